@@ -1,0 +1,1 @@
+"""Reading, comparing and judging a fitted model."""

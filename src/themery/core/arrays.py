@@ -1,0 +1,42 @@
+"""Array types and the few array idioms that several packages share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each run starts when runs of these lengths lie end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def positions_in_runs(offsets: Array, runs: Array) -> Array:
+    """The positions covered by the chosen runs, one run after another."""
+    starts = offsets[runs]
+    lengths = offsets[runs + 1] - starts
+    packed = offsets_of(lengths)
+    positions: Array = np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+    return positions
+
+
+def largest(scores: Array, n: int) -> Array:
+    """Indices of the `n` highest scores, best first; ties go to the lower index."""
+    if 0 < n < len(scores):
+        threshold = np.partition(scores, len(scores) - n)[len(scores) - n]
+        candidates = np.flatnonzero(scores >= threshold)
+    else:
+        candidates = np.arange(len(scores))
+    return candidates[np.argsort(-scores[candidates], kind="stable")[: max(n, 0)]]
+
+
+def normalise_rows(weights: Array) -> Array:
+    """Scale each row to sum to 1, in float64. A row of zeros stays zero."""
+    shares = np.array(weights, dtype=np.float64, order="C")
+    sums = shares.sum(axis=1, keepdims=True)
+    np.divide(shares, sums, out=shares, where=sums > 0)
+    return shares

@@ -1,0 +1,45 @@
+"""Errors that a user can act on. Each says what happened and what to try."""
+
+
+class ThemeryError(Exception):
+    """The base of every error that Themery raises on purpose."""
+
+
+class InputError(ThemeryError, ValueError):
+    """A file, frame or value cannot be read as documents."""
+
+
+class CorpusError(ThemeryError, ValueError):
+    """The documents were read, but cannot give what was asked."""
+
+
+class SettingError(ThemeryError, ValueError):
+    """An argument has a value that makes no sense."""
+
+
+class UnknownError(ThemeryError, LookupError):
+    """A topic, word, document, column or label that does not exist was named."""
+
+
+class LimitError(ThemeryError, ValueError):
+    """The input is past a stated limit."""
+
+
+class EditError(ThemeryError, ValueError):
+    """An edit cannot be made. The model is unchanged."""
+
+
+class ProjectError(ThemeryError):
+    """A project or saved model cannot be opened or written."""
+
+
+class DamagedError(ProjectError):
+    """A stored file is not what was written."""
+
+
+class MissingExtraError(ThemeryError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class Cancelled(ThemeryError):
+    """The user stopped the work."""

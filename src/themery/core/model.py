@@ -1,0 +1,143 @@
+"""A fitted model: what every kind of estimator returns, and every view reads."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.documents import Parents
+from themery.core.errors import SettingError, UnknownError
+from themery.core.vocabulary import Vocabulary
+
+# What only some kinds of model have: named values, each a NumPy array or a JSON value.
+Part = dict[str, Any]
+
+NO_TOPIC = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TopicModel:
+    """Topics, and the documents' shares of them. It never changes: an edit makes a new one.
+
+    Weights are held unnormalised, so that an edit which touches few tokens changes few numbers.
+
+    Attributes:
+        vocabulary: The words, in the order of `topic_word`'s columns.
+        topic_ids: The topics, in the order of every topic axis. Edits never renumber them.
+        word_weights: Topics by words, float32, prior included.
+        doc_weights: Documents by topics, float32: the expected tokens of each topic, no prior.
+        doc_prior: α for each topic.
+        doc_lengths: The tokens of each document that the model knows.
+        word_counts: The tokens of each word in the corpus that was fitted.
+        kind: The name of the estimator in the registry.
+        settings: The estimator's arguments, as JSON values.
+        recipe: The corpus's recipe, for reading new text.
+        names: The names that the user gave to topics.
+        parts: What only some models have, such as `assignments` or `fit`.
+    """
+
+    vocabulary: Vocabulary
+    topic_ids: list[int]
+    word_weights: Array
+    doc_weights: Array
+    doc_prior: Array
+    doc_lengths: Array
+    word_counts: Array
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    recipe: dict[str, Any] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Kernels check no bounds, so nothing misshapen may get past this point.
+        topics, words, docs = len(self.topic_ids), len(self.vocabulary), len(self.doc_lengths)
+        arrays = (self.word_weights, self.doc_weights, self.doc_prior, self.word_counts)
+        expected = [(topics, words), (docs, topics), (topics,), (words,)]
+        if [array.shape for array in arrays] != expected or len(set(self.topic_ids)) < topics:
+            raise SettingError("The model's weights do not match its topics, words and documents.")
+
+    def __repr__(self) -> str:
+        return (
+            f"<TopicModel ({self.kind}) of {self.n_topics} topics, {len(self.vocabulary):,} words, "
+            f"{len(self.doc_lengths):,} documents>"
+        )
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.topic_ids)
+
+    def position(self, topic: int) -> int:
+        """Where a topic id stands on the topic axes."""
+        if topic not in self.topic_ids:
+            known = ", ".join(map(str, self.topic_ids[:60])) + ", ..." * (self.n_topics > 60)
+            raise UnknownError(f"There is no topic {topic!r}. The topics are {known}.")
+        return self.topic_ids.index(topic)
+
+    @cached_property
+    def topic_word(self) -> Array:
+        """Topics by words: p(word | topic). With a `languages` part, within each language."""
+        if "languages" not in self.parts:
+            return normalise_rows(self.word_weights)
+        shares = np.zeros(self.word_weights.shape)
+        for ids in self.vocabulary.by_language.values():
+            shares[:, ids] = normalise_rows(self.word_weights[:, ids])
+        return shares
+
+    @cached_property
+    def doc_topic(self) -> Array:
+        """Documents by topics: p(topic | document). An empty document has the prior's mean."""
+        return normalise_rows(self.doc_weights + self.doc_prior)
+
+    @cached_property
+    def main_topics(self) -> Array:
+        """The id of each document's largest topic; `NO_TOPIC` when it has no known word."""
+        # A large prior alone must not win a very short document: its words must back the topic.
+        backed = 2 * self.doc_weights >= self.doc_weights.max(axis=1, keepdims=True)
+        best = np.argmax(np.where(backed, self.doc_topic, -1), axis=1)
+        return np.where(self.doc_lengths > 0, np.array(self.topic_ids)[best], NO_TOPIC)
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each topic's mean proportion over the documents that have a known word."""
+        has_words = self.doc_lengths > 0
+        shares: Array = self.doc_topic.sum(axis=0, where=has_words[:, None])
+        return shares / max(1, int(has_words.sum()))
+
+    def top_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
+        """The ids of a topic's likeliest words, best first."""
+        ids = self.vocabulary.of_language(language)
+        weights = self.word_weights[self.position(topic), ids]
+        best = largest(weights, n)
+        return ids[best[weights[best] > 0]]
+
+    def top_words(self, topic: int, n: int = 10, language: str | None = None) -> list[str]:
+        """A topic's likeliest words, best first."""
+        return [self.vocabulary[word] for word in self.top_word_ids(topic, n, language).tolist()]
+
+    def name(self, topic: int) -> str:
+        """The name that the user gave the topic, or else its leading words."""
+        return self.names.get(topic) or ", ".join(self.top_words(topic, 3))
+
+    def with_documents(self, doc_weights: Array, doc_lengths: Array) -> "TopicModel":
+        """The same topics over other documents."""
+        parts = {name: part for name, part in self.parts.items() if name != "assignments"}
+        return replace(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)
+
+    def rolled_up(self, parents: Parents | None) -> "TopicModel":
+        """The same topics over the input documents, when the rows are passages cut from them."""
+        if parents is None:
+            return self
+        weights = np.zeros((len(parents.documents), self.n_topics), np.float32)
+        np.add.at(weights, parents.rows, self.doc_weights)
+        lengths = np.bincount(parents.rows, self.doc_lengths, len(weights)).astype(np.int64)
+        return self.with_documents(weights, lengths)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, which `themery.load` reads."""
+        from themery.store import save
+
+        save(self, path)

@@ -1,0 +1,1 @@
+"""One loop for each way of fitting."""

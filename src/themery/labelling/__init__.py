@@ -1,0 +1,1 @@
+"""Choosing documents to label, and spreading the labels."""

@@ -1,0 +1,1 @@
+"""The estimators, one thin file for each kind."""

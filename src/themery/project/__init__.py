@@ -1,0 +1,1 @@
+"""Fit, edit, label and undo: the only writer."""

@@ -1,0 +1,1 @@
+"""Files, folders and frames to a table of documents."""

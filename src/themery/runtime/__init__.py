@@ -1,0 +1,1 @@
+"""Threads, the block grid, progress, cancelling and checkpoints."""

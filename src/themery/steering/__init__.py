@@ -1,0 +1,1 @@
+"""Edits as data, and what each does to a model."""

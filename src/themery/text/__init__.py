@@ -1,0 +1,1 @@
+"""Text to words: a table of documents becomes a Corpus."""
