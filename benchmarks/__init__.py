@@ -1,0 +1,1 @@
+"""Themery beside its peers, on the same work, in one run. See docs/benchmarks.md."""

@@ -1,0 +1,27 @@
+"""`python -m benchmarks [NAME ...] --data FOLDER`: run the named benchmarks, or all of them."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench
+
+
+def main() -> None:
+    files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    known = [file.stem for file in files if file.stem != "harness"]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("names", nargs="*", help=f"any of: {', '.join(known)}")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
+    parser.add_argument("--runs", type=int, default=3, help="figures are medians of this many")
+    parser.add_argument("--only", nargs="+", default=[], help="just these corpora or parts")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
+    bench = Bench(arguments.data, arguments.runs, tuple(arguments.only))
+    for name in arguments.names or known:
+        import_module(f"benchmarks.{name}").run(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""What every benchmark shares: the data folder, repeated timing, and tables."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The settings of one run. `only` holds the words given to `--only`."""
+
+    data: Path
+    runs: int = 3
+    only: tuple[str, ...] = ()
+
+    def path(self, name: str) -> Path:
+        """A file anywhere under the data folder."""
+        for found in self.data.rglob(name):
+            return found
+        raise SystemExit(f"{name} is not under {self.data}. docs/benchmarks.md names its source.")
+
+    def frame(self, corpus: str) -> pl.DataFrame:
+        return pl.read_parquet(self.path(f"{corpus}.parquet"))
+
+    def chosen(self, *names: str) -> list[str]:
+        """The corpora or parts that `--only` names; all of them when it names none."""
+        return [name for name in names if name in self.only] or list(names)
+
+    def time(self, work: Callable[[], Any]) -> tuple[float, Any]:
+        """The median seconds that `work` takes, and its last result."""
+        seconds, results = zip(*(timed(work) for _ in range(self.runs)), strict=True)
+        return statistics.median(seconds), results[-1]
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+class Table:
+    """A Markdown table, printed a row at a time."""
+
+    def __init__(self, title: str, columns: Sequence[str]) -> None:
+        print(f"\n### {title}\n")
+        self.row(*columns)
+        self.row(*["---"] * len(columns))
+
+    def row(self, *cells: Any) -> None:
+        print("| " + " | ".join(map(_shown, cells)) + " |", flush=True)
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if abs(cell) >= 100 else f"{cell:.3g}"
+    return "" if cell is None else str(cell)
