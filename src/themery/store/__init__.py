@@ -1,1 +1,46 @@
-"""A project's files: SQLite and immutable arrays."""
+"""A project's files: SQLite and immutable arrays. docs/project-format.md describes them."""
+
+from os import PathLike
+from pathlib import Path
+
+from themery.core.errors import ProjectError
+from themery.core.model import TopicModel
+from themery.store.database import Tables
+from themery.store.errors import BusyError, StaleError
+from themery.store.files import read_sealed, replacing, write_sealed
+from themery.store.folder import Store, check_destination, is_project, refuse_project_files
+from themery.store.revisions import Revision
+from themery.store.values import model_arrays, model_from
+
+__all__ = [
+    "BusyError",
+    "Revision",
+    "StaleError",
+    "Store",
+    "Tables",
+    "check_destination",
+    "is_project",
+    "load",
+    "refuse_project_files",
+    "replacing",
+    "save",
+]
+
+
+def save(model: TopicModel, path: str | PathLike[str]) -> None:
+    """Write a model to one file. A file that is there is replaced once the new one is whole."""
+    refuse_project_files(Path(path))
+    write_sealed(model_arrays(model), Path(path))
+
+
+def load(path: str | PathLike[str]) -> TopicModel:
+    """Read a saved model, or the current model of a project folder. No stored code is run."""
+    path = Path(path)
+    if path.is_dir():
+        return Store(path).snapshot.model
+    if not path.exists():
+        raise ProjectError(f"There is no saved model or project at {path}.")
+    arrays = read_sealed(path)
+    if "topic_ids.json" not in arrays:
+        raise ProjectError(f"{path} is not a saved model.")
+    return model_from(arrays)

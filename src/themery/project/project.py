@@ -1,0 +1,150 @@
+"""A corpus, its model and their history, kept in a folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.model import TopicModel
+from themery.project.checkpoints import Checkpointer
+from themery.runtime.monitor import Monitor
+from themery.store import Revision, Store
+
+
+@dataclass(frozen=True)
+class Inferred:
+    """New documents, and the project's topics over them."""
+
+    model: TopicModel
+    corpus: Corpus
+
+
+class Project:
+    """A fitted model with its documents. Every change is on disk before the call returns.
+
+    Make one with `create` or `open`. It shows one revision: what another process commits is seen
+    after `refresh`, and until then a change made here is refused with `StaleError`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @classmethod
+    def create(
+        cls,
+        path: str | PathLike[str],
+        corpus: Corpus,
+        estimator: Any,
+        *,
+        overwrite: bool = False,
+        monitor: Monitor | None = None,
+        details: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Fit `estimator` to `corpus` and save both in a new folder.
+
+        An interrupted fit leaves a checkpoint there, and the same call resumes from it.
+
+        Args:
+            overwrite: Replace a Themery project at `path`, once the new one is whole.
+            monitor: Receives notes and progress, and may cancel.
+            details: JSON values to add to the fit's entry in the history, such as its `inputs`.
+        """
+        if not isinstance(corpus, Corpus):
+            raise CorpusError("A project needs a Corpus. Make one with themery.read(...).")
+        folder = Path(path)
+
+        def fit() -> TopicModel:
+            checkpointer = Checkpointer(folder, monitor or Monitor())
+            model: TopicModel = estimator.fit(corpus, monitor=checkpointer).model_
+            return model
+
+        action = {"action": "fit", **(details or {})}
+        return cls(Store.create(folder, corpus, fit, action, overwrite))
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        """Open a project. Its model and its documents are each read when first used."""
+        return cls(Store(Path(path)))
+
+    def __repr__(self) -> str:
+        return f"<Project {self.path}, revision {self.revision}>"
+
+    @property
+    def path(self) -> Path:
+        return self.store.path
+
+    @property
+    def revision(self) -> int:
+        """The number of the revision that `model` and `corpus` belong to."""
+        return self.store.snapshot.number
+
+    @property
+    def model(self) -> TopicModel:
+        return self.store.snapshot.model
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.store.snapshot.corpus
+
+    def refresh(self) -> None:
+        """Move to the revision that is current on disk."""
+        self.store.refresh()
+
+    def infer(
+        self,
+        source: Any,
+        *,
+        n_jobs: int | None = None,
+        monitor: Monitor | None = None,
+        **reading_options: Any,
+    ) -> Inferred:
+        """Find the topics of new documents. The project is unchanged.
+
+        `source` is a `Corpus`, or anything that `themery.read` takes; its text is cut into words
+        just as the project's was.
+        """
+        from themery.inference.fold_in import infer
+        from themery.text import read_like
+
+        model = self.model
+        if isinstance(source, Corpus):
+            corpus = source.with_vocabulary(model.vocabulary)
+        else:
+            corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
+        return Inferred(infer(model, corpus, n_jobs=n_jobs, monitor=monitor), corpus)
+
+    def commit(
+        self,
+        model: TopicModel,
+        action: Mapping[str, Any],
+        *,
+        corpus: Corpus | None = None,
+        base: int | None = None,
+    ) -> int:
+        """Save a changed model as the next revision, and return its number.
+
+        Args:
+            action: What was done, as JSON values, for the history.
+            corpus: The new corpus, if that changed too.
+            base: The revision that the change was made on; by default, the one shown. If it is
+                no longer the current one, nothing is saved and `StaleError` is raised.
+        """
+        return self.store.commit(model, action, corpus, self._base(base))
+
+    def undo(self, *, base: int | None = None) -> Revision:
+        """Go back one revision. Returns the one that was undone."""
+        return self.store.move_head(-1, self._base(base))
+
+    def redo(self, *, base: int | None = None) -> Revision:
+        """Take back an undo. Returns the revision that was redone."""
+        return self.store.move_head(+1, self._base(base))
+
+    def history(self) -> list[Revision]:
+        """The fit and each change since, oldest first, with those that can be redone."""
+        return self.store.history()
+
+    def _base(self, base: int | None) -> int:
+        return self.revision if base is None else base

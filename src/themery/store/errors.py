@@ -1,0 +1,27 @@
+"""What can go wrong with stored files, each worded once."""
+
+from pathlib import Path
+
+from themery.core.errors import DamagedError, ProjectError
+
+FORMAT = 1
+
+
+class StaleError(ProjectError):
+    """The project has changed since it was read. Nothing was written."""
+
+
+class BusyError(ProjectError):
+    """Another writer has the project. Nothing was written."""
+
+
+def damaged(path: Path, detail: str = "its contents are not what was saved") -> DamagedError:
+    return DamagedError(f"{path} is damaged: {detail}. Restore it from a copy, or fit again.")
+
+
+def check_format(path: Path, version: int) -> None:
+    if version > FORMAT:
+        raise ProjectError(
+            f"{path} was saved by a newer Themery (format {version}; this one reads up to "
+            f"{FORMAT}). Upgrade Themery to open it."
+        )

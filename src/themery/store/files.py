@@ -1,0 +1,155 @@
+"""Files that appear whole or not at all, and that are checked before they are believed."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from themery.core.arrays import Array
+from themery.core.errors import ProjectError
+from themery.store.errors import FORMAT, StaleError, check_format, damaged
+
+Arrays = dict[str, Array]
+PARTIAL = ".partial"
+
+
+@contextmanager
+def explaining(verb: str, path: Path) -> Iterator[None]:
+    """Turn a full disk, a missing folder or a refused permission into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    draft = folder / f".{secrets.token_hex(8)}{PARTIAL}"
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _publish(draft: Path, path: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    draft.replace(path)
+    with suppress(OSError):  # Windows and some network drives cannot sync a folder.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path to write. It takes the place of `path` once it is whole."""
+    with explaining("write", path):
+        target = path.resolve()  # Write through a link, not over it.
+        if target.exists() and not target.is_file():
+            raise ProjectError(f"Cannot write {path}: it is not a file. Give the name of a file.")
+        with _draft(target.parent) as draft:
+            # A private file stays private, whatever permissions the library that writes prefers.
+            mode = (target if target.exists() else draft).stat().st_mode
+            yield draft
+            draft.chmod(mode | 0o200)
+            _publish(draft, target)
+
+
+def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
+    # safetensors writes an array's memory as it lies, which would scramble a transposed one.
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    try:
+        save_file(contiguous, path)
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+
+
+def _seal(arrays: Mapping[str, Array]) -> bytes:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
+        digest.update(np.ravel(array).data)
+    return digest.digest()
+
+
+def write_sealed(arrays: Mapping[str, Array], path: Path) -> None:
+    """Write arrays to a file that stands alone, with its format version and checksum inside."""
+    content = {**arrays, ".format": np.array([FORMAT])}
+    with replacing(path) as draft:
+        _write_arrays({**content, ".sha256": np.frombuffer(_seal(content), np.uint8)}, draft)
+
+
+def read_sealed(path: Path) -> Arrays:
+    wrong = damaged(path, "it is not a whole file that Themery saved")
+    with explaining("read", path):
+        try:
+            arrays = load_file(path)
+        except (SafetensorError, TypeError, ValueError, AttributeError) as error:
+            raise wrong from error
+    if arrays.pop(".sha256", np.empty(0)).tobytes() != _seal(arrays) or ".format" not in arrays:
+        raise wrong
+    check_format(path, int(arrays.pop(".format")[0]))
+    return arrays
+
+
+def _hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Files:
+    """A folder of files that never change, each named by the hash of its contents.
+
+    `in_use` gives the names that the project refers to at this moment.
+    """
+
+    def __init__(self, folder: Path, in_use: Callable[[], Collection[str]]) -> None:
+        self.folder = folder
+        self._in_use = in_use
+
+    def add(self, suffix: str, write: Callable[[Path], object]) -> str:
+        with explaining("write to", self.folder), _draft(self.folder) as draft:
+            mode = draft.stat().st_mode
+            write(draft)
+            draft.chmod(mode)
+            name = _hash_of(draft) + suffix
+            _publish(draft, self.folder / name)
+        return name
+
+    def checked(self, name: str) -> Path:
+        """The path of a file whose contents have just been found to match its name."""
+        path = self.folder / Path(name).name
+        if not path.is_file():
+            if name in self._in_use():
+                raise damaged(path, "it is missing")
+            raise StaleError(f"{self.folder.parent} was changed elsewhere. Open it again.")
+        with explaining("read", path):
+            if _hash_of(path) != path.stem:
+                raise damaged(path)
+        return path
+
+    def add_arrays(self, arrays: Mapping[str, Array]) -> str:
+        return self.add(".safetensors", lambda draft: _write_arrays(arrays, draft))
+
+    def arrays(self, name: str) -> Arrays:
+        return load_file(self.checked(name))
+
+    def collect(self) -> None:
+        """Delete what abandoned revisions and broken-off writes left. Needs the write lock."""
+        kept = self._in_use()
+        for path in self.folder.iterdir():
+            ours = len(path.stem) == 64 or path.suffix == PARTIAL or path.name.startswith(".tmp")
+            if ours and path.name not in kept:
+                with suppress(OSError):  # In use by a reader on Windows: it goes next time.
+                    path.unlink()

@@ -1,0 +1,253 @@
+"""The project folder: its revisions, their head, and the tables that features keep beside them."""
+
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import ProjectError
+from themery.core.model import TopicModel
+from themery.store import database
+from themery.store.database import Tables
+from themery.store.errors import StaleError, damaged
+from themery.store.files import PARTIAL, Arrays, Files, explaining
+from themery.store.revisions import Revision, Snapshot, files_of
+
+DATABASE = "project.sqlite"
+CHECKPOINT = "checkpoint.safetensors"
+LOCK = "themery.lock"
+DATA = "data"
+
+
+def is_project(path: Path) -> bool:
+    """Whether Themery made this folder. Its fit may be unfinished, or its files damaged."""
+    if (path / LOCK).is_file():
+        return True
+    try:  # A copy may have left the empty lock file behind.
+        with database.reading(path / DATABASE):
+            return True
+    except ProjectError:
+        return False
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """Refuse a place where a new project would replace something that it may not."""
+    with explaining("use", path):
+        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+            return
+    if not is_project(path):
+        raise ProjectError(f"{path} exists and is not a Themery project. Choose another name.")
+    if (path / DATABASE).exists() and not overwrite:
+        raise ProjectError(
+            f"The project {path} already exists. Choose another name, or replace it and its edits "
+            "with --overwrite (overwrite=True in Python)."
+        )
+
+
+def refuse_project_files(path: Path) -> None:
+    """Refuse to write a user's file where a project keeps its own."""
+    target = path.resolve()
+    own = target.name.lower().startswith((DATABASE, CHECKPOINT, LOCK))
+    if (own and is_project(target.parent)) or (
+        target.parent.name.lower() == DATA and is_project(target.parent.parent)
+    ):
+        raise ProjectError(f"{path} is among a project's own files. Choose another place.")
+
+
+def _files(path: Path) -> Files:
+    def in_use() -> set[str]:
+        if not (path / DATABASE).exists():
+            return set()
+        with database.reading(path / DATABASE) as tables:
+            names = set(tables.rows("arrays").values())
+            return names.union(*map(files_of, tables.rows("revisions").values()))
+
+    return Files(path / DATA, in_use)
+
+
+def _tidy(path: Path) -> None:
+    with suppress(OSError, ProjectError):  # What is left now is collected by a later write.
+        for draft in (*path.glob(f".*{PARTIAL}"), *path.glob(".tmp??????")):
+            draft.unlink()
+        _files(path).collect()
+
+
+class Store:
+    """An open project folder. It shows one revision, `snapshot`, until it writes or refreshes."""
+
+    def __init__(self, path: Path) -> None:
+        if not (path / DATABASE).is_file():
+            raise _why_not_a_project(path)
+        self.path = path.absolute()
+        self._files = _files(self.path)
+        self.snapshot = Snapshot(self._files, {}, 0)
+        with database.reading(self.path / DATABASE) as tables:
+            self._identity = tables.rows("state")["identity"]
+            self._show_head(tables)
+
+    @classmethod
+    def create(
+        cls,
+        path: Path,
+        corpus: Corpus,
+        fit: Callable[[], TopicModel],
+        action: Mapping[str, Any],
+        overwrite: bool = False,
+    ) -> "Store":
+        """Reserve the folder, call `fit`, and save. Any old project stays until the last step."""
+        with _reserved(path, overwrite):
+            model = fit()
+            record = Snapshot(_files(path), {}, 0).write_next(1, action, model, corpus)
+            with database.creating(path / DATABASE) as tables:
+                tables.put("revisions", 1, record)
+                for key, value in {"identity": secrets.token_hex(16), "head": 1, "last": 1}.items():
+                    tables.put("state", key, value)
+            with suppress(OSError):
+                (path / CHECKPOINT).unlink()
+            store = cls(path)
+        store.snapshot.remember(model, corpus)
+        return store
+
+    @contextmanager
+    def reading(self) -> Iterator[Tables]:
+        """The tables as they are at one moment."""
+        with database.reading(self.path / DATABASE) as tables:
+            yield self._ours(tables)
+
+    @contextmanager
+    def writing(self) -> Iterator[Tables]:
+        """A transaction: on disk when the block ends, dropped if it raises. Do not nest them."""
+        with self._locked(), self._transaction() as tables:
+            yield tables
+
+    def put_arrays(self, tables: Tables, key: str, arrays: Mapping[str, Array]) -> None:
+        """Within `writing`, keep arrays under a key, in place of any that it had."""
+        tables.put("arrays", key, self._files.add_arrays(arrays))
+
+    def arrays(self, tables: Tables, key: str) -> Arrays | None:
+        name = tables.rows("arrays").get(key)
+        return None if name is None else self._files.arrays(name)
+
+    def refresh(self) -> None:
+        """Catch up with what other processes have committed."""
+        with self.reading() as tables:
+            self._show_head(tables)
+
+    def commit(
+        self, model: TopicModel, action: Mapping[str, Any], corpus: Corpus | None, base: int
+    ) -> int:
+        """Add a revision after `base`, which must be the head. What could be redone is dropped."""
+        with self._locked():
+            with self._transaction() as tables:
+                previous = self._head_at(tables, base)
+                number: int = tables.rows("state")["last"] + 1
+                record = previous.write_next(number, action, model, corpus)
+                for undone in tables.rows("revisions"):
+                    if undone > base:
+                        tables.delete("revisions", undone)
+                tables.put("revisions", number, record)
+                tables.put("state", "head", number)
+                tables.put("state", "last", number)
+                snapshot = Snapshot(self._files, tables.rows("revisions"), number)
+            snapshot.share_corpus(previous)
+            snapshot.remember(model, corpus)
+            self.snapshot = snapshot
+            _tidy(self.path)
+        return number
+
+    def move_head(self, step: int, base: int) -> Revision:
+        """Undo (-1) or redo (+1). Returns the revision that was undone or redone."""
+        with self._locked():
+            with self._transaction() as tables:
+                self._head_at(tables, base)
+                records = tables.rows("revisions")
+                numbers = list(records)
+                place = numbers.index(base) + step
+                if not 0 <= place < len(numbers):
+                    raise ProjectError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
+                tables.put("state", "head", numbers[place])
+            self.refresh()
+        return _entry(records, max(base, numbers[place]), numbers[place])
+
+    def history(self) -> list[Revision]:
+        with self.reading() as tables:
+            records, head = tables.rows("revisions"), tables.rows("state")["head"]
+        return [_entry(records, number, head) for number in records]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with database.locked(self.path / LOCK, database.WAIT_SECONDS):
+            yield
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Tables]:
+        with database.writing(self.path / DATABASE) as tables:
+            yield self._ours(tables)
+
+    def _ours(self, tables: Tables) -> Tables:
+        if tables.rows("state")["identity"] != self._identity:
+            raise StaleError(f"{self.path} has been replaced by a new fit. Open it again.")
+        return tables
+
+    def _show_head(self, tables: Tables) -> Snapshot:
+        snapshot, head = self.snapshot, tables.rows("state")["head"]
+        if head != snapshot.number:
+            snapshot = Snapshot(self._files, tables.rows("revisions"), head)
+            snapshot.share_corpus(self.snapshot)
+            self.snapshot = snapshot
+        return snapshot
+
+    def _head_at(self, tables: Tables, base: int) -> Snapshot:
+        head = tables.rows("state")["head"]
+        if head != base:
+            raise StaleError(
+                f"This change was made on revision {base}, but the project has since moved to "
+                f"revision {head}. Nothing was saved. Reload the project and make it again."
+            )
+        return self._show_head(tables)
+
+
+def _entry(records: Mapping[int, Any], number: int, head: int) -> Revision:
+    record = records[number]
+    return Revision(number, record["action"], datetime.fromisoformat(record["time"]), number > head)
+
+
+@contextmanager
+def _reserved(path: Path, overwrite: bool) -> Iterator[None]:
+    """Hold the folder for a fit. If the fit leaves nothing worth keeping, no folder is left."""
+    check_destination(path, overwrite)
+    existed = path.exists()
+    with explaining("create", path):
+        path.mkdir(parents=True, exist_ok=True)
+    abandoned = False
+    try:
+        with database.locked(path / LOCK, 0):
+            check_destination(path, overwrite)  # Another fit may have finished meanwhile.
+            try:
+                with explaining("create", path):
+                    (path / DATA).mkdir(exist_ok=True)
+                yield
+            finally:
+                _tidy(path)
+                abandoned = not (path / DATABASE).exists() and not (path / CHECKPOINT).exists()
+    finally:
+        if abandoned:
+            with suppress(OSError):
+                (path / DATA).rmdir()
+                (path / LOCK).unlink()
+                if not existed:
+                    path.rmdir()
+
+
+def _why_not_a_project(path: Path) -> ProjectError:
+    if not path.exists():
+        return ProjectError(f"There is no project at {path}. Make one with `themery fit`.")
+    if not is_project(path):
+        return ProjectError(f"{path} is not a Themery project. Make one with `themery fit`.")
+    if any((path / DATA).glob("*.parquet")) and not (path / CHECKPOINT).exists():
+        return damaged(path / DATABASE, "it is missing, or the fit was stopped while saving")
+    return ProjectError(f"The fit of {path} has not finished. Run the same fit again to resume it.")

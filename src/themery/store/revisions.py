@@ -1,0 +1,145 @@
+"""One state of a project, read when it is first needed, and how the next one is written."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import ProjectError
+from themery.core.model import TopicModel
+from themery.store.chains import Chains
+from themery.store.documents import read_documents, write_documents
+from themery.store.files import Arrays, Files
+from themery.store.values import corpus_arrays, corpus_from, model_arrays, model_from, unpacked
+
+Record = dict[str, Any]
+
+_TOPIC_AXES = {"word_weights": 0, "doc_weights": 1}
+_NOTHING: Record = {"model": {}, "corpus": {}, "documents": None, "parents": None, "rows": 0}
+
+
+@dataclass(frozen=True)
+class Revision:
+    """An entry of a project's log.
+
+    Attributes:
+        number: 1 for the fit. A number is never used twice, even after an undo.
+        action: The JSON description that was committed with it.
+        time: When it was committed, in UTC.
+        undone: Whether it lies after the head, where `redo` can reach it.
+    """
+
+    number: int
+    action: dict[str, Any]
+    time: datetime
+    undone: bool
+
+
+def files_of(record: Record) -> Iterator[str]:
+    yield from filter(None, (record["model"]["file"], record["corpus"]["file"]))
+    for table in filter(None, (record["documents"], record["parents"])):
+        yield from table["files"].values()
+
+
+def _copies(arrays: Arrays) -> Arrays:
+    return {name: array.copy() for name, array in arrays.items()}
+
+
+def _topic_orders(old: Arrays, topic_ids: list[int]) -> dict[str, Array]:
+    old_ids = unpacked(old["topic_ids.json"]) if old else topic_ids
+    if old_ids == topic_ids:
+        return {}
+    places = {topic: place for place, topic in enumerate(old_ids)}
+    order = [places.get(topic, -1) for topic in topic_ids]
+    return {name: np.array([axis, *order], np.int64) for name, axis in _TOPIC_AXES.items()}
+
+
+class Snapshot:
+    """The model and corpus of one revision; number 0 is the nothing before the first.
+
+    It keeps the stored arrays apart from those that it hands out. Otherwise a caller who changed
+    one in place would commit a model that seemed to have no differences.
+    """
+
+    def __init__(self, files: Files, records: Mapping[int, Record], number: int) -> None:
+        self.number = number
+        self.record = records[number] if number else _NOTHING
+        self._files = files
+        self._records = records
+        self._stored: dict[str, Arrays] = {}
+
+    def _arrays(self, section: str) -> Arrays:
+        if section not in self._stored:
+            chains = Chains(**self.record[section])
+            self._stored[section] = chains.read(self._files, self._records, section)
+        return self._stored[section]
+
+    @cached_property
+    def model(self) -> TopicModel:
+        return model_from(_copies(self._arrays("model")))
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        documents = read_documents(self._files, self.record["documents"])
+        parents = self.record["parents"] and read_documents(self._files, self.record["parents"])
+        corpus = corpus_from(self._arrays("corpus"), documents, parents)
+        # A corpus seldom changes, so it is cheaper to read it again then than to keep a copy.
+        self._stored.pop("corpus", None)
+        return corpus
+
+    def share_corpus(self, other: "Snapshot") -> None:
+        """Take over a corpus that is already loaded, if it is this revision's too."""
+        same = all(
+            self.record[key] == other.record[key] for key in ("documents", "parents")
+        ) and self.record["corpus"].get("steps") == other.record["corpus"].get("steps")
+        if same and "corpus" in vars(other):
+            self.corpus = other.corpus
+
+    def _documents_record(self, documents: Documents | None) -> Record | None:
+        loaded: Corpus | None = vars(self).get("corpus")
+        if documents is None:
+            return None
+        if loaded is not None and documents is loaded.documents:
+            return dict(self.record["documents"])
+        if loaded is not None and loaded.parents and documents is loaded.parents.documents:
+            return dict(self.record["parents"])
+        return write_documents(self._files, documents)
+
+    def _extended(self, section: str, number: int, new: Arrays, orders: Arrays) -> Record:
+        chains = Chains(**self.record[section])
+        return asdict(chains.extended(self._files, number, self._arrays(section), new, orders))
+
+    def write_next(
+        self, number: int, action: Mapping[str, Any], model: TopicModel, corpus: Corpus | None
+    ) -> Record:
+        """Write the files of a revision made on this one, and return its record."""
+        rows = self.record["rows"] if corpus is None else len(corpus)
+        if len(model.doc_lengths) != rows:
+            raise ProjectError(
+                f"The model has {len(model.doc_lengths):,} documents, but the corpus has {rows:,}."
+            )
+        record = self.record | {"action": dict(action), "rows": rows}
+        record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
+        orders = _topic_orders(self._arrays("model"), model.topic_ids)
+        record["model"] = self._extended("model", number, model_arrays(model), orders)
+        if corpus is None:
+            record["corpus"] = record["corpus"] | {"file": None}
+        else:
+            record["corpus"] = self._extended("corpus", number, corpus_arrays(corpus), {})
+            record["documents"] = self._documents_record(corpus.documents)
+            record["parents"] = self._documents_record(corpus.parents and corpus.parents.documents)
+        return record
+
+    def remember(self, model: TopicModel, corpus: Corpus | None) -> None:
+        """Keep what was just committed as this revision, so that it need not be read back."""
+        self.model = model
+        if corpus is not None:
+            self.corpus = corpus
+        if self.number > 1:  # More edits are likely after an edit; after a fit, save the memory.
+            self._stored["model"] = _copies(model_arrays(model))

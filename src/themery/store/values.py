@@ -1,0 +1,111 @@
+"""Models and corpora as named arrays, and back. A JSON value travels as an array of its bytes."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents, Parents
+from themery.core.errors import ProjectError
+from themery.core.model import TopicModel
+from themery.core.vocabulary import Vocabulary
+from themery.store.files import Arrays
+
+_JSON = ".json"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"it holds a {type(value).__name__}, which is not a JSON value")
+
+
+def _check_keys(value: Any) -> None:
+    """JSON would turn other keys into strings, and so give back something else."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError("it holds a dict whose keys are not all strings")
+        value = list(value.values())
+    if isinstance(value, list | tuple) and not set(map(type, value)) <= {str, int, float}:
+        for item in value:
+            _check_keys(item)
+
+
+def to_json(value: Any, what: str) -> bytes:
+    try:
+        _check_keys(value)
+        return json.dumps(value, separators=(",", ":"), default=_plain).encode()
+    except TypeError as error:
+        raise ProjectError(f"{what} cannot be saved: {error}.") from None
+
+
+def _packed(values: Mapping[str, Any]) -> Arrays:
+    arrays = {}
+    for name, value in values.items():
+        if not isinstance(value, np.ndarray):
+            arrays[name + _JSON] = np.frombuffer(to_json(value, name), np.uint8)
+        elif value.dtype.kind in "biuf" and value.itemsize <= 8:
+            arrays[name] = np.asarray(value, value.dtype.newbyteorder("="), order="C")
+        else:
+            raise ProjectError(f"{name} cannot be saved: it holds {value.dtype}, not numbers.")
+    return arrays
+
+
+def unpacked(array: Array) -> Any:
+    return json.loads(array.tobytes())
+
+
+def _values(arrays: Arrays) -> dict[str, Any]:
+    return {
+        name.removesuffix(_JSON): unpacked(array) if name.endswith(_JSON) else array
+        for name, array in arrays.items()
+    }
+
+
+def _fields(record: TopicModel | Corpus) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return values | {"vocabulary": [record.vocabulary.words, record.vocabulary.languages]}
+
+
+def _escaped(name: str) -> str:
+    return quote(name, safe="").replace(".", "%2E")
+
+
+def model_arrays(model: TopicModel) -> Arrays:
+    values = _fields(model) | {"names": list(model.names.items()), "parts": list(model.parts)}
+    for part, content in model.parts.items():
+        for key, value in content.items():
+            values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
+    return _packed(values)
+
+
+def model_from(arrays: Arrays) -> TopicModel:
+    values = _values(arrays)
+    parts: dict[str, dict[str, Any]] = {part: {} for part in values["parts"]}
+    for name in sorted(name for name in values if name.startswith("parts/")):
+        _, part, key = map(unquote, name.split("/"))
+        parts[part][key] = values.pop(name)
+    values.update(vocabulary=Vocabulary(*values["vocabulary"]), names=dict(values["names"]))
+    return TopicModel(**values | {"parts": parts})
+
+
+def corpus_arrays(corpus: Corpus) -> Arrays:
+    """Everything but the tables of documents."""
+    values = _fields(corpus)
+    del values["documents"], values["parents"]
+    if corpus.parents is not None:
+        values.update(parent_rows=corpus.parents.rows, parent_starts=corpus.parents.starts)
+    return _packed(values)
+
+
+def corpus_from(arrays: Arrays, documents: Documents, parents: Documents | None) -> Corpus:
+    values = _values(arrays)
+    if parents is not None:
+        values["parents"] = Parents(parents, values.pop("parent_rows"), values.pop("parent_starts"))
+    values.update(vocabulary=Vocabulary(*values["vocabulary"]), notes=tuple(values["notes"]))
+    return Corpus(documents=documents, **values)
