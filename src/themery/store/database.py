@@ -1,7 +1,7 @@
 """Tables of JSON values in SQLite, with transactions and a checksum over every table.
 
 SQLite notices a broken page, but not a changed value or a row that has dropped out. So each table
-has a digest, the sum of its rows' hashes: a write updates it in constant time, and a read checks it.
+has a digest, the sum of its rows' hashes. A write updates it in constant time; a read checks it.
 """
 
 import hashlib
