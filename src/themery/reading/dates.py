@@ -1,0 +1,186 @@
+"""Dates as people type them, with one reading for a whole column."""
+
+import re
+from datetime import date, datetime
+
+import polars as pl
+
+from themery.core.errors import InputError, SettingError
+from themery.reading.table import listed, rows_where
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch. Any clear prefix will do.
+_MONTHS = (
+    "january januar janvier enero janeiro gennaio januari",
+    "february februar février fevrier febrero fevereiro febbraio februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august août aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dezembro dicembre",
+)
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"
+}
+_TIME = (
+    r"(?:t|\s)\s*(?:at )?(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
+    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_FILLER = re.compile(
+    r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|\b(of|de)\b|(?<=\d)(st|nd|rd|th|er)\b"
+)
+_DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
+
+Readings = tuple[date | None, date | None]
+
+
+class AmbiguousDatesError(InputError):
+    """Day-first and month-first both fit every value."""
+
+
+def parse_dates(values: pl.Series, date_format: str | None, *, partial: bool) -> pl.Series:
+    """Dates or times from trimmed strings, or an `InputError` that names the rows at fault.
+
+    `partial` allows what is a date only in a column known to hold dates: a bare year, a month,
+    20240131, a spreadsheet's day number or Unix time. Times with an offset become UTC.
+    """
+    if date_format not in (None, _DAY_FIRST, _MONTH_FIRST):
+        times = _with_format(values, str(date_format))
+    elif (
+        partial
+        and values.drop_nulls().str.contains(r"^(\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{12,13})$").all()
+    ):
+        times = _from_numbers(values.cast(pl.Float64, strict=False))
+    else:
+        times = _from_spellings(values, date_format, partial)
+    if (wrong := times.is_null() & values.is_not_null()).any():
+        fit = f"do not fit {date_format!r}" if date_format else "are not dates"
+        raise InputError(
+            f"The column {values.name!r} has values that {fit}, in {rows_where(wrong)}: "
+            f"{listed(values.filter(wrong).head(3))}. Correct them, or describe them with "
+            "--date-format, such as %d/%m/%Y."
+        )
+    days = times.dt.date()
+    return (days if (days == times).all() else times).alias(values.name)
+
+
+def _with_format(values: pl.Series, date_format: str) -> pl.Series:
+    def parse(value: str) -> datetime | None:
+        try:
+            time = datetime.strptime(value, date_format)
+        except ValueError:
+            return None
+        offset = time.utcoffset()
+        return (time - offset if offset else time).replace(tzinfo=None)
+
+    if "%" not in date_format or re.search(r"(%[^%]).*\1", date_format):
+        raise SettingError(
+            f"{date_format!r} is not a date format. Give one such as %d/%m/%Y, or "
+            f"{_DAY_FIRST} or {_MONTH_FIRST}."
+        )
+    distinct = values.drop_nulls().unique()
+    times = pl.Series([parse(value) for value in distinct], dtype=pl.Datetime("us"))
+    return values.replace_strict(distinct, times, default=None, return_dtype=times.dtype)
+
+
+def _from_numbers(numbers: pl.Series) -> pl.Series:
+    number = pl.lit(numbers)
+    seconds = (
+        pl.when(number < 1e5)
+        .then(((number - 25569) * 86400).round())  # Spreadsheets count days from 1899-12-30.
+        .when(number < 1e10)
+        .then(number)
+        .when(number < 5e12)
+        .then(number / 1000)
+    )
+    return pl.select((seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))).to_series()
+
+
+def _from_spellings(values: pl.Series, order: str | None, partial: bool) -> pl.Series:
+    plain = values.str.normalize("NFKC").str.to_lowercase()
+    # Even a million times fall on few days, so only the distinct days are parsed in Python.
+    days = plain.str.replace(_TIME, " ").str.strip_chars()
+    distinct = days.drop_nulls().unique(maintain_order=True)
+    readings = [_readings(day, partial) for day in distinct]
+    day_first, month_first = (
+        pl.Series([pair[side] for pair in readings], dtype=pl.Date) for side in (0, 1)
+    )
+    if order is None:
+        both_fit = not day_first.has_nulls() and not month_first.has_nulls()
+        if both_fit and (differ := day_first != month_first).any():
+            raise AmbiguousDatesError(
+                f"Dates in the column {values.name!r}, such as {distinct.filter(differ)[0]!r}, can "
+                f"be read day first or month first. Say which with --date-format {_DAY_FIRST} "
+                f"or --date-format {_MONTH_FIRST}."
+            )
+        order = _DAY_FIRST if day_first.null_count() <= month_first.null_count() else _MONTH_FIRST
+    chosen = day_first if order == _DAY_FIRST else month_first
+    midnights = days.replace_strict(distinct, chosen, default=None, return_dtype=pl.Date)
+    return midnights.cast(pl.Datetime("us")) + _times_of_day(plain)
+
+
+def _times_of_day(plain: pl.Series) -> pl.Series:
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
+
+    half, hour = pl.col("half"), number("hour")
+    hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    zone = number("zone_hour") * 60 + number("zone_minute")
+    minutes = number("minute") + pl.when(pl.col("sign") == "-").then(zone).otherwise(-zone)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)
+    total = ((hours * 60 + minutes) * 60 + number("second")) * 1_000_000 + fraction.fill_null(0)
+    parts = plain.str.extract_groups(_TIME).struct.unnest()
+    return parts.select(pl.when(hour <= 24).then(total).cast(pl.Duration("us"))).to_series()
+
+
+def _readings(text: str, partial: bool) -> Readings:
+    """A day's date when read day first, and when read month first."""
+    if len(text) > 60 or not re.fullmatch(r"[\w\s./,'-]+", text):
+        return None, None
+    parts = re.findall(r"[0-9]+|[^\W0-9]+", re.sub("[年月日년월일]", " ", _FILLER.sub(" ", text)))
+    numbers = [part for part in parts if part.isascii() and part.isdigit()]
+    words = [part for part in parts if part not in numbers]
+    lengths = [len(number) for number in numbers]
+    found = None
+    if len(words) == 1 and (month := _MONTH_NUMBERS.get(words[0])):
+        if len(numbers) == 2:
+            year, day = numbers if lengths[0] == 4 else numbers[::-1]
+            found = _date(year, month, day)
+        elif partial and lengths == [4]:
+            found = _date(numbers[0], month, 1)
+    elif partial and words == ["q"] and sorted(lengths) == [1, 4]:
+        quarter, year = sorted(numbers, key=len)
+        found = _date(year, 3 * int(quarter) - 2, 1)
+    elif words:
+        pass
+    elif len(numbers) == 3 and lengths[0] == 4:
+        found = _date(*numbers)
+    elif len(numbers) == 3 and (partial or lengths[2] == 4 or "/" in text):
+        first, second, year = numbers
+        return _date(year, second, first), _date(year, first, second)
+    elif partial and lengths in ([4], [6], [8]):
+        found = _date(numbers[0][:4], numbers[0][4:6] or 1, numbers[0][6:] or 1)
+    elif partial and len(numbers) == 2 and max(lengths) == 4:
+        month_number, year = sorted(numbers, key=len)
+        found = _date(year, month_number, 1)
+    return found, found
+
+
+def _date(year: str, month: str | int, day: str | int) -> date | None:
+    if len(year) not in (2, 4) or max(len(str(month)), len(str(day))) > 2:
+        return None
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        found = date(century + int(year), int(month), int(day))
+    except ValueError:
+        return None
+    return found if 1000 <= found.year < 2500 else None

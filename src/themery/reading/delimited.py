@@ -1,0 +1,184 @@
+"""CSV and TSV files, as people save them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from themery.core.errors import InputError
+from themery.reading.grid import RowTooLongError, table_of_rows
+from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, has_known_name, is_prose
+from themery.reading.streams import Stream
+from themery.reading.table import Options, Table, listed
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\ud800"  # Decoded text never holds half of a surrogate pair.
+_SAMPLE_CHARACTERS = 500_000
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    spaced: bool = False
+    skipped_lines: int = 0
+    quoted: bool = True
+    escape: str | None = None
+
+    def reader(self, lines: Iterator[str], strict: bool = True) -> "Reader":
+        csv.field_size_limit(2**31 - 1)
+        return csv.reader(
+            islice(lines, self.skipped_lines, None),
+            delimiter=self.separator,
+            skipinitialspace=self.spaced,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            strict=strict,
+        )
+
+
+class _QuoteError(InputError):
+    """The quotation marks do not pair up; `unclosed` when one runs to the end of the file."""
+
+    unclosed = False
+
+
+def read_delimited(stream: Stream, options: Options) -> Table:
+    sample = stream.read_text(_SAMPLE_CHARACTERS)
+    dialect = find_dialect(sample, options.columns)
+    if options.format == "tsv":
+        dialect = replace(dialect, separator="\t")
+    try:
+        return _read(stream, dialect, options)
+    except _QuoteError as error:
+        # Other writers escape quotes with a backslash, or give them no meaning at all.
+        others = [replace(dialect, escape="\\")] if '\\"' in stream.read_text() else []
+        if dialect.separator == "\t" or not error.unclosed:
+            others.append(replace(dialect, quoted=False))
+        for other in others:
+            if _is_regular(stream, other):
+                table = _read(stream, other, options)
+                if not other.quoted:
+                    table.notes.append(f"Read the quotation marks in {stream.name} as text.")
+                return table
+        raise InputError(str(error)) from None
+
+
+def _is_regular(stream: Stream, dialect: Dialect) -> bool:
+    """Whether every row has the same number of fields when it is read this way."""
+    with stream.text() as lines:
+        try:
+            return len({len(row) for row in dialect.reader(lines) if row}) == 1
+        except csv.Error:
+            return False
+
+
+def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
+    try:
+        with stream.text() as lines:
+            table = table_of_rows(dialect.reader(lines), stream.name, options.columns)
+    except RowTooLongError as error:
+        raise InputError(
+            f"Line {_line_of(stream, dialect, error.row):,} of {stream.name} has "
+            f"{len(error.row):,} fields, but the header has {error.width:,}; the first extra one "
+            f"is {listed([error.row[error.width]])}. Put text that holds {dialect.separator!r} "
+            "in double quotes, or name every column."
+        ) from None
+    except csv.Error as error:
+        problem = _QuoteError(
+            f"The row at line {_line_of(stream, dialect, None):,} of {stream.name} has a double "
+            "quote that is not closed at the end of its field. Close it, and write each quote "
+            'inside a field twice ("").'
+        )
+        problem.unclosed = "end of data" in str(error)
+        raise problem from None
+    table.point_is_decimal = dialect.separator != ";"
+    return table
+
+
+def _line_of(stream: Stream, dialect: Dialect, wanted: Row | None) -> int:
+    """The line on which this row starts, or else the row that cannot be parsed."""
+    start = 0
+    with stream.text() as lines:
+        reader = dialect.reader(lines)
+        try:
+            for row in reader:
+                if row == wanted:
+                    break
+                start = reader.line_num
+        except csv.Error:
+            pass
+    return start + dialect.skipped_lines + 1
+
+
+def find_dialect(sample: str, expected: Sequence[str] = ()) -> Dialect:
+    """The separator that best makes the start of a file a table, or none for one column."""
+    if stated := _SEPARATOR_LINE.match(sample):
+        return Dialect(stated[1], skipped_lines=1)
+    lines = re.findall(r"[^\n]*\n|[^\n]+", sample)
+    if len(sample) == _SAMPLE_CHARACTERS and len(lines) > 1:
+        lines.pop()
+    fits = [_fit(lines, separator, expected) for separator in _SEPARATORS]
+    score, dialect = max(fits, key=lambda fit: fit[0])
+    return dialect if score else Dialect(_NO_SEPARATOR)
+
+
+def is_table(sample: str, expected: Sequence[str]) -> bool:
+    """Whether text of no stated format has columns, rather than a document on each line."""
+    dialect = find_dialect(sample, expected)
+    if dialect.separator == _NO_SEPARATOR:
+        return False
+    rows = _sample_rows(dialect, sample.splitlines(keepends=True))
+    if dialect.skipped_lines or any(_is_header(row, expected) for row in rows[:5]):
+        return True
+    widths = {len(row) for row in rows[:-1] or rows}
+    return len(widths) == 1 and (dialect.separator == "\t" or not any(map(is_prose, rows[0])))
+
+
+def _sample_rows(dialect: Dialect, lines: list[str]) -> list[Row]:
+    return list(islice(filter(filled, dialect.reader(iter(lines), strict=False)), 200))
+
+
+def _is_header(row: Row, expected: Sequence[str]) -> bool:
+    plain = 2 * sum(map(is_prose, row)) < len(row) or has_known_name(row[:1], expected)
+    return len(row) > 1 and plain and has_known_name(row, expected)
+
+
+def _fit(lines: list[str], separator: str, expected: Sequence[str]) -> tuple[float, Dialect]:
+    """How well this separator explains the lines; 0 when it is only punctuation in the text."""
+    dialect = Dialect(separator)
+    rows = _sample_rows(dialect, lines)
+    top = rows[:MOST_ROWS_ABOVE]
+    wide = [position for position, row in enumerate(top) if len(row) > 1]
+    if not wide:
+        return 0, dialect
+    named = [position for position in wide if _is_header(top[position], expected)]
+    start = named[0] if named else max(wide, key=lambda at: _regularity(rows[at:]) / (1 + at / 99))
+    header = rows[start]
+    if separator != "\t" and all(cell.startswith(" ") for cell in header[1:]):
+        dialect = replace(dialect, spaced=True)
+        rows = _sample_rows(dialect, lines)
+    regularity = _regularity(rows[start:]) if rows[start:] else 0
+    is_plain = not any(map(is_prose, header))
+    is_named_column = any(len(row) == 1 and has_known_name(row, expected) for row in top[:start])
+    if is_named_column and not (named and is_plain and regularity > 0.9):
+        return 0, dialect
+    if named and (is_plain or not dialect.spaced):
+        return 2 + regularity + len(header) / 1e5, dialect
+    # In prose, a space follows a comma; between fields it seldom does.
+    if dialect.spaced and (start or not is_plain):
+        return 0, dialect
+    if regularity < 0.9 and (start or not is_plain or dialect.spaced):
+        return 0, dialect
+    return regularity + len(header) / 1e5, dialect
+
+
+def _regularity(rows: list[Row]) -> float:
+    """The share of rows as wide as the first; a short row counts half."""
+    width = len(rows[0])
+    return sum(1 if len(row) == width else (1 < len(row) < width) / 2 for row in rows) / len(rows)

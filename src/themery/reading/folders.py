@@ -1,0 +1,180 @@
+"""Folders and zip files, where each file is a document."""
+
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from themery.core.errors import InputError
+from themery.reading import limits
+from themery.reading.extraction import EXTRACTORS
+from themery.reading.formats import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, format_of, read_table
+from themery.reading.streams import (
+    Stream,
+    file_errors,
+    open_path,
+    open_zip,
+    spooled,
+    suffix_of,
+    unpacked,
+)
+from themery.reading.table import Options, Table, counted, listed, string_column, string_series
+
+_SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
+_MOST_REASONS = 20
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a collection. `open` is None for a link to a folder, a pipe or the like."""
+
+    path: str
+    open: Callable[[], AbstractContextManager[Stream]] | None
+
+
+def read_folder(folder: Path, options: Options) -> list[Table]:
+    name = repr(str(folder))
+    members, size = [], 0
+    for path, entry in _walk(folder, ""):
+        is_file = entry.is_file()
+        opener = partial(open_path, Path(entry.path).absolute(), options.encoding, path)
+        members.append(Member(path, opener if is_file else None))
+        if is_file and _document_format(path):
+            size += entry.stat().st_size
+        limits.FILES.check(len(members), name)
+        limits.BYTES.check(size, name)
+    return _read_members(members, name, options)
+
+
+def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    with file_errors(repr(str(folder))), os.scandir(folder) as entries:
+        visible = [entry for entry in entries if not _SYSTEM_FILE.search(entry.name)]
+    for entry in visible:
+        if not entry.is_dir(follow_symlinks=False) or not os.access(entry, os.R_OK | os.X_OK):
+            yield prefix + entry.name, entry
+        elif entry.name != "__MACOSX" and not Path(entry, "project.sqlite").exists():
+            yield from _walk(Path(entry), f"{prefix}{entry.name}/")
+
+
+def read_zip(stream: Stream, options: Options) -> list[Table]:
+    """Nothing is unpacked under its own name, so a member's path is only ever a label."""
+    archive = open_zip(stream)
+    found = [(_member_path(info), info) for info in archive.infolist()]
+    found = [item for item in found if item[0][-1:] != "/" and not _SYSTEM_FILE.search(item[0])]
+    # A zipped folder gives the same ids as the folder itself.
+    tops = {path.partition("/")[:2] for path, _ in found}
+    top = "".join(tops.pop()) if len(tops) == 1 and all("/" in path for path, _ in found) else ""
+    members = [
+        Member(path[len(top) :], partial(_open_member, archive, info, path[len(top) :], options))
+        for path, info in found
+    ]
+    return _read_members(members, stream.name, options)
+
+
+def _member_path(info: zipfile.ZipInfo) -> str:
+    return info.filename.replace("\\", "/").removeprefix("./")
+
+
+@contextmanager
+def _open_member(
+    archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str, options: Options
+) -> Iterator[Stream]:
+    if info.flag_bits & 1:
+        raise InputError(f"{path!r} has a password. Unpack the zip file first.")
+    with ExitStack() as stack, file_errors(repr(path)):
+        data = spooled(stack.enter_context(archive.open(info)), repr(path), stack)
+        yield unpacked(Stream(path, data, options.encoding), stack)
+
+
+def _document_format(path: str) -> str | None:
+    suffix = suffix_of(path)
+    return "text" if not suffix or suffix[1:].isdigit() else DOCUMENT_SUFFIXES.get(suffix)
+
+
+def _read_members(members: list[Member], name: str, options: Options) -> list[Table]:
+    """The documents of a collection or, when it is mostly tables, those tables."""
+    members.sort(key=lambda member: _natural_order(member.path))
+    files = [member for member in members if member.open]
+    tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
+    documents = [member for member in files if _document_format(member.path)]
+    n_documents = sum(not _ABOUT_THE_DATA.fullmatch(member.path) for member in documents)
+    if options.format in EXTRACTORS:
+        chosen, result = files, [read_documents(files, name, options)]
+    elif options.format or len(tables) >= max(n_documents, 1):
+        chosen = tables or documents
+        result = [_read_table(member, options) for member in chosen]
+    else:
+        chosen, result = documents, [read_documents(documents, name, options)]
+    paths = {member.path for member in chosen}
+    others = [member.path for member in members if member.path not in paths]
+    if not chosen:
+        held = (
+            f"only {listed(others)}. If these are text, give --format text"
+            if others
+            else "no files"
+        )
+        raise InputError(f"There are no txt, md, html, docx or pdf files in {name}: it has {held}.")
+    if others:
+        note = (
+            f"Left out {counted(len(others), 'file')} of other kinds in {name}: {listed(others)}."
+        )
+        result[0].notes.append(note)
+    return result
+
+
+def _natural_order(path: str) -> tuple[str, str]:
+    """Puts 2.txt before 10.txt, in the same order on every system."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path), path
+
+
+def _read_table(member: Member, options: Options) -> Table:
+    assert member.open is not None
+    with member.open() as stream:
+        return read_table(stream, format_of(stream, options), options)
+
+
+def read_documents(members: list[Member], name: str, options: Options) -> Table:
+    """A row for each file. One that cannot be read keeps its row, with no text."""
+    failures: list[str] = []
+    recoded: list[str] = []
+
+    def texts() -> Iterator[str]:
+        size = 0
+        for member in members:
+            assert member.open is not None
+            try:
+                with member.open() as stream:
+                    text = EXTRACTORS[options.format or _document_format(member.path) or "text"](
+                        stream
+                    )
+                if options.encoding is None and stream.notes():
+                    recoded.append(f"{member.path} ({stream.encoding})")
+            except InputError as error:
+                failures.append(str(error))
+                text = ""
+            size += len(text)
+            limits.BYTES.check(size, name)
+            yield text
+
+    paths = string_series("path", [member.path for member in members])
+    folders = paths.str.extract(r"^(.*)/").alias("folder")
+    frame = pl.DataFrame([paths, string_column("text", texts())])
+    if folders.is_not_null().any():
+        frame = frame.with_columns(folders)
+    reasons = " ".join(failures[:_MOST_REASONS]) + " ..." * (len(failures) > _MOST_REASONS)
+    if failures and len(failures) == len(members):
+        raise InputError(f"No file in {name} can be read. {reasons}")
+    notes = [f"Read {counted(len(members), 'file')} in {name}, each as a document."]
+    if failures:
+        count = counted(len(failures), "file")
+        notes.append(f"Could not read {count}, kept as blank documents. {reasons}")
+    if recoded:
+        notes.append(f"Not in UTF-8: {listed(recoded)}. If letters look wrong, give --encoding.")
+    return Table(name, frame, typed=True, notes=notes, roles={"text": ["text"], "id": ["path"]})

@@ -1,0 +1,116 @@
+"""Rows of cells, as a CSV file or a sheet holds them, become a table with named columns."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
+
+import polars as pl
+
+from themery.core.errors import InputError
+from themery.reading import limits
+from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, find_header, is_value
+from themery.reading.names import distinct_names
+from themery.reading.table import Table, counted, is_blank, listed, string_series
+
+_SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
+_BATCH_CELLS = 8192
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
+
+
+class RowTooLongError(Exception):
+    """A row has a value beyond the header's last column."""
+
+    def __init__(self, row: Row, width: int) -> None:
+        self.row, self.width = row, width
+
+
+def table_of_rows(rows: Iterable[Row], name: str, expected: Sequence[str]) -> Table:
+    """Find the header, and gather what is below it. An empty list is a line with nothing on it."""
+    rows = iter(rows)
+    head = _head(rows, name)
+    used = [position for position, row in enumerate(head) if filled(row)]
+    if not used:
+        raise InputError(f"{name} is empty.")
+    found = find_header([head[position] for position in used], expected)
+    notes = []
+    if found is None:
+        header = [""] * max(map(len, head))
+        body = head[used[0] :] if len(header) > 1 else head
+        notes.append(f"{name} seems to have no header, so its first row is a document.")
+    else:
+        header, body = head[used[found]], head[used[found] + 1 :]
+        if found:
+            above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
+            notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
+    frame, last_written = _gather(chain(body, rows), distinct_names(header), name)
+    spare = [
+        column.name
+        for column, given in zip(frame, header, strict=True)
+        if not given.strip() and is_blank(column).all()
+    ]
+    frame = frame.drop(spare)
+    if frame.width == 1:
+        # Here a blank row is a blank document, and later rows must keep their numbers.
+        return Table(name, frame.head(last_written), notes=notes)
+    return Table(name, _without_furniture(frame, name, notes), notes=notes)
+
+
+def _head(rows: Iterator[Row], name: str) -> list[Row]:
+    head, count = [], 0
+    for row in rows:
+        limits.COLUMNS.check(len(row), name)
+        is_used = any(map(str.strip, row))
+        head.append(row if is_used else row[:1])
+        count += is_used
+        if count == _SAMPLE_ROWS:
+            break
+        limits.ROWS.check(len(head), name)
+    return head
+
+
+def _gather(rows: Iterable[Row], names: list[str], name: str) -> tuple[pl.DataFrame, int]:
+    """The rows as columns, and how many there are before the empty lines at the end."""
+    width, count, last_written = len(names), 0, 0
+    parts, batch = [], []
+    batch_rows = max(_BATCH_CELLS // width, 256)
+    for count, row in enumerate(rows, 1):
+        if row:
+            last_written = count
+            if len(row) > width:
+                if any(map(str.strip, row[width:])):
+                    raise RowTooLongError(row, width)
+                row = row[:width]
+        batch.append(row)
+        if len(batch) == batch_rows:
+            limits.check_table(count, width, name)
+            parts.append(_columns(batch, names))
+            batch = []
+    return pl.concat([*parts, _columns(batch, names)], rechunk=False), last_written
+
+
+def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
+    # The names go first so that short rows are padded to the full width.
+    return pl.DataFrame(string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows))
+
+
+def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
+    """Drop what is no document: blank rows, the header again, and a closing total or fence."""
+    if not frame.width:
+        return frame
+    blank = pl.DataFrame(map(is_blank, frame)).select(pl.all_horizontal(pl.all())).to_series()
+    repeats = pl.DataFrame(column.eq_missing(column.name) for column in frame)
+    header = repeats.select(pl.all_horizontal(pl.all())).to_series()
+    kept = ~(blank | header)
+    end = int(kept.arg_true()[-1]) + 1 if kept.any() else 0
+    for mask, noun in ((blank, "wholly blank row"), (header, "repeated header")):
+        if count := int(mask.head(end).sum()):
+            notes.append(f"Left out {counted(count, noun)} of {name}.")
+    frame = frame if kept.all() else frame.filter(kept)
+    if frame.height > 1:
+        first, *rest = [cell.strip() for cell in frame.row(-1) if cell and cell.strip()] or [""]
+        is_total = _TOTAL.fullmatch(first) and rest and all(map(is_value, rest))
+        has_gaps = len(rest) + 1 < frame.width
+        if (is_total and has_gaps) or (first == "```" and not rest):
+            notes.append(f"Left out the last row of {name}, {first!r}, which is not a document.")
+            return frame.head(-1)
+    return frame

@@ -1,0 +1,186 @@
+"""The one way in: any source becomes documents, with notes on how it was understood."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from themery.core.documents import Documents
+from themery.core.errors import InputError, SettingError
+from themery.reading import folders
+from themery.reading.assembly import Wishes, assemble
+from themery.reading.counts import MATRIX_FORMATS, read_counts
+from themery.reading.extraction import EXTRACTORS
+from themery.reading.formats import DOCUMENT_SUFFIXES, format_named, format_of, read_table
+from themery.reading.frames import cell_text, table_of_frame
+from themery.reading.joining import join_tables
+from themery.reading.records import frame_of_records
+from themery.reading.streams import STANDARD_INPUT, Stream, open_path, suffix_of
+from themery.reading.table import Options, Table, string_column
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+# This many text files are a collection, as from `speeches/*.txt`; fewer are lists of lines.
+_FEWEST_DOCUMENT_FILES = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What an input held.
+
+    Attributes:
+        documents: One entry for each input row, in order.
+        notes: What was picked, left out or found blank.
+        counts: The documents-by-words matrix of a count format, whose documents have no text.
+        vocabulary: The words of `counts`.
+    """
+
+    documents: Documents
+    notes: tuple[str, ...] = ()
+    counts: "csr_matrix | None" = None
+    vocabulary: list[str] | None = None
+
+
+def read_input(
+    source: Any,
+    *,
+    text: str | Sequence[str] | None = None,
+    id: str | None = None,
+    date: str | None = None,
+    language_column: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    date_format: str | None = None,
+    format: str | None = None,
+    vocabulary: str | Path | Iterable[str] | None = None,
+    like: Mapping[str, Sequence[str]] | None = None,
+) -> Reading:
+    """Read documents from files, folders, a frame or strings.
+
+    Args:
+        source: A path, "-" for standard input, a list of paths, a Polars or pandas frame or
+            series, or a list of strings. Strings in a list are documents unless every one names
+            a file or folder.
+        text: The text column, or several to join with a blank line. Picked when left out.
+        id: The id column, or "none" for row numbers.
+        date: The date column, or "none".
+        language_column: The column with each document's language code.
+        sheet: A workbook's sheet, by name or by number from 1.
+        encoding: The encoding of text files. Detected when left out.
+        date_format: "day-first", "month-first", or a `strptime` format.
+        format: One of `FORMATS`. Detected when left out.
+        vocabulary: The vocabulary file of a count format. Looked for beside it when left out.
+        like: The `Documents.columns` of an earlier reading, preferred where this input has them.
+    """
+    given = {"text": text, "id": id, "date": date, "language": language_column}
+    named = {role: names for role, value in given.items() if (names := _names(value))}
+    wishes = Wishes(named, {role: list(names) for role, names in (like or {}).items()}, date_format)
+    expected = (
+        name for roles in (named, wishes.like) for names in roles.values() for name in names
+    )
+    options = Options(format and format_named(format), encoding, sheet, tuple(expected))
+
+    if isinstance(source, str | os.PathLike):
+        source = [Path(source)] if source != "" else []
+    table = table_of_frame(source)
+    items = [] if table else _items(source)
+    if table:
+        tables = [table]
+    elif not _are_paths(items):
+        tables = [_table_of_items(items)]
+    elif _are_documents(paths := [_expanded(item) for item in items], options, wishes):
+        files = [
+            folders.Member(path.as_posix(), partial(open_path, path, encoding)) for path in paths
+        ]
+        tables = [folders.read_documents(files, "the input", options)]
+    else:
+        tables = []
+        for path in paths:
+            if path != STANDARD_INPUT and os.path.isdir(path):  # noqa: PTH112
+                tables += folders.read_folder(path, options)
+                continue
+            with open_path(path, encoding) as stream:
+                found = format_of(stream, options)
+                if found in MATRIX_FORMATS and len(paths) == 1:
+                    return _reading_of_counts(stream, found, vocabulary, wishes)
+                tables += _tables_in(stream, found, options)
+    if vocabulary is not None:
+        raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
+    documents, notes = assemble(join_tables(tables, wishes), wishes)
+    return Reading(documents, tuple(notes))
+
+
+def _names(value: Any) -> list[str]:
+    if value is None or value == "":
+        return []
+    return [str(name) for name in value] if isinstance(value, list | tuple) else [str(value)]
+
+
+def _items(source: Any) -> list[Any]:
+    if isinstance(source, bytes) or not isinstance(source, Iterable):
+        kind = type(source).__name__
+        raise InputError(f"Cannot read a {kind}. Give a path, a frame or a list of strings.")
+    if not (items := list(source)):
+        raise InputError("There are no documents: the input is empty.")
+    return items
+
+
+def _expanded(item: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(item))  # noqa: PTH111 - pathlib's raises for a name like ~$a.docx
+
+
+def _are_paths(items: list[Any]) -> bool:
+    if any(isinstance(item, os.PathLike) for item in items):
+        if not all(isinstance(item, str | os.PathLike) for item in items):
+            raise InputError("A list that has paths in it must have only paths.")
+        return True
+    # Unlike pathlib's, this check takes an empty or overlong string calmly.
+    return all(isinstance(item, str) and (item == "-" or os.path.exists(item)) for item in items)  # noqa: PTH110
+
+
+def _are_documents(paths: list[Path], options: Options, wishes: Wishes) -> bool:
+    """Whether each of these files is one document, as it would be in a folder."""
+    if not all(map(os.path.isfile, paths)):
+        return False
+    if options.format:
+        return options.format in EXTRACTORS
+    kinds = {DOCUMENT_SUFFIXES.get(suffix_of(path.name)) for path in paths}
+    if None in kinds or "text" in wishes.named:
+        return False
+    was_folder = wishes.like.get("id") == ["path"]
+    return (
+        was_folder or len(paths) >= _FEWEST_DOCUMENT_FILES or (len(paths) > 1 and kinds != {"text"})
+    )
+
+
+def _table_of_items(items: list[Any]) -> Table:
+    name = "the list"
+    if any(isinstance(item, dict) for item in items):
+        return Table(name, frame_of_records(items, name))
+    for position, item in enumerate(items):
+        if not isinstance(item, str) and isinstance(item, Iterable):
+            raise InputError(
+                f"Item {position:,} of the list is a {type(item).__name__}, not a string. "
+                "For lists of words, use Corpus.from_tokens."
+            )
+    frame = string_column("text", map(cell_text, items)).to_frame()
+    return Table(name, frame, roles={"text": ["text"]})
+
+
+def _tables_in(stream: Stream, format: str, options: Options) -> list[Table]:
+    if format == "zip":
+        return folders.read_zip(stream, replace(options, format=None))
+    if format != "xlsx" and suffix_of(stream.path) == ".zip" and stream.head(2) == b"PK":
+        return folders.read_zip(stream, options)  # The format given is that of its files.
+    return [read_table(stream, format, options)]
+
+
+def _reading_of_counts(stream: Stream, format: str, vocabulary: Any, wishes: Wishes) -> Reading:
+    for role, names in wishes.named.items():
+        if names != ["none"]:
+            raise SettingError(f"{stream.name} holds only counts, so it has no {role} column.")
+    counts, words, notes = read_counts(stream, format, vocabulary)
+    return Reading(Documents.numbered(counts.shape[0]), tuple(notes), counts, words)

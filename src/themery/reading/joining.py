@@ -1,0 +1,83 @@
+"""Several inputs become one table."""
+
+import ast
+
+import polars as pl
+
+from themery.reading import limits, roles
+from themery.reading.assembly import Wishes
+from themery.reading.frames import as_text
+from themery.reading.names import distinct_names, find_name
+from themery.reading.table import Table, counted
+
+
+def join_tables(tables: list[Table], wishes: Wishes) -> Table:
+    """The tables' rows in order, with columns matched by name and a column for the source."""
+    if len(tables) == 1:
+        return tables[0]
+    name = f"the {len(tables):,} inputs"
+    notes = [note for table in tables for note in table.notes]
+    notes += [f"There are no rows in {table.name}." for table in tables if table.frame.is_empty()]
+    tables = [table for table in tables if not table.frame.is_empty()] or tables[:1]
+    names: list[str] = []
+    text_names: list[str] = []
+    frames = []
+    for table in tables:
+        own_text = wishes.columns("text", table, []) or [roles.pick_text(table)[0]]
+        text_names = text_names or own_text
+        renames = _matched(table.frame.columns, names)
+        # Otherwise the rows of an input that calls its text something else would be blank.
+        if not roles.columns_like(text_names, table):
+            renames[own_text[0]] = text_names[0]
+            notes.append(f"Using the column {own_text[0]!r} of {table.name} as its text.")
+        names.extend(name for name in renames.values() if name not in names)
+        frames.append(table.frame.rename(renames))
+    limits.check_table(sum(map(len, frames)), len(names), name)
+    sources = [
+        pl.repeat(_plain_name(table), table.frame.height, dtype=pl.String, eager=True)
+        for table in tables
+    ]
+    source = pl.concat(sources).alias(distinct_names([*names, "source"])[-1])
+    frame = pl.concat(_with_shared_types(frames), how="diagonal_relaxed", rechunk=False)
+    shared = {
+        role: columns
+        for role, columns in tables[0].roles.items()
+        if all(table.roles.get(role) == columns for table in tables)
+    }
+    if shared.get("id") == ["path"] and frame["path"].is_duplicated().any():
+        frame = frame.with_columns((source + "/" + frame["path"]).alias("path"))
+    notes.append(f"Joined {counted(len(tables), 'input')}; {source.name!r} names each row's own.")
+    typed = all(table.typed for table in tables)
+    point_is_decimal = all(table.point_is_decimal for table in tables)
+    return Table(name, frame.with_columns(source), typed, notes, shared, point_is_decimal)
+
+
+def _plain_name(table: Table) -> str:
+    return str(ast.literal_eval(table.name)) if table.name[0] in "'\"" else table.name
+
+
+def _matched(columns: list[str], known: list[str]) -> dict[str, str]:
+    """Each column's name as the earlier tables spell it."""
+    renames: dict[str, str] = {}
+    for column in columns:
+        match = find_name(column, known)
+        is_free = match not in columns and match not in renames.values()
+        renames[column] = match if match is not None and is_free else column
+    return renames
+
+
+def _with_shared_types(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Columns whose types differ between inputs, other than as numbers do, become text."""
+    types: dict[str, set[pl.DataType]] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            types.setdefault(name, set()).add(dtype)
+    mixed = {
+        name
+        for name, found in types.items()
+        if len(found - {pl.Null()}) > 1 and not all(dtype.is_numeric() for dtype in found)
+    }
+    return [
+        frame.with_columns(as_text(column) for column in frame if column.name in mixed)
+        for frame in frames
+    ]

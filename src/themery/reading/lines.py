@@ -1,0 +1,85 @@
+"""Text files that hold many documents: one on each line, or one in each paragraph."""
+
+import re
+
+import polars as pl
+
+from themery.core.errors import InputError
+from themery.reading import limits
+from themery.reading.header import has_known_name
+from themery.reading.streams import Stream
+from themery.reading.table import Options, Table, is_blank, rows_where, string_column
+
+_MALLET_LINE = r"^\s*(?P<id>\S+)[\s,]+(?P<label>[^\s,]+)[\s,]*(?P<text>.*)$"
+_MALLET_TABS = r"^(?P<id>[^\t]*)\t(?P<label>[^\t]*)\t(?P<text>.*)$"
+
+
+def read_line_series(stream: Stream) -> pl.Series:
+    """Every line, up to the last that is not blank."""
+    with stream.text() as file:
+        lines = string_column("text", (line.removesuffix("\n") for line in file))
+    limits.ROWS.check(len(lines), stream.name)
+    written = (~is_blank(lines)).arg_true()
+    if written.is_empty():
+        raise InputError(f"{stream.name} is empty.")
+    return lines.head(written[-1] + 1)
+
+
+def read_lines(stream: Stream, options: Options) -> Table:
+    note = f"Read each line of {stream.name} as a document."
+    frame = read_line_series(stream).to_frame()
+    return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
+
+
+def read_paragraphs(stream: Stream, options: Options) -> Table:
+    lines = read_line_series(stream)
+    blank = is_blank(lines)
+    frame = (
+        pl.DataFrame({"text": lines, "paragraph": blank.cum_sum()})
+        .filter(~blank)
+        .group_by("paragraph", maintain_order=True)
+        .agg(pl.col("text").str.join("\n"))
+        .select("text")
+    )
+    note = f"Read each paragraph of {stream.name} as a document. --format lines reads each line."
+    return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
+
+
+def read_mallet(stream: Stream, options: Options) -> Table:
+    """MALLET's text: a name, a label and then the words, with tabs or spaces between them."""
+    lines = read_line_series(stream)
+    blank = is_blank(lines)
+    has_tabs = (lines.str.contains(_MALLET_TABS) | blank).all()
+    frame = lines.str.extract_groups(_MALLET_TABS if has_tabs else _MALLET_LINE).struct.unnest()
+    if (broken := frame["id"].is_null() & ~blank).any():
+        raise InputError(f"{stream.name} lacks a name and a label in {rows_where(broken)}.")
+    note = f"Read {stream.name} as MALLET text: a name, a label and the words on each line."
+    roles = {"text": ["text"], "id": ["id"]}
+    return Table(stream.name, frame.filter(~blank), notes=[note], roles=roles)
+
+
+def is_mallet(lines: list[str], options: Options) -> bool:
+    """Whether lines start with a distinct name and one of a few labels."""
+    has_tabs = all(line.count("\t") == 2 for line in lines)
+    fields = [line.split("\t") if has_tabs else line.split(maxsplit=2) for line in lines]
+    if len(fields) < (2 if has_tabs else 20) or min(map(len, fields)) < 2:
+        return False
+    names, labels = ({row[position] for row in fields} for position in (0, 1))
+    return (
+        len(names) == len(fields)
+        and len(labels) <= len(fields) / 2
+        and (has_tabs or not any("\t" in line for line in lines))
+        and all(re.fullmatch(r"[^\s,;|]*\d[^\s,;|]*(?<![.):])", name) for name in names)
+        and not has_known_name(fields[0][:1], options.columns)
+    )
+
+
+def is_wrapped_prose(lines: list[str]) -> bool:
+    """Whether blank lines part the paragraphs, and the other line ends only wrap them."""
+    lengths = sorted(len(line) for line in lines if line.strip())
+    if len(lengths) < 20 or len(lines) - len(lengths) < len(lines) / 25:
+        return False
+    margin = lengths[len(lengths) * 95 // 100]
+    ended = sum(line.rstrip().endswith(tuple(".!?。！？")) for line in lines)
+    is_even = 40 <= margin <= 120 and lengths[len(lengths) // 2] > 0.8 * margin
+    return is_even and ended < len(lengths) / 2

@@ -1,0 +1,76 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from themery.core.errors import InputError, UnknownError
+from themery.reading import limits
+from themery.reading.frames import cell_text
+from themery.reading.grid import table_of_rows
+from themery.reading.header import Row
+from themery.reading.names import find_name
+from themery.reading.streams import Stream, open_zip
+from themery.reading.table import Options, Table, listed
+
+
+def read_workbook(stream: Stream, options: Options) -> Table:
+    if stream.head(2) == b"PK":
+        open_zip(stream)
+    stream.data.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(stream.data) as workbook:
+            names = _sheets_to_try(workbook, options.sheet, stream.name)
+            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheet = max(sheets, key=_amount_of_text) if len(names) > 1 else next(sheets)
+    except PasswordError:
+        raise InputError(f"{stream.name} has a password. Save a copy without one.") from None
+    except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise limits.SHEET_CELLS.error(stream.name) from None
+        raise InputError(f"{stream.name} is damaged, or is not a workbook ({error}).") from None
+    table = table_of_rows(_rows(sheet), stream.name, options.columns)
+    if len(names) > 1:
+        others = listed([name for name in names if name != sheet.name])
+        note = f"Read the sheet {sheet.name!r}, which has the most text. --sheet picks {others}."
+        table.notes.insert(0, note)
+    return table
+
+
+def _sheets_to_try(workbook: CalamineWorkbook, wanted: str | int | None, name: str) -> list[str]:
+    names = workbook.sheet_names
+    if not names:
+        raise InputError(f"{name} has no sheets.")
+    if wanted is None:
+        return [
+            sheet.name
+            for sheet in workbook.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ] or names
+    by_number = {str(number): sheet for number, sheet in enumerate(names, 1)}
+    if found := find_name(str(wanted), names) or by_number.get(str(wanted)):
+        return [found]
+    raise UnknownError(
+        f"{name} has no sheet {wanted!r}. Give one of {listed(names)}, or its number from 1."
+    )
+
+
+def _cells(sheet: CalamineSheet) -> Iterator[list[object]]:
+    return sheet.iter_rows() if sheet.height else iter(())  # type: ignore[return-value]
+
+
+def _amount_of_text(sheet: CalamineSheet) -> int:
+    return sum(len(cell) for row in _cells(sheet) for cell in row if isinstance(cell, str))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    for cells in _cells(sheet):
+        is_empty = cells.count("") == len(cells)
+        yield [] if is_empty else [cell_text(cell) or "" for cell in cells]

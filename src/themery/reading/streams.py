@@ -1,0 +1,143 @@
+"""Opening files, gzip and standard input, and turning their bytes into text."""
+
+import gzip
+import io
+import os
+import stat
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO
+
+from themery.core.errors import InputError, SettingError
+from themery.reading import limits
+
+STANDARD_INPUT = Path("-")
+# What the standard library raises for a file that is missing, locked, damaged or encrypted.
+FILE_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+
+
+@dataclass
+class Stream:
+    """The unpacked, seekable bytes of one file. `encoding` is set when it is read as text."""
+
+    path: str
+    data: IO[bytes]
+    encoding: str | None = None
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == "-" else repr(self.path)
+
+    def head(self, size: int = -1) -> bytes:
+        self.data.seek(0)
+        start = self.data.read(size)
+        self.data.seek(0)
+        return start
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The text from its start, with every kind of line end read as a line feed."""
+        self.encoding = self.encoding or _encoding_of(self.head())
+        self.data.seek(0)
+        try:
+            lines = io.TextIOWrapper(self.data, self.encoding)
+        except LookupError:
+            message = f"There is no encoding {self.encoding!r}. Try utf-8, cp1252 or gb18030."
+            raise SettingError(message) from None
+        try:
+            if lines.read(1) != "\ufeff":
+                lines.seek(0)
+            yield lines
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not text in the {self.encoding} encoding. "
+                "If it is text, give its encoding with --encoding."
+            ) from None
+        finally:
+            lines.detach()
+
+    def read_text(self, size: int = -1) -> str:
+        with self.text() as lines:
+            return lines.read(size)
+
+    def notes(self) -> list[str]:
+        if self.encoding is None or self.encoding.lower().startswith(("utf", "ascii")):
+            return []
+        return [f"Read {self.name} as {self.encoding}. If letters look wrong, give --encoding."]
+
+
+def _encoding_of(data: bytes) -> str:
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1)
+    return found["encoding"] or "utf-8"
+
+
+def suffix_of(path: str) -> str:
+    """The lower-case extension, looking through `.gz`."""
+    return PurePath(path.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_path(path: Path, encoding: str | None = None, shown: str = "") -> Iterator[Stream]:
+    with ExitStack() as stack:
+        stream = Stream(shown or str(path), io.BytesIO(), encoding)
+        stack.enter_context(file_errors(stream.name))
+        if path == STANDARD_INPUT:
+            stream.data = spooled(sys.stdin.buffer, stream.name, stack)
+        else:
+            stream.data = stack.enter_context(path.open("rb"))
+            status = os.fstat(stream.data.fileno())
+            limits.BYTES.check(status.st_size, stream.name)
+            if not stat.S_ISREG(status.st_mode):
+                stream.data = spooled(stream.data, stream.name, stack)
+        yield unpacked(stream, stack)
+
+
+@contextmanager
+def file_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"There is no file or folder {name}.") from None
+    except FILE_ERRORS as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or incomplete ({error})"
+        raise InputError(f"{name} cannot be read: {reason}.") from None
+
+
+def unpacked(stream: Stream, stack: ExitStack) -> Stream:
+    """The stream itself or, when it is gzip, what it holds."""
+    if stream.head(2) == b"\x1f\x8b":
+        unpacking = gzip.GzipFile(fileobj=stream.data, mode="rb")
+        stream.data = spooled(unpacking, stream.name, stack, packed=stream.data)
+    return stream
+
+
+def spooled(
+    source: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack, packed: IO[bytes] | None = None
+) -> IO[bytes]:
+    """A seekable copy, which is on disk when it is large and goes when `stack` closes."""
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(8_000_000))  # noqa: SIM115
+    while block := source.read(1 << 20):
+        copy.write(block)
+        limits.BYTES.check(copy.tell(), name)
+        if packed is not None:
+            limits.check_unpacked(copy.tell(), packed.tell(), name)
+    return copy
+
+
+def open_zip(stream: Stream) -> zipfile.ZipFile:
+    """A zip file, Word file or workbook, once its stated sizes are within the limits."""
+    archive = zipfile.ZipFile(stream.data)
+    members = archive.infolist()
+    limits.FILES.check(len(members), stream.name)
+    size = sum(member.file_size for member in members)
+    limits.check_unpacked(size, stream.data.seek(0, os.SEEK_END), stream.name)
+    return archive

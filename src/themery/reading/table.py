@@ -1,0 +1,88 @@
+"""What every reader returns, the options that it is given, and the wording that they share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that change how a file becomes a table; `columns` are the names expected."""
+
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    columns: tuple[str, ...] = ()
+
+
+@dataclass
+class Table:
+    """Named columns, before any has a role.
+
+    Attributes:
+        name: What messages call the input.
+        typed: Whether the source had real types. If not, its cells are strings as people typed.
+        roles: The columns whose role the format fixes, such as a folder's paths and texts.
+        point_is_decimal: False where 1.234 may well mean a thousand, as in a semicolon file.
+    """
+
+    name: str
+    frame: pl.DataFrame
+    typed: bool = False
+    notes: list[str] = field(default_factory=list)
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    point_is_decimal: bool = True
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(values: Sequence[object] | pl.Series) -> str:
+    """The first few values, quoted so that control characters cannot act on a terminal."""
+    shown = [repr(_shortened(value)) for value in values[:_MOST_NAMED]]
+    more = f" and {len(values) - _MOST_NAMED:,} more" if len(values) > _MOST_NAMED else ""
+    return ", ".join(shown) + more
+
+
+def _shortened(value: object) -> object:
+    return value[:117] + "..." if isinstance(value, str) and len(value) > 120 else value
+
+
+def rows_where(mask: pl.Series) -> str:
+    """Such as "rows 3, 7", counting from 1 as people do."""
+    rows = mask.arg_true() + 1
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
+
+
+def is_blank(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return ~values.str.contains(r"\S").fill_null(False)
+    return values.fill_nan(None).is_null() if values.dtype.is_float() else values.is_null()
+
+
+def string_series(name: str, values: Sequence[str | None]) -> pl.Series:
+    """A column of strings. Half of a surrogate pair, as in a cut emoji, becomes U+FFFD."""
+    try:
+        return pl.Series(name, values, pl.String)
+    except (UnicodeEncodeError, TypeError, ValueError):
+        return pl.Series(name, [value and encodable(value) for value in values], pl.String)
+
+
+def encodable(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def string_column(name: str, values: Iterable[str | None]) -> pl.Series:
+    """Like `string_series`, but holding only a few megabytes as Python strings at a time."""
+    parts, batch, size = [], [], 0
+    for value in values:
+        batch.append(value)
+        size += 64 + len(value or "")
+        if size > 4_000_000:
+            parts.append(string_series(name, batch))
+            batch, size = [], 0
+    return pl.concat([*parts, string_series(name, batch)], rechunk=False)
