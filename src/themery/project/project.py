@@ -1,6 +1,7 @@
 """A corpus, its model and their history, kept in a folder."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,8 +11,9 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 from themery.project.checkpoints import Checkpointer
+from themery.project.inputs import describe_inputs, refuse_input
 from themery.runtime.monitor import Monitor
-from themery.store import Revision, Store
+from themery.store import Revision, Store, refuse_project_files
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Project:
         *,
         overwrite: bool = False,
         monitor: Monitor | None = None,
+        inputs: Iterable[str | PathLike[str]] = (),
         details: Mapping[str, Any] | None = None,
     ) -> Self:
         """Fit `estimator` to `corpus` and save both in a new folder.
@@ -50,7 +53,8 @@ class Project:
         Args:
             overwrite: Replace a Themery project at `path`, once the new one is whole.
             monitor: Receives notes and progress, and may cancel.
-            details: JSON values to add to the fit's entry in the history, such as its `inputs`.
+            inputs: The files that `corpus` was read from. No export will be written over them.
+            details: JSON values to add to the fit's entry in the history.
         """
         if not isinstance(corpus, Corpus):
             raise CorpusError("A project needs a Corpus. Make one with themery.read(...).")
@@ -61,7 +65,7 @@ class Project:
             model: TopicModel = estimator.fit(corpus, monitor=checkpointer).model_
             return model
 
-        action = {"action": "fit", **(details or {})}
+        action = {"action": "fit", "inputs": describe_inputs(map(Path, inputs)), **(details or {})}
         return cls(Store.create(folder, corpus, fit, action, overwrite))
 
     @classmethod
@@ -145,6 +149,13 @@ class Project:
     def history(self) -> list[Revision]:
         """The fit and each change since, oldest first, with those that can be redone."""
         return self.store.history()
+
+    def check_output(self, path: Path, also_read: Iterable[Path] = ()) -> None:
+        """Refuse a place for a result where it would replace an input or a project's own file."""
+        refuse_project_files(path)
+        refuse_input(path, describe_inputs(also_read), math.inf)
+        for revision in self.history():
+            refuse_input(path, revision.action.get("inputs", ()), revision.time.timestamp())
 
     def _base(self, base: int | None) -> int:
         return self.revision if base is None else base

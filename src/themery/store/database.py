@@ -49,7 +49,7 @@ class Rows(Mapping[Any, Any]):
     def __getitem__(self, key: Key) -> Any:
         return json.loads(self._rows[key])
 
-    def __iter__(self) -> Iterator[Key]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(sorted(self._rows, key=lambda key: (isinstance(key, str), key)))
 
     def __len__(self) -> int:

@@ -48,7 +48,7 @@ def difference(old: Array, new: Array, order: Array | None = None) -> Arrays | N
     cells = np.flatnonzero(changed)
     # Gaps between changed cells are small, and within a changed row all 1, so they pack well.
     gaps = zlib.compress(np.diff(cells, prepend=0).astype(_GAP).tobytes(), 1)
-    patch = {
+    patch: Arrays = {
         "shape": np.array(new.shape, np.int64),
         "gaps": np.frombuffer(gaps, np.uint8),
         "values": new.reshape(-1)[cells],

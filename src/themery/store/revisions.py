@@ -124,8 +124,8 @@ class Snapshot:
             raise ProjectError(
                 f"The model has {len(model.doc_lengths):,} documents, but the corpus has {rows:,}."
             )
-        record = self.record | {"action": dict(action), "rows": rows}
-        record["time"] = datetime.now(UTC).isoformat(timespec="seconds")
+        record: Record = self.record | {"action": dict(action), "rows": rows}
+        record["time"] = datetime.now(UTC).isoformat()
         orders = _topic_orders(self._arrays("model"), model.topic_ids)
         record["model"] = self._extended("model", number, model_arrays(model), orders)
         if corpus is None:
@@ -133,7 +133,8 @@ class Snapshot:
         else:
             record["corpus"] = self._extended("corpus", number, corpus_arrays(corpus), {})
             record["documents"] = self._documents_record(corpus.documents)
-            record["parents"] = self._documents_record(corpus.parents and corpus.parents.documents)
+            parents = None if corpus.parents is None else corpus.parents.documents
+            record["parents"] = self._documents_record(parents)
         return record
 
     def remember(self, model: TopicModel, corpus: Corpus | None) -> None:

@@ -91,7 +91,8 @@ def model_from(arrays: Arrays) -> TopicModel:
         _, part, key = map(unquote, name.split("/"))
         parts[part][key] = values.pop(name)
     values.update(vocabulary=Vocabulary(*values["vocabulary"]), names=dict(values["names"]))
-    return TopicModel(**values | {"parts": parts})
+    values["parts"] = parts
+    return TopicModel(**values)
 
 
 def corpus_arrays(corpus: Corpus) -> Arrays:

@@ -1,0 +1,32 @@
+"""What a project can export, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from themery.project import Project
+from themery.views.tables import documents_table, topics_table, words_table
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """Each export uses the options that apply to it."""
+
+    n_words: int | None = None
+    with_text: bool = False
+
+
+def _documents(project: Project, options: ExportOptions, passages: bool = False) -> pl.DataFrame:
+    return documents_table(
+        project.model, project.corpus, passages=passages, with_text=options.with_text
+    )
+
+
+# A line here gives `themery export` a new table, in every format.
+EXPORTS: dict[str, Callable[[Project, ExportOptions], pl.DataFrame]] = {
+    "documents": _documents,
+    "passages": lambda project, options: _documents(project, options, passages=True),
+    "topics": lambda project, options: topics_table(project.model, options.n_words or 10),
+    "words": lambda project, options: words_table(project.model, options.n_words or 100),
+}

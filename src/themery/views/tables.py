@@ -1,0 +1,96 @@
+"""A model's results as tables: a row for each document, topic, or word of a topic."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import CorpusError, SettingError
+from themery.core.model import NO_TOPIC, TopicModel
+
+
+def with_metadata(table: pl.DataFrame, metadata: pl.DataFrame) -> pl.DataFrame:
+    """Add the user's columns. One that could be taken for ours is prefixed with `metadata_`."""
+    ours = {name.casefold() for name in table.columns}
+    taken = ours | {name.casefold() for name in metadata.columns}
+    columns = []
+    for column in metadata:
+        name = column.name
+        if name.casefold() in ours or re.fullmatch(r"topic_\d+", name.casefold()):
+            while (name := f"metadata_{name}").casefold() in taken:
+                pass
+            taken.add(name.casefold())
+        columns.append(column.alias(name))
+    return table.hstack(columns)
+
+
+def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicModel, Documents]:
+    """The model and the documents, by input row or else by passage."""
+    if corpus.parents is not None and not passages:
+        return model.rolled_up(corpus.parents), corpus.parents.documents
+    if corpus.parents is None and passages:
+        raise CorpusError("These documents were not cut into passages. Fit with --split for that.")
+    return model, corpus.documents
+
+
+def documents_table(
+    model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
+) -> pl.DataFrame:
+    """One row for each input row, in input order: its main topic and its share of every topic.
+
+    With `passages`, one row for each passage, which names its `document` and its `start` there.
+    """
+    model, documents = rows_of(model, corpus, passages)
+    columns = {
+        "id": documents.ids,
+        "topic": pl.Series(model.main_topics, dtype=pl.Int64).replace(NO_TOPIC, None),
+        "tokens": pl.Series(model.doc_lengths, dtype=pl.Int64),
+    }
+    for place, topic in enumerate(model.topic_ids):
+        columns[f"topic_{topic}"] = pl.Series(model.doc_topic[:, place])
+    if passages and corpus.parents is not None:
+        columns["document"] = corpus.parents.documents.ids.gather(corpus.parents.rows)
+        columns["start"] = pl.Series(corpus.parents.starts, dtype=pl.Int64)
+    if with_text:
+        if documents.texts is None:
+            raise CorpusError("These documents came as words or counts, so they have no text.")
+        columns["text"] = documents.texts
+    return with_metadata(pl.DataFrame(columns), documents.metadata)
+
+
+def _check_count(n_words: int) -> None:
+    if n_words < 1:
+        raise SettingError(f"Ask for at least one word of each topic, not {n_words}.")
+
+
+def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
+    """One row for each topic: its id, name, share and likeliest words."""
+    _check_count(n_words)
+    columns: dict[str, Iterable[object]] = {
+        "id": model.topic_ids,
+        "name": [model.name(topic) for topic in model.topic_ids],
+        "share": model.shares,
+        "words": [model.top_words(topic, n_words) for topic in model.topic_ids],
+    }
+    return pl.DataFrame(columns, schema_overrides={"words": pl.List(pl.String)})
+
+
+def words_table(model: TopicModel, n_words: int = 100) -> pl.DataFrame:
+    """The likeliest words of each topic, one to a row, with p(word | topic)."""
+    _check_count(n_words)
+    chosen = [model.top_word_ids(topic, n_words) for topic in model.topic_ids]
+    ids = np.concatenate(chosen)
+    places = np.repeat(np.arange(model.n_topics), [len(words) for words in chosen])
+    columns = {
+        "topic": pl.Series(np.array(model.topic_ids)[places]),
+        "rank": pl.Series(np.concatenate([np.arange(len(words)) + 1 for words in chosen])),
+        "word": pl.Series(model.vocabulary.words, dtype=pl.String).gather(ids),
+        "probability": pl.Series(model.topic_word[places, ids]),
+        "corpus_count": pl.Series(model.word_counts[ids]),
+    }
+    if model.vocabulary.languages is not None:
+        columns["language"] = pl.Series(model.vocabulary.languages).gather(ids)
+    return pl.DataFrame(columns)
