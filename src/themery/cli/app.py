@@ -1,0 +1,111 @@
+"""The `themery` command: finds the subcommands, runs one, and turns mishaps into messages."""
+
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from themery.cli import commands
+from themery.cli.interrupts import interrupted, watching_for_interrupts
+from themery.cli.registry import COMMANDS, Section
+from themery.cli.terminal import error, note, show
+from themery.core.errors import Cancelled, ThemeryError
+
+# What a shell reports for a process ended by SIGINT and by SIGPIPE.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        show(f"themery {version('themery')}")
+        raise typer.Exit
+
+
+def _themery(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the topics in a pile of documents. Start with `themery demo` or `themery fit FILE`."""
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """The app with every command; or, since each takes time to build, just the one named."""
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    app = typer.Typer(
+        callback=_themery,
+        add_completion=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for place in [place for place in COMMANDS if place.name == only] or sorted(COMMANDS):
+        section = list(Section)[place.section]
+        app.command(place.name, rich_help_panel=section.value)(COMMANDS[place])
+    return app
+
+
+def _invoke(arguments: list[str]) -> int:
+    group = typer.main.get_command(build_app(arguments[0]))
+    try:
+        with group.make_context("themery", arguments) as context:
+            group.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code
+    finally:
+        sys.stdout.flush()  # A closed pipe or a full disk must show now, not as Python exits.
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    with watching_for_interrupts():
+        try:
+            return _invoke(list(arguments) or ["--help"])
+        except BaseException as problem:
+            # A library that is interrupted may raise an error of its own instead.
+            if interrupted() or isinstance(problem, KeyboardInterrupt | Cancelled | typer.Abort):
+                note(" ".join(["Stopped.", *getattr(problem, "__notes__", ())]))
+                return INTERRUPTED
+            return _explain(problem)
+
+
+def _explain(problem: BaseException) -> int:
+    match problem:
+        case BrokenPipeError():
+            return PIPE_CLOSED
+        case typer.TyperException():
+            context = getattr(problem, "ctx", None)
+            command = context.command_path if context else "themery"
+            error(f"{problem.format_message()}\nSee `{command} --help`.")
+            return problem.exit_code
+        case ThemeryError():
+            error(str(problem))
+        case OSError():
+            place = f"{problem.filename}: " if problem.filename else ""
+            error(f"{place}{problem.strerror or problem}.")
+        case MemoryError():
+            error("There is not enough memory. Try fewer topics, or fewer words with --max-words.")
+        case _:
+            raise problem
+    return 1
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would give a file or a pipe a code page that holds few scripts.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    status = run(sys.argv[1:])
+    if status:  # Output that could not be written would be tried again, with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,62 @@
+"""`themery export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.options import Output, ProjectPath, WithText
+from themery.cli.registry import Section, command
+from themery.cli.results import check_table_output, deliver
+from themery.cli.terminal import counted, note
+from themery.core.errors import SettingError
+
+CORPUS = "corpus"
+_CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"
+
+
+@command(Section.SHARE, 20)
+def export(
+    project: ProjectPath,
+    what: Annotated[
+        str, typer.Argument(metavar="WHAT", help="documents, passages, topics, words or corpus.")
+    ],
+    output: Output = None,
+    n_words: Annotated[
+        int | None,
+        typer.Option(
+            "-n",
+            "--words",
+            min=1,
+            metavar="N",
+            help="Words of each topic: 10 for topics, 100 for words.",
+        ),
+    ] = None,
+    with_text: WithText = False,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
+    ] = None,
+) -> None:
+    """Write results as a table, or the corpus for another tool."""
+    from themery.project import Project
+    from themery.views.exports import EXPORTS, ExportOptions
+
+    if what != CORPUS and what not in EXPORTS:
+        raise SettingError(f"There is no export {what!r}. Choose {', '.join(EXPORTS)} or {CORPUS}.")
+    opened = Project.open(project)
+    if what == CORPUS:
+        from themery.reading import write_counts
+
+        if output is None:
+            raise SettingError("Name a file for the corpus with -o.")
+        opened.check_output(output)
+        ending = Path(output.name.removesuffix(".gz")).suffix
+        if not (format or ending):
+            raise SettingError(f"Choose the corpus's format with --format: {_CORPUS_FORMATS}.")
+        written = " and ".join(map(str, write_counts(opened.corpus, output, format or ending)))
+        note(f"Wrote {counted(len(opened.corpus), 'document')} to {written}.")
+        return
+    if format is not None:
+        raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
+    check_table_output(opened, output)
+    deliver(EXPORTS[what](opened, ExportOptions(n_words, with_text)), output)

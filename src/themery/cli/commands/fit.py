@@ -1,0 +1,52 @@
+"""`themery fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.fitting import ModelOptions, fit_project, show_outcome
+from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
+from themery.cli.registry import Section, command
+
+
+def _project_for(first_input: Path) -> Path:
+    """posts.themery, in the current folder, for data/posts.csv or posts.csv.gz."""
+    source = Path("stdin") if first_input == Path("-") else first_input.resolve()
+    name = source.name if source.is_dir() else Path(source.name.removesuffix(".gz")).stem
+    return Path(f"{name or 'topics'}.themery")
+
+
+@command(Section.START, 20)
+def fit(
+    *,
+    inputs: Inputs,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="PROJECT",
+            help="The project folder to make. Left out, posts.themery for posts.csv.",
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+    options: ModelOptions,
+    reading: ReadingOptions,
+    words: WordOptions,
+) -> None:
+    """Find the topics of your documents, and save them as a project.
+
+    Ctrl-C keeps a checkpoint, and the same command then resumes from it.
+    """
+    from themery.cli.progress import TerminalMonitor
+    from themery.store import check_destination
+    from themery.text import read
+
+    path = output or _project_for(inputs[0])
+    check_destination(path, overwrite)
+    options.check()
+    with TerminalMonitor("Reading"):
+        corpus = read(source_of(inputs), **reading.arguments(), **words.arguments())
+    details = {"reading": reading.arguments()}
+    show_outcome(fit_project(path, corpus, options, overwrite, inputs, details), path)

@@ -1,0 +1,133 @@
+"""The arguments and flags that several commands share."""
+
+import os
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from themery.core.errors import SettingError
+
+ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A project folder.")]
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(metavar="INPUT", help="Files or folders of documents; - for standard input."),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="A .csv, .tsv, .xlsx, .parquet or .jsonl file. Left out, CSV is printed.",
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the project, and its edits, if it exists.")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="The cores to use. Left out, all of them.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+WithText = Annotated[bool, typer.Option("--with-text", help="Add a column of the documents' text.")]
+
+
+def source_of(inputs: list[Path]) -> list[Path] | str:
+    """The inputs as `themery.read` takes them."""
+    if Path("-") not in inputs:
+        return inputs
+    if len(inputs) > 1:
+        raise SettingError("Standard input (-) cannot be mixed with files. Give one or the other.")
+    return "-"
+
+
+def _reading(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading")
+
+
+def _words(metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Words")
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """How files become documents. A flag that is left out is worked out from the input."""
+
+    text: Annotated[
+        list[str] | None, _reading("COL", "The column of text. Repeat it to join several.")
+    ] = None
+    id: Annotated[str | None, _reading("COL", "The column of document ids.")] = None
+    date: Annotated[str | None, _reading("COL", "The column of dates.")] = None
+    language: Annotated[str | None, _reading("CODE", "The language, such as en or zh.")] = None
+    language_column: Annotated[str | None, _reading("COL", "The column of language codes.")] = None
+    sheet: Annotated[str | None, _reading("NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[str | None, _reading("NAME", "The encoding, such as gbk.")] = None
+    date_format: Annotated[str | None, _reading("FMT", "Such as %d/%m/%Y.")] = None
+    format: Annotated[
+        str | None, _reading("NAME", "The input's format, when its name does not tell.")
+    ] = None
+    vocabulary: Annotated[
+        str | None, _reading("FILE", "The words of a file of counts, one to a line.")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        return _given(asdict(self))
+
+
+@dataclass(frozen=True)
+class WordOptions:
+    """How documents become words. The project keeps these, and applies them to new documents."""
+
+    split: Annotated[
+        str | None, _words("paragraphs|N", "Cut documents into paragraphs, or N words at a time.")
+    ] = None
+    stop_words: Annotated[
+        list[str] | None, _words("LIST", "More words to drop: a file of them, or a,b,c.")
+    ] = None
+    keep_words: Annotated[
+        list[str] | None, _words("LIST", "Words never to drop: a file of them, or a,b,c.")
+    ] = None
+    phrase: Annotated[
+        list[str] | None, _words("LIST", "Phrases to join into one word: a file, or 'a b,c d'.")
+    ] = None
+    phrases: Annotated[
+        bool | None, _words(None, "Find phrases such as soviet_union.", "--phrases/--no-phrases")
+    ] = None
+    lemmas: Annotated[
+        bool | None, _words(None, "Reduce words to their dictionary forms.", "--lemmas/--no-lemmas")
+    ] = None
+    min_docs: Annotated[int | None, _words("N", "Drop words in fewer documents than this.")] = None
+    max_share: Annotated[
+        float | None, _words("SHARE", "Drop words in more than this share of documents, 0 to 1.")
+    ] = None
+    max_words: Annotated[int | None, _words("N", "Keep only this many of the commonest.")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        values = _given(asdict(self))
+        for name in ("stop_words", "keep_words", "phrase"):
+            if name in values:
+                values[name] = [word for item in values[name] for word in _listed(item)]
+        if "phrase" in values:
+            values["phrases"] = values.pop("phrase")
+        if self.split is not None and self.split.isdecimal():
+            values["split"] = int(self.split)
+        return values
+
+
+def _listed(item: str) -> list[str]:
+    """The lines of the file that `item` names, or else its own entries between commas."""
+    from themery.reading.streams import open_path
+
+    # A mistyped file name must not pass for a word.
+    if os.path.isfile(item) or re.fullmatch(r"[^,]*(\.(txt|csv|gz)|[/\\][^,]*)", item):  # noqa: PTH113
+        with open_path(Path(item)) as stream:
+            entries = stream.read_text().splitlines()
+    else:
+        entries = item.split(",")
+    return [entry.strip() for entry in entries if entry.strip()]

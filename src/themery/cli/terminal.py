@@ -1,0 +1,82 @@
+"""Everything that is printed goes through here, so that a user's text cannot steer the terminal.
+
+Results go to standard output; notes and errors go to standard error.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+# Control characters but tab and line feed, and the marks that reverse the text after them.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """The text with anything that a terminal would obey spelt out, such as `\\x1b`."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """The text with its white space closed up, and cut to `most` characters."""
+    line = " ".join(text.split())
+    return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def typed(argument: object) -> str:
+    """An argument as the user would have to type it."""
+    text = str(argument)
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
+
+
+def show(text: str = "") -> None:
+    print(visible(text))
+
+
+def show_json(value: Any) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def note(text: str = "") -> None:
+    with suppress(OSError):  # That nobody is listening is no reason to stop the work.
+        print(visible(text), file=sys.stderr, flush=True)
+
+
+def error(text: str) -> None:
+    note(f"Error: {text}")
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
+    """Print aligned columns. `right` names those that hold numbers, with spaces between.
+
+    On a terminal the last column wraps; in a file or a pipe each row is one line.
+    """
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for header in headers:
+        table.add_column(
+            Text(header),
+            justify="right" if header in right.split() else "left",
+            style="cyan" if header == headers[0] else "",
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(Text(visible(one_line(str(cell)))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 1_000_000)
+    with console.capture() as captured:
+        console.print(table)
+    for line in captured.get().splitlines():
+        print(line.rstrip())
