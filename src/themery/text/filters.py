@@ -1,0 +1,121 @@
+"""Which words are dropped, and why."""
+
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.text.cutting import ADDRESS
+from themery.text.recipe import Recipe, Rules
+from themery.text.scripts import HAN, HIRAGANA
+from themery.text.segmenting import is_chinese_noun
+from themery.text.stream import Stream
+
+LONGEST_WORD = 64
+DEFAULT_MAX_WORDS = 100_000
+_FEWEST_DOCUMENTS_FOR_SHARES = 20
+_NUMBER = r"^\P{L}*$|^\d+(?:st|nd|rd|th|s|am|pm|er|e|ème|º|ª)$"
+_JAPANESE_ENDING = (
+    rf"^[{HIRAGANA}]{{2}}$|^[っん][{HIRAGANA}]*$"
+    rf"|^[{HIRAGANA}]*(?:ます|ませ|ません|まし|しま|した|して|ない|なく|です|れる|れた|れて|って|った|れば|よう|ように)$"
+)
+
+
+class Fate(IntEnum):
+    """What becomes of a word."""
+
+    KEPT = 0
+    PUNCTUATION = 1
+    ADDRESS = 2
+    NUMBER = 3
+    SINGLE_LETTER = 4
+    TOO_LONG = 5
+    STOP_WORD = 6
+    TOO_RARE = 7
+    TOO_COMMON = 8
+    PAST_MAX_WORDS = 9
+
+    @property
+    def reason(self) -> str:
+        special = {Fate.ADDRESS: "address or code", Fate.PAST_MAX_WORDS: "past max_words"}
+        return special.get(self, self.name.lower().replace("_", " "))
+
+
+def is_punctuation(words: pl.Series) -> Array:
+    return (~words.str.contains(r"[\p{L}\p{N}]")).to_numpy()
+
+
+def among(words: pl.Series, listed: list[str]) -> Array:
+    return words.is_in(listed).to_numpy()
+
+
+def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
+    """The `Fate` of each word, as far as the word itself decides it."""
+    fates = np.zeros(len(words), np.uint8)
+    letters = words.str.len_chars().to_numpy()
+    if recipe.tokenizer is None:
+        fates[letters > LONGEST_WORD] = Fate.TOO_LONG
+        fates[letters == 1] = Fate.SINGLE_LETTER
+        # One Chinese character can be a word, but is worth keeping only as a noun.
+        characters = np.flatnonzero(words.str.contains(f"^[{HAN}]$").to_numpy())
+        if rules.language != "ja" and not rules.spaced:
+            characters = characters[[is_chinese_noun(word) for word in words.gather(characters)]]
+        fates[characters] = Fate.KEPT
+        fates[words.str.contains(_NUMBER).to_numpy()] = Fate.NUMBER
+        fates[is_punctuation(words)] = Fate.PUNCTUATION
+        marked = np.flatnonzero(words.str.contains(r"[.:@]").to_numpy() | (letters == 61))
+        suspects = words.gather(marked)
+        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(r"^m[!-~]{60}$")
+        fates[marked[addresses.to_numpy()]] = Fate.ADDRESS
+    else:
+        fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
+    if rules.language == "ja" and rules.stop_words:
+        fates[words.str.contains(_JAPANESE_ENDING).to_numpy()] = Fate.STOP_WORD
+    fates[among(words, rules.keep_words)] = Fate.KEPT
+    fates[among(words, rules.stop_words + rules.derived_stop_words)] = Fate.STOP_WORD
+    return fates
+
+
+def usual_min_docs(n_docs: int) -> int:
+    return 1 if n_docs < 50 else 2 if n_docs < 1000 else 3 if n_docs < 10_000 else 5
+
+
+def fates_by_frequency(
+    stream: Stream, originals: Array, recipe: Recipe, rules: Rules
+) -> tuple[Array, int]:
+    """The `Fate` of each word of a stream of content words, and the `min_docs` that was used.
+
+    `originals` is a mask of the rows that are not copies of an earlier one.
+    """
+    has_words = np.diff(stream.offsets) > 0
+    docs, counts = stream.document_counts(), stream.token_counts()
+    n_originals = int(np.sum(has_words & originals))
+
+    min_docs = recipe.min_docs or usual_min_docs(n_originals)
+    while (
+        not recipe.min_docs and min_docs > 1 and 2 * counts[docs >= min_docs].sum() < counts.sum()
+    ):
+        min_docs -= 1
+    fates = np.where(docs >= min_docs, Fate.KEPT, Fate.TOO_RARE).astype(np.uint8)
+
+    if recipe.max_share is not None:
+        fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
+    elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max() > n_originals:
+        # A text that was pasted many times does not make its words common.
+        spread = docs if originals.all() else docs - stream.document_counts(~originals)
+        ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
+        # In long documents or a small vocabulary most words are widespread, so few may go.
+        for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():
+            limit = max(share * n_originals, ranked[len(ranked) // one_in])
+            fates[spread > limit] = Fate.TOO_COMMON
+
+    protected = among(stream.words, rules.keep_words) & (counts > 0)
+    fates[protected] = Fate.KEPT
+    kept, max_words = np.flatnonzero(fates == Fate.KEPT), recipe.max_words or DEFAULT_MAX_WORDS
+    if len(kept) > max_words:
+        table = pl.DataFrame({"protected": protected, "count": counts, "word": stream.words})
+        order = table[kept].select(pl.arg_sort_by(table.columns, descending=[True, True, False]))
+        surplus = kept[order.to_series().to_numpy()[max_words:]]
+        fates[surplus[~protected[surplus]]] = Fate.PAST_MAX_WORDS
+    return fates, min_docs

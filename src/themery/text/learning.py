@@ -1,0 +1,203 @@
+"""Documents become a corpus, and what was decided on the way becomes its recipe."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import CorpusError, SettingError
+from themery.text import notes
+from themery.text.applying import (
+    Lexicon,
+    all_words,
+    by_language,
+    entry_parts,
+    merge,
+    ranked_words,
+    word_table,
+)
+from themery.text.detecting import assign, discover, sample, usual_script
+from themery.text.filters import Fate, among, fates_by_frequency, fates_by_spelling
+from themery.text.languages import UNKNOWN, language_name
+from themery.text.options import WordOptions
+from themery.text.passages import split_documents
+from themery.text.phrases import find_phrases, join_phrases
+from themery.text.recipe import Recipe, Rules
+from themery.text.scripts import LATIN
+from themery.text.segmenting import is_spaced
+from themery.text.spelling import has_lemmas, phrase_names
+from themery.text.stop_words import derive, function_words
+from themery.text.stream import Stream
+from themery.text.tokenizers import describe
+
+MAX_LANGUAGES = 200
+# A shorter stop list leaves many of a language's function words in.
+_FULL_STOP_LIST = 100
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A corpus, which may have no words, and an account of it.
+
+    Attributes:
+        words: `word`, `language`, `tokens` and `fate`. Words that were dropped for their spelling
+            are there only if they were asked for.
+        n_copies: The rows whose text repeats an earlier row's.
+    """
+
+    corpus: Corpus
+    words: pl.DataFrame
+    n_copies: int
+
+    def checked(self) -> Corpus:
+        """The corpus, or an error that says why it has no words."""
+        if len(self.corpus.words):
+            return self.corpus
+        texts, fates = self.corpus.documents.texts, set(self.words["fate"])
+        if texts is not None and not texts.str.contains(r"\S").any():
+            columns = self.corpus.documents.columns.get("text")
+            where = f" in the column {notes.some(columns)}" if columns else ""
+            raise CorpusError(f"Every document is empty{where}. Name the text column with --text.")
+        causes = {
+            Fate.TOO_RARE: "in too few documents (lower min_docs)",
+            Fate.TOO_COMMON: "in too many documents (raise max_share)",
+        }
+        if found := [cause for fate, cause in causes.items() if fate in fates]:
+            raise CorpusError(f"No word is left: every word is {' or '.join(found)}.")
+        raise CorpusError(
+            "No word is left: the documents have only stop words, numbers, single letters and "
+            "punctuation. Check the text column, or set stop_words=False, keep_words or tokenizer."
+        )
+
+
+def check_languages(languages: pl.Series) -> list[str]:
+    """The codes in use, commonest first."""
+    codes = list(notes.language_counts(languages))
+    if len(codes) > MAX_LANGUAGES:
+        raise SettingError(
+            f"There are {len(codes):,} different languages ({notes.some(codes, 3):.80}), and the "
+            f"limit is {MAX_LANGUAGES}. Is that the right column?"
+        )
+    return codes
+
+
+def _languages(texts: pl.Series, given: pl.Series | None) -> tuple[pl.Series, dict[str, str]]:
+    """Each document's language, and each language's script."""
+    if given is None:
+        scripts = discover(texts)
+    else:
+        codes = check_languages(given)
+        scripts = {code: usual_script(sample(texts.filter(given == code))) for code in codes}
+    languages = assign(texts, scripts, given)
+    present = set(languages.unique())
+    return languages, {code: script for code, script in scripts.items() if code in present}
+
+
+def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
+    stop_words: set[str] = set()
+    if options.built_in_stop_words:
+        stop_words |= function_words(rules.language)
+        if rules.script != LATIN or rules.language == UNKNOWN:
+            stop_words |= function_words("en")
+    rules.stop_words = sorted(stop_words)
+
+    def names(entries: list[str]) -> set[str]:
+        if not entries:
+            return set()
+        parts = entry_parts(entries, recipe, rules, segmented=True)
+        rules.given_phrases += parts.filter(parts.list.len() > 1).to_list()
+        return set(phrase_names(parts)) - {""}
+
+    stopped, kept, phrases = map(names, (options.stop_words, options.keep_words, options.phrases))
+    rules.keep_words = sorted(kept | (phrases - stopped))
+    rules.stop_words = sorted((stop_words | stopped).difference(rules.keep_words))
+
+
+def _needs_derived_list(stream: Stream, fates: Array, language: str, detected: bool) -> bool:
+    if len(function_words(language)) < _FULL_STOP_LIST:
+        return True
+    if not detected or language in ("en", "zh", "ja", "ko", "th"):
+        return False
+    # The identifier names the nearest language that it knows, whose list may not fit at all.
+    tokens = np.bincount(fates, stream.token_counts(), len(Fate))
+    return bool(tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT])
+
+
+def _content_words(
+    texts: pl.Series,
+    recipe: Recipe,
+    rules: Rules,
+    options: WordOptions,
+    detected: bool,
+    tally: bool,
+) -> tuple[Stream, list[pl.DataFrame]]:
+    """The tokens that pass on their spelling and, with `tally`, a table of the others."""
+    stream = all_words(texts, recipe, rules)
+    fates = fates_by_spelling(stream.words, recipe, rules)
+    if options.built_in_stop_words and _needs_derived_list(stream, fates, rules.language, detected):
+        derived = derive(stream, (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words))
+        rules.derived_stop_words = derived
+        fates[among(stream.words, derived)] = Fate.STOP_WORD
+    dropped = []
+    if tally:
+        dropped = [word_table(stream, rules.language, fates).filter(pl.col("fate") != Fate.KEPT)]
+    return stream.keep((fates == Fate.KEPT)[stream.ids]), dropped
+
+
+def learn(documents: Documents, options: WordOptions, *, tally: bool = False) -> Learnt:
+    """Cut and filter documents that have texts."""
+    texts = documents.texts
+    if texts is None or not len(texts):
+        raise CorpusError("There are no documents. Check that the input has rows of text.")
+    detected = documents.languages is None
+    languages, scripts = _languages(texts, documents.languages)
+    remarks = list(notes.language_notes(languages, detected))
+    if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
+        remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
+    documents, parents = replace(documents, languages=languages), None
+    if options.split:
+        documents, parents = split_documents(documents, options.split)
+        assert documents.texts is not None and documents.languages is not None
+        texts, languages = documents.texts, documents.languages
+    recipe = Recipe(
+        verbatim=False,
+        rules=[Rules(code, script) for code, script in scripts.items()],
+        lemmas=options.lemmas,
+        tokenizer=describe(options.tokenizer, texts),
+        split=options.split,
+        min_docs=options.min_docs,
+        max_share=options.max_share,
+        max_words=options.max_words,
+        columns=documents.columns,
+    )
+
+    streams, tables, n_copies = [], [], 0
+    for rules, rows in by_language(recipe, languages):
+        own = texts.gather(rows)
+        originals = own.hash().is_first_distinct().to_numpy()
+        n_copies += int(own.filter(~originals).str.contains(r"\S").sum())
+        rules.spaced = is_spaced(sample(own))
+        _set_word_lists(rules, recipe, options)
+        stream, dropped = _content_words(own, recipe, rules, options, detected, tally)
+        if options.find_phrases and not rules.spaced:
+            apart = among(stream.words, rules.keep_words)
+            rules.found_phrases = find_phrases(stream, originals, apart, options.min_docs or 1)
+            stream = join_phrases(stream, rules.found_phrases)
+        fates, rules.min_docs = fates_by_frequency(stream, originals, recipe, rules)
+        rules.too_common = sorted(stream.words.filter(fates == Fate.TOO_COMMON))
+        rules.capped = bool(np.any(fates == Fate.PAST_MAX_WORDS))
+        streams.append((rules, rows, stream))
+        tables += [*dropped, word_table(stream, rules.language, fates)]
+
+    table = pl.concat(tables)
+    vocabulary = ranked_words([table.filter(pl.col("fate") == Fate.KEPT)], len(scripts) > 1)
+    parts = [
+        (rows, stream, Lexicon(vocabulary, rules.language).ids_of(stream.words))
+        for rules, rows, stream in streams
+    ]
+    corpus = Corpus(vocabulary, *merge(len(texts), parts), documents, parents, recipe.to_json())
+    remarks += [*notes.size_notes(corpus, n_copies), *notes.empty_notes(corpus)]
+    return Learnt(replace(corpus, notes=(*remarks, *notes.word_notes(recipe))), table, n_copies)

@@ -1,0 +1,120 @@
+"""A user's words, normalised like the text and found in the vocabulary."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+import polars as pl
+
+from themery.core.errors import UnknownError
+from themery.core.vocabulary import Vocabulary
+from themery.text.applying import entry_parts
+from themery.text.filters import Fate, fates_by_spelling
+from themery.text.given import as_list
+from themery.text.languages import language_code
+from themery.text.notes import count_of, some
+from themery.text.recipe import Recipe, Rules
+from themery.text.spelling import fold, phrase_names
+from themery.text.stream import strings
+
+_WHY = {
+    Fate.PUNCTUATION: "it has no letters",
+    Fate.ADDRESS: "web and e-mail addresses are dropped",
+    Fate.NUMBER: "numbers are dropped",
+    Fate.SINGLE_LETTER: "single letters are dropped",
+    Fate.TOO_LONG: "it is too long to be a word",
+    Fate.STOP_WORD: "it is a stop word",
+}
+
+
+def _normalised(words: list[str], recipe: Recipe, rules: Rules) -> pl.Series:
+    return phrase_names(entry_parts(words, recipe, rules, segmented=False))
+
+
+def normalise_words(
+    words: Iterable[str], recipe: dict[str, Any], language: str | None = None
+) -> list[str | None]:
+    """Each word or phrase as the vocabulary would spell it; None for a stop word or a non-word.
+
+    For a corpus that was given as tokens or counts, words stay as typed, with `_` for spaces.
+    """
+    steps, entries = Recipe.from_json(recipe), as_list(words, "words")
+    if steps.verbatim:
+        return ["_".join(entry.split()) or None for entry in entries]
+    rules = steps.rules_for(language and language_code(language))
+    names = _normalised(entries, steps, rules)
+    fates = fates_by_spelling(names, steps, rules).tolist()
+    return [None if fate else name for name, fate in zip(names, fates, strict=True)]
+
+
+def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
+    if recipe.verbatim:
+        return "no document has it"
+    if fate := Fate(fates_by_spelling(strings([name]), recipe, rules)[0]):
+        return f"{_WHY[fate]} (keep_words would keep it)"
+    if name in rules.too_common:
+        return "it is too common (raise max_share, or use keep_words)"
+    if "_" in name and name.split("_") not in rules.found_phrases + rules.given_phrases:
+        return "those words were not joined into a phrase (list it in phrases)"
+    if any(name in parts for parts in rules.found_phrases + rules.given_phrases):
+        return "it is too rare outside the phrases that it is part of"
+    if rules.capped:
+        return "it is too rare to be among the commonest words (raise max_words), or never occurs"
+    if rules.min_docs > 1:
+        return f"it is too rare (in fewer than {count_of(rules.min_docs, 'document')}), or never occurs"
+    return "no document has it"
+
+
+def _near_matches(name: str, vocabulary: Vocabulary, language: str | None) -> list[str]:
+    words = [vocabulary.words[i] for i in vocabulary.of_language(language).tolist()]
+    parts = name.split("_")
+    related = [w for w in words if w in parts or ("_" in w and name in w.split("_"))]
+    return list(dict.fromkeys(related[:3] + get_close_matches(name, words, 3, 0.7)))
+
+
+def find_word(
+    word: str, vocabulary: Vocabulary, recipe: dict[str, Any], language: str | None = None
+) -> int:
+    """The id of a word as a user typed it. A phrase may be typed with spaces.
+
+    Raises:
+        UnknownError: With the reason and near matches, or when several languages have the word.
+    """
+    if not isinstance(word, str):
+        raise UnknownError(f"A word must be a string, not {word!r}.")
+    steps = Recipe.from_json(recipe)
+    if language is not None and language not in vocabulary.by_language:
+        language = language_code(language)
+    allowed = vocabulary.of_language(language)
+    choices = [steps.rules_for(language)] if language else steps.rules
+    found, names = set(vocabulary.ids(word, language)), []
+    for rules in () if found else choices:
+        names.append(_normalised([word], steps, rules)[0])
+        found.update(
+            vocabulary.ids(names[-1], language or (None if steps.verbatim else rules.language))
+        )
+    if not found and steps.verbatim:  # Given tokens may have capitals of their own.
+        folded = fold(strings([*vocabulary, "_".join(word.split())]), choices[0].language)
+        found = set((folded[:-1] == folded[-1]).arg_true()) & set(allowed.tolist())
+    if len(found) == 1:
+        return int(found.pop())
+    if (
+        found
+        and vocabulary.languages
+        and len(codes := {vocabulary.languages[i] for i in found}) > 1
+    ):
+        raise UnknownError(
+            f"{word!r} is a word in several languages ({some(sorted(codes), 20)}). "
+            "Say which language you mean."
+        )
+    if found:
+        spelt = some(sorted(vocabulary.words[i] for i in found))
+        raise UnknownError(f"{word!r} could be any of {spelt}. Type it as it is spelt there.")
+
+    reasons = [_why_missing(name, steps, rules) for name, rules in zip(names, choices, strict=True)]
+    reason = next((why for why in reasons if "stop word" in why or "common" in why), reasons[0])
+    if language and vocabulary.languages and (elsewhere := vocabulary.ids(names[0])):
+        reason = f"it is a word in {some([vocabulary.languages[i] for i in elsewhere])} only"
+    near = _near_matches(names[0] or word, vocabulary, language)
+    hint = f" Did you mean {some(near, 6)}?" if near else ""
+    raise UnknownError(f"{word!r} is not in the vocabulary: {reason}.{hint}")

@@ -1,0 +1,60 @@
+"""HTML entities and tags left in text, and the way back to positions in the original."""
+
+import html
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+
+_ENTITY = r"&(?:amp;)*(?:[A-Za-z][A-Za-z0-9]{1,9}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+# An attribute needs its "=", so that "if a <b and c> d" stays text.
+_ATTRIBUTE = r"""\s+[A-Za-z_:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_TAG = (
+    r"(?is:<script[\s>].*?</script>|<style[\s>].*?</style>|<!--.*?-->|<!doctype[^<>]*>)"
+    rf"|</?[A-Za-z][A-Za-z0-9:]*(?:{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[a-z]+)*)?\s*/?>"
+)
+_IN_PLACE_OF_TAG = " | "  # Punctuation, so that no phrase runs across a tag.
+
+
+def _unescape(entity: str) -> str:
+    return html.unescape("&" + entity[1:].split(";")[-2] + ";")
+
+
+def without_markup(texts: pl.Series) -> pl.Series:
+    """The texts with entities spelt out and tags taken away."""
+    return _without_tags(_unescaped(texts))
+
+
+def _unescaped(texts: pl.Series) -> pl.Series:
+    found = texts.str.extract_all(_ENTITY).explode(empty_as_null=False).unique().to_list()
+    if not found:
+        return texts
+    return texts.str.replace_many(found, [_unescape(entity) for entity in found], leftmost=True)
+
+
+def _without_tags(texts: pl.Series) -> pl.Series:
+    if not texts.str.contains("<", literal=True).any():
+        return texts
+    return texts.str.replace_all(_TAG, _IN_PLACE_OF_TAG)
+
+
+def original_spans(texts: pl.Series, spans: Array, offsets: Array) -> None:
+    """Change spans in `without_markup(texts)`, in place, to spans in `texts`."""
+    steps: list[tuple[pl.Series, str, Callable[[str], str]]] = [
+        (_unescaped(texts), _TAG, lambda _: _IN_PLACE_OF_TAG),
+        (texts, _ENTITY, _unescape),
+    ]
+    for before, pattern, replacement in steps:
+        matches = before.str.extract_all(pattern)
+        for row in (matches.list.len() > 0).arg_true():
+            text, position, shift = before[row], 0, 0
+            ends, shifts = [], [0]
+            for match in matches[row]:
+                position = text.index(match, position) + len(match)
+                shift += len(match) - len(replacement(match))
+                ends.append(position - shift)
+                shifts.append(shift)
+            own = spans[offsets[row] : offsets[row + 1]]
+            own += np.array(shifts)[np.searchsorted(ends, own, side="right")]

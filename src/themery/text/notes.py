@@ -1,0 +1,93 @@
+"""What a user should know about how their documents became words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.text.languages import UNKNOWN, language_name
+from themery.text.recipe import Recipe
+
+_LONG_DOCUMENT = 10_000
+_LONG_ON_AVERAGE = 1500
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some(items: Sequence[object], limit: int = 5) -> str:
+    return ", ".join(map(str, items[:limit])) + ", ..." * (len(items) > limit)
+
+
+def language_counts(languages: pl.Series) -> dict[str, int]:
+    """The number of documents in each language, commonest first."""
+    counts = languages.drop_nulls().alias("code").value_counts()
+    return dict(counts.sort("count", "code", descending=[True, False]).iter_rows())
+
+
+def language_notes(languages: pl.Series, detected: bool) -> Iterator[str]:
+    counts = language_counts(languages)
+    if len(counts) > 1:
+        listed = [f"{language_name(code)} ({count:,})" for code, count in counts.items()]
+        yield (
+            f"The documents are in {len(counts)} languages: {some(listed, 20)}. "
+            "Each has its own stop words and vocabulary."
+        )
+    elif UNKNOWN in counts and detected:
+        yield "The language was not recognised. If you know it, set the language."
+    elif detected:
+        yield f"The language is {language_name(next(iter(counts)))}."
+
+
+def word_notes(recipe: Recipe) -> Iterator[str]:
+    for rules in recipe.rules:
+        if words := rules.derived_stop_words:
+            yield (
+                f"No stop list fits {language_name(rules.language)} well, so "
+                f"{count_of(len(words), 'stop word')} came from the documents: {some(words, 8)}."
+            )
+        if rules.capped:
+            yield (
+                f"Only the commonest words in {language_name(rules.language)} were kept. "
+                "Raise max_words to keep more."
+            )
+    if common := [word for rules in recipe.rules for word in rules.too_common]:
+        yield (
+            f"Dropped {count_of(len(common), 'word')} for being in too many documents: "
+            f"{some(common, 8)}. To keep them, set max_share to 1."
+        )
+
+
+def wordless_rows(corpus: Corpus) -> Array:
+    """The input documents that have no token."""
+    if corpus.parents is None:
+        return np.flatnonzero(corpus.lengths == 0)
+    totals = np.bincount(corpus.parents.rows, corpus.lengths, len(corpus.parents.documents))
+    return np.flatnonzero(totals == 0)
+
+
+def empty_notes(corpus: Corpus, what: str = "no words left") -> Iterator[str]:
+    if len(rows := wordless_rows(corpus)):
+        ids = (corpus.parents.documents if corpus.parents else corpus.documents).ids
+        yield (
+            f"{count_of(len(rows), 'document')} {'has' if len(rows) == 1 else 'have'} {what}, "
+            f"and so no topic (id {some(ids.gather(rows[:6]).to_list())})."
+        )
+
+
+def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
+    unit = "passage" if corpus.parents else "document"
+    if corpus.parents:
+        parents = count_of(len(corpus.parents.documents), "document")
+        yield f"Split {parents} into {count_of(len(corpus), unit)}."
+    if n_copies:
+        yield f"Found {count_of(n_copies, f'duplicate {unit}')}; every copy is kept and counted."
+    longest = int(corpus.lengths.max(initial=0))
+    if longest > _LONG_DOCUMENT or len(corpus.words) > _LONG_ON_AVERAGE * len(corpus):
+        yield (
+            f"The longest {unit} has {longest:,} tokens. All of them count, but long {unit}s "
+            "give sharper topics when split: try --split paragraphs or --split 200."
+        )

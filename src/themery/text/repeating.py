@@ -1,0 +1,175 @@
+"""New documents, treated exactly as a corpus's own were."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.vocabulary import Vocabulary
+from themery.text import notes
+from themery.text.applying import (
+    Lexicon,
+    by_language,
+    content_words,
+    merge,
+    ranked_words,
+    spellings,
+    word_table,
+)
+from themery.text.detecting import assign
+from themery.text.filters import Fate, among, fates_by_spelling, usual_min_docs
+from themery.text.given import as_text, numbered, token_lists
+from themery.text.options import check_split
+from themery.text.passages import split_documents
+from themery.text.recipe import Recipe, Rules
+from themery.text.sources import counted, read_source
+from themery.text.stream import Stream, strings
+from themery.text.tokenizers import Tokenizer, remember
+
+
+def use_tokenizer(recipe: dict[str, Any], tokenizer: Tokenizer) -> None:
+    """Supply, for this process, the function that a saved recipe's words were cut by."""
+    remember(Recipe.from_json(recipe).tokenizer, tokenizer)
+
+
+def _holds_token_lists(source: Any) -> bool:
+    if isinstance(source, pl.Series):
+        return isinstance(source.dtype, pl.List)
+    if not isinstance(source, list | tuple):
+        return False
+    first = next((row for row in source if row is not None), None)
+    return isinstance(first, list | tuple | np.ndarray)
+
+
+def _new_documents(
+    source: Any, recipe: Recipe, language: Any, options: dict[str, Any]
+) -> tuple[Documents, pl.Series | None, tuple[str, ...]]:
+    """The documents, their token lists if they have no text, and the reader's notes."""
+    if _holds_token_lists(source):
+        tokens = token_lists(source)
+        return numbered(len(tokens), None, language), tokens, ()
+    remarks: tuple[str, ...] = ()
+    if not isinstance(source, Corpus):
+        options["date_format"] = options.get("date_format") or recipe.date_format
+        options["vocabulary"] = options.pop("counts_vocabulary", None)
+        reading = read_source(source, language, recipe.columns or None, **options)
+        if reading.counts is None:
+            return reading.documents, None, reading.notes
+        source, remarks = counted(reading), reading.notes
+    if source.documents.texts is not None:
+        return (source.parents or source).documents, None, remarks
+    tokens = Stream(strings(source.vocabulary), source.words, source.offsets).lists()
+    return source.documents, tokens, remarks
+
+
+def _given_words(tokens: pl.Series, recipe: Recipe, rules: Rules, known: pl.Series) -> Stream:
+    """Tokens are never cut or joined; those that are not known as they stand are normalised."""
+    stream = Stream.of(tokens)
+    if recipe.verbatim:
+        return stream
+    stream = stream.respelt(spellings(stream.words, recipe, rules, known))
+    kept = fates_by_spelling(stream.words, recipe, rules) == Fate.KEPT
+    kept |= stream.words.is_in(known.implode()).to_numpy()
+    return stream.keep(kept[stream.ids])
+
+
+def _unknown_words(
+    stream: Stream, ids: Array, recipe: Recipe, rules: Rules, n_known: int
+) -> pl.DataFrame:
+    """The words that the vocabulary lacks, each with the fate that it would have if it grew."""
+    n_docs = int(np.count_nonzero(np.diff(stream.offsets)))
+    usual = 1 if recipe.verbatim else min(rules.min_docs, usual_min_docs(n_docs))
+    enough = stream.document_counts() >= (recipe.min_docs or usual)
+    fates = np.where(enough | among(stream.words, rules.keep_words), Fate.KEPT, Fate.TOO_RARE)
+    # A word that was dropped on purpose is not news.
+    unknown = (ids < 0) & ~among(stream.words, rules.too_common + rules.stop_words)
+    table = word_table(stream, rules.language, np.where(unknown, fates, Fate.STOP_WORD))
+    table = table.filter(pl.col("fate") != Fate.STOP_WORD)
+    if recipe.max_words:
+        room = max(0, recipe.max_words - n_known)
+        table = table.sort("fate", "tokens", "word", descending=[False, True, False])
+        fate = pl.when(pl.int_range(pl.len()) < room).then("fate").otherwise(Fate.PAST_MAX_WORDS)
+        table = table.with_columns(fate.cast(table["fate"].dtype))
+    return table
+
+
+def read_like(
+    source: Any,
+    recipe: dict[str, Any],
+    vocabulary: Vocabulary,
+    *,
+    grow: bool = False,
+    language: Any = None,
+    tokenizer: Tokenizer | None = None,
+    **reading_options: Any,
+) -> Corpus:
+    """New documents in an existing vocabulary. A document's tokens depend on it alone.
+
+    Args:
+        source: Anything that `read` takes, token lists, or a corpus.
+        recipe, vocabulary: Those of the corpus or model to match.
+        grow: Whether new words that pass the filters are appended to the vocabulary.
+        language: One code, or one for each document; otherwise it is detected.
+        tokenizer: The function that the recipe was made with, if this process has not seen it.
+        reading_options: Those of `read`, with `counts_vocabulary` for its `vocabulary`. `split`
+            overrides the recipe's, and False keeps documents whole.
+    """
+    steps = Recipe.from_json(recipe)
+    if tokenizer is not None:
+        use_tokenizer(recipe, tokenizer)
+    split = reading_options.pop("split", None)
+    split = check_split(steps.split if split is None else split)
+    documents, tokens, read_notes = _new_documents(source, steps, language, reading_options)
+    remarks, given, parents = list(read_notes), documents.languages, None
+    texts = documents.texts if tokens is None else as_text(tokens)
+    assert texts is not None
+    languages = assign(texts, steps.scripts, given)
+    if given is not None and not steps.verbatim:
+        if strange := sorted(set(given.drop_nulls().unique()) - set(steps.scripts)):
+            remarks.append(
+                f"The model has no words in {notes.some(strange)}, so those documents were read "
+                f"as {' or '.join(steps.scripts)}."
+            )
+    documents = replace(documents, languages=languages)
+    if split and tokens is None:
+        documents, parents = split_documents(documents, split)
+        assert documents.texts is not None and documents.languages is not None
+        texts, languages = documents.texts, documents.languages
+
+    streams, tables = [], []
+    for rules, rows in by_language(steps, languages):
+        lexicon = Lexicon(vocabulary, rules.language)
+        if tokens is None:
+            stream = content_words(texts.gather(rows), steps, rules, lexicon.words)
+        else:
+            stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
+        ids = lexicon.ids_of(stream.words)
+        streams.append((rows, stream, ids))
+        tables.append(_unknown_words(stream, ids, steps, rules, len(lexicon.words)))
+
+    if grow and tables:
+        passing = [table.filter(pl.col("fate") == Fate.KEPT) for table in tables]
+        tables = [table.filter(pl.col("fate") != Fate.KEPT) for table in tables]
+        if added := ranked_words(passing, vocabulary.languages is not None):
+            codes = vocabulary.languages and vocabulary.languages + (added.languages or ())
+            vocabulary = Vocabulary(vocabulary.words + added.words, codes)
+            remarks.append(f"Added {notes.count_of(len(added), 'new word')}: {notes.some(added)}.")
+            streams = [
+                (rows, stream, Lexicon(vocabulary, languages[int(rows[0])]).ids_of(stream.words))
+                for rows, stream, _ in streams
+            ]
+    corpus = Corpus(vocabulary, *merge(len(documents), streams), documents, parents, recipe)
+    if tables and (unknown := pl.concat(tables)).height:
+        commonest = unknown.top_k(6, by=["tokens", "word"], reverse=[False, True])
+        commonest = commonest.sort("tokens", "word", descending=[True, False])
+        n_unknown = int(unknown["tokens"].sum())
+        remarks.append(
+            f"Ignored {notes.count_of(unknown.height, 'unknown word')} "
+            f"({n_unknown / (n_unknown + len(corpus.words)):.0%} of the tokens): "
+            f"{notes.some(commonest['word'].to_list())}."
+        )
+    return replace(corpus, notes=(*remarks, *notes.empty_notes(corpus, "no known word")))

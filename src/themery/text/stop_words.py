@@ -1,0 +1,49 @@
+"""Function words: our lists, the library's, and a list derived from the documents."""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.text.spelling import fold
+from themery.text.stream import Stream, strings
+
+_MOST_DERIVED = 100
+_FEWEST_DOCUMENTS = 10
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """A language's stop list; empty when there is none. Ours have no content words, so come first."""
+    own = {file.name: file for file in (files("themery.text") / "stopwords").iterdir()}
+    if file := own.get(f"{language}.txt"):
+        words = file.read_text("utf-8").split()
+    else:
+        import stopwordsiso
+
+        words = list(stopwordsiso.stopwords(language))
+    return frozenset(fold(strings(words), language))
+
+
+def derive(stream: Stream, candidates: Array) -> list[str]:
+    """The words that behave like function words: frequent, short and spread evenly.
+
+    A content word comes in bursts, so fewer documents have it than would if its tokens were
+    scattered at random. `candidates` is a mask of the words to consider.
+    """
+    lengths = np.diff(stream.offsets)
+    n_docs, n_words = np.count_nonzero(lengths), np.count_nonzero(candidates)
+    if n_docs < _FEWEST_DOCUMENTS or not n_words:
+        return []
+    counts = stream.token_counts() * candidates
+    floor = np.sort(counts)[::-1][min(_MOST_DERIVED, n_words // 3)]
+    frequent = np.flatnonzero((counts > floor) & (counts >= max(counts.sum() / 1000, 10)))
+    sizes, docs_of_size = np.unique(lengths, return_counts=True)
+    expected = -np.expm1(-np.outer(counts[frequent] / len(stream.ids), sizes)) @ docs_of_size
+    docs = stream.document_counts()[frequent]
+    letters = stream.words.str.len_chars().to_numpy()
+    # In a small vocabulary every word is frequent, so only ubiquity is evidence.
+    short = (letters[frequent] < np.median(letters[candidates])) & (n_words >= 500)
+    chosen = (docs >= 0.8 * expected) & (short | (docs > 0.8 * n_docs))
+    return sorted(stream.words.gather(frequent[chosen]))
