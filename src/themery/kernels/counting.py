@@ -1,0 +1,56 @@
+"""Building count tables from assignments, and summarising them."""
+
+from themery.core.arrays import Array
+from themery.kernels.draw import at
+from themery.kernels.jit import kernel
+from themery.kernels.tables import TopicLists
+
+
+@kernel
+def count_words(words: Array, topics: Array, table: Array) -> None:
+    for token in range(len(words)):
+        table[at(words[token]), at(topics[token])] += 1
+
+
+@kernel
+def count_groups(offsets: Array, groups: Array, topics: Array, table: Array) -> None:
+    for document in range(len(groups)):
+        row = table[groups[document]]
+        for token in range(offsets[document], offsets[document + 1]):
+            row[at(topics[at(token)])] += 1
+
+
+@kernel
+def tally_rows(table: Array, rows: Array, histogram: Array, large: Array) -> int:
+    """Add 1 to `histogram[count, topic]` for each count in these rows.
+
+    Counts past the histogram are listed in `large`, as (count, topic); their number is returned.
+    """
+    listed = 0
+    for row in rows:
+        counts = table[row]
+        for topic in range(histogram.shape[1]):
+            count = counts[at(topic)]
+            if count < len(histogram):
+                histogram[at(count), at(topic)] += 1
+            else:
+                large[listed, 0], large[listed, 1] = count, topic
+                listed += 1
+    return listed
+
+
+@kernel
+def tally_lists(lists: TopicLists, counts: Array, histogram: Array, large: Array) -> int:
+    """`tally_rows` for sparse rows."""
+    listed = 0
+    for group in range(len(lists.sizes)):
+        for entry in range(lists.starts[group], lists.starts[group] + lists.sizes[group]):
+            count, topic = counts[entry], lists.topics[entry]
+            if topic >= histogram.shape[1]:
+                continue
+            if count < len(histogram):
+                histogram[count, topic] += 1
+            else:
+                large[listed, 0], large[listed, 1] = count, topic
+                listed += 1
+    return listed

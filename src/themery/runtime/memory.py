@@ -1,0 +1,15 @@
+"""Refusing work that cannot fit in memory, before it starts."""
+
+import psutil
+
+from themery.core.errors import LimitError
+
+
+def require_memory(needed: float, job: str, advice: str) -> None:
+    """Raise a `LimitError` if `job` needs more bytes than this machine has."""
+    installed = psutil.virtual_memory().total
+    if needed > installed:
+        raise LimitError(
+            f"{job} needs about {needed / 2**30:,.0f} GB of memory, and this machine has "
+            f"{installed / 2**30:,.0f} GB. {advice}"
+        )
