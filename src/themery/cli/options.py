@@ -25,13 +25,16 @@ Output = Annotated[
     ),
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace the project, and its edits, if it exists.")
+    bool,
+    typer.Option(
+        "--overwrite", metavar="", help="Replace the project, and its edits, if it exists."
+    ),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The cores to use. Left out, all of them.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-WithText = Annotated[bool, typer.Option("--with-text", help="Add a column of the documents' text.")]
+AsJson = Annotated[bool, typer.Option("--json", metavar="", help="Print JSON.")]
+WithText = Annotated[bool, typer.Option("--with-text", metavar="", help="Add a column of text.")]
 
 
 def source_of(inputs: list[Path]) -> list[Path] | str:
@@ -47,7 +50,7 @@ def _reading(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading")
 
 
-def _words(metavar: str | None, help: str, *names: str) -> Any:
+def _words(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Words")
 
 
@@ -90,6 +93,7 @@ class WordOptions:
     stop_words: Annotated[
         list[str] | None, _words("LIST", "More words to drop: a file of them, or a,b,c.")
     ] = None
+    no_stop_words: Annotated[bool, _words("", "Drop no stop words.", "--no-stop-words")] = False
     keep_words: Annotated[
         list[str] | None, _words("LIST", "Words never to drop: a file of them, or a,b,c.")
     ] = None
@@ -97,10 +101,11 @@ class WordOptions:
         list[str] | None, _words("LIST", "Phrases to join into one word: a file, or 'a b,c d'.")
     ] = None
     phrases: Annotated[
-        bool | None, _words(None, "Find phrases such as soviet_union.", "--phrases/--no-phrases")
+        bool | None, _words("", "Find phrases such as soviet_union.", "--phrases/--no-phrases")
     ] = None
-    lemmas: Annotated[
-        bool | None, _words(None, "Reduce words to their dictionary forms.", "--lemmas/--no-lemmas")
+    lemmas: Annotated[bool, _words("", "Reduce words to dictionary forms.", "--lemmas")] = False
+    tokenizer: Annotated[
+        str | None, _words("PATTERN", "A regular expression that matches one word.")
     ] = None
     min_docs: Annotated[int | None, _words("N", "Drop words in fewer documents than this.")] = None
     max_share: Annotated[
@@ -109,14 +114,18 @@ class WordOptions:
     max_words: Annotated[int | None, _words("N", "Keep only this many of the commonest.")] = None
 
     def arguments(self) -> dict[str, Any]:
+        if self.stop_words and self.no_stop_words:
+            raise SettingError("Give either --stop-words or --no-stop-words, not both.")
+        if self.phrase and self.phrases is False:
+            raise SettingError("Give either --phrase or --no-phrases, not both.")
         values = _given(asdict(self))
         for name in ("stop_words", "keep_words", "phrase"):
             if name in values:
                 values[name] = [word for item in values[name] for word in _listed(item)]
         if "phrase" in values:
             values["phrases"] = values.pop("phrase")
-        if self.split is not None and self.split.isdecimal():
-            values["split"] = int(self.split)
+        if values.pop("no_stop_words"):
+            values["stop_words"] = False
         return values
 
 

@@ -20,7 +20,7 @@ def show_topics(model: "TopicModel", n_words: int = 10) -> None:
     rows = []
     for topic, share in zip(model.topic_ids, model.shares, strict=True):
         name = f"{model.names[topic]}: " if topic in model.names else ""
-        rows.append((topic, f"{share:.1%}", name + ", ".join(model.top_words(topic, n_words))))
+        rows.append((str(topic), f"{share:.1%}", name + ", ".join(model.top_words(topic, n_words))))
     show_table(["Topic", "Share", "Words"], rows, right="Topic Share")
     sys.stdout.flush()  # Keep the order when notes follow on the same screen or in the same log.
 

@@ -56,6 +56,12 @@ def error(text: str) -> None:
     note(f"Error: {text}")
 
 
+def _cell(value: object) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else visible(one_line(str(value)))
+
+
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
     """Print aligned columns. `right` names those that hold numbers, with spaces between.
 
@@ -74,7 +80,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: 
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*(Text(visible(one_line(str(cell)))) for cell in row))
+        table.add_row(*(Text(_cell(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 1_000_000)
     with console.capture() as captured:
         console.print(table)

@@ -48,7 +48,7 @@ def documents(
             "-n", "--limit", min=1, metavar="N", help="How many: 10 for a topic, or 2 for each."
         ),
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Show the whole of each text.")] = False,
+    full: Annotated[bool, typer.Option("--full", metavar="", help="Show whole texts.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the documents that are most about a topic."""
@@ -64,6 +64,8 @@ def documents(
     for each, group in found.items():
         show(f"Topic {each}: {one_line(model.name(each))}")
         most = None if full else _QUOTED
-        rows = [(doc["id"], f"{doc['share']:.0%}", one_line(doc["text"], most)) for doc in group]
+        rows = [
+            (str(doc["id"]), f"{doc['share']:.0%}", one_line(doc["text"], most)) for doc in group
+        ]
         show_table(["Id", "Share", "Text"], rows, right="Share")
         show()

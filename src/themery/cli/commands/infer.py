@@ -25,7 +25,10 @@ def infer(
     inputs: Inputs,
     output: Output = None,
     passages: Annotated[
-        bool, typer.Option("--passages", help="A row for each passage, if the fit used --split.")
+        bool,
+        typer.Option(
+            "--passages", metavar="", help="A row for each passage, if the fit used --split."
+        ),
     ] = False,
     with_text: WithText = False,
     threads: Threads = None,
