@@ -59,7 +59,9 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         notes.append(f"Using the column {best!r} as the text.{advice if others else ''}")
     rest = pl.DataFrame([column for column in frame if column.name not in columns["text"]])
     texts = roles.texts_of(frame, columns["text"])
-    limits.BYTES.check(texts.str.len_bytes().cast(pl.Int64).sum(), f"The text of {table.name}")
+    limits.BYTES.check(
+        float(texts.str.len_bytes().cast(pl.Int64).sum()), f"The text of {table.name}"
+    )
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
 

@@ -33,11 +33,15 @@ _MONTH_NUMBERS = {
 _TIME = (
     r"(?:t|\s)\s*(?:at )?(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+    r"\s*(?:z|utc|gmt|(?P<zone>[ecmp][sd]t|ces?t))?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>[01]?\d):?(?P<zone_minute>\d\d)?)?"
 )
 _FILLER = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|\b(of|de)\b|(?<=\d)(st|nd|rd|th|er)\b"
 )
+# The zones that mail headers and forms write by name, as hours ahead of UTC.
+_ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONES |= {"cet": 1, "cest": 2}
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
 
 Readings = tuple[date | None, date | None]
@@ -134,6 +138,7 @@ def _times_of_day(plain: pl.Series) -> pl.Series:
 
     half, hour = pl.col("half"), number("hour")
     hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    hours -= pl.col("zone").replace_strict(_ZONES, default=0, return_dtype=pl.Int64)
     zone = number("zone_hour") * 60 + number("zone_minute")
     minutes = number("minute") + pl.when(pl.col("sign") == "-").then(zone).otherwise(-zone)
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)

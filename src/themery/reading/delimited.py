@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from themery.core.errors import InputError
 from themery.reading.grid import RowTooLongError, table_of_rows
-from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, has_known_name, is_prose
+from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, has_known_name, is_prose, is_remark
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, listed
 
@@ -141,7 +141,8 @@ def is_table(sample: str, expected: Sequence[str]) -> bool:
 
 
 def _sample_rows(dialect: Dialect, lines: list[str]) -> list[Row]:
-    return list(islice(filter(filled, dialect.reader(iter(lines), strict=False)), 200))
+    rows = dialect.reader(iter(lines), strict=False)
+    return list(islice((row for row in rows if filled(row) and not is_remark(row)), 200))
 
 
 def _is_header(row: Row, expected: Sequence[str]) -> bool:

@@ -31,7 +31,8 @@ def table_of_rows(rows: Iterable[Row], name: str, expected: Sequence[str]) -> Ta
     used = [position for position, row in enumerate(head) if filled(row)]
     if not used:
         raise InputError(f"{name} is empty.")
-    found = find_header([head[position] for position in used], expected)
+    gap_after_first = used[1:2] != [used[0] + 1]
+    found = find_header([head[position] for position in used], expected, gap_after_first)
     notes = []
     if found is None:
         header = [""] * max(map(len, head))
@@ -51,7 +52,9 @@ def table_of_rows(rows: Iterable[Row], name: str, expected: Sequence[str]) -> Ta
     frame = frame.drop(spare)
     if frame.width == 1:
         # Here a blank row is a blank document, and later rows must keep their numbers.
-        return Table(name, frame.head(last_written), notes=notes)
+        frame = frame.head(last_written)
+        is_fenced = frame.height and frame.item(-1, 0) == "```"
+        return Table(name, frame.head(-1) if is_fenced else frame, notes=notes)
     return Table(name, _without_furniture(frame, name, notes), notes=notes)
 
 

@@ -1,6 +1,7 @@
 """Finding the header among the first rows of a CSV file or a sheet."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from themery.reading.names import KNOWN_NAMES, name_key
@@ -35,44 +36,61 @@ def is_prose(cell: str) -> bool:
     return words > 4 or len(cell) > 60 or (words > 1 and cell.endswith((".", "!", "。", "！")))
 
 
-def find_header(rows: list[Row], expected: Sequence[str]) -> int | None:
+def find_header(rows: list[Row], expected: Sequence[str], gap_after_first: bool) -> int | None:
     """The header's position among the first rows that are not blank; None when there is none."""
+    if len({position for row in rows for position in filled(row)}) == 1:
+        cells = [[row[filled(row)[0]]] for row in rows]
+        return _header_of_one_column(cells, expected, gap_after_first)
     below = rows[len(rows) // 2 :]
-    uses = [position for row in below for position in filled(row)]
-    usual = {position for position in set(uses) if 2 * uses.count(position) > len(below)}
+    uses = Counter(position for row in below for position in filled(row))
+    # The first column is not counted: an index that a data frame saved has no name.
+    usual = {position for position, count in uses.items() if position and 2 * count > len(below)}
     top = rows[:MOST_ROWS_ABOVE]
-    if len(set(uses)) == 1 and all(len(filled(row)) == 1 for row in rows):
-        return _header_of_one_column(top, expected)
+    known = [_known_names(row, expected) for row in top]
+    full = [filled(row) != [0] and usual <= set(filled(row)) for row in top]
     for position, row in enumerate(top):
-        cells = filled(row)
-        named = has_known_name(row, expected) and not _has_values(row)
-        if named and len(cells) > 1 and (len(cells) > 2 or len(usual) < 5):
+        if not full[position] and not (known[position] and len(filled(row)) > 1):
+            continue
+        # Export details, such as "Author, Ana", can look like a header until the real one comes.
+        enough = known[position] + 1 if full[position] else max(known[position], 1)
+        for later in range(position + 1, min(position + 8, len(top))):
+            if full[later] and known[later] >= max(enough, 1 + full[position]):
+                return later
+        if known[position] or _names_columns(row, rows[position + 1 :]):
             return position
-        # An index column that a data frame saved has no name.
-        if cells and usual - {0} <= set(cells) and (len(cells) > 1 or cells != [0]):
-            if _names_columns(row, rows[position + 1 :]) or named:
-                return position
-            return _header_near(top, position, expected)
+        above = top[position - 1] if position else []
+        return (
+            position - 1
+            if len(filled(above)) > 1 and _names_columns(above, rows[position:])
+            else None
+        )
     return 0 if _names_columns(rows[0], rows[1:]) else None
 
 
-def _header_of_one_column(top: list[Row], expected: Sequence[str]) -> int | None:
-    if has_known_name(top[0], expected):
-        return 0
-    if len(top) > 2 and has_known_name(top[1], expected) and not top[0][0].endswith("."):
-        return 1
-    return 0 if _names_columns(top[0], top[1:]) else None
+def _known_names(row: Row, expected: Sequence[str]) -> int:
+    return 0 if _has_values(row) else sum(has_known_name([cell], expected) for cell in row)
 
 
-def _header_near(top: list[Row], full: int, expected: Sequence[str]) -> int | None:
-    """The first full row holds values: export details above the header, or the first document."""
-    for position in range(full + 1, min(full + 5, len(top))):
-        row = top[position]
-        if sum(has_known_name([cell], expected) for cell in row) > 1 and not _has_values(row):
-            return position
-    if full and len(filled(top[full - 1])) > 1 and _names_columns(top[full - 1], top[full:]):
-        return full - 1
-    return None
+def _header_of_one_column(
+    rows: list[Row], expected: Sequence[str], gap_after_first: bool
+) -> int | None:
+    start = next((at for at, row in enumerate(rows) if not is_remark(row)), 0)
+    if has_known_name(rows[start], expected):
+        return start
+    if len(rows) > start + 2 and not rows[start][0].endswith((".", "?")):
+        second, rest = rows[start + 1], rows[start + 2 :]
+        stands_out = not is_prose(second[0]) and 2 * sum(is_prose(row[0]) for row in rest) > len(
+            rest
+        )
+        is_titled = gap_after_first and stands_out and " " in rows[start][0].strip()
+        if is_titled or has_known_name(second, expected):
+            return start + 1
+    return start if _names_columns(rows[start], rows[start + 1 :]) else None
+
+
+def is_remark(row: Row) -> bool:
+    """Whether a row is an export's comment, or the fence of a table copied from a chat."""
+    return len(row) == 1 and row[0].startswith(("# ", "```"))
 
 
 def _has_values(row: Row) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,9 +79,7 @@ def read_input(
     given = {"text": text, "id": id, "date": date, "language": language_column}
     named = {role: names for role, value in given.items() if (names := _names(value))}
     wishes = Wishes(named, {role: list(names) for role, names in (like or {}).items()}, date_format)
-    expected = (
-        name for roles in (named, wishes.like) for names in roles.values() for name in names
-    )
+    expected = [name for name in chain(*named.values(), *wishes.like.values()) if name != "none"]
     options = Options(format and format_named(format), encoding, sheet, tuple(expected))
 
     if isinstance(source, str | os.PathLike):

@@ -11,11 +11,11 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.reading import limits
 from themery.reading.frames import cell_text
-from themery.reading.names import KNOWN_NAMES, distinct_names, name_key
+from themery.reading.names import KNOWN_NAMES, MAIN_TEXT_NAMES, TEXT_NAMES, distinct_names, name_key
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, encodable, string_series
 
-_BATCH_ROWS = 2048
+_BATCH_ROWS = 512
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # Not strict: people leave raw tabs and line ends inside strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -68,9 +68,12 @@ def _records_in(value: Any, options: Options, name: str, notes: list[str]) -> It
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     parts = list(value.values())
-    known = KNOWN_NAMES.union(map(name_key, options.columns))
+    expected = set(map(name_key, options.columns))
+    known = KNOWN_NAMES | expected
     named = [part for key, part in value.items() if name_key(key) in known]
-    if any(isinstance(part, str) for part in named) and options.format == "jsonl":
+    # A wrapper often has a "message" or a "description" too, so only the plainest names count.
+    text_keys = {*(TEXT_NAMES if options.format == "jsonl" else MAIN_TEXT_NAMES), *expected}
+    if any(isinstance(part, str) and name_key(key) in text_keys for key, part in value.items()):
         return [value]
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         names = distinct_names(map(str, value["columns"]))
@@ -108,17 +111,17 @@ def frame_of_records(records: Iterable[Any], name: str) -> pl.DataFrame:
     parts, count = [], 0
     while batch := [_flat(record, name) for record in islice(records, _BATCH_ROWS)]:
         count += len(batch)
-        keys.update(dict.fromkeys(chain.from_iterable(batch)))
+        present = dict.fromkeys(chain.from_iterable(batch))
+        keys.update(present)
         limits.check_table(count, len(keys), name)
         columns = {
-            str(position): string_series("", [row.get(key) for row in batch])
-            for position, key in enumerate(keys)
+            encodable(key): string_series("", [row.get(key) for row in batch]) for key in present
         }
-        parts.append(pl.DataFrame(columns or {"0": string_series("", [None] * len(batch))}))
+        parts.append(pl.DataFrame(columns, height=len(batch)))
     if not keys:
         return pl.DataFrame({"text": string_series("", [None] * count)})
     frame = pl.concat(parts, how="diagonal", rechunk=False)
-    frame.columns = distinct_names(map(encodable, keys))
+    frame.columns = distinct_names(frame.columns)
     return _with_spellings_merged(frame)
 
 

@@ -69,10 +69,7 @@ def _words_per_row(column: pl.Series) -> float:
     """Repeated values count once, so that a long label or question does not pass for text."""
     values = column.cast(pl.String).str.head(5000).unique()
     values = values.str.replace_all(r"\S*[/@_]\S*", "")
-    words = (
-        values.str.count_matches(r"(?:^|\s)\p{L}").sum() + values.str.count_matches(_UNSPACED).sum()
-    )
-    return float(words) / len(column)
+    return float(values.str.count_matches(rf"(?:^|\s)\p{{L}}|{_UNSPACED}").sum()) / len(column)
 
 
 def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:

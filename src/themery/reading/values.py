@@ -57,6 +57,8 @@ def typed_columns(
 
 def _number_text(values: pl.Series) -> pl.Series:
     plain = without_missing(values).str.normalize("NFKC").str.replace_many(["−", "’"], ["-", "'"])
+    # A scale may run from -2 to +2, but a long number with a plus is a telephone's.
+    plain = plain.str.replace(r"^\+([0-9]{1,4}([.,][0-9]+)?)$", "$1")
     return plain.str.replace(r"^\((.*[0-9])\)$", "-$1").str.replace(r"^([0-9.,]+)-$", "-$1")
 
 
@@ -92,7 +94,15 @@ def _exact_numbers(digits: pl.Series) -> pl.Series | None:
         return whole if whole.is_between(-(2**53), 2**53).all() else None
     if digits.str.contains(r"^-?[0-9]{16}").any():
         return None
+    # Where 1.1 and 1.10 both occur among codes with no other decimals, they are two sections.
+    distinct = digits.drop_nulls().unique()
+    if distinct.str.contains(r"^[0-9]{1,2}\.[1-9][0-9]?$").all() and _has_twins(distinct):
+        return None
     return digits.cast(pl.Float64, strict=False)
+
+
+def _has_twins(distinct: pl.Series) -> bool:
+    return distinct.cast(pl.Float64).n_unique() < len(distinct)
 
 
 def _other_type(column: pl.Series, date_format: str | None, notes: list[str]) -> pl.Series:
@@ -104,7 +114,7 @@ def _other_type(column: pl.Series, date_format: str | None, notes: list[str]) ->
         truths = values.str.to_lowercase().replace_strict(_BOOLEANS, default=None)
         if truths.null_count() == values.null_count():
             return truths
-    if sample.str.contains(r"[0-9][^0-9].*[0-9]").all():
+    if sample.str.contains(r"\d\D.*\d").all():
         dates = _dates_if_any(values, sample, date_format, notes)
         if dates is not None:
             return dates

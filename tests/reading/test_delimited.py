@@ -1,0 +1,210 @@
+import gzip
+import io
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.reading.samples import CLEAN, HEADER, ROWS, contents, delimited, noted, seeded, texts
+from themery.core.errors import InputError, SettingError, ThemeryError
+from themery.reading import read_input
+
+TABLE = [HEADER, *ROWS]
+CSV = delimited(TABLE)
+SAVED_AS = {
+    "clean": CSV,
+    "semicolons": delimited(TABLE, ";"),
+    "tabs": delimited(TABLE, "\t"),
+    "pipes": delimited(TABLE, "|"),
+    "spaces after commas": delimited(TABLE, ", "),
+    "sep line": "sep=~\n" + delimited(TABLE, "~"),
+    "windows line ends": CSV.replace("\n", "\r\n"),
+    "mac line ends": CSV.replace("\n", "\r"),
+    "mixed line ends": CSV.replace("\n", "\r\n", 2),
+    "no last line end": CSV.rstrip(),
+    "title": "Survey results, spring\n\n" + CSV,
+    "padded title": "Survey results,,,\n,,,\n" + CSV,
+    "export details": "Author,Ana\nDate,2024-05-01\n\n" + CSV,
+    "comments": "# Exported today\n# By Ana\n" + CSV,
+    "group names": "Details,,Values,\n" + CSV,
+    "fence": f"```csv\n{CSV}```\n",
+    "blank rows": delimited([[], HEADER, ROWS[0], [], [" "], [""] * 4, *ROWS[1:], [""] * 4, []]),
+    "header case and spaces": delimited([[" ID", "Date ", "SCORE", " Text "], *ROWS]),
+    "header again": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "trailing separators": delimited([[*row, ""] for row in TABLE]),
+    "total": CSV + "Total,,1199,\n",
+    "backslash escapes": CSV.replace('""staff""', r"\"staff\""),
+}
+
+
+@pytest.mark.parametrize("variant", SAVED_AS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(saved, variant):
+    assert contents(read_input(saved(SAVED_AS[variant]))) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_encodings(saved, encoding):
+    assert contents(read_input(saved(CSV, encoding=encoding))) == CLEAN
+
+
+def test_gbk_is_detected_and_noted(saved):
+    reviews = ["这个手机非常好用，质量很好", "酒店的房间很干净，服务也不错"]
+    reading = read_input(saved("\n".join(["评论", *reviews]), encoding="gbk"))
+    assert texts(reading) == reviews
+    assert "GB18030" in noted(reading)
+
+
+def test_the_first_accent_may_come_late(saved):
+    path = saved("id,text\n" + "".join(f"{n},plain words\n" for n in range(20_000)) + "x,café\n")
+    assert texts(read_input(path))[-1] == "café"
+
+
+def test_a_given_encoding_is_used_or_refused(saved):
+    path = saved("\ufefftext\nŁódź\n")
+    assert read_input(path, encoding="utf-8").documents.columns == {"text": ["text"]}
+    with pytest.raises(InputError, match="not text in the ascii encoding"):
+        read_input(path, encoding="ascii")
+    with pytest.raises(SettingError, match="no encoding 'klingon'"):
+        read_input(path, encoding="klingon")
+
+
+@pytest.mark.parametrize("name", ["POSTS.CSV", "posts [1].csv", "posts.txt", "posts", "posts.xls"])
+def test_any_file_name(saved, name):
+    assert contents(read_input(saved(delimited(TABLE, "\t"), name))) == CLEAN
+
+
+def test_gzip_and_standard_input(saved, monkeypatch):
+    packed = gzip.compress(CSV.encode())
+    assert contents(read_input(saved(packed, "posts.csv.gz"))) == CLEAN
+    for data in (packed, CSV.encode()):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        assert contents(read_input("-")) == CLEAN
+    with pytest.raises(InputError, match="damaged or incomplete"):
+        read_input(saved(packed[:-20], "cut.csv.gz"))
+
+
+def test_short_rows_are_padded(saved):
+    reading = read_input(saved('text,group,n\n"a b\nc",x\nd e f\ng h,y,2\n'))
+    assert contents(reading)[1:] == (
+        ["a b\nc", "d e f", "g h"],
+        {"group": ["x", None, "y"], "n": [None, None, 2]},
+    )
+
+
+def test_a_three_megabyte_cell(saved):
+    long = "word, " * 500_000
+    assert texts(read_input(saved(f'id,text\n1,"{long}"\n2,short\n'))) == [long, "short"]
+
+
+def test_a_first_quote_at_row_30000(saved):
+    rows = "".join(f"{n},plain words\n" for n in range(30_000))
+    found = texts(read_input(saved(f'id,text\n{rows}last,"one, two\nthree"\n')))
+    assert (len(found), found[-1]) == (30_001, "one, two\nthree")
+
+
+@pytest.mark.parametrize(
+    "header", ["text\n", "Opinion\n", "", "Spring survey\n\nOpinion\n", "# Export\ntext\n"]
+)
+def test_one_column_whose_text_has_commas(saved, header):
+    lines = [
+        "Good food, but very slow service",
+        "Dear, cold, and far too salty",
+        "Fine, I think it was",
+    ]
+    assert texts(read_input(saved(header + "\n".join(lines)))) == lines
+
+
+def test_a_blank_cell_in_one_column_shifts_nothing(saved):
+    reading = read_input(saved('text\nfirst one\n\nthird one\n""\n\n\n'))
+    assert contents(reading) == ([0, 1, 2, 3], ["first one", "", "third one", ""], {})
+    assert "rows 2, 4" in noted(reading)
+
+
+def test_a_row_with_only_metadata_is_a_blank_document(saved):
+    assert texts(read_input(saved("group,text\na,one two\nb,\n,\nc,three\n"))) == [
+        "one two",
+        "",
+        "three",
+    ]
+
+
+@pytest.mark.parametrize("first", ["ham", "17"])
+def test_a_file_without_a_header_keeps_its_first_row(saved, first):
+    reading = read_input(
+        saved(f"{first}\tSee you at noon\n5\tYou won a prize\n{first}\tOn my way\n")
+    )
+    assert len(reading.documents) == 3
+    assert "no header" in noted(reading)
+
+
+def test_a_survey_header_of_questions(saved):
+    question = "What did you think of the service that you had today?"
+    path = saved(f"Age,{question}\n31,It was quick and kind\n45,Nobody came to the table\n")
+    assert read_input(path).documents.columns == {"text": [question]}
+
+
+def test_unnamed_and_repeated_columns_are_kept(saved):
+    reading = read_input(saved(",text,n,n\n0,one two,1,2\n1,three four,3,4\n"))
+    assert contents(reading)[2] == {"column 1": [0, 1], "n": [1, 3], "n 4": [2, 4]}
+
+
+def test_quotes_that_are_only_text(saved):
+    path = saved('id\ttext\n1\t"Hello" she said\n2\t"Never closed\n3\ta 5" disk\n')
+    assert texts(read_input(path)) == ['"Hello" she said', '"Never closed', 'a 5" disk']
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('id,text\n1,"a\nb"\n2,one, two\n', "Line 4 .* 3 fields, but the header has 2"),
+        ('id,text\n1,fine\n2,"never closed\n3,swallowed\n', "line 3 .* not closed"),
+        ("id,text\n", "header .* but no rows"),
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("a,b\n1,2\n3,4\n", "No column .* holds text"),
+    ],
+)
+def test_a_fault_is_named(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        read_input(saved(content))
+
+
+def test_formulas_markup_and_escapes_stay_text(saved):
+    hostile = ["=SUM(A1)", "<script>alert(1)</script>", "\x1b[2Jgone"]
+    rows = [["id", "text", hostile[2]], *([cell] * 3 for cell in hostile), ["x", "y", ""]]
+    reading = read_input(saved(delimited(rows)))
+    assert contents(reading) == (
+        [*hostile, "x"],
+        [*hostile, "y"],
+        {"\x1b[2jgone": [*hostile, None]},
+    )
+    assert "\x1b" not in noted(reading)
+
+
+@seeded
+@given(
+    st.lists(st.text(st.sampled_from("ab é中,;|\t\"'\n\\#="), max_size=20), min_size=1, max_size=8),
+    st.sampled_from(",;|\t"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.booleans(),
+)
+def test_any_texts_come_back_as_written(saved, written, separator, end, text_first):
+    rows = [["id", "text"], *([f"d{n}", text] for n, text in enumerate(written))]
+    rows = [row[::-1] for row in rows] if text_first else rows
+    assert texts(read_input(saved(delimited(rows, separator, end)), encoding="utf-8")) == written
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*',;\t"\n\n {}[]:\0é1', "text", "id", "a b", "sep="]), max_size=30),
+    st.sampled_from(["a.csv", "a.txt", "a.jsonl", "a.mallet", "a.md"]),
+)
+def test_any_jumble_is_read_in_line_or_refused_clearly(saved, pieces, name):
+    try:
+        documents = read_input(saved("".join(pieces), name)).documents
+    except ThemeryError as error:
+        assert str(error).endswith(".")
+    else:
+        assert len(documents.texts) == len(documents) > 0
+        assert documents.metadata.height in (0, len(documents))

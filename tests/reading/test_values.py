@@ -1,0 +1,180 @@
+"""Dates, numbers, booleans and categories from the way that they are typed."""
+
+from datetime import date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.reading.samples import delimited, noted, seeded
+from themery.core.errors import InputError, SettingError
+from themery.reading import read_input
+
+DAYS = [date(2024, 1, 31), date(2024, 2, 3)]
+
+
+def read_column(cells, name="value", **options):
+    reading = read_input([{"text": "a b", name: cell} for cell in cells], **options)
+    return reading.documents.metadata[name].to_list(), noted(reading)
+
+
+@pytest.mark.parametrize("name", ["date", "value"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-31", "2024-02-03"],
+        ["2024/1/31", "2024-02-03 00:00:00"],
+        ["31.01.2024", "3.2.2024"],
+        ["31/01/24", "03/02/24"],
+        ["1/31/2024", "2/3/2024"],
+        ["31 Jan 2024", "3-FEB-24"],
+        ["Wednesday, January 31st, 2024", "Feb. 3, 2024"],
+        ["31. Januar 2024", "3 de febrero de 2024"],
+        ["2024年1月31日", "２０２４年２月３日"],
+    ],
+)
+def test_date_spellings(cells, name):
+    assert read_column([*cells, "n/a", ""], name)[0] == [*DAYS, None, None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        (["45322", "45325"], DAYS),
+        (["20240131", "20240203"], DAYS),
+        (["1706659200", "1706918400000"], DAYS),
+        (["1790", "2024"], [date(1790, 1, 1), date(2024, 1, 1)]),
+        (["2024-03", "May 2024", "2024 Q3"], [date(2024, month, 1) for month in (3, 5, 7)]),
+    ],
+)
+def test_numbers_and_periods_are_dates_only_in_the_date_column(cells, dates):
+    assert read_column(cells, date="value")[0] == dates
+    assert list(map(str, read_column(cells)[0])) == cells
+
+
+def test_a_year_column_is_the_date_unless_there_is_a_better_one():
+    record = {"text": "a b", "Year": 1990}
+    assert read_input([record]).documents.metadata.row(0) == (date(1990, 1, 1),)
+    documents = read_input([record | {"sent": "x", "date": "1990-05-06"}]).documents
+    assert documents.metadata.row(0) == (1990, "x", date(1990, 5, 6))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-01-31T15:04:00Z",
+        "2024-01-31 17:04:00.000+02:00",
+        "1/31/2024 3:04 PM",
+        "Wed Jan 31 15:04:00 +0000 2024",
+        "Wed, 31 Jan 2024 10:04:00 -0500",
+        "Wed, 31 Jan 2024 10:04:00 EST",
+        "2024/01/31 5:04:00 PM GMT+2",
+        "45322.62777778",
+    ],
+)
+def test_times(cell):
+    assert read_column([cell], "date")[0] == [datetime(2024, 1, 31, 15, 4)]
+
+
+@pytest.mark.parametrize("name", ["date", "value"])
+def test_dates_that_fit_both_orders_are_never_guessed(name):
+    cells = ["01/02/2024", "03/04/2024"]
+    values, notes = read_column(cells, name)
+    assert values == cells and "--date-format" in notes
+    with pytest.raises(InputError, match="day first or month first.*--date-format"):
+        read_column(cells, name, date=name)
+    assert read_column(cells, name, date_format="%d/%m/%Y")[0][0] == date(2024, 2, 1)
+    assert read_column(cells, name, date_format="month-first")[0][0] == date(2024, 1, 2)
+
+
+def test_one_late_date_settles_the_order():
+    assert read_column(["01/02/2024"] * 500 + ["13/02/2024"])[0][0] == date(2024, 2, 1)
+
+
+@pytest.mark.parametrize("bad", ["01/31/2024", "30/02/2024", "soon"])
+def test_a_value_that_is_no_date_is_named(bad):
+    cells = ["31/01/2024", "30/01/2024", bad]
+    with pytest.raises(InputError, match=f"'date' .* row 3: '{bad}'"):
+        read_column(cells, "date", date="date")
+    values, notes = read_column(cells, "date")
+    assert values == cells and "row 3" in notes
+
+
+def test_a_date_format_that_is_not_one():
+    with pytest.raises(SettingError, match="%d/%m/%Y"):
+        read_column(["01/02/2024"], "date", date_format="dd/mm/yyyy")
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", " 2 ", "3.0", "NA"], [1, 2, 3, None]),
+        (["1,234.5", "−2", "(3)", "4-", "５", "1e-3"], [1234.5, -2, -3, -4, 5, 0.001]),
+        (["1.234,5", "0,25", "1\xa0000"], [1234.5, 0.25, 1000]),
+        (["+1", "-1", "+0.5"], [1, -1, 0.5]),
+        (["1.234", "2.345"], [1.234, 2.345]),
+        (["TRUE", "false", "#N/A"], [True, False, None]),
+        ([" Zoe\u0308", "Zoë", "NA", " "], ["Zoë", "Zoë", "NA", None]),
+    ],
+)
+def test_typed_values(cells, values):
+    assert read_column(cells)[0] == values
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "12"],
+        ["12345678901234567890", "1"],
+        ["+441234567", "+33123456"],
+        ["1.2.10", "1.3.11"],
+        ["12E3", "4"],
+        ["NA", "NA"],
+        ["1.1", "1.10", "1.2"],
+    ],
+)
+def test_codes_stay_text(cells):
+    assert read_column(cells)[0] == cells
+
+
+def test_an_ambiguous_number_follows_the_file_or_stays_text(saved):
+    def first(*columns, separator):
+        rows = [["text", *"nm"[: len(columns)]], ["a b", *columns]]
+        return read_input(saved(delimited(rows, separator))).documents.metadata["n"][0]
+
+    assert first("1,200", "0.5", separator=",") == 1200
+    assert first("1,200", "0,5", separator=";") == 1.2
+    assert first("1.200", "0,5", separator=";") == 1200
+    assert first("1,200", separator=",") == "1,200"
+    assert first("1.200", separator=";") == "1.200"
+
+
+def test_what_keeps_a_column_from_its_type_is_named():
+    assert "row 4, which has 'about 5'" in read_column(["1", "2", "3", "about 5"])[1]
+    assert "'Bob', 'BOB' differ only in case" in read_column(["Bob", "BOB", "Ana"])[1]
+
+
+@seeded
+@given(
+    st.lists(st.dates(date(1000, 1, 1), date(2400, 1, 1)), max_size=5),
+    st.sampled_from(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%A, %B %d, %Y", "%Y%m%d"]),
+)
+def test_any_dates_come_back(days, spelling):
+    days = [*days, DAYS[0]]
+    assert read_column([day.strftime(spelling) for day in days], "date")[0] == days
+
+
+@seeded
+@given(st.lists(st.integers(-(10**12), 10**12) | st.floats(-1e12, 1e12), min_size=1, max_size=5))
+def test_any_numbers_come_back(numbers):
+    assert read_column(numbers)[0] == numbers
+
+
+@seeded
+@given(
+    st.lists(st.text("0123456789./-:, eQ", max_size=12), min_size=1, max_size=4),
+    st.sampled_from(["date", "n"]),
+)
+def test_typing_never_drops_a_value(cells, name):
+    for cell, value in zip(cells, read_column(cells, name)[0], strict=True):
+        assert value is not None or cell.strip() in ("", "-", ".")
