@@ -1,6 +1,8 @@
 """Following a recipe: the steps that learning, new documents and highlighting all share."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,7 +15,7 @@ from themery.text.filters import Fate, fates_by_spelling, is_punctuation
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold, spell
-from themery.text.stream import Stream, index_in, strings
+from themery.text.stream import Split, Stream, index_in, strings
 from themery.text.tokenizers import tokenize
 
 MAX_TOKENS = 2_000_000_000
@@ -35,80 +37,71 @@ def by_language(recipe: Recipe, languages: pl.Series) -> Iterator[tuple[Rules, A
             yield rules, rows
 
 
-def spellings(
-    forms: pl.Series, recipe: Recipe, rules: Rules, whole: pl.Series | None = None
-) -> pl.Series:
-    """The word for each form. A form that is in `whole` is a word already."""
-    if recipe.tokenizer is not None and not recipe.lemmas:
-        words = fold(forms, rules.language)
-    else:
-        words = spell(forms, rules.language, rules.stop_words, recipe.lemmas)
-    return words if whole is None else forms.zip_with(forms.is_in(whole.implode()), words)
+def speller(recipe: Recipe, rules: Rules, whole: pl.Series | None = None) -> Split:
+    """What turns forms into words. A form that is in `whole` is a word already."""
+
+    def spell_forms(forms: pl.Series) -> pl.Series:
+        if recipe.tokenizer is not None and not recipe.lemmas:
+            words = fold(forms, rules.language)
+        else:
+            words = spell(forms, rules.language, rules.stop_words, recipe.lemmas)
+        return words if whole is None else forms.zip_with(forms.is_in(whole.implode()), words)
+
+    return spell_forms
 
 
-def all_words(
+def wanted(words: pl.Series, recipe: Recipe, rules: Rules, whole: pl.Series | None) -> Array:
+    """A mask of the words that only their frequency could still drop."""
+    kept: Array = fates_by_spelling(words, recipe, rules) == Fate.KEPT
+    return kept if whole is None else kept | words.is_in(whole.implode()).to_numpy()
+
+
+def tokens_of(
     texts: pl.Series,
     recipe: Recipe,
     rules: Rules,
     *,
+    everything: bool = False,
     whole: pl.Series | None = None,
     spans: bool = False,
 ) -> Stream:
-    """Every token of the texts, normalised, with the user's phrases joined."""
-    if recipe.tokenizer is None:
-        stream = cut(
-            texts,
-            rules.language,
-            spaced=rules.spaced,
-            whole=whole,
-            # Respelling the distinct forms spares a pass over the tokens.
-            spell=None if spans else lambda forms: spellings(forms, recipe, rules, whole),
-        )
-    else:
+    """The `wanted` tokens of the texts, or `everything`, with the user's phrases joined."""
+    spell_forms = speller(recipe, rules, whole)
+    if recipe.tokenizer is not None:
         stream = Stream.of(tokenize(recipe.tokenizer, texts))
-    if spans:
-        stream = located(stream, texts, built_in=recipe.tokenizer is None)
-    if spans or recipe.tokenizer is not None:
-        stream = stream.respelt(spellings(stream.words, recipe, rules, whole))
-    check_size(len(stream.ids))
-    return join_phrases(stream, rules.given_phrases)
+        stream = (located(stream, texts, built_in=False) if spans else stream).respelt(spell_forms)
+    elif spans:
+        forms = cut(texts, rules.language, spaced=rules.spaced, whole=whole)
+        stream = located(forms.stream(), texts, built_in=True).respelt(spell_forms)
+    else:
+        words = cut(texts, rules.language, spaced=rules.spaced, whole=whole).respelt(spell_forms)
+        if not everything and not rules.given_phrases:
+            # Most tokens are dropped, and then need never be held.
+            return words.stream(wanted(words.forms.words, recipe, rules, whole))
+        stream = words.stream()
+    stream = join_phrases(stream, rules.given_phrases)
+    return stream if everything else stream.keep_words(wanted(stream.words, recipe, rules, whole))
 
 
 def content_words(
     texts: pl.Series, recipe: Recipe, rules: Rules, known: pl.Series, *, spans: bool = False
 ) -> Stream:
-    """The tokens that only their frequency could still drop. `known` is the vocabulary."""
-    stream = all_words(texts, recipe, rules, whole=known if recipe.verbatim else None, spans=spans)
-    return join_phrases(without_dropped(stream, recipe, rules, known), rules.found_phrases)
+    """New texts as words and phrases, not all of which will be in the vocabulary, `known`."""
+    stream = tokens_of(texts, recipe, rules, whole=known if recipe.verbatim else None, spans=spans)
+    return join_phrases(stream, rules.found_phrases)
 
 
-def without_dropped(stream: Stream, recipe: Recipe, rules: Rules, known: pl.Series) -> Stream:
-    kept = fates_by_spelling(stream.words, recipe, rules) == Fate.KEPT
-    if recipe.verbatim:
-        kept |= stream.words.is_in(known.implode()).to_numpy()
-    return stream.keep(kept[stream.ids])
-
-
-def entry_parts(
-    entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool
-) -> pl.Series:
+def entry_parts(entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool) -> pl.Series:
     """The normalised words in each entry of a word list, without punctuation at either end."""
-    texts = strings(entries).str.strip_chars()
+    texts, spell_forms = strings(entries), speller(recipe, rules)
     if recipe.tokenizer is not None:
-        forms = Stream.of(texts.str.extract_all(r"\S+"))
-        return forms.respelt(spellings(forms.words, recipe, rules)).lists()
-    stream = cut(
-        texts,
-        rules.language,
-        spaced=rules.spaced,
-        segmented=segmented,
-        spell=lambda forms: spellings(forms, recipe, rules),
-    )
-    is_word = ~is_punctuation(stream.words)[stream.ids]
-    before, lengths = offsets_of(is_word), np.diff(stream.offsets)
-    after_first = before[1:] > np.repeat(before[stream.offsets[:-1]], lengths)
-    before_last = before[:-1] < np.repeat(before[stream.offsets[1:]], lengths)
-    return stream.keep(after_first & before_last).lists()
+        return Stream.of(texts.str.extract_all(r"\S+")).respelt(spell_forms).lists()
+    forms = cut(texts, rules.language, spaced=rules.spaced, segmented=segmented)
+    stream = forms.respelt(spell_forms).stream()
+    before = offsets_of(~is_punctuation(stream.words)[stream.ids])
+    after_first = before[1:] > np.repeat(before[stream.offsets[:-1]], stream.lengths)
+    before_last = before[:-1] < np.repeat(before[stream.offsets[1:]], stream.lengths)
+    return stream.keep_tokens(after_first & before_last).lists()
 
 
 class Lexicon:
@@ -126,14 +119,20 @@ class Lexicon:
         return np.append(self._ids, -1).astype(np.int32)[index_in(words, self.words)]
 
 
+def _renumbered(new_ids: Array, stream: Stream) -> Stream:
+    ids = new_ids.take(stream.ids)
+    return replace(stream, ids=ids).keep_tokens(ids >= 0)
+
+
 def merge(n_rows: int, parts: Sequence[tuple[Array, Stream, Array]]) -> tuple[Array, Array]:
     """The word ids and offsets of a corpus, from each language's rows, stream and id map."""
     lengths = np.zeros(n_rows, np.int64)
     tokens = []
     for rows, stream, new_ids in parts:
-        known = stream.keep((new_ids >= 0)[stream.ids])
-        lengths[rows] = np.diff(known.offsets)
-        tokens.append(new_ids[known.ids])
+        known = Stream.concat(stream.map(partial(_renumbered, new_ids)))
+        lengths[rows] = known.lengths
+        tokens.append(known.ids)
+    check_size(lengths.sum())
     offsets = offsets_of(lengths)
     if len(parts) == 1:
         return tokens[0], offsets

@@ -1,15 +1,15 @@
 """Text becomes *forms*: the words, addresses and punctuation in it, exactly as they were typed."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array
 from themery.text.markup import original_spans, without_markup
 from themery.text.scripts import UNSPACED
 from themery.text.segmenting import segment
-from themery.text.stream import Stream
+from themery.text.stream import Split, Stream, encode, in_parallel
 
 APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, direction marks, byte-order marks and variation selectors.
@@ -23,14 +23,14 @@ ADDRESS = (
     rf"(?i-u:https?://|ftp://|www\.){_REST}"
     rf"|{_NAME}@[A-Za-z0-9_-]+(?:\.[A-Za-z0-9_-]+)+"
     rf"|{_NAME}\.(?:com|org|net|edu|gov)(?-u:\b)(?:\.[a-z]{{2}}(?-u:\b))?(?:/{_REST})?"
-    r"|^M[!-`]{60}$"  # A line of a uuencoded attachment.
 )
+UUENCODED_LINE = r"M[!-`]{60}"
 _START = rf"[\p{{L}}\p{{Nd}}--{UNSPACED}ʼ]"
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{Nd}}--{UNSPACED}ʼ]"
 _WORD = rf"{_START}{_LETTER}*(?:(?:[{INVISIBLE}{JOINERS}]+|[{APOSTROPHES}_·׳״]){_LETTER}+)*"
 _ABBREVIATION = r"(?:[A-Za-z]\.){2,}|[Cc]\+\+|[CcFf]#"
 # A lone hyphen is no form, so that its two sides can still make a phrase.
-_PUNCTUATION = rf"[^\s\p{{L}}\p{{Nd}}{UNSPACED}‐‑-]+|-{{2,}}|^-$"
+_PUNCTUATION = rf"[^\s\p{{L}}\p{{Nd}}{UNSPACED}‐‑-]+|-{{2,}}"
 _FORM = f"{ADDRESS}|{_ABBREVIATION}|{_WORD}|[{UNSPACED}]+|{_PUNCTUATION}"
 # How far ahead a token from a user's tokenizer is looked for.
 _LONGEST_GAP = 2000
@@ -40,6 +40,26 @@ def _pieces(texts: pl.Series) -> pl.Series:
     return without_markup(texts).str.replace_many(["\n", "\r", "\t"], [" "] * 3).str.split(" ")
 
 
+@dataclass(frozen=True)
+class Cut:
+    """Texts as batches of what stands between their spaces, and the forms of each such piece."""
+
+    pieces: list[Stream]
+    forms: Stream
+
+    def respelt(self, spell: Split) -> "Cut":
+        return replace(self, forms=self.forms.respelt(spell))
+
+    def stream(self, kept: Array | None = None) -> Stream:
+        """The tokens of the texts; `kept` is a mask of the `forms.words` that are wanted."""
+
+        def expand(batch: Stream) -> Stream:
+            tokens = batch.expanded(self.forms)
+            return tokens if kept is None else tokens.keep_tokens(kept.take(tokens.ids))
+
+        return Stream.concat(in_parallel(expand, self.pieces))
+
+
 def cut(
     texts: pl.Series,
     language: str,
@@ -47,27 +67,23 @@ def cut(
     spaced: bool = False,
     whole: pl.Series | None = None,
     segmented: bool = True,
-    spell: Callable[[pl.Series], pl.Series] | None = None,
-) -> Stream:
-    """The forms of each text, or what `spell` makes of them.
-
-    What stands between spaces is left in one piece if it is in `whole`.
-    """
+) -> Cut:
+    """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
 
     def unless_whole(parts: pl.Series, pieces: pl.Series) -> pl.Series:
-        if whole is None:
-            return parts
-        return pieces.str.split(" ").zip_with(pieces.is_in(whole.implode()), parts)
+        # Anchors in the main pattern would make all of it several times slower.
+        single = pieces.str.contains(f"^(?:-|{UUENCODED_LINE})$")
+        if whole is not None:
+            single |= pieces.is_in(whole.implode())
+        return pieces.str.split(" ").zip_with(single, parts) if single.any() else parts
 
     # Splitting on spaces is cheap, and leaves few distinct pieces for the pattern to read.
-    pieces = Stream.of(texts, _pieces)
-    forms = Stream.of(pieces.words, lambda batch: unless_whole(batch.str.extract_all(_FORM), batch))
+    pieces = encode(texts, _pieces)
+    forms = Stream.of(pieces[0].words, lambda b: unless_whole(b.str.extract_all(_FORM), b))
     if segmented and forms.words.str.contains(f"^[{UNSPACED}]").any():
-        words = Stream.of(
-            forms.words, lambda batch: unless_whole(segment(batch, language, spaced), batch)
-        )
-        forms = forms.expanded(words)
-    return pieces.expanded(forms.respelt(spell(forms.words)) if spell else forms)
+        words = Stream.of(forms.words, lambda b: unless_whole(segment(b, language, spaced), b))
+        forms = Stream.concat(forms.map(lambda batch: batch.expanded(words)))
+    return Cut(pieces, forms)
 
 
 def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:

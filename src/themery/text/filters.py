@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.text.cutting import ADDRESS
+from themery.text.cutting import ADDRESS, UUENCODED_LINE
 from themery.text.recipe import Recipe, Rules
 from themery.text.scripts import HAN, HIRAGANA
 from themery.text.segmenting import is_chinese_noun
@@ -66,7 +66,7 @@ def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
         fates[is_punctuation(words)] = Fate.PUNCTUATION
         marked = np.flatnonzero(words.str.contains(r"[.:@]").to_numpy() | (letters == 61))
         suspects = words.gather(marked)
-        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(r"^m[!-~]{60}$")
+        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(f"^(?i:{UUENCODED_LINE})$")
         fates[marked[addresses.to_numpy()]] = Fate.ADDRESS
     else:
         fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
@@ -101,9 +101,9 @@ def fates_by_frequency(
 
     if recipe.max_share is not None:
         fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
-    elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max() > n_originals:
+    elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max(initial=0) > n_originals:
         # A text that was pasted many times does not make its words common.
-        spread = docs if originals.all() else docs - stream.document_counts(~originals)
+        spread = docs - stream.keep_rows(~originals).document_counts()
         ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
         for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():

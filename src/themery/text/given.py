@@ -173,7 +173,7 @@ def learn_counts(corpus: Corpus, options: WordOptions) -> Learnt:
     fates = np.zeros(len(folded), np.uint8)
     stopped = among(stream.words, rules.stop_words) & ~among(stream.words, rules.keep_words)
     if options.min_docs or options.max_share or options.max_words:
-        content = stream.keep(~stopped[stream.ids])
+        content = stream.keep_words(~stopped)
         fates, rules.min_docs = fates_by_frequency(
             content, np.ones(len(corpus), bool), recipe, rules
         )

@@ -12,7 +12,7 @@ from themery.core.errors import CorpusError, SettingError
 from themery.text import notes
 from themery.text.applying import (
     Lexicon,
-    all_words,
+    tokens_of,
     by_language,
     entry_parts,
     merge,
@@ -36,6 +36,7 @@ from themery.text.tokenizers import describe
 MAX_LANGUAGES = 200
 # A shorter stop list leaves many of a language's function words in.
 _FULL_STOP_LIST = 100
+_UNMISTAKABLE = ("en", "zh", "ja", "ko", "th")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Learnt:
 
     Attributes:
         words: `word`, `language`, `tokens` and `fate`. Words that were dropped for their spelling
-            are there only if they were asked for.
+            may be missing unless they were asked for.
         n_copies: The rows whose text repeats an earlier row's.
     """
 
@@ -116,35 +117,24 @@ def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
     rules.stop_words = sorted((stop_words | stopped).difference(rules.keep_words))
 
 
-def _needs_derived_list(stream: Stream, fates: Array, language: str, detected: bool) -> bool:
-    if len(function_words(language)) < _FULL_STOP_LIST:
-        return True
-    if not detected or language in ("en", "zh", "ja", "ko", "th"):
-        return False
-    # The identifier names the nearest language that it knows, whose list may not fit at all.
-    tokens = np.bincount(fates, stream.token_counts(), len(Fate))
-    return bool(tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT])
-
-
 def _content_words(
-    texts: pl.Series,
-    recipe: Recipe,
-    rules: Rules,
-    options: WordOptions,
-    detected: bool,
-    tally: bool,
+    texts: pl.Series, recipe: Recipe, rules: Rules, derives: bool, detected: bool, tally: bool
 ) -> tuple[Stream, list[pl.DataFrame]]:
     """The tokens that pass on their spelling and, with `tally`, a table of the others."""
-    stream = all_words(texts, recipe, rules)
+    lacks_list = derives and len(function_words(rules.language)) < _FULL_STOP_LIST
+    # The identifier names the nearest language that it knows, whose list may not fit at all.
+    in_doubt = derives and detected and rules.language not in _UNMISTAKABLE
+    if not (lacks_list or in_doubt or tally):
+        return tokens_of(texts, recipe, rules), []
+    stream = tokens_of(texts, recipe, rules, everything=True)
     fates = fates_by_spelling(stream.words, recipe, rules)
-    if options.built_in_stop_words and _needs_derived_list(stream, fates, rules.language, detected):
-        derived = derive(stream, (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words))
-        rules.derived_stop_words = derived
-        fates[among(stream.words, derived)] = Fate.STOP_WORD
-    dropped = []
-    if tally:
-        dropped = [word_table(stream, rules.language, fates).filter(pl.col("fate") != Fate.KEPT)]
-    return stream.keep((fates == Fate.KEPT)[stream.ids]), dropped
+    tokens = np.bincount(fates, stream.token_counts(), len(Fate))
+    if lacks_list or (in_doubt and tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT]):
+        candidates = (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words)
+        rules.derived_stop_words = derive(stream, candidates)
+        fates[among(stream.words, rules.derived_stop_words)] = Fate.STOP_WORD
+    dropped = word_table(stream, rules.language, fates).filter(pl.col("fate") != Fate.KEPT)
+    return stream.keep_words(fates == Fate.KEPT), [dropped]
 
 
 def learn(documents: Documents, options: WordOptions, *, tally: bool = False) -> Learnt:
@@ -181,7 +171,7 @@ def learn(documents: Documents, options: WordOptions, *, tally: bool = False) ->
         n_copies += int(own.filter(~originals).str.contains(r"\S").sum())
         rules.spaced = is_spaced(sample(own))
         _set_word_lists(rules, recipe, options)
-        stream, dropped = _content_words(own, recipe, rules, options, detected, tally)
+        stream, dropped = _content_words(own, recipe, rules, options.built_in_stop_words, detected, tally)
         if options.find_phrases and not rules.spaced:
             apart = among(stream.words, rules.keep_words)
             rules.found_phrases = find_phrases(stream, originals, apart, options.min_docs or 1)

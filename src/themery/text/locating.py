@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.vocabulary import Vocabulary
-from themery.text.applying import Lexicon, all_words, by_language, content_words
+from themery.text.applying import Lexicon, by_language, content_words, tokens_of
 from themery.text.detecting import assign
 from themery.text.filters import is_punctuation
 from themery.text.languages import given_languages
@@ -49,7 +49,7 @@ def token_spans_batch(
         lexicon = Lexicon(vocabulary, rules.language)
         stream = content_words(series.gather(rows), steps, rules, lexicon.words, spans=True)
         ids = lexicon.ids_of(stream.words)
-        known = stream.keep(ids[stream.ids] >= 0)
+        known = stream.keep_words(ids >= 0)
         assert known.spans is not None
         spans = list(map(tuple, np.column_stack([known.spans, ids[known.ids]]).tolist()))
         for row, start, stop in zip(rows, known.offsets[:-1], known.offsets[1:], strict=True):
@@ -81,8 +81,8 @@ def search_lines(
     steps, series = replace(Recipe.from_json(recipe), tokenizer=None), as_texts(texts)
     lines = pl.repeat("", len(series), eager=True).alias("words")
     for rules, rows in by_language(steps, _languages(series, steps, language)):
-        stream = all_words(series.gather(rows), steps, replace(rules, given_phrases=[]))
-        stream = stream.keep(~is_punctuation(stream.words)[stream.ids])
+        stream = tokens_of(series.gather(rows), steps, replace(rules, given_phrases=[]), everything=True)
+        stream = stream.keep_words(~is_punctuation(stream.words))
         words = stream.words.str.replace_all("_", " ", literal=True)
         lines.scatter(rows, replace(stream, words=words).lines())
     return lines

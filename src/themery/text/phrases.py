@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, offsets_of
 from themery.text.spelling import phrase_names
-from themery.text.stream import Stream, index_in, strings
+from themery.text.stream import Stream, index_in, once_in_each_row, pair_keys, strings
 
 # Normalised pointwise mutual information: 0 for chance, 1 for words that never part.
 _LEAST_NPMI = 0.5
@@ -17,102 +18,91 @@ _LEAST_DOCUMENTS = 5
 _LEAST_WORDS = 1000
 
 
-def _pair_keys(first: Array, second: Array) -> Array:
-    keys = first.astype(np.int64) << 32
-    keys |= second
-    return keys
+class _Pairs:
+    """A sorted set of pairs of ids, which most pairs that are looked up are not in."""
+
+    _BITS = 19
+
+    def __init__(self, keys: Array) -> None:
+        self.keys = keys
+        self._taken = np.zeros(1 << self._BITS, bool)
+        self._taken[self._slots(keys)] = True
+
+    def _slots(self, keys: Array) -> Array:
+        slots = keys.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        slots >>= np.uint64(64 - self._BITS)
+        return slots.view(np.int64)
+
+    def find(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """The positions of the pairs that are in the set, and their positions in `keys`."""
+        keys = pair_keys(first, second)
+        likely = np.flatnonzero(self._taken.take(self._slots(keys)))
+        keys = keys[likely]
+        places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        found = self.keys[places] == keys
+        return likely[found], places[found]
+
+    def in_stream(self, stream: Stream) -> tuple[Array, Array]:
+        starts, places = self.find(stream.ids[:-1], stream.ids[1:])
+        touching = stream.touches_next()[starts]
+        return starts[touching], places[touching]
 
 
-def _look_up(keys: Array, table: Array) -> Array:
-    """Each key's position in a table of distinct keys, or -1."""
-    found = pl.Series(keys).replace_strict(
-        pl.Series(table), pl.Series(np.arange(len(table))), default=-1, return_dtype=pl.Int32
-    )
-    return found.to_numpy()
+def _associated_pairs(stream: Stream, counts: Array, usable: Array, least: int) -> Array:
+    def neighbours(batch: Stream) -> Array:
+        fit = usable.take(batch.ids)
+        starts = np.flatnonzero(batch.touches_next()[:-1] & fit[:-1] & fit[1:])
+        return pair_keys(batch.ids.take(starts), batch.ids[1:].take(starts))
+
+    keys = np.concatenate(stream.map(neighbours))
+    keys.sort()
+    pairs = keys[least - 1 :][keys[least - 1 :] == keys[: max(0, len(keys) - least + 1)]]
+    pairs, beyond_least = np.unique(pairs, return_counts=True)
+    together, total = beyond_least + least - 1, float(counts.sum())
+    first, second = pairs >> 32, pairs.astype(np.int32)
+    information = np.log(together * total / counts[first] / counts[second])
+    chosen: Array = pairs[(information >= _LEAST_NPMI * np.log(total / together)) & (first != second)]
+    return chosen
 
 
-def _in_enough_rows(kinds: Array, rows: Array, n_kinds: int, least: int) -> Array:
-    pairs = np.sort(_pair_keys(rows, kinds))
-    distinct = pairs[np.diff(pairs, prepend=-1) != 0].astype(np.int32)
-    return np.bincount(distinct, minlength=n_kinds) >= least
-
-
-def find_phrases(stream: Stream, rows: Array, apart: Array, min_docs: int) -> list[list[str]]:
+def find_phrases(stream: Stream, originals: Array, apart: Array, min_docs: int) -> list[list[str]]:
     """Runs of two or three words that stand together far more often than chance.
 
-    `rows` is a mask of the documents to learn from, and `apart` one of words to leave single.
+    `originals` is a mask of the documents to learn from, and `apart` one of words to leave single.
     """
-    ids, least = stream.ids, max(_LEAST_DOCUMENTS, min_docs)
-    counted = np.repeat(rows, np.diff(stream.offsets))
-    counts = np.zeros(len(stream.words), np.int64)
-    np.add.at(counts, ids[counted], 1)
+    least = max(_LEAST_DOCUMENTS, min_docs)
+    if not originals.all():
+        stream = replace(stream, touching=stream.touches_next() & np.repeat(originals, stream.lengths))
+    counts = stream.token_counts() - stream.keep_rows(~originals).token_counts()
     if np.count_nonzero(counts) < _LEAST_WORDS:
         return []
-    usable = ((counts >= least) & ~apart)[ids] & counted
-    starts = np.flatnonzero(stream.touches_next()[:-1] & usable[:-1] & usable[1:])
-    keys = _pair_keys(ids[starts], ids[starts + 1])
-    pairs, together = np.unique(keys, return_counts=True)
-    pairs, together = pairs[together >= least], together[together >= least]
-    first, second, total = pairs >> 32, pairs.astype(np.int32), float(counts.sum())
-    information = np.log(together * total / counts[first] / counts[second])
-    pairs = pairs[(information >= _LEAST_NPMI * np.log(total / together)) & (first != second)]
+    pairs = _associated_pairs(stream, counts, (counts >= least) & ~apart, least)
     if not len(pairs):
         return []
-
-    kinds = _look_up(keys, pairs)
-    starts, kinds = starts[kinds >= 0], kinds[kinds >= 0]
-    in_row = np.searchsorted(stream.offsets, starts, side="right")
-    widespread = _in_enough_rows(kinds, in_row, len(pairs), least)
-    found = [np.column_stack([pairs >> 32, pairs.astype(np.int32)])[widespread]]
+    table = _Pairs(pairs)
+    batches = stream.map(lambda batch: (*table.in_stream(batch), len(batch.ids)))
+    firsts = offsets_of(np.array([size for _, _, size in batches]))
+    starts = np.concatenate([own + first for (own, _, _), first in zip(batches, firsts, strict=False)])
+    kinds = np.concatenate([places for _, places, _ in batches])
+    rows = np.searchsorted(stream.offsets, starts, side="right")
+    widespread = np.bincount(once_in_each_row(kinds, rows), minlength=len(pairs)) >= least
 
     # Two overlapping pairs make a triple when the rarer of them mostly stands in it.
     chained = np.flatnonzero(np.diff(starts) == 1)
     triples, which, repeats = np.unique(
-        _pair_keys(kinds[chained], kinds[chained + 1]), return_inverse=True, return_counts=True
+        pair_keys(kinds[chained], kinds[chained + 1]), return_inverse=True, return_counts=True
     )
     left, right = triples >> 32, triples.astype(np.int32)
     pair_counts = np.bincount(kinds, minlength=len(pairs))
     usual = 2 * repeats > np.minimum(pair_counts[left], pair_counts[right])
-    usual &= _in_enough_rows(which, in_row[chained], len(triples), least)
-    left, right = pairs[left[usual]], pairs[right[usual]]
-    found.append(np.column_stack([left >> 32, right >> 32, right.astype(np.int32)]))
+    usual &= np.bincount(once_in_each_row(which, rows[chained]), minlength=len(triples)) >= least
+    left, right, pairs = pairs[left[usual]], pairs[right[usual]], pairs[widespread]
+    found = (pairs >> 32, pairs.astype(np.int32)), (left >> 32, right >> 32, right.astype(np.int32))
     return sorted(
         list(parts)
-        for table in found
-        for parts in zip(*(stream.words.gather(column) for column in table.T), strict=True)
+        for columns in found
+        for parts in zip(*(stream.words.gather(ids).to_list() for ids in columns), strict=True)
     )
-
-
-def _matches(stream: Stream, phrases: Sequence[Sequence[str]]) -> tuple[Array, Array]:
-    """Where a phrase starts, and the longest that starts there, by walking a trie in step."""
-    part_ids = iter(index_in(strings(w for parts in phrases for w in parts), stream.words).tolist())
-    n_words, ids, touching = len(stream.words), stream.ids, stream.touches_next()
-    # A word's id is also the trie node that it leads to from the root.
-    edges: dict[int, int] = {}
-    ending: dict[int, int] = {}
-    opens, follows = np.zeros((2, n_words), bool)
-    for number, parts in enumerate(phrases):
-        node, *rest = path = [next(part_ids) for _ in parts]
-        if min(path) >= 0:
-            opens[node] = follows[rest[0]] = True
-            for word in rest:
-                node = edges.setdefault(node << 32 | word, n_words + len(edges))
-            ending[node - n_words] = number
-    phrase_at_edge = np.full(len(edges), -1)
-    phrase_at_edge[list(ending)] = list(ending.values())
-    edge_keys = np.fromiter(edges, np.int64, len(edges))
-
-    starts = np.flatnonzero(touching[:-1] & opens[ids[:-1]] & follows[ids[1:]])
-    longest = np.full(len(starts), -1, np.int32)
-    alive, nodes, depth = np.arange(len(starts)), ids[starts], 1
-    while len(alive):
-        edge = _look_up(_pair_keys(nodes, ids[starts[alive] + depth]), edge_keys)
-        alive, edge = alive[edge >= 0], edge[edge >= 0]
-        complete = phrase_at_edge[edge] >= 0
-        longest[alive[complete]] = phrase_at_edge[edge[complete]]
-        goes_on = touching[starts[alive] + depth]
-        alive, nodes, depth = alive[goes_on], edge[goes_on] + n_words, depth + 1
-    return starts[longest >= 0], longest[longest >= 0]
 
 
 def _without_overlaps(starts: Array, ends: Array) -> Array:
@@ -133,27 +123,69 @@ def _without_overlaps(starts: Array, ends: Array) -> Array:
     return taken
 
 
+class _Trie:
+    """Phrases in the ids of a table of words, a level for each word after the first."""
+
+    def __init__(self, phrases: Sequence[Sequence[str]], words: pl.Series) -> None:
+        parts = strings(chain.from_iterable(phrases))
+        lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
+        offsets, part_ids = offsets_of(lengths), index_in(parts, words)
+        # A name that the text already has, typed joined, is the same word.
+        names = phrase_names(Stream(parts, np.arange(len(parts)), offsets).lists()).alias("word")
+        name_ids = index_in(names, words).copy()
+        new = names.filter(name_ids < 0)
+        distinct = new.unique()
+        name_ids[name_ids < 0] = len(words) + index_in(new, distinct)
+        self.words = pl.concat([words, distinct], rechunk=True)
+
+        self.levels: list[tuple[_Pairs, Array]] = []
+        alive = np.flatnonzero(np.minimum.reduceat(part_ids, offsets[:-1]) >= 0)
+        nodes = part_ids[offsets[alive]]
+        while len(alive):
+            depth = len(self.levels) + 1
+            keys = pair_keys(nodes, part_ids[offsets[alive] + depth])
+            edges, nodes = np.unique(keys, return_inverse=True)
+            ends_here, name_at_edge = lengths[alive] == depth + 1, np.full(len(edges), -1)
+            name_at_edge[nodes[ends_here]] = name_ids[alive[ends_here]]
+            self.levels.append((_Pairs(edges), name_at_edge))
+            alive, nodes = alive[~ends_here], nodes[~ends_here]
+
+    def _matches(self, stream: Stream) -> tuple[Array, Array, Array]:
+        """The start, length and name of the longest phrase at each place where one starts."""
+        touching = stream.touches_next()
+        starts, nodes = self.levels[0][0].in_stream(stream)
+        alive = np.arange(len(starts))
+        lengths, names = np.zeros((2, len(starts)), np.int64)
+        for depth, (edges, name_at_edge) in enumerate(self.levels, 1):
+            if depth > 1:
+                goes_on = touching[starts[alive] + depth - 1]
+                alive = alive[goes_on]
+                found, nodes = edges.find(nodes[goes_on], stream.ids[starts[alive] + depth])
+                alive = alive[found]
+            complete = name_at_edge[nodes] >= 0
+            lengths[alive[complete]] = depth + 1
+            names[alive[complete]] = name_at_edge[nodes[complete]]
+        return starts[lengths > 0], lengths[lengths > 0], names[lengths > 0]
+
+    def join(self, stream: Stream) -> Stream:
+        starts, lengths, names = self._matches(stream)
+        taken = _without_overlaps(starts, starts + lengths)
+        starts, lengths = starts[taken], lengths[taken]
+        # A phrase takes the place of its last word, and so touches what that word touched.
+        lasts = starts + lengths - 1
+        ids, kept = stream.ids.copy(), np.ones(len(stream.ids), bool)
+        ids[lasts] = names[taken]
+        for depth in range(len(self.levels)):
+            kept[starts[lengths > depth + 1] + depth] = False
+        spans = None if stream.spans is None else stream.spans.copy()
+        if spans is not None:
+            spans[lasts, 0] = spans[starts, 0]
+        joined = replace(stream, words=self.words, ids=ids, spans=spans).keep_tokens(kept)
+        return replace(joined, touching=stream.touches_next()[kept])
+
+
 def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     """The stream with each occurrence of a phrase as one token; the leftmost longest wins."""
-    if not phrases or not len(stream.ids):
+    if not phrases or not (trie := _Trie(phrases, stream.words)).levels:
         return stream
-    starts, which = _matches(stream, phrases)
-    lengths = np.array([len(parts) for parts in phrases])[which]
-    taken = _without_overlaps(starts, starts + lengths)
-    starts, which, lengths = starts[taken], which[taken], lengths[taken]
-
-    # Only a name that the text lacks is a new word: it may have been typed joined already.
-    spelt = strings("\n".join(parts) for parts in phrases).str.split("\n")
-    names = phrase_names(spelt).alias("word")
-    words = pl.concat([stream.words, names.filter(index_in(names, stream.words) < 0).unique()])
-    ids, kept = stream.ids.copy(), np.ones(len(stream.ids), bool)
-    ids[starts] = index_in(names, words)[which]
-    for depth in range(1, lengths.max(initial=0)):
-        kept[starts[lengths > depth] + depth] = False
-    spans = None if stream.spans is None else stream.spans.copy()
-    if spans is not None:
-        spans[starts, 1] = spans[starts + lengths - 1, 1]
-    joined = replace(stream, words=words, ids=ids, spans=spans).keep(kept)
-    # A phrase touches what its last word touched.
-    last_words = np.append(kept[1:], True)
-    return replace(joined, touching=stream.touches_next()[last_words])
+    return Stream.concat(stream.map(trie.join))

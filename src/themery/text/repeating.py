@@ -17,11 +17,12 @@ from themery.text.applying import (
     content_words,
     merge,
     ranked_words,
-    spellings,
+    speller,
+    wanted,
     word_table,
 )
 from themery.text.detecting import assign
-from themery.text.filters import Fate, among, fates_by_spelling, usual_min_docs
+from themery.text.filters import Fate, among, usual_min_docs
 from themery.text.given import as_text, numbered, token_lists
 from themery.text.options import check_split
 from themery.text.passages import split_documents
@@ -71,10 +72,8 @@ def _given_words(tokens: pl.Series, recipe: Recipe, rules: Rules, known: pl.Seri
     stream = Stream.of(tokens)
     if recipe.verbatim:
         return stream
-    stream = stream.respelt(spellings(stream.words, recipe, rules, known))
-    kept = fates_by_spelling(stream.words, recipe, rules) == Fate.KEPT
-    kept |= stream.words.is_in(known.implode()).to_numpy()
-    return stream.keep(kept[stream.ids])
+    stream = stream.respelt(speller(recipe, rules, known))
+    return stream.keep_words(wanted(stream.words, recipe, rules, known))
 
 
 def _unknown_words(
@@ -128,12 +127,12 @@ def read_like(
     texts = documents.texts if tokens is None else as_text(tokens)
     assert texts is not None
     languages = assign(texts, steps.scripts, given)
-    if given is not None and not steps.verbatim:
-        if strange := sorted(set(given.drop_nulls().unique()) - set(steps.scripts)):
-            remarks.append(
-                f"The model has no words in {notes.some(strange)}, so those documents were read "
-                f"as {' or '.join(steps.scripts)}."
-            )
+    strange = set() if given is None else set(given.drop_nulls().unique()) - set(steps.scripts)
+    if strange and not steps.verbatim:
+        remarks.append(
+            f"The model has no words in {notes.some(sorted(strange))}, so those documents were "
+            f"read as {' or '.join(steps.scripts)}."
+        )
     documents = replace(documents, languages=languages)
     if split and tokens is None:
         documents, parents = split_documents(documents, split)

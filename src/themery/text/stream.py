@@ -1,10 +1,10 @@
 """Documents as runs of ids into a table of distinct strings.
 
-Strings are touched once for each distinct value; whatever is done once for each token is done
-on integers, a batch at a time.
+Strings are touched once for each distinct value. Whatever is done once for each token is done on
+integers, in batches that fit the processor's cache: fresh memory costs more than the arithmetic.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,21 +15,27 @@ import polars as pl
 
 from themery.core.arrays import Array, offsets_of
 
-BATCH_BYTES = 1 << 20
-BATCH_TOKENS = 1 << 18
+BATCH_BYTES = 1 << 19
+BATCH_TOKENS = 1 << 17
 _MAX_THREADS = 8
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
+Split = Callable[[pl.Series], pl.Series]
 
 
-def in_batches(work: Callable[[int, int], Result], offsets: Array, size: int) -> list[Result]:
-    """Call `work(first, stop)` on ranges of rows that hold about `size` items each, in order."""
-    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
-    ranges = list(pairwise(np.unique([0, *cuts, len(offsets) - 1]).tolist())) or [(0, 0)]
-    if len(ranges) == 1:
-        return [work(*ranges[0])]
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    if len(items) == 1:
+        return [work(items[0])]
     with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
-        return list(pool.map(work, *zip(*ranges, strict=True)))
+        return list(pool.map(work, items))
+
+
+def row_ranges(offsets: Array, size: int) -> list[slice]:
+    """Ranges of rows that hold about `size` items each; at least one."""
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
+    bounds = sorted({0, *cuts, len(offsets) - 1})
+    return [slice(*pair) for pair in pairwise(bounds)] or [slice(0, 0)]
 
 
 def strings(values: Iterable[str]) -> pl.Series:
@@ -37,10 +43,32 @@ def strings(values: Iterable[str]) -> pl.Series:
 
 
 def index_in(values: pl.Series, table: pl.Series) -> Array:
-    """Each value's position in a table of distinct strings, or -1."""
-    positions = table.to_frame("word").with_row_index("position")
-    found = values.to_frame("word").join(positions, "word", "left", maintain_order="left")
+    """Each value's position in a table of distinct values, or -1."""
+    positions = table.to_frame("key").with_row_index("position")
+    if 4 * len(values) < len(table):  # Hash the smaller side.
+        positions = positions.filter(table.is_in(values.implode()))
+    found = values.to_frame("key").join(positions, "key", "left", maintain_order="left")
     return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def encode(rows: pl.Series, split: Split | None = None) -> list["Stream"]:
+    """Lists of strings, or strings that `split` turns into lists, as batches with one table."""
+    categorical = pl.Categorical(pl.Categories.random())
+
+    def encode_batch(batch: slice) -> tuple[pl.Series, Array]:
+        lists = split(rows[batch]) if split else rows[batch]
+        if lists.dtype == pl.String:
+            return lists.cast(categorical), np.arange(len(lists) + 1)
+        flat = lists.explode(empty_as_null=False, keep_nulls=False)
+        return flat.cast(categorical), offsets_of(lists.list.len().fill_null(0).to_numpy())
+
+    sizes = rows.str.len_bytes() if split else rows.list.len().fill_null(0)
+    batches = in_parallel(encode_batch, row_ranges(offsets_of(sizes.to_numpy()), BATCH_BYTES))
+    ids = [codes.to_physical().to_numpy().view(np.int32) for codes, _ in batches]
+    n_words = max(int(batch.max(initial=-1)) for batch in ids) + 1
+    codes = pl.int_range(n_words, dtype=pl.UInt32, eager=True)
+    words = codes.cat.to(categorical).cast(pl.String).alias("word")
+    return [Stream(words, own, offsets) for own, (_, offsets) in zip(ids, batches, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,48 +90,57 @@ class Stream:
     spans: Array | None = None
 
     @staticmethod
-    def of(rows: pl.Series, split: Callable[[pl.Series], pl.Series] | None = None) -> "Stream":
-        """The stream of lists of strings, or of strings that `split` turns into such lists."""
-        categorical = pl.Categorical(pl.Categories.random())
+    def of(rows: pl.Series, split: Split | None = None) -> "Stream":
+        return Stream.concat(encode(rows, split))
 
-        def encode(first: int, stop: int) -> tuple[pl.Series, Array]:
-            lists = split(rows[first:stop]) if split else rows[first:stop]
-            flat = lists.explode(empty_as_null=False, keep_nulls=False)
-            return flat.cast(categorical), lists.list.len().fill_null(0).to_numpy()
+    @staticmethod
+    def concat(batches: Sequence["Stream"]) -> "Stream":
+        """The rows of several streams that have the same `words`."""
+        if len(batches) == 1:
+            return batches[0]
 
-        sizes = rows.str.len_bytes() if split else rows.list.len().fill_null(0)
-        batches = in_batches(encode, offsets_of(sizes.to_numpy()), BATCH_BYTES)
-        offsets = offsets_of(np.concatenate([lengths for _, lengths in batches]))
-        ids = np.concatenate([codes.to_physical().to_numpy() for codes, _ in batches])
-        every_code = pl.int_range(
-            int(ids.max()) + 1 if len(ids) else 0, dtype=pl.UInt32, eager=True
+        def joined(arrays: list[Array | None]) -> Array | None:
+            present = [array for array in arrays if array is not None]
+            return np.concatenate(present) if present else None
+
+        return Stream(
+            batches[0].words,
+            np.concatenate([batch.ids for batch in batches]),
+            offsets_of(np.concatenate([batch.lengths for batch in batches])),
+            joined([batch.touching for batch in batches]),
+            joined([batch.spans for batch in batches]),
         )
-        words = every_code.cat.to(categorical).cast(pl.String).alias("word")
-        return Stream(words, ids.view(np.int32), offsets)
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
+    def map(self, work: Callable[["Stream"], Result]) -> list[Result]:
+        """What `work` makes of each batch of rows, in order."""
+
+        def run(rows: slice) -> Result:
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            own = slice(offsets[0], offsets[-1])
+            touching, spans = (a if a is None else a[own] for a in (self.touching, self.spans))
+            return work(Stream(self.words, self.ids[own], offsets - offsets[0], touching, spans))
+
+        return in_parallel(run, row_ranges(self.offsets, BATCH_TOKENS))
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
 
     def expanded(self, parts: "Stream") -> "Stream":
         """Each token replaced by its parts; `parts` has a row for each of `words`."""
-        part_starts = parts.offsets[:-1].astype(np.int32)
-        part_counts = np.diff(parts.offsets).astype(np.int32)
+        ids = self.ids.astype(np.intp)
+        starts = parts.offsets.take(ids)
+        counts = parts.offsets[1:].take(ids)
+        counts -= starts
+        packed = offsets_of(counts)
+        starts -= packed[:-1]
+        positions = np.repeat(starts, counts)
+        positions += np.arange(len(positions))
+        return Stream(parts.words, parts.ids.take(positions), packed[self.offsets])
 
-        def expand(first: int, stop: int) -> tuple[Array, Array]:
-            ids = self.ids[self.offsets[first] : self.offsets[stop]].astype(np.intp)
-            counts = part_counts[ids]
-            packed = offsets_of(counts)
-            positions = np.repeat(part_starts[ids] - packed[:-1], counts)
-            positions += np.arange(len(positions))
-            row_starts = packed[self.offsets[first : stop + 1] - self.offsets[first]]
-            return parts.ids[positions], np.diff(row_starts)
-
-        ids, lengths = zip(*in_batches(expand, self.offsets, BATCH_TOKENS), strict=True)
-        return Stream(parts.words, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
-
-    def respelt(self, spellings: pl.Series) -> "Stream":
+    def respelt(self, spell: Split) -> "Stream":
         """Each of `words` spelt anew; those that are now spelt alike become one."""
-        merged = Stream.of(spellings.reshape((-1, 1)).arr.to_list()) if len(spellings) else self
+        merged = Stream.of(self.words, spell)
         return replace(self, words=merged.words, ids=merged.ids[self.ids])
 
     def touches_next(self) -> Array:
@@ -113,22 +150,24 @@ class Stream:
         touching[self.offsets[self.offsets > 0] - 1] = False
         return touching
 
-    def keep(self, kept: Array) -> "Stream":
+    def keep_tokens(self, kept: Array) -> "Stream":
         """Only the tokens where `kept` is true."""
-        touching = self.touches_next().copy()
-        touching[:-1] &= kept[1:]
+        positions = np.flatnonzero(kept)
+        return Stream(
+            self.words,
+            self.ids.take(positions),
+            np.searchsorted(positions, self.offsets),
+            (self.touches_next() & np.roll(kept, -1)).take(positions),
+            None if self.spans is None else self.spans[positions],
+        )
 
-        def select(first: int, stop: int) -> tuple[Array, Array, Array]:
-            start = self.offsets[first]
-            positions = np.flatnonzero(kept[start : self.offsets[stop]])
-            positions += start
-            lengths = np.diff(np.searchsorted(positions, self.offsets[first : stop + 1]))
-            return self.ids[positions], touching[positions], lengths
+    def keep_words(self, kept: Array) -> "Stream":
+        """Only the tokens of the words where `kept` is true."""
+        return Stream.concat(self.map(lambda batch: batch.keep_tokens(kept.take(batch.ids))))
 
-        batches = in_batches(select, self.offsets, BATCH_TOKENS)
-        ids, still_touching, lengths = map(np.concatenate, zip(*batches, strict=True))
-        spans = None if self.spans is None else self.spans[kept]
-        return Stream(self.words, ids, offsets_of(lengths), still_touching, spans)
+    def keep_rows(self, kept: Array) -> "Stream":
+        """The same rows, emptied where `kept` is false."""
+        return self.keep_tokens(np.repeat(kept, self.lengths))
 
     def token_counts(self) -> Array:
         """The number of tokens of each word."""
@@ -136,35 +175,41 @@ class Stream:
         np.add.at(counts, self.ids, 1)
         return counts
 
-    def document_counts(self, rows: Array | None = None) -> Array:
-        """The number of rows that have each word; `rows` is a mask of those to count."""
-        lengths = np.diff(self.offsets)
+    def document_counts(self) -> Array:
+        """The number of rows that have each word."""
 
-        def distinct(first: int, stop: int) -> Array:
-            pairs = np.repeat(np.arange(stop - first) << 32, lengths[first:stop])
-            pairs |= self.ids[self.offsets[first] : self.offsets[stop]]
-            if rows is not None:
-                pairs = pairs[np.repeat(rows[first:stop], lengths[first:stop])]
-            pairs.sort()
-            return pairs[np.diff(pairs, prepend=-1) != 0].astype(np.int32)
+        def distinct(batch: "Stream") -> Array:
+            rows = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
+            return once_in_each_row(batch.ids, rows)
 
         counts = np.zeros(len(self.words), np.int64)
-        for ids in in_batches(distinct, self.offsets, BATCH_TOKENS):
+        for ids in self.map(distinct):
             np.add.at(counts, ids, 1)
         return counts
 
     def lists(self) -> pl.Series:
         """The strings of each row."""
-        rows = pl.DataFrame({"start": self.offsets[:-1], "stop": self.offsets[1:]})
+        rows = pl.DataFrame({"start": self.offsets[:-1], "length": self.lengths})
         tokens = pl.lit(self.words.gather(self.ids)).implode()
-        return rows.select(tokens.list.slice("start", pl.col("stop") - pl.col("start"))).to_series()
+        return rows.select(tokens.list.slice("start", "length")).to_series()
 
     def lines(self) -> pl.Series:
         """The strings of each row, joined by spaces."""
+        return pl.concat(self.map(lambda batch: batch.lists().list.join(" ")))
 
-        def join(first: int, stop: int) -> pl.Series:
-            offsets = self.offsets[first : stop + 1]
-            batch = Stream(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
-            return batch.lists().list.join(" ")
 
-        return pl.concat(in_batches(join, self.offsets, BATCH_TOKENS))
+def pair_keys(first: Array, second: Array) -> Array:
+    """One int64 for each pair of ids; `>> 32` gives the first back, and int32 the second."""
+    keys = first.astype(np.int64)
+    keys <<= 32
+    keys |= second
+    return keys
+
+
+def once_in_each_row(ids: Array, rows: Array) -> Array:
+    """The ids without their repeats within a row."""
+    pairs = pair_keys(rows, ids)
+    pairs.sort()
+    first = np.ones(len(pairs), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
+    return pairs.astype(np.int32).compress(first)
