@@ -70,13 +70,13 @@ def test_named_columns_match_in_any_case_and_texts_are_joined():
     assert documents.languages.to_list() == ["en", "fr"]
     assert documents.columns == {"text": ["Head line", "Body"], "id": ["Key"], "language": ["L"]}
     assert documents.metadata.columns == ["L"]
-    with pytest.raises(UnknownError, match="no column 'Bodi'.*Did you mean 'Body'"):
+    with pytest.raises(UnknownError, match=r"no column 'Bodi'.*Did you mean 'Body'"):
         read_input(frame, text="Bodi")
 
 
 def test_repeated_and_missing_ids_are_named(saved):
     path = saved("id,text\n007,a b\n7,c d\n007,e f\n")
-    with pytest.raises(InputError, match="repeats '007', in rows 1, 3.*--id none"):
+    with pytest.raises(InputError, match=r"repeats '007', in rows 1, 3.*--id none"):
         read_input(path)
     assert contents(read_input(path, id="none"))[::2] == ([0, 1, 2], {"id": ["007", "7", "007"]})
     with pytest.raises(InputError, match="'id' is blank in row 2"):
@@ -124,7 +124,7 @@ def test_several_inputs_line_up_by_column(saved, tmp_path, monkeypatch):
         ["one two", "three four", "five"],
         {"n": [1, 2, None], "date": [date(2024, 1, 2), None, date(2024, 3, 4)], "source": names},
     )
-    with pytest.raises(UnknownError, match="no column 'text' in 'b.jsonl'"):
+    with pytest.raises(UnknownError, match=r"no column 'text' in 'b.jsonl'"):
         read_input(names, text="text")
 
 

@@ -133,7 +133,7 @@ def test_words_stay_distinct_and_on_one_line(tmp_path):
 
 def test_only_its_own_vocabulary_is_overwritten(saved, tmp_path):
     side, path = saved("my notes", "out.vocab"), tmp_path / "out"
-    with pytest.raises(ProjectError, match="would overwrite .*out.vocab"):
+    with pytest.raises(ProjectError, match=r"would overwrite .*out.vocab"):
         write_counts(corpus_of(COUNTS), path, "uci")
     assert list(tmp_path.iterdir()) == [side] and side.read_text() == "my notes"
     side.unlink()

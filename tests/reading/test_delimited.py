@@ -33,6 +33,7 @@ SAVED_AS = {
     "header case and spaces": delimited([[" ID", "Date ", "SCORE", " Text "], *ROWS]),
     "header again": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "trailing separators": delimited([[*row, ""] for row in TABLE]),
+    "qualtrics": delimited([HEADER, ["Who?"] * 4, ['{"ImportId":"QID1"}'] * 4, *ROWS]),
     "total": CSV + "Total,,1199,\n",
     "backslash escapes": CSV.replace('""staff""', r"\"staff\""),
 }
@@ -63,7 +64,7 @@ def test_the_first_accent_may_come_late(saved):
 def test_a_given_encoding_is_used_or_refused(saved):
     path = saved("\ufefftext\nŁódź\n")
     assert read_input(path, encoding="utf-8").documents.columns == {"text": ["text"]}
-    with pytest.raises(InputError, match="not text in the ascii encoding"):
+    with pytest.raises(InputError, match="not text in the ascii encoding, at line 1"):
         read_input(path, encoding="ascii")
     with pytest.raises(SettingError, match="no encoding 'klingon'"):
         read_input(path, encoding="klingon")
@@ -90,6 +91,17 @@ def test_short_rows_are_padded(saved):
         ["a b\nc", "d e f", "g h"],
         {"group": ["x", None, "y"], "n": [None, None, 2]},
     )
+
+
+def test_a_thousand_columns(saved):
+    names = [f"q{n}" for n in range(1001)]
+    reading = read_input(saved(delimited([[*names, "text"], [*[""] * 1001, "a b"]])))
+    assert (reading.documents.metadata.columns, texts(reading)) == (names, ["a b"])
+
+
+def test_names_that_look_like_patterns(saved):
+    reading = read_input(saved("^a.*$,*,text\n1,x,a b\n2,y,c d\n"), text=["text", "column *"])
+    assert contents(reading)[1:] == (["a b\n\nx", "c d\n\ny"], {"column ^a.*$": [1, 2]})
 
 
 def test_a_three_megabyte_cell(saved):
@@ -136,6 +148,13 @@ def test_a_file_without_a_header_keeps_its_first_row(saved, first):
     )
     assert len(reading.documents) == 3
     assert "no header" in noted(reading)
+
+
+@pytest.mark.parametrize("header", ["", "kind,under,said\n"])
+def test_values_that_are_also_column_names(saved, header):
+    said = ["The roses need more water today", "The senate passed the budget again"]
+    path = saved(f"{header}comment,post,{said[0]}\ncomment,post,{said[1]}\n")
+    assert texts(read_input(path)) == said
 
 
 def test_a_survey_header_of_questions(saved):

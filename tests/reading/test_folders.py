@@ -85,11 +85,11 @@ def test_a_folder_with_nothing_to_read(saved, tmp_path):
     with pytest.raises(InputError, match="it has no files"):
         read_input(tmp_path)
     saved("Some words", "a.pos")
-    with pytest.raises(InputError, match="only 'a.pos'"):
+    with pytest.raises(InputError, match=r"only 'a.pos'"):
         read_input(tmp_path)
     assert texts(read_input(tmp_path, format="text")) == ["Some words"]
     saved(pdf_file(), "scan.pdf")
-    with pytest.raises(InputError, match="No file .* can be read.*OCR"):
+    with pytest.raises(InputError, match=r"No file .* can be read.*OCR"):
         read_input(tmp_path)
 
 

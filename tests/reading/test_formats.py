@@ -49,7 +49,7 @@ def test_the_sheet_with_the_text_is_picked_unless_one_is_named(saved):
     assert "'Posts'" in noted(reading) and "'Cover'" in noted(reading)
     for sheet in ("cover", 2, "2"):
         assert texts(read_input(path, sheet=sheet)) == ["By Ana"]
-    with pytest.raises(UnknownError, match="no sheet 'Data'.*'Posts'"):
+    with pytest.raises(UnknownError, match=r"no sheet 'Data'.*'Posts'"):
         read_input(path, sheet="Data")
 
 
@@ -95,7 +95,7 @@ def test_json_in_any_usual_shape(saved, shape, name):
 
 def test_json_values_of_every_kind(saved):
     lines = [
-        '{"id": 12345678901234567890, "text": "cut \\ud83d", "user": {"age": 3}, "tags": ["a", "b"]}',
+        '{"id": 12345678901234567890, "text": "cut \\ud83d", "user":{"age":3}, "tags": ["a","b"]}',
         '{"id": "x", "text": NaN, "user": {"age": 4.5}, "tags": [1, {"b": null}]}',
         '{"id": 3}',
     ]
@@ -196,7 +196,7 @@ def test_a_file_that_cannot_be_read_is_named(saved, name, content, message):
 
 
 def test_a_missing_file_and_an_unknown_format(tmp_path):
-    with pytest.raises(InputError, match="no file or folder .*posts.csv"):
+    with pytest.raises(InputError, match=r"no file or folder .*posts.csv"):
         read_input(tmp_path / "posts.csv")
-    with pytest.raises(SettingError, match="no format 'dbf'.*csv"):
+    with pytest.raises(SettingError, match=r"no format 'dbf'.*csv"):
         read_input(["a"], format="dbf")

@@ -81,7 +81,7 @@ def test_dates_that_fit_both_orders_are_never_guessed(name):
     cells = ["01/02/2024", "03/04/2024"]
     values, notes = read_column(cells, name)
     assert values == cells and "--date-format" in notes
-    with pytest.raises(InputError, match="day first or month first.*--date-format"):
+    with pytest.raises(InputError, match=r"day first or month first.*--date-format"):
         read_column(cells, name, date=name)
     assert read_column(cells, name, date_format="%d/%m/%Y")[0][0] == date(2024, 2, 1)
     assert read_column(cells, name, date_format="month-first")[0][0] == date(2024, 1, 2)

@@ -1,5 +1,6 @@
 """Which format a file is in, and the table that it holds."""
 
+import io
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +12,7 @@ from themery.reading import limits, lines
 from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.delimited import is_table, read_delimited
 from themery.reading.extraction import EXTRACTORS
-from themery.reading.names import name_key
+from themery.reading.names import distinct_names, name_key
 from themery.reading.records import read_json
 from themery.reading.streams import Stream, open_zip, suffix_of
 from themery.reading.table import Options, Table, string_series
@@ -54,7 +55,7 @@ def _read_workbook(stream: Stream, options: Options) -> Table:
 
 def _read_parquet(stream: Stream, options: Options) -> Table:
     # Polars maps a real file, and would otherwise take [ and * in its name for a pattern.
-    is_file = isinstance(getattr(stream.data, "name", None), str)
+    is_file = isinstance(stream.data, io.BufferedReader)
     source = stream.data.name if is_file else stream.head()
     try:
         scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
@@ -63,6 +64,7 @@ def _read_parquet(stream: Stream, options: Options) -> Table:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{stream.name} is damaged, or is not a Parquet file.") from None
+    frame.columns = distinct_names(frame.columns)
     return Table(stream.name, frame, typed=True)
 
 

@@ -93,16 +93,19 @@ def _gather(rows: Iterable[Row], names: list[str], name: str) -> tuple[pl.DataFr
 
 def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
     # The names go first so that short rows are padded to the full width.
-    return pl.DataFrame(string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows))
+    return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows)])
 
 
 def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
     """Drop what is no document: blank rows, the header again, and a closing total or fence."""
     if not frame.width:
         return frame
-    blank = pl.DataFrame(map(is_blank, frame)).select(pl.all_horizontal(pl.all())).to_series()
-    repeats = pl.DataFrame(column.eq_missing(column.name) for column in frame)
-    header = repeats.select(pl.all_horizontal(pl.all())).to_series()
+    if frame.height > 1 and (frame.item(1, 0) or "").startswith('{"ImportId":'):
+        notes.append(f"Left out the two rows of question details that Qualtrics put in {name}.")
+        frame = frame.slice(2)
+    written = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
+    named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
+    blank, header = frame.select(blank=~written, header=named)
     kept = ~(blank | header)
     end = int(kept.arg_true()[-1]) + 1 if kept.any() else 0
     for mask, noun in ((blank, "wholly blank row"), (header, "repeated header")):

@@ -46,7 +46,7 @@ def find_header(rows: list[Row], expected: Sequence[str], gap_after_first: bool)
     # The first column is not counted: an index that a data frame saved has no name.
     usual = {position for position, count in uses.items() if position and 2 * count > len(below)}
     top = rows[:MOST_ROWS_ABOVE]
-    known = [_known_names(row, expected) for row in top]
+    known = [_known_names(row, rows, expected) for row in top]
     full = [filled(row) != [0] and usual <= set(filled(row)) for row in top]
     for position, row in enumerate(top):
         if not full[position] and not (known[position] and len(filled(row)) > 1):
@@ -54,7 +54,8 @@ def find_header(rows: list[Row], expected: Sequence[str], gap_after_first: bool)
         # Export details, such as "Author, Ana", can look like a header until the real one comes.
         enough = known[position] + 1 if full[position] else max(known[position], 1)
         for later in range(position + 1, min(position + 8, len(top))):
-            if full[later] and known[later] >= max(enough, 1 + full[position]):
+            is_plain = not (full[position] and any(map(is_prose, top[later])))
+            if full[later] and is_plain and known[later] >= max(enough, 1 + full[position]):
                 return later
         if known[position] or _names_columns(row, rows[position + 1 :]):
             return position
@@ -67,8 +68,16 @@ def find_header(rows: list[Row], expected: Sequence[str], gap_after_first: bool)
     return 0 if _names_columns(rows[0], rows[1:]) else None
 
 
-def _known_names(row: Row, expected: Sequence[str]) -> int:
-    return 0 if _has_values(row) else sum(has_known_name([cell], expected) for cell in row)
+def _known_names(row: Row, rows: list[Row], expected: Sequence[str]) -> int:
+    """A word such as "comment" is a value, not a name, when it recurs in its column."""
+    if _has_values(row):
+        return 0
+    others = [other for other in rows if other != row]
+    return sum(
+        has_known_name([cell], expected)
+        and not any(other[at : at + 1] == [cell] for other in others)
+        for at, cell in enumerate(row)
+    )
 
 
 def _header_of_one_column(

@@ -51,6 +51,8 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     result: dict[str, None] = {}
     for position, given in enumerate(names, 1):
         name = given.strip() or f"column {position}"
+        if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL):
+            name = f"column {name}"  # Polars takes such a name for a pattern.
         while name in result:
             name = f"{name} {position}"
         result[name] = None

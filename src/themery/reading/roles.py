@@ -75,7 +75,7 @@ def _words_per_row(column: pl.Series) -> float:
 def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:
     parts = [as_text(frame[name]) for name in columns]
     if len(parts) > 1:
-        written = pl.DataFrame(part.set(is_blank(part), None) for part in parts)
+        written = pl.DataFrame([part.set(is_blank(part), None) for part in parts])
         joined = pl.concat_str(pl.all(), separator="\n\n", ignore_nulls=True)
         parts = [written.select(joined).to_series()]
     return (parts[0].fill_null("") if parts[0].has_nulls() else parts[0]).alias("text")

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -43,7 +44,7 @@ class Stream:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The text from its start, with every kind of line end read as a line feed."""
-        self.encoding = self.encoding or _encoding_of(self.head())
+        self.encoding = self.encoding or _encoding_of(self.data)
         self.data.seek(0)
         try:
             lines = io.TextIOWrapper(self.data, self.encoding)
@@ -55,9 +56,11 @@ class Stream:
                 lines.seek(0)
             yield lines
         except UnicodeError:
+            before = self.head().decode(self.encoding, "replace").partition("\ufffd")[0]
+            line = before.count("\n") + 1
             raise InputError(
-                f"{self.name} is not text in the {self.encoding} encoding. "
-                "If it is text, give its encoding with --encoding."
+                f"{self.name} is not text in the {self.encoding} encoding, at line {line:,}. "
+                "Correct it there, or give its encoding with --encoding."
             ) from None
         finally:
             lines.detach()
@@ -72,11 +75,15 @@ class Stream:
         return [f"Read {self.name} as {self.encoding}. If letters look wrong, give --encoding."]
 
 
-def _encoding_of(data: bytes) -> str:
+def _encoding_of(data: IO[bytes]) -> str:
     import chardet
 
+    # Plain ASCII tells nothing, and a file's first accent may come after megabytes of it.
+    data.seek(0)
+    blocks = iter(lambda: data.read(1 << 16) + data.readline(), b"")
+    sample = next(blocks, b"") + b"".join(islice(filterfalse(bytes.isascii, blocks), 16))
     era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1)
+    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample) or 1)
     return found["encoding"] or "utf-8"
 
 
