@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -81,7 +81,8 @@ def _encoding_of(data: IO[bytes]) -> str:
     # Plain ASCII tells nothing, and a file's first accent may come after megabytes of it.
     data.seek(0)
     blocks = iter(lambda: data.read(1 << 16) + data.readline(), b"")
-    sample = next(blocks, b"") + b"".join(islice(filterfalse(bytes.isascii, blocks), 16))
+    telling = (block for block in blocks if not block.isascii())
+    sample = next(blocks, b"") + b"".join(islice(telling, 16))
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample) or 1)
     return found["encoding"] or "utf-8"
