@@ -95,6 +95,15 @@ def test_a_fault_is_named(saved, content, message):
         read_input(saved(content, "a.dat"), vocabulary=saved("\n".join(WORDS), "words"))
 
 
+def test_only_its_own_vocabulary_may_be_longer_than_a_uci_file_states(saved):
+    path = saved(WRITTEN["uci"].replace("4", "3"), "a.uci")
+    saved("\n".join(WORDS), "vocab.txt")
+    with pytest.raises(InputError, match="counts 3 words"):
+        read_input(path)
+    saved("\n".join(WORDS), "a.uci.vocab")
+    assert read_input(path).counts.toarray().tolist() == COUNTS
+
+
 def test_a_missing_vocabulary_is_asked_for(saved):
     with pytest.raises(InputError, match="--vocabulary"):
         read_input(saved(WRITTEN["uci"], "a.dat"))

@@ -56,8 +56,10 @@ def read_counts(
     if format == "matrix-market" and matrix.shape[0] == len(words) != matrix.shape[1]:
         matrix = matrix.T.tocsr()
         notes.append("Its rows match the vocabulary, so its columns are the documents.")
-    # LDA-C does not state its number of words, and the last few may never occur.
-    if format == "lda-c" and matrix.shape[1] < len(words):
+    # The last few words may never occur. LDA-C states no number of words, and gensim's UCI
+    # files, which keep theirs in NAME.vocab, state only the highest one used.
+    is_gensim = format == "uci" and str(vocabulary).endswith(".vocab")
+    if (format == "lda-c" or is_gensim) and matrix.shape[1] < len(words):
         matrix.resize(matrix.shape[0], len(words))
     if matrix.shape[1] != len(words):
         raise InputError(
