@@ -16,7 +16,7 @@ from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold, spell
 from themery.text.stream import Split, Stream, index_in, strings
-from themery.text.tokenizers import tokenize
+from themery.text.tokenizers import is_at_hand, tokenize
 
 MAX_TOKENS = 2_000_000_000
 
@@ -71,10 +71,10 @@ def tokens_of(
         stream = Stream.of(tokenize(recipe.tokenizer, texts))
         stream = (located(stream, texts, built_in=False) if spans else stream).respelt(spell_forms)
     elif spans:
-        forms = cut(texts, rules.language, spaced=rules.spaced, whole=whole)
+        forms = cut(texts, rules, whole=whole)
         stream = located(forms.stream(), texts, built_in=True).respelt(spell_forms)
     else:
-        words = cut(texts, rules.language, spaced=rules.spaced, whole=whole).respelt(spell_forms)
+        words = cut(texts, rules, whole=whole).respelt(spell_forms)
         if not everything and not rules.given_phrases:
             # Most tokens are dropped, and then need never be held.
             return words.stream(wanted(words.forms.words, recipe, rules, whole))
@@ -91,12 +91,16 @@ def content_words(
     return join_phrases(stream, rules.found_phrases)
 
 
-def entry_parts(entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool) -> pl.Series:
+def entry_parts(
+    entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool
+) -> pl.Series:
     """The normalised words in each entry of a word list, without punctuation at either end."""
     texts, spell_forms = strings(entries), speller(recipe, rules)
     if recipe.tokenizer is not None:
-        return Stream.of(texts.str.extract_all(r"\S+")).respelt(spell_forms).lists()
-    forms = cut(texts, rules.language, spaced=rules.spaced, segmented=segmented)
+        at_hand = is_at_hand(recipe.tokenizer)
+        tokens = tokenize(recipe.tokenizer, texts) if at_hand else texts.str.extract_all(r"\S+")
+        return Stream.of(tokens).respelt(spell_forms).lists()
+    forms = cut(texts, rules, segmented=segmented)
     stream = forms.respelt(spell_forms).stream()
     before = offsets_of(~is_punctuation(stream.words)[stream.ids])
     after_first = before[1:] > np.repeat(before[stream.offsets[:-1]], stream.lengths)

@@ -7,9 +7,10 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.text.markup import original_spans, without_markup
+from themery.text.recipe import Rules
 from themery.text.scripts import UNSPACED
 from themery.text.segmenting import segment
-from themery.text.stream import Split, Stream, encode, in_parallel
+from themery.text.stream import BATCH_BYTES, Split, Stream, encode, in_parallel
 
 APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, direction marks, byte-order marks and variation selectors.
@@ -32,12 +33,18 @@ _ABBREVIATION = r"(?:[A-Za-z]\.){2,}|[Cc]\+\+|[CcFf]#"
 # A lone hyphen is no form, so that its two sides can still make a phrase.
 _PUNCTUATION = rf"[^\s\p{{L}}\p{{Nd}}{UNSPACED}‐‑-]+|-{{2,}}"
 _FORM = f"{ADDRESS}|{_ABBREVIATION}|{_WORD}|[{UNSPACED}]+|{_PUNCTUATION}"
+# Runs of blanks go too, since each blank would leave an empty piece.
+_SPACES = (" " * 8, " " * 4, "  ", "\r\n", "\n\n", "\n", "\r", "\t")
 # How far ahead a token from a user's tokenizer is looked for.
 _LONGEST_GAP = 2000
 
 
 def _pieces(texts: pl.Series) -> pl.Series:
-    return without_markup(texts).str.replace_many(["\n", "\r", "\t"], [" "] * 3).str.split(" ")
+    return (
+        without_markup(texts)
+        .str.replace_many(dict.fromkeys(_SPACES, " "), leftmost=True)
+        .str.split(" ")
+    )
 
 
 @dataclass(frozen=True)
@@ -60,30 +67,23 @@ class Cut:
         return Stream.concat(in_parallel(expand, self.pieces))
 
 
+def _forms(pieces: pl.Series, whole: pl.Series | None) -> pl.Series:
+    forms = pieces.str.extract_all(_FORM)
+    # In the main pattern, these anchors would make all of it several times slower.
+    single = pieces.str.contains(f"^(?:-|{UUENCODED_LINE})$")
+    if whole is not None:
+        single |= pieces.is_in(whole.implode())
+    return pieces.str.split(" ").zip_with(single, forms) if single.any() else forms
+
+
 def cut(
-    texts: pl.Series,
-    language: str,
-    *,
-    spaced: bool = False,
-    whole: pl.Series | None = None,
-    segmented: bool = True,
+    texts: pl.Series, rules: Rules, *, whole: pl.Series | None = None, segmented: bool = True
 ) -> Cut:
     """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
-
-    def unless_whole(parts: pl.Series, pieces: pl.Series) -> pl.Series:
-        # Anchors in the main pattern would make all of it several times slower.
-        single = pieces.str.contains(f"^(?:-|{UUENCODED_LINE})$")
-        if whole is not None:
-            single |= pieces.is_in(whole.implode())
-        return pieces.str.split(" ").zip_with(single, parts) if single.any() else parts
-
     # Splitting on spaces is cheap, and leaves few distinct pieces for the pattern to read.
-    pieces = encode(texts, _pieces)
-    forms = Stream.of(pieces[0].words, lambda b: unless_whole(b.str.extract_all(_FORM), b))
-    if segmented and forms.words.str.contains(f"^[{UNSPACED}]").any():
-        words = Stream.of(forms.words, lambda b: unless_whole(segment(b, language, spaced), b))
-        forms = Stream.concat(forms.map(lambda batch: batch.expanded(words)))
-    return Cut(pieces, forms)
+    pieces = encode(texts, _pieces, BATCH_BYTES)
+    forms = Stream.of(pieces[0].words, lambda batch: _forms(batch, whole))
+    return Cut(pieces, segment(forms, rules, whole) if segmented else forms)
 
 
 def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:

@@ -45,7 +45,9 @@ def sample(texts: pl.Series) -> pl.Series:
     """The openings of some of the texts that are not empty; the same ones every time."""
     rows = (texts.str.len_bytes() > 0).arg_true().to_numpy()
     if len(rows) > _SAMPLE_SIZE:
-        rows = np.random.default_rng(0).choice(rows, _SAMPLE_SIZE, replace=False)
+        # Steps of the golden ratio spread evenly, yet never keep time with alternating languages.
+        places = np.arange(_SAMPLE_SIZE) * 0.6180339887498949 % 1 * len(rows)
+        rows = rows[sorted(set(places.astype(int).tolist()))]
     return openings(texts.gather(rows))
 
 

@@ -17,7 +17,7 @@ DEFAULT_MAX_WORDS = 100_000
 _FEWEST_DOCUMENTS_FOR_SHARES = 20
 _NUMBER = r"^\P{L}*$|^\d+(?:st|nd|rd|th|s|am|pm|er|e|ème|º|ª)$"
 _JAPANESE_ENDING = (
-    rf"^[{HIRAGANA}]{{2}}$|^[っん][{HIRAGANA}]*$"
+    rf"^[{HIRAGANA}]{{2}}$|^[っん][{HIRAGANA}]*$|っ$"
     rf"|^[{HIRAGANA}]*(?:ます|ませ|ません|まし|しま|した|して|ない|なく|です|れる|れた|れて|って|った|れば|よう|ように)$"
 )
 
@@ -59,14 +59,17 @@ def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
         fates[letters == 1] = Fate.SINGLE_LETTER
         # One Chinese character can be a word, but is worth keeping only as a noun.
         characters = np.flatnonzero(words.str.contains(f"^[{HAN}]$").to_numpy())
-        if rules.language != "ja" and not rules.spaced:
-            characters = characters[[is_chinese_noun(word) for word in words.gather(characters)]]
-        fates[characters] = Fate.KEPT
+        if rules.spaced or rules.language == "ja":
+            fates[characters] = Fate.KEPT
+        elif rules.chinese:
+            fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = Fate.KEPT
         fates[words.str.contains(_NUMBER).to_numpy()] = Fate.NUMBER
         fates[is_punctuation(words)] = Fate.PUNCTUATION
         marked = np.flatnonzero(words.str.contains(r"[.:@]").to_numpy() | (letters == 61))
         suspects = words.gather(marked)
-        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(f"^(?i:{UUENCODED_LINE})$")
+        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(
+            f"^(?i:{UUENCODED_LINE})$"
+        )
         fates[marked[addresses.to_numpy()]] = Fate.ADDRESS
     else:
         fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
@@ -103,7 +106,7 @@ def fates_by_frequency(
         fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
     elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max(initial=0) > n_originals:
         # A text that was pasted many times does not make its words common.
-        spread = docs - stream.keep_rows(~originals).document_counts()
+        spread = docs - stream.take(np.flatnonzero(~originals)).document_counts()
         ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
         for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():

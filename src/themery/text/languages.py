@@ -13,17 +13,19 @@ UNKNOWN = "und"
 # Each entry is the two-letter code, the English name, and the three-letter codes.
 _TABLE = """
 af Afrikaans afr, am Amharic amh, ar Arabic ara, az Azerbaijani aze, bg Bulgarian bul,
-bn Bengali ben, ca Catalan cat, cs Czech ces cze, cy Welsh cym, da Danish dan, de German deu ger,
-el Greek ell gre, en English eng, es Spanish spa, et Estonian est, eu Basque eus, fa Persian fas per,
-fi Finnish fin, fr French fra fre, ga Irish gle, gl Galician glg, gu Gujarati guj, ha Hausa hau,
-he Hebrew heb, hi Hindi hin, hr Croatian hrv, hu Hungarian hun, hy Armenian hye, id Indonesian ind,
-is Icelandic isl, it Italian ita, ja Japanese jpn jp, ka Georgian kat, km Khmer khm, kn Kannada kan,
-ko Korean kor, la Latin lat, lo Lao lao, lt Lithuanian lit, lv Latvian lav, ml Malayalam mal,
-mr Marathi mar, ms Malay msa, my Burmese mya, ne Nepali nep, nl Dutch nld dut, no Norwegian nor nb,
-pa Punjabi pan, pl Polish pol, pt Portuguese por, ro Romanian ron, ru Russian rus, si Sinhala sin,
+bn Bengali ben, ca Catalan cat, cs Czech ces cze, cy Welsh cym, da Danish dan,
+de German deu ger, el Greek ell gre, en English eng, es Spanish spa, et Estonian est,
+eu Basque eus, fa Persian fas per, fi Finnish fin, fr French fra fre, ga Irish gle,
+gl Galician glg, gu Gujarati guj, ha Hausa hau, he Hebrew heb, hi Hindi hin, hr Croatian hrv,
+hu Hungarian hun, hy Armenian hye, id Indonesian ind, is Icelandic isl, it Italian ita,
+ja Japanese jpn jp, ka Georgian kat, km Khmer khm, kn Kannada kan, ko Korean kor, la Latin lat,
+lo Lao lao, lt Lithuanian lit, lv Latvian lav, ml Malayalam mal, mr Marathi mar, ms Malay msa,
+my Burmese mya, ne Nepali nep, nl Dutch nld dut, no Norwegian nor nb, pa Punjabi pan,
+pl Polish pol, pt Portuguese por, ro Romanian ron, ru Russian rus, si Sinhala sin,
 sk Slovak slk, sl Slovenian slv, so Somali som, sq Albanian sqi, sr Serbian srp, sv Swedish swe,
 sw Swahili swa, ta Tamil tam, te Telugu tel, th Thai tha, tl Tagalog tgl, tr Turkish tur,
-uk Ukrainian ukr, ur Urdu urd, vi Vietnamese vie, yo Yoruba yor, zh Chinese zho chi cmn cn, zu Zulu zul
+uk Ukrainian ukr, ur Urdu urd, vi Vietnamese vie, yo Yoruba yor, zh Chinese zho chi cmn cn,
+zu Zulu zul
 """
 _ENTRIES = [entry.split() for entry in _TABLE.split(",")]
 _NAMES = {entry[0]: entry[1] for entry in _ENTRIES}

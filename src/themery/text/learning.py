@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.text import notes
 from themery.text.applying import (
     Lexicon,
-    tokens_of,
     by_language,
     entry_parts,
     merge,
     ranked_words,
+    tokens_of,
     word_table,
 )
 from themery.text.detecting import assign, discover, sample, usual_script
@@ -36,6 +35,7 @@ from themery.text.tokenizers import describe
 MAX_LANGUAGES = 200
 # A shorter stop list leaves many of a language's function words in.
 _FULL_STOP_LIST = 100
+_STRAY_ENGLISH = {"the", "of", "and"}
 _UNMISTAKABLE = ("en", "zh", "ja", "ko", "th")
 
 
@@ -100,7 +100,7 @@ def _languages(texts: pl.Series, given: pl.Series | None) -> tuple[pl.Series, di
 def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
     stop_words: set[str] = set()
     if options.built_in_stop_words:
-        stop_words |= function_words(rules.language)
+        stop_words |= function_words(rules.language) | _STRAY_ENGLISH
         if rules.script != LATIN or rules.language == UNKNOWN:
             stop_words |= function_words("en")
     rules.stop_words = sorted(stop_words)
@@ -171,10 +171,11 @@ def learn(documents: Documents, options: WordOptions, *, tally: bool = False) ->
         n_copies += int(own.filter(~originals).str.contains(r"\S").sum())
         rules.spaced = is_spaced(sample(own))
         _set_word_lists(rules, recipe, options)
-        stream, dropped = _content_words(own, recipe, rules, options.built_in_stop_words, detected, tally)
+        stream, dropped = _content_words(
+            own, recipe, rules, options.built_in_stop_words, detected, tally
+        )
         if options.find_phrases and not rules.spaced:
-            apart = among(stream.words, rules.keep_words)
-            rules.found_phrases = find_phrases(stream, originals, apart, options.min_docs or 1)
+            rules.found_phrases = find_phrases(stream, originals, rules, options.min_docs or 1)
             stream = join_phrases(stream, rules.found_phrases)
         fates, rules.min_docs = fates_by_frequency(stream, originals, recipe, rules)
         rules.too_common = sorted(stream.words.filter(fates == Fate.TOO_COMMON))

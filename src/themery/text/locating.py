@@ -81,7 +81,9 @@ def search_lines(
     steps, series = replace(Recipe.from_json(recipe), tokenizer=None), as_texts(texts)
     lines = pl.repeat("", len(series), eager=True).alias("words")
     for rules, rows in by_language(steps, _languages(series, steps, language)):
-        stream = tokens_of(series.gather(rows), steps, replace(rules, given_phrases=[]), everything=True)
+        stream = tokens_of(
+            series.gather(rows), steps, replace(rules, given_phrases=[]), everything=True
+        )
         stream = stream.keep_words(~is_punctuation(stream.words))
         words = stream.words.str.replace_all("_", " ", literal=True)
         lines.scatter(rows, replace(stream, words=words).lines())

@@ -19,7 +19,7 @@ def count_of(number: int, noun: str) -> str:
 
 
 def some(items: Sequence[object], limit: int = 5) -> str:
-    return ", ".join(map(str, items[:limit])) + ", ..." * (len(items) > limit)
+    return ", ".join(map(str, items[:limit])) + " and others" * (len(items) > limit)
 
 
 def language_counts(languages: pl.Series) -> dict[str, int]:

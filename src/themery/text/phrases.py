@@ -7,12 +7,15 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.text.recipe import Rules
 from themery.text.spelling import phrase_names
 from themery.text.stream import Stream, index_in, once_in_each_row, pair_keys, strings
 
 # Normalised pointwise mutual information: 0 for chance, 1 for words that never part.
 _LEAST_NPMI = 0.5
+# Vietnamese puts spaces between syllables, so most of its words have to be found as phrases.
+_LEAST_NPMI_OF_SYLLABLES = 0.3
 _LEAST_DOCUMENTS = 5
 # With fewer distinct words, the text is too short or too formulaic to tell a phrase from chance.
 _LEAST_WORDS = 1000
@@ -48,7 +51,9 @@ class _Pairs:
         return starts[touching], places[touching]
 
 
-def _associated_pairs(stream: Stream, counts: Array, usable: Array, least: int) -> Array:
+def _associated_pairs(
+    stream: Stream, counts: Array, usable: Array, least: int, npmi: float
+) -> Array:
     def neighbours(batch: Stream) -> Array:
         fit = usable.take(batch.ids)
         starts = np.flatnonzero(batch.touches_next()[:-1] & fit[:-1] & fit[1:])
@@ -61,28 +66,33 @@ def _associated_pairs(stream: Stream, counts: Array, usable: Array, least: int) 
     together, total = beyond_least + least - 1, float(counts.sum())
     first, second = pairs >> 32, pairs.astype(np.int32)
     information = np.log(together * total / counts[first] / counts[second])
-    chosen: Array = pairs[(information >= _LEAST_NPMI * np.log(total / together)) & (first != second)]
+    chosen: Array = pairs[(information >= npmi * np.log(total / together)) & (first != second)]
     return chosen
 
 
-def find_phrases(stream: Stream, originals: Array, apart: Array, min_docs: int) -> list[list[str]]:
+def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) -> list[list[str]]:
     """Runs of two or three words that stand together far more often than chance.
 
-    `originals` is a mask of the documents to learn from, and `apart` one of words to leave single.
+    `originals` is a mask of the documents to learn from. Words to keep are left single.
     """
     least = max(_LEAST_DOCUMENTS, min_docs)
-    if not originals.all():
-        stream = replace(stream, touching=stream.touches_next() & np.repeat(originals, stream.lengths))
-    counts = stream.token_counts() - stream.keep_rows(~originals).token_counts()
+    copies, touching = np.flatnonzero(~originals), stream.touches_next().copy()
+    touching[positions_in_runs(stream.offsets, copies)] = False
+    stream = replace(stream, touching=touching)
+    counts = stream.token_counts() - stream.take(copies).token_counts()
     if np.count_nonzero(counts) < _LEAST_WORDS:
         return []
-    pairs = _associated_pairs(stream, counts, (counts >= least) & ~apart, least)
+    usable = (counts >= least) & ~stream.words.is_in(rules.keep_words).to_numpy()
+    npmi = _LEAST_NPMI_OF_SYLLABLES if rules.language == "vi" else _LEAST_NPMI
+    pairs = _associated_pairs(stream, counts, usable, least, npmi)
     if not len(pairs):
         return []
     table = _Pairs(pairs)
     batches = stream.map(lambda batch: (*table.in_stream(batch), len(batch.ids)))
     firsts = offsets_of(np.array([size for _, _, size in batches]))
-    starts = np.concatenate([own + first for (own, _, _), first in zip(batches, firsts, strict=False)])
+    starts = np.concatenate(
+        [own + first for (own, _, _), first in zip(batches, firsts, strict=False)]
+    )
     kinds = np.concatenate([places for _, places, _ in batches])
     rows = np.searchsorted(stream.offsets, starts, side="right")
     widespread = np.bincount(once_in_each_row(kinds, rows), minlength=len(pairs)) >= least

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from themery.text.languages import UNKNOWN
-from themery.text.scripts import LATIN
+from themery.text.scripts import CHINESE, LATIN
 
 
 @dataclass
@@ -32,6 +32,13 @@ class Rules:
     too_common: list[str] = field(default_factory=list)
     min_docs: int = 1
     capped: bool = False
+
+    @property
+    def chinese(self) -> bool:
+        """Whether Han characters are read as Chinese, at the cost of loading its dictionary."""
+        return self.language in ("zh", UNKNOWN) or (
+            self.script == CHINESE and self.language != "ja"
+        )
 
 
 @dataclass

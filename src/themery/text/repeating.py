@@ -62,7 +62,7 @@ def _new_documents(
             return reading.documents, None, reading.notes
         source, remarks = counted(reading), reading.notes
     if source.documents.texts is not None:
-        return (source.parents or source).documents, None, remarks
+        return source.documents, None, remarks
     tokens = Stream(strings(source.vocabulary), source.words, source.offsets).lists()
     return source.documents, tokens, remarks
 
@@ -123,7 +123,8 @@ def read_like(
     split = reading_options.pop("split", None)
     split = check_split(steps.split if split is None else split)
     documents, tokens, read_notes = _new_documents(source, steps, language, reading_options)
-    remarks, given, parents = list(read_notes), documents.languages, None
+    remarks, given = list(read_notes), documents.languages
+    parents = source.parents if isinstance(source, Corpus) else None
     texts = documents.texts if tokens is None else as_text(tokens)
     assert texts is not None
     languages = assign(texts, steps.scripts, given)
@@ -134,7 +135,7 @@ def read_like(
             f"read as {' or '.join(steps.scripts)}."
         )
     documents = replace(documents, languages=languages)
-    if split and tokens is None:
+    if split and tokens is None and parents is None:
         documents, parents = split_documents(documents, split)
         assert documents.texts is not None and documents.languages is not None
         texts, languages = documents.texts, documents.languages

@@ -1,11 +1,15 @@
 """Word boundaries in scripts that are written without spaces."""
 
 import re
-from functools import cache
+from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
-from themery.text.scripts import HAN, HIRAGANA, KATAKANA, UNSPACED
+from themery.core.arrays import offsets_of, positions_in_runs
+from themery.text.recipe import Rules
+from themery.text.scripts import HAN, HIRAGANA, KANA, KATAKANA, UNSPACED
+from themery.text.stream import Stream
 
 # In text that came already cut into words, a run this short is a word.
 _LONGEST_GIVEN_WORD = 7
@@ -18,13 +22,6 @@ _KATAKANA_SCRAP = re.compile(
     rf"(?<=[{KATAKANA}]) (?=[{KATAKANA}]{{1,2}}(?!\S))"
     rf"|(?:(?<=(?<!\S)[{KATAKANA}])|(?<=(?<!\S)[{KATAKANA}]{{2}})) (?=[{KATAKANA}])"
 )
-
-
-@cache
-def _not_simplified() -> str:
-    """A pattern for any character outside GB 2312, the everyday Simplified set."""
-    codes = bytes(b for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF) for b in (row, cell))
-    return f"[^{codes.decode('gb18030')}]"
 
 
 def _by_jieba(lines: str) -> str:
@@ -40,17 +37,43 @@ def _by_icu(lines: str) -> str:
     return _KATAKANA_SCRAP.sub("", _STEM_BEFORE_ENDING.sub(r"\1", spaced))
 
 
-def segment(forms: pl.Series, language: str, spaced: bool) -> pl.Series:
-    """The words of each form, as lists. Only a run of an unspaced script has more than one."""
-    runs = forms.str.contains(f"^[{UNSPACED}]")
-    runs &= forms.str.len_chars() > (_LONGEST_GIVEN_WORD if spaced else 1)
-    simplified = runs & (language != "ja" and ~forms.str.contains(_not_simplified()))
-    cut = forms.clone()
-    for chosen, cutter in ((simplified, _by_jieba), (runs & ~simplified, _by_icu)):
+def _on_lines(runs: pl.Series, change: Callable[[str], str], separator: str) -> pl.Series:
+    """Change many strings in one call, for calls are slow."""
+    return pl.Series([change(runs.str.join("\n").item())]).str.split(separator).explode()
+
+
+def _words_of_runs(runs: pl.Series, chinese: bool) -> pl.Series:
+    simplified = pl.repeat(False, len(runs), eager=True)
+    if chinese:
+        # jieba knows only Simplified Chinese, whose everyday characters are those of GB 2312.
+        encodable = _on_lines(runs, lambda s: s.encode("gb2312", "replace").decode("gb2312"), "\n")
+        simplified = ~encodable.str.contains(f"[?{KANA}]")
+    cut = runs.clone()
+    for chosen, cutter in ((simplified, _by_jieba), (~simplified, _by_icu)):
         if chosen.any():
-            lines = cutter(forms.filter(chosen).str.join("\n").item())
-            cut.scatter(chosen.arg_true(), pl.Series([lines]).str.split(" \n ").explode())
+            cut.scatter(chosen.arg_true(), _on_lines(runs.filter(chosen), cutter, " \n "))
     return cut.str.split(" ")
+
+
+def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
+    """The forms, with each run of an unspaced script cut into words unless it is in `whole`."""
+    is_run = forms.words.str.len_chars() > (_LONGEST_GIVEN_WORD if rules.spaced else 1)
+    is_run &= forms.words.str.contains(f"^[{UNSPACED}]+$")
+    if whole is not None:
+        is_run &= ~forms.words.is_in(whole.implode())
+    if not is_run.any():
+        return forms
+    cut = Stream.of(forms.words.filter(is_run), lambda runs: _words_of_runs(runs, rules.chinese))
+    others, mask = forms.words.filter(~is_run), is_run.to_numpy()
+    lengths = np.ones(len(mask), np.int64)
+    lengths[mask] = cut.lengths
+    offsets = offsets_of(lengths)
+    ids = np.empty(offsets[-1], np.int32)
+    ids[offsets[:-1][~mask]] = np.arange(len(others))
+    ids[positions_in_runs(offsets, np.flatnonzero(mask))] = cut.ids + len(others)
+    # A word can be in both halves of this table; respelling makes the two one.
+    parts = Stream(pl.concat([others, cut.words], rechunk=True), ids, offsets)
+    return Stream.concat(forms.map(lambda batch: batch.expanded(parts)))
 
 
 def is_spaced(sample: pl.Series) -> bool:
@@ -58,10 +81,11 @@ def is_spaced(sample: pl.Series) -> bool:
     runs = sample.str.extract_all(f"[{UNSPACED}]+ ?").explode(empty_as_null=False)
     followed_by_space = runs.str.ends_with(" ")
     lengths = runs.str.len_chars() - followed_by_space
-    # The last word of a text has no space after it.
-    gaps = len(runs) - int(sample.str.contains(f"[{UNSPACED}]").sum())
-    short = int((lengths <= 4).sum()) >= 0.9 * len(runs)
-    return gaps > 0 and short and int(followed_by_space.sum()) >= 0.8 * gaps
+    n_texts = int(sample.str.contains(f"[{UNSPACED}]").sum())
+    gaps = len(runs) - n_texts  # The last word of a text has no space after it.
+    if not gaps or 2 * n_texts < len(sample):
+        return False
+    return int((lengths <= 4).sum()) >= 0.9 * len(runs) and followed_by_space.sum() >= 0.8 * gaps
 
 
 def is_chinese_noun(character: str) -> bool:

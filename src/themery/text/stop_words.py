@@ -15,7 +15,7 @@ _FEWEST_DOCUMENTS = 10
 
 @cache
 def function_words(language: str) -> frozenset[str]:
-    """A language's stop list; empty when there is none. Ours have no content words, so come first."""
+    """A language's stop list, or none. Ours come first: the library's have content words."""
     own = {file.name: file for file in (files("themery.text") / "stopwords").iterdir()}
     if file := own.get(f"{language}.txt"):
         words = file.read_text("utf-8").split()

@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, positions_in_runs
 
 BATCH_BYTES = 1 << 19
 BATCH_TOKENS = 1 << 17
@@ -24,10 +24,14 @@ Result = TypeVar("Result")
 Split = Callable[[pl.Series], pl.Series]
 
 
+def _n_threads() -> int:
+    return min(pl.thread_pool_size(), _MAX_THREADS)
+
+
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     if len(items) == 1:
         return [work(items[0])]
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), _MAX_THREADS)) as pool:
+    with ThreadPoolExecutor(_n_threads()) as pool:
         return list(pool.map(work, items))
 
 
@@ -51,8 +55,8 @@ def index_in(values: pl.Series, table: pl.Series) -> Array:
     return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
-def encode(rows: pl.Series, split: Split | None = None) -> list["Stream"]:
-    """Lists of strings, or strings that `split` turns into lists, as batches with one table."""
+def encode(rows: pl.Series, split: Split | None, batch_size: int | None = None) -> list["Stream"]:
+    """Lists of strings, or what `split` makes of strings, as batches that share their `words`."""
     categorical = pl.Categorical(pl.Categories.random())
 
     def encode_batch(batch: slice) -> tuple[pl.Series, Array]:
@@ -63,7 +67,10 @@ def encode(rows: pl.Series, split: Split | None = None) -> list["Stream"]:
         return flat.cast(categorical), offsets_of(lists.list.len().fill_null(0).to_numpy())
 
     sizes = rows.str.len_bytes() if split else rows.list.len().fill_null(0)
-    batches = in_parallel(encode_batch, row_ranges(offsets_of(sizes.to_numpy()), BATCH_BYTES))
+    offsets = offsets_of(sizes.to_numpy())
+    # A large pattern takes milliseconds to warm up in each call, so the default is few batches.
+    shared_out = int(np.clip(offsets[-1] // _n_threads() + 1, BATCH_BYTES // 2, 8 * BATCH_BYTES))
+    batches = in_parallel(encode_batch, row_ranges(offsets, batch_size or shared_out))
     ids = [codes.to_physical().to_numpy().view(np.int32) for codes, _ in batches]
     n_words = max(int(batch.max(initial=-1)) for batch in ids) + 1
     codes = pl.int_range(n_words, dtype=pl.UInt32, eager=True)
@@ -165,9 +172,10 @@ class Stream:
         """Only the tokens of the words where `kept` is true."""
         return Stream.concat(self.map(lambda batch: batch.keep_tokens(kept.take(batch.ids))))
 
-    def keep_rows(self, kept: Array) -> "Stream":
-        """The same rows, emptied where `kept` is false."""
-        return self.keep_tokens(np.repeat(kept, self.lengths))
+    def take(self, rows: Array) -> "Stream":
+        """Just these rows, for counting."""
+        ids = self.ids[positions_in_runs(self.offsets, rows)]
+        return Stream(self.words, ids, offsets_of(self.lengths[rows]))
 
     def token_counts(self) -> Array:
         """The number of tokens of each word."""
@@ -189,6 +197,8 @@ class Stream:
 
     def lists(self) -> pl.Series:
         """The strings of each row."""
+        if len(self.offsets) == 1:
+            return pl.Series(dtype=pl.List(pl.String))
         rows = pl.DataFrame({"start": self.offsets[:-1], "length": self.lengths})
         tokens = pl.lit(self.words.gather(self.ids)).implode()
         return rows.select(tokens.list.slice("start", "length")).to_series()
