@@ -156,5 +156,5 @@ def ranked_words(tables: Sequence[pl.DataFrame], several_languages: bool) -> Voc
 
 def word_table(stream: Stream, language: str, fates: Array) -> pl.DataFrame:
     """A row for each word that occurs: `word`, `language`, `tokens` and `fate`."""
-    table = pl.DataFrame({"word": stream.words, "tokens": stream.token_counts(), "fate": fates})
+    table = pl.DataFrame({"word": stream.words, "tokens": stream.token_counts, "fate": fates})
     return table.filter(pl.col("tokens") > 0).with_columns(language=pl.lit(language))

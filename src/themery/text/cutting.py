@@ -25,7 +25,8 @@ ADDRESS = (
     rf"|{_NAME}@[A-Za-z0-9_-]+(?:\.[A-Za-z0-9_-]+)+"
     rf"|{_NAME}\.(?:com|org|net|edu|gov)(?-u:\b)(?:\.[a-z]{{2}}(?-u:\b))?(?:/{_REST})?"
 )
-UUENCODED_LINE = r"M[!-`]{60}"
+# Attachments in old mail are long runs of capitals strewn with these symbols.
+CODE_SYMBOLS = r"[#$%<=>@\\^\[\]].*[A-Za-z0-9].*[#$%<=>@\\^\[\]]"
 _START = rf"[\p{{L}}\p{{Nd}}--{UNSPACED}ʼ]"
 _LETTER = rf"[\p{{L}}\p{{M}}\p{{Nd}}--{UNSPACED}ʼ]"
 _WORD = rf"{_START}{_LETTER}*(?:(?:[{INVISIBLE}{JOINERS}]+|[{APOSTROPHES}_·׳״]){_LETTER}+)*"
@@ -68,12 +69,14 @@ class Cut:
 
 
 def _forms(pieces: pl.Series, whole: pl.Series | None) -> pl.Series:
-    forms = pieces.str.extract_all(_FORM)
     # In the main pattern, these anchors would make all of it several times slower.
-    single = pieces.str.contains(f"^(?:-|{UUENCODED_LINE})$")
+    single = pieces.str.contains("^[!-`]{20,}$")
+    single.scatter(single.arg_true(), pieces.filter(single).str.contains(CODE_SYMBOLS))
+    single |= pieces == "-"
     if whole is not None:
         single |= pieces.is_in(whole.implode())
-    return pieces.str.split(" ").zip_with(single, forms) if single.any() else forms
+    forms = pieces.clone().scatter(single.arg_true(), "").str.extract_all(_FORM)
+    return pieces.reshape((-1, 1)).arr.to_list().zip_with(single, forms) if single.any() else forms
 
 
 def cut(

@@ -26,7 +26,8 @@ from themery.text.scripts import (
     main_scripts,
 )
 from themery.text.spelling import fold
-from themery.text.stop_words import function_words
+from themery.text.stop_words import function_words, listed
+from themery.text.stream import spread_sample
 
 _SAMPLE_SIZE = 600
 _OPENING_CHARACTERS = 600
@@ -44,11 +45,7 @@ def openings(texts: pl.Series) -> pl.Series:
 def sample(texts: pl.Series) -> pl.Series:
     """The openings of some of the texts that are not empty; the same ones every time."""
     rows = (texts.str.len_bytes() > 0).arg_true().to_numpy()
-    if len(rows) > _SAMPLE_SIZE:
-        # Steps of the golden ratio spread evenly, yet never keep time with alternating languages.
-        places = np.arange(_SAMPLE_SIZE) * 0.6180339887498949 % 1 * len(rows)
-        rows = rows[sorted(set(places.astype(int).tolist()))]
-    return openings(texts.gather(rows))
+    return openings(texts.gather(rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
 
 
 def usual_script(texts: pl.Series) -> str:
@@ -88,7 +85,7 @@ class _Evidence:
 
 def _plainly_english(texts: pl.Series, evidence: _Evidence, enough: float) -> bool:
     english, lengths = evidence.hits(function_words("en")), evidence.lengths
-    others = frozenset().union(*map(function_words, _COMMON_IN_LATIN_SCRIPT))
+    others = {word for code in _COMMON_IN_LATIN_SCRIPT for word in listed(code)}
     foreign = evidence.hits(others - function_words("en"))
     accents = texts.str.count_matches("[À-ɏḀ-ỿ]").to_numpy()
     suspect = (foreign > np.maximum(english, np.maximum(1, 0.15 * lengths))) | (

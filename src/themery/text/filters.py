@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.text.cutting import ADDRESS, UUENCODED_LINE
+from themery.text.cutting import ADDRESS, CODE_SYMBOLS
 from themery.text.recipe import Recipe, Rules
 from themery.text.scripts import HAN, HIRAGANA
 from themery.text.segmenting import is_chinese_noun
@@ -50,27 +50,29 @@ def among(words: pl.Series, listed: list[str]) -> Array:
     return words.is_in(listed).to_numpy()
 
 
+def _fates_by_shape(words: pl.Series, rules: Rules) -> Array:
+    fates = np.zeros(len(words), np.uint8)
+    letters = words.str.len_chars().to_numpy()
+    fates[letters > LONGEST_WORD] = Fate.TOO_LONG
+    fates[letters == 1] = Fate.SINGLE_LETTER
+    # One Chinese character can be a word, but is worth keeping only as a noun.
+    characters = np.flatnonzero(words.str.contains(f"^[{HAN}]$").to_numpy())
+    if rules.spaced or rules.language == "ja":
+        fates[characters] = Fate.KEPT
+    elif rules.chinese:
+        fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = Fate.KEPT
+    fates[words.str.contains(f"{ADDRESS}|{CODE_SYMBOLS}").to_numpy()] = Fate.ADDRESS
+    fates[words.str.contains(_NUMBER).to_numpy()] = Fate.NUMBER
+    fates[is_punctuation(words)] = Fate.PUNCTUATION
+    return fates
+
+
 def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
     """The `Fate` of each word, as far as the word itself decides it."""
     fates = np.zeros(len(words), np.uint8)
-    letters = words.str.len_chars().to_numpy()
     if recipe.tokenizer is None:
-        fates[letters > LONGEST_WORD] = Fate.TOO_LONG
-        fates[letters == 1] = Fate.SINGLE_LETTER
-        # One Chinese character can be a word, but is worth keeping only as a noun.
-        characters = np.flatnonzero(words.str.contains(f"^[{HAN}]$").to_numpy())
-        if rules.spaced or rules.language == "ja":
-            fates[characters] = Fate.KEPT
-        elif rules.chinese:
-            fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = Fate.KEPT
-        fates[words.str.contains(_NUMBER).to_numpy()] = Fate.NUMBER
-        fates[is_punctuation(words)] = Fate.PUNCTUATION
-        marked = np.flatnonzero(words.str.contains(r"[.:@]").to_numpy() | (letters == 61))
-        suspects = words.gather(marked)
-        addresses = suspects.str.contains(ADDRESS) | suspects.str.contains(
-            f"^(?i:{UUENCODED_LINE})$"
-        )
-        fates[marked[addresses.to_numpy()]] = Fate.ADDRESS
+        unusual = ~words.str.contains(f"^[a-z]{{2,{LONGEST_WORD}}}$")
+        fates[unusual.to_numpy()] = _fates_by_shape(words.filter(unusual), rules)
     else:
         fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
     if rules.language == "ja" and rules.stop_words:
@@ -92,7 +94,7 @@ def fates_by_frequency(
     `originals` is a mask of the rows that are not copies of an earlier one.
     """
     has_words = np.diff(stream.offsets) > 0
-    docs, counts = stream.document_counts(), stream.token_counts()
+    docs, counts = stream.document_counts(), stream.token_counts
     n_originals = int(np.sum(has_words & originals))
 
     min_docs = recipe.min_docs or usual_min_docs(n_originals)
@@ -106,7 +108,7 @@ def fates_by_frequency(
         fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
     elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max(initial=0) > n_originals:
         # A text that was pasted many times does not make its words common.
-        spread = docs - stream.take(np.flatnonzero(~originals)).document_counts()
+        spread = docs - stream.keep_rows(~originals).document_counts()
         ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
         for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():

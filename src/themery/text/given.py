@@ -114,7 +114,7 @@ def _whole_counts(matrix: Any) -> Any:
         (values < 0, "negative"),
         (
             values != np.floor(values),
-            "not a whole number. Give raw counts, not weights such as tf-idf",
+            "not a whole number. Give raw counts, not tf-idf",
         ),
     ):
         if wrong.any():

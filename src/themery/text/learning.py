@@ -128,7 +128,7 @@ def _content_words(
         return tokens_of(texts, recipe, rules), []
     stream = tokens_of(texts, recipe, rules, everything=True)
     fates = fates_by_spelling(stream.words, recipe, rules)
-    tokens = np.bincount(fates, stream.token_counts(), len(Fate))
+    tokens = np.bincount(fates, stream.token_counts, len(Fate))
     if lacks_list or (in_doubt and tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT]):
         candidates = (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words)
         rules.derived_stop_words = derive(stream, candidates)

@@ -12,7 +12,7 @@ from themery.text.applying import entry_parts
 from themery.text.filters import Fate, fates_by_spelling
 from themery.text.given import as_list
 from themery.text.languages import language_code
-from themery.text.notes import count_of, some
+from themery.text.notes import some
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold, phrase_names
 from themery.text.stream import strings
@@ -61,7 +61,7 @@ def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
     if rules.capped:
         return "it is too rare to be among the commonest words (raise max_words), or never occurs"
     if rules.min_docs > 1:
-        return f"it is too rare (in fewer than {count_of(rules.min_docs, 'document')}), or never occurs"
+        return f"it is too rare (in fewer than {rules.min_docs:,} documents), or never occurs"
     return "no document has it"
 
 

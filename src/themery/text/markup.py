@@ -11,7 +11,7 @@ from themery.core.arrays import Array
 
 _ENTITY = r"&(?:amp;)*(?:[A-Za-z][A-Za-z0-9]{1,9}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 # Segmenters know neither decomposed kana nor the look-alike characters that PDFs give.
-_ENCODED = f"{_ENTITY}|[\u3041-\u30fe][\u3099\u309a]|[\u2f00-\u2fd5\uf900-\ufaff]"
+_LOOK_ALIKE = "[\u3041-\u30fe][\u3099\u309a]|[\u2f00-\u2fd5\uf900-\ufaff]"
 # An attribute needs its "=", so that "if a <b and c> d" stays text.
 _ATTRIBUTE = r"""\s+[A-Za-z_:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
 _TAG = (
@@ -33,7 +33,9 @@ def without_markup(texts: pl.Series) -> pl.Series:
 
 
 def _unescaped(texts: pl.Series) -> pl.Series:
-    found = texts.str.extract_all(_ENCODED).explode(empty_as_null=False).unique().to_list()
+    beyond_ascii = texts.filter(texts.str.len_bytes() > texts.str.len_chars())
+    matches = texts.str.extract_all(_ENTITY).append(beyond_ascii.str.extract_all(_LOOK_ALIKE))
+    found = matches.explode(empty_as_null=False).unique().to_list()
     if not found:
         return texts
     return texts.str.replace_many(found, [_unescape(entity) for entity in found], leftmost=True)
@@ -49,7 +51,7 @@ def original_spans(texts: pl.Series, spans: Array, offsets: Array) -> None:
     """Change spans in `without_markup(texts)`, in place, to spans in `texts`."""
     steps: list[tuple[pl.Series, str, Callable[[str], str]]] = [
         (_unescaped(texts), _TAG, lambda _: _IN_PLACE_OF_TAG),
-        (texts, _ENCODED, _unescape),
+        (texts, f"{_ENTITY}|{_LOOK_ALIKE}", _unescape),
     ]
     for before, pattern, replacement in steps:
         matches = before.str.extract_all(pattern)

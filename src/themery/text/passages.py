@@ -24,7 +24,8 @@ def _paragraph_ends(text: str) -> Iterator[int]:
 
 def _run_of_words(n_words: int) -> re.Pattern[str]:
     """Words are counted by spaces, or else by characters; a passage ends with its clause."""
-    word = rf"[{HAN}{KANA}]{{1,2}}|[{SOUTHEAST_ASIAN}]{{1,4}}|(?:[^\s<{UNSPACED}]++|<[^<>]{{0,300}}>|<)++"
+    spaced_word = rf"(?:[^\s<{UNSPACED}]++|<[^<>]{{0,300}}>|<)++"
+    word = rf"[{HAN}{KANA}]{{1,2}}|[{SOUTHEAST_ASIAN}]{{1,4}}|{spaced_word}"
     rest_of_clause = rf"(?:(?<=[{UNSPACED}])[{UNSPACED}]{{0,60}}[。，、！？]?)?"
     return re.compile(rf"(?:\s*+(?:{word})){{1,{n_words}}}+{rest_of_clause}")
 

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.arrays import Array, offsets_of
 from themery.text.recipe import Rules
 from themery.text.spelling import phrase_names
-from themery.text.stream import Stream, index_in, once_in_each_row, pair_keys, strings
+from themery.text.stream import Stream, index_in, once_in_each_row, pair_keys, spread_sample, strings
 
 # Normalised pointwise mutual information: 0 for chance, 1 for words that never part.
 _LEAST_NPMI = 0.5
@@ -19,6 +19,9 @@ _LEAST_NPMI_OF_SYLLABLES = 0.3
 _LEAST_DOCUMENTS = 5
 # With fewer distinct words, the text is too short or too formulaic to tell a phrase from chance.
 _LEAST_WORDS = 1000
+# A larger corpus is sampled: a phrase too rare to show in this much text leads no topic.
+_TOKENS_SAMPLED = 3_000_000
+_FEWEST_SAMPLED = 1000
 
 
 class _Pairs:
@@ -76,10 +79,12 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     `originals` is a mask of the documents to learn from. Words to keep are left single.
     """
     least = max(_LEAST_DOCUMENTS, min_docs)
-    copies, touching = np.flatnonzero(~originals), stream.touches_next().copy()
-    touching[positions_in_runs(stream.offsets, copies)] = False
-    stream = replace(stream, touching=touching)
-    counts = stream.token_counts() - stream.take(copies).token_counts()
+    n_docs = len(originals)
+    size = max(_FEWEST_SAMPLED, n_docs * _TOKENS_SAMPLED // max(1, len(stream.ids)))
+    sampled = np.zeros(n_docs, bool)
+    sampled[spread_sample(n_docs, size)] = True
+    stream = stream.keep_rows(sampled & originals)
+    counts = stream.token_counts
     if np.count_nonzero(counts) < _LEAST_WORDS:
         return []
     usable = (counts >= least) & ~stream.words.is_in(rules.keep_words).to_numpy()

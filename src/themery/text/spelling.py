@@ -16,7 +16,10 @@ _CLITICS = {
     "az": r"'.*$",
 }
 # Only the particles that seldom end a noun of their own accord.
-_KOREAN_PARTICLE = r"^([가-힣]{2,}?|[a-z0-9]+)(?:들[이의과도]|들?(?:에서|에게|으로|부터|까지|에)[는도의]?|들?[은는을를]|들)$"
+_KOREAN_PARTICLE = (
+    r"^([가-힣]{2,}?|[a-z0-9]+)"
+    r"(?:들[이의과도]?|들?(?:에서|에게|으로|부터|까지|에)[는도의]?|들?[은는을를])$"
+)
 _VARIANT_LETTERS = {"ru": {"ё": "е"}, "fa": {"ي": "ی", "ك": "ک"}}
 # Optional vowel points and the stretching stroke of Arabic and Hebrew.
 _POINTS = "\u064b-\u0652\u0670\u0640\u0591-\u05bd\u05c1\u05c2"

@@ -1,7 +1,7 @@
 """Function words: our lists, the library's, and a list derived from the documents."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -13,17 +13,20 @@ _MOST_DERIVED = 100
 _FEWEST_DOCUMENTS = 10
 
 
+def listed(language: str) -> list[str]:
+    """A language's stop list, or none. Ours come first: the library's have content words."""
+    own = {file.stem: file for file in Path(__file__).with_name("stopwords").iterdir()}
+    if language in own:
+        return own[language].read_text("utf-8").split()
+    import stopwordsiso
+
+    return list(stopwordsiso.stopwords(language))
+
+
 @cache
 def function_words(language: str) -> frozenset[str]:
-    """A language's stop list, or none. Ours come first: the library's have content words."""
-    own = {file.name: file for file in (files("themery.text") / "stopwords").iterdir()}
-    if file := own.get(f"{language}.txt"):
-        words = file.read_text("utf-8").split()
-    else:
-        import stopwordsiso
-
-        words = list(stopwordsiso.stopwords(language))
-    return frozenset(fold(strings(words), language))
+    """The stop list, spelt as words in a text are."""
+    return frozenset(fold(strings(listed(language)), language))
 
 
 def derive(stream: Stream, candidates: Array) -> list[str]:
@@ -33,10 +36,10 @@ def derive(stream: Stream, candidates: Array) -> list[str]:
     scattered at random. `candidates` is a mask of the words to consider.
     """
     lengths = np.diff(stream.offsets)
-    n_docs, n_words = np.count_nonzero(lengths), np.count_nonzero(candidates)
+    n_docs, n_words = np.count_nonzero(lengths), int(candidates.sum())
     if n_docs < _FEWEST_DOCUMENTS or not n_words:
         return []
-    counts = stream.token_counts() * candidates
+    counts = stream.token_counts * candidates
     floor = np.sort(counts)[::-1][min(_MOST_DERIVED, n_words // 3)]
     frequent = np.flatnonzero((counts > floor) & (counts >= max(counts.sum() / 1000, 10)))
     sizes, docs_of_size = np.unique(lengths, return_counts=True)

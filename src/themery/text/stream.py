@@ -7,13 +7,14 @@ integers, in batches that fit the processor's cache: fresh memory costs more tha
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.arrays import Array, offsets_of
 
 BATCH_BYTES = 1 << 19
 BATCH_TOKENS = 1 << 17
@@ -172,11 +173,13 @@ class Stream:
         """Only the tokens of the words where `kept` is true."""
         return Stream.concat(self.map(lambda batch: batch.keep_tokens(kept.take(batch.ids))))
 
-    def take(self, rows: Array) -> "Stream":
-        """Just these rows, for counting."""
-        ids = self.ids[positions_in_runs(self.offsets, rows)]
-        return Stream(self.words, ids, offsets_of(self.lengths[rows]))
+    def keep_rows(self, kept: Array) -> "Stream":
+        """Only the rows where `kept` is true."""
+        tokens = np.repeat(kept, self.lengths)
+        offsets = offsets_of(self.lengths[kept])
+        return Stream(self.words, self.ids[tokens], offsets, self.touches_next()[tokens])
 
+    @cached_property
     def token_counts(self) -> Array:
         """The number of tokens of each word."""
         counts = np.zeros(len(self.words), np.int64)
@@ -223,3 +226,11 @@ def once_in_each_row(ids: Array, rows: Array) -> Array:
     first = np.ones(len(pairs), bool)
     np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
     return pairs.astype(np.int32).compress(first)
+
+
+def spread_sample(n_rows: int, size: int) -> Array:
+    """About `size` positions, or all. Golden-ratio steps never keep time with a pattern in rows."""
+    if size >= n_rows:
+        return np.arange(n_rows)
+    places = np.arange(size) * 0.6180339887498949 % 1 * n_rows
+    return np.flatnonzero(np.bincount(places.astype(np.intp)))
