@@ -81,6 +81,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.documents)
 
+    def __getitem__(self, row: int) -> list[str]:
+        """A corpus is a sequence of token lists, which lets scikit-learn cut it into folds."""
+        return self.tokens(row)
+
     def __repr__(self) -> str:
         return (
             f"<Corpus of {len(self):,} documents, {len(self.words):,} tokens, "

@@ -16,6 +16,7 @@ from themery.core.vocabulary import Vocabulary
 Part = dict[str, Any]
 
 NO_TOPIC = -1
+MAX_TOPICS = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)

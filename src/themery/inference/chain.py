@@ -8,6 +8,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
+from themery.core.model import MAX_TOPICS
 from themery.inference.counts import GroupCounts, WordCounts
 from themery.inference.routes import Routes
 from themery.kernels import dense, runs
@@ -16,7 +17,6 @@ from themery.kernels.tables import Counts, Tokens
 from themery.runtime.grid import Grid
 from themery.runtime.workers import Workers
 
-MAX_TOPICS = 10_000
 MAX_TOKENS = 2**31 - 1
 
 # A token with this topic adds to no count until its first visit.

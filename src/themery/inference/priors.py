@@ -11,6 +11,8 @@ from themery.core.arrays import Array
 # An unused topic would drive its α to zero; counts that look like chance, a prior to infinity.
 SMALLEST_PRIOR, LARGEST_PRIOR = 1e-6, 1e3
 
+_STEPS = 10
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -39,6 +41,12 @@ class DocumentEvidence:
 
     def log_joint(self, alpha: Array) -> float:
         return self.cells.log_rise(alpha[self.topics]) - self.lengths.log_rise(alpha.sum())
+
+    def log_joint_of(self, topic: int, alpha: Array) -> Callable[[float], float]:
+        """`log_joint` as a function of one topic's α, less a constant."""
+        own, rest = self.topics == topic, np.delete(alpha, topic).sum()
+        cells = Terms(self.cells.counts[own], self.cells.copies[own])
+        return lambda value: cells.log_rise(value) - self.lengths.log_rise(rest + value)
 
     def step(self, alpha: Array) -> Array:
         """One step of Minka's (2000) fixed point, which never lowers the log joint."""
@@ -75,6 +83,37 @@ class WordEvidence:
     def step(self, beta: float) -> float:
         stepped = beta * self.edges.slope(beta) / self.nodes.slope(beta)
         return min(max(stepped, SMALLEST_PRIOR), LARGEST_PRIOR)
+
+
+def learn_by_fixed_point(
+    alpha: Array, beta: float, documents: DocumentEvidence | None, words: WordEvidence | None
+) -> tuple[Array, float]:
+    """Move toward the likeliest priors; a prior with no evidence stays as it is.
+
+    A few steps are enough, since the next call goes on from here with fresher counts.
+    """
+    for _ in range(_STEPS):
+        alpha = documents.step(alpha) if documents else alpha
+        beta = words.step(beta) if words else beta
+    return alpha, beta
+
+
+def learn_by_slice(
+    alpha: Array,
+    beta: float,
+    documents: DocumentEvidence | None,
+    words: WordEvidence | None,
+    rng: np.random.Generator,
+) -> tuple[Array, float]:
+    """Draw each α_k, then β, from its posterior; a prior with no evidence stays as it is."""
+    if documents:
+        alpha = alpha.copy()
+        for topic in range(len(alpha)):
+            log_joint = documents.log_joint_of(topic, alpha)
+            alpha[topic] = max(slice_sample(log_joint, alpha[topic], rng), SMALLEST_PRIOR)
+    if words:
+        beta = max(slice_sample(words.log_joint, beta, rng), SMALLEST_PRIOR)
+    return alpha, beta
 
 
 def slice_sample(

@@ -16,7 +16,7 @@ from themery.kernels.routes import choose_route, count_route, fill_route_weights
 from themery.kernels.tables import Counts, RouteTables, Tokens, TopicLists
 from themery.kernels.topic_lists import join, leave, place_of
 
-_LOOK_AHEAD = 8
+_LOOK_AHEAD = 16
 
 
 def scratch_size(width: int) -> int:
@@ -95,8 +95,9 @@ def sweep_runs(
 
         if lists is not None:
             row, next_row = lists.starts[at(group)], lists.starts[at(groups[ahead])]
-            prefetch(lists.topics, next_row)
-            prefetch(in_group, next_row)
+            for column in (0, 2 * LANES):
+                prefetch(lists.topics, next_row + column)
+                prefetch(in_group, next_row + column)
             size = lists.sizes[at(group)]
             span = (size + LANES - 1) & -LANES
             for column in range(0, span, LANES):

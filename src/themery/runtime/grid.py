@@ -125,9 +125,8 @@ class Grid:
         return len(self.bounds)
 
     def diagonal(self, shift: int) -> list[tuple[int, int]]:
-        """The cells that can run together, the largest first."""
-        cells = [(row, (row + shift) % self.blocks) for row in range(self.blocks)]
-        return sorted(cells, key=lambda cell: self.bounds[cell][0, 0] - self.bounds[cell][-1, 1])
+        """The cells that can run together."""
+        return [(row, (row + shift) % self.blocks) for row in range(self.blocks)]
 
     def batch(
         self, kinds: int, group_sizes: Array, word_sizes: Array, topic_size: float, workers: Workers

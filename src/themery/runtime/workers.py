@@ -2,8 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import pairwise
 from numbers import Integral
 from typing import Self, TypeVar
 
@@ -40,27 +42,34 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def run(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
-        """Call `work` on every task, in any order. An error or Ctrl-C drops those not yet begun."""
-        waiting = deque(tasks)
+    def run(self, work: Callable[[Task], object], tasks: Sequence[Task]) -> None:
+        """Call `work` on every task, in any order. An error or Ctrl-C drops those not yet begun.
 
-        def drain() -> None:
+        Each thread has its own stretch of the tasks, so that from one run to the next their data
+        stays in its core's cache. When that is done, it takes from the far end of the others'.
+        """
+        threads = max(1, min(self.count, len(tasks)))
+        cuts = [len(tasks) * thread // threads for thread in range(threads + 1)]
+        queues = [deque(tasks[start:stop]) for start, stop in pairwise(cuts)]
+
+        def drain(thread: int) -> None:
             try:
-                while True:
-                    try:
-                        task = waiting.popleft()
-                    except IndexError:
-                        return
-                    work(task)
-            finally:
-                waiting.clear()
+                for take in (queues[thread].popleft, *(queue.pop for queue in queues)):
+                    for task in _until_empty(take):
+                        work(task)
+            except BaseException:
+                for queue in queues:
+                    queue.clear()
+                raise
 
-        helpers = [self._pool.submit(drain) for _ in range(min(self.count, len(waiting)) - 1)]
-        try:
-            drain()
-        except BaseException:
-            wait(helpers)
-            raise
+        helpers = [self._pool.submit(drain, thread) for thread in range(1, threads)]
+        drain(0)
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def _until_empty(take: Callable[[], Task]) -> Iterator[Task]:
+    with suppress(IndexError):
+        while True:
+            yield take()

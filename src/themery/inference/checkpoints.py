@@ -1,0 +1,58 @@
+"""Keeping a fit's state, so that it can go on after an interruption."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.errors import Cancelled
+from themery.runtime.monitor import Monitor
+
+State = dict[str, Array]
+
+_SECONDS_BETWEEN_SAVES = 60
+
+
+class Checkpoints:
+    """Holds the last state offered, and saves it now and then or when the fit is stopped.
+
+    Args:
+        identity: Arrays and values that fix the fit's result. Another fit's state is ignored.
+    """
+
+    def __init__(self, monitor: Monitor, *identity: object) -> None:
+        digest = hashlib.sha256()
+        for item in identity:
+            is_array = isinstance(item, np.ndarray)
+            digest.update(np.ascontiguousarray(item).data if is_array else repr(item).encode())
+        self._identity = np.frombuffer(digest.digest(), np.uint8)
+        self._monitor, self._saved_at = monitor, time.monotonic()
+        self._latest: Callable[[], State] | None = None
+
+    def load(self) -> State | None:
+        state = self._monitor.load_checkpoint()
+        return (
+            state if state and np.array_equal(state.get("identity", []), self._identity) else None
+        )
+
+    def offer(self, state: Callable[[], State]) -> None:
+        """`state` is called only if it has to be saved."""
+        self._latest = state
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self._save()
+
+    def _save(self) -> None:
+        if self._latest:
+            self._monitor.save_checkpoint({**self._latest(), "identity": self._identity})
+            self._latest, self._saved_at = None, time.monotonic()
+
+    @contextmanager
+    def saving_if_stopped(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyboardInterrupt, Cancelled):
+            self._save()
+            raise

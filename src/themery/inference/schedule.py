@@ -1,0 +1,78 @@
+"""When a Gibbs fit cools, learns its priors, takes its samples and stops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from themery.core.arrays import Array
+
+# Sweeps between looks at the state: to score it, learn from it, and keep it for a checkpoint.
+ROUND = 10
+
+DEFAULT_MAX_SWEEPS = 2000
+DEFAULT_TOLERANCE = 5e-4
+STARTING_ALPHA_SUM, STARTING_BETA = 5.0, 0.01
+
+_HOT_BETA = 0.1
+_WINDOW = 3
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The course of one chain.
+
+    Attributes:
+        burn_in: Sweeps over which the priors cool from large values, at which topics form and
+            trade words easily, to their own. Nothing is averaged before its end.
+        tol: Converged means that the log joint rose by less than this share in `_WINDOW` rounds.
+        n_samples, lag: The last states, this many sweeps apart, that are averaged.
+        learning: "fixed-point" or "slice", for whichever of the priors is learnt.
+    """
+
+    max_sweeps: int
+    burn_in: int
+    tol: float
+    n_samples: int
+    lag: int
+    learn_alpha: bool
+    learn_beta: bool
+    learning: str
+
+    def cooled(
+        self, sweep: int, alpha: Array, beta: float, mean_length: float
+    ) -> tuple[Array, float]:
+        """The priors for this sweep. Σα starts at a document's length, where topics first form."""
+        heat = max(0.0, 1 - sweep / self.burn_in) if self.burn_in else 0.0
+        hot_alpha = np.maximum(alpha, mean_length / len(alpha))
+        return alpha * (hot_alpha / alpha) ** heat, beta * max(1.0, _HOT_BETA / beta) ** heat
+
+    def has_converged(self, trace: Sequence[float]) -> bool:
+        """`trace` has the log joint after each round."""
+        settled = trace[self.burn_in // ROUND :]
+        if self.tol == 0 or len(settled) < 2 * _WINDOW:
+            return False
+        before, now = np.mean(settled[-2 * _WINDOW : -_WINDOW]), np.mean(settled[-_WINDOW:])
+        return bool(now - before <= self.tol * abs(now))
+
+    @property
+    def sampling_sweeps(self) -> int:
+        return (self.n_samples - 1) * self.lag
+
+    def is_sample(self, done: int, stop: int) -> bool:
+        """Whether the state after `done` sweeps is averaged, in a chain that will end at `stop`."""
+        due = stop - done <= self.sampling_sweeps and (stop - done) % self.lag == 0
+        return done == stop or (due and done > self.burn_in)
+
+    def expected_sweeps(self, done: int) -> int:
+        """A guess at the chain's length, for a time estimate."""
+        if self.tol == 0:
+            return self.max_sweeps
+        least = max(self.burn_in + 3 * _WINDOW * ROUND, done + ROUND)
+        return min(self.max_sweeps, least + self.sampling_sweeps)
+
+
+def default_burn_in(n_tokens: int, max_sweeps: int) -> int:
+    """Slower cooling finds better topics, and a small corpus can afford it."""
+    affordable = int(np.clip(4e8 / max(n_tokens, 1), 200, 500)) // ROUND * ROUND
+    return min(affordable, 2 * max_sweeps // 3)

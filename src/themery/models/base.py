@@ -1,0 +1,147 @@
+"""The scikit-learn contract, written once for every kind of model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_non_negative, validate_data
+
+from themery import text
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, InputError, ThemeryError
+from themery.core.model import TopicModel
+from themery.inference.completion import completion
+from themery.inference.fold_in import infer
+from themery.kernels.jit import announcing_compilation
+from themery.models.settings import as_json, seed_from, topic_count
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+
+class NotFittedError(ThemeryError, exceptions.NotFittedError):  # type: ignore[misc]
+    """An estimator was used before `fit`."""
+
+
+class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass names its `kind`, remembers its arguments, and writes `_fit`.
+
+    Wherever a method takes `X`, it is a `Corpus`, a list of strings, a list of token lists, or a
+    documents-by-words matrix of counts.
+    """
+
+    kind: ClassVar[str]
+    n_components: int
+    random_state: Any
+    n_jobs: int | None
+
+    def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
+        """Find the topics, which are then in `model_`. `monitor` receives the progress."""
+        monitor, seed = monitor or Monitor(), seed_from(self.random_state)
+        topic_count(self.n_components)
+        corpus = self._corpus(X)
+        if not len(corpus.words):
+            raise CorpusError("The documents have no words, so there are no topics to find.")
+        with announcing_compilation(monitor.note), Workers(self.n_jobs) as workers:
+            model = self._fit(corpus, seed, workers, monitor)
+        settings = as_json({**self.get_params(), "random_state": seed})
+        del settings["n_jobs"]  # It never changes the result.
+        self.model_ = replace(model, kind=self.kind, settings=settings, recipe=corpus.recipe)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Documents by topics: each one's proportions. Unknown words are skipped."""
+        return infer(self._fitted(), self._corpus(X, self.model_), self.n_jobs).doc_topic
+
+    def fit_transform(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Array:
+        """`fit`, then the proportions of the same documents."""
+        return self.fit(X, y, monitor).model_.doc_topic.copy()
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The log likelihood of half of each document, given the other half. Higher is better."""
+        held_out = completion(self._fitted(), self._corpus(X, self.model_), n_jobs=self.n_jobs)
+        return held_out.log_likelihood
+
+    def perplexity(self, X: Any) -> float:
+        """`score` as a number of equally likely words. Lower is better."""
+        held_out = completion(self._fitted(), self._corpus(X, self.model_), n_jobs=self.n_jobs)
+        return held_out.perplexity
+
+    @property
+    def components_(self) -> Array:
+        """Topics by words: expected counts plus the prior, as in scikit-learn."""
+        return self._fitted().word_weights.astype(np.float64)
+
+    @property
+    def n_iter_(self) -> int:
+        """The sweeps or passes that the fit made."""
+        return int(self._fitted().parts["fit"]["sweeps"])
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._fitted().n_topics
+
+    def _fitted(self) -> TopicModel:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _corpus(self, X: Any, model: TopicModel | None = None) -> Corpus:
+        """`X` as a corpus: a new one, or one that is read as the model's own was."""
+        X = list(X) if isinstance(X, Iterator) else X
+        if not isinstance(X, Corpus) and _is_matrix(X):
+            return self._from_counts(X, model)
+        if isinstance(X, str | bytes):
+            raise InputError(
+                "Give a list of documents, not one string. Read a file with themery.read."
+            )
+        if model is not None:
+            return X if isinstance(X, Corpus) else text.read_like(X, model.recipe, model.vocabulary)
+        if not isinstance(X, Corpus):
+            has_tokens = isinstance(_first_entry(X), list | tuple | np.ndarray)
+            X = text.from_tokens(X) if has_tokens else text.from_texts(X)
+        self.__dict__.pop("feature_names_in_", None)
+        self.n_features_in_ = len(X.vocabulary)
+        corpus: Corpus = X
+        return corpus
+
+    def _from_counts(self, X: Any, model: TopicModel | None) -> Corpus:
+        try:
+            counts = validate_data(self, X, reset=model is None, accept_sparse="csr")
+            check_non_negative(counts, type(self).__name__)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        if model is not None:
+            return text.from_counts(counts, model.vocabulary)
+        numbered = (f"x{column}" for column in range(counts.shape[1]))
+        return text.from_counts(counts, getattr(self, "feature_names_in_", numbered))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+
+def _first_entry(X: Iterable[Any]) -> Any:
+    """The first document that is not blank."""
+    for entry in X:
+        if isinstance(entry, str) or (hasattr(entry, "__len__") and len(entry)):
+            return entry
+    return None
+
+
+def _is_matrix(X: Any) -> bool:
+    """Whether `X` is meant as counts, rather than as strings or token lists."""
+    if issparse(X) or len(getattr(X, "shape", ())) == 2 or not isinstance(X, Iterable):
+        return True
+    if getattr(getattr(X, "dtype", None), "kind", "O") in "biufc":
+        return True
+    entry = _first_entry(X)
+    return isinstance(entry, list | tuple | np.ndarray) and not isinstance(entry[0], str)
