@@ -54,8 +54,11 @@ class ModelOptions:
     ] = None
 
     def check(self) -> None:
-        """Refuse a wrong kind or setting before the documents are read."""
-        self.estimator(self.topics or DEFAULT_TOPICS)
+        """Refuse an unknown kind before the documents are read, without loading a known one."""
+        from themery.models.registry import KINDS, estimator_class
+
+        if self.model not in KINDS:
+            estimator_class(self.model)
 
     def estimator(self, n_topics: int) -> Any:
         from themery.models.registry import estimator_for
@@ -138,8 +141,8 @@ def show_outcome(project: "Project", path: Path) -> None:
     name = typed(path)
     steps = {
         f"documents {name} --topic {largest}": "read a topic's documents",
-        f"export {name} documents -o topics.xlsx": "each document's topics",
-        f"infer {name} NEW.csv -o new-topics.csv": "the topics of new documents",
+        f"export {name} documents -o {typed(f'{path.stem}-topics.xlsx')}": "each document's topics",
+        f"infer {name} NEW.csv -o new-topics.csv": "new documents' topics",
     }
     note("\nNext:")
     for step, purpose in steps.items():
