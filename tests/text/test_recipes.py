@@ -69,6 +69,12 @@ def test_unknown_words_are_noted_and_rows_kept(corpus):
     assert all_tokens(like(corpus, [""])) == [[]]
 
 
+def test_a_document_may_share_its_name_with_a_file(corpus, tmp_path, monkeypatch):
+    (tmp_path / "salt").write_text("pepper")
+    monkeypatch.chdir(tmp_path)
+    assert all_tokens(like(corpus, ["salt"], paths=False)) == [["salt"]]
+
+
 def test_growing_appends_only_words_that_pass_the_filters(corpus):
     grown = like(corpus, ["the zebras graze 12", "zebras café regards"], grow=True)
     assert grown.vocabulary == [*corpus.vocabulary, "zebras", "graze"]

@@ -121,9 +121,11 @@ def _sharing_a_script(texts: pl.Series, script: str, enough: float) -> dict[str,
         return found
     together = texts.str.head(100).str.join(" ").item()
     code = _identifier().classify(together)[0]
-    if code == "zxx" or (code != "en" and together.isascii() and evidence.coverage(code) < 0.03):
-        code = UNKNOWN
-    return {code: len(texts)}
+    if function_words(code):
+        plausible = code == "en" or not together.isascii() or evidence.coverage(code) >= 0.03
+    else:
+        plausible = code != "zxx" and np.mean((labels == code) & (certainty > 0.5)) > 0.5
+    return {code if plausible else UNKNOWN: len(texts)}
 
 
 def discover(texts: pl.Series) -> dict[str, str]:

@@ -119,9 +119,10 @@ def _whole_counts(matrix: Any) -> Any:
     ):
         if wrong.any():
             entry = int(wrong.argmax())
+            column = counts.indices[entry]
             row = np.searchsorted(counts.indptr, entry, side="right") - 1
             raise InputError(
-                f"The count {values[entry]:g} in row {row}, column {counts.indices[entry]} is {fault}."
+                f"The count {values[entry]:g} in row {row}, column {column} is {fault}."
             )
     check_size(values.sum())
     counts.sum_duplicates()

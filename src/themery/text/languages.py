@@ -33,7 +33,7 @@ _CODES = {alias.lower(): entry[0] for entry in _ENTRIES for alias in entry}
 
 
 def language_name(code: str) -> str:
-    return "an unrecognised language" if code == UNKNOWN else _NAMES.get(code, code)
+    return "an unknown language" if code == UNKNOWN else _NAMES.get(code, code)
 
 
 def language_code(typed: str) -> str:

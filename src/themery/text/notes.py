@@ -46,7 +46,7 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
     for rules in recipe.rules:
         if words := rules.derived_stop_words:
             yield (
-                f"No stop list fits {language_name(rules.language)} well, so "
+                f"No ready stop list is enough for {language_name(rules.language)}, so "
                 f"{count_of(len(words), 'stop word')} came from the documents: {some(words, 8)}."
             )
         if rules.capped:

@@ -10,7 +10,14 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of
 from themery.text.recipe import Rules
 from themery.text.spelling import phrase_names
-from themery.text.stream import Stream, index_in, once_in_each_row, pair_keys, spread_sample, strings
+from themery.text.stream import (
+    Stream,
+    index_in,
+    once_in_each_row,
+    pair_keys,
+    spread_sample,
+    strings,
+)
 
 # Normalised pointwise mutual information: 0 for chance, 1 for words that never part.
 _LEAST_NPMI = 0.5

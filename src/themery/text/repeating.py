@@ -1,5 +1,6 @@
 """New documents, treated exactly as a corpus's own were."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +28,7 @@ from themery.text.given import as_text, numbered, token_lists
 from themery.text.options import check_split
 from themery.text.passages import split_documents
 from themery.text.recipe import Recipe, Rules
-from themery.text.sources import counted, read_source
+from themery.text.sources import as_texts, counted, read_source
 from themery.text.stream import Stream, strings
 from themery.text.tokenizers import Tokenizer, remember
 
@@ -40,7 +41,7 @@ def use_tokenizer(recipe: dict[str, Any], tokenizer: Tokenizer) -> None:
 def _holds_token_lists(source: Any) -> bool:
     if isinstance(source, pl.Series):
         return isinstance(source.dtype, pl.List)
-    if not isinstance(source, list | tuple):
+    if not isinstance(source, list | tuple) and getattr(source, "ndim", None) != 1:
         return False
     first = next((row for row in source if row is not None), None)
     return isinstance(first, list | tuple | np.ndarray)
@@ -50,6 +51,8 @@ def _new_documents(
     source: Any, recipe: Recipe, language: Any, options: dict[str, Any]
 ) -> tuple[Documents, pl.Series | None, tuple[str, ...]]:
     """The documents, their token lists if they have no text, and the reader's notes."""
+    if isinstance(source, Iterator):
+        source = list(source)
     if _holds_token_lists(source):
         tokens = token_lists(source)
         return numbered(len(tokens), None, language), tokens, ()
@@ -102,6 +105,7 @@ def read_like(
     vocabulary: Vocabulary,
     *,
     grow: bool = False,
+    paths: bool = True,
     language: Any = None,
     tokenizer: Tokenizer | None = None,
     **reading_options: Any,
@@ -112,6 +116,7 @@ def read_like(
         source: Anything that `read` takes, token lists, or a corpus.
         recipe, vocabulary: Those of the corpus or model to match.
         grow: Whether new words that pass the filters are appended to the vocabulary.
+        paths: Whether a list of strings may name files. If not, they are always documents.
         language: One code, or one for each document; otherwise it is detected.
         tokenizer: The function that the recipe was made with, if this process has not seen it.
         reading_options: Those of `read`, with `counts_vocabulary` for its `vocabulary`. `split`
@@ -120,6 +125,8 @@ def read_like(
     steps = Recipe.from_json(recipe)
     if tokenizer is not None:
         use_tokenizer(recipe, tokenizer)
+    if not paths and isinstance(source, list | tuple) and not _holds_token_lists(source):
+        source = as_texts(source)
     split = reading_options.pop("split", None)
     split = check_split(steps.split if split is None else split)
     documents, tokens, read_notes = _new_documents(source, steps, language, reading_options)
