@@ -3,12 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 from themery.core.errors import ThemeryError as ThemeryError
+from themery.models.registry import KINDS
 
 if TYPE_CHECKING:
+    from themery import edits as edits
+    from themery.analysis.choosing import choose_k as choose_k
     from themery.core.corpus import Corpus as Corpus
     from themery.core.model import TopicModel as TopicModel
     from themery.core.vocabulary import Vocabulary as Vocabulary
+    from themery.models.anchor_words import AnchorWords as AnchorWords
     from themery.models.lda import LDA as LDA
+    from themery.models.multilingual_anchors import MultilingualAnchors as MultilingualAnchors
+    from themery.models.multilingual_lda import MultilingualLDA as MultilingualLDA
     from themery.project import Project as Project
     from themery.store import load as load
     from themery.text import read as read
@@ -16,12 +22,13 @@ if TYPE_CHECKING:
 # Each name loads on first use, so that `themery --help` starts without Numba or scikit-learn.
 _HOMES = {
     "Corpus": "core.corpus",
-    "LDA": "models.lda",
     "Project": "project",
     "TopicModel": "core.model",
     "Vocabulary": "core.vocabulary",
+    "choose_k": "analysis.choosing",
     "load": "store",
     "read": "text",
+    **{name: f"models.{module}" for module, name in KINDS.values()},
 }
 
 __all__ = ["ThemeryError"]
@@ -31,6 +38,8 @@ __all__.extend(_HOMES)
 def __getattr__(name: str) -> Any:
     from importlib import import_module
 
+    if name in ("analysis", "edits"):
+        return import_module(f"themery.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'themery' has no attribute {name!r}")
     return getattr(import_module(f"themery.{_HOMES[name]}"), name)

@@ -169,6 +169,8 @@ class GibbsFit:
         assignments: Part = {"topics": best.topics, "beta": float(best.beta[0])}
         if best.choices.any():
             assignments["routes"] = best.choices
+        if self.groups is not None:
+            assignments["groups"] = self.groups
         fit: Part = {
             "sweeps": int(best.sweeps[0]),
             "converged": bool(best.converged[0]),

@@ -1,13 +1,14 @@
 """How a topic generates words. Plain LDA, tree priors and dictionaries differ only in this."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError, SettingError
+from themery.core.model import Part
 
 MAX_ROUTES_OF_A_WORD = 2**16
 
@@ -86,6 +87,10 @@ class Routes:
             raise SettingError("A route takes an edge that does not exist.")
         edges = (edge_nodes.astype(np.int64), edge_scales.astype(float), edge_fixed.astype(float))
         return cls(n_roots, *edges, first_route, weights, first_step, steps)
+
+    def as_part(self) -> Part:
+        """The structure, without boosts and bans, for a model to keep. `Routes(**part)` reads it."""
+        return {item.name: getattr(self, item.name) for item in fields(self)[:-3]}
 
     @property
     def n_words(self) -> int:

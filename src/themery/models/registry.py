@@ -1,7 +1,6 @@
 """Every kind of model, by name. Listing them loads none of them."""
 
 from importlib import import_module
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from themery.core.errors import SettingError
@@ -12,6 +11,9 @@ if TYPE_CHECKING:
 # The name for `--model`: the estimator's module in this package, and its class.
 KINDS = {
     "lda": ("lda", "LDA"),
+    "anchors": ("anchor_words", "AnchorWords"),
+    "multilingual-anchors": ("multilingual_anchors", "MultilingualAnchors"),
+    "multilingual": ("multilingual_lda", "MultilingualLDA"),
 }
 
 
@@ -26,6 +28,6 @@ def estimator_class(kind: str) -> type["TopicEstimator"]:
 def estimator_for(kind: str, **arguments: Any) -> "TopicEstimator":
     """An unfitted estimator. An argument that this kind does not take is refused."""
     estimator = estimator_class(kind)
-    if unknown := [name for name in arguments if name not in signature(estimator).parameters]:
+    if unknown := [name for name in arguments if name not in estimator().get_params()]:
         raise SettingError(f"The {kind} model does not take {', '.join(unknown)}.")
     return estimator(**arguments)
