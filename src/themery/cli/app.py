@@ -1,5 +1,6 @@
 """The `themery` command: finds the subcommands, runs one, and turns mishaps into messages."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -105,7 +106,11 @@ def main() -> None:
             # Windows would give a file or a pipe a code page that holds few scripts.
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Importing makes many objects that all stay alive, so searching them for garbage is
+    # wasted, both on the way in and on the way out.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status:  # Output that could not be written would be tried again, with a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)
