@@ -63,6 +63,7 @@ class Chain:
         groups = (np.arange(len(corpus)) if groups is None else groups).astype(np.int32)
         _check(corpus, topics, self.n_topics, self.routes, groups, free)
         self.sweeps = 0
+        self._first_stream = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
 
         # Unassigned tokens are counted in a padding column, which has no weight.
         self._topics = np.minimum(topics, self.n_topics, dtype=np.uint16)
@@ -148,7 +149,7 @@ class Chain:
     def sweep(self, between_diagonals: Callable[[], None] | None = None) -> None:
         """Redraw every free token once. The callback may raise, which leaves the chain unusable."""
         beta = np.float32(self.beta)
-        stream = np.random.SeedSequence([self.seed, self.sweeps]).generate_state(1, np.uint64)[0]
+        stream = np.uint64((self._first_stream + (self.sweeps << 32)) % 2**64)
         roots, copies = self.word_counts.roots, self.word_counts.root_copies
 
         def sweep_cell(calls: list[_Call]) -> None:
