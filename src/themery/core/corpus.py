@@ -116,8 +116,19 @@ class Corpus:
         """The documents-by-words count matrix."""
         from scipy.sparse import csr_matrix
 
-        entries = (np.ones(len(self.words), np.int32), self.words.copy(), self.offsets.copy())
+        # NumPy sorts a block of rows at once several times faster than SciPy sorts each row.
+        n_words, words = max(len(self.vocabulary), 1), self.words.copy()
+        step = min(2048, (2**31 - 1) // n_words)
+        for first in range(0, len(self), step):
+            lengths = self.lengths[first : first + step]
+            shifts = np.repeat(np.arange(len(lengths), dtype=np.int32) * n_words, lengths)
+            block = words[self.offsets[first] : self.offsets[first + len(lengths)]]
+            block += shifts
+            block.sort()
+            block -= shifts
+        entries = (np.ones(len(words), np.int32), words, self.offsets.copy())
         matrix = csr_matrix(entries, shape=(len(self), len(self.vocabulary)))
+        matrix.has_sorted_indices = True
         matrix.sum_duplicates()
         return matrix
 

@@ -103,7 +103,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 "Give a list of documents, not one string. Read a file with themery.read."
             )
         if model is not None:
-            return X if isinstance(X, Corpus) else text.read_like(X, model.recipe, model.vocabulary)
+            return (
+                X
+                if isinstance(X, Corpus)
+                else text.read_like(X, model.recipe, model.vocabulary, paths=False)
+            )
         if not isinstance(X, Corpus):
             has_tokens = isinstance(_first_entry(X), list | tuple | np.ndarray)
             X = text.from_tokens(X) if has_tokens else text.from_texts(X)
