@@ -124,7 +124,8 @@ class GibbsFit:
             return lambda: Progress._make([*chain.in_corpus_order(snapshot), *arrays, word_weights])
 
         while chain.sweeps < stop:
-            chain.set_priors(*schedule.cooled(chain.sweeps, alpha, beta, mean_length))
+            sizes = chain.word_counts.roots[:, : len(alpha)].sum(axis=0) + 1
+            chain.set_priors(*schedule.cooled(chain.sweeps, alpha, beta, mean_length, sizes))
             chain.sweep(report)
             if chain.sweeps % ROUND == 0 or chain.sweeps == stop:
                 alpha, beta, log_joint = self._look(chain, alpha, beta)

@@ -14,7 +14,9 @@ DEFAULT_MAX_SWEEPS = 2000
 DEFAULT_TOLERANCE = 5e-4
 STARTING_ALPHA_SUM, STARTING_BETA = 5.0, 0.01
 
+_FULL_BURN_IN = 250
 _HOT_BETA = 0.1
+_TILT, _LEAST_SIZE = 2.2, 0.05
 _WINDOW = 3
 
 
@@ -25,7 +27,7 @@ class Schedule:
     Attributes:
         burn_in: Sweeps over which the priors cool from large values, at which topics form and
             trade words easily, to their own. Nothing is averaged before its end.
-        tol: Converged means that the log joint rose by less than this share in `_WINDOW` rounds.
+        tol: Converged means that the log joint moved by less than this share in `_WINDOW` rounds.
         n_samples, lag: The last states, this many sweeps apart, that are averaged.
         learning: "fixed-point" or "slice", for whichever of the priors is learnt.
     """
@@ -40,12 +42,21 @@ class Schedule:
     learning: str
 
     def cooled(
-        self, sweep: int, alpha: Array, beta: float, mean_length: float
+        self, sweep: int, alpha: Array, beta: float, mean_length: float, topic_sizes: Array
     ) -> tuple[Array, float]:
-        """The priors for this sweep. Σα starts at a document's length, where topics first form."""
-        heat = max(0.0, 1 - sweep / self.burn_in) if self.burn_in else 0.0
-        hot_alpha = np.maximum(alpha, mean_length / len(alpha))
-        return alpha * (hot_alpha / alpha) ** heat, beta * max(1.0, _HOT_BETA / beta) ** heat
+        """The priors for this sweep. Σα starts at a document's length, where topics first form.
+
+        Large equal α would hold the topics at equal sizes, which they then take a thousand sweeps
+        to leave. So as the topics form, each one's α comes to follow its size. Doing that from the
+        start would let large topics swallow small ones.
+        """
+        if sweep >= self.burn_in:
+            return alpha, beta
+        heat = 1 - sweep / self.burn_in
+        depth = min(1.0, self.burn_in / _FULL_BURN_IN)  # A short burn-in cannot cool so far.
+        tilt = (topic_sizes / topic_sizes.mean() + _LEAST_SIZE) ** (_TILT * depth * (1 - heat))
+        alpha_heat = max(1.0, mean_length / alpha.sum()) ** (heat * depth)
+        return alpha * alpha_heat * tilt / tilt.mean(), beta * max(1.0, _HOT_BETA / beta) ** heat
 
     def has_converged(self, trace: Sequence[float]) -> bool:
         """`trace` has the log joint after each round."""
@@ -53,7 +64,7 @@ class Schedule:
         if self.tol == 0 or len(settled) < 2 * _WINDOW:
             return False
         before, now = np.mean(settled[-2 * _WINDOW : -_WINDOW]), np.mean(settled[-_WINDOW:])
-        return bool(now - before <= self.tol * abs(now))
+        return bool(abs(now - before) <= self.tol * abs(now))
 
     @property
     def sampling_sweeps(self) -> int:
@@ -74,5 +85,5 @@ class Schedule:
 
 def default_burn_in(n_tokens: int, max_sweeps: int) -> int:
     """Slower cooling finds better topics, and a small corpus can afford it."""
-    affordable = int(np.clip(4e8 / max(n_tokens, 1), 200, 500)) // ROUND * ROUND
+    affordable = int(np.clip(4e8 / max(n_tokens, 1), _FULL_BURN_IN, 500)) // ROUND * ROUND
     return min(affordable, 2 * max_sweeps // 3)

@@ -1,0 +1,1 @@
+"""Other tools, and the protocols on which they and Themery are compared."""

@@ -1,0 +1,78 @@
+"""Default models of 20 topics on the same tokens: time, coherence, and agreement with labels.
+
+NPMI is over each topic's top 10 words, with whole documents as contexts. NMI compares the
+documents' main topics with the corpus's labels. Parts: `gibbs`, `variational`.
+"""
+
+import statistics
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import normalized_mutual_info_score
+
+import themery
+from benchmarks.harness import Bench, Table, timed
+from benchmarks.peers.samplers import tomotopy_model
+
+TOPICS = 20
+
+# Topics by words, and each document's main topic.
+Fitted = tuple[np.ndarray, np.ndarray]
+
+
+def _themery(corpus: Any, seed: int) -> Fitted:
+    model = themery.LDA(TOPICS, random_state=seed).fit(corpus).model_
+    return model.topic_word, model.main_topics
+
+
+def _tomotopy(corpus: Any, seed: int) -> Fitted:
+    model = tomotopy_model(corpus, TOPICS, seed, learn=True)
+    model.train(1000, workers=2)
+    order = themery.Vocabulary(model.used_vocabs).ids_in(corpus.vocabulary).argsort()
+    topic_word = np.array([model.get_topic_word_dist(topic) for topic in range(TOPICS)])
+    return topic_word[:, order], np.array([doc.get_topic_dist().argmax() for doc in model.docs])
+
+
+def _scikit_learn(corpus: Any, seed: int) -> Fitted:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    lda = LatentDirichletAllocation(TOPICS, random_state=seed, n_jobs=2)
+    main_topics = lda.fit_transform(corpus.counts).argmax(axis=1)
+    return lda.components_, main_topics
+
+
+def _gensim(corpus: Any, seed: int) -> Fitted:
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    bags = list(Sparse2Corpus(corpus.counts, documents_columns=False))
+    lda = LdaModel(bags, TOPICS, dict(enumerate(corpus.vocabulary)), random_state=seed)
+    return lda.get_topics(), lda.inference(bags)[0].argmax(axis=1)
+
+
+def _npmi(corpus: Any, topic_word: np.ndarray) -> float:
+    scores, pairs = [], np.triu_indices(10, 1)
+    for top in np.argsort(-topic_word)[:, :10]:
+        present = (corpus.counts[:, top] > 0).toarray().astype(float)
+        joint = np.maximum(present.T @ present / len(present), 1e-300)
+        scores.append((np.log(joint / np.outer(*[joint.diagonal()] * 2)) / -np.log(joint))[pairs])
+    return float(np.mean(scores))
+
+
+def run(bench: Bench) -> None:
+    tools = {"Themery": _themery}
+    if "gibbs" in bench.chosen("gibbs", "variational"):
+        tools["tomotopy, 1,000 sweeps"] = _tomotopy
+    if "variational" in bench.chosen("gibbs", "variational"):
+        tools |= {"scikit-learn": _scikit_learn, "gensim": _gensim}
+    table = Table("Default models", ["Corpus", "Tool", "Seconds", "NPMI", "NMI"])
+    for name in bench.chosen("20newsgroups", "bills_tenor"):
+        corpus = themery.read(bench.path(f"{name}.parquet"), text="text")
+        corpus = corpus.take(np.flatnonzero(corpus.lengths))
+        for tool, fit in tools.items():
+            results = []
+            for seed in range(bench.runs):
+                seconds, (topic_word, main) = timed(lambda: fit(corpus, seed))  # noqa: B023
+                agreement = normalized_mutual_info_score(corpus.metadata["label"], main)
+                results.append((seconds, _npmi(corpus, topic_word), agreement))
+            table.row(name, tool, *map(statistics.median, zip(*results, strict=True)))
