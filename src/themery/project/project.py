@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
@@ -14,6 +15,11 @@ from themery.project.checkpoints import Checkpointer
 from themery.project.inputs import describe_inputs, refuse_input
 from themery.runtime.monitor import Monitor
 from themery.store import Revision, Store, refuse_project_files
+
+if TYPE_CHECKING:
+    from themery.project.labels import Labels
+    from themery.steering.changes import Change
+    from themery.steering.edits import Edit
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,13 @@ class Project:
     def corpus(self) -> Corpus:
         return self.store.snapshot.corpus
 
+    @cached_property
+    def labels(self) -> "Labels":
+        """The user's labels for documents, and those predicted from them."""
+        from themery.project.labels import Labels
+
+        return Labels(self)
+
     def refresh(self) -> None:
         """Move to the revision that is current on disk."""
         self.store.refresh()
@@ -119,6 +132,25 @@ class Project:
         else:
             corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
         return Inferred(infer(model, corpus, n_jobs=n_jobs, monitor=monitor), corpus)
+
+    def edit(
+        self,
+        edit: "Edit",
+        *,
+        base: int | None = None,
+        n_jobs: int | None = None,
+        monitor: Monitor | None = None,
+    ) -> "Change":
+        """Make one of `themery.edits`, save it as the next revision, and say what changed.
+
+        An edit that cannot be met raises `EditError`, and changes nothing. `base` is `commit`'s.
+        """
+        from themery.steering.applying import apply_edit
+
+        change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor)
+        action = {"action": "edit", "edit": change.edit.to_json(), "text": str(change.edit)}
+        self.commit(change.model, action, base=base)
+        return change
 
     def commit(
         self,
