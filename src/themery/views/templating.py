@@ -1,0 +1,51 @@
+"""The Jinja templates and styles that the report, notebooks and the workbench share."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from themery.views.charts import Chart, shortened
+
+
+def percent(share: float | None) -> str:
+    """A share as people write it."""
+    if share is None:
+        return "–"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def cell(value: Any) -> str:
+    """Any value of a table, as text."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    if isinstance(value, list):
+        return ", ".join(map(cell, value))
+    return "" if value is None else str(value)
+
+
+def _inline_svg(chart: Chart) -> Markup:
+    return Markup(chart.svg(titled=False))  # Vega has escaped the text within it.
+
+
+@cache
+def environment() -> Environment:
+    """Everything is escaped. To add templates, call `overlay` on this with another loader."""
+    shared = Environment(
+        loader=PackageLoader("themery.views"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    shared.filters.update(
+        percent=percent, cell=cell, svg=_inline_svg, shortened=shortened, commas="{:,}".format
+    )
+    return shared
+
+
+def render(template: str, **values: Any) -> str:
+    return environment().get_template(template).render(**values)
