@@ -154,7 +154,7 @@ def cross_lingual_npmi(
     codes, known = reference.documents.languages, list(model.vocabulary.by_language)
     if len(known) < 2 or codes is None:
         raise CorpusError("Cross-lingual NPMI needs a model and a reference in several languages.")
-    groups, scores = _link_groups(reference, link), []
+    groups, scores = link_groups(reference, link), []
     every_two = [(one, other) for one in known for other in known if one < other]
     for two in [languages] if languages else every_two:
         left, right = (top_word_lists(model, n, code) for code in two)
@@ -172,7 +172,7 @@ def cross_lingual_npmi(
     return np.asarray(np.mean(scores, axis=0))
 
 
-def _link_groups(corpus: Corpus, link: str | Array) -> Array:
+def link_groups(corpus: Corpus, link: str | Array) -> Array:
     """A number for each document, shared by those that are linked; -1 for a blank."""
     if isinstance(link, str) and link not in corpus.metadata.columns:
         columns = ", ".join(corpus.metadata.columns) or "none"

@@ -87,6 +87,7 @@ def count_pairs(
     """Count windows of this many tokens, or whole documents for None. An empty one is no context.
 
     `lists` holds the corpus's word ids; one past the last stands for a word that it lacks.
+    A corpus with no word order is counted by documents.
     """
     from themery.kernels.cooccurrence import count_contexts
 
@@ -94,7 +95,9 @@ def count_pairs(
         raise SettingError(f"A window must be 2 tokens or more, not {window!r}.")
     if not len(corpus.words):
         raise CorpusError("The reference corpus has none of the model's words.")
-    span = int(min(window or len(corpus.words), len(corpus.words)))
+    span = int(
+        min(window if window and has_word_order(corpus) else len(corpus.words), len(corpus.words))
+    )
     listed = lists != NO_WORD
     seats = np.argwhere(listed)[np.argsort(lists[listed], kind="stable")]
     first_seat = offsets_of(np.bincount(lists[listed], minlength=len(corpus.vocabulary)))
@@ -133,4 +136,4 @@ def count_top_words(
         found = ours.take(used.tolist()).ids_in(theirs)
         ids = np.where(found < 0, len(theirs), found)[np.searchsorted(used, lists)]
         lists = np.where(lists == NO_WORD, NO_WORD, ids)
-    return count_pairs(reference, lists, window if has_word_order(reference) else None, n_jobs)
+    return count_pairs(reference, lists, window, n_jobs)

@@ -1,0 +1,242 @@
+"""Detectors of the usual faults of topics. None refits the model or needs its assignments.
+
+Each returns its findings, worst first, with topic ids and the numbers behind them.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from themery.analysis.coherence import languages_of
+from themery.analysis.cooccurrence import NO_WORD, count_top_words, top_word_lists
+from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.corpus import Corpus
+from themery.core.documents import DocumentId
+from themery.core.errors import CorpusError
+from themery.core.model import TopicModel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+DUPLICATE_OVERLAP = 0.7
+CHAIN_WORDS, CHAIN_WINDOW, CHAIN_GROUP = 20, 50, 4
+CHAIN_WITHIN, CHAIN_BETWEEN = 0.15, 0.1
+BACKGROUND_FOCUS = 0.3
+ONE_DOCUMENT_SHARE = 0.5
+UNUSED_SHARE = 0.02
+
+_OVERLAP_WORDS = 30
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """Two topics, the larger first. `overlap` runs from 0 to 1; `words` lead both."""
+
+    topics: tuple[int, int]
+    overlap: float
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Chained:
+    """A topic whose top words form two groups, with the median NPMI in and between them.
+
+    The first group has the better-ranked word. `language` is that of the words, in a model that
+    has several.
+    """
+
+    topic: int
+    groups: tuple[list[str], list[str]]
+    within: float
+    between: float
+    language: str | None = None
+
+
+@dataclass(frozen=True)
+class Background:
+    """A topic that is spread thinly over the documents. See `focus`."""
+
+    topic: int
+    focus: float
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class BackgroundWord:
+    """A word that is among the top words of all these topics."""
+
+    word: str
+    language: str | None
+    topics: list[int]
+
+
+@dataclass(frozen=True)
+class OneDocument:
+    """A topic, and the input document that holds this share of its tokens."""
+
+    topic: int
+    document: DocumentId
+    share: float
+
+
+def topic_tokens(model: TopicModel) -> Array:
+    """The expected tokens of each topic."""
+    return np.asarray(model.doc_weights.sum(axis=0, dtype=np.float64))
+
+
+def unused_topics(model: TopicModel) -> list[int]:
+    """Topics with under a fiftieth of an average topic's tokens. No other detector judges them."""
+    return [model.topic_ids[k] for k in np.flatnonzero(~in_use(model))]
+
+
+def in_use(model: TopicModel) -> Array:
+    """True for each topic that is not among the `unused_topics`."""
+    tokens = topic_tokens(model)
+    return np.asarray(tokens >= UNUSED_SHARE * tokens.mean())
+
+
+def leading_words(model: TopicModel) -> "csr_matrix":
+    """Topics by words: √p of each topic's top 30 words, with p scaled to sum to 1.
+
+    The product of two rows is their *overlap*, from 0 to 1. The long tail is left out, since a fit
+    deals rare words between two copies of a theme at random.
+    """
+    from scipy.sparse import csr_matrix
+
+    lists = np.hstack([top_word_lists(model, _OVERLAP_WORDS, c) for c in languages_of(model)])
+    listed = lists != NO_WORD
+    weights = np.take_along_axis(model.word_weights, lists, axis=1) * listed
+    entries = np.sqrt(normalise_rows(weights))[listed], (np.nonzero(listed)[0], lists[listed])
+    return csr_matrix(entries, shape=model.word_weights.shape)
+
+
+def near_duplicates(model: TopicModel, least: float = DUPLICATE_OVERLAP) -> list[Duplicate]:
+    """Pairs of topics whose `leading_words` overlap by at least this much."""
+    roots, used, found = leading_words(model), in_use(model), []
+    pairs = (roots @ roots.T).tocoo()
+    close = (pairs.data >= least) & (pairs.row < pairs.col) & used[pairs.row] & used[pairs.col]
+    for *two, overlap in zip(pairs.row[close], pairs.col[close], pairs.data[close], strict=True):
+        one, other = sorted(two, key=lambda k: -model.shares[k])
+        both = roots[one].multiply(roots[other])
+        words = _spelt(model, both.indices[largest(both.data, 10)])
+        topics = model.topic_ids[one], model.topic_ids[other]
+        found.append(Duplicate(topics, min(1.0, float(overlap)), words))
+    return sorted(found, key=lambda pair: (-pair.overlap, pair.topics))
+
+
+def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
+    """Topics with two groups of top words that each go together, but not with the other."""
+    found: dict[int, Chained] = {}
+    for language in languages_of(model):
+        lists = top_word_lists(model, CHAIN_WORDS, language)
+        counted = count_top_words(model, corpus, lists, CHAIN_WINDOW)
+        scores = counted.npmi()
+        for k in np.flatnonzero(in_use(model)):
+            places = np.flatnonzero(_well_attested(model, k, lists[k]) & (counted.singles[k] > 0))
+            if len(places) < 2 * CHAIN_GROUP:
+                continue
+            first, within, between = two_groups(scores[k][np.ix_(places, places)])
+            if within >= CHAIN_WITHIN and between <= CHAIN_BETWEEN * within:
+                ids, topic = lists[k, places], model.topic_ids[k]
+                groups = _spelt(model, ids[first]), _spelt(model, ids[~first])
+                found.setdefault(topic, Chained(topic, groups, within, between, language))
+    return sorted(found.values(), key=lambda chain: chain.between - chain.within)
+
+
+def _well_attested(model: TopicModel, position: int, ids: Array) -> Array:
+    """The top words with enough tokens in the topic that two which never meet are no accident."""
+    weights = model.word_weights[position]
+    share = weights[ids] / weights.sum(dtype=np.float64)
+    tokens = share * model.doc_weights[:, position].sum(dtype=np.float64)
+    return np.asarray((ids != NO_WORD) & (tokens >= 10) & (share >= share[0] / 50))
+
+
+def two_groups(scores: Array) -> tuple[Array, float, float]:
+    """Cut a matrix of affinities in two: the first's members, and the medians in and between.
+
+    `within` is that of the looser group. Medians let a word or two belong to both themes.
+    """
+    size = len(scores)
+    apart = ~np.eye(size, dtype=bool)
+    links = np.where(apart, np.maximum(scores, 0), 0) + 1e-3
+    scale = 1 / np.sqrt(links.sum(axis=1))
+    # The second eigenvector lines the words up with the weakest cut somewhere along the line.
+    line = np.linalg.eigh(links * scale * scale[:, None])[1][:, -2] * scale
+    sides = np.argsort(np.argsort(line)) < np.arange(CHAIN_GROUP, size - CHAIN_GROUP + 1)[:, None]
+    crossing = ((sides @ links) * ~sides).sum(axis=1)
+    side = sides[np.argmin(crossing / (sides @ scale**-2) + crossing / (~sides @ scale**-2))]
+    first = side == side[0]
+    within = min(np.median(scores[np.outer(group, group) & apart]) for group in (first, ~first))
+    return first, float(within), float(np.median(scores[np.outer(first, ~first)]))
+
+
+def focus(model: TopicModel) -> Array:
+    """For each topic: 1 if it has its documents to itself, 0 if all have the same share of it.
+
+    It is the mutual information of a token's document and whether the token is of this topic,
+    over the entropy of the latter.
+    """
+    from scipy.special import entr
+
+    lengths = model.doc_weights.sum(axis=1, dtype=np.float32)
+    shares = np.clip(model.doc_weights / np.maximum(lengths, 1e-9)[:, None], 0, 1)
+    weights = lengths / max(float(lengths.sum(dtype=np.float64)), 1e-9)
+    overall = np.clip(weights @ shares, 0, 1)
+    before, after = entr(overall) + entr(1 - overall), weights @ (entr(shares) + entr(1 - shares))
+    return np.asarray(np.clip(1 - after / np.maximum(before, 1e-9), 0, 1), float)
+
+
+def background_topics(model: TopicModel) -> list[Background]:
+    """Topics that are a little of most documents, where the model's other topics are not."""
+    used, values = in_use(model), focus(model)
+    if used.sum() < 3:  # Each of two topics is exactly as focused as the other.
+        return []
+    limit = min(BACKGROUND_FOCUS, 0.7 * float(np.median(values[used])))
+    common = topic_tokens(model) >= topic_tokens(model).mean() / 2
+    return [
+        Background(topic := model.topic_ids[k], float(values[k]), model.top_words(topic))
+        for k in np.argsort(values, kind="stable")
+        if common[k] and values[k] < limit
+    ]
+
+
+def background_words(model: TopicModel, n: int = 10) -> list[BackgroundWord]:
+    """Words in the top `n` of at least three topics and a fifth of all: candidate stop words."""
+    used, found = in_use(model), []
+    ids = np.array(model.topic_ids)[used]
+    for language in languages_of(model):
+        lists = top_word_lists(model, n, language)[used]
+        words, counts = np.unique(lists[lists != NO_WORD], return_counts=True)
+        for word in words[counts >= max(3, len(ids) / 5)].tolist():
+            topics = ids[(lists == word).any(axis=1)].tolist()
+            found.append(BackgroundWord(model.vocabulary[word], language, topics))
+    return sorted(found, key=lambda word: -len(word.topics))
+
+
+def one_document_topics(model: TopicModel, corpus: Corpus) -> list[OneDocument]:
+    """Topics with over half of their tokens in one input document, all its passages together."""
+    check_same_documents(model, corpus)
+    whole = model.rolled_up(corpus.parents)
+    if np.count_nonzero(whole.doc_lengths) < 2:  # One book, cut into passages.
+        return []
+    ids = corpus.parents.documents.ids if corpus.parents else corpus.ids
+    shares = whole.doc_weights.max(axis=0) / np.maximum(topic_tokens(model), 1e-9)
+    rows = whole.doc_weights.argmax(axis=0)
+    return [
+        OneDocument(model.topic_ids[k], ids[int(rows[k])], min(1.0, float(shares[k])))
+        for k in np.argsort(-shares, kind="stable")
+        if shares[k] > ONE_DOCUMENT_SHARE and topic_tokens(model)[k] >= 1
+    ]
+
+
+def check_same_documents(model: TopicModel, corpus: Corpus) -> None:
+    """Refuse a corpus that is not the one whose topics the model holds."""
+    if not isinstance(corpus, Corpus) or len(corpus) != len(model.doc_lengths):
+        raise CorpusError(
+            f"This needs the Corpus of the model's own {len(model.doc_lengths):,} documents."
+        )
+
+
+def _spelt(model: TopicModel, ids: Array) -> list[str]:
+    return [model.vocabulary[word] for word in ids.tolist()]
