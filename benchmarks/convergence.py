@@ -1,7 +1,8 @@
-"""The time to reach the log likelihood that tomotopy has after 1,000 sweeps.
+"""The time to a finished model, beside tomotopy's 1,000 sweeps.
 
-Both have 50 topics, two threads and the same fixed priors. Themery follows its default schedule,
-and its time runs from the call of `fit`.
+Both have 50 topics, two threads and the same fixed priors. Themery's time is the whole of `fit`,
+with its default schedule and stopping rule; tomotopy's is its sweeps alone. Themery passes
+tomotopy's likelihood late in burn-in, and then settles, so both moments are given.
 """
 
 import statistics
@@ -18,30 +19,36 @@ from themery.inference.schedule import ROUND
 TOPICS, THREADS, SWEEPS = 50, 2, 1000
 
 
-def _time_to_reach(target: float, corpus: Any, seed: int) -> tuple[float, float]:
-    """Seconds and sweeps; infinite if the target is not reached."""
-    for limit in (SWEEPS // 2, 2 * SWEEPS):  # The longer fit begins just as the shorter does.
-        clock, start = Clock(), time.perf_counter()
-        lda = fixed_prior_lda(TOPICS, THREADS, limit, seed).fit(corpus, monitor=clock)
-        for reached in np.flatnonzero(lda.model_.parts["fit"]["trace"] >= target):
-            sweeps = int(reached + 1) * ROUND
-            return clock.times.get(sweeps, clock.times[-1]) - start, sweeps
-    return np.inf, np.inf
+def _fit(corpus: Any, seed: int, target: float) -> tuple[float, float, float, float]:
+    """The seconds to reach the target; then the finished fit's seconds, likelihood and sweeps."""
+    lda = fixed_prior_lda(TOPICS, THREADS, SWEEPS, seed).set_params(tol=None, max_sweeps=None)
+    clock, start = Clock(), time.perf_counter()
+    fit = lda.fit(corpus, monitor=clock).model_.parts["fit"]
+    seconds = time.perf_counter() - start
+    sweeps_above = (np.flatnonzero(fit["trace"] >= target) + 1) * ROUND
+    reached = min((clock.times.get(n, clock.times[-1]) for n in sweeps_above), default=np.inf)
+    return reached - start, seconds, fit["log_likelihood"], fit["sweeps"]
 
 
 def run(bench: Bench) -> None:
     table = Table(
-        "To tomotopy's likelihood after 1,000 sweeps",
-        ["Corpus", "Likelihood", "tomotopy, s", "Themery, s", "Our sweeps", "Ratio"],
+        "Seconds to a finished model (and its log likelihood)",
+        ["Corpus", "tomotopy", "Themery passes it", "Ratio", "Themery finishes", "Ratio", "Sweeps"],
     )
     for name in bench.chosen("20newsgroups", "ap", "imdb"):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
         samplers.themery(TOPICS, THREADS, 1, 0)  # Loads the kernels.
         seeds = range(bench.runs)
-        theirs = [samplers.tomotopy(TOPICS, THREADS, SWEEPS, seed) for seed in seeds]
-        their_seconds, target = map(statistics.median, zip(*theirs, strict=True))
-        ours = [_time_to_reach(target, samplers.corpus, seed) for seed in seeds]
-        seconds = statistics.median(seconds for seconds, _ in ours)
-        sweeps = ", ".join(str(sweeps) for _, sweeps in ours)
-        ratio = f"{their_seconds / seconds:.1f}x"
-        table.row(name, f"{target:.3f}", their_seconds, seconds, sweeps, ratio)
+        runs = [samplers.tomotopy(TOPICS, THREADS, SWEEPS, seed) for seed in seeds]
+        theirs, target = map(statistics.median, zip(*runs, strict=True))
+        fits = [_fit(samplers.corpus, seed, target) for seed in seeds]
+        reached, finished, likelihood, sweeps = map(statistics.median, zip(*fits, strict=True))
+        table.row(
+            name,
+            f"{theirs:.1f} ({target:.3f})",
+            reached,
+            f"{theirs / reached:.1f}x",
+            f"{finished:.1f} ({likelihood:.3f})",
+            f"{theirs / finished:.1f}x",
+            sweeps,
+        )

@@ -1,52 +1,64 @@
 """Nanoseconds for each token in each Gibbs sweep, beside the other samplers.
 
-Every peer runs once on the first corpus. Only those within 1.5x of the fastest there run on the
-others, and only the fastest is repeated for a median.
+Every exact sampler runs once on the first corpus. Only those within 1.2x of the fastest there run
+on the others, and only the fastest is repeated for a median. topica's warp sampler makes a cheaper
+and weaker step, so it stands apart with its likelihood; it is repeated where it is the fastest.
 """
 
 import statistics
+from collections.abc import Callable
+from functools import partial
 
 import themery
 from benchmarks.harness import Bench, Table
 from benchmarks.peers.samplers import Run, Samplers
 
 SWEEPS = 30
-_CONTENDER = 1.5
+_CONTENDER = 1.2
 
 
-def _median(runs: list[Run]) -> Run:
-    return Run(*map(statistics.median, zip(*runs, strict=True)))
+def _median(sample: Callable[[int], Run], runs: int, *done: Run) -> Run:
+    results = [*done, *map(sample, range(len(done), runs))]
+    return Run(*map(statistics.median, zip(*results, strict=True)))
 
 
 def run(bench: Bench) -> None:
-    columns = ["Corpus", "Topics", "Threads", "Themery", "Fastest peer", "Its time", "Ratio"]
+    ours_and_exact = ["Themery", "Fastest exact peer", "Ratio"]
     table = Table(
-        f"Nanoseconds a token a sweep, over the first {SWEEPS} sweeps",
-        [*columns, "Our likelihood", "Best peer's", "Other peers"],
+        f"Nanoseconds a token a sweep over {SWEEPS} sweeps (and the log likelihood after them)",
+        ["Corpus", "Topics", "Threads", *ours_and_exact, "topica warp", "Ratio", "Other peers"],
     )
     contenders: dict[tuple[int, int], list[str]] = {}
     for name in bench.chosen("20newsgroups", "ap", "imdb"):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
         scale = 1e9 / SWEEPS / len(samplers.corpus.words)
+
+        def shown(result: Run, scale: float = scale) -> str:
+            return f"{result.seconds * scale:.1f} ({result.log_likelihood:.2f})"
+
         for setting in [(topics, threads) for topics in (20, 100, 500) for threads in (1, 2)]:
             samplers.themery(*setting, 1, 0)  # Loads the kernels.
-            ours = _median([samplers.themery(*setting, SWEEPS, seed) for seed in range(bench.runs)])
-            names = contenders.get(setting, samplers.peers)
-            peers = {peer: samplers.peers[peer](*setting, SWEEPS, 0) for peer in names}
-            fastest = min(peers, key=lambda peer: peers[peer].seconds)
-            cut = _CONTENDER * peers[fastest].seconds
-            contenders.setdefault(setting, [peer for peer in peers if peers[peer].seconds <= cut])
-            again = [samplers.peers[fastest](*setting, SWEEPS, s) for s in range(1, bench.runs)]
-            theirs = peers[fastest] = _median([peers[fastest], *again])
-            others = [f"{p} {r.seconds * scale:.0f}" for p, r in peers.items() if p != fastest]
+            ours = _median(partial(samplers.themery, *setting, SWEEPS), bench.runs)
+
+            names = contenders.get(setting, samplers.exact_peers)
+            peers = {peer: partial(samplers.exact_peers[peer], *setting, SWEEPS) for peer in names}
+            first = {peer: sample(0) for peer, sample in peers.items()}
+            fastest = min(first, key=first.__getitem__)
+            cut = _CONTENDER * first[fastest].seconds
+            contenders.setdefault(setting, [peer for peer in first if first[peer].seconds <= cut])
+            exact = _median(peers[fastest], bench.runs, first.pop(fastest))
+
+            warp_sample = partial(samplers.topica, "warp", *setting, SWEEPS)
+            warp = warp_sample(0)
+            if warp.seconds < exact.seconds:
+                warp = _median(warp_sample, bench.runs, warp)
             table.row(
                 name,
                 *setting,
-                ours.seconds * scale,
-                fastest,
-                theirs.seconds * scale,
-                f"{theirs.seconds / ours.seconds:.1f}x",
-                f"{ours.log_likelihood:.3f}",
-                f"{max(peer.log_likelihood for peer in peers.values()):.3f}",
-                ", ".join(others),
+                shown(ours),
+                f"{fastest} {shown(exact)}",
+                f"{exact.seconds / ours.seconds:.1f}x",
+                shown(warp),
+                f"{warp.seconds / ours.seconds:.1f}x",
+                ", ".join(f"{peer} {shown(result)}" for peer, result in first.items()),
             )

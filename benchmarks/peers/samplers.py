@@ -81,11 +81,10 @@ class Samplers:
         self._folder = tempfile.TemporaryDirectory()
 
     @property
-    def peers(self) -> dict[str, Callable[[int, int, int, int], Run]]:
+    def exact_peers(self) -> dict[str, Callable[[int, int, int, int], Run]]:
         peers = {
             "tomotopy": self.tomotopy,
-            "topica sparse": lambda *settings: self.topica("sparse", *settings),
-            "topica warp": lambda *settings: self.topica("warp", *settings),
+            "topica": lambda *settings: self.topica("sparse", *settings),
         }
         return {**peers, "MALLET": self.mallet} if shutil.which("mallet") else peers
 
