@@ -1,1 +1,34 @@
-"""Reading, comparing and judging a fitted model."""
+"""Reading, comparing and judging a fitted model. Each name loads on first use."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "choosing": ("choose_k",),
+    "coherence": ("c_v", "cross_lingual_npmi", "diversity", "npmi", "umass"),
+    "colouring": ("colour_document",),
+    "evidence": ("best_documents", "quote_documents"),
+    "grouping": ("groups",),
+    "likelihood": ("held_out", "left_to_right"),
+    "periods": ("period_of", "trends"),
+    "ranking": ("ranked_words",),
+    "searching": ("SearchIndex", "search_documents", "search_topics"),
+    "similarity": ("compare_models", "related_topics", "similar_documents", "topic_map"),
+    "warnings": ("topic_warnings",),
+}
+# Each of these modules has a function of its own name, which an import of the module would hide.
+_MODULES = ("diagnostics", "mutual_information", "stability")
+__all__ = sorted(name for names in (*_HOMES.values(), _MODULES) for name in names)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

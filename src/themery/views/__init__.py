@@ -1,1 +1,29 @@
-"""Charts, the report and exports."""
+"""Charts, the report and exports. Each name loads on first use, since Altair is slow to import."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "charts": ("Chart",),
+    "model_charts": (
+        "comparison_chart",
+        "group_chart",
+        "map_chart",
+        "shares_chart",
+        "trend_chart",
+        "words_chart",
+    ),
+    "notebook": ("document_html",),
+    "pyldavis": ("pyldavis_arguments",),
+    "report": ("write_report",),
+    "tables": ("documents_table", "topics_table", "words_table"),
+    "writing": ("write_table",),
+}
+__all__ = sorted(name for names in _HOMES.values() for name in names)
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

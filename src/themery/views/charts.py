@@ -28,7 +28,13 @@ THEME: dict[str, Any] = {
     "background": "white",
     "aria": False,  # The table is the accessible form.
     "view": {"stroke": None, "continuousWidth": 560, "continuousHeight": 280},
-    "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED, "offset": 12},
+    "title": {
+        "anchor": "start",
+        "color": INK,
+        "fontSize": 15,
+        "subtitleColor": MUTED,
+        "offset": 12,
+    },
     "axis": _LABELS
     | {"titleFontWeight": "normal", "gridColor": RULE, "domain": False, "ticks": False}
     | {"labelPadding": 6, "labelLimit": 320},

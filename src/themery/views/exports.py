@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from themery.analysis.grouping import groups
+from themery.analysis.periods import trends
 from themery.project import Project
 from themery.views.tables import documents_table, topics_table, words_table
 
@@ -15,6 +17,11 @@ class ExportOptions:
 
     n_words: int | None = None
     with_text: bool = False
+    rank: str = "probability"
+    by: str | None = None
+    date: str | None = None
+    period: str | None = None
+    level: float = 0.95
 
 
 def _documents(project: Project, options: ExportOptions, passages: bool = False) -> pl.DataFrame:
@@ -23,10 +30,25 @@ def _documents(project: Project, options: ExportOptions, passages: bool = False)
     )
 
 
+def _words(project: Project, options: ExportOptions) -> pl.DataFrame:
+    return words_table(project.model, options.n_words or 100, options.rank)
+
+
+def _trends(project: Project, options: ExportOptions) -> pl.DataFrame:
+    return trends(project.model, project.corpus, options.date, options.period, options.level).table
+
+
+def _groups(project: Project, options: ExportOptions) -> pl.DataFrame:
+    return groups(project.model, project.corpus, options.by, options.level).table
+
+
 # A line here gives `themery export` a new table, in every format.
 EXPORTS: dict[str, Callable[[Project, ExportOptions], pl.DataFrame]] = {
     "documents": _documents,
     "passages": lambda project, options: _documents(project, options, passages=True),
     "topics": lambda project, options: topics_table(project.model, options.n_words or 10),
-    "words": lambda project, options: words_table(project.model, options.n_words or 100),
+    "words": _words,
+    "trends": _trends,
+    "groups": _groups,
+    "labels": lambda project, options: project.labels.table(),
 }

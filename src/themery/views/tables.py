@@ -1,11 +1,13 @@
 """A model's results as tables: a row for each document, topic, or word of a topic."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
 
+from themery.analysis.ranking import ranked_word_ids, word_languages
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
@@ -67,7 +69,7 @@ def _check_count(n_words: int) -> None:
 
 
 def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
-    """One row for each topic: its id, name, share and likeliest words."""
+    """One row for each topic: its id, name, share and likeliest words, by language too."""
     _check_count(n_words)
     columns: dict[str, Iterable[object]] = {
         "id": model.topic_ids,
@@ -75,15 +77,28 @@ def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
         "share": model.shares,
         "words": [model.top_words(topic, n_words) for topic in model.topic_ids],
     }
+    for code in filter(None, word_languages(model)):
+        words = [model.top_words(topic, n_words, code) for topic in model.topic_ids]
+        columns[f"words_{code}"] = pl.Series(words, dtype=pl.List(pl.String))
     return pl.DataFrame(columns, schema_overrides={"words": pl.List(pl.String)})
 
 
-def words_table(model: TopicModel, n_words: int = 100) -> pl.DataFrame:
-    """The likeliest words of each topic, one to a row, with p(word | topic)."""
+def words_table(
+    model: TopicModel,
+    n_words: int = 100,
+    by: str = "probability",
+    weight: float | None = None,
+    topics: Sequence[int] | None = None,
+) -> pl.DataFrame:
+    """The leading words of each topic, one to a row, with p(word | topic).
+
+    `by` and `weight` are those of `ranked_words`. A multilingual model has a list per language.
+    """
     _check_count(n_words)
-    chosen = [model.top_word_ids(topic, n_words) for topic in model.topic_ids]
+    lists = list(product(topics or model.topic_ids, word_languages(model)))
+    chosen = [ranked_word_ids(model, topic, n_words, by, weight, code) for topic, code in lists]
     ids = np.concatenate(chosen)
-    places = np.repeat(np.arange(model.n_topics), [len(words) for words in chosen])
+    places = np.repeat([model.position(topic) for topic, _ in lists], list(map(len, chosen)))
     columns = {
         "topic": pl.Series(np.array(model.topic_ids)[places]),
         "rank": pl.Series(np.concatenate([np.arange(len(words)) + 1 for words in chosen])),

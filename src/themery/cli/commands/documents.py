@@ -1,39 +1,59 @@
-"""`themery documents`."""
+"""`themery documents` and `themery show`."""
 
+import json
+import os
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from themery.cli.exploring import By, DateColumn, Period
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import one_line, show, show_json, show_table
+from themery.cli.terminal import counted, note, one_line, show, show_json, show_table, visible
+from themery.core.errors import SettingError
 
 if TYPE_CHECKING:
-    from themery.core.corpus import Corpus
-    from themery.core.model import TopicModel
+    import polars as pl
 
-_QUOTED = 240
+    from themery.analysis.evidence import Quoted
+    from themery.project import Project
+
+Listed = list[dict[str, Any]]
+
+# The charts' colours, as near as 256 terminal colours come, that show on dark and on light.
+_COLOURS = (32, 178, 36, 175, 74, 166)
 
 
-def _best(model: "TopicModel", corpus: "Corpus", topic: int, n: int) -> list[dict[str, Any]]:
-    from themery.core.arrays import largest
-
-    place = model.position(topic)
-    shares = model.doc_topic[:, place]
-    # Share alone would favour the shortest documents, which say least about the topic.
-    lengths = model.doc_lengths
-    scores = shares * lengths / (lengths + max(lengths.mean(), 1) / 2)
+def _listed(project: "Project", found: "list[Quoted]") -> Listed:
+    corpus = project.corpus
     texts = corpus.documents.texts
     return [
-        {
-            "id": corpus.ids[row],
-            "topic": topic,
-            "share": float(shares[row]),
-            "text": " ".join(corpus.tokens(row)) if texts is None else texts[row],
-        }
-        for row in largest(scores, n).tolist()
-        if model.doc_weights[row, place] > 0
+        {"id": each.id, "topic": each.topic, "share": each.share, "passage": each.passage}
+        | {"text": " ".join(corpus.tokens(each.row)) if texts is None else texts[each.row]}
+        for each in found
     ]
+
+
+def _with_quotes(project: "Project", table: "pl.DataFrame", topic: int | None) -> Listed:
+    """The rows of a table of ids, each with a quotation."""
+    from themery.analysis.evidence import quote_documents
+
+    found = quote_documents(project.model, project.corpus, table["id"], topic)
+    return [each | row for each, row in zip(_listed(project, found), table.to_dicts(), strict=True)]
+
+
+def _show(documents: Listed, columns: list[str], full: bool) -> None:
+    formats = {"id": "{}", "topic": "{}", "share": "{:.0%}", "distance": "{:.3f}"}
+    formats["contribution"] = "{:.2%}"
+    rows = [
+        [None if each[name] is None else formats[name].format(each[name]) for name in columns]
+        + [each["text" if full else "passage"]]
+        for each in documents
+    ]
+    headers = [name.capitalize() for name in columns]
+    show_table([*headers, "Text"], rows, right=" ".join(headers[1:]))
 
 
 @command(Section.READ, 20)
@@ -42,30 +62,134 @@ def documents(
     topic: Annotated[
         int | None, typer.Option(metavar="ID", help="The topic. Left out, each one in turn.")
     ] = None,
+    search: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WORDS", help='Words that must occur; also "a phrase", pre* and -not.'
+        ),
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="DOC", help="Those with topics most like this one's.")
+    ] = None,
+    within: Annotated[
+        str | None,
+        typer.Option("--in", metavar="KEY", help="Those behind a period, or a group of --by."),
+    ] = None,
+    by: By = None,
+    date: DateColumn = None,
+    period: Period = None,
     limit: Annotated[
         int | None,
         typer.Option(
-            "-n", "--limit", min=1, metavar="N", help="How many: 10 for a topic, or 2 for each."
+            "-n", "--limit", min=1, metavar="N", help="How many: 10, or 2 for each topic."
         ),
     ] = None,
     full: Annotated[bool, typer.Option("--full", metavar="", help="Show whole texts.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show the documents that are most about a topic."""
+    """Find documents: by topic, by their words, or like another."""
+    from themery import analysis
     from themery.project import Project
 
+    if sum(value is not None for value in (search, like, within)) > 1:
+        raise SettingError("Give only one of --search, --like and --in.")
+    if like is not None and topic is not None:
+        raise SettingError("--like compares all of a document's topics, so it takes no --topic.")
+    if (topic is None and within is not None) or (within is None and (by or date or period)):
+        raise SettingError("For the documents behind a point, give both --topic and --in.")
     opened = Project.open(project)
-    model = opened.model
-    chosen, usual = (model.topic_ids, 2) if topic is None else ([topic], 10)
-    found = {each: _best(model, opened.corpus, each, limit or usual) for each in chosen}
+    model, corpus, n = opened.model, opened.corpus, limit or 10
+    columns = ["id", "topic", "share"]
+    if search is not None:
+        from themery.project.search import search as find
+
+        found = find(opened, search, topic, n)
+        listed = _listed(opened, found.documents)
+        note(f"Found {counted(found.total, 'passage' if corpus.parents else 'document')}.")
+    elif like is not None:
+        listed = _with_quotes(opened, analysis.similar_documents(model, corpus, like, n), None)
+        columns = ["id", "distance", "topic"]
+    elif within is not None:
+        shares = (
+            analysis.groups(model, corpus, by)
+            if by
+            else analysis.trends(model, corpus, date, period or analysis.period_of(within))
+        )
+        behind = shares.documents(topic, within)
+        note(f"{counted(behind.height, 'document')} add up to {behind['contribution'].sum():.1%}.")
+        listed, columns = (
+            _with_quotes(opened, behind.head(n), topic),
+            ["id", "share", "contribution"],
+        )
+    else:
+        n = limit or (2 if topic is None else 10)
+        listed = _listed(opened, analysis.best_documents(model, corpus, topic, n))
+        if not as_json:
+            for each in model.topic_ids if topic is None else [topic]:
+                show(f"Topic {each}: {one_line(model.name(each))}")
+                _show([row for row in listed if row["topic"] == each], ["id", "share"], full)
+                show()
+            return
     if as_json:
-        show_json([document for group in found.values() for document in group])
+        show_json(listed)
+    elif listed:
+        _show(listed, columns, full)
+
+
+@command(Section.READ, 22, "show")
+def show_document(
+    project: ProjectPath,
+    document: Annotated[str | None, typer.Argument(metavar="DOC", help="A document's id.")] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", metavar="TEXT", help="New text to colour instead.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Take DOC from this new file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one document, with each word coloured by its topic."""
+    import polars as pl
+
+    from themery.analysis.colouring import colour_document
+    from themery.analysis.shares import input_documents
+    from themery.project import Project
+
+    if (text is None) == (document is None and file is None):
+        raise SettingError("Give either a document's id or a --file, or else new --text.")
+    opened = Project.open(project)
+    source: Any = opened
+    if text is not None:
+        source = opened.infer(pl.Series([text]), paths=False)
+    elif file is not None:
+        source = opened.infer(file)
+    model, corpus = source.model, source.corpus
+    coloured = colour_document(model, corpus, document or input_documents(corpus).ids[0])
+    mix = [{"id": t, "name": model.name(t), "share": share} for t, share in coloured.mix.items()]
+    if as_json:
+        pieces = [{"text": piece, "topic": topic} for piece, topic in coloured.pieces]
+        metadata = json.loads(json.dumps(coloured.metadata, default=str))
+        show_json({"id": coloured.id, "topics": mix, "metadata": metadata, "pieces": pieces})
         return
-    for each, group in found.items():
-        show(f"Topic {each}: {one_line(model.name(each))}")
-        most = None if full else _QUOTED
-        rows = [
-            (str(doc["id"]), f"{doc['share']:.0%}", one_line(doc["text"], most)) for doc in group
-        ]
-        show_table(["Id", "Share", "Text"], rows, right="Share")
-        show()
+    colours = dict(zip(coloured.mix, _COLOURS, strict=False))
+    plain = not sys.stdout.isatty() or bool(os.environ.get("NO_COLOR"))
+
+    def painted(piece: str, topic: int | None) -> str:
+        piece = visible(piece.replace("\r\n", "\n"))
+        if topic is None:
+            return piece
+        if plain or topic not in colours:
+            return f"{piece}[{topic}]"
+        return typer.style(piece, fg=colours[topic], bold=True)
+
+    for name, value in {"Document": coloured.id, **coloured.metadata}.items():
+        show(f"{one_line(name)}: {one_line(str('' if value is None else value), 100)}")
+    show()
+    for topic, share in coloured.mix.items():
+        name = painted(
+            one_line(model.name(topic)), None if plain or topic not in colours else topic
+        )
+        typer.echo(f"{share:4.0%}  Topic {topic}: {name}")
+    if not mix:
+        note("This document has no word that the model knows.")
+    typer.echo("\n" + "".join(painted(*piece) for piece in coloured.pieces))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from themery.cli.exploring import By, DateColumn, Level, Period, Rank
 from themery.cli.options import Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
@@ -19,7 +20,11 @@ _CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"
 def export(
     project: ProjectPath,
     what: Annotated[
-        str, typer.Argument(metavar="WHAT", help="documents, passages, topics, words or corpus.")
+        str,
+        typer.Argument(
+            metavar="WHAT",
+            help="documents, passages, topics, words, trends, groups, labels or corpus.",
+        ),
     ],
     output: Output = None,
     n_words: Annotated[
@@ -32,7 +37,12 @@ def export(
             help="Words of each topic: 10 for topics, 100 for words.",
         ),
     ] = None,
+    rank: Rank = "probability",
     with_text: WithText = False,
+    by: By = None,
+    date: DateColumn = None,
+    period: Period = None,
+    level: Level = 0.95,
     format: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
     ] = None,
@@ -59,4 +69,5 @@ def export(
     if format is not None:
         raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
     check_table_output(opened, output)
-    deliver(EXPORTS[what](opened, ExportOptions(n_words, with_text)), output)
+    options = ExportOptions(n_words, with_text, rank, by, date, period, level)
+    deliver(EXPORTS[what](opened, options), output)

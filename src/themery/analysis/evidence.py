@@ -1,0 +1,106 @@
+"""The documents that stand behind a topic, each with its most telling passage."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from themery.analysis.colouring import Piece, find_document, likeliest_topics, locate_tokens, quote
+from themery.analysis.faults import check_same_documents
+from themery.core.arrays import Array, largest
+from themery.core.corpus import Corpus
+from themery.core.documents import DocumentId
+from themery.core.errors import SettingError
+from themery.core.model import NO_TOPIC, TopicModel
+
+_CANDIDATES_EACH = 20
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """A document, its share of a topic, and a passage in which the words that matter are marked."""
+
+    id: DocumentId
+    row: int
+    topic: int | None
+    share: float | None
+    pieces: list[Piece]
+
+    @property
+    def passage(self) -> str:
+        return "".join(text for text, _ in self.pieces)
+
+
+def check_how_many(n: int) -> None:
+    if n < 1:
+        raise SettingError(f"Ask for at least one document, not {n}.")
+
+
+def topic_scores(model: TopicModel, topic: int) -> Array:
+    """How well each document shows a topic; 0 where it has none of it."""
+    place, lengths = model.position(topic), model.doc_lengths
+    # Share alone would favour the shortest documents, which say least about the topic.
+    scores = model.doc_topic[:, place] * lengths / (lengths + max(lengths.mean(), 1) / 2)
+    return np.where(model.doc_weights[:, place] > 0, scores, 0)
+
+
+def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
+    """The rows that best show a topic. Of several copies of a document, only one is taken."""
+    scores = topic_scores(model, topic)
+    distinct: dict[bytes, int] = {}
+    for row in largest(scores, n * _CANDIDATES_EACH).tolist():
+        if len(distinct) == n or scores[row] <= 0:
+            break
+        words = corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]]
+        distinct.setdefault(words.tobytes(), row)
+    return list(distinct.values())
+
+
+def quote_rows(
+    model: TopicModel, corpus: Corpus, rows: Sequence[int], topics: Sequence[int] | None = None
+) -> list[Quoted]:
+    """Quote each row on its topic: by default, its main one."""
+    topics = model.main_topics[list(rows)].tolist() if topics is None else topics
+    quoted = []
+    for row, topic, located in zip(rows, topics, locate_tokens(model, corpus, rows), strict=True):
+        if topic == NO_TOPIC:
+            pieces = quote(located, located.words[:0], np.zeros(0), topic)
+            quoted.append(Quoted(corpus.ids[row], row, None, None, pieces))
+            continue
+        place = model.position(topic)
+        tokens = np.flatnonzero(likeliest_topics(model, row, located.words) == place)
+        # The root lets a topic's leading words count most, but not for everything.
+        worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
+        share = float(model.doc_topic[row, place])
+        pieces = quote(located, tokens, worth, topic)
+        quoted.append(Quoted(corpus.ids[row], row, topic, share, pieces))
+    return quoted
+
+
+def best_documents(
+    model: TopicModel, corpus: Corpus, topics: int | Iterable[int] | None = None, n: int = 10
+) -> list[Quoted]:
+    """The `n` documents that best show a topic; or each of several, or of all, in turn."""
+    check_same_documents(model, corpus)
+    check_how_many(n)
+    if topics is None:
+        topics = model.topic_ids
+    chosen = list(topics) if isinstance(topics, Iterable) else [topics]
+    pairs = [(row, topic) for topic in chosen for row in best_rows(model, corpus, topic, n)]
+    return quote_rows(model, corpus, [row for row, _ in pairs], [topic for _, topic in pairs])
+
+
+def quote_documents(
+    model: TopicModel, corpus: Corpus, documents: Iterable[DocumentId], topic: int | None = None
+) -> list[Quoted]:
+    """Quote each document on a topic, or on its main one: from its best passage, if it was cut."""
+    rows, topics = [], []
+    for document in documents:
+        row, whole = find_document(corpus, document)
+        own = np.flatnonzero(corpus.parents.rows == row) if whole and corpus.parents else [row]
+        weights = model.doc_weights[own]
+        main = model.topic_ids[weights.sum(axis=0).argmax()] if whole else model.main_topics[row]
+        topics.append(int(main) if topic is None else topic)
+        place = 0 if topics[-1] == NO_TOPIC else model.position(topics[-1])
+        rows.append(int(own[weights[:, place].argmax()]))
+    return quote_rows(model, corpus, rows, topics)

@@ -1,0 +1,224 @@
+"""Full-text search over the same normalised words that the models see, rare ones included."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from themery.analysis.colouring import Located, quote
+from themery.analysis.evidence import Quoted, check_how_many, topic_scores
+from themery.analysis.faults import check_same_documents
+from themery.core.arrays import Array, largest, offsets_of
+from themery.core.corpus import Corpus
+from themery.core.errors import LimitError, SettingError
+from themery.core.model import NO_TOPIC, TopicModel
+from themery.text import search_lines, search_words
+from themery.text.recipe import Recipe
+from themery.text.scripts import UNSPACED
+
+MAX_TERMS = 100
+_TERM = re.compile(r'(-?)(?:["“”„«]([^"“”»]+)["“”»]|(\S+))')
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
+_ROWS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or phrase of a query, as each language of the corpus would spell it."""
+
+    spellings: frozenset[tuple[str, ...]]
+    prefix: bool
+    excluded: bool
+
+
+def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
+    """Words must all occur. Quotes make a phrase, `word*` is a prefix and `-word` excludes."""
+    found = _TERM.findall(query)
+    if len(found) > MAX_TERMS:
+        raise LimitError(f"A search may have {MAX_TERMS} words; this one has {len(found):,}.")
+    codes = list(Recipe.from_json(recipe).scripts)
+    terms = []
+    for minus, phrase, word in found:
+        cut = search_words([phrase or word] * len(codes), recipe, codes if codes[1:] else None)
+        spellings = frozenset(tuple(words) for words in cut if words)
+        if _UNSPACED.search(word) and len(spellings) == 1 and not minus:
+            # Where words are typed without spaces, a run of them is not meant as a phrase.
+            terms += [Term(frozenset({(part,)}), False, False) for part in min(spellings)]
+        elif spellings:
+            terms.append(Term(spellings, word.endswith("*"), bool(minus)))
+    if all(term.excluded for term in terms):
+        raise SettingError(f"The search {query!r} has no word to look for.")
+    return terms
+
+
+def _matching(words: pl.Series, word: str, prefix: bool) -> pl.Series:
+    if _UNSPACED.search(word):  # 北京 is in 北京大学, wherever the segmenter cut.
+        return words.str.contains(word, literal=True)
+    return words.str.starts_with(word) if prefix else words == word
+
+
+def _text(corpus: Corpus, row: int) -> str:
+    texts = corpus.documents.texts
+    return " ".join(corpus.tokens(row)) if texts is None else str(texts[row])
+
+
+@dataclass(frozen=True, eq=False)
+class SearchIndex:
+    """Every word of every document, as ids in reading order. A search is one scan of them.
+
+    Attributes:
+        spelling: The distinct words in UTF-8, with a space between each and the next.
+    """
+
+    spelling: Array
+    tokens: Array
+    offsets: Array
+
+    @classmethod
+    def build(cls, corpus: Corpus) -> Self:
+        texts, languages = corpus.documents.texts, corpus.documents.languages
+        if texts is None:
+            texts = pl.Series([_text(corpus, row) for row in range(len(corpus))], dtype=pl.String)
+        lines = search_lines(texts, corpus.recipe, languages)
+        categories = pl.Categories.random()
+        lengths, blocks = [], []
+        for first in range(0, len(lines), _ROWS_AT_ONCE):
+            lists = lines.slice(first, _ROWS_AT_ONCE).str.split(" ")
+            lengths.append(lists.list.len().to_numpy())
+            blocks.append(lists.explode().cast(pl.Categorical(categories)))
+        coded = pl.concat(blocks)
+        distinct = coded.unique()
+        words = pl.repeat("", int(distinct.to_physical().to_numpy().max()) + 1, eager=True)
+        words.scatter(distinct.to_physical(), distinct.cast(pl.String))
+        tokens = coded.to_physical().to_numpy().astype(np.min_scalar_type(len(words)), copy=False)
+        spelling = np.frombuffer(" ".join(words).encode(), np.uint8)
+        return cls(spelling, tokens, offsets_of(np.concatenate(lengths)))
+
+    @cached_property
+    def words(self) -> pl.Series:
+        return pl.Series([self.spelling.tobytes().decode()]).str.split(" ").explode()
+
+    def _positions(self, spelling: tuple[str, ...], prefix: bool) -> Array:
+        """Where each occurrence of a run of words starts."""
+        last = len(spelling) - 1
+        fits = [
+            _matching(self.words, word, prefix and place == last).to_numpy()
+            for place, word in enumerate(spelling)
+        ]
+        ids = np.flatnonzero(fits[0]).tolist()
+        starts = np.flatnonzero(self.tokens == ids[0] if len(ids) == 1 else fits[0][self.tokens])
+        starts = starts[
+            starts + last < self.offsets[np.searchsorted(self.offsets, starts, "right")]
+        ]
+        for step, fit in enumerate(fits[1:], 1):
+            starts = starts[fit[self.tokens[starts + step]]]
+        return np.asarray(starts)
+
+    def scores(self, terms: list[Term]) -> Array:
+        """BM25 for each document that fits every term, and 0 for the others."""
+        lengths = np.diff(self.offsets)
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / lengths.mean())
+        scores, fits = np.zeros(len(lengths)), np.ones(len(lengths), bool)
+        for term in terms:
+            starts = (self._positions(spelling, term.prefix) for spelling in term.spellings)
+            counts = np.max([np.diff(np.searchsorted(each, self.offsets)) for each in starts], 0)
+            fits &= (counts > 0) != term.excluded
+            having = np.count_nonzero(counts)
+            rarity = np.log1p((len(lengths) - having + 0.5) / (having + 0.5))
+            scores += rarity * counts / (counts + damping)
+        return np.where(fits, scores, 0)
+
+
+@dataclass(frozen=True)
+class Found:
+    """One page of the documents that fit a search, and how many fit in all."""
+
+    total: int
+    documents: list[Quoted]
+
+
+def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Located:
+    """The text, with the stretches that hold a word of the query as its tokens."""
+    chunks = list(_CHUNK.finditer(text))
+    distinct = list({chunk[0] for chunk in chunks})
+    languages = corpus.documents.languages
+    lines = search_lines(distinct, corpus.recipe, None if languages is None else languages[row])
+    sought = sorted(
+        {(word, term.prefix) for term in terms for words in term.spellings for word in words}
+    )
+    hits: dict[str, list[int]] = {}
+    for number, (word, prefix) in enumerate(sought):
+        pattern = word if _UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
+        for place in (" " + lines + " ").str.contains(pattern, literal=True).arg_true():
+            hits.setdefault(distinct[place], []).append(number)
+    spans = []
+    for chunk in chunks:
+        for number in hits.get(chunk[0], ()):
+            exact = re.finditer(re.escape(sought[number][0]), chunk[0], re.IGNORECASE)
+            parts = [match.span() for match in exact] or [(0, len(chunk[0]))]
+            spans += [(chunk.start() + start, chunk.start() + end, number) for start, end in parts]
+    return Located(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
+
+
+def search_documents(
+    model: TopicModel,
+    corpus: Corpus,
+    query: str,
+    topic: int | None = None,
+    n: int = 10,
+    skip: int = 0,
+    index: SearchIndex | None = None,
+) -> Found:
+    """The documents with every word of the query, best first, quoted where the words are.
+
+    With a `topic`, only those that have some of it, and those with most come first. To search
+    more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
+    """
+    check_same_documents(model, corpus)
+    check_how_many(n)
+    terms = parse_query(query, corpus.recipe)
+    on_topic = 1 if topic is None else topic_scores(model, topic)
+    scores = (index or SearchIndex.build(corpus)).scores(terms) * on_topic
+    total = int(np.count_nonzero(scores))
+    wanted = [term for term in terms if not term.excluded]
+    documents = []
+    for row in largest(scores, min(skip + n, total))[skip:].tolist():
+        located = _with_hits(_text(corpus, row), wanted, corpus, row)
+        shown = int(model.main_topics[row]) if topic is None else topic
+        hits = np.arange(len(located.words))
+        pieces = quote(located, hits, np.ones(len(hits)), shown)
+        if shown == NO_TOPIC:
+            documents.append(Quoted(corpus.ids[row], row, None, None, pieces))
+        else:
+            share = float(model.doc_topic[row, model.position(shown)])
+            documents.append(Quoted(corpus.ids[row], row, shown, share, pieces))
+    return Found(total, documents)
+
+
+def search_topics(model: TopicModel, query: str, n: int = 5) -> pl.DataFrame:
+    """The topics that use the query's words or have them in their name, best first.
+
+    `score` is the topic's part of all the uses of those words, plus 1 for a fitting name.
+    """
+    terms = [term for term in parse_query(query, model.recipe) if not term.excluded]
+    words = pl.Series(model.vocabulary.words, dtype=pl.String).str.to_lowercase()
+    scores = np.zeros(model.n_topics)
+    for term in terms:
+        fits = [_matching(words, "_".join(each), term.prefix).to_numpy() for each in term.spellings]
+        ids = np.flatnonzero(np.any(fits, axis=0))
+        uses = np.abs(model.topic_word[:, ids]).sum(axis=1) * model.shares
+        scores += uses / max(uses.sum(), 1e-300) / len(terms)
+    for topic, name in model.names.items():
+        if topic in model.topic_ids and query.strip('"* ').casefold() in name.casefold():
+            scores[model.position(topic)] += 1
+    best = largest(scores, n)
+    best = best[scores[best] >= 0.01]
+    topics = [model.topic_ids[place] for place in best]
+    names = [model.name(topic) for topic in topics]
+    schema = {"topic": pl.Int64, "name": pl.String, "score": pl.Float64}
+    return pl.DataFrame({"topic": topics, "name": names, "score": scores[best]}, schema)

@@ -1,0 +1,97 @@
+"""`themery trends` and `themery groups`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from themery.cli.exploring import By, ChartFile, DateColumn, Level, Period, Topics, save_chart
+from themery.cli.options import AsJson, ProjectPath
+from themery.cli.registry import Section, command
+from themery.cli.terminal import counted, note, one_line, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from themery.analysis.shares import Breakdown
+    from themery.project import Project
+
+_BAR = 24
+
+
+def _present(
+    project: "Project",
+    shares: "Breakdown",
+    topics: list[int] | None,
+    chart: Path | None,
+    as_json: bool,
+) -> None:
+    import polars as pl
+
+    model, grouped = project.model, shares.unit == "group"
+    tables = {topic: shares.of(topic) for topic in topics or model.topic_ids}
+    if shares.left_out:
+        lacking = "known word" if grouped else "date or no known word"
+        note(f"Left out {counted(shares.left_out, 'document')} with no {lacking}.")
+    if chart is not None:
+        from themery.views.model_charts import group_chart, trend_chart
+
+        save_chart((group_chart if grouped else trend_chart)(model, shares, topics), chart, project)
+    if as_json:
+        show_json(pl.concat(tables.values()).cast({pl.Date: pl.String}).to_dicts())
+        return
+    if chart is not None:
+        return
+    interval = f"{shares.level:.0%} interval"
+    for topic, table in tables.items():
+        show(f"Topic {topic}: {one_line(model.name(topic))}")
+        peak = max(table["share"].fill_null(0)) or 1
+        rows = [
+            (
+                (row["group"] or "(blank)")
+                if grouped
+                else row["period"] + " (part)" * row["partial"],
+                row["documents"],
+                None if row["share"] is None else f"{row['share']:.1%}",
+                None if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}",
+                "#" * round(_BAR * (row["share"] or 0) / peak),
+            )
+            for row in table.iter_rows(named=True)
+        ]
+        headers = [shares.unit.capitalize(), "Documents", "Share", interval, ""]
+        show_table(headers, rows, right="Documents Share")
+        show()
+
+
+@command(Section.READ, 30)
+def trends(
+    project: ProjectPath,
+    topics: Topics = None,
+    period: Period = None,
+    date: DateColumn = None,
+    level: Level = 0.95,
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show topic shares over time, with confidence intervals."""
+    from themery.analysis import periods
+    from themery.project import Project
+
+    opened = Project.open(project)
+    shares = periods.trends(opened.model, opened.corpus, date, period, level)
+    _present(opened, shares, topics, chart, as_json)
+
+
+@command(Section.READ, 32)
+def groups(
+    project: ProjectPath,
+    by: By = None,
+    topics: Topics = None,
+    level: Level = 0.95,
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare topic shares between the values of a column."""
+    from themery.analysis import grouping
+    from themery.project import Project
+
+    opened = Project.open(project)
+    _present(
+        opened, grouping.groups(opened.model, opened.corpus, by, level), topics, chart, as_json
+    )

@@ -1,0 +1,138 @@
+"""How a project's model was made, in words: every setting and every edit."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+from typing import Any
+
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.project import Project, Revision
+from themery.text.languages import language_name
+from themery.text.recipe import Recipe
+
+_WITHHELD = "(withheld)"
+# Settings whose strings come from a short list of ours. Any other might be a path or a column.
+_CHOICES = {"learning_method", "prior_learning", "method", "period", "split"}
+_WORDS = {"anchors", "must_link", "cannot_link", "seed_words"}
+_LONGEST_VALUE = 2000
+
+
+@dataclass(frozen=True)
+class Methods:
+    """A paragraph for a paper, the settings by name, and each change with its date."""
+
+    paragraph: str
+    model_settings: list[tuple[str, str]]
+    word_settings: list[tuple[str, str]]
+    changes: list[tuple[str, str]]
+
+
+def _file_name(path: str) -> str:
+    return PureWindowsPath(path).name  # This class splits at both kinds of slash.
+
+
+def _written(name: str, value: Any, private: bool) -> str:
+    if value is None:
+        return "default"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name == "dictionary" and not private:  # The folders say nothing of the method.
+        entries = [value] if isinstance(value, str) else value
+        value = [_file_name(entry) if isinstance(entry, str) else entry for entry in entries]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if private and (isinstance(value, str) or '"' in text) and name not in _CHOICES | _WORDS:
+        return _WITHHELD
+    return (
+        text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(value):,} in all)"
+    )
+
+
+def _word_settings(recipe: Recipe, private: bool) -> Iterator[tuple[str, str]]:
+    for name, value in vars(recipe).items():
+        if name not in ("verbatim", "rules"):
+            yield name, _written(name, value, private)
+    if recipe.verbatim:
+        return
+    for rules in recipe.rules:
+        language = language_name(rules.language)
+        yield f"{language}: least documents for a word", str(rules.min_docs)
+        lists = {
+            "stop words": rules.stop_words,
+            "stop words learnt": rules.derived_stop_words,
+            "too common": rules.too_common,
+            "always kept": rules.keep_words,
+            "phrases given": [" ".join(words) for words in rules.given_phrases],
+            "phrases found": [" ".join(words) for words in rules.found_phrases],
+        }
+        for name, words in lists.items():
+            if words:
+                listed = not private and name != "phrases found"
+                shown = ": " + ", ".join(sorted(words)) if listed else ""
+                yield f"{language}: {name}", f"{len(words):,}{shown}"
+
+
+def _change(revision: Revision, private: bool) -> str:
+    action = revision.action
+    kind = str(action.get("action", "change"))
+    if kind == "edit" and isinstance(edit := action.get("edit"), dict):
+        if private and "document" in edit:
+            return f"Remove a document from topic {edit['topic']}"
+        return str(action["text"])
+    if private:
+        return "Add documents" if kind == "add" else kind.capitalize()
+    files = ", ".join(_file_name(each["path"]) for each in action.get("inputs", ()))
+    rest = {key: value for key, value in action.items() if key not in ("action", "inputs")}
+    details = ", ".join(f"{key} {_written(key, value, False)}" for key, value in rest.items())
+    text = action.get("text") or kind.capitalize() + (f": {details}" if details else "")
+    return f"{text} ({files})" if files else str(text)
+
+
+def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe) -> Iterator[str]:
+    if corpus.parents is None:
+        yield f"We analysed {len(corpus):,} documents."
+    else:
+        unit = "paragraphs" if recipe.split == "paragraphs" else f"passages of {recipe.split} words"
+        whole = len(corpus.parents.documents)
+        yield f"We analysed {whole:,} documents, cut into {len(corpus):,} {unit}."
+    if recipe.verbatim:
+        yield "Their words were taken as given."
+    else:
+        languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
+        form = "reduced to dictionary forms" if recipe.lemmas else "normalised"
+        yield f"The text ({languages}) was cut into words, which were {form} and filtered."
+    yield f"That left {len(corpus.words):,} uses of {len(corpus.vocabulary):,} different words."
+    if empty := int((model.doc_lengths == 0).sum()):
+        yield f"The {empty:,} with no word left are not counted in any share."
+    seed = model.settings.get("random_state")
+    yield (
+        f"The model ({model.kind}) was fitted with Themery {version('themery')}"
+        + ("." if seed is None else f", from random seed {seed}.")
+    )
+    fit = model.parts.get("fit", {})
+    if "sweeps" in fit:
+        ending = "had converged" if fit.get("converged") else "was not shown to have converged"
+        yield f"The fit made {fit['sweeps']:,} passes over the text, and {ending}."
+    if "topic_word_prior" in fit:
+        alpha, beta = model.doc_prior.mean(), fit["topic_word_prior"]
+        yield f"Its priors were α = {alpha:.3g} on average and β = {beta:.3g}."
+
+
+def describe_methods(project: Project, with_text: bool = True) -> Methods:
+    """Without `with_text`, no document's id, no column's name and no file's name is given."""
+    model, corpus, private = project.model, project.corpus, not with_text
+    recipe = Recipe.from_json(corpus.recipe)
+    done = [entry for entry in project.history() if entry.number <= project.revision]
+    count = len(done) - 1
+    changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
+        count, f"was then changed {count:,} times"
+    )
+    last = f"It {changed}, and has {model.n_topics:,} topics."
+    return Methods(
+        " ".join([*_sentences(model, corpus, recipe), last]),
+        [(name, _written(name, value, private)) for name, value in model.settings.items()],
+        list(_word_settings(recipe, private)),
+        [(f"{entry.time:%Y-%m-%d %H:%M} UTC", _change(entry, private)) for entry in done],
+    )

@@ -1,0 +1,35 @@
+"""Hand a model to pyLDAvis, with its topics' numbers kept."""
+
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import normalise_rows
+from themery.core.model import TopicModel
+
+
+def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
+    """The arguments for `pyLDAvis.prepare(**arguments)`.
+
+    pyLDAvis numbers topics by position, so an id that an edit retired is held by an empty topic.
+    """
+    used, seen = model.doc_lengths > 0, np.flatnonzero(model.word_counts > 0)
+    slots = max(model.topic_ids) + 1
+    topic_word = np.tile(model.word_counts[seen] / model.word_counts.sum(), (slots, 1))
+    topic_word[model.topic_ids] = model.topic_word[:, seen]
+    doc_topic = np.zeros((np.count_nonzero(used), slots))
+    doc_topic[:, model.topic_ids] = model.doc_topic[used]
+    vocabulary = model.vocabulary.take(seen.tolist())
+    words = list(vocabulary)
+    if vocabulary.languages:
+        words = [f"{word} ({code})" for word, code in zip(words, vocabulary.languages, strict=True)]
+    # pyLDAvis takes logarithms, so nothing may be exactly 0.
+    return {
+        "topic_term_dists": normalise_rows(np.maximum(topic_word, 1e-12)),
+        "doc_topic_dists": normalise_rows(np.maximum(doc_topic, 1e-12)),
+        "doc_lengths": model.doc_lengths[used],
+        "vocab": words,
+        "term_frequency": model.word_counts[seen],
+        "sort_topics": False,
+        "start_index": 0,
+    }

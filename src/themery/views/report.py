@@ -1,0 +1,181 @@
+"""One HTML file, with no script and no link outside itself, for someone who was not there."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from themery.analysis.evidence import Quoted, best_documents
+from themery.analysis.grouping import LONGEST_LABEL, group_columns, groups
+from themery.analysis.periods import date_column, trends
+from themery.analysis.shares import Breakdown, input_documents
+from themery.analysis.similarity import related_topics
+from themery.core.corpus import Corpus
+from themery.core.errors import SettingError
+from themery.project import Project
+from themery.store import replacing
+from themery.text.languages import UNKNOWN, language_name
+from themery.text.recipe import Recipe
+from themery.views.charts import Chart
+from themery.views.methods import describe_methods
+from themery.views.model_charts import group_chart, map_chart, trend_chart
+from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
+from themery.views.templating import render
+
+_COLUMNS_CHOSEN = 2
+_GROUPS_SHOWN = 6
+_GRID_TOPICS, _GRID_GROUPS = 60, 30
+_SMALLEST_ANONYMOUS_GROUP = 5
+_RELATED_WITHIN = 0.8
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """What goes into a report.
+
+    Attributes:
+        title: By default the project's name, or a plain one when the text is left out.
+        with_text: If False: no quotation, document id, file name or metadata, but for the dates'
+            periods and the columns named in `by`.
+        by: The columns to compare groups by. Left out, up to two are chosen.
+        date, period: Those of `trends`.
+        quotes: Quotations for each topic.
+    """
+
+    title: str | None = None
+    with_text: bool = True
+    by: Sequence[str] | str | None = None
+    date: str | None = None
+    period: str | None = None
+    quotes: int = 3
+
+
+def _trend(project: Project, options: ReportOptions) -> Breakdown | None:
+    if options.date or options.period:
+        return trends(project.model, project.corpus, options.date, options.period)
+    name = date_column(project.corpus)
+    if (
+        name is None
+        or input_documents(project.corpus).metadata.get_column(name).drop_nulls().n_unique() < 2
+    ):
+        return None
+    return trends(project.model, project.corpus)
+
+
+def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
+    """A group's name is printed, so it must not be a document's text or stand for one document."""
+    named = grouped.of(topic).drop_nulls("group")
+    names, texts = named["group"], input_documents(corpus).texts
+    if (
+        (named["documents"] < _SMALLEST_ANONYMOUS_GROUP).any()
+        or (names.str.len_chars() > LONGEST_LABEL).any()
+        or (texts is not None and texts.str.strip_chars().is_in(names.implode()).any())
+    ):
+        raise SettingError(
+            f"The column {grouped.column!r} could give documents away, so a report without text "
+            f"cannot show it. Each value must be a short name that {_SMALLEST_ANONYMOUS_GROUP} "
+            "or more documents share."
+        )
+
+
+def _groupings(project: Project, options: ReportOptions) -> list[Breakdown]:
+    model, corpus = project.model, project.corpus
+    columns = [options.by] if isinstance(options.by, str) else options.by
+    if columns is None:
+        columns = group_columns(corpus)[:_COLUMNS_CHOSEN] if options.with_text else []
+    found = [groups(model, corpus, name) for name in columns]
+    if not options.with_text:
+        for grouped in found:
+            _check_anonymous(grouped, corpus, model.topic_ids[0])
+    return found
+
+
+def _cautions(project: Project, with_text: bool) -> dict[int, list[Caution]]:
+    from themery.project.judging import project_warnings
+
+    return {
+        # A warning's reason may name a document.
+        topic: [
+            Caution(w.title, w.text if with_text else f"{w.title.capitalize()}.") for w in found
+        ]
+        for topic, found in project_warnings(project).items()
+    }
+
+
+def leading_groups(grouped: Breakdown, topic: int, n: int = _GROUPS_SHOWN) -> pl.DataFrame:
+    """The groups that most surely have much of a topic, by share. One document proves little."""
+    table = grouped.of(topic).drop_nulls("share")
+    surest = table.sort("low", "share", descending=True, nulls_last=True, maintain_order=True)
+    return surest.head(n).sort("share", descending=True, maintain_order=True)
+
+
+def _grid(project: Project, grouped: Breakdown, topics: list[int]) -> Chart | None:
+    fits = len(topics) > 1 and grouped.of(topics[0]).height <= _GRID_GROUPS + 1
+    return group_chart(project.model, grouped, topics[:_GRID_TOPICS]) if fits else None
+
+
+def _quotations(project: Project, options: ReportOptions) -> dict[int | None, list[Quoted]]:
+    quoted: dict[int | None, list[Quoted]] = defaultdict(list)
+    if options.with_text and options.quotes:
+        for each in best_documents(project.model, project.corpus, None, options.quotes):
+            quoted[each.topic].append(each)
+    return quoted
+
+
+def report_html(project: Project, options: ReportOptions | None = None) -> str:
+    """The report of the project's current model, as one page."""
+    options = options or ReportOptions()
+    model, corpus = project.model, project.corpus
+    trend, groupings = _trend(project, options), _groupings(project, options)
+    sparks = trend and {topic: spark_path(trend.of(topic)["share"]) for topic in model.topic_ids}
+    topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
+    order = [topic.id for topic in topics]
+    quotations, related = _quotations(project, options), related_topics(model)
+    details: dict[int, dict[str, Any]] = {
+        topic: {
+            "distinctive": word_lists(model, topic, 8, "frex"),
+            "quotations": quotations[topic],
+            "trend": trend and trend_chart(model, trend, [topic], width=720),
+            "groups": [(grouped, leading_groups(grouped, topic)) for grouped in groupings],
+            "related": [other for other, distance in related[topic] if distance < _RELATED_WITHIN],
+        }
+        for topic in order
+    }
+    codes = [code for code in Recipe.from_json(corpus.recipe).scripts if code != UNKNOWN]
+    own_title = project.path.name.removesuffix(".themery") if options.with_text else None
+    return render(
+        "report.html",
+        title=options.title or (f"Topics in {own_title}" if own_title else "Topic report"),
+        today=date.today(),
+        with_text=options.with_text,
+        model=model,
+        n_documents=len(input_documents(corpus)),
+        n_passages=corpus.parents and len(corpus),
+        n_tokens=len(corpus.words),
+        languages=[language_name(code) for code in codes],
+        document_languages=corpus.documents.languages,
+        topics=topics,
+        details=details,
+        map=map_chart(model) if model.n_topics > 2 else None,
+        trend=trend,
+        grids=[(grouped, _grid(project, grouped, order)) for grouped in groupings],
+        methods=describe_methods(project, options.with_text),
+    )
+
+
+def write_report(project: Project, path: str | PathLike[str], **options: Any) -> None:
+    """Write the report to an .html file. `options` are the fields of `ReportOptions`."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"A report is a web page, so end {path} in .html. Print that for a PDF.")
+    if not path.parent.is_dir():
+        raise SettingError(f"Cannot write {path}: there is no folder {path.parent}.")
+    project.check_output(path)
+    content = report_html(project, ReportOptions(**options)).encode()
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,0 +1,88 @@
+"""What the templates show of a topic. The report, notebooks and the workbench all use it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from themery.analysis.ranking import ranked_words, word_languages
+from themery.core.model import TopicModel
+from themery.text.languages import language_name
+
+_SPARK_WIDTH, _SPARK_HEIGHT = 100, 22
+
+
+@dataclass(frozen=True)
+class WordList:
+    """A topic's words in one language. `code` and `language` are None when there is only one."""
+
+    code: str | None
+    language: str | None
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning as it is shown: a few words for a badge, and a sentence."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class TopicSummary:
+    """`spark` is an SVG path of the trend, in a box of 100 by 22; empty when there are no dates."""
+
+    id: int
+    name: str
+    share: float
+    documents: int
+    word_lists: list[WordList]
+    spark: str = ""
+    cautions: Sequence[Caution] = field(default_factory=tuple)
+
+
+def word_lists(
+    model: TopicModel, topic: int, n: int = 10, by: str = "probability"
+) -> list[WordList]:
+    return [
+        WordList(code, code and language_name(code), ranked_words(model, topic, n, by, None, code))
+        for code in word_languages(model)
+    ]
+
+
+def spark_path(shares: pl.Series) -> str:
+    """A line from 0 to the greatest share, which breaks where there is none."""
+    values = shares.to_numpy()
+    peak = np.nanmax(values, initial=1e-9)
+    steps, after_gap = [], True
+    for x, value in zip(np.linspace(1, _SPARK_WIDTH - 1, len(values)), values, strict=True):
+        if not np.isnan(value):
+            point = f"{x:.1f} {_SPARK_HEIGHT - 1 - value / peak * (_SPARK_HEIGHT - 2):.1f}"
+            steps.append(f"M{point}h0" if after_gap else f"L{point}")
+        after_gap = bool(np.isnan(value))
+    return "".join(steps)
+
+
+def summarise_topics(
+    model: TopicModel,
+    n_words: int = 10,
+    sparks: Mapping[int, str] | None = None,
+    cautions: Mapping[int, Sequence[Caution]] | None = None,
+) -> list[TopicSummary]:
+    """Every topic, largest first. `documents` counts those whose main topic it is."""
+    mains = np.bincount(model.main_topics + 1, minlength=max(model.topic_ids) + 2)
+    summaries = [
+        TopicSummary(
+            topic,
+            model.name(topic),
+            share,
+            int(mains[topic + 1]),
+            word_lists(model, topic, n_words),
+            (sparks or {}).get(topic, ""),
+            (cautions or {}).get(topic, ()),
+        )
+        for topic, share in zip(model.topic_ids, model.shares.tolist(), strict=True)
+    ]
+    return sorted(summaries, key=lambda summary: -summary.share)

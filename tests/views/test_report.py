@@ -1,0 +1,122 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.browser import browser, page  # noqa: F401
+from tests.themed import themed_corpus, themed_frame, themed_project, true_model
+from themery import ThemeryError, Vocabulary, analysis, edits, views
+from themery.views.notebook import corpus_html, model_html
+from themery.views.report import ReportOptions, report_html
+
+HOSTILE = "</svg></style><img src=x onerror=alert(1)>{{7*7}}\"']]><script>alert(1)</script>"
+
+
+def record(project, edit):
+    project.commit(project.model, {"action": "edit", "edit": edit.to_json(), "text": str(edit)})
+
+
+def test_hostile_text_stays_text_in_a_browser(tmp_path, page):  # noqa: F811
+    frame = themed_frame().with_columns(
+        id=HOSTILE + pl.col("id"),
+        text=pl.col("text").str.replace_all(" and the ", " and <i>the</i> ", literal=True),
+        desk=pl.col("desk").replace({"farm": HOSTILE[:55], "sea": "__proto__\x01"}),
+    )
+    project = themed_project(tmp_path / "p", themed_corpus(frame.rename({"desk": HOSTILE})))
+    project.commit(replace(project.model, names={2: HOSTILE}), {"action": HOSTILE})
+    views.write_report(project, tmp_path / "r.html", title=HOSTILE)
+    page.goto((tmp_path / "r.html").as_uri())
+    assert page.title() == HOSTILE and page.locator("img, script, i").count() == 0
+    assert page.locator("#topic-2 h3").inner_text() == f"2 {HOSTILE}"
+    assert page.locator("#groups h3").inner_text() == f"By {HOSTILE}"
+    assert "<i>the</i>" in page.locator("blockquote").first.inner_text()
+    assert page.locator(".picture > svg").count() == 5
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    model, corpus = project.model, project.corpus
+    coloured = analysis.colour_document(model, corpus, corpus.ids[1])
+    cells = [model_html(model), corpus_html(corpus), views.document_html(model, coloured)]
+    page.set_content("".join(cells) + views.shares_chart(model)._repr_html_())
+    assert page.locator("img, script, i").count() == 0
+    assert page.locator(".document").text_content() == frame["text"][1]
+
+
+def test_methods_have_every_setting_and_edit_but_none_that_was_undone(tmp_path):
+    project = themed_project(tmp_path / "p", themed_corpus(stop_words=["zebra"]))
+    made = [edits.AddWord(7, "keel"), edits.RemoveDocument(2, "doc001"), edits.DeleteTopic(40)]
+    for edit in made:
+        record(project, edit)
+    project.undo()
+    methods = report_html(project).partition('id="methods"')[2]
+    assert [str(edit) in methods for edit in made] == [True, True, False]
+    assert all(name in methods for name in (*project.model.settings, "max_share", "zebra"))
+    assert "seed 11" in methods and "changed 2 times" in methods
+
+
+def test_a_report_without_text_leaks_none(tmp_path):
+    source = tmp_path / "secret-input.csv"
+    source.write_text("x")
+    frame = themed_frame().with_columns(
+        id="secret " + pl.col("id"), title="secret " + pl.col("desk"), body=pl.col("text")
+    )
+    # One document holds most of a topic, so that a warning would name it.
+    frame = frame.with_columns(frame["text"].scatter(0, "violin piano opera " * 3000))
+    project = themed_project(tmp_path / "secret.themery", themed_corpus(frame), inputs=[source])
+    record(project, edits.RemoveDocument(2, "secret doc001"))
+    settings = project.model.settings | {"dictionary": ["/secret/words.txt"], "link": "secret"}
+    project.commit(replace(project.model, settings=settings), {"action": "add", "text": "secret"})
+    whole = report_html(project)
+    assert "in document secret doc000" in whole and str(tmp_path) not in whole
+    private = report_html(project, ReportOptions(with_text=False, by="desk"))
+    assert (
+        "secret" not in private.lower()
+        and " and the " not in private.partition("<main")[2].partition("<h2>Each")[0]
+    )
+    assert "<blockquote" not in private and "stage" in private and "mostly one document" in private
+    with pytest.raises(ThemeryError, match="give documents away"):
+        report_html(project, ReportOptions(with_text=False, by="body"))
+
+
+def test_words_are_listed_for_each_language(tmp_path):
+    project = themed_project(tmp_path / "p")
+    vocabulary = Vocabulary(project.model.vocabulary, ["en", "fr"] * 15)
+    model = replace(
+        project.model, vocabulary=vocabulary, parts={"languages": {"codes": ["en", "fr"]}}
+    )
+    french = model.top_words(7, 10, "fr")
+    assert f"French: <bdi>{' · '.join(french)}<" in model_html(model)
+    assert views.topics_table(model)["words_fr"][0].to_list() == french
+    assert views.words_table(model, 2, "relevance", topics=[7])["language"].to_list() == [
+        "en",
+        "en",
+        "fr",
+        "fr",
+    ]
+
+
+def test_a_chart_shows_a_gap_and_is_saved_with_its_table(tmp_path):
+    corpus = themed_corpus()
+    model = true_model(corpus, {2: "Sail\x00ing <&>"})
+    chart = views.trend_chart(model, analysis.trends(model, corpus, period="month"), [2])
+    picture, table = chart.save(tmp_path / "trend.svg")
+    drawn = ElementTree.parse(picture)
+    [line] = [group for group in drawn.iter() if "mark-line" in group.get("class", "")]
+    assert line[0].get("d").count("M") == 2
+    assert pl.read_csv(table)["share"].to_list() == pytest.approx(chart.table["share"].to_list())
+    assert chart.png().startswith(b"\x89PNG")
+
+
+def test_pyldavis_keeps_the_numbering():
+    model = true_model(themed_corpus())
+    given = views.pyldavis_arguments(model)
+    assert (given["sort_topics"], given["start_index"]) == (False, 0)
+    for topic in model.topic_ids:
+        assert (
+            given["vocab"][given["topic_term_dists"][topic].argmax()] == model.top_words(topic)[0]
+        )
+    assert given["doc_topic_dists"][:, [7, 2, 40]].mean(axis=0) == pytest.approx(model.shares)
+    assert np.allclose(given["topic_term_dists"].sum(axis=1), 1)
