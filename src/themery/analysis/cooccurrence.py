@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, largest, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
@@ -58,14 +58,20 @@ class Cooccurrence:
         return np.select([chance == 0, joint == 0, joint == 1], [0.0, -1.0, 1.0], scores)
 
 
-def top_word_lists(model: TopicModel, n: int, language: str | None = None) -> Array:
-    """Topics by `n`: the ids of the top words, and `NO_WORD` where a topic has no more."""
+def top_word_lists(
+    model: TopicModel, n: int, language: str | None = None, weights: Array | None = None
+) -> Array:
+    """Topics by `n`: the ids of the top words, and `NO_WORD` where a topic has no more.
+
+    `weights` ranks the words in place of the model's own.
+    """
     if not isinstance(n, Integral) or n < 2:
         raise SettingError(f"The number of top words must be 2 or more, not {n!r}.")
-    lists = np.full((model.n_topics, min(n, max(len(model.vocabulary), 2))), NO_WORD)
-    for row, topic in zip(lists, model.topic_ids, strict=True):
-        ids = model.top_word_ids(topic, n, language)
-        row[: len(ids)] = ids
+    ids = model.vocabulary.of_language(language)
+    lists = np.full((model.n_topics, min(n, max(len(ids), 2))), NO_WORD)
+    for row, topic in zip(lists, model.word_weights if weights is None else weights, strict=True):
+        best = ids[largest(topic[ids], n)]
+        row[: len(best)] = np.where(topic[best] > 0, best, NO_WORD)
     return lists
 
 

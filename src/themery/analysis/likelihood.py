@@ -1,0 +1,159 @@
+"""How well a model predicts documents that it was not fitted to."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from themery.analysis.faults import check_same_documents
+from themery.analysis.refitting import Step, estimator_of, split
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, LimitError, SettingError
+from themery.core.model import TopicModel
+from themery.inference.completion import HeldOut, completion
+from themery.kernels.left_to_right import follow_particles
+from themery.models.settings import one_of, whole_number
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+METHODS = ("completion", "left-to-right")
+SET_ASIDE, PARTICLES = 0.1, 10
+
+# Resampling costs the square of a document's length.
+MAX_RESAMPLED_TOKENS = 2_000
+
+
+@dataclass(frozen=True)
+class HeldOutScore:
+    """A held-out likelihood, with what it was measured on, as JSON values.
+
+    Attributes:
+        per_token: The log likelihood of a scored token. Higher is better.
+        tokens, documents: How many were scored.
+        unknown_tokens: Those dropped because the fitted documents never use their word.
+        seen_documents: Those dropped because they are copies of fitted documents.
+        refitted: True when the score is of another fit with the same settings, made without the
+            scored documents, and so without the model's edits.
+        test_set: Equal for two scores when their method, words and documents are, so they compare.
+    """
+
+    method: str
+    per_token: float
+    perplexity: float
+    tokens: int
+    documents: int
+    unknown_tokens: int
+    seen_documents: int
+    refitted: bool
+    test_set: str
+
+
+def left_to_right(
+    model: TopicModel,
+    corpus: Corpus,
+    particles: int = PARTICLES,
+    *,
+    resample: bool = False,
+    product: bool = False,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> HeldOut:
+    """The log likelihood of every token, each given those before it in its document.
+
+    Args:
+        resample: Redraw the earlier tokens at each step: slower, and much less biased.
+        product: Average each particle's whole product: unbiased, but noisy on long documents.
+    """
+    whole_number("The number of particles", particles)
+    if resample and product:
+        raise SettingError("The product form holds only without resampling. Choose one.")
+    corpus = corpus.with_vocabulary(model.vocabulary)
+    corpus = corpus.keep_tokens(model.word_weights.any(axis=0)[corpus.words])
+    if not len(corpus.words):
+        raise CorpusError("There is nothing to score: no document has a word that is known.")
+    if resample and corpus.lengths.max() > MAX_RESAMPLED_TOKENS:
+        raise LimitError(
+            f"Resampling takes documents of up to {MAX_RESAMPLED_TOKENS:,} tokens, and one has "
+            f"{corpus.lengths.max():,}. Leave it off, or split the documents."
+        )
+    word_topic, alpha = np.ascontiguousarray(model.topic_word.T), model.doc_prior.astype(float)
+    streams = np.random.SeedSequence(seed).generate_state(len(corpus), np.uint64)
+    scores = np.zeros(len(corpus))
+
+    def score(row: int) -> None:
+        words = corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]]
+        by_token, by_particle = np.zeros(len(words)), np.zeros(particles)
+        scratch = np.empty_like(alpha), np.empty(len(words), np.int64)
+        follow_particles(
+            words, word_topic, alpha, resample, streams[row], *scratch, by_token, by_particle
+        )
+        if product:
+            scores[row] = np.logaddexp.reduce(by_particle) - np.log(particles)
+        else:
+            scores[row] = np.log(by_token / particles).sum()
+
+    with Workers(n_jobs) as workers:
+        workers.run(score, np.flatnonzero(corpus.lengths).tolist())
+    return HeldOut(float(scores.sum()), len(corpus.words))
+
+
+def _bag_hashes(corpus: Corpus) -> Array:
+    """A number for each document, equal for those with the same words in any order."""
+    codes = np.random.SeedSequence(0).generate_state(len(corpus.vocabulary), np.uint64)
+    sums = np.zeros(len(corpus.words) + 1, np.uint64)
+    np.cumsum(codes[corpus.words], out=sums[1:])
+    return np.diff(sums[corpus.offsets])
+
+
+def unseen_part(test: Corpus, fitted: Corpus) -> tuple[Corpus, int, int]:
+    """`test` less the words that `fitted` lacks and its documents; and how many of each."""
+    known = test.with_vocabulary(fitted.vocabulary)
+    known = known.keep_tokens((fitted.word_counts > 0)[known.words])
+    seen = np.isin(_bag_hashes(known), _bag_hashes(fitted)) & (known.lengths > 0)
+    unseen = known.take(np.flatnonzero(~seen & (known.lengths > 0)))
+    if seen.any() and not len(unseen):
+        raise CorpusError(
+            "Every document to score is one that the model was fitted to, so none is held out."
+        )
+    return unseen, len(test.words) - len(known.words), int(seen.sum())
+
+
+def held_out(
+    model: TopicModel,
+    corpus: Corpus,
+    test: Corpus | None = None,
+    method: str = "completion",
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+) -> HeldOutScore:
+    """Score documents that are not in `corpus`, the one that the model was fitted to.
+
+    With no `test`, a tenth of the corpus is set aside and the rest is fitted again with the
+    model's settings, which costs one fit.
+    """
+    one_of("The method", method, METHODS)
+    check_same_documents(model, corpus)
+    if test is None:
+        estimator = estimator_of(model, n_jobs)
+        rest, aside = split(corpus, SET_ASIDE, link=getattr(estimator, "link", None))
+        step = Step(monitor, "Fitting without a tenth of the documents", 0, 1)
+        refit = estimator.fit(rest, monitor=step).model_
+        return replace(held_out(refit, rest, aside, method, n_jobs), refitted=True)
+    unseen, unknown_tokens, seen_documents = unseen_part(test, corpus)
+    estimate: Any = completion if method == "completion" else left_to_right
+    scored: HeldOut = estimate(model, unseen, n_jobs=n_jobs)
+    digest = hashlib.sha256(f"{method} {scored.tokens} {model.vocabulary.words}".encode())
+    digest.update(unseen.words.tobytes())
+    return HeldOutScore(
+        method,
+        scored.log_likelihood / scored.tokens,
+        scored.perplexity,
+        scored.tokens,
+        int(np.count_nonzero(unseen.lengths > (method == "completion"))),
+        unknown_tokens,
+        seen_documents,
+        refitted=False,
+        test_set=digest.hexdigest()[:8],
+    )
