@@ -1,1 +1,1 @@
-"""Choosing documents to label, and spreading the labels."""
+"""Choosing documents, learning from the answers, and a simulated user. Nothing here saves."""

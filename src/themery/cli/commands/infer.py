@@ -34,10 +34,10 @@ def infer(
     threads: Threads = None,
     reading: ReadingOptions,
 ) -> None:
-    """Find the topics of new documents. The project is unchanged."""
+    """Find the topics of new documents, and their labels. The project is unchanged."""
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
-    from themery.views.tables import documents_table
+    from themery.views.tables import documents_table, rows_of, with_metadata
 
     opened = Project.open(project)
     check_table_output(opened, output, inputs)
@@ -47,4 +47,13 @@ def infer(
         )
     for message in new.corpus.notes:
         note(message)
-    deliver(documents_table(new.model, new.corpus, passages=passages, with_text=with_text), output)
+    table = documents_table(new.model, new.corpus, passages=passages, with_text=with_text)
+    labels = opened.labels.passages if passages and new.corpus.parents else opened.labels
+    if labels.can_predict:
+        metadata = rows_of(new.model, new.corpus, passages)[1].metadata
+        predicted = labels.predict(new)
+        ours = table[:, : table.width - metadata.width].with_columns(
+            predicted_label=predicted["label"], label_confidence=predicted["confidence"]
+        )
+        table = with_metadata(ours, metadata)
+    deliver(table, output)

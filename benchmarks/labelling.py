@@ -1,0 +1,166 @@
+"""Guided labelling: the simulated user's purity, the audit, other languages, and time to answer.
+
+Parts for --only: purity (or any of its corpora), audit, languages, speed. A run of purity on every
+corpus redraws docs/labelling.svg. The defaults were tuned on the first two corpora alone.
+"""
+
+import statistics
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+import themery
+from benchmarks.harness import Bench, Table, timed
+from themery.core.arrays import Array
+from themery.labelling.choosing import DEFAULT, METHODS
+from themery.labelling.collection import Collection
+from themery.labelling.learner import Learner
+from themery.labelling.progress import audited_accuracy, recent_change
+from themery.labelling.scores import compare
+from themery.labelling.simulation import simulate, starting_pair
+from themery.views.label_charts import methods_chart
+
+CORPORA = ("20newsgroups", "bills_107th", "bills_summaries", "thucnews_titles_zh")
+CHART = Path(__file__).parents[1] / "docs" / "labelling.svg"
+RUNS, TOPICS = 15, 19
+CHARTED, REPORTED = (5, *range(10, 101, 10)), (20, 50, 100)
+# Tuning used the seeds below this.
+FIRST_SEED = 100
+
+
+def _read(bench: Bench, name: str, **options: str) -> themery.Corpus:
+    return themery.read(bench.path(f"{name}.parquet"), text="text", id="id", **options)
+
+
+@cache
+def _fitted(bench: Bench, name: str) -> Collection:
+    corpus = _read(bench, name)
+    return Collection(themery.LDA(TOPICS).fit(corpus).model_, corpus)
+
+
+def _family(group: str) -> str:
+    return "religion" if "religion" in group or "atheism" in group else group.partition(".")[0]
+
+
+def _classes(collection: Collection, coarse: bool = False) -> Array:
+    names = collection.documents.metadata["label"].to_list()
+    return np.unique(list(map(_family, names)) if coarse else names, return_inverse=True)[1]
+
+
+def _runs(collection: Collection, method: str):
+    for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
+        yield from simulate(collection, _classes(collection), method, seed=seed)
+
+
+def purity(bench: Bench, corpora: list[str]) -> None:
+    columns = [f"{n} labels" for n in REPORTED]
+    table = Table(f"Purity / Rand / NMI, median of {RUNS} runs", ["Corpus", "Method", *columns])
+    curves = []
+    for name in corpora:
+        collection = _fitted(bench, name)
+        gold = _classes(collection, coarse=name == "20newsgroups")
+        for method in METHODS:
+            points = [
+                {"labelled": len(learner.rows)} | vars(compare(learner.predictions.labels, gold))
+                for learner in _runs(collection, method)
+                if len(learner.rows) in CHARTED
+            ]
+            medians = pl.DataFrame(points).group_by("labelled").median().sort("labelled")
+            curves.append(medians.with_columns(corpus=pl.lit(name), method=pl.lit(method)))
+            shown = medians.filter(pl.col.labelled.is_in(REPORTED)).select("purity", "rand", "nmi")
+            table.row(name, method, *(" / ".join(f"{x:.3f}" for x in row) for row in shown.rows()))
+    if len(corpora) == len(CORPORA):
+        CHART.write_text(methods_chart(pl.concat(curves)).svg(), encoding="utf-8")
+
+
+def audit(bench: Bench) -> None:
+    columns = ["Corpus", "True accuracy", "Estimate", "Intervals that hold it", "Recent change"]
+    table = Table(f"50 chosen and 30 random documents, mean of {RUNS} runs", columns)
+    for name in CORPORA:
+        collection, results = _fitted(bench, name), []
+        classes = _classes(collection)
+        for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
+            rows = starting_pair(collection, classes, seed)
+            while True:
+                learner = Learner(collection, np.array(rows), classes[rows], seed=seed)
+                if len(rows) == 80:
+                    break
+                rows.append(learner.choose() if len(rows) < 50 else learner.next_audit)
+            found = audited_accuracy(learner, np.arange(50, 80))
+            true = np.mean((learner.predictions.labels == classes)[learner.candidates])
+            change = recent_change(learner, np.arange(80))
+            results.append((true, found.estimate, found.low <= true <= found.high, change))
+        true, estimate, held, change = np.mean(results, axis=0).tolist()
+        table.row(name, true, estimate, f"{round(held * RUNS)} of {RUNS}", change)
+
+
+def languages(bench: Bench) -> None:
+    corpus = _read(bench, "ecnews_en_zh", language_column="lang")
+    estimator = themery.MultilingualLDA(TOPICS, dictionary=bench.path("dict_cedict_zh_en.txt.gz"))
+    collection = Collection(estimator.fit(corpus).model_, corpus)
+    classes, codes = _classes(collection), corpus.documents.languages.to_numpy()
+    columns = ["Labelled in", "Accuracy there", "In the other language", "Its commonest class"]
+    table = Table(f"ecnews_en_zh, 100 random labels, median of {RUNS} runs", columns)
+    for code in np.unique(codes):
+        results, ours = [], codes == code
+        for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
+            rows = np.random.default_rng(seed).choice(np.flatnonzero(ours), 100, replace=False)
+            right = Learner(collection, rows, classes[rows]).predictions.labels == classes
+            results.append(
+                (np.delete(right, rows)[np.delete(ours, rows)].mean(), right[~ours].mean())
+            )
+        commonest = float(np.bincount(classes[~ours]).max() / np.sum(~ours))
+        table.row(code, *np.median(results, axis=0).tolist(), commonest)
+
+
+def time_answers(project: themery.Project, table: Table, name: str) -> None:
+    """A step saves an answer, refits, and returns the next document with its three guesses."""
+    labels, documents = project.labels, project.corpus.documents
+    gold = documents.metadata["label"].fill_null("unrated")
+    first, _ = timed(labels.suggestion)
+
+    def answer(method: str) -> float:
+        document = labels.suggest(method)
+        label = gold[documents.row(document)]
+        return timed(lambda: (labels.assign(document, label), labels.suggestion(method)))[0]
+
+    ours = [answer(DEFAULT) for _ in range(100)]
+    alto = [answer("topics-active") for _ in range(10)]
+    rows = np.random.default_rng(0).choice(len(documents), 1000, replace=False)
+    for (label,), group in pl.DataFrame([documents.ids[rows], gold[rows]]).group_by("label"):
+        labels.approve(group["id"], label)
+    later = [answer(DEFAULT) for _ in range(10)]
+    medians = map(statistics.median, (alto, later))
+    table.row(name, first, statistics.median(ours), max(ours), *medians)
+
+
+def speed_table() -> Table:
+    columns = ["First suggestion", "Median", "Slowest", "topics-active", "After 1,000 more labels"]
+    return Table("Seconds from an answer to the next suggestion", ["Corpus", *columns])
+
+
+def speed(bench: Bench) -> None:
+    table = speed_table()
+    # The time does not depend on how good the topics are, so these fits are short.
+    for name, n_topics in (("20newsgroups", 20), ("imdb", 100)):
+        with tempfile.TemporaryDirectory() as folder:
+            estimator = themery.LDA(n_topics, max_sweeps=12, n_samples=1)
+            themery.Project.create(folder, _read(bench, name), estimator)
+            time_answers(themery.Project.open(folder), table, name)
+
+
+def run(bench: Bench) -> None:
+    parts = bench.chosen("purity", *CORPORA, "audit", "languages", "speed")
+    with threadpool_limits(1):  # These products are too small to gain from threads.
+        if {"purity", *CORPORA} & set(parts):
+            purity(bench, bench.chosen(*CORPORA))
+        if "audit" in parts:
+            audit(bench)
+        if "languages" in parts:
+            languages(bench)
+    if "speed" in parts:
+        speed(bench)

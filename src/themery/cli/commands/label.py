@@ -1,0 +1,146 @@
+"""`themery label`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from themery.cli.labelling import Dialogue, show_progress
+from themery.cli.options import AsJson, Output, ProjectPath
+from themery.cli.registry import Section, command
+from themery.cli.results import check_table_output, deliver
+from themery.cli.terminal import counted, note, show_json, show_table, typed
+from themery.core.errors import SettingError
+
+if TYPE_CHECKING:
+    from themery.project import Project
+    from themery.project.labels import Labels
+
+# Each action, with what must follow it.
+_ACTIONS = {
+    "progress": "",
+    "table": "",
+    "history": "",
+    "review": "LABEL",
+    "score": "COLUMN",
+    "import": "COLUMN",
+    "assign": "DOC LABEL",
+    "approve": "DOC",
+    "clear": "DOC",
+    "skip": "DOC",
+    "unskip": "",
+    "add": "LABEL",
+    "rename": "LABEL NEW",
+    "merge": "KEEP ABSORB",
+    "delete": "LABEL",
+    "undo": "",
+    "redo": "",
+    "feedback": "",
+}
+_USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS.items())
+
+
+def _change(labels: "Labels", action: str, values: list[str]) -> str:
+    if action == "import":
+        return f"Imported {counted(labels.import_column(*values), 'label')}."
+    if action == "feedback":
+        labels.feed_back()
+        return "The topics now lean towards your labels. `themery undo` takes that back."
+    if action == "approve" and (own := labels.show(*values).label):
+        return f"You have already labelled that document as {own}."
+    result = getattr(labels, action)(*values)
+    opening = {"undo": "Undid", "redo": "Redid"}.get(action, "Saved")
+    return f"{opening}: {result or labels.history()[-1].description}."
+
+
+def _score(project: "Project", labels: "Labels", gold: str, chart: Path) -> None:
+    from themery.views.charts import chart_files
+    from themery.views.label_charts import purity_chart
+
+    for path in chart_files(chart):
+        project.check_output(path)
+    note("Wrote {} and {}.".format(*purity_chart(labels.curve(gold)).save(chart)))
+
+
+@command(Section.SHARE, 5)
+def label(
+    project: ProjectPath,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ACTION", help=f"Left out, start labelling. Or: {_USAGE}."),
+    ] = None,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="How documents are chosen; also topics-active, topics-random, list-active or "
+            "list-random.",
+        ),
+    ] = "coverage",
+    audit: Annotated[
+        bool,
+        typer.Option("--audit", metavar="", help="Label random documents, to estimate accuracy."),
+    ] = False,
+    passages: Annotated[
+        bool,
+        typer.Option("--passages", metavar="", help="Label passages, if the fit used --split."),
+    ] = False,
+    output: Output = None,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For score: draw it, as .svg or .png.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Label a few documents, and have the rest labelled to match."""
+    from themery.labelling.choosing import check_method
+    from themery.project import Project
+
+    action, *values = words or [""]
+    if action and action not in _ACTIONS:
+        raise SettingError(f"There is no action {action!r}. Choose from: {_USAGE}.")
+    if len(values) != len(_ACTIONS.get(action, "").split()):
+        usage = f"themery label PROJECT {action} {_ACTIONS.get(action, '')}".strip()
+        raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
+    for flag, given, actions in (
+        ("--output", output, ("table", "score")),
+        ("--chart", chart, ("score",)),
+        ("--json", as_json, ("progress",)),
+    ):
+        if given and action not in actions:
+            raise SettingError(f"{flag} is for the action {' or '.join(actions)}.")
+    if audit and action:
+        raise SettingError("--audit takes no action: it asks about random documents.")
+    check_method(method)
+    opened = Project.open(project)
+    check_table_output(opened, output)
+    labels = opened.labels.passages if passages else opened.labels
+
+    if action in ("", "review"):
+        Dialogue(labels, opened.model).run(method, audit, values[0] if values else None)
+        table = "label {} table --passages" if passages else "export {} labels"
+        note(f"Write every label with: themery {table.format(typed(project))} -o labels.csv")
+    elif action == "progress" and as_json:
+        progress = labels.progress()
+        derived = {name: getattr(progress, name) for name in ("covered", "settled", "advice")}
+        show_json(asdict(progress) | derived)
+    elif action == "progress":
+        show_progress(labels.progress())
+    elif action == "history":
+        rows = [
+            (
+                f"{done.time.astimezone():%Y-%m-%d %H:%M:%S}",
+                "(undone) " * done.undone + done.description,
+            )
+            for done in labels.history()
+        ]
+        show_table(["Time", "Change"], rows)
+    elif action == "table":
+        deliver(labels.table(), output)
+    elif action == "score":
+        if chart:
+            _score(opened, labels, values[0], chart)
+        if output or not chart:
+            deliver(labels.curve(*values), output)
+    else:
+        note(_change(labels, action, values))

@@ -1,0 +1,142 @@
+"""The dialogue of `themery label`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from themery.cli.terminal import counted, error, note, one_line, show, show_table
+from themery.core.errors import LimitError, SettingError, UnknownError
+
+if TYPE_CHECKING:
+    from themery.core.model import TopicModel
+    from themery.labelling.progress import Progress
+    from themery.project.label_view import Suggestion
+    from themery.project.labels import Labels
+
+_QUOTED = 700
+_PROGRESS_EVERY = 10
+
+HELP = """Type a label's number, or a name; a new name makes a new label. Answers are saved at once.
+  Enter      take the first guess        /skip   pass over this document
+  /more      show the whole text         /undo   take back the last change
+  /progress  show where you stand        /quit   stop
+  =NAME      a name that is a number, or starts with /"""
+
+
+def show_progress(progress: "Progress") -> None:
+    skipped = f", {progress.skipped:,} skipped" if progress.skipped else ""
+    show(
+        f"{progress.labelled:,} of {counted(progress.documents, 'document')} labelled{skipped}; "
+        f"{progress.covered} of {counted(progress.themes, 'theme')} covered."
+    )
+    if progress.labels:
+        rows = [(label.name, label.user, label.predicted) for label in progress.labels]
+        show_table(["Label", "Yours", "Predicted"], rows, right="Yours Predicted")
+    if found := progress.accuracy:
+        show(
+            f"About {found.estimate:.0%} of the predictions are right (95% interval "
+            f"{found.low:.0%} to {found.high:.0%}, from {found.audited:,} random documents)."
+        )
+    elif any(label.predicted for label in progress.labels):
+        show("Accuracy is not known yet: label ten or more random documents with --audit.")
+    show(progress.advice)
+
+
+class Dialogue:
+    """Asks about one document after another, until the user stops or none is left."""
+
+    def __init__(self, labels: "Labels", model: "TopicModel") -> None:
+        self._labels, self._model = labels, model
+
+    def run(self, method: str, audit: bool, review: str | None) -> None:
+        note(HELP)
+        answered = 0
+        while (asked := self._next(method, audit, review)) is not None:
+            outcome = self._ask(asked, reviewing=review is not None)
+            if outcome == "quit":
+                break
+            answered += outcome == "saved"
+            if outcome == "saved" and answered % _PROGRESS_EVERY == 0:
+                show()
+                show_progress(self._labels.progress())
+        show()
+        show_progress(self._labels.progress())
+
+    def _next(self, method: str, audit: bool, review: str | None) -> "Suggestion | None":
+        if review is None:
+            return self._labels.audit() if audit else self._labels.suggestion(method)
+        surest = self._labels.review(review, 1)["id"]
+        if surest.is_empty():
+            note("There is no prediction of that label to review. They start after ten answers.")
+            return None
+        return self._labels.show(surest[0])
+
+    def _present(self, asked: "Suggestion", names: list[str]) -> None:
+        topic = asked.topic
+        about = "" if topic is None else f" (topic {topic}: {self._model.name(topic)})"
+        show(f"\nDocument {one_line(str(asked.document) + about)}")
+        show(f"  {one_line(asked.text, _QUOTED)}")
+        if names:
+            show("Labels: " + "  ".join(f"[{key}] {name}" for key, name in enumerate(names, 1)))
+        if asked.guesses:
+            guesses = (f"{guess.label} {guess.probability:.0%}" for guess in asked.guesses)
+            show("Guesses: " + ", ".join(guesses))
+
+    def _ask(self, asked: "Suggestion", reviewing: bool) -> str:
+        names = self._labels.names
+        self._present(asked, names)
+        while True:
+            try:
+                line = input("Label> ").strip()
+            except EOFError:
+                return "quit"
+            try:
+                if line.startswith("/"):
+                    outcome = self._command(line[1:].lower(), asked)
+                else:
+                    outcome = self._answer(line, asked, names, reviewing)
+            except (LimitError, SettingError, UnknownError) as problem:
+                if not sys.stdin.isatty():  # The next line was meant for the next document.
+                    raise
+                error(str(problem))
+            else:
+                if outcome:
+                    return outcome
+
+    def _command(self, word: str, asked: "Suggestion") -> str | None:
+        commands = ("skip", "more", "undo", "progress", "quit")
+        match [command for command in commands if command.startswith(word)]:
+            case ["skip"]:
+                self._labels.skip(asked.document)
+                return "changed"
+            case ["undo"]:
+                if all(change.undone for change in self._labels.history()):
+                    raise SettingError("There is nothing to undo.")
+                show(f"Undid: {self._labels.undo()}.")
+                return "changed"
+            case ["quit"]:
+                return "quit"
+            case ["more"]:
+                show(asked.text.replace("\r\n", "\n"))
+            case ["progress"]:
+                show_progress(self._labels.progress())
+            case _:
+                raise SettingError(f"There is no command /{word}.\n{HELP}")
+        return None
+
+    def _answer(self, line: str, asked: "Suggestion", names: list[str], reviewing: bool) -> str:
+        if not line and not asked.guesses:
+            raise SettingError("There is no guess to take. Type a label, /skip or /quit.")
+        name = line.removeprefix("=") if line else asked.guesses[0].label
+        if line.isdecimal() and len(line) < 10:
+            if not 1 <= int(line) <= len(names):
+                raise UnknownError(f"No label has the number {line}. For that name, type ={line}.")
+            name = names[int(line) - 1]
+            if line in names and name != line:
+                raise SettingError(f"{line} could mean two labels. Type ={line} or ={name}.")
+        if reviewing and asked.guesses and name == asked.guesses[0].label:
+            self._labels.approve(asked.document, name)
+        else:
+            self._labels.assign(asked.document, name)
+        new = " (a new label)" if len(self._labels.names) > len(names) else ""
+        show(f"Saved: {one_line(name)}{new}.")
+        return "saved"

@@ -1,0 +1,59 @@
+"""Which document to ask about next.
+
+Four of the rules are ALTO's (Poursabzi-Sangdeh, Boyd-Graber, Findlater and Seppi 2016).
+"""
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.errors import SettingError
+
+DEFAULT = "coverage"
+METHODS = (DEFAULT, "topics-active", "topics-random", "list-active", "list-random")
+
+_BLOCK = 64
+
+
+def check_method(method: str) -> str:
+    if method not in METHODS:
+        raise SettingError(f"There is no method {method!r}. Choose {', '.join(METHODS)}.")
+    return method
+
+
+def best_of(scores: Array, rows: Array) -> int:
+    """The one of these rows with the highest score; the first, in a tie."""
+    return int(rows[np.argmax(scores[rows])])
+
+
+def by_topic(topics: Array, rows: Array) -> list[Array]:
+    """These rows, in a group for each topic that has any, in the topics' order."""
+    ordered = rows[np.argsort(topics[rows], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(topics[ordered])) + 1) if len(rows) else []
+
+
+def highest_median(scores: Array, groups: list[Array]) -> Array:
+    """The group with the highest median score, which a few outliers cannot win."""
+    return groups[int(np.argmax([np.median(scores[group]) for group in groups]))]
+
+
+def _likeness(left: Array, right: Array) -> Array:
+    cosines: Array = left @ right.T
+    cosines *= np.abs(cosines)
+    return cosines
+
+
+def coverage_gains(candidates: Array, known: Array, doubts: Array) -> Array:
+    """How much nearer an answer about each candidate would bring the candidates to an answer.
+
+    This is a greedy step of facility location, with each document weighted by the doubt about it.
+    The gain is high in the middle of a large group that is unlike anything `known`, and low for an
+    outlier, which is what plain uncertainty would choose.
+    """
+    gains = np.zeros(len(candidates))
+    for first in range(0, len(candidates), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        nearest = _likeness(candidates[block], known).max(axis=1, initial=0, keepdims=True)
+        closer = _likeness(candidates[block], candidates)
+        closer -= nearest
+        gains += doubts[block].astype(np.float32) @ np.maximum(closer, 0, out=closer)
+    return gains

@@ -1,0 +1,49 @@
+"""Labels as priors on the topics of the documents that have them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from themery.core.errors import EditError, SettingError
+from themery.core.model import TopicModel
+from themery.inference.draft import Draft
+from themery.inference.refreshing import refreshed
+from themery.labelling.learner import Learner
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+MAX_STRENGTH = 1000
+
+
+def fed_back(learner: Learner, strength: float, n_jobs: int | None = None) -> TopicModel:
+    """Draw the labelled documents' tokens again under α + strength · (their label's mean θ).
+
+    The topics keep their ids and obey every edit. Predictions play no part, since a classifier
+    that learnt from its own would only grow surer of its mistakes.
+    """
+    collection = learner.collection
+    model, corpus = collection.fitted, collection.corpus
+    if not 0 < strength <= MAX_STRENGTH:
+        raise SettingError(f"strength must be above 0 and at most {MAX_STRENGTH}, not {strength}.")
+    if "assignments" not in model.parts:
+        raise EditError(f"Labels feed back only to a sampled model; this one is {model.kind}.")
+    if not learner.can_predict:
+        raise EditError("Labels can feed back once two different labels are in use.")
+    owners = np.arange(len(corpus)) if collection.parents is None else collection.parents.rows
+    usable, priors = collection.has_words[learner.rows], []
+    for label in np.unique(learner.answers[usable]):
+        members = learner.rows[usable & (learner.answers == label)]
+        alpha = model.doc_prior + strength * collection.model.doc_topic[members].mean(axis=0)
+        priors.append((np.flatnonzero(np.isin(owners, members)), alpha))
+
+    with Workers(n_jobs) as workers:
+        draft = Draft(model, corpus, workers, Monitor())
+        for rows, alpha in priors:
+            draft.alpha = alpha
+            draft.resample(draft.tokens_in(rows))
+        draft.alpha = model.doc_prior
+        draft.stale[:] = True
+        edited = draft.finish()
+    for rows, alpha in priors:
+        edited = refreshed(replace(edited, doc_prior=alpha), corpus, rows, n_jobs)
+    return replace(edited, doc_prior=model.doc_prior)

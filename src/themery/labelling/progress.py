@@ -1,0 +1,123 @@
+"""How good the predictions are, and whether more answers would change them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.labelling.learner import Learner
+
+LEAST_AUDITED = 10
+RECENT = 20
+SETTLED_BELOW = 0.05
+
+_FOLDS = 5
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The share of predictions that are right, with its 95% interval (Wilson's)."""
+
+    right: int
+    audited: int
+    estimate: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, right: int, audited: int) -> "Accuracy":
+        total = audited + _Z**2
+        middle = (right + _Z**2 / 2) / total
+        reach = _Z * math.sqrt(right * (audited - right) / audited + _Z**2 / 4) / total
+        return cls(right, audited, right / audited, max(middle - reach, 0), min(middle + reach, 1))
+
+
+def _guessed(learner: Learner, rows: Array) -> Array | None:
+    classifier = learner.classifier
+    return classifier and classifier.predict(learner.collection.features.take(rows))
+
+
+def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
+    """Test the classifier on the answers at these places, which were for random documents.
+
+    Each is predicted by a classifier that has not seen it. The other answers would mislead: their
+    documents were chosen for being typical, or for being hard.
+    """
+    if len(audited) < LEAST_AUDITED or learner.classifier is None:
+        return None
+    prints, right = learner.collection.prints[learner.rows], 0
+    for fold in range(_FOLDS):
+        held = audited[fold::_FOLDS]
+        guessed = _guessed(learner.knowing(~np.isin(prints, prints[held])), learner.rows[held])
+        right += 0 if guessed is None else int(np.sum(guessed == learner.answers[held]))
+    return Accuracy.of(right, len(audited))
+
+
+def recent_change(learner: Learner, telling: Array) -> float | None:
+    """The share of predictions that the last `RECENT` of the answers at these places changed."""
+    if len(telling) < RECENT or not len(learner.sample):
+        return None
+    earlier = learner.knowing(np.delete(np.arange(len(learner.rows)), telling[-RECENT:]))
+    before, now = _guessed(earlier, learner.sample), _guessed(learner, learner.sample)
+    return None if before is None or now is None else float(np.mean(before != now))
+
+
+@dataclass(frozen=True)
+class LabelCount:
+    name: str
+    user: int
+    predicted: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where the work stands.
+
+    Attributes:
+        left: The documents that can still be suggested.
+        themes: The topics that are some document's main topic.
+        uncovered: The ids of those in which no document is labelled.
+        accuracy: None until `LEAST_AUDITED` of the `audited` random documents are answered.
+        recent_change: The share of predictions that the last `RECENT` answers changed.
+    """
+
+    documents: int
+    labelled: int
+    skipped: int
+    left: int
+    themes: int
+    uncovered: list[int]
+    labels: list[LabelCount]
+    audited: int
+    accuracy: Accuracy | None
+    recent_change: float | None
+
+    @property
+    def covered(self) -> int:
+        return self.themes - len(self.uncovered)
+
+    @property
+    def settled(self) -> bool:
+        """Whether more answers have stopped changing the predictions."""
+        return self.recent_change is not None and self.recent_change < SETTLED_BELOW
+
+    @property
+    def advice(self) -> str:
+        """What to do next, in a sentence."""
+        if not self.left:
+            return "No document is left to label."
+        if sum(label.user > 0 for label in self.labels) < 2:
+            return "Predictions start once two different labels are in use."
+        if self.recent_change is None:
+            return "Keep labelling: it is too early to tell how much more answers will help."
+        changed = f"The last {RECENT} answers changed {self.recent_change:.0%} of the predictions"
+        if not self.settled:
+            return f"{changed}, so more will help."
+        if self.uncovered:
+            topics = ", ".join(map(str, self.uncovered[:10])) + ", ..." * (len(self.uncovered) > 10)
+            return f"{changed}, but these topics have no labelled document: {topics}."
+        if self.accuracy is None:
+            return f"{changed}: more will help little. Audit a random sample to check them."
+        return f"{changed}: more will help little."

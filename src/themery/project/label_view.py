@@ -1,0 +1,184 @@
+"""The labels at one moment, joined to the documents and topics of one revision."""
+
+import zlib
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.documents import DocumentId
+from themery.core.errors import CorpusError, UnknownError
+from themery.labelling.choosing import by_topic
+from themery.labelling.collection import Collection
+from themery.labelling.learner import NO_LABEL, Learner, Predictions
+from themery.labelling.ledger import Answer, Ledger
+from themery.labelling.progress import LabelCount, Progress, audited_accuracy, recent_change
+from themery.labelling.scores import compare
+from themery.project.label_log import LabelState
+
+# A longer gap between two answers is a break, and counts as this much work.
+_LONGEST_ANSWER_MINUTES = 5
+_CURVE_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Guess:
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A document to label. `label` is the user's own, and `guesses` the three likeliest."""
+
+    document: DocumentId
+    text: str
+    topic: int | None
+    label: str | None
+    guesses: list[Guess]
+
+
+def checksum(collection: Collection, row: int) -> int:
+    """An id can pass to another text, when added documents are undone and others are added."""
+    texts = collection.documents.texts
+    return 0 if texts is None else zlib.crc32(texts[row].encode())
+
+
+@dataclass(frozen=True, eq=False)
+class LabelView:
+    collection: Collection
+    state: LabelState
+
+    def _row(self, document: str) -> int | None:
+        try:
+            return self.collection.documents.row(document)
+        except UnknownError:  # Its addition was undone. The answer is kept for a redo.
+            return None
+
+    @cached_property
+    def answers(self) -> dict[int, Answer]:
+        """By row, oldest first."""
+        found = ((self._row(name), answer) for name, answer in self.state.ledger.answers.items())
+        return {
+            row: answer
+            for row, answer in found
+            if row is not None and answer.checksum == checksum(self.collection, row)
+        }
+
+    @cached_property
+    def learner(self) -> Learner:
+        rows = map(self._row, self.state.ledger.skipped)
+        skipped = sorted(row for row in rows if row is not None and row not in self.answers)
+        return Learner(
+            self.collection,
+            np.array(list(self.answers), np.int64),
+            np.array([answer.label for answer in self.answers.values()], np.int64),
+            np.array(skipped, np.int64),
+        )
+
+    def suggestion(self, row: int, with_guesses: bool = True) -> Suggestion:
+        collection, names = self.collection, self.state.ledger.names
+        guesses = self.learner.guesses(row) if with_guesses else []
+        return Suggestion(
+            collection.documents.ids[row],
+            collection.texts[row],
+            int(collection.model.main_topics[row]) if collection.has_words[row] else None,
+            names[self.answers[row].label] if row in self.answers else None,
+            [Guess(names[label], probability) for label, probability in guesses],
+        )
+
+    def table_of(self, documents: Collection, predictions: Predictions) -> pl.DataFrame:
+        labels, names = pl.Series(predictions.labels), self.state.ledger.names
+        sources = pl.Series(["predicted"]).new_from_index(0, len(documents))
+        sources = sources.scatter(np.flatnonzero(predictions.labels == NO_LABEL), None)
+        if documents is self.collection:
+            sources = sources.scatter(self.learner.rows, "user")
+        columns = {
+            "id": documents.documents.ids,
+            "label": labels.replace_strict(names | {NO_LABEL: None}, return_dtype=pl.String),
+            "source": sources,
+            "confidence": pl.Series(predictions.confidences).round(4).fill_nan(None),
+        }
+        return pl.DataFrame(columns)
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        return self.table_of(self.collection, self.learner.predictions)
+
+    def listing(self, rows: Array) -> pl.DataFrame:
+        """These rows of the table, with their main topics and texts."""
+        topics = pl.Series(self.collection.model.main_topics[rows], dtype=pl.Int64)
+        return self.table[rows].with_columns(
+            topic=topics.replace(-1, None), text=self.collection.texts.gather(rows)
+        )
+
+    def overview(self, n: int, method: str) -> Array:
+        """For each topic, or for the one list, the labelled rows and then the most urgent."""
+        learner, collection = self.learner, self.collection
+        urgencies, chosen = learner.urgencies(method), learner.choose(method)
+        if method.startswith("list") and learner.classifier is None:
+            urgencies = np.random.default_rng(learner.seed).random(len(collection))
+        ranks = np.zeros(len(collection))
+        ranks[learner.rows] = 2 + np.arange(len(learner.rows))  # The latest comes first.
+        rows = np.concatenate([learner.rows, learner.candidates])
+        if chosen is not None:
+            ranks[chosen], rows = 1, np.union1d(rows, [chosen])
+        rows = rows[np.lexsort((-collection.strengths[rows], -urgencies[rows], -ranks[rows]))]
+        if method.startswith("list"):
+            groups, n = [rows], n * collection.model.n_topics
+        else:
+            groups = by_topic(collection.topics, rows)
+        shown = [rows[:0]]
+        for group in groups:  # However many are labelled, half of the places are for new ones.
+            done, fresh = group[ranks[group] > 1], group[ranks[group] <= 1]
+            done = done[: max(n // 2, n - len(fresh))]
+            shown += [done, fresh[: n - len(done)]]
+        return np.concatenate(shown)
+
+    @cached_property
+    def progress(self) -> Progress:
+        learner, collection, names = self.learner, self.collection, self.state.ledger.names
+        hows = np.array([answer.how for answer in self.answers.values()], str)
+        audited = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
+        labels, size = learner.predictions.labels, max(names, default=0) + 1
+        by_user = np.bincount(learner.answers, minlength=size)
+        predicted = np.bincount(labels[labels != NO_LABEL], minlength=size) - by_user
+        topics = collection.model.main_topics
+        themes = np.unique(topics[collection.has_words])
+        return Progress(
+            documents=len(collection),
+            labelled=len(learner.rows),
+            skipped=len(learner.skipped),
+            left=int(learner.unseen.sum()),
+            themes=len(themes),
+            uncovered=np.setdiff1d(themes, topics[learner.rows]).tolist(),
+            labels=[LabelCount(names[k], int(by_user[k]), int(predicted[k])) for k in names],
+            audited=len(audited),
+            accuracy=audited_accuracy(learner, audited),
+            # Approving what the classifier already believes changes little, and proves nothing.
+            recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
+        )
+
+    def curve(self, gold: pl.Series) -> pl.DataFrame:
+        """The scores against `gold` as they stood after each of many changes."""
+        events, known = self.state.done, gold.is_not_null().to_numpy()
+        classes = gold.drop_nulls().rank("dense").to_numpy().astype(np.int64)
+        times = [datetime.fromisoformat(event["time"]).timestamp() / 60 for event in events]
+        gaps = np.clip(np.diff(times, prepend=times[:1]), 0, _LONGEST_ANSWER_MINUTES)
+        ends = np.linspace(len(events), 1, min(len(events), _CURVE_POINTS)).round().astype(int)
+        ledger, start, points = Ledger(), 0, []
+        for end in np.unique(ends).tolist():
+            ledger, start = ledger.after(events[start:end]), end
+            then = LabelView(self.collection, replace(self.state, ledger=ledger)).learner
+            if then.classifier is not None:
+                scores = compare(then.predictions.labels[known], classes)
+                scores = replace(scores, n_labels=len(then.classifier.labels))
+                points.append(
+                    {"labelled": len(then.rows), "minutes": gaps[:end].sum()} | vars(scores)
+                )
+        if not points:
+            raise CorpusError("There is nothing to score until two different labels are in use.")
+        return pl.DataFrame(points)

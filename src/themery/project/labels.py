@@ -1,0 +1,297 @@
+"""`project.labels`: label a whole collection from a few answers."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import largest
+from themery.core.documents import DocumentId
+from themery.core.errors import CorpusError, SettingError, UnknownError
+from themery.labelling.choosing import DEFAULT
+from themery.labelling.collection import Collection
+from themery.labelling.ledger import describe, tidy_name
+from themery.labelling.progress import Progress
+from themery.project.label_log import LabelLog
+from themery.project.label_view import Guess, LabelView, Suggestion, checksum
+from themery.project.project import Inferred, Project
+
+# With fewer answers than this, predictions are too poor to be worth a person's review.
+REVIEW_FROM = 10
+
+
+@dataclass(frozen=True)
+class LabelChange:
+    """An entry of the labels' history. `time` is in UTC."""
+
+    action: str
+    description: str
+    time: datetime
+    undone: bool
+
+
+class Labels:
+    """The user's labels, and the predictions that follow from them.
+
+    Every change is on disk before its call returns, and any thread may call. Labels have a
+    history of their own: `undo` here leaves the topics alone, and `Project.undo` the labels.
+    A label's name is matched in any letter case.
+    """
+
+    def __init__(self, project: Project, passages: bool = False) -> None:
+        self._project, self._passages = project, passages
+        self._log = LabelLog(project.store, "passage_labels" if passages else "labels")
+        self._lock = threading.Lock()
+        self._shown: tuple[int, LabelView] | None = None
+        self._of_passages: Labels | None = None
+
+    def __repr__(self) -> str:
+        ledger = self._log.read().ledger
+        return f"<Labels: {len(ledger.answers):,} answers, {len(ledger.names)} labels>"
+
+    @property
+    def passages(self) -> "Labels":
+        """A separate set of labels, for the passages of a corpus that was split."""
+        if self._project.corpus.parents is None:
+            raise CorpusError("These documents were not cut into passages. Fit with --split.")
+        self._of_passages = self._of_passages or Labels(self._project, passages=True)
+        return self._of_passages
+
+    def _view(self) -> LabelView:
+        with self._lock:
+            state, snapshot = self._log.read(), self._project.store.snapshot
+            if self._shown is None:
+                view = LabelView(Collection(snapshot.model, snapshot.corpus, self._passages), state)
+            elif self._shown[0] != snapshot.number:
+                edited = self._shown[1].collection.with_model(snapshot.model, snapshot.corpus)
+                view = LabelView(edited, state)
+            elif (view := self._shown[1]).state.version != state.version:
+                view = LabelView(view.collection, state)
+            self._shown = snapshot.number, view
+            return view
+
+    # What to label
+
+    def suggest(self, method: str = DEFAULT) -> DocumentId | None:
+        """The id of the document to label next, or None when none is left. See `METHODS`."""
+        view = self._view()
+        row = view.learner.choose(method)
+        return None if row is None else view.collection.documents.ids[row]
+
+    def suggestion(self, method: str = DEFAULT) -> Suggestion | None:
+        """The same document, with its text, its main topic and its three likeliest labels."""
+        view = self._view()
+        row = view.learner.choose(method)
+        return None if row is None else view.suggestion(row)
+
+    def audit(self) -> Suggestion | None:
+        """A random document. Once assigned, it counts towards the estimate of accuracy.
+
+        It comes without guesses, which would sway the answer.
+        """
+        view = self._view()
+        row = view.learner.next_audit
+        return None if row is None else view.suggestion(row, with_guesses=False)
+
+    def show(self, document: DocumentId) -> Suggestion:
+        """Any document, as `suggestion` would give it."""
+        view = self._view()
+        return view.suggestion(view.collection.documents.row(document))
+
+    def guesses(self, document: DocumentId) -> list[Guess]:
+        """A document's three likeliest labels; none until two labels are in use."""
+        return self.show(document).guesses
+
+    def overview(self, n: int = 20, method: str = DEFAULT) -> pl.DataFrame:
+        """`table`'s columns, `topic` and `text` for `n` documents of each topic.
+
+        Labelled documents come first, then those most worth labelling, with the suggested one
+        among them. The `list-` methods give as many documents, not grouped by topic.
+        """
+        if n < 1:
+            raise SettingError(f"Ask for at least one document of each topic, not {n}.")
+        view = self._view()
+        return view.listing(view.overview(n, method))
+
+    def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
+        """A label's surest predictions, to approve or correct; none before ten answers."""
+        view = self._view()
+        labels, confidences = view.learner.predictions
+        number = view.state.ledger.number(tidy_name(label))
+        rows = np.flatnonzero((labels == number) & view.learner.unseen)
+        enough = len(view.answers) >= REVIEW_FROM
+        return view.listing(rows[largest(confidences[rows], n if enough else 0)])
+
+    # Answers
+
+    def _answer(self, view: LabelView, action: str, names: dict[int, str]) -> None:
+        ids, collection = view.collection.documents.ids, view.collection
+        answers = [[str(ids[row]), name, checksum(collection, row)] for row, name in names.items()]
+        if answers:
+            self._log.append({"action": action, "answers": answers})
+
+    def assign(self, document: DocumentId, label: str | int) -> None:
+        """Label a document, or correct its label. A new name makes a new label."""
+        view = self._view()
+        row = view.collection.documents.row(document)
+        action = "audit" if row == view.learner.next_audit else "assign"
+        self._answer(view, action, {row: tidy_name(label)})
+
+    def approve(
+        self, documents: DocumentId | Iterable[DocumentId], label: str | int | None = None
+    ) -> None:
+        """Make one or more predictions the user's own. The user's earlier answers stay.
+
+        A screen should give the `label` that it showed, as the prediction may have moved since.
+        """
+        view, names = self._view(), {}
+        several = isinstance(documents, Iterable) and not isinstance(documents, str)
+        chosen: Any = documents if several else [documents]
+        for document in chosen:
+            if (row := view.collection.documents.row(document)) not in view.answers:
+                name = view.table["label"][row] if label is None else tidy_name(label)
+                if name is None:
+                    raise UnknownError(f"Document {document!r} has no prediction to approve.")
+                names[row] = name
+        self._answer(view, "approve", names)
+
+    def _name_of(self, document: DocumentId) -> str:
+        documents = self._view().collection.documents
+        return str(documents.ids[documents.row(document)])
+
+    def skip(self, document: DocumentId) -> None:
+        """Stop offering a document. It still gets a prediction."""
+        self._log.append({"action": "skip", "document": self._name_of(document)})
+
+    def unskip(self) -> None:
+        """Offer the skipped documents again."""
+        self._log.append({"action": "unskip"})
+
+    def clear(self, document: DocumentId) -> None:
+        """Take the user's label off a document."""
+        self._log.append({"action": "clear", "document": self._name_of(document)})
+
+    def _column(self, column: str) -> pl.Series:
+        """A metadata column as names of labels, null where it is blank."""
+        metadata = self._view().collection.documents.metadata
+        alike = [name for name in metadata.columns if name.casefold() == column.strip().casefold()]
+        if not alike:
+            known = ", ".join(metadata.columns) or "none"
+            raise UnknownError(f"There is no column {column!r}. The other columns are: {known}.")
+        values = metadata[column if column in alike else alike[0]]
+        if values.dtype.is_nested():
+            raise SettingError(f"The column {column!r} holds lists. A document has one label.")
+        if values.dtype.is_float():  # A column of codes with blanks in it, as pandas holds one.
+            values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        values = values.cast(pl.String).str.strip_chars().replace("", None)
+        if values.null_count() == len(values):
+            raise CorpusError(f"The column {column!r} is empty.")
+        return values
+
+    def import_column(self, column: str, *, replace: bool = False) -> int:
+        """Take the labels in a metadata column as answers, and return how many.
+
+        Blank cells are left to be predicted. An answer already given stays, unless `replace`.
+        """
+        view, values = self._view(), self._column(column)
+        tidied = {value: tidy_name(value) for value in values.drop_nulls().unique()}
+        names = {
+            row: tidied[value]
+            for row, value in enumerate(values)
+            if value is not None and (replace or row not in view.answers)
+        }
+        self._answer(view, "import", names)
+        return len(names)
+
+    # The set of labels
+
+    @property
+    def names(self) -> list[str]:
+        """The labels, oldest first, so that each can keep its number key."""
+        return list(self._log.read().ledger.names.values())
+
+    def add(self, label: str | int) -> None:
+        """Make a label that no document has yet."""
+        self._log.append({"action": "add", "label": tidy_name(label)})
+
+    def rename(self, label: str | int, to: str | int) -> None:
+        self._log.append({"action": "rename", "label": tidy_name(label), "to": tidy_name(to)})
+
+    def merge(self, keep: str | int, absorb: str | int) -> None:
+        """Give the documents of `absorb` to `keep`."""
+        self._log.append({"action": "merge", "label": tidy_name(absorb), "to": tidy_name(keep)})
+
+    def delete(self, label: str | int) -> None:
+        """Remove a label. Its documents are unlabelled again."""
+        self._log.append({"action": "delete", "label": tidy_name(label)})
+
+    def undo(self) -> str:
+        """Take back the last change to the labels, and say what it was."""
+        return describe(self._log.append({"action": "undo"}).undone[-1])
+
+    def redo(self) -> str:
+        return describe(self._log.append({"action": "redo"}).done[-1])
+
+    def history(self) -> list[LabelChange]:
+        """Every change, oldest first, with those that can be redone."""
+        state = self._log.read()
+        return [
+            LabelChange(
+                event["action"],
+                describe(event),
+                datetime.fromisoformat(event["time"]),
+                place >= len(state.done),
+            )
+            for place, event in enumerate((*state.done, *reversed(state.undone)))
+        ]
+
+    # Results
+
+    def table(self, *, with_text: bool = False) -> pl.DataFrame:
+        """`id`, `label`, `source` (user or predicted) and `confidence`, in input order.
+
+        The last three are null where there is nothing to go on.
+        """
+        view = self._view()
+        return view.table.with_columns(text=view.collection.texts) if with_text else view.table[:]
+
+    def predict(self, source: Any, **options: Any) -> pl.DataFrame:
+        """`table` for new documents: what `Project.infer` takes, or what it returned."""
+        view = self._view()
+        if view.learner.classifier is None:
+            raise CorpusError("Nothing can be predicted until two different labels are in use.")
+        new = source if isinstance(source, Inferred) else self._project.infer(source, **options)
+        if new.model.topic_ids != view.collection.model.topic_ids:
+            raise SettingError("The topics have changed since these documents were inferred.")
+        documents = Collection(new.model, new.corpus, self._passages, like=view.collection)
+        return view.table_of(documents, view.learner.predict(documents))
+
+    @property
+    def can_predict(self) -> bool:
+        """Whether two different labels are in use."""
+        return bool(self._log.read().ledger.answers) and self._view().learner.can_predict
+
+    def progress(self) -> Progress:
+        """Themes covered, documents for each label, accuracy, and whether to go on."""
+        return self._view().progress
+
+    def curve(self, gold: str) -> pl.DataFrame:
+        """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""
+        return self._view().curve(self._column(gold).str.to_lowercase())
+
+    def feed_back(self, strength: float = 5.0, *, n_jobs: int | None = None) -> int:
+        """Draw the topics towards the user's labels, as a revision that `Project.undo` takes back.
+
+        Each labelled document gains `strength` tokens' worth of its label's mean topics as a prior.
+        """
+        from themery.labelling.feedback import fed_back
+
+        base, view = self._project.revision, self._view()
+        model = fed_back(view.learner, strength, n_jobs)
+        text = f"Feed {len(view.answers):,} labels back to the topics, at strength {strength:g}"
+        action = {"action": "feedback", "strength": float(strength), "text": text}
+        return self._project.commit(model, action, base=base)
