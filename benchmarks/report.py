@@ -15,6 +15,7 @@ from scipy import stats
 import themery
 from benchmarks.harness import Bench, Table, timed
 from themery import analysis
+from themery.analysis.searching import SearchIndex
 from themery.analysis.shares import mean_intervals
 from themery.project.search import search
 from themery.store import is_project
@@ -39,6 +40,10 @@ def similar(bench: Bench) -> None:
     project = fitted(bench, "imdb", 100, 8)
     model, corpus = project.model, project.corpus
     table = Table("IMDB, 100 topics", ["Query", "First, ms", "Later, ms", "Command, s"])
+    table.row(
+        "building the search index", 1000 * timed(lambda: SearchIndex.build(corpus))[0], None, None
+    )
+    search(themery.Project.open(project.path), "film")  # So that the index is stored.
     ids = iter(corpus.ids[::997])
     queries = {
         "--like": (corpus.ids[0], lambda: analysis.similar_documents(model, corpus, next(ids))),

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from themery.analysis.coherence import languages_of
 from themery.analysis.colouring import Piece, find_document, likeliest_topics, locate_tokens, quote
 from themery.analysis.faults import check_same_documents
 from themery.core.arrays import Array, largest
@@ -13,7 +15,9 @@ from themery.core.documents import DocumentId
 from themery.core.errors import SettingError
 from themery.core.model import NO_TOPIC, TopicModel
 
-_CANDIDATES_EACH = 20
+_CANDIDATES = 100
+_LEADING_WORDS = 10
+_MARKED_WORDS = 100
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,19 @@ def topic_scores(model: TopicModel, topic: int) -> Array:
 def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
     """The rows that best show a topic. Of several copies of a document, only one is taken."""
     scores = topic_scores(model, topic)
-    distinct: dict[bytes, int] = {}
-    for row in largest(scores, n * _CANDIDATES_EACH).tolist():
-        if len(distinct) == n or scores[row] <= 0:
-            break
-        words = corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]]
-        distinct.setdefault(words.tobytes(), row)
-    return list(distinct.values())
+    leading = np.zeros(len(model.vocabulary), bool)
+    for language in languages_of(model):
+        leading[model.top_word_ids(topic, _LEADING_WORDS, language)] = True
+    rows = largest(scores, max(_CANDIDATES, 4 * n))
+    rows = rows[scores[rows] > 0]
+    candidates = corpus.take(rows).with_vocabulary(model.vocabulary)
+    distinct: dict[bytes, tuple[float, int]] = {}
+    for row, (start, end) in zip(rows.tolist(), pairwise(candidates.offsets), strict=True):
+        words = candidates.words[start:end]
+        # Among documents that are all on the topic, prefer those that show why it has its name.
+        shown = len(np.unique(words[leading[words]]))
+        distinct.setdefault(words.tobytes(), (-scores[row] * (1 + shown / _LEADING_WORDS), row))
+    return [row for _, row in sorted(distinct.values())[:n]]
 
 
 def quote_rows(
@@ -69,6 +79,10 @@ def quote_rows(
             continue
         place = model.position(topic)
         tokens = np.flatnonzero(likeliest_topics(model, row, located.words) == place)
+        # Nearly every word of such a document is on the topic, and marking them all says nothing.
+        marked = [model.top_word_ids(topic, _MARKED_WORDS, code) for code in languages_of(model)]
+        leading = np.isin(located.words[tokens], np.concatenate(marked))
+        tokens = tokens[leading] if leading.any() else tokens
         # The root lets a topic's leading words count most, but not for everything.
         worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
         share = float(model.doc_topic[row, place])

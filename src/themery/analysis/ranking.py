@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from themery.analysis.coherence import languages_of
 from themery.core.arrays import Array, largest
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
@@ -76,16 +77,10 @@ def ranked_words(
     return [model.vocabulary[word] for word in ids.tolist()]
 
 
-def word_languages(model: TopicModel) -> list[str | None]:
-    """The languages that each get their own list of words; `[None]` when there is one list."""
-    codes: list[str | None] = [*model.vocabulary.by_language] if "languages" in model.parts else []
-    return codes or [None]
-
-
 def _corpus_shares(model: TopicModel) -> Array:
     """Each word's share of the tokens, on the same footing as `topic_word`."""
     shares = model.word_counts.astype(np.float64)
-    for language in word_languages(model):
+    for language in languages_of(model):
         ids = model.vocabulary.of_language(language)
         shares[ids] /= max(shares[ids].sum(), 1)
     return shares

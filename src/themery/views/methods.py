@@ -90,7 +90,7 @@ def _change(revision: Revision, private: bool) -> str:
     return f"{text} ({files})" if files else str(text)
 
 
-def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe) -> Iterator[str]:
+def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) -> Iterator[str]:
     if corpus.parents is None:
         yield f"We analysed {len(corpus):,} documents."
     else:
@@ -108,7 +108,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe) -> Iterator[st
         yield f"The {empty:,} with no word left are not counted in any share."
     seed = model.settings.get("random_state")
     yield (
-        f"The model ({model.kind}) was fitted with Themery {version('themery')}"
+        f"The model ({model.kind}) was fitted with {maker}"
         + ("." if seed is None else f", from random seed {seed}.")
     )
     fit = model.parts.get("fit", {})
@@ -125,13 +125,14 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     model, corpus, private = project.model, project.corpus, not with_text
     recipe = Recipe.from_json(corpus.recipe)
     done = [entry for entry in project.history() if entry.number <= project.revision]
+    maker = done[0].action.get("imported") or f"Themery {version('themery')}"
     count = len(done) - 1
     changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
         count, f"was then changed {count:,} times"
     )
     last = f"It {changed}, and has {model.n_topics:,} topics."
     return Methods(
-        " ".join([*_sentences(model, corpus, recipe), last]),
+        " ".join([*_sentences(model, corpus, recipe, maker), last]),
         [(name, _written(name, value, private)) for name, value in model.settings.items()],
         list(_word_settings(recipe, private)),
         [(f"{entry.time:%Y-%m-%d %H:%M} UTC", _change(entry, private)) for entry in done],

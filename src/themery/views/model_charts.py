@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import polars as pl
 
 from themery.analysis.shares import Breakdown
 from themery.analysis.similarity import compare_models, topic_map
+from themery.core.arrays import Array
 from themery.core.errors import LimitError
 from themery.core.model import TopicModel
 from themery.views.charts import ACCENT, INK, MUTED, PALETTE, Chart, shortened, topic_label
@@ -19,7 +21,7 @@ BLANK = "(blank)"
 _ROW = {"step": 22}
 _SHARE: dict[str, Any] = {"format": ".1~%", "tickCount": 5}
 _TIME = {"type": "utc"}
-_MAP = {"width": 760, "height": 520}
+_MAP = {"width": 760, "height": 460}
 _NAMED_ON_MAP = 24
 
 
@@ -64,18 +66,37 @@ def words_chart(
     return Chart(f"Words of topic {topic_label(model, topic)}", bars, table)
 
 
+def _parted(points: Array, reach: Array) -> Array:
+    """The points in pixels, nudged apart where boxes of these half sizes would overlap."""
+    size = np.array([_MAP["width"], _MAP["height"]])
+    spread = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    points = reach + spread * (size - 2 * reach)
+    needed = reach[:, None] + reach
+    for _ in range(80):
+        gaps = points[:, None] - points
+        overlap = (1 - np.abs(gaps) / needed).min(axis=2, keepdims=True).clip(0)
+        points = (points + (np.sign(gaps) * overlap).sum(axis=1) * 20).clip(reach, size - reach)
+    return points
+
+
 def map_chart(model: TopicModel) -> Chart:
     """Topics as circles, sized by share and placed near those with similar words."""
     table = topic_map(model)
     named = table.height <= _NAMED_ON_MAP
     largest = min(3000, 60_000 / table.height)
     area = (table["share"] / table["share"].max() * largest).clip(30)
-    data = table.select("topic", "x", "y").with_columns(
-        area=area, label=pl.Series([shortened(name, 24) for name in table["name"]])
+    names = pl.Series([shortened(name, 28) for name in table["name"]])
+    radii = area.sqrt().to_numpy() / 2
+    reach = np.column_stack([radii + 3, radii + 3]).clip(9)
+    if named:  # Room for the name below; a wide character takes more bytes too.
+        widths = (names.str.len_chars() + names.str.len_bytes()).to_numpy() * 1.4
+        reach = np.column_stack([np.maximum(reach[:, 0], widths), radii + 12])
+    points = _parted(table.select("x", "y").to_numpy(), reach)
+    data = table.select("topic").with_columns(
+        x=points[:, 0], y=points[:, 1], area=area, label=names
     )
-    scale = {"zero": False, "nice": False, "padding": 60 if named else 24}
     base = alt.Chart(data).encode(
-        alt.X("x:Q", axis=None, scale=scale), alt.Y("y:Q", axis=None, scale=scale)
+        alt.X("x:Q", axis=None, scale=None), alt.Y("y:Q", axis=None, scale=None)
     )
     circles = base.mark_circle(fill=PALETTE[4], fillOpacity=0.35, stroke=ACCENT, opacity=1)
     layers = [

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from themery.analysis.ranking import ranked_words, word_languages
+from themery.analysis.coherence import languages_of
+from themery.analysis.ranking import ranked_words
 from themery.core.model import TopicModel
 from themery.text.languages import language_name
 
@@ -48,7 +49,7 @@ def word_lists(
 ) -> list[WordList]:
     return [
         WordList(code, code and language_name(code), ranked_words(model, topic, n, by, None, code))
-        for code in word_languages(model)
+        for code in languages_of(model)
     ]
 
 

@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from themery.analysis.ranking import ranked_word_ids, word_languages
+from themery.analysis.coherence import languages_of
+from themery.analysis.ranking import ranked_word_ids
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
@@ -77,7 +78,7 @@ def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
         "share": model.shares,
         "words": [model.top_words(topic, n_words) for topic in model.topic_ids],
     }
-    for code in filter(None, word_languages(model)):
+    for code in filter(None, languages_of(model)):
         words = [model.top_words(topic, n_words, code) for topic in model.topic_ids]
         columns[f"words_{code}"] = pl.Series(words, dtype=pl.List(pl.String))
     return pl.DataFrame(columns, schema_overrides={"words": pl.List(pl.String)})
@@ -95,7 +96,7 @@ def words_table(
     `by` and `weight` are those of `ranked_words`. A multilingual model has a list per language.
     """
     _check_count(n_words)
-    lists = list(product(topics or model.topic_ids, word_languages(model)))
+    lists = list(product(topics or model.topic_ids, languages_of(model)))
     chosen = [ranked_word_ids(model, topic, n_words, by, weight, code) for topic, code in lists]
     ids = np.concatenate(chosen)
     places = np.repeat([model.position(topic) for topic, _ in lists], list(map(len, chosen)))

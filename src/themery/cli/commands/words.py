@@ -27,7 +27,8 @@ def words(
     as_json: AsJson = False,
 ) -> None:
     """List the words that set topics apart, or find the topics of a word."""
-    from themery.analysis.ranking import ranked_words, word_languages
+    from themery.analysis.coherence import languages_of
+    from themery.analysis.ranking import ranked_words
     from themery.store import load
 
     model = load(project)
@@ -41,7 +42,7 @@ def words(
     lists = [
         (topic, code, ranked_words(model, topic, n_words, rank, weight, code))
         for topic in chosen
-        for code in word_languages(model)
+        for code in languages_of(model)
     ]
     if as_json:
         show_json(
