@@ -16,7 +16,7 @@ STARTING_ALPHA_SUM, STARTING_BETA = 5.0, 0.01
 
 _FULL_BURN_IN = 250
 _HOT_BETA = 0.1
-_TILT, _LEAST_SIZE = 2.2, 0.05
+_FIXED_ALPHA_TILT, _LEAST_SIZE = 2.2, 0.05
 _WINDOW = 3
 
 
@@ -47,16 +47,19 @@ class Schedule:
         """The priors for this sweep. Σα starts at a document's length, where topics first form.
 
         Large equal α would hold the topics at equal sizes, which they then take a thousand sweeps
-        to leave. So as the topics form, each one's α comes to follow its size. Doing that from the
-        start would let large topics swallow small ones.
+        to leave. So each α follows its topic's size, as a learnt one will. A fixed α needs a harder
+        push, which waits for the topics to form, or large ones would swallow small ones. A β that
+        will be learnt is not heated, as that costs the small topics of rare words.
         """
         if sweep >= self.burn_in:
             return alpha, beta
         heat = 1 - sweep / self.burn_in
         depth = min(1.0, self.burn_in / _FULL_BURN_IN)  # A short burn-in cannot cool so far.
-        tilt = (topic_sizes / topic_sizes.mean() + _LEAST_SIZE) ** (_TILT * depth * (1 - heat))
+        power = 1.0 if self.learn_alpha else _FIXED_ALPHA_TILT * (1 - heat)
+        tilt = (topic_sizes / topic_sizes.mean() + _LEAST_SIZE) ** (power * depth)
         alpha_heat = max(1.0, mean_length / alpha.sum()) ** (heat * depth)
-        return alpha * alpha_heat * tilt / tilt.mean(), beta * max(1.0, _HOT_BETA / beta) ** heat
+        beta_heat = 1.0 if self.learn_beta else max(1.0, _HOT_BETA / beta) ** heat
+        return alpha * alpha_heat * tilt / tilt.mean(), beta * beta_heat
 
     def has_converged(self, trace: Sequence[float]) -> bool:
         """`trace` has the log joint after each round."""
