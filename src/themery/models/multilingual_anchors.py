@@ -1,0 +1,81 @@
+"""Anchor topics that several languages share (Yuan, Van Durme and Boyd-Graber 2018)."""
+
+from typing import Any
+
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.model import Part
+from themery.models.anchor_words import AnchorWords
+from themery.runtime.monitor import Monitor
+from themery.text.dictionaries import link_words
+
+
+class MultilingualAnchors(AnchorWords):
+    """Each topic has an anchor in every language, and those anchors translate each other.
+
+    Each language's words are then recovered from its own documents alone.
+
+    Args:
+        dictionary: A path, pairs of words, or a list of both. Words that are spelt alike in two
+            languages are linked without it.
+        anchors: For each of the first topics, its words in any of the languages, or a mapping from
+            language to words. A language that is left out gets the dictionary's translations.
+        remove_pairs: Pairs of words that are not to be linked.
+
+    The other arguments are `AnchorWords`'s. After a fit, `links_` has the pairs of words, their
+    coverage and notes, and `unaligned_` the topics for which the dictionary had no anchors.
+
+    Example:
+        >>> tokens = [["cat", "dog"], ["tax", "law"], ["Katze", "Hund"], ["Steuer", "Recht"]]
+        >>> corpus = Corpus.from_tokens(tokens, language=["en", "en", "de", "de"])
+        >>> pairs = [("cat", "Katze"), ("tax", "Steuer")]
+        >>> linked = MultilingualAnchors(2, dictionary=pairs, anchors=[["cat"], ["tax"]])
+        >>> linked.fit(corpus).anchors_
+        [['Katze', 'cat'], ['Steuer', 'tax']]
+    """
+
+    kind = "multilingual-anchors"
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        dictionary: Any = None,
+        anchors: Any = None,
+        remove_pairs: Any = None,
+        recovery: str = "l2",
+        combiner: str = "harmonic",
+        rectify: bool | int = True,
+        min_anchor_share: float = 0.003,
+        doc_topic_prior: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            n_components,
+            anchors=anchors,
+            recovery=recovery,
+            combiner=combiner,
+            rectify=rectify,
+            min_anchor_share=min_anchor_share,
+            doc_topic_prior=doc_topic_prior,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.dictionary = dictionary
+        self.remove_pairs = remove_pairs
+
+    @property
+    def unaligned_(self) -> list[int]:
+        return list(self._fitted().parts["anchors"]["unaligned"])
+
+    def _languages(self, corpus: Corpus, monitor: Monitor) -> Part:
+        self.links_ = links = link_words(self.dictionary, corpus, self.remove_pairs)
+        for message in links.notes:
+            monitor.note(message)
+        if not len(links.pairs) and self.anchors is None:
+            raise CorpusError(
+                "No word of one language is linked to a word of another, so no anchors can be "
+                "shared. Give a dictionary (--dictionary), or anchors in each language."
+            )
+        return links.as_part()

@@ -1,0 +1,111 @@
+"""Polishing: an anchor model's topics become the start of a Gibbs fit, which keeps their ids."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, EditError
+from themery.core.model import TopicModel
+from themery.inference.anchor_start import topics_drawn_from
+from themery.inference.anchoring import Anchoring, with_proportions
+from themery.inference.constraints import Constraints
+from themery.inference.translations import routes_for
+from themery.kernels.jit import announcing_compilation
+from themery.models.registry import estimator_for
+from themery.models.settings import as_json, seed_from
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+from themery.steering import edits
+from themery.steering.applying import apply_edit
+from themery.text.dictionaries import language_numbers
+
+
+def _lasting_edits(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit]:
+    """The edits whose effect is meant for good, to be made again on the sampled model."""
+    words, codes = model.vocabulary, model.vocabulary.languages
+
+    def language(word: int) -> str | None:
+        return codes[word] if codes else None
+
+    for word in state.stopped:
+        yield edits.StopWord(words[word], language=language(word))
+    for topic, word in state.banned:
+        yield edits.RemoveWord(topic, words[word], language=language(word))
+    for topic, word, above in state.raised:
+        if above < 0:
+            yield edits.AddWord(topic, words[word], language=language(word))
+        else:
+            yield edits.PromoteWord(topic, words[word], words[above], language=language(word))
+
+
+def _estimator(model: TopicModel, settings: dict[str, Any]) -> Any:
+    # Cooling from large priors would melt the topics that are to be kept.
+    own = {"burn_in": 0, "random_state": model.settings.get("random_state", 0)}
+    if "languages" not in model.parts:
+        return estimator_for("lda", n_components=model.n_topics, **own | settings)
+    from themery.models.multilingual_lda import DICTIONARY_METHOD
+
+    own |= {name: model.settings.get(name) for name in ("dictionary", "remove_pairs")}
+    own |= {"method": DICTIONARY_METHOD}
+    return estimator_for("multilingual", n_components=model.n_topics, **settings | own)
+
+
+def polish(
+    model: TopicModel,
+    corpus: Corpus,
+    *,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    **settings: Any,
+) -> TopicModel:
+    """An LDA model (multilingual, if this one is) with the same topic ids and names.
+
+    Stopped, removed, added and promoted words stay so. `settings` are `LDA`'s sampling arguments,
+    such as `max_sweeps` or `doc_topic_prior`.
+    """
+    if "anchors" not in model.parts:
+        raise EditError(f"Only an anchor model can be polished, and this is a {model.kind} model.")
+    if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
+        raise CorpusError("Polishing needs the corpus that the model was fitted to.")
+    state, monitor = Anchoring.of(model), monitor or Monitor()
+    estimator = _estimator(model, settings)
+    seed = seed_from(estimator.random_state)
+    fit = estimator._gibbs_fit(corpus, seed)
+    fit.start = partial(topics_drawn_from, model, corpus)
+    parts = {"constraints": Constraints(state.next_topic).as_part()}
+    if languages := model.parts.get("languages"):
+        numbers = language_numbers(corpus.vocabulary)
+        fit.routes = routes_for(estimator.method, numbers, languages["pairs"], corpus.word_counts)
+        parts["languages"] = {**languages, "method": estimator.method}
+        parts["routes"] = fit.routes.as_part()
+
+    with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
+        sampled = fit.run(workers, monitor, model.word_weights)
+        assignments = sampled.parts["assignments"]
+        ids = np.array(model.topic_ids, assignments["topics"].dtype)
+        parts["assignments"] = {**assignments, "topics": ids[assignments["topics"]]}
+        recorded = as_json({**estimator.get_params(), "random_state": seed})
+        # A refit from these settings starts at random, and so needs the usual cooling.
+        recorded["burn_in"] = settings.get("burn_in")
+        del recorded["n_jobs"]
+        polished = replace(
+            sampled,
+            topic_ids=list(model.topic_ids),
+            names=dict(model.names),
+            kind=estimator.kind,
+            settings=recorded,
+            recipe=model.recipe,
+            parts=sampled.parts | parts,
+        )
+        if languages:
+            polished = with_proportions(polished, corpus, workers, monitor)
+    for edit in _lasting_edits(state, model):
+        try:
+            polished = apply_edit(polished, corpus, edit, n_jobs, monitor).model
+        except EditError as error:
+            monitor.note(f"“{edit}” could not be kept. {error}")
+    return polished
