@@ -11,7 +11,7 @@ from tests.reading.samples import contents, seeded
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
-from themery.core.errors import InputError, ProjectError, ThemeryError
+from themery.core.errors import InputError, ProjectError, SettingError, ThemeryError
 from themery.core.vocabulary import Vocabulary
 from themery.reading import read_input, write_counts
 
@@ -169,3 +169,17 @@ def test_a_failed_write_leaves_the_old_files(tmp_path, monkeypatch, step, failin
     with pytest.raises(ProjectError, match="No space left"):
         write_counts(corpus_of([[1, 1]], ["new", "words"]), tmp_path / "out", "uci")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions, links and pipes")
+def test_a_private_file_a_link_and_a_pipe_stay_what_they_are(tmp_path):
+    corpus = Corpus.from_tokens([["red", "fox"]])
+    private, link, pipe = (tmp_path / name for name in ("private", "link", "pipe"))
+    private.touch(0o600)
+    link.symlink_to(private)
+    write_counts(corpus, link, "mallet")
+    assert link.is_symlink() and "red fox" in private.read_text()
+    assert private.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    with pytest.raises(SettingError, match="pipe"):
+        write_counts(corpus, pipe, "mallet")

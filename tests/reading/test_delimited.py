@@ -227,3 +227,35 @@ def test_any_jumble_is_read_in_line_or_refused_clearly(saved, pieces, name):
     else:
         assert len(documents.texts) == len(documents) > 0
         assert documents.metadata.height in (0, len(documents))
+
+
+def test_footnotes_below_a_table_are_left_out(saved):
+    below = [["Total", "", "1199", ""], [], ["Source: the council"], ["Figures are rounded"], []]
+    reading = read_input(saved(delimited([HEADER, *ROWS, *below])))
+    assert contents(reading) == CLEAN and "'Source: the council'" in noted(reading)
+    kept = read_input(saved("text,score\nAll was well,1\nNote: this is my view,\n"))
+    assert texts(kept) == ["All was well", "Note: this is my view"]
+
+
+def test_quotes_in_two_rows_of_a_tab_file_swallow_nothing(saved):
+    lines = ['"I said so', "more text", 'and it is 5"', "last one"]
+    path = saved("id\ttext\n" + "".join(f"{n}\t{line}\n" for n, line in enumerate(lines)), "a.tsv")
+    assert texts(read_input(path)) == lines
+
+
+def test_a_form_whose_question_is_an_instruction(saved):
+    path = saved("Name,Tell us about your visit to the clinic.\nAna,It was fine\nBo,A long wait\n")
+    assert contents(read_input(path))[1:] == (
+        ["It was fine", "A long wait"],
+        {"name": ["Ana", "Bo"]},
+    )
+
+
+@pytest.mark.parametrize("opened", [io.StringIO(CSV), io.BytesIO(gzip.compress(CSV.encode()))])
+def test_an_open_file_reads_like_its_path(opened):
+    assert contents(read_input(opened)) == CLEAN
+
+
+def test_a_mistyped_name_among_files_is_not_a_document(saved):
+    with pytest.raises(InputError, match=r"no file or folder 'absent\.csv'"):
+        read_input([str(saved(CSV)), "absent.csv"])

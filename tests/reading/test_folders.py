@@ -133,3 +133,40 @@ def test_two_folders_with_the_same_file_names(saved, tmp_path, monkeypatch):
 def test_html_blocks_never_run_together(saved, blocks):
     path = saved("<body>" + "".join(f"<{tag}>{text}</{tag}>" for tag, text in blocks), "a.html")
     assert texts(read_input(path, encoding="utf-8")) == ["\n\n".join(text for _, text in blocks)]
+
+
+def test_a_file_is_what_its_bytes_say_whatever_its_name(saved, tmp_path):
+    saved(pdf_file("Roses need water"), "attachment")
+    saved(word_file("One", "two", "three"), "letter.txt")
+    saved(r"{\rtf1\ansi Hello}", "memo.txt")
+    saved(zipped({"a.txt": "Packed"}), "more")
+    reading = read_input(tmp_path)
+    assert texts(reading) == ["Roses need water", "One\n\ntwo\n\nthree", "", ""]
+    assert "'memo.txt' is RTF" in noted(reading) and "'more' is not one" in noted(reading)
+
+
+def test_details_beside_each_document_do_not_take_its_place(saved, tmp_path):
+    for name in ("one", "two"):
+        saved(pdf_file(f"Report {name}"), f"{name}.pdf")
+        saved('{"title": "A report"}', f"{name}.json")
+    assert texts(read_input(tmp_path)) == ["Report one", "Report two"]
+
+
+def test_a_table_beside_its_description_is_still_read(saved, tmp_path):
+    saved("id,text\na,one two\n", "posts.csv")
+    saved("About the posts", "posts.txt")
+    assert texts(read_input(tmp_path)) == ["one two"]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("报告", "utf-8"), ("résumé", "cp437")])
+def test_names_in_a_zip_file_that_states_no_encoding(saved, name, encoding):
+    archive = zipped({"xxxxxx.txt": "Words"}).replace(b"xxxxxx", name.encode(encoding))
+    assert contents(read_input(saved(archive, "a.zip")))[0] == [f"{name}.txt"]
+
+
+def test_a_project_is_not_documents(saved, tmp_path):
+    saved("Words", "a.txt")
+    saved("", "unfinished/themery.lock")
+    assert "themery.lock" not in noted(read_input(tmp_path))
+    with pytest.raises(InputError, match="is a Themery project"):
+        read_input(tmp_path / "unfinished")

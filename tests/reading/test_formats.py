@@ -200,3 +200,37 @@ def test_a_missing_file_and_an_unknown_format(tmp_path):
         read_input(tmp_path / "posts.csv")
     with pytest.raises(SettingError, match=r"no format 'dbf'.*csv"):
         read_input(["a"], format="dbf")
+
+
+def test_the_sheet_with_the_columns_wanted_beats_one_with_more_text(saved):
+    book = workbook(
+        Log=[["notes"], ["Very many words, and yet not the ones wanted"]],
+        Replies=[["Reply"], ["Too slow."]],
+    )
+    path = saved(book, "a.xlsx")
+    assert texts(read_input(path, text="reply")) == ["Too slow."]
+    assert texts(read_input(path, like={"text": ["Reply"]})) == ["Too slow."]
+
+
+def test_lines_of_keywords_are_not_a_table(saved):
+    lines = ["wheat, barley", "violin, piano", "mast, keel"]
+    assert texts(read_input(saved("\n".join(lines), "a.txt"))) == lines
+
+
+def test_json_arrays_under_a_header_are_rows(saved):
+    assert contents(read_input(saved(json.dumps({"values": [HEADER, *ROWS]}), "a.json"))) == CLEAN
+    assert texts(read_input(saved('[["red", "fox"], ["hen"]]', "b.json"))) == ["red; fox", "hen"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.xls", "<html><table><tr><td>text<tr><td>one<tr><td>two</table>", "save as xlsx"),
+        ("a.xml", '<?xml version="1.0"?>\n<docs>\n<doc>one</doc>\n</docs>', "is XML"),
+        ("a.pptx", samples.zipped({"[Content_Types].xml": "<a/>"}), "Save it as PDF"),
+    ],
+    ids=["xls", "xml", "pptx"],
+)
+def test_a_format_that_would_be_misread_is_named(saved, name, content, advice):
+    with pytest.raises(InputError, match=advice):
+        read_input(saved(content, name))

@@ -178,3 +178,15 @@ def test_any_numbers_come_back(numbers):
 def test_typing_never_drops_a_value(cells, name):
     for cell, value in zip(cells, read_column(cells, name)[0], strict=True):
         assert value is not None or cell.strip() in ("", "-", ".")
+
+
+def test_a_short_year_in_front_is_not_taken_for_the_day():
+    def dates(*values, **options):
+        return read_column(values, "date", date="date", **options)[0]
+
+    expected = [date(2024, 1, 15), date(2024, 2, 20)]
+    with pytest.raises(InputError, match="%y-%m-%d"):
+        dates("24-01-15", "24-02-20")
+    assert dates("24-01-15", "24-02-20", date_format="%y-%m-%d") == expected
+    assert dates("15-01-24", "20-02-24") == dates("24年1月15日", "24年2月20日") == expected
+    assert dates("Mon, 15 Jan 2024 01:00:00 +0100 (CET)") == expected[:1]

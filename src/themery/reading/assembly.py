@@ -65,7 +65,10 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
 
-    if not columns["id"] and not wishes.declines("id", table) and (name := roles.pick_id(rest)):
+    picks_id = not columns["id"] and not wishes.declines("id", table)
+    # A fit that did without ids may have declined this very column, for its repeats.
+    had_none = bool(wishes.like) and "id" not in wishes.like
+    if picks_id and (name := roles.pick_id(rest, only_sound=had_none)):
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
     ids = (

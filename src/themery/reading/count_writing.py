@@ -31,8 +31,9 @@ def write_counts(corpus: Corpus, path: str | os.PathLike[str], format: str) -> l
     path, format = Path(path), format_named(format)
     if format not in COUNT_FORMATS:
         raise SettingError(f"Counts are written as {', '.join(COUNT_FORMATS)}, not {format}.")
-    if path.is_dir():
-        raise SettingError(f"{str(path)!r} is a folder. Give the name of a file.")
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a device or a pipe"
+        raise SettingError(f"{str(path)!r} is {kind}. Give the name of a file.")
     contents = {path: _WRITERS[format](corpus)}
     try:
         if format in MATRIX_FORMATS:
@@ -66,6 +67,7 @@ def _check_replaceable(side: Path, path: Path) -> None:
 
 def _write_together(contents: dict[Path, Iterator[str]]) -> None:
     """Write every file aside, then move them in. Old counts never meet a new vocabulary."""
+    contents = {path.resolve(): pieces for path, pieces in contents.items()}  # Links stay links.
     mark = secrets.token_hex(4)
     new, old = (
         {path: path.with_name(f".{path.name}.{mark}.{age}") for path in contents}
@@ -74,6 +76,9 @@ def _write_together(contents: dict[Path, Iterator[str]]) -> None:
     with ExitStack() as cleanup:
         for path, pieces in contents.items():
             cleanup.callback(new[path].unlink, missing_ok=True)
+            new[path].touch(exist_ok=False)
+            if path.exists():  # A private file stays private.
+                new[path].chmod(path.stat().st_mode | 0o200)
             _write(new[path], pieces, packed=path.suffix == ".gz")
         with ExitStack() as undo:
             for path in filter(Path.exists, contents if len(contents) > 1 else ()):
@@ -88,7 +93,7 @@ def _write_together(contents: dict[Path, Iterator[str]]) -> None:
 
 
 def _write(path: Path, pieces: Iterable[str], packed: bool) -> None:
-    with path.open("xb") as file:
+    with path.open("wb") as file:
         with ExitStack() as stack:
             out = stack.enter_context(gzip.GzipFile("", "wb", 6, file, 0)) if packed else file
             for piece in pieces:

@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime
 
+import numpy as np
 import polars as pl
 
 from themery.core.errors import InputError, SettingError
@@ -34,7 +35,7 @@ _TIME = (
     r"(?:t|\s)\s*(?:at )?(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt|(?P<zone>[ecmp][sd]t|ces?t))?"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>[01]?\d):?(?P<zone_minute>\d\d)?)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>[01]?\d):?(?P<zone_minute>\d\d)?(?: \([a-z ]+\))?)?"
 )
 _FILLER = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|\b(of|de)\b|(?<=\d)(st|nd|rd|th|er)\b"
@@ -48,7 +49,7 @@ Readings = tuple[date | None, date | None]
 
 
 class AmbiguousDatesError(InputError):
-    """Day-first and month-first both fit every value."""
+    """More than one order of day, month and year fits every value."""
 
 
 def parse_dates(values: pl.Series, date_format: str | None, *, partial: bool) -> pl.Series:
@@ -127,9 +128,25 @@ def _from_spellings(values: pl.Series, order: str | None, partial: bool) -> pl.S
                 f"or --date-format {_MONTH_FIRST}."
             )
         order = _DAY_FIRST if day_first.null_count() <= month_first.null_count() else _MONTH_FIRST
+        _refuse_year_first(distinct, day_first if order == _DAY_FIRST else month_first, values.name)
     chosen = day_first if order == _DAY_FIRST else month_first
     midnights = days.replace_strict(distinct, chosen, default=None, return_dtype=pl.Date)
     return midnights.cast(pl.Datetime("us")) + _times_of_day(plain)
+
+
+def _refuse_year_first(days: pl.Series, read: pl.Series, name: str) -> None:
+    """24-01-15 and 24-02-20 fit day first, but are weeks apart if they start with the year."""
+    if len(days) < 2 or not days.str.contains(r"^[0-9]{2}[-/.][0-9]{2}[-/.][0-9]{2}$").all():
+        return
+    other = pl.Series([_date(day[:2], day[3:5], day[6:]) for day in days], dtype=pl.Date)
+    if other.has_nulls() or read.has_nulls():
+        return
+    spans = [np.ptp(dates.to_numpy()) for dates in (other, read)]
+    if spans[0] < spans[1]:
+        raise AmbiguousDatesError(
+            f"Dates in the column {name!r}, such as {days[0]!r}, may start with the year. Say with "
+            f"--date-format %y{days[0][2]}%m{days[0][2]}%d, {_DAY_FIRST} or {_MONTH_FIRST}."
+        )
 
 
 def _times_of_day(plain: pl.Series) -> pl.Series:
@@ -167,7 +184,7 @@ def _readings(text: str, partial: bool) -> Readings:
         found = _date(year, 3 * int(quarter) - 2, 1)
     elif words:
         pass
-    elif len(numbers) == 3 and lengths[0] == 4:
+    elif len(numbers) == 3 and (lengths[0] == 4 or re.match(r"\d+ ?[年년]", text)):
         found = _date(*numbers)
     elif len(numbers) == 3 and (partial or lengths[2] == 4 or "/" in text):
         first, second, year = numbers

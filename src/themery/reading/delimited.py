@@ -54,7 +54,7 @@ def read_delimited(stream: Stream, options: Options) -> Table:
     if options.format == "tsv":
         dialect = replace(dialect, separator="\t")
     try:
-        return _read(stream, dialect, options)
+        table = _read(stream, dialect, options)
     except _QuoteError as error:
         # Other writers escape quotes with a backslash, or give them no meaning at all.
         others = [replace(dialect, escape="\\")] if '\\"' in stream.read_text() else []
@@ -62,11 +62,17 @@ def read_delimited(stream: Stream, options: Options) -> Table:
             others.append(replace(dialect, quoted=False))
         for other in others:
             if _is_regular(stream, other):
-                table = _read(stream, other, options)
-                if not other.quoted:
-                    table.notes.append(f"Read the quotation marks in {stream.name} as text.")
-                return table
+                return _read(stream, other, options)
         raise InputError(str(error)) from None
+    # Where quotes mean nothing, one that opens a text and one that ends a later text still pair up.
+    unquoted = replace(dialect, quoted=False)
+    if dialect.separator == "\t" and _has_rows_in_a_cell(table) and _is_regular(stream, unquoted):
+        return _read(stream, unquoted, options)
+    return table
+
+
+def _has_rows_in_a_cell(table: Table) -> bool:
+    return any(column.str.contains(r"\n[^\t\n]+\t").any() for column in table.frame)
 
 
 def _is_regular(stream: Stream, dialect: Dialect) -> bool:
@@ -97,6 +103,8 @@ def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
         )
         problem.unclosed = "end of data" in str(error)
         raise problem from None
+    if not dialect.quoted:
+        table.notes.append(f"Read the quotation marks in {stream.name} as text.")
     table.point_is_decimal = dialect.separator != ";"
     return table
 
@@ -136,6 +144,8 @@ def is_table(sample: str, expected: Sequence[str]) -> bool:
     rows = _sample_rows(dialect, sample.splitlines(keepends=True))
     if dialect.skipped_lines or any(_is_header(row, expected) for row in rows[:5]):
         return True
+    if dialect.spaced:  # Lines of keywords or of clauses, with no sign of a header.
+        return False
     widths = {len(row) for row in rows[:-1] or rows}
     return len(widths) == 1 and (dialect.separator == "\t" or not any(map(is_prose, rows[0])))
 

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,13 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.reading import limits
 from themery.reading.extraction import EXTRACTORS
-from themery.reading.formats import DOCUMENT_SUFFIXES, TABLE_SUFFIXES, format_of, read_table
+from themery.reading.formats import (
+    DOCUMENT_SUFFIXES,
+    TABLE_SUFFIXES,
+    format_by_signature,
+    format_of,
+    read_table,
+)
 from themery.reading.streams import (
     Stream,
     file_errors,
@@ -29,6 +35,7 @@ from themery.reading.table import Options, Table, counted, listed, string_column
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
 _MOST_REASONS = 20
+_UTF8_NAME = 0x800
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,8 @@ class Member:
 
 def read_folder(folder: Path, options: Options) -> list[Table]:
     name = repr(str(folder))
+    if _is_project(folder):
+        raise InputError(f"{name} is a Themery project. Give the documents themselves.")
     members, size = [], 0
     for path, entry in _walk(folder, ""):
         is_file = entry.is_file()
@@ -53,13 +62,17 @@ def read_folder(folder: Path, options: Options) -> list[Table]:
     return _read_members(members, name, options)
 
 
+def _is_project(folder: Path) -> bool:
+    return any(os.access(folder / name, os.F_OK) for name in ("project.sqlite", "themery.lock"))
+
+
 def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with file_errors(repr(str(folder))), os.scandir(folder) as entries:
         visible = [entry for entry in entries if not _SYSTEM_FILE.search(entry.name)]
     for entry in visible:
         if not entry.is_dir(follow_symlinks=False) or not os.access(entry, os.R_OK | os.X_OK):
             yield prefix + entry.name, entry
-        elif entry.name != "__MACOSX" and not Path(entry, "project.sqlite").exists():
+        elif entry.name != "__MACOSX" and not _is_project(Path(entry)):
             yield from _walk(Path(entry), f"{prefix}{entry.name}/")
 
 
@@ -79,7 +92,11 @@ def read_zip(stream: Stream, options: Options) -> list[Table]:
 
 
 def _member_path(info: zipfile.ZipInfo) -> str:
-    return info.filename.replace("\\", "/").removeprefix("./")
+    name = info.filename
+    if not info.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 names without saying so.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/").removeprefix("./")
 
 
 @contextmanager
@@ -105,9 +122,12 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
     documents = [member for member in files if _document_format(member.path)]
     n_documents = sum(not _ABOUT_THE_DATA.fullmatch(member.path) for member in documents)
+    # An export may put each document's details beside it, as a.json beside a.pdf.
+    stems = {_stem(member.path) for member in documents}
+    n_tables = sum(_stem(member.path) not in stems for member in tables)
     if options.format in EXTRACTORS:
         chosen, result = files, [read_documents(files, name, options)]
-    elif options.format or len(tables) >= max(n_documents, 1):
+    elif options.format or n_tables >= max(n_documents, 1) or n_documents == len(tables) == 1:
         chosen = tables or documents
         result = [_read_table(member, options) for member in chosen]
     else:
@@ -129,6 +149,10 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
     return result
 
 
+def _stem(path: str) -> str:
+    return path.lower().removesuffix(".gz").removesuffix(suffix_of(path))
+
+
 def _natural_order(path: str) -> tuple[str, str]:
     """Puts 2.txt before 10.txt, in the same order on every system."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path), path
@@ -138,6 +162,14 @@ def _read_table(member: Member, options: Options) -> Table:
     assert member.open is not None
     with member.open() as stream:
         return read_table(stream, format_of(stream, options), options)
+
+
+def _text_of(stream: Stream, options: Options) -> str:
+    # A download or an attachment often has no extension, and its bytes must not pass for words.
+    found = format_by_signature(stream) or options.format or _document_format(stream.path) or "text"
+    if found not in EXTRACTORS:
+        raise InputError(f"{stream.name} is not one document, so it must be read on its own.")
+    return EXTRACTORS[found](stream)
 
 
 def read_documents(members: list[Member], name: str, options: Options) -> Table:
@@ -151,9 +183,7 @@ def read_documents(members: list[Member], name: str, options: Options) -> Table:
             assert member.open is not None
             try:
                 with member.open() as stream:
-                    text = EXTRACTORS[options.format or _document_format(member.path) or "text"](
-                        stream
-                    )
+                    text = _text_of(stream, options)
                 if options.encoding is None and stream.notes():
                     recoded.append(f"{member.path} ({stream.encoding})")
             except InputError as error:

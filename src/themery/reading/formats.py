@@ -110,20 +110,11 @@ def format_of(stream: Stream, options: Options) -> str:
     """The format that was asked for, or else the one that the bytes and the extension show."""
     if options.format:
         return options.format
-    head, suffix = stream.head(16), suffix_of(stream.path)
-    if not head:
+    if not stream.head(1):
         raise InputError(f"{stream.name} is empty.")
-    for signature, advice in _UNSUPPORTED.items():
-        if head.startswith(signature):
-            raise InputError(f"{stream.name} is {advice}.")
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _format_of_zip(stream)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        if suffix in (".doc", ".docx"):
-            raise InputError(f"{stream.name} is an old or locked Word file. Save it as docx.")
-        return "xlsx"
-    if head.startswith((b"PAR1\x15", b"%PDF-")):
-        return "pdf" if head.startswith(b"%") else "parquet"
+    if signed := format_by_signature(stream):
+        return signed
+    suffix = suffix_of(stream.path)
     by_suffix = _SUFFIXES.get(suffix)
     # Many programs write tab-separated text and call it .xls.
     if by_suffix in (None, "text") or suffix == ".xls":
@@ -131,9 +122,28 @@ def format_of(stream: Stream, options: Options) -> str:
     return by_suffix or "lines"
 
 
+def format_by_signature(stream: Stream) -> str | None:
+    """The format that the first bytes prove, whatever the file is called."""
+    head = stream.head(16)
+    for signature, advice in _UNSUPPORTED.items():
+        if head.startswith(signature):
+            raise InputError(f"{stream.name} is {advice}.")
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _format_of_zip(stream)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        if suffix_of(stream.path) in (".doc", ".docx"):
+            raise InputError(f"{stream.name} is an old or locked Word file. Save it as docx.")
+        return "xlsx"
+    if head.startswith((b"PAR1\x15", b"%PDF-")):
+        return "pdf" if head.startswith(b"%") else "parquet"
+    return None
+
+
 def _format_of_zip(stream: Stream) -> str:
     names = open_zip(stream).namelist()
     if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names):
+        if (suffix := suffix_of(stream.path)) in (".pptx", ".odp", ".odt"):
+            raise InputError(f"{stream.name} cannot be read as {suffix[1:]}. Save it as PDF.")
         return "docx" if any(name.startswith("word/") for name in names) else "xlsx"
     return "zip"
 
@@ -150,8 +160,16 @@ def _format_of_text(stream: Stream, options: Options) -> str:
         return counts
     if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*"\s*[,\]]', sample):
         return "json"
-    if re.match(r"\s*<(!doctype html|html)", sample, re.IGNORECASE):
+    if suffix_of(stream.path) == ".xls" and sample.lstrip().startswith("<"):
+        raise InputError(
+            f"{stream.name} is HTML or XML. Open it in a spreadsheet, and save as xlsx."
+        )
+    if re.match(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", sample, re.IGNORECASE):
         return "html"
+    if sample.lstrip().startswith("<?xml"):
+        raise InputError(
+            f"{stream.name} is XML. Convert it to CSV or JSON, or give --format lines."
+        )
     if written and lines.is_mallet(written, options):
         return "mallet"
     is_markdown = suffix_of(stream.path) in (".md", ".markdown", ".rst")

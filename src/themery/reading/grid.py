@@ -16,6 +16,8 @@ _SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
 _BATCH_CELLS = 8192
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
 
+_FOOTNOTE = re.compile(r"\s*(sources?|notes?|quelle|fuente|fonte|来源|注)\s*[:：]", re.IGNORECASE)
+
 
 class RowTooLongError(Exception):
     """A row has a value beyond the header's last column."""
@@ -96,6 +98,17 @@ def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
     return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows)])
 
 
+def _footnotes(frame: pl.DataFrame, blank: pl.Series) -> list[int]:
+    """The rows after the last gap, if they are lone cells that start as "Source: ..." does."""
+    written = (~blank).arg_true()
+    gaps = blank.head(written[-1] if len(written) else 0).arg_true()
+    if gaps.is_empty() or not 0 < written[-1] - gaps[-1] <= MOST_ROWS_ABOVE:
+        return []
+    rows = list(range(gaps[-1] + 1, written[-1] + 1))
+    alone = all(filled([cell or "" for cell in frame.row(row)]) == [0] for row in rows)
+    return rows if alone and _FOOTNOTE.match(frame.item(rows[0], 0)) else []
+
+
 def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
     """Drop what is no document: blank rows, the header again, and a closing total or fence."""
     if not frame.width:
@@ -107,6 +120,12 @@ def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.D
     named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
     blank, header = frame.select(blank=~written, header=named)
     kept = ~(blank | header)
+    if footnotes := _footnotes(frame, blank):
+        kept = kept.scatter(footnotes, False)
+        first = listed([frame.item(row, 0) for row in footnotes])
+        notes.append(
+            f"Left out {counted(len(footnotes), 'row')} below the table in {name}: {first}."
+        )
     end = int(kept.arg_true()[-1]) + 1 if kept.any() else 0
     for mask, noun in ((blank, "wholly blank row"), (header, "repeated header")):
         if count := int(mask.head(end).sum()):

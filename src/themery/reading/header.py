@@ -11,6 +11,8 @@ Row = list[str]
 MOST_ROWS_ABOVE = 30
 _VALUE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+# What a form asks beside its open questions, whose wording may read as prose.
+_FORM_FIELDS = frozenset(("name", "age", "email", "emailaddress", "gender", "respondent"))
 
 
 def filled(row: Row) -> list[int]:
@@ -119,6 +121,7 @@ def _names_columns(row: Row, below: list[Row]) -> bool:
     for position, values in columns.items():
         if values and not is_value(row[position]) and all(map(is_value, values)):
             return True
-    if _has_values(row) or any(is_prose(row[position]) for position in cells):
+    is_form = not _FORM_FIELDS.isdisjoint(name_key(row[position]) for position in cells)
+    if _has_values(row) or (not is_form and any(is_prose(row[position]) for position in cells)):
         return False
     return not any(row[position] in values for position, values in columns.items())

@@ -1,5 +1,6 @@
 """The one way in: any source becomes documents, with notes on how it was understood."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +15,17 @@ from themery.reading import folders
 from themery.reading.assembly import Wishes, assemble
 from themery.reading.counts import MATRIX_FORMATS, read_counts
 from themery.reading.extraction import EXTRACTORS
-from themery.reading.formats import DOCUMENT_SUFFIXES, format_named, format_of, read_table
+from themery.reading.formats import (
+    DOCUMENT_SUFFIXES,
+    TABLE_SUFFIXES,
+    format_named,
+    format_of,
+    read_table,
+)
 from themery.reading.frames import cell_text, table_of_frame
 from themery.reading.joining import join_tables
 from themery.reading.records import frame_of_records
-from themery.reading.streams import STANDARD_INPUT, Stream, open_path, suffix_of
+from themery.reading.streams import STANDARD_INPUT, Stream, open_file, open_path, suffix_of
 from themery.reading.table import Options, Table, string_column
 
 if TYPE_CHECKING:
@@ -62,9 +69,9 @@ def read_input(
     """Read documents from files, folders, a frame or strings.
 
     Args:
-        source: A path, "-" for standard input, a list of paths, a Polars or pandas frame or
-            series, or a list of strings. Strings in a list are documents unless every one names
-            a file or folder.
+        source: A path, "-" for standard input, a list of paths, an open file, a Polars or
+            pandas frame or series, or a list of strings. Strings in a list are documents unless
+            every one is the name of a file or folder.
         text: The text column, or several to join with a blank line. Picked when left out.
         id: The id column, or "none" for row numbers.
         date: The date column, or "none".
@@ -85,9 +92,12 @@ def read_input(
     if isinstance(source, str | os.PathLike):
         source = [Path(source)] if source != "" else []
     table = table_of_frame(source)
-    items = [] if table else _items(source)
+    items = [] if table or isinstance(source, io.IOBase) else _items(source)
     if table:
         tables = [table]
+    elif not items:
+        with open_file(source, encoding) as stream:
+            tables = _tables_in(stream, format_of(stream, options), options)
     elif not _are_paths(items):
         tables = [_table_of_items(items)]
     elif _are_documents(paths := [_expanded(item) for item in items], options, wishes):
@@ -136,8 +146,15 @@ def _are_paths(items: list[Any]) -> bool:
         if not all(isinstance(item, str | os.PathLike) for item in items):
             raise InputError("A list that has paths in it must have only paths.")
         return True
+    return all(isinstance(item, str) and _is_file_name(item) for item in items)
+
+
+def _is_file_name(item: str) -> bool:
     # Unlike pathlib's, this check takes an empty or overlong string calmly.
-    return all(isinstance(item, str) and (item == "-" or os.path.exists(item)) for item in items)  # noqa: PTH110
+    if item == "-" or os.path.exists(item):  # noqa: PTH110
+        return True
+    # A mistyped name must not turn a list of files into a list of documents.
+    return len(item.split()) == 1 and suffix_of(item) in DOCUMENT_SUFFIXES | TABLE_SUFFIXES
 
 
 def _are_documents(paths: list[Path], options: Options, wishes: Wishes) -> bool:

@@ -30,7 +30,7 @@ def read_json(stream: Stream, options: Options) -> Table:
             if not first:
                 raise InputError(f"{stream.name} is empty.")
             if len(first) == 1:
-                records = _records_in(first.pop(), options, stream.name, notes)
+                records = _under_header(_records_in(first.pop(), options, stream.name, notes))
             else:
                 records = chain(first, values)
             return Table(stream.name, frame_of_records(records, stream.name), notes=notes)
@@ -81,7 +81,7 @@ def _records_in(value: Any, options: Options, name: str, notes: list[str]) -> It
             return (dict(zip(names, row, strict=True)) for row in value["data"])
     path, found = max(_lists_in(value, ""), key=lambda item: len(item[1]), default=("", []))
     if found and all(isinstance(part, list) and len(part) == len(found) for part in parts):
-        if not isinstance(found[0], dict):
+        if not isinstance(found[0], dict if len(parts) > 1 else dict | list):
             return (dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True))
     elif parts and all(isinstance(part, dict) for part in parts):
         if named and all(part.keys() == parts[0].keys() for part in parts):
@@ -94,6 +94,20 @@ def _records_in(value: Any, options: Options, name: str, notes: list[str]) -> It
     if not named and len(parts) > 1 and all(isinstance(part, str | None) for part in parts):
         return ({"id": key, "text": text} for key, text in value.items())
     return [value]
+
+
+def _under_header(records: Iterable[Any]) -> Iterable[Any]:
+    """Arrays below an array of column names, as spreadsheets export them, become records."""
+    if not isinstance(records, list) or len(records) < 2:
+        return records
+    header = records[0]
+    if not all(isinstance(row, list) and len(row) <= len(header) for row in records):
+        return records
+    names = distinct_names(map(str, header))
+    # Lists of tokens look alike, but the first is seldom the longest and holds such a name.
+    if KNOWN_NAMES.isdisjoint(map(name_key, names)):
+        return records
+    return (dict(zip(names, row, strict=False)) for row in records[1:])
 
 
 def _lists_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:

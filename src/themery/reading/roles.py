@@ -81,12 +81,15 @@ def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:
     return (parts[0].fill_null("") if parts[0].has_nulls() else parts[0]).alias("text")
 
 
-def pick_id(frame: pl.DataFrame) -> str | None:
-    """A column called id; or one such as post_id, if it does tell the rows apart."""
+def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:
+    """A column called id; or one such as post_id, if it does tell the rows apart.
+
+    With `only_sound`, a column called id has to tell them apart too.
+    """
     for key in names.ID_NAMES + names.LIKELY_ID_NAMES:
         if (name := find_name(key, frame.columns)) is not None:
             blank = is_blank(frame[name])
-            if key in names.ID_NAMES and not blank.all():
+            if key in names.ID_NAMES and not only_sound and not blank.all():
                 return name
             if not blank.any() and as_text(frame[name]).str.strip_chars().is_unique().all():
                 return name

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from python_calamine import (
     CalamineError,
@@ -15,8 +16,8 @@ from themery.core.errors import InputError, UnknownError
 from themery.reading import limits
 from themery.reading.frames import cell_text
 from themery.reading.grid import table_of_rows
-from themery.reading.header import Row
-from themery.reading.names import find_name
+from themery.reading.header import MOST_ROWS_ABOVE, Row
+from themery.reading.names import find_name, name_key
 from themery.reading.streams import Stream, open_zip
 from themery.reading.table import Options, Table, listed
 
@@ -29,7 +30,11 @@ def read_workbook(stream: Stream, options: Options) -> Table:
         with CalamineWorkbook.from_filelike(stream.data) as workbook:
             names = _sheets_to_try(workbook, options.sheet, stream.name)
             sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            sheet = max(sheets, key=_amount_of_text) if len(names) > 1 else next(sheets)
+            sheet = (
+                max(sheets, key=lambda sheet: _promise(sheet, options.columns))
+                if len(names) > 1
+                else next(sheets)
+            )
     except PasswordError:
         raise InputError(f"{stream.name} has a password. Save a copy without one.") from None
     except CalamineError as error:
@@ -39,7 +44,8 @@ def read_workbook(stream: Stream, options: Options) -> Table:
     table = table_of_rows(_rows(sheet), stream.name, options.columns)
     if len(names) > 1:
         others = listed([name for name in names if name != sheet.name])
-        note = f"Read the sheet {sheet.name!r}, which has the most text. --sheet picks {others}."
+        reason = "the columns wanted" if _columns_in(sheet, options.columns) else "the most text"
+        note = f"Read the sheet {sheet.name!r}, which has {reason}. --sheet picks {others}."
         table.notes.insert(0, note)
     return table
 
@@ -66,8 +72,16 @@ def _cells(sheet: CalamineSheet) -> Iterator[list[object]]:
     return sheet.iter_rows() if sheet.height else iter(())  # type: ignore[return-value]
 
 
-def _amount_of_text(sheet: CalamineSheet) -> int:
-    return sum(len(cell) for row in _cells(sheet) for cell in row if isinstance(cell, str))
+def _columns_in(sheet: CalamineSheet, wanted: Sequence[str]) -> int:
+    """The most of these names that one row near the top has. A codebook lists them downwards."""
+    keys = set(map(name_key, wanted))
+    top = islice(filter(None, _rows(sheet)), MOST_ROWS_ABOVE if keys else 0)
+    return max((len(keys.intersection(map(name_key, row))) for row in top), default=0)
+
+
+def _promise(sheet: CalamineSheet, wanted: Sequence[str]) -> tuple[int, int]:
+    text = sum(len(cell) for row in _cells(sheet) for cell in row if isinstance(cell, str))
+    return _columns_in(sheet, wanted), text
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 from themery.core.errors import InputError, SettingError
 from themery.reading import limits
@@ -106,6 +106,18 @@ def open_path(path: Path, encoding: str | None = None, shown: str = "") -> Itera
             limits.BYTES.check(status.st_size, stream.name)
             if not stat.S_ISREG(status.st_mode):
                 stream.data = spooled(stream.data, stream.name, stack)
+        yield unpacked(stream, stack)
+
+
+@contextmanager
+def open_file(file: IO[Any], encoding: str | None = None) -> Iterator[Stream]:
+    """What is left of a file that the caller has opened, for text or for bytes."""
+    name = getattr(file, "name", None)
+    stream = Stream(name if isinstance(name, str) else "open file", io.BytesIO(), encoding)
+    with ExitStack() as stack, file_errors(stream.name):
+        if isinstance(file, io.TextIOBase):
+            file, stream.encoding = io.BytesIO(file.read().encode(errors="replace")), "utf-8"
+        stream.data = spooled(file, stream.name, stack)
         yield unpacked(stream, stack)
 
 
