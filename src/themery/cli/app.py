@@ -1,6 +1,7 @@
 """The `themery` command: finds the subcommands, runs one, and turns mishaps into messages."""
 
 import gc
+import glob
 import io
 import os
 import pkgutil
@@ -19,6 +20,7 @@ from themery.core.errors import Cancelled, ThemeryError
 
 # What a shell reports for a process ended by SIGINT and by SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+_TAKE_PATTERNS = (["--tokenizer"], ["--search"])
 
 
 def _show_version(asked: bool) -> None:
@@ -100,6 +102,16 @@ def _explain(problem: BaseException) -> int:
     return 1
 
 
+def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
+    """What a Unix shell makes of `speeches/*.txt`. Those of Windows leave it to the program."""
+    expanded: list[str] = []
+    for argument in arguments:
+        is_wild = bool({"*", "?"} & set(argument)) and expanded[-1:] not in _TAKE_PATTERNS
+        matches = glob.glob(argument.replace("[", "[[]")) if is_wild else []  # noqa: PTH207
+        expanded += sorted(matches) or [argument]
+    return expanded
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -109,7 +121,7 @@ def main() -> None:
     # Importing makes many objects that all stay alive, so searching them for garbage is
     # wasted, both on the way in and on the way out.
     gc.set_threshold(200_000)
-    status = run(sys.argv[1:])
+    status = run(with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:])
     gc.freeze()
     if status:  # Output that could not be written would be tried again, with a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
