@@ -1,8 +1,9 @@
 """Text to counts: against `CountVectorizer`, and at ten times the size in each script.
 
-Parts: `english`, `chinese`, `scaling`. Each run is a new process, so that loading dictionaries and
-the language identifier is counted on both sides. Importing is not. Both sides start from a list of
-strings, use their default settings, and end with a sparse count matrix.
+Parts: `english`, `chinese`, `scaling`. Each run is a new process, so that loading dictionaries,
+the language identifier and compiled kernels is counted. Importing libraries and starting Numba is
+timed apart, as start-up. Both sides start from a list of strings, use their default settings, and
+end with a sparse count matrix.
 """
 
 import statistics
@@ -10,7 +11,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,11 +24,20 @@ CHINESE = ("shopping_reviews_zh", "thucnews_titles_zh")
 OTHER_SCRIPTS = ("ru", "el", "ar", "hi", "si", "ta", "th", "ko", "ja")
 
 
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # The growth of resident memory, at its peak.
+    start_up: float
+
+
 def _themery() -> Counter:
     import scipy.sparse  # noqa: F401
 
+    from themery.kernels import scanning, tokens  # noqa: F401
     from themery.text import from_texts
 
+    # Numba imports the rest of itself at the first call of any kernel.
+    tokens.renumber(np.empty(0, np.int32), np.empty(0, np.int32))
     return lambda texts: from_texts(texts).counts
 
 
@@ -45,30 +55,29 @@ def _jieba() -> Counter:
     return CountVectorizer(tokenizer=jieba.lcut, token_pattern=None).fit_transform
 
 
-def _one_run(tool: Callable[[], Counter], texts: list[str]) -> tuple[float, float]:
-    """Seconds, and the megabytes by which resident memory grew at its peak."""
+def _one_run(tool: Callable[[], Counter], texts: list[str]) -> Run:
     import psutil
 
-    count, process, done = tool(), psutil.Process(), threading.Event()
+    start_up, count = timed(tool)
+    process, done = psutil.Process(), threading.Event()
     sizes = [process.memory_info().rss]
 
     def watch() -> None:
-        while not done.wait(0.02):
+        while not done.wait(0.01):
             sizes.append(process.memory_info().rss)
 
     threading.Thread(target=watch, daemon=True).start()
     seconds, _ = timed(lambda: count(texts))
     done.set()
-    return seconds, (max(*sizes, process.memory_info().rss) - sizes[0]) / 1e6
+    return Run(seconds, (max(*sizes, process.memory_info().rss) - sizes[0]) / 1e6, start_up)
 
 
-def _measure(bench: Bench, tool: Callable[[], Counter], texts: pl.Series) -> tuple[float, float]:
+def _measure(bench: Bench, tool: Callable[[], Counter], texts: pl.Series) -> Run:
     results = []
     for _ in range(bench.runs):
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             results.append(pool.submit(_one_run, tool, texts.to_list()).result())
-    seconds, megabytes = zip(*results, strict=True)
-    return statistics.median(seconds), statistics.median(megabytes)
+    return Run(*map(statistics.median, zip(*results, strict=True)))
 
 
 def _megabytes(texts: pl.Series) -> float:
@@ -77,11 +86,13 @@ def _megabytes(texts: pl.Series) -> float:
 
 def _compare(bench: Bench, name: str, peer: Callable[[], Counter], corpora: list[str]) -> None:
     columns = ["Corpus", "MB", "Themery s", "Peer s", "Ratio", "Themery peak MB", "Peer peak MB"]
+    columns += ["Themery start-up s", "Peer start-up s"]
     table = Table(f"Text to counts against {name}", columns)
     for corpus in corpora:
         texts = bench.frame(corpus)["text"].fill_null("")
-        (ours, our_peak), (theirs, peak) = (_measure(bench, t, texts) for t in (_themery, peer))
-        table.row(corpus, _megabytes(texts), ours, theirs, theirs / ours, our_peak, peak)
+        runs = [_measure(bench, tool, texts) for tool in (_themery, peer)]
+        (ours, theirs), peaks, start_ups = zip(*runs, strict=True)
+        table.row(corpus, _megabytes(texts), ours, theirs, theirs / ours, *peaks, *start_ups)
 
 
 def _recombined(bench: Bench, language: str, n_docs: int) -> pl.Series:
@@ -101,7 +112,7 @@ def _scaling(bench: Bench) -> None:
         else:
             large = bench.frame(name)["text"].fill_null("")
         usual = large.gather_every(10)
-        figures = (*_measure(bench, _themery, usual), *_measure(bench, _themery, large))
+        figures = (*_measure(bench, _themery, usual)[:2], *_measure(bench, _themery, large)[:2])
         table.row(name, _megabytes(usual), *figures)
 
 

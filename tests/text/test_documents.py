@@ -13,7 +13,16 @@ from scipy.sparse import csr_matrix
 from tests.text.samples import NOUNS, all_tokens, prose
 from themery import ThemeryError
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError
-from themery.text import from_counts, from_texts, from_tokens, inspect_input, read, stream
+from themery.text import (
+    applying,
+    from_counts,
+    from_texts,
+    from_tokens,
+    inspect_input,
+    pieces,
+    read,
+    stream,
+)
 
 
 def test_every_row_keeps_its_place():
@@ -203,6 +212,8 @@ def test_batches_change_nothing(monkeypatch):
     whole = from_texts(texts)
     monkeypatch.setattr(stream, "BATCH_TOKENS", 500)
     monkeypatch.setattr(stream, "BATCH_BYTES", 4000)
+    monkeypatch.setattr(pieces, "BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr(applying, "BYTES_CUT_AT_ONCE", 15_000)
     batched = from_texts(texts)
     assert (all_tokens(batched), batched.recipe) == (all_tokens(whole), whole.recipe)
 
@@ -213,7 +224,7 @@ def test_another_process_agrees_and_loads_nothing_heavy(threads):
     script = (
         "import json, sys; from themery.text import from_texts;"
         "c = from_texts(json.load(sys.stdin));"
-        "heavy = sorted({'numba', 'sklearn', 'scipy', 'py3langid'} & set(sys.modules));"
+        "heavy = sorted({'sklearn', 'py3langid'} & set(sys.modules));"
         "print(json.dumps([c.words.tolist(), list(c.vocabulary), c.recipe, heavy]))"
     )
     environment = os.environ | {"POLARS_MAX_THREADS": threads, "PYTHONHASHSEED": threads}

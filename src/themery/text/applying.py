@@ -1,8 +1,6 @@
 """Following a recipe: the steps that learning, new documents and highlighting all share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,10 +13,12 @@ from themery.text.filters import Fate, fates_by_spelling, is_punctuation
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold, spell
-from themery.text.stream import Split, Stream, index_in, strings
+from themery.text.stream import Split, Stream, index_in, stretches, strings
 from themery.text.tokenizers import is_at_hand, tokenize
 
 MAX_TOKENS = 2_000_000_000
+# Cutting takes several times a text's size in memory, so a large corpus is cut in parts.
+BYTES_CUT_AT_ONCE = 40_000_000
 
 
 def check_size(n_tokens: float) -> None:
@@ -74,11 +74,16 @@ def tokens_of(
         forms = cut(texts, rules, whole=whole)
         stream = located(forms.stream(), texts, built_in=True).respelt(spell_forms)
     else:
-        words = cut(texts, rules, whole=whole).respelt(spell_forms)
-        if not everything and not rules.given_phrases:
-            # Most tokens are dropped, and then need never be held.
-            return words.stream(wanted(words.forms.words, recipe, rules, whole))
-        stream = words.stream()
+        # Most tokens are dropped, and without phrases to find among them need never be held.
+        drops = not everything and not rules.given_phrases
+
+        def tokens(part: pl.Series) -> Stream:
+            words = cut(part, rules, whole=whole).respelt(spell_forms)
+            return words.stream(wanted(words.forms.words, recipe, rules, whole) if drops else None)
+
+        stream = Stream.concat([tokens(part) for part in stretches(texts, BYTES_CUT_AT_ONCE)])
+        if drops:
+            return stream
     stream = join_phrases(stream, rules.given_phrases)
     return stream if everything else stream.keep_words(wanted(stream.words, recipe, rules, whole))
 
@@ -123,17 +128,12 @@ class Lexicon:
         return np.append(self._ids, -1).astype(np.int32)[index_in(words, self.words)]
 
 
-def _renumbered(new_ids: Array, stream: Stream) -> Stream:
-    ids = new_ids.take(stream.ids)
-    return replace(stream, ids=ids).keep_tokens(ids >= 0)
-
-
 def merge(n_rows: int, parts: Sequence[tuple[Array, Stream, Array]]) -> tuple[Array, Array]:
     """The word ids and offsets of a corpus, from each language's rows, stream and id map."""
     lengths = np.zeros(n_rows, np.int64)
     tokens = []
     for rows, stream, new_ids in parts:
-        known = Stream.concat(stream.map(partial(_renumbered, new_ids)))
+        known = stream.renumbered(new_ids)
         lengths[rows] = known.lengths
         tokens.append(known.ids)
     check_size(lengths.sum())

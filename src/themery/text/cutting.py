@@ -7,10 +7,11 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.text.markup import original_spans, without_markup
+from themery.text.pieces import pieces_of
 from themery.text.recipe import Rules
 from themery.text.scripts import UNSPACED
 from themery.text.segmenting import segment
-from themery.text.stream import BATCH_BYTES, Split, Stream, encode, in_parallel
+from themery.text.stream import Split, Stream, expanded
 
 APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, direction marks, byte-order marks and variation selectors.
@@ -34,23 +35,13 @@ _ABBREVIATION = r"(?:[A-Za-z]\.){2,}|[Cc]\+\+|[CcFf]#"
 # A lone hyphen is no form, so that its two sides can still make a phrase.
 _PUNCTUATION = rf"[^\s\p{{L}}\p{{Nd}}{UNSPACED}‐‑-]+|-{{2,}}"
 _FORM = f"{ADDRESS}|{_ABBREVIATION}|{_WORD}|[{UNSPACED}]+|{_PUNCTUATION}"
-# Runs of blanks go too, since each blank would leave an empty piece.
-_SPACES = (" " * 8, " " * 4, "  ", "\r\n", "\n\n", "\n", "\r", "\t")
 # How far ahead a token from a user's tokenizer is looked for.
 _LONGEST_GAP = 2000
 
 
-def _pieces(texts: pl.Series) -> pl.Series:
-    return (
-        without_markup(texts)
-        .str.replace_many(dict.fromkeys(_SPACES, " "), leftmost=True)
-        .str.split(" ")
-    )
-
-
 @dataclass(frozen=True)
 class Cut:
-    """Texts as batches of what stands between their spaces, and the forms of each such piece."""
+    """Texts as stretches of what stands between their spaces, and the forms of each such piece."""
 
     pieces: list[Stream]
     forms: Stream
@@ -60,12 +51,8 @@ class Cut:
 
     def stream(self, kept: Array | None = None) -> Stream:
         """The tokens of the texts; `kept` is a mask of the `forms.words` that are wanted."""
-
-        def expand(batch: Stream) -> Stream:
-            tokens = batch.expanded(self.forms)
-            return tokens if kept is None else tokens.keep_tokens(kept.take(tokens.ids))
-
-        return Stream.concat(in_parallel(expand, self.pieces))
+        ids = self.forms.ids if kept is None else np.where(kept[self.forms.ids], self.forms.ids, -1)
+        return expanded(self.pieces, replace(self.forms, ids=ids))
 
 
 def _forms(pieces: pl.Series, whole: pl.Series | None) -> pl.Series:
@@ -83,8 +70,7 @@ def cut(
     texts: pl.Series, rules: Rules, *, whole: pl.Series | None = None, segmented: bool = True
 ) -> Cut:
     """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
-    # Splitting on spaces is cheap, and leaves few distinct pieces for the pattern to read.
-    pieces = encode(texts, _pieces, BATCH_BYTES)
+    pieces = pieces_of(texts)
     forms = Stream.of(pieces[0].words, lambda batch: _forms(batch, whole))
     return Cut(pieces, segment(forms, rules, whole) if segmented else forms)
 

@@ -108,7 +108,7 @@ def fates_by_frequency(
         fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
     elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max(initial=0) > n_originals:
         # A text that was pasted many times does not make its words common.
-        spread = docs - stream.keep_rows(~originals).document_counts()
+        spread = docs - stream.counts_in(~originals)[1]
         ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
         for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():

@@ -9,7 +9,7 @@ import polars as pl
 from themery.core.arrays import offsets_of, positions_in_runs
 from themery.text.recipe import Rules
 from themery.text.scripts import HAN, HIRAGANA, KANA, KATAKANA, UNSPACED
-from themery.text.stream import Stream
+from themery.text.stream import Stream, expanded
 
 # In text that came already cut into words, a run this short is a word.
 _LONGEST_GIVEN_WORD = 7
@@ -73,7 +73,7 @@ def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
     ids[positions_in_runs(offsets, np.flatnonzero(mask))] = cut.ids + len(others)
     # A word can be in both halves of this table; respelling makes the two one.
     parts = Stream(pl.concat([others, cut.words], rechunk=True), ids, offsets)
-    return Stream.concat(forms.map(lambda batch: batch.expanded(parts)))
+    return expanded([forms], parts)
 
 
 def is_spaced(sample: pl.Series) -> bool:

@@ -1,7 +1,7 @@
 """Documents as runs of ids into a table of distinct strings.
 
 Strings are touched once for each distinct value. Whatever is done once for each token is done on
-integers, in batches that fit the processor's cache: fresh memory costs more than the arithmetic.
+integers, by kernels, which are imported when called because Numba is slow to load.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -9,14 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
+from threading import Lock
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of
 
-BATCH_BYTES = 1 << 19
+if TYPE_CHECKING:
+    from themery.kernels.tokens import Rows
+
+BATCH_BYTES = 1 << 18
 BATCH_TOKENS = 1 << 17
 _MAX_THREADS = 8
 
@@ -43,6 +47,19 @@ def row_ranges(offsets: Array, size: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(bounds)] or [slice(0, 0)]
 
 
+def stretches(texts: pl.Series, size: int) -> list[pl.Series]:
+    """The texts in even stretches of about `size` bytes at most; at least one."""
+    offsets = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
+    n_stretches = offsets[-1] // size + 1
+    return [texts[rows] for rows in row_ranges(offsets, offsets[-1] // n_stretches + 1)]
+
+
+def shared_out(texts: pl.Series, most: int | None = None) -> list[pl.Series]:
+    """A stretch of the texts for each thread that they are worth, or stretches of `most` bytes."""
+    share = int(texts.str.len_bytes().sum()) // _n_threads() + 1
+    return stretches(texts, int(np.clip(share, BATCH_BYTES, most)))
+
+
 def strings(values: Iterable[str]) -> pl.Series:
     return pl.Series("word", list(values), pl.String)
 
@@ -56,29 +73,6 @@ def index_in(values: pl.Series, table: pl.Series) -> Array:
     return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
-def encode(rows: pl.Series, split: Split | None, batch_size: int | None = None) -> list["Stream"]:
-    """Lists of strings, or what `split` makes of strings, as batches that share their `words`."""
-    categorical = pl.Categorical(pl.Categories.random())
-
-    def encode_batch(batch: slice) -> tuple[pl.Series, Array]:
-        lists = split(rows[batch]) if split else rows[batch]
-        if lists.dtype == pl.String:
-            return lists.cast(categorical), np.arange(len(lists) + 1)
-        flat = lists.explode(empty_as_null=False, keep_nulls=False)
-        return flat.cast(categorical), offsets_of(lists.list.len().fill_null(0).to_numpy())
-
-    sizes = rows.str.len_bytes() if split else rows.list.len().fill_null(0)
-    offsets = offsets_of(sizes.to_numpy())
-    # A large pattern takes milliseconds to warm up in each call, so the default is few batches.
-    shared_out = int(np.clip(offsets[-1] // _n_threads() + 1, BATCH_BYTES // 2, 8 * BATCH_BYTES))
-    batches = in_parallel(encode_batch, row_ranges(offsets, batch_size or shared_out))
-    ids = [codes.to_physical().to_numpy().view(np.int32) for codes, _ in batches]
-    n_words = max(int(batch.max(initial=-1)) for batch in ids) + 1
-    codes = pl.int_range(n_words, dtype=pl.UInt32, eager=True)
-    words = codes.cat.to(categorical).cast(pl.String).alias("word")
-    return [Stream(words, own, offsets) for own, (_, offsets) in zip(ids, batches, strict=True)]
-
-
 @dataclass(frozen=True, eq=False)
 class Stream:
     """Row `r` is the strings `words[ids[offsets[r]:offsets[r + 1]]]`.
@@ -86,117 +80,113 @@ class Stream:
     The order of `words` depends on how threads ran, so no result may depend on it.
 
     Attributes:
-        touching: For each token, whether the next stood straight after it in the text. None
-            until a token has been dropped.
+        follows: For each token but a row's first, whether it stood straight after the one before
+            it in the text. None until a token has been dropped.
         spans: For each token, its start and end in the text, when they were asked for.
     """
 
     words: pl.Series
     ids: Array
     offsets: Array
-    touching: Array | None = None
+    follows: Array | None = None
     spans: Array | None = None
 
     @staticmethod
     def of(rows: pl.Series, split: Split | None = None) -> "Stream":
-        return Stream.concat(encode(rows, split))
+        """Lists of strings, or what `split` makes of strings."""
+        categorical, turn = pl.Categorical(pl.Categories.random()), Lock()
+
+        def encode(batch: pl.Series) -> tuple[pl.Series, Array]:
+            values = split(batch) if split else batch
+            lengths = np.ones(len(values), np.uint32)
+            if values.dtype != pl.String:
+                lengths = values.list.len().fill_null(0).to_numpy()
+                values = values.explode(empty_as_null=False, keep_nulls=False)
+            with turn:  # Threads that fill the same categories at once are several times slower.
+                return values.cast(categorical), lengths
+
+        # A large pattern takes milliseconds to warm up in each call, so there are few batches.
+        batches = shared_out(rows, 8 * BATCH_BYTES) if split else [rows]
+        codes, lengths = zip(*in_parallel(encode, batches), strict=True)
+        ids = np.concatenate([own.to_physical().to_numpy().view(np.int32) for own in codes])
+        distinct = pl.int_range(int(ids.max(initial=-1)) + 1, dtype=pl.UInt32, eager=True)
+        words = distinct.cat.to(categorical).cast(pl.String).alias("word")
+        return Stream(words, ids, offsets_of(np.concatenate(lengths)))
 
     @staticmethod
-    def concat(batches: Sequence["Stream"]) -> "Stream":
-        """The rows of several streams that have the same `words`."""
-        if len(batches) == 1:
-            return batches[0]
+    def concat(streams: Sequence["Stream"]) -> "Stream":
+        """The rows of several streams that have `follows` and no `spans`, in one table of words."""
+        from themery.kernels.tokens import renumber
 
-        def joined(arrays: list[Array | None]) -> Array | None:
-            present = [array for array in arrays if array is not None]
-            return np.concatenate(present) if present else None
+        if len(streams) == 1:
+            return streams[0]
+        merged = Stream.of(pl.concat([stream.words for stream in streams]))
+        ids = np.concatenate([stream.rows.ids for stream in streams])
+        token = word = 0
+        for stream in streams:
+            renumber(ids[token : token + len(stream.ids)], merged.ids[word:])
+            token, word = token + len(stream.ids), word + len(stream.words)
+        offsets = offsets_of(np.concatenate([stream.lengths for stream in streams]))
+        follows = np.concatenate([stream.rows.follows for stream in streams])
+        return Stream(merged.words, ids, offsets, follows)
 
-        return Stream(
-            batches[0].words,
-            np.concatenate([batch.ids for batch in batches]),
-            offsets_of(np.concatenate([batch.lengths for batch in batches])),
-            joined([batch.touching for batch in batches]),
-            joined([batch.spans for batch in batches]),
+    @cached_property
+    def rows(self) -> "Rows":
+        """The arrays, always of the same types, so that each kernel is compiled once."""
+        from themery.kernels.tokens import Rows
+
+        return Rows(
+            np.require(self.ids, np.int32, "CW"),
+            np.require(self.offsets, np.int64, "CW"),
+            np.empty(0, bool) if self.follows is None else self.follows,
         )
-
-    def map(self, work: Callable[["Stream"], Result]) -> list[Result]:
-        """What `work` makes of each batch of rows, in order."""
-
-        def run(rows: slice) -> Result:
-            offsets = self.offsets[rows.start : rows.stop + 1]
-            own = slice(offsets[0], offsets[-1])
-            touching, spans = (a if a is None else a[own] for a in (self.touching, self.spans))
-            return work(Stream(self.words, self.ids[own], offsets - offsets[0], touching, spans))
-
-        return in_parallel(run, row_ranges(self.offsets, BATCH_TOKENS))
 
     @property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
-
-    def expanded(self, parts: "Stream") -> "Stream":
-        """Each token replaced by its parts; `parts` has a row for each of `words`."""
-        ids = self.ids.astype(np.intp)
-        starts = parts.offsets.take(ids)
-        counts = parts.offsets[1:].take(ids)
-        counts -= starts
-        packed = offsets_of(counts)
-        starts -= packed[:-1]
-        positions = np.repeat(starts, counts)
-        positions += np.arange(len(positions))
-        return Stream(parts.words, parts.ids.take(positions), packed[self.offsets])
 
     def respelt(self, spell: Split) -> "Stream":
         """Each of `words` spelt anew; those that are now spelt alike become one."""
         merged = Stream.of(self.words, spell)
         return replace(self, words=merged.words, ids=merged.ids[self.ids])
 
-    def touches_next(self) -> Array:
-        if self.touching is not None:
-            return self.touching
-        touching = np.ones(len(self.ids), bool)
-        touching[self.offsets[self.offsets > 0] - 1] = False
-        return touching
+    def renumbered(self, new_ids: Array) -> "Stream":
+        """Each word's tokens with its new id, or dropped where that is negative. No spans."""
+        return expanded([self], Stream(self.words, new_ids, np.arange(len(new_ids) + 1)))
 
     def keep_tokens(self, kept: Array) -> "Stream":
         """Only the tokens where `kept` is true."""
-        positions = np.flatnonzero(kept)
-        return Stream(
-            self.words,
-            self.ids.take(positions),
-            np.searchsorted(positions, self.offsets),
-            (self.touches_next() & np.roll(kept, -1)).take(positions),
-            None if self.spans is None else self.spans[positions],
-        )
+        places = np.arange(len(kept))
+        left = replace(self, ids=places).renumbered(np.where(kept, places, -1))
+        spans = None if self.spans is None else self.spans[left.ids]
+        return replace(left, ids=self.ids[left.ids], spans=spans)
 
     def keep_words(self, kept: Array) -> "Stream":
         """Only the tokens of the words where `kept` is true."""
-        return Stream.concat(self.map(lambda batch: batch.keep_tokens(kept.take(batch.ids))))
+        if self.spans is not None:
+            return self.keep_tokens(kept[self.ids])
+        return self.renumbered(np.where(kept, np.arange(len(kept)), -1))
 
-    def keep_rows(self, kept: Array) -> "Stream":
-        """Only the rows where `kept` is true."""
-        tokens = np.repeat(kept, self.lengths)
-        offsets = offsets_of(self.lengths[kept])
-        return Stream(self.words, self.ids[tokens], offsets, self.touches_next()[tokens])
+    def counts_in(self, chosen: Array) -> tuple[Array, Array]:
+        """For each word, its tokens in the rows where `chosen` is true, and the rows with it."""
+        from themery.kernels.tokens import tally
+
+        table = np.zeros((len(self.words), 3), np.int64)
+        tally(self.rows, np.require(chosen, bool, "CW"), table)
+        return table[:, 0].copy(), table[:, 1].copy()
 
     @cached_property
+    def _counts(self) -> tuple[Array, Array]:
+        return self.counts_in(self.lengths > 0)
+
+    @property
     def token_counts(self) -> Array:
         """The number of tokens of each word."""
-        counts = np.zeros(len(self.words), np.int64)
-        np.add.at(counts, self.ids, 1)
-        return counts
+        return self._counts[0]
 
     def document_counts(self) -> Array:
         """The number of rows that have each word."""
-
-        def distinct(batch: "Stream") -> Array:
-            rows = np.repeat(np.arange(len(batch.lengths)), batch.lengths)
-            return once_in_each_row(batch.ids, rows)
-
-        counts = np.zeros(len(self.words), np.int64)
-        for ids in self.map(distinct):
-            np.add.at(counts, ids, 1)
-        return counts
+        return self._counts[1]
 
     def lists(self) -> pl.Series:
         """The strings of each row."""
@@ -208,7 +198,39 @@ class Stream:
 
     def lines(self) -> pl.Series:
         """The strings of each row, joined by spaces."""
-        return pl.concat(self.map(lambda batch: batch.lists().list.join(" ")))
+
+        def join(rows: slice) -> pl.Series:
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            batch = Stream(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            return batch.lists().list.join(" ")
+
+        return pl.concat(in_parallel(join, row_ranges(self.offsets, BATCH_TOKENS)))
+
+
+def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
+    """The rows of all the streams, with each token replaced by its word's row of `parts`.
+
+    Parts with a negative id are dropped.
+    """
+    from themery.kernels.tokens import Rows, expand, sum_rows
+
+    table, sizes = parts.rows, np.empty(len(parts.offsets) - 1, np.int64)
+    is_kept = table._replace(ids=(table.ids >= 0).astype(np.int32))
+    sum_rows(is_kept, np.arange(2, dtype=np.int64), sizes)
+    tasks, n_rows = [], 0
+    for stream in streams:
+        for rows in row_ranges(stream.offsets, 8 * BATCH_TOKENS):
+            batch = stream.rows._replace(offsets=stream.rows.offsets[rows.start : rows.stop + 1])
+            tasks.append((batch, n_rows + rows.start, n_rows + rows.stop))
+        n_rows += len(stream.offsets) - 1
+
+    # Counting first lets every thread write straight into the result.
+    lengths = np.empty(n_rows, np.int64)
+    in_parallel(lambda task: sum_rows(task[0], sizes, lengths[task[1] : task[2]]), tasks)
+    offsets = offsets_of(lengths)
+    ids, follows = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], bool)
+    in_parallel(lambda task: expand(task[0], table, Rows(ids, offsets[task[1] :], follows)), tasks)
+    return Stream(parts.words, ids, offsets, follows)
 
 
 def pair_keys(first: Array, second: Array) -> Array:
