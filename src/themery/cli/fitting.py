@@ -2,79 +2,20 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from themery.cli.options import Threads
-from themery.cli.results import show_topics
+from themery.cli.model_options import AUTO, DEFAULT_TOPICS
+from themery.cli.model_options import ModelOptions as ModelOptions
 from themery.cli.terminal import counted, note, typed
+from themery.cli.topic_lists import list_topics
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
     from themery.project import Project
 
-DEFAULT_TOPICS = 20
 # The least that one topic needs before it can be told from noise.
 _DOCUMENTS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    topics: Annotated[
-        int | None,
-        typer.Option(
-            "-k",
-            "--topics",
-            min=1,
-            metavar="N",
-            help=f"The number of topics. Left out, {DEFAULT_TOPICS}, or fewer for a small corpus.",
-        ),
-    ] = None
-    model: Annotated[str, typer.Option(metavar="KIND", help="The kind of model.")] = "lda"
-    seed: Annotated[
-        int, typer.Option(min=0, metavar="N", help="The same seed gives the same topics.")
-    ] = 0
-    threads: Threads = None
-    sweeps: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Run exactly this many. Left out, until converged."),
-    ] = None
-    chains: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Fit this many times; keep the best.")
-    ] = None
-    alpha: Annotated[
-        float | None,
-        typer.Option(metavar="X", help="Fix α for each topic. Left out, it is learnt."),
-    ] = None
-    beta: Annotated[
-        float | None, typer.Option(metavar="X", help="Fix β. Left out, it is learnt.")
-    ] = None
-
-    def check(self) -> None:
-        """Refuse an unknown kind before the documents are read, without loading a known one."""
-        from themery.models.registry import KINDS, estimator_class
-
-        if self.model not in KINDS:
-            estimator_class(self.model)
-
-    def estimator(self, n_topics: int) -> Any:
-        from themery.models.registry import estimator_for
-
-        arguments = {
-            "n_components": n_topics,
-            "random_state": self.seed,
-            "n_jobs": self.threads,
-            "max_sweeps": self.sweeps,
-            "tol": None if self.sweeps is None else 0,
-            "n_chains": self.chains,
-            "doc_topic_prior": self.alpha,
-            "topic_word_prior": self.beta,
-        }
-        given = {name: value for name, value in arguments.items() if value is not None}
-        return estimator_for(self.model, **given)
 
 
 def _topics_for(corpus: "Corpus") -> int:
@@ -90,6 +31,21 @@ def _topics_for(corpus: "Corpus") -> int:
     return n_topics
 
 
+def _chosen_topics(corpus: "Corpus", options: ModelOptions) -> int:
+    """Try several numbers of topics, and say how they compare."""
+    from themery.analysis.choosing import choose_k
+    from themery.cli.progress import TerminalMonitor
+
+    with TerminalMonitor("Starting") as monitor:
+        choice = choose_k(corpus, options.estimator(DEFAULT_TOPICS), monitor=monitor)
+    note("Topics  Held-out  Coherence  Stability")
+    for row in choice.table.iter_rows(named=True):
+        scores = "{topics:6}  {held_out:8.3f}  {coherence:9.3f}  {stability:9.0%}".format(**row)
+        note(scores + "  <- chosen" * row["chosen"])
+    note(choice.reason)
+    return choice.best
+
+
 def fit_project(
     path: Path,
     corpus: "Corpus",
@@ -101,10 +57,16 @@ def fit_project(
     from themery.cli.progress import TerminalMonitor, duration
     from themery.project import Project
     from themery.project.checkpoints import has_checkpoint
+    from themery.text.linked import mixed_language_note
 
     for message in corpus.notes:
         note(message)
-    n_topics = options.topics or _topics_for(corpus)
+    if not hasattr(options.estimator(1), "dictionary") and (mixed := mixed_language_note(corpus)):
+        note(mixed)
+    if options.topics == AUTO:
+        n_topics = _chosen_topics(corpus, options)
+    else:
+        n_topics = int(options.topics or _topics_for(corpus))
     rows = counted(len(corpus), "passage" if corpus.parents else "document")
     words = f"{counted(len(corpus.words), 'token')} of {counted(len(corpus.vocabulary), 'word')}"
     note(f"Fitting {counted(n_topics, 'topic')} to {rows}: {words}.")
@@ -136,7 +98,7 @@ def show_outcome(project: "Project", path: Path) -> None:
     """The topics, and what to type next."""
     model = project.model
     note()
-    show_topics(model)
+    list_topics(model, project.corpus)
     largest = model.topic_ids[int(model.shares.argmax())]
     name = typed(path)
     steps = {

@@ -22,6 +22,7 @@ from themery.reading.table import Options, counted, listed, string_series
 ENTRIES = Limit(10_000_000, "dictionary entries")
 COLUMNS = Limit(100, "dictionary columns")
 
+_FEW_ROWS = 100
 _SAMPLE_LINES = 300
 _CEDICT_LINE = r"^(\S+) (\S+) \[+[^\]]*\]+ /(.*)/\s*$"
 # Cross-references, measure words and pronunciations are not meanings.
@@ -47,6 +48,11 @@ class WordTable:
     columns: list[pl.Series]
     languages: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it was typed for these documents, so that each row matters."""
+        return len(self.columns[0]) <= _FEW_ROWS and not self.languages
 
     @classmethod
     def of_rows(cls, name: str, rows: Iterable[Row]) -> "WordTable":
@@ -105,7 +111,10 @@ def _sheet_rows(stream: Stream) -> list[Row]:
 
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(stream.head())) as workbook:
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+            sheets = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            )
             rows = max(sheets, key=lambda sheet: sheet.height).to_python()
     except (CalamineError, ValueError) as error:
         raise InputError(f"{stream.name} cannot be read as a workbook ({error}).") from None

@@ -21,8 +21,6 @@ from themery.text.recipe import Recipe
 from themery.text.translating import PAIR_SCHEMA, Matcher
 
 MAX_TRANSLATIONS = 5
-# No more pairs than this were typed by hand: each is kept, and named if it cannot be used.
-_FEW_PAIRS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +60,7 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
     words = _word_table(vocabulary, corpus.word_counts)
     listed, typed = [pl.DataFrame(schema=PAIR_SCHEMA)], []
     for table in _tables(dictionary):
-        (typed if _is_typed(table) else listed).append(_pairs_of(table, matcher, notes))
+        (typed if table.is_short else listed).append(_pairs_of(table, matcher, notes))
     removed = [_pairs_of(table, matcher, notes, False) for table in _tables(remove_pairs)]
 
     def kept(pairs: list[pl.DataFrame]) -> pl.DataFrame:
@@ -135,10 +133,6 @@ def _capped(pairs: pl.DataFrame) -> pl.DataFrame:
     return best.join(best, left_on=["left", "right"], right_on=["right", "left"], how="semi")
 
 
-def _is_typed(table: WordTable) -> bool:
-    return len(table.columns[0]) <= _FEW_PAIRS and not table.languages
-
-
 def _pairs_of(
     table: WordTable, matcher: Matcher, notes: list[str], needed: bool = True
 ) -> pl.DataFrame:
@@ -154,7 +148,7 @@ def _pairs_of(
             f"{languages}. It begins: {examples}. Check its languages and its spelling; stop words "
             "and rare words are not in the vocabulary."
         )
-    if unused.height and _is_typed(table):
+    if unused.height and table.is_short:
         notes.append(
             f"Ignored {count_of(unused.height, 'row')} of {table.name} without two words of the "
             f"vocabulary: {examples}."
@@ -162,41 +156,29 @@ def _pairs_of(
     return found.select("left", "right")
 
 
-def _tables(dictionary: Any) -> Iterator[WordTable]:
-    """Each file, then all the pairs that were given directly."""
-    if dictionary is None:
-        return
+def _tables(given: Any, depth: int = 0) -> Iterator[WordTable]:
+    """A table for each file, frame or list of pairs."""
     rows: list[list[str]] = []
-    for item in _items(dictionary):
-        if isinstance(item, Path):
-            yield read_dictionary(item)
-        else:
-            rows.append(item)
-    if rows:
-        yield WordTable.of_rows("the given pairs", rows)
-
-
-def _items(given: Any, depth: int = 0) -> Iterator[Path | list[str]]:
     if isinstance(given, str | PathLike):
-        yield Path(given)
+        yield read_dictionary(Path(given))
     elif isinstance(given, Mapping):
         for word, others in given.items():
-            several = isinstance(others, list | tuple | set)
-            for other in sorted(others) if several else [others]:
-                yield _checked([word, other])
+            several = others if isinstance(others, list | tuple | set) else [others]
+            rows += (_checked([word, other]) for other in several)
     elif hasattr(given, "columns"):
-        yield [str(name) for name in given.columns]
-        for row in given.to_numpy().tolist():
-            yield [cell if isinstance(cell, str) else "" for cell in row]
-    elif isinstance(given, Iterable) and not isinstance(given, bytes) and depth < 3:
-        items = sorted(given) if isinstance(given, set | frozenset) else list(given)
-        if depth and items and all(isinstance(item, str) for item in items):
-            yield _checked(items)
-        else:
-            for item in items:
-                yield from _items(item, depth + 1)
-    else:
+        cells = [list(given.columns), *given.to_numpy().tolist()]
+        rows = [[cell if isinstance(cell, str) else "" for cell in row] for row in cells]
+    elif isinstance(given, Iterable) and not isinstance(given, bytes) and depth < 2:
+        for item in given:
+            is_row = isinstance(item, list | tuple | np.ndarray)
+            if is_row and any(isinstance(word, str) for word in item):
+                rows.append(_checked(list(item)))
+            else:
+                yield from _tables(item, depth + 1)
+    elif given is not None:
         raise SettingError(f"A dictionary must be a path, or pairs of words, not {given!r}.")
+    if rows:
+        yield WordTable.of_rows("the given pairs", rows)
 
 
 def _checked(words: list[Any]) -> list[str]:

@@ -11,6 +11,7 @@ from themery.text.applying import entry_parts
 from themery.text.languages import language_code
 from themery.text.recipe import Recipe
 from themery.text.spelling import fold, has_lemmas, phrase_names
+from themery.text.stop_words import function_words
 from themery.text.stream import strings
 
 PAIR_SCHEMA = {"left": pl.Int64, "right": pl.Int64}
@@ -20,6 +21,7 @@ _CHANCE_SHARE = 0.1
 _GENERIC_HEADERS = {"source", "target", "word", "term", "translation", "from", "to"}
 # Fewer entries than this were typed for this corpus, and mean just the forms that they name.
 _FEWEST_FOR_INFLECTIONS = 1000
+_LONGEST_GLOSS = 3
 
 
 class Matcher:
@@ -76,14 +78,31 @@ class Matcher:
         columns = [meanings(column).filter(pl.col("row") >= skipped) for column in table.columns]
         inflected = len(table.columns[0]) >= _FEWEST_FOR_INFLECTIONS
         parts = [pl.DataFrame(schema={"row": pl.UInt32, **PAIR_SCHEMA})]
-        readings = self._stated_readings(stated) if stated else self._likely_readings(columns)
+        chance = 0 if table.is_short else _CHANCE_SHARE
+        readings = (
+            self._stated_readings(stated) if stated else self._likely_readings(columns, chance)
+        )
         for (first, second, one, other), rows in readings.items():
             left = columns[first] if rows is None else columns[first].join(rows, on="row")
             left = self.found(left, one, inflected).rename({"id": "left"})
             right = columns[second].join(left, on="row", how="semi")
             right = self.found(right, other, inflected).rename({"id": "right"})
             parts.append(left.join(right, on="row"))
+            if table.languages:
+                untranslated = left.join(parts[-1], on="left", how="anti")
+                parts.append(self._by_glosses(untranslated, columns[second], other))
         return pl.concat(parts)
+
+    def _by_glosses(self, words: pl.DataFrame, glosses: pl.DataFrame, code: str) -> pl.DataFrame:
+        """Pair words that no one word translates with the parts of a gloss like "stock market"."""
+        glosses = glosses.join(words, on="row", how="semi")
+        parts = (
+            glosses.with_columns(without_lead_in(glosses["entry"]).str.split(" "))
+            .filter(pl.col("entry").list.len() <= _LONGEST_GLOSS)
+            .explode("entry", empty_as_null=False)
+            .filter(~pl.col("entry").is_in(list(function_words(code))))
+        )
+        return words.join(self.found(parts, code).rename({"id": "right"}), on="row")
 
     def _header(self, table: WordTable) -> tuple[tuple[str, ...], int]:
         """The columns' languages if they are stated, and the number of rows that are no entry."""
@@ -106,7 +125,7 @@ class Matcher:
             if stated[first] != stated[second]
         }
 
-    def _likely_readings(self, columns: list[pl.DataFrame]) -> "_Readings":
+    def _likely_readings(self, columns: list[pl.DataFrame], chance: float) -> "_Readings":
         """Which languages each two columns hold. A row follows the commonest way that it fits.
 
         So a file may run in either direction, or in both, or hold several languages.
@@ -121,7 +140,7 @@ class Matcher:
             for one, other in permutations(self.codes, 2)
             if rows[first][one].height and rows[second][other].height
         }
-        least = _CHANCE_SHARE * max((fit.height for fit in fitting.values()), default=0)
+        least = chance * max((fit.height for fit in fitting.values()), default=0)
         readings: _Readings = {}
         taken: dict[tuple[int, int], pl.DataFrame] = {}
         for reading in sorted(fitting, key=lambda reading: -fitting[reading].height):

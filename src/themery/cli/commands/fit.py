@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.fitting import ModelOptions, fit_project, show_outcome
+from themery.cli.fitting import fit_project, show_outcome
+from themery.cli.model_options import ModelOptions
 from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
 
@@ -49,4 +50,5 @@ def fit(
     with TerminalMonitor("Reading"):
         corpus = read(source_of(inputs), **reading.arguments(), **words.arguments())
     details = {"reading": reading.arguments()}
-    show_outcome(fit_project(path, corpus, options, overwrite, inputs, details), path)
+    read_from = [*inputs, *options.files()]
+    show_outcome(fit_project(path, corpus, options, overwrite, read_from, details), path)

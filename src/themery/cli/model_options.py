@@ -1,0 +1,174 @@
+"""The flags that set up a model. A flag that only some kinds take is one field, with `Sets`."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from themery.cli.options import Threads
+from themery.core.errors import SettingError
+from themery.models.registry import KINDS, estimator_class
+
+DEFAULT_TOPICS = 20
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The estimator's argument that a flag sets. Lists from several flags are joined."""
+
+    argument: str
+    convert: Callable[[Any], Any] = lambda value: value
+
+
+def word_lists(items: list[str]) -> list[list[str]]:
+    """One list for each time that a flag was given."""
+    return [[word.strip() for word in re.split("[,，、]", item) if word.strip()] for item in items]
+
+
+def _number_of_topics(typed: str | None) -> str | None:
+    if typed is None or (typed.isdecimal() and int(typed) > 0):
+        return typed
+    if typed.lower() == AUTO:
+        return AUTO
+    raise typer.BadParameter(f"{typed!r} is not a whole number, 1 or more, or {AUTO}.")
+
+
+def _guide(help: str) -> Any:
+    return typer.Option(metavar="A,B,...", help=f"{help} Repeatable.", rich_help_panel="Guidance")
+
+
+def _languages(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Several languages")
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    topics: Annotated[
+        str | None,
+        typer.Option(
+            "-k",
+            "--topics",
+            metavar="N|auto",
+            callback=_number_of_topics,
+            help=f"The number of topics. Left out, {DEFAULT_TOPICS}, or fewer for a small corpus.",
+        ),
+    ] = None
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND",
+            help=f"{', '.join(KINDS)}. Left out, the first that takes the other flags.",
+        ),
+    ] = None
+    seed: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="The same seed gives the same topics."),
+        Sets("random_state"),
+    ] = 0
+    threads: Annotated[Threads, Sets("n_jobs")] = None
+    sweeps: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Run exactly this many. Left out, until converged."),
+        Sets("max_sweeps"),
+        Sets("tol", lambda _: 0),
+    ] = None
+    chains: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Fit this many times; keep the best."),
+        Sets("n_chains"),
+    ] = None
+    alpha: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Fix α for each topic. Left out, it is learnt."),
+        Sets("doc_topic_prior"),
+    ] = None
+    beta: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Fix β. Left out, it is learnt."),
+        Sets("topic_word_prior"),
+    ] = None
+    seed_words: Annotated[
+        list[str] | None, _guide("Words that start one topic."), Sets("seed_words", word_lists)
+    ] = None
+    must_link: Annotated[
+        list[str] | None, _guide("Words to keep together."), Sets("must_link", word_lists)
+    ] = None
+    cannot_link: Annotated[
+        list[str] | None, _guide("Words to keep apart."), Sets("cannot_link", word_lists)
+    ] = None
+    anchors: Annotated[
+        list[str] | None, _guide("The anchor words of one topic."), Sets("anchors", word_lists)
+    ] = None
+    dictionary: Annotated[
+        list[Path] | None,
+        _languages("FILE", "Words and their translations, or CC-CEDICT. Repeatable."),
+        Sets("dictionary", lambda paths: [path.absolute() for path in paths]),
+    ] = None
+    pair: Annotated[
+        list[str] | None,
+        _languages("A,B", "One more word and its translation. Repeatable."),
+        Sets("dictionary", word_lists),
+    ] = None
+    remove_pair: Annotated[
+        list[str] | None,
+        _languages("A,B", "Two words that are not to be linked. Repeatable."),
+        Sets("remove_pairs", word_lists),
+    ] = None
+    link: Annotated[
+        str | None,
+        _languages("COL", "The column whose value a document shares with its translations."),
+        Sets("link"),
+    ] = None
+    method: Annotated[
+        str | None,
+        _languages("NAME", "polylingual, joint, tree or mcta. Left out, to suit what you gave."),
+        Sets("method"),
+    ] = None
+
+    def _given(self) -> Iterator[tuple[str, str, Any]]:
+        """The flag, the estimator's argument and its value, for each flag that was given."""
+        for item in fields(self):
+            if (value := getattr(self, item.name)) not in (None, []):
+                for sets in getattr(item.type, "__metadata__", ()):
+                    if isinstance(sets, Sets):
+                        yield f"--{item.name.replace('_', '-')}", sets.argument, sets.convert(value)
+
+    def _refused_by(self, kind: str) -> list[str]:
+        taken = estimator_class(kind)().get_params()
+        return list(dict.fromkeys(flag for flag, name, _ in self._given() if name not in taken))
+
+    def kind(self) -> str:
+        """The kind that was named; else the first that takes every flag given."""
+        if self.model is not None and not self._refused_by(self.model):
+            return self.model
+        # With a dictionary alone, the sampled model carries labels across better than anchors.
+        order = dict.fromkeys(["lda", "multilingual", *KINDS])
+        suitable = next((kind for kind in order if not self._refused_by(kind)), None)
+        if self.model is None and suitable:
+            return suitable
+        named = self.model or min(order, key=lambda kind: len(self._refused_by(kind)))
+        advice = f"Try --model {suitable}." if suitable else "No model takes all of these flags."
+        flags = " or ".join(self._refused_by(named))
+        raise SettingError(f"The {named} model does not take {flags}. {advice}")
+
+    def files(self) -> list[Path]:
+        """The files that the model reads, which no result may replace."""
+        return self.dictionary or []
+
+    def check(self) -> None:
+        """Refuse an unknown kind or a missing file before the documents are read."""
+        if self.model is not None and self.model not in KINDS:
+            estimator_class(self.model)
+        for path in self.files():
+            if not path.exists():
+                raise SettingError(f"There is no dictionary {str(path)!r}.")
+
+    def estimator(self, n_topics: int) -> Any:
+        arguments: dict[str, Any] = {"n_components": n_topics}
+        for _, name, value in self._given():
+            arguments[name] = arguments[name] + value if name in arguments else value
+        return estimator_class(self.kind())(**arguments)
