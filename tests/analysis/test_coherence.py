@@ -84,7 +84,7 @@ def test_only_cross_lingual_npmi_sees_misaligned_topics():
     documents = replace(
         corpus.documents,
         languages=pl.Series(["en"] * 150 + ["fr"] * 150),
-        metadata=pl.DataFrame({"pair": [*range(150)] * 2}),
+        metadata=pl.DataFrame({"pair": [*range(150)] * 2, "row": range(300)}),
     )
     words = Vocabulary([*half.vocabulary] * 2, ["en"] * 48 + ["fr"] * 48)
     corpus = replace(corpus, vocabulary=words, documents=documents)
@@ -97,7 +97,7 @@ def test_only_cross_lingual_npmi_sees_misaligned_topics():
     one_language = coherence.npmi(model_of(half, topics), half).mean()
     assert_allclose([coherence.npmi(m, corpus).mean() for m in (aligned, shifted)], one_language)
     with pytest.raises(ThemeryError, match="linked"):
-        coherence.cross_lingual_npmi(aligned, corpus, np.arange(300))
+        coherence.cross_lingual_npmi(aligned, corpus, "row")
 
 
 @pytest.mark.parametrize("bad", [{"n": 1}, {"window": 0}, {"window": 2.5}, {"reference": ["a"]}])

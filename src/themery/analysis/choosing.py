@@ -24,9 +24,10 @@ LADDER = (2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 TRIAL_TOKENS, SET_ASIDE = 450_000, 0.12
 _SHORT_FIT = {"max_sweeps": 130, "burn_in": 100, "tol": 0, "n_samples": 3, "lag": 5, "n_chains": 1}
 
-# A size is in the running when this share of its topics comes back with another seed, and its
-# coherence is this close to the best. Of those, the smallest with this much of the best fit wins.
-LEAST_STABILITY, COHERENCE_SLACK, ENOUGH_FIT = 0.7, 0.04, 0.98
+# Sizes whose coherence is this close to the best, and of them those with this share of their best
+# stability, are in the running. Coherence comes first, since a few vague topics are always stable.
+# The smallest with this much of their best fit wins.
+COHERENCE_SLACK, ENOUGH_STABILITY, ENOUGH_FIT = 0.03, 0.8, 0.98
 
 _LEAST_DOCUMENTS, _DOCUMENTS_EACH, _WORDS_EACH = 10, 3, 3
 _REFINEMENTS = 2
@@ -149,13 +150,13 @@ class _Trials:
     def in_order(self) -> list[_Trial]:
         return [self.done[size] for size in sorted(self.done)]
 
-    def stable(self) -> list[_Trial]:
-        least = min(LEAST_STABILITY, max(trial.stability for trial in self.done.values()))
-        return [trial for trial in self.in_order() if trial.stability >= least]
+    def coherent(self) -> list[_Trial]:
+        best = max(trial.coherence for trial in self.done.values())
+        return [trial for trial in self.in_order() if trial.coherence >= best - COHERENCE_SLACK]
 
     def in_the_running(self) -> list[_Trial]:
-        best = max(trial.coherence for trial in self.stable())
-        return [trial for trial in self.stable() if trial.coherence >= best - COHERENCE_SLACK]
+        best = max(trial.stability for trial in self.coherent())
+        return [trial for trial in self.coherent() if trial.stability >= ENOUGH_STABILITY * best]
 
     def gain(self, trial: _Trial) -> float:
         return trial.held_out - self._baseline
@@ -166,6 +167,8 @@ class _Trials:
         return next(trial for trial in trials if self.gain(trial) >= enough)
 
     def pick(self) -> _Trial:
+        if max(map(self.gain, self.done.values())) <= 0:
+            return self.in_order()[0]
         return self.smallest_that_fits(self.in_the_running())
 
 
@@ -200,7 +203,7 @@ def _reason(trials: _Trials) -> str:
         limit = "It is the largest size tried, so more topics may do better still"
     elif better is best or better in trials.in_the_running():
         limit = "More topics predict held-out words hardly any better"
-    elif better not in trials.stable():
+    elif better in trials.coherent():
         limit = (
             f"{better.topics} topics predict held-out words better, but only "
             f"{better.stability:.0%} of them came back with another seed"

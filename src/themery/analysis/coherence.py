@@ -8,13 +8,12 @@ Scores compare only under the same reference, window and number of words.
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 
 from themery.analysis.cooccurrence import NO_WORD, Cooccurrence, count_top_words, top_word_lists
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
-from themery.core.errors import CorpusError, UnknownError
+from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 
 TOP_WORDS, WINDOW, CV_WINDOW, DIVERSITY_WORDS = 10, 10, 110, 25
@@ -138,7 +137,7 @@ def absent_share(model: TopicModel, reference: Corpus, n: int = TOP_WORDS) -> fl
 def cross_lingual_npmi(
     model: TopicModel,
     reference: Corpus,
-    link: str | Array,
+    link: str,
     languages: tuple[str, str] | None = None,
     n: int = TOP_WORDS,
     n_jobs: int | None = None,
@@ -148,18 +147,19 @@ def cross_lingual_npmi(
     A context is a group of linked documents that has both languages.
 
     Args:
-        link: A metadata column, or one value for each document, that translations share.
+        link: The metadata column whose value translations share.
         languages: The two to compare. Left out, the mean over every two that are linked.
     """
+    from themery.text.linked import linked_groups
+
     codes, known = reference.documents.languages, list(model.vocabulary.by_language)
     if len(known) < 2 or codes is None:
         raise CorpusError("Cross-lingual NPMI needs a model and a reference in several languages.")
-    groups, scores = link_groups(reference, link), []
+    groups, scores = linked_groups(reference, link), []
     every_two = [(one, other) for one in known for other in known if one < other]
     for two in [languages] if languages else every_two:
         left, right = (top_word_lists(model, n, code) for code in two)
-        usable = (groups >= 0) & (reference.lengths > 0)
-        sides = [usable & codes.eq_missing(code).to_numpy() for code in two]
+        sides = [(reference.lengths > 0) & codes.eq_missing(code).to_numpy() for code in two]
         shared = np.intersect1d(groups[sides[0]], groups[sides[1]])
         if len(shared):
             rows = np.flatnonzero((sides[0] | sides[1]) & np.isin(groups, shared))
@@ -170,18 +170,6 @@ def cross_lingual_npmi(
     if not scores:
         raise CorpusError("No document in the reference is linked to one in the other language.")
     return np.asarray(np.mean(scores, axis=0))
-
-
-def link_groups(corpus: Corpus, link: str | Array) -> Array:
-    """A number for each document, shared by those that are linked; -1 for a blank."""
-    if isinstance(link, str) and link not in corpus.metadata.columns:
-        columns = ", ".join(corpus.metadata.columns) or "none"
-        raise UnknownError(f"There is no column {link!r} to link by. The columns are: {columns}.")
-    values = corpus.metadata[link] if isinstance(link, str) else pl.Series(link)
-    if len(values) != len(corpus):
-        raise CorpusError(f"There are {len(values):,} links for {len(corpus):,} documents.")
-    names = values.cast(pl.String).str.strip_chars().replace("", None)
-    return names.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _joined(corpus: Corpus, rows: Array, groups: Array) -> Corpus:

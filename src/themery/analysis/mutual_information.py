@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 from scipy.special import entr, xlogy
 
-from themery.analysis.coherence import link_groups
 from themery.analysis.diagnostics import assigned_tokens
 from themery.core.arrays import Array, largest, offsets_of
 from themery.core.corpus import Corpus
@@ -19,6 +18,7 @@ from themery.core.model import TopicModel
 from themery.kernels.repeats import shuffle, sum_repeats
 from themery.models.settings import whole_number
 from themery.runtime.workers import Workers
+from themery.text.linked import linked_groups
 
 REPLICATES = 99
 
@@ -44,7 +44,7 @@ def mutual_information(
     corpus: Corpus,
     replicates: int = REPLICATES,
     *,
-    by: str | Array | None = None,
+    by: str | None = None,
     n: int = 10,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -52,17 +52,16 @@ def mutual_information(
     """Compare each topic with replicates in which its words are shuffled among its tokens.
 
     Args:
-        by: A metadata column, or a value for each document, whose groups take the documents'
-            place. That tests for drift, by year or by author. Blanks are left out.
+        by: A metadata column whose groups take the documents' place, to test for drift by year or
+            by author. A document with a blank is a group of its own.
     """
     whole_number("The number of replicates", replicates, least=2)
     corpus, topics = assigned_tokens(model, corpus, "The mutual-information check")
-    groups = (np.arange(len(corpus)) if by is None else link_groups(corpus, by))[
+    groups = (np.arange(len(corpus)) if by is None else linked_groups(corpus, by))[
         corpus.token_rows()
     ]
-    kept = np.flatnonzero(groups >= 0)
-    order = kept[np.lexsort((groups[kept], topics[kept].astype(np.uint16)))]
-    bounds = offsets_of(np.bincount(topics[kept], minlength=model.n_topics))
+    order = np.lexsort((groups, topics.astype(np.uint16)))
+    bounds = offsets_of(np.bincount(topics, minlength=model.n_topics))
     streams = np.random.SeedSequence(seed).generate_state(model.n_topics, np.uint64)
     rows: list[dict[str, Any]] = [{"topic": topic} for topic in model.topic_ids]
     word_rows: list[list[dict[str, Any]]] = [[] for _ in rows]

@@ -1,10 +1,11 @@
 """Fitting again, to part of a corpus or with another seed."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from themery.analysis.coherence import link_groups
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
@@ -34,8 +35,19 @@ def estimator_of(model: TopicModel, n_jobs: int | None = None) -> Any:
     """An estimator with the model's settings and present number of topics, but not its edits."""
     from themery.models.registry import estimator_for
 
-    estimator = estimator_for(model.kind, **model.settings, n_jobs=n_jobs)
-    return resized(estimator, model.n_topics)
+    settings = {**model.settings, "n_jobs": n_jobs}
+    if settings.get("dictionary"):
+        settings["dictionary"] = _linked_words(model)
+        settings.pop("remove_pairs", None)
+    return resized(estimator_for(model.kind, **settings), model.n_topics)
+
+
+def _linked_words(model: TopicModel) -> pl.DataFrame:
+    """The model's own word pairs as a dictionary, since their file may be gone."""
+    words, codes = model.vocabulary.words, model.vocabulary.languages or ()
+    pairs = model.parts["languages"]["pairs"].tolist()
+    rows = [{codes[word]: words[word] for word in pair} for pair in pairs]
+    return pl.DataFrame(rows, dict.fromkeys(model.vocabulary.by_language, pl.String))
 
 
 def resized(estimator: Any, n_topics: int, **changes: Any) -> Any:
@@ -52,8 +64,9 @@ def shuffled_groups(corpus: Corpus, seed: int, link: str | None = None) -> Array
     if corpus.parents and len(np.unique(corpus.parents.rows)) >= _LEAST_GROUPS:
         groups = corpus.parents.rows
     if link:
-        linked = link_groups(corpus, link)
-        groups = np.where(linked >= 0, linked + groups.max() + 1, groups)
+        from themery.text.linked import linked_groups
+
+        groups = linked_groups(corpus, link)
     distinct, numbers = np.unique(groups, return_inverse=True)
     return np.asarray(np.random.default_rng(seed).permutation(len(distinct))[numbers])
 
@@ -77,15 +90,11 @@ def sample(corpus: Corpus, tokens: int, seed: int = 0, link: str | None = None) 
     # A few books must not use up the sample, nor a sample of books be a few books.
     longest = max(tokens // 500, tokens // np.count_nonzero(corpus.lengths))
     lengths = np.minimum(corpus.lengths, longest)
-    ranks = shuffled_groups(corpus, seed, link) if link else shuffled_rows(corpus, seed)
+    ranks = shuffled_groups(replace(corpus, parents=None), seed + 1, link)
     reached = offsets_of(np.bincount(ranks, lengths).astype(np.int64))[:-1]
     drawn = corpus.take(np.flatnonzero(reached[ranks] < tokens))
     chances = np.repeat(longest / np.maximum(drawn.lengths, 1), drawn.lengths)
     return drawn.keep_tokens(np.random.default_rng(seed).random(len(chances)) < chances)
-
-
-def shuffled_rows(corpus: Corpus, seed: int) -> Array:
-    return np.random.default_rng([seed, 1]).permutation(len(corpus))
 
 
 def fit_again(

@@ -1,0 +1,44 @@
+"""The checks that refit, on every kind of model in the registry."""
+
+import json
+
+import polars as pl
+import pytest
+
+from tests.planted import disjoint_topics, drawn_from
+from themery import Corpus, choose_k
+from themery.analysis.evaluation import evaluate
+from themery.analysis.intrusion import topic_items, word_items
+from themery.analysis.likelihood import held_out
+from themery.analysis.refitting import estimator_of
+from themery.analysis.stability import stability
+from themery.models.registry import KINDS, estimator_class
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sound_topics_pass_every_check(kind, tmp_path):
+    estimator = estimator_class(kind)(n_components=4, n_jobs=1)
+    corpus, _ = drawn_from(disjoint_topics(4, 12), 160, 30, 0.1)
+    dictionary, settings = tmp_path / "words.csv", estimator.get_params()
+    if "dictionary" in settings:
+        texts = [*corpus, *([f"f{word}" for word in tokens] for tokens in corpus)]
+        dictionary.write_text("en,fr\n" + "".join(f"{w},f{w}\n" for w in corpus.vocabulary))
+        pairs = pl.DataFrame({"pair": [*range(160)] * 2})
+        corpus = Corpus.from_tokens(texts, pairs, ["en"] * 160 + ["fr"] * 160)
+        estimator.set_params(dictionary=dictionary)
+    model = estimator.fit(corpus).model_
+    dictionary.unlink(missing_ok=True)
+
+    result = evaluate(
+        model,
+        corpus,
+        link="pair" if "dictionary" in settings else None,
+        stability=stability(model, corpus, 2, n_jobs=1),
+        held_out=held_out(model, corpus, n_jobs=1),
+    )
+    json.dumps(result.to_json(), allow_nan=False)
+    assert not any(result.warnings.values())
+    assert result.scores["npmi"]["value"] > 0.2 and result.scores["stability"]["value"] == 1
+    assert result.scores["held_out"]["perplexity"] < 25
+    assert len(word_items(model) + topic_items(model, corpus, 3)) == 7
+    assert choose_k(corpus, estimator_of(model, 1), [2, 4, 8]).best == 4

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tests.analysis.judged import model_of
+from tests.planted import disjoint_topics, drawn_from
+from themery import LDA
+from themery.analysis.stability import compare_fits, stability
+from themery.analysis.warnings import topic_warnings
+
+TOPICS = disjoint_topics(5)
+CORPUS, _ = drawn_from(TOPICS, 150, 40, 0.1)
+
+
+def test_a_permuted_copy_is_perfectly_stable():
+    model = model_of(CORPUS, TOPICS)
+    found = compare_fits(model, [model_of(CORPUS, TOPICS[::-1])])
+    assert found.nmi == pytest.approx(1, abs=0.03)
+    assert [(t["distance"], t["jaccard"]) for t in found.topics] == [
+        pytest.approx((0, 1), abs=1e-6)
+    ] * 5
+    assert found.table(model)["overlap"].to_numpy() == pytest.approx(1)
+
+
+def test_only_the_topic_that_others_lack_is_warned_about():
+    model = model_of(CORPUS, TOPICS[:4], topic_ids=[0, 1, 2, 8])
+    others = [model_of(CORPUS, TOPICS[rows]) for rows in ([4, 2, 1, 0], [0, 1, 2], [3, 0, 1, 4])]
+    warnings = topic_warnings(model, CORPUS, compare_fits(model, others))
+    lost = {t: w.text for t, found in warnings.items() for w in found if w.code == "unstable"}
+    assert lost == {8: "Not found again with another seed: 1 of 3 other fits had a topic like it."}
+
+
+def test_planted_topics_come_back():
+    model = LDA(5, n_jobs=1).fit(CORPUS).model_
+    found = stability(model, CORPUS, n_jobs=1)
+    assert np.all(found.table(model)["found"].to_numpy() == 3) and found.nmi > 0.9
