@@ -9,12 +9,14 @@ from themery.steering.edits import (
     MergeTopics,
     MustLink,
     PromoteWord,
+    Refine,
     RemoveDocument,
     RemoveWord,
     RenameTopic,
     SetAnchors,
     SplitTopic,
     StopWord,
+    Unlink,
     from_json,
 )
 
@@ -27,11 +29,13 @@ __all__ = [
     "MergeTopics",
     "MustLink",
     "PromoteWord",
+    "Refine",
     "RemoveDocument",
     "RemoveWord",
     "RenameTopic",
     "SetAnchors",
     "SplitTopic",
     "StopWord",
+    "Unlink",
     "from_json",
 ]

@@ -127,6 +127,15 @@ class WordCounts:
         for root, totals in enumerate(self.roots):
             self.edges.sum(axis=0, where=self.routes.edge_nodes[:, None] == root, out=totals)
 
+    def replace_counts(self, edge_counts: Array) -> None:
+        """Take edges-by-topics counts that include documents which the chain does not visit."""
+        from scipy.sparse import csr_array
+
+        real, n_nodes, n_edges = slice(self.n_topics), self.routes.n_nodes, len(self.edges)
+        self.edges[:, real] = edge_counts
+        entries = np.ones(n_edges, np.int32), (self.routes.edge_nodes, np.arange(n_edges))
+        self.nodes[:n_nodes] = csr_array(entries, (n_nodes, n_edges)) @ self.edges
+
     def set_beta(self, beta: float) -> None:
         routes = self.routes
         self.node_priors[:, : self.n_topics] = routes.node_scales[:, None] * beta + self._node_fixed

@@ -96,6 +96,11 @@ class Routes:
     def n_words(self) -> int:
         return len(self.first_route) - 1
 
+    def edges_of(self, word: int, choice: int) -> list[int]:
+        """The edges along one of a word's routes."""
+        route = self.first_route[word] + choice
+        return list(self.step_edges[self.first_step[route] : self.first_step[route + 1]].tolist())
+
     @cached_property
     def n_nodes(self) -> int:
         return max(self.n_roots, int(self.edge_nodes.max()) + 1)

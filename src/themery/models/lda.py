@@ -1,5 +1,7 @@
 """Latent Dirichlet allocation (Blei, Ng and Jordan 2003)."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from themery.core.corpus import Corpus
@@ -23,6 +25,9 @@ class LDA(SampledEstimator):
         n_samples, lag: The topics are the mean of the last `n_samples` states, `lag` sweeps apart.
         n_chains: Independent runs. The likeliest is kept, and `model_.parts["chains"]` compares.
         prior_learning: "fixed-point" finds the likeliest priors; "slice" samples them.
+        must_link, cannot_link: Lists of word lists: words to keep together, and to keep apart.
+        seed_words: A list of words for each of the first topics, or a dict of them by name.
+        merge_links: Whether must-links that share a word join. If not, they act as two senses.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
 
@@ -47,6 +52,10 @@ class LDA(SampledEstimator):
         lag: int = 10,
         n_chains: int = 1,
         prior_learning: str = "fixed-point",
+        must_link: Any = None,
+        cannot_link: Any = None,
+        seed_words: Any = None,
+        merge_links: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -60,8 +69,28 @@ class LDA(SampledEstimator):
         self.lag = lag
         self.n_chains = n_chains
         self.prior_learning = prior_learning
+        self.must_link = must_link
+        self.cannot_link = cannot_link
+        self.seed_words = seed_words
+        self.merge_links = merge_links
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
-        return self._gibbs_fit(corpus, seed).run(workers, monitor)
+        fit = self._gibbs_fit(corpus, seed)
+        if self.must_link is None and self.cannot_link is None and self.seed_words is None:
+            return fit.run(workers, monitor)
+
+        from themery.inference.constraints import Constraints
+        from themery.inference.linked_fit import run_with_links, word_sets
+
+        rules = Constraints(
+            len(fit.alpha),
+            merged=bool(self.merge_links),
+            must=word_sets("must_link", self.must_link, corpus, 2),
+            cannot=word_sets("cannot_link", self.cannot_link, corpus, 2),
+        )
+        seeds = word_sets("seed_words", self.seed_words, corpus, 0)
+        names = self.seed_words if isinstance(self.seed_words, Mapping) else ()
+        model = run_with_links(fit, rules, seeds, workers, monitor)
+        return replace(model, names=dict(enumerate(map(str, names))))

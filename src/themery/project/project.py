@@ -8,18 +8,23 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError
+from themery.core.errors import CorpusError, UnknownError
 from themery.core.model import TopicModel
 from themery.project.checkpoints import Checkpointer
 from themery.project.inputs import describe_inputs, refuse_input
+from themery.project.log import paths_in
 from themery.runtime.monitor import Monitor
 from themery.store import Revision, Store, refuse_project_files
 
 if TYPE_CHECKING:
     from themery.project.labels import Labels
+    from themery.steering.adding import Added
     from themery.steering.changes import Change
     from themery.steering.edits import Edit
+    from themery.steering.suggestions import Suggestion
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,11 @@ class Inferred:
 
     model: TopicModel
     corpus: Corpus
+
+
+def _renamed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`themery.read`'s options as `read_like` takes them, which has a `vocabulary` of its own."""
+    return {"counts_vocabulary" if k == "vocabulary" else k: v for k, v in options.items()}
 
 
 class Project:
@@ -124,14 +134,18 @@ class Project:
         just as the project's was.
         """
         from themery.inference.fold_in import infer
+        from themery.inference.refreshing import infer_with_bans
         from themery.text import read_like
 
         model = self.model
         if isinstance(source, Corpus):
             corpus = source.with_vocabulary(model.vocabulary)
         else:
-            corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
-        return Inferred(infer(model, corpus, n_jobs=n_jobs, monitor=monitor), corpus)
+            corpus = read_like(source, model.recipe, model.vocabulary, **_renamed(reading_options))
+        inferred = infer(model, corpus, n_jobs=n_jobs, monitor=monitor)
+        if model.parts.get("constraints", {}).get("document_bans"):
+            inferred = infer_with_bans(model, self.corpus, corpus, inferred, n_jobs)
+        return Inferred(inferred, corpus)
 
     def edit(
         self,
@@ -147,10 +161,64 @@ class Project:
         """
         from themery.steering.applying import apply_edit
 
+        base = self._base(base)
         change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor)
-        action = {"action": "edit", "edit": change.edit.to_json(), "text": str(change.edit)}
+        action = {"action": "edit", "edit": edit.to_json(), "text": str(change.edit)}
         self.commit(change.model, action, base=base)
         return change
+
+    def offered_edits(self) -> list[type["Edit"]]:
+        """The kinds of edit that this project's model takes."""
+        from themery.steering.applying import offered_edits
+
+        return offered_edits(self.model)
+
+    def suggest_edits(self) -> list["Suggestion"]:
+        """Edits that would mend the topics' usual faults, the most promising first."""
+        from themery.steering.suggestions import suggest_edits
+
+        return suggest_edits(self.model, self.corpus)
+
+    def add(
+        self,
+        source: Any,
+        *,
+        base: int | None = None,
+        n_jobs: int | None = None,
+        monitor: Monitor | None = None,
+        **reading_options: Any,
+    ) -> "Added":
+        """Bring in new documents, and their new words. Topics keep their ids, names and edits.
+
+        `source` is what `infer` takes.
+        """
+        from themery.steering.adding import add_documents
+
+        base = self._base(base)
+        added = add_documents(
+            self.model, self.corpus, source, n_jobs, monitor, **_renamed(reading_options)
+        )
+        plain = {k: v for k, v in reading_options.items() if isinstance(v, str | int | list)}
+        action = {"action": "add", "inputs": describe_inputs(paths_in(source)), "reading": plain}
+        self.commit(added.model, {**action, "text": str(added)}, corpus=added.corpus, base=base)
+        return added
+
+    def documents_of(self, revision: int) -> Corpus:
+        """The documents that the fit, or one `add`, brought into the project."""
+        numbers = [entry.number for entry in self.history() if not entry.undone]
+        if revision not in numbers:
+            raise UnknownError(f"There is no revision {revision!r} in the project's history.")
+        corpus, place = self.store.snapshot.at(revision).corpus, numbers.index(revision)
+        if place == 0:
+            return corpus
+        earlier = self.store.snapshot.at(numbers[place - 1]).record["rows"]
+        return corpus.take(np.arange(earlier, len(corpus)))
+
+    def script(self) -> str:
+        """A Python script that reads the source, fits it and repeats the history."""
+        from themery.project.scripts import script_of
+
+        return script_of(self)
 
     def commit(
         self,

@@ -12,8 +12,13 @@ from themery.core.errors import EditError
 
 MAX_NAME_LENGTH = 200
 MAX_WORDS = 1000
+MAX_SWEEPS = 100_000
 
-_TOPIC_FIELDS = ("topic", "keep", "absorb")
+# Which tokens a link sends back to be drawn again. docs/steering.md compares them.
+STRATEGIES = ("topic", "doc", "term", "none", "all")
+
+WHOLE_NUMBERS = ("topic", "keep", "absorb", "sweeps")
+WORD_LISTS = ("words", "stay")
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,14 @@ class Edit:
                 object.__setattr__(self, item.name, self._checked(item.name, value))
 
     def _checked(self, name: str, value: Any) -> Any:
-        if name == "words":
+        if name in WORD_LISTS:
             return self._checked_words(value)
         if isinstance(value, Integral) and not isinstance(value, bool):
-            if name in (*_TOPIC_FIELDS, "document"):
+            if name in (*WHOLE_NUMBERS, "document"):
                 return int(value)
-        elif isinstance(value, str) and name not in _TOPIC_FIELDS:
+        elif isinstance(value, str) and name not in WHOLE_NUMBERS:
             return str(value)
-        wanted = "a topic's id, such as 3" if name in _TOPIC_FIELDS else "a string"
+        wanted = "a whole number" if name in WHOLE_NUMBERS else "a string"
         raise EditError(f"{type(self).__name__}: {name} must be {wanted}, not {value!r}.")
 
     def _checked_words(self, given: Any) -> tuple[str, ...]:
@@ -129,10 +134,14 @@ class MergeTopics(Edit):
 
 @dataclass(frozen=True)
 class SplitTopic(WordEdit):
-    """Move these words, and what goes with them, to a new topic. With none, a split is proposed."""
+    """Move these words, and what goes with them, to a new topic. With none, a split is proposed.
+
+    `stay` names words that are to remain.
+    """
 
     topic: int
     words: tuple[str, ...] = ()
+    stay: tuple[str, ...] = field(default=(), kw_only=True)
     verb, sentence, least_words = "split", "Split topic {topic}: {words}", 0
 
 
@@ -160,21 +169,61 @@ class RenameTopic(Edit):
     name: str
     verb, sentence = "rename", "Name topic {topic} “{name}”"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.name) > MAX_NAME_LENGTH:
+            raise EditError(
+                f"A name may have {MAX_NAME_LENGTH} characters, not {len(self.name):,}."
+            )
+
 
 @dataclass(frozen=True)
-class MustLink(WordEdit):
+class Link(WordEdit):
+    """`unassign` is one of `STRATEGIES`; the first by default."""
+
+    words: tuple[str, ...]
+    unassign: str | None = field(default=None, kw_only=True)
+    least_words = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unassign not in (None, *STRATEGIES):
+            raise EditError(f"unassign is one of {', '.join(STRATEGIES)}, not {self.unassign!r}.")
+
+
+@dataclass(frozen=True)
+class MustLink(Link):
     """Bring words together in one topic, and tie them in all."""
 
-    words: tuple[str, ...]
-    verb, sentence, least_words = "must-link", "Keep together: {words}", 2
+    verb, sentence = "must-link", "Keep together: {words}"
 
 
 @dataclass(frozen=True)
-class CannotLink(WordEdit):
+class CannotLink(Link):
     """Keep words from leading the same topic. Where they do, the first named stays."""
 
+    verb, sentence = "cannot-link", "Keep apart: {words}"
+
+
+@dataclass(frozen=True)
+class Unlink(WordEdit):
+    """Take these words out of the links that join any two of them."""
+
     words: tuple[str, ...]
-    verb, sentence, least_words = "cannot-link", "Keep apart: {words}", 2
+    verb, sentence, least_words = "unlink", "Unlink: {words}", 2
+
+
+@dataclass(frozen=True)
+class Refine(Edit):
+    """Sweep every token again, so that all the topics adapt to the edits so far."""
+
+    sweeps: int = 200
+    verb, sentence = "refine", "Refine for {sweeps} sweeps"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 1 <= self.sweeps <= MAX_SWEEPS:
+            raise EditError(f"refine takes from 1 to {MAX_SWEEPS:,} sweeps, not {self.sweeps:,}.")
 
 
 @dataclass(frozen=True)
@@ -191,7 +240,7 @@ KINDS: dict[str, type[Edit]] = {
     for kind in (
         *(MergeTopics, SplitTopic, CreateTopic, DeleteTopic, RenameTopic),
         *(AddWord, RemoveWord, PromoteWord, StopWord, RemoveDocument),
-        *(MustLink, CannotLink, SetAnchors),
+        *(MustLink, CannotLink, Unlink, SetAnchors, Refine),
     )
 }
 

@@ -74,6 +74,10 @@ class Snapshot:
         self._records = records
         self._stored: dict[str, Arrays] = {}
 
+    def at(self, number: int) -> "Snapshot":
+        """Another revision of the same history."""
+        return Snapshot(self._files, self._records, number)
+
     def _arrays(self, section: str) -> Arrays:
         if section not in self._stored:
             chains = Chains(**self.record[section])

@@ -1,0 +1,149 @@
+"""Edits: their time, control and stability at 50 topics; and the tree sampler beside a naive one.
+
+Parts: edits (with refit, to time tomotopy's beside them), imdb, in-a-row, refined and trees.
+"""
+
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import themery
+from benchmarks.harness import Bench, Table, timed
+from benchmarks.peers.samplers import ALPHA_SUM, BETA, tomotopy_model
+from benchmarks.random_edits import KINDS, control, instability, random_edit
+from tests.naive_tree import NaiveChain
+from tests.store.samples import size_of
+from themery import edits
+from themery.core.errors import EditError
+from themery.inference.chain import UNASSIGNED, Chain
+from themery.inference.completion import completion
+from themery.inference.trees import LinkTree
+from themery.runtime.workers import Workers
+from themery.steering.applying import apply_edit
+
+TOPICS, EDITS = 50, 200
+
+
+def _made(project, edit):
+    change = project.edit(edit)
+    return change.topics, change.documents, change
+
+
+def _from_one_base(name, project, count):
+    """Each edit is timed until it is on disk and its report is ready. Returns the median."""
+    base, corpus, rng, rows = project.model, project.corpus, np.random.default_rng(1), []
+    for number in range(-len(KINDS), count):  # The first round loads the kernels.
+        edit = random_edit(KINDS[number % len(KINDS)], base, corpus, rng)
+        project.model.topic_ids  # noqa: B018 (read back after the undo)
+        try:
+            seconds, (*_, change) = timed(partial(_made, project, edit))
+        except EditError as error:
+            print(f"Refused, and scored 0: {edit}. {error}")
+            rows.append((edit.verb, 0, 0, 0, 0))
+            continue
+        project.undo()
+        scores = control(edit, base, change.model, corpus), instability(edit, base, change.model)
+        rows += [(edit.verb, seconds, *scores, change.tokens_moved)] * (number >= 0)
+    columns = ["Edit", "Median, s", "95th percentile", "Control", "Instability", "Tokens moved"]
+    table = Table(f"{len(rows)} edits, {name}: {len(corpus.words):,} tokens", columns)
+    for verb in (*KINDS, "all"):
+        seconds, *scores, moved = np.array([r[1:] for r in rows if verb in (r[0], "all")]).T
+        times = np.percentile(seconds, [50, 95]).tolist()
+        table.row(verb, *times, *np.mean(scores, axis=1).tolist(), int(np.median(moved)))
+    return times[0]
+
+
+def _in_a_row(project, folder):
+    project.model.save(folder / "model")
+    size, rng, made, refused, seconds = size_of(project.path), np.random.default_rng(2), 0, 0, []
+    while made < EDITS:
+        edit = random_edit(KINDS[(made + refused) % len(KINDS)], project.model, project.corpus, rng)
+        try:
+            seconds.append(timed(partial(project.edit, edit))[0])
+            made += 1
+        except EditError as error:
+            print(f"Refused: {edit}. {error}")
+            refused += 1
+    growth = (size_of(project.path) - size) / (folder / "model").stat().st_size
+    table = Table(f"{EDITS} edits in a row", ["Growth, in models", "Median, s", "95th percentile"])
+    table.row(growth, *np.percentile(seconds, [50, 95]).tolist())
+
+
+def _refined(base, corpus, held_out):
+    """The unedited model has as many topics, the same words, and the same 200 further sweeps."""
+
+    def refined(model):
+        return apply_edit(model, corpus, edits.Refine(200)).model
+
+    unedited, rng = {TOPICS: refined(base)}, np.random.default_rng(1)
+    table = Table("After 200 more sweeps", ["Edit", "Control", "Perplexity", "Over unedited, %"])
+    for verb in (verb for verb in KINDS if verb != "rename"):
+        edit = random_edit(verb, base, corpus, rng)
+        model = refined(apply_edit(base, corpus, edit).model)
+        if model.n_topics not in unedited:
+            unedited[model.n_topics] = refined(themery.LDA(model.n_topics).fit(corpus).model_)
+        plain = unedited[model.n_topics]
+        plain = replace(plain, word_weights=plain.word_weights * model.word_weights.any(axis=0))
+        ours, theirs = (completion(each, held_out).perplexity for each in (model, plain))
+        held = float(control(edit, base, model, corpus, refined=True))
+        table.row(verb, held, ours, 100 * (ours / theirs - 1))
+
+
+def _trees(corpus):
+    """Half the links are must-links and half cannot-links, between the 5,000 commonest words."""
+    columns = ["Topics", "Links", "Linked tokens, %", "Naive, ns a token", "Themery", "Ratio"]
+    table, rng = Table("A sweep on one thread", columns), np.random.default_rng(0)
+    pairs = rng.permutation(np.argsort(-corpus.word_counts)[:5000]).reshape(-1, 2).tolist()
+    for n_topics in (100, 500):
+        start = rng.integers(n_topics, size=len(corpus.words), dtype=np.uint16)
+        priors = np.full(n_topics, ALPHA_SUM / n_topics), BETA
+        with Workers() as workers:
+            chain = Chain(corpus, start, *priors, workers)
+            for _ in range(60):
+                chain.sweep()
+        settled = chain.topics()
+        for n_links in (50, 100, 200, 500):
+            links = pairs[:n_links]
+            routes = LinkTree(links[::2], links[1::2], corpus.vocabulary).routes(corpus.word_counts)
+            linked = np.isin(corpus.words, links)
+            start = np.where(linked, UNASSIGNED, settled).astype(np.uint16)
+            chain = Chain(corpus, start, *priors, Workers(1), routes=routes)
+            chain.sweep()
+            ours = float(np.median([timed(chain.sweep)[0] for _ in range(5)]))
+            naive = NaiveChain(chain)
+            if n_links == 50:
+                naive.sweep()
+            theirs, nanoseconds = timed(naive.sweep)[0], 1e9 / len(corpus.words)
+            times = theirs * nanoseconds, ours * nanoseconds
+            table.row(n_topics, n_links, 100 * float(linked.mean()), *times, theirs / ours)
+
+
+def run(bench: Bench) -> None:
+    parts = bench.chosen("edits", "refit", "in-a-row", "imdb", "refined", "trees")
+    corpus = themery.read(bench.path("20newsgroups.parquet"), text="text")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if {"edits", "refit", "in-a-row"} & set(parts):
+            project = themery.Project.create(folder / "news", corpus, themery.LDA(TOPICS))
+        if {"edits", "refit"} & set(parts):
+            median = _from_one_base("20 Newsgroups", project, EDITS)
+        if "refit" in parts:
+            peer = tomotopy_model([tokens for tokens in corpus if tokens], TOPICS, 0, learn=True)
+            seconds, _ = timed(partial(peer.train, 1000, workers=Workers().count))
+            table = Table("Beside a refit", ["tomotopy, 1,000 sweeps, s", "Over the median edit"])
+            table.row(seconds, seconds / median)
+        if "in-a-row" in parts:
+            _in_a_row(project, folder)
+        if "imdb" in parts:
+            reviews = themery.read(bench.path("imdb.parquet"), text="text")
+            estimator = themery.LDA(TOPICS, max_sweeps=100)
+            _from_one_base("IMDB", themery.Project.create(folder / "imdb", reviews, estimator), 36)
+    if "refined" in parts:
+        held = np.arange(len(corpus)) % 10 == 9
+        training, held_out = (corpus.take(np.flatnonzero(rows)) for rows in (~held, held))
+        _refined(themery.LDA(TOPICS).fit(training).model_, training, held_out)
+    if "trees" in parts:
+        _trees(corpus)

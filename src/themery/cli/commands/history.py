@@ -1,0 +1,67 @@
+"""`themery undo`, `themery redo` and `themery history`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.options import AsJson, ProjectPath
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note, one_line, show, show_json, show_table, typed
+
+
+@command(Section.STEER, 30)
+def undo(project: ProjectPath) -> None:
+    """Take back the last edit or addition."""
+    from themery.project import Project
+    from themery.project.log import described
+
+    show(f"Undid: {one_line(described(Project.open(project).undo()))}")
+
+
+@command(Section.STEER, 31)
+def redo(project: ProjectPath) -> None:
+    """Make again what was last undone."""
+    from themery.project import Project
+    from themery.project.log import described
+
+    show(f"Redid: {one_line(described(Project.open(project).redo()))}")
+
+
+@command(Section.STEER, 32)
+def history(
+    project: ProjectPath,
+    script: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a Python script that rebuilds the model."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the fit and every change since, or export them as a script."""
+    from themery.project import Project
+    from themery.project.log import described
+    from themery.store import replacing
+
+    opened = Project.open(project)
+    if script is not None:
+        opened.check_output(script)
+        with replacing(script) as draft:
+            draft.write_text(opened.script(), encoding="utf-8")
+        note(f"Wrote {script}. Run it with: python {typed(script)} NEW_PROJECT")
+    elif as_json:
+        show_json(
+            [
+                {**vars(revision), "time": revision.time.isoformat(), "text": described(revision)}
+                for revision in opened.history()
+            ]
+        )
+    else:
+        rows = [
+            (
+                str(revision.number),
+                f"{revision.time.astimezone():%Y-%m-%d %H:%M}",
+                "(undone) " * revision.undone + described(revision),
+            )
+            for revision in opened.history()
+        ]
+        show_table(["Revision", "Time", "Change"], rows, right="Revision")

@@ -1,0 +1,89 @@
+"""Finding some documents' topics again after an edit, and leaving the rest as they are."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.model import TopicModel
+from themery.inference.constraints import Constraints
+from themery.inference.fold_in import infer
+
+# A document keeps its numbers unless more than this share of it would move. Folding in is hardly
+# more precise, and rows that stay as they are cost nothing to save.
+NEGLIGIBLE = 0.005
+
+_FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
+
+
+def fingerprints(corpus: Corpus) -> Array:
+    """A number for each document, equal for those with the same words in any order."""
+    if corpus not in _FINGERPRINTS:
+        codes = np.random.PCG64(0).random_raw(len(corpus.vocabulary))
+        sums, filled = np.zeros(len(corpus), np.uint64), corpus.lengths > 0
+        if filled.any():
+            sums[filled] = np.add.reduceat(codes[corpus.words], corpus.offsets[:-1][filled])
+        _FINGERPRINTS[corpus] = sums
+    return _FINGERPRINTS[corpus]
+
+
+def with_copies(corpus: Corpus, rows: Array) -> Array:
+    return np.flatnonzero(np.isin(fingerprints(corpus), fingerprints(corpus)[rows]))
+
+
+def bare_documents(corpus: Corpus, rows: Array) -> Corpus:
+    """`corpus.take(rows)` without the texts and metadata."""
+    words = corpus.words[positions_in_runs(corpus.offsets, rows)]
+    offsets = offsets_of(corpus.lengths[rows])
+    return Corpus(corpus.vocabulary, words, offsets, Documents.numbered(len(rows)))
+
+
+def _fold_in_barred(
+    model: TopicModel, corpus: Corpus, bans: Collection[tuple[int, int]], n_jobs: int | None
+) -> tuple[Array, Array]:
+    """`infer`'s weights and lengths, with nothing in the banned (topic, row) pairs."""
+    barred = defaultdict(list)
+    for topic, row in sorted(bans):
+        barred[row].append(model.position(topic))
+    inferred = infer(model, corpus, n_jobs)
+    for places in {tuple(places) for places in barred.values()}:
+        rows = np.array([row for row in barred if tuple(barred[row]) == places])
+        alpha = model.doc_prior.copy()
+        alpha[list(places)] = 0
+        own = infer(replace(model, doc_prior=alpha), bare_documents(corpus, rows), n_jobs)
+        inferred.doc_weights[rows] = own.doc_weights
+    return inferred.doc_weights, inferred.doc_lengths
+
+
+def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None) -> TopicModel:
+    """The model with these documents, and their copies, folded in again."""
+    rows = with_copies(corpus, rows)
+    if not len(rows):
+        return model
+    places = dict(zip(rows.tolist(), range(len(rows)), strict=True))
+    bans = [(k, places[row]) for k, row in Constraints.of(model).document_bans if row in places]
+    weights, lengths = _fold_in_barred(model, bare_documents(corpus, rows), bans, n_jobs)
+    moved = np.abs(weights - model.doc_weights[rows]).sum(axis=1) > 2 * NEGLIGIBLE * lengths
+    moved |= lengths != model.doc_lengths[rows]
+    moved[[place for _, place in bans]] = True
+    moved = np.isin(rows, with_copies(corpus, rows[moved]))
+    doc_weights, doc_lengths = model.doc_weights.copy(), model.doc_lengths.copy()
+    doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
+    return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)
+
+
+def infer_with_bans(
+    model: TopicModel, own: Corpus, new: Corpus, inferred: TopicModel, n_jobs: int | None
+) -> TopicModel:
+    """`inferred`, with copies of documents that were removed from a topic kept out of it too."""
+    bans = {
+        (topic, copy)
+        for topic, row in Constraints.of(model).document_bans
+        for copy in np.flatnonzero(fingerprints(new) == fingerprints(own)[row]).tolist()
+    }
+    return model.with_documents(*_fold_in_barred(model, new, bans, n_jobs)) if bans else inferred

@@ -1,0 +1,128 @@
+"""New documents and new words join a fitted model, which keeps its topics and its edits."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.model import TopicModel
+from themery.inference.chain import UNASSIGNED
+from themery.inference.draft import Draft
+from themery.inference.refreshing import refreshed
+from themery.inference.translations import routes_for
+from themery.kernels.jit import announcing_compilation
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+from themery.steering.appending import appended
+from themery.steering.words import ban_documents
+from themery.text import read_like
+from themery.text.dictionaries import language_numbers
+from themery.text.linked import linked_groups
+from themery.text.notes import count_of
+
+_SWEEPS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Added:
+    """The grown model and corpus. `rows` are the new rows, and `words` the new words."""
+
+    model: TopicModel
+    corpus: Corpus
+    n_documents: int
+    rows: range
+    words: list[str]
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        words = f" and {count_of(len(self.words), 'word')}" if self.words else ""
+        return f"Add {count_of(self.n_documents, 'document')}{words}"
+
+
+def add_documents(
+    model: TopicModel,
+    corpus: Corpus,
+    source: Any,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    **reading_options: Any,
+) -> Added:
+    """Read `source` as the corpus was read, and fit it in. Neither argument is altered."""
+    monitor = monitor or Monitor()
+    new = read_like(source, model.recipe, model.vocabulary, grow=True, **reading_options)
+    if not len(new.words):
+        raise CorpusError(
+            "The new documents have no word that the model can use, so nothing was added. "
+            "Check their text column and language."
+        )
+    whole = appended(corpus, new)
+    with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
+        if "assignments" in model.parts:
+            grown = _sampled(model, corpus, whole, workers, monitor)
+        else:
+            grown = _folded_in(model, whole, workers)
+    count = len(np.unique(new.parents.rows)) if new.parents and whole.parents else len(new)
+    words = list(whole.vocabulary[len(model.vocabulary) :])
+    return Added(grown, whole, count, range(len(corpus), len(whole)), words, new.notes)
+
+
+def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:
+    words, rows = len(whole.vocabulary) - len(model.vocabulary), len(whole) - len(model.doc_lengths)
+    return replace(
+        model,
+        vocabulary=whole.vocabulary,
+        word_weights=np.pad(model.word_weights, ((0, 0), (0, words)), constant_values=weight),
+        doc_weights=np.pad(model.doc_weights, ((0, rows), (0, 0))),
+        doc_lengths=np.pad(model.doc_lengths, (0, rows)),
+        word_counts=whole.word_counts,
+    )
+
+
+def _sampled(
+    model: TopicModel, old: Corpus, whole: Corpus, workers: Workers, monitor: Monitor
+) -> TopicModel:
+    """Draw topics for the new tokens only."""
+    kept = np.flatnonzero(whole.words[: whole.offsets[len(old)]] < len(old.vocabulary))
+
+    def spread(values: Array, blank: int) -> Array:
+        longer = np.full(len(whole.words), blank, np.uint16)
+        longer[kept] = values
+        return longer
+
+    part = dict(model.parts["assignments"])
+    parts = {**model.parts, "assignments": part}
+    part["topics"] = spread(part["topics"], UNASSIGNED)
+    if "routes" in part:
+        part["routes"] = spread(part["routes"], 0)
+    if "groups" in part:
+        part["groups"] = linked_groups(whole, model.settings["link"])
+    if "routes" in parts:
+        method, pairs = parts["languages"]["method"], parts["languages"]["pairs"]
+        routes = routes_for(method, language_numbers(whole.vocabulary), pairs, whole.word_counts)
+        parts["routes"] = routes.as_part()
+    draft = Draft(
+        replace(_padded(model, whole, part["beta"]), parts=parts), whole, workers, monitor
+    )
+    for topic in draft.ids:
+        if rows := [row for banned, row in draft.rules.document_bans if banned == topic]:
+            ban_documents(draft, topic, np.array(rows))
+    draft.resample(sweeps=_SWEEPS)
+    return draft.finish()
+
+
+def _folded_in(model: TopicModel, whole: Corpus, workers: Workers) -> TopicModel:
+    """With no assignments, the topics stay; a new word takes those of the documents that use it."""
+    n_rows, n_words = len(model.doc_lengths), len(model.vocabulary)
+    new_rows = np.arange(n_rows, len(whole))
+    grown = refreshed(_padded(model, whole, 0), whole, new_rows, workers.count)
+    if len(whole.vocabulary) == n_words:
+        return grown
+    uses = whole.counts[:, n_words:]
+    tokens = np.maximum(grown.doc_weights.sum(axis=0, dtype=np.float64), 1)
+    weights = grown.word_weights.copy()
+    weights[:, n_words:] = (uses.T @ grown.doc_topic * (weights.sum(axis=1) / tokens)).T
+    rows = np.flatnonzero(np.diff(uses.indptr))
+    return refreshed(replace(grown, word_weights=weights), whole, rows, workers.count)

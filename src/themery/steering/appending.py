@@ -1,0 +1,121 @@
+"""New documents joined to the end of a corpus. Old rows and old words keep their numbers."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import offsets_of
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents, Parents
+from themery.core.errors import InputError
+from themery.reading.joining import _matched, _with_shared_types
+from themery.reading.names import distinct_names
+from themery.text import read_like
+from themery.text.applying import check_size
+from themery.text.notes import some
+
+
+def _numbered_on(old: Documents, new: Documents) -> Documents:
+    """The new documents, with ids that go with the old ones."""
+    if old.ids.dtype != pl.String:
+        metadata = new.metadata
+        if new.ids.dtype == pl.String:  # Their own ids are worth keeping.
+            name = distinct_names([*metadata.columns, "given_id"])[-1]
+            metadata = pl.DataFrame([*metadata.get_columns(), new.ids.alias(name)])
+        first = int(old.ids.to_numpy().max(initial=-1)) + 1
+        ids = pl.int_range(first, first + len(new), eager=True).alias(old.ids.name)
+        return replace(new, ids=ids, metadata=metadata)
+    if new.ids.dtype != pl.String:
+        raise InputError(
+            f"The project's documents have ids, such as {old.ids[0]!r}, but the new ones have "
+            "none. Name their id column with --id."
+        )
+    if len(repeated := new.ids.filter(new.ids.is_in(old.ids.implode()))):
+        raise InputError(
+            f"The project already has the documents {some(repeated.to_list())}. Nothing was "
+            "added. Give only new documents, each with an id of its own."
+        )
+    return new
+
+
+def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
+    """Columns are matched as those of several inputs are. One that a side lacks is blank there."""
+    frames = [
+        old.metadata,
+        new.metadata.rename(_matched(new.metadata.columns, old.metadata.columns)),
+    ]
+    schema = {**frames[1].schema, **frames[0].schema}
+    if not schema:
+        return pl.DataFrame()
+    frames = [
+        frame if frame.width else pl.DataFrame(schema=schema).clear(len(side))
+        for frame, side in zip(frames, (old, new), strict=True)
+    ]
+    return pl.concat(_with_shared_types(frames), how="diagonal_relaxed", rechunk=True)
+
+
+def _joined(old: Documents, new: Documents) -> Documents:
+    def column(name: str, blank: str | None) -> pl.Series | None:
+        parts: list[pl.Series | None] = [getattr(old, name), getattr(new, name)]
+        if parts[0] is None:
+            return None
+        filler = pl.repeat(blank, len(new), dtype=pl.String, eager=True)
+        return pl.concat([parts[0], filler if parts[1] is None else parts[1]], rechunk=True)
+
+    return replace(
+        old,
+        ids=pl.concat([old.ids, new.ids], rechunk=True),
+        texts=column("texts", ""),
+        languages=column("languages", None),
+        metadata=_joined_metadata(old, new),
+    )
+
+
+def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Documents, Parents]:
+    rows = np.arange(len(new))
+    cut = new.parents or Parents(new.documents, rows, np.zeros(len(new), np.int64))
+    used, owners = np.unique(cut.rows, return_inverse=True)
+    whole = _numbered_on(parents.documents, cut.documents.take(used))
+    numbers = pl.Series(rows - np.searchsorted(owners, owners) + 1).cast(pl.String)
+    inherited = whole.take(owners)
+    passages = replace(
+        new.documents,
+        ids=inherited.ids.cast(pl.String) + "#" + numbers,
+        metadata=inherited.metadata,
+    )
+    return _joined(old.documents, passages), Parents(
+        _joined(parents.documents, whole),
+        np.concatenate([parents.rows, len(parents.documents) + owners]),
+        np.concatenate([parents.starts, cut.starts]),
+    )
+
+
+def _with_new_words(old: Corpus, new: Corpus) -> Corpus:
+    """The old documents, with their uses of words that had been too rare to keep."""
+    if len(new.vocabulary) == len(old.vocabulary) or old.documents.texts is None:
+        return old
+    again = read_like(old, old.recipe, new.vocabulary)
+    same = np.array_equal(again.words[again.words < len(old.vocabulary)], old.words)
+    return again if same and len(again) == len(old) else old
+
+
+def appended(old: Corpus, new: Corpus) -> Corpus:
+    """`new`'s vocabulary begins with `old`'s. The old tokens stay in order, first of all."""
+    check_size(len(old.words) + len(new.words))
+    if old.parents is not None:
+        documents, parents = _with_passages(old, old.parents, new)
+    else:
+        documents, parents = (
+            _joined(old.documents, _numbered_on(old.documents, new.documents)),
+            None,
+        )
+    first = _with_new_words(old, new)
+    return replace(
+        old,
+        vocabulary=new.vocabulary,
+        words=np.concatenate([first.words, new.words]),
+        offsets=offsets_of(np.concatenate([first.lengths, new.lengths])),
+        documents=documents,
+        parents=parents,
+    )
