@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from tests.themed import THEMES, themed_corpus, themed_project
-from themery import analysis, edits
+from themery import Corpus, analysis, edits
 from themery.models.lda import LDA
 from themery.project import Project
 
@@ -47,6 +47,24 @@ def test_finding_documents(themery, project):
     assert len(listed("--topic 7 --by desk --in sea -n 99")) == 33
     assert "Found 0 documents" in themery("documents p --search zebra").err
     assert "Distance" in themery("documents p --like doc002").out
+
+
+def test_labels_are_exported_in_input_order(themery, project):
+    project.labels.assign("doc001", "Boats")
+    themery("export p labels -o labels.csv")
+    labels = pl.read_csv("labels.csv")
+    assert labels["id"].to_list() == project.corpus.ids.to_list()
+    assert labels.row(1)[:3] == ("doc001", "Boats", "user")
+
+
+def test_one_topic_and_no_text_or_metadata(themery, tmp_path):
+    corpus = Corpus.from_tokens([["Tide", "keel"], [], ["keel", "mast"]])
+    Project.create(tmp_path / "p", corpus, LDA(1, max_sweeps=10, n_jobs=1))
+    themery("report p -o r.html")
+    assert "<mark>keel</mark>" in (tmp_path / "r.html").read_text("utf-8")
+    assert "Tide keel" in themery("documents p --search tide").out
+    assert "keel[0] mast[0]" in themery("show p 2").out
+    themery("chart p map -o map.svg")
 
 
 def test_showing_a_document(themery, project):

@@ -129,7 +129,7 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
 
     weights = model.doc_weights[rows].sum(axis=0, dtype=np.float64)
     shares = (weights + model.doc_prior) / (weights + model.doc_prior).sum()
-    present = np.isin(ids, list({topic for _, topic in pieces} - {None})) | (weights >= 1)
+    present = np.isin(ids, [topic for _, topic in pieces if topic is not None]) | (weights >= 1)
     order = [place for place in np.argsort(-shares, kind="stable") if present[place]]
     mix = {int(ids[place]): float(shares[place]) for place in order}
     metadata = documents.metadata.row(position, named=True) if documents.metadata.width else {}

@@ -49,7 +49,7 @@ def _days(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.Date, pl.Datetime):
         return column.dt.date()
     if column.dtype.is_integer() and column.drop_nulls().is_between(1, 9999).all():
-        return pl.select(pl.date(column, 1, 1)).to_series()
+        return pl.select(pl.date(pl.lit(column), 1, 1)).to_series()
     raise CorpusError(
         f"The column {column.name!r} holds neither dates nor years. Name it with --date when you "
         "fit (date= in Python), so that it is read as dates."

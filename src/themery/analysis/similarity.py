@@ -74,8 +74,7 @@ def related_topics(model: TopicModel, n: int = 3) -> dict[int, list[tuple[int, f
 def topic_map(model: TopicModel) -> pl.DataFrame:
     """A place for each topic, near those with similar words. At most the 300 largest are placed."""
     places = np.sort(largest(model.shares, MAPPED_TOPICS))
-    words = model.topic_word[places]
-    points = _laid_out(hellinger(words, words))
+    points = lay_out(model.topic_word[places])
     topics = [model.topic_ids[place] for place in places]
     names = [model.name(topic) for topic in topics]
     return pl.DataFrame(
@@ -84,9 +83,9 @@ def topic_map(model: TopicModel) -> pl.DataFrame:
     )
 
 
-def _laid_out(distances: Array) -> Array:
-    """Classical scaling, refined by stress majorisation."""
-    count = len(distances)
+def lay_out(topic_word: Array) -> Array:
+    """An x and a y for each topic: classical scaling, refined by stress majorisation."""
+    count, distances = len(topic_word), hellinger(topic_word, topic_word)
     if count < 3:
         return np.column_stack([np.arange(count, dtype=float), np.zeros(count)])
     # Topics are all far apart, which alone would draw a ring. Ranks keep the order and spread it.

@@ -76,7 +76,7 @@ def _parted(points: Array, reach: Array) -> Array:
         gaps = points[:, None] - points
         overlap = (1 - np.abs(gaps) / needed).min(axis=2, keepdims=True).clip(0)
         points = (points + (np.sign(gaps) * overlap).sum(axis=1) * 20).clip(reach, size - reach)
-    return points
+    return np.asarray(points)
 
 
 def map_chart(model: TopicModel) -> Chart:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.analysis.similarity import lay_out
 from themery.core.arrays import normalise_rows
 from themery.core.model import TopicModel
 
@@ -30,6 +31,7 @@ def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
         "doc_lengths": model.doc_lengths[used],
         "vocab": words,
         "term_frequency": model.word_counts[seen],
+        "mds": lay_out,  # Its own layout can give complex numbers, which it then fails to save.
         "sort_topics": False,
         "start_index": 0,
     }
