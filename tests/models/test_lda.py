@@ -167,3 +167,34 @@ def test_the_registry_refuses_what_a_kind_does_not_take():
         estimator_for("lda", period="year")
     with pytest.raises(ThemeryError, match="Choose from lda"):
         estimator_for("lad")
+
+
+def test_texts_get_a_row_each_although_the_fit_was_on_passages():
+    passages = Corpus.from_texts([" ".join([text] * 4) for text in TEXTS], split=20)
+    lda = LDA(2, max_sweeps=30).fit(passages)
+    assert len(lda.transform([" ".join(TEXTS[:9]), TEXTS[0]])) == 2
+    assert len(lda.transform(passages)) == len(passages) > len(TEXTS)
+
+
+def test_a_model_of_bare_counts_refuses_words():
+    lda = LDA(2, max_sweeps=5).fit(np.eye(3))
+    for documents in (TEXTS, TOKENS, Corpus.from_tokens(TOKENS)):
+        with pytest.raises(ThemeryError, match="counts with no words"):
+            lda.transform(documents)
+
+
+def test_a_resampled_series_is_just_its_texts():
+    series = pd.Series(TEXTS[:3], index=pd.Index([7, 7, 8], name="id"))
+    lda = LDA(2, max_sweeps=5).fit(TEXTS)
+    assert_array_equal(lda.transform(series), lda.transform(TEXTS[:3]))
+
+
+def test_a_table_of_texts_points_to_read():
+    with pytest.raises(ThemeryError, match=r"themery\.read"):
+        LDA(2).fit(pd.DataFrame({"text": TEXTS}))
+
+
+def test_a_corpus_read_on_its_own_is_read_again_as_the_fit_was():
+    lda = LDA(2, max_sweeps=30).fit(TEXTS)
+    filtered = Corpus.from_texts(TEXTS[:9], stop_words=["tax", "boat"])
+    assert_array_equal(lda.transform(filtered), lda.transform(TEXTS[:9]))

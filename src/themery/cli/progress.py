@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
 
 from themery.cli import terminal
@@ -43,17 +44,19 @@ class TerminalMonitor(Monitor):
 
     def __init__(self, stage: str) -> None:
         self._bar = _new_bar() if sys.stderr.isatty() else None
-        self._logged = time.monotonic()
+        self._logged, self._open, self._last_note = time.monotonic(), ExitStack(), ""
         self._begin(stage, 0, None)
 
     def __enter__(self) -> Self:
+        from themery.kernels.jit import announcing_compilation
+
+        self._open.enter_context(announcing_compilation(self.note))
         if self._bar is not None:
-            self._bar.start()
+            self._open.enter_context(self._bar)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.stop()
+        self._open.close()
 
     def _begin(self, stage: str, done: int, total: int | None) -> None:
         # A resumed fit starts part of the way along, so speed is measured from here.
@@ -65,6 +68,9 @@ class TerminalMonitor(Monitor):
             self._task = self._bar.add_task(terminal.visible(stage), total=total, status="")
 
     def note(self, message: str) -> None:
+        if message == self._last_note:
+            return
+        self._last_note = message
         if self._bar is None:
             terminal.note(message)
         else:

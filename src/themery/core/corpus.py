@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import polars as pl
@@ -81,9 +81,20 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.documents)
 
-    def __getitem__(self, row: int) -> list[str]:
+    @overload
+    def __getitem__(self, index: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Corpus": ...
+    def __getitem__(self, index: int | slice) -> "list[str] | Corpus":
         """A corpus is a sequence of token lists, which lets scikit-learn cut it into folds."""
-        return self.tokens(row)
+        if isinstance(index, slice):
+            return self.take(np.arange(len(self))[index])
+        return self.tokens(index)
+
+    def _repr_html_(self) -> str:
+        from themery.views.notebook import corpus_html
+
+        return corpus_html(self)
 
     def __repr__(self) -> str:
         return (

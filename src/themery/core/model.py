@@ -67,6 +67,11 @@ class TopicModel:
             f"{len(self.doc_lengths):,} documents>"
         )
 
+    def _repr_html_(self) -> str:
+        from themery.views.notebook import model_html
+
+        return model_html(self)
+
     @property
     def n_topics(self) -> int:
         return len(self.topic_ids)

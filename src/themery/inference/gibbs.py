@@ -58,7 +58,7 @@ class GibbsFit:
         )
         require_memory(cells + 30 * len(corpus.words), "This fit", "Ask for fewer topics or words.")
         fixed_by = (self.alpha, self.beta, self.schedule, self.seed, self.n_chains, identity)
-        checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, *fixed_by)
+        checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, corpus, *fixed_by)
         self._ended = _unpacked(checkpoints.load() or {})
         if self._ended:
             sweeps = sum(int(chain.sweeps[0]) for chain in self._ended)

@@ -46,10 +46,10 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """Find the topics, which are then in `model_`. `monitor` receives the progress."""
         monitor, seed = monitor or Monitor(), seed_from(self.random_state)
         topic_count(self.n_components)
-        corpus = self._corpus(X)
-        if not len(corpus.words):
-            raise CorpusError("The documents have no words, so there are no topics to find.")
         with announcing_compilation(monitor.note), Workers(self.n_jobs) as workers:
+            corpus = self._corpus(X)
+            if not len(corpus.words):
+                raise CorpusError("The documents have no words, so there are no topics to find.")
             model = self._fit(corpus, seed, workers, monitor)
         settings = as_json({**self.get_params(), "random_state": seed})
         del settings["n_jobs"]  # It never changes the result.
@@ -58,7 +58,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def transform(self, X: Any) -> Array:
         """Documents by topics: each one's proportions. Unknown words are skipped."""
-        return infer(self._fitted(), self._corpus(X, self.model_), self.n_jobs).doc_topic
+        model = self._fitted()
+        corpus = self._corpus(X, model)
+        inferred = infer(model, corpus, self.n_jobs)
+        # Texts that the recipe cut into passages still get a row each.
+        return (inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)).doc_topic
 
     def fit_transform(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Array:
         """`fit`, then the proportions of the same documents."""
@@ -103,11 +107,17 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 "Give a list of documents, not one string. Read a file with themery.read."
             )
         if model is not None:
-            return (
-                X
-                if isinstance(X, Corpus)
-                else text.read_like(X, model.recipe, model.vocabulary, paths=False)
-            )
+            known = X if isinstance(X, Corpus) else None
+            if model.vocabulary == _numbered(len(model.vocabulary)) and (
+                known is None or known.vocabulary != model.vocabulary
+            ):
+                raise InputError(
+                    "This model was fitted on counts with no words, so it takes only such counts. "
+                    "To give it text, fit it on Corpus.from_counts(matrix, vocabulary)."
+                )
+            if known is not None:
+                return text.matched(known, model.recipe, model.vocabulary)
+            return text.read_like(X, model.recipe, model.vocabulary, paths=False)
         if not isinstance(X, Corpus):
             has_tokens = isinstance(_first_entry(X), list | tuple | np.ndarray)
             X = text.from_tokens(X) if has_tokens else text.from_texts(X)
@@ -121,16 +131,22 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             counts = validate_data(self, X, reset=model is None, accept_sparse="csr")
             check_non_negative(counts, type(self).__name__)
         except ValueError as error:
-            raise InputError(str(error)) from error
+            hint = " To read a table of texts, use themery.read." * hasattr(X, "columns")
+            raise InputError(f"These are not counts: {error}{hint}") from error
         if model is not None:
             return text.from_counts(counts, model.vocabulary)
-        numbered = (f"x{column}" for column in range(counts.shape[1]))
-        return text.from_counts(counts, getattr(self, "feature_names_in_", numbered))
+        words = getattr(self, "feature_names_in_", _numbered(counts.shape[1]))
+        return text.from_counts(counts, words)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+
+def _numbered(n_words: int) -> list[str]:
+    """Stand-ins for the words of a bare matrix."""
+    return [f"x{column}" for column in range(n_words)]
 
 
 def _first_entry(X: Iterable[Any]) -> Any:

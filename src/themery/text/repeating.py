@@ -99,6 +99,17 @@ def _unknown_words(
     return table
 
 
+def matched(corpus: Corpus, recipe: dict[str, Any], vocabulary: Vocabulary) -> Corpus:
+    """A corpus's own rows in another's vocabulary.
+
+    One that was read on its own has its own phrases and filters, so its texts are read again.
+    """
+    same_words = corpus.recipe == recipe or corpus.vocabulary == vocabulary
+    if same_words or corpus.documents.texts is None or Recipe.from_json(recipe).verbatim:
+        return corpus.with_vocabulary(vocabulary)
+    return read_like(corpus, recipe, vocabulary, split=False)
+
+
 def read_like(
     source: Any,
     recipe: dict[str, Any],
@@ -125,7 +136,8 @@ def read_like(
     steps = Recipe.from_json(recipe)
     if tokenizer is not None:
         use_tokenizer(recipe, tokenizer)
-    if not paths and isinstance(source, list | tuple) and not _holds_token_lists(source):
+    is_list = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+    if not paths and is_list and not _holds_token_lists(source):
         source = as_texts(source)
     split = reading_options.pop("split", None)
     split = check_split(steps.split if split is None else split)

@@ -1,0 +1,103 @@
+"""What every kind of model promises. A line in the registry enrols a new kind."""
+
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+import themery
+from tests.planted import disjoint_topics, drawn_from
+from themery.models.registry import KINDS, estimator_class
+from themery.views.exports import EXPORTS, ExportOptions
+
+N_TOPICS, EMPTY, COPY = 4, 300, 301
+
+
+def estimator_and_corpus(kind):
+    """Planted documents, then an empty one and a copy of the first; in two languages if need be."""
+    estimator = estimator_class(kind)(N_TOPICS)
+    documents = list(drawn_from(disjoint_topics(N_TOPICS), EMPTY, 40, 0.1)[0])
+    documents += [[], documents[0]]
+    if "dictionary" not in estimator.get_params():
+        return estimator, themery.Corpus.from_tokens(documents)
+    languages = ["de" if 150 <= row < EMPTY else "en" for row in range(len(documents))]
+    documents[150:EMPTY] = [[f"d{word}" for word in row] for row in documents[150:EMPTY]]
+    estimator.set_params(dictionary=[(f"w{word}", f"dw{word}") for word in range(80)])
+    return estimator, themery.Corpus.from_tokens(documents, language=languages)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def fitted(request, tmp_path_factory):
+    estimator, corpus = estimator_and_corpus(request.param)
+    path = tmp_path_factory.mktemp(request.param) / "fit.themery"
+    themery.Project.create(path, corpus, estimator)
+    return estimator, corpus, themery.Project.open(path)
+
+
+def test_it_is_public_and_records_its_settings(fitted):
+    estimator, _, project = fitted
+    assert getattr(themery, KINDS[project.model.kind][1]) is type(estimator)
+    assert json.loads(json.dumps(project.model.settings))["n_components"] == N_TOPICS
+
+
+def test_it_finds_the_planted_topics(fitted):
+    model = fitted[2].model
+    assert model.topic_ids == list(range(N_TOPICS))
+    tops = [model.top_words(topic, 8, "en") for topic in model.topic_ids]
+    themes = [{int(word[1:]) // 20 for word in words} for words in tops]
+    assert sorted(map(sorted, themes)) == [[theme] for theme in range(N_TOPICS)]
+
+
+def test_rows_sum_to_one(fitted):
+    model = fitted[2].model
+    assert_allclose(model.doc_topic.sum(axis=1), 1)
+    assert_allclose(model.topic_word[:, model.vocabulary.of_language("en")].sum(axis=1), 1)
+
+
+def test_an_empty_document_has_no_topic_and_copies_agree(fitted):
+    model = fitted[2].model
+    assert model.main_topics[EMPTY] == -1
+    assert_array_equal(model.doc_topic[COPY], model.doc_topic[0])
+
+
+def test_threads_change_nothing(fitted):
+    estimator, corpus, project = fitted
+    for threads in (1, 3):
+        again = clone(estimator).set_params(n_jobs=threads).fit(corpus).model_
+        assert_array_equal(again.topic_word, project.model.topic_word)
+        assert_array_equal(again.doc_topic, project.model.doc_topic)
+
+
+def test_inference_is_the_same_in_any_batch_and_after_saving(fitted, tmp_path):
+    estimator, corpus, project = fitted
+    together = estimator.transform(corpus)
+    assert_array_equal(project.infer(corpus.take([200, 7])).model.doc_topic, together[[200, 7]])
+    estimator.model_.save(tmp_path / "model")
+    assert_array_equal(themery.load(tmp_path / "model").topic_word, project.model.topic_word)
+
+
+def test_it_predicts_better_than_chance(fitted):
+    estimator, corpus, _ = fitted
+    assert estimator.perplexity(corpus) < 40
+    assert np.isfinite(estimator.score(corpus))
+
+
+def test_a_name_follows_its_topic_into_exports_and_is_undone(fitted):
+    project = fitted[2]
+    project.edit(themery.edits.RenameTopic(2, "Harbours"))
+    topics = EXPORTS["topics"](project, ExportOptions())
+    assert dict(zip(topics["id"], topics["name"], strict=True))[2] == "Harbours"
+    assert len(EXPORTS["documents"](project, ExportOptions())) == len(project.corpus)
+    project.undo()
+    assert project.model.name(2) != "Harbours"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_misuse_is_a_clear_error(kind):
+    estimator, corpus = estimator_and_corpus(kind)
+    with pytest.raises(themery.ThemeryError, match="not fitted"):
+        estimator.transform(corpus)
+    with pytest.raises(themery.ThemeryError, match="number of topics"):
+        estimator.set_params(n_components=0).fit(corpus)
