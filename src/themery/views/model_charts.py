@@ -83,7 +83,7 @@ def map_chart(model: TopicModel) -> Chart:
     """Topics as circles, sized by share and placed near those with similar words."""
     table = topic_map(model)
     named = table.height <= _NAMED_ON_MAP
-    largest = min(3000, 60_000 / table.height)
+    largest = min(3000, 120_000 / table.height)
     area = (table["share"] / table["share"].max() * largest).clip(30)
     names = pl.Series([shortened(name, 28) for name in table["name"]])
     radii = area.sqrt().to_numpy() / 2
