@@ -80,10 +80,10 @@ def test_the_number_of_topics_can_be_chosen(themery, posts):
 def test_pairs_change_in_a_project_and_can_be_undone(themery, mixed):
     themery(f"{FIT} --dictionary words.csv")
     before = themery("dictionary mixed.themery").out
-    assert "katze,cat" in before
+    assert '"katze","cat"' in before
     themery("dictionary mixed.themery --pair Dog,Hund --remove-pair katze,cat")
     after = themery("dictionary mixed.themery").out
-    assert "hund,dog" in after
+    assert '"hund","dog"' in after
     assert "katze" not in after
     assert "Did you mean" in themery("dictionary mixed.themery --pair dogg,hund", status=1).err
     themery("undo mixed.themery")

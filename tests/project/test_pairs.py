@@ -89,9 +89,9 @@ def test_edits_work_in_each_language_and_outlast_a_change_of_pairs(tmp_path, met
     project.edit(edits.CreateTopic(["bird", "vogel"]))
     assert "vogel" in project.model.top_words(3, 3, "de")
     project.edit(edits.MustLink(["judge", "richter"]))
-    project.edit(edits.CannotLink(["cat", "fish"]))
-    project.edit(edits.RemoveDocument(animals, 0))
     project.edit(edits.DeleteTopic(3))
+    project.edit(edits.CannotLink(["gericht", "anwalt"]))
+    project.edit(edits.RemoveDocument(animals, 0))
     project.edit(edits.Refine(10))
     assert project.model.topic_ids == [0, 1]
     assert project.model.main_topics[0] == law

@@ -28,7 +28,7 @@ def concepts_of(pairs: Array) -> list[list[int]]:
     for one, other in pairs.tolist():
         neighbours[one].add(other)
         neighbours[other].add(one)
-    concepts, covered = [], set()
+    concepts, covered = [], set[tuple[int, int]]()
     for one, other in pairs.tolist():
         if (one, other) in covered:
             continue

@@ -139,7 +139,7 @@ class MultilingualLDA(SampledEstimator):
 
         fit.routes = routes = routes_for(method, languages, links.pairs, corpus.word_counts)
         fit.start = partial(matched_topics, fit, languages, links.pairs, workers, monitor)
-        groups = [] if fit.groups is None else fit.groups
+        groups = np.zeros(0) if fit.groups is None else fit.groups
         identity = np.concatenate([[METHODS.index(method)], links.pairs.ravel(), groups])
         model = fit.run(workers, monitor, identity)
         parts = {"languages": {**links.as_part(), "method": method}, "routes": routes.as_part()}

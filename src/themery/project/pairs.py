@@ -88,7 +88,7 @@ def change_pairs(
     """
     model = project.model
     pairs = {(one, other) for one, other in _pairs_of(model).tolist()}
-    changed, sentences = [], []
+    changed, sentences = list[int](), []
     for typed_pairs, linking in ((remove, False), (add, True)):
         for pair in dict.fromkeys(_pair(model, typed) for typed in typed_pairs):
             spelt = " and ".join(model.vocabulary[word] for word in pair)

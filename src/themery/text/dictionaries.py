@@ -58,7 +58,7 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
         )
     matcher, notes = Matcher(vocabulary, Recipe.from_json(corpus.recipe)), list[str]()
     words = _word_table(vocabulary, corpus.word_counts)
-    listed, typed = [pl.DataFrame(schema=PAIR_SCHEMA)], []
+    listed, typed = [pl.DataFrame(schema=PAIR_SCHEMA)], list[pl.DataFrame]()
     for table in _tables(dictionary):
         (typed if table.is_short else listed).append(_pairs_of(table, matcher, notes))
     removed = [_pairs_of(table, matcher, notes, False) for table in _tables(remove_pairs)]

@@ -49,6 +49,6 @@ def mixed_language_note(corpus: Corpus) -> str | None:
         return None
     return (
         f"This model keeps the languages apart ({some([language_name(code) for code in codes])}): "
-        "each topic will be in just one. For topics that they share, fit with --model multilingual "
+        "topics will not line up across them. For topics that they share, fit with --model multilingual "
         "(MultilingualLDA), and give a --dictionary, or a column that joins translations as --link."
     )
