@@ -6,7 +6,9 @@ from themery.core.errors import ThemeryError as ThemeryError
 from themery.models.registry import KINDS
 
 if TYPE_CHECKING:
+    from themery import analysis as analysis
     from themery import edits as edits
+    from themery import views as views
     from themery.analysis.choosing import choose_k as choose_k
     from themery.core.corpus import Corpus as Corpus
     from themery.core.model import TopicModel as TopicModel
@@ -38,7 +40,7 @@ __all__.extend(_HOMES)
 def __getattr__(name: str) -> Any:
     from importlib import import_module
 
-    if name in ("analysis", "edits"):
+    if name in ("analysis", "edits", "views"):
         return import_module(f"themery.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'themery' has no attribute {name!r}")

@@ -125,8 +125,19 @@ class TopicModel:
         return [self.vocabulary[word] for word in self.top_word_ids(topic, n, language).tolist()]
 
     def name(self, topic: int) -> str:
-        """The name that the user gave the topic, or else its leading words."""
-        return self.names.get(topic) or ", ".join(self.top_words(topic, 3))
+        """The name that the user gave the topic, or else three words that set it apart."""
+        if self.names.get(topic):
+            return self.names[topic]
+        ids = self.top_word_ids(topic, 30)
+        weights = self.word_weights[self.position(topic), ids]
+        relevance = weights / np.maximum(self.word_counts[ids], 1) ** 0.4  # At λ = 0.6.
+        chosen: list[str] = []
+        for word in ids[largest(relevance, len(ids))].tolist():
+            text = self.vocabulary[word].replace("_", " ")
+            # One of tax, taxes and income tax is enough.
+            if not any(_alike(text, other) for other in chosen):
+                chosen.append(text)
+        return ", ".join(chosen[:3])
 
     def with_documents(self, doc_weights: Array, doc_lengths: Array) -> "TopicModel":
         """The same topics over other documents."""
@@ -147,3 +158,9 @@ class TopicModel:
         from themery.store import save
 
         save(self, path)
+
+
+def _alike(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
+    inflected = len(short) >= 3 and long.startswith(short) and long[len(short) :] in ("s", "es")
+    return inflected or not set(short.split()).isdisjoint(long.split())
