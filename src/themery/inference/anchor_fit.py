@@ -8,7 +8,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.inference import anchor_choice as choice
-from themery.inference.anchor_links import best_links
+from themery.inference.anchor_links import AnchorLinks
 from themery.inference.anchor_space import serial_algebra
 from themery.inference.anchoring import Anchoring, Side
 from themery.inference.rectification import leading_factor, rectified
@@ -29,14 +29,14 @@ def _factors(
 
 def _candidates(
     sides: list[Side], documents: Array, pairs: Array, factor: Array, share: float, n_topics: int
-) -> tuple[Array, Array]:
+) -> tuple[Array, AnchorLinks]:
     """Which words may be anchors, and which pairs. Each has a threshold lowered to suit it."""
     reach, alone = np.zeros(len(documents)), np.zeros(len(documents), bool)
     for side in sides:
         own = documents[side.ids] / choice.usual_threshold(side.counted, share)
         reach[side.ids], alone[side.ids] = own, own >= choice.lowered(1, own, n_topics)
-    links = best_links(sides, factor, pairs, reach, n_topics)
-    alone[links] = True
+    links = AnchorLinks(sides, factor, pairs, reach, n_topics)
+    alone[links.pairs] = True
     return alone, links
 
 
@@ -65,7 +65,13 @@ def fit_anchors(
         factor = state.factor
         if rounds or len(pairs):
             factor = _factors(sides, n_topics, rounds, seed, workers, monitor)
-        state = replace(state, factor=factor) if rounds else state
+        if rounds and all(factor[side.ids, -1].any() for side in sides):
+            state = replace(state, factor=factor)
+        elif rounds:
+            monitor.note(
+                f"The text shows fewer than {n_topics:,} themes, so some topics may be noise. "
+                "Try fewer topics."
+            )
         sides = state.sides(corpus)
         spaces = [side.smooth or side.counted for side in sides]
         documents = np.zeros(len(corpus.vocabulary))
@@ -84,16 +90,19 @@ def fit_anchors(
         numbers = np.zeros(len(allowed), np.int64)
         numbers[np.concatenate(words)] = np.arange(allowed.sum())
 
+        picks = []
         for topic in range(n_given, n_topics):
-            chosen = choice.choose(spans, numbers[links])
+            chosen = choice.choose(spans, numbers[links.pairs])
             if chosen is None:
                 raise CorpusError(
                     f"These documents have anchor words for only {topic:,} of the {n_topics:,} "
                     "topics. Ask for fewer topics, or give more text."
                 )
-            for own, point in zip(words, chosen[0], strict=True):
-                state.add(topic, [int(own[point])], chosen=True)
+            picks.append([own[point] for own, point in zip(words, chosen[0], strict=True)])
             if not chosen[1]:
                 state.unaligned.append(topic)
             monitor.advance("Choosing anchors", topic + 1, n_topics)
+        for topic, backed in enumerate(links.backed(np.array(picks)), n_given):
+            for side in sides:
+                state.add(topic, side.own(backed), chosen=True)
     return state

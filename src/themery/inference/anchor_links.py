@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.inference.anchor_choice import CANDIDATES_EACH, lowered
 from themery.inference.anchoring import Side
 
@@ -16,6 +16,7 @@ _ROUNDS = 4
 _RIDGE, _LEAST_TRUST = 0.05, 0.05
 _BEST_SHARE = 0.15
 _SHARPNESS = 2
+_BACKING = 4
 # Pairs that agree this well are all kept, however many they are.
 _BEYOND_DOUBT = 0.995
 
@@ -44,33 +45,55 @@ def agreement(left: Array, right: Array, weights: Array) -> Array:
     return cosines
 
 
-def best_links(
-    sides: Sequence[Side], factor: Array, pairs: Array, reach: Array, n_topics: int
-) -> Array:
+class AnchorLinks:
     """Between each two languages, the pairs that are common enough and agree best.
 
     Args:
         factor: Each language's thin factor of Q.
         reach: Each word's documents, as a share of the number that an anchor should have.
     """
-    if not len(pairs):
-        return pairs
-    languages, documents = np.zeros((2, len(factor)), np.int64)
-    points = np.zeros(factor.shape)
-    for number, side in enumerate(sides):
-        languages[side.ids], documents[side.ids] = number, side.counted.document_counts
-        lifts = factor[side.ids] * side.counted.inverse_mass[:, None]
-        points[side.ids] = _unit(lifts - side.counted.mass @ lifts)
 
-    between, kept = languages[pairs] @ [len(sides), 1], []
-    for kind in np.unique(between):
-        own = pairs[between == kind]
-        weakest = reach[own].min(axis=1)
-        common = weakest >= lowered(1, weakest, n_topics)
-        if common.sum() > CANDIDATES_EACH * n_topics:
-            evidence = np.prod([documents[ids] / np.bincount(ids)[ids] for ids in own.T], axis=0)
-            scores = agreement(points[own[:, 0]], points[own[:, 1]], evidence**0.25)
-            count = max(CANDIDATES_EACH * n_topics, int(_BEST_SHARE * common.sum()))
-            common &= scores >= min(np.sort(scores[common])[-count], _BEYOND_DOUBT)
-        kept.append(own[common])
-    return np.concatenate(kept)
+    def __init__(
+        self, sides: Sequence[Side], factor: Array, pairs: Array, reach: Array, n_topics: int
+    ) -> None:
+        self._languages, documents = np.zeros((2, len(factor)), np.int64)
+        self._points = points = np.zeros(factor.shape)
+        for number, side in enumerate(sides if len(pairs) else ()):
+            self._languages[side.ids], documents[side.ids] = number, side.counted.document_counts
+            lifts = factor[side.ids] * side.counted.inverse_mass[:, None]
+            points[side.ids] = _unit(lifts - side.counted.mass @ lifts)
+
+        between, kept = self._languages[pairs] @ [len(sides), 1], [pairs[:0]]
+        self._doubtful: list[Array] = []
+        for kind in np.unique(between):
+            own = pairs[between == kind]
+            weakest = reach[own].min(axis=1)
+            common = weakest >= lowered(1, weakest, n_topics)
+            if common.sum() > CANDIDATES_EACH * n_topics:
+                evidence = np.prod([documents[ids] / np.bincount(ids)[ids] for ids in own.T], 0)
+                scores = agreement(points[own[:, 0]], points[own[:, 1]], evidence**0.25)
+                count = max(CANDIDATES_EACH * n_topics, int(_BEST_SHARE * common.sum()))
+                ranked = np.sort(scores[common])
+                if ranked[0] < _BEYOND_DOUBT:
+                    common &= scores >= min(ranked[-count], _BEYOND_DOUBT)
+                    self._doubtful.append(own[common])
+            kept.append(own[common])
+        self.pairs = np.concatenate(kept)
+
+    def backed(self, chosen: Array) -> list[list[int]]:
+        """Each topic's words, from its one word in each language and the pairs most like those.
+
+        Where translations are in doubt, no one of them should decide what a topic means.
+        """
+        topics = chosen.tolist()
+        for pairs in self._doubtful:
+            ends = [
+                self._points[chosen[:, self._languages[ids[0]]]] @ self._points[ids].T
+                for ids in pairs.T
+            ]
+            likeness = np.minimum(*ends)
+            likeness[likeness < likeness.max(axis=0)] = 0
+            for words, row in zip(topics, likeness, strict=True):
+                nearest = largest(row, _BACKING)
+                words += pairs[nearest[row[nearest] > 0]].ravel().tolist()
+        return [list(dict.fromkeys(words)) for words in topics]

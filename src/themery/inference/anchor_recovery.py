@@ -111,7 +111,8 @@ class Recovery:
             groups = self._rows(new[some])
             # Always a whole strip, so that a result does not depend on which anchors were new.
             contexts = np.zeros((LANES, len(self.space.mass)), np.float32)
-            contexts[: len(groups)] = [combine(group, self.combiner) for group in groups]
+            for place, (group, (_, chosen)) in enumerate(zip(groups, new[some], strict=True)):
+                contexts[place] = combine(group, "mean" if chosen else self.combiner)
             found = zip(new[some], groups, contexts, self._targets(contexts), strict=False)
             for anchor, group, context, targets in found:
                 overlap = float(group.min(axis=0).sum())

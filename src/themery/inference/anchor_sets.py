@@ -78,6 +78,9 @@ def weak_anchors(
             f"The anchor words of topic {held['topic']} ({_spelt(held['words'], corpus)}) share "
             "almost no context, so it may mean little. Use words from the same kind of document."
             for (held, _), overlap in zip(own, overlaps, strict=True)
-            if len(held["words"]) > 1 and overlap < _LITTLE_OVERLAP and held not in known
+            if len(held["words"]) > 1
+            and overlap < _LITTLE_OVERLAP
+            and not held["chosen"]
+            and held not in known
         ]
     return notes

@@ -16,7 +16,7 @@ from themery.runtime.workers import Workers
 # More rounds made no better topics on real text, and each costs as much as the recovery.
 ROUNDS = 3
 _POWER_STEPS = 4
-_SETTLED = 1e-3
+_SETTLED = 1e-5
 _BLOCK, _TASKS = 256, 16
 
 

@@ -27,8 +27,6 @@ from themery.runtime.workers import Workers
 from themery.text import find_word
 from themery.text.notes import count_of
 
-DEFAULT_ALPHA = 0.1
-
 
 def _listed(given: Any, example: str) -> list[Any]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
@@ -60,6 +58,7 @@ class AnchorWords(TopicEstimator):
     """
 
     kind = "anchors"
+    _usual_alpha = 0.1
 
     def __init__(
         self,
@@ -147,7 +146,7 @@ class AnchorWords(TopicEstimator):
             raise LimitError(
                 f"An anchor model can have at most {MAX_TOPICS:,} topics, not {n_topics:,}."
             )
-        alpha = prior("doc_topic_prior", DEFAULT_ALPHA if given is None else given, n_topics)
+        alpha = prior("doc_topic_prior", self._usual_alpha if given is None else given, n_topics)
         share = non_negative("min_anchor_share", self.min_anchor_share)
         is_switch = isinstance(self.rectify, bool | np.bool_)
         rounds = (

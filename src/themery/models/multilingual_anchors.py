@@ -35,6 +35,7 @@ class MultilingualAnchors(AnchorWords):
     """
 
     kind = "multilingual-anchors"
+    _usual_alpha = 0.5
 
     def __init__(
         self,

@@ -103,7 +103,8 @@ class _Editor:
             kept = [
                 other for other in held["words"] if [edit.topic, other] not in self.state.banned
             ]
-            held.update(words=[*kept, word], chosen=False)
+            # Of an automatic anchor only the first word stays: the others merely backed it.
+            held.update(words=[*(kept[:1] if held["chosen"] else kept), word], chosen=False)
         self.state.raised.append([edit.topic, word, -1])
 
     def promote_word(self, edit: edits.PromoteWord) -> None:

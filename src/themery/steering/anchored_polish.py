@@ -74,7 +74,8 @@ def polish(
     state, monitor = Anchoring.of(model), monitor or Monitor()
     estimator = _estimator(model, settings)
     seed = seed_from(estimator.random_state)
-    fit = estimator._gibbs_fit(corpus, seed)
+    suited = estimator._suited_to(estimator.method) if "languages" in model.parts else estimator
+    fit = suited._gibbs_fit(corpus, seed)
     fit.start = partial(topics_drawn_from, model, corpus)
     parts = {"constraints": Constraints(state.next_topic).as_part()}
     if languages := model.parts.get("languages"):
