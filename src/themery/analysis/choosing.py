@@ -173,8 +173,8 @@ class _Trials:
 
 
 def _search(trials: _Trials) -> None:
-    documents = np.count_nonzero(trials.train.lengths)
-    words = np.count_nonzero(trials.train.word_counts)
+    documents = int(np.count_nonzero(trials.train.lengths))
+    words = int(np.count_nonzero(trials.train.word_counts))
     most = max(2, min(documents // _DOCUMENTS_EACH, words // _WORDS_EACH))
     ladder = [size for size in LADDER if size <= most]
     trials.expected = len(ladder) + _REFINEMENTS

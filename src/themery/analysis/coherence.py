@@ -113,7 +113,9 @@ def c_v(
         whole = vectors.sum(axis=1, keepdims=True)
         sizes = np.linalg.norm(vectors, axis=2) * np.linalg.norm(whole, axis=2)
         cosines = (vectors * whole).sum(axis=2) / np.where(sizes > 0, sizes, 1)
-        return _mean_where(cosines, counted.listed & counted.pairs.any(axis=(1, 2))[:, None])
+        return _mean_where(
+            cosines, counted.listed & (counted.listed.sum(axis=1, keepdims=True) > 1)
+        )
 
     return _scored(score, model, reference, n, window, language, n_jobs)
 

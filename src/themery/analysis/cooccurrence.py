@@ -37,7 +37,7 @@ class Cooccurrence:
 
     @property
     def singles(self) -> Array:
-        return np.einsum("kii->ki", self.counts)
+        return self.counts.diagonal(axis1=1, axis2=2)
 
     @property
     def absent_share(self) -> float:

@@ -132,7 +132,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
         lists = top_word_lists(model, CHAIN_WORDS, language)
         counted = count_top_words(model, corpus, lists, CHAIN_WINDOW)
         scores = counted.npmi()
-        for k in np.flatnonzero(in_use(model)):
+        for k in np.flatnonzero(in_use(model)).tolist():
             places = np.flatnonzero(_well_attested(model, k, lists[k]) & (counted.singles[k] > 0))
             if len(places) < 2 * CHAIN_GROUP:
                 continue

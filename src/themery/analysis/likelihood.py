@@ -70,7 +70,7 @@ def left_to_right(
     if resample and product:
         raise SettingError("The product form holds only without resampling. Choose one.")
     corpus = corpus.with_vocabulary(model.vocabulary)
-    corpus = corpus.keep_tokens(model.word_weights.any(axis=0)[corpus.words])
+    corpus = corpus.keep_tokens((model.word_weights.max(axis=0) > 0)[corpus.words])
     if not len(corpus.words):
         raise CorpusError("There is nothing to score: no document has a word that is known.")
     if resample and corpus.lengths.max() > MAX_RESAMPLED_TOKENS:

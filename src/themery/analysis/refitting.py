@@ -88,7 +88,7 @@ def sample(corpus: Corpus, tokens: int, seed: int = 0, link: str | None = None) 
     if len(corpus.words) <= tokens:
         return corpus
     # A few books must not use up the sample, nor a sample of books be a few books.
-    longest = max(tokens // 500, tokens // np.count_nonzero(corpus.lengths))
+    longest = max(tokens // 500, tokens // int(np.count_nonzero(corpus.lengths)))
     lengths = np.minimum(corpus.lengths, longest)
     ranks = shuffled_groups(replace(corpus, parents=None), seed + 1, link)
     reached = offsets_of(np.bincount(ranks, lengths).astype(np.int64))[:-1]

@@ -36,8 +36,9 @@ def kept_stability(project: "Project") -> Stability | None:
         kept = tables.rows(_CHECKS).get("stability")
     if kept is None:
         return None
-    outdated = {} if kept.pop("model") == model_key(project.model) else {"topics": [], "nmi": None}
-    return Stability(**{**kept, **outdated})
+    if kept.pop("model") != model_key(project.model):
+        kept |= {"topics": [], "nmi": None}
+    return Stability(**kept)
 
 
 def project_warnings(project: "Project") -> dict[int, list[TopicWarning]]:

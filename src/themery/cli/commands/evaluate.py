@@ -107,6 +107,7 @@ def _evaluated(
     monitor: "Monitor",
 ) -> "Evaluation":
     from themery.analysis import evaluation
+    from themery.analysis.stability import SEEDS
     from themery.project import judging
     from themery.project.intrusion import IntrusionTests
 
@@ -127,7 +128,7 @@ def _evaluated(
         method = "left-to-right" if checks.left_to_right else "completion"
         judging.check_held_out(project, test, method, threads, monitor)
     if checks.stability or checks.seeds:
-        judging.check_stability(project, checks.seeds or judging.SEEDS, threads, monitor)
+        judging.check_stability(project, checks.seeds or SEEDS, threads, monitor)
     result = evaluation.evaluate(
         model,
         project.corpus,
