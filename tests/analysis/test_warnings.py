@@ -10,6 +10,7 @@ from themery import LDA, ThemeryError
 from themery.analysis import faults
 from themery.analysis.warnings import topic_warnings
 from themery.core.documents import Documents, Parents
+from themery.core.matching import hellinger
 
 
 def codes(model, corpus):
@@ -70,8 +71,10 @@ def test_a_background_topic_as_planted_and_as_fitted(kind):
     corpus, _ = drawn_from(topics, 500, 80, [3] + [0.3] * 7)
     model = LDA(8, n_jobs=1).fit(corpus).model_
     assert codes(model_of(corpus, topics), corpus) == {0: ["background"]}
-    found = [thin.topic for thin in faults.background_topics(model)]
-    assert found == [(model.topic_word @ topics[0]).argmax()]
+    # A fit may spend several topics on so large a background.
+    copies = np.flatnonzero(hellinger(model.topic_word, topics).argmin(axis=1) == 0)
+    copies = set(copies) - set(faults.unused_topics(model))
+    assert {thin.topic for thin in faults.background_topics(model)} == copies != set()
 
 
 def test_a_word_in_many_topics_is_a_background_word():
