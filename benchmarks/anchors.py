@@ -17,6 +17,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import SGDClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 import themery
 from benchmarks.harness import Bench, Table, timed
@@ -69,7 +70,8 @@ def _peers(corpus: Any, n_topics: int) -> Iterator[tuple[str, float, np.ndarray]
     import topica
 
     counts = corpus.counts
-    seconds, fitted = timed(lambda: anchortopics.OTFR(n_topics, random_state=0).fit(counts))
+    with threadpool_limits(1):  # With two BLAS threads it is up to three times slower.
+        seconds, fitted = timed(lambda: anchortopics.OTFR(n_topics, random_state=0).fit(counts))
     yield "anchortopics", seconds, fitted.components_
     if len(corpus.vocabulary) <= SMALL_VOCABULARY:
         lists, peer = list(filter(None, corpus)), topica.AnchorLDA(n_topics, recover="l2")
@@ -85,7 +87,7 @@ def speed(bench: Bench) -> None:
     commonest = np.sort(largest(whole.word_counts, SMALL_VOCABULARY))
     small = whole.with_vocabulary(whole.vocabulary.take(commonest))
     _fitted(themery.AnchorWords(2), small)  # Loads the kernels.
-    for corpus, n_topics in ((whole, 20), (small, 20), (small, 100), (whole, 100)):
+    for corpus, n_topics in ((whole, 20), (whole, 100), (small, 20), (small, 100)):
         seconds, model = bench.time(partial(_fitted, themery.AnchorWords(n_topics), corpus))
         row = partial(table.row, len(corpus.vocabulary), n_topics)
         row("Themery", seconds, float(npmi(model, corpus).mean()), None)

@@ -83,7 +83,7 @@ class Recovery:
 
     def _rows(self, anchors: Sequence[Anchor]) -> list[Array]:
         """The contexts of each anchor's words."""
-        rows = {}
+        rows: dict[tuple[int, bool], Array] = {}
         for chosen, space in ((False, self.space), (True, self.smooth or self.space)):
             wanted = sorted({word for words, kind in anchors if kind == chosen for word in words})
             for first in range(0, len(wanted), LANES):

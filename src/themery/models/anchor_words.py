@@ -101,7 +101,8 @@ class AnchorWords(TopicEstimator):
 
     def _given(self, corpus: Corpus) -> list[list[int]]:
         """The word ids of each topic in `anchors`."""
-        example, topics = '[["space", "orbit"], ["hockey"]]', []
+        example = '[["space", "orbit"], ["hockey"]]'
+        topics: list[list[int]] = []
         for entry in _listed(() if self.anchors is None else self.anchors, example):
             lists = entry.items() if isinstance(entry, Mapping) else [(None, entry)]
             found = [

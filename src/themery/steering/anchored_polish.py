@@ -93,7 +93,7 @@ def polish(
         # A refit from these settings starts at random, and so needs the usual cooling.
         recorded["burn_in"] = settings.get("burn_in")
         del recorded["n_jobs"]
-        polished = replace(
+        polished: TopicModel = replace(
             sampled,
             topic_ids=list(model.topic_ids),
             names=dict(model.names),
