@@ -32,8 +32,8 @@ CHARTED, REPORTED = (5, *range(10, 101, 10)), (20, 50, 100)
 FIRST_SEED = 100
 
 
-def _read(bench: Bench, name: str, **options: str) -> themery.Corpus:
-    return themery.read(bench.path(f"{name}.parquet"), text="text", id="id", **options)
+def _read(bench: Bench, name: str) -> themery.Corpus:
+    return themery.read(bench.path(f"{name}.parquet"), text="text", id="id")
 
 
 @cache
@@ -99,7 +99,9 @@ def audit(bench: Bench) -> None:
 
 
 def languages(bench: Bench) -> None:
-    corpus = _read(bench, "ecnews_en_zh", language_column="lang")
+    frame = bench.frame("ecnews_en_zh").filter(split="test")
+    words, metadata = frame["text"].str.split(" "), frame.select("label")
+    corpus = themery.Corpus.from_tokens(words, metadata, frame["lang"])
     estimator = themery.MultilingualLDA(TOPICS, dictionary=bench.path("dict_cedict_zh_en.txt.gz"))
     collection = Collection(estimator.fit(corpus).model_, corpus)
     classes, codes = _classes(collection), corpus.documents.languages.to_numpy()

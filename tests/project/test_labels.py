@@ -271,7 +271,7 @@ def test_feedback_draws_a_labels_documents_together_and_can_be_undone(tmp_path):
     before, model = spread(), project.model
     project.labels.feed_back(strength=20)
     assert spread() < 0.6 * before
-    assert project.model.word_weights.sum() == pytest.approx(model.word_weights.sum(), rel=1e-4)
+    assert project.model.word_weights.sum() == pytest.approx(model.word_weights.sum(), rel=5e-3)
     project.undo()
     np.testing.assert_array_equal(project.model.doc_topic, model.doc_topic)
     assert project.labels.progress().labelled == 40

@@ -36,24 +36,18 @@ def highest_median(scores: Array, groups: list[Array]) -> Array:
     return groups[int(np.argmax([np.median(scores[group]) for group in groups]))]
 
 
-def _likeness(left: Array, right: Array) -> Array:
-    cosines: Array = left @ right.T
-    cosines *= np.abs(cosines)
-    return cosines
-
-
 def coverage_gains(candidates: Array, known: Array, doubts: Array) -> Array:
     """How much nearer an answer about each candidate would bring the candidates to an answer.
 
-    This is a greedy step of facility location, with each document weighted by the doubt about it.
-    The gain is high in the middle of a large group that is unlike anything `known`, and low for an
-    outlier, which is what plain uncertainty would choose.
+    This is a greedy step of facility location on squared cosines, with each document weighted by
+    the doubt about it. The gain is high in the middle of a large group that is unlike anything
+    `known`, and low for an outlier, which is what plain uncertainty would choose.
     """
     gains = np.zeros(len(candidates))
     for first in range(0, len(candidates), _BLOCK):
         block = slice(first, first + _BLOCK)
-        nearest = _likeness(candidates[block], known).max(axis=1, initial=0, keepdims=True)
-        closer = _likeness(candidates[block], candidates)
-        closer -= nearest
-        gains += doubts[block].astype(np.float32) @ np.maximum(closer, 0, out=closer)
-    return gains
+        nearest = (candidates[block] @ known.T).max(axis=1, initial=0, keepdims=True)
+        cosines, weights = candidates[block] @ candidates.T, doubts[block].astype(np.float32)
+        np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)
+        gains += weights @ cosines - weights @ nearest**2
+    return np.maximum(gains, 0)

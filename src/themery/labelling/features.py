@@ -16,7 +16,7 @@ NEIGHBOUR_SHARE = 0.6
 ROUNDS = 2
 
 _LANDMARKS = 5000
-_LEAST_IN_A_GROUP = 50
+_LEAST_IN_A_GROUP = 25
 _BLOCK = 256
 
 
@@ -34,6 +34,11 @@ class Features:
 def _unit_rows(rows: Array) -> Array:
     lengths = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
     return np.asarray(rows / lengths, np.float32)
+
+
+def _parts(latent: Array, doc_topic: Array) -> list[Array]:
+    shares = doc_topic.astype(np.float32)  # A model's may be signed.
+    return [_unit_rows(latent), np.copysign(np.sqrt(np.abs(shares)), shares)]
 
 
 def _joined(parts: list[Array], means: list[Array], languages: Array) -> Array:
@@ -72,10 +77,11 @@ class Layout:
     @classmethod
     def learn(cls, latent: Array, doc_topic: Array, languages: Array, n_languages: int) -> "Layout":
         """Learn from documents that have words. `languages` numbers the language of each."""
-        parts = [_unit_rows(latent), np.sqrt(doc_topic)]
+        parts = _parts(latent, doc_topic)
         members = languages == np.arange(n_languages)[:, None]
+        sizes = members.sum(axis=1, keepdims=True, dtype=np.float32)
         # One more than their number, or a language's only document would be left with nothing.
-        means = [members @ part / (members.sum(axis=1, keepdims=True) + 1) for part in parts]
+        means = [members @ part / (sizes + 1) for part in parts]
         count = min(len(latent), _LANDMARKS)
         n_groups = min(max(count // _LEAST_IN_A_GROUP, 1), NEIGHBOURS)
         rows = np.random.default_rng(0).permutation(len(latent))[: count - count % n_groups]
@@ -86,6 +92,5 @@ class Layout:
         return cls(means, landmarks, values)
 
     def place(self, latent: Array, doc_topic: Array, languages: Array) -> Array:
-        parts = [_unit_rows(latent), np.sqrt(doc_topic, dtype=np.float32)]
-        points = _joined(parts, [mean.astype(np.float32) for mean in self.means], languages)
+        points = _joined(_parts(latent, doc_topic), self.means, languages)
         return _unit_rows(_smoothed(points, self.landmarks, self.values))

@@ -22,7 +22,6 @@ NO_LABEL = -1
 
 # The default rule looks at a random sample of this size, so its cost is the same for any corpus.
 _CANDIDATES = 2000
-DOUBT_POWER = 1
 _POOL, _AUDIT, _DRAW = range(3)
 
 
@@ -147,9 +146,9 @@ class Learner:
         features, scores = self.collection.features, np.zeros(len(self.collection))
         sample = features.take(self.sample)
         doubts = np.ones(len(self.sample))
-        if self.classifier is not None and DOUBT_POWER:
+        if self.classifier is not None:
             second, first = np.sort(self.classifier.probabilities(sample), axis=0)[-2:]
-            doubts = (1 - first + second) ** DOUBT_POWER
+            doubts = 1 - first + second
         # What was skipped counts as known, or its nearest neighbour would be offered next.
         known = features.themes[np.concatenate([self.rows, self.skipped])]
         scores[self.sample] = 1e-30 + coverage_gains(sample.themes, known, doubts)
@@ -160,7 +159,7 @@ class Learner:
         if check_method(method) == DEFAULT:
             return self._gains
         overview, _, choice = method.partition("-")
-        if self.classifier is None:
+        if not self.can_predict:
             return self.collection.strengths
         if choice == "active":
             scores = entropy(self._probabilities)
@@ -175,7 +174,7 @@ class Learner:
         if not len(rows):  # Only a person can label a text that has no known word.
             return int(self.unseen.argmax()) if self.unseen.any() else None
         scores = self.urgencies(method)
-        if method != DEFAULT and self.classifier is None:
+        if method != DEFAULT and not self.can_predict:
             seen = topics[np.concatenate([self.rows, self.skipped])]
             rows = min(by_topic(topics, rows), key=lambda group: np.sum(seen == topics[group[0]]))
         elif method == "topics-active":
