@@ -12,7 +12,7 @@ FARM, SEA = "wheat barley tractor harvest soil ", "anchor harbour mast rudder sa
 
 
 def test_new_documents_and_words_join_and_edits_stay(tmp_path):
-    corpus = Corpus.from_tokens(CORPUS, {"year": [2000] * len(CORPUS)})
+    corpus = Corpus.from_tokens(list(CORPUS), {"year": [2000] * len(CORPUS)})
     project = Project.create(tmp_path / "p", corpus, LDA(4, max_sweeps=100))
     topic, barred = home(project.model, "w0"), int(project.model.main_topics[7])
     project.edit(edits.RenameTopic(topic, "First"))
@@ -73,7 +73,9 @@ def test_a_multilingual_project_grows(method, tmp_path):
 
 
 def test_an_anchor_project_grows_and_can_still_be_edited(tmp_path):
-    project = Project.create(tmp_path / "p", Corpus.from_tokens(CORPUS), themery.AnchorWords(4))
+    project = Project.create(
+        tmp_path / "p", Corpus.from_tokens(list(CORPUS)), themery.AnchorWords(4)
+    )
     topic = home(project.model, "w0")
     project.add([["w0", "w1", "w2", "novel"] * 3] * 4)
     assert project.model.main_topics[-1] == home(project.model, "novel") == topic

@@ -136,6 +136,13 @@ def test_a_must_link_moves_the_tokens():
     assert np.bincount(linked).max() > 0.95 * len(linked)
 
 
+def test_a_cannot_link_parts_a_mixed_topic():
+    before, topic = chained()
+    model = edited(before, edits.CannotLink(["w0", "w30"]))
+    assert all(int(word[1:]) < 30 for word in model.top_words(topic, 20))
+    assert (model.main_topics[TRUTH[:, 1] > 0.7] != topic).all()
+
+
 def test_a_bare_cannot_link_is_ignored_until_tokens_are_unassigned():
     draft = Draft(fitted(), CORPUS, Workers(1), Monitor())
     draft.rules.cannot.append([0, 1])
@@ -270,6 +277,8 @@ def test_multilingual_models_take_every_edit(method):
     )
     model = estimator.fit(corpus).model_
     (a, b, c, d, *_), (x, y, *_) = model.top_words(0, 9, "en"), model.top_words(1, 9, "en")
+    translated = edited(model, edits.RemoveDocument(0, 0), corpus=corpus)
+    assert translated.parts["constraints"]["document_bans"] == [[0, 0], [0, 30]]
     model = edited(
         model,
         edits.AddWord(0, x, language="en"),
@@ -277,7 +286,6 @@ def test_multilingual_models_take_every_edit(method):
         edits.SplitTopic(1, [y], language="en"),
         edits.CannotLink([b, c], language="en"),
         edits.MustLink([d, y], language="en"),
-        edits.RemoveDocument(0, 0),
         edits.StopWord(model.top_words(0, 1, "de")[0], language="de"),
         edits.CreateTopic(model.top_words(1, 2, "de"), language="de"),
         edits.MergeTopics(1, 3),
@@ -286,4 +294,3 @@ def test_multilingual_models_take_every_edit(method):
     )
     assert model.top_words(0, 1, "en") == [x]
     assert home(model, d) == home(model, y)
-    assert model.parts["constraints"]["document_bans"] == [[0, 0], [0, 30]]

@@ -58,7 +58,9 @@ class Assignments:
         self._seeds = np.random.default_rng(
             [model.settings.get("random_state", 0), self.rules.rounds]
         )
+        self._confined: set[tuple[int, int]] = set()
         self.relink()
+        self._confine_groups()
         self._claim_topics()
 
     def relink(self) -> None:
@@ -112,8 +114,10 @@ class Assignments:
 
     def word_bans(self) -> list[tuple[int, int]]:
         """(word, place) pairs. A word is banned wherever one that it is must-linked to is."""
-        bans = self.rules.word_bans | self.rules.link_bans
-        return sorted({(w, self.place(k)) for k, word in bans for w in self.tree.group(word)})
+        bans = self.rules.word_bans | self.rules.link_bans | self._confined
+        return sorted(
+            {(w, self.place(k)) for k, word in bans if k in self.ids for w in self.tree.group(word)}
+        )
 
     def allowed(self, words: Array) -> Array:
         """Words by topics: false where there is a ban."""
@@ -131,11 +135,33 @@ class Assignments:
 
     def settle(self) -> Array:
         """Unassign each token that breaks a rule. Returns all those that now lack a topic."""
+        self._confine_groups()
         self._enforce_bans()
         for rivalry, tokens, mass, claims, taken in self._claim_topics():
             self._enforce_claims(rivalry, tokens, mass, claims, taken)
         waiting = np.flatnonzero(self.places == UNASSIGNED)
         return waiting[~np.isin(self.corpus.words[waiting], self.rules.stop_words)]
+
+    def _mass(self, words: Array, tokens: Array) -> Array:
+        """Words by topics: the tokens, and far more for what the user asked, the latest most."""
+        mass = self.word_counts(words, tokens).astype(float)
+        wishes = [(p.topic, p.word, PROMISED * n) for n, p in enumerate(self.rules.promises, 1)]
+        for topic, word, weight in wishes + [(*named, NAMED) for named in self.named.items()]:
+            cell = words == word, self.place(topic)
+            mass[cell] = weight + mass[cell] % PROMISED
+        return mass
+
+    def _confine_groups(self) -> None:
+        """With no tree to tie them, must-linked words stay together by having just one topic."""
+        self._confined, confined = set(), set()
+        for group in {self.tree.group(link[0]) for link in self.rules.must if self.has_own_routes}:
+            words, tokens = np.array(group), self.tokens_of(group)
+            around = self.places[self.tokens_in(np.unique(self.rows_of(tokens)))]
+            company = np.bincount(around[around != UNASSIGNED], minlength=len(self.ids))
+            mass = self._mass(words, tokens).sum(axis=0) + company / (len(around) + 1)
+            home = self.ids[int(np.where(self.allowed(words).all(axis=0), mass, -1).argmax())]
+            confined |= {(topic, group[0]) for topic in self.ids if topic != home}
+        self._confined = confined
 
     def _enforce_bans(self) -> None:
         corpus, bans = self.corpus, self.word_bans()
@@ -174,13 +200,9 @@ class Assignments:
         rivals = [word for rivalry in self.tree.rivalries for word in rivalry.words.tolist()]
         every = self.tokens_of(rivals)
         words = self.corpus.words[every]
-        wishes = [(p.topic, p.word, PROMISED) for p in self.rules.promises]
-        wishes += [(topic, word, NAMED) for topic, word in self.named.items()]
         for rivalry in self.tree.rivalries:
             tokens = every[np.isin(words, rivalry.words)]
-            mass = self.word_counts(rivalry.words, tokens).astype(float)
-            for topic, word, weight in wishes:
-                mass[rivalry.words == word, self.place(topic)] += weight
+            mass = self._mass(rivalry.words, tokens)
             allowed = self.allowed(rivalry.words)
             claims, taken = claim_topics(rivalry, mass, allowed, self.corpus.vocabulary)
             if not self.has_own_routes:

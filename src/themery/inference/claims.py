@@ -13,7 +13,7 @@ from themery.core.errors import EditError
 from themery.inference.trees import Rivalry
 
 # Added to a word's tokens, these outweigh any count: a promise, and the word that an edit names.
-PROMISED, NAMED = 2.0**32, 2.0**44
+PROMISED, NAMED = 2.0**31, 2.0**48
 
 
 def claim_topics(

@@ -96,6 +96,11 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
 
     def start(rng: np.random.Generator) -> Array:
         topics = rng.integers(n_topics, size=len(corpus.words), dtype=np.uint16)
+        rows = corpus.token_rows()
+        for topic in sorted({topic for topic, _ in rules.boosts}):  # Seeds bring their documents.
+            seeded = np.isin(corpus.words, [word for k, word in rules.boosts if k == topic])
+            hits = np.bincount(rows[seeded], minlength=len(corpus))
+            topics[rng.random(len(rows)) < (hits / (hits + 1 + corpus.lengths / 50))[rows]] = topic
         tokens = np.flatnonzero(np.isin(corpus.words, list(homes)))
         words = corpus.words[tokens]
         for word, options in homes.items():

@@ -43,7 +43,7 @@ def keep_promises(
     row, boosts = bare.copy(), dict.fromkeys(promised, 0.0)
     strides = dict.fromkeys(promised, 1.0)
     for _ in range(len(promises) + _SPARE_PASSES):
-        short = [promise for promise in promises if row[promise.word] <= bar(row, promise)]
+        short = [p for p in promises if row[p.word] <= bar(row, p) * (1 + _MARGIN / 4)]
         if not short:
             return row, {word: amount for word, amount in boosts.items() if amount}, []
         for promise in short:

@@ -89,7 +89,7 @@ class Routes:
         return cls(n_roots, *edges, first_route, weights, first_step, steps)
 
     def as_part(self) -> Part:
-        """The structure, without boosts and bans, for a model to keep. `Routes(**part)` reads it."""
+        """The structure, without boosts and bans, to keep in a model for `Routes(**part)`."""
         return {item.name: getattr(self, item.name) for item in fields(self)[:-3]}
 
     @property

@@ -45,7 +45,7 @@ class Rivalry:
     @property
     def choices(self) -> Array:
         """Cliques by words: which of the word's routes goes through the clique."""
-        return np.maximum(np.cumsum(self.members, axis=0) - 1, 0)
+        return np.asarray(np.maximum(np.cumsum(self.members, axis=0) - 1, 0))
 
 
 class LinkTree:
@@ -192,7 +192,8 @@ def _reached(graph: dict[int, set[int]], start: int) -> dict[int, int]:
 
 
 def _components(graph: dict[int, set[int]]) -> list[Words]:
-    found, seen = [], set()
+    found: list[Words] = []
+    seen: set[int] = set()
     for vertex in sorted(graph):
         if vertex not in seen:
             found.append(tuple(sorted(_reached(graph, vertex))))

@@ -46,7 +46,7 @@ def digest(model: TopicModel) -> str:
     return hashed.hexdigest()[:16]
 
 
-def _call(name: str, *values: Any, **named: Any) -> str:
+def _call(name: str, /, *values: Any, **named: Any) -> str:
     """A user's text only ever appears as a literal, so it cannot become code."""
     if not all(key.isidentifier() for key in named):
         raise ProjectError(f"The history has a setting that {name} cannot take.")

@@ -6,8 +6,9 @@ So each edit also moves the tokens, and draws again the text around them.
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.core.errors import EditError
+from themery.core.matching import hellinger
 from themery.core.model import TopicModel
 from themery.inference.assignments import NO_TOKENS, SWEEPS
 from themery.inference.chain import UNASSIGNED
@@ -20,6 +21,10 @@ from themery.text import find_word
 _RESTART_SWEEPS = 200
 # A word is gathered from each topic that has this share of what its main topic has.
 _SOURCE_SHARE = 0.25
+# Two topics share a subject when one is among the other's nearest, within this Hellinger distance.
+_NEIGHBOURS, _SAME_SUBJECT = 3, 0.85
+# Two halves of a topic are two themes when they are this far apart on its commonest words.
+_THEME_WORDS, _TWO_THEMES = 30, 0.65
 
 
 def tokens_to_forget(draft: Draft, words: list[int], strategy: str) -> Array:
@@ -47,12 +52,16 @@ def _linked_words(draft: Draft, edit: Link, links: list[list[int]]) -> list[int]
     return words
 
 
-def _redraw(draft: Draft, edit: Link, words: list[int], around: Array, fixed: Array) -> None:
-    """`around` is what the default strategy forgets. No strategy forgets the `fixed` tokens."""
+def _redraw(
+    draft: Draft, edit: Link, words: list[int], around: Array, start: Array, fixed: Array
+) -> None:
+    """By default, draw `around` again from `start`. No strategy forgets the `fixed` tokens."""
     if edit.unassign not in (None, "topic"):
         around = tokens_to_forget(draft, words, str(edit.unassign))
+        start = np.full(len(around), UNASSIGNED)
+    loose = ~np.isin(around, fixed)
     sweeps = _RESTART_SWEEPS if edit.unassign == "all" else SWEEPS
-    draft.resample(around[~np.isin(around, fixed)], UNASSIGNED, sweeps=sweeps)
+    draft.resample(around[loose], start[loose], sweeps=sweeps)
 
 
 def must_link(draft: Draft, edit: MustLink) -> None:
@@ -85,9 +94,12 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     draft.places[moving] = draft.place(home)
     for topic in set(draft.ids) - {home}:
         draft.rules.release(topic, group.tolist())
-    if draft.has_own_routes:
-        draft.rules.link_bans |= {(topic, word) for topic in sources for word in group.tolist()}
-    _redraw(draft, edit, words, around, draft.held_by([home], tokens))
+    # Text from a topic on the same subject follows the words. Other text finds its own way.
+    distances = hellinger(weights[[draft.place(home)]], weights)[0]
+    near = largest(-distances, 1 + _NEIGHBOURS)
+    follows = np.isin(draft.places[around], near[distances[near] < _SAME_SUBJECT])
+    start = np.where(follows, draft.place(home), UNASSIGNED)
+    _redraw(draft, edit, words, around, start, draft.held_by([home], tokens))
     draft.notes.append(f"{spelt(draft, words)} are together in topic {home}.")
 
 
@@ -102,10 +114,30 @@ def check_together(model: TopicModel, edit: MustLink) -> None:
         )
 
 
+def _refuge(
+    draft: Draft, topic: int, tokens: Array, goes: Array, going: list[int], barred: list[int]
+) -> int:
+    """The place of the topic nearest to the part that goes; `UNASSIGNED` if it is no theme apart.
+
+    Drawn one at a time, its tokens would follow each other back to where they came from.
+    """
+    words, weights = draft.corpus.words[tokens], draft.model.word_weights
+    sides = np.array(
+        [np.bincount(words[side], minlength=weights.shape[1]) for side in (goes, ~goes)]
+    )
+    top = sides[:, largest(sides.sum(axis=0), _THEME_WORDS)]
+    distances = hellinger(sides[:1], weights)[0]
+    distances[~draft.allowed(np.array(going)).all(axis=0)] = np.inf
+    distances[[draft.place(other) for other in (topic, *barred)]] = np.inf
+    if hellinger(top[:1], top[1:])[0, 0] < _TWO_THEMES or np.isinf(distances.min()):
+        return UNASSIGNED
+    return int(distances.argmin())
+
+
 def cannot_link(draft: Draft, edit: CannotLink) -> None:
     words = _linked_words(draft, edit, draft.rules.cannot)
     led = {word: led_topics(draft, word) for word in words}
-    around, fixed = [NO_TOKENS], [NO_TOKENS]
+    around, starts, fixed = [NO_TOKENS], [NO_TOKENS], [NO_TOKENS]
     for topic in draft.ids:
         leaders = [word for word in words if topic in led[word]]
         if len(leaders) > 1:
@@ -116,13 +148,15 @@ def cannot_link(draft: Draft, edit: CannotLink) -> None:
             )
             tokens, goes = halves(draft, topic, going, staying)
             around.append(tokens[goes])
+            refuge = _refuge(draft, topic, tokens, goes, going, led[leaders[0]])
+            starts.append(np.full(goes.sum(), refuge))
             fixed.append(tokens[np.isin(draft.corpus.words[tokens], staying)])
             draft.rules.release(topic, going)
             draft.notes.append(
                 f"{spelt(draft, leaders[:1])} stays in topic {topic}, without "
                 f"{spelt(draft, leaders[1:])}."
             )
-    _redraw(draft, edit, words, np.concatenate(around), np.concatenate(fixed))
+    _redraw(draft, edit, words, *map(np.concatenate, (around, starts, fixed)))
 
 
 def unlink(draft: Draft, edit: Unlink) -> None:

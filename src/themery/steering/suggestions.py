@@ -17,7 +17,7 @@ _UNUSED_SCORE = 0.1
 
 @dataclass(frozen=True)
 class Suggestion:
-    """An edit to pass to `Project.edit`, and why. `score`, from 0 to 1, is how clear the fault is."""
+    """An edit for `Project.edit`, and why. `score`, from 0 to 1, is how clear the fault is."""
 
     edit: Edit
     reason: str

@@ -32,7 +32,7 @@ def merge_topics(draft: Draft, edit: MergeTopics) -> None:
     pair, bans = (edit.keep, edit.absorb), draft.rules.word_bans
     if back := sorted({w for k, w in bans if k in pair and any((t, w) not in bans for t in pair)}):
         draft.notes.append(
-            f"Only one of the topics had {spelt(draft, back)} removed, so the merged one may have it."
+            f"Only one of the topics had {spelt(draft, back)} removed, so it can come back."
         )
     draft.merge_topics(*pair)
 
