@@ -36,7 +36,8 @@ class Accuracy:
 
 def _guessed(learner: Learner, rows: Array) -> Array | None:
     classifier = learner.classifier
-    return classifier and classifier.predict(learner.collection.features.take(rows))
+    features = learner.collection.features
+    return None if classifier is None else classifier.predict(features.take(rows))
 
 
 def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
