@@ -136,6 +136,14 @@ def test_a_must_link_moves_the_tokens():
     assert np.bincount(linked).max() > 0.95 * len(linked)
 
 
+def test_a_must_link_joins_two_topics_on_one_subject():
+    topic = home(fitted(), "w0")
+    halved = edited(fitted(), edits.SplitTopic(topic, ["w1"], stay=["w0"]))
+    halved.parts["constraints"]["word_bans"].clear()
+    model = edited(halved, edits.MustLink(["w0", "w1", "w2"]))
+    assert (model.main_topics[TRUTH[:, 0] > 0.7] == home(model, "w0")).mean() > 0.95
+
+
 def test_a_cannot_link_parts_a_mixed_topic():
     before, topic = chained()
     model = edited(before, edits.CannotLink(["w0", "w30"]))

@@ -117,6 +117,9 @@ def _folded_in(model: TopicModel, whole: Corpus, workers: Workers) -> TopicModel
     """With no assignments, the topics stay; a new word takes those of the documents that use it."""
     n_rows, n_words = len(model.doc_lengths), len(model.vocabulary)
     new_rows = np.arange(n_rows, len(whole))
+    if anchors := model.parts.get("anchors"):
+        factor = np.pad(anchors["factor"], ((0, len(whole.vocabulary) - n_words), (0, 0)))
+        model = replace(model, parts={**model.parts, "anchors": {**anchors, "factor": factor}})
     grown = refreshed(_padded(model, whole, 0), whole, new_rows, workers.count)
     if len(whole.vocabulary) == n_words:
         return grown

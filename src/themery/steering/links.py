@@ -22,7 +22,7 @@ _RESTART_SWEEPS = 200
 # A word is gathered from each topic that has this share of what its main topic has.
 _SOURCE_SHARE = 0.25
 # Two topics share a subject when one is among the other's nearest, within this Hellinger distance.
-_NEIGHBOURS, _SAME_SUBJECT = 3, 0.85
+_NEIGHBOURS, _SAME_SUBJECT = 3, 0.8
 # Two halves of a topic are two themes when they are this far apart on its commonest words.
 _THEME_WORDS, _TWO_THEMES = 30, 0.65
 
@@ -98,8 +98,10 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     distances = hellinger(weights[[draft.place(home)]], weights)[0]
     near = largest(-distances, 1 + _NEIGHBOURS)
     follows = np.isin(draft.places[around], near[distances[near] < _SAME_SUBJECT])
-    start = np.where(follows, draft.place(home), UNASSIGNED)
-    _redraw(draft, edit, words, around, start, draft.held_by([home], tokens))
+    if edit.unassign in (None, "topic"):
+        draft.places[around[follows]] = draft.place(home)
+    start = np.full(np.count_nonzero(~follows), UNASSIGNED)
+    _redraw(draft, edit, words, around[~follows], start, draft.held_by([home], tokens))
     draft.notes.append(f"{spelt(draft, words)} are together in topic {home}.")
 
 
