@@ -44,11 +44,11 @@ def crossing_documents(corpus: Corpus, groups: Array, word_languages: Array) -> 
 
 def mixed_language_note(corpus: Corpus) -> str | None:
     """What to say when a model that knows nothing of languages is given several."""
-    codes = list(corpus.vocabulary.by_language)
-    if len(codes) < 2:
+    names = [language_name(code) for code in corpus.vocabulary.by_language]
+    if len(names) < 2:
         return None
     return (
-        f"This model keeps the languages apart ({some([language_name(code) for code in codes])}): "
-        "topics will not line up across them. For topics that they share, fit with --model multilingual "
+        f"This model keeps the languages apart ({some(names)}): "
+        "topics will not line up across them. For shared ones, fit with --model multilingual "
         "(MultilingualLDA), and give a --dictionary, or a column that joins translations as --link."
     )
