@@ -1,0 +1,56 @@
+"""`themery serve`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note
+
+
+def _write_speeches(path: Path) -> None:
+    from themery.cli.commands.demo import speeches
+
+    speeches().write_parquet(path)
+
+
+def _open_browser(address: str) -> None:
+    import webbrowser
+
+    with suppress(webbrowser.Error):
+        browser = webbrowser.get()
+        # With no desktop the only browser is a text one, which would take over this terminal.
+        if type(browser) is not webbrowser.GenericBrowser and browser.name != "elinks":
+            browser.open(address)
+
+
+@command(Section.START, 15)
+def serve(
+    project: Annotated[
+        Path | None, typer.Argument(metavar="[PROJECT]", help="Left out, start from your files.")
+    ] = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="Left out, a free one.")
+    ] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", metavar="", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Do the whole job in your browser. Nothing leaves this machine.
+
+    New projects are made in the current folder.
+    """
+    import threading
+
+    from themery.web.server import Workbench
+    from themery.web.workspace import Workspace
+
+    workbench = Workbench(Workspace(Path.cwd()), project, port, _write_speeches)
+    print(workbench.address, flush=True)
+    note("The workbench is at that address. Every change is saved at once; Ctrl-C ends it.")
+    if not no_browser:
+        threading.Thread(target=_open_browser, args=[workbench.invitation()], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        workbench.run()

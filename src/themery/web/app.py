@@ -1,0 +1,158 @@
+"""The routes: pages, actions, their jobs, and files in and out."""
+
+import json
+import mimetypes
+import pkgutil
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from themery import views
+from themery.core.errors import SettingError, ThemeryError, UnknownError
+from themery.reading.limits import Limit
+from themery.web import screens
+from themery.web.jobs import Job, Outcome
+from themery.web.problems import Problem
+from themery.web.visits import ACTIONS, PAGES, PROJECT, Action, Page, Site, Visit
+from themery.web.warming import load_libraries
+
+_REQUEST = Limit(1_000_000, "bytes")
+# How long a reply waits for its job, before it gives the progress instead.
+_PATIENCE_SECONDS = 0.5
+# Every start has its own addresses, so a browser never holds an old file.
+_KEEP = {"cache-control": "private, max-age=31536000, immutable"}
+
+
+class _Static(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(_KEEP)
+        return response
+
+
+def _refusal(error: Exception) -> Response:
+    problem = Problem.of(error)
+    return JSONResponse(asdict(problem), problem.status)
+
+
+def _error_page(visit: Visit, error: Exception) -> Response:
+    problem, shown = Problem.of(error), None
+    if "/parts/" in visit.request.url.path.removeprefix(visit.base):
+        return visit.render("parts/problem.html", problem.status, problem=problem)
+    with suppress(ThemeryError):  # The project's own menus stay, unless it cannot be read.
+        shown = visit.shown if visit.name and visit.shown.model else None
+    return visit.render("problem.html", problem.status, problem=problem, shown=shown)
+
+
+def _page(site: Site, draw: Page, heavy: bool, request: Request) -> Response:
+    visit = Visit(site, request, request.query_params)
+    try:
+        if heavy:
+            load_libraries()
+        return draw(visit)
+    except Exception as error:
+        return _error_page(visit, error)
+
+
+async def _values(request: Request) -> dict[str, Any]:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        _REQUEST.check(len(body), "This request")
+    with suppress(ValueError, RecursionError):
+        values = json.loads(body)
+        json.dumps(values, ensure_ascii=False).encode()  # Half a character could never be shown.
+        if isinstance(values, dict):
+            return values
+    raise SettingError("The request is not a JSON object of valid text.")
+
+
+async def _report(job: Job) -> Response:
+    await run_in_threadpool(job.ended.wait, _PATIENCE_SECONDS)
+    status, values = job.report()
+    return JSONResponse(values, status)
+
+
+async def _act(site: Site, work: Action, title: str, request: Request) -> Response:
+    try:
+        visit = Visit(site, request, await _values(request))
+    except ThemeryError as error:
+        return _refusal(error)
+
+    def run() -> Outcome:
+        load_libraries()
+        return work(visit)
+
+    visit.monitor = job = Job(title, f"{visit.base}/{request.url.path.rpartition('/')[2]}")
+    site.jobs.start(job, run)
+    return await _report(job)
+
+
+async def _job(site: Site, request: Request) -> Response:
+    if (job := site.jobs.get(request.path_params["job"])) is None:
+        return _refusal(UnknownError("That work has ended."))
+    job.cancelled |= request.method == "DELETE"
+    return await _report(job)
+
+
+async def _upload(site: Site, request: Request) -> Response:
+    visit = Visit(site, request, request.query_params)
+    try:
+        uploads = site.workspace.uploads(visit.name)
+        size = int(request.headers.get("content-length", 0))
+        await uploads.receive(visit.text("batch"), visit.text("name"), size, request.stream())
+    except ClientDisconnect:
+        return Response(status_code=400)
+    except (ThemeryError, OSError) as error:
+        return _refusal(error)
+    return JSONResponse({})
+
+
+def _download(site: Site, request: Request) -> Response:
+    if (path := site.downloads.pop(request.path_params["key"], None)) is None:
+        return _refusal(UnknownError("That file has been downloaded already. Ask for it again."))
+    tidy = BackgroundTask(shutil.rmtree, path.parent, ignore_errors=True)
+    return FileResponse(path, filename=path.name, background=tidy)
+
+
+def _shared_styles(request: Request) -> Response:
+    return FileResponse(Path(views.__file__).parent / "templates" / "components.css", headers=_KEEP)
+
+
+def build_app(site: Site) -> Starlette:
+    """It checks no access: serve it behind a `Guard`."""
+    for module in pkgutil.iter_modules(screens.__path__):
+        import_module(f"{screens.__name__}.{module.name}")
+    # Windows takes these from its registry, where they are often wrong.
+    for kind, ending in (("text/javascript", ".js"), ("text/css", ".css")):
+        mimetypes.add_type(kind, ending)
+
+    def lost(request: Request, _: Exception) -> Response:
+        error = UnknownError("There is no page at this address.")
+        return _error_page(Visit(site, request, {}), error)
+
+    routes = [
+        *(Route(path, partial(_page, site, *how), methods=["GET"]) for path, how in PAGES.items()),
+        *(
+            Route(path, partial(_act, site, *how), methods=["POST"])
+            for path, how in ACTIONS.items()
+        ),
+        Route("/jobs/{job}", partial(_job, site), methods=["GET", "DELETE"]),
+        Route(f"{PROJECT}/upload", partial(_upload, site), methods=["PUT"]),
+        Route("/downloads/{key}", partial(_download, site), methods=["GET"]),
+        Route("/static/components.css", _shared_styles),
+        Mount("/static", _Static(directory=Path(__file__).parent / "static")),
+    ]
+    return Starlette(routes=[Mount(site.root, routes=routes)], exception_handlers={404: lost})

@@ -1,0 +1,165 @@
+"""An open project, shared by every tab, with what has been worked out about its revision."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from themery.analysis.grouping import group_columns, groups
+from themery.analysis.periods import date_column, trends
+from themery.analysis.shares import Breakdown
+from themery.analysis.warnings import TopicWarning
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.project import Project, Revision, StaleError
+from themery.project.judging import project_warnings
+from themery.runtime.monitor import Monitor
+from themery.steering.changes import TopicChange
+from themery.views.summaries import TopicSummary, summarise_topics
+
+if TYPE_CHECKING:
+    from themery.analysis.choosing import SizeChoice
+
+Value = TypeVar("Value")
+
+_KEPT = 128
+
+
+class Memo:
+    """The latest results, by key. Requests that want the same one at once work it out once."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
+
+    def __call__(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            lock, held = self._entries.setdefault(key, (threading.Lock(), []))
+            self._entries.move_to_end(key)
+            if len(self._entries) > _KEPT:
+                self._entries.popitem(last=False)
+        with lock:
+            if not held:
+                held.append(make())
+            return cast(Value, held[0])
+
+
+@dataclass(frozen=True)
+class LastChange:
+    """How the topics came to be as they are, for highlighting. `words` are those it named."""
+
+    text: str
+    topics: dict[int, TopicChange]
+    words: frozenset[str] = frozenset()
+
+
+class Shown:
+    """One revision. A page reads only this, so an edit in another tab cannot tear it.
+
+    Attributes:
+        stamp: Names the revision. Its number alone could also be that of a replaced project's.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.project = Project(copy(project.store))
+        self.stamp = f"{project.revision}@{project.store.snapshot.record['time']}"
+        self.kept = Memo()
+        self.last_change: LastChange | None = None
+
+    @property
+    def model(self) -> TopicModel:
+        return self.project.model
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.project.corpus
+
+    @property
+    def unit(self) -> str:
+        return "document" if self.corpus.parents is None else "passage"
+
+    @property
+    def history(self) -> list[Revision]:
+        return self.kept("history", self.project.history)
+
+    @property
+    def topics(self) -> list[TopicSummary]:
+        """Largest first."""
+        return self.kept("topics", lambda: summarise_topics(self.model))
+
+    @property
+    def offered(self) -> list[str]:
+        """The verbs of the edits that the model takes."""
+        return self.kept("offered", lambda: [kind.verb for kind in self.project.offered_edits()])
+
+    @property
+    def warnings(self) -> dict[int, list[TopicWarning]]:
+        return self.kept("warnings", lambda: project_warnings(self.project))
+
+    @property
+    def dated(self) -> bool:
+        return date_column(self.corpus) is not None
+
+    @property
+    def group_columns(self) -> list[str]:
+        return self.kept("group columns", lambda: group_columns(self.corpus))
+
+    def trend(self, period: str | None = None) -> Breakdown:
+        return self.kept(("trend", period), lambda: trends(self.model, self.corpus, None, period))
+
+    def groups(self, by: str | None) -> Breakdown:
+        return self.kept(("groups", by), lambda: groups(self.model, self.corpus, by))
+
+
+class Desk:
+    """Changes to the topics take turns here. Pages never wait for one."""
+
+    def __init__(self, path: Path) -> None:
+        self.project = Project.open(path)
+        self.size_choice: SizeChoice | None = None
+        self._shown = Shown(self.project)
+        self._lock = threading.Lock()
+
+    def _catch_up(self) -> Shown:
+        try:
+            self.project.refresh()
+        except StaleError:  # A new fit has replaced it.
+            self.project, self.size_choice = Project.open(self.project.path), None
+        if self.project.store.snapshot is not self._shown.project.store.snapshot:
+            self._shown = Shown(self.project)
+        return self._shown
+
+    def shown(self) -> Shown:
+        """The current revision, whoever made it; during a change, the one before."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._catch_up()
+            finally:
+                self._lock.release()
+        return self._shown
+
+    @contextmanager
+    def changing(self, stamp: str, monitor: Monitor) -> Iterator[Project]:
+        """The project to change, if `stamp` still names its revision."""
+        while not self._lock.acquire(timeout=0.2):
+            monitor.advance("Waiting for the change before", 0, 0)
+        try:
+            if self._catch_up().stamp != stamp:
+                raise StaleError(
+                    "The topics were changed elsewhere since this page was drawn, so your change "
+                    "was not made. The page now shows them as they are."
+                )
+            yield self.project
+        finally:
+            try:
+                self._catch_up()
+            finally:
+                self._lock.release()
+
+    def highlight(self, change: LastChange) -> None:
+        """Within `changing`, say what has just changed."""
+        self._catch_up().last_change = change

@@ -1,0 +1,131 @@
+"""Check: scores and warnings, intrusion tests, and the number of topics."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from themery.core.errors import SettingError
+from themery.project import Project, judging
+from themery.project.intrusion import IntrusionTests
+from themery.web.charts import picture
+from themery.web.desk import Memo
+from themery.web.jobs import Outcome
+from themery.web.screens.steer import typed_words
+from themery.web.visits import PROJECT, Visit, action, page
+
+_TOPICS_A_PAGE = 50
+
+
+@page(f"{PROJECT}/check")
+def check(visit: Visit) -> Response:
+    return visit.render("check.html", shown=visit.shown)
+
+
+@page(f"{PROJECT}/parts/scores", heavy=True)
+def scores(visit: Visit) -> Response:
+    from themery.analysis.evaluation import evaluate
+
+    shown, project = visit.shown, visit.shown.project
+    result = shown.kept(
+        "evaluation",
+        lambda: evaluate(
+            shown.model,
+            shown.corpus,
+            stability=judging.kept_stability(project),
+            held_out=judging.kept_held_out(project),
+        ),
+    )
+    paging = visit.paging(result.topics.height, _TOPICS_A_PAGE)
+    return visit.render(
+        "parts/scores.html",
+        result=result,
+        rows=result.topics.sort("npmi")[paging.rows].rows(named=True),
+        paging=paging,
+        people=IntrusionTests(project).scores(),
+    )
+
+
+@page(f"{PROJECT}/parts/diagnostics", heavy=True)
+def diagnostics(visit: Visit) -> Response:
+    from themery.analysis.diagnostics import diagnostics
+
+    shown = visit.shown
+    table = shown.kept("diagnostics", lambda: diagnostics(shown.model, shown.corpus))
+    return visit.render("parts/diagnostics.html", table=table)
+
+
+@action(f"{PROJECT}/stability", "Fitting again with other seeds")
+def stability(visit: Visit) -> Outcome:
+    judging.check_stability(visit.shown.project, monitor=visit.monitor)
+    visit.desk.shown().kept = Memo()  # The warnings and the scores take the result in.
+    return Outcome("Stability has been checked.")
+
+
+@action(f"{PROJECT}/held-out", "Scoring unseen documents")
+def held_out(visit: Visit) -> Outcome:
+    judging.check_held_out(visit.shown.project, monitor=visit.monitor)
+    visit.desk.shown().kept = Memo()
+    return Outcome("The fit to unseen documents has been scored.")
+
+
+@page(f"{PROJECT}/intrusion", heavy=True)
+def intrusion(visit: Visit) -> Response:
+    tests, judge = IntrusionTests(visit.shown.project), visit.text("judge").strip()
+    question = tests.next_question(judge) if judge else None
+    # A running score would tell the judge which answers were right.
+    people = None if question else tests.scores()
+    return visit.render("intrusion.html", judge=judge, question=question, people=people)
+
+
+@action(f"{PROJECT}/answer", "Saving the answer")
+def answer(visit: Visit) -> Outcome:
+    choice = visit.number("choice") if visit.text("choice") else None
+    IntrusionTests(visit.shown.project).answer(visit.text("question"), visit.text("judge"), choice)
+    return Outcome()
+
+
+@page(f"{PROJECT}/size")
+def size(visit: Visit) -> Response:
+    return visit.render("size.html", shown=visit.shown, choice=visit.desk.size_choice)
+
+
+@page(f"{PROJECT}/parts/size", heavy=True)
+def size_part(visit: Visit) -> Response:
+    from themery.views.judging_charts import size_chart
+
+    if (choice := visit.desk.size_choice) is None:
+        raise SettingError("No numbers of topics have been compared yet.")
+    drawn = visit.shown.kept(("size", choice), lambda: picture(size_chart(choice)))
+    return visit.render("parts/size.html", picture=drawn)
+
+
+@action(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
+def compare_sizes(visit: Visit) -> Outcome:
+    from themery.analysis.choosing import choose_k
+    from themery.analysis.refitting import estimator_of
+
+    typed = typed_words(visit.text("sizes").replace(" ", ","))
+    if not all(size.isdecimal() and len(size) < 10 for size in typed):
+        raise SettingError("Give numbers of topics such as 10, 20, 40, or leave the box empty.")
+    shown, sizes = visit.shown, list(map(int, typed)) or None
+    choice = choose_k(shown.corpus, estimator_of(shown.model), sizes, visit.monitor)
+    visit.desk.size_choice = choice
+    return Outcome(f"{choice.best} topics suit these documents best.")
+
+
+@action(f"{PROJECT}/refit", "Finding the topics")
+def refit(visit: Visit) -> Outcome:
+    """The same documents and settings with another number of topics, as a new project."""
+    from themery.analysis.refitting import estimator_of, resized
+
+    shown, workspace, n_topics = visit.shown, visit.site.workspace, visit.number("topics")
+    estimator, first = resized(estimator_of(shown.model), n_topics), shown.history[0].action
+    details = {name: first[name] for name in ("inputs", "reading") if name in first}
+    name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
+    path = workspace.path(name)
+    try:
+        Project.create(path, shown.corpus, estimator, monitor=visit.monitor, details=details)
+    finally:
+        with suppress(OSError):  # It is empty only if the fit left nothing.
+            path.rmdir()
+    return Outcome(f"Found {n_topics} topics.", go=f"{visit.site.address_of(name)}/")

@@ -1,0 +1,129 @@
+"""Documents: lists of them, search, and one document coloured by topic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from starlette.responses import Response
+
+from themery.analysis.colouring import colour_document, find_document
+from themery.analysis.evidence import Quoted, quote_documents, quote_rows, topic_scores
+from themery.analysis.periods import period_of
+from themery.analysis.searching import search_topics
+from themery.analysis.shares import input_documents
+from themery.analysis.similarity import similar_documents
+from themery.core.arrays import Array
+from themery.project.search import search
+from themery.views.charts import shortened
+from themery.views.templating import cell
+from themery.web.desk import Shown
+from themery.web.visits import PROJECT, Paging, Visit, page
+
+_A_PAGE, _SIMILAR, _PIECES_A_PAGE = 15, 5, 8000
+_HEADING_VALUES, _LONGEST_VALUE = 3, 80
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A quotation, under a line of its document's metadata."""
+
+    quoted: Quoted
+    heading: str
+    language: str | None
+
+
+def with_headings(shown: Shown, quotations: Sequence[Quoted]) -> list[Hit]:
+    corpus, hits = shown.corpus, []
+    metadata, languages = input_documents(corpus).metadata, corpus.documents.languages
+    for quoted in quotations:
+        row = quoted.row if corpus.parents is None else int(corpus.parents.rows[quoted.row])
+        values = map(cell, metadata.row(row) if metadata.width else ())
+        short = [value for value in values if 0 < len(value) <= _LONGEST_VALUE]
+        heading = " · ".join(short[:_HEADING_VALUES]) or f"Document {quoted.id}"
+        language = None if languages is None else languages[quoted.row]
+        hits.append(Hit(quoted, shortened(heading, 160), language))
+    return hits
+
+
+def _searched(visit: Visit, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
+    asked = Paging(max(visit.number("page", 1), 1), _A_PAGE, 0)
+    found = search(visit.shown.project, query, topic, _A_PAGE, asked.start)
+    paging = visit.paging(found.total, _A_PAGE)
+    if paging.number != asked.number:
+        found = search(visit.shown.project, query, topic, _A_PAGE, paging.start)
+    return found.documents, paging
+
+
+def _behind_point(visit: Visit, topic: int) -> tuple[list[Quoted], Paging]:
+    shown = visit.shown
+    if period := visit.text("period"):
+        table = shown.trend(period_of(period)).documents(topic, period)
+    else:
+        table = shown.groups(visit.text("by")).documents(topic, visit.text("group") or None)
+    paging = visit.paging(table.height, _A_PAGE)
+    table = table[paging.rows]
+    # A point is the mean over whole documents, so each is named and measured whole.
+    passages = quote_documents(shown.model, shown.corpus, table["id"], topic)
+    wholes = zip(passages, table["id"], table["share"], strict=True)
+    return [replace(quoted, id=id, share=share) for quoted, id, share in wholes], paging
+
+
+def _listed(visit: Visit, topic: int | None) -> tuple[list[Quoted], Paging]:
+    shown, model = visit.shown, visit.shown.model
+
+    def best_first() -> Array:
+        if topic is None:
+            return np.arange(len(shown.corpus))
+        rows = np.flatnonzero(model.main_topics == topic)
+        return rows[np.argsort(-topic_scores(model, topic)[rows], kind="stable")]
+
+    rows = shown.kept(("documents", topic), best_first)
+    paging = visit.paging(len(rows), _A_PAGE)
+    return quote_rows(model, shown.corpus, rows[paging.rows].tolist()), paging
+
+
+@page(f"{PROJECT}/documents")
+def documents(visit: Visit) -> Response:
+    shown, query = visit.shown, visit.text("q").strip()
+    topic = visit.topic() if visit.text("topic") else None
+    values: dict[str, Any] = {"topic": topic, "query": query, "topics": [], "point": None}
+    if query:
+        quoted, paging = _searched(visit, query, topic)
+        if topic is None:
+            values["topics"] = search_topics(shown.model, query).rows(named=True)
+    elif topic is not None and (visit.text("period") or visit.text("by")):
+        quoted, paging = _behind_point(visit, topic)
+        values["point"] = visit.text("period") or visit.text("group") or "(blank)"
+    else:
+        quoted, paging = _listed(visit, topic)
+    return visit.render(
+        "documents.html", hits=with_headings(shown, quoted), paging=paging, **values
+    )
+
+
+@page(f"{PROJECT}/document")
+def document(visit: Visit) -> Response:
+    shown, id = visit.shown, visit.text("id")
+    corpus = shown.corpus
+    row, whole = find_document(corpus, id)
+    coloured = shown.kept(("document", id), lambda: colour_document(shown.model, corpus, id))
+    paging = visit.paging(len(coloured.pieces), _PIECES_A_PAGE)
+    parents = None if whole else corpus.parents
+    languages = (input_documents(corpus) if whole else corpus.documents).languages
+    return visit.render(
+        "document.html",
+        document=replace(coloured, pieces=coloured.pieces[paging.rows]),
+        paging=paging,
+        parent=parents and str(parents.documents.ids[int(parents.rows[row])]),
+        language=None if languages is None else languages[row],
+    )
+
+
+@page(f"{PROJECT}/parts/similar")
+def similar(visit: Visit) -> Response:
+    shown = visit.shown
+    ids = similar_documents(shown.model, shown.corpus, visit.text("id"), _SIMILAR)["id"]
+    passages = quote_documents(shown.model, shown.corpus, ids)
+    quoted = [replace(each, id=id, share=None) for each, id in zip(passages, ids, strict=True)]
+    return visit.render("parts/similar.html", hits=with_headings(shown, quoted))

@@ -1,0 +1,120 @@
+"""Label: answer for a few documents, and approve what is predicted for the rest."""
+
+from typing import Any
+
+import polars as pl
+from starlette.responses import Response
+
+from themery.analysis.shares import input_documents
+from themery.core.errors import SettingError
+from themery.reading.table import counted
+from themery.web.jobs import Outcome
+from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.words import top_words
+
+_TITLES, _WORDS, _TOPICS_A_PAGE, _A_PAGE = 20, 20, 10, 20
+_LONGEST_TEXT = 20_000
+
+
+def _method(visit: Visit) -> dict[str, Any]:
+    return {"method": visit.text("method")} if visit.text("method") else {}
+
+
+def _shared(visit: Visit) -> dict[str, Any]:
+    from themery.project.labels import REVIEW_FROM
+
+    labels = visit.desk.project.labels
+    return {
+        "shown": visit.shown,
+        "progress": labels.progress(),
+        "changes": labels.history(),
+        "review_from": REVIEW_FROM,
+        "columns": input_documents(visit.shown.corpus).metadata.columns,
+    }
+
+
+@page(f"{PROJECT}/label", heavy=True)
+def label(visit: Visit) -> Response:
+    labels = visit.desk.project.labels
+    if id := visit.text("id"):
+        current = labels.show(id)
+    else:
+        current = labels.audit() if visit.text("audit") else labels.suggestion(**_method(visit))
+    return visit.render("label.html", current=current, longest=_LONGEST_TEXT, **_shared(visit))
+
+
+@page(f"{PROJECT}/parts/label-overview", heavy=True)
+def overview(visit: Visit) -> Response:
+    labels, model = visit.desk.project.labels, visit.shown.model
+    table = labels.overview(_TITLES, **_method(visit))
+    table = table.with_columns(pl.col("text").str.head(300), pl.col("id").cast(pl.String))
+    suggested = str(labels.suggest(**_method(visit)))
+    current = visit.text("id") or suggested
+    by_topic = not visit.text("method").startswith("list")
+    if by_topic:
+        groups = table.partition_by("topic", maintain_order=True)
+    else:
+        groups = list(table.iter_slices(_TITLES * 2))
+    size = _TOPICS_A_PAGE if by_topic else 1
+    place = next((place for place, group in enumerate(groups) if current in group["id"]), 0)
+    paging = visit.paging(len(groups), size, place // size + 1)
+    sections = []
+    for group in groups[paging.rows]:
+        topic = group["topic"][0] if by_topic else None
+        lists = top_words(model, topic, _WORDS) if topic in model.topic_ids else {}
+        sections.append((topic if lists else None, lists, group.rows(named=True)))
+    values = {"sections": sections, "paging": paging, "suggested": suggested, "current": current}
+    return visit.render("parts/label_overview.html", **values)
+
+
+@page(f"{PROJECT}/review", heavy=True)
+def review(visit: Visit) -> Response:
+    labels = visit.desk.project.labels
+    name = visit.text("label") or next(iter(labels.names), "")
+    table = labels.review(name) if name else pl.DataFrame()
+    paging = visit.paging(table.height, _A_PAGE)
+    rows = table[paging.rows].rows(named=True)
+    return visit.render("review.html", name=name, rows=rows, paging=paging, **_shared(visit))
+
+
+@action(f"{PROJECT}/labels", "Saving the labels")
+def change_labels(visit: Visit) -> Outcome:
+    visit.desk.shown()  # Catch up, so that documents which were added elsewhere are known.
+    labels, name, document = visit.desk.project.labels, visit.text("label"), visit.text("document")
+    match visit.text("do"):
+        case "assign":
+            labels.assign(document, name)
+        case "approve":
+            labels.approve(visit.texts("documents"), name)
+        case "skip":
+            labels.skip(document)
+        case "unskip":
+            labels.unskip()
+        case "clear":
+            labels.clear(document)
+        case "add":
+            labels.add(name)
+        case "rename":
+            labels.rename(name, visit.text("to"))
+        case "merge":
+            labels.merge(visit.text("to"), name)
+        case "delete":
+            labels.delete(name)
+        case "import":
+            taken = labels.import_column(visit.text("column"))
+            return Outcome(f"Took {counted(taken, 'label')}.", undoable=taken > 0)
+        case "undo":
+            return Outcome(f"Undone: {labels.undo()}")
+        case "redo":
+            return Outcome(f"Redone: {labels.redo()}")
+        case other:
+            raise SettingError(f"Labels cannot be changed by {other!r}.")
+    done = [change.description for change in labels.history() if not change.undone]
+    return Outcome("".join(done[-1:]), undoable=True)
+
+
+@action(f"{PROJECT}/feed-back", "Drawing the topics towards your labels")
+def feed_back(visit: Visit) -> Outcome:
+    with visit.desk.changing(visit.stamp, visit.monitor) as project:
+        project.labels.feed_back()
+    return Outcome("The topics have been drawn towards your labels.", go=f"{visit.base}/")

@@ -1,0 +1,110 @@
+"""Share: the report, tables and charts as downloads; and new documents."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import mkdtemp
+
+import polars as pl
+from starlette.responses import Response
+
+from themery.core.errors import SettingError
+from themery.views.exports import EXPORTS, ExportOptions
+from themery.views.tables import documents_table
+from themery.views.writing import WRITERS, write_table
+from themery.web import uploads
+from themery.web.charts import chart_of
+from themery.web.jobs import Outcome
+from themery.web.visits import PROJECT, Visit, action, page
+
+
+@page(f"{PROJECT}/share")
+def share(visit: Visit) -> Response:
+    labelled = bool(visit.desk.project.labels.names)
+    values = {"formats": list(WRITERS), "labelled": labelled, "limit": uploads.BYTES.most}
+    return visit.render("share.html", shown=visit.shown, **values)
+
+
+def _offer(visit: Visit, name: str, write: Callable[[Path], object]) -> Outcome:
+    site, key = visit.site, secrets.token_hex(16)
+    path = Path(mkdtemp(dir=site.scratch.name)) / f"{visit.name}-{name}"
+    write(path)
+    visit.monitor.advance("Done", 1, 1)  # It stops here if Cancel was pressed.
+    site.downloads[key] = path
+    return Outcome(f"Downloading {path.name}", download=f"{site.root}/downloads/{key}")
+
+
+def _ending(visit: Visit, *allowed: str) -> str:
+    if (ending := visit.text("format")) not in allowed:
+        raise SettingError(f"Choose one of {', '.join(allowed)}; not {ending!r}.")
+    return ending
+
+
+def _offer_table(visit: Visit, name: str, table: pl.DataFrame) -> Outcome:
+    return _offer(visit, name + _ending(visit, *WRITERS), lambda path: write_table(table, path))
+
+
+@action(f"{PROJECT}/report", "Writing the report")
+def report(visit: Visit) -> Outcome:
+    from themery.views.report import write_report
+
+    options = {
+        "title": visit.text("title").strip() or None,
+        "with_text": bool(visit.text("with_text")),
+        "by": visit.texts("by"),
+    }
+    project = visit.shown.project
+    return _offer(visit, "report.html", lambda path: write_report(project, path, **options))
+
+
+@action(f"{PROJECT}/table", "Writing the table")
+def table(visit: Visit) -> Outcome:
+    if (name := visit.text("table")) not in EXPORTS:
+        raise SettingError(f"There is no table {name!r}.")
+    options = ExportOptions(with_text=bool(visit.text("with_text")), by=visit.text("by") or None)
+    project = visit.shown.project
+    # The open project's labels have their classifier ready.
+    source = visit.desk.project if name == "labels" else project
+    return _offer_table(visit, name, EXPORTS[name](source, options))
+
+
+@action(f"{PROJECT}/chart", "Drawing the chart")
+def chart(visit: Visit) -> Outcome:
+    name, ending = visit.text("chart"), _ending(visit, ".png", ".svg")
+    topic = visit.topic() if visit.text("topic") else None
+    if name == "size" and (choice := visit.desk.size_choice):
+        from themery.views.judging_charts import size_chart
+
+        drawn = size_chart(choice)
+    else:
+        period, by = visit.text("period") or None, visit.text("by") or None
+        drawn = chart_of(visit.shown, name, topic, period, by)
+    return _offer(visit, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
+
+
+@action(f"{PROJECT}/script", "Writing the script")
+def script(visit: Visit) -> Outcome:
+    text = visit.shown.project.script()
+    return _offer(visit, "script.py", lambda path: path.write_text(text, encoding="utf-8"))
+
+
+@action(f"{PROJECT}/new-documents", "Reading the new documents")
+def new_documents(visit: Visit) -> Outcome:
+    """Find their topics, or with `add` bring them into the project, which then keeps the files."""
+    uploaded, batch = visit.site.workspace.uploads(visit.name), visit.text("batch")
+    if not batch.startswith("new-"):
+        raise SettingError("Choose the new documents first.")
+    added = None
+    try:
+        source = uploaded.source(batch)
+        if visit.text("add"):
+            with visit.desk.changing(visit.stamp, visit.monitor) as project:
+                added = project.add(source, base=project.revision, monitor=visit.monitor)
+            return Outcome(str(added), undoable=True)
+        inferred = visit.shown.project.infer(source, monitor=visit.monitor)
+        return _offer_table(
+            visit, "new-documents", documents_table(inferred.model, inferred.corpus)
+        )
+    finally:
+        if added is None:
+            uploaded.remove(batch)

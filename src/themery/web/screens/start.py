@@ -1,0 +1,188 @@
+"""Start: open a project, or upload documents, see how they are read, and fit them."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from starlette.responses import RedirectResponse, Response
+
+from themery.core.errors import ProjectError, SettingError, ThemeryError
+from themery.models.registry import estimator_for
+from themery.project import Project
+from themery.project.checkpoints import has_checkpoint
+from themery.reading import read_input
+from themery.text import inspect_input, read
+from themery.web import uploads
+from themery.web.jobs import Job, Outcome
+from themery.web.problems import Problem
+from themery.web.screens.steer import typed_words
+from themery.web.uploads import DICTIONARIES, DOCUMENTS
+from themery.web.visits import PROJECT, Visit, action, page
+
+_PROJECTS_A_PAGE = 12
+_FILE_OPTIONS = ("sheet", "encoding")
+_READING_OPTIONS = ("id", "date", "language_column", "date_format", *_FILE_OPTIONS)
+_USUAL_TOPICS, _DOCUMENTS_EACH = 20, 5
+
+
+@page("/")
+def start(visit: Visit) -> Response:
+    projects = visit.site.workspace.projects()
+    paging = visit.paging(len(projects), _PROJECTS_A_PAGE)
+    values = {"projects": projects[paging.rows], "paging": paging, "limit": uploads.BYTES.most}
+    return visit.render("start.html", **values)
+
+
+@action("/open", "Opening the project")
+def open_project(visit: Visit) -> Outcome:
+    # Windows's "Copy as path" adds the quotation marks.
+    if not (typed := visit.text("path").strip().strip('"')) or "\0" in typed:
+        raise SettingError("Type the path of a project's folder.")
+    path = Path(typed).expanduser() if typed.startswith(("~/", "~\\")) else Path(typed)
+    return Outcome(go=visit.site.address_of(visit.site.workspace.open(path)) + "/")
+
+
+def _new_project(visit: Visit, wanted: str) -> str:
+    workspace = visit.site.workspace
+    name = workspace.reserve(wanted)
+    (workspace.uploads(name).folder / DOCUMENTS).mkdir(parents=True)
+    return name
+
+
+@action("/new", "Making a project")
+def new(visit: Visit) -> Outcome:
+    name = _new_project(visit, PurePosixPath(visit.text("name").removesuffix(".gz")).stem)
+    return Outcome(go=f"{visit.site.address_of(name)}/setup")
+
+
+@action("/sample", "Unpacking the speeches")
+def sample(visit: Visit) -> Outcome:
+    site = visit.site
+    if site.sample is None:
+        raise SettingError("This workbench has no sample documents.")
+    name = _new_project(visit, "state-of-the-union")
+    try:
+        site.sample(site.workspace.uploads(name).folder / DOCUMENTS / "speeches.parquet")
+    except ThemeryError:
+        shutil.rmtree(site.workspace.path(name))
+        raise
+    return Outcome(go=f"{site.address_of(name)}/setup?split=paragraphs")
+
+
+def _running_fit(visit: Visit) -> Job | None:
+    return next(
+        (job for job in visit.site.jobs.running() if job.place == f"{visit.base}/fit"), None
+    )
+
+
+@action(f"{PROJECT}/discard", "Discarding the upload")
+def discard(visit: Visit) -> Outcome:
+    workspace = visit.site.workspace
+    if workspace.is_fitted(visit.name) or _running_fit(visit):
+        raise ProjectError("Only an upload that has not been fitted can be discarded here.")
+    shutil.rmtree(workspace.path(visit.name))
+    return Outcome(go=f"{visit.site.root}/")
+
+
+@action(f"{PROJECT}/drop-dictionaries", "Removing the dictionary")
+def drop_dictionaries(visit: Visit) -> Outcome:
+    visit.site.workspace.uploads(visit.name).remove(DICTIONARIES)
+    return Outcome()
+
+
+def _reading(visit: Visit) -> dict[str, Any]:
+    options: dict[str, Any] = {name: visit.text(name).strip() for name in _READING_OPTIONS}
+    options["text"] = list(dict.fromkeys(filter(None, map(visit.text, ("text", "more_text")))))
+    if not visit.text("text") and options["text"]:
+        raise SettingError("Choose the column of text before another to join to it.")
+    options["language"] = visit.text("language").strip()
+    return {name: value for name, value in options.items() if value}
+
+
+def _wording(visit: Visit) -> dict[str, Any]:
+    split = visit.text("split")
+    options = {
+        "split": visit.number("split") if split.isdecimal() else split,
+        "stop_words": typed_words(visit.text("stop_words")),
+        "lemmas": bool(visit.text("lemmas")),
+        "min_docs": visit.number("min_docs", 0),
+        "max_words": visit.number("max_words", 0),
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+@page(f"{PROJECT}/setup")
+def setup(visit: Visit) -> Response:
+    if visit.site.workspace.is_fitted(visit.name):
+        return RedirectResponse(f"{visit.base}/")
+    return visit.render("setup.html", fit=_running_fit(visit))
+
+
+def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
+    """The columns to choose from, even when the choices so far cannot be read."""
+    options = {name: reading[name] for name in _FILE_OPTIONS if name in reading}
+    with suppress(ThemeryError):
+        documents = read_input(source, id="none", date="none", **options).documents
+        in_roles = [name for names in documents.columns.values() for name in names]
+        return list(dict.fromkeys(in_roles + documents.metadata.columns))
+    return []
+
+
+@page(f"{PROJECT}/parts/setup")
+def preview(visit: Visit) -> Response:
+    workspace, previews = visit.site.workspace, visit.site.previews
+    uploaded = workspace.uploads(visit.name)
+    source, found, problem = uploaded.source(DOCUMENTS), None, None
+    upload = source, source.stat().st_mtime_ns
+    try:
+        options = _reading(visit) | _wording(visit)
+        found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
+        names = [name for column in found.columns for name in column.name.split(" + ")]
+    except ThemeryError as error:
+        problem, names = Problem.of(error), _column_names(source, visit.values)
+    rows = (found.passages or found.documents) if found else 0
+    return visit.render(
+        "parts/setup.html",
+        found=found,
+        problem=problem.message if problem else found and found.problem,
+        columns=names,
+        dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
+        usual_topics=min(_USUAL_TOPICS, max(2, rows // _DOCUMENTS_EACH)),
+        resumable=has_checkpoint(workspace.path(visit.name)),
+    )
+
+
+@action(f"{PROJECT}/fit", "Finding the topics")
+def fit(visit: Visit) -> Outcome:
+    from themery.analysis.choosing import choose_k
+
+    workspace, monitor = visit.site.workspace, visit.monitor
+    uploaded, kind = workspace.uploads(visit.name), visit.text("kind") or "lda"
+    automatic = bool(visit.text("choose_topics"))
+    arguments: dict[str, Any] = {
+        "n_components": _USUAL_TOPICS if automatic else visit.number("topics", _USUAL_TOPICS),
+        "random_state": visit.number("seed", 0),
+    }
+    taken = estimator_for(kind).get_params()
+    dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
+    extras = {"dictionary": dictionaries, "link": visit.text("link")}
+    arguments |= {name: value for name, value in extras.items() if value and name in taken}
+
+    monitor.advance("Reading the documents", 0, 0)
+    source, reading = uploaded.source(DOCUMENTS), _reading(visit)
+    corpus = read(source, **reading, **_wording(visit))
+    monitor.advance("Starting", 0, 0)
+    notes: tuple[str, ...] = ()
+    if automatic:
+        choice = choose_k(corpus, estimator_for(kind, **arguments), monitor=monitor)
+        arguments["n_components"], notes = choice.best, (choice.reason,)
+    Project.create(
+        workspace.ready_to_fit(visit.name),
+        corpus,
+        estimator_for(kind, **arguments),
+        monitor=monitor,
+        inputs=[source, *dictionaries],
+        details={"reading": reading},
+    )
+    return Outcome(f"Found {arguments['n_components']} topics.", notes, go=f"{visit.base}/")

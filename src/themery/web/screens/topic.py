@@ -1,0 +1,101 @@
+"""Topic: its words, its documents, and where it is found."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.responses import Response
+
+from themery.analysis.evidence import best_documents
+from themery.analysis.periods import PERIODS, date_column
+from themery.analysis.shares import input_documents
+from themery.analysis.similarity import related_topics
+from themery.views.templating import percent
+from themery.web.charts import chart_of, picture
+from themery.web.screens.documents import with_headings
+from themery.web.visits import PROJECT, Visit, page
+from themery.web.words import top_words
+
+_TOPIC = PROJECT + "/topics/{topic:int}"
+_WORDS, _QUOTES, _RELATED = 20, 5, 4
+_LEADING_GROUPS, _GROUPS_A_PAGE = 8, 40
+
+
+def _words(visit: Visit) -> dict[str, Any]:
+    weight = min(visit.number("frequency", 100), 100)
+    model = visit.shown.model
+    n_words = _WORDS // 2 if "languages" in model.parts else _WORDS
+    lists = top_words(model, visit.topic(), n_words, weight / 100)
+    return {"word_lists": lists, "frequency": weight}
+
+
+@page(_TOPIC)
+def topic_page(visit: Visit) -> Response:
+    shown, topic = visit.shown, visit.topic()
+    place = next(place for place, summary in enumerate(shown.topics) if summary.id == topic)
+    quoted = shown.kept(
+        ("quotes", topic), lambda: best_documents(shown.model, shown.corpus, topic, _QUOTES)
+    )
+    others = input_documents(shown.corpus).metadata.columns
+    columns = dict.fromkeys([*shown.group_columns, *others])
+    return visit.render(
+        "topic.html",
+        topic=shown.topics[place],
+        place=place,
+        hits=with_headings(shown, quoted),
+        periods=PERIODS,
+        columns=[name for name in columns if name != date_column(shown.corpus)],
+        by=visit.text("by") or next(iter(shown.group_columns), ""),
+        **_words(visit),
+    )
+
+
+@page(f"{_TOPIC}/parts/words")
+def words(visit: Visit) -> Response:
+    return visit.render("parts/words.html", **_words(visit))
+
+
+@page(f"{_TOPIC}/parts/cautions", heavy=True)
+def cautions(visit: Visit) -> Response:
+    return visit.render("parts/cautions.html", warnings=visit.shown.warnings[visit.topic()])
+
+
+@page(f"{_TOPIC}/parts/related")
+def related(visit: Visit) -> Response:
+    shown = visit.shown
+    found = shown.kept("related", lambda: related_topics(shown.model, _RELATED))
+    return visit.render("parts/related.html", related=found[visit.topic()])
+
+
+@page(f"{_TOPIC}/parts/trend", heavy=True)
+def trend(visit: Visit) -> Response:
+    shown, topic, period = visit.shown, visit.topic(), visit.text("period") or None
+
+    def draw() -> object:
+        chart = chart_of(shown, "trends", topic, period)
+        points = chart.table.drop_nulls("share").select("period", "share", "documents")
+        links = [
+            (
+                f"{visit.base}/documents?{urlencode({'topic': topic, 'period': name})}",
+                f"{name}: {percent(share)} of {count:,} document{'s' * (count != 1)}",
+            )
+            for name, share, count in points.iter_rows()
+        ]
+        return picture(chart, links)
+
+    drawn = shown.kept(("trend chart", topic, period), draw)
+    return visit.render("parts/trend.html", picture=drawn, trend=shown.trend(period), topic=topic)
+
+
+@page(f"{_TOPIC}/parts/groups", heavy=True)
+def groups(visit: Visit) -> Response:
+    from themery.views.report import leading_groups
+
+    shown, topic = visit.shown, visit.topic()
+    if not (by := visit.text("by") or next(iter(shown.group_columns), "")):
+        return visit.render("parts/groups.html", rows=None)
+    grouped = shown.groups(by)
+    every = grouped.of(topic).drop_nulls("share").sort("share", descending=True)
+    paging = visit.paging(every.height, _GROUPS_A_PAGE) if visit.text("page") else None
+    rows = every[paging.rows] if paging else leading_groups(grouped, topic, _LEADING_GROUPS)
+    values = {"rows": rows, "total": every.height, "paging": paging, "topic": topic, "by": by}
+    return visit.render("parts/groups.html", **values)

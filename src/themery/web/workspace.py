@@ -1,0 +1,113 @@
+"""The projects that one server shows: those in its folder, and others that the user opens."""
+
+import re
+import threading
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from themery.core.errors import UnknownError
+from themery.store.folder import DATABASE, LOCK
+from themery.web.desk import Desk
+from themery.web.uploads import Uploads
+from themery.web.warming import warm
+
+SUFFIX = ".themery"
+_MOST_OPEN = 3
+_LONGEST_NAME = 50
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A project. One that is not `fitted` holds only its uploads."""
+
+    name: str
+    path: Path
+    changed: datetime
+    fitted: bool
+
+
+class Workspace:
+    """A project's name, which its address uses, is its folder's without `.themery`."""
+
+    def __init__(self, home: Path, warming: bool = True) -> None:
+        self.home = home.resolve()
+        self._warming = warming
+        self._paths: dict[str, Path] = {}
+        self._desks: dict[Path, Desk] = {}
+        self._uploads: dict[Path, Uploads] = {}
+        self._lock = threading.RLock()
+
+    def _name_of(self, path: Path) -> str:
+        with self._lock:
+            stem = path.name.removesuffix(SUFFIX).strip(".") or "project"
+            names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+            return next(name for name in names if self._paths.setdefault(name, path) == path)
+
+    def projects(self) -> list[Listed]:
+        """The latest first."""
+        found = []
+        for path in dict.fromkeys([*self._paths.values(), *sorted(self.home.glob(f"*{SUFFIX}"))]):
+            fitted = (path / DATABASE).is_file()
+            if fitted or Uploads(path).folder.is_dir():
+                changed = (path / DATABASE if fitted else path).stat().st_mtime
+                found.append(
+                    Listed(self._name_of(path), path, datetime.fromtimestamp(changed), fitted)
+                )
+        return sorted(found, key=lambda listed: listed.changed, reverse=True)
+
+    def path(self, name: str) -> Path:
+        if name not in self._paths:
+            self.projects()
+        if name not in self._paths or not self._paths[name].is_dir():
+            raise UnknownError(f"There is no project called {name!r} here.")
+        return self._paths[name]
+
+    def is_fitted(self, name: str) -> bool:
+        return (self.path(name) / DATABASE).is_file()
+
+    def open(self, path: Path) -> str:
+        """Show a project from any folder, and return its name."""
+        path = (self.home / path).resolve()
+        self._desk_at(path)
+        return self._name_of(path)
+
+    def desk(self, name: str) -> Desk:
+        return self._desk_at(self.path(name))
+
+    def _desk_at(self, path: Path) -> Desk:
+        with self._lock:
+            desk = self._desks.pop(path, None)
+            if desk is None:
+                desk = Desk(path)
+                if self._warming:
+                    threading.Thread(target=warm, args=[desk], daemon=True).start()
+            self._desks[path] = desk
+            for unused in list(self._desks)[:-_MOST_OPEN]:
+                del self._desks[unused]
+            return desk
+
+    def uploads(self, name: str) -> Uploads:
+        path = self.path(name)
+        return self._uploads.setdefault(path, Uploads(path))
+
+    def reserve(self, wanted: str) -> str:
+        """Make the folder of a new project, with a name like this one that is free."""
+        stem = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*.\s]+', "-", wanted)[:_LONGEST_NAME].strip("-")
+        for number in count(1):
+            path = self.home / f"{stem or 'topics'}{f'-{number}' * (number > 1)}{SUFFIX}"
+            try:
+                path.mkdir()
+            except FileExistsError:
+                continue
+            break
+        self._uploads.pop(path, None)
+        return self._name_of(path)
+
+    def ready_to_fit(self, name: str) -> Path:
+        """Mark the folder as a project's, which a fit that was stopped early leaves undone."""
+        path = self.path(name)
+        if not (path / LOCK).exists():
+            (path / LOCK).touch()
+        return path
