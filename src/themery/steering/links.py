@@ -12,10 +12,11 @@ from themery.core.matching import hellinger
 from themery.core.model import TopicModel
 from themery.inference.assignments import NO_TOKENS, SWEEPS
 from themery.inference.chain import UNASSIGNED
+from themery.inference.constraints import SHOWN, Promise
 from themery.inference.draft import Draft
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
 from themery.steering.topics import halves
-from themery.steering.words import led_topics, spelt, word_ids
+from themery.steering.words import LEADING, led_topics, spelt, word_ids
 from themery.text import find_word
 
 _RESTART_SWEEPS = 200
@@ -94,6 +95,10 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     draft.places[moving] = draft.place(home)
     for topic in set(draft.ids) - {home}:
         draft.rules.release(topic, group.tolist())
+    if any(led_topics(draft, word) for word in words):
+        # Later sweeps may spread the words over several topics, and so out of sight in each.
+        within = max(SHOWN + 1, LEADING + 1 - len(words))
+        draft.rules.promises += [Promise(home, word, within=within) for word in words]
     # Text from a topic on the same subject follows the words. Other text finds its own way.
     distances = hellinger(weights[[draft.place(home)]], weights)[0]
     near = largest(-distances, 1 + _NEIGHBOURS)
@@ -166,5 +171,8 @@ def unlink(draft: Draft, edit: Unlink) -> None:
     draft.touch_words(draft.tree.with_groups(words))
     if not draft.rules.unlink(words, among=True):
         raise EditError(f"No link has two of {spelt(draft, words)}.")
+    # Only a must-link promises a place further down than the words that are shown.
+    promises = draft.rules.promises
+    draft.rules.promises = [p for p in promises if p.word not in words or p.within <= SHOWN]
     draft.relink()
     draft.resample(draft.tokens_of(words))
