@@ -1,7 +1,11 @@
 import io
 import json
+import os
+import subprocess
+import sys
 
 import polars as pl
+import pytest
 
 from themery import Project
 
@@ -45,4 +49,66 @@ def test_mistakes(themery, fitted, monkeypatch):
     assert "is an input" in themery("label posts.themery table -o posts.csv", status=1).err
     monkeypatch.setattr("sys.stdin", io.StringIO("7\nnever saved\n"))
     assert "type =7" in themery("label posts.themery", status=1).err
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"caf\xe9\n"), "utf-8"))
+    assert "not valid utf-8" in themery("label posts.themery", status=1).err
     assert Project.open(fitted).labels.names == []
+
+
+def test_labels_are_written_with_their_text(themery, fitted):
+    for command in ("export posts.themery labels", "label posts.themery table"):
+        table = pl.read_csv(themery(command, "--with-text").out.encode())
+        assert table["text"][0] == pl.read_csv("posts.csv")["body"][0]
+
+
+def test_a_codebooks_numbers_are_typed_as_they_are(themery, fitted, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("=2\n=1\n1\n12\nquit\n"))
+    result = themery("label posts.themery", status=1)
+    assert "Labels: 2  1  12" in result.out
+    assert "as in /quit" in result.err
+    counts = Project.open(fitted).labels.progress().labels
+    assert [(count.name, count.user) for count in counts] == [("2", 1), ("1", 2), ("12", 1)]
+
+
+def test_undo_spares_an_answer_given_elsewhere(themery, fitted, monkeypatch):
+    other = Project.open(fitted).labels
+
+    def lines():
+        yield "mine"
+        other.assign("059", "theirs")
+        yield "/undo"
+
+    typed = lines()
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    assert "made elsewhere" in themery("label posts.themery", status=1).err
+    assert other.names == ["mine", "theirs"]
+
+
+def test_replacing_an_answer_given_elsewhere_is_not_silent(themery, fitted, monkeypatch):
+    other = Project.open(fitted).labels
+
+    def lines():
+        other.assign(other.suggest(), "theirs")
+        yield from ("mine", "/undo", "/quit")
+
+    typed = lines()
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    assert "That replaces theirs" in themery("label posts.themery").out
+    assert other.names == ["theirs"]
+
+
+def test_an_arrow_key_moves_the_cursor(fitted):
+    pytest.importorskip("readline")
+    keyboard, terminal = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-c", "from themery.cli.app import main; main()", "label", fitted]
+    settings = os.environ | {"TERM": "xterm", "INPUTRC": os.devnull}
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=settings):
+        os.close(terminal)
+        for keys in (b"helth\x1b[D\x1b[D\x1b[Da\r", b"/quit\r"):
+            shown = b""
+            while not shown.endswith(b"Label> "):
+                shown += os.read(keyboard, 1)
+            os.write(keyboard, keys)
+        while b"Predictions start" not in shown:
+            shown += os.read(keyboard, 1)
+    os.close(keyboard)
+    assert Project.open(fitted).labels.names == ["health"]

@@ -99,6 +99,15 @@ def test_one_label_leads_round_the_topics(collection, method):
     assert sorted(collection.topics[rows]) == [0, 1, 2, 3]
 
 
+def test_a_skip_puts_its_theme_last_but_does_not_hide_it():
+    clear, rows = collection_of(themed_texts(120, noise=0)[0]), []
+    skipped = np.array([Learner(clear, np.array([], int), np.array([], int)).choose()])
+    for _ in range(4):
+        known = np.array(rows, np.int64)
+        rows.append(Learner(clear, known, CLASSES[known], skipped).choose())
+    assert (CLASSES[rows] == CLASSES[skipped]).tolist() == [False, False, False, True]
+
+
 def test_guidance_finds_rare_themes_that_chance_misses():
     texts, _ = themed_texts(800)
     rows = np.array([row for row in range(800) if row % 4 == 0 or row < 60])

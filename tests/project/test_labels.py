@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import themery
-from tests.labelling.themed import THEMES, TrueTopics, corpus_of, project_of, themed_texts
+from tests.labelling.themed import THEMES, WORDS, TrueTopics, corpus_of, project_of, themed_texts
 from themery import Project, ThemeryError
 from themery.labelling.choosing import METHODS
 
@@ -205,6 +205,89 @@ def test_progress_from_first_answers_to_settled(labels):
     surest = labels.review("music", 5)
     assert surest["confidence"].is_sorted(descending=True)
     assert surest.select("label", "source").unique().rows() == [("music", "predicted")]
+
+
+def audit(labels, n, gold=GOLD):
+    for _ in range(n):
+        document = labels.audit().document
+        labels.assign(document, gold[document])
+
+
+def test_an_audit_lapses_when_the_surest_predictions_are_approved(labels):
+    audit(labels, 12)
+    labels.approve(labels.review("music", 2)["id"])
+    assert labels.progress().accuracy.audited == 12
+    labels.approve(labels.review("sailing", 10)["id"])
+    assert (labels.progress().accuracy, labels.progress().lapsed) == (None, 12)
+    assert labels.progress().audit_has_lapsed
+    audit(labels, 10)
+    assert labels.progress().accuracy.audited == 10
+
+
+def test_an_audit_says_nothing_of_documents_added_since(project, labels):
+    audit(labels, 12)
+    texts, gold = themed_texts(800)
+    corpus = corpus_of(texts)
+    project.commit(TrueTopics().fit(corpus).model_, {}, corpus=corpus)
+    assert (labels.progress().labelled, labels.progress().accuracy) == (16, None)
+    audit(labels, 20, gold)
+    assert 20 <= labels.progress().audited < 32
+
+
+def test_a_label_never_passes_to_other_counts(tmp_path):
+    def counts(*last):
+        return themery.Corpus.from_counts(np.array([[1, 3, 0], [0, 1, 1], *last]), WORDS[:3])
+
+    project = Project.create(tmp_path / "p", counts(), TrueTopics())
+
+    def add(row):
+        project.commit(TrueTopics().fit(counts(row)).model_, {}, corpus=counts(row))
+
+    assert project.labels.show(0).text == "barley×3 wheat"
+    add([5, 0, 0])
+    project.labels.assign(2, "wheat")
+    project.undo()
+    add([0, 0, 5])
+    assert project.labels.table()["source"][2] is None
+
+
+def test_counts_added_to_texts_can_be_read_and_labelled(tmp_path):
+    project = Project.create(tmp_path / "p", corpus_of(TEXTS[:8]), themery.LDA(4, n_jobs=1))
+    project.add(themery.Corpus.from_counts(np.array([[1, 3]]), WORDS[:2]), n_jobs=1)
+    assert (project.labels.show(8).text, project.labels.progress().left) == ("barley×3 wheat", 9)
+
+
+def test_names_that_look_alike_are_one_label(project):
+    names = ["Women's 1", "WOMEN’S\xa01", "\u200bwomen's １\u200e", 7, np.float32(7), "7"]
+    for row, name in enumerate(names):
+        project.labels.assign(row, name)
+    assert project.labels.names == ["Women's 1", "7"]
+    for nameless in ("\u200b", float("nan"), 1.5):
+        with pytest.raises(ThemeryError):
+            project.labels.add(nameless)
+
+
+def test_marks_for_a_missing_value_are_not_imported(tmp_path):
+    codes = pl.DataFrame({"my code": ["Farm", "None", "NA", "#N/A"] * 20})
+    labels = project_of(tmp_path / "p", TEXTS, codes).labels
+    assert (labels.import_column("My_Code"), labels.names) == (40, ["Farm", "None"])
+    labels.add("NA")
+    assert labels.import_column("my code") == 20
+
+
+@pytest.mark.parametrize("change", [("approve", [9]), ("import_column", "theme")])
+def test_an_answer_from_elsewhere_is_not_replaced_in_passing(project, labels, monkeypatch, change):
+    other, append = Project.open(project.path).labels, labels._log.append
+    monkeypatch.setattr(labels._log, "append", lambda e: (other.assign(9, "own"), append(e)))
+    getattr(labels, change[0])(change[1])
+    assert labels.show(9).label == "own"
+
+
+def test_documents_inferred_with_other_words_are_refused(project, labels):
+    new, corpus = project.infer(TEXTS[:2]), corpus_of([*TEXTS, *["zebra wheat"] * 9])
+    project.commit(TrueTopics().fit(corpus).model_, {}, corpus=corpus)
+    with pytest.raises(ThemeryError, match="Infer these documents again"):
+        labels.predict(new)
 
 
 def test_a_users_curve(labels):

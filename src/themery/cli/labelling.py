@@ -1,6 +1,8 @@
 """The dialogue of `themery label`."""
 
 import sys
+from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from themery.cli.terminal import counted, error, note, one_line, show, show_table
@@ -10,16 +12,19 @@ if TYPE_CHECKING:
     from themery.core.model import TopicModel
     from themery.labelling.progress import Progress
     from themery.project.label_view import Suggestion
-    from themery.project.labels import Labels
+    from themery.project.labels import LabelChange, Labels
 
 _QUOTED = 700
 _PROGRESS_EVERY = 10
+_COMMANDS = ("skip", "more", "undo", "progress", "quit", "help")
+# Typed without a slash, these are far likelier to be meant as commands than as new labels.
+_SLIPS = {*_COMMANDS, "q", "exit", "?"}
 
 HELP = """Type a label's number, or a name; a new name makes a new label. Answers are saved at once.
   Enter      take the first guess        /skip   pass over this document
   /more      show the whole text         /undo   take back the last change
   /progress  show where you stand        /quit   stop
-  =NAME      a name that is a number, or starts with /"""
+  =NAME      a name that is a number or a command, or starts with /"""
 
 
 def show_progress(progress: "Progress") -> None:
@@ -37,8 +42,32 @@ def show_progress(progress: "Progress") -> None:
             f"{found.low:.0%} to {found.high:.0%}, from {found.audited:,} random documents)."
         )
     elif any(label.predicted for label in progress.labels):
-        show("Accuracy is not known yet: label ten or more random documents with --audit.")
+        show(
+            "The documents left to predict have changed since your audit: go on with --audit."
+            if progress.audit_has_lapsed
+            else "Accuracy is not known yet: label ten or more random documents with --audit."
+        )
     show(progress.advice)
+
+
+def _are_codes(names: list[str]) -> bool:
+    """Labels that are all numbers get no number keys, which could only be mistaken for them."""
+    return bool(names) and all(map(str.isdecimal, names))
+
+
+def _name_typed(line: str, names: list[str]) -> str:
+    if line.lower() in _SLIPS - set(map(str.lower, names)):
+        raise SettingError(f"Commands start with /, as in /quit. For that name, type ={line}.")
+    if not line.isdecimal() or len(line) > 9 or _are_codes(names):
+        return line.removeprefix("=")
+    if not 1 <= int(line) <= len(names):
+        if line in names:
+            return line
+        raise UnknownError(f"No label has the number {line}. For that name, type ={line}.")
+    name = names[int(line) - 1]
+    if line in names and name != line:
+        raise SettingError(f"{line} could mean two labels. Type ={line} or ={name}.")
+    return name
 
 
 class Dialogue:
@@ -46,8 +75,19 @@ class Dialogue:
 
     def __init__(self, labels: "Labels", model: "TopicModel") -> None:
         self._labels, self._model = labels, model
+        # What /undo may take back: not what someone else does while this dialogue runs.
+        self._undoable = set(self._in_force())
+
+    def _in_force(self) -> list["LabelChange"]:
+        return [change for change in self._labels.history() if not change.undone]
+
+    def _claim(self) -> None:
+        self._undoable.update(self._in_force()[-1:])
 
     def run(self, method: str, audit: bool, review: str | None) -> None:
+        if sys.stdin.isatty():  # Without line editing, an arrow key would become part of a name.
+            with suppress(ImportError):  # Windows has none, and its console needs none.
+                import_module("readline")
         note(HELP)
         answered = 0
         while (asked := self._next(method, audit, review)) is not None:
@@ -75,7 +115,9 @@ class Dialogue:
         about = "" if topic is None else f" (topic {topic}: {self._model.name(topic)})"
         show(f"\nDocument {one_line(str(asked.document) + about)}")
         show(f"  {one_line(asked.text, _QUOTED)}")
-        if names:
+        if _are_codes(names):
+            show("Labels: " + "  ".join(names))
+        elif names:
             show("Labels: " + "  ".join(f"[{key}] {name}" for key, name in enumerate(names, 1)))
         if asked.guesses:
             guesses = (f"{guess.label} {guess.probability:.0%}" for guess in asked.guesses)
@@ -89,6 +131,8 @@ class Dialogue:
                 line = input("Label> ").strip()
             except EOFError:
                 return "quit"
+            except UnicodeDecodeError:
+                raise SettingError(f"The answer is not valid {sys.stdin.encoding} text.") from None
             try:
                 if line.startswith("/"):
                     outcome = self._command(line[1:].lower(), asked)
@@ -103,18 +147,25 @@ class Dialogue:
                     return outcome
 
     def _command(self, word: str, asked: "Suggestion") -> str | None:
-        commands = ("skip", "more", "undo", "progress", "quit")
-        match [command for command in commands if command.startswith(word)]:
+        match [command for command in _COMMANDS if command.startswith(word)]:
             case ["skip"]:
                 self._labels.skip(asked.document)
+                self._claim()
                 return "changed"
             case ["undo"]:
-                if all(change.undone for change in self._labels.history()):
+                if not (changes := self._in_force()):
                     raise SettingError("There is nothing to undo.")
+                if changes[-1] not in self._undoable:
+                    raise SettingError(
+                        f"The last change ({changes[-1].description}) was made elsewhere. Correct "
+                        "your own with `themery label PROJECT assign DOC LABEL`."
+                    )
                 show(f"Undid: {self._labels.undo()}.")
                 return "changed"
             case ["quit"]:
                 return "quit"
+            case ["help"]:
+                note(HELP)
             case ["more"]:
                 show(asked.text.replace("\r\n", "\n"))
             case ["progress"]:
@@ -126,17 +177,15 @@ class Dialogue:
     def _answer(self, line: str, asked: "Suggestion", names: list[str], reviewing: bool) -> str:
         if not line and not asked.guesses:
             raise SettingError("There is no guess to take. Type a label, /skip or /quit.")
-        name = line.removeprefix("=") if line else asked.guesses[0].label
-        if line.isdecimal() and len(line) < 10:
-            if not 1 <= int(line) <= len(names):
-                raise UnknownError(f"No label has the number {line}. For that name, type ={line}.")
-            name = names[int(line) - 1]
-            if line in names and name != line:
-                raise SettingError(f"{line} could mean two labels. Type ={line} or ={name}.")
-        if reviewing and asked.guesses and name == asked.guesses[0].label:
+        name = _name_typed(line, names) if line else asked.guesses[0].label
+        theirs = self._labels.show(asked.document).label  # Two people are asked the same thing.
+        if reviewing and not theirs and asked.guesses and name == asked.guesses[0].label:
             self._labels.approve(asked.document, name)
         else:
             self._labels.assign(asked.document, name)
+        self._claim()
         new = " (a new label)" if len(self._labels.names) > len(names) else ""
         show(f"Saved: {one_line(name)}{new}.")
+        if theirs and theirs != self._labels.show(asked.document).label:
+            show(f"That replaces {theirs}, which was just given elsewhere. /undo brings it back.")
         return "saved"

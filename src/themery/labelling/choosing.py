@@ -51,3 +51,12 @@ def coverage_gains(candidates: Array, known: Array, doubts: Array) -> Array:
         np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)
         gains += weights @ cosines - weights @ nearest**2
     return np.maximum(gains, 0)
+
+
+def reluctance(candidates: Array, skipped: Array) -> Array:
+    """A factor for each candidate's gain, which each skipped document just like it quarters.
+
+    So the next document is not the skipped one's twin, and yet one skip does not hide its theme.
+    """
+    likeness = np.maximum(candidates @ skipped.T, 0) ** 4
+    return np.asarray(np.prod(1 - 0.75 * likeness, axis=1, dtype=float))

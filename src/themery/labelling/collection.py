@@ -1,7 +1,10 @@
 """The documents that are being labelled, and all that is known of them before any answer."""
 
+import zlib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +20,14 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
     from themery.labelling.wording import Wording
+
+
+def _readable(tokens: list[str]) -> str:
+    """Words in reading order. Counts have no order, so there the commonest come first."""
+    counts = Counter(tokens)
+    if sum(1 for _ in groupby(tokens)) > len(counts):
+        return " ".join(tokens)
+    return " ".join(word if n == 1 else f"{word}×{n}" for word, n in counts.most_common())
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +134,35 @@ class Collection:
     @cached_property
     def texts(self) -> pl.Series:
         """What a person reads: the text, or the words where there is none."""
-        if self.documents.texts is not None:
-            return self.documents.texts
-        return pl.Series([" ".join(self.corpus.tokens(row)) for row in range(len(self))])
+        rows = np.flatnonzero(self._is_bare).tolist()
+        if not rows:
+            return self._given_texts
+        words = [_readable(self.corpus.tokens(row)) for row in rows]
+        return self._given_texts.clone().scatter(rows, words)
+
+    @cached_property
+    def _given_texts(self) -> pl.Series:
+        texts = self.documents.texts
+        return pl.repeat("", len(self), eager=True) if texts is None else texts
+
+    @cached_property
+    def _is_bare(self) -> Array:
+        """True for a document that came as words or counts. Such ones can be added to texts."""
+        if self.parents is not None:
+            return np.zeros(len(self), bool)
+        return np.asarray((self._given_texts == "").to_numpy() & (self.corpus.lengths > 0))
+
+    @cached_property
+    def _checksums(self) -> dict[int, int]:
+        return {}
+
+    def checksum(self, row: int) -> int:
+        """An id can pass to another text, when added documents are undone and others are added."""
+        if row not in self._checksums:
+            bare = self._is_bare[row]
+            text = " ".join(self.corpus.tokens(row)) if bare else self._given_texts[row]
+            self._checksums[row] = zlib.crc32(text.encode())
+        return self._checksums[row]
 
     @cached_property
     def is_blank(self) -> Array:

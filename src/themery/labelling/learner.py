@@ -14,6 +14,7 @@ from themery.labelling.choosing import (
     check_method,
     coverage_gains,
     highest_median,
+    reluctance,
 )
 from themery.labelling.classifier import Classifier, entropy
 from themery.labelling.collection import Collection
@@ -141,6 +142,11 @@ class Learner:
         """The first candidate in a random order that no answer affects."""
         return best_of(self._lots(_AUDIT), self.candidates) if len(self.candidates) else None
 
+    def precede_audit(self, rows: Array) -> Array:
+        """True for the rows that stand before every candidate in the audit's order."""
+        lots = self._lots(_AUDIT)
+        return np.asarray(lots[rows] > lots[self.candidates].max(initial=-1))
+
     @cached_property
     def _gains(self) -> Array:
         features, scores = self.collection.features, np.zeros(len(self.collection))
@@ -149,9 +155,9 @@ class Learner:
         if self.classifier is not None:
             second, first = np.sort(self.classifier.probabilities(sample), axis=0)[-2:]
             doubts = 1 - first + second
-        # What was skipped counts as known, or its nearest neighbour would be offered next.
-        known = features.themes[np.concatenate([self.rows, self.skipped])]
-        scores[self.sample] = 1e-30 + coverage_gains(sample.themes, known, doubts)
+        gains = coverage_gains(sample.themes, features.themes[self.rows], doubts)
+        gains *= reluctance(sample.themes, features.themes[self.skipped])
+        scores[self.sample] = 1e-30 + gains
         return scores
 
     def urgencies(self, method: str = DEFAULT) -> Array:

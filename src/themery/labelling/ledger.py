@@ -3,6 +3,7 @@
 | `action` | Its fields |
 |---|---|
 | `assign`, `approve`, `import` | `answers`: a list of [document, label name, checksum] |
+| | `keep`, if true: an answer that the document already has stays |
 | `audit` | the same, for a document that was drawn at random |
 | `skip`, `clear` | `document` |
 | `unskip` | none |
@@ -13,7 +14,8 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from numbers import Integral
+from functools import lru_cache
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from themery.core.errors import LimitError, SettingError, UnknownError
@@ -24,12 +26,21 @@ MAX_LABELS = 1000
 MAX_NAME_LENGTH = 200
 
 
+@lru_cache(4 * MAX_LABELS)
+def label_key(name: str) -> str:
+    """Equal for names that differ only in case, width, apostrophes or marks that do not show."""
+    folded = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
+    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+
+
 def tidy_name(label: object) -> str:
     """A label's name as it is kept. Whole numbers are taken, since codebooks use them."""
+    if isinstance(label, Real) and not isinstance(label, Integral) and float(label).is_integer():
+        label = int(float(label))  # pandas holds a column of codes with blanks in it as floats.
     if not isinstance(label, str | Integral):
         raise SettingError(f"A label is a name or a whole number, not {label!r}.")
     name = " ".join(unicodedata.normalize("NFC", str(label)).split())
-    if not name:
+    if not label_key(name):
         raise SettingError("A label needs a name.")
     if len(name) > MAX_NAME_LENGTH:
         raise LimitError(f"A label can have {MAX_NAME_LENGTH} characters; one has {len(name):,}.")
@@ -72,26 +83,26 @@ class Ledger:
 
     def number(self, name: str) -> int:
         """The label with this name, in any letter case."""
-        if name.casefold() not in self._numbers:
+        if label_key(name) not in self._numbers:
             known = ", ".join(list(self.names.values())[:30]) + ", ..." * (len(self.names) > 30)
             hint = f"The labels are {known}." if known else "There are no labels yet."
             raise UnknownError(f"There is no label {name!r}. {hint}")
-        return self._numbers[name.casefold()]
+        return self._numbers[label_key(name)]
 
     def _found_or_added(self, name: str) -> int:
-        if name.casefold() not in self._numbers:
+        if label_key(name) not in self._numbers:
             if len(self.names) >= MAX_LABELS:
                 raise LimitError(f"A project can have at most {MAX_LABELS:,} different labels.")
             number = next(reversed(self.names), -1) + 1
-            self.names[number], self._numbers[name.casefold()] = name, number
-        return self._numbers[name.casefold()]
+            self.names[number], self._numbers[label_key(name)] = name, number
+        return self._numbers[label_key(name)]
 
     def _refuse_taken(self, name: str, unless: int | None = None) -> None:
-        if self._numbers.get(name.casefold(), unless) != unless:
+        if self._numbers.get(label_key(name), unless) != unless:
             raise SettingError(f"There is already a label {name!r}. Merge to join two labels.")
 
     def _remove(self, label: int, heir: int | None) -> None:
-        del self._numbers[self.names.pop(label).casefold()]
+        del self._numbers[label_key(self.names.pop(label))]
         for document, answer in list(self.answers.items()):
             if answer.label == label and heir is None:
                 del self.answers[document]
@@ -102,10 +113,13 @@ class Ledger:
         match event:
             case {"answers": answers, "action": action, "time": time}:
                 for document, name, checksum in answers:
-                    old = self.answers.pop(document, None)
+                    old = self.answers.get(document)
+                    was = old.how if old and old.checksum == checksum else None
+                    if was and event.get("keep"):
+                        continue
                     # A corrected answer still belongs to the random sample.
-                    drawn = old and old.how == "audit" and old.checksum == checksum
-                    how = "audit" if drawn else action
+                    how = "audit" if was == "audit" else action
+                    self.answers.pop(document, None)
                     self.answers[document] = Answer(self._found_or_added(name), how, time, checksum)
                     self.skipped.discard(document)
             case {"action": "skip", "document": document}:
@@ -121,8 +135,8 @@ class Ledger:
             case {"action": "rename", "label": name, "to": new}:
                 label = self.number(name)
                 self._refuse_taken(new, unless=label)
-                del self._numbers[name.casefold()]
-                self.names[label], self._numbers[new.casefold()] = new, label
+                del self._numbers[label_key(name)]
+                self.names[label], self._numbers[label_key(new)] = new, label
             case {"action": "merge", "label": name, "to": kept}:
                 if self.number(name) == self.number(kept):
                     raise SettingError("Name two different labels to merge.")

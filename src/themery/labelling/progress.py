@@ -13,6 +13,8 @@ RECENT = 20
 SETTLED_BELOW = 0.05
 
 _FOLDS = 5
+# An audit lapses once approvals and imports since it exceed this share of the documents left.
+_MOST_TAKEN = 0.1
 _Z = 1.96
 
 
@@ -38,6 +40,18 @@ def _guessed(learner: Learner, rows: Array) -> Array | None:
     classifier = learner.classifier
     features = learner.collection.features
     return None if classifier is None else classifier.predict(features.take(rows))
+
+
+def fair_sample(learner: Learner, audited: Array, taken: Array) -> Array:
+    """Those of the `audited` places that still stand for the documents that are left.
+
+    `taken` is true for the answers that were approved or imported. Approval takes away the surest
+    predictions, so the rest are worse than an earlier audit found. And added documents fall
+    anywhere in the audit's order: the answers beyond the first of them wait until it is answered.
+    """
+    taken_since = np.cumsum(taken[::-1])[::-1][audited]
+    fresh = taken_since <= _MOST_TAKEN * len(learner.candidates)
+    return np.asarray(audited[fresh & learner.precede_audit(learner.rows[audited])])
 
 
 def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
@@ -82,6 +96,7 @@ class Progress:
         uncovered: The ids of those in which no document is labelled.
         accuracy: None until `LEAST_AUDITED` of the `audited` random documents are answered.
         recent_change: The share of predictions that the last `RECENT` answers changed.
+        lapsed: Random documents that no longer count, since those left to predict have changed.
     """
 
     documents: int
@@ -94,10 +109,16 @@ class Progress:
     audited: int
     accuracy: Accuracy | None
     recent_change: float | None
+    lapsed: int = 0
 
     @property
     def covered(self) -> int:
         return self.themes - len(self.uncovered)
+
+    @property
+    def audit_has_lapsed(self) -> bool:
+        """Whether there would be an estimate of accuracy, but for the answers that have lapsed."""
+        return self.audited < LEAST_AUDITED <= self.audited + self.lapsed
 
     @property
     def settled(self) -> bool:

@@ -1,6 +1,5 @@
 """The labels at one moment, joined to the documents and topics of one revision."""
 
-import zlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -14,8 +13,14 @@ from themery.core.errors import CorpusError, UnknownError
 from themery.labelling.choosing import by_topic
 from themery.labelling.collection import Collection
 from themery.labelling.learner import NO_LABEL, Learner, Predictions
-from themery.labelling.ledger import Answer, Ledger
-from themery.labelling.progress import LabelCount, Progress, audited_accuracy, recent_change
+from themery.labelling.ledger import Answer, Ledger, label_key
+from themery.labelling.progress import (
+    LabelCount,
+    Progress,
+    audited_accuracy,
+    fair_sample,
+    recent_change,
+)
 from themery.labelling.scores import compare
 from themery.project.label_log import LabelState
 
@@ -41,12 +46,6 @@ class Suggestion:
     guesses: list[Guess]
 
 
-def checksum(collection: Collection, row: int) -> int:
-    """An id can pass to another text, when added documents are undone and others are added."""
-    texts = collection.documents.texts
-    return 0 if texts is None else zlib.crc32(texts[row].encode())
-
-
 @dataclass(frozen=True, eq=False)
 class LabelView:
     collection: Collection
@@ -65,7 +64,7 @@ class LabelView:
         return {
             row: answer
             for row, answer in found
-            if row is not None and answer.checksum == checksum(self.collection, row)
+            if row is not None and answer.checksum == self.collection.checksum(row)
         }
 
     @cached_property
@@ -142,7 +141,8 @@ class LabelView:
     def progress(self) -> Progress:
         learner, collection, names = self.learner, self.collection, self.state.ledger.names
         hows = np.array([answer.how for answer in self.answers.values()], str)
-        audited = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
+        drawn = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
+        audited = fair_sample(learner, drawn, np.isin(hows, ("approve", "import")))
         labels, size = learner.predictions.labels, max(names, default=0) + 1
         by_user = np.bincount(learner.answers, minlength=size)
         predicted = np.bincount(labels[labels != NO_LABEL], minlength=size) - by_user
@@ -160,12 +160,13 @@ class LabelView:
             accuracy=audited_accuracy(learner, audited),
             # Approving what the classifier already believes changes little, and proves nothing.
             recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
+            lapsed=len(drawn) - len(audited),
         )
 
     def curve(self, gold: pl.Series) -> pl.DataFrame:
         """The scores against `gold` as they stood after each of many changes."""
         events, known = self.state.done, gold.is_not_null().to_numpy()
-        classes = gold.drop_nulls().rank("dense").to_numpy().astype(np.int64)
+        classes = np.unique(list(map(label_key, gold.drop_nulls())), return_inverse=True)[1]
         times = [datetime.fromisoformat(event["time"]).timestamp() / 60 for event in events]
         gaps = np.clip(np.diff(times, prepend=times[:1]), 0, _LONGEST_ANSWER_MINUTES)
         ends = np.linspace(len(events), 1, min(len(events), _CURVE_POINTS)).round().astype(int)

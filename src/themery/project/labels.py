@@ -17,8 +17,10 @@ from themery.labelling.collection import Collection
 from themery.labelling.ledger import describe, tidy_name
 from themery.labelling.progress import Progress
 from themery.project.label_log import LabelLog
-from themery.project.label_view import Guess, LabelView, Suggestion, checksum
+from themery.project.label_view import Guess, LabelView, Suggestion
 from themery.project.project import Inferred, Project
+from themery.reading.names import find_name
+from themery.reading.values import tidied, without_missing
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10
@@ -128,18 +130,19 @@ class Labels:
 
     # Answers
 
-    def _answer(self, view: LabelView, action: str, names: dict[int, str]) -> None:
+    def _answer(self, view: LabelView, action: str, names: dict[int, str], keep: bool) -> None:
+        """With `keep`, an answer that another process has just given is not replaced."""
         ids, collection = view.collection.documents.ids, view.collection
-        answers = [[str(ids[row]), name, checksum(collection, row)] for row, name in names.items()]
+        answers = [[str(ids[row]), name, collection.checksum(row)] for row, name in names.items()]
         if answers:
-            self._log.append({"action": action, "answers": answers})
+            self._log.append({"action": action, "answers": answers, "keep": keep})
 
     def assign(self, document: DocumentId, label: str | int) -> None:
         """Label a document, or correct its label. A new name makes a new label."""
         view = self._view()
         row = view.collection.documents.row(document)
         action = "audit" if row == view.learner.next_audit else "assign"
-        self._answer(view, action, {row: tidy_name(label)})
+        self._answer(view, action, {row: tidy_name(label)}, keep=False)
 
     def approve(
         self, documents: DocumentId | Iterable[DocumentId], label: str | int | None = None
@@ -157,7 +160,7 @@ class Labels:
                 if name is None:
                     raise UnknownError(f"Document {document!r} has no prediction to approve.")
                 names[row] = name
-        self._answer(view, "approve", names)
+        self._answer(view, "approve", names, keep=True)
 
     def _name_of(self, document: DocumentId) -> str:
         documents = self._view().collection.documents
@@ -178,16 +181,18 @@ class Labels:
     def _column(self, column: str) -> pl.Series:
         """A metadata column as names of labels, null where it is blank."""
         metadata = self._view().collection.documents.metadata
-        alike = [name for name in metadata.columns if name.casefold() == column.strip().casefold()]
-        if not alike:
+        if (name := find_name(column, metadata.columns)) is None:
             known = ", ".join(metadata.columns) or "none"
             raise UnknownError(f"There is no column {column!r}. The other columns are: {known}.")
-        values = metadata[column if column in alike else alike[0]]
+        values = metadata[name]
         if values.dtype.is_nested():
             raise SettingError(f"The column {column!r} holds lists. A document has one label.")
         if values.dtype.is_float():  # A column of codes with blanks in it, as pandas holds one.
             values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        values = values.cast(pl.String).str.strip_chars().replace("", None)
+        values = tidied(values.cast(pl.String))
+        # R writes NA for a blank, and Excel #N/A. But None is a class in many codebooks.
+        meant = values.str.to_lowercase().is_in(["none", *map(str.lower, self.names)])
+        values = values.zip_with(meant.fill_null(False), without_missing(values))
         if values.null_count() == len(values):
             raise CorpusError(f"The column {column!r} is empty.")
         return values
@@ -195,16 +200,17 @@ class Labels:
     def import_column(self, column: str, *, replace: bool = False) -> int:
         """Take the labels in a metadata column as answers, and return how many.
 
-        Blank cells are left to be predicted. An answer already given stays, unless `replace`.
+        Blank cells are left to be predicted, and so are those such as NA, unless a label has that
+        name. An answer already given stays, unless `replace`.
         """
         view, values = self._view(), self._column(column)
-        tidied = {value: tidy_name(value) for value in values.drop_nulls().unique()}
+        named = {value: tidy_name(value) for value in values.drop_nulls().unique()}
         names = {
-            row: tidied[value]
+            row: named[value]
             for row, value in enumerate(values)
             if value is not None and (replace or row not in view.answers)
         }
-        self._answer(view, "import", names)
+        self._answer(view, "import", names, keep=not replace)
         return len(names)
 
     # The set of labels
@@ -265,8 +271,9 @@ class Labels:
         if view.learner.classifier is None:
             raise CorpusError("Nothing can be predicted until two different labels are in use.")
         new = source if isinstance(source, Inferred) else self._project.infer(source, **options)
-        if new.model.topic_ids != view.collection.model.topic_ids:
-            raise SettingError("The topics have changed since these documents were inferred.")
+        model = view.collection.fitted
+        if (new.model.topic_ids, new.model.vocabulary) != (model.topic_ids, model.vocabulary):
+            raise SettingError("The topics or words have changed. Infer these documents again.")
         documents = Collection(new.model, new.corpus, self._passages, like=view.collection)
         return view.table_of(documents, view.learner.predict(documents))
 
@@ -281,7 +288,7 @@ class Labels:
 
     def curve(self, gold: str) -> pl.DataFrame:
         """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""
-        return self._view().curve(self._column(gold).str.to_lowercase())
+        return self._view().curve(self._column(gold))
 
     def feed_back(self, strength: float = 5.0, *, n_jobs: int | None = None) -> int:
         """Draw the topics towards the user's labels, as a revision that `Project.undo` takes back.

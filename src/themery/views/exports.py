@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
+from themery.analysis.faults import stopped_words
 from themery.analysis.grouping import groups
 from themery.analysis.periods import trends
+from themery.core.corpus import Corpus
 from themery.project import Project
 from themery.views.tables import documents_table, topics_table, words_table
 
@@ -22,6 +25,12 @@ class ExportOptions:
     date: str | None = None
     period: str | None = None
     level: float = 0.95
+
+
+def edited_corpus(project: Project) -> Corpus:
+    """The corpus less the words that edits stopped, as MALLET's state file has it too."""
+    kept = np.flatnonzero(~stopped_words(project.model)).tolist()
+    return project.corpus.with_vocabulary(project.model.vocabulary.take(kept))
 
 
 def _documents(project: Project, options: ExportOptions, passages: bool = False) -> pl.DataFrame:
@@ -50,5 +59,5 @@ EXPORTS: dict[str, Callable[[Project, ExportOptions], pl.DataFrame]] = {
     "words": _words,
     "trends": _trends,
     "groups": _groups,
-    "labels": lambda project, options: project.labels.table(),
+    "labels": lambda project, options: project.labels.table(with_text=options.with_text),
 }

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themery.cli.labelling import Dialogue, show_progress
-from themery.cli.options import AsJson, Output, ProjectPath
+from themery.cli.options import AsJson, Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import counted, note, show_json, show_table, typed
 from themery.core.errors import SettingError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from themery.project import Project
     from themery.project.labels import Labels
 
@@ -43,7 +45,8 @@ _USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS
 
 def _change(labels: "Labels", action: str, values: list[str]) -> str:
     if action == "import":
-        return f"Imported {counted(labels.import_column(*values), 'label')}."
+        taken = counted(labels.import_column(*values), "label")
+        return f"Imported {taken}. Cells that are blank or NA are left to be predicted."
     if action == "feedback":
         labels.feed_back()
         return "The topics now lean towards your labels. `themery undo` takes that back."
@@ -54,13 +57,13 @@ def _change(labels: "Labels", action: str, values: list[str]) -> str:
     return f"{opening}: {result or labels.history()[-1].description}."
 
 
-def _score(project: "Project", labels: "Labels", gold: str, chart: Path) -> None:
+def _draw(project: "Project", curve: "pl.DataFrame", chart: Path) -> None:
     from themery.views.charts import chart_files
     from themery.views.label_charts import purity_chart
 
     for path in chart_files(chart):
         project.check_output(path)
-    note("Wrote {} and {}.".format(*purity_chart(labels.curve(gold)).save(chart)))
+    note("Wrote {} and {}.".format(*purity_chart(curve).save(chart)))
 
 
 @command(Section.SHARE, 5)
@@ -87,6 +90,7 @@ def label(
         typer.Option("--passages", metavar="", help="Label passages, if the fit used --split."),
     ] = False,
     output: Output = None,
+    with_text: WithText = False,
     chart: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For score: draw it, as .svg or .png.")
     ] = None,
@@ -104,6 +108,7 @@ def label(
         raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
     for flag, given, actions in (
         ("--output", output, ("table", "score")),
+        ("--with-text", with_text, ("table",)),
         ("--chart", chart, ("score",)),
         ("--json", as_json, ("progress",)),
     ):
@@ -136,11 +141,12 @@ def label(
         ]
         show_table(["Time", "Change"], rows)
     elif action == "table":
-        deliver(labels.table(), output)
+        deliver(labels.table(with_text=with_text), output)
     elif action == "score":
+        curve = labels.curve(*values)
         if chart:
-            _score(opened, labels, values[0], chart)
+            _draw(opened, curve, chart)
         if output or not chart:
-            deliver(labels.curve(*values), output)
+            deliver(curve, output)
     else:
         note(_change(labels, action, values))
