@@ -1,11 +1,13 @@
 """Guided labelling: the simulated user's purity, the audit, other languages, and time to answer.
 
-Parts for --only: purity (or any of its corpora), audit, languages, speed. A run of purity on every
-corpus redraws docs/labelling.svg. The defaults were tuned on the first two corpora alone.
+Parts for --only: purity (or any of its corpora), bodies, audit, feedback, languages, speed.
+A run of purity on every corpus redraws docs/labelling.svg. The defaults were tuned on the first two
+corpora alone.
 """
 
 import statistics
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from benchmarks.harness import Bench, Table, timed
 from themery.core.arrays import Array
 from themery.labelling.choosing import DEFAULT, METHODS
 from themery.labelling.collection import Collection
+from themery.labelling.feedback import fed_back
 from themery.labelling.learner import Learner
 from themery.labelling.progress import audited_accuracy, recent_change
 from themery.labelling.scores import compare
@@ -32,13 +35,13 @@ CHARTED, REPORTED = (5, *range(10, 101, 10)), (20, 50, 100)
 FIRST_SEED = 100
 
 
-def _read(bench: Bench, name: str) -> themery.Corpus:
-    return themery.read(bench.path(f"{name}.parquet"), text="text", id="id")
+def _read(bench: Bench, name: str, text: str = "text") -> themery.Corpus:
+    return themery.read(bench.path(f"{name}.parquet"), text=text, id="id")
 
 
 @cache
-def _fitted(bench: Bench, name: str) -> Collection:
-    corpus = _read(bench, name)
+def _fitted(bench: Bench, name: str, text: str = "text") -> Collection:
+    corpus = _read(bench, name, text)
     return Collection(themery.LDA(TOPICS).fit(corpus).model_, corpus)
 
 
@@ -56,25 +59,44 @@ def _runs(collection: Collection, method: str):
         yield from simulate(collection, _classes(collection), method, seed=seed)
 
 
-def purity(bench: Bench, corpora: list[str]) -> None:
+def _medians(collection: Collection, method: str, gold: Array) -> pl.DataFrame:
+    points = [
+        {"labelled": len(learner.rows)} | vars(compare(learner.predictions.labels, gold))
+        for learner in _runs(collection, method)
+        if len(learner.rows) in CHARTED
+    ]
+    return pl.DataFrame(points).group_by("labelled").median().sort("labelled")
+
+
+def _cells(medians: pl.DataFrame) -> list[str]:
+    shown = medians.filter(pl.col.labelled.is_in(REPORTED)).select("purity", "rand", "nmi")
+    return [" / ".join(f"{x:.3f}" for x in row) for row in shown.rows()]
+
+
+def _purity_table() -> Table:
     columns = [f"{n} labels" for n in REPORTED]
-    table = Table(f"Purity / Rand / NMI, median of {RUNS} runs", ["Corpus", "Method", *columns])
-    curves = []
+    return Table(f"Purity / Rand / NMI, median of {RUNS} runs", ["Corpus", "Method", *columns])
+
+
+def purity(bench: Bench, corpora: list[str]) -> None:
+    table, curves = _purity_table(), []
     for name in corpora:
         collection = _fitted(bench, name)
         gold = _classes(collection, coarse=name == "20newsgroups")
         for method in METHODS:
-            points = [
-                {"labelled": len(learner.rows)} | vars(compare(learner.predictions.labels, gold))
-                for learner in _runs(collection, method)
-                if len(learner.rows) in CHARTED
-            ]
-            medians = pl.DataFrame(points).group_by("labelled").median().sort("labelled")
+            medians = _medians(collection, method, gold)
             curves.append(medians.with_columns(corpus=pl.lit(name), method=pl.lit(method)))
-            shown = medians.filter(pl.col.labelled.is_in(REPORTED)).select("purity", "rand", "nmi")
-            table.row(name, method, *(" / ".join(f"{x:.3f}" for x in row) for row in shown.rows()))
+            table.row(name, method, *_cells(medians))
     if len(corpora) == len(CORPORA):
         CHART.write_text(methods_chart(pl.concat(curves)).svg(), encoding="utf-8")
+
+
+def bodies(bench: Bench) -> None:
+    """20 Newsgroups without the subjects, quotations and signatures that tie a thread together."""
+    collection, table = _fitted(bench, "20newsgroups", "body"), _purity_table()
+    for method in (DEFAULT, "list-random"):
+        medians = _medians(collection, method, _classes(collection, coarse=True))
+        table.row("20newsgroups, bodies", method, *_cells(medians))
 
 
 def audit(bench: Bench) -> None:
@@ -96,6 +118,25 @@ def audit(bench: Bench) -> None:
             results.append((true, found.estimate, found.low <= true <= found.high, change))
         true, estimate, held, change = np.mean(results, axis=0).tolist()
         table.row(name, true, estimate, f"{round(held * RUNS)} of {RUNS}", change)
+
+
+def feedback(bench: Bench) -> None:
+    """The same answers, read with the topics as they were and as the answers leave them."""
+    collection, results = _fitted(bench, "bills_107th"), []
+    classes = _classes(collection)
+    for seed in range(FIRST_SEED, FIRST_SEED + RUNS):
+        *_, guided = simulate(collection, classes, seed=seed)
+        rows = np.random.default_rng(seed).choice(len(collection), 1000, replace=False)
+        for learner in (guided, Learner(collection, rows, classes[rows])):
+            moved = collection.with_model(fed_back(learner, 5, n_jobs=1), collection.corpus)
+            pair = learner, replace(learner, collection=moved)
+            by_labels = [compare(one.predictions.labels, classes).purity for one in pair]
+            by_topics = [compare(one.collection.topics, classes).purity for one in pair]
+            results.append([len(learner.rows), *by_labels, *by_topics])
+    columns = ["Labelled", "Predictions", "After feedback", "Main topics", "After feedback"]
+    table = Table(f"Purity on bills_107th, median of {RUNS} runs", columns)
+    for labelled, *purities in np.median(np.reshape(results, (RUNS, 2, -1)), axis=0).tolist():
+        table.row(int(labelled), *purities)
 
 
 def languages(bench: Bench) -> None:
@@ -156,12 +197,16 @@ def speed(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    parts = bench.chosen("purity", *CORPORA, "audit", "languages", "speed")
+    parts = bench.chosen("purity", *CORPORA, "bodies", "audit", "feedback", "languages", "speed")
     with threadpool_limits(1):  # These products are too small to gain from threads.
         if {"purity", *CORPORA} & set(parts):
             purity(bench, bench.chosen(*CORPORA))
+        if "bodies" in parts:
+            bodies(bench)
         if "audit" in parts:
             audit(bench)
+        if "feedback" in parts:
+            feedback(bench)
         if "languages" in parts:
             languages(bench)
     if "speed" in parts:
