@@ -54,7 +54,7 @@ def test_planted_bars_are_found():
 def test_planted_priors_are_learnt(learning):
     alpha = np.array([0.05, 0.1, 0.2, 0.4, 0.8])
     topics = np.random.default_rng(0).dirichlet(np.full(500, 0.05), 5)
-    lda = LDA(5, prior_learning=learning).fit(drawn_from(topics, 800, 60, alpha)[0])
+    lda = LDA(5, prior_learning=learning, n_chains=4).fit(drawn_from(topics, 800, 60, alpha)[0])
     _, matched, _ = match_topics(topics, lda.model_.topic_word)
     assert_allclose(lda.doc_topic_prior_[matched], alpha, rtol=0.25)
     assert lda.topic_word_prior_ == pytest.approx(0.05, rel=0.25)

@@ -84,6 +84,8 @@ class Chain:
             self._choices[grid.positions] if len(self._choices) else self._choices,
             grid.batch_sizes,
         )
+        if free is None:  # Every token is in `_tokens`, so this copy can go.
+            self._topics = np.broadcast_to(np.uint16(0), self._topics.shape)
         self._alpha = aligned_zeros(width)
         self._scratch = [aligned_zeros(dense.scratch_size(width)) for _ in range(grid.blocks)]
         self._diagonals = [

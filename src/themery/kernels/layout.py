@@ -8,6 +8,7 @@ from themery.kernels.jit import kernel
 @kernel
 def sort_tokens(
     documents: Array,
+    groups: Array,
     offsets: Array,
     words: Array,
     free: Array,
@@ -15,6 +16,7 @@ def sort_tokens(
     keys: Array,
     cursors: Array,
     order: Array,
+    ordered_groups: Array,
 ) -> None:
     """One pass of a counting sort of these documents' free tokens, by `keys[key_row, word]`.
 
@@ -27,6 +29,7 @@ def sort_tokens(
                 key = at(document_keys[at(words[at(token)])])
                 if len(order):
                     order[at(cursors[key])] = token
+                    ordered_groups[at(cursors[key])] = groups[document]
                 cursors[key] += 1
 
 

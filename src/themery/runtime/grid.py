@@ -98,24 +98,24 @@ class Grid:
         sorted_keys, keys = np.unique(segments * n_words + np.arange(n_words), return_inverse=True)
         first_keys = np.searchsorted(sorted_keys, np.arange(blocks * n_kinds + 1) * n_words)
         mask = np.zeros(0, bool) if free is None else free
-        source = (corpus.offsets, corpus.words, mask, kind_rows, keys.reshape(kinds.shape))
+        source = (groups, corpus.offsets, corpus.words, mask, kind_rows, keys.reshape(kinds.shape))
 
-        positions = np.empty(n_free, np.uint32)
+        positions, token_groups = np.empty(n_free, np.uint32), np.empty(n_free, np.int32)
         edges = np.empty((blocks, blocks * n_kinds + 1), np.int64)
         done = 0
         for row in range(blocks):
             documents = np.flatnonzero(rows == row)
             sizes = np.zeros(len(sorted_keys), np.int64)
-            sort_tokens(documents, *source, sizes, positions[:0])
+            sort_tokens(documents, *source, sizes, positions[:0], token_groups)
             cursors = done + offsets_of(sizes)
             edges[row], done = cursors[first_keys], cursors[-1]
-            sort_tokens(documents, *source, cursors, positions)
+            sort_tokens(documents, *source, cursors, positions, token_groups)
 
         bounds = np.stack([edges[:, :-1], edges[:, 1:]], axis=-1)
         return cls(
             positions,
             corpus.words[positions],
-            np.repeat(groups, corpus.lengths)[positions],
+            token_groups,
             np.ones(n_free, np.uint8),
             bounds.reshape(blocks, blocks, n_kinds, 2),
         )

@@ -1,4 +1,7 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""Refusing work that cannot fit in memory, and handing back what is no longer used."""
+
+import ctypes
+import platform
 
 import psutil
 
@@ -13,3 +16,9 @@ def require_memory(needed: float, job: str, advice: str) -> None:
             f"{job} needs about {needed / 2**30:,.0f} GB of memory, and this machine has "
             f"{installed / 2**30:,.0f} GB. {advice}"
         )
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what one stage's threads freed, where the next stage's arrays cannot use it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
