@@ -7,10 +7,13 @@ import pytest
 
 from tests.analysis.judged import model_of
 from tests.planted import corpus_of, disjoint_topics, drawn_from
+from tests.themed import themed_corpus, themed_frame, true_model
 from themery import LDA, ThemeryError
+from themery.analysis.coherence import npmi
 from themery.analysis.likelihood import METHODS, held_out, left_to_right
 from themery.analysis.refitting import sample, split
 from themery.core.documents import Documents, Parents
+from themery.text import read_like
 
 PHI, WORDS = np.array([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]), [0, 2, 0, 1]
 
@@ -73,3 +76,14 @@ def test_passages_and_translations_stay_on_one_side():
 def test_one_huge_document_does_not_use_up_a_sample():
     drawn = sample(corpus_of([[0] * 500_000, *[[1] * 20] * 2000]), 20_000)
     assert 19_000 < len(drawn.words) < 21_000 and len(drawn) > 900
+
+
+def test_texts_read_on_their_own_are_cut_as_the_models_were():
+    frame = themed_frame()
+    corpus = themed_corpus(frame.head(60), phrases=["wheat and the barley"])
+    model, later = true_model(corpus), frame.slice(50)
+    alone = themed_corpus(later, stop_words=["keel"])
+    alike = read_like(later, model.recipe, model.vocabulary)
+    ours, expected = (held_out(model, corpus, test) for test in (alone, alike))
+    assert (ours.seen_documents, ours.per_token) == (10, expected.per_token)
+    assert npmi(model, alone).tolist() == npmi(model, alike).tolist()

@@ -170,3 +170,17 @@ def test_topic_search():
 
 def test_every_public_name_loads():
     assert all(getattr(analysis, name) for name in analysis.__all__)
+
+
+def test_a_search_within_a_topic_skips_documents_with_only_a_trace_of_it():
+    corpus = Corpus.from_tokens([["a"] * 10] * 3)
+    model = small_model(doc_weights=[[9.99, 0.01], [8, 2], [1, 9]])
+    found = analysis.search_documents(model, corpus, "a", topic=1)
+    assert (found.total, [each.id for each in found.documents]) == (2, [2, 1])
+
+
+def test_a_word_is_found_in_the_topics_of_its_phrases():
+    model = small_model([[9, 0, 0], [0, 9, 1]], words=["internal_revenue_code", "revenues", "x"])
+    for query in ("revenue", '"revenue code"', "internal_revenue_code"):
+        assert analysis.search_topics(model, query)["topic"].to_list() == [0]
+    assert analysis.search_topics(model, "revenue*").height == 2

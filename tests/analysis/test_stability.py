@@ -3,7 +3,7 @@ import pytest
 
 from tests.analysis.judged import model_of
 from tests.planted import disjoint_topics, drawn_from
-from themery import LDA
+from themery import LDA, Corpus
 from themery.analysis.stability import compare_fits, stability
 from themery.analysis.warnings import topic_warnings
 
@@ -33,3 +33,13 @@ def test_planted_topics_come_back():
     model = LDA(5, n_jobs=1).fit(CORPUS).model_
     found = stability(model, CORPUS, n_jobs=1)
     assert np.all(found.table(model)["found"].to_numpy() == 3) and found.nmi > 0.9
+
+
+def test_words_that_an_edit_stopped_do_not_make_a_topic_unstable():
+    corpus = Corpus.from_tokens([["the", "a", "b"], ["the", "c", "d"]])
+    weights = np.array([[90, 5, 5, 0, 0], [90, 0, 0, 5, 5]])
+    weights = weights[:, [["the", "a", "b", "c", "d"].index(word) for word in corpus.vocabulary]]
+    before, (the,) = model_of(corpus, weights), corpus.vocabulary.ids("the")
+    after = model_of(corpus, weights * (np.arange(5) != the), constraints={"stop_words": [the]})
+    for checked in (before, after):
+        assert compare_fits(checked, [before]).overlaps(after) == pytest.approx(1)

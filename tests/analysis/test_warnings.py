@@ -6,7 +6,7 @@ import pytest
 
 from tests.analysis.judged import model_of
 from tests.planted import corpus_of, disjoint_topics, drawn_from
-from themery import LDA, ThemeryError
+from themery import LDA, Corpus, ThemeryError
 from themery.analysis import faults
 from themery.analysis.warnings import topic_warnings
 from themery.core.documents import Documents, Parents
@@ -102,3 +102,20 @@ def test_another_corpus_is_refused():
     corpus, _ = drawn_from(disjoint_topics(2), 20, 10, 0.1)
     with pytest.raises(ThemeryError, match="own 20 documents"):
         topic_warnings(model_of(corpus, disjoint_topics(2)), corpus.take([0, 1]))
+
+
+@pytest.mark.parametrize(("meetings", "chains"), [(1, 0), (5, 1)])
+def test_words_that_hardly_ever_meet_are_no_evidence_of_two_themes(meetings, chains):
+    alone = [[word] for word in "abcdefgh"] * 12 + [["x"]] * 2000
+    corpus = Corpus.from_tokens(alone + [list("abcd"), list("efgh")] * meetings)
+    is_x = np.array([word == "x" for word in corpus.vocabulary])
+    assert len(faults.chained_topics(model_of(corpus, [~is_x, is_x]), corpus)) == chains
+
+
+def test_another_language_does_not_make_words_seem_to_go_together():
+    # Each group's words meet less than chance would have it, until the French texts are counted.
+    english = [[word] for word in "abcdefgh"] * 40 + [list("abcd"), list("efgh")] * 4
+    codes = ["en"] * len(english) + ["fr"] * 5000
+    corpus = Corpus.from_tokens(english + [["x"]] * 5000, language=codes)
+    model = model_of(corpus, np.ones((1, 9)), languages={"codes": ["en", "fr"]})
+    assert faults.chained_topics(model, corpus) == []

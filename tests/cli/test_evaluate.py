@@ -4,6 +4,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from tests.bilingual import theme_rows
+
 
 @pytest.fixture
 def fitted(themery, posts):
@@ -59,3 +61,52 @@ def test_through_mallets_state_file(themery, fitted):
     ours, back = (json.loads(themery(f"evaluate {p} --json --diagnostics").out) for p in "pq")
     assert [t["npmi"] for t in back["topics"]] == pytest.approx([t["npmi"] for t in ours["topics"]])
     assert [t["tokens"] for t in back["diagnostics"]] == [t["tokens"] for t in ours["diagnostics"]]
+
+
+def test_unknown_words_of_held_out_documents_are_counted(themery, fitted):
+    Path("new.csv").write_text("id,body\n1,wheat zebra and soil keel\n2,violin yak yak opera\n")
+    shown = themery("evaluate p --held-out-from new.csv")
+    assert "3 tokens of unknown words" in shown.out and "Added" not in shown.err
+    themery("edit p stop-word keel")
+    assert "4 tokens of unknown words" in themery("evaluate p --held-out-from new.csv").out
+
+
+def test_a_reference_may_be_counts_with_their_vocabulary(themery, fitted):
+    themery("export p corpus -o c.ldac")
+    Path("c.ldac.vocab").rename("terms.txt")
+    assert "Reference NPMI" in themery("evaluate p --reference c.ldac --vocabulary terms.txt").out
+
+
+def test_npmi_across_languages(themery):
+    rows = pl.DataFrame(theme_rows())
+    rows.write_csv("mixed.csv")
+    themery("fit mixed.csv --language-column lang --link story --no-phrases --sweeps 60 -k 2 -o m")
+    result = json.loads(themery("evaluate m --json -n 6").out)
+    assert min(topic["cross_lingual_npmi"] for topic in result["topics"]) > 0.5
+    # Link each story to a translation of the next, which is on the other theme.
+    shifted = pl.concat([rows["story"][:30], rows["story"][31:], rows["story"][30:31]])
+    rows.with_columns(shifted).write_csv("wrong.csv")
+    wrong = json.loads(themery("evaluate m --json -n 6 --reference wrong.csv --link story").out)
+    assert wrong["scores"]["cross_lingual_npmi"]["value"] == -1
+
+
+@pytest.mark.parametrize("flag", ["--seed-words", "--anchors"])
+def test_guided_topics_set_the_least_number_to_fit(themery, posts, flag):
+    guides = f"{flag} wheat {flag} mast {flag} violin"
+    assert "sizes from 3" in themery(f"fit posts.csv -k auto -o p {guides}").err
+    themery("edit p merge 0 1")
+    assert "Stability" in themery("evaluate p --seeds 1").out
+
+
+def test_words_kept_apart_set_it_too(themery, posts):
+    assert "sizes from 3" in themery("fit posts.csv -k auto --cannot-link wheat,mast,violin").err
+
+
+def test_mallets_state_and_corpus_agree_after_a_stop_word(themery, fitted):
+    themery("edit p stop-word wheat")
+    themery("export-mallet p -o state.txt")
+    themery("export p corpus -o p.mallet")
+    in_state = [line.split()[4] for line in Path("state.txt").read_text().splitlines()[3:]]
+    lines = Path("p.mallet").read_text().splitlines()
+    assert [word for line in lines for word in line.split()[2:]] == in_state
+    assert "wheat" not in in_state

@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from tests.themed import THEMES, themed_corpus, themed_project
+from tests.themed import THEMES, themed_corpus, themed_frame, themed_project
 from themery import Corpus, analysis, edits
 from themery.models.lda import LDA
 from themery.project import Project
@@ -106,3 +106,11 @@ def test_charts_come_with_tables(themery, project, tmp_path, line):
 )
 def test_mistakes(themery, project, line, message):
     assert message in themery(line, status=1).err
+
+
+def test_whole_documents_and_blank_groups_behind_a_point(themery, tmp_path):
+    frame = themed_frame().with_columns(pl.col("desk").replace("sea", None))
+    themed_project(tmp_path / "p", themed_corpus(frame, split="paragraphs"))
+    [found] = json.loads(themery("documents p --topic 2 --by desk --in (blank) -n 1 --json").out)
+    row = frame.row(by_predicate=pl.col("id") == found["id"], named=True)
+    assert row["desk"] is None and found["text"] == row["text"]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.analysis.judged import assigned
 from themery import Corpus, Project, ThemeryError
 from themery.project.mallet import import_state, read_state, write_state
+from themery.reading.limits import Limit
 
 STATE = """#doc source pos typeindex type topic
 #alpha : 0.5 2.5E-1 \n#beta : 0.01
@@ -57,3 +58,10 @@ def test_a_bad_state_is_refused_with_its_cause(tmp_path, old, new, cause):
     with pytest.raises(ThemeryError, match=cause):
         import_state(tmp_path / "state", tmp_path / "p")
     assert not (tmp_path / "p").exists()
+
+
+def test_the_limit_counts_tokens(tmp_path, monkeypatch):
+    (tmp_path / "state").write_text(STATE, encoding="utf-8")
+    monkeypatch.setattr("themery.project.mallet.TOKENS", Limit(3, "tokens"))
+    with pytest.raises(ThemeryError, match="limit of 3 tokens"):
+        read_state(tmp_path / "state")

@@ -5,9 +5,21 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.bilingual import theme_pairs, themed
 from tests.browser import browser, page  # noqa: F401
 from tests.themed import themed_corpus, themed_frame, themed_project, true_model
-from themery import ThemeryError, Vocabulary, analysis, edits, views
+from themery import (
+    LDA,
+    MultilingualLDA,
+    Project,
+    ThemeryError,
+    Vocabulary,
+    analysis,
+    edits,
+    read,
+    views,
+)
+from themery.project.judging import check_stability
 from themery.views.notebook import corpus_html, model_html
 from themery.views.report import ReportOptions, report_html
 
@@ -120,3 +132,56 @@ def test_pyldavis_keeps_the_numbering():
         )
     assert given["doc_topic_dists"][:, [7, 2, 40]].mean(axis=0) == pytest.approx(model.shares)
     assert np.allclose(given["topic_term_dists"].sum(axis=1), 1)
+
+
+def test_a_word_that_was_stopped_to_hide_it_is_not_told_in_the_methods(tmp_path):
+    estimator = LDA(3, seed_words=[["rudder"]], max_sweeps=30, n_jobs=1)
+    project = Project.create(tmp_path / "p", themed_corpus(), estimator)
+    for edit in (
+        edits.RenameTopic(0, "Rudder"),
+        edits.RenameTopic(0, ""),
+        edits.StopWord("rudder"),
+    ):
+        project.edit(edit)
+    private = report_html(project, ReportOptions(with_text=False))
+    assert "rudder" not in private.lower() and "Make (withheld) a stop word" in private
+    assert "Name topic 0 " in private and "of 29 different words" in private
+    assert "Make rudder a stop word" in report_html(project)
+
+
+def test_the_report_tells_what_other_seeds_found(tmp_path):
+    project = Project.create(tmp_path / "p", themed_corpus(), LDA(3, max_sweeps=60, n_jobs=1))
+    assert "has not been checked" in report_html(project)
+    check_stability(project, 1, n_jobs=1)
+    assert "Not found again" not in report_html(project)
+    project.edit(edits.CreateTopic(["wheat", "violin"]))
+    warnings = report_html(project).partition('id="warnings"')[2].partition("</section>")[0]
+    assert warnings.count("Not found again with another seed") == 1
+    assert "compared with 1 other fit," in warnings
+
+
+def test_the_report_of_a_multilingual_fit(tmp_path):
+    estimator = MultilingualLDA(2, dictionary=theme_pairs("de", "en"), max_sweeps=40, n_jobs=1)
+    project = Project.create(tmp_path / "p", themed(), estimator)
+    section = report_html(project).partition('id="topic-0"')[2].partition("</article>")[0]
+    for code in ("de", "en"):
+        first = section.partition(f'dir="auto" lang="{code}">')[2].split('"')[1]
+        assert first == project.model.top_words(0, 1, code)[0]
+    quoted = analysis.best_documents(project.model, project.corpus, 0, 30)
+    codes = project.corpus.documents.languages.gather([each.row for each in quoted]).to_list()
+    assert all(one != other for one, other in zip(codes[::2], codes[1::2], strict=True))
+
+
+def test_a_column_called_year_that_holds_no_years_does_not_stop_the_report(tmp_path):
+    frame = themed_frame().drop("day").with_columns(year=pl.int_range(pl.len()) % 4)
+    project = themed_project(tmp_path / "p", read(frame, "text", "id", language="en"))
+    report = report_html(project)
+    assert "Over time" not in report and "By <bdi>year" in report
+
+
+def test_negative_numbers_are_drawn_with_a_plain_minus():
+    import altair as alt
+
+    table = pl.DataFrame({"x": [-3000.0, 1000.0]})
+    drawn = views.Chart("Signs", alt.Chart(table).mark_point().encode(x="x:Q"), table).svg()
+    assert ">-2,000<" in drawn and "−" not in drawn

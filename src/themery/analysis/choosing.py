@@ -10,7 +10,7 @@ import polars as pl
 from themery.analysis.coherence import npmi
 from themery.analysis.faults import in_use, leading_words
 from themery.analysis.likelihood import unseen_part
-from themery.analysis.refitting import Step, fit_again, resized, sample, split
+from themery.analysis.refitting import Step, fewest_topics, fit_again, resized, sample, split
 from themery.analysis.stability import FOUND_OVERLAP, matched_overlaps
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
@@ -79,9 +79,10 @@ def choose_k(
             f"Choosing the number of topics needs {_LEAST_DOCUMENTS} documents of two words or "
             "more. Give the number yourself, or cut long documents into passages with --split."
         )
-    trials = _Trials(corpus, estimator or estimator_for("lda"), monitor)
+    estimator = estimator or estimator_for("lda")
+    trials = _Trials(corpus, estimator, monitor)
     if sizes is None:
-        _search(trials)
+        _search(trials, max(LADDER[0], fewest_topics(estimator)))
     else:
         asked = sorted(set(map(topic_count, sizes))) if isinstance(sizes, Iterable) else []
         if not asked:
@@ -172,11 +173,11 @@ class _Trials:
         return self.smallest_that_fits(self.in_the_running())
 
 
-def _search(trials: _Trials) -> None:
+def _search(trials: _Trials, least: int) -> None:
     documents = int(np.count_nonzero(trials.train.lengths))
     words = int(np.count_nonzero(trials.train.word_counts))
-    most = max(2, min(documents // _DOCUMENTS_EACH, words // _WORDS_EACH))
-    ladder = [size for size in LADDER if size <= most]
+    most = min(documents // _DOCUMENTS_EACH, words // _WORDS_EACH)
+    ladder = [least, *(size for size in LADDER if least < size <= most)]
     trials.expected = len(ladder) + _REFINEMENTS
     for size in ladder:
         trials.run(size)

@@ -31,12 +31,23 @@ def _mean_where(values: Array, where: Array) -> Array:
     return np.asarray(values.sum(axis=axes, where=where) / np.maximum(where.sum(axis=axes), 1))
 
 
-def _in_language(model: TopicModel, reference: Corpus, language: str | None) -> Corpus:
+def in_language(model: TopicModel, reference: Corpus, language: str | None) -> Corpus:
     """The reference's documents in this language: the others would make every pair look rare."""
-    codes = getattr(getattr(reference, "documents", None), "languages", None)
+    codes = reference.documents.languages
     if language is None or codes is None or model.vocabulary.languages is None:
         return reference
     return reference.take(np.flatnonzero(codes.eq_missing(language).to_numpy()))
+
+
+def _cut_alike(model: TopicModel, reference: Corpus) -> Corpus:
+    """Texts that were read on their own have other phrases and filters, so are read again."""
+    if not isinstance(reference, Corpus):
+        raise CorpusError("The reference must be a Corpus. Make one with themery.read(...).")
+    if reference.documents.texts is None or reference.recipe == model.recipe:
+        return reference
+    from themery.text import matched
+
+    return matched(reference, model.recipe, model.vocabulary)
 
 
 def _scored(
@@ -48,11 +59,12 @@ def _scored(
     language: str | None,
     n_jobs: int | None,
 ) -> Array:
+    reference = _cut_alike(model, reference)
     asked = {code: top_word_lists(model, n, code) for code in languages_of(model, language)}
     scores = [
         score(count_top_words(model, texts, lists, window, n_jobs))
         for code, lists in asked.items()
-        if len(texts := _in_language(model, reference, code))
+        if len(texts := in_language(model, reference, code))
     ]
     if not scores:
         raise CorpusError(f"The reference has no document in {' or '.join(map(str, asked))}.")
@@ -70,7 +82,7 @@ def npmi(
     """The mean NPMI of the top `n` words' pairs, from -1 to 1 (Bouma 2009; Lau et al. 2014).
 
     Args:
-        reference: The corpus that was fitted, or another that was cut into words the same way.
+        reference: The corpus that was fitted, or another. Its texts are cut as the model's were.
         window: Tokens in a context. With None, or a corpus made from counts, whole documents.
     """
 
@@ -154,6 +166,7 @@ def cross_lingual_npmi(
     """
     from themery.text.linked import linked_groups
 
+    reference = _cut_alike(model, reference)
     codes, known = reference.documents.languages, list(model.vocabulary.by_language)
     if len(known) < 2 or codes is None:
         raise CorpusError("Cross-lingual NPMI needs a model and a reference in several languages.")

@@ -134,8 +134,6 @@ def count_top_words(
     n_jobs: int | None = None,
 ) -> Cooccurrence:
     """`count_pairs` for lists of the model's word ids, in a corpus with any vocabulary."""
-    if not isinstance(reference, Corpus):
-        raise CorpusError("The reference must be a Corpus. Make one with themery.read(...).")
     ours, theirs = model.vocabulary, reference.vocabulary
     if ours is not theirs and ours != theirs:
         used = np.unique(lists[lists != NO_WORD])

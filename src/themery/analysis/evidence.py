@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 
 import numpy as np
 
@@ -49,11 +49,24 @@ def topic_scores(model: TopicModel, topic: int) -> Array:
 
 
 def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
-    """The rows that best show a topic. Of several copies of a document, only one is taken."""
-    scores = topic_scores(model, topic)
+    """The rows that best show a topic. Of several copies of a document, only one is taken.
+
+    A multilingual model's languages take turns, so that a reader of any of them has evidence.
+    """
+    lists = [_best_in(model, corpus, topic, n, language) for language in languages_of(model)]
+    turns = (sorted(filter(None, turn)) for turn in zip_longest(*lists))
+    return [row for _, row in chain.from_iterable(turns)][:n]
+
+
+def _best_in(
+    model: TopicModel, corpus: Corpus, topic: int, n: int, language: str | None
+) -> list[tuple[float, int]]:
+    """Negated scores with their rows, best first."""
+    scores, codes = topic_scores(model, topic), corpus.documents.languages
+    if language is not None and codes is not None:
+        scores = scores * codes.eq_missing(language).to_numpy()
     leading = np.zeros(len(model.vocabulary), bool)
-    for language in languages_of(model):
-        leading[model.top_word_ids(topic, _LEADING_WORDS, language)] = True
+    leading[model.top_word_ids(topic, _LEADING_WORDS, language)] = True
     rows = largest(scores, max(_CANDIDATES, 4 * n))
     rows = rows[scores[rows] > 0]
     candidates = corpus.take(rows).with_vocabulary(model.vocabulary)
@@ -63,7 +76,7 @@ def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int
         # Among documents that are all on the topic, prefer those that show why it has its name.
         shown = len(np.unique(words[leading[words]]))
         distinct.setdefault(words.tobytes(), (-scores[row] * (1 + shown / _LEADING_WORDS), row))
-    return [row for _, row in sorted(distinct.values())[:n]]
+    return sorted(distinct.values())[:n]
 
 
 def quote_rows(
@@ -113,7 +126,8 @@ def quote_documents(
         row, whole = find_document(corpus, document)
         own = np.flatnonzero(corpus.parents.rows == row) if whole and corpus.parents else [row]
         weights = model.doc_weights[own]
-        main = model.topic_ids[weights.sum(axis=0).argmax()] if whole else model.main_topics[row]
+        together = weights.sum(axis=0, keepdims=True), model.doc_lengths[own].sum(keepdims=True)
+        main = model.with_documents(*together).main_topics[0]
         topics.append(int(main) if topic is None else topic)
         place = 0 if topics[-1] == NO_TOPIC else model.position(topics[-1])
         rows.append(int(own[weights[:, place].argmax()]))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from themery.analysis.coherence import languages_of
+from themery.analysis.coherence import in_language, languages_of
 from themery.analysis.cooccurrence import NO_WORD, count_top_words, top_word_lists
 from themery.core.arrays import Array, largest, normalise_rows
 from themery.core.corpus import Corpus
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 DUPLICATE_OVERLAP = 0.7
 CHAIN_WORDS, CHAIN_WINDOW, CHAIN_GROUP = 20, 50, 4
-CHAIN_WITHIN, CHAIN_BETWEEN = 0.15, 0.1
+CHAIN_WITHIN, CHAIN_BETWEEN, CHAIN_MEETINGS = 0.15, 0.1, 3
 BACKGROUND_FOCUS = 0.3
 ONE_DOCUMENT_SHARE = 0.5
 UNUSED_SHARE = 0.02
@@ -85,6 +85,14 @@ def topic_tokens(model: TopicModel) -> Array:
     return np.asarray(model.doc_weights.sum(axis=0, dtype=np.float64))
 
 
+def stopped_words(model: TopicModel) -> Array:
+    """True for each word that an edit made a stop word. The corpus still holds its tokens."""
+    stopped = np.zeros(len(model.vocabulary), bool)
+    stopped[model.parts.get("constraints", {}).get("stop_words", [])] = True
+    stopped[model.parts.get("anchors", {}).get("stopped", [])] = True
+    return stopped
+
+
 def unused_topics(model: TopicModel) -> list[int]:
     """Topics with under a fiftieth of an average topic's tokens. No other detector judges them."""
     return [model.topic_ids[k] for k in np.flatnonzero(~in_use(model))]
@@ -129,15 +137,20 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
     """Topics with two groups of top words that each go together, but not with the other."""
     found: dict[int, Chained] = {}
     for language in languages_of(model):
+        if not len((texts := in_language(model, corpus, language)).words):
+            continue
         lists = top_word_lists(model, CHAIN_WORDS, language)
-        counted = count_top_words(model, corpus, lists, CHAIN_WINDOW)
+        counted = count_top_words(model, texts, lists, CHAIN_WINDOW)
         scores = counted.npmi()
         for k in np.flatnonzero(in_use(model)).tolist():
             places = np.flatnonzero(_well_attested(model, k, lists[k]) & (counted.singles[k] > 0))
             if len(places) < 2 * CHAIN_GROUP:
                 continue
             first, within, between = two_groups(scores[k][np.ix_(places, places)])
-            if within >= CHAIN_WITHIN and between <= CHAIN_BETWEEN * within:
+            # In a few short texts, words that met once or twice form groups by accident.
+            alike = np.tril(first[:, None] == first, -1)
+            met = np.median(counted.counts[k][np.ix_(places, places)][alike]) >= CHAIN_MEETINGS
+            if met and within >= CHAIN_WITHIN and between <= CHAIN_BETWEEN * within:
                 ids, topic = lists[k, places], model.topic_ids[k]
                 groups = _spelt(model, ids[first]), _spelt(model, ids[~first])
                 found.setdefault(topic, Chained(topic, groups, within, between, language))

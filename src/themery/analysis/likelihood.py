@@ -17,6 +17,7 @@ from themery.kernels.left_to_right import follow_particles
 from themery.models.settings import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+from themery.text import read_like
 
 METHODS = ("completion", "left-to-right")
 SET_ASIDE, PARTICLES = 0.1, 10
@@ -32,7 +33,7 @@ class HeldOutScore:
     Attributes:
         per_token: The log likelihood of a scored token. Higher is better.
         tokens, documents: How many were scored.
-        unknown_tokens: Those dropped because the fitted documents never use their word.
+        unknown_tokens: Those dropped because the model lacks their word.
         seen_documents: Those dropped because they are copies of fitted documents.
         refitted: True when the score is of another fit with the same settings, made without the
             scored documents, and so without the model's edits.
@@ -120,6 +121,14 @@ def unseen_part(test: Corpus, fitted: Corpus) -> tuple[Corpus, int, int]:
     return unseen, len(test.words) - len(known.words), int(seen.sum())
 
 
+def read_held_out(model: TopicModel, source: Any, **options: Any) -> Corpus:
+    """New documents cut as the model's were, with the words that it lacks kept, to be counted."""
+    every_word = model.recipe | {"min_docs": 1, "max_words": None}
+    corpus = read_like(source, every_word, model.vocabulary, grow=True, **options)
+    notes = tuple(note for note in corpus.notes if not note.startswith("Added "))
+    return replace(corpus, recipe=model.recipe, notes=notes)
+
+
 def held_out(
     model: TopicModel,
     corpus: Corpus,
@@ -141,7 +150,14 @@ def held_out(
         step = Step(monitor, "Fitting without a tenth of the documents", 0, 1)
         refit = estimator.fit(rest, monitor=step).model_
         return replace(held_out(refit, rest, aside, method, n_jobs), refitted=True)
+    if not isinstance(test, Corpus):
+        raise CorpusError("The documents to score must be a Corpus. Use themery.read(...).")
+    # Read on its own, it has other phrases and filters, which would even hide fitted documents.
+    if test.documents.texts is not None and test.recipe != model.recipe:
+        test = read_held_out(model, test)
     unseen, unknown_tokens, seen_documents = unseen_part(test, corpus)
+    known = unseen.keep_tokens(model.word_weights.any(axis=0)[unseen.words])
+    unknown_tokens += len(unseen.words) - len(known.words)
     estimate: Any = completion if method == "completion" else left_to_right
     scored: HeldOut = estimate(model, unseen, n_jobs=n_jobs)
     digest = hashlib.sha256(f"{method} {scored.tokens} {model.vocabulary.words}".encode())
@@ -151,7 +167,7 @@ def held_out(
         scored.log_likelihood / scored.tokens,
         scored.perplexity,
         scored.tokens,
-        int(np.count_nonzero(unseen.lengths > (method == "completion"))),
+        int(np.count_nonzero(known.lengths > (method == "completion"))),
         unknown_tokens,
         seen_documents,
         refitted=False,

@@ -33,6 +33,10 @@ _FEWEST_PERIODS = 3
 _DOCUMENTS_EACH = 8
 
 
+def _years(column: pl.Series) -> bool:
+    return column.dtype.is_integer() and column.drop_nulls().is_between(1, 9999).all()
+
+
 def date_column(corpus: Corpus) -> str | None:
     """The column that dates the documents, if one does."""
     documents = input_documents(corpus)
@@ -40,7 +44,7 @@ def date_column(corpus: Corpus) -> str | None:
     candidates = [
         *documents.columns.get("date", ()),
         *(name for name, kind in columns.items() if kind in (pl.Date, pl.Datetime)),
-        *(name for name, kind in columns.items() if name.lower() == "year" and kind.is_integer()),
+        *(each.name for each in documents.metadata if each.name.lower() == "year" and _years(each)),
     ]
     return next((name for name in candidates if name in columns), None)
 
@@ -48,7 +52,7 @@ def date_column(corpus: Corpus) -> str | None:
 def _days(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.Date, pl.Datetime):
         return column.dt.date()
-    if column.dtype.is_integer() and column.drop_nulls().is_between(1, 9999).all():
+    if _years(column):
         return pl.select(pl.date(pl.lit(column), 1, 1)).to_series()
     raise CorpusError(
         f"The column {column.name!r} holds neither dates nor years. Name it with --date when you "

@@ -39,7 +39,17 @@ def estimator_of(model: TopicModel, n_jobs: int | None = None) -> Any:
     if settings.get("dictionary"):
         settings["dictionary"] = _linked_words(model)
         settings.pop("remove_pairs", None)
-    return resized(estimator_for(model.kind, **settings), model.n_topics)
+    estimator = estimator_for(model.kind, **settings)
+    return resized(estimator, max(model.n_topics, fewest_topics(estimator)))
+
+
+def fewest_topics(estimator: Any) -> int:
+    """Each list of seed words or anchors needs a topic of its own, as do words kept apart."""
+    seeds, anchors, apart = (
+        getattr(estimator, name, None) for name in ("seed_words", "anchors", "cannot_link")
+    )
+    needs = [seeds, anchors, *(apart if isinstance(apart, list | tuple) else ())]
+    return max((len(each) for each in needs if isinstance(each, list | tuple | dict)), default=1)
 
 
 def _linked_words(model: TopicModel) -> pl.DataFrame:

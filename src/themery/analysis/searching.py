@@ -25,6 +25,8 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _ROWS_AT_ONCE = 10_000
+# Nearly every document has a trace of every topic, so a search within one asks for this much.
+ON_TOPIC = 0.1
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ def _matching(words: pl.Series, word: str, prefix: bool) -> pl.Series:
     if _UNSPACED.search(word):  # 北京 is in 北京大学, wherever the segmenter cut.
         return words.str.contains(word, literal=True)
     return words.str.starts_with(word) if prefix else words == word
+
+
+def _pattern(word: str, prefix: bool) -> str:
+    """What to look for in words that have a space on each side."""
+    return word if _UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
 
 
 def _text(corpus: Corpus, row: int) -> str:
@@ -153,7 +160,7 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Locate
     )
     hits: dict[str, list[int]] = {}
     for number, (word, prefix) in enumerate(sought):
-        pattern = word if _UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
+        pattern = _pattern(word, prefix)
         for place in (" " + lines + " ").str.contains(pattern, literal=True).arg_true():
             hits.setdefault(distinct[place], []).append(number)
     spans = []
@@ -163,6 +170,11 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Locate
             parts = [match.span() for match in exact] or [(0, len(chunk[0]))]
             spans += [(chunk.start() + start, chunk.start() + end, number) for start, end in parts]
     return Located(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
+
+
+def _is_about(model: TopicModel, topic: int) -> Array:
+    enough = model.doc_weights[:, model.position(topic)] >= ON_TOPIC * model.doc_lengths
+    return np.asarray(enough | (model.main_topics == topic))
 
 
 def search_documents(
@@ -176,13 +188,13 @@ def search_documents(
 ) -> Found:
     """The documents with every word of the query, best first, quoted where the words are.
 
-    With a `topic`, only those that have some of it, and those with most come first. To search
-    more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
+    With a `topic`, only those that it leads or makes up a tenth of; more of it ranks higher. To
+    search more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
     """
     check_same_documents(model, corpus)
     check_how_many(n)
     terms = parse_query(query, corpus.recipe)
-    on_topic = 1 if topic is None else topic_scores(model, topic)
+    on_topic = 1 if topic is None else topic_scores(model, topic) * _is_about(model, topic)
     scores = (index or SearchIndex.build(corpus)).scores(terms) * on_topic
     total = int(np.count_nonzero(scores))
     wanted = [term for term in terms if not term.excluded]
@@ -207,10 +219,14 @@ def search_topics(model: TopicModel, query: str, n: int = 5) -> pl.DataFrame:
     """
     terms = [term for term in parse_query(query, model.recipe) if not term.excluded]
     words = pl.Series(model.vocabulary.words, dtype=pl.String).str.to_lowercase()
+    words = " " + words.str.replace_all("_", " ", literal=True) + " "
     scores = np.zeros(model.n_topics)
     for term in terms:
-        fits = [_matching(words, "_".join(each), term.prefix).to_numpy() for each in term.spellings]
-        ids = np.flatnonzero(np.any(fits, axis=0))
+        # A word is also sought within phrases: revenue leads to internal_revenue_code.
+        patterns = [
+            _pattern(" ".join(each).replace("_", " "), term.prefix) for each in term.spellings
+        ]
+        ids = words.str.contains_any(patterns).arg_true().to_numpy()
         uses = np.abs(model.topic_word[:, ids]).sum(axis=1) * model.shares
         scores += uses / max(uses.sum(), 1e-300) / len(terms)
     for topic, name in model.names.items():

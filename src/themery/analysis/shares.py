@@ -14,6 +14,7 @@ from themery.core.errors import LimitError, SettingError, UnknownError
 from themery.core.model import TopicModel
 
 MAX_POINTS = 20_000_000
+BLANK = "(blank)"
 # How much a set borrows from the spread within all sets: as much as about two documents that are
 # wholly on the topic would tell it.
 _BORROWED = 2.0
@@ -115,8 +116,11 @@ class Breakdown:
     def documents(self, topic: int, key: object) -> pl.DataFrame:
         """The documents behind one point, largest first. Their `contribution`s add up to it."""
         keys = self._keys.to_list()
-        if (wanted := None if key is None else str(key)) not in keys:
-            known = ", ".join(map(repr, keys[:12])) + ", ..." * (len(keys) > 12)
+        is_blank = key is None or (key == BLANK and BLANK not in keys)
+        if (wanted := None if is_blank else str(key)) not in keys:
+            known = ", ".join(repr(each or BLANK) for each in keys[:12]) + ", ..." * (
+                len(keys) > 12
+            )
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
         rows = self._rows[self._sets == keys.index(wanted)]
         shares = self._model.doc_topic[rows, self._model.position(topic)]

@@ -1,13 +1,13 @@
 """Whether other seeds find the same topics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from themery.analysis.faults import check_same_documents, leading_words
+from themery.analysis.faults import check_same_documents, leading_words, stopped_words
 from themery.analysis.refitting import Step, estimator_of, fit_again
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -48,6 +48,8 @@ class Stability:
         ids = Vocabulary(self.words, self.languages).ids_in(model.vocabulary)
         ours = leading_words(model)[:, ids[ids >= 0]]
         shaped = [csr_matrix(tuple(fit), shape=(len(fit[2]) - 1, len(ids))) for fit in self.fits]
+        stopped = (ids >= 0) & stopped_words(model)[ids]
+        shaped = [_without(theirs, stopped) for theirs in shaped]
         return np.array([matched_overlaps(ours, theirs[:, ids >= 0]) for theirs in shaped])
 
     def table(self, model: TopicModel) -> pl.DataFrame:
@@ -60,6 +62,12 @@ class Stability:
     def lost_topics(self, model: TopicModel) -> list[dict[str, Any]]:
         """The rows of `table` for the topics that fewer than half of the other fits found."""
         return self.table(model).filter(2 * pl.col("found") < pl.col("runs")).to_dicts()
+
+
+def _without(roots: Any, stopped: Array) -> Any:
+    """`leading_words` less the words that an edit has stopped since, scaled back to length 1."""
+    kept = roots.multiply(~stopped).tocsr()
+    return kept.multiply(np.maximum(kept.power(2).sum(axis=1).A, 1e-12) ** -0.5).tocsr()
 
 
 def matched_overlaps(ours: Any, theirs: Any) -> Array:
@@ -80,6 +88,9 @@ def compare_fits(model: TopicModel, others: Sequence[TopicModel]) -> Stability:
     shape = model.vocabulary, len(model.doc_lengths)
     if not others or any((o.vocabulary, len(o.doc_lengths)) != shape for o in others):
         raise CorpusError("Stability needs at least one other fit of the same documents and words.")
+    # A topic that lacks a word because an edit stopped it is no less the same topic.
+    kept_words = ~stopped_words(model)
+    others = [replace(other, word_weights=other.word_weights * kept_words) for other in others]
     distances, jaccards = np.ones((2, len(others), model.n_topics))
     jaccards[:] = 0
     for run, other in enumerate(others):

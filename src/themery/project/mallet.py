@@ -2,6 +2,7 @@
 
 import gzip
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -21,12 +22,14 @@ from themery.models.settings import prior, topic_count
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
 from themery.reading import limits
-from themery.reading.count_writing import _words as words_as_fields
-from themery.reading.lines import read_line_series
+from themery.reading.count_writing import word_fields
 from themery.reading.streams import open_path
+from themery.reading.table import string_column
 from themery.runtime.memory import require_memory
 from themery.store import Store, check_destination, refuse_project_files, replacing
 from themery.text.recipe import Recipe
+
+TOKENS = limits.Limit(50_000_000, "tokens")
 
 _HEADER = "#doc source pos typeindex type topic"
 _NO_SOURCE = "NA"
@@ -38,10 +41,12 @@ def read_state(path: str | PathLike[str]) -> tuple[TopicModel, Corpus]:
 
     The file has no texts. It omits empty documents: those before the last come back as empty rows.
     """
-    with open_path(Path(path), "utf-8") as stream:
-        lines, name = read_line_series(stream), stream.name
-    alpha, beta = _priors(lines.head(3).to_list(), name)
-    tokens = _tokens(lines.slice(3), len(alpha), name)
+    with open_path(Path(path), "utf-8") as stream, stream.text() as file:
+        name = stream.name
+        alpha, beta = _priors(list(islice(file, 3)), name)
+        lines = string_column("line", islice(file, TOKENS.most + 1))
+    TOKENS.check(len(lines), name)
+    tokens = _tokens(lines, len(alpha), name)
     corpus, topics = _corpus(tokens, name), tokens["topic"].to_numpy().astype(np.uint16)
     shape = len(alpha), len(corpus.vocabulary)
     require_memory(24 * shape[0] * shape[1], "This model", "Fit fewer topics or words.")
@@ -70,7 +75,9 @@ def _priors(head: list[str], name: str) -> tuple[Array, float]:
         )
     alpha = values[1].split()
     try:
-        return prior("alpha", alpha, topic_count(len(alpha))), float(prior("beta", values[2])[0])
+        return prior("alpha", alpha, topic_count(len(alpha))), float(
+            prior("beta", values[2].strip())[0]
+        )
     except SettingError as error:
         raise InputError(f"{name} has a bad header: {error}") from None
 
@@ -83,7 +90,7 @@ def _tokens(lines: pl.Series, n_topics: int, name: str) -> pl.DataFrame:
         field: fields.list.get(place, null_on_oob=True).cast(pl.UInt32, strict=False)
         for field, place in places.items()
     }
-    frame = lines.alias("line").to_frame().with_row_index("number", 4)
+    frame = lines.to_frame().with_row_index("number", 4)
     tokens = (
         frame.lazy()
         .filter(pl.col("line").str.contains(r"\S"))
@@ -145,7 +152,7 @@ def write_state(model: TopicModel, corpus: Corpus, path: str | PathLike[str]) ->
     ids, firsts = np.unique(corpus.words, return_index=True)
     indices = np.zeros(len(corpus.vocabulary), np.int32)
     indices[ids[np.argsort(firsts)]] = np.arange(len(ids))
-    spelt = pl.Series(words_as_fields(corpus), dtype=pl.String)
+    spelt = pl.Series(word_fields(corpus), dtype=pl.String)
     alpha = " ".join(map(repr, model.doc_prior.tolist()))
 
     def write(file: IO[bytes] | gzip.GzipFile) -> None:

@@ -38,7 +38,7 @@ def write_counts(corpus: Corpus, path: str | os.PathLike[str], format: str) -> l
     try:
         if format in MATRIX_FORMATS:
             side = vocabulary_paths(path)[0]
-            words = "".join(f"{word}\n" for word in _words(corpus))
+            words = "".join(f"{word}\n" for word in word_fields(corpus))
             if not side.exists() or side.read_bytes() != words.encode():
                 _check_replaceable(side, path)
                 contents[side] = iter([words])
@@ -102,7 +102,7 @@ def _write(path: Path, pieces: Iterable[str], packed: bool) -> None:
         os.fsync(file.fileno())
 
 
-def _words(corpus: Corpus) -> list[str]:
+def word_fields(corpus: Corpus) -> list[str]:
     """Each word as one field, with its language where there are several."""
     words = [re.sub(r"\s", "_", word) or "_" for word in corpus.vocabulary]
     if len(set(corpus.vocabulary.languages or ())) > 1:
@@ -145,7 +145,7 @@ def _matrix_market(corpus: Corpus) -> Iterator[str]:
 
 
 def _mallet(corpus: Corpus) -> Iterator[str]:
-    words = np.array(_words(corpus), dtype=object)
+    words = np.array(word_fields(corpus), dtype=object)
     column = find_name("label", corpus.metadata.columns)
     labels = as_text(corpus.metadata[column]).to_list() if column else [None] * len(corpus)
     for row, fields in enumerate(zip(as_text(corpus.ids), labels, strict=True)):

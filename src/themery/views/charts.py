@@ -26,6 +26,8 @@ _LABELS = {"labelColor": MUTED, "labelFontSize": 12, "titleColor": MUTED, "title
 THEME: dict[str, Any] = {
     "font": FONT,
     "background": "white",
+    # Some fonts lack the true minus sign, and its whole label would be drawn in another.
+    "locale": {"number": {"minus": "-", "decimal": ".", "thousands": ",", "grouping": [3]}},
     "aria": False,  # The table is the accessible form.
     "view": {"stroke": None, "continuousWidth": 560, "continuousHeight": 280},
     "title": {

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from themery.analysis.choosing import SizeChoice
 
 _HELD_OUT = "Held-out log likelihood of a token"
-# The true minus sign is missing from some fonts, and its label would be drawn in another.
-_PLAIN_MINUS = "replace(datum.label, '−', '-')"
 _MEASURES = {
     "held_out": (_HELD_OUT, "~f"),
     "coherence": ("Coherence (NPMI)", "~f"),
@@ -37,7 +35,7 @@ def size_chart(choice: "SizeChoice") -> Chart:
     panels = []
     for name, (title, style) in _MEASURES.items():
         scale = alt.Scale(domain=[0, 1]) if style == "%" else alt.Scale(zero=False)
-        axis = alt.Axis(format=style, tickCount=5, labelExpr=_PLAIN_MINUS)
+        axis = alt.Axis(format=style, tickCount=5)
         up = alt.Y(f"{name}:Q", title=title, scale=scale, axis=axis)
         rule = chosen.mark_rule(color=MUTED, strokeDash=[3, 3])
         dot = chosen.mark_circle(color=PALETTE[1], size=160, opacity=1).encode(up)
@@ -67,7 +65,7 @@ def precision_chart(table: pl.DataFrame) -> Chart:
         "held_out:Q",
         title=_HELD_OUT,
         scale=alt.Scale(zero=False, padding=70),
-        axis=alt.Axis(tickCount=6, labelExpr=_PLAIN_MINUS),
+        axis=alt.Axis(tickCount=6),
     )
     models = alt.Chart(alt.InlineData(points)).encode(across, up)
     chance = alt.Chart(alt.InlineData([{"precision": 1 / 6}])).encode(up)

@@ -1,22 +1,33 @@
 """How a project's model was made, in words: every setting and every edit."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any
 
+from themery.analysis.faults import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.project import Project, Revision
+from themery.steering.edits import WHOLE_NUMBERS, kind_of
 from themery.text.languages import language_name
+from themery.text.notes import count_of
 from themery.text.recipe import Recipe
 
 _WITHHELD = "(withheld)"
-# Settings whose strings come from a short list of ours. Any other might be a path or a column.
-_CHOICES = {"learning_method", "prior_learning", "method", "period", "split"}
-_WORDS = {"anchors", "must_link", "cannot_link", "seed_words"}
+# Settings whose strings come from a short list of ours. Any other might be private.
+_CHOICES = {
+    "learning_method",
+    "prior_learning",
+    "method",
+    "period",
+    "split",
+    "recovery",
+    "combiner",
+}
 _LONGEST_VALUE = 2000
 
 
@@ -42,8 +53,10 @@ def _written(name: str, value: Any, private: bool) -> str:
     if name == "dictionary" and not private:  # The folders say nothing of the method.
         entries = [value] if isinstance(value, str) else value
         value = [_file_name(entry) if isinstance(entry, str) else entry for entry in entries]
+    if name == "vocabulary" and isinstance(value, str):
+        value = _file_name(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    if private and (isinstance(value, str) or '"' in text) and name not in _CHOICES | _WORDS:
+    if private and (isinstance(value, str) or '"' in text) and name not in _CHOICES:
         return _WITHHELD
     return (
         text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(value):,} in all)"
@@ -78,13 +91,16 @@ def _change(revision: Revision, private: bool) -> str:
     action = revision.action
     kind = str(action.get("action", "change"))
     if kind == "edit" and isinstance(edit := action.get("edit"), dict):
-        if private and "document" in edit:
-            return f"Remove a document from topic {edit['topic']}"
-        return str(action["text"])
+        if not private:
+            return str(action["text"])
+        # A word may have been stopped, or a name changed, for the very purpose of hiding it.
+        numbers = {name: value for name, value in edit.items() if name in WHOLE_NUMBERS}
+        return kind_of(edit["edit"]).sentence.format_map(defaultdict(lambda: _WITHHELD, numbers))
     if private:
         return "Add documents" if kind == "add" else kind.capitalize()
     files = ", ".join(_file_name(each["path"]) for each in action.get("inputs", ()))
     rest = {key: value for key, value in action.items() if key not in ("action", "inputs")}
+    rest |= rest.pop("reading", {})
     details = ", ".join(f"{key} {_written(key, value, False)}" for key, value in rest.items())
     text = action.get("text") or kind.capitalize() + (f": {details}" if details else "")
     return f"{text} ({files})" if files else str(text)
@@ -103,9 +119,11 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
         languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
         form = "reduced to dictionary forms" if recipe.lemmas else "normalised"
         yield f"The text ({languages}) was cut into words, which were {form} and filtered."
-    yield f"That left {len(corpus.words):,} uses of {len(corpus.vocabulary):,} different words."
+    n_words = int((~stopped_words(model)).sum())
+    yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
-        yield f"The {empty:,} with no word left are not counted in any share."
+        rows = count_of(empty, "document" if corpus.parents is None else "passage")
+        yield f"No share counts the {rows} with no word left."
     seed = model.settings.get("random_state")
     yield (
         f"The model ({model.kind}) was fitted with {maker}"
@@ -121,7 +139,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
 
 
 def describe_methods(project: Project, with_text: bool = True) -> Methods:
-    """Without `with_text`, no document's id, no column's name and no file's name is given."""
+    """Without `with_text`, no id, column's name, file's name or word of an edit is given."""
     model, corpus, private = project.model, project.corpus, not with_text
     recipe = Recipe.from_json(corpus.recipe)
     done = [entry for entry in project.history() if entry.number <= project.revision]
@@ -130,7 +148,12 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
         count, f"was then changed {count:,} times"
     )
-    last = f"It {changed}, and has {model.n_topics:,} topics."
+    last = f"It {changed}, and has {count_of(model.n_topics, 'topic')}."
+    kinds = {entry.action.get("action") for entry in done}
+    if "polish" in kinds:
+        last += " It began as an anchor model, which Gibbs sampling then polished."
+    if "add" in kinds:
+        last += " Some of the documents were added after the fit."
     return Methods(
         " ".join([*_sentences(model, corpus, recipe, maker), last]),
         [(name, _written(name, value, private)) for name, value in model.settings.items()],

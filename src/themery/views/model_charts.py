@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from themery.analysis.shares import Breakdown
+from themery.analysis.shares import BLANK, Breakdown
 from themery.analysis.similarity import compare_models, topic_map
 from themery.core.arrays import Array
 from themery.core.errors import LimitError
@@ -17,7 +17,6 @@ from themery.views.tables import topics_table, words_table
 
 MAX_ROWS = 500
 MAX_MARKS = 50_000
-BLANK = "(blank)"
 _ROW = {"step": 22}
 _SHARE: dict[str, Any] = {"format": ".1~%", "tickCount": 5}
 _TIME = {"type": "utc"}

@@ -18,6 +18,7 @@ from themery.analysis.similarity import related_topics
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.project import Project
+from themery.project.judging import kept_stability, project_warnings
 from themery.store import replacing
 from themery.text.languages import UNKNOWN, language_name
 from themery.text.recipe import Recipe
@@ -40,8 +41,8 @@ class ReportOptions:
 
     Attributes:
         title: By default the project's name, or a plain one when the text is left out.
-        with_text: If False: no quotation, document id, file name or metadata, but for the dates'
-            periods and the columns named in `by`.
+        with_text: If False: no quotation, document id, file name, word of an edit or metadata, but
+            for the dates' periods and the columns named in `by`.
         by: The columns to compare groups by. Left out, up to two are chosen.
         date, period: Those of `trends`.
         quotes: Quotations for each topic.
@@ -96,8 +97,6 @@ def _groupings(project: Project, options: ReportOptions) -> list[Breakdown]:
 
 
 def _cautions(project: Project, with_text: bool) -> dict[int, list[Caution]]:
-    from themery.project.judging import project_warnings
-
     return {
         # A warning's reason may name a document.
         topic: [
@@ -156,7 +155,8 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         model=model,
         n_documents=len(input_documents(corpus)),
         n_passages=corpus.parents and len(corpus),
-        n_tokens=len(corpus.words),
+        n_tokens=int(model.doc_lengths.sum()),
+        other_seeds=len(checked.fits) if (checked := kept_stability(project)) else 0,
         languages=[language_name(code) for code in codes],
         document_languages=corpus.documents.languages,
         topics=topics,

@@ -38,10 +38,20 @@ def _listed(project: "Project", found: "list[Quoted]") -> Listed:
 
 def _with_quotes(project: "Project", table: "pl.DataFrame", topic: int | None) -> Listed:
     """The rows of a table of ids, each with a quotation."""
+    from themery.analysis.colouring import find_document
     from themery.analysis.evidence import quote_documents
+    from themery.analysis.shares import input_documents
 
-    found = quote_documents(project.model, project.corpus, table["id"], topic)
-    return [each | row for each, row in zip(_listed(project, found), table.to_dicts(), strict=True)]
+    corpus = project.corpus
+    found = quote_documents(project.model, corpus, table["id"], topic)
+    listed = [
+        each | row for each, row in zip(_listed(project, found), table.to_dicts(), strict=True)
+    ]
+    for each in listed:
+        row, whole = find_document(corpus, each["id"])
+        if whole and (texts := input_documents(corpus).texts) is not None:
+            each["text"] = texts[row]
+    return listed
 
 
 def _show(documents: Listed, columns: list[str], full: bool) -> None:

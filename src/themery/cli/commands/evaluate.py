@@ -83,8 +83,8 @@ def evaluate(
 
     opened = Project.open(project)
     with TerminalMonitor("Scoring") as monitor:
+        extras = _from_assignments(opened, checks, threads)  # It may refuse, so before any refit.
         result = _evaluated(opened, n_words, window or None, checks, reading, threads, monitor)
-        extras = _from_assignments(opened, checks, threads)
     if as_json:
         show_json(result.to_json() | {name: table.to_dicts() for name, table in extras.items()})
         return
@@ -113,17 +113,24 @@ def _evaluated(
 
     model = project.model
 
-    def read(path: Path | None) -> Any:
+    def read(path: Path | None, to_score: bool = False) -> Any:
         if path is None:
             return None
+        from themery.analysis.likelihood import read_held_out
         from themery.text import read_like
 
-        corpus = read_like(source_of([path]), model.recipe, model.vocabulary, **reading.arguments())
+        source, options = source_of([path]), reading.arguments()
+        if "vocabulary" in options:
+            options["counts_vocabulary"] = options.pop("vocabulary")
+        if to_score:
+            corpus = read_held_out(model, source, **options)
+        else:
+            corpus = read_like(source, model.recipe, model.vocabulary, **options)
         for message in corpus.notes:
             monitor.note(message)
         return corpus
 
-    test, reference = read(checks.held_out_from), read(checks.reference)
+    test, reference = read(checks.held_out_from, to_score=True), read(checks.reference)
     if checks.held_out or checks.left_to_right or test is not None:
         method = "left-to-right" if checks.left_to_right else "completion"
         judging.check_held_out(project, test, method, threads, monitor)
@@ -173,7 +180,8 @@ def _settings(name: str, score: dict[str, Any]) -> str:
         return (
             f"for each token, by {score['method']}, on {counted(score['documents'], 'document')} "
             f"{whose}; perplexity {score['perplexity']:,.0f}; left out: "
-            f"{counted(score['seen_documents'], 'fitted document')}, and words never fitted"
+            f"{counted(score['seen_documents'], 'fitted document')}, and "
+            f"{counted(score['unknown_tokens'], 'token')} of unknown words"
         )
     if name == "stability":
         return f"share of topics found again with {counted(score['other_seeds'], 'other seed')}"

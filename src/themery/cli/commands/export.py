@@ -49,7 +49,7 @@ def export(
 ) -> None:
     """Write results as a table, or the corpus for another tool."""
     from themery.project import Project
-    from themery.views.exports import EXPORTS, ExportOptions
+    from themery.views.exports import EXPORTS, ExportOptions, edited_corpus
 
     if what != CORPUS and what not in EXPORTS:
         raise SettingError(f"There is no export {what!r}. Choose {', '.join(EXPORTS)} or {CORPUS}.")
@@ -63,7 +63,8 @@ def export(
         ending = Path(output.name.removesuffix(".gz")).suffix
         if not (format or ending):
             raise SettingError(f"Choose the corpus's format with --format: {_CORPUS_FORMATS}.")
-        written = " and ".join(map(str, write_counts(opened.corpus, output, format or ending)))
+        files = write_counts(edited_corpus(opened), output, format or ending)
+        written = " and ".join(map(str, files))
         note(f"Wrote {counted(len(opened.corpus), 'document')} to {written}.")
         return
     if format is not None:

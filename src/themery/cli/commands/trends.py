@@ -24,6 +24,8 @@ def _present(
 ) -> None:
     import polars as pl
 
+    from themery.analysis.shares import BLANK
+
     model, grouped = project.model, shares.unit == "group"
     tables = {topic: shares.of(topic) for topic in topics or model.topic_ids}
     if shares.left_out:
@@ -44,9 +46,7 @@ def _present(
         peak = max(table["share"].fill_null(0)) or 1
         rows = [
             (
-                (row["group"] or "(blank)")
-                if grouped
-                else row["period"] + " (part)" * row["partial"],
+                (row["group"] or BLANK) if grouped else row["period"] + " (part)" * row["partial"],
                 row["documents"],
                 None if row["share"] is None else f"{row['share']:.1%}",
                 None if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}",
