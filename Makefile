@@ -7,6 +7,7 @@ demo: .venv/installed
 	$(BIN)/themery demo
 
 test: .venv/installed
+	$(BIN)/python -m tests.browser
 	$(BIN)/pytest -q -n 2
 
 check: .venv/installed

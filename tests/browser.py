@@ -1,15 +1,39 @@
 """Real Chromium for tests: `from tests.browser import browser, page`.
 
 A test that uses `page` fails on a console error, or on a request that would leave this machine.
+`python -m tests.browser` installs a Chromium if there is none.
 """
 
+import os
+import platform
+import re
 import shutil
-from contextlib import contextmanager
-from urllib.parse import urlsplit
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import pytest
 
 _NAMES = ("chromium", "chromium-browser")
+_OUTSIDE = re.compile(r"^(?!file:|http://127\.0\.0\.1(:\d+)?/)")
+# The first fit on a new machine compiles its kernels.
+PATIENCE_SECONDS = 300
+
+
+def _on_path():
+    return next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+def install():
+    """Unless one is on PATH: Debian's package where we may install it, else Playwright's."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        # Ubuntu's package is only a stub for a snap.
+        if not _on_path() and platform.freedesktop_os_release()["ID"] == "debian":
+            apt = ["sudo", "-n"] * (os.geteuid() != 0) + ["apt-get", "-qq"]
+            subprocess.run([*apt, "update"], check=True)
+            subprocess.run([*apt, "install", "--no-install-recommends", "chromium"], check=True)
+    if not _on_path():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
 @contextmanager
@@ -17,9 +41,8 @@ def chromium():
     """The Chromium on PATH, or else Playwright's own."""
     from playwright.sync_api import sync_playwright
 
-    on_path = next(filter(None, map(shutil.which, _NAMES)), None)
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=on_path)
+        launched = playwright.chromium.launch(executable_path=_on_path())
         try:
             yield launched
         finally:
@@ -27,24 +50,26 @@ def chromium():
 
 
 @contextmanager
-def watched_page(browser, **options):
-    """A page in a fresh context. Only files and 127.0.0.1 load; anything else is stopped."""
+def watched_page(browser, expected=(), **options):
+    """A page in a fresh context. Only files and 127.0.0.1 load; anything else is stopped.
+
+    `expected` names the failed requests that the test causes on purpose, such as "409".
+    """
     problems = []
 
-    def guard(route):
-        address = urlsplit(route.request.url)
-        if address.scheme == "file" or address.hostname == "127.0.0.1":
-            route.continue_()
-        else:
-            problems.append(f"outside request: {route.request.url}")
-            route.abort()
+    def stop(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
 
     def hear(message):
-        if message.type == "error":
-            problems.append(f"console: {message.text}")
+        text = message.text
+        meant = text.startswith("Failed to load") and any(each in text for each in expected)
+        if message.type == "error" and not meant:
+            problems.append(f"console: {text}")
 
     context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options)
-    context.route("**/*", guard)
+    context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    context.route(_OUTSIDE, stop)
     context.on("console", hear)
     context.on("weberror", lambda error: problems.append(f"script: {error.error}"))
     try:
@@ -65,3 +90,7 @@ def browser():
 def page(browser):
     with watched_page(browser) as opened:
         yield opened
+
+
+if __name__ == "__main__":
+    install()

@@ -79,6 +79,8 @@ class Uploads:
                     used[1] += len(chunk)
                     BYTES.check(used[1], _SUBJECT)
                     file.write(chunk)
+            if target.exists() and batch != DICTIONARIES:
+                raise InputError(f"Two of the files are called {name!r}. Rename one.")
             partial.replace(target)
             used[0] += 1
         except BaseException:

@@ -80,7 +80,7 @@ def _templates() -> Environment:
 
 
 class Visit:
-    """`values` are the query's, or those that an action was sent; either is the user's to mistype."""
+    """`values` are the query's, or those that an action was sent. Neither can be trusted."""
 
     def __init__(self, site: Site, request: Request, values: Mapping[str, Any]) -> None:
         self.site, self.request = site, request

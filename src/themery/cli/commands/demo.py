@@ -1,10 +1,12 @@
 """`themery demo`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from themery.cli.commands import serve
 from themery.cli.fitting import ModelOptions, fit_project, show_outcome
 from themery.cli.options import Overwrite, Threads
 from themery.cli.registry import Section, command
@@ -13,6 +15,8 @@ from themery.core.errors import MissingExtraError
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from themery.project import Project
 
 
 def speeches() -> "pl.DataFrame":
@@ -31,6 +35,13 @@ def speeches() -> "pl.DataFrame":
     return frame.with_columns(pl.col("date").str.to_date("%Y-%m-%d"))
 
 
+def _show(project: "Project", path: Path) -> None:
+    show_outcome(project, path)
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        note()
+        serve.serve(path)
+
+
 @command(Section.START, 10)
 def demo(
     output: Annotated[
@@ -41,7 +52,8 @@ def demo(
 ) -> None:
     """Try Themery on the paragraphs of every State of the Union address.
 
-    Run again, it shows the project that it made, with any edits of yours.
+    On a terminal it ends in the workbench. Run again, it shows the project that it made, with any
+    edits of yours.
     """
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
@@ -53,11 +65,11 @@ def demo(
         project = Project.open(output)
         if project.history()[0].action.get("demo"):
             note(f"The demo is already in {output}. Fit it afresh with --overwrite.")
-            show_outcome(project, output)
+            _show(project, output)
             return
     check_destination(output, overwrite)
     with TerminalMonitor("Reading"):
         corpus = read(speeches(), "text", "id", "date", "en", split="paragraphs")
     note("State of the Union addresses, from the American Presidency Project at UC Santa Barbara.")
     options = ModelOptions(threads=threads)
-    show_outcome(fit_project(output, corpus, options, overwrite, details={"demo": True}), output)
+    _show(fit_project(output, corpus, options, overwrite, details={"demo": True}), output)

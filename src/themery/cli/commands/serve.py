@@ -9,6 +9,9 @@ import typer
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note
 
+# With no desktop the browser is one of these, which would take over the terminal.
+_TEXT_BROWSERS = ("www-browser", "links", "elinks", "lynx", "w3m")
+
 
 def _write_speeches(path: Path) -> None:
     from themery.cli.commands.demo import speeches
@@ -21,8 +24,7 @@ def _open_browser(address: str) -> None:
 
     with suppress(webbrowser.Error):
         browser = webbrowser.get()
-        # With no desktop the only browser is a text one, which would take over this terminal.
-        if type(browser) is not webbrowser.GenericBrowser and browser.name != "elinks":
+        if browser.name not in _TEXT_BROWSERS:
             browser.open(address)
 
 

@@ -1,6 +1,6 @@
 """Check: scores and warnings, intrusion tests, and the number of topics."""
 
-from contextlib import suppress
+import shutil
 
 from starlette.responses import Response
 
@@ -126,6 +126,6 @@ def refit(visit: Visit) -> Outcome:
     try:
         Project.create(path, shown.corpus, estimator, monitor=visit.monitor, details=details)
     finally:
-        with suppress(OSError):  # It is empty only if the fit left nothing.
-            path.rmdir()
+        if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
+            shutil.rmtree(path)
     return Outcome(f"Found {n_topics} topics.", go=f"{visit.site.address_of(name)}/")

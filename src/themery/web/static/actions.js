@@ -79,7 +79,7 @@ export function act(address, values = {}, options = {}) {
 }
 
 async function actFor(element, values, form) {
-  if (element.dataset.sending || (waiting && element.closest("[data-once], dialog"))) return;
+  if (element.dataset.sending || (waiting && element.closest("[data-once]"))) return;
   element.dataset.sending = "true";
   const options = { form, then: element.dataset.then, aside: "aside" in element.dataset };
   await act(element.dataset.act, values, options);

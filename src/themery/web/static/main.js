@@ -8,3 +8,4 @@ import "./uploads.js";
 import { start } from "./page.js";
 
 start();
+delete document.body.dataset.working;
