@@ -132,6 +132,18 @@ def test_pyldavis_keeps_the_numbering():
         )
     assert given["doc_topic_dists"][:, [7, 2, 40]].mean(axis=0) == pytest.approx(model.shares)
     assert np.allclose(given["topic_term_dists"].sum(axis=1), 1)
+    edited = replace(model, parts={"constraints": {"stop_words": [0]}})
+    assert views.pyldavis_arguments(edited)["vocab"] == model.vocabulary[1:]
+
+
+def test_a_word_that_javascript_reserves_gets_its_bar():
+    model = true_model(themed_corpus())
+    best = model.top_words(7, 1)[0]
+    words = Vocabulary("constructor" if word == best else word for word in model.vocabulary)
+    drawn = ElementTree.fromstring(views.words_chart(replace(model, vocabulary=words), 7, 3).svg())
+    assert any("constructor" in (each.text or "") for each in drawn.iter())
+    [bars] = [group for group in drawn.iter() if "mark-rect" in group.get("class", "")]
+    assert len({bar.get("d").split("h")[0].split("L")[0] for bar in bars}) == 3
 
 
 def test_a_word_that_was_stopped_to_hide_it_is_not_told_in_the_methods(tmp_path):

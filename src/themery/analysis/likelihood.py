@@ -156,7 +156,7 @@ def held_out(
     if test.documents.texts is not None and test.recipe != model.recipe:
         test = read_held_out(model, test)
     unseen, unknown_tokens, seen_documents = unseen_part(test, corpus)
-    known = unseen.keep_tokens(model.word_weights.any(axis=0)[unseen.words])
+    known = unseen.keep_tokens((model.word_weights.max(axis=0) > 0)[unseen.words])
     unknown_tokens += len(unseen.words) - len(known.words)
     estimate: Any = completion if method == "completion" else left_to_right
     scored: HeldOut = estimate(model, unseen, n_jobs=n_jobs)

@@ -22,6 +22,8 @@ _SHARE: dict[str, Any] = {"format": ".1~%", "tickCount": 5}
 _TIME = {"type": "utc"}
 _MAP = {"width": 760, "height": 460}
 _NAMED_ON_MAP = 24
+# Vega keeps a scale's values as an object's keys, where `constructor` is already taken.
+_UNSEEN = "\u200e"
 
 
 def _check_size(rows: int, marks: int = 0) -> None:
@@ -58,7 +60,7 @@ def words_chart(
 ) -> Chart:
     """A topic's leading words, in the order of `ranked_words`, with their probabilities."""
     table = words_table(model, n, by, weight, [topic])
-    labels = table["word"]
+    labels = _UNSEEN + table["word"]
     if "language" in table.columns:
         labels += " (" + table["language"] + ")"
     bars = _bars(labels, table["probability"], "Share of the topic's words")
@@ -155,9 +157,8 @@ def group_chart(
     count = table["topic"].n_unique()
     n_groups = table.height // count
     _check_size(max(count, n_groups), table.height)
-    # Vega keeps a scale's values as an object's keys, where `constructor` is already taken.
     data = table.select("share", "low", "high").with_columns(
-        group="\u200e" + table["group"].fill_null(BLANK), label=_labels(model, table["topic"], 34)
+        group=_UNSEEN + table["group"].fill_null(BLANK), label=_labels(model, table["topic"], 34)
     )
     if count == 1:
         base = alt.Chart(data, width=460, height=_ROW).encode(

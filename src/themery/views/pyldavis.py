@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.analysis.faults import stopped_words
 from themery.analysis.similarity import lay_out
 from themery.core.arrays import normalise_rows
 from themery.core.model import TopicModel
@@ -14,7 +15,8 @@ def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
 
     pyLDAvis numbers topics by position, so an id that an edit retired is held by an empty topic.
     """
-    used, seen = model.doc_lengths > 0, np.flatnonzero(model.word_counts > 0)
+    used = model.doc_lengths > 0
+    seen = np.flatnonzero((model.word_counts > 0) & ~stopped_words(model))
     slots = max(model.topic_ids) + 1
     topic_word = np.tile(model.word_counts[seen] / model.word_counts.sum(), (slots, 1))
     topic_word[model.topic_ids] = model.topic_word[:, seen]
