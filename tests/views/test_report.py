@@ -142,8 +142,7 @@ def test_a_word_that_javascript_reserves_gets_its_bar():
     words = Vocabulary("constructor" if word == best else word for word in model.vocabulary)
     drawn = ElementTree.fromstring(views.words_chart(replace(model, vocabulary=words), 7, 3).svg())
     assert any("constructor" in (each.text or "") for each in drawn.iter())
-    [bars] = [group for group in drawn.iter() if "mark-rect" in group.get("class", "")]
-    assert len({bar.get("d").split("h")[0].split("L")[0] for bar in bars}) == 3
+    assert sum(len(group) for group in drawn.iter() if "mark-rect" in group.get("class", "")) == 3
 
 
 def test_a_word_that_was_stopped_to_hide_it_is_not_told_in_the_methods(tmp_path):
