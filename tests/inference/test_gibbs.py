@@ -56,7 +56,7 @@ def test_planted_priors_are_learnt(learning):
     topics = np.random.default_rng(0).dirichlet(np.full(500, 0.05), 5)
     lda = LDA(5, prior_learning=learning, n_chains=4).fit(drawn_from(topics, 800, 60, alpha)[0])
     _, matched, _ = match_topics(topics, lda.model_.topic_word)
-    assert_allclose(lda.doc_topic_prior_[matched], alpha, rtol=0.25)
+    assert_allclose(lda.doc_topic_prior_[matched], alpha, rtol=0.2, atol=0.01)
     assert lda.topic_word_prior_ == pytest.approx(0.05, rel=0.25)
     assert lda.model_.parts["fit"]["converged"]
 

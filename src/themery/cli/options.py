@@ -27,7 +27,7 @@ Output = Annotated[
 Overwrite = Annotated[
     bool,
     typer.Option(
-        "--overwrite", metavar="", help="Replace the project, and its edits, if it exists."
+        "--overwrite", metavar="", help="Replace the project, with its edits and labels."
     ),
 ]
 Threads = Annotated[

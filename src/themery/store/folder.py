@@ -43,8 +43,8 @@ def check_destination(path: Path, overwrite: bool) -> None:
         raise ProjectError(f"{path} exists and is not a Themery project. Choose another name.")
     if (path / DATABASE).exists() and not overwrite:
         raise ProjectError(
-            f"The project {path} already exists. Choose another name, or replace it and its edits "
-            "with --overwrite (overwrite=True in Python)."
+            f"The project {path} already exists. Choose another name, or replace it, and lose its "
+            "edits and labels, with --overwrite (overwrite=True in Python)."
         )
 
 
