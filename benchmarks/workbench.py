@@ -102,6 +102,23 @@ def _pages(project: themery.Project) -> None:
         table = Table("IMDB: parts that load afterwards, in ms", ["Part", "First visit"])
         for name, path in parts.items():
             table.row(name, 1000 * _fetch(client, f"/p/imdb/{path}"))
+        _after_changes(client, project)
+
+
+def _after_changes(client: Client, project: themery.Project) -> None:
+    """A change leaves nothing of the page worked out."""
+    times: dict[str, list[float]] = {"Label": [], "Steer": []}
+    for n in range(12):
+        answer = {"do": "assign", "document": project.corpus.ids[n * 7919], "label": n % 4}
+        assert client.act("/p/imdb/labels", answer).status == 200
+        times["Label"].append(1000 * _fetch(client, "/p/imdb/label"))
+    for topic in range(3):
+        edit = {"edit": "remove-word", "topic": topic, "word": project.model.top_words(topic)[1]}
+        assert client.act("/p/imdb/edit", edit, client.revision("imdb")).status == 200
+        times["Steer"].append(1000 * _fetch(client, "/p/imdb/steer"))
+    table = Table("IMDB: straight after a change, in ms", ["Page", "Visits", "Median", "Slowest"])
+    for name, each in times.items():
+        table.row(name, len(each), statistics.median(each), max(each))
 
 
 def _gestures(project: themery.Project) -> None:
@@ -142,7 +159,7 @@ def _gestures(project: themery.Project) -> None:
             "Drag a word up its topic": lambda n: word(n, 8).drag_to(word(n, 1)),
             "Remove a word": lambda n: word(n, 1).press("Delete"),
             "Remove a word everywhere": lambda n: choose("Remove everywhere", word(n, 0)),
-            "Keep together": lambda n: choose("Keep together", word(n, 6), word(n + 1, 7)),
+            "Keep together": lambda n: choose("Keep together", word(n, 6), word(n + 1, 9)),
             "Keep apart": lambda n: choose("Keep apart", word(n, 2), word(n, 5)),
             "Create": lambda n: choose("New topic", word(n, 9), word(n, 12)),
             "Split": lambda n: by_menu(n, "Split…", "Split"),

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import PATIENCE_SECONDS, browser, page  # noqa: F401
+from tests.browser import PATIENCE_SECONDS, browser, watched_page  # noqa: F401
 from tests.web.serving import fitted, serving
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
@@ -16,3 +16,10 @@ def client(tmp_path):
 @pytest.fixture
 def project(tmp_path):
     return fitted(tmp_path / "posts.themery")
+
+
+@pytest.fixture
+def page(browser, client):  # noqa: F811
+    """It closes before its server does, so no request is left unanswered."""
+    with watched_page(browser) as opened:
+        yield opened

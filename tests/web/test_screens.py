@@ -95,8 +95,9 @@ def test_charts_lead_to_their_documents(page, client, project):
     expect(page.get_by_label("Relevance")).to_have_value("0")
     page.get_by_role("link", name="2024-04:").click()
     expect(page.locator(".eyebrow")).to_have_text("29 documents")
-    go(page, "Next")
-    expect(page.locator(".hits > li")).to_have_count(14)
+    for count in (10, 9):
+        go(page, "Next")
+        expect(page.locator(".hits > li")).to_have_count(count)
 
     page.goto(client.url(f"/p/posts/topics/{farm}"))
     page.get_by_role("link", name="farm (34)").click()

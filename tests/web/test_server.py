@@ -149,6 +149,35 @@ def test_checks_are_kept_and_another_size_is_a_new_project(client, project, tmp_
     assert themery.load(project.path).n_topics == 3
 
 
+def test_labels_are_managed_and_fed_back(client, project):
+    for values in (
+        {"do": "import", "column": "desk"},
+        {"do": "rename", "label": "farm", "to": "Land"},
+        {"do": "add", "label": "Spare"},
+        {"do": "merge", "label": "stage", "to": "Spare"},
+        {"do": "delete", "label": "sea"},
+        {"do": "clear", "document": "doc000"},
+        {"do": "skip", "document": "doc001"},
+    ):
+        assert client.act("/p/posts/labels", values).status == 200
+    progress = project.labels.progress()
+    assert [(label.name, label.user) for label in progress.labels] == [("Land", 33), ("Spare", 33)]
+    assert progress.skipped == 1
+    client.act("/p/posts/feed-back", {}, client.revision("posts"))
+    assert project.history()[-1].action["action"] == "feedback"
+
+
+def test_words_are_paired_and_anchors_polished(client, tmp_path):
+    anchors = themery.MultilingualAnchors(2, dictionary=theme_pairs("en", "de")[1:])
+    project = themery.Project.create(tmp_path / "news.themery", themed(), anchors)
+    client.act("/p/news/pair", {"words": ["en:dog", "de:hund"]}, client.revision("news"))
+    matches = client.get("/p/news/vocabulary?q=Dog&language=de").json
+    assert [(match["text"], match["meanings"]) for match in matches] == [("hund", ["dog"])]
+    assert client.act("/p/news/polish", {}, client.revision("news")).status == 200
+    assert [entry.action["action"] for entry in project.history()] == ["fit", "pairs", "polish"]
+    assert "Keep together" in client.get("/p/news/steer").text
+
+
 def test_an_unreadable_upload_offers_the_choice_that_mends_it(client):
     client.act("/new", {"name": "posts.csv"})
     rows = themed_frame().with_columns(id=pl.lit("same")).write_csv()

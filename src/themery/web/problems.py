@@ -19,7 +19,7 @@ _FIELDS = {
     "--sheet": "Sheet",
     "--encoding": "Encoding",
     "--dictionary": "Dictionary",
-    "--link": "Translations share",
+    "--link": "Column that pairs translations",
     "--min-docs": "Fewest documents for a word",
     "--max-words": "Most words",
     "--by": "Group by",

@@ -1,5 +1,6 @@
 """The server, on this machine's loopback address only."""
 
+import shutil
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -75,7 +76,8 @@ class Workbench:
             self._server.run([self._listener])
         finally:
             self._site.jobs.stop()
-            self._site.scratch.cleanup()
+            for path in list(self._site.downloads.values()):
+                shutil.rmtree(path.parent, ignore_errors=True)
             self._listener.close()
 
     def stop(self) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -32,7 +31,7 @@ class Site:
 
     Attributes:
         sample: Writes the demo's documents to a Parquet file.
-        downloads: Files that wait to be fetched, in a folder that only this user can read.
+        downloads: Files that wait to be fetched, each in a temporary folder of its own.
     """
 
     root: str
@@ -41,9 +40,6 @@ class Site:
     jobs: Jobs = field(default_factory=Jobs)
     previews: Memo = field(default_factory=Memo)
     downloads: dict[str, Path] = field(default_factory=dict)
-    scratch: TemporaryDirectory[str] = field(
-        default_factory=lambda: TemporaryDirectory(prefix="themery-", ignore_cleanup_errors=True)
-    )
 
     def address_of(self, project: str) -> str:
         return self.root + PROJECT.format(project=quote(project, safe=""))
@@ -139,7 +135,7 @@ class Visit:
         values = {**self.values, **changes}
         return "?" + urlencode({name: value for name, value in values.items() if value is not None})
 
-    def render(self, template: str, status: int = 200, **values: Any) -> Response:
+    def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         shared = {"visit": self, "root": self.site.root, "base": self.base, "shown": self._shown}
         shared["link"] = self.base + "/topics/{}"
         return HTMLResponse(_templates().get_template(template).render(shared | values), status)

@@ -14,6 +14,7 @@ from themery.web.screens.steer import typed_words
 from themery.web.visits import PROJECT, Visit, action, page
 
 _TOPICS_A_PAGE = 50
+_PROVENANCE = ("inputs", "reading")
 
 
 @page(f"{PROJECT}/check")
@@ -120,7 +121,7 @@ def refit(visit: Visit) -> Outcome:
 
     shown, workspace, n_topics = visit.shown, visit.site.workspace, visit.number("topics")
     estimator, first = resized(estimator_of(shown.model), n_topics), shown.history[0].action
-    details = {name: first[name] for name in ("inputs", "reading") if name in first}
+    details = {name: value for name, value in first.items() if name in _PROVENANCE}
     name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:

@@ -20,7 +20,7 @@ from themery.views.templating import cell
 from themery.web.desk import Shown
 from themery.web.visits import PROJECT, Paging, Visit, page
 
-_A_PAGE, _SIMILAR, _PIECES_A_PAGE = 15, 5, 8000
+_A_PAGE, _SIMILAR, _PIECES_A_PAGE = 10, 5, 8000
 _HEADING_VALUES, _LONGEST_VALUE = 3, 80
 
 

@@ -36,10 +36,10 @@ def _shared(visit: Visit) -> dict[str, Any]:
 @page(f"{PROJECT}/label", heavy=True)
 def label(visit: Visit) -> Response:
     labels = visit.desk.project.labels
-    if id := visit.text("id"):
-        current = labels.show(id)
+    if (id := visit.text("id")) or not visit.text("audit"):
+        current = labels.show(id) if id else labels.suggestion(**_method(visit))
     else:
-        current = labels.audit() if visit.text("audit") else labels.suggestion(**_method(visit))
+        current = labels.audit()
     return visit.render("label.html", current=current, longest=_LONGEST_TEXT, **_shared(visit))
 
 

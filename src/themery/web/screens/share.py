@@ -1,6 +1,7 @@
 """Share: the report, tables and charts as downloads; and new documents."""
 
 import secrets
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import mkdtemp
@@ -27,9 +28,13 @@ def share(visit: Visit) -> Response:
 
 def _offer(visit: Visit, name: str, write: Callable[[Path], object]) -> Outcome:
     site, key = visit.site, secrets.token_hex(16)
-    path = Path(mkdtemp(dir=site.scratch.name)) / f"{visit.name}-{name}"
-    write(path)
-    visit.monitor.advance("Done", 1, 1)  # It stops here if Cancel was pressed.
+    path = Path(mkdtemp(prefix="themery-")) / f"{visit.name}-{name}"
+    try:
+        write(path)
+        visit.monitor.advance("Done", 1, 1)  # It stops here if Cancel was pressed.
+    except Exception:
+        shutil.rmtree(path.parent)
+        raise
     site.downloads[key] = path
     return Outcome(f"Downloading {path.name}", download=f"{site.root}/downloads/{key}")
 

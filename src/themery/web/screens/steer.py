@@ -54,7 +54,7 @@ def edit(visit: Visit) -> Outcome:
     listed = visit.values.get("edits", [visit.values])
     if not isinstance(listed, list) or not listed:
         raise EditError("There is no edit to make.")
-    wanted, made, notes = [_edit_of(values) for values in listed], [], []
+    wanted, made, notes = [_edit_of(values) for values in listed], [], list[str]()
     with visit.desk.changing(visit.stamp, visit.monitor) as project:
         before = project.model
         for each in wanted:
