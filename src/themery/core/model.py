@@ -1,5 +1,7 @@
 """A fitted model: what every kind of estimator returns, and every view reads."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -96,7 +98,23 @@ class TopicModel:
     @cached_property
     def doc_topic(self) -> Array:
         """Documents by topics: p(topic | document). An empty document has the prior's mean."""
-        return normalise_rows(self.doc_weights + self.doc_prior)
+        return normalise_rows(self.doc_mix())
+
+    @property
+    def document_bans(self) -> list[tuple[int, int]]:
+        """The topic and the row of each document that the user has removed from a topic."""
+        bans = self.parts.get("constraints", {}).get("document_bans", ())
+        return [(topic, row) for topic, row in bans]
+
+    def doc_mix(self, rows: Array | slice = slice(None)) -> Array:
+        """These rows of `doc_topic`, unnormalised. Not even α is left where there is a ban."""
+        mix: Array = self.doc_weights[rows] + self.doc_prior
+        if bans := self.document_bans:
+            chosen = np.arange(len(self.doc_lengths))[rows]
+            for topic in {topic for topic, _ in bans}:
+                barred = np.isin(chosen, [row for banned, row in bans if banned == topic])
+                mix[barred, self.position(topic)] = 0
+        return mix
 
     @cached_property
     def main_topics(self) -> Array:
@@ -118,7 +136,7 @@ class TopicModel:
         ids = self.vocabulary.of_language(language)
         weights = self.word_weights[self.position(topic), ids]
         best = largest(weights, n)
-        return ids[best[weights[best] > 0]]
+        return np.asarray(ids[best[weights[best] > 0]])
 
     def top_words(self, topic: int, n: int = 10, language: str | None = None) -> list[str]:
         """A topic's likeliest words, best first."""
@@ -139,9 +157,13 @@ class TopicModel:
                 chosen.append(text)
         return ", ".join(chosen[:3])
 
-    def with_documents(self, doc_weights: Array, doc_lengths: Array) -> "TopicModel":
-        """The same topics over other documents."""
+    def with_documents(
+        self, doc_weights: Array, doc_lengths: Array, bans: Iterable[tuple[int, int]] = ()
+    ) -> "TopicModel":
+        """The same topics over other documents, whose `document_bans` are `bans`."""
         parts = {name: part for name, part in self.parts.items() if name != "assignments"}
+        if "constraints" in parts:
+            parts["constraints"] = parts["constraints"] | {"document_bans": sorted(map(list, bans))}
         return replace(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)
 
     def rolled_up(self, parents: Parents | None) -> "TopicModel":
@@ -151,7 +173,12 @@ class TopicModel:
         weights = np.zeros((len(parents.documents), self.n_topics), np.float32)
         np.add.at(weights, parents.rows, self.doc_weights)
         lengths = np.bincount(parents.rows, self.doc_lengths, len(weights)).astype(np.int64)
-        return self.with_documents(weights, lengths)
+        # A document is out of a topic when all of its passages that have words are.
+        filled = self.doc_lengths > 0
+        passages = np.bincount(parents.rows[filled], minlength=len(weights))
+        out = Counter((k, int(parents.rows[row])) for k, row in self.document_bans if filled[row])
+        bans = [ban for ban, count in out.items() if count == passages[ban[1]]]
+        return self.with_documents(weights, lengths, bans)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, which `themery.load` reads."""

@@ -11,7 +11,6 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.model import TopicModel
-from themery.inference.constraints import Constraints
 from themery.inference.fold_in import infer
 
 # A document keeps its numbers unless more than this share of it would move. Folding in is hardly
@@ -66,7 +65,7 @@ def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None
     if not len(rows):
         return model
     places = dict(zip(rows.tolist(), range(len(rows)), strict=True))
-    bans = [(k, places[row]) for k, row in Constraints.of(model).document_bans if row in places]
+    bans = [(k, places[row]) for k, row in model.document_bans if row in places]
     weights, lengths = _fold_in_barred(model, bare_documents(corpus, rows), bans, n_jobs)
     moved = np.abs(weights - model.doc_weights[rows]).sum(axis=1) > 2 * NEGLIGIBLE * lengths
     moved |= lengths != model.doc_lengths[rows]
@@ -83,7 +82,9 @@ def infer_with_bans(
     """`inferred`, with copies of documents that were removed from a topic kept out of it too."""
     bans = {
         (topic, copy)
-        for topic, row in Constraints.of(model).document_bans
+        for topic, row in model.document_bans
         for copy in np.flatnonzero(fingerprints(new) == fingerprints(own)[row]).tolist()
     }
-    return model.with_documents(*_fold_in_barred(model, new, bans, n_jobs)) if bans else inferred
+    if not bans:
+        return inferred
+    return model.with_documents(*_fold_in_barred(model, new, bans, n_jobs), bans)

@@ -19,7 +19,7 @@ class LDA(SampledEstimator):
         doc_topic_prior: α for each topic: one number, or one for each. Left out, it is learnt.
         topic_word_prior: β. Left out, it is learnt.
         max_sweeps: The most passes over the tokens; 2,000 by default.
-        tol: The fit has converged when 30 sweeps raise the log likelihood by less than this
+        tol: The fit has converged when 30 sweeps change the log likelihood by less than this
             share. With 0 it runs exactly `max_sweeps` sweeps.
         burn_in: The first sweeps, in which large priors cool to their own values.
         n_samples, lag: The topics are the mean of the last `n_samples` states, `lag` sweeps apart.
