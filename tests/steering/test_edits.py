@@ -9,8 +9,11 @@ from tests.bilingual import theme_pairs, themed
 from tests.steering.themes import CORPUS, TRUTH, assert_sound, edited, fitted, home, weight
 from themery import LDA, ThemeryError, edits
 from themery.core.errors import EditError, SettingError
+from themery.core.vocabulary import Vocabulary
+from themery.inference.constraints import Promise
 from themery.inference.draft import Draft
 from themery.inference.fold_in import infer
+from themery.inference.promises import keep_promises
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit, offered_edits
@@ -59,7 +62,7 @@ def test_a_stop_word_counts_for_nothing(later):
     model = edited(fitted(), edits.MustLink(["w0", "w1"]), edits.StopWord("w0"), *later)
     assert infer(model, themery.Corpus.from_tokens([["w0"]])).main_topics.tolist() == [-1]
     with pytest.raises(EditError, match="stop word"):
-        edited(model, edits.AddWord(0, "w0"))
+        edited(model, edits.CreateTopic(["w0"]))
 
 
 def test_a_removed_document_takes_its_copy_along():
@@ -302,3 +305,40 @@ def test_multilingual_models_take_every_edit(method):
     )
     assert model.top_words(0, 1, "en") == [x]
     assert home(model, d) == home(model, y)
+
+
+def test_adding_a_stopped_word_brings_it_back():
+    topic = home(fitted(), "w40")
+    stopped = edited(fitted(), edits.StopWord("w0"))
+    with pytest.raises(EditError, match="add it to a topic"):
+        edited(stopped, edits.MustLink(["w0", "w1"]))
+    model = edited(stopped, edits.AddWord(topic, "w0"))
+    assert model.top_words(topic, 1) == ["w0"]
+    assert model.doc_lengths.sum() == len(CORPUS.words)
+
+
+@pytest.mark.parametrize("edit", [edits.RemoveWord(0, "w0"), edits.RemoveDocument(0, 3)])
+def test_a_removal_is_not_made_twice_and_a_merge_says_when_it_lapses(edit):
+    model = edited(fitted(), edit)
+    with pytest.raises(EditError, match="out of topic 0 already"):
+        edited(model, edit)
+    (note,) = apply_edit(model, CORPUS, edits.MergeTopics(1, 0), n_jobs=1).notes
+    assert note.endswith(("come back: w0.", "come back: document 3."))
+
+
+def test_a_boost_leaves_no_rival_with_a_negative_weight():
+    def gain(boosts):
+        return np.array([boosts[0], -0.2, 0])
+
+    bare, plain = np.array([0, 0.01, 5]), np.zeros(3, bool)
+    row, _, broken = keep_promises(bare, [Promise(0, 0)], gain, plain, Vocabulary("abc"))
+    assert row.argmax() == 0 and row.min() == 0 and not broken
+
+
+def test_linked_words_that_are_added_in_turn_do_not_swamp_the_topic():
+    links = edits.MustLink(["w50", "w51"]), edits.MustLink(["w80", "w81"])
+    model = edited(fitted(), *links, edits.CreateTopic([f"w{n}" for n in range(6)]))
+    leader = model.word_weights[-1].max()
+    model = edited(model, *(edits.AddWord(4, word) for word in ("w51", "w80", "w50")))
+    assert model.top_words(4, 3) == ["w50", "w80", "w51"]
+    assert model.word_weights[-1].max() < 2 * leader

@@ -51,11 +51,14 @@ def keep_promises(
             lack = max(0.0, bar(row, promise) * (1 + _MARGIN) + 1e-6 - float(row[word]))
             boosts[word] += lack * strides[word]
             row[word] += lack
-            if not plain_words[word]:  # It shares its boost with the words that it is tied to.
-                strides[word] *= 1.5
+        # A word shares its boost with those that it is tied to, so its steps lengthen, but only
+        # while it falls short: words that overshoot would chase each other, and swamp the topic.
+        tied = {promise.word for promise in short if not plain_words[promise.word]}
+        strides = {word: 1.5 * stride if word in tied else 1.0 for word, stride in strides.items()}
         if max(boosts.values()) > _LARGEST_BOOST:
             break
-        row = bare + gain(boosts)
+        # A boost takes weight from a word's rivals, whose averaged weights may be gone already.
+        row = np.maximum(bare + gain(boosts), 0)
     hopeless = max(reversed(short), key=lambda promise: boosts[promise.word])
     rest = [promise for promise in promises if promise != hopeless]
     row, boosts, broken = keep_promises(bare, rest, gain, plain_words, vocabulary)

@@ -16,6 +16,7 @@ from themery.inference.constraints import seed_promises
 from themery.inference.draft import Draft
 from themery.steering.edits import CreateTopic, DeleteTopic, MergeTopics, Refine, SplitTopic
 from themery.steering.words import spelt, word_ids
+from themery.text.notes import some
 
 _HALVING_SWEEPS = 40
 # So small that most documents fall on one side.
@@ -29,12 +30,18 @@ _LEAST_REACH = 20_000
 def merge_topics(draft: Draft, edit: MergeTopics) -> None:
     if edit.keep == edit.absorb:
         raise EditError(f"Topic {edit.keep} cannot be merged with itself.")
-    pair, bans = (edit.keep, edit.absorb), draft.rules.word_bans
-    if back := sorted({w for k, w in bans if k in pair and any((t, w) not in bans for t in pair)}):
+
+    def lapsing(bans: set[tuple[int, int]]) -> list[int]:
+        kept, absorbed = ({item for k, item in bans if k == t} for t in (edit.keep, edit.absorb))
+        return sorted(kept ^ absorbed)
+
+    back = [draft.model.vocabulary[word] for word in lapsing(draft.rules.word_bans)]
+    back += [f"document {draft.corpus.ids[row]}" for row in lapsing(draft.rules.document_bans)]
+    if back:
         draft.notes.append(
-            f"Only one of the topics had {spelt(draft, back)} removed, so it can come back."
+            f"What was removed from only one of the topics can come back: {some(back, 8)}."
         )
-    draft.merge_topics(*pair)
+    draft.merge_topics(edit.keep, edit.absorb)
 
 
 def delete_topic(draft: Draft, edit: DeleteTopic) -> None:

@@ -24,7 +24,10 @@ def word_ids(draft: Draft, words: Iterable[str], language: str | None) -> list[i
     model = draft.model
     ids = [find_word(word, model.vocabulary, model.recipe, language) for word in words]
     if stopped := [word for word in ids if word in draft.rules.stop_words]:
-        raise EditError(f"{spelt(draft, stopped)} is a stop word, since an earlier edit.")
+        raise EditError(
+            f"An earlier edit made {spelt(draft, stopped[:1])} a stop word. To bring it back, add "
+            "it to a topic."
+        )
     return list(dict.fromkeys(ids))
 
 
@@ -68,7 +71,10 @@ def _raise(draft: Draft, topic: int, word: int, above: int, start: int | None) -
 
 
 def add_word(draft: Draft, edit: AddWord) -> None:
-    (word,) = word_ids(draft, [edit.word], edit.language)
+    word = find_word(edit.word, draft.model.vocabulary, draft.model.recipe, edit.language)
+    if word in draft.rules.stop_words:
+        draft.rules.stop_words.remove(word)
+        draft.notes.append(f"{spelt(draft, [word])} is no longer a stop word.")
     row, peers = (
         draft.model.word_weights[draft.place(edit.topic)],
         peers_of(word, draft.corpus.vocabulary),
@@ -99,6 +105,8 @@ def promote_word(draft: Draft, edit: PromoteWord) -> None:
 
 def remove_word(draft: Draft, edit: RemoveWord) -> None:
     word, *linked = draft.tree.with_groups(word_ids(draft, [edit.word], edit.language))
+    if any((edit.topic, each) in draft.rules.word_bans for each in (word, *linked)):
+        raise EditError(f"{edit.word!r} is out of topic {edit.topic} already.")
     if linked:
         draft.notes.append(f"{spelt(draft, linked)} left too, because of a must-link.")
     draft.rules.word_bans.add((edit.topic, word))
@@ -153,5 +161,7 @@ def remove_document(draft: Draft, edit: RemoveDocument) -> None:
     named = named[draft.model.doc_lengths[named] > 0]
     if not len(named):
         raise EditError(f"Document {edit.document!r} has no known word, so it is in no topic.")
+    if all((edit.topic, row) in draft.rules.document_bans for row in named.tolist()):
+        raise EditError(f"Document {edit.document!r} is out of topic {edit.topic} already.")
     if others := len(ban_documents(draft, edit.topic, named)) - len(named):
         draft.notes.append(f"{count_of(others, 'duplicate or linked document')} left too.")
