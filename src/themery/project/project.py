@@ -135,15 +135,15 @@ class Project:
         """
         from themery.inference.fold_in import infer
         from themery.inference.refreshing import infer_with_bans
-        from themery.text import read_like
+        from themery.text import matched, read_like
 
         model = self.model
         if isinstance(source, Corpus):
-            corpus = source.with_vocabulary(model.vocabulary)
+            corpus = matched(source, model.recipe, model.vocabulary)
         else:
             corpus = read_like(source, model.recipe, model.vocabulary, **_renamed(reading_options))
         inferred = infer(model, corpus, n_jobs=n_jobs, monitor=monitor)
-        if model.parts.get("constraints", {}).get("document_bans"):
+        if model.document_bans:
             inferred = infer_with_bans(model, self.corpus, corpus, inferred, n_jobs)
         return Inferred(inferred, corpus)
 
@@ -198,8 +198,10 @@ class Project:
         added = add_documents(
             self.model, self.corpus, source, n_jobs, monitor, **_renamed(reading_options)
         )
-        plain = {k: v for k, v in reading_options.items() if isinstance(v, str | int | list)}
-        action = {"action": "add", "inputs": describe_inputs(paths_in(source)), "reading": plain}
+        action: dict[str, Any] = {"action": "add", "inputs": describe_inputs(paths_in(source))}
+        given = {name: value for name, value in reading_options.items() if value is not None}
+        if all(isinstance(value, str | int | list) for value in given.values()):
+            action["reading"] = given  # Without it, no script could read the files again.
         self.commit(added.model, {**action, "text": str(added)}, corpus=added.corpus, base=base)
         return added
 

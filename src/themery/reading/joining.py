@@ -25,7 +25,7 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     for table in tables:
         own_text = wishes.columns("text", table, []) or [roles.pick_text(table)[0]]
         text_names = text_names or own_text
-        renames = _matched(table.frame.columns, names)
+        renames = matched_names(table.frame.columns, names)
         # Otherwise the rows of an input that calls its text something else would be blank.
         if not roles.columns_like(text_names, table):
             renames[own_text[0]] = text_names[0]
@@ -38,7 +38,7 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
         for table in tables
     ]
     source = pl.concat(sources).alias(distinct_names([*names, "source"])[-1])
-    frame = pl.concat(_with_shared_types(frames), how="diagonal_relaxed", rechunk=False)
+    frame = pl.concat(with_shared_types(frames), how="diagonal_relaxed", rechunk=False)
     shared = {
         role: columns
         for role, columns in tables[0].roles.items()
@@ -56,7 +56,7 @@ def _plain_name(table: Table) -> str:
     return str(ast.literal_eval(table.name)) if table.name[0] in "'\"" else table.name
 
 
-def _matched(columns: list[str], known: list[str]) -> dict[str, str]:
+def matched_names(columns: list[str], known: list[str]) -> dict[str, str]:
     """Each column's name as the earlier tables spell it."""
     renames: dict[str, str] = {}
     for column in columns:
@@ -66,18 +66,30 @@ def _matched(columns: list[str], known: list[str]) -> dict[str, str]:
     return renames
 
 
-def _with_shared_types(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Columns whose types differ between inputs, other than as numbers do, become text."""
+def with_shared_types(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Columns whose types differ between inputs, other than as numbers or dates do, become text.
+
+    A column that is blank in one input takes the type that it has in the others.
+    """
     types: dict[str, set[pl.DataType]] = {}
-    for frame in frames:
-        for name, dtype in frame.schema.items():
-            types.setdefault(name, set()).add(dtype)
-    mixed = {
-        name
-        for name, found in types.items()
-        if len(found - {pl.Null()}) > 1 and not all(dtype.is_numeric() for dtype in found)
-    }
-    return [
-        frame.with_columns(as_text(column) for column in frame if column.name in mixed)
-        for frame in frames
-    ]
+    filled: dict[str, set[pl.DataType]] = {}
+    for column in (column for frame in frames for column in frame):
+        types.setdefault(column.name, set()).add(column.dtype)
+        if column.count():
+            filled.setdefault(column.name, set()).add(column.dtype)
+    mixed = {name for name, found in (types | filled).items() if not _go_together(found)}
+
+    def shared(column: pl.Series) -> pl.Series:
+        if column.name in filled and not column.count():
+            return pl.Series(column.name, dtype=pl.Null).clear(len(column))
+        return as_text(column) if column.name in mixed else column
+
+    return [frame.with_columns(map(shared, frame)) for frame in frames]
+
+
+def _go_together(types: set[pl.DataType]) -> bool:
+    types = types - {pl.Null()}
+    dates = all(dtype in (pl.Date, pl.Datetime) for dtype in types)
+    zones = {getattr(dtype, "time_zone", None) for dtype in types}
+    numbers = all(dtype.is_numeric() for dtype in types)
+    return len(types) == 1 or numbers or (dates and len(zones) == 1)

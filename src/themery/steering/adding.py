@@ -18,12 +18,17 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.appending import appended
 from themery.steering.words import ban_documents
-from themery.text import read_like
+from themery.text import language_code, language_name, read_like
+from themery.text.detecting import discover
 from themery.text.dictionaries import language_numbers
+from themery.text.languages import UNKNOWN
 from themery.text.linked import linked_groups
-from themery.text.notes import count_of
+from themery.text.notes import count_of, some
+from themery.text.recipe import Recipe
 
 _SWEEPS = 60
+# As in a fit, a rarer language is read as the main one.
+_STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +63,7 @@ def add_documents(
             "The new documents have no word that the model can use, so nothing was added. "
             "Check their text column and language."
         )
+    _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
     whole = appended(corpus, new)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         if "assignments" in model.parts:
@@ -67,6 +73,26 @@ def add_documents(
     count = len(np.unique(new.parents.rows)) if new.parents and whole.parents else len(new)
     words = list(whole.vocabulary[len(model.vocabulary) :])
     return Added(grown, whole, count, range(len(corpus), len(whole)), words, new.notes)
+
+
+def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
+    """With no stop list of its own, another language's function words would take over a topic."""
+    recipe, texts = Recipe.from_json(new.recipe), new.documents.texts
+    known = list(recipe.scripts)
+    insists = isinstance(given, str) and language_code(given) in known
+    if insists or texts is None or recipe.verbatim or UNKNOWN in known:
+        return
+    new_tokens = new.keep_tokens(new.words >= n_known).lengths
+    suspects = np.flatnonzero(2 * new_tokens > new.lengths)
+    if len(suspects) < _STRAY_SHARE * len(new):
+        return
+    if foreign := [c for c in discover(texts.gather(suspects)) if c not in (*known, UNKNOWN)]:
+        raise CorpusError(
+            f"Some of the new documents, such as {new.ids[int(suspects[0])]!r}, seem to be in "
+            f"{some(list(map(language_name, foreign)))}, which the model does not have. Nothing "
+            "was added. Fit a new project to all the documents or, to read these as "
+            f"{language_name(known[0])}, give --language {known[0]}."
+        )
 
 
 def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:

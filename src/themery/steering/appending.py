@@ -9,16 +9,32 @@ from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
-from themery.reading.joining import _matched, _with_shared_types
+from themery.reading.joining import matched_names, with_shared_types
 from themery.reading.names import distinct_names
 from themery.text import read_like
 from themery.text.applying import check_size
 from themery.text.notes import some
 
+# Shorter texts, such as answers to a survey, often repeat by chance.
+_TELLING_BYTES = 50
+
+
+def _refuse_repeats(old: Documents, new: Documents) -> None:
+    """With no ids, only its texts can show that a file, or most of it, was added before."""
+    if old.texts is None or new.texts is None:
+        return
+    texts = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
+    if (repeats := int(texts.is_in(old.texts.implode()).sum())) > max(1, len(texts) / 2):
+        raise InputError(
+            f"The project already has {repeats:,} of these texts. Nothing was "
+            "added. Give only the new documents."
+        )
+
 
 def _numbered_on(old: Documents, new: Documents) -> Documents:
     """The new documents, with ids that go with the old ones."""
     if old.ids.dtype != pl.String:
+        _refuse_repeats(old, new)
         metadata = new.metadata
         if new.ids.dtype == pl.String:  # Their own ids are worth keeping.
             name = distinct_names([*metadata.columns, "given_id"])[-1]
@@ -41,10 +57,11 @@ def _numbered_on(old: Documents, new: Documents) -> Documents:
 
 def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
     """Columns are matched as those of several inputs are. One that a side lacks is blank there."""
-    frames = [
-        old.metadata,
-        new.metadata.rename(_matched(new.metadata.columns, old.metadata.columns)),
-    ]
+    names = matched_names(new.metadata.columns, old.metadata.columns)
+    date, new_date = (next(iter(side.columns.get("date", ())), "") for side in (old, new))
+    if date and new_date in names and date not in names.values():
+        names[new_date] = date
+    frames = [old.metadata, new.metadata.rename(names)]
     schema = {**frames[1].schema, **frames[0].schema}
     if not schema:
         return pl.DataFrame()
@@ -52,7 +69,15 @@ def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
         frame if frame.width else pl.DataFrame(schema=schema).clear(len(side))
         for frame, side in zip(frames, (old, new), strict=True)
     ]
-    return pl.concat(_with_shared_types(frames), how="diagonal_relaxed", rechunk=True)
+    joined = pl.concat(with_shared_types(frames), how="diagonal_relaxed", rechunk=True)
+    if date in old.metadata and old.metadata[date].dtype != joined[date].dtype == pl.String:
+        given = frames[1][date].drop_nulls().unique(maintain_order=True)
+        raise InputError(
+            f"The project's dates are in {date!r}, but the new ones are not dates like them: "
+            f"{some(given.head(3).to_list())}. Nothing was added. Correct them, or describe them "
+            "with --date-format."
+        )
+    return joined
 
 
 def _joined(old: Documents, new: Documents) -> Documents:
