@@ -2,10 +2,14 @@ import json
 import runpy
 import shlex
 import sys
+from pathlib import Path
 
+import polars as pl
 import pytest
 
+from tests.bilingual import theme_pairs, themed
 from themery import LDA, Corpus, Project, edits
+from themery.project.mallet import import_state, write_state
 from themery.project.scripts import digest
 
 
@@ -83,3 +87,58 @@ def test_documents_from_memory_are_rebuilt_from_the_project(themery, tmp_path, m
     project.edit(edits.MustLink(["hamster", "dog"]))
     (tmp_path / "s.py").write_text(project.script(), encoding="utf-8")
     assert rebuilt("s.py", monkeypatch) == digest(project.model)
+
+
+def assert_rebuilds(project, monkeypatch):
+    Path("s.py").write_text(project.script(), encoding="utf-8")
+    assert rebuilt("s.py", monkeypatch) == digest(project.model)
+
+
+def test_words_may_be_typed_with_chinese_commas(themery, fitted):
+    typed = "wheat\uff0cbarley\u3001soil"
+    assert "wheat, barley, soil." in themery(f"edit posts.themery create {typed} --dry-run").out
+
+
+def test_a_source_that_was_written_over_is_rebuilt_from_the_project(themery, fitted, monkeypatch):
+    for rows in ("n1,wheat barley", "n2,violin and piano"):
+        Path("new.csv").write_text(f"id,body\n{rows}\n")
+        themery("add posts.themery new.csv")
+    assert_rebuilds(Project.open(fitted), monkeypatch)
+    assert Path("s.py").read_text(encoding="utf-8").count("documents_of") == 1
+
+
+def test_the_script_repeats_a_polish(themery, posts, monkeypatch):
+    themery("fit posts.csv -k 3 --model anchors")
+    themery("edit posts.themery stop-word wheat")
+    themery("polish posts.themery --sweeps 10")
+    assert_rebuilds(Project.open("posts.themery"), monkeypatch)
+
+
+def test_the_script_of_an_imported_model_imports_it(themery, fitted, monkeypatch):
+    project = Project.open(fitted)
+    write_state(project.model, project.corpus, "state.gz")
+    imported = import_state("state.gz", "imported")
+    imported.edit(edits.MergeTopics(0, 1))
+    assert_rebuilds(imported, monkeypatch)
+
+
+@pytest.mark.parametrize("model", ["multilingual", "multilingual-anchors"])
+def test_the_script_does_not_read_a_dictionary_as_documents(themery, monkeypatch, model):
+    corpus = themed()
+    texts = [" ".join(words) for words in corpus]
+    pl.DataFrame({"text": texts, "lang": corpus.documents.languages}).write_csv("two.csv")
+    *pairs, spare = theme_pairs("en", "de")
+    Path("words.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+    themery(f"fit two.csv -k 2 --language-column lang --model {model} --dictionary words.tsv")
+    if model == "multilingual-anchors":
+        themery("polish two.themery --sweeps 10")
+    changes = "--pair", ",".join(spare), "--remove-pair", ",".join(pairs[0])
+    themery("dictionary two.themery", *changes)
+    assert_rebuilds(Project.open("two.themery"), monkeypatch)
+    assert "documents_of" not in Path("s.py").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("flag", ["--phrase", "--stop-words", "--keep-words"])
+def test_the_script_keeps_the_users_phrases(themery, posts, monkeypatch, flag):
+    themery(f"fit posts.csv -k 3 --sweeps 20 {flag}", "wheat and the barley")
+    assert_rebuilds(Project.open("posts.themery"), monkeypatch)

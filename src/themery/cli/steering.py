@@ -1,5 +1,6 @@
 """Edits as they are typed, and their results as they are printed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from themery.steering.changes import Change
 
 _TOPICS_SHOWN, _WORDS_SHOWN = 8, 10
+_COMMAS = "[,\uff0c\u3001\u060c]"  # Chinese, Japanese and Arabic have their own.
 
 
 def usage(kind: type[Edit]) -> str:
@@ -22,7 +24,8 @@ def usage(kind: type[Edit]) -> str:
 
 def listed_words(arguments: Sequence[str]) -> tuple[str, ...]:
     """Words may be typed with commas between them, as topics are printed."""
-    return tuple(word.strip() for each in arguments for word in each.split(",") if word.strip())
+    words = (word.strip() for each in arguments for word in re.split(_COMMAS, each))
+    return tuple(filter(None, words))
 
 
 def parse_edit(verb: str, arguments: Sequence[str], flags: dict[str, Any]) -> Edit:

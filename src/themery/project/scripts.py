@@ -2,19 +2,23 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from pathlib import Path
 from pprint import pformat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.models.registry import KINDS
-from themery.steering.edits import from_json
+from themery.project.inputs import describe_inputs
+from themery.project.log import described
+from themery.steering.edits import kind_of
 from themery.store import Revision
 from themery.text.languages import UNKNOWN
 from themery.text.recipe import Recipe, Rules
+from themery.text.spelling import phrase_names
 from themery.text.stop_words import function_words
 
 if TYPE_CHECKING:
@@ -46,6 +50,12 @@ def digest(model: TopicModel) -> str:
     return hashed.hexdigest()[:16]
 
 
+class _Name(str):
+    """A variable of the script, to be written with no quotes."""
+
+    __repr__ = str.__str__
+
+
 def _call(name: str, /, *values: Any, **named: Any) -> str:
     """A user's text only ever appears as a literal, so it cannot become code."""
     if not all(key.isidentifier() for key in named):
@@ -70,9 +80,16 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
     built_in = set.intersection(*map(_built_in, languages))
     stop_words = set.intersection(*({*rules.stop_words} for rules in languages)) - built_in
     keep_words = {word for rules in languages for word in rules.keep_words}
+    joined = [parts for rules in languages for parts in rules.given_phrases]
+    phrases = set(phrase_names(pl.Series(joined, dtype=pl.List(pl.String))))
+
+    def as_typed(words: set[str]) -> list[str] | None:
+        """With its underscores, a phrase would be read as one word that no text has."""
+        return [w.replace("_", " ") if w in phrases else w for w in sorted(words)] or None
+
     arguments: dict[str, Any] = {
-        "stop_words": sorted(stop_words) or None,
-        "keep_words": sorted(keep_words) or None,
+        "stop_words": as_typed(stop_words),
+        "keep_words": as_typed(keep_words),
         "lemmas": recipe.lemmas or None,
         "tokenizer": (recipe.tokenizer or {}).get("pattern"),
     }
@@ -94,39 +111,79 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
     return {**(given or {}), **{name: v for name, v in arguments.items() if v is not None}}
 
 
+def _sources(action: Mapping[str, Any], model: TopicModel) -> list[str]:
+    """The files that a step's documents came from; none if they cannot give them again."""
+    tokenizer = Recipe.from_json(model.recipe).tokenizer
+    dictionary = model.settings.get("dictionary")
+    listed = dictionary if isinstance(dictionary, list) else [dictionary]
+    dictionaries = {Path(each).resolve() for each in listed if isinstance(each, str)}
+    inputs = [each for each in action.get("inputs", ()) if Path(each["path"]) not in dictionaries]
+    paths = [each["path"] for each in inputs]
+    unchanged = describe_inputs(map(Path, paths)) == inputs
+    return paths if unchanged and (not tokenizer or "pattern" in tokenizer) else []
+
+
+def _stored(project: "Project", revision: Revision) -> str:
+    opened = _call("themery.Project.open", str(project.path))
+    return f"{opened}.documents_of({revision.number})"
+
+
+def _settings(model: TopicModel, *left_out: str) -> dict[str, Any]:
+    return {k: v for k, v in model.settings.items() if v is not None and k not in left_out}
+
+
+def _fit(project: "Project", revision: Revision, model: TopicModel) -> Iterator[str]:
+    corpus = _stored(project, revision)
+    if paths := _sources(revision.action, model):
+        reading = _reading_arguments(Recipe.from_json(model.recipe), revision.action.get("reading"))
+        corpus = _call("themery.read", paths, **reading)
+    yield f"corpus = {corpus}"
+    yield f"estimator = {_call(f'themery.{KINDS[model.kind][1]}', **_settings(model))}"
+    variables = map(_Name, ("path", "corpus", "estimator"))
+    yield f"project = {_call('themery.Project.create', *variables, inputs=paths)}\n"
+
+
+def _pair_changes(before: TopicModel, after: TopicModel) -> dict[str, list[list[str]]]:
+    words, codes = after.vocabulary, after.vocabulary.languages or ()
+    old, new = ({*map(tuple, m.parts["languages"]["pairs"].tolist())} for m in (before, after))
+    return {
+        name: [[f"{codes[word]}:{words[word]}" for word in pair] for pair in sorted(pairs)]
+        for name, pairs in (("add", new - old), ("remove", old - new))
+    }
+
+
 def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
-    fitted = project.store.snapshot.at(history[0].number).model
-    recipe = Recipe.from_json(fitted.recipe)
-    for revision in history:
-        action = revision.action
-        paths = [source["path"] for source in action.get("inputs", ())]
-        # Documents that came from memory, or were cut by a function, exist only in the project.
-        if recipe.tokenizer and "pattern" not in recipe.tokenizer:
-            paths = []
-        opened = _call("themery.Project.open", str(project.path))
-        stored = f"{opened}.documents_of({revision.number})"
-        match action.get("action"):
-            case "fit" if fitted.kind in KINDS:
-                reading = _reading_arguments(recipe, action.get("reading"))
-                settings = {k: v for k, v in fitted.settings.items() if v is not None}
-                yield f"corpus = {_call('themery.read', paths, **reading) if paths else stored}"
-                yield f"estimator = {_call(f'themery.{KINDS[fitted.kind][1]}', **settings)}"
-                yield "project = themery.Project.create(path, corpus, estimator)\n"
-            case "edit":
-                edit = from_json(action["edit"])
-                values = edit.to_json()
-                given = {
-                    item.name: values[item.name] for item in fields(edit) if item.name in values
-                }
-                yield f"project.edit({_call(f'edits.{type(edit).__name__}', **given)})"
-            case "add" if paths:
-                yield _call("project.add", paths, **action["reading"])
-            case "add":
-                yield f"project.add({stored})"
+    def model_at(place: int) -> TopicModel:
+        return project.store.snapshot.at(history[place].number).model
+
+    fitted = model_at(0)
+    for place, revision in enumerate(history):
+        match action := revision.action:
+            case {"imported": "MALLET", "inputs": [{"path": state}]}:
+                yield "from themery.project.mallet import import_state"
+                yield f"project = {_call('import_state', state, _Name('path'))}\n"
+            case {"action": "fit"} if fitted.kind in KINDS:
+                yield from _fit(project, revision, fitted)
+            case {"action": "edit"}:
+                values = dict(action["edit"])
+                name = kind_of(values.pop("edit")).__name__
+                yield f"project.edit({_call(f'edits.{name}', **values)})"
+            case {"action": "add", "reading": reading} if paths := _sources(action, fitted):
+                yield _call("project.add", paths, **reading)
+            case {"action": "add"}:
+                yield f"project.add({_stored(project, revision)})"
+            case {"action": "polish"}:
+                settings = _settings(model_at(place), "n_components")
+                yield "from themery.project.polishing import polish_project"
+                yield _call("polish_project", _Name("project"), **settings)
+            case {"action": "pairs"}:
+                changes = _pair_changes(model_at(place - 1), model_at(place))
+                yield "from themery.project.pairs import change_pairs"
+                yield _call("change_pairs", _Name("project"), **changes)
             case _:
                 raise ProjectError(
-                    f"Revision {revision.number} was not made by a fit, an edit or an addition of "
-                    "Themery's own, so no script can repeat it."
+                    f"No script can repeat revision {revision.number} ({described(revision)}). "
+                    "Undo to the revision before it, and export the script from there."
                 )
 
 
