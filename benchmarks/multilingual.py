@@ -27,7 +27,7 @@ from themery.inference.fold_in import infer
 from themery.text import read_like
 
 HANDBOOK, HANDBOOK_TOPICS = "debian_handbook_9lang", 50
-METHODS = ("joint", "tree", "mcta", "mcta-learnt", "anchors")
+METHODS = ("joint", "tree", "mcta", "anchors", "borrowing")
 REFERENCES = {"en": "imdb", "zh": "shopping_reviews_zh"}
 
 
@@ -48,11 +48,9 @@ def reference(bench: Bench, code: str) -> Any:
 def measure(bench: Bench, task: Task, method: str, seed: int) -> list[float]:
     """The accuracies; NPMI on the training documents, then outside; and the fit's seconds."""
     given = {"dictionary": task.dictionary, "random_state": seed}
-    if method == "anchors":
-        estimator = themery.MultilingualAnchors(N_TOPICS, **given)
-    elif method == "mcta-learnt":
-        priors = {"doc_topic_prior": None, "topic_word_prior": None}
-        estimator = themery.MultilingualLDA(N_TOPICS, method="mcta", **priors, **given)
+    if method in ("anchors", "borrowing"):
+        borrow = 0.5 if method == "borrowing" else 0
+        estimator = themery.MultilingualAnchors(N_TOPICS, borrow=borrow, **given)
     else:
         estimator = themery.MultilingualLDA(N_TOPICS, method=method, **given)
     seconds, model = timed(lambda: estimator.fit(task.train).model_)

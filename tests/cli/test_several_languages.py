@@ -88,3 +88,16 @@ def test_pairs_change_in_a_project_and_can_be_undone(themery, mixed):
     assert "Did you mean" in themery("dictionary mixed.themery --pair dogg,hund", status=1).err
     themery("undo mixed.themery")
     assert themery("dictionary mixed.themery").out == before
+
+
+@pytest.mark.parametrize("listing", ["pairs.csv", "pairs.xlsx"])
+def test_a_projects_pairs_are_a_dictionary_for_another_fit(themery, mixed, listing):
+    themery(f"{FIT} --dictionary words.csv")
+    themery(f"dictionary mixed.themery -o {listing}")
+    assert "Ignored" not in themery(f"{FIT} -o again.themery --dictionary {listing}").err
+    assert themery("dictionary again.themery").out == themery("dictionary mixed.themery").out
+
+
+def test_polishing_lists_the_topics_in_each_language(themery, mixed):
+    themery(f"{FIT.replace('--sweeps 60', '--borrow 0.3')} --dictionary words.csv")
+    assert "katze (cat)" in themery("polish mixed.themery --sweeps 10").out

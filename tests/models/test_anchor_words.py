@@ -3,10 +3,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linear_sum_assignment
 
-from tests.bilingual import theme_pairs, themed
+from tests.bilingual import Planted, theme_pairs, theme_rows, themed
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import AnchorWords, Corpus, MultilingualAnchors, ThemeryError, load
+from themery.inference.anchor_alignment import aligned
+from themery.inference.anchoring import Anchoring, recover_topics
 from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
 
 
 class Notes(Monitor):
@@ -146,3 +149,64 @@ def test_a_thin_dictionary_leaves_topics_unaligned():
     assert "no anchors for 1 topic" in notes.text
     with pytest.raises(ThemeryError, match="Give a dictionary"):
         MultilingualAnchors(2).fit(themed())
+
+
+def test_a_users_topic_does_not_collect_the_words_that_fit_no_topic():
+    # Six themes of 20 words. Seven tenths of every document are 10 words that all of them share.
+    topics = np.c_[0.3 * disjoint_topics(6), np.full((6, 10), 0.07)]
+    corpus, _ = drawn_from(topics, 1500, 60, 0.05)
+    model = AnchorWords(3, anchors=[["w0", "w1"]]).fit(corpus).model_
+    assert model.top_word_ids(0, 5).max() < 20
+    assert_allclose(model.word_weights.sum(axis=0), corpus.word_counts, rtol=1e-4)
+
+
+def test_the_whole_dictionary_rights_anchors_that_mean_different_things():
+    planted = Planted(0)
+    corpus, fitted = planted.corpus, MultilingualAnchors(5, dictionary=planted.dictionary(1))
+    state, pairs = Anchoring.of(fitted.fit(corpus).model_), fitted.links_.pairs
+    assert not state.placed
+    german = state.anchors[::2]
+    for held, words in zip(
+        german, [held["words"] for held in german[1:] + german[:1]], strict=True
+    ):
+        held["words"] = words
+
+    def gap(state):
+        weights = recover_topics(corpus, state, list(range(5)), Workers(1), Monitor())
+        one, other = (weights[:, ids] / weights[:, ids].sum() for ids in pairs.T)
+        return np.abs(one - other).sum() / 2
+
+    weighed = [(pairs, corpus.word_counts[pairs].min(axis=1) ** 0.7)]
+    assert gap(aligned(corpus, state, weighed, Workers(1), Monitor())) < 0.7 * gap(state)
+
+
+def test_a_word_borrows_its_translations_topics():
+    given = {"dictionary": [("cat", "steuer")], "anchors": [["dog", "hund"], ["court", "geld"]]}
+    corpus = themed()
+    (cat,) = corpus.vocabulary.ids("cat")
+    for borrow in (0, 0.25):
+        weights = MultilingualAnchors(2, borrow=borrow, **given).fit(corpus).model_.word_weights
+        assert_allclose(weights[:, cat] / corpus.word_counts[cat], [1 - borrow, borrow], atol=0.01)
+    with pytest.raises(ThemeryError, match="from 0 to 1"):
+        MultilingualAnchors(2, borrow=2, **given).fit(corpus)
+
+
+def test_an_anchor_word_of_two_languages_follows_its_company_or_its_prefix():
+    rows = theme_rows()
+    tokens = [row["text"].replace("kasse", "bank").split() for row in rows]
+    corpus = Corpus.from_tokens(tokens, language=[row["lang"] for row in rows])
+    (english,), (german,) = (corpus.vocabulary.ids("bank", code) for code in ("en", "de"))
+
+    def first_anchors(*words):
+        fitted = MultilingualAnchors(2, dictionary=theme_pairs("en", "de")[:9], anchors=[words])
+        return [held["words"] for held in fitted.fit(corpus).model_.parts["anchors"]["anchors"][:2]]
+
+    assert first_anchors("bank", "tax")[1] == [english, *corpus.vocabulary.ids("tax")]
+    assert first_anchors("de:bank", "tax")[0] == [german]
+    with pytest.raises(ThemeryError, match="as in de:bank"):
+        first_anchors("bank")
+
+
+def test_a_language_that_the_dictionary_lacks_is_named():
+    fitted = MultilingualAnchors(2, dictionary=theme_pairs("en", "de"))
+    assert "text in French is tied" in fitted.fit(themed(("en", "de", "fr"))).links_.notes[-1]

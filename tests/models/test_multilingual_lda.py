@@ -10,6 +10,7 @@ from tests.bilingual import THEMES, Planted, theme_pairs, themed
 from themery import Corpus, MultilingualLDA
 from themery.core.errors import Cancelled, CorpusError, SettingError, UnknownError
 from themery.runtime.monitor import Monitor
+from themery.steering.applying import apply_edit
 
 PLANTED = {"doc_topic_prior": 0.1, "topic_word_prior": 0.01, "n_jobs": 1}
 QUICK = {"max_sweeps": 60, "n_jobs": 1}
@@ -132,3 +133,9 @@ def test_links_must_cross_languages_and_there_must_be_two():
         MultilingualLDA(2, link="pair").fit(corpus)
     with pytest.raises(CorpusError, match="two languages or more"):
         MultilingualLDA(2).fit([["a", "b"], ["b"]])
+
+
+def test_merged_topics_add_their_learnt_priors():
+    model = MultilingualLDA(3, link="story", **QUICK).fit(corpus := themed()).model_
+    merged = apply_edit(model, corpus, themery.edits.MergeTopics(0, 1)).model
+    assert merged.doc_prior[0] == pytest.approx(model.doc_prior[:2].sum())

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.bilingual import theme_pairs, themed
+from tests.bilingual import Planted, theme_pairs, themed
 from tests.planted import disjoint_topics, drawn_from
 from themery import AnchorWords, MultilingualAnchors, Project, ThemeryError, edits
 from themery.cli import run
 from themery.inference.anchor_sets import anchor_words
+from themery.inference.fold_in import infer
+from themery.project.pairs import change_pairs
 from themery.steering.anchored_polish import polish
 from themery.steering.applying import apply_edit
 
@@ -135,3 +137,33 @@ def test_the_commands(tmp_path, capsys):
     assert "Only an anchor model" in capsys.readouterr().err
     Project.open(path).undo()
     assert Project.open(path).model.kind == "anchors"
+
+
+def test_aligned_anchors_stay_where_they_are_through_saving_and_edits(tmp_path, monkeypatch):
+    monkeypatch.setattr("themery.inference.anchor_alignment._AGREED", 1)
+    planted = Planted(0)
+    dictionary = planted.dictionary(1) + planted.dictionary(0.5, scrambled=True)
+    estimator = MultilingualAnchors(5, dictionary=dictionary)
+    before = Project.create(tmp_path / "p", planted.corpus, estimator).model
+    assert len(before.parts["anchors"]["placed"]) == 10
+    change = edits.SetAnchors(0, before.top_words(0, 2, "en"))
+    after = Project.open(tmp_path / "p").edit(change).model
+    german = planted.corpus.vocabulary.of_language("de")
+    assert_allclose(after.topic_word[:, german], before.topic_word[:, german], atol=1e-5)
+
+
+def test_borrowing_obeys_removals_and_follows_the_dictionary(tmp_path):
+    anchors = [["dog", "hund"], ["court", "geld"]]
+    estimator = MultilingualAnchors(2, dictionary=[("cat", "steuer")], anchors=anchors, borrow=0.5)
+    project = Project.create(tmp_path / "p", themed(), estimator)
+    assert "cat" in project.model.top_words(1, 7, "en")
+    assert "cat" not in project.edit(edits.RemoveWord(1, "cat")).model.top_words(1, 12, "en")
+    change_pairs(project, add=[("bird", "anwalt")])
+    assert "bird" in project.model.top_words(1, 7, "en")
+
+
+def test_polishing_takes_a_method():
+    fitted = MultilingualAnchors(2, dictionary=theme_pairs("en", "de")).fit(corpus := themed())
+    polished = polish(fitted.model_, corpus, max_sweeps=10, method="mcta")
+    assert polished.parts["languages"]["method"] == "mcta"
+    assert_array_equal(infer(polished, corpus).doc_weights, polished.doc_weights)

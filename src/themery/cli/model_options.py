@@ -83,12 +83,12 @@ class ModelOptions:
     ] = None
     alpha: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Fix α for each topic. Left out, it is learnt."),
+        typer.Option(metavar="X", help="Fix α for each topic. Left out, LDA learns it."),
         Sets("doc_topic_prior"),
     ] = None
     beta: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Fix β. Left out, it is learnt."),
+        typer.Option(metavar="X", help="Fix β. Left out, LDA learns it."),
         Sets("topic_word_prior"),
     ] = None
     seed_words: Annotated[
@@ -117,6 +117,11 @@ class ModelOptions:
         list[str] | None,
         _languages("A,B", "Two words that are not to be linked. Repeatable."),
         Sets("remove_pairs", word_lists),
+    ] = None
+    borrow: Annotated[
+        float | None,
+        _languages("X", "With anchors, the share of a word's topics that its translations give."),
+        Sets("borrow"),
     ] = None
     link: Annotated[
         str | None,

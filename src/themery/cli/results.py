@@ -6,23 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from themery.cli.terminal import counted, note, show, show_table
+from themery.cli.terminal import counted, note, show
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from themery.core.model import TopicModel
     from themery.project import Project
-
-
-def show_topics(model: "TopicModel", n_words: int = 10) -> None:
-    """A line for each topic, with the name that the user gave it."""
-    rows = []
-    for topic, share in zip(model.topic_ids, model.shares, strict=True):
-        name = f"{model.names[topic]}: " if topic in model.names else ""
-        rows.append((str(topic), f"{share:.1%}", name + ", ".join(model.top_words(topic, n_words))))
-    show_table(["Topic", "Share", "Words"], rows, right="Topic Share")
-    sys.stdout.flush()  # Keep the order when notes follow on the same screen or in the same log.
 
 
 def check_table_output(project: "Project", output: Path | None, read: Sequence[Path] = ()) -> None:

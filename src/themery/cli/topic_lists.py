@@ -3,26 +3,46 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from themery.cli.results import show_topics
 from themery.cli.terminal import show_table
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
     from themery.core.model import TopicModel
 
+_Rows = list[tuple[str, ...]]
+
 
 def list_topics(
     model: "TopicModel", corpus: "Corpus | None", n_words: int = 10, language: str | None = None
 ) -> None:
     """Words are followed by their translations into `language`; by default English or the first."""
-    from themery.analysis.languages import is_multilingual, topics_by_language
+    from themery.analysis.languages import is_multilingual
 
-    if not is_multilingual(model):
-        show_topics(model, n_words)
-        return
+    if is_multilingual(model):
+        headers = ["Topic", "Share", "Agreement", "Language", "There", "Words"]
+        rows = _rows_by_language(model, corpus, n_words, language)
+    else:
+        headers, rows = ["Topic", "Share", "Words"], _rows(model, n_words)
+    show_table(headers, rows, right="Topic Share Agreement There")
+    sys.stdout.flush()  # Keep the order when notes follow on the same screen or in the same log.
+
+
+def _rows(model: "TopicModel", n_words: int) -> _Rows:
+    rows: _Rows = []
+    for topic, share in zip(model.topic_ids, model.shares, strict=True):
+        name = f"{model.names[topic]}: " if topic in model.names else ""
+        rows.append((str(topic), f"{share:.1%}", name + ", ".join(model.top_words(topic, n_words))))
+    return rows
+
+
+def _rows_by_language(
+    model: "TopicModel", corpus: "Corpus | None", n_words: int, language: str | None
+) -> _Rows:
+    from themery.analysis.languages import topics_by_language
+
     codes = list(model.vocabulary.by_language)
     reader = language or ("en" if "en" in codes else codes[0])
-    rows: list[tuple[str, ...]] = []
+    rows: _Rows = []
     for topic, share in zip(topics_by_language(model, n_words, corpus), model.shares, strict=True):
         lead = str(topic["id"]), f"{share:.1%}", _percent(topic["agreement"], 0)
         lines = [("", "", model.names[topic["id"]])] if topic["id"] in model.names else []
@@ -30,9 +50,7 @@ def list_topics(
             side = topic["languages"][code]
             lines.append((code, _percent(side["share"], 1), _with_translations(side, reader)))
         rows += [(*(("",) * 3 if at else lead), *line) for at, line in enumerate(lines)]
-    headers = ["Topic", "Share", "Agreement", "Language", "There", "Words"]
-    show_table(headers, rows, right="Topic Share Agreement There")
-    sys.stdout.flush()
+    return rows
 
 
 def _percent(share: float | None, places: int) -> str:

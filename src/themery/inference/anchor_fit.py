@@ -8,6 +8,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.inference import anchor_choice as choice
+from themery.inference.anchor_alignment import aligned
 from themery.inference.anchor_links import AnchorLinks
 from themery.inference.anchor_space import serial_algebra
 from themery.inference.anchoring import Anchoring, Side
@@ -105,4 +106,4 @@ def fit_anchors(
         for topic, backed in enumerate(links.backed(np.array(picks)), n_given):
             for side in sides:
                 state.add(topic, side.own(backed), chosen=True)
-    return state
+        return aligned(corpus, state, links.weighed, workers, monitor)

@@ -17,6 +17,7 @@ _RIDGE, _LEAST_TRUST = 0.05, 0.05
 _BEST_SHARE = 0.15
 _SHARPNESS = 2
 _BACKING = 4
+_LEAST_SAY, _EVIDENCE_POWER = 0.02, 0.35
 # Pairs that agree this well are all kept, however many they are.
 _BEYOND_DOUBT = 0.995
 
@@ -65,6 +66,8 @@ class AnchorLinks:
 
         between, kept = self._languages[pairs] @ [len(sides), 1], [pairs[:0]]
         self._doubtful: list[Array] = []
+        # Every pair between languages whose translations are in doubt, and how much it counts.
+        self.weighed: list[tuple[Array, Array]] = []
         for kind in np.unique(between):
             own = pairs[between == kind]
             weakest = reach[own].min(axis=1)
@@ -77,6 +80,8 @@ class AnchorLinks:
                 if ranked[0] < _BEYOND_DOUBT:
                     common &= scores >= min(ranked[-count], _BEYOND_DOUBT)
                     self._doubtful.append(own[common])
+                    trust = np.maximum(scores, 0) ** 2 + _LEAST_SAY
+                    self.weighed.append((own, trust * evidence**_EVIDENCE_POWER))
             kept.append(own[common])
         self.pairs = np.concatenate(kept)
 

@@ -3,7 +3,7 @@
 An anchor may be several words in tandem (Lund, Cook, Seppi and Boyd-Graber 2017).
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,12 @@ _SMOOTHING = 1e-10
 _RIDGE, _L2_TOLERANCE = 1e-10, 1e-7  # As shares of the anchors' mean squared length.
 _KL_ROUNDS, _KL_TOLERANCE = 100, 2e-3
 _WORDS_EACH = 1024
+
+# The anchor of no word, whose context is the corpus's mean.
+_BACKGROUND: Anchor = ((), False)
+# About this much is taken off a word's weight in a user's topic, since a chance likeness of a few
+# percent would put a very common word at the top of a small topic.
+_CHANCE_WEIGHT = 0.03
 
 
 def _mean(rows: Array) -> Array:
@@ -55,6 +61,19 @@ def combine(rows: Array, combiner: str) -> Array:
     return np.asarray(row / (row.sum(dtype=np.float64) or 1.0), np.float32)
 
 
+def _nearest(gram: Array, targets: Array, allowed: Array, mixes: Array) -> Array:
+    """For each row, the mix of its allowed anchors that is nearest. It overwrites a guess."""
+    n_anchors, scale = len(gram), float(gram.diagonal().mean()) or 1.0
+    usable = allowed.any(axis=1)
+    open_targets = np.ascontiguousarray(np.where(allowed, targets, -np.inf), np.float32)
+    open_targets[~usable] = 0
+    scratch = np.empty(n_anchors, np.int64), np.empty((n_anchors + 5, n_anchors))
+    ridged = gram + _RIDGE * scale * np.eye(n_anchors)
+    nearest_mixes(ridged, open_targets, _L2_TOLERANCE * scale, mixes, *scratch)
+    mixes[~usable] = 0
+    return mixes
+
+
 class _Vertex(NamedTuple):
     context: Array
     targets: Array  # Its inner product with every word's context.
@@ -66,7 +85,8 @@ class Recovery:
 
     With a `smooth` (rectified) space, words and chosen anchors are read from it. A user's anchor
     may name a theme that so few dimensions lack, so its context is read from the counts, as is
-    each word's share of whatever lies outside the smooth space.
+    each word's share of whatever lies outside the smooth space. `placed` has the anchors whose
+    context is not their words', but the smooth space's factor times a given point.
     """
 
     def __init__(
@@ -75,7 +95,9 @@ class Recovery:
         method: str = "l2",
         combiner: str = "harmonic",
         smooth: Factored | None = None,
+        placed: Mapping[Anchor, Array] | None = None,
     ) -> None:
+        self._placed = placed or {}
         self.space, self.method, self.combiner = space, method, combiner
         # KL visits every word that a word meets, and in a smooth space that is all of them.
         self.smooth = smooth if method == "l2" else None
@@ -90,7 +112,10 @@ class Recovery:
                 words = wanted[first : first + LANES]
                 found = space.contexts(np.array(words))
                 rows |= {(word, chosen): row for word, row in zip(words, found, strict=True)}
-        return [np.array([rows[word, chosen] for word in words]) for words, chosen in anchors]
+        return [
+            np.array([rows[word, chosen] for word in words] or [self.space.mass])
+            for words, chosen in anchors
+        ]
 
     def _targets(self, contexts: Array) -> Array:
         """The inner products of these rows with every word's context."""
@@ -111,8 +136,11 @@ class Recovery:
             groups = self._rows(new[some])
             # Always a whole strip, so that a result does not depend on which anchors were new.
             contexts = np.zeros((LANES, len(self.space.mass)), np.float32)
-            for place, (group, (_, chosen)) in enumerate(zip(groups, new[some], strict=True)):
-                contexts[place] = combine(group, "mean" if chosen else self.combiner)
+            for place, (group, anchor) in enumerate(zip(groups, new[some], strict=True)):
+                if self.smooth and anchor in self._placed:
+                    contexts[place] = self.smooth.factor @ self._placed[anchor]
+                else:
+                    contexts[place] = combine(group, "mean" if anchor[1] else self.combiner)
             found = zip(new[some], groups, contexts, self._targets(contexts), strict=False)
             for anchor, group, context, targets in found:
                 overlap = float(group.min(axis=0).sum())
@@ -141,34 +169,55 @@ class Recovery:
     ) -> Array:
         """Words by anchors: p(anchor's topic | word). A word with no context has zeros.
 
+        A user's anchor lies nearer to the corpus's mean context than automatic ones do, and would
+        take the words that fit no topic. So where there are both kinds, the mean is an anchor too,
+        whose words the automatic anchors then share.
+
         Args:
             barred: Pairs of a word and an anchor's position, which get no weight.
-            guess: An earlier answer to start from, which is overwritten.
+            guess: An earlier answer to start from.
         """
-        contexts = self.contexts(anchors, workers).astype(np.float64)
-        targets = np.array([vertex.targets for vertex in self._of(anchors, workers)]).T
-        gram, n_anchors = contexts @ contexts.T, len(anchors)
-        scale = float(gram.diagonal().mean()) or 1.0
-        gram[np.diag_indices(n_anchors)] += _RIDGE * scale
-
-        allowed = np.repeat(self.space.mass[:, None] > 0, n_anchors, axis=1)
+        allowed = np.repeat(self.space.mass[:, None] > 0, len(anchors), axis=1)
         for word, position in barred:
             allowed[word, position] = False
         for position, ((word, *others), _) in enumerate(anchors):
             if not others and allowed[word, position]:
                 allowed[word] &= [words == (word,) for words, _ in anchors]
-        mixes = np.zeros(allowed.shape, np.float32) if guess is None else guess
+        guess = np.zeros(allowed.shape, np.float32) if guess is None else guess
+        chosen = np.array([kind for _, kind in anchors])
+        if chosen.all() or not chosen.any():
+            return self._solved(anchors, allowed, guess, workers, monitor)
+
+        everything = [*anchors, _BACKGROUND]
+        contexts = self.contexts(everything, workers).astype(np.float64)
+        gram = contexts @ contexts.T
+        spread = _nearest(gram[:-1, :-1], gram[-1:, :-1], chosen[None], np.zeros_like(guess[:1]))[0]
+        costs = _CHANCE_WEIGHT * (gram.diagonal() - 2 * gram[-1] + gram[-1, -1]) * [*~chosen, 0]
+        shared = allowed * spread
+        totals = shared.sum(axis=1, keepdims=True)
+        is_open = totals > 0
+        is_open[[words[0] for words, _ in anchors if len(words) == 1]] = False
+        guess = np.c_[guess > spread, is_open].astype(np.float32)
+        mixes = self._solved(everything, np.c_[allowed, is_open], guess, workers, monitor, costs)
+        shared *= mixes[:, -1:] / np.where(is_open, totals, 1)
+        return np.asarray(shared + mixes[:, :-1])
+
+    def _solved(
+        self,
+        anchors: Sequence[Anchor],
+        allowed: Array,
+        mixes: Array,
+        workers: Workers,
+        monitor: Monitor | None,
+        costs: Array | float = 0.0,
+    ) -> Array:
+        """Overwrite the guess in `mixes`. `costs` are charged for each anchor's weight."""
+        contexts = self.contexts(anchors, workers).astype(np.float64)
+        targets = np.array([vertex.targets for vertex in self._of(anchors, workers)]).T
+        gram = contexts @ contexts.T
 
         def solve(words: slice) -> None:
-            usable = allowed[words].any(axis=1)
-            open_targets = np.where(allowed[words], targets[words], -np.inf)
-            open_targets[~usable] = 0
-            scratch = np.empty(n_anchors, np.int64), np.empty((n_anchors + 5, n_anchors))
-            tolerance = _L2_TOLERANCE * scale
-            nearest_mixes(
-                gram, np.ascontiguousarray(open_targets), tolerance, mixes[words], *scratch
-            )
-            mixes[words][~usable] = 0
+            _nearest(gram, targets[words] - costs, allowed[words], mixes[words])
 
         in_blocks(solve, len(mixes), _WORDS_EACH, workers, monitor, "Recovering topics")
         if self.method == "kl":

@@ -1,6 +1,7 @@
 """An anchor model's state, and the topics that follow from it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from copy import copy
+from dataclasses import asdict, dataclass, field
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,6 @@ from themery.core.errors import SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.anchor_recovery import COMBINERS, METHODS, Anchor, Recovery
 from themery.inference.anchor_space import Counted, Factored, serial_algebra
-from themery.inference.fold_in import fold_in
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -20,6 +20,11 @@ MAX_TOPICS = 1000
 
 _ABOVE = 1.05
 _LEAST_WEIGHT = 1e-3
+
+
+def _places(ids: Array, words: list[int]) -> tuple[int, ...]:
+    places = np.searchsorted(ids, words).clip(max=len(ids) - 1)
+    return tuple(places[ids[places] == words].tolist())
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,7 @@ class Side:
 
     def local(self, words: list[int]) -> tuple[int, ...]:
         """The positions in `ids` of those words that are in this language."""
-        places = np.searchsorted(self.ids, words).clip(max=len(self.ids) - 1)
-        return tuple(places[self.ids[places] == words].tolist())
+        return _places(self.ids, words)
 
     def own(self, words: list[int]) -> list[int]:
         """Those of the words that are in this language."""
@@ -48,7 +52,7 @@ class Side:
 
 
 # An edit reuses the last fit's or edit's products, for as long as their corpus is in use.
-_LAST: WeakKeyDictionary[Corpus, tuple[object, Array, list[Side]]] = WeakKeyDictionary()
+_LAST: WeakKeyDictionary[Corpus, tuple[object, "Anchoring", list[Side]]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -64,6 +68,8 @@ class Anchoring:
         raised: [topic, word, the word that it must outweigh, or -1 for all], in order.
         stopped: Words that count for nothing.
         unaligned: Topics whose anchors no translation ties together.
+        placed, points: The words of automatic anchors that the dictionary moved, and where to.
+        borrow: The share of a word's topics that comes from its translations.
     """
 
     recovery: str
@@ -76,6 +82,9 @@ class Anchoring:
     stopped: list[int] = field(default_factory=list)
     unaligned: list[int] = field(default_factory=list)
     next_topic: int = 0
+    placed: list[list[int]] = field(default_factory=list)
+    points: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    borrow: float = 0.0
 
     @classmethod
     def of(cls, model: TopicModel) -> Self:
@@ -85,10 +94,12 @@ class Anchoring:
         state = cls(**asdict(cls(**model.parts["anchors"])))
         words = [word for anchor in state.anchors for word in anchor["words"]] + state.stopped
         words += [entry[1] for entry in state.banned + state.raised]
+        rank = state.factor.shape[1]
         fits = (
             {anchor["topic"] for anchor in state.anchors} == set(model.topic_ids)
             and all(0 <= word < len(model.vocabulary) for word in words)
             and len(state.factor) == len(model.vocabulary)
+            and (not state.placed or state.points.shape == (len(state.placed), rank))
             and state.recovery in METHODS
             and state.combiner in COMBINERS
         )
@@ -112,7 +123,7 @@ class Anchoring:
     def sides(self, corpus: Corpus) -> list[Side]:
         """Each language's co-occurrences."""
         key = (self.recovery, self.combiner, self.by_language, tuple(self.stopped))
-        last_key, factor, sides = _LAST.get(corpus, (None, self.factor, []))
+        last_key, last, sides = _LAST.get(corpus, (None, self, []))
         if last_key != key:
             kept = ~np.isin(corpus.words, self.stopped) if self.stopped else None
             counts = (corpus if kept is None else corpus.keep_tokens(kept)).counts
@@ -120,19 +131,23 @@ class Anchoring:
                 (code, ids, Counted(counts[:, ids]))
                 for code, ids in (corpus.vocabulary.by_language if self.by_language else {}).items()
             ] or [(None, np.arange(counts.shape[1]), Counted(counts))]
-        elif np.array_equal(factor, self.factor):
+        elif np.array_equal(last.factor, self.factor) and np.array_equal(last.points, self.points):
             return sides
         else:
             parts = [(side.code, side.ids, side.counted) for side in sides]
         sides = [self._side(*part) for part in parts]
-        _LAST[corpus] = key, self.factor, sides
+        _LAST[corpus] = key, copy(self), sides
         return sides
 
     def _side(self, code: str | None, ids: Array, counted: Counted) -> Side:
         factor = self.factor[ids]
         factor = factor[:, factor.any(axis=0)]
         smooth = Factored(factor) if factor.size else None
-        recovery = Recovery(counted, self.recovery, self.combiner, smooth)
+        placed = {
+            (_places(ids, words), True): point
+            for words, point in zip(self.placed, self.points, strict=True)
+        }
+        recovery = Recovery(counted, self.recovery, self.combiner, smooth, placed)
         return Side(code, ids, counted, smooth, recovery)
 
 
@@ -158,7 +173,8 @@ def _side_weights(
         guess = np.zeros((len(side.ids), len(anchors)), np.float32)
         known = [place for place, topic in enumerate(topics) if topic in before.topic_ids]
         rows = [before.position(topics[place]) for place in known]
-        guess[:, known] = before.word_weights[rows][:, side.ids].T > 0
+        tokens = np.maximum(before.word_counts[side.ids], 1).astype(np.float32)
+        guess[:, known] = (before.word_weights[rows][:, side.ids] / tokens).T
     mixes = side.recovery.mixes(anchors, workers, monitor, barred, guess)
     for position, (words, _) in enumerate(anchors):
         if not mixes[:, position].any():  # The others explain every word better.
@@ -171,6 +187,18 @@ def _side_weights(
     return weights
 
 
+def _borrowed(mixes: Array, pairs: Array, word_counts: Array, share: float) -> Array:
+    """Topics by words: each word's mix, blended with its translations' by their tokens."""
+    from scipy.sparse import csr_array
+
+    pairs, n_words = pairs[mixes.any(axis=0)[pairs].all(axis=1)], len(word_counts)
+    lenders, takers = np.concatenate([pairs, pairs[:, ::-1]]).T
+    tokens = word_counts[lenders] / np.bincount(lenders)[lenders]
+    weights = share * tokens / np.bincount(takers, tokens)[takers]
+    loans = csr_array((weights, (lenders, takers)), (n_words, n_words))
+    return np.ascontiguousarray(mixes * (1 - loans.sum(axis=0)) + mixes @ loans, np.float32)
+
+
 def recover_topics(
     corpus: Corpus,
     state: Anchoring,
@@ -178,27 +206,24 @@ def recover_topics(
     workers: Workers,
     monitor: Monitor,
     before: TopicModel | None = None,
+    pairs: Array | None = None,
 ) -> Array:
-    """Topics by words, in tokens. The topics of `before` are a guess that saves time."""
+    """Topics by words, in tokens. The topics of `before` are a guess that saves time.
+
+    `pairs` are the translations that words borrow from, if `state.borrow` says that they do.
+    """
     weights = np.zeros((len(topic_ids), len(corpus.vocabulary)), np.float32)
     with serial_algebra():
-        for side in state.sides(corpus):
-            own = _side_weights(side, state, topic_ids, before, workers, monitor)
-            # Bayes's rule. Tokens give better topics than Q's sums, which favour short documents.
-            own *= corpus.word_counts[side.ids].astype(np.float32)
-            for topic, word, above in state.raised:
-                row, rivals = own[topic_ids.index(topic)], side.local([above])
-                for place in side.local([word]):
-                    others = row[rivals[0]] if rivals else np.delete(row, place).max(initial=0)
-                    row[place] = max(row[place], _ABOVE * others, _LEAST_WEIGHT)
-            weights[:, side.ids] = own
+        for side in (sides := state.sides(corpus)):
+            weights[:, side.ids] = _side_weights(side, state, topic_ids, before, workers, monitor)
+    if state.borrow and pairs is not None:
+        weights = _borrowed(weights, pairs, corpus.word_counts, state.borrow)
+        for topic, word in state.banned:
+            weights[topic_ids.index(topic), word] = 0
+    # Bayes's rule. Tokens give better topics than Q's sums, which favour short documents.
+    weights *= corpus.word_counts.astype(np.float32)
+    for topic, word, above in state.raised:
+        row, ids = weights[topic_ids.index(topic)], next(s.ids for s in sides if s.own([word]))
+        others = row[above] if above >= 0 else row[ids[ids != word]].max(initial=0)
+        row[word] = max(row[word], _ABOVE * others, _LEAST_WEIGHT)
     return weights
-
-
-def with_proportions(
-    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
-) -> TopicModel:
-    """The model, with its documents' topics found from its topics' words."""
-    weights = model.topic_word if "languages" in model.parts else model.word_weights
-    doc_weights, lengths = fold_in(corpus, weights, model.doc_prior, workers, monitor)
-    return replace(model, doc_weights=doc_weights, doc_lengths=lengths)

@@ -13,11 +13,11 @@ from themery.core.matching import match_topics
 from themery.core.model import Part, TopicModel
 from themery.inference.chain import Chain
 from themery.inference.checkpoints import Checkpoints, State
-from themery.inference.fold_in import fold_in
 from themery.inference.priors import learn_by_fixed_point, learn_by_slice
+from themery.inference.proportions import with_proportions
 from themery.inference.routes import Routes
 from themery.inference.schedule import ROUND, Schedule
-from themery.runtime.memory import require_memory
+from themery.runtime.memory import release_freed_memory, require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -37,7 +37,10 @@ class Progress(NamedTuple):
 
 @dataclass
 class GibbsFit:
-    """One fit. `routes` and `groups` are `Chain`'s; `start` gives a chain's first topics."""
+    """One fit. `routes` and `groups` are `Chain`'s; `start` gives a chain's first topics.
+
+    `parts` join the model before its documents are folded in, which a `languages` part affects.
+    """
 
     corpus: Corpus
     alpha: Array
@@ -48,6 +51,7 @@ class GibbsFit:
     routes: Routes | None = None
     groups: Array | None = None
     start: Callable[[np.random.Generator], Array] | None = None
+    parts: dict[str, Part] = field(default_factory=dict)
     _ended: list[Progress] = field(default_factory=list)
 
     def run(self, workers: Workers, monitor: Monitor, identity: object = None) -> TopicModel:
@@ -57,6 +61,7 @@ class GibbsFit:
             (20 + 4 * self.n_chains) * len(corpus.vocabulary) + 12 * len(corpus)
         )
         require_memory(cells + 30 * len(corpus.words), "This fit", "Ask for fewer topics or words.")
+        release_freed_memory()
         fixed_by = (self.alpha, self.beta, self.schedule, self.seed, self.n_chains, identity)
         checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, corpus, *fixed_by)
         self._ended = _unpacked(checkpoints.load() or {})
@@ -72,6 +77,7 @@ class GibbsFit:
                 self._ended.append(self._run_chain(unfinished, workers, monitor, checkpoints))
                 checkpoints.offer(partial(_packed, list(self._ended)))
                 unfinished = None
+                release_freed_memory()
             return self._model(workers, monitor)
 
     def _beginning(self, seed: int) -> Progress:
@@ -180,21 +186,21 @@ class GibbsFit:
             "burn_in": self.schedule.burn_in,
             "topic_word_prior": float(best.beta[0]),
         }
-        parts = {"assignments": assignments, "fit": fit}
+        parts = {"assignments": assignments, "fit": fit, **self.parts}
         if self.n_chains > 1:
             parts["chains"] = compare_chains(best, self._ended, self.schedule.burn_in)
-        doc_weights, lengths = fold_in(corpus, best.word_weights, best.alpha, workers, monitor)
-        return TopicModel(
+        model = TopicModel(
             corpus.vocabulary,
             list(range(len(best.alpha))),
             best.word_weights,
-            doc_weights,
+            np.zeros((len(corpus), len(best.alpha)), np.float32),
             best.alpha,
-            lengths,
+            corpus.lengths,
             corpus.word_counts,
             kind="lda",
             parts=parts,
         )
+        return with_proportions(model, corpus, workers, monitor)
 
 
 def compare_chains(best: Progress, chains: list[Progress], burn_in: int) -> Part:

@@ -17,15 +17,16 @@ from themery.inference.anchor_sets import (
     weak_anchors,
     with_translations,
 )
-from themery.inference.anchoring import MAX_TOPICS, Anchoring, recover_topics, with_proportions
+from themery.inference.anchoring import MAX_TOPICS, Anchoring, recover_topics
+from themery.inference.proportions import with_proportions
 from themery.inference.rectification import ROUNDS
 from themery.models.base import TopicEstimator
 from themery.models.settings import non_negative, one_of, prior, whole_number
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text import find_word
 from themery.text.notes import count_of
+from themery.text.senses import find_words
 
 
 def _listed(given: Any, example: str) -> list[Any]:
@@ -106,9 +107,9 @@ class AnchorWords(TopicEstimator):
         for entry in _listed(() if self.anchors is None else self.anchors, example):
             lists = entry.items() if isinstance(entry, Mapping) else [(None, entry)]
             found = [
-                find_word(word, corpus.vocabulary, corpus.recipe, language)
+                word
                 for language, words in lists
-                for word in _listed(words, example)
+                for word in find_words(_listed(words, example), corpus, language)
             ]
             if not found:
                 raise SettingError(f"Topic {len(topics)} has no word in anchors. Give it one.")
@@ -164,7 +165,7 @@ class AnchorWords(TopicEstimator):
         model = TopicModel(
             corpus.vocabulary,
             topic_ids,
-            recover_topics(corpus, state, topic_ids, workers, monitor),
+            recover_topics(corpus, state, topic_ids, workers, monitor, pairs=pairs),
             np.zeros((len(corpus), n_topics), np.float32),
             alpha,
             corpus.lengths,

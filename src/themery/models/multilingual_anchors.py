@@ -1,13 +1,17 @@
 """Anchor topics that several languages share (Yuan, Van Durme and Boyd-Graber 2018)."""
 
+from dataclasses import replace
 from typing import Any
 
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError
+from themery.core.errors import CorpusError, SettingError
 from themery.core.model import Part
+from themery.inference.anchoring import Anchoring
 from themery.models.anchor_words import AnchorWords
+from themery.models.settings import non_negative
 from themery.runtime.monitor import Monitor
-from themery.text.dictionaries import link_words
+from themery.text.dictionaries import link_words, thin_ties
 
 
 class MultilingualAnchors(AnchorWords):
@@ -21,6 +25,8 @@ class MultilingualAnchors(AnchorWords):
         anchors: For each of the first topics, its words in any of the languages, or a mapping from
             language to words. A language that is left out gets the dictionary's translations.
         remove_pairs: Pairs of words that are not to be linked.
+        borrow: The share of a word's topics, from 0 to 1, that it takes from its translations.
+            Labels then carry across better, but an edit in one language reaches the others.
 
     The other arguments are `AnchorWords`'s. After a fit, `links_` has the pairs of words, their
     coverage and notes, and `unaligned_` the topics for which the dictionary had no anchors.
@@ -44,6 +50,7 @@ class MultilingualAnchors(AnchorWords):
         dictionary: Any = None,
         anchors: Any = None,
         remove_pairs: Any = None,
+        borrow: float = 0.0,
         recovery: str = "l2",
         combiner: str = "harmonic",
         rectify: bool | int = True,
@@ -65,13 +72,20 @@ class MultilingualAnchors(AnchorWords):
         )
         self.dictionary = dictionary
         self.remove_pairs = remove_pairs
+        self.borrow = borrow
 
     @property
     def unaligned_(self) -> list[int]:
         return list(self._fitted().parts["anchors"]["unaligned"])
 
+    def _start(self, corpus: Corpus, languages: Part | None, pairs: Array) -> Anchoring:
+        if (share := non_negative("borrow", self.borrow)) > 1:
+            raise SettingError(f"borrow must be a share from 0 to 1, not {self.borrow!r}.")
+        return replace(super()._start(corpus, languages, pairs), borrow=share)
+
     def _languages(self, corpus: Corpus, monitor: Monitor) -> Part:
-        self.links_ = links = link_words(self.dictionary, corpus, self.remove_pairs)
+        links = link_words(self.dictionary, corpus, self.remove_pairs)
+        self.links_ = links = replace(links, notes=(*links.notes, *thin_ties(links.coverage)))
         for message in links.notes:
             monitor.note(message)
         if not len(links.pairs) and self.anchors is None:

@@ -10,8 +10,8 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
-from themery.core.model import TopicModel
-from themery.inference.fold_in import fold_in
+from themery.core.model import Part, TopicModel
+from themery.inference.gibbs import GibbsFit
 from themery.inference.matched_start import matched_topics
 from themery.inference.schedule import DEFAULT_MAX_SWEEPS, STARTING_ALPHA_SUM
 from themery.inference.translations import METHODS, routes_for
@@ -19,10 +19,9 @@ from themery.models.sampled import SampledEstimator
 from themery.models.settings import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text.dictionaries import Links, language_numbers, link_words
-from themery.text.languages import language_name
+from themery.text.dictionaries import Links, language_numbers, link_words, thin_ties
 from themery.text.linked import crossing_documents, linked_groups
-from themery.text.notes import count_of, some
+from themery.text.notes import count_of
 
 # docs/languages.md compares the methods.
 DICTIONARY_METHOD = "tree"
@@ -30,8 +29,6 @@ DICTIONARY_METHOD = "tree"
 _DICTIONARY_BETA = 0.1
 # The matched start has found the topics already.
 _DICTIONARY_BURN_IN = 100
-# With less of a language's text translated or linked, its topics may match by chance only.
-_THIN_TIE = 0.1
 
 
 class MultilingualLDA(SampledEstimator):
@@ -127,26 +124,35 @@ class MultilingualLDA(SampledEstimator):
             suited.burn_in = min(_DICTIONARY_BURN_IN, 2 * whole_number("max_sweeps", most) // 3)
         return suited
 
-    def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
-        method = self._method()
+    def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
+        """As in `LDA`."""
+        super().fit(X, y, monitor)
+        # Edits go on learning α when the model's settings have None for it.
+        if self._suited_to(self.method_).doc_topic_prior is None:
+            self.model_.settings["doc_topic_prior"] = None
+        return self
+
+    def tied_fit(self, corpus: Corpus, seed: int, languages: Part) -> GibbsFit:
+        """A fit with these arguments and the pairs of a `languages` part, ready for a start."""
+        method, numbers = self._method(), language_numbers(corpus.vocabulary)
         fit = self._suited_to(method)._gibbs_fit(corpus, seed)
-        links = link_words(self.dictionary, corpus, self.remove_pairs)
-        languages = language_numbers(corpus.vocabulary)
         fit.groups = None if self.link is None else linked_groups(corpus, self.link)
+        fit.routes = routes_for(method, numbers, languages["pairs"], corpus.word_counts)
+        fit.parts = {"languages": {**languages, "method": method}, "routes": fit.routes.as_part()}
+        return fit
+
+    def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
+        method, links = self._method(), link_words(self.dictionary, corpus, self.remove_pairs)
+        fit = self.tied_fit(corpus, seed, links.as_part())
         self.links_ = links = self._with_ties_checked(links, corpus, fit.groups, method)
         for message in links.notes:
             monitor.note(message)
 
-        fit.routes = routes = routes_for(method, languages, links.pairs, corpus.word_counts)
+        languages = language_numbers(corpus.vocabulary)
         fit.start = partial(matched_topics, fit, languages, links.pairs, workers, monitor)
         groups = np.zeros(0) if fit.groups is None else fit.groups
         identity = np.concatenate([[METHODS.index(method)], links.pairs.ravel(), groups])
-        model = fit.run(workers, monitor, identity)
-        parts = {"languages": {**links.as_part(), "method": method}, "routes": routes.as_part()}
-        model = replace(model, parts={**model.parts, **parts})
-        # A document's language is known, so its words compete only with that language's.
-        weights, _ = fold_in(corpus, model.topic_word, model.doc_prior, workers, monitor)
-        return replace(model, doc_weights=weights)
+        return fit.run(workers, monitor, identity)
 
     def _with_ties_checked(
         self, links: Links, corpus: Corpus, groups: Array | None, method: str
@@ -175,9 +181,4 @@ class MultilingualLDA(SampledEstimator):
                 "Nothing ties these languages together: no word is spelt alike in two of them. "
                 "Give a dictionary (--dictionary), or a column that links translations (--link)."
             )
-        if thin := [language_name(code) for code, share in ties.items() if share < _THIN_TIE]:
-            notes.append(
-                f"Under {_THIN_TIE:.0%} of the text in {some(thin, 20)} is tied to another "
-                "language, so its topics may not match. Give a fuller dictionary, or more links."
-            )
-        return replace(links, notes=(*notes, f"The method is {method}."))
+        return replace(links, notes=(*notes, *thin_ties(ties), f"The method is {method}."))

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.core.errors import EditError, UnknownError
+from themery.core.errors import EditError
 from themery.core.model import TopicModel
 from themery.project.project import Project
+from themery.reading.dictionaries import LISTING
 from themery.runtime.monitor import Monitor
-from themery.text import find_word, language_code
 from themery.text.dictionaries import ordered_pairs
+from themery.text.senses import senses
 
 Pairs = Iterable[Sequence[str]]
 
@@ -29,37 +30,15 @@ def pairs_table(model: TopicModel) -> pl.DataFrame:
     """A row for each linked pair of words, with their languages."""
     left, right = _pairs_of(model).T
     words, codes = pl.Series(model.vocabulary.words), pl.Series(model.vocabulary.languages)
-    return pl.DataFrame(
-        {
-            "language": codes.gather(left),
-            "word": words.gather(left),
-            "translation": words.gather(right),
-            "translation_language": codes.gather(right),
-        }
-    )
-
-
-def _senses(model: TopicModel, typed: str) -> dict[str, int]:
-    """The word's id in each language that has it; `fr:chat` names one."""
-    vocabulary, (prefix, _, rest) = model.vocabulary, typed.partition(":")
-    if rest and (code := language_code(prefix)) in vocabulary.by_language:
-        return {code: find_word(rest, vocabulary, model.recipe, code)}
-    senses = {}
-    for code in vocabulary.by_language:
-        try:
-            senses[code] = find_word(typed, vocabulary, model.recipe, code)
-        except UnknownError:
-            continue
-    if not senses:
-        find_word(typed, vocabulary, model.recipe)  # It raises, with near matches.
-    return senses
+    columns = codes.gather(left), words.gather(left), words.gather(right), codes.gather(right)
+    return pl.DataFrame(dict(zip(LISTING, columns, strict=True)))
 
 
 def _pair(model: TopicModel, typed: Sequence[str]) -> tuple[int, int]:
     is_pair = isinstance(typed, list | tuple) and len(typed) == 2
     if not is_pair or not all(isinstance(word, str) for word in typed):
         raise EditError(f"A pair must be a word and its translation, not {typed!r}.")
-    left, right = (_senses(model, word) for word in typed)
+    left, right = (senses(word, model.vocabulary, model.recipe) for word in typed)
     ways = [(left[one], right[other]) for one in left for other in right if one != other]
     found = ordered_pairs(np.array(ways), model.vocabulary).tolist()
     if not found:
@@ -104,6 +83,8 @@ def change_pairs(
     model = replace(model, parts={**model.parts, "languages": part})
     if part.get("method", "polylingual") != "polylingual":
         model = _redrawn(model, project, changed, n_jobs, monitor or Monitor())
+    elif model.parts.get("anchors", {}).get("borrow"):
+        model = _recovered(model, project, n_jobs, monitor or Monitor())
     return project.commit(model, {"action": "pairs", "text": "; ".join(sentences)}, base=base)
 
 
@@ -127,3 +108,17 @@ def _redrawn(
         draft.touch_words(words)
         draft.resample(draft.tokens_of(words), UNASSIGNED)
         return draft.finish()
+
+
+def _recovered(
+    model: TopicModel, project: Project, n_jobs: int | None, monitor: Monitor
+) -> TopicModel:
+    """An anchor model whose words borrow from their new translations."""
+    from themery.inference.anchoring import Anchoring, recover_topics
+    from themery.inference.proportions import with_proportions
+    from themery.runtime.workers import Workers
+
+    corpus, state, pairs = project.corpus, Anchoring.of(model), _pairs_of(model)
+    with Workers(n_jobs) as workers:
+        weights = recover_topics(corpus, state, model.topic_ids, workers, monitor, pairs=pairs)
+        return with_proportions(replace(model, word_weights=weights), corpus, workers, monitor)

@@ -22,6 +22,9 @@ from themery.reading.table import Options, counted, listed, string_series
 ENTRIES = Limit(10_000_000, "dictionary entries")
 COLUMNS = Limit(100, "dictionary columns")
 
+# The header under which Themery lists a model's pairs.
+LISTING = ("language", "word", "translation", "translation_language")
+
 _FEW_ROWS = 100
 _SAMPLE_LINES = 300
 _CEDICT_LINE = r"^(\S+) (\S+) \[+[^\]]*\]+ /(.*)/\s*$"
@@ -42,17 +45,19 @@ class WordTable:
     Attributes:
         name: What messages call it.
         languages: Each column's language, where the format fixes it.
+        exact: Whether the entries are a model's own words, which mean just those forms.
     """
 
     name: str
     columns: list[pl.Series]
     languages: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+    exact: bool = False
 
     @property
     def is_short(self) -> bool:
         """Whether it was typed for these documents, so that each row matters."""
-        return len(self.columns[0]) <= _FEW_ROWS and not self.languages
+        return self.exact or (len(self.columns[0]) <= _FEW_ROWS and not self.languages)
 
     @classmethod
     def of_rows(cls, name: str, rows: Iterable[Row]) -> "WordTable":
@@ -63,8 +68,27 @@ class WordTable:
                 "a tab, a comma or a space between them."
             )
         ENTRIES.check(len(kept), name)
+        if exact := tuple(cell.lower() for cell in _cells(kept[0])) == LISTING:
+            kept = _by_language(kept[1:], name)
         COLUMNS.check(max(map(len, kept)), name)
-        return cls(name, [string_series("entry", cells) for cells in zip_longest(*kept)])
+        columns = [string_series("entry", cells) for cells in zip_longest(*kept)]
+        return cls(name, columns, exact=exact)
+
+
+def _cells(row: Row) -> Row:
+    return [row[place].strip() for place in filled(row)]
+
+
+def _by_language(rows: list[Row], name: str) -> list[Row]:
+    """The rows of a listing, with a column for each language under a header of their codes."""
+    entries = []
+    for row in rows:
+        if len(cells := _cells(row)) != len(LISTING):
+            raise InputError(f"Each row of {name} needs {listed(LISTING)}, unlike {listed(cells)}.")
+        entries.append({cells[0]: cells[1], cells[3]: cells[2]})
+    codes = sorted({code for entry in entries for code in entry})
+    COLUMNS.check(len(codes), name)
+    return [codes, *([entry.get(code, "") for code in codes] for entry in entries)]
 
 
 def meanings(cells: pl.Series) -> pl.DataFrame:

@@ -11,13 +11,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import EditError, SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.anchor_sets import flaw_in, weak_anchors, with_translations
-from themery.inference.anchoring import (
-    MAX_TOPICS,
-    Anchoring,
-    Side,
-    recover_topics,
-    with_proportions,
-)
+from themery.inference.anchoring import MAX_TOPICS, Anchoring, Side, recover_topics
+from themery.inference.proportions import with_proportions
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering import edits
@@ -226,7 +221,9 @@ def edit_topics(
     return replace(
         model,
         topic_ids=topic_ids,
-        word_weights=recover_topics(corpus, state, topic_ids, workers, Monitor(), model),
+        word_weights=recover_topics(
+            corpus, state, topic_ids, workers, Monitor(), model, editor.pairs
+        ),
         doc_weights=np.zeros((len(corpus), len(topic_ids)), np.float32),
         doc_prior=np.array(list(editor.priors.values())),
         names={topic: name for topic, name in model.names.items() if topic in editor.priors},

@@ -11,9 +11,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
 from themery.inference.anchor_start import topics_drawn_from
-from themery.inference.anchoring import Anchoring, with_proportions
+from themery.inference.anchoring import Anchoring
 from themery.inference.constraints import Constraints
-from themery.inference.translations import routes_for
 from themery.kernels.jit import announcing_compilation
 from themery.models.registry import estimator_for
 from themery.models.settings import as_json, seed_from
@@ -21,7 +20,6 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering import edits
 from themery.steering.applying import apply_edit
-from themery.text.dictionaries import language_numbers
 
 
 def _lasting_edits(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit]:
@@ -51,7 +49,7 @@ def _estimator(model: TopicModel, settings: dict[str, Any]) -> Any:
 
     own |= {name: model.settings.get(name) for name in ("dictionary", "remove_pairs")}
     own |= {"method": DICTIONARY_METHOD}
-    return estimator_for("multilingual", n_components=model.n_topics, **settings | own)
+    return estimator_for("multilingual", n_components=model.n_topics, **own | settings)
 
 
 def polish(
@@ -74,15 +72,12 @@ def polish(
     state, monitor = Anchoring.of(model), monitor or Monitor()
     estimator = _estimator(model, settings)
     seed = seed_from(estimator.random_state)
-    suited = estimator._suited_to(estimator.method) if "languages" in model.parts else estimator
-    fit = suited._gibbs_fit(corpus, seed)
+    if languages := model.parts.get("languages"):
+        fit = estimator.tied_fit(corpus, seed, languages)
+    else:
+        fit = estimator._gibbs_fit(corpus, seed)
     fit.start = partial(topics_drawn_from, model, corpus)
     parts = {"constraints": Constraints(state.next_topic).as_part()}
-    if languages := model.parts.get("languages"):
-        numbers = language_numbers(corpus.vocabulary)
-        fit.routes = routes_for(estimator.method, numbers, languages["pairs"], corpus.word_counts)
-        parts["languages"] = {**languages, "method": estimator.method}
-        parts["routes"] = fit.routes.as_part()
 
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         sampled = fit.run(workers, monitor, model.word_weights)
@@ -102,8 +97,6 @@ def polish(
             recipe=model.recipe,
             parts=sampled.parts | parts,
         )
-        if languages:
-            polished = with_proportions(polished, corpus, workers, monitor)
     for edit in _lasting_edits(state, model):
         try:
             polished = apply_edit(polished, corpus, edit, n_jobs, monitor).model

@@ -21,6 +21,8 @@ from themery.text.recipe import Recipe
 from themery.text.translating import PAIR_SCHEMA, Matcher
 
 MAX_TRANSLATIONS = 5
+# With less of a language's text translated or linked, its topics may match by chance only.
+_THIN_TIE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,16 @@ def coverage_of(pairs: Array, vocabulary: Vocabulary, word_counts: Array) -> dic
     }
 
 
+def thin_ties(ties: Mapping[str, float]) -> list[str]:
+    """A note, if some language has little of its text tied to another. `ties` are the shares."""
+    if not (thin := [language_name(code) for code, share in ties.items() if share < _THIN_TIE]):
+        return []
+    return [
+        f"Under {_THIN_TIE:.0%} of the text in {some(thin, 20)} is tied to another language, so "
+        "its topics may not match. Give a fuller dictionary."
+    ]
+
+
 def _word_table(vocabulary: Vocabulary, word_counts: Array) -> pl.DataFrame:
     return pl.DataFrame({"language": language_numbers(vocabulary), "tokens": word_counts})
 
@@ -140,6 +152,7 @@ def _pairs_of(
     notes += table.notes
     entries = pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate(table.columns)])
     unused = entries.with_row_index("row").join(found, on="row", how="anti", maintain_order="left")
+    unused = unused.slice(1) if table.exact else unused  # Its header.
     examples = some([" = ".join(filter(None, row[1:])) for row in unused.head(6).iter_rows()])
     if needed and not found.height:
         languages = " and ".join(map(language_name, matcher.codes))

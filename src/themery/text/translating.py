@@ -76,7 +76,7 @@ class Matcher:
         """`left` and `right` word ids, and the `row` of the table that links them."""
         stated, skipped = self._header(table)
         columns = [meanings(column).filter(pl.col("row") >= skipped) for column in table.columns]
-        inflected = len(table.columns[0]) >= _FEWEST_FOR_INFLECTIONS
+        inflected = len(table.columns[0]) >= _FEWEST_FOR_INFLECTIONS and not table.exact
         parts = [pl.DataFrame(schema={"row": pl.UInt32, **PAIR_SCHEMA})]
         chance = 0 if table.is_short else _CHANCE_SHARE
         readings = (

@@ -7,8 +7,8 @@ import typer
 
 from themery.cli.options import Overwrite, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.results import show_topics
 from themery.cli.terminal import counted, note
+from themery.cli.topic_lists import list_topics
 
 
 @command(Section.START, 80, "import-mallet")
@@ -28,7 +28,7 @@ def import_mallet(
     with TerminalMonitor("Reading"):
         project = import_state(state, output, overwrite)
     note(f"Saved {output}: {counted(len(project.corpus), 'document')}, with words but no texts.")
-    show_topics(project.model)
+    list_topics(project.model, project.corpus)
 
 
 @command(Section.SHARE, 80, "export-mallet")

@@ -6,8 +6,8 @@ import typer
 
 from themery.cli.options import ProjectPath, Threads
 from themery.cli.registry import Section, command
-from themery.cli.results import show_topics
 from themery.cli.terminal import counted, note, typed
+from themery.cli.topic_lists import list_topics
 
 
 @command(Section.STEER, 60)
@@ -28,6 +28,6 @@ def polish(
     settings = {} if sweeps is None else {"max_sweeps": sweeps, "tol": 0}
     with TerminalMonitor("Starting") as monitor:
         model = polish_project(opened, base=None, n_jobs=threads, monitor=monitor, **settings)
-    show_topics(model)
+    list_topics(model, opened.corpus)
     made = counted(model.parts["fit"]["sweeps"], "sweep")
     note(f"Polished in {made}. To go back: themery undo {typed(project)}")
