@@ -36,7 +36,7 @@ def nearest_rows(
     # Single precision finds the candidates, but is too coarse for distances near 0.
     rows = largest(overlaps, 2 * n + 10)
     rows = np.sort(rows[overlaps[rows] >= 0])
-    distances = hellinger(weights[rows] + model.doc_prior, mix[None])[:, 0]
+    distances = hellinger(model.doc_mix(rows), mix[None])[:, 0]
     order = np.argsort(distances, kind="stable")[:n]
     return rows[order], distances[order]
 
@@ -56,7 +56,7 @@ def similar_documents(
         model, ids = model.rolled_up(corpus.parents), corpus.parents.documents.ids
     if model.doc_lengths[row] == 0:
         raise CorpusError(f"Document {document!r} has no known word, so nothing is like it.")
-    rows, distances = nearest_rows(model, model.doc_weights[row] + model.doc_prior, n, row)
+    rows, distances = nearest_rows(model, model.doc_mix(np.array([row]))[0], n, row)
     return pl.DataFrame({"id": ids.gather(rows), "distance": distances})
 
 

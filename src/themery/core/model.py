@@ -146,7 +146,9 @@ class TopicModel:
         """The name that the user gave the topic, or else three words that set it apart."""
         if self.names.get(topic):
             return self.names[topic]
-        ids = self.top_word_ids(topic, 30)
+        # A shared topic is named in one language: that of the interface, if it has it.
+        codes = self.parts.get("languages", {}).get("codes", [None])
+        ids = self.top_word_ids(topic, 30, "en" if "en" in codes else codes[0])
         weights = self.word_weights[self.position(topic), ids]
         relevance = weights / np.maximum(self.word_counts[ids], 1) ** 0.4  # At λ = 0.6.
         chosen: list[str] = []

@@ -35,11 +35,6 @@ class Inferred:
     corpus: Corpus
 
 
-def _renamed(options: Mapping[str, Any]) -> dict[str, Any]:
-    """`themery.read`'s options as `read_like` takes them, which has a `vocabulary` of its own."""
-    return {"counts_vocabulary" if k == "vocabulary" else k: v for k, v in options.items()}
-
-
 class Project:
     """A fitted model with its documents. Every change is on disk before the call returns.
 
@@ -141,7 +136,7 @@ class Project:
         if isinstance(source, Corpus):
             corpus = matched(source, model.recipe, model.vocabulary)
         else:
-            corpus = read_like(source, model.recipe, model.vocabulary, **_renamed(reading_options))
+            corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
         inferred = infer(model, corpus, n_jobs=n_jobs, monitor=monitor)
         if model.document_bans:
             inferred = infer_with_bans(model, self.corpus, corpus, inferred, n_jobs)
@@ -196,7 +191,7 @@ class Project:
 
         base = self._base(base)
         added = add_documents(
-            self.model, self.corpus, source, n_jobs, monitor, **_renamed(reading_options)
+            self.model, self.corpus, source, n_jobs, monitor, **reading_options
         )
         action: dict[str, Any] = {"action": "add", "inputs": describe_inputs(paths_in(source))}
         given = {name: value for name, value in reading_options.items() if value is not None}

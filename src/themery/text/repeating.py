@@ -59,7 +59,6 @@ def _new_documents(
     remarks: tuple[str, ...] = ()
     if not isinstance(source, Corpus):
         options["date_format"] = options.get("date_format") or recipe.date_format
-        options["vocabulary"] = options.pop("counts_vocabulary", None)
         reading = read_source(source, language, recipe.columns or None, **options)
         if reading.counts is None:
             return reading.documents, None, reading.notes
@@ -114,6 +113,7 @@ def read_like(
     source: Any,
     recipe: dict[str, Any],
     vocabulary: Vocabulary,
+    /,
     *,
     grow: bool = False,
     paths: bool = True,
@@ -130,8 +130,8 @@ def read_like(
         paths: Whether a list of strings may name files. If not, they are always documents.
         language: One code, or one for each document; otherwise it is detected.
         tokenizer: The function that the recipe was made with, if this process has not seen it.
-        reading_options: Those of `read`, with `counts_vocabulary` for its `vocabulary`. `split`
-            overrides the recipe's, and False keeps documents whole.
+        reading_options: Those of `read`. `split` overrides the recipe's, and False keeps
+            documents whole.
     """
     steps = Recipe.from_json(recipe)
     if tokenizer is not None:

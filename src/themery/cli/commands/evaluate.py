@@ -120,8 +120,6 @@ def _evaluated(
         from themery.text import read_like
 
         source, options = source_of([path]), reading.arguments()
-        if "vocabulary" in options:
-            options["counts_vocabulary"] = options.pop("vocabulary")
         if to_score:
             corpus = read_held_out(model, source, **options)
         else:
