@@ -150,7 +150,7 @@ class ModelOptions:
         """The kind that was named; else the first that takes every flag given."""
         if self.model is not None and not self._refused_by(self.model):
             return self.model
-        # With a dictionary alone, the sampled model carries labels across better than anchors.
+        # With a dictionary alone, the sampled model is the safer: anchors do badly on short texts.
         order = dict.fromkeys(["lda", "multilingual", *KINDS])
         suitable = next((kind for kind in order if not self._refused_by(kind)), None)
         if self.model is None and suitable:

@@ -184,45 +184,40 @@ class Recovery:
             if not others and allowed[word, position]:
                 allowed[word] &= [words == (word,) for words, _ in anchors]
         guess = np.zeros(allowed.shape, np.float32) if guess is None else guess
-        chosen = np.array([kind for _, kind in anchors])
-        if chosen.all() or not chosen.any():
-            return self._solved(anchors, allowed, guess, workers, monitor)
-
-        everything = [*anchors, _BACKGROUND]
-        contexts = self.contexts(everything, workers).astype(np.float64)
-        gram = contexts @ contexts.T
-        spread = _nearest(gram[:-1, :-1], gram[-1:, :-1], chosen[None], np.zeros_like(guess[:1]))[0]
-        costs = _CHANCE_WEIGHT * (gram.diagonal() - 2 * gram[-1] + gram[-1, -1]) * [*~chosen, 0]
-        shared = allowed * spread
-        totals = shared.sum(axis=1, keepdims=True)
-        is_open = totals > 0
-        is_open[[words[0] for words, _ in anchors if len(words) == 1]] = False
-        guess = np.c_[guess > spread, is_open].astype(np.float32)
-        mixes = self._solved(everything, np.c_[allowed, is_open], guess, workers, monitor, costs)
-        shared *= mixes[:, -1:] / np.where(is_open, totals, 1)
-        return np.asarray(shared + mixes[:, :-1])
-
-    def _solved(
-        self,
-        anchors: Sequence[Anchor],
-        allowed: Array,
-        mixes: Array,
-        workers: Workers,
-        monitor: Monitor | None,
-        costs: Array | float = 0.0,
-    ) -> Array:
-        """Overwrite the guess in `mixes`. `costs` are charged for each anchor's weight."""
-        contexts = self.contexts(anchors, workers).astype(np.float64)
-        targets = np.array([vertex.targets for vertex in self._of(anchors, workers)]).T
-        gram = contexts @ contexts.T
+        chosen, n_anchors = np.array([kind for _, kind in anchors]), len(anchors)
+        has_background = chosen.any() and not chosen.all()
+        everything = [*anchors, _BACKGROUND] if has_background else anchors
+        vertices = self._of(everything, workers)
+        contexts = np.array([vertex.context for vertex in vertices], np.float64)
+        targets, gram = np.array([vertex.targets for vertex in vertices]), contexts @ contexts.T
+        if has_background:
+            distances = gram.diagonal() - 2 * gram[-1] + gram[-1, -1]
+            users = np.flatnonzero(~chosen)
+            targets[users] -= _CHANCE_WEIGHT * distances[users, None]
+            start = np.zeros((1, n_anchors), np.float32)
+            spread = _nearest(gram[:-1, :-1], gram[-1:, :-1], chosen[None], start)[0]
+            is_open = (allowed & (spread > 0)).any(axis=1)
+            is_open[[words[0] for words, _ in anchors if len(words) == 1]] = False
+            allowed = np.c_[allowed, is_open]
+        mixes = np.empty(allowed.shape, np.float32)
 
         def solve(words: slice) -> None:
-            _nearest(gram, targets[words] - costs, allowed[words], mixes[words])
+            mixes[words, :n_anchors] = guess[words]
+            if has_background:  # Up to `spread` of an earlier weight came from the background.
+                mixes[words, :-1], mixes[words, -1] = mixes[words, :-1] > spread, 1
+            _nearest(gram, targets[:, words].T, allowed[words], mixes[words])
+
+        def share_out(words: slice) -> None:
+            shares = allowed[words, :-1] * spread
+            shares *= mixes[words, -1:] / np.maximum(shares.sum(axis=1, keepdims=True), _SMOOTHING)
+            mixes[words, :-1] += shares
 
         in_blocks(solve, len(mixes), _WORDS_EACH, workers, monitor, "Recovering topics")
         if self.method == "kl":
             self._make_likeliest(mixes, contexts, allowed, workers, monitor)
-        return mixes
+        if has_background:
+            in_blocks(share_out, len(mixes), _WORDS_EACH, workers)
+        return mixes[:, :n_anchors]
 
     def _make_likeliest(
         self,

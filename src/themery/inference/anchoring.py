@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.anchor_recovery import COMBINERS, METHODS, Anchor, Recovery
-from themery.inference.anchor_space import Counted, Factored, serial_algebra
+from themery.inference.anchor_space import Counted, Factored, in_blocks, serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -20,6 +20,8 @@ MAX_TOPICS = 1000
 
 _ABOVE = 1.05
 _LEAST_WEIGHT = 1e-3
+# A transpose is several times quicker in blocks that fit the cache.
+_WORDS_TURNED = 1024
 
 
 def _places(ids: Array, words: list[int]) -> tuple[int, ...]:
@@ -36,6 +38,12 @@ class Side:
     counted: Counted
     smooth: Factored | None
     recovery: Recovery
+
+    @property
+    def columns(self) -> Array | slice:
+        """`ids`, as a slice where they are one run, which is far quicker to index by."""
+        first, last = self.ids[0], self.ids[-1]
+        return slice(first, last + 1) if last - first < len(self.ids) else self.ids
 
     def local(self, words: list[int]) -> tuple[int, ...]:
         """The positions in `ids` of those words that are in this language."""
@@ -151,15 +159,16 @@ class Anchoring:
         return Side(code, ids, counted, smooth, recovery)
 
 
-def _side_weights(
+def _add_side(
+    weights: Array,
     side: Side,
     state: Anchoring,
     topic_ids: list[int],
     before: TopicModel | None,
     workers: Workers,
     monitor: Monitor,
-) -> Array:
-    """Topics by this language's words: p(topic | word)."""
+) -> None:
+    """Add p(topic | word) for this language's words to the topics-by-words `weights`."""
     own = side.anchors(state)
     topics, anchors = [held["topic"] for held, _ in own], [anchor for _, anchor in own]
     barred = [
@@ -168,30 +177,32 @@ def _side_weights(
         for word in side.local([banned])
         for position in np.flatnonzero(np.equal(topics, topic)).tolist()
     ]
-    guess = None
+    guess = np.zeros((len(anchors), len(side.ids)), np.float32)
     if before is not None:
-        guess = np.zeros((len(side.ids), len(anchors)), np.float32)
-        known = [place for place, topic in enumerate(topics) if topic in before.topic_ids]
-        rows = [before.position(topics[place]) for place in known]
         tokens = np.maximum(before.word_counts[side.ids], 1).astype(np.float32)
-        guess[:, known] = (before.word_weights[rows][:, side.ids] / tokens).T
-    mixes = side.recovery.mixes(anchors, workers, monitor, barred, guess)
-    for position, (words, _) in enumerate(anchors):
-        if not mixes[:, position].any():  # The others explain every word better.
-            mixes[[word for word in words if (word, position) not in barred], position] = (
-                _LEAST_WEIGHT
-            )
-    weights = np.zeros((len(topic_ids), len(side.ids)), np.float32)
-    for topic, column in zip(topics, mixes.T, strict=True):
-        weights[topic_ids.index(topic)] += column
-    return weights
+        for row, topic in zip(guess, topics, strict=True):
+            if topic in before.topic_ids:
+                np.divide(
+                    before.word_weights[before.position(topic), side.columns], tokens, out=row
+                )
+    mixes = side.recovery.mixes(anchors, workers, monitor, barred, guess.T).T
+    rows = guess  # Its memory is free again.
+
+    def turn(words: slice) -> None:
+        rows[:, words] = mixes[:, words]
+
+    in_blocks(turn, len(side.ids), _WORDS_TURNED, workers)
+    for position, (topic, (words, _), row) in enumerate(zip(topics, anchors, rows, strict=True)):
+        if not row.any():  # The others explain every word better.
+            row[[word for word in words if (word, position) not in barred]] = _LEAST_WEIGHT
+        weights[topic_ids.index(topic), side.columns] += row
 
 
 def _borrowed(mixes: Array, pairs: Array, word_counts: Array, share: float) -> Array:
     """Topics by words: each word's mix, blended with its translations' by their tokens."""
     from scipy.sparse import csr_array
 
-    pairs, n_words = pairs[mixes.any(axis=0)[pairs].all(axis=1)], len(word_counts)
+    pairs, n_words = pairs[mixes.sum(axis=0)[pairs].all(axis=1)], len(word_counts)
     lenders, takers = np.concatenate([pairs, pairs[:, ::-1]]).T
     tokens = word_counts[lenders] / np.bincount(lenders)[lenders]
     weights = share * tokens / np.bincount(takers, tokens)[takers]
@@ -215,7 +226,7 @@ def recover_topics(
     weights = np.zeros((len(topic_ids), len(corpus.vocabulary)), np.float32)
     with serial_algebra():
         for side in (sides := state.sides(corpus)):
-            weights[:, side.ids] = _side_weights(side, state, topic_ids, before, workers, monitor)
+            _add_side(weights, side, state, topic_ids, before, workers, monitor)
     if state.borrow and pairs is not None:
         weights = _borrowed(weights, pairs, corpus.word_counts, state.borrow)
         for topic, word in state.banned:

@@ -54,7 +54,7 @@ class AnchorWords(TopicEstimator):
 
     Example:
         >>> tokens = [["cat", "dog"], ["tax", "law"], ["dog", "cat", "cat"], ["law", "tax", "tax"]]
-        >>> AnchorWords(2, anchors=[["cat"], ["tax"]]).fit(tokens).model_.top_words(1)
+        >>> AnchorWords(2, anchors=[["cat"], ["tax"]]).fit(tokens).model_.top_words(1, 2)
         ['tax', 'law']
     """
 
