@@ -39,7 +39,6 @@ def _project(bench: Bench, home: Path, name: str, estimator: themery.LDA) -> the
     path = home / f"{name}.themery"
     if Path(path.name).is_dir():
         shutil.copytree(path.name, path)
-    if path.exists():
         return themery.Project.open(path)
     return themery.Project.create(path, themery.read(bench.path(f"{name}.parquet")), estimator)
 
@@ -199,8 +198,8 @@ def _during_fit(project: themery.Project) -> None:
 
 
 def run(bench: Bench) -> None:
-    with TemporaryDirectory() as folder:
-        for part in bench.chosen("pages", "gestures", "fit"):
+    for part in bench.chosen("pages", "gestures", "fit"):
+        with TemporaryDirectory() as folder:
             if part == "pages":
                 _pages(
                     _project(bench, Path(folder), "imdb", themery.LDA(100, max_sweeps=30, tol=0))

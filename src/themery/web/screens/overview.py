@@ -1,11 +1,13 @@
 """Overview: a card for each topic, and their map."""
 
+from dataclasses import replace
+
 from starlette.responses import RedirectResponse, Response
 
 from themery.analysis.shares import input_documents
 from themery.text.languages import UNKNOWN
 from themery.text.recipe import Recipe
-from themery.views.summaries import TopicSummary, spark_path
+from themery.views.summaries import TopicSummary, spark_path, word_lists
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
 from themery.web.visits import PROJECT, Paging, Visit, page
@@ -35,6 +37,7 @@ def overview(visit: Visit) -> Response:
     if not visit.site.workspace.is_fitted(visit.name):
         return RedirectResponse(f"{visit.base}/setup")
     topics, paging = _listed(visit)
+    topics = [replace(each, word_lists=word_lists(visit.shown.model, each.id)) for each in topics]
     return visit.render("overview.html", topics=topics, paging=paging, **_facts(visit))
 
 

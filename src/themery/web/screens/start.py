@@ -141,7 +141,7 @@ def preview(visit: Visit) -> Response:
         names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
         problem, names = Problem.of(error), _column_names(source, visit.values)
-    rows = (found.passages or found.documents) if found else 0
+    rows = (found.passages or found.documents) if found else _USUAL_TOPICS * _DOCUMENTS_EACH
     return visit.render(
         "parts/setup.html",
         found=found,

@@ -17,7 +17,7 @@ from themery.web.jobs import Outcome
 from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.words import top_words, words_of
 
-_TOPICS_A_PAGE, _CHANGES_A_PAGE = 50, 50
+_TOPICS_A_PAGE, _CHANGES_A_PAGE = 40, 50
 
 
 def typed_words(text: str) -> list[str]:
