@@ -207,7 +207,7 @@ def start(bench: Bench) -> None:
     table = Table("LDA from anchors, 20 topics", columns)
 
     def sampled(corpus: Any, anchored: bool, burn_in: int | None) -> Any:
-        fit = themery.LDA(20, burn_in=burn_in)._gibbs_fit(corpus, 0)
+        fit = themery.LDA(20, burn_in=burn_in).gibbs_fit(corpus, 0)
         if anchored:
             fit.start = partial(topics_drawn_from, _fitted(themery.AnchorWords(20), corpus), corpus)
         with Workers() as workers:

@@ -198,3 +198,8 @@ def test_a_corpus_read_on_its_own_is_read_again_as_the_fit_was():
     lda = LDA(2, max_sweeps=30).fit(TEXTS)
     filtered = Corpus.from_texts(TEXTS[:9], stop_words=["tax", "boat"])
     assert_array_equal(lda.transform(filtered), lda.transform(TEXTS[:9]))
+
+
+def test_several_languages_point_to_the_multilingual_model():
+    with pytest.warns(UserWarning, match="MultilingualLDA"):
+        LDA(2, max_sweeps=1).fit(Corpus.from_tokens(TOKENS, language=["en", "de"] * 30))

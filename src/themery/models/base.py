@@ -1,5 +1,6 @@
 """The scikit-learn contract, written once for every kind of model."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -21,6 +22,7 @@ from themery.kernels.jit import announcing_compilation
 from themery.models.settings import as_json, seed_from, topic_count
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+from themery.text.linked import mixed_language_note
 
 
 class NotFittedError(ThemeryError, exceptions.NotFittedError):  # type: ignore[misc]
@@ -44,12 +46,16 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
         """Find the topics, which are then in `model_`. `monitor` receives the progress."""
+        unattended = monitor is None  # An interface gives its own notes.
         monitor, seed = monitor or Monitor(), seed_from(self.random_state)
         topic_count(self.n_components)
         with announcing_compilation(monitor.note), Workers(self.n_jobs) as workers:
             corpus = self._corpus(X)
             if not len(corpus.words):
                 raise CorpusError("The documents have no words, so there are no topics to find.")
+            mixed = None if hasattr(self, "dictionary") else mixed_language_note(corpus)
+            if mixed and unattended:
+                warnings.warn(mixed, stacklevel=2)
             model = self._fit(corpus, seed, workers, monitor)
         settings = as_json({**self.get_params(), "random_state": seed})
         del settings["n_jobs"]  # It never changes the result.

@@ -77,7 +77,7 @@ class LDA(SampledEstimator):
         self.n_jobs = n_jobs
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
-        fit = self._gibbs_fit(corpus, seed)
+        fit = self.gibbs_fit(corpus, seed)
         if self.must_link is None and self.cannot_link is None and self.seed_words is None:
             return fit.run(workers, monitor)
 

@@ -135,7 +135,7 @@ class MultilingualLDA(SampledEstimator):
     def tied_fit(self, corpus: Corpus, seed: int, languages: Part) -> GibbsFit:
         """A fit with these arguments and the pairs of a `languages` part, ready for a start."""
         method, numbers = self._method(), language_numbers(corpus.vocabulary)
-        fit = self._suited_to(method)._gibbs_fit(corpus, seed)
+        fit = self._suited_to(method).gibbs_fit(corpus, seed)
         fit.groups = None if self.link is None else linked_groups(corpus, self.link)
         fit.routes = routes_for(method, numbers, languages["pairs"], corpus.word_counts)
         fit.parts = {"languages": {**languages, "method": method}, "routes": fit.routes.as_part()}

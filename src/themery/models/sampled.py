@@ -34,7 +34,7 @@ class SampledEstimator(TopicEstimator):
     n_chains: int
     prior_learning: str
 
-    def _gibbs_fit(self, corpus: Corpus, seed: int) -> GibbsFit:
+    def gibbs_fit(self, corpus: Corpus, seed: int) -> GibbsFit:
         """A plain LDA fit with these arguments, to which a subclass adds its difference."""
         max_sweeps = whole_number("max_sweeps", _given(self.max_sweeps, DEFAULT_MAX_SWEEPS))
         burn_in = _given(self.burn_in, default_burn_in(len(corpus.words), max_sweeps))

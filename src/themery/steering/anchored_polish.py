@@ -75,7 +75,7 @@ def polish(
     if languages := model.parts.get("languages"):
         fit = estimator.tied_fit(corpus, seed, languages)
     else:
-        fit = estimator._gibbs_fit(corpus, seed)
+        fit = estimator.gibbs_fit(corpus, seed)
     fit.start = partial(topics_drawn_from, model, corpus)
     parts = {"constraints": Constraints(state.next_topic).as_part()}
 
