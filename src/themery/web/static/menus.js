@@ -15,6 +15,10 @@ export function openDialog(id, values = {}) {
   for (const [name, value] of Object.entries(values)) {
     if (form.elements[name]) form.elements[name].value = value;
   }
+  // A topic cannot take itself in.
+  const others = form?.elements.absorb;
+  for (const option of others?.options ?? []) option.disabled = option.value === String(values.keep);
+  if (others) others.value = one("option:enabled", others).value;
   dialog.showModal();
 }
 
