@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from themery.cli.model_options import AUTO, DEFAULT_TOPICS
 from themery.cli.model_options import ModelOptions as ModelOptions
-from themery.cli.terminal import counted, note, typed
+from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
+from themery.core.wording import counted
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus

@@ -5,8 +5,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from themery.cli.terminal import counted, error, note, one_line, show, show_table
+from themery.cli.terminal import error, note, show, show_table
 from themery.core.errors import LimitError, SettingError, UnknownError
+from themery.core.wording import counted, one_line
 
 if TYPE_CHECKING:
     from themery.core.model import TopicModel

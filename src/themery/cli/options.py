@@ -26,9 +26,7 @@ Output = Annotated[
 ]
 Overwrite = Annotated[
     bool,
-    typer.Option(
-        "--overwrite", metavar="", help="Replace the project, with its edits and labels."
-    ),
+    typer.Option("--overwrite", metavar="", help="Replace the project, with its edits and labels."),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The cores to use. Left out, all of them.")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from themery.cli.terminal import counted, note, show
+from themery.cli.terminal import note, show
+from themery.core.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl

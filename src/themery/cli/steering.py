@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from themery.cli.terminal import counted, note, show, show_table, typed
+from themery.cli.terminal import note, show, show_table, typed
 from themery.core.errors import EditError
+from themery.core.wording import counted
 from themery.steering.edits import WHOLE_NUMBERS, WORD_LISTS, Edit, kind_of
 
 if TYPE_CHECKING:

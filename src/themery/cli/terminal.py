@@ -13,6 +13,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from themery.core.wording import one_line
+
 # Control characters but tab and line feed, and the marks that reverse the text after them.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -20,16 +22,6 @@ _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def visible(text: str) -> str:
     """The text with anything that a terminal would obey spelt out, such as `\\x1b`."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def one_line(text: str, most: int | None = None) -> str:
-    """The text with its white space closed up, and cut to `most` characters."""
-    line = " ".join(text.split())
-    return line if most is None or len(line) <= most else line[: most - 1].rstrip() + "…"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def typed(argument: object) -> str:

@@ -28,7 +28,9 @@ class _PackageCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache watches only a kernel's own file, and so misses edits to what it calls."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return super()._index_key(sig, codegen), _source_hash(Path(self._py_func.__code__.co_filename))
+        return super()._index_key(sig, codegen), _source_hash(
+            Path(self._py_func.__code__.co_filename)
+        )
 
 
 def kernel(function: Function) -> Function:

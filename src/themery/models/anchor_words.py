@@ -9,6 +9,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.model import Part, TopicModel
+from themery.core.wording import counted
 from themery.inference.anchor_fit import fit_anchors
 from themery.inference.anchor_recovery import COMBINERS, METHODS
 from themery.inference.anchor_sets import (
@@ -25,7 +26,6 @@ from themery.models.settings import non_negative, one_of, prior, whole_number
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text.notes import count_of
 from themery.text.senses import find_words
 
 
@@ -177,7 +177,7 @@ class AnchorWords(TopicEstimator):
             monitor.note(message)
         if state.unaligned:
             monitor.note(
-                f"The dictionary gave no anchors for {count_of(len(state.unaligned), 'topic')} "
+                f"The dictionary gave no anchors for {counted(len(state.unaligned), 'topic')} "
                 f"({', '.join(map(str, state.unaligned))}), which may mean something different in "
                 "each language. Give a fuller dictionary, or set their anchors."
             )

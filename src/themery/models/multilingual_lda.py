@@ -11,6 +11,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import Part, TopicModel
+from themery.core.wording import counted
 from themery.inference.gibbs import GibbsFit
 from themery.inference.matched_start import matched_topics
 from themery.inference.schedule import DEFAULT_MAX_SWEEPS, STARTING_ALPHA_SUM
@@ -21,7 +22,6 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.dictionaries import Links, language_numbers, link_words, thin_ties
 from themery.text.linked import crossing_documents, linked_groups
-from themery.text.notes import count_of
 
 # docs/languages.md compares the methods.
 DICTIONARY_METHOD = "tree"
@@ -173,7 +173,7 @@ class MultilingualLDA(SampledEstimator):
                 share = linked[ids].sum() / max(1, corpus.word_counts[ids].sum())
                 ties[code] = max(ties[code], share)
             notes.append(
-                f"{self.link!r} links {count_of(int(crossing.sum()), 'document')} of "
+                f"{self.link!r} links {counted(int(crossing.sum()), 'document')} of "
                 f"{len(corpus):,} to one in another language."
             )
         if not any(ties.values()):

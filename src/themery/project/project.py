@@ -190,9 +190,7 @@ class Project:
         from themery.steering.adding import add_documents
 
         base = self._base(base)
-        added = add_documents(
-            self.model, self.corpus, source, n_jobs, monitor, **reading_options
-        )
+        added = add_documents(self.model, self.corpus, source, n_jobs, monitor, **reading_options)
         action: dict[str, Any] = {"action": "add", "inputs": describe_inputs(paths_in(source))}
         given = {name: value for name, value in reading_options.items() if value is not None}
         if all(isinstance(value, str | int | list) for value in given.values()):

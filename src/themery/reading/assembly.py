@@ -6,10 +6,11 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
+from themery.core.wording import counted
 from themery.reading import limits, roles
 from themery.reading.frames import as_text
 from themery.reading.names import find_name
-from themery.reading.table import Table, counted, is_blank, listed, rows_where
+from themery.reading.table import Table, is_blank, listed, rows_where
 from themery.reading.values import tidied, typed_columns
 
 _MOST_BLANK_NOTES = 5

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.wording import counted
 from themery.reading import limits
 from themery.reading.extraction import EXTRACTORS
 from themery.reading.formats import (
@@ -30,7 +31,7 @@ from themery.reading.streams import (
     suffix_of,
     unpacked,
 )
-from themery.reading.table import Options, Table, counted, listed, string_column, string_series
+from themery.reading.table import Options, Table, listed, string_column, string_series
 
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)

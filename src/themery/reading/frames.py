@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.wording import counted
 from themery.reading.names import distinct_names
-from themery.reading.table import Table, counted, string_column
+from themery.reading.table import Table, string_column
 
 
 def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:

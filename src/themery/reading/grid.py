@@ -7,10 +7,11 @@ from itertools import chain, zip_longest
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.wording import counted
 from themery.reading import limits
 from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, find_header, is_value
 from themery.reading.names import distinct_names
-from themery.reading.table import Table, counted, is_blank, listed, string_series
+from themery.reading.table import Table, is_blank, listed, string_series
 
 _SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
 _BATCH_CELLS = 8192

@@ -4,11 +4,12 @@ import ast
 
 import polars as pl
 
+from themery.core.wording import counted
 from themery.reading import limits, roles
 from themery.reading.assembly import Wishes
 from themery.reading.frames import as_text
 from themery.reading.names import distinct_names, find_name
-from themery.reading.table import Table, counted
+from themery.reading.table import Table
 
 
 def join_tables(tables: list[Table], wishes: Wishes) -> Table:

@@ -37,10 +37,6 @@ class Table:
     point_is_decimal: bool = True
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(values: Sequence[object] | pl.Series) -> str:
     """The first few values, quoted so that control characters cannot act on a terminal."""
     shown = [repr(_shortened(value)) for value in values[:_MOST_NAMED]]

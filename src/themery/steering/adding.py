@@ -9,6 +9,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.wording import counted
 from themery.inference.chain import UNASSIGNED
 from themery.inference.draft import Draft
 from themery.inference.refreshing import refreshed
@@ -23,7 +24,7 @@ from themery.text.detecting import discover
 from themery.text.dictionaries import language_numbers
 from themery.text.languages import UNKNOWN
 from themery.text.linked import linked_groups
-from themery.text.notes import count_of, some
+from themery.text.notes import some
 from themery.text.recipe import Recipe
 
 _SWEEPS = 60
@@ -43,8 +44,8 @@ class Added:
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        words = f" and {count_of(len(self.words), 'word')}" if self.words else ""
-        return f"Add {count_of(self.n_documents, 'document')}{words}"
+        words = f" and {counted(len(self.words), 'word')}" if self.words else ""
+        return f"Add {counted(self.n_documents, 'document')}{words}"
 
 
 def add_documents(

@@ -6,6 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import EditError, UnknownError
+from themery.core.wording import counted
 from themery.inference.chain import UNASSIGNED
 from themery.inference.constraints import Promise
 from themery.inference.draft import Draft
@@ -13,7 +14,7 @@ from themery.inference.promises import peers_of
 from themery.inference.refreshing import with_copies
 from themery.steering.edits import AddWord, PromoteWord, RemoveDocument, RemoveWord, StopWord
 from themery.text import find_word
-from themery.text.notes import count_of, some
+from themery.text.notes import some
 
 # A word leads a topic when it is among this many of its likeliest.
 LEADING = 20
@@ -164,4 +165,4 @@ def remove_document(draft: Draft, edit: RemoveDocument) -> None:
     if all((edit.topic, row) in draft.rules.document_bans for row in named.tolist()):
         raise EditError(f"Document {edit.document!r} is out of topic {edit.topic} already.")
     if others := len(ban_documents(draft, edit.topic, named)) - len(named):
-        draft.notes.append(f"{count_of(others, 'duplicate or linked document')} left too.")
+        draft.notes.append(f"{counted(others, 'duplicate or linked document')} left too.")

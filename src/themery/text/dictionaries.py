@@ -14,9 +14,10 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.model import Part
 from themery.core.vocabulary import Vocabulary
+from themery.core.wording import counted
 from themery.reading.dictionaries import WordTable, read_dictionary
 from themery.text.languages import language_name
-from themery.text.notes import count_of, some
+from themery.text.notes import some
 from themery.text.recipe import Recipe
 from themery.text.translating import PAIR_SCHEMA, Matcher
 
@@ -78,7 +79,7 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
     coverage = coverage_of(pairs, vocabulary, corpus.word_counts)
     shares = [f"{share:.0%} in {language_name(code)}" for code, share in coverage.items()]
     notes.append(
-        f"Linked {count_of(len(pairs), 'pair')} of words, {alike.height // 2:,} of them for being "
+        f"Linked {counted(len(pairs), 'pair')} of words, {alike.height // 2:,} of them for being "
         f"spelt alike. Tokens with a translation: {some(shares, 20)}."
     )
     return Links(pairs, coverage, tuple(notes))
@@ -163,7 +164,7 @@ def _pairs_of(
         )
     if unused.height and table.is_short:
         notes.append(
-            f"Ignored {count_of(unused.height, 'row')} of {table.name} without two words of the "
+            f"Ignored {counted(unused.height, 'row')} of {table.name} without two words of the "
             f"vocabulary: {examples}."
         )
     return found.select("left", "right")

@@ -7,15 +7,12 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.wording import counted
 from themery.text.languages import UNKNOWN, language_name
 from themery.text.recipe import Recipe
 
 _LONG_DOCUMENT = 10_000
 _LONG_ON_AVERAGE = 1500
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def some(items: Sequence[object], limit: int = 5) -> str:
@@ -47,7 +44,7 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
         if words := rules.derived_stop_words:
             yield (
                 f"No ready stop list is enough for {language_name(rules.language)}, so "
-                f"{count_of(len(words), 'stop word')} came from the documents: {some(words, 8)}."
+                f"{counted(len(words), 'stop word')} came from the documents: {some(words, 8)}."
             )
         if rules.capped:
             yield (
@@ -56,7 +53,7 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
             )
     if common := [word for rules in recipe.rules for word in rules.too_common]:
         yield (
-            f"Dropped {count_of(len(common), 'word')} for being in too many documents: "
+            f"Dropped {counted(len(common), 'word')} for being in too many documents: "
             f"{some(common, 8)}. To keep them, set max_share to 1."
         )
 
@@ -73,7 +70,7 @@ def empty_notes(corpus: Corpus, what: str = "no words left") -> Iterator[str]:
     if len(rows := wordless_rows(corpus)):
         ids = (corpus.parents.documents if corpus.parents else corpus.documents).ids
         yield (
-            f"{count_of(len(rows), 'document')} {'has' if len(rows) == 1 else 'have'} {what}, "
+            f"{counted(len(rows), 'document')} {'has' if len(rows) == 1 else 'have'} {what}, "
             f"and so no topic (id {some(ids.gather(rows[:6]).to_list())})."
         )
 
@@ -81,10 +78,10 @@ def empty_notes(corpus: Corpus, what: str = "no words left") -> Iterator[str]:
 def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
     unit = "passage" if corpus.parents else "document"
     if corpus.parents:
-        parents = count_of(len(corpus.parents.documents), "document")
-        yield f"Split {parents} into {count_of(len(corpus), unit)}."
+        parents = counted(len(corpus.parents.documents), "document")
+        yield f"Split {parents} into {counted(len(corpus), unit)}."
     if n_copies:
-        yield f"Found {count_of(n_copies, f'duplicate {unit}')}; every copy is kept and counted."
+        yield f"Found {counted(n_copies, f'duplicate {unit}')}; every copy is kept and counted."
     longest = int(corpus.lengths.max(initial=0))
     if longest > _LONG_DOCUMENT or len(corpus.words) > _LONG_ON_AVERAGE * len(corpus):
         yield (

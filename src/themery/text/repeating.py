@@ -11,6 +11,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
+from themery.core.wording import counted
 from themery.text import notes
 from themery.text.applying import (
     Lexicon,
@@ -28,7 +29,7 @@ from themery.text.given import as_text, numbered, token_lists
 from themery.text.options import check_split
 from themery.text.passages import split_documents
 from themery.text.recipe import Recipe, Rules
-from themery.text.sources import as_texts, counted, read_source
+from themery.text.sources import as_texts, corpus_of_counts, read_source
 from themery.text.stream import Stream, strings
 from themery.text.tokenizers import Tokenizer, remember
 
@@ -62,7 +63,7 @@ def _new_documents(
         reading = read_source(source, language, recipe.columns or None, **options)
         if reading.counts is None:
             return reading.documents, None, reading.notes
-        source, remarks = counted(reading), reading.notes
+        source, remarks = corpus_of_counts(reading), reading.notes
     if source.documents.texts is not None:
         return source.documents, None, remarks
     tokens = Stream(strings(source.vocabulary), source.words, source.offsets).lists()
@@ -176,7 +177,7 @@ def read_like(
         if added := ranked_words(passing, vocabulary.languages is not None):
             codes = vocabulary.languages and vocabulary.languages + (added.languages or ())
             vocabulary = Vocabulary(vocabulary.words + added.words, codes)
-            remarks.append(f"Added {notes.count_of(len(added), 'new word')}: {notes.some(added)}.")
+            remarks.append(f"Added {counted(len(added), 'new word')}: {notes.some(added)}.")
             streams = [
                 (rows, stream, Lexicon(vocabulary, languages[int(rows[0])]).ids_of(stream.words))
                 for rows, stream, _ in streams
@@ -187,7 +188,7 @@ def read_like(
         commonest = commonest.sort("tokens", "word", descending=[True, False])
         n_unknown = int(unknown["tokens"].sum())
         remarks.append(
-            f"Ignored {notes.count_of(unknown.height, 'unknown word')} "
+            f"Ignored {counted(unknown.height, 'unknown word')} "
             f"({n_unknown / (n_unknown + len(corpus.words)):.0%} of the tokens): "
             f"{notes.some(commonest['word'].to_list())}."
         )

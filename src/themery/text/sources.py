@@ -68,7 +68,7 @@ def read_source(source: Any, language: Any, like: Any = None, **options: Any) ->
     return replace(reading, documents=replace(documents, languages=languages))
 
 
-def counted(reading: "Reading") -> Corpus:
+def corpus_of_counts(reading: "Reading") -> Corpus:
     """The corpus of an input that holds counts."""
     assert reading.vocabulary is not None
     corpus = from_counts(reading.counts, reading.vocabulary)
@@ -84,7 +84,7 @@ def read_and_learn(
     if reading.counts is None:
         learnt = learn(reading.documents, options, tally=tally)
     else:
-        learnt = learn_counts(counted(reading), options)
+        learnt = learn_counts(corpus_of_counts(reading), options)
     recipe = learnt.corpus.recipe | {"date_format": how_to_read["date_format"]}
     notes = (*reading.notes, *learnt.corpus.notes)
     return replace(learnt, corpus=replace(learnt.corpus, recipe=recipe, notes=notes))

@@ -11,6 +11,7 @@ import polars as pl
 
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.core.wording import one_line
 from themery.store import replacing
 from themery.views.writing import check_table_path, write_table
 
@@ -51,16 +52,10 @@ _FORMATS = (".png", ".svg")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def shortened(text: str, most: int) -> str:
-    """The text on one line of at most this many characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
-
-
 def topic_label(model: TopicModel, topic: int, most: int = 44) -> str:
     """A topic's id and name, as every chart writes them."""
     # The mark keeps the id on the left of a name that runs from right to left.
-    return f"{topic} · \u200e{shortened(model.name(topic), most)}"
+    return f"{topic} · \u200e{one_line(model.name(topic), most)}"
 
 
 def chart_files(path: str | PathLike[str]) -> tuple[Path, Path]:

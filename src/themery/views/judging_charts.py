@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from themery.core.errors import SettingError
-from themery.views.charts import ACCENT, MUTED, PALETTE, Chart, shortened
+from themery.core.wording import one_line
+from themery.views.charts import ACCENT, MUTED, PALETTE, Chart
 
 if TYPE_CHECKING:
     from themery.analysis.choosing import SizeChoice
@@ -52,7 +53,7 @@ def precision_chart(table: pl.DataFrame) -> Chart:
     if not drawn.height:
         raise SettingError("No model has both a word-intrusion score and a held-out likelihood.")
     points: list[dict[str, Any]] = [
-        {**row, "label": f"{shortened(PurePath(row['project']).stem, 24)}, {row['topics']} topics"}
+        {**row, "label": f"{one_line(PurePath(row['project']).stem, 24)}, {row['topics']} topics"}
         for row in drawn.to_dicts()
     ]
     up = alt.Y(

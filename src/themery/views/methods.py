@@ -11,10 +11,10 @@ from typing import Any
 from themery.analysis.faults import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.wording import counted
 from themery.project import Project, Revision
 from themery.steering.edits import WHOLE_NUMBERS, kind_of
 from themery.text.languages import language_name
-from themery.text.notes import count_of
 from themery.text.recipe import Recipe
 
 _WITHHELD = "(withheld)"
@@ -122,7 +122,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
-        rows = count_of(empty, "document" if corpus.parents is None else "passage")
+        rows = counted(empty, "document" if corpus.parents is None else "passage")
         yield f"No share counts the {rows} with no word left."
     seed = model.settings.get("random_state")
     yield (
@@ -148,7 +148,7 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
         count, f"was then changed {count:,} times"
     )
-    last = f"It {changed}, and has {count_of(model.n_topics, 'topic')}."
+    last = f"It {changed}, and has {counted(model.n_topics, 'topic')}."
     kinds = {entry.action.get("action") for entry in done}
     if "polish" in kinds:
         last += " It began as an anchor model, which Gibbs sampling then polished."

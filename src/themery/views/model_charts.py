@@ -12,7 +12,8 @@ from themery.analysis.similarity import compare_models, topic_map
 from themery.core.arrays import Array
 from themery.core.errors import LimitError
 from themery.core.model import TopicModel
-from themery.views.charts import ACCENT, INK, MUTED, PALETTE, Chart, shortened, topic_label
+from themery.core.wording import one_line
+from themery.views.charts import ACCENT, INK, MUTED, PALETTE, Chart, topic_label
 from themery.views.tables import topics_table, words_table
 
 MAX_ROWS = 500
@@ -86,7 +87,7 @@ def map_chart(model: TopicModel) -> Chart:
     named = table.height <= _NAMED_ON_MAP
     largest = min(3000, 120_000 / table.height)
     area = (table["share"] / table["share"].max() * largest).clip(30)
-    names = pl.Series([shortened(name, 28) for name in table["name"]])
+    names = pl.Series([one_line(name, 28) for name in table["name"]])
     radii = area.sqrt().to_numpy() / 2
     reach = np.column_stack([radii + 3, radii + 3]).clip(9)
     if named:  # Room for the name below; a wide character takes more bytes too.

@@ -6,7 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from themery.views.charts import Chart, shortened
+from themery.core.wording import one_line
+from themery.views.charts import Chart
 
 
 def percent(share: float | None) -> str:
@@ -42,7 +43,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     shared.filters.update(
-        percent=percent, cell=cell, svg=_inline_svg, shortened=shortened, commas="{:,}".format
+        percent=percent, cell=cell, svg=_inline_svg, shortened=one_line, commas="{:,}".format
     )
     return shared
 

@@ -12,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from themery.core.errors import SettingError, UnknownError
+from themery.core.wording import counted
 from themery.project.log import described
-from themery.reading.table import counted
 from themery.runtime.monitor import Monitor
 from themery.text.languages import language_name
 from themery.views.templating import environment

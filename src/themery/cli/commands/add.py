@@ -2,7 +2,8 @@
 
 from themery.cli.options import Inputs, ProjectPath, ReadingOptions, Threads, source_of
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note, show, typed
+from themery.cli.terminal import note, show, typed
+from themery.core.wording import counted
 
 
 @command(Section.STEER, 40)

@@ -11,8 +11,9 @@ import typer
 from themery.cli.exploring import By, DateColumn, Period
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note, one_line, show, show_json, show_table, visible
+from themery.cli.terminal import note, show, show_json, show_table, visible
 from themery.core.errors import SettingError
+from themery.core.wording import counted, one_line
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,8 @@ import typer
 
 from themery.cli.options import AsJson, ProjectPath, Threads
 from themery.cli.registry import Section, command
-from themery.cli.terminal import note, one_line, show, show_json, typed
+from themery.cli.terminal import note, show, show_json, typed
+from themery.core.wording import one_line
 
 
 @command(Section.STEER, 20)

@@ -8,8 +8,9 @@ import typer
 
 from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note, show, show_json, show_table, typed
+from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.core.errors import SettingError
+from themery.core.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl

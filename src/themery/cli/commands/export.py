@@ -9,8 +9,9 @@ from themery.cli.exploring import By, DateColumn, Level, Period, Rank
 from themery.cli.options import Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
-from themery.cli.terminal import counted, note
+from themery.cli.terminal import note
 from themery.core.errors import SettingError
+from themery.core.wording import counted
 
 CORPUS = "corpus"
 _CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"

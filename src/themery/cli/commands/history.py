@@ -7,7 +7,8 @@ import typer
 
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import note, one_line, show, show_json, show_table, typed
+from themery.cli.terminal import note, show, show_json, show_table, typed
+from themery.core.wording import one_line
 
 
 @command(Section.STEER, 30)

@@ -9,8 +9,9 @@ from themery.cli.commands.evaluate import ChartPath, check_chart_output, show_nu
 from themery.cli.options import AsJson, Output, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
-from themery.cli.terminal import counted, note, show, show_json, typed
+from themery.cli.terminal import note, show, show_json, typed
 from themery.core.errors import SettingError
+from themery.core.wording import counted
 
 
 @command(Section.READ, 70, "intrusion-sheet")

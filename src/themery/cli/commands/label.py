@@ -10,8 +10,9 @@ from themery.cli.labelling import Dialogue, show_progress
 from themery.cli.options import AsJson, Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
-from themery.cli.terminal import counted, note, show_json, show_table, typed
+from themery.cli.terminal import note, show_json, show_table, typed
 from themery.core.errors import SettingError
+from themery.core.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl

@@ -7,8 +7,9 @@ import typer
 
 from themery.cli.options import Overwrite, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note
+from themery.cli.terminal import note
 from themery.cli.topic_lists import list_topics
+from themery.core.wording import counted
 
 
 @command(Section.START, 80, "import-mallet")

@@ -6,8 +6,9 @@ import typer
 
 from themery.cli.options import ProjectPath, Threads
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note, typed
+from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
+from themery.core.wording import counted
 
 
 @command(Section.STEER, 60)

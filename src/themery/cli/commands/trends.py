@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from themery.cli.exploring import By, ChartFile, DateColumn, Level, Period, Topics, save_chart
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import counted, note, one_line, show, show_json, show_table
+from themery.cli.terminal import note, show, show_json, show_table
+from themery.core.wording import counted, one_line
 
 if TYPE_CHECKING:
     from themery.analysis.shares import Breakdown

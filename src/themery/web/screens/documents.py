@@ -14,8 +14,8 @@ from themery.analysis.searching import search_topics
 from themery.analysis.shares import input_documents
 from themery.analysis.similarity import similar_documents
 from themery.core.arrays import Array
+from themery.core.wording import one_line
 from themery.project.search import search
-from themery.views.charts import shortened
 from themery.views.templating import cell
 from themery.web.desk import Shown
 from themery.web.visits import PROJECT, Paging, Visit, page
@@ -42,7 +42,7 @@ def with_headings(shown: Shown, quotations: Sequence[Quoted]) -> list[Hit]:
         short = [value for value in values if 0 < len(value) <= _LONGEST_VALUE]
         heading = " · ".join(short[:_HEADING_VALUES]) or f"Document {quoted.id}"
         language = None if languages is None else languages[quoted.row]
-        hits.append(Hit(quoted, shortened(heading, 160), language))
+        hits.append(Hit(quoted, one_line(heading, 160), language))
     return hits
 
 

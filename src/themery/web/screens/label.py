@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from themery.analysis.shares import input_documents
 from themery.core.errors import SettingError
-from themery.reading.table import counted
+from themery.core.wording import counted
 from themery.web.jobs import Outcome
 from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.words import top_words
