@@ -44,7 +44,11 @@ class Corpus:
     def __post_init__(self) -> None:
         # Kernels check no bounds, so nothing out of range may get past this point.
         words, offsets = self.words, self.offsets
-        if (words.dtype, words.ndim, offsets.dtype, offsets.ndim) != (np.int32, 1, np.int64, 1):
+        if (
+            words.dtype != np.int32
+            or offsets.dtype != np.int64
+            or {words.ndim, offsets.ndim} != {1}
+        ):
             raise CorpusError("A corpus needs int32 word ids and int64 offsets.")
         if len(offsets) != len(self.documents) + 1 or offsets[0] != 0 or offsets[-1] != len(words):
             raise CorpusError("The corpus's offsets do not match its documents and tokens.")

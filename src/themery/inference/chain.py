@@ -198,7 +198,7 @@ class Chain:
         if np.all(self.routes.route_weights == 1):
             return 0.0
         _, choices = self.in_corpus_order(self.snapshot())
-        taken = self.routes.first_route[self.corpus.words] + (choices if len(choices) else 0)
+        taken: Array = self.routes.first_route[self.corpus.words] + (choices if len(choices) else 0)
         return float(np.log(self.routes.route_weights)[taken].sum())
 
 
@@ -212,12 +212,12 @@ def _check(
     if n_tokens > MAX_TOKENS:
         raise LimitError(f"The corpus has {n_tokens:,} tokens; the limit is {MAX_TOKENS:,}.")
     fits = (
-        (topics.shape, topics.dtype) == ((n_tokens,), np.uint16)
+        (topics.shape, topics.dtype) == ((n_tokens,), np.dtype(np.uint16))
         and not np.any((topics >= n_topics) & (topics != UNASSIGNED))
         and routes.n_words == len(corpus.vocabulary)
         and groups.shape == (len(corpus),)
         and groups.min() >= 0
-        and (free is None or (free.shape, free.dtype) == ((n_tokens,), bool))
+        and (free is None or (free.shape, free.dtype) == ((n_tokens,), np.dtype(bool)))
     )
     if not fits:
         raise SettingError("The topic assignments do not match the corpus.")

@@ -54,6 +54,6 @@ def completion(
     Scoring the very tokens that gave the topics would reward any model with more topics.
     """
     corpus = corpus.with_vocabulary(model.vocabulary)
-    known = model.word_weights.any(axis=0)
+    known = model.word_weights.max(axis=0) > 0
     seen, scored = halves(corpus.keep_tokens(known[corpus.words]), seed)
     return score_tokens(scored, infer(model, seen, n_jobs).doc_topic, model.topic_word)

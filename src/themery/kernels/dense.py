@@ -39,7 +39,7 @@ def sweep_dense(
     shares, lanes = sums[BATCH * stride :], sums[BATCH * stride + BATCH :].view(np.int32)
 
     while start < stop:
-        size = np.int64(tokens.batch_sizes[at(start)])
+        size = int(np.int64(tokens.batch_sizes[at(start)]))
         for member in range(size):
             token = at(start + member)
             old = np.int64(topics[token])

@@ -1,6 +1,6 @@
 """Passes over rows of token ids. An optional array is empty when it is not given."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Pairs(NamedTuple):
     sieve: Array  # True at the `sieve_place` of every pair.
 
 
-def sieve_place(first: Array, second: Array) -> Array:
+def sieve_place(first: Any, second: Any) -> Any:
+    """For two ids, or two arrays of them."""
     return (first * 40503 + second) & ((1 << SIEVE_BITS) - 1)
 
 
@@ -102,7 +103,7 @@ def list_neighbours(rows: Rows, chosen: Array, usable: Array, keys: Array) -> in
 
 
 @inline
-def _pair_at(pairs: Pairs, first: int, rows: Rows, token: int) -> int:
+def _pair_at(pairs: Pairs, first: np.int64, rows: Rows, token: int) -> int:
     """The position among the pairs of `first` and this token, or -1 if it does not follow."""
     second = rows.ids[at(token)]
     if not pairs.sieve[at(_sieve_place(first, second))] or not _follows(rows, token):
@@ -111,7 +112,7 @@ def _pair_at(pairs: Pairs, first: int, rows: Rows, token: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         if pairs.seconds[middle] == second:
-            return middle
+            return int(middle)
         if pairs.seconds[middle] < second:
             low = middle + 1
         else:
@@ -154,7 +155,7 @@ def join(rows: Rows, edges: Pairs, names: Array, out: Rows, sources: Array) -> N
                 edge = _pair_at(edges, node, rows, ahead)
                 if edge < 0:
                     break
-                node, ahead = n_words + edge, ahead + 1
+                node, ahead = np.int64(n_words + edge), ahead + 1
                 if names[edge] >= 0:
                     word, token = names[edge], ahead
             out.ids[at(place)] = word

@@ -136,8 +136,8 @@ class Stream:
         from themery.kernels.tokens import Rows
 
         return Rows(
-            np.require(self.ids, np.int32, "CW"),
-            np.require(self.offsets, np.int64, "CW"),
+            np.require(self.ids, np.int32, ["C", "W"]),
+            np.require(self.offsets, np.int64, ["C", "W"]),
             np.empty(0, bool) if self.follows is None else self.follows,
         )
 
@@ -172,7 +172,7 @@ class Stream:
         from themery.kernels.tokens import tally
 
         table = np.zeros((len(self.words), 3), np.int64)
-        tally(self.rows, np.require(chosen, bool, "CW"), table)
+        tally(self.rows, np.require(chosen, bool, ["C", "W"]), table)
         return table[:, 0].copy(), table[:, 1].copy()
 
     @cached_property
