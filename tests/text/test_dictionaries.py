@@ -46,7 +46,7 @@ def lines(pattern, rows=ROWS):
         ("d.tsv", lines("{1}\t{0}\r").encode("utf-16")),
         ("d.txt", lines("{}\t{}, 甲; 乙").encode()),
         ("d.txt", lines("{} = {}").encode()),
-        ("d.txt.gz", gzip.compress(lines("{}\t{}").encode())),
+        ("d.txt.gz", gzip.compress(lines("{}\t{}").encode(), mtime=0)),
         ("d.csv", ("English,Chinese\n" + lines('"{}","{}"')).encode("utf-8-sig")),
         ("d.csv", ("sep=;\nMy glossary;\n\n" + lines("{};{}")).encode()),
         ("d.csv", ("id,zh,en,note\n" + lines("7,{1},{0} (noun),run")).encode()),
