@@ -89,7 +89,7 @@ def files_in(home):
 )
 def test_an_upload_stays_in_its_folder(client, home, name):
     before = files_in(home)
-    assert put(client, name).status == 400
+    assert put(client, name, batch="new-2").status == 400
     assert put(client, "x", batch=name).status == 400
     assert put(client, "x", project="..").status == 404
     assert files_in(home) == before

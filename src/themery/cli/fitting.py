@@ -15,20 +15,14 @@ if TYPE_CHECKING:
     from themery.core.corpus import Corpus
     from themery.project import Project
 
-# The least that one topic needs before it can be told from noise.
-_DOCUMENTS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
-
 
 def _topics_for(corpus: "Corpus") -> int:
-    supported = min(
-        int((corpus.lengths > 0).sum()) // _DOCUMENTS_EACH,
-        len(corpus.vocabulary) // _WORDS_EACH,
-        len(corpus.words) // _TOKENS_EACH,
-    )
-    if supported >= DEFAULT_TOPICS:
-        return DEFAULT_TOPICS
-    n_topics = max(supported, 2)
-    note(f"There is too little text for {DEFAULT_TOPICS} topics, so {n_topics}. Choose with -k.")
+    from themery.models.settings import USUAL_TOPICS, topics_for
+
+    rows = int((corpus.lengths > 0).sum())
+    n_topics = topics_for(rows, len(corpus.vocabulary), len(corpus.words))
+    if n_topics < USUAL_TOPICS:
+        note(f"There is too little text for {USUAL_TOPICS} topics, so {n_topics}. Choose with -k.")
     return n_topics
 
 

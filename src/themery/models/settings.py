@@ -14,6 +14,10 @@ from themery.core.model import MAX_TOPICS
 # Within these, no product of a count and a prior leaves the range of float32.
 _PRIOR_RANGE = (1e-10, 1e10)
 
+USUAL_TOPICS = 20
+# The least that one topic needs before it can be told from noise.
+_ROWS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
+
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
@@ -38,6 +42,12 @@ def topic_count(value: Any) -> int:
     if count > MAX_TOPICS:
         raise LimitError(f"A model can have at most {MAX_TOPICS:,} topics, not {count:,}.")
     return count
+
+
+def topics_for(rows: int, words: int, tokens: int) -> int:
+    """The number of topics when none is asked for. `rows` are those that have a token."""
+    supported = min(rows // _ROWS_EACH, words // _WORDS_EACH, tokens // _TOKENS_EACH)
+    return min(max(supported, 2), USUAL_TOPICS)
 
 
 def prior(name: str, value: Any, size: int = 1) -> Array:
@@ -74,6 +84,8 @@ def as_json(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, Mapping):
         return {str(key): as_json(item) for key, item in value.items()}
+    if hasattr(value, "columns"):  # Iterating over a frame would give its columns, or their names.
+        return as_json([list(value.columns), *value.to_numpy().tolist()])
     if isinstance(value, Iterable):
         items = sorted(value) if isinstance(value, set | frozenset) else value
         return [as_json(item) for item in items]

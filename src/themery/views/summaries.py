@@ -72,7 +72,10 @@ def summarise_topics(
     sparks: Mapping[int, str] | None = None,
     cautions: Mapping[int, Sequence[Caution]] | None = None,
 ) -> list[TopicSummary]:
-    """Every topic, largest first. `documents` counts those whose main topic it is."""
+    """Every topic, largest first. `documents` counts those whose main topic it is.
+
+    With `n_words` 0 there are no word lists, which take most of the time.
+    """
     mains = np.bincount(model.main_topics + 1, minlength=max(model.topic_ids) + 2)
     summaries = [
         TopicSummary(
@@ -80,7 +83,7 @@ def summarise_topics(
             model.name(topic),
             share,
             int(mains[topic + 1]),
-            word_lists(model, topic, n_words),
+            word_lists(model, topic, n_words) if n_words else [],
             (sparks or {}).get(topic, ""),
             (cautions or {}).get(topic, ()),
         )

@@ -25,6 +25,7 @@ from themery.reading.limits import Limit
 from themery.web import screens
 from themery.web.jobs import Job, Outcome
 from themery.web.problems import Problem
+from themery.web.uploads import NEW
 from themery.web.visits import ACTIONS, PAGES, PROJECT, Action, Page, Site, Visit
 from themery.web.warming import load_libraries
 
@@ -111,6 +112,8 @@ async def _upload(site: Site, request: Request) -> Response:
     visit = Visit(site, request, request.query_params)
     try:
         uploads = site.workspace.uploads(visit.name)
+        if not visit.text("batch").startswith(NEW):
+            visit.require_draft()
         size = int(request.headers.get("content-length", 0))
         await uploads.receive(visit.text("batch"), visit.text("name"), size, request.stream())
     except ClientDisconnect:

@@ -1,7 +1,7 @@
 """An open project, shared by every tab, with what has been worked out about its revision."""
 
 import threading
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -19,7 +19,7 @@ from themery.project import Project, Revision, StaleError
 from themery.project.judging import project_warnings
 from themery.runtime.monitor import Monitor
 from themery.steering.changes import TopicChange
-from themery.views.summaries import TopicSummary
+from themery.views.summaries import TopicSummary, summarise_topics
 
 if TYPE_CHECKING:
     from themery.analysis.choosing import SizeChoice
@@ -89,16 +89,7 @@ class Shown:
     @property
     def topics(self) -> list[TopicSummary]:
         """Largest first. A page ranks the words of only the topics that it shows."""
-
-        def wordless() -> list[TopicSummary]:
-            model = self.model
-            mains = Counter(model.main_topics.tolist())
-            shares = sorted(
-                zip(model.topic_ids, model.shares.tolist(), strict=True), key=lambda t: -t[1]
-            )
-            return [TopicSummary(id, model.name(id), share, mains[id], []) for id, share in shares]
-
-        return self.kept("topics", wordless)
+        return self.kept("topics", lambda: summarise_topics(self.model, n_words=0))
 
     @property
     def offered(self) -> list[str]:

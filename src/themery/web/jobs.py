@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from themery.core.errors import Cancelled
@@ -12,6 +12,8 @@ from themery.runtime.monitor import Monitor
 from themery.web.problems import Problem, reworded
 
 _KEPT = 200
+# Notes that only explain a wait. Any other is said again with the result.
+_PASSING = ("Compiling", "Resuming")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Job(Monitor):
         if isinstance(self.result, Problem):
             return self.result.status, asdict(self.result)
         if self.result is not None:
-            return 200, asdict(self.result)
+            lasting = [note for note in self.notes if not note.startswith(_PASSING)]
+            notes = dict.fromkeys([*map(reworded, self.result.notes), *lasting])
+            return 200, asdict(replace(self.result, notes=tuple(notes)))
         return 202, {
             "job": self.id,
             "title": self.title,

@@ -24,11 +24,16 @@ _FIELDS = {
     "--max-words": "Most words",
     "--by": "Group by",
 }
+# A quoted path, as far as the name that the user knows the file by.
+_UPLOAD = re.compile(
+    r"""(['"])(?:[/\\]|\w:)(?:(?!\1).)*\.themery[/\\]+uploads[/\\]+(?:[\w-]+[/\\]+)?"""
+)
 _STATUSES = {UnknownError: 404, StaleError: 409, BusyError: 503, LimitError: 413}
 
 
 def reworded(message: str) -> str:
-    """The message with each flag that has a field replaced by that field's label."""
+    """The message with fields' labels for flags, and uploads under their own names."""
+    message = _UPLOAD.sub(r"\1", message)
     message = re.sub(r" \(\w+=\w* in Python\)", "", message)
     return re.sub(
         r"--[a-z-]+", lambda m: f"“{_FIELDS[m[0]]}”" if m[0] in _FIELDS else m[0], message

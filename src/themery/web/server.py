@@ -76,6 +76,7 @@ class Workbench:
             self._server.run([self._listener])
         finally:
             self._site.jobs.stop()
+            self._site.workspace.close()
             for path in list(self._site.downloads.values()):
                 shutil.rmtree(path.parent, ignore_errors=True)
             self._listener.close()

@@ -13,14 +13,15 @@ from themery.reading.limits import Limit
 BYTES = Limit(2_000_000_000, "bytes")
 FILES = Limit(200_000, "files")
 
-DOCUMENTS, DICTIONARIES = "documents", "dictionaries"
-_BATCH = re.compile(rf"{DOCUMENTS}|{DICTIONARIES}|new-[0-9a-f]{{1,32}}")
+DOCUMENTS, DICTIONARIES, NEW = "documents", "dictionaries", "new-"
+_BATCH = re.compile(rf"{DOCUMENTS}|{DICTIONARIES}|{NEW}[0-9a-f]{{1,32}}")
 _UNSAFE = re.compile(r"\.{0,2}|.*[\\\x00-\x1f].*", re.DOTALL)
 # Drives, hidden streams, devices, and endings that Windows would drop.
 _UNSAFE_ON_WINDOWS = re.compile(
     r".*:.*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE
 )
 _DEEPEST = 32
+_EXPECTED = ".expected"
 _SUBJECT = "What is uploaded to one project"
 
 
@@ -38,17 +39,36 @@ class Uploads:
     def __init__(self, project: Path) -> None:
         self.folder = project / "uploads"
         self._used: list[int] | None = None
+        self._unclaimed: set[str] = set()
 
     def _batch(self, batch: str) -> Path:
         if not _BATCH.fullmatch(batch):
             raise InputError(f"There is no upload called {batch!r}.")
         return self.folder / batch
 
+    def expect(self, n_files: int) -> None:
+        """Begin the documents. A closed tab must not leave some of them to pass for all."""
+        self._batch(DOCUMENTS).mkdir(parents=True)
+        (self.folder / _EXPECTED).write_text(str(n_files), encoding="ascii")
+
+    def _check_whole(self) -> None:
+        if (record := self.folder / _EXPECTED).is_file():
+            expected = int(record.read_text(encoding="ascii") or 0)
+            arrived = sum(len(files) for _, _, files in os.walk(self._batch(DOCUMENTS)))
+            if arrived < expected:
+                raise InputError(
+                    f"Only {arrived:,} of the {expected:,} files have been copied. If their page "
+                    "was closed, discard this upload and drop them again."
+                )
+            record.unlink(missing_ok=True)
+
     def entries(self, batch: str) -> list[Path]:
         return sorted(self._batch(batch).glob("[!.]*"))
 
     def source(self, batch: str) -> Path:
         """What to read: the one file or folder that was dropped, or else the folder of them all."""
+        if batch == DOCUMENTS:
+            self._check_whole()
         entries = self.entries(batch)
         if not entries:
             raise InputError("No file has been uploaded.")
@@ -58,17 +78,27 @@ class Uploads:
         shutil.rmtree(self._batch(batch), ignore_errors=True)
         self._used = None
 
+    def claim(self, batch: str) -> None:
+        """Keep some new documents, which the project has taken in."""
+        self._unclaimed.discard(batch)
+
+    def remove_unclaimed(self) -> None:
+        for batch in list(self._unclaimed):
+            self.remove(batch)
+
     async def receive(self, batch: str, name: str, size: int, body: AsyncIterator[bytes]) -> None:
         """Keep one file. `size` is what the sender declared, which is checked but not trusted."""
         target = self._batch(batch).joinpath(*_checked_parts(name))
         if not target.resolve().is_relative_to(self.folder.parent.resolve() / self.folder.name):
             raise InputError(f"{name!r} would be written outside its project.")
         if self._used is None:
-            sizes = [path.stat().st_size for path in self.folder.rglob("*") if path.is_file()]
+            sizes = [path.stat().st_size for path in self.folder.glob("*/**/*") if path.is_file()]
             self._used = [len(sizes), sum(sizes)]
         used, written = self._used, 0
         FILES.check(used[0] + 1, _SUBJECT)
         BYTES.check(used[1] + size, _SUBJECT)
+        if batch.startswith(NEW) and not self._batch(batch).exists():
+            self._unclaimed.add(batch)
         target.parent.mkdir(parents=True, exist_ok=True)
         # Half a file must never be taken for the whole, even if the server is killed.
         partial = self.folder / f".{secrets.token_hex(8)}"

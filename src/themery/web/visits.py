@@ -2,25 +2,28 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from themery.core.errors import SettingError, UnknownError
+from themery.core.errors import ProjectError, SettingError, UnknownError
 from themery.core.wording import counted
 from themery.project.log import described
 from themery.runtime.monitor import Monitor
 from themery.text.languages import language_name
 from themery.views.templating import environment
 from themery.web.desk import Desk, Memo, Shown
-from themery.web.jobs import Jobs, Outcome
+from themery.web.jobs import Job, Jobs, Outcome
 from themery.web.problems import reworded
 from themery.web.workspace import Workspace
+
+if TYPE_CHECKING:
+    from themery.project.labels import Labels
 
 PROJECT = "/p/{project}"
 
@@ -86,7 +89,7 @@ class Visit:
         self.monitor = Monitor()
         self._shown: Shown | None = None
 
-    @property
+    @cached_property
     def desk(self) -> Desk:
         return self.site.workspace.desk(self.name)
 
@@ -94,6 +97,22 @@ class Visit:
     def shown(self) -> Shown:
         self._shown = self._shown or self.desk.shown()
         return self._shown
+
+    @property
+    def labels(self) -> "Labels":
+        """Those of the open project, whose classifier is ready, once it has caught up."""
+        self._shown = self.shown
+        return self.desk.project.labels
+
+    @property
+    def running_fit(self) -> Job | None:
+        place = f"{self.base}/fit"
+        return next((job for job in self.site.jobs.running() if job.place == place), None)
+
+    def require_draft(self) -> None:
+        """Refuse to change what a fit has read, as a tab left on the first screen might."""
+        if self.site.workspace.is_fitted(self.name) or self.running_fit:
+            raise ProjectError("These files are in use by a fit, so they stay. Reload the page.")
 
     @property
     def stamp(self) -> str:

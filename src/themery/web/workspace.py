@@ -105,8 +105,13 @@ class Workspace:
         self._uploads.pop(path, None)
         return self._name_of(path)
 
-    def ready_to_fit(self, name: str) -> Path:
-        """Mark the folder as a project's, which a fit that was stopped early leaves undone."""
+    def close(self) -> None:
+        """Delete new documents that were uploaded but never added."""
+        for uploads in list(self._uploads.values()):
+            uploads.remove_unclaimed()
+
+    def mark(self, name: str) -> Path:
+        """Mark the folder as a project's, so that reading a folder above it skips the uploads."""
         path = self.path(name)
         if not (path / LOCK).exists():
             (path / LOCK).touch()

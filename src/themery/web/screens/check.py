@@ -1,6 +1,7 @@
 """Check: scores and warnings, intrusion tests, and the number of topics."""
 
 import shutil
+from typing import Any
 
 from starlette.responses import Response
 
@@ -8,7 +9,7 @@ from themery.core.errors import SettingError
 from themery.project import Project, judging
 from themery.project.intrusion import IntrusionTests
 from themery.web.charts import picture
-from themery.web.desk import Memo
+from themery.web.desk import Memo, Shown
 from themery.web.jobs import Outcome
 from themery.web.screens.steer import typed_words
 from themery.web.visits import PROJECT, Visit, action, page
@@ -114,14 +115,24 @@ def compare_sizes(visit: Visit) -> Outcome:
     return Outcome(f"{choice.best} topics suit these documents best.")
 
 
+def _provenance(shown: Shown) -> dict[str, Any]:
+    """The first fit's inputs, if reading just those would give the documents as they are now."""
+    first, *later = (each for each in shown.history if each.number <= shown.project.revision)
+    grown = any(each.action.get("action") == "add" for each in later)
+    # The new fit has word pairs in place of a dictionary, whose file would pass for documents.
+    linked = shown.project.store.snapshot.at(first.number).model.settings.get("dictionary")
+    if grown or linked or "imported" in first.action:
+        return {}
+    return {name: value for name, value in first.action.items() if name in _PROVENANCE}
+
+
 @action(f"{PROJECT}/refit", "Finding the topics")
 def refit(visit: Visit) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
     from themery.analysis.refitting import estimator_of, resized
 
     shown, workspace, n_topics = visit.shown, visit.site.workspace, visit.number("topics")
-    estimator, first = resized(estimator_of(shown.model), n_topics), shown.history[0].action
-    details = {name: value for name, value in first.items() if name in _PROVENANCE}
+    estimator, details = resized(estimator_of(shown.model), n_topics), _provenance(shown)
     name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:

@@ -1,6 +1,6 @@
 """Label: answer for a few documents, and approve what is predicted for the rest."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from starlette.responses import Response
@@ -8,9 +8,13 @@ from starlette.responses import Response
 from themery.analysis.shares import input_documents
 from themery.core.errors import SettingError
 from themery.core.wording import counted
+from themery.project import StaleError
 from themery.web.jobs import Outcome
 from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.words import top_words
+
+if TYPE_CHECKING:
+    from themery.project.labels import LabelChange
 
 _TITLES, _WORDS, _TOPICS_A_PAGE, _A_PAGE = 20, 20, 10, 20
 _LONGEST_TEXT = 20_000
@@ -20,14 +24,22 @@ def _method(visit: Visit) -> dict[str, Any]:
     return {"method": visit.text("method")} if visit.text("method") else {}
 
 
+def _latest(changes: list["LabelChange"]) -> str:
+    """Names a state of the labels, as a revision names one of the topics."""
+    done = [change.time.isoformat() for change in changes if not change.undone]
+    return f"{len(done)}/{len(changes)}@{''.join(done[-1:])}"
+
+
 def _shared(visit: Visit) -> dict[str, Any]:
     from themery.project.labels import REVIEW_FROM
 
-    labels = visit.desk.project.labels
+    labels = visit.labels
+    changes = labels.history()
     return {
         "shown": visit.shown,
         "progress": labels.progress(),
-        "changes": labels.history(),
+        "changes": changes,
+        "latest": _latest(changes),
         "review_from": REVIEW_FROM,
         "columns": input_documents(visit.shown.corpus).metadata.columns,
     }
@@ -35,7 +47,7 @@ def _shared(visit: Visit) -> dict[str, Any]:
 
 @page(f"{PROJECT}/label", heavy=True)
 def label(visit: Visit) -> Response:
-    labels = visit.desk.project.labels
+    labels = visit.labels
     if (id := visit.text("id")) or not visit.text("audit"):
         current = labels.show(id) if id else labels.suggestion(**_method(visit))
     else:
@@ -45,7 +57,7 @@ def label(visit: Visit) -> Response:
 
 @page(f"{PROJECT}/parts/label-overview", heavy=True)
 def overview(visit: Visit) -> Response:
-    labels, model = visit.desk.project.labels, visit.shown.model
+    labels, model = visit.labels, visit.shown.model
     table = labels.overview(_TITLES, **_method(visit))
     table = table.with_columns(pl.col("text").str.head(300), pl.col("id").cast(pl.String))
     suggested = str(labels.suggest(**_method(visit)))
@@ -69,7 +81,7 @@ def overview(visit: Visit) -> Response:
 
 @page(f"{PROJECT}/review", heavy=True)
 def review(visit: Visit) -> Response:
-    labels = visit.desk.project.labels
+    labels = visit.labels
     name = visit.text("label") or next(iter(labels.names), "")
     table = labels.review(name) if name else pl.DataFrame()
     paging = visit.paging(table.height, _A_PAGE)
@@ -79,8 +91,12 @@ def review(visit: Visit) -> Response:
 
 @action(f"{PROJECT}/labels", "Saving the labels")
 def change_labels(visit: Visit) -> Outcome:
-    visit.desk.shown()  # Catch up, so that documents which were added elsewhere are known.
-    labels, name, document = visit.desk.project.labels, visit.text("label"), visit.text("document")
+    labels, name, document = visit.labels, visit.text("label"), visit.text("document")
+    if visit.text("seen") not in ("", _latest(labels.history())):
+        raise StaleError(
+            "The labels have changed since this page was drawn, so nothing was undone or redone. "
+            "The page now shows them as they are."
+        )
     match visit.text("do"):
         case "assign":
             labels.assign(document, name)

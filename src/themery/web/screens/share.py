@@ -3,6 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -10,6 +11,7 @@ import polars as pl
 from starlette.responses import Response
 
 from themery.core.errors import SettingError
+from themery.project import StaleError
 from themery.views.exports import EXPORTS, ExportOptions
 from themery.views.tables import documents_table
 from themery.views.writing import WRITERS, write_table
@@ -21,7 +23,7 @@ from themery.web.visits import PROJECT, Visit, action, page
 
 @page(f"{PROJECT}/share")
 def share(visit: Visit) -> Response:
-    labelled = bool(visit.desk.project.labels.names)
+    labelled = bool(visit.labels.names)
     values = {"formats": list(WRITERS), "labelled": labelled, "limit": uploads.BYTES.most}
     return visit.render("share.html", shown=visit.shown, **values)
 
@@ -97,19 +99,23 @@ def script(visit: Visit) -> Outcome:
 def new_documents(visit: Visit) -> Outcome:
     """Find their topics, or with `add` bring them into the project, which then keeps the files."""
     uploaded, batch = visit.site.workspace.uploads(visit.name), visit.text("batch")
-    if not batch.startswith("new-"):
+    if not batch.startswith(uploads.NEW):
         raise SettingError("Choose the new documents first.")
-    added = None
+    keep = False
     try:
         source = uploaded.source(batch)
         if visit.text("add"):
             with visit.desk.changing(visit.stamp, visit.monitor) as project:
                 added = project.add(source, base=project.revision, monitor=visit.monitor)
-            return Outcome(str(added), undoable=True)
+                uploaded.claim(batch)
+                keep = True
+            return Outcome(str(added), added.notes, undoable=True)
         inferred = visit.shown.project.infer(source, monitor=visit.monitor)
-        return _offer_table(
-            visit, "new-documents", documents_table(inferred.model, inferred.corpus)
-        )
+        table = documents_table(inferred.model, inferred.corpus)
+        return replace(_offer_table(visit, "new-documents", table), notes=inferred.corpus.notes)
+    except StaleError:
+        keep = True  # The page offers to try again.
+        raise
     finally:
-        if added is None:
+        if not keep:
             uploaded.remove(batch)

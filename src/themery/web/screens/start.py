@@ -7,14 +7,17 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from themery.core.errors import ProjectError, SettingError, ThemeryError
+from themery.core.errors import SettingError, ThemeryError
+from themery.core.wording import counted
 from themery.models.registry import estimator_for
+from themery.models.settings import USUAL_TOPICS, topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
 from themery.reading import read_input
 from themery.text import inspect_input, read
+from themery.text.inspection import Inspection
 from themery.web import uploads
-from themery.web.jobs import Job, Outcome
+from themery.web.jobs import Outcome
 from themery.web.problems import Problem
 from themery.web.screens.steer import typed_words
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
@@ -23,7 +26,6 @@ from themery.web.visits import PROJECT, Visit, action, page
 _PROJECTS_A_PAGE = 12
 _FILE_OPTIONS = ("sheet", "encoding")
 _READING_OPTIONS = ("id", "date", "language_column", "date_format", *_FILE_OPTIONS)
-_USUAL_TOPICS, _DOCUMENTS_EACH = 20, 5
 
 
 @page("/")
@@ -44,9 +46,10 @@ def open_project(visit: Visit) -> Outcome:
 
 
 def _new_project(visit: Visit, wanted: str) -> str:
-    workspace = visit.site.workspace
+    workspace, n_files = visit.site.workspace, visit.number("files", 0)
     name = workspace.reserve(wanted)
-    (workspace.uploads(name).folder / DOCUMENTS).mkdir(parents=True)
+    workspace.uploads(name).expect(n_files)
+    workspace.mark(name)
     return name
 
 
@@ -70,23 +73,16 @@ def sample(visit: Visit) -> Outcome:
     return Outcome(go=f"{site.address_of(name)}/setup?split=paragraphs")
 
 
-def _running_fit(visit: Visit) -> Job | None:
-    return next(
-        (job for job in visit.site.jobs.running() if job.place == f"{visit.base}/fit"), None
-    )
-
-
 @action(f"{PROJECT}/discard", "Discarding the upload")
 def discard(visit: Visit) -> Outcome:
-    workspace = visit.site.workspace
-    if workspace.is_fitted(visit.name) or _running_fit(visit):
-        raise ProjectError("Only an upload that has not been fitted can be discarded here.")
-    shutil.rmtree(workspace.path(visit.name))
+    visit.require_draft()
+    shutil.rmtree(visit.site.workspace.path(visit.name))
     return Outcome(go=f"{visit.site.root}/")
 
 
 @action(f"{PROJECT}/drop-dictionaries", "Removing the dictionary")
 def drop_dictionaries(visit: Visit) -> Outcome:
+    visit.require_draft()
     visit.site.workspace.uploads(visit.name).remove(DICTIONARIES)
     return Outcome()
 
@@ -116,7 +112,7 @@ def _wording(visit: Visit) -> dict[str, Any]:
 def setup(visit: Visit) -> Response:
     if visit.site.workspace.is_fitted(visit.name):
         return RedirectResponse(f"{visit.base}/")
-    return visit.render("setup.html", fit=_running_fit(visit))
+    return visit.render("setup.html", fit=visit.running_fit)
 
 
 def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
@@ -127,6 +123,13 @@ def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
         in_roles = [name for names in documents.columns.values() for name in names]
         return list(dict.fromkeys(in_roles + documents.metadata.columns))
     return []
+
+
+def _usual_topics(found: Inspection | None) -> int:
+    if found is None:
+        return USUAL_TOPICS
+    rows = (found.passages or found.documents) - found.empty
+    return topics_for(rows, found.words, found.tokens)
 
 
 @page(f"{PROJECT}/parts/setup")
@@ -141,14 +144,13 @@ def preview(visit: Visit) -> Response:
         names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
         problem, names = Problem.of(error), _column_names(source, visit.values)
-    rows = (found.passages or found.documents) if found else _USUAL_TOPICS * _DOCUMENTS_EACH
     return visit.render(
         "parts/setup.html",
         found=found,
         problem=problem.message if problem else found and found.problem,
         columns=names,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
-        usual_topics=min(_USUAL_TOPICS, max(2, rows // _DOCUMENTS_EACH)),
+        usual_topics=_usual_topics(found),
         resumable=has_checkpoint(workspace.path(visit.name)),
     )
 
@@ -158,12 +160,12 @@ def fit(visit: Visit) -> Outcome:
     from themery.analysis.choosing import choose_k
 
     workspace, monitor = visit.site.workspace, visit.monitor
+    if workspace.is_fitted(visit.name):
+        return Outcome("These documents had been fitted already.", go=f"{visit.base}/")
     uploaded, kind = workspace.uploads(visit.name), visit.text("kind") or "lda"
     automatic = bool(visit.text("choose_topics"))
-    arguments: dict[str, Any] = {
-        "n_components": _USUAL_TOPICS if automatic else visit.number("topics", _USUAL_TOPICS),
-        "random_state": visit.number("seed", 0),
-    }
+    asked = None if automatic or not visit.text("topics") else visit.number("topics")
+    arguments: dict[str, Any] = {"random_state": visit.number("seed", 0)}
     taken = estimator_for(kind).get_params()
     dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
     extras = {"dictionary": dictionaries, "link": visit.text("link")}
@@ -173,16 +175,22 @@ def fit(visit: Visit) -> Outcome:
     source, reading = uploaded.source(DOCUMENTS), _reading(visit)
     corpus = read(source, **reading, **_wording(visit))
     monitor.advance("Starting", 0, 0)
+    usual = topics_for(int((corpus.lengths > 0).sum()), len(corpus.vocabulary), len(corpus.words))
+    arguments["n_components"] = usual if asked is None else asked
     notes: tuple[str, ...] = ()
     if automatic:
         choice = choose_k(corpus, estimator_for(kind, **arguments), monitor=monitor)
         arguments["n_components"], notes = choice.best, (choice.reason,)
-    Project.create(
-        workspace.ready_to_fit(visit.name),
-        corpus,
-        estimator_for(kind, **arguments),
-        monitor=monitor,
-        inputs=[source, *dictionaries],
-        details={"reading": reading},
-    )
-    return Outcome(f"Found {arguments['n_components']} topics.", notes, go=f"{visit.base}/")
+    try:
+        Project.create(
+            workspace.mark(visit.name),
+            corpus,
+            estimator_for(kind, **arguments),
+            monitor=monitor,
+            inputs=[source, *dictionaries],
+            details={"reading": reading},
+        )
+    finally:
+        workspace.mark(visit.name)  # A fit that is stopped early takes the mark with it.
+    found = counted(arguments["n_components"], "topic")
+    return Outcome(f"Found {found}.", notes, go=f"{visit.base}/")

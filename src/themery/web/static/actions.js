@@ -53,7 +53,9 @@ async function attempt(address, values, options) {
     const beside = form?.isConnected && one(".problem[hidden], .problem[data-said]", form);
     if (error.status === STALE) {
       await redraw();
-      const offer = { label: "Make it now", run: () => act(address, values, { then }) };
+      // Repeated, an Undo would take back the other tab's change instead.
+      const isRepeatable = !address.endsWith("/move") && !values.seen;
+      const offer = isRepeatable && { label: "Make it now", run: () => act(address, values, { then }) };
       tell(error.message, { problem: true, offer });
     } else if (beside && !error.cancelled) {
       Object.assign(beside, { textContent: error.message, hidden: false }).dataset.said = "";
@@ -77,6 +79,9 @@ export function act(address, values = {}, options = {}) {
     });
   return queue;
 }
+
+// The server finishes the action that it has; those queued behind it would be lost.
+addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault());
 
 async function actFor(element, values, form) {
   if (element.dataset.sending || (waiting && element.closest("[data-once]"))) return;
@@ -122,7 +127,8 @@ document.addEventListener("drawn", () => {
     box.dataset.followed = "";
     follow(box.dataset.job, box).then(
       (outcome) => {
-        if (isThePage || !outcome.go) return finish(outcome);
+        // This page's Undo may be that of the labels, or of another project.
+        if (isThePage || !outcome.go) return finish({ ...outcome, undoable: false });
         return tell(outcome.message, { notes: [""], offer: { label: "Open", run: () => location.assign(outcome.go) } });
       },
       (error) => {

@@ -43,7 +43,7 @@ async function uploadNew(files, values) {
 
 const USES = {
   async start(files) {
-    let state = await send(`${root}/new`, { name: files[0][0].split("/")[0] });
+    let state = await send(`${root}/new`, { name: files[0][0].split("/")[0], files: files.length });
     while (state.job) state = await ask(`${root}/jobs/${state.job}`);
     const project = state.go.replace(/\/setup$/, "");
     try {
