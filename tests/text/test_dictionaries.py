@@ -180,3 +180,10 @@ def test_a_file_that_cannot_serve_says_why(tmp_path, content, words):
 def test_what_is_no_dictionary_is_refused(given):
     with pytest.raises(SettingError, match="must be"):
         link_words(given, CORPUS)
+
+
+def test_a_row_may_lack_one_of_three_languages():
+    corpus = Corpus.from_tokens([["dog"], ["hund"], ["chien"]], language=["en", "de", "fr"])
+    pairs = link_words([["dog", None, "chien"], ["dog", "hund", None]], corpus).pairs
+    linked = {frozenset(corpus.vocabulary[word] for word in pair) for pair in pairs.tolist()}
+    assert linked >= {frozenset(["dog", "chien"]), frozenset(["dog", "hund"])}

@@ -12,9 +12,8 @@ from tests.browser import watched_page
 from tests.themed import themed_corpus, themed_frame
 from tests.web.serving import said, serving
 from themery.cli.app import run
-from themery.cli.model_options import DEFAULT_TOPICS
 from themery.edits import RenameTopic
-from themery.models.settings import USUAL_TOPICS
+from themery.models.registry import DEFAULT_TOPICS
 from themery.views.summaries import summarise_topics
 from themery.web.jobs import Job, Outcome
 
@@ -101,7 +100,7 @@ def test_the_usual_number_of_topics_is_the_command_line_s(client, tmp_path):
     client.act("/p/posts/fit", {"topics": ""})
     n_topics = themery.load(path).n_topics
     assert run(["fit", str(source), "-o", str(path), "--overwrite"]) == 0
-    assert themery.load(path).n_topics == n_topics < USUAL_TOPICS == DEFAULT_TOPICS
+    assert themery.load(path).n_topics == n_topics < DEFAULT_TOPICS
     assert f'name="topics" min="1" value="{n_topics}"' in form
     assert source.is_file()
 

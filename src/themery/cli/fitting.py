@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from themery.cli.model_options import AUTO, DEFAULT_TOPICS
+from themery.cli.model_options import AUTO
 from themery.cli.model_options import ModelOptions as ModelOptions
 from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
 from themery.core.wording import counted
+from themery.models.registry import DEFAULT_TOPICS
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 
 
 def _topics_for(corpus: "Corpus") -> int:
-    from themery.models.settings import USUAL_TOPICS, topics_for
+    from themery.models.settings import topics_for
 
     rows = int((corpus.lengths > 0).sum())
     n_topics = topics_for(rows, len(corpus.vocabulary), len(corpus.words))
-    if n_topics < USUAL_TOPICS:
-        note(f"There is too little text for {USUAL_TOPICS} topics, so {n_topics}. Choose with -k.")
+    if n_topics < DEFAULT_TOPICS:
+        note(
+            f"There is too little text for {DEFAULT_TOPICS} topics, so {n_topics}. Choose with -k."
+        )
     return n_topics
 
 

@@ -10,9 +10,8 @@ import typer
 
 from themery.cli.options import Threads
 from themery.core.errors import SettingError
-from themery.models.registry import KINDS, estimator_class
+from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_class
 
-DEFAULT_TOPICS = 20
 AUTO = "auto"
 
 

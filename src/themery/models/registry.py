@@ -8,6 +8,8 @@ from themery.core.errors import SettingError
 if TYPE_CHECKING:
     from themery.models.base import TopicEstimator
 
+DEFAULT_TOPICS = 20
+
 # The name for `--model`: the estimator's module in this package, and its class.
 KINDS = {
     "lda": ("lda", "LDA"),

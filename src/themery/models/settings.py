@@ -10,11 +10,11 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.errors import LimitError, SettingError
 from themery.core.model import MAX_TOPICS
+from themery.models.registry import DEFAULT_TOPICS
 
 # Within these, no product of a count and a prior leaves the range of float32.
 _PRIOR_RANGE = (1e-10, 1e10)
 
-USUAL_TOPICS = 20
 # The least that one topic needs before it can be told from noise.
 _ROWS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
 
@@ -47,7 +47,7 @@ def topic_count(value: Any) -> int:
 def topics_for(rows: int, words: int, tokens: int) -> int:
     """The number of topics when none is asked for. `rows` are those that have a token."""
     supported = min(rows // _ROWS_EACH, words // _WORDS_EACH, tokens // _TOKENS_EACH)
-    return min(max(supported, 2), USUAL_TOPICS)
+    return min(max(supported, 2), DEFAULT_TOPICS)
 
 
 def prior(name: str, value: Any, size: int = 1) -> Array:

@@ -196,6 +196,8 @@ def _tables(given: Any, depth: int = 0) -> Iterator[WordTable]:
 
 
 def _checked(words: list[Any]) -> list[str]:
-    if len(words) < 2 or not all(isinstance(word, str) and word.strip() for word in words):
+    # With three languages or more, a row may have a gap for some.
+    given = [word for word in words if word is not None]
+    if len(given) < 2 or not all(isinstance(word, str) and word.strip() for word in given):
         raise SettingError(f"A pair must be a word and its translation, not {words!r}.")
-    return words
+    return [word or "" for word in words]

@@ -9,8 +9,8 @@ from starlette.responses import RedirectResponse, Response
 
 from themery.core.errors import SettingError, ThemeryError
 from themery.core.wording import counted
-from themery.models.registry import estimator_for
-from themery.models.settings import USUAL_TOPICS, topics_for
+from themery.models.registry import DEFAULT_TOPICS, estimator_for
+from themery.models.settings import topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
 from themery.reading import read_input
@@ -127,7 +127,7 @@ def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
 
 def _usual_topics(found: Inspection | None) -> int:
     if found is None:
-        return USUAL_TOPICS
+        return DEFAULT_TOPICS
     rows = (found.passages or found.documents) - found.empty
     return topics_for(rows, found.words, found.tokens)
 
