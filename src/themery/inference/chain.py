@@ -87,7 +87,8 @@ class Chain:
         if free is None:  # Every token is in `_tokens`, so this copy can go.
             self._topics = np.broadcast_to(np.uint16(0), self._topics.shape)
         self._alpha = aligned_zeros(width)
-        self._scratch = [aligned_zeros(dense.scratch_size(width)) for _ in range(grid.blocks)]
+        room = max(dense.scratch_size(width), runs.scratch_size(width))
+        self._scratch = [aligned_zeros(room) for _ in range(grid.blocks)]
         self._diagonals = [
             [self._calls(*cell) for cell in grid.diagonal(shift)] for shift in range(grid.blocks)
         ]
