@@ -1,0 +1,145 @@
+"""Arrays and columns that stay on disk, in pieces, until and as far as they are needed."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections import UserDict
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+
+Record = TypeVar("Record")
+
+
+class Deferred(ABC):
+    """The rows of a NumPy array, a Polars series or a Polars frame. Any thread may read them.
+
+    Attributes:
+        starts: Piece `n` has the rows from `starts[n]` up to `starts[n + 1]`. There is one or more.
+        loaded: All the rows, once `whole` has been asked for them.
+    """
+
+    def __init__(self, starts: Array) -> None:
+        self.starts = starts
+        self.loaded: Any = None
+        self._loading = threading.Lock()
+
+    @abstractmethod
+    def piece(self, number: int) -> Any:
+        """Read one piece."""
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the rows themselves, since it may not see the files."""
+        return _same, (self.whole(),)
+
+    def pieces(self) -> Iterator[Any]:
+        return map(self.piece, range(len(self.starts) - 1))
+
+    def whole(self) -> Any:
+        """All the rows, which are then kept."""
+        with self._loading:
+            if self.loaded is None:
+                self.loaded = self._load()
+            return self.loaded
+
+    def _load(self) -> Any:
+        return joined(list(self.pieces()))
+
+    def __getitem__(self, rows: slice | Array) -> Any:
+        """A stretch of rows, or those at some positions from 0 up. No other piece is read."""
+        if self.loaded is not None:
+            return self.loaded[rows]
+        if isinstance(rows, slice) and rows.step in (None, 1):
+            return self._stretch(*rows.indices(len(self))[:2])
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        if not len(rows):
+            return self._stretch(0, 0)
+        if rows.min() < 0 or rows.max() >= len(self):
+            raise IndexError(f"There are only {len(self):,} rows.")
+        order = np.argsort(rows, kind="stable")
+        ordered = rows[order].astype(np.int64, copy=False)
+        cuts = np.searchsorted(ordered, self.starts)
+        found = [
+            _detached(self.piece(n)[ordered[cuts[n] : cuts[n + 1]] - self.starts[n]])
+            for n in np.flatnonzero(np.diff(cuts)).tolist()
+        ]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return joined(found)[places]
+
+    def _stretch(self, start: int, stop: int) -> Any:
+        first = min(int(np.searchsorted(self.starts, start, "right")), len(self.starts) - 1) - 1
+        end = max(int(np.searchsorted(self.starts, stop)), first + 1)
+        found = joined([self.piece(number) for number in range(first, end)])
+        return found[start - int(self.starts[first]) :][: max(stop - start, 0)]
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _detached(rows: Any) -> Any:
+    """Strings chosen from a column keep all of that column alive, until they are copied."""
+    if isinstance(rows, pl.Series):
+        return _detached(rows.to_frame()).to_series()
+    if isinstance(rows, pl.DataFrame):
+        return rows.with_columns(pl.col(pl.String) + "", pl.col(pl.Binary) + b"")
+    return rows
+
+
+def joined(pieces: list[Any]) -> Any:
+    """Arrays, series or frames, end to end."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else pl.concat(pieces)
+
+
+def whole(value: Any) -> Any:
+    return value.whole() if isinstance(value, Deferred) else value
+
+
+class _Field:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, record: object, owner: type) -> Any:
+        return self if record is None else whole(held(record, self._name))
+
+    def __set__(self, record: object, value: Any) -> None:
+        vars(record)[self._name] = value
+
+
+def deferrable(*names: str) -> Callable[[type[Record]], type[Record]]:
+    """Let these fields of a dataclass be given as `Deferred`. Reading one gives all its rows."""
+
+    def decorate(kind: type[Record]) -> type[Record]:
+        for name in names:
+            setattr(kind, name, _Field(name))
+        return kind
+
+    return decorate
+
+
+def held(record: object, name: str) -> Any:
+    """A field as it was given, which may be `Deferred`. `len` and `[rows]` work on it anyhow."""
+    return vars(record)[name]
+
+
+def replaced(record: Record, **changes: Any) -> Record:
+    """`dataclasses.replace`, without loading the fields that are deferred."""
+    kept = {field.name: held(record, field.name) for field in fields(record)}  # type: ignore[arg-type]
+    return type(record)(**(kept | changes))
+
+
+class DeferredValues(UserDict[str, Any]):
+    """A dict that loads a `Deferred` value when it is looked up. `data` has them as given."""
+
+    def __getitem__(self, key: str) -> Any:
+        return whole(self.data[key])
