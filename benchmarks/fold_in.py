@@ -12,7 +12,7 @@ import themery
 from benchmarks.harness import Bench, Table
 from benchmarks.peers.samplers import tomotopy_model
 from themery.inference.completion import halves, score_tokens
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 
 TOPICS, THREADS = 50, 2
 _MOST_DOCUMENTS = 10_000

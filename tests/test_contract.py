@@ -38,7 +38,7 @@ def fitted(request, tmp_path_factory):
 
 def test_it_is_public_and_records_its_settings(fitted):
     estimator, _, project = fitted
-    assert getattr(themery, KINDS[project.model.kind][1]) is type(estimator)
+    assert getattr(themery, KINDS[project.model.kind].estimator) is type(estimator)
     assert json.loads(json.dumps(project.model.settings))["n_components"] == N_TOPICS
 
 

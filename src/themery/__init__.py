@@ -14,12 +14,21 @@ if TYPE_CHECKING:
     from themery.core.model import TopicModel as TopicModel
     from themery.core.vocabulary import Vocabulary as Vocabulary
     from themery.models.anchor_words import AnchorWords as AnchorWords
+    from themery.models.correlated import CorrelatedTopics as CorrelatedTopics
+    from themery.models.dynamic import DynamicTopics as DynamicTopics
+    from themery.models.images import ImageTopics as ImageTopics
     from themery.models.lda import LDA as LDA
+    from themery.models.lsi import LSI as LSI
+    from themery.models.mixture import MixtureOfUnigrams as MixtureOfUnigrams
     from themery.models.multilingual_anchors import MultilingualAnchors as MultilingualAnchors
     from themery.models.multilingual_lda import MultilingualLDA as MultilingualLDA
+    from themery.models.shlda import SupervisedHierarchicalLDA as SupervisedHierarchicalLDA
+    from themery.models.streaming import StreamingLDA as StreamingLDA
+    from themery.models.supervised import SupervisedLDA as SupervisedLDA
     from themery.project import Project as Project
     from themery.store import load as load
     from themery.text import read as read
+    from themery.text.pictures import read_pictures as read_pictures
 
 # Each name loads on first use, so that `themery --help` starts without Numba or scikit-learn.
 _HOMES = {
@@ -30,7 +39,8 @@ _HOMES = {
     "choose_k": "analysis.choosing",
     "load": "store",
     "read": "text",
-    **{name: f"models.{module}" for module, name in KINDS.values()},
+    "read_pictures": "text.pictures",
+    **{kind.estimator: f"models.{kind.module}" for kind in KINDS.values()},
 }
 
 __all__ = ["ThemeryError"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from themery.core.model import TopicModel
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 
 
 def model_of(corpus, word_weights, alpha=0.1, topic_ids=None, **parts):

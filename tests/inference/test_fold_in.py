@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import ThemeryError, TopicModel
 from themery.inference.completion import completion, halves
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 
 
 def model_of(topic_word, alpha):

@@ -9,7 +9,7 @@ from tests.planted import disjoint_topics, drawn_from
 from themery import AnchorWords, MultilingualAnchors, Project, ThemeryError, edits
 from themery.cli import run
 from themery.inference.anchor_sets import anchor_words
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 from themery.project.pairs import change_pairs
 from themery.steering.anchored_polish import polish
 from themery.steering.applying import apply_edit

@@ -12,7 +12,7 @@ from themery.core.errors import EditError, SettingError
 from themery.core.vocabulary import Vocabulary
 from themery.inference.constraints import Promise
 from themery.inference.draft import Draft
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 from themery.inference.promises import keep_promises
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

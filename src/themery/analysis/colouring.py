@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from themery.analysis.faults import check_same_documents
-from themery.core.arrays import Array
+from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import UnknownError
@@ -85,7 +85,7 @@ def _spelt_out(corpus: Corpus, row: int) -> Located:
 def likeliest_topics(model: TopicModel, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
     distinct, inverse = np.unique(words, return_inverse=True)
-    mix = model.doc_mix(np.array([row]))[0]
+    mix = model.doc_weights[row] if model.signed else model.doc_mix(np.array([row]))[0]
     best = np.empty(len(distinct), np.int64)
     for first in range(0, len(distinct), _WORDS_AT_ONCE):
         block = slice(first, first + _WORDS_AT_ONCE)
@@ -128,8 +128,8 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     pieces = [piece for piece in (*pieces, (text[done:], None)) if piece[0]]
 
     weights = model.doc_weights[rows].sum(axis=0, dtype=np.float64)
-    whole_mix = (weights + model.doc_prior) * model.doc_mix(rows).any(axis=0)
-    shares = whole_mix / whole_mix.sum()
+    joined = model.with_documents(weights[None], model.doc_lengths[rows].sum(keepdims=True))
+    shares = normalise_rows(joined.doc_mix() * model.doc_mix(rows).any(axis=0))[0]
     present = np.isin(ids, [topic for _, topic in pieces if topic is not None]) | (weights >= 1)
     order = [place for place in np.argsort(-shares, kind="stable") if present[place]]
     mix = {int(ids[place]): float(shares[place]) for place in order}

@@ -98,7 +98,7 @@ def quote_rows(
         tokens = tokens[leading] if leading.any() else tokens
         # The root lets a topic's leading words count most, but not for everything.
         worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
-        share = float(model.doc_topic[row, place])
+        share = float(model.proportions(np.array([row]))[0, place])
         pieces = quote(located, tokens, worth, topic)
         quoted.append(Quoted(corpus.ids[row], row, topic, share, pieces))
     return quoted

@@ -143,7 +143,7 @@ def topic_items(
         lengths = lengths * codes.eq_missing(language).to_numpy()
     rows = np.flatnonzero(lengths >= np.clip(lengths.max(), 1, _ENOUGH_TOKENS))
     for row in rng.permutation(rows)[:n].tolist():
-        shares = model.doc_topic[row]
+        shares = model.proportions(np.array([row]))[0]
         ranked = np.argsort(-shares, kind="stable")
         lower = ranked[max(_TOPICS_SHOWN, len(ranked) // 2) :]
         lower = lower[used[lower]] if used[lower].any() else lower

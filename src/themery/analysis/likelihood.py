@@ -67,6 +67,7 @@ def left_to_right(
         resample: Redraw the earlier tokens at each step: slower, and much less biased.
         product: Average each particle's whole product: unbiased, but noisy on long documents.
     """
+    model.require_probabilities("held-out likelihood")
     whole_number("The number of particles", particles)
     if resample and product:
         raise SettingError("The product form holds only without resampling. Choose one.")
@@ -142,6 +143,7 @@ def held_out(
     With no `test`, a tenth of the corpus is set aside and the rest is fitted again with the
     model's settings, which costs one fit.
     """
+    model.require_probabilities("held-out likelihood")
     one_of("The method", method, METHODS)
     check_same_documents(model, corpus)
     if test is None:

@@ -48,7 +48,7 @@ def ranked_word_ids(
     weight = _USUAL_WEIGHTS[by] if weight is None else weight
     if not 0 <= weight <= 1:
         raise SettingError(f"The weight of frequency must be from 0 to 1, not {weight}.")
-    if by == "probability" or (by, weight) == ("relevance", 1):
+    if by == "probability" or (by, weight) == ("relevance", 1) or model.signed:
         return model.top_word_ids(topic, n, language)
     ids = model.vocabulary.of_language(language)
     probabilities, counts = model.topic_word[model.position(topic), ids], model.word_counts[ids]

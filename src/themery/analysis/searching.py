@@ -207,7 +207,7 @@ def search_documents(
         if shown == NO_TOPIC:
             documents.append(Quoted(corpus.ids[row], row, None, None, pieces))
         else:
-            share = float(model.doc_topic[row, model.position(shown)])
+            share = float(model.proportions(np.array([row]))[0, model.position(shown)])
             documents.append(Quoted(corpus.ids[row], row, shown, share, pieces))
     return Found(total, documents)
 
@@ -227,7 +227,7 @@ def search_topics(model: TopicModel, query: str, n: int = 5) -> pl.DataFrame:
             _pattern(" ".join(each).replace("_", " "), term.prefix) for each in term.spellings
         ]
         ids = words.str.contains_any(patterns).arg_true().to_numpy()
-        uses = np.abs(model.topic_word[:, ids]).sum(axis=1) * model.shares
+        uses = model.word_shares[:, ids].sum(axis=1) * model.shares
         scores += uses / max(uses.sum(), 1e-300) / len(terms)
     for topic, name in model.names.items():
         if topic in model.topic_ids and query.strip('"* ').casefold() in name.casefold():

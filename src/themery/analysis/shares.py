@@ -123,7 +123,7 @@ class Breakdown:
             )
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
         rows = self._rows[self._sets == keys.index(wanted)]
-        shares = self._model.doc_topic[rows, self._model.position(topic)]
+        shares = self._model.proportions(rows)[:, self._model.position(topic)]
         columns = {"id": self._ids.gather(rows), "share": shares}
         table = pl.DataFrame(columns | {"contribution": shares / max(len(rows), 1)})
         return table.sort("share", descending=True, maintain_order=True)
@@ -143,7 +143,7 @@ def break_down(
     check_same_documents(model, corpus)
     model = model.rolled_up(corpus.parents)
     rows, sets = (array[model.doc_lengths[members[0]] > 0] for array in members)
-    shares = model.doc_topic[rows]
+    shares = model.proportions(rows)
     estimates = mean_intervals(shares, sets, labels.height, level)
     places = np.repeat(np.arange(model.n_topics), labels.height)
     names = pl.Series([model.name(topic) for topic in model.topic_ids])

@@ -41,6 +41,16 @@ def nearest_rows(
     return rows[order], distances[order]
 
 
+def _nearest_in_direction(model: TopicModel, row: int, n: int) -> tuple[Array, Array]:
+    """For signed scores: half the distance between unit vectors, which also runs from 0 to 1."""
+    norms = np.linalg.norm(model.doc_weights, axis=1)
+    cosines = model.doc_weights @ model.doc_weights[row] / np.maximum(norms * norms[row], 1e-30)
+    cosines[(norms == 0) | (np.arange(len(norms)) == row)] = -np.inf
+    rows = largest(cosines, n)
+    rows = rows[np.isfinite(cosines[rows])]
+    return rows, np.sqrt(np.maximum(1 - cosines[rows], 0) / 2, dtype=np.float64)
+
+
 def similar_documents(
     model: TopicModel, corpus: Corpus, document: DocumentId, n: int = 10
 ) -> pl.DataFrame:
@@ -56,13 +66,16 @@ def similar_documents(
         model, ids = model.rolled_up(corpus.parents), corpus.parents.documents.ids
     if model.doc_lengths[row] == 0:
         raise CorpusError(f"Document {document!r} has no known word, so nothing is like it.")
-    rows, distances = nearest_rows(model, model.doc_mix(np.array([row]))[0], n, row)
+    if model.signed:
+        rows, distances = _nearest_in_direction(model, row, n)
+    else:
+        rows, distances = nearest_rows(model, model.doc_mix(np.array([row]))[0], n, row)
     return pl.DataFrame({"id": ids.gather(rows), "distance": distances})
 
 
 def related_topics(model: TopicModel, n: int = 3) -> dict[int, list[tuple[int, float]]]:
     """For each topic, the `n` others with the most similar words, and their distances."""
-    distances = hellinger(model.topic_word, model.topic_word)
+    distances = hellinger(model.word_shares, model.word_shares)
     np.fill_diagonal(distances, np.inf)
     ids, n = model.topic_ids, min(n, model.n_topics - 1)
     return {
@@ -74,7 +87,7 @@ def related_topics(model: TopicModel, n: int = 3) -> dict[int, list[tuple[int, f
 def topic_map(model: TopicModel) -> pl.DataFrame:
     """A place for each topic, near those with similar words. At most the 300 largest are placed."""
     places = np.sort(largest(model.shares, MAPPED_TOPICS))
-    points = lay_out(model.topic_word[places])
+    points = lay_out(model.word_shares[places])
     topics = [model.topic_ids[place] for place in places]
     names = [model.name(topic) for topic in topics]
     return pl.DataFrame(
@@ -115,10 +128,10 @@ def compare_models(left: TopicModel, right: TopicModel, n_words: int = 10) -> pl
         raise CorpusError("These models have no word in common, so their topics cannot be matched.")
     shared = ids >= 0
     # Each side's unshared weight goes to a column where the other has none.
-    ours = np.pad(left.topic_word, ((0, 0), (0, 1)))
+    ours = np.pad(left.word_shares, ((0, 0), (0, 1)))
     theirs = np.zeros((right.n_topics, ours.shape[1]))
-    np.add.at(theirs.T, ids[shared], right.topic_word.T[shared])
-    theirs[:, -1] = right.topic_word[:, ~shared].sum(axis=1)
+    np.add.at(theirs.T, ids[shared], right.word_shares.T[shared])
+    theirs[:, -1] = right.word_shares[:, ~shared].sum(axis=1)
     lefts, rights, distances = match_topics(ours, theirs)
     order = np.argsort(distances, kind="stable")
     pairs = pl.DataFrame({"left": lefts[order], "right": rights[order]})

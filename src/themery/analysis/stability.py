@@ -94,7 +94,7 @@ def compare_fits(model: TopicModel, others: Sequence[TopicModel]) -> Stability:
     distances, jaccards = np.ones((2, len(others), model.n_topics))
     jaccards[:] = 0
     for run, other in enumerate(others):
-        matches = match_topics(model.topic_word, other.topic_word)
+        matches = match_topics(model.word_shares, other.word_shares)
         for ours, theirs, distance in zip(*matches, strict=True):
             left = set(model.top_word_ids(model.topic_ids[ours]))
             right = set(other.top_word_ids(other.topic_ids[theirs]))
@@ -124,7 +124,7 @@ def stability(
     monitor: Monitor | None = None,
 ) -> Stability:
     """Fit the corpus again with this many other seeds, and compare. It costs as many fits."""
-    from themery.inference.fold_in import infer
+    from themery.inference.inferring import infer
     from themery.models.settings import whole_number
 
     check_same_documents(model, corpus)

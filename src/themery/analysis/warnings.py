@@ -45,6 +45,8 @@ def topic_warnings(
     """
     faults.check_same_documents(model, corpus)
     warnings: dict[int, list[TopicWarning]] = {topic: [] for topic in model.topic_ids}
+    if model.signed:  # Axes are meant to mix themes and share words.
+        return warnings
     for topic, code, reason, evidence in _findings(model, corpus, stability):
         title = TITLES[code].capitalize()
         warnings[topic].append(TopicWarning(code, f"{title}: {reason}.", evidence))

@@ -44,6 +44,14 @@ def _languages(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help, rich_help_panel="Several languages")
 
 
+def _columns(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Models that use a column")
+
+
+def _pictures(help: str) -> Any:
+    return typer.Option(min=1, metavar="N", help=help, rich_help_panel="Pictures")
+
+
 @dataclass(frozen=True)
 class ModelOptions:
     topics: Annotated[
@@ -69,6 +77,21 @@ class ModelOptions:
         Sets("random_state"),
     ] = 0
     threads: Annotated[Threads, Sets("n_jobs")] = None
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Share the work among this Dask scheduler's workers."),
+        Sets("cluster"),
+    ] = None
+    learning_method: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For LDA: gibbs, or variational batch or online."),
+        Sets("learning_method"),
+    ] = None
+    passes: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The most passes of a fit that does not sample."),
+        Sets("max_iter"),
+    ] = None
     sweeps: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Run exactly this many. Left out, until converged."),
@@ -132,6 +155,33 @@ class ModelOptions:
         _languages("NAME", "polylingual, joint, tree or mcta. Left out, to suit what you gave."),
         Sets("method"),
     ] = None
+    covariate: Annotated[
+        list[str] | None,
+        _columns("COL", "A column that may change the topics' shares. Repeatable."),
+        Sets("covariates"),
+    ] = None
+    response: Annotated[
+        str | None, _columns("COL", "The number or class to predict."), Sets("response")
+    ] = None
+    time: Annotated[
+        str | None,
+        _columns("COL", "The dates or years over which topics drift. Left out, the date column."),
+        Sets("time"),
+    ] = None
+    period: Annotated[
+        str | None,
+        _columns("NAME", "The step by which topics drift, such as month, year or decade."),
+        Sets("period"),
+    ] = None
+    visual_words: Annotated[
+        int | None, _pictures("The kinds of patch to tell apart."), Sets("n_visual_words")
+    ] = None
+    picture_size: Annotated[
+        int | None, _pictures("The long side, in pixels, to scale to."), Sets("picture_size")
+    ] = None
+    patch_size: Annotated[
+        int | None, _pictures("The side of a patch, in pixels."), Sets("patch_size")
+    ] = None
 
     def _given(self) -> Iterator[tuple[str, str, Any]]:
         """The flag, the estimator's argument and its value, for each flag that was given."""
@@ -149,12 +199,10 @@ class ModelOptions:
         """The kind that was named; else the first that takes every flag given."""
         if self.model is not None and not self._refused_by(self.model):
             return self.model
-        # With a dictionary alone, the sampled model is the safer: anchors do badly on short texts.
-        order = dict.fromkeys(["lda", "multilingual", *KINDS])
-        suitable = next((kind for kind in order if not self._refused_by(kind)), None)
+        suitable = next((kind for kind in KINDS if not self._refused_by(kind)), None)
         if self.model is None and suitable:
             return suitable
-        named = self.model or min(order, key=lambda kind: len(self._refused_by(kind)))
+        named = self.model or min(KINDS, key=lambda kind: len(self._refused_by(kind)))
         advice = f"Try --model {suitable}." if suitable else "No model takes all of these flags."
         flags = " or ".join(self._refused_by(named))
         raise SettingError(f"The {named} model does not take {flags}. {advice}")

@@ -31,7 +31,10 @@ def _rows(model: "TopicModel", n_words: int) -> _Rows:
     rows: _Rows = []
     for topic, share in zip(model.topic_ids, model.shares, strict=True):
         name = f"{model.names[topic]}: " if topic in model.names else ""
-        rows.append((str(topic), f"{share:.1%}", name + ", ".join(model.top_words(topic, n_words))))
+        words = ", ".join(model.top_words(topic, n_words))
+        if model.signed and (opposite := model.opposite_words(topic, n_words // 2)):
+            words = f"+ {', '.join(model.top_words(topic, n_words // 2))}  - {', '.join(opposite)}"
+        rows.append((str(topic), f"{share:.1%}", name + words))
     return rows
 
 

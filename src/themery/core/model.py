@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from themery.core.arrays import Array, largest, normalise_rows
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
 from themery.core.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from themery.core.corpus import Corpus
 
 # What only some kinds of model have: named values, each a NumPy array or a JSON value.
 Part = dict[str, Any]
@@ -26,6 +29,8 @@ class TopicModel:
     """Topics, and the documents' shares of them. It never changes: an edit makes a new one.
 
     Weights are held unnormalised, so that an edit which touches few tokens changes few numbers.
+    Those of a `signed` model are loadings, and scores times `doc_lengths`. What needs shares reads
+    `word_shares`, `proportions` or `doc_mix`, which are never negative.
 
     Attributes:
         vocabulary: The words, in the order of `topic_word`'s columns.
@@ -63,6 +68,16 @@ class TopicModel:
         if [array.shape for array in arrays] != expected or len(set(self.topic_ids)) < topics:
             raise SettingError("The model's weights do not match its topics, words and documents.")
 
+    @classmethod
+    def without_proportions(
+        cls, corpus: "Corpus", word_weights: Array, doc_prior: Array, parts: dict[str, Part]
+    ) -> "TopicModel":
+        """The topics of a new fit, before its documents' shares of them are found."""
+        topic_ids = list(range(len(word_weights)))
+        nothing = np.broadcast_to(np.float32(0), (len(corpus), len(topic_ids)))
+        arrays = word_weights, nothing, doc_prior, corpus.lengths, corpus.word_counts
+        return cls(corpus.vocabulary, topic_ids, *arrays, kind="", parts=parts)
+
     def __repr__(self) -> str:
         return (
             f"<TopicModel ({self.kind}) of {self.n_topics} topics, {len(self.vocabulary):,} words, "
@@ -85,11 +100,28 @@ class TopicModel:
             raise UnknownError(f"There is no topic {topic!r}. The topics are {known}.")
         return self.topic_ids.index(topic)
 
+    @property
+    def signed(self) -> bool:
+        """Whether the topics are axes, with loadings and scores in place of probabilities."""
+        return "loadings" in self.parts
+
+    def require_probabilities(self, needed_by: str) -> None:
+        if self.signed:
+            raise SettingError(
+                f"This {self.kind} model has signed loadings and no probabilities, so it has no "
+                f"{needed_by}."
+            )
+
     @cached_property
     def topic_word(self) -> Array:
-        """Topics by words: p(word | topic). With a `languages` part, within each language."""
+        """Topics by words: p(word | topic), within each language. If `signed`, the loadings."""
+        return self.word_weights.astype(np.float64) if self.signed else self.word_shares
+
+    @cached_property
+    def word_shares(self) -> Array:
+        """`topic_word`; or, if `signed`, its squares, which sum to 1 as well."""
         if "languages" not in self.parts:
-            return normalise_rows(self.word_weights)
+            return normalise_rows(self.word_weights**2 if self.signed else self.word_weights)
         shares = np.zeros(self.word_weights.shape)
         for ids in self.vocabulary.by_language.values():
             shares[:, ids] = normalise_rows(self.word_weights[:, ids])
@@ -97,8 +129,17 @@ class TopicModel:
 
     @cached_property
     def doc_topic(self) -> Array:
-        """Documents by topics: p(topic | document). An empty document has the prior's mean."""
-        return normalise_rows(self.doc_mix())
+        """Documents by topics: p(topic | document). An empty document has the prior's mean.
+
+        If `signed`, the scores.
+        """
+        if self.signed:
+            return np.asarray(self.doc_weights / np.maximum(self.doc_lengths, 1)[:, None], float)
+        return self.proportions()
+
+    def proportions(self, rows: Array | slice = slice(None)) -> Array:
+        """These rows of `doc_topic`; or, if `signed`, each topic's part of the squared scores."""
+        return normalise_rows(self.doc_mix(rows))
 
     @property
     def document_bans(self) -> list[tuple[int, int]]:
@@ -107,7 +148,9 @@ class TopicModel:
         return [(topic, row) for topic, row in bans]
 
     def doc_mix(self, rows: Array | slice = slice(None)) -> Array:
-        """These rows of `doc_topic`, unnormalised. Not even α is left where there is a ban."""
+        """`proportions`, unnormalised. Not even α is left where there is a ban."""
+        if self.signed:
+            return np.square(self.doc_weights[rows], dtype=np.float64)
         mix: Array = self.doc_weights[rows] + self.doc_prior
         if bans := self.document_bans:
             chosen = np.arange(len(self.doc_lengths))[rows]
@@ -121,14 +164,14 @@ class TopicModel:
         """The id of each document's largest topic; `NO_TOPIC` when it has no known word."""
         # A large prior alone must not win a very short document: its words must back the topic.
         backed = 2 * self.doc_weights >= self.doc_weights.max(axis=1, keepdims=True)
-        best = np.argmax(np.where(backed, self.doc_topic, -1), axis=1)
+        best = np.argmax(np.where(backed | self.signed, self.doc_mix(), -1), axis=1)
         return np.where(self.doc_lengths > 0, np.array(self.topic_ids)[best], NO_TOPIC)
 
     @cached_property
     def shares(self) -> Array:
         """Each topic's mean proportion over the documents that have a known word."""
         has_words = self.doc_lengths > 0
-        shares: Array = self.doc_topic.sum(axis=0, where=has_words[:, None])
+        shares: Array = self.proportions().sum(axis=0, where=has_words[:, None])
         return shares / max(1, int(has_words.sum()))
 
     def top_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
@@ -142,6 +185,13 @@ class TopicModel:
         """A topic's likeliest words, best first."""
         return [self.vocabulary[word] for word in self.top_word_ids(topic, n, language).tolist()]
 
+    def opposite_words(self, topic: int, n: int = 10) -> list[str]:
+        """The words at the negative end of a `signed` model's topic, the furthest first."""
+        weights = -self.word_weights[self.position(topic)]
+        # Rounding leaves specks below zero even where no word truly is.
+        least = 1e-3 * np.abs(weights).max()
+        return [self.vocabulary[word] for word in largest(weights, n) if weights[word] > least]
+
     def name(self, topic: int) -> str:
         """The name that the user gave the topic, or else three words that set it apart."""
         if self.names.get(topic):
@@ -150,7 +200,8 @@ class TopicModel:
         codes = self.parts.get("languages", {}).get("codes", [None])
         ids = self.top_word_ids(topic, 30, "en" if "en" in codes else codes[0])
         weights = self.word_weights[self.position(topic), ids]
-        relevance = weights / np.maximum(self.word_counts[ids], 1) ** 0.4  # At λ = 0.6.
+        rarity = 0 if self.signed else 0.4  # λ = 0.6. Loadings allow for rarity already.
+        relevance = weights / np.maximum(self.word_counts[ids], 1) ** rarity
         chosen: list[str] = []
         for word in ids[largest(relevance, len(ids))].tolist():
             text = self.vocabulary[word].replace("_", " ")

@@ -45,14 +45,6 @@ def in_blocks(
             monitor.advance(stage, min(first + step, len(blocks)), len(blocks))
 
 
-def orthonormal(block: Array) -> Array:
-    """A basis of the columns' span, from their Gram matrix: far quicker than a QR factorisation."""
-    block = block.astype(np.float64)
-    sizes, directions = np.linalg.eigh(block.T @ block)
-    kept = sizes > 1e-13 * sizes[-1]
-    return np.asarray(block @ (directions[:, kept] / np.sqrt(sizes[kept])), np.float32)
-
-
 class Space:
     """The contexts of one language's words. A subclass multiplies by Q.
 

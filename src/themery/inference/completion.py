@@ -8,7 +8,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer, own_method
 
 _TOKENS_AT_ONCE = 8192
 
@@ -53,7 +53,12 @@ def completion(
 
     Scoring the very tokens that gave the topics would reward any model with more topics.
     """
+    model.require_probabilities("held-out likelihood")
     corpus = corpus.with_vocabulary(model.vocabulary)
     known = model.word_weights.max(axis=0) > 0
     seen, scored = halves(corpus.keep_tokens(known[corpus.words]), seed)
-    return score_tokens(scored, infer(model, seen, n_jobs).doc_topic, model.topic_word)
+    inferred = infer(model, seen, n_jobs)
+    if score_documents := own_method(model, "score_documents"):
+        score: HeldOut = score_documents(inferred, scored)
+        return score
+    return score_tokens(scored, inferred.doc_topic, model.topic_word)

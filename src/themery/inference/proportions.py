@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

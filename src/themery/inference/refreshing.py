@@ -11,7 +11,7 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.model import TopicModel
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 
 # A document keeps its numbers unless more than this share of it would move. Folding in is hardly
 # more precise, and rows that stay as they are cost nothing to save.

@@ -7,6 +7,7 @@ from scipy.sparse import csr_matrix
 
 from themery.core.arrays import Array
 from themery.core.vocabulary import Vocabulary
+from themery.inference.subspaces import leading_subspace
 
 STEM_LENGTH = 5
 RARITY_POWER = 2.0
@@ -49,17 +50,12 @@ def _translations(stems: csr_matrix, pairs: Array) -> csr_matrix:
 
 
 def _leading_directions(matrix: csr_matrix, count: int) -> Array:
-    """Right singular vectors, by subspace iteration. scikit-learn takes longer to import."""
+    """Right singular vectors. scikit-learn takes longer to import."""
     rng = np.random.default_rng(0)
     if matrix.shape[0] > _MOST_DECOMPOSED:
         matrix = matrix[np.sort(rng.choice(matrix.shape[0], _MOST_DECOMPOSED, replace=False))]
-    basis = rng.standard_normal((matrix.shape[1], count + 10), np.float32)
-    for _ in range(4):
-        basis = matrix.T @ (matrix @ basis)
-        sizes, turns = np.linalg.eigh(basis.T.astype(float) @ basis)
-        real = sizes > sizes[-1] * 1e-10
-        basis = basis @ (turns[:, real] / np.sqrt(sizes[real])).astype(np.float32)
-    return np.ascontiguousarray(basis[:, ::-1][:, :count])
+    basis = leading_subspace(lambda z: matrix.T @ (matrix @ z), matrix.shape[1], count, 4, rng)
+    return np.ascontiguousarray(basis[:, :count])
 
 
 def _weighed(terms: csr_matrix, rarities: Array, translations: csr_matrix | None) -> csr_matrix:

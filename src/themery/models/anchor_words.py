@@ -51,6 +51,7 @@ class AnchorWords(TopicEstimator):
         doc_topic_prior: α for each topic, which smooths the documents' proportions.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
+        cluster: A Dask client or address, for `transform`.
 
     Example:
         >>> tokens = [["cat", "dog"], ["tax", "law"], ["dog", "cat", "cat"], ["law", "tax", "tax"]]
@@ -73,6 +74,7 @@ class AnchorWords(TopicEstimator):
         doc_topic_prior: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        cluster: Any = None,
     ) -> None:
         self.n_components = n_components
         self.anchors = anchors
@@ -83,6 +85,7 @@ class AnchorWords(TopicEstimator):
         self.doc_topic_prior = doc_topic_prior
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.cluster = cluster
 
     @property
     def anchors_(self) -> list[list[str]]:

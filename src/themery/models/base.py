@@ -17,12 +17,19 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, ThemeryError
 from themery.core.model import TopicModel
 from themery.inference.completion import completion
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 from themery.kernels.jit import announcing_compilation
 from themery.models.settings import as_json, seed_from, topic_count
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.linked import mixed_language_note
+
+# Where a fit runs never changes its result.
+_WHERE = ("n_jobs", "cluster")
+_ON_ONE_MACHINE = (
+    "This kind of fit runs on one machine, so it runs here. The cluster takes the fits that use "
+    "the shared Gibbs sampler, and new documents for every model."
+)
 
 
 class NotFittedError(ThemeryError, exceptions.NotFittedError):  # type: ignore[misc]
@@ -40,9 +47,14 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     n_components: int
     random_state: Any
     n_jobs: int | None
+    cluster: Any = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         raise NotImplementedError
+
+    @property
+    def _fits_on_cluster(self) -> bool:
+        return False
 
     def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
         """Find the topics, which are then in `model_`. `monitor` receives the progress."""
@@ -56,11 +68,17 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             mixed = None if hasattr(self, "dictionary") else mixed_language_note(corpus)
             if mixed and unattended:
                 warnings.warn(mixed, stacklevel=2)
+            if self.cluster is not None and not self._fits_on_cluster:
+                (warnings.warn if unattended else monitor.note)(_ON_ONE_MACHINE)
             model = self._fit(corpus, seed, workers, monitor)
-        settings = as_json({**self.get_params(), "random_state": seed})
-        del settings["n_jobs"]  # It never changes the result.
-        self.model_ = replace(model, kind=self.kind, settings=settings, recipe=corpus.recipe)
+        self._keep(model, corpus, seed)
         return self
+
+    def _keep(self, model: TopicModel, corpus: Corpus, seed: int) -> None:
+        """Make this the fitted model, with a record of how it was made."""
+        arguments = {**self.get_params(deep=False), "random_state": seed}
+        settings = as_json({name: arguments[name] for name in arguments if name not in _WHERE})
+        self.model_ = replace(model, kind=self.kind, settings=settings, recipe=corpus.recipe)
 
     def transform(self, X: Any) -> Array:
         """Documents by topics: each one's proportions. Unknown words are skipped."""

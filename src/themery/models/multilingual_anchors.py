@@ -58,6 +58,7 @@ class MultilingualAnchors(AnchorWords):
         doc_topic_prior: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        cluster: Any = None,
     ) -> None:
         super().__init__(
             n_components,
@@ -69,6 +70,7 @@ class MultilingualAnchors(AnchorWords):
             doc_topic_prior=doc_topic_prior,
             random_state=random_state,
             n_jobs=n_jobs,
+            cluster=cluster,
         )
         self.dictionary = dictionary
         self.remove_pairs = remove_pairs

@@ -1,7 +1,7 @@
 """Every kind of model, by name. Listing them loads none of them."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from themery.core.errors import SettingError
 
@@ -10,20 +10,53 @@ if TYPE_CHECKING:
 
 DEFAULT_TOPICS = 20
 
-# The name for `--model`: the estimator's module in this package, and its class.
+
+class Kind(NamedTuple):
+    """The estimator's module in this package and its class; and how the workbench offers it."""
+
+    module: str
+    estimator: str
+    title: str
+    about: str
+
+
+# By the name for `--model`.
+# fmt: off
 KINDS = {
-    "lda": ("lda", "LDA"),
-    "anchors": ("anchor_words", "AnchorWords"),
-    "multilingual-anchors": ("multilingual_anchors", "MultilingualAnchors"),
-    "multilingual": ("multilingual_lda", "MultilingualLDA"),
+    "lda": Kind("lda", "LDA", "Standard",
+                "The best start. It takes every kind of edit."),
+    "anchors": Kind("anchor_words", "AnchorWords", "Anchor words",
+                    "You define each topic by a few words."),
+    "multilingual": Kind("multilingual_lda", "MultilingualLDA", "Across languages",
+                         "Each topic is shared by all the languages."),
+    "multilingual-anchors": Kind("multilingual_anchors", "MultilingualAnchors",
+                                 "Anchors across languages",
+                                 "Anchor words, with the languages side by side."),
+    "mixture": Kind("mixture", "MixtureOfUnigrams", "One topic each",
+                    "For very short texts, such as titles and survey answers."),
+    "correlated": Kind("correlated", "CorrelatedTopics", "Correlated",
+                       "Which topics go together, and how a column changes their shares."),
+    "dynamic": Kind("dynamic", "DynamicTopics", "Over time",
+                    "How each topic’s wording changes from period to period."),
+    "supervised": Kind("supervised", "SupervisedLDA", "Supervised",
+                       "Topics that predict a rating or a class."),
+    "shlda": Kind("shlda", "SupervisedHierarchicalLDA", "Issues and framings",
+                  "A tree of issues, and how each side frames them."),
+    "streaming": Kind("streaming", "StreamingLDA", "Streaming",
+                      "For documents that keep coming, with new words."),
+    "lsi": Kind("lsi", "LSI", "Latent semantic indexing",
+                "Axes of contrast between words. A baseline."),
+    "images": Kind("images", "ImageTopics", "Pictures",
+                   "Visual themes in pictures, and words for new ones."),
 }
+# fmt: on
 
 
 def estimator_class(kind: str) -> type["TopicEstimator"]:
     if kind not in KINDS:
         raise SettingError(f"There is no model called {kind!r}. Choose from {', '.join(KINDS)}.")
-    module, name = KINDS[kind]
-    found: type[TopicEstimator] = getattr(import_module(f"themery.models.{module}"), name)
+    module = import_module(f"themery.models.{KINDS[kind].module}")
+    found: type[TopicEstimator] = getattr(module, KINDS[kind].estimator)
     return found
 
 

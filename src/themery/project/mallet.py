@@ -17,7 +17,7 @@ from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.inference.fold_in import infer
+from themery.inference.inferring import infer
 from themery.models.settings import prior, topic_count
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project

@@ -12,6 +12,7 @@ from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.inference.chain import UNASSIGNED
 from themery.inference.draft import Draft
+from themery.inference.inferring import infer
 from themery.inference.refreshing import refreshed
 from themery.inference.translations import routes_for
 from themery.kernels.jit import announcing_compilation
@@ -30,6 +31,9 @@ from themery.text.recipe import Recipe
 _SWEEPS = 60
 # As in a fit, a rarer language is read as the main one.
 _STRAY_SHARE = 0.01
+_TOPICS_STAY = (
+    "This kind of model keeps its topics and words. Fit again to learn from the new text."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +62,9 @@ def add_documents(
 ) -> Added:
     """Read `source` as the corpus was read, and fit it in. Neither argument is altered."""
     monitor = monitor or Monitor()
-    new = read_like(source, model.recipe, model.vocabulary, grow=True, **reading_options)
+    # Other kinds of model keep arrays of their own for each word.
+    grow = bool(model.parts.keys() & {"assignments", "anchors"})
+    new = read_like(source, model.recipe, model.vocabulary, grow=grow, **reading_options)
     if not len(new.words):
         raise CorpusError(
             "The new documents have no word that the model can use, so nothing was added. "
@@ -69,11 +75,14 @@ def add_documents(
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         if "assignments" in model.parts:
             grown = _sampled(model, corpus, whole, workers, monitor)
-        else:
+        elif grow:
             grown = _folded_in(model, whole, workers)
+        else:
+            grown = _with_rows(model, infer(model, new, workers.count, monitor), whole)
     count = len(np.unique(new.parents.rows)) if new.parents and whole.parents else len(new)
     words = list(whole.vocabulary[len(model.vocabulary) :])
-    return Added(grown, whole, count, range(len(corpus), len(whole)), words, new.notes)
+    notes = new.notes if grow else (*new.notes, _TOPICS_STAY)
+    return Added(grown, whole, count, range(len(corpus), len(whole)), words, notes)
 
 
 def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
@@ -94,6 +103,12 @@ def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
             "was added. Fit a new project to all the documents or, to read these as "
             f"{language_name(known[0])}, give --language {known[0]}."
         )
+
+
+def _with_rows(model: TopicModel, new: TopicModel, whole: Corpus) -> TopicModel:
+    weights = np.concatenate([model.doc_weights, new.doc_weights])
+    lengths = np.concatenate([model.doc_lengths, new.doc_lengths])
+    return replace(model.with_documents(weights, lengths), word_counts=whole.word_counts)
 
 
 def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:

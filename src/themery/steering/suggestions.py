@@ -31,6 +31,8 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
     """The clearest faults first. No topic is in two suggestions, so they can be made in turn."""
     faults.check_same_documents(model, corpus)
     offered, chosen = offered_edits(model), []
+    if model.signed:
+        return []
     used: set[object] = set()
     for found in sorted(_candidates(model, corpus), key=lambda found: -found.score):
         values = vars(found.edit)

@@ -14,6 +14,7 @@ _HOMES = {
         "words_chart",
     ),
     "notebook": ("document_html",),
+    "panels.pictures": ("picture_sheet",),
     "pyldavis": ("pyldavis_arguments",),
     "report": ("write_report",),
     "tables": ("documents_table", "topics_table", "words_table"),

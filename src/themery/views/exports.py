@@ -10,7 +10,9 @@ from themery.analysis.faults import stopped_words
 from themery.analysis.grouping import groups
 from themery.analysis.periods import trends
 from themery.core.corpus import Corpus
+from themery.core.errors import SettingError
 from themery.project import Project
+from themery.views.panels import tables_of
 from themery.views.tables import documents_table, topics_table, words_table
 
 
@@ -25,6 +27,9 @@ class ExportOptions:
     date: str | None = None
     period: str | None = None
     level: float = 0.95
+
+
+Export = Callable[[Project, ExportOptions], pl.DataFrame]
 
 
 def edited_corpus(project: Project) -> Corpus:
@@ -52,7 +57,7 @@ def _groups(project: Project, options: ExportOptions) -> pl.DataFrame:
 
 
 # A line here gives `themery export` a new table, in every format.
-EXPORTS: dict[str, Callable[[Project, ExportOptions], pl.DataFrame]] = {
+EXPORTS: dict[str, Export] = {
     "documents": _documents,
     "passages": lambda project, options: _documents(project, options, passages=True),
     "topics": lambda project, options: topics_table(project.model, options.n_words or 10),
@@ -61,3 +66,14 @@ EXPORTS: dict[str, Callable[[Project, ExportOptions], pl.DataFrame]] = {
     "groups": _groups,
     "labels": lambda project, options: project.labels.table(with_text=options.with_text),
 }
+
+
+def export_named(project: Project, name: str) -> Export:
+    """One of `EXPORTS`, or a table that only this project's kind of model has."""
+    if name in EXPORTS:
+        return EXPORTS[name]
+    own = tables_of(project.model)
+    if name not in own:
+        names = ", ".join([*EXPORTS, *own])
+        raise SettingError(f"There is no export {name!r}. This model has {names} and corpus.")
+    return lambda project, _: own[name](project.model, project.corpus)

@@ -16,6 +16,7 @@ from themery.project import Project, Revision
 from themery.steering.edits import WHOLE_NUMBERS, kind_of
 from themery.text.languages import language_name
 from themery.text.recipe import Recipe
+from themery.views.panels import offered
 
 _WITHHELD = "(withheld)"
 # Settings whose strings come from a short list of ours. Any other might be private.
@@ -129,6 +130,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
         f"The model ({model.kind}) was fitted with {maker}"
         + ("." if seed is None else f", from random seed {seed}.")
     )
+    yield from (method(model) for method in offered(model, "method"))
     fit = model.parts.get("fit", {})
     if "sweeps" in fit:
         ending = "had converged" if fit.get("converged") else "was not shown to have converged"

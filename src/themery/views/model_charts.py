@@ -40,12 +40,12 @@ def _labels(model: TopicModel, topics: pl.Series, most: int = 44) -> pl.Series:
     return topics.replace_strict(labels, default="", return_dtype=pl.String)
 
 
-def _bars(labels: pl.Series, values: pl.Series, title: str) -> Any:
+def _bars(labels: pl.Series, values: pl.Series, title: str, axis: Any = _SHARE) -> Any:
     _check_size(len(labels))
     return (
         alt.Chart(pl.DataFrame({"label": labels, "value": values}), width=460, height=_ROW)
         .mark_bar(cornerRadiusEnd=2, height=14)
-        .encode(alt.X("value:Q", title=title, axis=_SHARE), alt.Y("label:N", title=None, sort=None))
+        .encode(alt.X("value:Q", title=title, axis=axis), alt.Y("label:N", title=None, sort=None))
     )
 
 
@@ -64,7 +64,10 @@ def words_chart(
     labels = _UNSEEN + table["word"]
     if "language" in table.columns:
         labels += " (" + table["language"] + ")"
-    bars = _bars(labels, table["probability"], "Share of the topic's words")
+    if model.signed:
+        bars = _bars(labels, table["loading"], "Loading", alt.Axis(format=".2f"))
+    else:
+        bars = _bars(labels, table["probability"], "Share of the topic's words")
     return Chart(f"Words of topic {topic_label(model, topic)}", bars, table)
 
 

@@ -6,6 +6,7 @@ from themery.analysis.colouring import ColouredDocument
 from themery.core.arrays import largest
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.views.panels import View, panels_of
 from themery.views.summaries import summarise_topics
 from themery.views.templating import render
 
@@ -14,10 +15,9 @@ _DOCUMENTS_SHOWN = 5
 
 
 def model_html(model: TopicModel) -> str:
-    """The largest topics, with their shares and words."""
-    return render(
-        "notebook/model.html", model=model, topics=summarise_topics(model)[:_TOPICS_SHOWN]
-    )
+    """The largest topics, with their shares and words, and what else the model has to show."""
+    topics = summarise_topics(model)[:_TOPICS_SHOWN]
+    return render("notebook/model.html", model=model, topics=topics, panels=panels_of(View(model)))
 
 
 def corpus_html(corpus: Corpus) -> str:

@@ -15,6 +15,7 @@ def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
 
     pyLDAvis numbers topics by position, so an id that an edit retired is held by an empty topic.
     """
+    model.require_probabilities("pyLDAvis view")
     used = model.doc_lengths > 0
     seen = np.flatnonzero((model.word_counts > 0) & ~stopped_words(model))
     slots = max(model.topic_ids) + 1

@@ -25,6 +25,7 @@ from themery.text.recipe import Recipe
 from themery.views.charts import Chart
 from themery.views.methods import describe_methods
 from themery.views.model_charts import group_chart, map_chart, trend_chart
+from themery.views.panels import View, panels_of
 from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
 from themery.views.templating import render
 
@@ -135,9 +136,11 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
     order = [topic.id for topic in topics]
     quotations, related = _quotations(project, options), related_topics(model)
+    view = View(model, corpus, options.with_text, "#topic-{}")
     details: dict[int, dict[str, Any]] = {
         topic: {
             "distinctive": word_lists(model, topic, 8, "frex"),
+            "panels": panels_of(view, topic),
             "quotations": quotations[topic],
             "trend": trend and trend_chart(model, trend, [topic], width=720),
             "groups": [(grouped, leading_groups(grouped, topic)) for grouped in groupings],
@@ -161,6 +164,7 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         document_languages=corpus.documents.languages,
         topics=topics,
         details=details,
+        panels=panels_of(view),
         map=map_chart(model) if model.n_topics > 2 else None,
         trend=trend,
         grids=[(grouped, _grid(project, grouped, order)) for grouped in groupings],

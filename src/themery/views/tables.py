@@ -13,6 +13,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import NO_TOPIC, TopicModel
+from themery.inference.inferring import own_method
 
 
 def with_metadata(table: pl.DataFrame, metadata: pl.DataFrame) -> pl.DataFrame:
@@ -46,6 +47,8 @@ def documents_table(
 
     With `passages`, one row for each passage, which names its `document` and its `start` there.
     """
+    own_columns = own_method(model, "document_columns")
+    own = own_columns(model, corpus, passages).to_dict() if own_columns else {}
     model, documents = rows_of(model, corpus, passages)
     columns = {
         "id": documents.ids,
@@ -54,6 +57,7 @@ def documents_table(
     }
     for place, topic in enumerate(model.topic_ids):
         columns[f"topic_{topic}"] = pl.Series(model.doc_topic[:, place])
+    columns |= own
     if passages and corpus.parents is not None:
         columns["document"] = corpus.parents.documents.ids.gather(corpus.parents.rows)
         columns["start"] = pl.Series(corpus.parents.starts, dtype=pl.Int64)
@@ -91,7 +95,7 @@ def words_table(
     weight: float | None = None,
     topics: Sequence[int] | None = None,
 ) -> pl.DataFrame:
-    """The leading words of each topic, one to a row, with p(word | topic).
+    """The leading words of each topic, one to a row, with p(word | topic) or the loading.
 
     `by` and `weight` are those of `ranked_words`. A multilingual model has a list per language.
     """
@@ -104,7 +108,7 @@ def words_table(
         "topic": pl.Series(np.array(model.topic_ids)[places]),
         "rank": pl.Series(np.concatenate([np.arange(len(words)) + 1 for words in chosen])),
         "word": pl.Series(model.vocabulary.words, dtype=pl.String).gather(ids),
-        "probability": pl.Series(model.topic_word[places, ids]),
+        "loading" if model.signed else "probability": pl.Series(model.topic_word[places, ids]),
         "corpus_count": pl.Series(model.word_counts[ids]),
     }
     if model.vocabulary.languages is not None:

@@ -1,5 +1,6 @@
 """The Jinja templates and styles that the report, notebooks and the workbench share."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -33,6 +34,14 @@ def _inline_svg(chart: Chart) -> Markup:
 
 
 @cache
+def shared_styles() -> Markup:
+    """The styles of the macros and of every panel."""
+    templates = environment()
+    names = templates.list_templates(filter_func=re.compile(r"panels/.*\.css$").match)
+    return Markup("\n".join(render(name) for name in ("components.css", *names)))
+
+
+@cache
 def environment() -> Environment:
     """Everything is escaped. To add templates, call `overlay` on this with another loader."""
     shared = Environment(
@@ -45,6 +54,7 @@ def environment() -> Environment:
     shared.filters.update(
         percent=percent, cell=cell, svg=_inline_svg, shortened=one_line, commas="{:,}".format
     )
+    shared.globals["shared_styles"] = shared_styles
     return shared
 
 

@@ -19,9 +19,9 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from themery import views
 from themery.core.errors import SettingError, ThemeryError, UnknownError
 from themery.reading.limits import Limit
+from themery.views.templating import shared_styles
 from themery.web import screens
 from themery.web.jobs import Job, Outcome
 from themery.web.problems import Problem
@@ -131,7 +131,7 @@ def _download(site: Site, request: Request) -> Response:
 
 
 def _shared_styles(request: Request) -> Response:
-    return FileResponse(Path(views.__file__).parent / "templates" / "components.css", headers=_KEEP)
+    return Response(shared_styles(), headers=_KEEP, media_type="text/css")
 
 
 def build_app(site: Site) -> Starlette:

@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from themery.analysis.shares import input_documents
 from themery.text.languages import UNKNOWN
 from themery.text.recipe import Recipe
+from themery.views.panels import offered
 from themery.views.summaries import TopicSummary, spark_path, word_lists
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
@@ -29,7 +30,9 @@ def _facts(visit: Visit) -> dict[str, object]:
     corpus = visit.shown.corpus
     codes = visit.shown.kept("languages", lambda: list(Recipe.from_json(corpus.recipe).scripts))
     languages = [code for code in codes if code != UNKNOWN]
-    return {"n_documents": len(input_documents(corpus)), "languages": languages}
+    structured = bool(offered(visit.shown.model, "overview"))
+    n_documents = len(input_documents(corpus))
+    return {"n_documents": n_documents, "languages": languages, "structured": structured}
 
 
 @page(f"{PROJECT}/")
@@ -38,7 +41,7 @@ def overview(visit: Visit) -> Response:
         return RedirectResponse(f"{visit.base}/setup")
     topics, paging = _listed(visit)
     topics = [replace(each, word_lists=word_lists(visit.shown.model, each.id)) for each in topics]
-    return visit.render("overview.html", topics=topics, paging=paging, **_facts(visit))
+    return visit.render("overview.html", tab="", topics=topics, paging=paging, **_facts(visit))
 
 
 @page(f"{PROJECT}/parts/sparks", heavy=True)
@@ -55,7 +58,12 @@ def badges(visit: Visit) -> Response:
 
 @page(f"{PROJECT}/map")
 def topic_map(visit: Visit) -> Response:
-    return visit.render("overview.html", topics=None, **_facts(visit))
+    return visit.render("overview.html", tab="map", topics=None, **_facts(visit))
+
+
+@page(f"{PROJECT}/structure")
+def structure(visit: Visit) -> Response:
+    return visit.render("overview.html", tab="structure", topics=None, **_facts(visit))
 
 
 @page(f"{PROJECT}/parts/map", heavy=True)

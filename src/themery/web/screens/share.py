@@ -12,12 +12,14 @@ from starlette.responses import Response
 
 from themery.core.errors import SettingError
 from themery.project import StaleError
-from themery.views.exports import EXPORTS, ExportOptions
+from themery.views.exports import ExportOptions, export_named
+from themery.views.panels import tables_of
 from themery.views.tables import documents_table
 from themery.views.writing import WRITERS, write_table
 from themery.web import uploads
 from themery.web.charts import chart_of
 from themery.web.jobs import Outcome
+from themery.web.screens.structure import panel_chart
 from themery.web.visits import PROJECT, Visit, action, page
 
 
@@ -25,7 +27,8 @@ from themery.web.visits import PROJECT, Visit, action, page
 def share(visit: Visit) -> Response:
     labelled = bool(visit.labels.names)
     values = {"formats": list(WRITERS), "labelled": labelled, "limit": uploads.BYTES.most}
-    return visit.render("share.html", shown=visit.shown, **values)
+    own_tables = list(tables_of(visit.shown.model))
+    return visit.render("share.html", shown=visit.shown, own_tables=own_tables, **values)
 
 
 def _offer(visit: Visit, name: str, write: Callable[[Path], object]) -> Outcome:
@@ -66,20 +69,21 @@ def report(visit: Visit) -> Outcome:
 
 @action(f"{PROJECT}/table", "Writing the table")
 def table(visit: Visit) -> Outcome:
-    if (name := visit.text("table")) not in EXPORTS:
-        raise SettingError(f"There is no table {name!r}.")
+    name = visit.text("table")
     options = ExportOptions(with_text=bool(visit.text("with_text")), by=visit.text("by") or None)
     project = visit.shown.project
     # The open project's labels have their classifier ready.
     source = visit.desk.project if name == "labels" else project
-    return _offer_table(visit, name, EXPORTS[name](source, options))
+    return _offer_table(visit, name, export_named(source, name)(source, options))
 
 
 @action(f"{PROJECT}/chart", "Drawing the chart")
 def chart(visit: Visit) -> Outcome:
-    name, ending = visit.text("chart"), _ending(visit, ".png", ".svg")
+    name, ending = visit.text("panel") or visit.text("chart"), _ending(visit, ".png", ".svg")
     topic = visit.topic() if visit.text("topic") else None
-    if name == "size" and (choice := visit.desk.size_choice):
+    if visit.text("panel"):
+        drawn = panel_chart(visit, name, topic)
+    elif name == "size" and (choice := visit.desk.size_choice):
         from themery.views.judging_charts import size_chart
 
         drawn = size_chart(choice)

@@ -9,6 +9,7 @@ from themery.analysis.evidence import best_documents
 from themery.analysis.periods import PERIODS, date_column
 from themery.analysis.shares import input_documents
 from themery.analysis.similarity import related_topics
+from themery.views.panels import offered
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
 from themery.web.screens.documents import with_headings
@@ -42,6 +43,7 @@ def topic_page(visit: Visit) -> Response:
         topic=shown.topics[place],
         place=place,
         hits=with_headings(shown, quoted),
+        has_panels=bool(offered(shown.model, "of_topic")),
         periods=PERIODS,
         columns=[name for name in columns if name != date_column(shown.corpus)],
         by=visit.text("by") or next(iter(shown.group_columns), ""),

@@ -1,0 +1,98 @@
+"""The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000): one topic a document."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from themery.core.arrays import Array, normalise_rows
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.inference.anchor_space import in_blocks
+from themery.kernels.lanes import aligned_zeros, padded
+from themery.kernels.mixture import sweep_documents
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+STARTING_SWEEPS = 30
+# The first sweep's temperature, for each token of a document. It falls to 1 for the document.
+_FIRST_HEAT = 0.25
+_ROWS_AT_ONCE = 4096
+# With this much prior, a document is all its own words, and an empty one has the topics' sizes.
+PRIOR_SUM = 1e-6
+
+
+def responsibilities(counts: "csr_matrix", log_words: Array, sizes: Array) -> tuple[Array, float]:
+    """p(topic | document), and the documents' log likelihood. `log_words` is words by topics."""
+    joint = counts @ log_words + np.log(sizes / sizes.sum())
+    peaks = joint.max(axis=1, keepdims=True)
+    np.exp(np.subtract(joint, peaks, out=joint), out=joint)
+    sums = joint.sum(axis=1, keepdims=True)
+    joint /= sums
+    return joint, float((peaks + np.log(sums)).sum())
+
+
+@dataclass
+class Mixture:
+    """One run of EM. `word_weights` is words by topics; it and `sizes` include their priors."""
+
+    counts: "csr_matrix"
+    beta: float
+    word_weights: Array = field(init=False)
+    sizes: Array = field(init=False)
+    trace: list[float] = field(default_factory=list)
+
+    def maximise(self, chances: Array) -> None:
+        self.word_weights = self.counts.T @ chances + self.beta
+        self.sizes = 1 + chances.sum(axis=0)
+
+    def step(self) -> None:
+        """Record the log posterior, which never falls, and improve on it."""
+        log_words = np.log(self.word_weights / self.word_weights.sum(axis=0))
+        chances, likelihood = responsibilities(self.counts, log_words, self.sizes)
+        priors = np.log(self.sizes / self.sizes.sum()).sum() + self.beta * log_words.sum()
+        self.trace.append(likelihood + float(priors))
+        self.maximise(chances)
+
+    def has_converged(self, tolerance: float) -> bool:
+        trace = self.trace
+        return len(trace) > 1 and abs(trace[-1] - trace[-2]) < tolerance * abs(trace[-1])
+
+
+class Start:
+    """Topics for EM to begin from. On its own EM sticks, since each document favours its own."""
+
+    def __init__(self, counts: "csr_matrix", n_topics: int, beta: float, seed: list[int]) -> None:
+        rng, (n_documents, n_words) = np.random.default_rng(seed), counts.shape
+        lengths, width = np.asarray(counts.sum(axis=1), np.int64).ravel(), padded(n_topics)
+        self._documents = (counts.indptr, counts.indices, counts.data, lengths, float(beta))
+        self._rng, self.topics = rng, np.full(n_documents, -1, np.int32)
+        logs = aligned_zeros(n_words * width)
+        logs[:] = np.log(beta)
+        sizes = np.zeros((2, n_topics), np.int64)
+        table = np.zeros((n_words, width), np.int64)
+        self._state = (self.topics, *sizes, table, logs, aligned_zeros(width))
+
+    def sweep(self, number: int) -> None:
+        heat = _FIRST_HEAT * max(0, 1 - 1.25 * number / STARTING_SWEEPS) if number else 1e9
+        stream = self._rng.integers(2**64, dtype=np.uint64)
+        sweep_documents(*self._documents, float(heat), stream, *self._state)
+
+
+def infer_documents(
+    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+) -> tuple[Array, Array]:
+    """Each document's tokens, shared out by the chance that each topic is its only one."""
+    counts = corpus.counts
+    log_words = np.ascontiguousarray(np.log(normalise_rows(model.word_weights)).T)
+    weights = np.zeros((len(corpus), model.n_topics), np.float32)
+
+    def weigh(block: slice) -> None:
+        chances, _ = responsibilities(counts[block], log_words, model.doc_prior)
+        weights[block] = chances * corpus.lengths[block, None]
+
+    in_blocks(weigh, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Finding each document's topic")
+    return weights, corpus.lengths

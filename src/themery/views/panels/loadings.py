@@ -1,0 +1,55 @@
+"""LSI's components, each an axis with words at both ends."""
+
+import polars as pl
+from markupsafe import Markup
+
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.views.panels.panel import Panel, View
+from themery.views.templating import render
+
+_SHOWN = 50
+
+
+def axes_table(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8) -> pl.DataFrame:
+    """Each component's share of all the documents' squared length, and the words at its ends."""
+    part, words = model.parts["loadings"], pl.List(pl.String)
+    columns = {
+        "topic": model.topic_ids,
+        "singular_value": part["singular_values"],
+        "explained": part["explained"],
+        "positive": [model.top_words(topic, n_words) for topic in model.topic_ids],
+        "negative": [model.opposite_words(topic, n_words) for topic in model.topic_ids],
+    }
+    return pl.DataFrame(columns, schema_overrides={"positive": words, "negative": words})
+
+
+def _panel(view: View, title: str, topics: list[int]) -> list[Panel]:
+    rows = axes_table(view.model).filter(pl.col("topic").is_in(topics)).to_dicts()
+    guide = (
+        "A component is an axis, not a set of likely words: a document scores above zero for the "
+        "words at one end, and below zero for those at the other. Its share elsewhere is its part "
+        "of the documents’ squared scores."
+    )
+    html = Markup(render("panels/loadings.html", rows=rows, link=view.link))
+    return [Panel("axes", title, guide, html=html)]
+
+
+def overview(view: View) -> list[Panel]:
+    return _panel(view, "The two ends of each component", view.model.topic_ids[:_SHOWN])
+
+
+def of_topic(view: View, topic: int) -> list[Panel]:
+    return _panel(view, "Its two ends", [topic])
+
+
+def method(model: TopicModel) -> str:
+    explained = model.parts["loadings"]["explained"].sum()
+    return (
+        "It is a truncated singular value decomposition of tf-idf rows of unit length, and holds "
+        f"{explained:.1%} of their squared length. Loadings and scores are signed, and are not "
+        "probabilities."
+    )
+
+
+EXPORTS = {"axes": axes_table}

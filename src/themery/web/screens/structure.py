@@ -1,0 +1,42 @@
+"""Structure: the panels that a model's parts bring, for the whole model and for one topic."""
+
+from starlette.responses import Response
+
+from themery.core.errors import UnknownError
+from themery.views.charts import Chart
+from themery.views.panels import Panel, View, panels_of
+from themery.web.charts import picture
+from themery.web.visits import PROJECT, Visit, page
+
+
+def _panels(visit: Visit, topic: int | None) -> list[Panel]:
+    shown, asked = visit.shown, visit.text("asked")
+    view = View(shown.model, shown.corpus, link=visit.base + "/topics/{}", asked=asked)
+    return shown.kept(("panels", topic, asked), lambda: panels_of(view, topic))
+
+
+def panel_chart(visit: Visit, name: str, topic: int | None) -> Chart:
+    """The chart of the panel with this name."""
+    for panel in _panels(visit, topic):
+        if panel.name == name and panel.chart:
+            return panel.chart
+    raise UnknownError(f"This model has no chart {name!r}.")
+
+
+@page(f"{PROJECT}/parts/panels", heavy=True)
+@page(PROJECT + "/topics/{topic:int}/parts/panels", heavy=True)
+def panels(visit: Visit) -> Response:
+    shown = visit.shown
+    topic = visit.topic() if "topic" in visit.request.path_params else None
+
+    def drawn(panel: Panel) -> object:
+        links = [
+            (f"{visit.base}/topics/{each}", f"{each} · {shown.model.name(each)}")
+            for each in panel.linked_topics
+        ]
+        return panel.chart and picture(panel.chart, links)
+
+    found = _panels(visit, topic)
+    key = ("panel pictures", topic, visit.text("asked"))
+    pictures = shown.kept(key, lambda: list(map(drawn, found)))
+    return visit.render("parts/panels.html", panels=zip(found, pictures, strict=True), topic=topic)
