@@ -1,0 +1,190 @@
+"""Reaching a Dask cluster, and putting its mishaps into words. Dask is imported only when used."""
+
+import asyncio
+import concurrent.futures
+import hashlib
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from themery.core.errors import MissingExtraError, SettingError, ThemeryError
+
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 5
+# How long to wait for a first worker, or for another when all have been lost.
+WORKER_WAIT_SECONDS = 60
+
+_POLL_SECONDS = 0.1
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.]+\]):\d{1,5}/?")
+
+
+class ClusterError(ThemeryError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+@contextmanager
+def connected(cluster: Any) -> Iterator[Any]:
+    """Yield a client whose workers all have this Themery. Losing it raises a `ClusterError`.
+
+    `cluster` is a Dask client, which is left open; a Dask cluster; or a scheduler's address.
+    """
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise MissingExtraError(
+            'A cluster needs Dask. Install it with: pip install "themery[cluster]"'
+        ) from None
+
+    client = cluster if isinstance(cluster, Client) else _new_client(cluster)
+    try:
+        if client.status != "running" or client.asynchronous:
+            raise ClusterError("This Dask client is closed or asynchronous. Give an ordinary one.")
+        checked_workers(client)
+        yield client
+    except KilledWorker as error:
+        raise ClusterError(
+            "Workers died again and again on the same work. They may need more memory."
+        ) from error
+    except ThemeryError:
+        raise
+    except Exception as error:
+        if client.status != "running":
+            raise _lost_scheduler() from error
+        raise
+    finally:
+        if client is not cluster:
+            with suppress(OSError):
+                client.close(timeout=CONNECT_SECONDS)
+
+
+def _new_client(cluster: Any) -> Any:
+    from distributed import Client
+
+    # Given no address, Dask would start a cluster of its own.
+    address = getattr(cluster, "scheduler_address", cluster)
+    if address is cluster and not (isinstance(address, str) and _ADDRESS.fullmatch(address)):
+        raise SettingError(
+            "cluster must be a Dask client, or a scheduler's address such as "
+            f"tcp://127.0.0.1:8786, not {cluster!r}."
+        )
+    try:
+        return Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # Dask has no one class for refusals, bad names and TLS faults.
+        raise ClusterError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address, and that "
+            "the scheduler is running."
+        ) from error
+
+
+def _lost_scheduler() -> ClusterError:
+    return ClusterError(
+        "The Dask scheduler has stopped answering. Start it again, or leave the cluster out, and "
+        "repeat the command: a project's fit goes on from its last checkpoint."
+    )
+
+
+def awaited(
+    client: Any, work: Coroutine[Any, Any, Result], meanwhile: Callable[[], object] | None = None
+) -> Result:
+    """Run a coroutine on the client's loop, and stop waiting as soon as the scheduler is gone.
+
+    `meanwhile` is called ten times a second, and may raise.
+    """
+    future = asyncio.run_coroutine_threadsafe(work, client.loop.asyncio_loop)
+    try:
+        while not concurrent.futures.wait([future], _POLL_SECONDS).done:
+            if client.status != "running":
+                raise _lost_scheduler()
+            if meanwhile:
+                meanwhile()
+        return future.result()
+    finally:
+        future.cancel()
+
+
+async def ask(client: Any, workers: list[str], function: Callable[..., Any], *args: Any) -> Any:
+    """`Client.run` as a coroutine. By address, each worker's answer or the error that it met."""
+    return await client.run(function, *args, workers=workers, on_error="return")
+
+
+def fingerprint() -> str:
+    """A hash of this Themery's source. Two builds with one version number can still differ."""
+    digest, package = hashlib.sha256(), Path(__file__).parents[1]
+    for file in sorted(package.rglob("*.py"), key=Path.as_posix):
+        digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+def checked_workers(client: Any, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
+    """The threads of each worker, by address. It waits a while if there is no worker yet."""
+
+    async def threads() -> dict[str, int]:
+        return dict(await client.scheduler.ncores())
+
+    deadline = time.monotonic() + WORKER_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        workers, ours = awaited(client, threads(), meanwhile), fingerprint()
+        answers = awaited(client, ask(client, list(workers), fingerprint), meanwhile)
+        living = {name: found for name, found in answers.items() if not isinstance(found, OSError)}
+        for address, found in living.items():
+            if found != ours:
+                fault = "has another build of" if isinstance(found, str) else "cannot import"
+                raise ClusterError(
+                    f"The worker at {address} {fault} Themery. Install the same Themery on every "
+                    "worker as here, and start the workers again."
+                )
+        if living:
+            return {address: workers[address] for address in sorted(living)}
+        time.sleep(_POLL_SECONDS)
+        if meanwhile:
+            meanwhile()
+    raise ClusterError(
+        f"The cluster has had no worker for {WORKER_WAIT_SECONDS} seconds. Start some with "
+        f"`dask worker {client.scheduler.address}`, and repeat the command."
+    )
+
+
+def mapped(
+    client: Any,
+    function: Callable[..., Result],
+    tasks: Iterable[Any],
+    *shared: Any,
+    meanwhile: Callable[[], object] | None = None,
+) -> Iterator[Result]:
+    """Yield `function(task, *shared)` for each task, in order, as the workers work them out.
+
+    `shared` is sent once. Only a few tasks are out at a time, and a lost worker's are done again.
+    """
+    from distributed.protocol.pickle import dumps
+
+    ahead = 2 * sum(checked_workers(client, meanwhile).values())
+    # As the result of a task, unlike scattered data, it outlives the workers that hold it.
+    common = client.submit(_unpacked, dumps(shared), pure=False)
+    pending: deque[Any] = deque()
+
+    async def first_result() -> Result:
+        result: Result = await pending[0]
+        pending.popleft()
+        return result
+
+    for task in tasks:
+        pending.append(client.submit(_called, function, dumps(task), common, pure=False))
+        if len(pending) >= ahead:
+            yield awaited(client, first_result(), meanwhile)
+    while pending:
+        yield awaited(client, first_result(), meanwhile)
+
+
+def _unpacked(packed: bytes) -> Any:
+    from distributed.protocol.pickle import loads
+
+    return loads(packed)
+
+
+def _called(function: Callable[..., Result], task: bytes, shared: tuple[Any, ...]) -> Result:
+    return function(_unpacked(task), *shared)
