@@ -62,11 +62,17 @@ def connected(cluster: Any) -> Iterator[Any]:
                 client.close(timeout=CONNECT_SECONDS)
 
 
+def address_of(cluster: Any) -> Any:
+    """The scheduler's address, for a Dask client or cluster; anything else is returned as it is."""
+    scheduler = getattr(cluster, "scheduler", None)
+    return getattr(cluster, "scheduler_address", getattr(scheduler, "address", cluster))
+
+
 def _new_client(cluster: Any) -> Any:
     from distributed import Client
 
     # Given no address, Dask would start a cluster of its own.
-    address = getattr(cluster, "scheduler_address", cluster)
+    address = address_of(cluster)
     if address is cluster and not (isinstance(address, str) and _ADDRESS.fullmatch(address)):
         raise SettingError(
             "cluster must be a Dask client, or a scheduler's address such as "
