@@ -1,5 +1,6 @@
 """Array types and the few array idioms that several packages share."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,13 @@ def positions_in_runs(offsets: Array, runs: Array) -> Array:
     packed = offsets_of(lengths)
     positions: Array = np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
     return positions
+
+
+def row_ranges(offsets: Array, size: int) -> list[slice]:
+    """Ranges of rows that hold about `size` items each; at least one."""
+    cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size)).tolist()
+    bounds = sorted({0, *cuts, len(offsets) - 1})
+    return [slice(*pair) for pair in pairwise(bounds)] or [slice(0, 0)]
 
 
 def largest(scores: Array, n: int) -> Array:

@@ -1,6 +1,6 @@
 """Documents as sequences of word ids: the input of every model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.core.deferred import Deferred, deferrable, held, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.vocabulary import Vocabulary
@@ -16,7 +17,13 @@ from themery.core.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+# Passes over the tokens take this many at a time, so that their temporary arrays stay small.
+BATCH_TOKENS = 1 << 20
+# A job holds a few copies of its tokens, so they go to disk well before they fill the memory.
+_BYTES_PER_TOKEN = 12
 
+
+@deferrable("words")
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """A collection of documents, cut into words. Make one with `themery.read` or a `from_` method.
@@ -26,6 +33,7 @@ class Corpus:
     Attributes:
         vocabulary: The word types.
         words: The int32 word id of every token, document after document, in reading order.
+            In a corpus too large for memory, they lie in a memory-mapped file.
         offsets: Document `d` is `words[offsets[d]:offsets[d + 1]]`; int64.
         documents: Ids, texts, metadata and languages, in line with the rows.
         parents: The input documents, when the rows are passages cut from them.
@@ -43,7 +51,7 @@ class Corpus:
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so nothing out of range may get past this point.
-        words, offsets = self.words, self.offsets
+        words, offsets = held(self, "words"), self.offsets
         if (
             words.dtype != np.int32
             or offsets.dtype != np.int64
@@ -54,8 +62,11 @@ class Corpus:
             raise CorpusError("The corpus's offsets do not match its documents and tokens.")
         if np.any(self.lengths < 0):
             raise CorpusError("The corpus's offsets are out of order.")
-        if len(words) and not 0 <= words.min() <= words.max() < len(self.vocabulary):
-            raise CorpusError("The corpus has a word id that is not in its vocabulary.")
+        if not isinstance(words, Deferred):  # Stored pieces are checked as they are read.
+            for _, ids in self.token_batches():
+                # A negative id is a very large one to an unsigned eye.
+                if len(ids) and ids.view(np.uint32).max() >= len(self.vocabulary):
+                    raise CorpusError("The corpus has a word id that is not in its vocabulary.")
 
     @staticmethod
     def from_texts(
@@ -92,7 +103,7 @@ class Corpus:
     def __getitem__(self, index: int | slice) -> "list[str] | Corpus":
         """A corpus is a sequence of token lists, which lets scikit-learn cut it into folds."""
         if isinstance(index, slice):
-            return self.take(np.arange(len(self))[index])
+            return self.take(index)
         return self.tokens(index)
 
     def _repr_html_(self) -> str:
@@ -102,7 +113,7 @@ class Corpus:
 
     def __repr__(self) -> str:
         return (
-            f"<Corpus of {len(self):,} documents, {len(self.words):,} tokens, "
+            f"<Corpus of {len(self):,} documents, {self.n_tokens:,} tokens, "
             f"{len(self.vocabulary):,} words>"
         )
 
@@ -114,6 +125,20 @@ class Corpus:
     def metadata(self) -> pl.DataFrame:
         return self.documents.metadata
 
+    @property
+    def n_tokens(self) -> int:
+        return int(self.offsets[-1])
+
+    def token_batches(self, size: int | None = None) -> Iterator[tuple[slice, Array]]:
+        """Ranges of rows, each with its word ids. Those on disk are let go after their turn."""
+        from themery.runtime.spill import release
+
+        words = held(self, "words")
+        for rows in row_ranges(self.offsets, size or BATCH_TOKENS):
+            ids = words[int(self.offsets[rows.start]) : int(self.offsets[rows.stop])]
+            yield rows, ids
+            release(ids)
+
     @cached_property
     def lengths(self) -> Array:
         """The number of tokens in each document."""
@@ -123,7 +148,8 @@ class Corpus:
     def word_counts(self) -> Array:
         """The number of tokens of each word."""
         counts = np.zeros(len(self.vocabulary), np.int64)
-        np.add.at(counts, self.words, 1)  # Unlike bincount, this makes no int64 copy of the tokens.
+        for _, ids in self.token_batches():
+            counts += np.bincount(ids, minlength=len(counts))
         return counts
 
     @cached_property
@@ -131,56 +157,136 @@ class Corpus:
         """The documents-by-words count matrix."""
         from scipy.sparse import csr_matrix
 
-        # NumPy sorts a block of rows at once several times faster than SciPy sorts each row.
-        n_words, words = max(len(self.vocabulary), 1), self.words.copy()
-        step = min(2048, (2**31 - 1) // n_words)
-        for first in range(0, len(self), step):
-            lengths = self.lengths[first : first + step]
-            shifts = np.repeat(np.arange(len(lengths), dtype=np.int32) * n_words, lengths)
-            block = words[self.offsets[first] : self.offsets[first + len(lengths)]]
-            block += shifts
-            block.sort()
-            block -= shifts
-        entries = (np.ones(len(words), np.int32), words, self.offsets.copy())
+        from themery.runtime.spill import Spool
+
+        columns, counts = (Spool(np.int32, _spills(self.n_tokens)) for _ in range(2))
+        n_distinct = np.empty(len(self), np.int64)
+        for rows, ids in self.token_batches():
+            block = _counted(ids, self.lengths[rows], len(self.vocabulary))
+            columns.append(block.indices)
+            counts.append(block.data)
+            n_distinct[rows] = np.diff(block.indptr)
+        entries = (counts.finish(), columns.finish(), offsets_of(n_distinct))
         matrix = csr_matrix(entries, shape=(len(self), len(self.vocabulary)))
-        matrix.has_sorted_indices = True
-        matrix.sum_duplicates()
+        matrix.has_canonical_format = True
         return matrix
 
     def tokens(self, row: int) -> list[str]:
         """The kept words of the document at this position, in reading order."""
         row = range(len(self))[row]
-        ids = self.words[self.offsets[row] : self.offsets[row + 1]]
+        ids = held(self, "words")[int(self.offsets[row]) : int(self.offsets[row + 1])]
         return [self.vocabulary.words[word] for word in ids.tolist()]
 
     def token_rows(self) -> Array:
         """For each token, the position of its document."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+        return _joined(
+            self.n_tokens,
+            (
+                np.repeat(np.arange(rows.start, rows.stop, dtype=np.int32), self.lengths[rows])
+                for rows in row_ranges(self.offsets, BATCH_TOKENS)
+            ),
+        )
 
-    def take(self, rows: Sequence[int] | Array) -> "Corpus":
+    def take(self, rows: Sequence[int] | Array | slice) -> "Corpus":
         """The documents at these positions, with the same vocabulary."""
-        chosen = np.arange(len(self))[rows]
+        from themery.runtime.spill import release
+
+        words, chosen = held(self, "words"), _positions(rows, len(self))
+        offsets = offsets_of(self.lengths[chosen])
+
+        def gathered(positions: Array) -> Iterator[Array]:
+            for batch in row_ranges(offsets, BATCH_TOKENS):
+                yield words[positions_in_runs(self.offsets, positions[batch])]
+                release(None if isinstance(words, Deferred) else words)
+
+        if isinstance(chosen, slice):
+            taken = words[int(self.offsets[chosen.start]) : int(self.offsets[chosen.stop])]
+        else:
+            taken = _joined(int(offsets[-1]), gathered(chosen))
         parents = self.parents and replace(
             self.parents, rows=self.parents.rows[chosen], starts=self.parents.starts[chosen]
         )
-        return replace(
-            self,
-            words=self.words[positions_in_runs(self.offsets, chosen)],
-            offsets=offsets_of(self.lengths[chosen]),
-            documents=self.documents.take(chosen),
-            parents=parents,
-            notes=(),
+        documents = self.documents.take(chosen)
+        return replaced(
+            self, words=taken, offsets=offsets, documents=documents, parents=parents, notes=()
         )
 
     def keep_tokens(self, kept: Array) -> "Corpus":
         """The same documents with only the tokens where `kept` is true."""
-        offsets = self.offsets - np.searchsorted(np.flatnonzero(~kept), self.offsets)
-        return replace(self, words=self.words[kept], offsets=offsets)
+        if len(kept) != self.n_tokens:
+            raise IndexError(f"There are {len(kept):,} choices for {self.n_tokens:,} tokens.")
+        return self._filtered(lambda start, ids: (ids, kept[start : start + len(ids)]))
+
+    def keep_words(self, kept: Array) -> "Corpus":
+        """The same documents and vocabulary, with only the words where `kept` is true."""
+        return self._filtered(lambda _, ids: (ids, kept[ids]))
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> "Corpus":
         """The same documents in another vocabulary; the words that it lacks are dropped."""
         if vocabulary is self.vocabulary or vocabulary == self.vocabulary:
             return self
         new_ids = self.vocabulary.ids_in(vocabulary)
-        known = self.keep_tokens((new_ids >= 0)[self.words])
-        return replace(known, vocabulary=vocabulary, words=new_ids[known.words])
+        return self._filtered(lambda _, ids: (new := new_ids[ids], new >= 0), vocabulary=vocabulary)
+
+    def _filtered(
+        self, choose: Callable[[int, Array], tuple[Array, Array]], **changes: Any
+    ) -> "Corpus":
+        """`choose` takes a batch's first position and ids, and gives new ids and a mask of them."""
+        lengths = self.lengths.copy()
+
+        def remaining() -> Iterator[Array]:
+            for rows, ids in self.token_batches():
+                offsets = self.offsets[rows.start : rows.stop + 1]
+                new, kept = choose(int(offsets[0]), ids)
+                dropped = np.searchsorted(np.flatnonzero(~kept), offsets - offsets[0])
+                lengths[rows] -= np.diff(dropped)
+                yield new[kept]
+
+        words = _joined(self.n_tokens, remaining())
+        return replaced(self, words=words, offsets=offsets_of(lengths), **changes)
+
+
+def _positions(rows: Sequence[int] | Array | slice, n_rows: int) -> Array | slice:
+    """A stretch, or else positions from 0 up."""
+    if isinstance(rows, slice):
+        start, stop, step = rows.indices(n_rows)
+        return slice(start, max(start, stop)) if step == 1 else np.arange(start, stop, step)
+    given = np.asarray(rows)
+    if given.dtype.kind in "iu" and given.size and 0 <= given.min() <= given.max() < n_rows:
+        return given.astype(np.int64, copy=False)
+    return np.arange(n_rows)[rows]
+
+
+def _spills(n_tokens: int) -> bool:
+    from themery.runtime.spill import spills
+
+    return spills(_BYTES_PER_TOKEN * n_tokens)
+
+
+def _joined(most: int, parts: Iterable[Array]) -> Array:
+    """Int32 arrays with at most this many values in all, end to end; on disk if they are many."""
+    from themery.runtime.spill import Spool
+
+    spool = Spool(np.int32, _spills(most))
+    for part in parts:
+        spool.append(part)
+    return spool.finish()
+
+
+def _counted(ids: Array, lengths: Array, n_words: int) -> "csr_matrix":
+    from scipy.sparse import csr_matrix
+
+    # NumPy sorts a block of rows at once several times faster than SciPy sorts each row.
+    n_words, ids, offsets = max(n_words, 1), ids.copy(), offsets_of(lengths)
+    step = min(2048, (2**31 - 1) // n_words)
+    for first in range(0, len(lengths), step):
+        own = lengths[first : first + step]
+        shifts = np.repeat(np.arange(len(own), dtype=np.int32) * n_words, own)
+        block = ids[offsets[first] : offsets[first + len(own)]]
+        block += shifts
+        block.sort()
+        block -= shifts
+    matrix = csr_matrix((np.ones(len(ids), np.int32), ids, offsets), shape=(len(lengths), n_words))
+    matrix.has_sorted_indices = True
+    matrix.sum_duplicates()
+    return matrix

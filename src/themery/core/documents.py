@@ -1,27 +1,34 @@
 """A table of documents: what was read, before any of it is cut into words."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.core.deferred import deferrable, held, replaced
 from themery.core.errors import UnknownError
 
 DocumentId = str | int
 
+# Searching a million ids takes a millisecond, and indexing them a second.
+_SEARCHES_BEFORE_INDEX = 200
 
+
+@deferrable("texts", "metadata", "pictures")
 @dataclass(frozen=True, eq=False)
 class Documents:
     """One entry for each document, all in the same order.
 
     Attributes:
         ids: Distinct strings, as typed; or Int64 row numbers when there is no id column.
-        texts: Strings, never null; None when only words or counts were given.
+        texts: Strings, never null; None when only words or counts were given. Those of a large
+            input lie in memory-mapped files: see `themery.runtime.shelf`.
         metadata: The other columns. With none, it is an empty frame.
         languages: A code for each document, where it is known.
         columns: The input columns in each role: `text` (one or more), `id`, `date`, `language`.
+        pictures: A small JPEG of each document that is a picture.
     """
 
     ids: pl.Series
@@ -29,6 +36,7 @@ class Documents:
     metadata: pl.DataFrame = field(default_factory=pl.DataFrame)
     languages: pl.Series | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
+    pictures: pl.Series | None = None
 
     @classmethod
     def numbered(cls, count: int) -> Self:
@@ -38,28 +46,42 @@ class Documents:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def has_texts(self) -> bool:
+        """Whether there are texts, without reading those that are on disk."""
+        return held(self, "texts") is not None
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        return self.ids.cast(pl.String)
+
     @cached_property
     def _rows_by_id(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.ids.cast(pl.String).to_list())}
+        return {name: row for row, name in enumerate(self._names.to_list())}
 
     def row(self, document: DocumentId) -> int:
         """The position of the document with this id."""
-        try:
-            return self._rows_by_id[str(document)]
-        except KeyError:
+        name = str(document)
+        searches = vars(self)["_searches"] = vars(self).get("_searches", 0) + 1
+        if searches < _SEARCHES_BEFORE_INDEX and name.isprintable():
+            row = self._names.index_of(name)
+        else:
+            row = self._rows_by_id.get(name)
+        if row is None:
             examples = ", ".join(map(repr, self.ids.head(3).to_list()))
-            message = f"There is no document {document!r}. Ids look like {examples}."
-            raise UnknownError(message) from None
+            raise UnknownError(f"There is no document {document!r}. Ids look like {examples}.")
+        return row
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         """Just these documents, in this order."""
-        return replace(
-            self,
-            ids=self.ids.gather(rows),
-            texts=None if self.texts is None else self.texts.gather(rows),
-            metadata=self.metadata[rows] if self.metadata.width else pl.DataFrame(),
-            languages=None if self.languages is None else self.languages.gather(rows),
-        )
+
+        def part(name: str) -> Any:
+            values = held(self, name)
+            is_absent = values is None or (isinstance(values, pl.DataFrame) and not values.width)
+            return values if is_absent else values[rows]
+
+        names = ("ids", "texts", "metadata", "languages", "pictures")
+        return replaced(self, **{name: part(name) for name in names})
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from themery.reading.formats import (
     format_of,
     read_table,
 )
+from themery.reading.picture_names import picture_advice
 from themery.reading.streams import (
     Stream,
     file_errors,
@@ -135,7 +136,10 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
         chosen, result = documents, [read_documents(documents, name, options)]
     paths = {member.path for member in chosen}
     others = [member.path for member in members if member.path not in paths]
+    advice = picture_advice(others, len(chosen))
     if not chosen:
+        if advice:
+            raise InputError(f"{name} has pictures, and no text.{advice}")
         held = (
             f"only {listed(others)}. If these are text, give --format text"
             if others
@@ -146,7 +150,7 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
         note = (
             f"Left out {counted(len(others), 'file')} of other kinds in {name}: {listed(others)}."
         )
-        result[0].notes.append(note)
+        result[0].notes.append(note + advice)
     return result
 
 

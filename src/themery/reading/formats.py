@@ -43,6 +43,10 @@ _UNSUPPORTED = {
     b"{\\rtf": "RTF. Save it as docx or plain text",
     b"SQLite format": "a database. Export the table as CSV",
     b"ARROW1": "Arrow. Save it as Parquet",
+    **dict.fromkeys(
+        (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*"),
+        "a picture. For the topics of pictures, give --model images",
+    ),
 }
 _SAMPLE_CHARACTERS = 200_000
 

@@ -104,6 +104,8 @@ def matched(corpus: Corpus, recipe: dict[str, Any], vocabulary: Vocabulary) -> C
 
     One that was read on its own has its own phrases and filters, so its texts are read again.
     """
+    if "pictures" in recipe or "pictures" in corpus.recipe:
+        return read_like(corpus, recipe, vocabulary)
     same_words = corpus.recipe == recipe or corpus.vocabulary == vocabulary
     if same_words or corpus.documents.texts is None or Recipe.from_json(recipe).verbatim:
         return corpus.with_vocabulary(vocabulary)
@@ -134,6 +136,10 @@ def read_like(
         reading_options: Those of `read`. `split` overrides the recipe's, and False keeps
             documents whole.
     """
+    if "pictures" in recipe or "pictures" in getattr(source, "recipe", ()):
+        from themery.text.pictures import read_pictures_like
+
+        return read_pictures_like(source, recipe, vocabulary, language=language, **reading_options)
     steps = Recipe.from_json(recipe)
     if tokenizer is not None:
         use_tokenizer(recipe, tokenizer)

@@ -1,5 +1,6 @@
 """`themery fit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -47,8 +48,13 @@ def fit(
     path = output or _project_for(inputs[0])
     check_destination(path, overwrite)
     options.check()
-    with TerminalMonitor("Reading"):
-        corpus = read(source_of(inputs), **reading.arguments(), **words.arguments())
+    with TerminalMonitor("Reading") as monitor:
+        reader = (
+            partial(options.estimator(1).read, monitor=monitor)
+            if options.model == "images"
+            else read
+        )
+        corpus = reader(source_of(inputs), **reading.arguments(), **words.arguments())
     details = {"reading": reading.arguments()}
     read_from = [*inputs, *options.files()]
     show_outcome(fit_project(path, corpus, options, overwrite, read_from, details), path)

@@ -1,0 +1,145 @@
+"""Columns of text whose bytes lie in memory-mapped files, and passes over them in batches.
+
+Such a column is an ordinary Polars series. Taking rows from it copies no text, and only the pages
+that are read take memory, until `release_texts` lets go of them.
+"""
+
+import mmap
+from collections.abc import Callable, Iterable, Iterator
+from threading import Lock
+from typing import TypeVar
+from weakref import WeakSet
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.runtime import spill
+
+# Texts are read twice and then only looked up, so they go to disk long before memory is short.
+BYTES_HELD = 64_000_000
+BATCH_BYTES = 8_000_000
+# A string this short lies in its row's own 16 bytes, or takes little more.
+_SHORT = 24
+
+Columns = TypeVar("Columns", pl.Series, pl.DataFrame)
+
+_mappings: WeakSet[mmap.mmap] = WeakSet()
+_turn = Lock()
+
+
+def text_bytes(columns: pl.Series | pl.DataFrame) -> Array:
+    """The bytes of text in each row. No text is read."""
+    sizes = np.zeros(len(columns), np.int64)
+    for column in [columns] if isinstance(columns, pl.Series) else columns:
+        if column.dtype == pl.String:
+            sizes += column.str.len_bytes().fill_null(0).to_numpy()
+    return sizes
+
+
+def packed(texts: pl.Series) -> tuple[Array, Array]:
+    """A batch of texts as their bytes, end to end, and the offsets of each. A null is empty."""
+    data = texts.str.join("").cast(pl.Binary).item()
+    return np.frombuffer(data, np.uint8), offsets_of(text_bytes(texts))
+
+
+def texts_over(data: Array, offsets: Array, name: str = "text") -> pl.Series:
+    """The strings `data[offsets[r]:offsets[r + 1]]`, with no copy of `data`, which must not change.
+
+    Raises a ValueError if the offsets are out of order or range, or the bytes are not UTF-8.
+    """
+    import nanoarrow
+
+    if (
+        not len(offsets)
+        or offsets[0] < 0
+        or offsets[-1] > len(data)
+        or np.any(np.diff(offsets) < 0)
+    ):
+        raise ValueError("The offsets do not fit the texts.")
+    if (mapping := spill.mapping_of(data)) is not None:
+        with _turn:
+            _mappings.add(mapping)
+    parts = []
+    for rows in row_ranges(offsets, 8 * BATCH_BYTES):
+        own = offsets[rows.start : rows.stop + 1].astype(np.int64)
+        buffers = [None, own - own[0], data[own[0] : own[-1]]]
+        array = nanoarrow.c_array_from_buffers(nanoarrow.large_binary(), len(own) - 1, buffers)
+        try:
+            parts.append(pl.Series(array).cast(pl.String).alias(name))
+        except pl.exceptions.PolarsError:
+            raise ValueError("The texts are not UTF-8.") from None
+        spill.release(buffers[2])
+    return pl.concat(parts, rechunk=False)
+
+
+def release_texts() -> None:
+    """Let go of the pages of every mapped text that has been read."""
+    with _turn:
+        mappings = list(_mappings)
+    spill.release(*(np.frombuffer(mapping, np.uint8) for mapping in mappings))
+
+
+def batches_of(columns: Columns, size: int | None = None) -> Iterator[Columns]:
+    """Runs of rows with about `size` bytes of text at most; at least one. Each is let go in turn."""
+    offsets = offsets_of(text_bytes(columns))
+    n_batches = offsets[-1] // (size or BATCH_BYTES) + 1
+    for rows in row_ranges(offsets, offsets[-1] // n_batches + 1):
+        yield columns[rows]
+        release_texts()
+
+
+def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
+    """What `work`, which looks at each row alone, makes of all the rows."""
+    return Shelf().gather(work(batch).to_frame() for batch in batches_of(columns)).to_series()
+
+
+class Shelf:
+    """Keeps the text of frames: in memory while there is little, and otherwise on disk."""
+
+    def __init__(self, expected: int = 0, advance: Callable[[int, int], None] | None = None):
+        """`expected` is an estimate of the bytes to come, and `advance` is told how many have."""
+        self._expected, self._advance = expected, advance
+        self._seen, self._room = 0, np.zeros(0, np.uint8)
+
+    def expect(self, size: int) -> None:
+        self._expected += size
+
+    def gather(self, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+        """The rows of one or more frames, of which only a batch is held at a time."""
+        kept, waiting, size = [], [], 0.0
+        for part in parts:
+            waiting.append(part)
+            size += part.estimated_size()
+            if size > BATCH_BYTES:
+                kept += self._keep(waiting, int(size))
+                waiting, size = [], 0
+        return _stacked(kept + self._keep(waiting, int(size)))
+
+    def _keep(self, parts: list[pl.DataFrame], size: int) -> list[pl.DataFrame]:
+        self._seen += size
+        if self._advance is not None:
+            self._advance(self._seen, max(self._seen, self._expected))
+        if not parts or max(self._seen, self._expected) <= BYTES_HELD:
+            return parts
+        return [
+            pl.DataFrame([self._shelved(column) for column in batch], height=batch.height)
+            for batch in batches_of(_stacked(parts))
+        ]
+
+    def _shelved(self, column: pl.Series) -> pl.Series:
+        if text_bytes(column).sum() <= _SHORT * len(column):
+            return column
+        data, offsets = packed(column)
+        if len(data) > len(self._room):
+            # Each file holds a descriptor open, so the files grow and stay few.
+            size = max(len(data), min(BYTES_HELD, 4 * self._seen), self._seen // 4)
+            self._room = spill.zeros(size, np.uint8, on_disk=True)
+        place, self._room = self._room[: len(data)], self._room[len(data) :]
+        place[:] = data
+        texts = texts_over(place, offsets, column.name)
+        return texts.set(column.is_null(), None) if column.has_nulls() else texts
+
+
+def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal", rechunk=False)
