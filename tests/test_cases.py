@@ -1,7 +1,5 @@
 """Mishaps with documents, words and files, followed from `themery fit` to `themery infer`."""
 
-import csv
-import io
 import json
 import random
 import shutil
@@ -11,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli import conftest as command_line
+from tests.cli.conftest import rows_of, shares
 from tests.reading.samples import delimited, pdf_file, word_file, workbook, zipped
 from themery.project import Project
 
@@ -35,10 +34,6 @@ def table(texts, name="posts.csv"):
     return save(name, delimited([["id", "text"], *rows]))
 
 
-def rows_of(result):
-    return list(csv.DictReader(io.StringIO(result.out)))
-
-
 def fitted_rows(themery, source, flags=""):
     """The fit's rows and notes. Inferring the same input must give those very rows."""
     notes = themery(f"{FIT} --overwrite {source} {flags}").err
@@ -49,10 +44,6 @@ def fitted_rows(themery, source, flags=""):
 
 def inferred(themery, texts):
     return rows_of(themery("infer p", table(texts, "new.csv")))
-
-
-def shares(row):
-    return [value for name, value in row.items() if name.startswith("topic_")]
 
 
 def vocabulary():

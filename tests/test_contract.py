@@ -8,24 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import themery
-from tests.planted import disjoint_topics, drawn_from
-from themery.models.registry import KINDS, estimator_class
+from tests.kinds import COPY, EMPTY, N_TOPICS, WORDS_EACH, estimator_and_corpus
+from tests.planted import disjoint_topics
+from themery.models.registry import KINDS
 from themery.views.exports import EXPORTS, ExportOptions
-
-N_TOPICS, EMPTY, COPY = 4, 300, 301
-
-
-def estimator_and_corpus(kind):
-    """Planted documents, then an empty one and a copy of the first; in two languages if need be."""
-    estimator = estimator_class(kind)(N_TOPICS)
-    documents = list(drawn_from(disjoint_topics(N_TOPICS), EMPTY, 40, 0.1)[0])
-    documents += [[], documents[0]]
-    if "dictionary" not in estimator.get_params():
-        return estimator, themery.Corpus.from_tokens(documents)
-    languages = ["de" if 150 <= row < EMPTY else "en" for row in range(len(documents))]
-    documents[150:EMPTY] = [[f"d{word}" for word in row] for row in documents[150:EMPTY]]
-    estimator.set_params(dictionary=[(f"w{word}", f"dw{word}") for word in range(80)])
-    return estimator, themery.Corpus.from_tokens(documents, language=languages)
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -44,16 +30,29 @@ def test_it_is_public_and_records_its_settings(fitted):
 
 def test_it_finds_the_planted_topics(fitted):
     model = fitted[2].model
-    assert model.topic_ids == list(range(N_TOPICS))
+    assert model.topic_ids == list(range(model.n_topics))
+    if model.signed:  # Axes may mix the topics, but together they span them.
+        planted = disjoint_topics(N_TOPICS, WORDS_EACH)[:, [int(w[1:]) for w in model.vocabulary]]
+        held = np.linalg.norm(planted @ model.topic_word.T, axis=1)
+        assert (held / np.linalg.norm(planted, axis=1)).min() > 0.95
+        return
     tops = [model.top_words(topic, 8, "en") for topic in model.topic_ids]
-    themes = [{int(word[1:]) // 20 for word in words} for words in tops]
-    assert sorted(map(sorted, themes)) == [[theme] for theme in range(N_TOPICS)]
+    themes = [{int(word[1:]) // WORDS_EACH for word in words} for words in tops]
+    if "tree" in model.parts:  # It has a root and framings as well.
+        assert all({theme} in themes for theme in range(N_TOPICS))
+    else:
+        assert sorted(map(sorted, themes)) == [[theme] for theme in range(N_TOPICS)]
 
 
 def test_rows_sum_to_one(fitted):
     model = fitted[2].model
-    assert_allclose(model.doc_topic.sum(axis=1), 1)
-    assert_allclose(model.topic_word[:, model.vocabulary.of_language("en")].sum(axis=1), 1)
+    english = model.topic_word[:, model.vocabulary.of_language("en")]
+    if model.signed:
+        assert_allclose((english**2).sum(axis=1), 1, rtol=1e-5)
+    else:
+        assert_allclose(model.doc_topic.sum(axis=1), 1)
+        assert_allclose(english.sum(axis=1), 1)
+    assert_allclose(model.shares.sum(), 1)
 
 
 def test_an_empty_document_has_no_topic_and_copies_agree(fitted):
@@ -79,8 +78,10 @@ def test_inference_is_the_same_in_any_batch_and_after_saving(fitted, tmp_path):
 
 
 def test_it_predicts_better_than_chance(fitted):
-    estimator, corpus, _ = fitted
-    assert estimator.perplexity(corpus) < 40
+    estimator, corpus, project = fitted
+    assert (
+        estimator.score(corpus) > 0.5 if project.model.signed else estimator.perplexity(corpus) < 40
+    )
     assert np.isfinite(estimator.score(corpus))
 
 

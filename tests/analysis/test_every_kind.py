@@ -5,6 +5,7 @@ import json
 import polars as pl
 import pytest
 
+from tests.kinds import estimator_of_kind, planted_columns
 from tests.planted import disjoint_topics, drawn_from
 from themery import Corpus, choose_k
 from themery.analysis.evaluation import evaluate
@@ -12,13 +13,15 @@ from themery.analysis.intrusion import topic_items, word_items
 from themery.analysis.likelihood import held_out
 from themery.analysis.refitting import estimator_of
 from themery.analysis.stability import stability
-from themery.models.registry import KINDS, estimator_class
+from themery.models.registry import KINDS
 
 
-@pytest.mark.parametrize("kind", KINDS)
+# Axes have no held-out score, and a tree has more nodes than there are planted topics.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("lsi", "shlda")])
 def test_sound_topics_pass_every_check(kind, tmp_path):
-    estimator = estimator_class(kind)(n_components=4, n_jobs=1)
-    corpus, _ = drawn_from(disjoint_topics(4, 12), 160, 30, 0.1)
+    estimator = estimator_of_kind(kind).set_params(n_jobs=1)
+    corpus, shares = drawn_from(disjoint_topics(4, 12), 160, 30, 0.1)
+    corpus = Corpus.from_tokens(corpus, planted_columns(shares))
     dictionary, settings = tmp_path / "words.csv", estimator.get_params()
     if "dictionary" in settings:
         texts = [*corpus, *([f"f{word}" for word in tokens] for tokens in corpus)]

@@ -1,4 +1,5 @@
 import csv
+import io
 import random
 from dataclasses import dataclass
 
@@ -18,6 +19,14 @@ class Result:
     status: int
     out: str
     err: str
+
+
+def rows_of(result):
+    return list(csv.DictReader(io.StringIO(result.out)))
+
+
+def shares(row):
+    return [value for name, value in row.items() if name.startswith("topic_")]
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from themery.core.arrays import Array
+from themery.inference.subspaces import orthonormal
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.lanes import LANES, aligned_zeros
 from themery.runtime.monitor import Monitor

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 STARTING_SWEEPS = 30
-# The first sweep's temperature, for each token of a document. It falls to 1 for the document.
-_FIRST_HEAT = 0.25
 _ROWS_AT_ONCE = 4096
 # With this much prior, a document is all its own words, and an empty one has the topics' sizes.
 PRIOR_SUM = 1e-6
@@ -69,17 +67,17 @@ class Start:
         rng, (n_documents, n_words) = np.random.default_rng(seed), counts.shape
         lengths, width = np.asarray(counts.sum(axis=1), np.int64).ravel(), padded(n_topics)
         self._documents = (counts.indptr, counts.indices, counts.data, lengths, float(beta))
-        self._rng, self.topics = rng, np.full(n_documents, -1, np.int32)
-        logs = aligned_zeros(n_words * width)
-        logs[:] = np.log(beta)
-        sizes = np.zeros((2, n_topics), np.int64)
+        self._rng, self.topics = rng, rng.integers(n_topics, size=n_documents)
         table = np.zeros((n_words, width), np.int64)
-        self._state = (self.topics, *sizes, table, logs, aligned_zeros(width))
+        np.add.at(table, (counts.indices, self.topics.repeat(np.diff(counts.indptr))), counts.data)
+        logs = aligned_zeros(table.size)
+        logs[:] = np.log(table.ravel() + beta)
+        members, tokens = np.bincount(self.topics, minlength=n_topics), table.sum(axis=0)
+        self._state = (self.topics, members, tokens, table, logs, aligned_zeros(width))
 
-    def sweep(self, number: int) -> None:
-        heat = _FIRST_HEAT * max(0, 1 - 1.25 * number / STARTING_SWEEPS) if number else 1e9
+    def sweep(self) -> None:
         stream = self._rng.integers(2**64, dtype=np.uint64)
-        sweep_documents(*self._documents, float(heat), stream, *self._state)
+        sweep_documents(*self._documents, stream, *self._state)
 
 
 def infer_documents(

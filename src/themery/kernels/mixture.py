@@ -32,7 +32,6 @@ def sweep_documents(
     copies: Array,
     lengths: Array,
     beta: float,
-    heat: float,
     stream: np.uint64,
     topics: Array,
     members: Array,
@@ -41,36 +40,34 @@ def sweep_documents(
     logs: Array,
     scores: Array,
 ) -> None:
-    """Redraw each document's topic from the counts of all the others, at a temperature.
+    """Redraw each document's topic from the counts of all the others.
 
     This is nearly the collapsed Gibbs draw, and serves only as a start for EM. `logs` holds
-    ln(`counts` + β), flat; both are words by padded topics. A topic of -1 is none yet.
+    ln(`counts` + β), flat; both are words by padded topics.
     """
     n_topics, (n_words, width) = len(members), counts.shape
     for document in range(len(topics)):
         start, stop, length = offsets[document], offsets[document + 1], lengths[document]
-        if length == 0:
-            continue
         for column in range(0, width, LANES):
             total = fill(0)
             for entry in range(start, stop):
                 total += load(logs, words[at(entry)] * width + column) * fill(copies[at(entry)])
             store(scores, column, total)
         old = topics[document]
-        if old >= 0:  # Most documents stay, so the counts are written only for a move.
-            members[old] -= 1
-            tokens[old] -= length
-            scores[old] = 0
-            for entry in range(start, stop):
-                others = counts[at(words[at(entry)]), old] - copies[at(entry)]
-                scores[old] += copies[at(entry)] * math.log(np.float32(others + beta))
+        members[old] -= 1
+        tokens[old] -= length
+        # Most documents stay, so the words' counts are written only for a move.
+        scores[old] = 0
+        for entry in range(start, stop):
+            others = counts[at(words[at(entry)]), old] - copies[at(entry)]
+            scores[old] += copies[at(entry)] * math.log(np.float32(others + beta))
         best = -np.inf
         for topic in range(n_topics):
-            scores[topic] -= length * math.log(np.float32(tokens[topic] + n_words * beta))
+            scores[topic] -= length * math.log(tokens[topic] + n_words * beta + (length - 1) / 2)
             best = max(best, scores[topic])
-        cooled, summed = 1 / max(1.0, heat * length), 0.0
+        summed = 0.0
         for topic in range(n_topics):
-            behind = (best - scores[topic]) * cooled
+            behind = best - scores[topic]
             if behind < _HOPELESS:
                 summed += (members[topic] + 1) * math.exp(np.float32(-behind))
             scores[topic] = summed
@@ -80,7 +77,6 @@ def sweep_documents(
         members[new] += 1
         tokens[new] += length
         if new != old:
-            if old >= 0:
-                _count(words[start:stop], copies[start:stop], old, -1, beta, counts, logs)
+            _count(words[start:stop], copies[start:stop], old, -1, beta, counts, logs)
             _count(words[start:stop], copies[start:stop], new, 1, beta, counts, logs)
             topics[document] = new

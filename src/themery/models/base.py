@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -20,6 +21,7 @@ from themery.inference.completion import completion
 from themery.inference.inferring import infer
 from themery.kernels.jit import announcing_compilation
 from themery.models.settings import as_json, seed_from, topic_count
+from themery.runtime.cluster import address_of
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.linked import mixed_language_note
@@ -161,6 +163,15 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             return text.from_counts(counts, model.vocabulary)
         words = getattr(self, "feature_names_in_", _numbered(counts.shape[1]))
         return text.from_counts(counts, words)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A Dask client cannot be copied or pickled, so it travels as its scheduler's address."""
+        return {**super().__getstate__(), "cluster": address_of(self.cluster)}
+
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = BaseEstimator.__sklearn_clone__(copy(self))
+        twin.cluster = self.cluster
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -94,7 +94,7 @@ class MixtureOfUnigrams(TopicEstimator):
             numbers = range(first, min(first + workers.count, n_chains))
             starts = {number: Start(counts, n_topics, beta, [seed, number]) for number in numbers}
             for sweep in range(STARTING_SWEEPS):
-                workers.run(partial(Start.sweep, number=sweep), list(starts.values()))
+                workers.run(Start.sweep, list(starts.values()))
                 done = first * STARTING_SWEEPS + sweep * len(starts)
                 monitor.advance("Finding topics", done, n_chains * STARTING_SWEEPS)
             workers.run(partial(score, starts), numbers)

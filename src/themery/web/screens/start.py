@@ -7,10 +7,11 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
+from themery.analysis.periods import PERIODS
 from themery.core.errors import SettingError, ThemeryError
 from themery.core.wording import counted
-from themery.models.registry import DEFAULT_TOPICS, estimator_for
-from themery.models.settings import topics_for
+from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_for
+from themery.models.settings import are_very_short, topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
 from themery.reading import read_input
@@ -24,6 +25,7 @@ from themery.web.uploads import DICTIONARIES, DOCUMENTS
 from themery.web.visits import PROJECT, Visit, action, page
 
 _PROJECTS_A_PAGE = 12
+_COVARIATES = ("covariate", "second_covariate")
 _FILE_OPTIONS = ("sheet", "encoding")
 _READING_OPTIONS = ("id", "date", "language_column", "date_format", *_FILE_OPTIONS)
 
@@ -125,11 +127,25 @@ def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
     return []
 
 
-def _usual_topics(found: Inspection | None) -> int:
-    if found is None:
-        return DEFAULT_TOPICS
-    rows = (found.passages or found.documents) - found.empty
-    return topics_for(rows, found.words, found.tokens)
+def _model_choices(visit: Visit, found: Inspection | None) -> dict[str, Any]:
+    """The kinds to offer first and the rest, the one chosen, and the arguments that it takes."""
+    leading, usual_topics, usual_kind = ["lda", "anchors"], DEFAULT_TOPICS, "lda"
+    if found:
+        rows = (found.passages or found.documents) - found.empty
+        usual_topics = topics_for(rows, found.words, found.tokens)
+        if len(found.languages) > 1:
+            leading, usual_kind = [*leading, "multilingual", "multilingual-anchors"], "multilingual"
+        elif are_very_short(rows, found.tokens):
+            leading.append("mixture")
+    kind = visit.text("kind") or usual_kind
+    return {
+        "kinds": KINDS,
+        "kind": kind,
+        "leading": leading,
+        "takes": estimator_for(kind).get_params(),
+        "periods": PERIODS,
+        "usual_topics": usual_topics,
+    }
 
 
 @page(f"{PROJECT}/parts/setup")
@@ -150,8 +166,8 @@ def preview(visit: Visit) -> Response:
         problem=problem.message if problem else found and found.problem,
         columns=names,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
-        usual_topics=_usual_topics(found),
         resumable=has_checkpoint(workspace.path(visit.name)),
+        **_model_choices(visit, found),
     )
 
 
@@ -168,7 +184,9 @@ def fit(visit: Visit) -> Outcome:
     arguments: dict[str, Any] = {"random_state": visit.number("seed", 0)}
     taken = estimator_for(kind).get_params()
     dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
-    extras = {"dictionary": dictionaries, "link": visit.text("link")}
+    covariates = [name for name in dict.fromkeys(map(visit.text, _COVARIATES)) if name]
+    extras: dict[str, Any] = {"dictionary": dictionaries, "covariates": covariates}
+    extras |= {name: visit.text(name) for name in ("link", "response", "time", "period")}
     arguments |= {name: value for name, value in extras.items() if value and name in taken}
 
     monitor.advance("Reading the documents", 0, 0)
