@@ -1,5 +1,6 @@
 """Mishaps with documents, words and files, followed from `themery fit` to `themery infer`."""
 
+import csv
 import json
 import random
 import shutil
