@@ -79,9 +79,10 @@ def test_inference_is_the_same_in_any_batch_and_after_saving(fitted, tmp_path):
 
 def test_it_predicts_better_than_chance(fitted):
     estimator, corpus, project = fitted
-    assert (
-        estimator.score(corpus) > 0.5 if project.model.signed else estimator.perplexity(corpus) < 40
-    )
+    if project.model.signed:
+        assert estimator.score(corpus) > 0.5
+    else:
+        assert estimator.perplexity(corpus) < 40
     assert np.isfinite(estimator.score(corpus))
 
 
