@@ -1,0 +1,28 @@
+"""Finding a metadata column by the name that a user typed."""
+
+from difflib import get_close_matches
+
+import polars as pl
+
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import UnknownError
+
+
+def input_documents(corpus: Corpus) -> Documents:
+    """The documents as they were given, before any was cut into passages."""
+    return corpus.documents if corpus.parents is None else corpus.parents.documents
+
+
+def metadata_column(corpus: Corpus, name: str) -> pl.Series:
+    """A column of the input documents, whatever the letter case of its name."""
+    documents = input_documents(corpus)
+    columns = {column.name: column for column in documents.metadata}
+    if documents.languages is not None:
+        columns.setdefault("language", documents.languages.alias("language"))
+    alike = [known for known in columns if known.strip().casefold() == name.strip().casefold()]
+    if name in columns or len(alike) == 1:
+        return columns[name if name in columns else alike[0]]
+    known = ", ".join(map(repr, get_close_matches(name, columns) or list(columns)[:30]))
+    advice = f"Try {known}." if known else "These documents have no metadata."
+    raise UnknownError(f"There is no column {name!r}. {advice}")
