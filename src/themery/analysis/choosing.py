@@ -106,10 +106,8 @@ class _Trials:
         self.train, aside = split(drawn, SET_ASIDE, self._seed, link)
         self._test = unseen_part(aside, self.train)[0]
         settings = estimator.get_params()
-        sampled = settings.keys() >= _SHORT_FIT.keys() and settings.get("learning_method") in (
-            None,
-            "gibbs",
-        )
+        variational = getattr(estimator, "is_variational", False)
+        sampled = settings.keys() >= _SHORT_FIT.keys() and not variational
         self._short = _SHORT_FIT if sampled else {}
         self.done: dict[int, _Trial] = {}
         self.expected = 0

@@ -160,8 +160,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             hint = " To read a table of texts, use themery.read." * hasattr(X, "columns")
             raise InputError(f"These are not counts: {error}{hint}") from error
         if model is not None:
-            return text.from_counts(counts, model.vocabulary)
+            return self._of_counts(counts, model.vocabulary)
         words = getattr(self, "feature_names_in_", _numbered(counts.shape[1]))
+        return self._of_counts(counts, words)
+
+    def _of_counts(self, counts: Any, words: Any) -> Corpus:
         return text.from_counts(counts, words)
 
     def __getstate__(self) -> dict[str, Any]:
