@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from themery.analysis.faults import check_same_documents
+from themery.analysis.painting import Painted, painted
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
@@ -28,12 +29,14 @@ class ColouredDocument:
 
     Attributes:
         mix: The share of each topic that has a word here, largest first.
+        painted: For a picture, its thumbnail and its patches' topics. `pieces` is its caption.
     """
 
     id: DocumentId
     pieces: list[Piece]
     mix: dict[int, float]
     metadata: dict[str, object]
+    painted: Painted | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,11 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     order = [place for place in np.argsort(-shares, kind="stable") if present[place]]
     mix = {int(ids[place]): float(shares[place]) for place in order}
     metadata = documents.metadata.row(position, named=True) if documents.metadata.width else {}
-    return ColouredDocument(documents.ids[position], pieces, mix, metadata)
+    picture = None
+    if documents.pictures is not None:
+        patches = corpus.words[corpus.offsets[position] : corpus.offsets[position + 1]]
+        picture = painted(model, corpus, position, likeliest_topics(model, position, patches))
+    return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture)
 
 
 def quote(located: Located, tokens: Array, worth: Array, topic: int) -> list[Piece]:

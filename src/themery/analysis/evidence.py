@@ -1,7 +1,7 @@
 """The documents that stand behind a topic, each with its most telling passage."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise, zip_longest
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from themery.analysis.coherence import languages_of
 from themery.analysis.colouring import Piece, find_document, likeliest_topics, locate_tokens, quote
 from themery.analysis.faults import check_same_documents
+from themery.analysis.painting import picture_of
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
@@ -29,6 +30,7 @@ class Quoted:
     topic: int | None
     share: float | None
     pieces: list[Piece]
+    picture: bytes | None = field(default=None, repr=False)
 
     @property
     def passage(self) -> str:
@@ -88,7 +90,7 @@ def quote_rows(
     for row, topic, located in zip(rows, topics, locate_tokens(model, corpus, rows), strict=True):
         if topic == NO_TOPIC:
             pieces = quote(located, located.words[:0], np.zeros(0), topic)
-            quoted.append(Quoted(corpus.ids[row], row, None, None, pieces))
+            quoted.append(Quoted(corpus.ids[row], row, None, None, pieces, picture_of(corpus, row)))
             continue
         place = model.position(topic)
         tokens = np.flatnonzero(likeliest_topics(model, row, located.words) == place)
@@ -100,7 +102,7 @@ def quote_rows(
         worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
         share = float(model.proportions(np.array([row]))[0, place])
         pieces = quote(located, tokens, worth, topic)
-        quoted.append(Quoted(corpus.ids[row], row, topic, share, pieces))
+        quoted.append(Quoted(corpus.ids[row], row, topic, share, pieces, picture_of(corpus, row)))
     return quoted
 
 

@@ -105,11 +105,20 @@ def model_key(model: TopicModel) -> str:
     return digest.hexdigest()[:16]
 
 
+def _require_text(model: TopicModel) -> None:
+    if "pictures" in model.parts:
+        raise SettingError(
+            "Intrusion tests ask people to read words and documents, so they do not apply to "
+            "pictures. Look at the topics' pictures in the report or the workbench."
+        )
+
+
 def word_items(model: TopicModel, seed: int = 0, language: str | None = None) -> list[Item]:
     """For each topic, its top five words and one that leads another topic but is rare in this.
 
     A topic for which no such word exists is left out. Several languages take turns.
     """
+    _require_text(model)
     rng, items, key = np.random.default_rng([seed, 0]), [], model_key(model)
     languages, used = languages_of(model, language), in_use(model)
     ranked = {code: top_word_lists(model, 50, code) for code in languages}
@@ -134,6 +143,7 @@ def topic_items(
     model: TopicModel, corpus: Corpus, n: int, seed: int = 0, language: str | None = None
 ) -> list[Item]:
     """For `n` random documents, their top three topics and one from the lower half."""
+    _require_text(model)
     check_same_documents(model, corpus)
     if model.n_topics <= _TOPICS_SHOWN:
         raise SettingError(f"Topic intrusion needs 4 topics, and this model has {model.n_topics}.")

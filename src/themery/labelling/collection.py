@@ -134,6 +134,9 @@ class Collection:
     @cached_property
     def texts(self) -> pl.Series:
         """What a person reads: the text, or the words where there is none."""
+        if self.documents.pictures is not None:
+            captions, names = self._given_texts, self.documents.ids.cast(pl.String)
+            return captions.zip_with(captions.str.contains(r"\S"), "Picture " + names)
         rows = np.flatnonzero(self._is_bare).tolist()
         if not rows:
             return self._given_texts
@@ -161,7 +164,8 @@ class Collection:
         if row not in self._checksums:
             bare = self._is_bare[row]
             text = " ".join(self.corpus.tokens(row)) if bare else self._given_texts[row]
-            self._checksums[row] = zlib.crc32(text.encode())
+            pictures = self.documents.pictures
+            self._checksums[row] = zlib.crc32(text.encode() if pictures is None else pictures[row])
         return self._checksums[row]
 
     @cached_property
@@ -171,4 +175,5 @@ class Collection:
     @cached_property
     def prints(self) -> Array:
         """A number that exact copies share. Equal words are not enough: *not* is a stop word."""
-        return self.texts.hash().to_numpy()
+        pictures = self.documents.pictures
+        return (self.texts if pictures is None else pictures).hash().to_numpy()

@@ -113,6 +113,8 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
 
 def _sources(action: Mapping[str, Any], model: TopicModel) -> list[str]:
     """The files that a step's documents came from; none if they cannot give them again."""
+    if "pictures" in model.recipe:  # Not every setting of their reading is on record.
+        return []
     tokenizer = Recipe.from_json(model.recipe).tokenizer
     dictionary = model.settings.get("dictionary")
     listed = dictionary if isinstance(dictionary, list) else [dictionary]

@@ -21,12 +21,16 @@ _TELLING_BYTES = 50
 
 def _refuse_repeats(old: Documents, new: Documents) -> None:
     """With no ids, only its texts can show that a file, or most of it, was added before."""
-    if old.texts is None or new.texts is None:
+    if old.pictures is not None and new.pictures is not None:
+        kind, held, given = "pictures", old.pictures, new.pictures.unique()
+    elif old.texts is not None and new.texts is not None:
+        kind, held = "texts", old.texts
+        given = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
+    else:
         return
-    texts = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
-    if (repeats := int(texts.is_in(old.texts.implode()).sum())) > max(1, len(texts) / 2):
+    if (repeats := int(given.is_in(held.implode()).sum())) > max(1, len(given) / 2):
         raise InputError(
-            f"The project already has {repeats:,} of these texts. Nothing was "
+            f"The project already has {repeats:,} of these {kind}. Nothing was "
             "added. Give only the new documents."
         )
 
@@ -45,7 +49,8 @@ def _numbered_on(old: Documents, new: Documents) -> Documents:
     if new.ids.dtype != pl.String:
         raise InputError(
             f"The project's documents have ids, such as {old.ids[0]!r}, but the new ones have "
-            "none. Name their id column with --id."
+            "none. Name their id column with --id"
+            + ("." if new.pictures is None else ", or give the pictures in a dict, by name.")
         )
     if len(repeated := new.ids.filter(new.ids.is_in(old.ids.implode()))):
         raise InputError(
@@ -85,7 +90,7 @@ def _joined(old: Documents, new: Documents) -> Documents:
         parts: list[pl.Series | None] = [getattr(old, name), getattr(new, name)]
         if parts[0] is None:
             return None
-        filler = pl.repeat(blank, len(new), dtype=pl.String, eager=True)
+        filler = pl.repeat(blank, len(new), dtype=parts[0].dtype, eager=True)
         return pl.concat([parts[0], filler if parts[1] is None else parts[1]], rechunk=True)
 
     return replace(
@@ -94,6 +99,7 @@ def _joined(old: Documents, new: Documents) -> Documents:
         texts=column("texts", ""),
         languages=column("languages", None),
         metadata=_joined_metadata(old, new),
+        pictures=column("pictures", None),
     )
 
 

@@ -114,7 +114,13 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
         unit = "paragraphs" if recipe.split == "paragraphs" else f"passages of {recipe.split} words"
         whole = len(corpus.parents.documents)
         yield f"We analysed {whole:,} documents, cut into {len(corpus):,} {unit}."
-    if recipe.verbatim:
+    if own := corpus.recipe.get("pictures"):
+        yield (
+            f"They are pictures, each scaled to {own['picture_size']} pixels on its long side and "
+            f"cut into overlapping patches of {own['patch_size']}. A patch was described by its "
+            "gradients and colour, and k-means grouped the patches into visual words."
+        )
+    elif recipe.verbatim:
         yield "Their words were taken as given."
     else:
         languages = ", ".join(language_name(rules.language) for rules in recipe.rules)

@@ -8,6 +8,7 @@ import polars as pl
 
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_words
+from themery.core.looks import patch_of, top_caption_words
 from themery.core.model import TopicModel
 from themery.text.languages import language_name
 
@@ -16,11 +17,15 @@ _SPARK_WIDTH, _SPARK_HEIGHT = 100, 22
 
 @dataclass(frozen=True)
 class WordList:
-    """A topic's words in one language. `code` and `language` are None when there is only one."""
+    """A topic's words in one language. `code` and `language` are None when there is only one.
+
+    Visual words are shown as their `patches`, which are `data:` addresses.
+    """
 
     code: str | None
     language: str | None
     words: list[str]
+    patches: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,11 @@ class TopicSummary:
 def word_lists(
     model: TopicModel, topic: int, n: int = 10, by: str = "probability"
 ) -> list[WordList]:
+    if "pictures" in model.parts:
+        words = ranked_words(model, topic, n, by)
+        patches = WordList(None, None, words, [patch_of(model, word) for word in words])
+        captions = list(top_caption_words(model, topic, n)) if by == "probability" else []
+        return [WordList(None, None, captions), patches] if captions else [patches]
     return [
         WordList(code, code and language_name(code), ranked_words(model, topic, n, by, None, code))
         for code in languages_of(model)

@@ -1,5 +1,6 @@
 """The Jinja templates and styles that the report, notebooks and the workbench share."""
 
+import base64
 import re
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from themery.core.looks import patch_of
 from themery.core.wording import one_line
 from themery.views.charts import Chart
 
@@ -27,6 +29,10 @@ def cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell, value))
     return "" if value is None else str(value)
+
+
+def _jpeg_address(picture: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(picture).decode()
 
 
 def _inline_svg(chart: Chart) -> Markup:
@@ -54,7 +60,8 @@ def environment() -> Environment:
     shared.filters.update(
         percent=percent, cell=cell, svg=_inline_svg, shortened=one_line, commas="{:,}".format
     )
-    shared.globals["shared_styles"] = shared_styles
+    shared.filters["jpeg"] = _jpeg_address
+    shared.globals.update(shared_styles=shared_styles, patch_of=patch_of)
     return shared
 
 

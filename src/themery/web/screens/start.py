@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,8 +16,10 @@ from themery.models.settings import are_very_short, topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
 from themery.reading import read_input
+from themery.reading.picture_names import is_mostly_pictures
 from themery.text import inspect_input, read
 from themery.text.inspection import Inspection
+from themery.text.pictures import DEFAULT_VISUAL_WORDS, preview_pictures
 from themery.web import uploads
 from themery.web.jobs import Outcome
 from themery.web.problems import Problem
@@ -25,6 +28,7 @@ from themery.web.uploads import DICTIONARIES, DOCUMENTS
 from themery.web.visits import PROJECT, Visit, action, page
 
 _PROJECTS_A_PAGE = 12
+_PICTURES = "images"
 _COVARIATES = ("covariate", "second_covariate")
 _FILE_OPTIONS = ("sheet", "encoding")
 _READING_OPTIONS = ("id", "date", "language_column", "date_format", *_FILE_OPTIONS)
@@ -127,10 +131,15 @@ def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
     return []
 
 
-def _model_choices(visit: Visit, found: Inspection | None) -> dict[str, Any]:
+def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) -> dict[str, Any]:
     """The kinds to offer first and the rest, the one chosen, and the arguments that it takes."""
     leading, usual_topics, usual_kind = ["lda", "anchors"], DEFAULT_TOPICS, "lda"
-    if found:
+    if n_pictures:
+        leading, usual_kind = [_PICTURES], _PICTURES
+        usual_topics = topics_for(
+            n_pictures, DEFAULT_VISUAL_WORDS, DEFAULT_VISUAL_WORDS * n_pictures
+        )
+    elif found:
         rows = (found.passages or found.documents) - found.empty
         usual_topics = topics_for(rows, found.words, found.tokens)
         if len(found.languages) > 1:
@@ -154,20 +163,27 @@ def preview(visit: Visit) -> Response:
     uploaded = workspace.uploads(visit.name)
     source, found, problem = uploaded.source(DOCUMENTS), None, None
     upload = source, source.stat().st_mtime_ns
+    kind, pictures, notes, names = visit.text("kind"), None, (), []
+    as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:
-        options = _reading(visit) | _wording(visit)
-        found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
-        names = [name for column in found.columns for name in column.name.split(" + ")]
+        if as_pictures:
+            pictures, notes = preview_pictures(source, **_reading(visit))
+        else:
+            options = _reading(visit) | _wording(visit)
+            found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
+            names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
-        problem, names = Problem.of(error), _column_names(source, visit.values)
+        problem = Problem.of(error)
+        names = [] if as_pictures else _column_names(source, visit.values)
     return visit.render(
         "parts/setup.html",
         found=found,
         problem=problem.message if problem else found and found.problem,
         columns=names,
+        picture_notes=notes if as_pictures else None,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
         resumable=has_checkpoint(workspace.path(visit.name)),
-        **_model_choices(visit, found),
+        **_model_choices(visit, found, len(pictures) if pictures else int(as_pictures)),
     )
 
 
@@ -191,7 +207,10 @@ def fit(visit: Visit) -> Outcome:
 
     monitor.advance("Reading the documents", 0, 0)
     source, reading = uploaded.source(DOCUMENTS), _reading(visit)
-    corpus = read(source, **reading, **_wording(visit))
+    reader = read
+    if kind == _PICTURES:
+        reader = partial(estimator_for(kind, **arguments).read, monitor=monitor)
+    corpus = reader(source, **reading, **_wording(visit))
     monitor.advance("Starting", 0, 0)
     usual = topics_for(int((corpus.lengths > 0).sum()), len(corpus.vocabulary), len(corpus.words))
     arguments["n_components"] = usual if asked is None else asked

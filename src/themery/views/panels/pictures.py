@@ -1,0 +1,128 @@
+"""Topics of pictures, shown by their patches, their pictures and their captions' words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from markupsafe import Markup
+
+from themery.analysis.evidence import best_rows
+from themery.analysis.faults import check_same_documents
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.looks import has_captions, require_captions, top_caption_words
+from themery.core.model import TopicModel
+from themery.views.panels.panel import Panel, View
+from themery.views.summaries import word_lists
+from themery.views.templating import render
+
+_TOPICS_SHOWN = 50
+_OF_EACH_TOPIC, _OF_ONE_TOPIC = 6, 12
+_WORDS_EXPORTED = 30
+_WORKBENCH_TOPICS = "/topics/{}"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """HTML that a notebook displays."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def _gallery(view: View, topic: int, n: int) -> list[dict[str, Any]]:
+    model, corpus = view.model, view.corpus
+    if corpus is None or not view.with_text or corpus.documents.pictures is None:
+        return []
+    return [
+        {
+            "id": corpus.ids[row],
+            "picture": corpus.documents.pictures[row],
+            "share": float(model.doc_topic[row, model.position(topic)]),
+        }
+        for row in best_rows(model, corpus, topic, n)
+    ]
+
+
+def _html(view: View, rows: list[dict[str, Any]]) -> Markup:
+    link = view.link or ""
+    # Only the workbench has a page for each picture.
+    base = link.removesuffix(_WORKBENCH_TOPICS) if link.endswith(_WORKBENCH_TOPICS) else None
+    return Markup(render("panels/pictures.html", rows=rows, link=view.link, base=base))
+
+
+def _sheet(view: View, topics: Iterable[int] | None, n: int) -> Markup:
+    model = view.model
+    largest_first = sorted(model.topic_ids, key=lambda t: -model.shares[model.position(t)])
+    rows = [
+        {
+            "topic": topic,
+            "name": model.name(topic),
+            "lists": word_lists(model, topic, 8),
+            "gallery": _gallery(view, topic, n),
+        }
+        for topic in (largest_first[:_TOPICS_SHOWN] if topics is None else topics)
+    ]
+    return _html(view, rows)
+
+
+def picture_sheet(
+    model: TopicModel, corpus: Corpus, topics: Iterable[int] | None = None, n: int = _OF_EACH_TOPIC
+) -> Sheet:
+    """For a notebook: each topic's caption words, its patches, and the `n` pictures that show it."""
+    if "pictures" not in model.parts:
+        raise CorpusError("This model was not fitted to pictures.")
+    check_same_documents(model, corpus)
+    return Sheet(render("notebook/sheet.html", sheet=_sheet(View(model, corpus), topics, n)))
+
+
+def overview(view: View) -> list[Panel]:
+    if view.corpus is None or not view.with_text:
+        return []  # The table of topics has the patches and the words already.
+    guide = "Each topic’s commonest patches, and the pictures that it fills most."
+    if view.model.n_topics > _TOPICS_SHOWN:
+        guide += f" The {_TOPICS_SHOWN} largest topics are shown."
+    return [Panel("pictures", "Topics in pictures", guide, html=_sheet(view, None, _OF_EACH_TOPIC))]
+
+
+def of_topic(view: View, topic: int) -> list[Panel]:
+    panels = []
+    if gallery := _gallery(view, topic, _OF_ONE_TOPIC):
+        guide = "Under each picture is the share of its patches that are in this topic."
+        panels.append(
+            Panel("pictures", "Pictures", guide, html=_html(view, [{"gallery": gallery}]))
+        )
+    if chances := top_caption_words(view.model, topic, 8):
+        guide = "The chance of each word, when a caption speaks of a patch in this topic."
+        html = _html(view, [{"chances": chances}])
+        panels.append(Panel("captions", "Caption words", guide, html=html))
+    return panels
+
+
+def method(model: TopicModel) -> str:
+    if not has_captions(model):
+        return "It is latent Dirichlet allocation over the visual words."
+    part = model.parts["pictures"]
+    return (
+        f"It is correspondence LDA, in which each word of a caption ({len(part['caption_words']):,} "
+        f"different words, β′ = {part['caption_prior']:g}) takes the topic of one of its patches."
+    )
+
+
+def captions_table(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFrame:
+    """Each topic's likeliest caption words."""
+    require_captions(model)
+    rows = [
+        (topic, rank, word, chance)
+        for topic in model.topic_ids
+        for rank, (word, chance) in enumerate(
+            top_caption_words(model, topic, _WORDS_EXPORTED).items(), 1
+        )
+    ]
+    return pl.DataFrame(rows, ["topic", "rank", "word", "probability"], orient="row")
+
+
+EXPORTS = {"captions": captions_table}
