@@ -19,7 +19,9 @@ UNDER_A_CAP = """
 import json, re, resource, sys
 import scipy.io, scipy.sparse
 from themery.reading import read_input
+from themery.runtime import memory
 
+memory.installed_memory = lambda: 8 << 30
 read_input(sys.argv[1])
 used = int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 resource.setrlimit(resource.RLIMIT_DATA, (used + 400_000_000,) * 2)
@@ -64,7 +66,7 @@ CASES = {
     ),
     "wide.csv": (lambda: b"text" + b",a" * 1_000_000 + b"\n", "10,000 columns"),
     "keys.jsonl": (lambda: b"".join(b'{"k%d": 1}\n' % n for n in range(100_000)), "10,000 columns"),
-    "rows.parquet": (many_rows, "50,000,000 documents"),
+    "rows.parquet": (many_rows, "GB of memory"),
     "deep.json": (lambda: b"[" * 1_000_000, "100 levels"),
     "deep.jsonl": (lambda: b'{"text": ' * 110 + b"1" + b"}" * 110, "100 levels"),
     "deep.html": (lambda: b"<div>" * 1_000_000, "10,000 levels"),
@@ -73,7 +75,7 @@ CASES = {
     "words.ldac": (lambda: b"1 4294967296:1\n", "10,000,000 distinct words"),
     "tokens.ldac": (lambda: b"1 0:4294967297\n", "2,000,000,000 tokens"),
     "rows.mtx": (lambda: MARKET.encode() + b"9999999999 2 1\n1 1 1\n", "50,000,000 documents"),
-    "huge.csv": (lambda: b"text\n", "8,000,000,000 bytes"),
+    "huge.xls": (lambda: b"\xd0\xcf\x11\xe0", "8,000,000,000 bytes"),
 }
 
 
@@ -85,11 +87,11 @@ def refusals(tmp_path_factory):
     pl.DataFrame({"text": ["a b"]}).write_parquet(folder / "small.parquet")
     for name, (make, _) in CASES.items():
         (folder / name).write_bytes(make())
-    with (folder / "huge.csv").open("r+b") as sparse:
-        sparse.truncate(limits.BYTES.most + 1)
+    with (folder / "huge.xls").open("r+b") as sparse:
+        sparse.truncate(limits.WHOLE_BYTES.most + 1)
     command = [sys.executable, "-c", UNDER_A_CAP, "small.parquet", *CASES]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    (folder / "huge.csv").unlink()
+    (folder / "huge.xls").unlink()
     assert result.returncode == 0, result.stdout + result.stderr
     return dict(zip(CASES, map(json.loads, result.stdout.splitlines()), strict=True))
 

@@ -144,7 +144,7 @@ def test_counts_keep_their_vocabulary(kind):
         ([[1, 2, 3]], InputError, "3 columns"),
         ([1, 2], InputError, "matrix"),
         ([["a", "b"]], InputError, "matrix"),
-        ([[2**62, 2**62]], LimitError, "limit is 2,000,000,000"),
+        ([[2**62, 2**62]], LimitError, "limit is 1,000,000,000,000"),
     ],
 )
 def test_bad_counts(matrix, error, message):

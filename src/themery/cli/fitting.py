@@ -53,6 +53,7 @@ def fit_project(
     details: Mapping[str, Any] | None = None,
 ) -> "Project":
     from themery.cli.progress import TerminalMonitor, duration
+    from themery.models.settings import are_very_short
     from themery.project import Project
     from themery.project.checkpoints import has_checkpoint
     from themery.text.linked import mixed_language_note
@@ -61,12 +62,18 @@ def fit_project(
         note(message)
     if not hasattr(options.estimator(1), "dictionary") and (mixed := mixed_language_note(corpus)):
         note(mixed)
+    is_default = options.model is None and options.kind() == "lda"
+    if is_default and are_very_short(int((corpus.lengths > 0).sum()), corpus.n_tokens):
+        note(
+            "These texts are very short. "
+            "--model mixture, which gives each one topic, may suit them."
+        )
     if options.topics == AUTO:
         n_topics = _chosen_topics(corpus, options)
     else:
         n_topics = int(options.topics or _topics_for(corpus))
     rows = counted(len(corpus), "passage" if corpus.parents else "document")
-    words = f"{counted(len(corpus.words), 'token')} of {counted(len(corpus.vocabulary), 'word')}"
+    words = f"{counted(corpus.n_tokens, 'token')} of {counted(len(corpus.vocabulary), 'word')}"
     note(f"Fitting {counted(n_topics, 'topic')} to {rows}: {words}.")
     began = time.monotonic()
     try:
@@ -85,10 +92,14 @@ def fit_project(
             stop.add_note("A checkpoint was kept: run the same command again to resume.")
         raise
     fit = project.model.parts.get("fit", {})
+    in_passes = "assignments" not in project.model.parts
     sweeps = f", after {counted(fit['sweeps'], 'sweep')}" if "sweeps" in fit else ""
+    if in_passes:
+        sweeps = sweeps.replace("sweeps", "passes").replace("sweep", "pass")
     note(f"Saved {path} in {duration(time.monotonic() - began)}{sweeps}.")
     if not fit.get("converged", True) and options.sweeps is None:
-        note("The fit had not converged. Run more sweeps with --sweeps.")
+        unit = "passes" if in_passes and hasattr(options.estimator(1), "max_iter") else "sweeps"
+        note(f"The fit had not converged. Run more {unit} with --{unit}.")
     return project
 
 
@@ -99,10 +110,11 @@ def show_outcome(project: "Project", path: Path) -> None:
     list_topics(model, project.corpus)
     largest = model.topic_ids[int(model.shares.argmax())]
     name = typed(path)
+    new = "NEW_FOLDER" if "pictures" in model.parts else "NEW.csv"
     steps = {
         f"documents {name} --topic {largest}": "read a topic's documents",
         f"export {name} documents -o {typed(f'{path.stem}-topics.xlsx')}": "each document's topics",
-        f"infer {name} NEW.csv -o new-topics.csv": "new documents' topics",
+        f"infer {name} {new} -o new-topics.csv": "new documents' topics",
     }
     note("\nNext:")
     for step, purpose in steps.items():

@@ -140,8 +140,9 @@ def join(rows: Rows, edges: Pairs, names: Array, out: Rows, sources: Array) -> N
 
     `edges` is a trie whose nodes are the words, and then the edges themselves. `names` has the
     phrase that ends with each edge, or -1. `sources` (optional) gets each new token's first token.
+    Writing starts at `out.offsets[0]`.
     """
-    place, n_words = 0, len(edges.starts) - 1 - len(names)
+    place, n_words = out.offsets[0], len(edges.starts) - 1 - len(names)
     for row in range(len(rows.offsets) - 1):
         token, end = rows.offsets[row], rows.offsets[row + 1]
         while token < end:

@@ -12,6 +12,7 @@ from themery.reading.frames import as_text
 from themery.reading.names import find_name
 from themery.reading.table import Table, is_blank, listed, rows_where
 from themery.reading.values import tidied, typed_columns
+from themery.runtime.shelf import release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
 
@@ -60,9 +61,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         notes.append(f"Using the column {best!r} as the text.{advice if others else ''}")
     rest = pl.DataFrame([column for column in frame if column.name not in columns["text"]])
     texts = roles.texts_of(frame, columns["text"])
-    limits.BYTES.check(
-        float(texts.str.len_bytes().cast(pl.Int64).sum()), f"The text of {table.name}"
-    )
+    limits.BYTES.check(text_bytes(texts).sum(), f"The text of {table.name}")
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
 
@@ -85,6 +84,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         languages = tidied(as_text(frame[columns["language"][0]])).alias("language")
     notes.extend(_blank_notes(metadata, columns["date"] + columns["language"]))
     columns = {role: names for role, names in columns.items() if names}
+    release_texts()
     return Documents(ids, texts, metadata, languages, columns), notes
 
 

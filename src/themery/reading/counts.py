@@ -44,6 +44,7 @@ def read_counts(
     stream: Stream, format: str, vocabulary: str | Path | Iterable[str] | None
 ) -> tuple["csr_matrix", list[str], list[str]]:
     """The documents-by-words matrix, its words, and notes."""
+    limits.WHOLE_BYTES.check(stream.size, stream.name)
     with stream.text() as lines:
         matrix = _PARSERS[format](lines, stream.name)
     notes = [f"Read {stream.name} as {format} counts."]
@@ -121,7 +122,7 @@ def _parse_lda_c(lines: IO[str], name: str) -> "csr_matrix":
                     f"Line {number:,} of {name} is not LDA-C: the number of distinct words, then "
                     "that many pairs of whole numbers, as in '2 0:1 7:3'."
                 )
-        limits.ROWS.check(len(lengths), name)
+        limits.COUNTED_ROWS.check(len(lengths), name)
         parts.append(np.fromstring("".join(pairs).replace(":", " "), sep=" "))
     words, counts = np.concatenate(parts).reshape(-1, 2).T
     rows = np.repeat(np.arange(len(lengths), dtype=np.int32), np.array(lengths, np.int64))
@@ -156,7 +157,7 @@ def _parse_matrix_market(lines: IO[str], name: str) -> "csr_matrix":
     data = lines.read().encode() + b"\n"
     try:
         n_rows, n_columns, n_entries, _, kind, _ = mminfo(io.BytesIO(data))
-        limits.ROWS.check(max(n_rows, n_columns), name)
+        limits.COUNTED_ROWS.check(max(n_rows, n_columns), name)
         if not 0 <= n_entries <= len(data) or kind == "complex" or b"\0" in data:
             raise ValueError(f"it does not hold the {n_entries:,} counts that it states")
         found = coo_matrix(mmread(io.BytesIO(data), spmatrix=False))
@@ -170,7 +171,7 @@ def _parse_matrix_market(lines: IO[str], name: str) -> "csr_matrix":
 def _check_shape(n_documents: int, n_words: int, name: str) -> None:
     if min(n_documents, n_words) < 0:
         raise InputError(f"{name} states a negative size.")
-    limits.ROWS.check(n_documents, name)
+    limits.COUNTED_ROWS.check(n_documents, name)
     limits.WORDS.check(n_words, name)
 
 

@@ -8,10 +8,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from themery.core.errors import InputError
-from themery.reading.grid import RowTooLongError, table_of_rows
+from themery.reading import limits
+from themery.reading.grid import Gathered, RowTooLongError, gather, table_of_rows
 from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, has_known_name, is_prose, is_remark
+from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, listed
+from themery.runtime.shelf import Shelf, batches_of
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -31,7 +34,7 @@ class Dialect:
     escape: str | None = None
 
     def reader(self, lines: Iterator[str], strict: bool = True) -> "Reader":
-        csv.field_size_limit(2**31 - 1)
+        csv.field_size_limit(limits.LINE.most)
         return csv.reader(
             islice(lines, self.skipped_lines, None),
             delimiter=self.separator,
@@ -57,7 +60,7 @@ def read_delimited(stream: Stream, options: Options) -> Table:
         table = _read(stream, dialect, options)
     except _QuoteError as error:
         # Other writers escape quotes with a backslash, or give them no meaning at all.
-        others = [replace(dialect, escape="\\")] if '\\"' in stream.read_text() else []
+        others = [replace(dialect, escape="\\")] if _has_escapes(stream) else []
         if dialect.separator == "\t" or not error.unclosed:
             others.append(replace(dialect, quoted=False))
         for other in others:
@@ -71,23 +74,46 @@ def read_delimited(stream: Stream, options: Options) -> Table:
     return table
 
 
+def _has_escapes(stream: Stream) -> bool:
+    with stream.lines() as lines:
+        return any('\\"' in line for line in lines)
+
+
 def _has_rows_in_a_cell(table: Table) -> bool:
-    return any(column.str.contains(r"\n[^\t\n]+\t").any() for column in table.frame)
+    columns = (column for rows in batches_of(table.frame) for column in rows)
+    return any(column.str.contains(r"\n[^\t\n]+\t").any() for column in columns)
 
 
 def _is_regular(stream: Stream, dialect: Dialect) -> bool:
     """Whether every row has the same number of fields when it is read this way."""
-    with stream.text() as lines:
+    with stream.lines() as lines:
         try:
             return len({len(row) for row in dialect.reader(lines) if row}) == 1
         except csv.Error:
             return False
 
 
-def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
+def _parse_stretch(
+    lines: Iterator[str], is_first: bool, dialect: Dialect, names: list[str], n_read: int
+) -> Gathered:
+    rows = (dialect if is_first else replace(dialect, skipped_lines=0)).reader(lines)
     try:
-        with stream.text() as lines:
-            table = table_of_rows(dialect.reader(lines), stream.name, options.columns)
+        if is_first and sum(1 for _ in islice(rows, n_read)) < n_read:
+            raise ShardError
+        return gather(rows, names, "", Shelf())
+    except (csv.Error, RowTooLongError):
+        raise ShardError from None
+
+
+def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
+    def shared_out(names: list[str], n_read: int) -> Iterator[Gathered]:
+        shared = (dialect, names, n_read)
+        return read_stretches(_parse_stretch, stream, options, *shared, quoted=dialect.quoted)
+
+    try:
+        with stream.lines() as lines:
+            rows = dialect.reader(lines)
+            table = table_of_rows(rows, stream.name, options, options.shards.client and shared_out)
     except RowTooLongError as error:
         raise InputError(
             f"Line {_line_of(stream, dialect, error.row):,} of {stream.name} has "
@@ -101,7 +127,7 @@ def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
             "quote that is not closed at the end of its field. Close it, and write each quote "
             'inside a field twice ("").'
         )
-        problem.unclosed = "end of data" in str(error)
+        problem.unclosed = "end of data" in str(error) or "field limit" in str(error)
         raise problem from None
     if not dialect.quoted:
         table.notes.append(f"Read the quotation marks in {stream.name} as text.")
@@ -112,7 +138,7 @@ def _read(stream: Stream, dialect: Dialect, options: Options) -> Table:
 def _line_of(stream: Stream, dialect: Dialect, wanted: Row | None) -> int:
     """The line on which this row starts, or else the row that cannot be parsed."""
     start = 0
-    with stream.text() as lines:
+    with stream.lines() as lines:
         reader = dialect.reader(lines)
         try:
             for row in reader:

@@ -5,9 +5,10 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -23,6 +24,7 @@ from themery.reading.formats import (
     read_table,
 )
 from themery.reading.picture_names import picture_advice
+from themery.reading.sharing import read_each
 from themery.reading.streams import (
     Stream,
     file_errors,
@@ -32,7 +34,7 @@ from themery.reading.streams import (
     suffix_of,
     unpacked,
 )
-from themery.reading.table import Options, Table, listed, string_column, string_series
+from themery.reading.table import Options, Table, listed, string_parts, string_series
 
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
@@ -42,45 +44,56 @@ _UTF8_NAME = 0x800
 
 @dataclass(frozen=True)
 class Member:
-    """A file in a collection. `open` is None for a link to a folder, a pipe or the like."""
+    """A file in a collection. `open` is None for a link to a folder, a pipe or the like.
+
+    `place` is where the file is, unless it is inside another.
+    """
 
     path: str
     open: Callable[[], AbstractContextManager[Stream]] | None
+    place: Path | None = None
+
+    @staticmethod
+    def at(place: Path, path: str, encoding: str | None) -> "Member":
+        place = place.absolute()
+        return Member(path, partial(open_path, place, encoding, path), place)
 
 
 def read_folder(folder: Path, options: Options) -> list[Table]:
     name = repr(str(folder))
-    if _is_project(folder):
+    if is_project(folder):
         raise InputError(f"{name} is a Themery project. Give the documents themselves.")
     members, size = [], 0
-    for path, entry in _walk(folder, ""):
+    for path, entry in walk(folder, ""):
         is_file = entry.is_file()
-        opener = partial(open_path, Path(entry.path).absolute(), options.encoding, path)
-        members.append(Member(path, opener if is_file else None))
-        if is_file and _document_format(path):
+        members.append(
+            Member.at(Path(entry), path, options.encoding) if is_file else Member(path, None)
+        )
+        if is_file and (_document_format(path) or suffix_of(path) in TABLE_SUFFIXES):
             size += entry.stat().st_size
         limits.FILES.check(len(members), name)
         limits.BYTES.check(size, name)
+    options.shelf.expect(size)
     return _read_members(members, name, options)
 
 
-def _is_project(folder: Path) -> bool:
+def is_project(folder: Path) -> bool:
     return any(os.access(folder / name, os.F_OK) for name in ("project.sqlite", "themery.lock"))
 
 
-def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with file_errors(repr(str(folder))), os.scandir(folder) as entries:
         visible = [entry for entry in entries if not _SYSTEM_FILE.search(entry.name)]
     for entry in visible:
         if not entry.is_dir(follow_symlinks=False) or not os.access(entry, os.R_OK | os.X_OK):
             yield prefix + entry.name, entry
-        elif entry.name != "__MACOSX" and not _is_project(Path(entry)):
-            yield from _walk(Path(entry), f"{prefix}{entry.name}/")
+        elif entry.name != "__MACOSX" and not is_project(Path(entry)):
+            yield from walk(Path(entry), f"{prefix}{entry.name}/")
 
 
 def read_zip(stream: Stream, options: Options) -> list[Table]:
     """Nothing is unpacked under its own name, so a member's path is only ever a label."""
-    archive = open_zip(stream)
+    archive = open_zip(stream, whole=False)
     found = [(_member_path(info), info) for info in archive.infolist()]
     found = [item for item in found if item[0][-1:] != "/" and not _SYSTEM_FILE.search(item[0])]
     # A zipped folder gives the same ids as the folder itself.
@@ -119,7 +132,7 @@ def _document_format(path: str) -> str | None:
 
 def _read_members(members: list[Member], name: str, options: Options) -> list[Table]:
     """The documents of a collection or, when it is mostly tables, those tables."""
-    members.sort(key=lambda member: _natural_order(member.path))
+    members.sort(key=lambda member: natural_order(member.path))
     files = [member for member in members if member.open]
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
     documents = [member for member in files if _document_format(member.path)]
@@ -131,7 +144,10 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
         chosen, result = files, [read_documents(files, name, options)]
     elif options.format or n_tables >= max(n_documents, 1) or n_documents == len(tables) == 1:
         chosen = tables or documents
-        result = [_read_table(member, options) for member in chosen]
+        result = [
+            shelved(table, options) if is_sent else table
+            for table, is_sent in read_each(_read_table, chosen, _place_of, options)
+        ]
     else:
         chosen, result = documents, [read_documents(documents, name, options)]
     paths = {member.path for member in chosen}
@@ -158,9 +174,18 @@ def _stem(path: str) -> str:
     return path.lower().removesuffix(".gz").removesuffix(suffix_of(path))
 
 
-def _natural_order(path: str) -> tuple[str, str]:
+def natural_order(path: str) -> tuple[str, str]:
     """Puts 2.txt before 10.txt, in the same order on every system."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path), path
+
+
+def _place_of(member: Member) -> Path | None:
+    return member.place
+
+
+def shelved(table: Table, options: Options) -> Table:
+    """A table that was read elsewhere, with its text kept as if it had been read here."""
+    return replace(table, frame=options.shelf.gather([table.frame]))
 
 
 def _read_table(member: Member, options: Options) -> Table:
@@ -169,7 +194,26 @@ def _read_table(member: Member, options: Options) -> Table:
         return read_table(stream, format_of(stream, options), options)
 
 
+class _Extract(NamedTuple):
+    text: str
+    failure: str | None = None
+    encoding: str | None = None  # Where it is worth a note.
+
+
+def _extract(member: Member, options: Options) -> _Extract:
+    assert member.open is not None
+    try:
+        with member.open() as stream:
+            text = _text_of(stream, options)
+    except InputError as error:
+        return _Extract("", str(error))
+    return _Extract(
+        text, None, stream.encoding if not options.encoding and stream.notes() else None
+    )
+
+
 def _text_of(stream: Stream, options: Options) -> str:
+    limits.WHOLE_BYTES.check(stream.size, stream.name)
     # A download or an attachment often has no extension, and its bytes must not pass for words.
     found = format_by_signature(stream) or options.format or _document_format(stream.path) or "text"
     if found not in EXTRACTORS:
@@ -184,23 +228,19 @@ def read_documents(members: list[Member], name: str, options: Options) -> Table:
 
     def texts() -> Iterator[str]:
         size = 0
-        for member in members:
-            assert member.open is not None
-            try:
-                with member.open() as stream:
-                    text = _text_of(stream, options)
-                if options.encoding is None and stream.notes():
-                    recoded.append(f"{member.path} ({stream.encoding})")
-            except InputError as error:
-                failures.append(str(error))
-                text = ""
+        extracts = read_each(_extract, members, _place_of, options)
+        for member, ((text, failure, encoding), _) in zip(members, extracts, strict=True):
+            if failure:
+                failures.append(failure)
+            if encoding:
+                recoded.append(f"{member.path} ({encoding})")
             size += len(text)
             limits.BYTES.check(size, name)
             yield text
 
     paths = string_series("path", [member.path for member in members])
     folders = paths.str.extract(r"^(.*)/").alias("folder")
-    frame = pl.DataFrame([paths, string_column("text", texts())])
+    frame = pl.DataFrame([paths, options.shelf.gather(string_parts("text", texts())).to_series()])
     if folders.is_not_null().any():
         frame = frame.with_columns(folders)
     reasons = " ".join(failures[:_MOST_REASONS]) + " ..." * (len(failures) > _MOST_REASONS)

@@ -1,6 +1,5 @@
 """Which format a file is in, and the table that it holds."""
 
-import io
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +11,7 @@ from themery.reading import limits, lines
 from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.delimited import is_table, read_delimited
 from themery.reading.extraction import EXTRACTORS
+from themery.reading.frames import collected
 from themery.reading.names import distinct_names, name_key
 from themery.reading.records import read_json
 from themery.reading.streams import Stream, open_zip, suffix_of
@@ -58,14 +58,13 @@ def _read_workbook(stream: Stream, options: Options) -> Table:
 
 
 def _read_parquet(stream: Stream, options: Options) -> Table:
-    # Polars maps a real file, and would otherwise take [ and * in its name for a pattern.
-    is_file = isinstance(stream.data, io.BufferedReader)
-    source = stream.data.name if is_file else stream.head()
+    # As a path, [ and * in a file's name would be taken for a pattern.
+    stream.data.seek(0)
     try:
-        scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        scan = pl.scan_parquet(stream.data)
         rows = scan.select(pl.len()).collect().item()
         limits.check_table(rows, len(scan.collect_schema()), stream.name)
-        frame = scan.collect()
+        frame = collected(scan, options.shelf)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{stream.name} is damaged, or is not a Parquet file.") from None
     frame.columns = distinct_names(frame.columns)
@@ -73,6 +72,7 @@ def _read_parquet(stream: Stream, options: Options) -> Table:
 
 
 def _read_document(stream: Stream, options: Options) -> Table:
+    limits.WHOLE_BYTES.check(stream.size, stream.name)
     text = EXTRACTORS[options.format or "text"](stream)
     frame = pl.DataFrame([string_series("path", [stream.path]), string_series("text", [text])])
     return Table(stream.name, frame, typed=True, roles={"text": ["text"], "id": ["path"]})
@@ -144,7 +144,7 @@ def format_by_signature(stream: Stream) -> str | None:
 
 
 def _format_of_zip(stream: Stream) -> str:
-    names = open_zip(stream).namelist()
+    names = open_zip(stream, whole=False).namelist()
     if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names):
         if (suffix := suffix_of(stream.path)) in (".pptx", ".odp", ".odt"):
             raise InputError(f"{stream.name} cannot be read as {suffix[1:]}. Save it as PDF.")

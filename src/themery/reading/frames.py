@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from themery.core.errors import InputError
 from themery.core.wording import counted
 from themery.reading.names import distinct_names
 from themery.reading.table import Table, string_column
+from themery.runtime.shelf import Shelf
 
 
 def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:
@@ -30,7 +32,7 @@ def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:
 def as_frame(value: Any) -> pl.DataFrame | None:
     """The columns of a frame, a series or a dict of columns; None for anything else."""
     if isinstance(value, pl.LazyFrame):
-        return value.collect()
+        return collected(value, Shelf())
     if isinstance(value, pl.DataFrame):
         return value
     if isinstance(value, pl.Series) or _is_pandas(value, "Series"):
@@ -38,6 +40,12 @@ def as_frame(value: Any) -> pl.DataFrame | None:
     if isinstance(value, Mapping) or _is_pandas(value, "DataFrame"):
         return _frame_of(list(value.items()))
     return None
+
+
+def collected(query: pl.LazyFrame, shelf: Shelf) -> pl.DataFrame:
+    """The result of a query, of which only a few batches are in memory at a time."""
+    no_rows = pl.DataFrame(schema=query.collect_schema())
+    return shelf.gather(chain([no_rows], query.collect_batches()))
 
 
 def table_of_frame(value: Any) -> Table | None:

@@ -1,7 +1,8 @@
 """Rows of cells, as a CSV file or a sheet holds them, become a table with named columns."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, zip_longest
 
 import polars as pl
@@ -11,13 +12,28 @@ from themery.core.wording import counted
 from themery.reading import limits
 from themery.reading.header import MOST_ROWS_ABOVE, Row, filled, find_header, is_value
 from themery.reading.names import distinct_names
-from themery.reading.table import Table, is_blank, listed, string_series
+from themery.reading.sharing import ShardError
+from themery.reading.table import (
+    FIRST_ROWS,
+    Options,
+    Table,
+    is_blank,
+    listed,
+    rows_that_fit,
+    string_series,
+)
+from themery.runtime.shelf import Shelf, batches_of, stacked
 
 _SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
 _BATCH_CELLS = 8192
+_FEWEST_ROWS = 256
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
 
 _FOOTNOTE = re.compile(r"\s*(sources?|notes?|quelle|fuente|fonte|来源|注)\s*[:：]", re.IGNORECASE)
+
+
+# Rows as columns, and how many of them there are before the empty lines at the end.
+Gathered = tuple[pl.DataFrame, int]
 
 
 class RowTooLongError(Exception):
@@ -27,15 +43,23 @@ class RowTooLongError(Exception):
         self.row, self.width = row, width
 
 
-def table_of_rows(rows: Iterable[Row], name: str, expected: Sequence[str]) -> Table:
-    """Find the header, and gather what is below it. An empty list is a line with nothing on it."""
+def table_of_rows(
+    rows: Iterable[Row],
+    name: str,
+    options: Options,
+    shared_out: Callable[[list[str], int], Iterable[Gathered]] | None = None,
+) -> Table:
+    """Find the header, and gather what is below it. An empty list is a line with nothing on it.
+
+    `shared_out(names, n)` is tried first for the rows after the first `n`.
+    """
     rows = iter(rows)
     head = _head(rows, name)
     used = [position for position, row in enumerate(head) if filled(row)]
     if not used:
         raise InputError(f"{name} is empty.")
     gap_after_first = used[1:2] != [used[0] + 1]
-    found = find_header([head[position] for position in used], expected, gap_after_first)
+    found = find_header([head[position] for position in used], options.columns, gap_after_first)
     notes = []
     if found is None:
         header = [""] * max(map(len, head))
@@ -46,7 +70,12 @@ def table_of_rows(rows: Iterable[Row], name: str, expected: Sequence[str]) -> Ta
         if found:
             above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
             notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
-    frame, last_written = _gather(chain(body, rows), distinct_names(header), name)
+    names, gathered = distinct_names(header), None
+    if shared_out is not None:
+        with suppress(ShardError):
+            parts = chain([gather(body, names, name, Shelf())], shared_out(names, len(head)))
+            gathered = _joined(parts, name, options.shelf)
+    frame, last_written = gathered or gather(chain(body, rows), names, name, options.shelf)
     spare = [
         column.name
         for column, given in zip(frame, header, strict=True)
@@ -74,24 +103,39 @@ def _head(rows: Iterator[Row], name: str) -> list[Row]:
     return head
 
 
-def _gather(rows: Iterable[Row], names: list[str], name: str) -> tuple[pl.DataFrame, int]:
-    """The rows as columns, and how many there are before the empty lines at the end."""
-    width, count, last_written = len(names), 0, 0
-    parts, batch = [], []
-    batch_rows = max(_BATCH_CELLS // width, 256)
-    for count, row in enumerate(rows, 1):
-        if row:
-            last_written = count
-            if len(row) > width:
-                if any(map(str.strip, row[width:])):
-                    raise RowTooLongError(row, width)
-                row = row[:width]
-        batch.append(row)
-        if len(batch) == batch_rows:
-            limits.check_table(count, width, name)
-            parts.append(_columns(batch, names))
-            batch = []
-    return pl.concat([*parts, _columns(batch, names)], rechunk=False), last_written
+def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Gathered:
+    width, last_written = len(names), 0
+
+    def parts() -> Iterator[pl.DataFrame]:
+        nonlocal last_written
+        batch, batch_rows = [], max(_BATCH_CELLS // width, _FEWEST_ROWS)
+        wanted = FIRST_ROWS
+        for count, row in enumerate(rows, 1):
+            if row:
+                last_written = count
+                if len(row) > width:
+                    if any(map(str.strip, row[width:])):
+                        raise RowTooLongError(row, width)
+                    row = row[:width]
+            batch.append(row)
+            if len(batch) == wanted:
+                limits.check_table(count, width, name)
+                part, batch = _columns(batch, names), []
+                wanted = min(rows_that_fit(part), batch_rows)
+                yield part
+        yield _columns(batch, names)
+
+    return shelf.gather(parts()), last_written
+
+
+def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
+    frames, count, last_written = [], 0, 0
+    for frame, written in parts:
+        last_written = count + written if written else last_written
+        count += frame.height
+        limits.check_table(count, frame.width, name)
+        frames.append(shelf.gather([frame]))
+    return stacked(frames), last_written
 
 
 def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
@@ -119,7 +163,9 @@ def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.D
         frame = frame.slice(2)
     written = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
     named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
-    blank, header = frame.select(blank=~written, header=named)
+    blank, header = stacked(
+        [rows.select(blank=~written, header=named) for rows in batches_of(frame)]
+    )
     kept = ~(blank | header)
     if footnotes := _footnotes(frame, blank):
         kept = kept.scatter(footnotes, False)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +26,11 @@ from themery.reading.formats import (
 from themery.reading.frames import cell_text, table_of_frame
 from themery.reading.joining import join_tables
 from themery.reading.records import frame_of_records
+from themery.reading.sharing import read_each
 from themery.reading.streams import STANDARD_INPUT, Stream, open_file, open_path, suffix_of
 from themery.reading.table import Options, Table, string_column
+from themery.runtime.shards import Shards
+from themery.runtime.shelf import Shelf
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -65,6 +69,7 @@ def read_input(
     format: str | None = None,
     vocabulary: str | Path | Iterable[str] | None = None,
     like: Mapping[str, Sequence[str]] | None = None,
+    shards: Shards | None = None,
 ) -> Reading:
     """Read documents from files, folders, a frame or strings.
 
@@ -82,12 +87,17 @@ def read_input(
         format: One of `FORMATS`. Detected when left out.
         vocabulary: The vocabulary file of a count format. Looked for beside it when left out.
         like: The `Documents.columns` of an earlier reading, preferred where this input has them.
+        shards: The workers that may read files, and the monitor of progress.
     """
     given = {"text": text, "id": id, "date": date, "language": language_column}
     named = {role: names for role, value in given.items() if (names := _names(value))}
     wishes = Wishes(named, {role: list(names) for role, names in (like or {}).items()}, date_format)
     expected = [name for name in chain(*named.values(), *wishes.like.values()) if name != "none"]
-    options = Options(format and format_named(format), encoding, sheet, tuple(expected))
+    shards = shards or Shards()
+    shelf = Shelf(advance=partial(shards.monitor.advance, "Reading"))
+    options = Options(
+        format and format_named(format), encoding, sheet, tuple(expected), shelf, shards
+    )
 
     if isinstance(source, str | os.PathLike):
         source = [Path(source)] if source != "" else []
@@ -100,22 +110,24 @@ def read_input(
             tables = _tables_in(stream, format_of(stream, options), options)
     elif not _are_paths(items):
         tables = [_table_of_items(items)]
-    elif _are_documents(paths := [_expanded(item) for item in items], options, wishes):
-        files = [
-            folders.Member(path.as_posix(), partial(open_path, path, encoding)) for path in paths
-        ]
-        tables = [folders.read_documents(files, "the input", options)]
     else:
-        tables = []
-        for path in paths:
-            if path != STANDARD_INPUT and os.path.isdir(path):  # noqa: PTH112
-                tables += folders.read_folder(path, options)
-                continue
-            with open_path(path, encoding) as stream:
-                found = format_of(stream, options)
-                if found in MATRIX_FORMATS and len(paths) == 1:
+        paths = [_expanded(item) for item in items]
+        shelf.expect(sum(map(os.path.getsize, filter(os.path.isfile, paths))))
+        if _are_documents(paths, options, wishes):
+            files = [folders.Member.at(path, path.as_posix(), encoding) for path in paths]
+            tables = [folders.read_documents(files, "the input", options)]
+        elif len(paths) == 1 and not _is_folder(paths[0]):
+            with open_path(paths[0], encoding) as stream:
+                if (found := format_of(stream, options)) in MATRIX_FORMATS:
                     return _reading_of_counts(stream, found, vocabulary, wishes)
-                tables += _tables_in(stream, found, options)
+                tables = _tables_in(stream, found, options)
+        else:
+            places = [(path.absolute(), path) for path in paths]
+            tables = [
+                folders.shelved(table, options) if is_sent else table
+                for own, is_sent in read_each(_tables_at, places, itemgetter(0), options)
+                for table in own
+            ]
     if vocabulary is not None:
         raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
     documents, notes = assemble(join_tables(tables, wishes), wishes)
@@ -184,6 +196,20 @@ def _table_of_items(items: list[Any]) -> Table:
             )
     frame = string_column("text", map(cell_text, items)).to_frame()
     return Table(name, frame, roles={"text": ["text"]})
+
+
+def _is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112
+
+
+def _tables_at(place: tuple[Path, Path], options: Options) -> list[Table]:
+    """`place` is a whole path, which holds on any machine, and the path as it was typed."""
+    whole, typed = place
+    if _is_folder(typed) and typed.absolute() == whole:
+        return folders.read_folder(typed, options)
+    path = typed if typed == STANDARD_INPUT else whole
+    with open_path(path, options.encoding, str(typed)) as stream:
+        return _tables_in(stream, format_of(stream, options), options)
 
 
 def _tables_in(stream: Stream, format: str, options: Options) -> list[Table]:

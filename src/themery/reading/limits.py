@@ -1,8 +1,12 @@
 """How much input is accepted. docs/inputs.md states these limits."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import polars as pl
+
 from themery.core.errors import LimitError
+from themery.runtime.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,23 @@ class Limit:
         return LimitError(f"{subject} is past the limit of {self.most:,} {self.unit}.")
 
 
-BYTES = Limit(8_000_000_000, "bytes")
-ROWS = Limit(50_000_000, "documents")
+BYTES = Limit(2_000_000_000_000, "bytes")
+WHOLE_BYTES = Limit(8_000_000_000, "bytes for a format that is read whole")
+LINE = Limit(250_000_000, "characters")
+ROWS = Limit(500_000_000, "documents")
+COUNTED_ROWS = Limit(50_000_000, "documents in a count format")
 COLUMNS = Limit(10_000, "columns")
-CELLS = Limit(500_000_000, "cells")
+CELLS = Limit(10_000_000_000, "cells")
 SHEET_CELLS = Limit(100_000_000, "cells in a sheet")
-FILES = Limit(2_000_000, "files")
+FILES = Limit(10_000_000, "files")
 PAGES = Limit(50_000, "pages")
 JSON_DEPTH = Limit(100, "levels of nesting")
 HTML_DEPTH = Limit(10_000, "levels of nesting")
 TOKENS = Limit(2_000_000_000, "tokens")
 WORDS = Limit(10_000_000, "distinct words")
 
+# What stays in memory even when the text is on disk, with room for the copies made on the way.
+_BYTES_PER_ROW, _BYTES_PER_CELL = 150, 32
 _ALWAYS_UNPACKED = 64_000_000
 _MOST_EXPANSION = 200  # Text packs 3 to 20 times, and the most repetitive XML under 100.
 
@@ -38,6 +47,21 @@ def check_table(rows: int, columns: int, subject: str) -> None:
     COLUMNS.check(columns, subject)
     ROWS.check(rows, subject)
     CELLS.check(rows * columns, subject)
+    require_memory(
+        rows * (_BYTES_PER_ROW + _BYTES_PER_CELL * columns),
+        f"With {rows:,} rows and {columns:,} columns, {subject}",
+        "Leave out some columns, or fit a sample and run `themery infer` on the rest in parts.",
+    )
+
+
+def checked(parts: Iterable[pl.DataFrame], subject: str) -> Iterator[pl.DataFrame]:
+    """The parts of a table, for as long as it is within the limits."""
+    rows, columns = 0, set()
+    for part in parts:
+        rows += part.height
+        columns.update(part.columns)
+        check_table(rows, len(columns), subject)
+        yield part
 
 
 def check_unpacked(unpacked: int, packed: int, subject: str) -> None:

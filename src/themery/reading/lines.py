@@ -1,24 +1,42 @@
 """Text files that hold many documents: one on each line, or one in each paragraph."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 import polars as pl
 
 from themery.core.errors import InputError
 from themery.reading import limits
 from themery.reading.header import has_known_name
+from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, is_blank, rows_where, string_column
+from themery.reading.table import Options, Table, is_blank, rows_where, string_parts
+from themery.runtime.shelf import batches_of, by_batches, stacked
 
 _MALLET_LINE = r"^\s*(?P<id>\S+)[\s,]+(?P<label>[^\s,]+)[\s,]*(?P<text>.*)$"
 _MALLET_TABS = r"^(?P<id>[^\t]*)\t(?P<label>[^\t]*)\t(?P<text>.*)$"
 
 
-def read_line_series(stream: Stream) -> pl.Series:
+def _parts(lines: Iterator[str]) -> Iterator[pl.DataFrame]:
+    return string_parts("text", (line.removesuffix("\n") for line in lines))
+
+
+def _parse_stretch(lines: Iterator[str], _: bool) -> pl.DataFrame:
+    return stacked(list(_parts(lines)))
+
+
+def _column(parts: Iterator[pl.DataFrame], stream: Stream, options: Options) -> pl.Series:
+    return options.shelf.gather(limits.checked(parts, stream.name)).to_series()
+
+
+def read_line_series(stream: Stream, options: Options) -> pl.Series:
     """Every line, up to the last that is not blank."""
-    with stream.text() as file:
-        lines = string_column("text", (line.removesuffix("\n") for line in file))
-    limits.ROWS.check(len(lines), stream.name)
+    with stream.lines() as file:
+        try:
+            lines = _column(read_stretches(_parse_stretch, stream, options), stream, options)
+        except ShardError:
+            lines = _column(_parts(file), stream, options)
     written = (~is_blank(lines)).arg_true()
     if written.is_empty():
         raise InputError(f"{stream.name} is empty.")
@@ -27,30 +45,29 @@ def read_line_series(stream: Stream) -> pl.Series:
 
 def read_lines(stream: Stream, options: Options) -> Table:
     note = f"Read each line of {stream.name} as a document."
-    frame = read_line_series(stream).to_frame()
+    frame = read_line_series(stream, options).to_frame()
     return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
 
 
 def read_paragraphs(stream: Stream, options: Options) -> Table:
-    lines = read_line_series(stream)
-    blank = is_blank(lines)
-    frame = (
-        pl.DataFrame({"text": lines, "paragraph": blank.cum_sum()})
-        .filter(~blank)
-        .group_by("paragraph", maintain_order=True)
-        .agg(pl.col("text").str.join("\n"))
-        .select("text")
-    )
+    with stream.lines() as lines:
+        runs = groupby(lines, str.isspace)
+        paragraphs = ("".join(run).removesuffix("\n") for is_gap, run in runs if not is_gap)
+        frame = _column(string_parts("text", paragraphs), stream, options).to_frame()
+    if frame.is_empty():
+        raise InputError(f"{stream.name} is empty.")
     note = f"Read each paragraph of {stream.name} as a document. --format lines reads each line."
     return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
 
 
 def read_mallet(stream: Stream, options: Options) -> Table:
     """MALLET's text: a name, a label and then the words, with tabs or spaces between them."""
-    lines = read_line_series(stream)
+    lines = read_line_series(stream, options)
     blank = is_blank(lines)
-    has_tabs = (lines.str.contains(_MALLET_TABS) | blank).all()
-    frame = lines.str.extract_groups(_MALLET_TABS if has_tabs else _MALLET_LINE).struct.unnest()
+    has_tabs = (by_batches(lambda batch: batch.str.contains(_MALLET_TABS), lines) | blank).all()
+    pattern = _MALLET_TABS if has_tabs else _MALLET_LINE
+    fields = (batch.str.extract_groups(pattern).struct.unnest() for batch in batches_of(lines))
+    frame = options.shelf.gather(fields)
     if (broken := frame["id"].is_null() & ~blank).any():
         raise InputError(f"{stream.name} lacks a name and a label in {rows_where(broken)}.")
     note = f"Read {stream.name} as MALLET text: a name, a label and the words on each line."

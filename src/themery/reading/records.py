@@ -1,10 +1,13 @@
 """JSON and JSON Lines."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
@@ -12,10 +15,21 @@ from themery.core.errors import InputError
 from themery.reading import limits
 from themery.reading.frames import cell_text
 from themery.reading.names import KNOWN_NAMES, MAIN_TEXT_NAMES, TEXT_NAMES, distinct_names, name_key
+from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, encodable, string_series
+from themery.reading.table import (
+    FIRST_ROWS,
+    Options,
+    Table,
+    encodable,
+    rows_that_fit,
+    string_series,
+)
+from themery.runtime.shelf import Shelf, by_batches, stacked
 
 _BATCH_ROWS = 512
+# Values that do not each fill a line are parsed from this much text at a time.
+WINDOW_CHARACTERS = 4_000_000
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # Not strict: people leave raw tabs and line ends inside strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -24,8 +38,11 @@ _DECODER = json.JSONDecoder(strict=False)
 def read_json(stream: Stream, options: Options) -> Table:
     notes: list[str] = []
     try:
+        is_array = stream.read_text(1000).lstrip().startswith("[") and options.format == "json"
+        if is_array:
+            limits.WHOLE_BYTES.check(stream.size, stream.name)
         with stream.text() as lines:
-            values = _values(lines, stream.name)
+            values = _values(lines, stream.name, stream.size if is_array else WINDOW_CHARACTERS)
             first = list(islice(values, 2))
             if not first:
                 raise InputError(f"{stream.name} is empty.")
@@ -33,34 +50,55 @@ def read_json(stream: Stream, options: Options) -> Table:
                 records = _under_header(_records_in(first.pop(), options, stream.name, notes))
             else:
                 records = chain(first, values)
-            return Table(stream.name, frame_of_records(records, stream.name), notes=notes)
+                with suppress(ShardError):
+                    parts = read_stretches(_parse_stretch, stream, options)
+                    return Table(stream.name, _frame_of(parts, stream.name, options.shelf))
+            frame = frame_of_records(records, stream.name, options.shelf)
+            return Table(stream.name, frame, notes=notes)
     except RecursionError:
         raise limits.JSON_DEPTH.error(stream.name) from None
 
 
-def _values(lines: Iterator[str], name: str) -> Iterator[Any]:
-    """The file's JSON values: a line at a time while that works, then the rest as a whole."""
-    for number, line in enumerate(lines, 1):
+def _parse_stretch(lines: Iterator[str], _: bool) -> pl.DataFrame:
+    return stacked(list(_parts(_values(io.StringIO("".join(lines)), "", WINDOW_CHARACTERS), "")))
+
+
+def _values(lines: IO[str], name: str, window: int) -> Iterator[Any]:
+    """The file's JSON values: a line at a time while that works, then a window at a time."""
+    for number, line in enumerate(iter(partial(lines.readline, limits.WHOLE_BYTES.most), ""), 1):
         try:
             yield _DECODER.decode(line)
         except ValueError:
             if line.strip():
-                yield from _values_in("".join(chain([line], lines)), number, name)
+                yield from _values_from(line, lines, number, name, window)
 
 
-def _values_in(text: str, first_line: int, name: str) -> Iterator[Any]:
-    position = 0
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-        try:
-            value, position = _DECODER.raw_decode(text, gap.end())
-        except ValueError as error:
-            line = first_line + text.count("\n", 0, getattr(error, "pos", gap.end()))
-            start = first_line + text.count("\n", 0, gap.end())
-            within = f", in the value that starts on line {start:,}" if start < line else ""
-            reason = getattr(error, "msg", "a number is too long").removesuffix(" at")
-            message = f"{name} is not valid JSON at line {line:,}{within}: {reason}."
-            raise InputError(message) from None
-        yield value
+def _values_from(
+    text: str, lines: IO[str], first_line: int, name: str, window: int
+) -> Iterator[Any]:
+    """The values in `text` and the lines after it. The window grows for one that is larger."""
+    while True:
+        limits.WHOLE_BYTES.check(len(text), f"A value in {name}")
+        before = len(text)
+        text += lines.read(max(window, 3 * before)) + lines.readline()
+        is_last, position = len(text) - before < window, 0
+        while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+            try:
+                value, position = _DECODER.raw_decode(text, gap.end())
+            except ValueError as error:
+                at = getattr(error, "pos", gap.end())
+                reason = getattr(error, "msg", "a number is too long").removesuffix(" at")
+                if not is_last and (at >= len(text) or reason.startswith("Unterminated")):
+                    break
+                line = first_line + text.count("\n", 0, at)
+                start = first_line + text.count("\n", 0, gap.end())
+                within = f", in the value that starts on line {start:,}" if start < line else ""
+                message = f"{name} is not valid JSON at line {line:,}{within}: {reason}."
+                raise InputError(message) from None
+            yield value
+        if is_last:
+            return
+        first_line, text = first_line + text.count("\n", 0, position), text[position:]
 
 
 def _records_in(value: Any, options: Options, name: str, notes: list[str]) -> Iterable[Any]:
@@ -118,23 +156,32 @@ def _lists_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[An
             yield from _lists_in(part, f"{prefix}{key}.")
 
 
-def frame_of_records(records: Iterable[Any], name: str) -> pl.DataFrame:
+def frame_of_records(records: Iterable[Any], name: str, shelf: Shelf | None = None) -> pl.DataFrame:
     """A row of strings for each record. Nested objects become columns such as `user.name`."""
-    records = iter(records)
-    keys: dict[str, None] = {}
-    parts, count = [], 0
-    while batch := [_flat(record, name) for record in islice(records, _BATCH_ROWS)]:
-        count += len(batch)
+    return _frame_of(_parts(records, name), name, shelf or Shelf())
+
+
+def _parts(records: Iterable[Any], name: str) -> Iterator[pl.DataFrame]:
+    """The records as one or more frames, each with the keys that it has."""
+    records, wanted = iter(records), FIRST_ROWS
+    while True:
+        batch = [_flat(record, name) for record in islice(records, wanted)]
         present = dict.fromkeys(chain.from_iterable(batch))
-        keys.update(present)
-        limits.check_table(count, len(keys), name)
+        limits.COLUMNS.check(len(present), name)
         columns = {
             encodable(key): string_series("", [row.get(key) for row in batch]) for key in present
         }
-        parts.append(pl.DataFrame(columns, height=len(batch)))
-    if not keys:
-        return pl.DataFrame({"text": string_series("", [None] * count)})
-    frame = pl.concat(parts, how="diagonal", rechunk=False)
+        part = pl.DataFrame(columns, height=len(batch))
+        yield part
+        if len(batch) < wanted:
+            return
+        wanted = min(rows_that_fit(part), _BATCH_ROWS)
+
+
+def _frame_of(parts: Iterable[pl.DataFrame], name: str, shelf: Shelf) -> pl.DataFrame:
+    frame = shelf.gather(limits.checked(parts, name))
+    if not frame.width:
+        return pl.DataFrame({"text": string_series("", [None] * frame.height)})
     frame.columns = distinct_names(frame.columns)
     return _with_spellings_merged(frame)
 
@@ -147,10 +194,15 @@ def _with_spellings_merged(frame: pl.DataFrame) -> pl.DataFrame:
         if key not in columns:
             columns[key] = column
         elif (columns[key].is_null() | column.is_null()).all():
-            columns[key] = columns[key].zip_with(column.is_null(), column)
+            columns[key] = by_batches(_either, pl.DataFrame([columns[key], column]))
         else:
             columns[f" {column.name}"] = column
     return pl.DataFrame(list(columns.values()))
+
+
+def _either(pair: pl.DataFrame) -> pl.Series:
+    first, second = pair
+    return first.zip_with(second.is_null(), second)
 
 
 def _flat(record: Any, name: str, prefix: str = "", depth: int = 1) -> dict[str, str | None]:

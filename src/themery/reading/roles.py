@@ -12,6 +12,7 @@ from themery.reading.frames import as_text
 from themery.reading.names import find_name, name_key
 from themery.reading.table import Table, is_blank, listed, rows_where
 from themery.reading.values import tidied, without_missing
+from themery.runtime.shelf import by_batches, release_texts
 
 _SAMPLE_ROWS = 500
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
@@ -47,6 +48,7 @@ def pick_text(table: Table, taken: Sequence[str] = ()) -> tuple[str, list[str]]:
         if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)
         and column.name not in taken
     }
+    release_texts()
 
     def score(name: str) -> float:
         key = name_key(name.rpartition(".")[2])
@@ -73,7 +75,14 @@ def _words_per_row(column: pl.Series) -> float:
 
 
 def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:
-    parts = [as_text(frame[name]) for name in columns]
+    first = frame[columns[0]]
+    if len(columns) == 1 and first.dtype == pl.String and not first.has_nulls():
+        return first.alias("text")
+    return by_batches(_joined_text, pl.DataFrame([frame[name] for name in columns]))
+
+
+def _joined_text(frame: pl.DataFrame) -> pl.Series:
+    parts = list(map(as_text, frame))
     if len(parts) > 1:
         written = pl.DataFrame([part.set(is_blank(part), None) for part in parts])
         joined = pl.concat_str(pl.all(), separator="\n\n", ignore_nulls=True)

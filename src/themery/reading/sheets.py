@@ -23,6 +23,7 @@ from themery.reading.table import Options, Table, listed
 
 
 def read_workbook(stream: Stream, options: Options) -> Table:
+    limits.WHOLE_BYTES.check(stream.size, stream.name)
     if stream.head(2) == b"PK":
         open_zip(stream)
     stream.data.seek(0)
@@ -41,7 +42,7 @@ def read_workbook(stream: Stream, options: Options) -> Table:
         if "limit exceeded" in str(error):
             raise limits.SHEET_CELLS.error(stream.name) from None
         raise InputError(f"{stream.name} is damaged, or is not a workbook ({error}).") from None
-    table = table_of_rows(_rows(sheet), stream.name, options.columns)
+    table = table_of_rows(_rows(sheet), stream.name, options)
     if len(names) > 1:
         others = listed([name for name in names if name != sheet.name])
         reason = "the columns wanted" if _columns_in(sheet, options.columns) else "the most text"

@@ -1,26 +1,30 @@
 """Opening files, gzip and standard input, and turning their bytes into text."""
 
+import codecs
 import gzip
 import io
 import os
 import stat
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
 from themery.core.errors import InputError, SettingError
 from themery.reading import limits
+from themery.runtime import spill
 
 STANDARD_INPUT = Path("-")
 # What the standard library raises for a file that is missing, locked, damaged or encrypted.
 FILE_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+_BLOCK = 1 << 20
+_COPIED_IN_MEMORY = 8_000_000
 
 
 @dataclass
@@ -35,6 +39,12 @@ class Stream:
     def name(self) -> str:
         return "standard input" if self.path == "-" else repr(self.path)
 
+    @property
+    def size(self) -> int:
+        position, size = self.data.tell(), self.data.seek(0, os.SEEK_END)
+        self.data.seek(position)
+        return size
+
     def head(self, size: int = -1) -> bytes:
         self.data.seek(0)
         start = self.data.read(size)
@@ -44,7 +54,7 @@ class Stream:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The text from its start, with every kind of line end read as a line feed."""
-        self.encoding = self.encoding or _encoding_of(self.data)
+        self.encoding = self.encoding or encoding_of(self.data)
         self.data.seek(0)
         try:
             lines = io.TextIOWrapper(self.data, self.encoding)
@@ -56,14 +66,38 @@ class Stream:
                 lines.seek(0)
             yield lines
         except UnicodeError:
-            before = self.head().decode(self.encoding, "replace").partition("\ufffd")[0]
-            line = before.count("\n") + 1
+            line = self._line_of_fault(self.encoding)
             raise InputError(
                 f"{self.name} is not text in the {self.encoding} encoding, at line {line:,}. "
                 "Correct it there, or give its encoding with --encoding."
             ) from None
         finally:
             lines.detach()
+
+    @contextmanager
+    def lines(self) -> Iterator[Iterator[str]]:
+        """The lines of `text`. One that might not fit in memory is refused."""
+
+        def checked(file: IO[str]) -> Iterator[str]:
+            for line in iter(partial(file.readline, limits.LINE.most + 1), ""):
+                limits.LINE.check(len(line), f"A line of {name}")
+                yield line
+
+        name = self.name
+        with self.text() as file:
+            yield checked(file) if self.size > limits.LINE.most else file
+
+    def _line_of_fault(self, encoding: str) -> int:
+        self.data.seek(0)
+        line = 1
+        for text in codecs.iterdecode(
+            iter(partial(self.data.read, _BLOCK), b""), encoding, "replace"
+        ):
+            before, fault, _ = text.partition("\ufffd")
+            line += before.count("\n")
+            if fault:
+                break
+        return line
 
     def read_text(self, size: int = -1) -> str:
         with self.text() as lines:
@@ -75,12 +109,12 @@ class Stream:
         return [f"Read {self.name} as {self.encoding}. If letters look wrong, give --encoding."]
 
 
-def _encoding_of(data: IO[bytes]) -> str:
+def encoding_of(data: IO[bytes]) -> str:
     import chardet
 
     # Plain ASCII tells nothing, and a file's first accent may come after megabytes of it.
     data.seek(0)
-    blocks = iter(lambda: data.read(1 << 16) + data.readline(), b"")
+    blocks = iter(lambda: data.read(1 << 16) + data.readline(16 * _BLOCK), b"")
     telling = (block for block in blocks if not block.isascii())
     sample = next(blocks, b"") + b"".join(islice(telling, 16))
     era = chardet.EncodingEra.MODERN_WEB
@@ -116,7 +150,7 @@ def open_file(file: IO[Any], encoding: str | None = None) -> Iterator[Stream]:
     stream = Stream(name if isinstance(name, str) else "open file", io.BytesIO(), encoding)
     with ExitStack() as stack, file_errors(stream.name):
         if isinstance(file, io.TextIOBase):
-            file, stream.encoding = io.BytesIO(file.read().encode(errors="replace")), "utf-8"
+            stream.encoding = "utf-8"
         stream.data = spooled(file, stream.name, stack)
         yield unpacked(stream, stack)
 
@@ -141,23 +175,32 @@ def unpacked(stream: Stream, stack: ExitStack) -> Stream:
 
 
 def spooled(
-    source: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack, packed: IO[bytes] | None = None
+    source: IO[Any] | gzip.GzipFile, name: str, stack: ExitStack, packed: IO[bytes] | None = None
 ) -> IO[bytes]:
     """A seekable copy, which is on disk when it is large and goes when `stack` closes."""
-    copy = stack.enter_context(tempfile.SpooledTemporaryFile(8_000_000))  # noqa: SIM115
-    while block := source.read(1 << 20):
-        copy.write(block)
+    held = io.BytesIO()
+    copy: IO[bytes] = held
+    while block := source.read(_BLOCK):
+        data = block.encode(errors="replace") if isinstance(block, str) else block
+        with spill.disk_errors():
+            if copy is held and held.tell() + len(data) > _COPIED_IN_MEMORY:
+                copy, data = spill.temporary_file(), held.getvalue() + data
+                stack.callback(spill.discard, copy)
+            copy.write(data)
+            copy.flush()
         limits.BYTES.check(copy.tell(), name)
         if packed is not None:
             limits.check_unpacked(copy.tell(), packed.tell(), name)
     return copy
 
 
-def open_zip(stream: Stream) -> zipfile.ZipFile:
+def open_zip(stream: Stream, whole: bool = True) -> zipfile.ZipFile:
     """A zip file, Word file or workbook, once its stated sizes are within the limits."""
     archive = zipfile.ZipFile(stream.data)
     members = archive.infolist()
     limits.FILES.check(len(members), stream.name)
     size = sum(member.file_size for member in members)
     limits.check_unpacked(size, stream.data.seek(0, os.SEEK_END), stream.name)
+    if whole:
+        limits.WHOLE_BYTES.check(size, f"{stream.name}, once unpacked,")
     return archive

@@ -1,21 +1,32 @@
 """What every reader returns, the options that it is given, and the wording that they share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from themery.runtime import shelf
+from themery.runtime.shards import Shards
+from themery.runtime.shelf import Shelf, by_batches
+
 _MOST_NAMED = 10
+# Rows may be whole books, so a reader starts with a few, and then takes `rows_that_fit`.
+FIRST_ROWS = 128
 
 
 @dataclass(frozen=True)
 class Options:
-    """The settings that change how a file becomes a table; `columns` are the names expected."""
+    """The settings that change how a file becomes a table; `columns` are the names expected.
+
+    `shelf` keeps the text that has been read, and `shards` says who reads. Neither changes a table.
+    """
 
     format: str | None = None
     encoding: str | None = None
     sheet: str | int | None = None
     columns: tuple[str, ...] = ()
+    shelf: Shelf = field(default_factory=Shelf)
+    shards: Shards = field(default_factory=Shards)
 
 
 @dataclass
@@ -56,7 +67,7 @@ def rows_where(mask: pl.Series) -> str:
 
 def is_blank(values: pl.Series) -> pl.Series:
     if values.dtype == pl.String:
-        return ~values.str.contains(r"\S").fill_null(False)
+        return by_batches(lambda batch: ~batch.str.contains(r"\S").fill_null(False), values)
     return values.fill_nan(None).is_null() if values.dtype.is_float() else values.is_null()
 
 
@@ -72,13 +83,23 @@ def encodable(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def string_column(name: str, values: Iterable[str | None]) -> pl.Series:
-    """Like `string_series`, but holding only a few megabytes as Python strings at a time."""
-    parts, batch, size = [], [], 0
+def rows_that_fit(earlier: pl.DataFrame) -> int:
+    """How many rows like these make a batch."""
+    return max(1, int(earlier.height * shelf.BATCH_BYTES / (2 * earlier.estimated_size() + 1)))
+
+
+def string_parts(name: str, values: Iterable[str | None]) -> Iterator[pl.DataFrame]:
+    """One column in one or more parts, with only a few megabytes as Python strings at a time."""
+    batch, size, most = [], 0, shelf.BATCH_BYTES // 2
     for value in values:
         batch.append(value)
         size += 64 + len(value or "")
-        if size > 4_000_000:
-            parts.append(string_series(name, batch))
+        if size > most:
+            yield string_series(name, batch).to_frame()
             batch, size = [], 0
-    return pl.concat([*parts, string_series(name, batch)], rechunk=False)
+    yield string_series(name, batch).to_frame()
+
+
+def string_column(name: str, values: Iterable[str | None]) -> pl.Series:
+    """Like `string_series`, for values that are not all held at once."""
+    return pl.concat(string_parts(name, values), rechunk=False).to_series()

@@ -5,6 +5,7 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.reading.dates import AmbiguousDatesError, parse_dates
 from themery.reading.table import listed, rows_where
+from themery.runtime.shelf import by_batches
 
 # These mean "missing" only in a column of numbers, booleans or dates: NA is also a country.
 _MISSING = r"(?i)^(n/?a|n\.a\.|nan|nat|null|none|[-–—.?]|#(n/a|div/0!|value!|ref!|num!|name\?))$"
@@ -18,7 +19,9 @@ _SAMPLE = 200
 
 def tidied(values: pl.Series) -> pl.Series:
     """Strings without the differences that nobody can see; a blank one is null."""
-    return values.str.strip_chars().str.normalize("NFC").replace("", None)
+    return by_batches(
+        lambda batch: batch.str.strip_chars().str.normalize("NFC").replace("", None), values
+    )
 
 
 def without_missing(values: pl.Series) -> pl.Series:

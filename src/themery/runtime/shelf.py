@@ -75,22 +75,31 @@ def texts_over(data: Array, offsets: Array, name: str = "text") -> pl.Series:
 
 def release_texts() -> None:
     """Let go of the pages of every mapped text that has been read."""
+    if not _mappings:
+        return
     with _turn:
         mappings = list(_mappings)
     spill.release(*(np.frombuffer(mapping, np.uint8) for mapping in mappings))
 
 
 def batches_of(columns: Columns, size: int | None = None) -> Iterator[Columns]:
-    """Runs of rows with about `size` bytes of text at most; at least one. Each is let go in turn."""
-    offsets = offsets_of(text_bytes(columns))
-    n_batches = offsets[-1] // (size or BATCH_BYTES) + 1
-    for rows in row_ranges(offsets, offsets[-1] // n_batches + 1):
-        yield columns[rows]
+    """The `stretches` of the rows, each of which is let go after its turn."""
+    for batch in stretches(columns, size or BATCH_BYTES):
+        yield batch
         release_texts()
+
+
+def stretches(columns: Columns, size: int) -> list[Columns]:
+    """The rows in even stretches of about `size` bytes of text at most; at least one."""
+    offsets = offsets_of(text_bytes(columns))
+    n_stretches = offsets[-1] // size + 1
+    return [columns[rows] for rows in row_ranges(offsets, offsets[-1] // n_stretches + 1)]
 
 
 def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
     """What `work`, which looks at each row alone, makes of all the rows."""
+    if columns.estimated_size() <= BATCH_BYTES:
+        return work(columns)
     return Shelf().gather(work(batch).to_frame() for batch in batches_of(columns)).to_series()
 
 
@@ -114,7 +123,7 @@ class Shelf:
             if size > BATCH_BYTES:
                 kept += self._keep(waiting, int(size))
                 waiting, size = [], 0
-        return _stacked(kept + self._keep(waiting, int(size)))
+        return stacked(kept + self._keep(waiting, int(size)))
 
     def _keep(self, parts: list[pl.DataFrame], size: int) -> list[pl.DataFrame]:
         self._seen += size
@@ -122,9 +131,11 @@ class Shelf:
             self._advance(self._seen, max(self._seen, self._expected))
         if not parts or max(self._seen, self._expected) <= BYTES_HELD:
             return parts
+        if not any(part.width for part in parts):
+            return parts
         return [
             pl.DataFrame([self._shelved(column) for column in batch], height=batch.height)
-            for batch in batches_of(_stacked(parts))
+            for batch in batches_of(stacked(parts))
         ]
 
     def _shelved(self, column: pl.Series) -> pl.Series:
@@ -141,5 +152,6 @@ class Shelf:
         return texts.set(column.is_null(), None) if column.has_nulls() else texts
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """The rows of one or more frames, with nulls where one lacks a column."""
     return frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal", rechunk=False)

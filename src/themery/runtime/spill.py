@@ -76,8 +76,8 @@ class Spool:
             return mapped(file, self._dtype)
 
     def __del__(self) -> None:
-        with suppress(AttributeError, OSError):  # Work that failed leaves its file open.
-            self._file.close()  # type: ignore[union-attr]
+        if file := getattr(self, "_file", None):  # Work that failed leaves its file open.
+            discard(file)
 
 
 def mapped(file: IO[bytes], dtype: DTypeLike) -> Array:
@@ -125,6 +125,12 @@ def temporary_file(size: int = 0) -> IO[bytes]:
         if size > shutil.disk_usage(folder()).free:
             raise OSError(errno.ENOSPC, f"it has no room for {size / 2**30:,.1f} GB more")
         return tempfile.TemporaryFile(dir=folder(), prefix="themery-")
+
+
+def discard(file: IO[bytes]) -> None:
+    """Close a temporary file, even if a full disk has left some of it unwritten."""
+    with suppress(OSError):
+        file.close()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from themery.text.inspection import Inspection, inspect_input
 from themery.text.languages import language_code, language_name
 from themery.text.locating import search_lines, search_words, token_spans, token_spans_batch
 from themery.text.lookup import find_word, normalise_words
-from themery.text.repeating import matched, read_like, use_tokenizer
+from themery.text.repeating import matched, read_like, read_like_in_batches, use_tokenizer
 from themery.text.sources import from_texts, read
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "normalise_words",
     "read",
     "read_like",
+    "read_like_in_batches",
     "search_lines",
     "search_words",
     "token_spans",

@@ -1,6 +1,7 @@
 """Following a recipe: the steps that learning, new documents and highlighting all share."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,17 +9,22 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError
 from themery.core.vocabulary import Vocabulary
+from themery.runtime import spill
+from themery.runtime.shards import Shards
+from themery.runtime.shelf import release_texts, stretches, text_bytes
 from themery.text.cutting import cut, located
 from themery.text.filters import Fate, fates_by_spelling, is_punctuation
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold, spell
-from themery.text.stream import Split, Stream, index_in, stretches, strings
+from themery.text.stream import Split, Stream, index_in, strings
 from themery.text.tokenizers import is_at_hand, tokenize
 
-MAX_TOKENS = 2_000_000_000
+MAX_TOKENS = 1_000_000_000_000
 # Cutting takes several times a text's size in memory, so a large corpus is cut in parts.
-BYTES_CUT_AT_ONCE = 40_000_000
+BYTES_CUT_AT_ONCE = 32_000_000
+# Tokens take five bytes each, and up to three copies are alive: at most twice the text's size.
+_TOKEN_BYTES_PER_BYTE = 2
 
 
 def check_size(n_tokens: float) -> None:
@@ -27,6 +33,19 @@ def check_size(n_tokens: float) -> None:
             f"The documents have {n_tokens:,.0f} tokens, and the limit is {MAX_TOKENS:,}. "
             "Use a sample of them."
         )
+
+
+class Job:
+    """The cutting of some texts: who does it, where the tokens go, and how far it has got."""
+
+    def __init__(self, texts: pl.Series, shards: Shards | None = None) -> None:
+        self.shards = shards or Shards()
+        self._done, self._total = 0, int(text_bytes(texts).sum())
+        self.on_disk = spill.spills(_TOKEN_BYTES_PER_BYTE * self._total)
+
+    def advance(self, texts: pl.Series) -> None:
+        self._done += int(text_bytes(texts).sum())
+        self.shards.monitor.advance("Finding the words", self._done, self._total)
 
 
 def by_language(recipe: Recipe, languages: pl.Series) -> Iterator[tuple[Rules, Array]]:
@@ -64,8 +83,46 @@ def tokens_of(
     everything: bool = False,
     whole: pl.Series | None = None,
     spans: bool = False,
+    job: Job | None = None,
 ) -> Stream:
     """The `wanted` tokens of the texts, or `everything`, with the user's phrases joined."""
+    if spans:
+        return _tokens(texts, recipe, rules, everything, whole, spans=True)
+    job = job or Job(texts)
+    # A user's function is never sent anywhere, since it may hold what cannot travel.
+    is_code = recipe.tokenizer is not None and "pattern" not in recipe.tokenizer
+    shards = Shards() if is_code else job.shards
+    size = BYTES_CUT_AT_ONCE if shards.client is None else BYTES_CUT_AT_ONCE // 4
+    parts = stretches(texts, size)
+
+    def streams() -> Iterator[Stream]:
+        cut_up = shards.map(_plain_tokens, parts, recipe, rules, everything, whole)
+        for part in parts:
+            yield next(cut_up)
+            release_texts()
+            job.advance(part)
+
+    if len(parts) == 1 and not job.on_disk:
+        (only,) = streams()
+        return only
+    return Stream.concat(streams(), job.on_disk)
+
+
+def _plain_tokens(texts: pl.Series, *settings: Any) -> Stream:
+    """`_tokens` of a part, with only what is worth sending to another process."""
+    stream = _tokens(texts, *settings)
+    follows = np.ones(len(stream.ids), bool) if stream.follows is None else stream.follows
+    return Stream(stream.words, stream.ids, stream.offsets, follows)
+
+
+def _tokens(
+    texts: pl.Series,
+    recipe: Recipe,
+    rules: Rules,
+    everything: bool,
+    whole: pl.Series | None,
+    spans: bool = False,
+) -> Stream:
     spell_forms = speller(recipe, rules, whole)
     if recipe.tokenizer is not None:
         stream = Stream.of(tokenize(recipe.tokenizer, texts))
@@ -74,25 +131,27 @@ def tokens_of(
         forms = cut(texts, rules, whole=whole)
         stream = located(forms.stream(), texts, built_in=True).respelt(spell_forms)
     else:
+        words = cut(texts, rules, whole=whole).respelt(spell_forms)
         # Most tokens are dropped, and without phrases to find among them need never be held.
-        drops = not everything and not rules.given_phrases
-
-        def tokens(part: pl.Series) -> Stream:
-            words = cut(part, rules, whole=whole).respelt(spell_forms)
-            return words.stream(wanted(words.forms.words, recipe, rules, whole) if drops else None)
-
-        stream = Stream.concat([tokens(part) for part in stretches(texts, BYTES_CUT_AT_ONCE)])
-        if drops:
-            return stream
+        if not everything and not rules.given_phrases:
+            return words.stream(wanted(words.forms.words, recipe, rules, whole))
+        stream = words.stream()
     stream = join_phrases(stream, rules.given_phrases)
     return stream if everything else stream.keep_words(wanted(stream.words, recipe, rules, whole))
 
 
 def content_words(
-    texts: pl.Series, recipe: Recipe, rules: Rules, known: pl.Series, *, spans: bool = False
+    texts: pl.Series,
+    recipe: Recipe,
+    rules: Rules,
+    known: pl.Series,
+    *,
+    spans: bool = False,
+    job: Job | None = None,
 ) -> Stream:
     """New texts as words and phrases, not all of which will be in the vocabulary, `known`."""
-    stream = tokens_of(texts, recipe, rules, whole=known if recipe.verbatim else None, spans=spans)
+    whole = known if recipe.verbatim else None
+    stream = tokens_of(texts, recipe, rules, whole=whole, spans=spans, job=job)
     return join_phrases(stream, rules.found_phrases)
 
 
@@ -131,18 +190,20 @@ class Lexicon:
 def merge(n_rows: int, parts: Sequence[tuple[Array, Stream, Array]]) -> tuple[Array, Array]:
     """The word ids and offsets of a corpus, from each language's rows, stream and id map."""
     lengths = np.zeros(n_rows, np.int64)
-    tokens = []
-    for rows, stream, new_ids in parts:
-        known = stream.renumbered(new_ids)
+    streams = [stream.renumbered(new_ids) for _, stream, new_ids in parts]
+    for (rows, _, _), known in zip(parts, streams, strict=True):
         lengths[rows] = known.lengths
-        tokens.append(known.ids)
     check_size(lengths.sum())
     offsets = offsets_of(lengths)
     if len(parts) == 1:
-        return tokens[0], offsets
-    words = np.empty(offsets[-1], np.int32)
-    for (rows, _, _), ids in zip(parts, tokens, strict=True):
-        words[positions_in_runs(offsets, rows)] = ids
+        return streams[0].ids, offsets
+    words = spill.zeros(offsets[-1], np.int32, any(known.on_disk for known in streams))
+    for (rows, _, _), known in zip(parts, streams, strict=True):
+        for own, batch in known.batches():
+            words[positions_in_runs(offsets, rows[own])] = batch.ids[
+                batch.offsets[0] : batch.offsets[-1]
+            ]
+            spill.release(words)
     return words, offsets
 
 

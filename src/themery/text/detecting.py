@@ -14,6 +14,8 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.runtime.shards import Shards
+from themery.runtime.shelf import batches_of, release_texts
 from themery.text.languages import UNKNOWN
 from themery.text.markup import without_markup
 from themery.text.scripts import (
@@ -45,7 +47,9 @@ def openings(texts: pl.Series) -> pl.Series:
 def sample(texts: pl.Series) -> pl.Series:
     """The openings of some of the texts that are not empty; the same ones every time."""
     rows = (texts.str.len_bytes() > 0).arg_true().to_numpy()
-    return openings(texts.gather(rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
+    starts = openings(texts.gather(rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
+    release_texts()
+    return starts
 
 
 def usual_script(texts: pl.Series) -> str:
@@ -155,7 +159,12 @@ def discover(texts: pl.Series) -> dict[str, str]:
     return {code: found[code][1] for code in ranked} or {UNKNOWN: LATIN}
 
 
-def assign(texts: pl.Series, scripts: dict[str, str], given: pl.Series | None = None) -> pl.Series:
+def assign(
+    texts: pl.Series,
+    scripts: dict[str, str],
+    given: pl.Series | None = None,
+    shards: Shards | None = None,
+) -> pl.Series:
     """The language of each text, among those that `scripts` has; the first is the fallback.
 
     A text's answer depends on that text alone. A code in `given` stands, if it is one of them.
@@ -168,7 +177,17 @@ def assign(texts: pl.Series, scripts: dict[str, str], given: pl.Series | None = 
         known = given.is_in(list(scripts)).fill_null(False)
         codes = given.zip_with(known, codes).alias("language")
     rows = (~known).arg_true().to_numpy()
-    starts = openings(texts.gather(rows))
+    shards, done = shards or Shards(), 0
+    batches = map(openings, batches_of(texts.gather(rows))) if len(rows) else ()
+    found = []
+    for own in shards.map(_identified, batches, scripts):
+        found.append(own)
+        shards.monitor.advance("Finding the languages", done := done + len(own), len(rows))
+    return codes.scatter(rows, pl.concat(found)) if found else codes
+
+
+def _identified(starts: pl.Series, scripts: dict[str, str]) -> pl.Series:
+    codes, rows = pl.repeat(next(iter(scripts)), len(starts), eager=True), np.arange(len(starts))
     written_in = main_scripts(starts)
     for script in set(written_in.tolist()):
         kindred = {CHINESE: JAPANESE, JAPANESE: CHINESE}.get(script)

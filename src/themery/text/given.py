@@ -12,6 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.vocabulary import Vocabulary
+from themery.runtime.memory import require_memory
 from themery.text.applying import Lexicon, by_language, check_size, merge, ranked_words, word_table
 from themery.text.detecting import assign, usual_script
 from themery.text.filters import Fate, among, fates_by_frequency
@@ -125,6 +126,9 @@ def _whole_counts(matrix: Any) -> Any:
                 f"The count {values[entry]:g} in row {row}, column {column} is {fault}."
             )
     check_size(values.sum())
+    require_memory(
+        4 * values.sum(), f"A matrix of {values.sum():,.0f} tokens", "Use a sample of it."
+    )
     counts.sum_duplicates()
     return counts
 

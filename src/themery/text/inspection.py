@@ -76,7 +76,9 @@ def _column(name: str, role: str, values: pl.Series) -> Column:
     kind = "date" if dtype.is_temporal() else "number" if dtype.is_numeric() else "text"
     if dtype == pl.Boolean or dtype.is_nested():
         kind = "yes or no" if dtype == pl.Boolean else "list"
-    present = values.filter(values != "") if dtype == pl.String else values.drop_nulls()
+    present = (
+        values.filter(values.str.len_bytes() > 0) if dtype == pl.String else values.drop_nulls()
+    )
     example = " ".join(str(present.head(1).to_list()[0])[:60].split()) if len(present) else ""
     distinct = None if role == "text" or dtype == pl.Object else present.n_unique()
     return Column(name, role, kind, len(values) - len(present), distinct, example)
@@ -122,7 +124,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
         passages=len(corpus) if corpus.parents else None,
         columns=_columns(documents),
         languages={} if documents.languages is None else language_counts(documents.languages),
-        tokens=len(corpus.words),
+        tokens=corpus.n_tokens,
         words=len(corpus.vocabulary),
         lengths=dict(zip(("shortest", "median", "longest"), lengths, strict=True)),
         empty=len(wordless_rows(corpus)),

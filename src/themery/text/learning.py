@@ -8,8 +8,11 @@ import polars as pl
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
+from themery.runtime.shards import Shards
+from themery.runtime.shelf import by_batches
 from themery.text import notes
 from themery.text.applying import (
+    Job,
     Lexicon,
     by_language,
     entry_parts,
@@ -55,10 +58,10 @@ class Learnt:
 
     def checked(self) -> Corpus:
         """The corpus, or an error that says why it has no words."""
-        if len(self.corpus.words):
+        if self.corpus.n_tokens:
             return self.corpus
         texts, fates = self.corpus.documents.texts, set(self.words["fate"])
-        if texts is not None and not texts.str.contains(r"\S").any():
+        if texts is not None and not _n_written(texts):
             columns = self.corpus.documents.columns.get("text")
             where = f" in the column {notes.some(columns)}" if columns else ""
             raise CorpusError(f"Every document is empty{where}. Name the text column with --text.")
@@ -74,6 +77,10 @@ class Learnt:
         )
 
 
+def _n_written(texts: pl.Series) -> int:
+    return int(by_batches(lambda batch: batch.str.contains(r"\S"), texts).sum())
+
+
 def check_languages(languages: pl.Series) -> list[str]:
     """The codes in use, commonest first."""
     codes = list(notes.language_counts(languages))
@@ -85,14 +92,16 @@ def check_languages(languages: pl.Series) -> list[str]:
     return codes
 
 
-def _languages(texts: pl.Series, given: pl.Series | None) -> tuple[pl.Series, dict[str, str]]:
+def _languages(
+    texts: pl.Series, given: pl.Series | None, shards: Shards
+) -> tuple[pl.Series, dict[str, str]]:
     """Each document's language, and each language's script."""
     if given is None:
         scripts = discover(texts)
     else:
         codes = check_languages(given)
         scripts = {code: usual_script(sample(texts.filter(given == code))) for code in codes}
-    languages = assign(texts, scripts, given)
+    languages = assign(texts, scripts, given, shards)
     present = set(languages.unique())
     return languages, {code: script for code, script in scripts.items() if code in present}
 
@@ -118,15 +127,21 @@ def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
 
 
 def _content_words(
-    texts: pl.Series, recipe: Recipe, rules: Rules, derives: bool, detected: bool, tally: bool
+    texts: pl.Series,
+    recipe: Recipe,
+    rules: Rules,
+    derives: bool,
+    detected: bool,
+    tally: bool,
+    job: Job,
 ) -> tuple[Stream, list[pl.DataFrame]]:
     """The tokens that pass on their spelling and, with `tally`, a table of the others."""
     lacks_list = derives and len(function_words(rules.language)) < _FULL_STOP_LIST
     # The identifier names the nearest language that it knows, whose list may not fit at all.
     in_doubt = derives and detected and rules.language not in _UNMISTAKABLE
     if not (lacks_list or in_doubt or tally):
-        return tokens_of(texts, recipe, rules), []
-    stream = tokens_of(texts, recipe, rules, everything=True)
+        return tokens_of(texts, recipe, rules, job=job), []
+    stream = tokens_of(texts, recipe, rules, everything=True, job=job)
     fates = fates_by_spelling(stream.words, recipe, rules)
     tokens = np.bincount(fates, stream.token_counts, len(Fate))
     if lacks_list or (in_doubt and tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT]):
@@ -137,19 +152,21 @@ def _content_words(
     return stream.keep_words(fates == Fate.KEPT), [dropped]
 
 
-def learn(documents: Documents, options: WordOptions, *, tally: bool = False) -> Learnt:
+def learn(
+    documents: Documents, options: WordOptions, *, tally: bool = False, shards: Shards | None = None
+) -> Learnt:
     """Cut and filter documents that have texts."""
     texts = documents.texts
     if texts is None or not len(texts):
         raise CorpusError("There are no documents. Check that the input has rows of text.")
-    detected = documents.languages is None
-    languages, scripts = _languages(texts, documents.languages)
+    detected, shards = documents.languages is None, shards or Shards()
+    languages, scripts = _languages(texts, documents.languages, shards)
     remarks = list(notes.language_notes(languages, detected))
     if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
         remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
     documents, parents = replace(documents, languages=languages), None
     if options.split:
-        documents, parents = split_documents(documents, options.split)
+        documents, parents = split_documents(documents, options.split, shards)
         assert documents.texts is not None and documents.languages is not None
         texts, languages = documents.texts, documents.languages
     recipe = Recipe(
@@ -164,15 +181,15 @@ def learn(documents: Documents, options: WordOptions, *, tally: bool = False) ->
         columns=documents.columns,
     )
 
-    streams, tables, n_copies = [], [], 0
+    streams, tables, n_copies, job = [], [], 0, Job(texts, shards)
     for rules, rows in by_language(recipe, languages):
         own = texts.gather(rows)
-        originals = own.hash().is_first_distinct().to_numpy()
-        n_copies += int(own.filter(~originals).str.contains(r"\S").sum())
+        originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
+        n_copies += _n_written(own.filter(~originals))
         rules.spaced = is_spaced(sample(own))
         _set_word_lists(rules, recipe, options)
         stream, dropped = _content_words(
-            own, recipe, rules, options.built_in_stop_words, detected, tally
+            own, recipe, rules, options.built_in_stop_words, detected, tally, job
         )
         if options.find_phrases and not rules.spaced:
             rules.found_phrases = find_phrases(stream, originals, rules, options.min_docs or 1)

@@ -1,12 +1,13 @@
 """Words in their texts: spans for highlighting, and words for full-text search."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array
 from themery.core.vocabulary import Vocabulary
 from themery.text.applying import Lexicon, by_language, content_words, tokens_of
 from themery.text.detecting import assign
@@ -14,6 +15,7 @@ from themery.text.filters import is_punctuation
 from themery.text.languages import given_languages
 from themery.text.recipe import Recipe
 from themery.text.sources import as_texts
+from themery.text.stream import Stream, expanded
 from themery.text.tokenizers import is_at_hand
 
 Span = tuple[int, int, int]
@@ -77,14 +79,22 @@ def search_words(texts: Any, recipe: dict[str, Any], language: Any = None) -> An
 def search_lines(
     texts: Iterable[str | None], recipe: dict[str, Any], language: Any = None
 ) -> pl.Series:
-    """Each text's `search_words` joined by spaces: the compact form, for building an index."""
-    steps, series = replace(Recipe.from_json(recipe), tokenizer=None), as_texts(texts)
+    """Each text's `search_words` joined by spaces."""
+    series = as_texts(texts)
     lines = pl.repeat("", len(series), eager=True).alias("words")
-    for rules, rows in by_language(steps, _languages(series, steps, language)):
-        stream = tokens_of(
-            series.gather(rows), steps, replace(rules, given_phrases=[]), everything=True
-        )
-        stream = stream.keep_words(~is_punctuation(stream.words))
-        words = stream.words.str.replace_all("_", " ", literal=True)
-        lines.scatter(rows, replace(stream, words=words).lines())
+    for rows, stream in search_streams(series, recipe, language):
+        lines.scatter(rows, stream.lines())
     return lines
+
+
+def search_streams(
+    texts: pl.Series, recipe: dict[str, Any], language: Any = None
+) -> Iterator[tuple[Array, Stream]]:
+    """The rows of each language, and their `search_words`: the compact form, for an index."""
+    steps = replace(Recipe.from_json(recipe), tokenizer=None)
+    for rules, rows in by_language(steps, _languages(texts, steps, language)):
+        plain = replace(rules, given_phrases=[])
+        stream = tokens_of(texts.gather(rows), steps, plain, everything=True)
+        parts = Stream.of(stream.words.str.replace_all("_", " ", literal=True).str.split(" "))
+        ids = np.where(np.repeat(is_punctuation(stream.words), parts.lengths), -1, parts.ids)
+        yield rows, expanded([stream], replace(parts, ids=ids))

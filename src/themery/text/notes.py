@@ -66,12 +66,19 @@ def wordless_rows(corpus: Corpus) -> Array:
     return np.flatnonzero(totals == 0)
 
 
-def empty_notes(corpus: Corpus, what: str = "no words left") -> Iterator[str]:
-    if len(rows := wordless_rows(corpus)):
-        ids = (corpus.parents.documents if corpus.parents else corpus.documents).ids
+def wordless_ids(corpus: Corpus) -> pl.Series:
+    return (corpus.parents or corpus).documents.ids.gather(wordless_rows(corpus))
+
+
+def empty_notes(corpus: Corpus) -> Iterator[str]:
+    return wordless_notes(wordless_ids(corpus), "no words left")
+
+
+def wordless_notes(ids: pl.Series, what: str) -> Iterator[str]:
+    if len(ids):
         yield (
-            f"{counted(len(rows), 'document')} {'has' if len(rows) == 1 else 'have'} {what}, "
-            f"and so no topic (id {some(ids.gather(rows[:6]).to_list())})."
+            f"{counted(len(ids), 'document')} {'has' if len(ids) == 1 else 'have'} {what}, "
+            f"and so no topic (id {some(ids.head(6).to_list())})."
         )
 
 
@@ -83,7 +90,7 @@ def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
     if n_copies:
         yield f"Found {counted(n_copies, f'duplicate {unit}')}; every copy is kept and counted."
     longest = int(corpus.lengths.max(initial=0))
-    if longest > _LONG_DOCUMENT or len(corpus.words) > _LONG_ON_AVERAGE * len(corpus):
+    if longest > _LONG_DOCUMENT or corpus.n_tokens > _LONG_ON_AVERAGE * len(corpus):
         yield (
             f"The longest {unit} has {longest:,} tokens. All of them count, but long {unit}s "
             "give sharper topics when split: try --split paragraphs or --split 200."

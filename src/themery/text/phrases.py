@@ -13,8 +13,10 @@ from themery.text.spelling import phrase_names
 from themery.text.stream import (
     Stream,
     index_in,
+    let_go,
     once_in_each_row,
     pair_keys,
+    room_for,
     spread_sample,
     strings,
 )
@@ -74,6 +76,8 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     sampled = np.zeros(n_docs, bool)
     sampled[spread_sample(n_docs, size)] = True
     sampled &= originals
+    if stream.on_disk:
+        stream, sampled = stream.take(sampled), np.ones(np.count_nonzero(sampled), bool)
     counts, _ = stream.counts_in(sampled)
     if np.count_nonzero(counts) < _LEAST_WORDS:
         return []
@@ -137,7 +141,7 @@ def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Ar
 
 def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     """The stream with each occurrence of a phrase as one token; the leftmost longest wins."""
-    from themery.kernels.tokens import Rows, join
+    from themery.kernels.tokens import join
 
     if not phrases:
         return stream
@@ -149,9 +153,12 @@ def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     if not len(names):
         return stream
     size, spans = len(stream.ids), stream.spans
-    out = Rows(np.empty(size, np.int32), np.zeros_like(stream.rows.offsets), np.empty(size, bool))
+    out = room_for(stream.rows.offsets.copy(), stream.on_disk)
     sources = np.full(0 if spans is None else size + 1, size, np.int64)
-    join(stream.rows, edges, names, out, sources)
+    for rows, batch in stream.batches():
+        written = out._replace(offsets=out.offsets[rows.start : rows.stop + 1])
+        join(batch, edges, names, written, sources)
+        let_go(written)
     size = out.offsets[-1]
     if spans is not None:
         spans = np.column_stack([spans[sources[:size], 0], spans[sources[1 : size + 1] - 1, 1]])

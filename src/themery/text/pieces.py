@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of
+from themery.runtime.shelf import stretches
 from themery.text.markup import without_markup
-from themery.text.stream import Stream, in_parallel, shared_out, stretches
+from themery.text.stream import Stream, in_parallel, shared_out
 
 BYTES_AT_ONCE = 1 << 20
 # The table starts with room for most texts, since growing means hashing its pieces again.
@@ -97,7 +98,7 @@ def pieces_of(texts: pl.Series) -> list[Stream]:
     """The pieces of the texts, without markup, in stretches of rows that share their `words`."""
     from themery.kernels.tokens import renumber
 
-    scans = in_parallel(_scan, shared_out(texts.fill_null("")))
+    scans = in_parallel(_scan, shared_out(texts.fill_null("") if texts.has_nulls() else texts))
     first = scans[0][0]
     for scanner, _ in scans[1:]:
         renumber(scanner.ids, first.numbers_of(scanner))

@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
 from themery.core.wording import counted
-from themery.text import notes
+from themery.runtime.monitor import Monitor
+from themery.runtime.shards import Shards, sharded
+from themery.runtime.shelf import text_bytes
+from themery.text import applying, notes
 from themery.text.applying import (
+    Job,
     Lexicon,
     by_language,
     content_words,
@@ -33,6 +38,8 @@ from themery.text.sources import as_texts, corpus_of_counts, read_source
 from themery.text.stream import Stream, strings
 from themery.text.tokenizers import Tokenizer, remember
 
+_BATCH_ROWS = 50_000
+
 
 def use_tokenizer(recipe: dict[str, Any], tokenizer: Tokenizer) -> None:
     """Supply, for this process, the function that a saved recipe's words were cut by."""
@@ -49,9 +56,11 @@ def _holds_token_lists(source: Any) -> bool:
 
 
 def _new_documents(
-    source: Any, recipe: Recipe, language: Any, options: dict[str, Any]
+    source: Any, recipe: Recipe, language: Any, options: dict[str, Any], shards: Shards
 ) -> tuple[Documents, pl.Series | None, tuple[str, ...]]:
     """The documents, their token lists if they have no text, and the reader's notes."""
+    if isinstance(source, Documents):
+        return source, None, ()
     if isinstance(source, Iterator):
         source = list(source)
     if _holds_token_lists(source):
@@ -60,11 +69,11 @@ def _new_documents(
     remarks: tuple[str, ...] = ()
     if not isinstance(source, Corpus):
         options["date_format"] = options.get("date_format") or recipe.date_format
-        reading = read_source(source, language, recipe.columns or None, **options)
+        reading = read_source(source, language, recipe.columns or None, shards, **options)
         if reading.counts is None:
             return reading.documents, None, reading.notes
         source, remarks = corpus_of_counts(reading), reading.notes
-    if source.documents.texts is not None:
+    if source.documents.has_texts:
         return source.documents, None, remarks
     tokens = Stream(strings(source.vocabulary), source.words, source.offsets).lists()
     return source.documents, tokens, remarks
@@ -107,9 +116,132 @@ def matched(corpus: Corpus, recipe: dict[str, Any], vocabulary: Vocabulary) -> C
     if "pictures" in recipe or "pictures" in corpus.recipe:
         return read_like(corpus, recipe, vocabulary)
     same_words = corpus.recipe == recipe or corpus.vocabulary == vocabulary
-    if same_words or corpus.documents.texts is None or Recipe.from_json(recipe).verbatim:
+    if same_words or not corpus.documents.has_texts or Recipe.from_json(recipe).verbatim:
         return corpus.with_vocabulary(vocabulary)
     return read_like(corpus, recipe, vocabulary, split=False)
+
+
+class _Reader:
+    """New documents that have been read, and an account of those that have been cut so far."""
+
+    def __init__(
+        self, source: Any, recipe: dict[str, Any], shards: Shards, options: dict[str, Any]
+    ) -> None:
+        self._recipe, self._steps = recipe, Recipe.from_json(recipe)
+        self._shards = Shards(shards.client)  # Progress within a batch would only flicker.
+        if (tokenizer := options.pop("tokenizer", None)) is not None:
+            use_tokenizer(recipe, tokenizer)
+        is_list = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+        if not options.pop("paths", True) and is_list and not _holds_token_lists(source):
+            source = as_texts(source)
+        split, language = options.pop("split", None), options.pop("language", None)
+        self._split = check_split(self._steps.split if split is None else split)
+        self.documents, self._tokens, read_notes = _new_documents(
+            source, self._steps, language, options, shards
+        )
+        self._parents = source.parents if isinstance(source, Corpus) else None
+        self._remarks = [*read_notes, *self._language_notes()]
+        self._unknown: list[pl.DataFrame] = []
+        self._wordless: list[pl.Series] = []
+        self._n_known = 0
+
+    def _language_notes(self) -> Iterator[str]:
+        given, scripts = self.documents.languages, self._steps.scripts
+        strange = set() if given is None else set(given.drop_nulls().unique()) - set(scripts)
+        if strange and not self._steps.verbatim:
+            yield (
+                f"The model has no words in {notes.some(sorted(strange))}, so those documents "
+                f"were read as {' or '.join(scripts)}."
+            )
+
+    def batches(self, most_rows: int) -> list[slice]:
+        """Ranges of the documents. Tokens and passages that were given are in memory already."""
+        texts = self.documents.texts
+        if texts is None or self._tokens is not None or self._parents is not None:
+            return [slice(None)]
+        return [
+            slice(start, min(start + most_rows, rows.stop))
+            for rows in row_ranges(
+                offsets_of(text_bytes(texts)), applying.BYTES_CUT_AT_ONCE * 9 // 10
+            )
+            for start in range(rows.start, rows.stop, most_rows)
+        ] or [slice(None)]
+
+    def cut(self, documents: Documents, vocabulary: Vocabulary, grow: bool = False) -> Corpus:
+        steps, tokens, parents = self._steps, self._tokens, self._parents
+        texts = documents.texts if tokens is None else as_text(tokens)
+        assert texts is not None
+        languages = assign(texts, steps.scripts, documents.languages, self._shards)
+        documents = replaced(documents, languages=languages)
+        if self._split and tokens is None and parents is None:
+            documents, parents = split_documents(documents, self._split, self._shards)
+            assert documents.texts is not None and documents.languages is not None
+            texts, languages = documents.texts, documents.languages
+
+        streams, tables, job = [], [], Job(texts, self._shards)
+        for rules, rows in by_language(steps, languages):
+            lexicon = Lexicon(vocabulary, rules.language)
+            if tokens is None:
+                stream = content_words(texts.gather(rows), steps, rules, lexicon.words, job=job)
+            else:
+                stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
+            ids = lexicon.ids_of(stream.words)
+            streams.append((rows, stream, ids))
+            tables.append(_unknown_words(stream, ids, steps, rules, len(lexicon.words)))
+
+        if grow and tables:
+            passing = [table.filter(pl.col("fate") == Fate.KEPT) for table in tables]
+            tables = [table.filter(pl.col("fate") != Fate.KEPT) for table in tables]
+            if added := ranked_words(passing, vocabulary.languages is not None):
+                codes = added.languages and (*(vocabulary.languages or ()), *added.languages)
+                vocabulary = Vocabulary(vocabulary.words + added.words, codes)
+                self._remarks.append(
+                    f"Added {counted(len(added), 'new word')}: {notes.some(added)}."
+                )
+                streams = [
+                    (
+                        rows,
+                        stream,
+                        Lexicon(vocabulary, languages[int(rows[0])]).ids_of(stream.words),
+                    )
+                    for rows, stream, _ in streams
+                ]
+        words, offsets = merge(len(documents), streams)
+        corpus = Corpus(vocabulary, words, offsets, documents, parents, self._recipe)
+        self._account(corpus, tables)
+        return corpus
+
+    def _account(self, corpus: Corpus, unknown: list[pl.DataFrame]) -> None:
+        self._n_known += corpus.n_tokens
+        self._wordless.append(notes.wordless_ids(corpus))
+        self._unknown += [table.select("word", "language", "tokens") for table in unknown]
+        # Summing only when the list has doubled keeps the work linear.
+        if sum(map(len, self._unknown)) > 2 * sum(map(len, self._unknown[:1])):
+            self._unknown = [self._unknown_totals()]
+
+    def _unknown_totals(self) -> pl.DataFrame:
+        if len(self._unknown) == 1:
+            return self._unknown[0]
+        return pl.concat(self._unknown).group_by("word", "language").agg(pl.sum("tokens"))
+
+    def with_notes(self, corpus: Corpus) -> Corpus:
+        """The corpus with the notes on all the documents so far."""
+        remarks = list(self._remarks)
+        if self._unknown and (unknown := self._unknown_totals()).height:
+            commonest = unknown.top_k(6, by=["tokens", "word"], reverse=[False, True])
+            commonest = commonest.sort("tokens", "word", descending=[True, False])
+            n_unknown = int(unknown["tokens"].sum())
+            remarks.append(
+                f"Ignored {counted(unknown.height, 'unknown word')} "
+                f"({n_unknown / (n_unknown + self._n_known):.0%} of the tokens): "
+                f"{notes.some(commonest['word'].to_list())}."
+            )
+        remarks += notes.wordless_notes(pl.concat(self._wordless), "no known word")
+        return replace(corpus, notes=tuple(remarks))
+
+
+def _has_pictures(source: Any, recipe: dict[str, Any]) -> bool:
+    return "pictures" in recipe or "pictures" in getattr(source, "recipe", ())
 
 
 def read_like(
@@ -122,80 +254,56 @@ def read_like(
     paths: bool = True,
     language: Any = None,
     tokenizer: Tokenizer | None = None,
+    cluster: Any = None,
     **reading_options: Any,
 ) -> Corpus:
     """New documents in an existing vocabulary. A document's tokens depend on it alone.
 
     Args:
-        source: Anything that `read` takes, token lists, or a corpus.
+        source: Anything that `read` takes, token lists, `Documents` or a corpus.
         recipe, vocabulary: Those of the corpus or model to match.
         grow: Whether new words that pass the filters are appended to the vocabulary.
         paths: Whether a list of strings may name files. If not, they are always documents.
         language: One code, or one for each document; otherwise it is detected.
         tokenizer: The function that the recipe was made with, if this process has not seen it.
+        cluster: A Dask client or a scheduler's address, whose workers read and cut the documents.
         reading_options: Those of `read`. `split` overrides the recipe's, and False keeps
             documents whole.
     """
-    if "pictures" in recipe or "pictures" in getattr(source, "recipe", ()):
+    if _has_pictures(source, recipe):
         from themery.text.pictures import read_pictures_like
 
         return read_pictures_like(source, recipe, vocabulary, language=language, **reading_options)
-    steps = Recipe.from_json(recipe)
-    if tokenizer is not None:
-        use_tokenizer(recipe, tokenizer)
-    is_list = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
-    if not paths and is_list and not _holds_token_lists(source):
-        source = as_texts(source)
-    split = reading_options.pop("split", None)
-    split = check_split(steps.split if split is None else split)
-    documents, tokens, read_notes = _new_documents(source, steps, language, reading_options)
-    remarks, given = list(read_notes), documents.languages
-    parents = source.parents if isinstance(source, Corpus) else None
-    texts = documents.texts if tokens is None else as_text(tokens)
-    assert texts is not None
-    languages = assign(texts, steps.scripts, given)
-    strange = set() if given is None else set(given.drop_nulls().unique()) - set(steps.scripts)
-    if strange and not steps.verbatim:
-        remarks.append(
-            f"The model has no words in {notes.some(sorted(strange))}, so those documents were "
-            f"read as {' or '.join(steps.scripts)}."
-        )
-    documents = replace(documents, languages=languages)
-    if split and tokens is None and parents is None:
-        documents, parents = split_documents(documents, split)
-        assert documents.texts is not None and documents.languages is not None
-        texts, languages = documents.texts, documents.languages
+    options = reading_options | {"paths": paths, "language": language, "tokenizer": tokenizer}
+    with sharded(cluster, None) as shards:
+        reader = _Reader(source, recipe, shards, options)
+        return reader.with_notes(reader.cut(reader.documents, vocabulary, grow))
 
-    streams, tables = [], []
-    for rules, rows in by_language(steps, languages):
-        lexicon = Lexicon(vocabulary, rules.language)
-        if tokens is None:
-            stream = content_words(texts.gather(rows), steps, rules, lexicon.words)
-        else:
-            stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
-        ids = lexicon.ids_of(stream.words)
-        streams.append((rows, stream, ids))
-        tables.append(_unknown_words(stream, ids, steps, rules, len(lexicon.words)))
 
-    if grow and tables:
-        passing = [table.filter(pl.col("fate") == Fate.KEPT) for table in tables]
-        tables = [table.filter(pl.col("fate") != Fate.KEPT) for table in tables]
-        if added := ranked_words(passing, vocabulary.languages is not None):
-            codes = vocabulary.languages and vocabulary.languages + (added.languages or ())
-            vocabulary = Vocabulary(vocabulary.words + added.words, codes)
-            remarks.append(f"Added {counted(len(added), 'new word')}: {notes.some(added)}.")
-            streams = [
-                (rows, stream, Lexicon(vocabulary, languages[int(rows[0])]).ids_of(stream.words))
-                for rows, stream, _ in streams
-            ]
-    corpus = Corpus(vocabulary, *merge(len(documents), streams), documents, parents, recipe)
-    if tables and (unknown := pl.concat(tables)).height:
-        commonest = unknown.top_k(6, by=["tokens", "word"], reverse=[False, True])
-        commonest = commonest.sort("tokens", "word", descending=[True, False])
-        n_unknown = int(unknown["tokens"].sum())
-        remarks.append(
-            f"Ignored {counted(unknown.height, 'unknown word')} "
-            f"({n_unknown / (n_unknown + len(corpus.words)):.0%} of the tokens): "
-            f"{notes.some(commonest['word'].to_list())}."
-        )
-    return replace(corpus, notes=(*remarks, *notes.empty_notes(corpus, "no known word")))
+def read_like_in_batches(
+    source: Any,
+    recipe: dict[str, Any],
+    vocabulary: Vocabulary,
+    /,
+    rows: int | None = None,
+    *,
+    cluster: Any = None,
+    monitor: Monitor | None = None,
+    **options: Any,
+) -> Iterator[Corpus]:
+    """What `read_like` gives, as one or more corpora of at most `rows` input documents each.
+
+    All the input is checked before the first comes, so ids are distinct and a column has one type
+    throughout. A document's passages stay together, and `parents` has that batch's documents. The
+    last batch has the notes on the whole. `monitor` is told how many documents have been taken.
+    """
+    if _has_pictures(source, recipe):
+        yield read_like(source, recipe, vocabulary, **options)
+        return
+    with sharded(cluster, monitor) as shards:
+        reader = _Reader(source, recipe, shards, options)
+        documents, batches = reader.documents, reader.batches(rows or _BATCH_ROWS)
+        for batch in batches:
+            shards.monitor.advance("Finding the topics", batch.start or 0, len(documents))
+            corpus = reader.cut(documents.take(batch), vocabulary)
+            yield reader.with_notes(corpus) if batch is batches[-1] else corpus

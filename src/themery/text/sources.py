@@ -8,6 +8,8 @@ import polars as pl
 
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
+from themery.runtime.monitor import Monitor
+from themery.runtime.shards import Shards, sharded
 from themery.text.given import as_list, from_counts, learn_counts, numbered
 from themery.text.languages import given_languages
 from themery.text.learning import Learnt, learn
@@ -26,7 +28,7 @@ READING_OPTIONS = (
 def as_texts(texts: Any) -> pl.Series:
     """Checked strings; None and NaN are empty documents."""
     if isinstance(texts, pl.Series) and texts.dtype == pl.String:
-        return texts.fill_null("").alias("text")
+        return (texts.fill_null("") if texts.has_nulls() else texts).alias("text")
     values = as_list(texts, "texts")
     for row, value in enumerate(values):
         if not isinstance(value, str):
@@ -52,7 +54,9 @@ def from_texts(
     ).checked()
 
 
-def read_source(source: Any, language: Any, like: Any = None, **options: Any) -> "Reading":
+def read_source(
+    source: Any, language: Any, like: Any = None, shards: Shards | None = None, **options: Any
+) -> "Reading":
     """Read the input, and settle the languages that the user gave."""
     from themery.reading import read_input
 
@@ -60,7 +64,7 @@ def read_source(source: Any, language: Any, like: Any = None, **options: Any) ->
         raise SettingError(f"There is no setting {unknown[0]} for reading these documents.")
     if language is not None and options.get("language_column") is not None:
         raise SettingError("Give either a language or a language column, not both.")
-    reading = read_input(source, like=like, **options)
+    reading = read_input(source, like=like, shards=shards, **options)
     documents = reading.documents
     languages = given_languages(
         documents.languages if language is None else language, len(documents)
@@ -76,15 +80,22 @@ def corpus_of_counts(reading: "Reading") -> Corpus:
 
 
 def read_and_learn(
-    source: Any, language: Any = None, *, tally: bool = False, **given: Any
+    source: Any,
+    language: Any = None,
+    *,
+    tally: bool = False,
+    cluster: Any = None,
+    monitor: Monitor | None = None,
+    **given: Any,
 ) -> Learnt:
     how_to_read = {name: given.pop(name, None) for name in READING_OPTIONS}
     options = WordOptions.check(**given)
-    reading = read_source(source, language, **how_to_read)
-    if reading.counts is None:
-        learnt = learn(reading.documents, options, tally=tally)
-    else:
-        learnt = learn_counts(corpus_of_counts(reading), options)
+    with sharded(cluster, monitor) as shards:
+        reading = read_source(source, language, None, shards, **how_to_read)
+        if reading.counts is None:
+            learnt = learn(reading.documents, options, tally=tally, shards=shards)
+        else:
+            learnt = learn_counts(corpus_of_counts(reading), options)
     recipe = learnt.corpus.recipe | {"date_format": how_to_read["date_format"]}
     notes = (*reading.notes, *learnt.corpus.notes)
     return replace(learnt, corpus=replace(learnt.corpus, recipe=recipe, notes=notes))
@@ -112,6 +123,8 @@ def read(
     min_docs: int | None = None,
     max_share: float | None = None,
     max_words: int | None = None,
+    cluster: Any = None,
+    monitor: Monitor | None = None,
 ) -> Corpus:
     """Read documents from files, folders or a frame, and cut them into words.
 
@@ -134,5 +147,7 @@ def read(
         min_docs: Drop words that fewer documents have.
         max_share: Drop words that more than this share of the documents have.
         max_words: Keep at most this many words of each language, the commonest.
+        cluster: A Dask client or a scheduler's address, whose workers read and cut the documents.
+        monitor: Receives the progress, and may cancel.
     """
     return read_and_learn(**locals()).checked()

@@ -35,7 +35,8 @@ def derive(stream: Stream, candidates: Array) -> list[str]:
     A content word comes in bursts, so fewer documents have it than would if its tokens were
     scattered at random. `candidates` is a mask of the words to consider.
     """
-    lengths = np.diff(stream.offsets)
+    # Which words that never occur are in the stream's table depends on its batches.
+    lengths, candidates = np.diff(stream.offsets), candidates & (stream.token_counts > 0)
     n_docs, n_words = np.count_nonzero(lengths), int(candidates.sum())
     if n_docs < _FEWEST_DOCUMENTS or not n_words:
         return []

@@ -1,21 +1,23 @@
 """Documents as runs of ids into a table of distinct strings.
 
 Strings are touched once for each distinct value. Whatever is done once for each token is done on
-integers, by kernels, which are imported when called because Numba is slow to load.
+integers, by kernels, which are imported when called because Numba is slow to load. The ids of a
+large corpus lie in memory-mapped files, so each pass takes a batch of rows and then lets it go.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.runtime import spill
+from themery.runtime.shelf import stretches, text_bytes
 
 if TYPE_CHECKING:
     from themery.kernels.tokens import Rows
@@ -40,24 +42,20 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
         return list(pool.map(work, items))
 
 
-def row_ranges(offsets: Array, size: int) -> list[slice]:
-    """Ranges of rows that hold about `size` items each; at least one."""
-    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
-    bounds = sorted({0, *cuts, len(offsets) - 1})
-    return [slice(*pair) for pair in pairwise(bounds)] or [slice(0, 0)]
-
-
-def stretches(texts: pl.Series, size: int) -> list[pl.Series]:
-    """The texts in even stretches of about `size` bytes at most; at least one."""
-    offsets = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
-    n_stretches = offsets[-1] // size + 1
-    return [texts[rows] for rows in row_ranges(offsets, offsets[-1] // n_stretches + 1)]
-
-
 def shared_out(texts: pl.Series, most: int | None = None) -> list[pl.Series]:
     """A stretch of the texts for each thread that they are worth, or stretches of `most` bytes."""
-    share = int(texts.str.len_bytes().sum()) // _n_threads() + 1
+    share = int(text_bytes(texts).sum()) // _n_threads() + 1
     return stretches(texts, int(np.clip(share, BATCH_BYTES, most)))
+
+
+def _window(rows: "Rows", chosen: slice) -> "Rows":
+    """Some of the rows, whose tokens keep their places."""
+    return rows._replace(offsets=rows.offsets[chosen.start : chosen.stop + 1])
+
+
+def let_go(rows: "Rows") -> None:
+    tokens = slice(rows.offsets[0], rows.offsets[-1])
+    spill.release(rows.ids[tokens], rows.follows[tokens])
 
 
 def strings(values: Iterable[str]) -> pl.Series:
@@ -71,6 +69,15 @@ def index_in(values: pl.Series, table: pl.Series) -> Array:
         positions = positions.filter(table.is_in(values.implode()))
     found = values.to_frame("key").join(positions, "key", "left", maintain_order="left")
     return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _numbers(codes: pl.Series) -> Array:
+    return codes.to_physical().to_numpy().view(np.int32)
+
+
+def _categories(categorical: pl.Categorical, count: int) -> pl.Series:
+    numbers = pl.int_range(count, dtype=pl.UInt32, eager=True)
+    return numbers.cat.to(categorical).cast(pl.String).alias("word")
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,27 +115,36 @@ class Stream:
         # A large pattern takes milliseconds to warm up in each call, so there are few batches.
         batches = shared_out(rows, 8 * BATCH_BYTES) if split else [rows]
         codes, lengths = zip(*in_parallel(encode, batches), strict=True)
-        ids = np.concatenate([own.to_physical().to_numpy().view(np.int32) for own in codes])
-        distinct = pl.int_range(int(ids.max(initial=-1)) + 1, dtype=pl.UInt32, eager=True)
-        words = distinct.cat.to(categorical).cast(pl.String).alias("word")
+        ids = np.concatenate([_numbers(own) for own in codes])
+        words = _categories(categorical, int(ids.max(initial=-1)) + 1)
         return Stream(words, ids, offsets_of(np.concatenate(lengths)))
 
     @staticmethod
-    def concat(streams: Sequence["Stream"]) -> "Stream":
-        """The rows of several streams that have `follows` and no `spans`, in one table of words."""
+    def concat(streams: Iterable["Stream"], on_disk: bool) -> "Stream":
+        """The rows of streams that have `follows` and no `spans`, in one table of words.
+
+        Each stream is dropped before the next is made, and may be changed.
+        """
         from themery.kernels.tokens import renumber
 
-        if len(streams) == 1:
-            return streams[0]
-        merged = Stream.of(pl.concat([stream.words for stream in streams]))
-        ids = np.concatenate([stream.rows.ids for stream in streams])
-        token = word = 0
+        categorical, n_words = pl.Categorical(pl.Categories.random()), 0
+        ids, follows, lengths = spill.Spool(np.int32, on_disk), spill.Spool(bool, on_disk), []
+        alive = pl.Series(dtype=categorical)  # Polars forgets categories that no series has.
         for stream in streams:
-            renumber(ids[token : token + len(stream.ids)], merged.ids[word:])
-            token, word = token + len(stream.ids), word + len(stream.words)
-        offsets = offsets_of(np.concatenate([stream.lengths for stream in streams]))
-        follows = np.concatenate([stream.rows.follows for stream in streams])
-        return Stream(merged.words, ids, offsets, follows)
+            # Most of a batch's words are scraps that were dropped, and need no number.
+            used = np.zeros(len(stream.words), bool)
+            used[stream.ids] = True
+            alive = stream.words.filter(used).cast(categorical)
+            numbers = np.zeros(len(used), np.int32)
+            numbers[used] = _numbers(alive)
+            n_words = max(n_words, int(numbers.max(initial=-1, where=used)) + 1)
+            renumber(stream.rows.ids, numbers)
+            ids.append(stream.rows.ids)
+            follows.append(stream.rows.follows)
+            lengths.append(stream.lengths)
+            del stream
+        words = _categories(categorical, n_words)
+        return Stream(words, ids.finish(), offsets_of(np.concatenate(lengths)), follows.finish())
 
     @cached_property
     def rows(self) -> "Rows":
@@ -144,6 +160,28 @@ class Stream:
     @property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
+
+    @property
+    def on_disk(self) -> bool:
+        return spill.is_on_disk(self.ids)
+
+    def batches(self) -> Iterator[tuple[slice, "Rows"]]:
+        """Ranges of rows, each as kernels take it. Those on disk are let go after their turn."""
+        for rows in row_ranges(self.offsets, 32 * BATCH_TOKENS):
+            yield rows, (batch := _window(self.rows, rows))
+            let_go(batch)
+
+    def take(self, chosen: Array) -> "Stream":
+        """The rows where `chosen` is true, in memory. No spans."""
+        ids, follows = [], []
+        for rows, batch in self.batches():
+            places = positions_in_runs(batch.offsets, np.flatnonzero(chosen[rows]))
+            ids.append(batch.ids[places])
+            follows.append(
+                np.ones(len(places), bool) if self.follows is None else batch.follows[places]
+            )
+        offsets = offsets_of(self.lengths[chosen])
+        return Stream(self.words, np.concatenate(ids), offsets, np.concatenate(follows))
 
     def respelt(self, spell: Split) -> "Stream":
         """Each of `words` spelt anew; those that are now spelt alike become one."""
@@ -172,7 +210,9 @@ class Stream:
         from themery.kernels.tokens import tally
 
         table = np.zeros((len(self.words), 3), np.int64)
-        tally(self.rows, np.require(chosen, bool, ["C", "W"]), table)
+        for rows, batch in self.batches():
+            table[:, 2] = 0
+            tally(batch, np.require(chosen[rows], bool, ["C", "W"]), table)
         return table[:, 0].copy(), table[:, 1].copy()
 
     @cached_property
@@ -212,7 +252,7 @@ def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
 
     Parts with a negative id are dropped.
     """
-    from themery.kernels.tokens import Rows, expand, sum_rows
+    from themery.kernels.tokens import expand, sum_rows
 
     table, sizes = parts.rows, np.empty(len(parts.offsets) - 1, np.int64)
     is_kept = table._replace(ids=(table.ids >= 0).astype(np.int32))
@@ -220,17 +260,33 @@ def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
     tasks, n_rows = [], 0
     for stream in streams:
         for rows in row_ranges(stream.offsets, 8 * BATCH_TOKENS):
-            batch = stream.rows._replace(offsets=stream.rows.offsets[rows.start : rows.stop + 1])
-            tasks.append((batch, n_rows + rows.start, n_rows + rows.stop))
+            tasks.append(
+                (_window(stream.rows, rows), slice(n_rows + rows.start, n_rows + rows.stop))
+            )
         n_rows += len(stream.offsets) - 1
+
+    def count(task: tuple["Rows", slice]) -> None:
+        sum_rows(task[0], sizes, lengths[task[1]])
+        let_go(task[0])
+
+    def write(task: tuple["Rows", slice]) -> None:
+        expand(task[0], table, written := _window(out, task[1]))
+        let_go(task[0])
+        let_go(written)
 
     # Counting first lets every thread write straight into the result.
     lengths = np.empty(n_rows, np.int64)
-    in_parallel(lambda task: sum_rows(task[0], sizes, lengths[task[1] : task[2]]), tasks)
-    offsets = offsets_of(lengths)
-    ids, follows = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], bool)
-    in_parallel(lambda task: expand(task[0], table, Rows(ids, offsets[task[1] :], follows)), tasks)
-    return Stream(parts.words, ids, offsets, follows)
+    in_parallel(count, tasks)
+    out = room_for(offsets_of(lengths), any(stream.on_disk for stream in streams))
+    in_parallel(write, tasks)
+    return Stream(parts.words, out.ids, out.offsets, out.follows)
+
+
+def room_for(offsets: Array, on_disk: bool) -> "Rows":
+    from themery.kernels.tokens import Rows
+
+    size = int(offsets[-1])
+    return Rows(spill.zeros(size, np.int32, on_disk), offsets, spill.zeros(size, bool, on_disk))
 
 
 def pair_keys(first: Array, second: Array) -> Array:

@@ -49,11 +49,10 @@ def fit(
     check_destination(path, overwrite)
     options.check()
     with TerminalMonitor("Reading") as monitor:
-        reader = (
-            partial(options.estimator(1).read, monitor=monitor)
-            if options.model == "images"
-            else read
-        )
+        if options.model == "images":
+            reader = partial(options.estimator(1).read, monitor=monitor)
+        else:
+            reader = partial(read, cluster=options.cluster, monitor=monitor)
         corpus = reader(source_of(inputs), **reading.arguments(), **words.arguments())
     details = {"reading": reading.arguments()}
     read_from = [*inputs, *options.files()]
