@@ -8,6 +8,7 @@ from themery.models.registry import KINDS
 if TYPE_CHECKING:
     from themery import analysis as analysis
     from themery import edits as edits
+    from themery import samples as samples
     from themery import views as views
     from themery.analysis.choosing import choose_k as choose_k
     from themery.core.corpus import Corpus as Corpus
@@ -50,7 +51,7 @@ __all__.extend(_HOMES)
 def __getattr__(name: str) -> Any:
     from importlib import import_module
 
-    if name in ("analysis", "edits", "views"):
+    if name in ("analysis", "edits", "samples", "views"):
         return import_module(f"themery.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'themery' has no attribute {name!r}")

@@ -10,9 +10,8 @@ import polars as pl
 
 from tests.cli.conftest import THEMES
 from tests.store.samples import assert_same, contents
-from themery import Project, load
+from themery import Project, load, samples
 from themery.cli.app import with_wildcards_expanded
-from themery.cli.commands import demo
 
 
 def theme_of(words):
@@ -158,9 +157,9 @@ def test_hostile_text_stays_text(themery, fitted):
 
 
 def test_the_demo_can_be_run_twice(themery, monkeypatch):
-    speeches = demo.speeches()
+    speeches = samples.speeches()
     assert speeches.row(0)[1:4] == (date(1790, 1, 8), "George Washington", "Nonpartisan")
-    monkeypatch.setattr(demo, "speeches", lambda: speeches.head(8))
+    monkeypatch.setattr(samples, "speeches", lambda: speeches.head(8))
     assert themery("demo").out == themery("demo").out
     corpus = Project.open("demo.themery").corpus
     assert len(corpus) > 80 and {"date", "president", "party"} <= set(corpus.metadata.columns)

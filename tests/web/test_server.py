@@ -13,8 +13,9 @@ import themery
 from tests.bilingual import theme_pairs, themed
 from tests.themed import themed_corpus, themed_frame
 from tests.web.serving import fitted
+from themery import samples
 from themery.cli.app import run
-from themery.cli.commands import demo, serve
+from themery.cli.commands import serve
 from themery.edits import RenameTopic
 from themery.views.exports import EXPORTS
 
@@ -211,7 +212,7 @@ def test_the_demo_ends_in_the_workbench_only_on_a_terminal(tmp_path, monkeypatch
             return is_terminal
 
     served, path = [], tmp_path / "demo.themery"
-    monkeypatch.setattr(demo, "speeches", lambda: themed_frame().rename({"day": "date"}))
+    monkeypatch.setattr(samples, "speeches", lambda: themed_frame().rename({"day": "date"}))
     monkeypatch.setattr(serve, "serve", served.append)
     for name in ("stdin", "stdout"):
         monkeypatch.setattr(sys, name, Stream())

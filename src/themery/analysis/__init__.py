@@ -12,6 +12,7 @@ _HOMES = {
     "likelihood": ("held_out", "left_to_right"),
     "periods": ("period_of", "trends"),
     "ranking": ("ranked_words",),
+    "rising": ("rising_words",),
     "searching": ("SearchIndex", "search_documents", "search_topics"),
     "similarity": ("compare_models", "related_topics", "similar_documents", "topic_map"),
     "warnings": ("topic_warnings",),

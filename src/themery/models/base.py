@@ -17,6 +17,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, ThemeryError
 from themery.core.model import TopicModel
+from themery.core.vocabulary import Vocabulary
 from themery.inference.completion import completion
 from themery.inference.inferring import infer
 from themery.kernels.jit import announcing_compilation
@@ -127,7 +128,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """`X` as a corpus: a new one, or one that is read as the model's own was."""
         X = list(X) if isinstance(X, Iterator) else X
         if not isinstance(X, Corpus) and _is_matrix(X):
-            return self._from_counts(X, model)
+            return self._from_counts(X, None if model is None else model.vocabulary)
         if isinstance(X, str | bytes):
             raise InputError(
                 "Give a list of documents, not one string. Read a file with themery.read."
@@ -152,15 +153,15 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         corpus: Corpus = X
         return corpus
 
-    def _from_counts(self, X: Any, model: TopicModel | None) -> Corpus:
+    def _from_counts(self, X: Any, vocabulary: Vocabulary | None) -> Corpus:
         try:
-            counts = validate_data(self, X, reset=model is None, accept_sparse="csr")
+            counts = validate_data(self, X, reset=vocabulary is None, accept_sparse="csr")
             check_non_negative(counts, type(self).__name__)
         except ValueError as error:
             hint = " To read a table of texts, use themery.read." * hasattr(X, "columns")
             raise InputError(f"These are not counts: {error}{hint}") from error
-        if model is not None:
-            return self._of_counts(counts, model.vocabulary)
+        if vocabulary is not None:
+            return self._of_counts(counts, vocabulary)
         words = getattr(self, "feature_names_in_", _numbered(counts.shape[1]))
         return self._of_counts(counts, words)
 

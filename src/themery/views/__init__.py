@@ -5,6 +5,7 @@ from typing import Any
 
 _HOMES = {
     "charts": ("Chart",),
+    "judging_charts": ("size_chart",),
     "model_charts": (
         "comparison_chart",
         "group_chart",

@@ -14,7 +14,7 @@ _TEXT_BROWSERS = ("www-browser", "links", "elinks", "lynx", "w3m")
 
 
 def _write_speeches(path: Path) -> None:
-    from themery.cli.commands.demo import speeches
+    from themery.samples import speeches
 
     speeches().write_parquet(path)
 
