@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "charts": ("Chart",),
     "judging_charts": ("size_chart",),
+    "correlation_charts": ("effects_chart", "graph_chart"),
     "model_charts": (
         "comparison_chart",
         "group_chart",

@@ -87,6 +87,11 @@ def _parted(points: Array, reach: Array) -> Array:
 def map_chart(model: TopicModel) -> Chart:
     """Topics as circles, sized by share and placed near those with similar words."""
     table = topic_map(model)
+    return Chart("Map of the topics", topic_circles(table)[0], table)
+
+
+def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
+    """The layers that draw a table like `topic_map`'s, and each circle's place in pixels."""
     named = table.height <= _NAMED_ON_MAP
     largest = min(3000, 120_000 / table.height)
     area = (table["share"] / table["share"].max() * largest).clip(30)
@@ -111,7 +116,7 @@ def map_chart(model: TopicModel) -> Chart:
     if named:
         below = {"expr": "sqrt(datum.area) / 2 + 10"}
         layers.append(base.mark_text(color=MUTED, fontSize=11, dy=below).encode(text="label:N"))
-    return Chart("Map of the topics", alt.layer(*layers, **_MAP), table)
+    return alt.layer(*layers, **_MAP), points
 
 
 def _chosen(breakdown: Breakdown, topics: Sequence[int] | None) -> pl.DataFrame:
