@@ -2,7 +2,7 @@ import polars as pl
 
 from tests.themed import themed_corpus, themed_frame, themed_project, true_model
 from themery import Project
-from themery.analysis.searching import SearchIndex
+from themery.analysis.indexing import Segment
 from themery.project import search as searching
 
 
@@ -15,7 +15,7 @@ def test_the_stored_index_follows_additions_and_undo(tmp_path, monkeypatch):
         return [each.id for each in found.documents]
 
     with project.store.reading() as tables:
-        assert project.store.arrays(tables, "search") is None
+        assert not tables.rows("arrays")
     assert (ids("secretba"), ids("zebra")) == (["doc001"], [])
     frame = themed_frame()
     new = frame.head(1).with_columns(id=pl.lit("new"), text=pl.lit("A zebra."))
@@ -24,5 +24,5 @@ def test_the_stored_index_follows_additions_and_undo(tmp_path, monkeypatch):
     assert ids("zebra") == ["new"]
     project.undo()
     assert ids("zebra") == []
-    monkeypatch.setattr(SearchIndex, "build", None)
+    monkeypatch.setattr(Segment, "build", None)
     assert ids("secretba") == ["doc001"]

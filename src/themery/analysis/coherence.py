@@ -43,7 +43,7 @@ def _cut_alike(model: TopicModel, reference: Corpus) -> Corpus:
     """Texts that were read on their own have other phrases and filters, so are read again."""
     if not isinstance(reference, Corpus):
         raise CorpusError("The reference must be a Corpus. Make one with themery.read(...).")
-    if reference.documents.texts is None or reference.recipe == model.recipe:
+    if not reference.documents.has_texts or reference.recipe == model.recipe:
         return reference
     from themery.text import matched
 

@@ -77,7 +77,7 @@ def top_word_lists(
 
 def has_word_order(corpus: Corpus) -> bool:
     """False for counts laid out as tokens, word by word: windows over them would mean nothing."""
-    if corpus.documents.texts is not None:
+    if corpus.documents.has_texts:
         return True
     words = corpus.words[:_ORDER_SAMPLE]
     rows = np.searchsorted(corpus.offsets, np.arange(len(words)), side="right")

@@ -1,38 +1,61 @@
 """MALLET's diagnostics of each topic, from the topic of every token."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
 from themery.analysis.coherence import log_conditionals
 from themery.analysis.cooccurrence import NO_WORD, Cooccurrence, count_pairs, top_word_lists
 from themery.analysis.faults import check_same_documents
-from themery.core.arrays import Array, normalise_rows
+from themery.core.arrays import Array, normalise_rows, row_ranges
+from themery.core.batches import BATCH_SIZE, bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 
 TOP_WORDS = 20
+_TALLIES = 6
 
 
-def assigned_tokens(model: TopicModel, corpus: Corpus, purpose: str) -> tuple[Corpus, Array]:
-    """The tokens that have a topic, and its position for each. `purpose` is for the refusal."""
+def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
     if "assignments" not in model.parts:
         raise SettingError(
             f"{purpose} needs the topic of every token, and this {model.kind} model keeps none. "
             "Only a model fitted by Gibbs sampling does, such as --model lda."
         )
     check_same_documents(model, corpus)
-    topics = model.parts["assignments"]["topics"]
-    if len(topics) != len(corpus.words) or corpus.vocabulary != model.vocabulary:
+    topics: Array = model.parts["assignments"]["topics"]
+    if len(topics) != corpus.n_tokens or corpus.vocabulary != model.vocabulary:
         raise CorpusError(f"{purpose} needs the very corpus that the model was fitted to.")
+    return topics
+
+
+def _assigned(model: TopicModel, corpus: Corpus, topics: Array) -> tuple[Corpus, Array]:
     positions = np.full(max(*model.topic_ids, int(topics.max(initial=0))) + 1, -1, np.int32)
     positions[model.topic_ids] = np.arange(model.n_topics)
     found = positions[topics]
+    if found.min(initial=0) >= 0:
+        return corpus, found
     return corpus.keep_tokens(found >= 0), found[found >= 0]
 
 
-def count_table(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
+def assigned_tokens(model: TopicModel, corpus: Corpus, purpose: str) -> tuple[Corpus, Array]:
+    """The tokens that have a topic, and its position for each. `purpose` is for the refusal."""
+    return _assigned(model, corpus, _check_assigned(model, corpus, purpose))
+
+
+def _batches(model: TopicModel, corpus: Corpus) -> Iterator[tuple[Corpus, Array]]:
+    """`assigned_tokens`, for a stretch of documents at a time."""
+    topics, offsets = _check_assigned(model, corpus, "MALLET's diagnosis"), corpus.offsets
+    for rows in row_ranges(offsets + model.n_topics * np.arange(len(offsets)), BATCH_SIZE):
+        own = topics[offsets[rows.start] : offsets[rows.stop]]
+        if len((batch := _assigned(model, bare_documents(corpus, rows), own))[1]):
+            yield batch
+
+
+def count_table(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
     """How often each (row, column) occurs."""
     cells = rows.astype(np.int64) * shape[1] + columns
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
@@ -42,13 +65,21 @@ def diagnostics(model: TopicModel, corpus: Corpus, n: int = TOP_WORDS) -> pl.Dat
     """A row for each topic, with MALLET's names for the columns. An empty topic has nulls."""
     from scipy.special import rel_entr
 
-    corpus, topics = assigned_tokens(model, corpus, "MALLET's diagnosis")
+    by_word = np.zeros(model.word_weights.shape, np.int64)
+    for batch, topics in _batches(model, corpus):
+        by_word += count_table(topics, batch.words, by_word.shape)
     beta, n_words = float(model.parts["assignments"]["beta"]), len(model.vocabulary)
-    by_word = count_table(topics, corpus.words, (model.n_topics, n_words))
     tokens, shares = by_word.sum(axis=1), normalise_rows(by_word)
     lists = top_word_lists(model, n, weights=by_word)
     listed = lists != NO_WORD
-    together = _within_topics(corpus, topics, lists)
+    together = Cooccurrence(np.zeros((*lists.shape, lists.shape[1]), np.int64), listed, 0)
+    tallies = np.zeros((_TALLIES, model.n_topics))
+    for batch, topics in _batches(model, corpus):
+        more = _within_topics(batch, topics, lists)
+        together = Cooccurrence(
+            together.counts + more.counts, listed, together.contexts + more.contexts
+        )
+        tallies += _tallies(batch, topics, model.doc_prior)
     by_tokens = normalise_rows(np.take_along_axis(by_word, lists, axis=1) * listed)
     by_documents = normalise_rows(together.singles)
     middle = (by_tokens + by_documents) / 2
@@ -64,7 +95,7 @@ def diagnostics(model: TopicModel, corpus: Corpus, n: int = TOP_WORDS) -> pl.Dat
             "eff_num_words": 1 / (shares**2).sum(axis=1),
             "token-doc-diff": rel_entr([by_tokens, by_documents], middle).sum(axis=(0, 2)) / 2,
             "exclusivity": exclusive.sum(axis=1, where=listed) / listed.sum(axis=1),
-            **_of_documents(corpus, topics, model.doc_prior),
+            **_of_documents(tallies, tokens),
         }
     blanked = {name: np.where(tokens > 0, values, np.nan) for name, values in columns.items()}
     return pl.DataFrame({"topic": model.topic_ids, "tokens": tokens, **blanked}).fill_nan(None)
@@ -81,17 +112,22 @@ def _within_topics(corpus: Corpus, topics: Array, lists: Array) -> Cooccurrence:
     return count_pairs(renamed, seats, None)
 
 
-def _of_documents(corpus: Corpus, topics: Array, alpha: Array) -> dict[str, Array]:
-    from scipy.special import entr
-
+def _tallies(corpus: Corpus, topics: Array, alpha: Array) -> list[Array]:
+    """For each topic, the sums over documents that `_of_documents` needs."""
     counts = count_table(corpus.token_rows(), topics, (len(corpus), len(alpha)))
-    counts = counts[corpus.lengths > 0]
-    active = np.count_nonzero(counts, axis=0)
-    shares = normalise_rows(counts + alpha) * (counts > 0)
-    above = {least: (shares >= least).sum(axis=0) for least in (0.02, 0.3, 0.5)}
+    rows, places = np.nonzero(counts)
+    present = counts[rows, places]
+    shares = (present + alpha[places]) / (corpus.lengths[rows] + alpha.sum())
+    weights = [present * np.log(present), *(shares >= least for least in (0, 0.02, 0.3, 0.5))]
+    first = np.bincount(counts.argmax(axis=1)[corpus.lengths > 0], minlength=len(alpha))
+    return [first, *(np.bincount(places, each, len(alpha)) for each in weights)]
+
+
+def _of_documents(tallies: Array, tokens: Array) -> dict[str, Array]:
+    first, information, active, some, much, most = tallies
     return {
-        "document_entropy": entr(normalise_rows(counts.T)).sum(axis=1),
-        "rank_1_docs": np.bincount(counts.argmax(axis=1), minlength=len(alpha)) / active,
-        "allocation_ratio": above[0.5] / np.maximum(above[0.02], 1),
-        "allocation_count": above[0.3] / active,
+        "document_entropy": np.maximum(np.log(tokens) - information / tokens, 0),
+        "rank_1_docs": first / active,
+        "allocation_ratio": most / np.maximum(some, 1),
+        "allocation_count": much / active,
     }

@@ -5,14 +5,17 @@ Each returns its findings, worst first, with topic ids and the numbers behind th
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 
 from themery.analysis.coherence import in_language, languages_of
 from themery.analysis.cooccurrence import NO_WORD, count_top_words, top_word_lists
 from themery.core.arrays import Array, largest, normalise_rows
 from themery.core.corpus import Corpus
-from themery.core.documents import DocumentId
+from themery.core.deferred import replaced
+from themery.core.documents import DocumentId, Documents
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 
@@ -22,11 +25,15 @@ if TYPE_CHECKING:
 DUPLICATE_OVERLAP = 0.7
 CHAIN_WORDS, CHAIN_WINDOW, CHAIN_GROUP = 20, 50, 4
 CHAIN_WITHIN, CHAIN_BETWEEN, CHAIN_MEETINGS = 0.15, 0.1, 3
+CHAIN_TOKENS = 10_000_000
 BACKGROUND_FOCUS = 0.3
 ONE_DOCUMENT_SHARE = 0.5
 UNUSED_SHARE = 0.02
 
 _OVERLAP_WORDS = 30
+_LEAST_SAMPLED = 10_000
+
+_samples: WeakKeyDictionary[Corpus, Corpus] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -80,11 +87,6 @@ class OneDocument:
     share: float
 
 
-def topic_tokens(model: TopicModel) -> Array:
-    """The expected tokens of each topic."""
-    return np.asarray(model.doc_weights.sum(axis=0, dtype=np.float64))
-
-
 def stopped_words(model: TopicModel) -> Array:
     """True for each word that an edit made a stop word. The corpus still holds its tokens."""
     stopped = np.zeros(len(model.vocabulary), bool)
@@ -100,7 +102,7 @@ def unused_topics(model: TopicModel) -> list[int]:
 
 def in_use(model: TopicModel) -> Array:
     """True for each topic that is not among the `unused_topics`."""
-    tokens = topic_tokens(model)
+    tokens = model.topic_tokens
     return np.asarray(tokens >= UNUSED_SHARE * tokens.mean())
 
 
@@ -137,7 +139,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
     """Topics with two groups of top words that each go together, but not with the other."""
     found: dict[int, Chained] = {}
     for language in languages_of(model):
-        if not len((texts := in_language(model, corpus, language)).words):
+        if not (texts := in_language(model, _sample(corpus), language)).n_tokens:
             continue
         lists = top_word_lists(model, CHAIN_WORDS, language)
         counted = count_top_words(model, texts, lists, CHAIN_WINDOW)
@@ -157,11 +159,25 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
     return sorted(found.values(), key=lambda chain: chain.between - chain.within)
 
 
+def _sample(corpus: Corpus) -> Corpus:
+    """Of a very large corpus, documents from all through it. More would tell no more."""
+    size = max(len(corpus) * CHAIN_TOKENS // max(corpus.n_tokens, 1), _LEAST_SAMPLED)
+    if 2 * size > len(corpus):
+        return corpus
+    if corpus not in _samples:
+        from themery.text.stream import spread_sample
+
+        blank = pl.repeat("", len(corpus), eager=True) if corpus.documents.has_texts else None
+        bare = Documents(corpus.ids, blank, languages=corpus.documents.languages)
+        _samples[corpus] = replaced(corpus, documents=bare).take(spread_sample(len(corpus), size))
+    return _samples[corpus]
+
+
 def _well_attested(model: TopicModel, position: int, ids: Array) -> Array:
     """The top words with enough tokens in the topic that two which never meet are no accident."""
     weights = model.word_weights[position]
     share = weights[ids] / weights.sum(dtype=np.float64)
-    tokens = share * model.doc_weights[:, position].sum(dtype=np.float64)
+    tokens = share * model.topic_tokens[position]
     return np.asarray((ids != NO_WORD) & (tokens >= 10) & (share >= share[0] / 50))
 
 
@@ -190,14 +206,18 @@ def focus(model: TopicModel) -> Array:
     It is the mutual information of a token's document and whether the token is of this topic,
     over the entropy of the latter.
     """
-    from scipy.special import entr
+    tokens, after = max(float(model.topic_tokens.sum()), 1e-9), np.zeros(model.n_topics)
+    for _, batch in model.batches():
+        lengths = batch.doc_weights.sum(axis=1, dtype=np.float32)
+        after += lengths @ _entropy(batch.doc_weights / np.maximum(lengths, 1e-9)[:, None])
+    before = _entropy(model.topic_tokens / tokens)
+    return np.asarray(np.clip(1 - after / tokens / np.maximum(before, 1e-9), 0, 1), float)
 
-    lengths = model.doc_weights.sum(axis=1, dtype=np.float32)
-    shares = np.clip(model.doc_weights / np.maximum(lengths, 1e-9)[:, None], 0, 1)
-    weights = lengths / max(float(lengths.sum(dtype=np.float64)), 1e-9)
-    overall = np.clip(weights @ shares, 0, 1)
-    before, after = entr(overall) + entr(1 - overall), weights @ (entr(shares) + entr(1 - shares))
-    return np.asarray(np.clip(1 - after / np.maximum(before, 1e-9), 0, 1), float)
+
+def _entropy(chances: Array) -> Array:
+    """Of a yes or a no. SciPy's `entr` takes several times as long."""
+    yes, no = np.clip(chances, 1e-30, 1), np.clip(1 - chances, 1e-30, 1)
+    return np.asarray(-(yes * np.log(yes) + no * np.log(no)))
 
 
 def background_topics(model: TopicModel) -> list[Background]:
@@ -206,7 +226,7 @@ def background_topics(model: TopicModel) -> list[Background]:
     if used.sum() < 3:  # Each of two topics is exactly as focused as the other.
         return []
     limit = min(BACKGROUND_FOCUS, 0.7 * float(np.median(values[used])))
-    common = topic_tokens(model) >= topic_tokens(model).mean() / 2
+    common = model.topic_tokens >= model.topic_tokens.mean() / 2
     return [
         Background(topic := model.topic_ids[k], float(values[k]), model.top_words(topic))
         for k in np.argsort(values, kind="stable")
@@ -234,12 +254,16 @@ def one_document_topics(model: TopicModel, corpus: Corpus) -> list[OneDocument]:
     if np.count_nonzero(whole.doc_lengths) < 2:  # One book, cut into passages.
         return []
     ids = corpus.parents.documents.ids if corpus.parents else corpus.ids
-    shares = whole.doc_weights.max(axis=0) / np.maximum(topic_tokens(model), 1e-9)
-    rows = whole.doc_weights.argmax(axis=0)
+    most, rows = np.zeros(model.n_topics, np.float32), np.zeros(model.n_topics, np.int64)
+    for span, batch in whole.batches():
+        better = np.flatnonzero((peaks := batch.doc_weights.max(axis=0)) > most)
+        most[better] = peaks[better]
+        rows[better] = span.start + batch.doc_weights[:, better].argmax(axis=0)
+    shares = most / np.maximum(model.topic_tokens, 1e-9)
     return [
         OneDocument(model.topic_ids[k], ids[int(rows[k])], min(1.0, float(shares[k])))
         for k in np.argsort(-shares, kind="stable")
-        if shares[k] > ONE_DOCUMENT_SHARE and topic_tokens(model)[k] >= 1
+        if shares[k] > ONE_DOCUMENT_SHARE and model.topic_tokens[k] >= 1
     ]
 
 

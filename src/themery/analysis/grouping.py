@@ -4,13 +4,8 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.periods import date_column
-from themery.analysis.shares import (
-    Breakdown,
-    break_down,
-    check_points,
-    input_documents,
-    metadata_column,
-)
+from themery.analysis.shares import Breakdown, break_down, check_points
+from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel

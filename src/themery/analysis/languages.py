@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.arrays import Array, largest, normalise_rows, row_ranges
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
@@ -13,6 +14,7 @@ from themery.core.model import TopicModel
 # A leading word is echoed when a translation of it ranks this high in the same topic.
 LEADING_WORDS, ECHO_DEPTH = 20, 50
 # With fewer leading words that have any translation, their share says nothing.
+_TOKENS_AT_ONCE = 4_000_000
 _FEWEST_TRANSLATED = 3
 
 
@@ -48,7 +50,10 @@ def word_agreement(model: TopicModel, corpus: Corpus) -> Array:
     neighbours, scores = _neighbours(model), []
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Agreement needs the documents that the model was fitted to.")
-    usage = normalise_rows((corpus.counts.T @ model.doc_topic) * model.topic_word.T)
+    usage = np.zeros(model.word_weights.shape[::-1])
+    for rows in row_ranges(corpus.offsets, _TOKENS_AT_ONCE):
+        usage += bare_documents(corpus, rows).counts.T @ model.proportions(rows)
+    usage = normalise_rows(usage * model.topic_word.T)
     for tokens in usage.T * corpus.word_counts:
         lists = []
         for ids in model.vocabulary.by_language.values():
@@ -73,7 +78,7 @@ def link_agreement(model: TopicModel) -> Array:
     if groups is None:
         return unknown
     has_words = model.doc_lengths > 0
-    groups, shares = groups[has_words], model.doc_topic[has_words]
+    groups, shares = groups[has_words], model.proportions(has_words)
     partners = np.bincount(groups)[groups] - 1
     if not partners.any():
         return unknown
@@ -103,7 +108,8 @@ def language_shares(model: TopicModel, corpus: Corpus) -> dict[str, Array]:
     shares = {}
     for code in model.vocabulary.by_language:
         rows = codes.eq_missing(code).to_numpy() & (model.doc_lengths > 0)
-        shares[code] = model.doc_topic[rows].sum(axis=0) / max(1, rows.sum())
+        sums = (batch.proportions(rows[span]).sum(axis=0) for span, batch in model.batches())
+        shares[code] = sum(sums, np.zeros(model.n_topics)) / max(1, rows.sum())
     return shares
 
 

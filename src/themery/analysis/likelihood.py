@@ -68,6 +68,11 @@ def left_to_right(
         product: Average each particle's whole product: unbiased, but noisy on long documents.
     """
     model.require_probabilities("held-out likelihood")
+    if "correlation" in model.parts:
+        raise SettingError(
+            "The left-to-right estimate assumes a Dirichlet prior, which a correlated model lacks. "
+            "Score it by document completion."
+        )
     whole_number("The number of particles", particles)
     if resample and product:
         raise SettingError("The product form holds only without resampling. Choose one.")
@@ -155,7 +160,7 @@ def held_out(
     if not isinstance(test, Corpus):
         raise CorpusError("The documents to score must be a Corpus. Use themery.read(...).")
     # Read on its own, it has other phrases and filters, which would even hide fitted documents.
-    if test.documents.texts is not None and test.recipe != model.recipe:
+    if test.documents.has_texts and test.recipe != model.recipe:
         test = read_held_out(model, test)
     unseen, unknown_tokens, seen_documents = unseen_part(test, corpus)
     known = unseen.keep_tokens((model.word_weights.max(axis=0) > 0)[unseen.words])

@@ -2,8 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,8 @@ import polars as pl
 from themery.analysis.colouring import Located, quote
 from themery.analysis.evidence import Quoted, check_how_many, topic_scores
 from themery.analysis.faults import check_same_documents
-from themery.core.arrays import Array, largest, offsets_of
+from themery.analysis.indexing import HAS_UNSPACED, SearchIndex, Term, text_of
+from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
 from themery.core.model import NO_TOPIC, TopicModel
@@ -21,21 +21,9 @@ from themery.text.scripts import UNSPACED
 
 MAX_TERMS = 100
 _TERM = re.compile(r'(-?)(?:["“”„«]([^"“”»]+)["“”»]|(\S+))')
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
-_ROWS_AT_ONCE = 10_000
 # Nearly every document has a trace of every topic, so a search within one asks for this much.
 ON_TOPIC = 0.1
-
-
-@dataclass(frozen=True)
-class Term:
-    """A word or phrase of a query, as each language of the corpus would spell it."""
-
-    spellings: frozenset[tuple[str, ...]]
-    prefix: bool
-    excluded: bool
 
 
 def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
@@ -48,7 +36,7 @@ def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
     for minus, phrase, word in found:
         cut = search_words([phrase or word] * len(codes), recipe, codes if codes[1:] else None)
         spellings = frozenset(tuple(words) for words in cut if words)
-        if _UNSPACED.search(word) and len(spellings) == 1 and not minus:
+        if HAS_UNSPACED.search(word) and len(spellings) == 1 and not minus:
             # Where words are typed without spaces, a run of them is not meant as a phrase.
             terms += [Term(frozenset({(part,)}), False, False) for part in min(spellings)]
         elif spellings:
@@ -58,87 +46,9 @@ def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
     return terms
 
 
-def _matching(words: pl.Series, word: str, prefix: bool) -> pl.Series:
-    if _UNSPACED.search(word):  # 北京 is in 北京大学, wherever the segmenter cut.
-        return words.str.contains(word, literal=True)
-    return words.str.starts_with(word) if prefix else words == word
-
-
 def _pattern(word: str, prefix: bool) -> str:
     """What to look for in words that have a space on each side."""
-    return word if _UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
-
-
-def _text(corpus: Corpus, row: int) -> str:
-    texts = corpus.documents.texts
-    return " ".join(corpus.tokens(row)) if texts is None else str(texts[row])
-
-
-@dataclass(frozen=True, eq=False)
-class SearchIndex:
-    """Every word of every document, as ids in reading order. A search is one scan of them.
-
-    Attributes:
-        spelling: The distinct words in UTF-8, with a space between each and the next.
-    """
-
-    spelling: Array
-    tokens: Array
-    offsets: Array
-
-    @classmethod
-    def build(cls, corpus: Corpus) -> Self:
-        texts, languages = corpus.documents.texts, corpus.documents.languages
-        if texts is None:
-            texts = pl.Series([_text(corpus, row) for row in range(len(corpus))], dtype=pl.String)
-        lines = search_lines(texts, corpus.recipe, languages)
-        categories = pl.Categories.random()
-        lengths, blocks = [], []
-        for first in range(0, len(lines), _ROWS_AT_ONCE):
-            lists = lines.slice(first, _ROWS_AT_ONCE).str.split(" ")
-            lengths.append(lists.list.len().to_numpy())
-            blocks.append(lists.explode().cast(pl.Categorical(categories)))
-        coded = pl.concat(blocks)
-        distinct = coded.unique()
-        words = pl.repeat("", int(distinct.to_physical().to_numpy().max()) + 1, eager=True)
-        words.scatter(distinct.to_physical(), distinct.cast(pl.String))
-        tokens = coded.to_physical().to_numpy().astype(np.min_scalar_type(len(words)), copy=False)
-        spelling = np.frombuffer(" ".join(words).encode(), np.uint8)
-        return cls(spelling, tokens, offsets_of(np.concatenate(lengths)))
-
-    @cached_property
-    def words(self) -> pl.Series:
-        return pl.Series([self.spelling.tobytes().decode()]).str.split(" ").explode()
-
-    def _positions(self, spelling: tuple[str, ...], prefix: bool) -> Array:
-        """Where each occurrence of a run of words starts."""
-        last = len(spelling) - 1
-        fits = [
-            _matching(self.words, word, prefix and place == last).to_numpy()
-            for place, word in enumerate(spelling)
-        ]
-        ids = np.flatnonzero(fits[0]).tolist()
-        starts = np.flatnonzero(self.tokens == ids[0] if len(ids) == 1 else fits[0][self.tokens])
-        starts = starts[
-            starts + last < self.offsets[np.searchsorted(self.offsets, starts, "right")]
-        ]
-        for step, fit in enumerate(fits[1:], 1):
-            starts = starts[fit[self.tokens[starts + step]]]
-        return np.asarray(starts)
-
-    def scores(self, terms: list[Term]) -> Array:
-        """BM25 for each document that fits every term, and 0 for the others."""
-        lengths = np.diff(self.offsets)
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / lengths.mean())
-        scores, fits = np.zeros(len(lengths)), np.ones(len(lengths), bool)
-        for term in terms:
-            starts = (self._positions(spelling, term.prefix) for spelling in term.spellings)
-            counts = np.max([np.diff(np.searchsorted(each, self.offsets)) for each in starts], 0)
-            fits &= (counts > 0) != term.excluded
-            having = np.count_nonzero(counts)
-            rarity = np.log1p((len(lengths) - having + 0.5) / (having + 0.5))
-            scores += rarity * counts / (counts + damping)
-        return np.where(fits, scores, 0)
+    return word if HAS_UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
 
 
 @dataclass(frozen=True)
@@ -200,7 +110,7 @@ def search_documents(
     wanted = [term for term in terms if not term.excluded]
     documents = []
     for row in largest(scores, min(skip + n, total))[skip:].tolist():
-        located = _with_hits(_text(corpus, row), wanted, corpus, row)
+        located = _with_hits(text_of(corpus, row), wanted, corpus, row)
         shown = int(model.main_topics[row]) if topic is None else topic
         hits = np.arange(len(located.words))
         pieces = quote(located, hits, np.ones(len(hits)), shown)

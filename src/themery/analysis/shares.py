@@ -1,15 +1,14 @@
 """The mean share of each topic in sets of documents, with confidence intervals."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
 from themery.analysis.faults import check_same_documents
 from themery.core.arrays import Array
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.documents import Documents
 from themery.core.errors import LimitError, SettingError, UnknownError
 from themery.core.model import TopicModel
 
@@ -21,50 +20,54 @@ _BORROWED = 2.0
 _BORROWED_FREEDOM = 10
 
 
-def input_documents(corpus: Corpus) -> Documents:
-    """The documents as they were given, before any was cut into passages."""
-    return corpus.documents if corpus.parents is None else corpus.parents.documents
-
-
-def metadata_column(corpus: Corpus, name: str) -> pl.Series:
-    """A column of the input documents, whatever the letter case of its name."""
-    documents = input_documents(corpus)
-    columns = {column.name: column for column in documents.metadata}
-    if documents.languages is not None:
-        columns.setdefault("language", documents.languages.alias("language"))
-    alike = [known for known in columns if known.strip().casefold() == name.strip().casefold()]
-    if name in columns or len(alike) == 1:
-        return columns[name if name in columns else alike[0]]
-    known = ", ".join(map(repr, get_close_matches(name, columns) or list(columns)[:30]))
-    advice = f"Try {known}." if known else "These documents have no metadata."
-    raise UnknownError(f"There is no column {name!r}. {advice}")
-
-
 def check_points(n_sets: int, model: TopicModel, advice: str) -> None:
     if (points := n_sets * model.n_topics) > MAX_POINTS:
         raise LimitError(f"That would be {points:,} points; the limit is {MAX_POINTS:,}. {advice}")
 
 
+class _Sums:
+    """The rows of each set added up, and their squares. Batches change no bit of the result."""
+
+    def __init__(self, n_sets: int, n_topics: int) -> None:
+        self.sizes = np.zeros((n_sets, 1), np.int64)
+        self.plain, self.squared = np.zeros((2, n_sets, n_topics))
+
+    def add(self, shares: Array, sets: Array) -> None:
+        from scipy.sparse import csr_matrix
+
+        present, places, sizes = np.unique(sets, return_inverse=True, return_counts=True)
+        places = np.append(np.arange(len(present)), places)
+        entries = np.ones(len(places)), (places, np.arange(len(places)))
+        members = csr_matrix(entries, (len(present), len(places)))
+        self.sizes[present, 0] += sizes
+        self.plain[present] = members @ np.vstack([self.plain[present], shares])
+        self.squared[present] = members @ np.vstack([self.squared[present], shares**2])
+
+
 def mean_intervals(
     shares: Array, sets: Array, n_sets: int, level: float = 0.95
 ) -> tuple[Array, Array, Array]:
-    """The mean of the rows in each set, and the ends of its interval; NaN where there is none.
+    """The mean of the rows in each set, and the ends of its interval; NaN where there is none."""
+    (sums := _Sums(n_sets, shares.shape[1])).add(shares, sets)
+    return _intervals(sums, level)
+
+
+def _intervals(sums: _Sums, level: float) -> tuple[Array, Array, Array]:
+    """Means and their intervals.
 
     Shares are mostly near 0 and sometimes large, so a symmetric interval misses too often. This is
     Wilson's, with variance d·p·(1 − p). A set's own d is drawn towards that of all sets, since a
     small one may by chance hold no document on the topic.
     """
-    from scipy.sparse import csr_matrix
     from scipy.special import stdtrit
 
     if not 0 < level < 1:
         raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
-    members = csr_matrix((np.ones(len(sets)), (sets, np.arange(len(sets)))), (n_sets, len(sets)))
-    sizes = np.bincount(sets, minlength=n_sets)[:, None]
+    sizes = sums.sizes
     freedom = np.maximum(sizes - 1, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        means = members @ shares / sizes
-        observed = np.nan_to_num(members @ shares**2 - sizes * means**2).clip(0)
+        means = sums.plain / sizes
+        observed = np.nan_to_num(sums.squared - sizes * means**2).clip(0)
         greatest = np.nan_to_num(freedom * means * (1 - means))
         pooled = np.nan_to_num(observed.sum(axis=0) / greatest.sum(axis=0))
         dispersion = (observed + _BORROWED * pooled) / (greatest + _BORROWED)
@@ -123,7 +126,7 @@ class Breakdown:
             )
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
         rows = self._rows[self._sets == keys.index(wanted)]
-        shares = self._model.proportions(rows)[:, self._model.position(topic)]
+        shares = self._model.proportions_of(topic)[rows]
         columns = {"id": self._ids.gather(rows), "share": shares}
         table = pl.DataFrame(columns | {"contribution": shares / max(len(rows), 1)})
         return table.sort("share", descending=True, maintain_order=True)
@@ -142,9 +145,16 @@ def break_down(
     """`members` pairs input rows with rows of `labels`, whose first column names each set."""
     check_same_documents(model, corpus)
     model = model.rolled_up(corpus.parents)
-    rows, sets = (array[model.doc_lengths[members[0]] > 0] for array in members)
-    shares = model.proportions(rows)
-    estimates = mean_intervals(shares, sets, labels.height, level)
+    order = np.argsort(members[0], kind="stable")
+    order = order[model.doc_lengths[members[0][order]] > 0]
+    rows, sets = members[0][order], members[1][order]
+    sums, total = _Sums(labels.height, model.n_topics), np.zeros(model.n_topics)
+    for span, batch in model.batches():
+        if len(rows[own := slice(*np.searchsorted(rows, [span.start, span.stop]))]):
+            sums.add(shares := batch.proportions(rows[own] - span.start), sets[own])
+            shares[0] += total
+            total = shares.sum(axis=0)
+    estimates = _intervals(sums, level)
     places = np.repeat(np.arange(model.n_topics), labels.height)
     names = pl.Series([model.name(topic) for topic in model.topic_ids])
     topics = pl.DataFrame({"topic": model.topic_ids, "name": names})[places]
@@ -155,8 +165,8 @@ def break_down(
     ]
     repeated = labels[np.tile(np.arange(labels.height), model.n_topics)]
     table = topics.hstack([*repeated, *numbers])
-    means = shares.sum(axis=0) / max(len(rows), 1)
+    means = total / max(len(rows), 1)
     overall = dict(zip(model.topic_ids, means.tolist(), strict=True))
     ids, keys = input_documents(corpus).ids, labels.to_series()
-    left_out = len(ids) - len(np.unique(rows))
+    left_out = len(ids) - int(np.count_nonzero(np.diff(rows, prepend=-1)))
     return Breakdown(column, unit, level, table, overall, left_out, model, ids, keys, rows, sets)

@@ -97,15 +97,19 @@ def topic_map(model: TopicModel) -> pl.DataFrame:
 
 
 def lay_out(topic_word: Array) -> Array:
-    """An x and a y for each topic: classical scaling, refined by stress majorisation."""
+    """An x and a y for each topic, near those with similar words."""
     count, distances = len(topic_word), hellinger(topic_word, topic_word)
-    if count < 3:
-        return np.column_stack([np.arange(count, dtype=float), np.zeros(count)])
     # Topics are all far apart, which alone would draw a ring. Ranks keep the order and spread it.
     pairs = np.triu_indices(count, 1)
     targets = np.zeros((count, count))
     targets[pairs] = np.sqrt(pl.Series(distances[pairs].round(6)).rank() / len(pairs[0])) + 0.05
-    targets += targets.T
+    return placed(targets + targets.T)
+
+
+def placed(targets: Array) -> Array:
+    """Points about these distances apart: classical scaling, refined by stress majorisation."""
+    if (count := len(targets)) < 3:
+        return np.column_stack([np.arange(count, dtype=float), np.zeros(count)])
     centring = np.eye(count) - 1 / count
     values, vectors = np.linalg.eigh(-centring @ targets**2 @ centring / 2)
     points = vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 1e-9))

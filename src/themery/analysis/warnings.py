@@ -60,7 +60,7 @@ def _few(words: Sequence[str]) -> str:
 def _findings(
     model: TopicModel, corpus: Corpus, stability: "Stability | None"
 ) -> Iterator[tuple[int, str, str, dict[str, Any]]]:
-    tokens, unused = faults.topic_tokens(model), faults.unused_topics(model)
+    tokens, unused = model.topic_tokens, faults.unused_topics(model)
     for topic in unused:
         count = round(float(tokens[model.position(topic)]))
         reason = f"it accounts for about {count:,} of {tokens.sum():,.0f} words"

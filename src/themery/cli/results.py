@@ -10,9 +10,8 @@ from themery.cli.terminal import note, show
 from themery.core.wording import counted
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from themery.project import Project
+    from themery.views.tables import Table
 
 
 def check_table_output(project: "Project", output: Path | None, read: Sequence[Path] = ()) -> None:
@@ -24,17 +23,17 @@ def check_table_output(project: "Project", output: Path | None, read: Sequence[P
         check_table_path(output)
 
 
-def deliver(table: "pl.DataFrame", output: Path | None) -> None:
+def deliver(table: "Table", output: Path | None) -> None:
     """Write a table to the file, or else print it as CSV."""
-    from themery.views.writing import write_delimited, write_table
+    from themery.views.writing import frames_of, write_delimited, write_table
 
     if output is not None:
-        write_table(table, output)
-        note(f"Wrote {counted(table.height, 'row')} to {output}.")
+        note(f"Wrote {counted(write_table(table, output), 'row')} to {output}.")
         return
-    content = io.BytesIO()
-    write_delimited(table, content, bom=False)
-    if sys.stdout.isatty():
-        show(content.getvalue().decode().rstrip("\n"))
-    else:
-        sys.stdout.buffer.write(content.getbuffer())
+    for number, frame in enumerate(frames_of(table)):
+        content = io.BytesIO()
+        write_delimited([frame], content, bom=False, header=number == 0)
+        if sys.stdout.isatty():
+            show(content.getvalue().decode().rstrip("\n"))
+        else:
+            sys.stdout.buffer.write(content.getbuffer())

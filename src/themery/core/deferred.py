@@ -3,14 +3,14 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import UserDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, offsets_of
 
 Record = TypeVar("Record")
 
@@ -81,6 +81,26 @@ class Deferred(ABC):
         return found[start - int(self.starts[first]) :][: max(stop - start, 0)]
 
 
+class Joined(Deferred):
+    """Several stretches of rows end to end, each of them deferred or in memory."""
+
+    def __init__(self, parts: Sequence[Any]) -> None:
+        self.parts: list[Any] = [
+            each for part in parts for each in (part.parts if isinstance(part, Joined) else [part])
+        ]
+        self._pieces: list[tuple[Any, int | None]] = []
+        lengths = []
+        for part in self.parts:
+            deferred = isinstance(part, Deferred)
+            lengths.append(np.diff(part.starts) if deferred else [len(part)])
+            self._pieces += [(part, n if deferred else None) for n in range(len(lengths[-1]))]
+        super().__init__(offsets_of(np.concatenate(lengths)))
+
+    def piece(self, number: int) -> Any:
+        part, own = self._pieces[number]
+        return part if own is None else part.piece(own)
+
+
 def _same(value: Any) -> Any:
     return value
 
@@ -130,6 +150,11 @@ def deferrable(*names: str) -> Callable[[type[Record]], type[Record]]:
 def held(record: object, name: str) -> Any:
     """A field as it was given, which may be `Deferred`. `len` and `[rows]` work on it anyhow."""
     return vars(record)[name]
+
+
+def cell(record: object, name: str, row: int) -> Any:
+    """One value of a column, without loading the rest."""
+    return held(record, name)[row : row + 1][0]
 
 
 def replaced(record: Record, **changes: Any) -> Record:

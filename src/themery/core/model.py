@@ -1,8 +1,9 @@
 """A fitted model: what every kind of estimator returns, and every view reads."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.deferred import deferrable, held, replaced
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
+from themery.core.looks import picture_topic_name
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -22,8 +25,11 @@ Part = dict[str, Any]
 
 NO_TOPIC = -1
 MAX_TOPICS = 10_000
+# The weights in one of `batches`: few enough to stay in the cache.
+BATCH_CELLS = 1 << 18
 
 
+@deferrable("doc_weights")
 @dataclass(frozen=True, eq=False, repr=False)
 class TopicModel:
     """Topics, and the documents' shares of them. It never changes: an edit makes a new one.
@@ -31,6 +37,9 @@ class TopicModel:
     Weights are held unnormalised, so that an edit which touches few tokens changes few numbers.
     Those of a `signed` model are loadings, and scores times `doc_lengths`. What needs shares reads
     `word_shares`, `proportions` or `doc_mix`, which are never negative.
+
+    A large project's `doc_weights` and large parts stay on disk until they are first used.
+    `weights_of`, `proportions` and `batches` read only the rows that they need.
 
     Attributes:
         vocabulary: The words, in the order of `topic_word`'s columns.
@@ -63,7 +72,7 @@ class TopicModel:
     def __post_init__(self) -> None:
         # Kernels check no bounds, so nothing misshapen may get past this point.
         topics, words, docs = len(self.topic_ids), len(self.vocabulary), len(self.doc_lengths)
-        arrays = (self.word_weights, self.doc_weights, self.doc_prior, self.word_counts)
+        arrays = (self.word_weights, held(self, "doc_weights"), self.doc_prior, self.word_counts)
         expected = [(topics, words), (docs, topics), (topics,), (words,)]
         if [array.shape for array in arrays] != expected or len(set(self.topic_ids)) < topics:
             raise SettingError("The model's weights do not match its topics, words and documents.")
@@ -133,13 +142,51 @@ class TopicModel:
 
         If `signed`, the scores.
         """
-        if self.signed:
-            return np.asarray(self.doc_weights / np.maximum(self.doc_lengths, 1)[:, None], float)
-        return self.proportions()
+        table = np.empty((len(self.doc_lengths), self.n_topics))
+        for rows, batch in self.batches():
+            if self.signed:
+                table[rows] = batch.doc_weights / np.maximum(batch.doc_lengths, 1)[:, None]
+            else:
+                table[rows] = batch.proportions()
+        return table
+
+    def weights_of(self, rows: Array | slice) -> Array:
+        """These rows of `doc_weights`."""
+        return np.asarray(held(self, "doc_weights")[rows])
+
+    def take(self, rows: Array | slice) -> "TopicModel":
+        """The same topics over just these documents."""
+        bans = [(topic, at) for topic, places in self._bans_in(rows).items() for at in places]
+        return self.with_documents(self.weights_of(rows), self.doc_lengths[rows], bans)
+
+    def batches(self) -> Iterator[tuple[slice, "TopicModel"]]:
+        """Ranges of rows, each with `take` of it: a pass over any number of documents."""
+        from themery.runtime.spill import release
+
+        step = max(1, BATCH_CELLS // max(1, self.n_topics))
+        for start in range(0, len(self.doc_lengths), step):
+            rows = slice(start, min(start + step, len(self.doc_lengths)))
+            yield rows, (batch := self.take(rows))
+            release(batch.doc_weights)
 
     def proportions(self, rows: Array | slice = slice(None)) -> Array:
         """These rows of `doc_topic`; or, if `signed`, each topic's part of the squared scores."""
         return normalise_rows(self.doc_mix(rows))
+
+    def proportions_of(self, topic: int) -> Array:
+        """One topic's column of `proportions`."""
+        place = self.position(topic)
+        weights = self.doc_weights[:, place]
+        mix = np.square(weights, dtype=float) if self.signed else weights + self.doc_prior[place]
+        mix[self._bans_in(slice(None)).get(topic, [])] = 0
+        return np.divide(mix, self._totals, out=np.zeros(len(mix)), where=self._totals > 0)
+
+    @cached_property
+    def _totals(self) -> Array:
+        totals = np.empty(len(self.doc_lengths))
+        for rows, batch in self.batches():
+            totals[rows] = np.ascontiguousarray(batch.doc_mix(), float).sum(axis=1)
+        return totals
 
     @property
     def document_bans(self) -> list[tuple[int, int]]:
@@ -147,32 +194,63 @@ class TopicModel:
         bans = self.parts.get("constraints", {}).get("document_bans", ())
         return [(topic, row) for topic, row in bans]
 
+    def _bans_in(self, rows: Array | slice) -> dict[int, list[int]]:
+        """For each topic that has bans, their places among these rows."""
+        if not (bans := self.document_bans):
+            return {}
+        chosen = (
+            np.arange(*rows.indices(len(self.doc_lengths))) if isinstance(rows, slice) else rows
+        )
+        return {
+            topic: np.flatnonzero(np.isin(chosen, [row for k, row in bans if k == topic])).tolist()
+            for topic in {topic for topic, _ in bans}
+        }
+
     def doc_mix(self, rows: Array | slice = slice(None)) -> Array:
         """`proportions`, unnormalised. Not even α is left where there is a ban."""
+        if not isinstance(rows, slice) and (rows := np.asarray(rows)).dtype == bool:
+            rows = np.flatnonzero(rows)
         if self.signed:
-            return np.square(self.doc_weights[rows], dtype=np.float64)
-        mix: Array = self.doc_weights[rows] + self.doc_prior
-        if bans := self.document_bans:
-            chosen = np.arange(len(self.doc_lengths))[rows]
-            for topic in {topic for topic, _ in bans}:
-                barred = np.isin(chosen, [row for banned, row in bans if banned == topic])
-                mix[barred, self.position(topic)] = 0
+            return np.square(self.weights_of(rows), dtype=np.float64)
+        mix: Array = self.weights_of(rows) + self.doc_prior
+        for topic, places in self._bans_in(rows).items():
+            mix[places, self.position(topic)] = 0
         return mix
 
     @cached_property
     def main_topics(self) -> Array:
         """The id of each document's largest topic; `NO_TOPIC` when it has no known word."""
-        # A large prior alone must not win a very short document: its words must back the topic.
-        backed = 2 * self.doc_weights >= self.doc_weights.max(axis=1, keepdims=True)
-        best = np.argmax(np.where(backed | self.signed, self.doc_mix(), -1), axis=1)
+        best = np.empty(len(self.doc_lengths), np.intp)
+        for rows, batch in self.batches():
+            weights, mix = batch.doc_weights, batch.doc_mix()
+            best[rows] = places = mix.argmax(axis=1)
+            if not self.signed:
+                # A large prior alone must not win a short document: its words must back the topic.
+                each = np.arange(len(places))
+                most = weights[each, weights.argmax(axis=1)]
+                unsure = np.flatnonzero(2 * weights[each, places] < most)
+                backed = 2 * weights[unsure] >= most[unsure, None]
+                best[rows][unsure] = np.where(backed, mix[unsure], -1).argmax(axis=1)
         return np.where(self.doc_lengths > 0, np.array(self.topic_ids)[best], NO_TOPIC)
 
     @cached_property
     def shares(self) -> Array:
         """Each topic's mean proportion over the documents that have a known word."""
-        has_words = self.doc_lengths > 0
-        shares: Array = self.proportions().sum(axis=0, where=has_words[:, None])
-        return shares / max(1, int(has_words.sum()))
+        sums = np.zeros(self.n_topics)
+        for _, batch in self.batches():
+            shares = batch.proportions()
+            shares[batch.doc_lengths == 0] = 0
+            shares[0] += sums  # Rows are added in order, so the batches' size changes no bit.
+            sums = shares.sum(axis=0)
+        return sums / max(1, np.count_nonzero(self.doc_lengths))
+
+    @cached_property
+    def topic_tokens(self) -> Array:
+        """The expected tokens of each topic."""
+        sums = np.zeros(self.n_topics)
+        for _, batch in self.batches():
+            sums += batch.doc_weights.sum(axis=0, dtype=np.float64)
+        return sums
 
     def top_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
         """The ids of a topic's likeliest words, best first."""
@@ -196,6 +274,8 @@ class TopicModel:
         """The name that the user gave the topic, or else three words that set it apart."""
         if self.names.get(topic):
             return self.names[topic]
+        if "pictures" in self.parts:
+            return picture_topic_name(self, topic)
         # A shared topic is named in one language: that of the interface, if it has it.
         codes = self.parts.get("languages", {}).get("codes", [None])
         ids = self.top_word_ids(topic, 30, "en" if "en" in codes else codes[0])
@@ -210,6 +290,12 @@ class TopicModel:
                 chosen.append(text)
         return ", ".join(chosen[:3])
 
+    def renamed(self, names: dict[int, str]) -> "TopicModel":
+        """The same model with other names. Nothing is read or worked out again."""
+        model = copy(self)
+        vars(model).update(names=names, _rolled=None)
+        return model
+
     def with_documents(
         self, doc_weights: Array, doc_lengths: Array, bans: Iterable[tuple[int, int]] = ()
     ) -> "TopicModel":
@@ -217,14 +303,21 @@ class TopicModel:
         parts = {name: part for name, part in self.parts.items() if name != "assignments"}
         if "constraints" in parts:
             parts["constraints"] = parts["constraints"] | {"document_bans": sorted(map(list, bans))}
-        return replace(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)
+        return replaced(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)
 
     def rolled_up(self, parents: Parents | None) -> "TopicModel":
         """The same topics over the input documents, when the rows are passages cut from them."""
         if parents is None:
             return self
+        if (kept := vars(self).get("_rolled")) is None or kept[0] is not parents:
+            kept = vars(self)["_rolled"] = parents, self._summed(parents)
+        return kept[1]
+
+    def _summed(self, parents: Parents) -> "TopicModel":
         weights = np.zeros((len(parents.documents), self.n_topics), np.float32)
-        np.add.at(weights, parents.rows, self.doc_weights)
+        for rows, batch in self.batches():
+            cells = parents.rows[rows, None] * np.int64(self.n_topics) + np.arange(self.n_topics)
+            np.add.at(weights.ravel(), cells.ravel(), batch.doc_weights.ravel())
         lengths = np.bincount(parents.rows, self.doc_lengths, len(weights)).astype(np.int64)
         # A document is out of a topic when all of its passages that have words are.
         filled = self.doc_lengths > 0

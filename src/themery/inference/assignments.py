@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from themery.core.arrays import Array, positions_in_runs
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
@@ -13,7 +14,6 @@ from themery.inference.chain import UNASSIGNED, Chain
 from themery.inference.claims import NAMED, PROMISED, claim_topics
 from themery.inference.constraints import Constraints
 from themery.inference.counts import WordCounts
-from themery.inference.refreshing import bare_documents
 from themery.inference.routes import Routes
 from themery.inference.trees import LinkTree, Rivalry
 from themery.kernels.lanes import padded

@@ -43,9 +43,20 @@ def _folded_in(
 
 
 def infer(
-    model: TopicModel, corpus: Corpus, n_jobs: int | None = None, monitor: Monitor | None = None
+    model: TopicModel,
+    corpus: Corpus,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    cluster: Any = None,
 ) -> TopicModel:
-    """The model's topics over other documents. Words that it does not know are skipped."""
+    """The model's topics over other documents. Words that it does not know are skipped.
+
+    With a `cluster`, which is a Dask client or address, its workers find the same result.
+    """
+    if cluster is not None:
+        from themery.inference.on_cluster import infer_on_cluster
+
+        return infer_on_cluster(model, corpus, cluster, monitor)
     monitor = monitor or Monitor()
     corpus = corpus.with_vocabulary(model.vocabulary)
     infer_documents = own_method(model, "infer_documents") or _folded_in

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.arrays import Array
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
-from themery.core.documents import Documents
 from themery.core.model import TopicModel
 from themery.inference.inferring import infer
 
@@ -25,21 +25,16 @@ def fingerprints(corpus: Corpus) -> Array:
     if corpus not in _FINGERPRINTS:
         codes = np.random.PCG64(0).random_raw(len(corpus.vocabulary))
         sums, filled = np.zeros(len(corpus), np.uint64), corpus.lengths > 0
-        if filled.any():
-            sums[filled] = np.add.reduceat(codes[corpus.words], corpus.offsets[:-1][filled])
+        for rows, words in corpus.token_batches():
+            if len(words):
+                starts = corpus.offsets[rows][filled[rows]] - corpus.offsets[rows.start]
+                sums[rows][filled[rows]] = np.add.reduceat(codes[words], starts)
         _FINGERPRINTS[corpus] = sums
     return _FINGERPRINTS[corpus]
 
 
 def with_copies(corpus: Corpus, rows: Array) -> Array:
     return np.flatnonzero(np.isin(fingerprints(corpus), fingerprints(corpus)[rows]))
-
-
-def bare_documents(corpus: Corpus, rows: Array) -> Corpus:
-    """`corpus.take(rows)` without the texts and metadata."""
-    words = corpus.words[positions_in_runs(corpus.offsets, rows)]
-    offsets = offsets_of(corpus.lengths[rows])
-    return Corpus(corpus.vocabulary, words, offsets, Documents.numbered(len(rows)))
 
 
 def _fold_in_barred(

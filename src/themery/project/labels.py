@@ -1,7 +1,7 @@
 """`project.labels`: label a whole collection from a few answers."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -264,6 +264,10 @@ class Labels:
         """
         view = self._view()
         return view.table.with_columns(text=view.collection.texts) if with_text else view.table[:]
+
+    def table_in_batches(self, *, with_text: bool = False) -> Iterator[pl.DataFrame]:
+        """`table`, a batch of rows at a time."""
+        yield self.table(with_text=with_text)
 
     def predict(self, source: Any, **options: Any) -> pl.DataFrame:
         """`table` for new documents: what `Project.infer` takes, or what it returned."""

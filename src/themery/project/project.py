@@ -1,7 +1,8 @@
 """A corpus, its model and their history, kept in a folder."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, UnknownError
+from themery.core.errors import CorpusError, ProjectError, UnknownError
 from themery.core.model import TopicModel
+from themery.project.batching import ByBatch, batches_like
 from themery.project.checkpoints import Checkpointer
 from themery.project.inputs import describe_inputs, refuse_input
 from themery.project.log import paths_in
@@ -121,15 +123,14 @@ class Project:
         *,
         n_jobs: int | None = None,
         monitor: Monitor | None = None,
+        cluster: Any = None,
         **reading_options: Any,
     ) -> Inferred:
         """Find the topics of new documents. The project is unchanged.
 
         `source` is a `Corpus`, or anything that `themery.read` takes; its text is cut into words
-        just as the project's was.
+        just as the project's was. `cluster` is a Dask client or address.
         """
-        from themery.inference.fold_in import infer
-        from themery.inference.refreshing import infer_with_bans
         from themery.text import matched, read_like
 
         model = self.model
@@ -137,9 +138,36 @@ class Project:
             corpus = matched(source, model.recipe, model.vocabulary)
         else:
             corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
-        inferred = infer(model, corpus, n_jobs=n_jobs, monitor=monitor)
-        if model.document_bans:
-            inferred = infer_with_bans(model, self.corpus, corpus, inferred, n_jobs)
+        return self._inferred(corpus, n_jobs, monitor, cluster)
+
+    def infer_in_batches(
+        self,
+        source: Any,
+        *,
+        n_jobs: int | None = None,
+        monitor: Monitor | None = None,
+        cluster: Any = None,
+        **reading_options: Any,
+    ) -> Iterator[Inferred]:
+        """`infer`, for more documents than fit in memory. The last batch has the input's notes."""
+        from themery.runtime.cluster import connected
+
+        progress = ByBatch(monitor or Monitor())
+        with nullcontext() if cluster is None else connected(cluster) as client:
+            for corpus in batches_like(self.model, source, progress, client, reading_options):
+                with progress.standing_still():
+                    inferred = self._inferred(corpus, n_jobs, progress, client)
+                yield inferred
+
+    def _inferred(
+        self, corpus: Corpus, n_jobs: int | None, monitor: Monitor | None, cluster: Any
+    ) -> Inferred:
+        from themery.inference.inferring import infer
+        from themery.inference.refreshing import infer_with_bans
+
+        inferred = infer(self.model, corpus, n_jobs, monitor, cluster)
+        if self.model.document_bans:
+            inferred = infer_with_bans(self.model, self.corpus, corpus, inferred, n_jobs)
         return Inferred(inferred, corpus)
 
     def edit(
@@ -155,11 +183,13 @@ class Project:
         An edit that cannot be met raises `EditError`, and changes nothing. `base` is `commit`'s.
         """
         from themery.steering.applying import apply_edit
+        from themery.steering.edits import RenameTopic
 
         base = self._base(base)
         change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor)
         action = {"action": "edit", "edit": edit.to_json(), "text": str(change.edit)}
-        self.commit(change.model, action, base=base)
+        renaming = isinstance(edit, RenameTopic)
+        self.store.commit(change.model, action, None, base, renaming=renaming)
         return change
 
     def offered_edits(self) -> list[type["Edit"]]:
@@ -189,6 +219,11 @@ class Project:
         """
         from themery.steering.adding import add_documents
 
+        if any(entry.action.get("action") == "stream" for entry in self.history()):
+            raise ProjectError(
+                "This project keeps only the latest documents of a stream. Give it more with "
+                "`themery stream`."
+            )
         base = self._base(base)
         added = add_documents(self.model, self.corpus, source, n_jobs, monitor, **reading_options)
         action: dict[str, Any] = {"action": "add", "inputs": describe_inputs(paths_in(source))}
@@ -222,6 +257,7 @@ class Project:
         *,
         corpus: Corpus | None = None,
         base: int | None = None,
+        forget: bool = False,
     ) -> int:
         """Save a changed model as the next revision, and return its number.
 
@@ -230,8 +266,9 @@ class Project:
             corpus: The new corpus, if that changed too.
             base: The revision that the change was made on; by default, the one shown. If it is
                 no longer the current one, nothing is saved and `StaleError` is raised.
+            forget: Drop every other revision, so that the project does not grow with its history.
         """
-        return self.store.commit(model, action, corpus, self._base(base))
+        return self.store.commit(model, action, corpus, self._base(base), forget=forget)
 
     def undo(self, *, base: int | None = None) -> Revision:
         """Go back one revision. Returns the one that was undone."""

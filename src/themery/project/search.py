@@ -2,51 +2,124 @@
 
 import hashlib
 import json
+import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from themery.analysis.searching import Found, SearchIndex, parse_query, search_documents
-from themery.core.corpus import Corpus
-from themery.core.errors import ProjectError
+from themery.analysis.indexing import SearchIndex, Segment, stretches_of
+from themery.analysis.searching import Found, parse_query, search_documents
+from themery.core.arrays import Array
+from themery.core.deferred import Deferred
+from themery.core.errors import DamagedError, ProjectError
 from themery.project.project import Project
+from themery.runtime.monitor import Monitor
+from themery.store import StaleError, Store
+from themery.store.packs import Pack
+from themery.store.revisions import Snapshot
 
 _KEY = "search"
-_FIELDS = ("spelling", "tokens", "offsets")
+_FIELDS = ("spelling", "starts", "rows", "offsets")
+_POSITIONS_IN_A_PIECE = 1 << 15
 # A smaller index is built in a moment, and is not worth a file.
 _STORED_FROM_TOKENS = 500_000
 
-_loaded: WeakKeyDictionary[Corpus, SearchIndex] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[object, SearchIndex] = WeakKeyDictionary()
+_building: WeakKeyDictionary[object, threading.Lock] = WeakKeyDictionary()
 
 
 def search(
-    project: Project, query: str, topic: int | None = None, n: int = 10, skip: int = 0
+    project: Project,
+    query: str,
+    topic: int | None = None,
+    n: int = 10,
+    skip: int = 0,
+    monitor: Monitor | None = None,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
-    snapshot = project.store.snapshot
+    store, snapshot, monitor = project.store, project.store.snapshot, monitor or Monitor()
     parse_query(query, snapshot.corpus.recipe)  # Refuse a bad query before building anything.
-    index = _index(project, snapshot.corpus, snapshot.record["documents"])
-    return search_documents(snapshot.model, snapshot.corpus, query, topic, n, skip, index)
+    asked = snapshot.model, snapshot.corpus, query, topic, n, skip
+    try:
+        return search_documents(*asked, _index(store, snapshot, monitor))
+    except (DamagedError, StaleError):  # If the fault is the index's, it can be made again.
+        return search_documents(*asked, _index(store, snapshot, monitor, doubting=True))
 
 
-def _index(project: Project, corpus: Corpus, documents_record: object) -> SearchIndex:
-    if corpus in _loaded:
+class _Positions(Deferred):
+    def __init__(self, pack: Pack, count: int) -> None:
+        super().__init__(np.append(np.arange(0, count, _POSITIONS_IN_A_PIECE), count))
+        self._pack = pack
+
+    def piece(self, number: int) -> Array:
+        return self._pack.arrays(str(number))["positions"]
+
+
+def _index(
+    store: Store, snapshot: Snapshot, monitor: Monitor, doubting: bool = False
+) -> SearchIndex:
+    corpus = snapshot.corpus
+    with _building.setdefault(corpus, threading.Lock()):
+        if corpus in _loaded and not doubting:
+            return _loaded[corpus]
+        if corpus.documents.has_texts:
+            wanted, segments = list(_stretches(snapshot)), []
+            keys = {key for key, _ in wanted}
+            for key, rows in wanted:
+                if (segment := _kept(store, key, doubting)) is None:
+                    monitor.advance("Preparing the search", rows.start, len(corpus))
+                    segment = Segment.build(corpus, rows)
+                    if _keep(store, key, segment, keys):
+                        segment = _kept(store, key) or segment
+                segments.append((rows.start, segment))
+            _loaded[corpus] = SearchIndex(len(corpus), segments)
+        else:
+            _loaded[corpus] = SearchIndex.build(corpus)
         return _loaded[corpus]
-    # The record names the texts by their hash, so an index of any other texts is never used.
-    source = json.dumps([documents_record, corpus.recipe], sort_keys=True).encode()
-    stamp = np.frombuffer(hashlib.sha256(source).digest(), np.uint8)
-    store, stored = project.store, None
+
+
+def _stretches(snapshot: Snapshot) -> Iterator[tuple[str, slice]]:
+    """The key and the rows of each segment. Adding documents leaves the earlier ones as they are.
+
+    A key holds the hash of the file of texts, so an index of any other texts is never used.
+    """
+    corpus, first = snapshot.corpus, 0
+    languages, recipe = corpus.documents.languages, json.dumps(corpus.recipe, sort_keys=True)
+    for name, texts in snapshot.text_files():
+        for rows in stretches_of(texts, first):
+            codes = None if languages is None else languages[rows].fill_null("").str.join(" ")[0]
+            source = json.dumps([name, rows.start - first, rows.stop - first, recipe, codes])
+            yield f"{_KEY}/{hashlib.sha256(source.encode()).hexdigest()}", rows
+        first += len(texts)
+
+
+def _kept(store: Store, key: str, doubting: bool = False) -> Segment | None:
+    """A stored segment. If `doubting`, all of it is checked first."""
     with suppress(ProjectError), store.reading() as tables:
-        stored = store.arrays(tables, _KEY)
-    if stored is not None and np.array_equal(stored["stamp"], stamp):
-        index = SearchIndex(*(stored[name] for name in _FIELDS))
-    else:
-        index = SearchIndex.build(corpus)
-        if len(index.tokens) >= _STORED_FROM_TOKENS and corpus.documents.texts is not None:
-            arrays = {name: getattr(index, name) for name in _FIELDS} | {"stamp": stamp}
-            # A project that is read-only or busy can still be searched.
-            with suppress(ProjectError), store.writing() as tables:
-                store.put_arrays(tables, _KEY, arrays)
-    _loaded[corpus] = index
-    return index
+        if (pack := store.pack(tables, key)) is not None:
+            arrays = pack.arrays("words")
+            positions = _Positions(pack, int(arrays["starts"][-1]))
+            for _ in positions.pieces() if doubting else ():
+                pass
+            return Segment(positions=positions, **arrays)
+    return None
+
+
+def _keep(store: Store, key: str, segment: Segment, wanted: set[str]) -> bool:
+    """Store a segment, and drop those of other texts. Returns whether it was stored."""
+    positions, size = segment.positions, _POSITIONS_IN_A_PIECE
+    if len(positions) < _STORED_FROM_TOKENS:
+        return False
+    pieces = {"words": {name: getattr(segment, name) for name in _FIELDS}}
+    for start in range(0, len(positions), size):
+        pieces[str(start // size)] = {"positions": positions[start : start + size]}
+    # A project that is read-only or busy can still be searched.
+    with suppress(ProjectError), store.writing() as tables:
+        for old in tables.rows("arrays"):
+            if old.partition("/")[0] == _KEY and old not in wanted:
+                tables.delete("arrays", old)
+        store.put_pack(tables, key, pieces)
+        return True
+    return False

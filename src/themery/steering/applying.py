@@ -1,7 +1,6 @@
 """The one path by which an edit is made. A model's parts decide how."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from themery.core.corpus import Corpus
@@ -46,7 +45,7 @@ def apply_edit(
             model.position(topic)
     if isinstance(edit, edits.RenameTopic):
         names = {**model.names, edit.topic: " ".join(edit.name.split())}
-        renamed = replace(model, names={topic: name for topic, name in names.items() if name})
+        renamed = model.renamed({topic: name for topic, name in names.items() if name})
         return Change(edit, renamed, model, corpus)
     if type(edit) not in (offered := offered_edits(model)):
         raise EditError(

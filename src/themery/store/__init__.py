@@ -3,12 +3,14 @@
 from os import PathLike
 from pathlib import Path
 
+from themery.core.deferred import whole
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.store.database import Tables
 from themery.store.errors import BusyError, StaleError
-from themery.store.files import read_sealed, replacing, write_sealed
+from themery.store.files import Arrays, read_sealed, replacing, write_sealed
 from themery.store.folder import Store, check_destination, is_project, refuse_project_files
+from themery.store.patches import compacted, restored
 from themery.store.revisions import Revision
 from themery.store.values import model_arrays, model_from
 
@@ -30,7 +32,10 @@ __all__ = [
 def save(model: TopicModel, path: str | PathLike[str]) -> None:
     """Write a model to one file. A file that is there is replaced once the new one is whole."""
     refuse_project_files(Path(path))
-    write_sealed(model_arrays(model), Path(path))
+    entries: Arrays = {}
+    for name, array in model_arrays(model).items():
+        entries |= compacted(name, whole(array))
+    write_sealed(entries, Path(path))
 
 
 def load(path: str | PathLike[str]) -> TopicModel:
@@ -43,4 +48,5 @@ def load(path: str | PathLike[str]) -> TopicModel:
     arrays = read_sealed(path)
     if "topic_ids.json" not in arrays:
         raise ProjectError(f"{path} is not a saved model.")
-    return model_from(arrays)
+    names = {name.partition(":")[0] for name in arrays}
+    return model_from({name: restored(name, arrays) for name in names})

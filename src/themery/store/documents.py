@@ -1,44 +1,134 @@
-"""A table of documents as Parquet files, which keep every column's type."""
+"""A table of documents in Parquet, which keeps every column's type. A large one is in pieces."""
 
+import io
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.deferred import Deferred, Joined, held
 from themery.core.documents import Documents
+from themery.runtime import shelf
+from themery.store import packs
 from themery.store.files import Files
+from themery.store.packs import Pack, Piece, in_order, write_pack
 
+LARGE_BYTES = 32 << 20
+
+_SERIES = ("ids", "texts", "languages", "pictures")
+_DEFERRABLE = ("texts", "metadata", "pictures")
 # Small row groups keep the writer from holding a second copy of all the text.
 _ROWS_AT_ONCE = 4096
+_PIECES_RESIDENT = 32
+_STARTS = "starts"
+
+
+class StoredColumn(Deferred):
+    """A series, or with `is_frame` several columns, in one pack."""
+
+    def __init__(self, pack: Pack, is_frame: bool) -> None:
+        super().__init__(np.array(json.loads(pack.read(_STARTS)), np.int64))
+        self.pack, self.is_frame = pack, is_frame
+
+    def piece(self, number: int) -> pl.Series | pl.DataFrame:
+        frame = pl.read_parquet(self.pack.read(str(number)))
+        return frame if self.is_frame else frame.to_series()
+
+
+class StoredColumns(Joined):
+    """All the rows of a column. If they are asked for at once, its text goes to mapped files."""
+
+    def _load(self) -> pl.Series | pl.DataFrame:
+        pieces = in_order(self.piece, range(len(self.starts) - 1))
+        expected = packs.PIECE_BYTES * len(self.starts)
+        frame = shelf.Shelf(expected).gather(map(pl.DataFrame, pieces))
+        return frame if self.parts[0].is_frame else frame.to_series()
+
+
+def _write_frame(frame: pl.DataFrame, file: BinaryIO) -> None:
+    try:
+        frame.write_parquet(file, compression="lz4", statistics=False, row_group_size=_ROWS_AT_ONCE)
+    except pl.exceptions.PolarsError as error:
+        raise OSError(str(error)) from error
 
 
 def _add_frame(files: Files, frame: pl.DataFrame) -> str:
     def write(draft: Path) -> None:
-        try:
-            with draft.open("wb") as file:
-                frame.write_parquet(
-                    file, compression="lz4", statistics=False, row_group_size=_ROWS_AT_ONCE
-                )
-        except pl.exceptions.PolarsError as error:
-            raise OSError(str(error)) from error
+        with draft.open("wb") as file:
+            _write_frame(frame, file)
 
     return files.add(".parquet", write)
 
 
+def _row_bytes(frame: pl.DataFrame) -> Array:
+    """About how much each row takes."""
+    sizes = np.full(frame.height, 8 * frame.width, np.int64)
+    for column in frame.select(pl.col(pl.String).str.len_bytes(), pl.col(pl.Binary).bin.size()):
+        sizes += column.fill_null(0).to_numpy()
+    return sizes
+
+
+def _add_pack(files: Files, rows: Any) -> str:
+    def frames() -> Iterator[tuple[str, pl.DataFrame | list[int]]]:
+        starts = [0]
+        for frame in map(pl.DataFrame, rows.pieces() if isinstance(rows, Deferred) else [rows]):
+            for stretch in row_ranges(offsets_of(_row_bytes(frame)), packs.PIECE_BYTES):
+                yield str(len(starts) - 1), frame[stretch]
+                starts.append(starts[-1] + stretch.stop - stretch.start)
+                if len(starts) % _PIECES_RESIDENT == 0:
+                    shelf.release_texts()
+        yield _STARTS, starts
+
+    def encoded(item: tuple[str, pl.DataFrame | list[int]]) -> Piece:
+        key, value = item
+        if isinstance(value, list):
+            return key, json.dumps(value).encode()
+        _write_frame(value, content := io.BytesIO())
+        return key, content.getvalue()
+
+    return write_pack(files, encoded, frames())
+
+
+def _add_column(files: Files, name: str, rows: Any) -> str | list[str]:
+    """The name of a file; or of the packs that hold its rows, where those already there stay."""
+    if not isinstance(rows, Deferred):
+        frame = pl.DataFrame(rows)
+        if name not in _DEFERRABLE or _row_bytes(frame).sum() < LARGE_BYTES:
+            return _add_frame(files, frame)
+    return [
+        part.pack.name
+        if isinstance(part, StoredColumn) and part.pack.files is files and part.pack.path.exists()
+        else _add_pack(files, part)
+        for part in (rows.parts if isinstance(rows, Joined) else [rows])
+    ]
+
+
 def write_documents(files: Files, documents: Documents) -> dict[str, Any]:
     """Store the documents, and return the record from which `read_documents` finds them."""
-    names = {}
-    for name in ("ids", "texts", "languages"):
-        if (series := getattr(documents, name)) is not None:
-            names[name] = _add_frame(files, series.to_frame())
-    if documents.metadata.width:
-        names["metadata"] = _add_frame(files, documents.metadata)
+    columns = {name: held(documents, name) for name in _SERIES}
+    metadata = held(documents, "metadata")
+    if isinstance(metadata, Deferred) or metadata.width:
+        columns["metadata"] = metadata
+    names = {n: _add_column(files, n, rows) for n, rows in columns.items() if rows is not None}
     return {"files": names, "columns": documents.columns}
+
+
+def files_in(record: dict[str, Any]) -> Iterator[str]:
+    for names in record["files"].values():
+        yield from [names] if isinstance(names, str) else names
 
 
 def read_documents(files: Files, record: dict[str, Any]) -> Documents:
     values: dict[str, Any] = {}
     for name, stored in record["files"].items():
+        if isinstance(stored, list):
+            parts = [StoredColumn(Pack.held(files, pack), name == "metadata") for pack in stored]
+            values[name] = StoredColumns(parts)
+            continue
         with files.checked(stored).open("rb") as file:  # As a path, `[` and `*` would be a glob.
             frame = pl.read_parquet(file)
         values[name] = frame if name == "metadata" else frame.to_series()

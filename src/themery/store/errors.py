@@ -4,7 +4,7 @@ from pathlib import Path
 
 from themery.core.errors import DamagedError, ProjectError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class StaleError(ProjectError):

@@ -1,11 +1,15 @@
 """Files that appear whole or not at all, and that are checked before they are believed."""
 
+import filecmp
 import hashlib
 import os
 import secrets
-from collections.abc import Callable, Collection, Iterator, Mapping
+import threading
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 from safetensors import SafetensorError
@@ -13,10 +17,13 @@ from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
 from themery.core.errors import ProjectError
+from themery.runtime import spill
 from themery.store.errors import FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
+Value = TypeVar("Value")
 PARTIAL = ".partial"
+_CELLS_AT_ONCE = 1 << 22
 
 
 @contextmanager
@@ -73,13 +80,17 @@ def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
         save_file(contiguous, path)
     except SafetensorError as error:
         raise OSError(str(error)) from error
+    spill.release(*contiguous.values())
 
 
 def _seal(arrays: Mapping[str, Array]) -> bytes:
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
-        digest.update(np.ravel(array).data)
+        cells = np.ravel(array)
+        for start in range(0, len(cells), _CELLS_AT_ONCE):
+            digest.update((some := cells[start : start + _CELLS_AT_ONCE]).data)
+            spill.release(some)
     return digest.digest()
 
 
@@ -117,23 +128,41 @@ class Files:
     def __init__(self, folder: Path, in_use: Callable[[], Collection[str]]) -> None:
         self.folder = folder
         self._in_use = in_use
+        self._shared: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._sharing = threading.Lock()
 
-    def add(self, suffix: str, write: Callable[[Path], object]) -> str:
+    def shared(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """One object for each key, for as long as anything uses it."""
+        with self._sharing:
+            if (value := self._shared.get(key)) is None:
+                value = self._shared[key] = make()
+        return cast(Value, value)
+
+    def add(self, suffix: str, write: Callable[[Path], str | None]) -> str:
+        """`write` fills a file, and returns its hash if that is not simply of all its bytes."""
         with explaining("write to", self.folder), _draft(self.folder) as draft:
             mode = draft.stat().st_mode
-            write(draft)
+            digest = write(draft)
             draft.chmod(mode)
-            name = _hash_of(draft) + suffix
-            _publish(draft, self.folder / name)
-        return name
+            path = self.folder / ((digest or _hash_of(draft)) + suffix)
+            try:
+                _publish(draft, path)
+            except PermissionError:  # Windows cannot replace an open file, and need not if whole.
+                if not (path.exists() and filecmp.cmp(draft, path, shallow=False)):
+                    raise
+        return path.name
 
-    def checked(self, name: str) -> Path:
-        """The path of a file whose contents have just been found to match its name."""
+    def found(self, name: str) -> Path:
         path = self.folder / Path(name).name
         if not path.is_file():
             if name in self._in_use():
                 raise damaged(path, "it is missing")
             raise StaleError(f"{self.folder.parent} was changed elsewhere. Open it again.")
+        return path
+
+    def checked(self, name: str) -> Path:
+        """The path of a file whose contents have just been found to match its name."""
+        path = self.found(name)
         with explaining("read", path):
             if _hash_of(path) != path.stem:
                 raise damaged(path)

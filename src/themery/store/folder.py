@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from safetensors.numpy import save
+
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
@@ -15,6 +17,7 @@ from themery.store import database
 from themery.store.database import Tables
 from themery.store.errors import StaleError, damaged
 from themery.store.files import PARTIAL, Arrays, Files, explaining
+from themery.store.packs import Pack, write_pack
 from themery.store.revisions import Revision, Snapshot, files_of
 
 DATABASE = "project.sqlite"
@@ -132,22 +135,45 @@ class Store:
         name = tables.rows("arrays").get(key)
         return None if name is None else self._files.arrays(name)
 
+    def put_pack(self, tables: Tables, key: str, pieces: Mapping[str, Arrays]) -> None:
+        """`put_arrays` for named sets of arrays, which can then be read one at a time."""
+        name = write_pack(self._files, lambda piece: (piece, save(pieces[piece])), pieces)
+        tables.put("arrays", key, name)
+
+    def pack(self, tables: Tables, key: str) -> Pack | None:
+        name = tables.rows("arrays").get(key)
+        return None if name is None else Pack(self._files, name)
+
     def refresh(self) -> None:
         """Catch up with what other processes have committed."""
         with self.reading() as tables:
             self._show_head(tables)
 
     def commit(
-        self, model: TopicModel, action: Mapping[str, Any], corpus: Corpus | None, base: int
+        self,
+        model: TopicModel,
+        action: Mapping[str, Any],
+        corpus: Corpus | None,
+        base: int,
+        *,
+        renaming: bool = False,
+        forget: bool = False,
     ) -> int:
-        """Add a revision after `base`, which must be the head. What could be redone is dropped."""
+        """Add a revision after `base`, which must be the head. What could be redone is dropped.
+
+        With `renaming`, only the topics' names have changed. With `forget`, the revision is stored
+        whole, and all the others are dropped.
+        """
         with self._locked():
             with self._transaction() as tables:
                 previous = self._head_at(tables, base)
                 number: int = tables.rows("state")["last"] + 1
-                record = previous.write_next(number, action, model, corpus)
+                if forget:
+                    corpus = previous.corpus if corpus is None else corpus
+                    previous = previous.at(0)
+                record = previous.write_next(number, action, model, corpus, renaming)
                 for undone in tables.rows("revisions"):
-                    if undone > base:
+                    if forget or undone > base:
                         tables.delete("revisions", undone)
                 tables.put("revisions", number, record)
                 tables.put("state", "head", number)
@@ -172,6 +198,11 @@ class Store:
                 tables.put("state", "head", numbers[place])
             self.refresh()
         return _entry(records, max(base, numbers[place]), numbers[place])
+
+    def tidy(self) -> None:
+        """Delete now the files that nothing names, as every commit does."""
+        with self._locked():
+            _tidy(self.path)
 
     def history(self) -> list[Revision]:
         with self.reading() as tables:

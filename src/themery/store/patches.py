@@ -1,5 +1,6 @@
-"""The difference between two versions of an array: the cells whose bits changed."""
+"""An array as the cells that are not zero, or as those whose bits changed since a version of it."""
 
+import math
 import zlib
 
 import numpy as np
@@ -8,6 +9,8 @@ from themery.core.arrays import Array
 from themery.store.files import Arrays
 
 _GAP = np.dtype("<u4")
+# With more of its cells filled, a table would be little smaller, and slower to read.
+_SPARSE_UP_TO = 0.8
 
 
 def _aligned(old: Array, shape: tuple[int, ...], order: Array | None) -> Array:
@@ -30,6 +33,36 @@ def _aligned(old: Array, shape: tuple[int, ...], order: Array | None) -> Array:
 def _bits(array: Array) -> Array:
     """Compared as numbers, NaN would differ from itself and -0.0 would pass for 0.0."""
     return array.reshape(-1).view(f"u{array.itemsize}")
+
+
+def compacted(name: str, array: Array) -> Arrays:
+    """The entries that store an array whole: a table with many zeros has only its other cells."""
+    if array.dtype.kind != "f" or array.ndim != 2 or array.nbytes < 1024:
+        return {name: array}
+    present = _bits(array) != 0
+    if np.count_nonzero(present) > _SPARSE_UP_TO * array.size:
+        return {name: array}
+    return {
+        f"{name}:shape": np.array(array.shape, np.int64),
+        f"{name}:present": np.packbits(present),
+        f"{name}:values": array.reshape(-1).compress(present),
+    }
+
+
+def entries_of(name: str, stored: Arrays) -> Arrays:
+    prefix = f"{name}:"
+    return {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+
+
+def restored(name: str, stored: Arrays) -> Array:
+    """The array that `compacted` was given."""
+    if name in stored:
+        return stored[name]
+    entries = entries_of(name, stored)
+    shape = entries["shape"].tolist()
+    array = np.zeros(math.prod(shape), entries["values"].dtype)
+    array[np.flatnonzero(np.unpackbits(entries["present"]).view(bool))] = entries["values"]
+    return array.reshape(shape)
 
 
 def difference(old: Array, new: Array, order: Array | None = None) -> Arrays | None:

@@ -10,17 +10,28 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.deferred import Deferred
 from themery.core.documents import Documents
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.store.chains import Chains
-from themery.store.documents import read_documents, write_documents
+from themery.store.documents import StoredColumn, files_in, read_documents, write_documents
 from themery.store.files import Arrays, Files
-from themery.store.values import corpus_arrays, corpus_from, model_arrays, model_from, unpacked
+from themery.store.packs import Pack
+from themery.store.values import (
+    Values,
+    corpus_arrays,
+    corpus_from,
+    model_arrays,
+    model_from,
+    packed,
+    unpacked,
+)
 
 Record = dict[str, Any]
 
 _TOPIC_AXES = {"word_weights": 0, "doc_weights": 1}
+_NO_FILES: Record = {"file": None, "pack": None}
 _NOTHING: Record = {"model": {}, "corpus": {}, "documents": None, "parents": None, "rows": 0}
 
 
@@ -42,16 +53,18 @@ class Revision:
 
 
 def files_of(record: Record) -> Iterator[str]:
-    yield from filter(None, (record["model"]["file"], record["corpus"]["file"]))
+    for section in (record["model"], record["corpus"]):
+        yield from filter(None, map(section.get, _NO_FILES))
     for table in filter(None, (record["documents"], record["parents"])):
-        yield from table["files"].values()
+        yield from files_in(table)
 
 
-def _copies(arrays: Arrays) -> Arrays:
-    return {name: array.copy() for name, array in arrays.items()}
+def _copies(arrays: Values) -> Values:
+    """What is deferred needs no copy: it is compared with what is on disk."""
+    return {name: a if isinstance(a, Deferred) else a.copy() for name, a in arrays.items()}
 
 
-def _topic_orders(old: Arrays, topic_ids: list[int]) -> dict[str, Array]:
+def _topic_orders(old: Values, topic_ids: list[int]) -> dict[str, Array]:
     old_ids = unpacked(old["topic_ids.json"]) if old else topic_ids
     if old_ids == topic_ids:
         return {}
@@ -72,13 +85,13 @@ class Snapshot:
         self.record = records[number] if number else _NOTHING
         self._files = files
         self._records = records
-        self._stored: dict[str, Arrays] = {}
+        self._stored: dict[str, Values] = {}
 
     def at(self, number: int) -> "Snapshot":
         """Another revision of the same history."""
         return Snapshot(self._files, self._records, number)
 
-    def _arrays(self, section: str) -> Arrays:
+    def _arrays(self, section: str) -> Values:
         if section not in self._stored:
             chains = Chains(**self.record[section])
             self._stored[section] = chains.read(self._files, self._records, section)
@@ -96,6 +109,13 @@ class Snapshot:
         # A corpus seldom changes, so it is cheaper to read it again then than to keep a copy.
         self._stored.pop("corpus", None)
         return corpus
+
+    def text_files(self) -> list[tuple[str, Any]]:
+        """The name of each file of the corpus's texts, in order, and its rows."""
+        names = self.record["documents"]["files"]["texts"]
+        if isinstance(names, str):
+            return [(names, self.corpus.documents.texts)]
+        return [(name, StoredColumn(Pack.held(self._files, name), False)) for name in names]
 
     def share_corpus(self, other: "Snapshot") -> None:
         """Take over a corpus that is already loaded, if it is this revision's too."""
@@ -115,14 +135,22 @@ class Snapshot:
             return dict(self.record["parents"])
         return write_documents(self._files, documents)
 
-    def _extended(self, section: str, number: int, new: Arrays, orders: Arrays) -> Record:
+    def _extended(self, section: str, number: int, new: Values, orders: Arrays) -> Record:
         chains = Chains(**self.record[section])
         return asdict(chains.extended(self._files, number, self._arrays(section), new, orders))
 
     def write_next(
-        self, number: int, action: Mapping[str, Any], model: TopicModel, corpus: Corpus | None
+        self,
+        number: int,
+        action: Mapping[str, Any],
+        model: TopicModel,
+        corpus: Corpus | None,
+        renaming: bool = False,
     ) -> Record:
-        """Write the files of a revision made on this one, and return its record."""
+        """Write the files of a revision made on this one, and return its record.
+
+        With `renaming`, only the topics' names have changed, and nothing else is compared.
+        """
         rows = self.record["rows"] if corpus is None else len(corpus)
         if len(model.doc_lengths) != rows:
             raise ProjectError(
@@ -131,9 +159,13 @@ class Snapshot:
         record: Record = self.record | {"action": dict(action), "rows": rows}
         record["time"] = datetime.now(UTC).isoformat()
         orders = _topic_orders(self._arrays("model"), model.topic_ids)
-        record["model"] = self._extended("model", number, model_arrays(model), orders)
+        if renaming:
+            new = self._arrays("model") | packed({"names": list(model.names.items())})
+        else:
+            new = model_arrays(model)
+        record["model"] = self._extended("model", number, new, orders)
         if corpus is None:
-            record["corpus"] = record["corpus"] | {"file": None}
+            record["corpus"] = record["corpus"] | _NO_FILES
         else:
             record["corpus"] = self._extended("corpus", number, corpus_arrays(corpus), {})
             record["documents"] = self._documents_record(corpus.documents)
@@ -147,4 +179,5 @@ class Snapshot:
         if corpus is not None:
             self.corpus = corpus
         if self.number > 1:  # More edits are likely after an edit; after a fit, save the memory.
-            self._stored["model"] = _copies(model_arrays(model))
+            large = Chains(**self.record["model"]).large(self._files, self._records, "model")
+            self._stored["model"] = _copies(model_arrays(model) | large)

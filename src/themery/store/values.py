@@ -10,13 +10,27 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.deferred import Deferred, DeferredValues, held, whole
 from themery.core.documents import Documents, Parents
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.store.files import Arrays
+from themery.store.blocks import StoredArray
+
+# Each is an array or, if it is large and was read from a project, a `StoredArray`.
+Values = dict[str, Any]
+
+LARGE_BYTES = 64 << 20
 
 _JSON = ".json"
+_SHARES, _MAIN_TOPICS = "summary/shares", "summary/main_topics"
+
+
+def is_large(name: str, array: Any) -> bool:
+    """Whether an array is stored in blocks, to be read when and as far as it is needed."""
+    deferrable = name in ("doc_weights", "words") or name.startswith("parts/")
+    large = array.nbytes >= LARGE_BYTES and array.ndim > 0 and not name.endswith(_JSON)
+    return isinstance(array, Deferred) or (deferrable and large)
 
 
 def _plain(value: Any) -> Any:
@@ -44,10 +58,12 @@ def to_json(value: Any, what: str) -> bytes:
         raise ProjectError(f"{what} cannot be saved: {error}.") from None
 
 
-def _packed(values: Mapping[str, Any]) -> Arrays:
-    arrays = {}
+def packed(values: Mapping[str, Any]) -> Values:
+    arrays: Values = {}
     for name, value in values.items():
-        if not isinstance(value, np.ndarray):
+        if isinstance(value, StoredArray) and value.loaded is None:
+            arrays[name] = value
+        elif not isinstance(value := whole(value), np.ndarray):
             arrays[name + _JSON] = np.frombuffer(to_json(value, name), np.uint8)
         elif value.dtype.kind in "biuf" and value.itemsize <= 8:
             arrays[name] = np.asarray(value, value.dtype.newbyteorder("="), order="C")
@@ -60,7 +76,7 @@ def unpacked(array: Array) -> Any:
     return json.loads(array.tobytes())
 
 
-def _values(arrays: Arrays) -> dict[str, Any]:
+def _values(arrays: Values) -> dict[str, Any]:
     return {
         name.removesuffix(_JSON): unpacked(array) if name.endswith(_JSON) else array
         for name, array in arrays.items()
@@ -68,7 +84,7 @@ def _values(arrays: Arrays) -> dict[str, Any]:
 
 
 def _fields(record: TopicModel | Corpus) -> dict[str, Any]:
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    values = {field.name: held(record, field.name) for field in fields(record)}
     return values | {"vocabulary": [record.vocabulary.words, record.vocabulary.languages]}
 
 
@@ -76,37 +92,49 @@ def _escaped(name: str) -> str:
     return quote(name, safe="").replace(".", "%2E")
 
 
-def model_arrays(model: TopicModel) -> Arrays:
+def model_arrays(model: TopicModel) -> Values:
     values = _fields(model) | {"names": list(model.names.items()), "parts": list(model.parts)}
     for part, content in model.parts.items():
-        for key, value in content.items():
+        for key, value in (
+            content.data if isinstance(content, DeferredValues) else content
+        ).items():
             values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
-    return _packed(values)
+    if is_large("doc_weights", values["doc_weights"]):  # Listing topics need not read the weights.
+        values |= {_SHARES: model.shares, _MAIN_TOPICS: model.main_topics.astype(np.int32)}
+    return packed(values)
 
 
-def model_from(arrays: Arrays) -> TopicModel:
+def model_from(arrays: Values) -> TopicModel:
     values = _values(arrays)
-    parts: dict[str, dict[str, Any]] = {part: {} for part in values["parts"]}
+    parts: dict[str, Any] = {part: {} for part in values["parts"]}
     for name in sorted(name for name in values if name.startswith("parts/")):
         _, part, key = map(unquote, name.split("/"))
+        if isinstance(values[name], Deferred):
+            parts[part] = DeferredValues(parts[part]) if type(parts[part]) is dict else parts[part]
         parts[part][key] = values.pop(name)
     values.update(vocabulary=Vocabulary(*values["vocabulary"]), names=dict(values["names"]))
     values["parts"] = parts
-    return TopicModel(**values)
+    shares, main_topics = values.pop(_SHARES, None), values.pop(_MAIN_TOPICS, None)
+    model = TopicModel(**values)
+    if main_topics is not None:
+        vars(model).update(shares=shares, main_topics=main_topics.astype(np.int64))
+    return model
 
 
-def corpus_arrays(corpus: Corpus) -> Arrays:
+def corpus_arrays(corpus: Corpus) -> Values:
     """Everything but the tables of documents."""
     values = _fields(corpus)
     del values["documents"], values["parents"]
     if corpus.parents is not None:
         values.update(parent_rows=corpus.parents.rows, parent_starts=corpus.parents.starts)
-    return _packed(values)
+    return packed(values)
 
 
-def corpus_from(arrays: Arrays, documents: Documents, parents: Documents | None) -> Corpus:
+def corpus_from(arrays: Values, documents: Documents, parents: Documents | None) -> Corpus:
     values = _values(arrays)
     if parents is not None:
         values["parents"] = Parents(parents, values.pop("parent_rows"), values.pop("parent_starts"))
     values.update(vocabulary=Vocabulary(*values["vocabulary"]), notes=tuple(values["notes"]))
+    if isinstance(values["words"], StoredArray):
+        values["words"].below = len(values["vocabulary"])
     return Corpus(documents=documents, **values)

@@ -13,7 +13,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.project import Project
 from themery.views.panels import tables_of
-from themery.views.tables import documents_table, topics_table, words_table
+from themery.views.tables import Batches, Table, documents_in_batches, topics_table, words_table
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ExportOptions:
     level: float = 0.95
 
 
-Export = Callable[[Project, ExportOptions], pl.DataFrame]
+Export = Callable[[Project, ExportOptions], Table]
 
 
 def edited_corpus(project: Project) -> Corpus:
@@ -38,8 +38,8 @@ def edited_corpus(project: Project) -> Corpus:
     return project.corpus.with_vocabulary(project.model.vocabulary.take(kept))
 
 
-def _documents(project: Project, options: ExportOptions, passages: bool = False) -> pl.DataFrame:
-    return documents_table(
+def _documents(project: Project, options: ExportOptions, passages: bool = False) -> Table:
+    return documents_in_batches(
         project.model, project.corpus, passages=passages, with_text=options.with_text
     )
 
@@ -56,6 +56,10 @@ def _groups(project: Project, options: ExportOptions) -> pl.DataFrame:
     return groups(project.model, project.corpus, options.by, options.level).table
 
 
+def _labels(project: Project, options: ExportOptions) -> Table:
+    return Batches(project.labels.table_in_batches(with_text=options.with_text))
+
+
 # A line here gives `themery export` a new table, in every format.
 EXPORTS: dict[str, Export] = {
     "documents": _documents,
@@ -64,7 +68,7 @@ EXPORTS: dict[str, Export] = {
     "words": _words,
     "trends": _trends,
     "groups": _groups,
-    "labels": lambda project, options: project.labels.table(with_text=options.with_text),
+    "labels": _labels,
 }
 
 

@@ -13,9 +13,11 @@ import polars as pl
 from themery.analysis.evidence import Quoted, best_documents
 from themery.analysis.grouping import LONGEST_LABEL, group_columns, groups
 from themery.analysis.periods import date_column, trends
-from themery.analysis.shares import Breakdown, input_documents
+from themery.analysis.shares import Breakdown
 from themery.analysis.similarity import related_topics
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.deferred import Deferred, held
 from themery.core.errors import SettingError
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
@@ -72,11 +74,12 @@ def _trend(project: Project, options: ReportOptions) -> Breakdown | None:
 def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
     """A group's name is printed, so it must not be a document's text or stand for one document."""
     named = grouped.of(topic).drop_nulls("group")
-    names, texts = named["group"], input_documents(corpus).texts
+    names, texts = named["group"], held(input_documents(corpus), "texts")
+    pieces = texts.pieces() if isinstance(texts, Deferred) else [texts] * (texts is not None)
     if (
         (named["documents"] < _SMALLEST_ANONYMOUS_GROUP).any()
         or (names.str.len_chars() > LONGEST_LABEL).any()
-        or (texts is not None and texts.str.strip_chars().is_in(names.implode()).any())
+        or any(piece.str.strip_chars().is_in(names.implode()).any() for piece in pieces)
     ):
         raise SettingError(
             f"The column {grouped.column!r} could give documents away, so a report without text "

@@ -1,19 +1,37 @@
 """A model's results as tables: a row for each document, topic, or word of a topic."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_word_ids
+from themery.core.batches import in_batches
 from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import NO_TOPIC, TopicModel
-from themery.inference.inferring import own_method
+
+
+@dataclass(frozen=True)
+class Batches:
+    """A table too long to hold: one or more frames with the same columns, to be read once.
+
+    Attributes:
+        height: The rows in all of them, if that is known beforehand.
+    """
+
+    frames: Iterable[pl.DataFrame]
+    height: int | None = None
+
+
+Table = pl.DataFrame | Batches
 
 
 def with_metadata(table: pl.DataFrame, metadata: pl.DataFrame) -> pl.DataFrame:
@@ -40,6 +58,12 @@ def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicMod
     return model, corpus.documents
 
 
+def _own_columns(model: TopicModel) -> Any:
+    from themery.inference.inferring import own_method  # Listing topics should not load Numba.
+
+    return own_method(model, "document_columns")
+
+
 def documents_table(
     model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
 ) -> pl.DataFrame:
@@ -47,7 +71,7 @@ def documents_table(
 
     With `passages`, one row for each passage, which names its `document` and its `start` there.
     """
-    own_columns = own_method(model, "document_columns")
+    own_columns = _own_columns(model)
     own = own_columns(model, corpus, passages).to_dict() if own_columns else {}
     model, documents = rows_of(model, corpus, passages)
     columns = {
@@ -66,6 +90,28 @@ def documents_table(
             raise CorpusError("These documents came as words or counts, so they have no text.")
         columns["text"] = documents.texts
     return with_metadata(pl.DataFrame(columns), documents.metadata)
+
+
+def documents_in_batches(
+    model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
+) -> Batches:
+    """`documents_table`, made a batch at a time as it is written."""
+    if not with_text and not _own_columns(model):
+        corpus = _without_texts(corpus)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for rows, batch in in_batches(corpus, model.n_topics):
+            yield documents_table(model.take(rows), batch, passages=passages, with_text=with_text)
+
+    return Batches(frames(), len(corpus if passages else (corpus.parents or corpus).documents))
+
+
+def _without_texts(corpus: Corpus) -> Corpus:
+    def bare(documents: Documents) -> Documents:
+        return replaced(documents, texts=None, pictures=None)
+
+    parents = corpus.parents and replace(corpus.parents, documents=bare(corpus.parents.documents))
+    return replaced(corpus, documents=bare(corpus.documents), parents=parents)
 
 
 def _check_count(n_words: int) -> None:

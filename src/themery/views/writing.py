@@ -2,23 +2,34 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
+from queue import Full, Queue
 from typing import Any, BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from themery.core.errors import LimitError, SettingError
+from themery.runtime.spill import temporary_file
 from themery.store import refuse_project_files, replacing
+from themery.views.tables import Table
+
+Frames = Iterable[pl.DataFrame]
 
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
 _EXCEL_FIRST_DAY = (1900, 3, 1)  # Before this, Excel's calendar is absent or a day out.
+
+_NOT_EXCEL = "Write .csv or .parquet instead."
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)$"
@@ -51,7 +62,7 @@ def _defused(texts: pl.Series) -> pl.Series:
 
 
 def write_delimited(
-    table: pl.DataFrame, file: BinaryIO, separator: str = ",", bom: bool = True
+    frames: Frames, file: BinaryIO, separator: str = ",", bom: bool = True, header: bool = True
 ) -> None:
     """CSV or TSV. Excel needs the byte order mark to read the file as UTF-8."""
     options: dict[str, Any] = {
@@ -60,21 +71,21 @@ def write_delimited(
         "quote_style": "non_numeric",  # Where Excel splits at semicolons, text stays in one cell.
         "datetime_format": "%Y-%m-%d %H:%M:%S%.f",
     }
-    # The header goes out as a row of text, so that it is made safe like any other.
-    header = pl.DataFrame([_defused(pl.Series(table.columns)).to_list()], orient="row")
-    header.write_csv(file, include_bom=bom, **options)
-    cells = [_defused(_flat(column)).alias(str(place)) for place, column in enumerate(table)]
-    pl.DataFrame(cells).write_csv(file, **options)
+    for number, frame in enumerate(frames):
+        if header and number == 0:  # As a row of text, it is made safe like any other.
+            names = pl.DataFrame([_defused(pl.Series(frame.columns)).to_list()], orient="row")
+            names.write_csv(file, include_bom=bom, **options)
+        cells = [_defused(_flat(column)).alias(str(place)) for place, column in enumerate(frame)]
+        pl.DataFrame(cells).write_csv(file, **options)
 
 
-def _check_excel_limits(columns: list[pl.Series], height: int) -> None:
-    advice = "Write .csv or .parquet instead."
-    for count, limit, things in (
-        (height, EXCEL_ROWS - 1, "rows"),
-        (len(columns), EXCEL_COLUMNS, "columns"),
-    ):
-        if count > limit:
-            raise LimitError(f"Excel holds {limit:,} {things}; this table has {count:,}. {advice}")
+def _check_excel_size(count: int, limit: int, things: str, exact: bool = True) -> None:
+    if count > limit:
+        size = f"{count:,}" if exact else "more"
+        raise LimitError(f"Excel holds {limit:,} {things}; this table has {size}. {_NOT_EXCEL}")
+
+
+def _check_excel_cells(columns: pl.DataFrame, first_row: int) -> None:
     for column in columns:
         if column.dtype == pl.String:
             # Excel counts a character beyond the basic plane, such as an emoji, as two.
@@ -82,15 +93,29 @@ def _check_excel_limits(columns: list[pl.Series], height: int) -> None:
             if len(long := (lengths > EXCEL_CHARACTERS).arg_true()):
                 raise LimitError(
                     f"An Excel cell holds {EXCEL_CHARACTERS:,} characters; {column.name!r} has "
-                    f"{lengths[long[0]]:,} in row {long[0] + 1:,}. {advice}"
+                    f"{lengths[long[0]]:,} in row {first_row + long[0] + 1:,}. {_NOT_EXCEL}"
                 )
 
 
-def _write_excel(table: pl.DataFrame, file: BinaryIO) -> None:
+def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
+    """Flat frames, all of which are checked first: writing them takes far longer."""
+    sizes, height = [], 0
+    with temporary_file() as waiting:
+        for frame in frames:
+            _check_excel_size(height + frame.height, EXCEL_ROWS - 1, "rows", exact=False)
+            _check_excel_size(frame.width, EXCEL_COLUMNS, "columns")
+            _check_excel_cells(flat := pl.DataFrame(list(map(_flat, frame))), height)
+            sizes.append(waiting.write(flat.write_ipc(None, compression="lz4").getvalue()))
+            height += frame.height
+        waiting.seek(0)
+        for size in sizes:
+            yield pl.read_ipc(waiting.read(size))
+
+
+def _write_excel(frames: Frames, file: BinaryIO) -> None:
     import xlsxwriter
 
-    columns = [_flat(column) for column in table]
-    _check_excel_limits(columns, table.height)
+    columns = next(rest := _fit_for_excel(frames))
     book = xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True})
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 1)
@@ -102,7 +127,8 @@ def _write_excel(table: pl.DataFrame, file: BinaryIO) -> None:
     for place, column in enumerate(columns):
         sheet.set_column(place, place, 20 if column.dtype in (pl.String, pl.Datetime) else 12)
         sheet.write_string(0, place, column.name, bold)
-    for row, values in enumerate(pl.DataFrame(columns).iter_rows(), 1):
+    rows = (values for frame in chain([columns], rest) for values in frame.iter_rows())
+    for row, values in enumerate(rows, 1):
         for place, value in enumerate(values):
             kind = type(value)
             if (kind is float and math.isfinite(value)) or _is_exact_in_excel(value):
@@ -123,18 +149,53 @@ def _is_exact_in_excel(value: Any) -> bool:
     return type(value) in (int, Decimal) and len(str(abs(value))) <= _EXCEL_DIGITS
 
 
-def _write_json_lines(table: pl.DataFrame, file: BinaryIO) -> None:
-    columns = [_flat(column) if column.dtype == pl.Binary else column for column in table]
-    pl.DataFrame(columns).write_ndjson(file)
+def _write_json_lines(frames: Frames, file: BinaryIO) -> None:
+    for frame in frames:
+        columns = [_flat(column) if column.dtype == pl.Binary else column for column in frame]
+        pl.DataFrame(columns).write_ndjson(file)
 
 
-WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
+def _write_parquet(frames: Frames, file: BinaryIO) -> None:
+    """Polars pulls the frames on a thread of its own. They are made here, where Ctrl-C arrives."""
+    first = list(islice(frames := iter(frames), 2))
+    if len(first) == 1:
+        first[0].write_parquet(file)
+        return
+    ready: Queue[pl.DataFrame | None] = Queue(1)
+
+    def arriving(*_: object) -> Iterator[pl.DataFrame]:
+        while (frame := ready.get()) is not None:
+            yield frame
+
+    def hand_over(frame: pl.DataFrame | None) -> None:
+        while not writing.done():
+            with suppress(Full):
+                ready.put(frame, timeout=0.1)
+                return
+        writing.result()
+
+    with ThreadPoolExecutor(1) as pool:
+        source = register_io_source(arriving, schema=first[0].schema)
+        writing = pool.submit(source.sink_parquet, file, row_group_size=max(first[0].height, 1))
+        try:
+            for frame in chain(first, frames):
+                hand_over(frame)
+        finally:
+            hand_over(None)
+    writing.result()
+
+
+WRITERS: dict[str, Callable[[Frames, BinaryIO], None]] = {
     ".csv": write_delimited,
-    ".tsv": lambda table, file: write_delimited(table, file, "\t"),
+    ".tsv": lambda frames, file: write_delimited(frames, file, "\t"),
     ".xlsx": _write_excel,
-    ".parquet": lambda table, file: table.write_parquet(file),
+    ".parquet": _write_parquet,
     ".jsonl": _write_json_lines,
 }
+
+
+def frames_of(table: Table) -> Frames:
+    return [table] if isinstance(table, pl.DataFrame) else table.frames
 
 
 def check_table_path(path: Path) -> None:
@@ -146,12 +207,22 @@ def check_table_path(path: Path) -> None:
     refuse_project_files(path)
 
 
-def write_table(table: pl.DataFrame, path: str | PathLike[str]) -> None:
-    """Write a table in the format that the file's name ends in."""
-    path = Path(path)
+def write_table(table: Table, path: str | PathLike[str]) -> int:
+    """Write a table in the format that the file's name ends in. Returns its number of rows."""
+    path, heights = Path(path), []
     check_table_path(path)
+    write = WRITERS[path.suffix.lower()]
+    if write is _write_excel:
+        _check_excel_size(table.height or 0, EXCEL_ROWS - 1, "rows")
+
+    def counted() -> Iterator[pl.DataFrame]:
+        for frame in frames_of(table):
+            heights.append(frame.height)
+            yield frame
+
     with replacing(path) as draft, draft.open("wb") as file:
         try:
-            WRITERS[path.suffix.lower()](table, file)
+            write(counted(), file)
         except pl.exceptions.PolarsError as error:  # How Parquet reports a full disk.
             raise OSError(str(error)) from error
+    return sum(heights)

@@ -28,11 +28,11 @@ _COLOURS = (32, 178, 36, 175, 74, 166)
 
 
 def _listed(project: "Project", found: "list[Quoted]") -> Listed:
-    corpus = project.corpus
-    texts = corpus.documents.texts
+    from themery.analysis.indexing import text_of
+
     return [
         {"id": each.id, "topic": each.topic, "share": each.share, "passage": each.passage}
-        | {"text": " ".join(corpus.tokens(each.row)) if texts is None else texts[each.row]}
+        | {"text": text_of(project.corpus, each.row)}
         for each in found
     ]
 
@@ -41,7 +41,8 @@ def _with_quotes(project: "Project", table: "pl.DataFrame", topic: int | None) -
     """The rows of a table of ids, each with a quotation."""
     from themery.analysis.colouring import find_document
     from themery.analysis.evidence import quote_documents
-    from themery.analysis.shares import input_documents
+    from themery.core.columns import input_documents
+    from themery.core.deferred import cell
 
     corpus = project.corpus
     found = quote_documents(project.model, corpus, table["id"], topic)
@@ -50,8 +51,8 @@ def _with_quotes(project: "Project", table: "pl.DataFrame", topic: int | None) -
     ]
     for each in listed:
         row, whole = find_document(corpus, each["id"])
-        if whole and (texts := input_documents(corpus).texts) is not None:
-            each["text"] = texts[row]
+        if whole and (documents := input_documents(corpus)).has_texts:
+            each["text"] = cell(documents, "texts", row)
     return listed
 
 
@@ -163,7 +164,7 @@ def show_document(
     import polars as pl
 
     from themery.analysis.colouring import colour_document
-    from themery.analysis.shares import input_documents
+    from themery.core.columns import input_documents
     from themery.project import Project
 
     if (text is None) == (document is None and file is None):

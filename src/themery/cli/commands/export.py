@@ -24,7 +24,8 @@ def export(
         str,
         typer.Argument(
             metavar="WHAT",
-            help="documents, passages, topics, words, trends, groups, labels or corpus.",
+            help="documents, passages, topics, words, trends, groups, labels or corpus. "
+            "Some models add tables of their own.",
         ),
     ],
     output: Output = None,
@@ -50,10 +51,8 @@ def export(
 ) -> None:
     """Write results as a table, or the corpus for another tool."""
     from themery.project import Project
-    from themery.views.exports import EXPORTS, ExportOptions, edited_corpus
+    from themery.views.exports import ExportOptions, edited_corpus, export_named
 
-    if what != CORPUS and what not in EXPORTS:
-        raise SettingError(f"There is no export {what!r}. Choose {', '.join(EXPORTS)} or {CORPUS}.")
     opened = Project.open(project)
     if what == CORPUS:
         from themery.reading import write_counts
@@ -70,6 +69,7 @@ def export(
         return
     if format is not None:
         raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
+    make_table = export_named(opened, what)
     check_table_output(opened, output)
     options = ExportOptions(n_words, with_text, rank, by, date, period, level)
-    deliver(EXPORTS[what](opened, options), output)
+    deliver(make_table(opened, options), output)

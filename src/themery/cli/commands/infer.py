@@ -1,6 +1,9 @@
 """`themery infer`."""
 
-from typing import Annotated
+import sys
+from collections.abc import Generator
+from contextlib import closing, nullcontext
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +20,11 @@ from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note
 
+if TYPE_CHECKING:
+    import polars as pl
+
+    from themery.project import Inferred, Project
+
 
 @command(Section.SHARE, 10)
 def infer(
@@ -32,28 +40,46 @@ def infer(
     ] = False,
     with_text: WithText = False,
     threads: Threads = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Share the work among this Dask scheduler's workers."),
+    ] = None,
     reading: ReadingOptions,
 ) -> None:
     """Find the topics of new documents, and their labels. The project is unchanged."""
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
-    from themery.views.tables import documents_table, rows_of, with_metadata
+    from themery.views.tables import Batches
 
     opened = Project.open(project)
     check_table_output(opened, output, inputs)
-    with TerminalMonitor("Reading") as monitor:
-        new = opened.infer(
-            source_of(inputs), n_jobs=threads, monitor=monitor, **reading.arguments()
-        )
-    for message in new.corpus.notes:
-        note(message)
+
+    def tables() -> Generator["pl.DataFrame", None, None]:
+        notes: list[str] = []
+        # Rows that are printed would be torn by a progress bar on the same screen.
+        watched = output is not None or not sys.stdout.isatty()
+        with TerminalMonitor("Reading") if watched else nullcontext() as monitor:
+            options = {"n_jobs": threads, "monitor": monitor, "cluster": cluster}
+            for new in opened.infer_in_batches(source_of(inputs), **options, **reading.arguments()):
+                notes += new.corpus.notes
+                yield _table(opened, new, passages, with_text)
+        for message in notes:
+            note(message)
+
+    with closing(tables()) as frames:
+        deliver(Batches(frames), output)
+
+
+def _table(project: "Project", new: "Inferred", passages: bool, with_text: bool) -> "pl.DataFrame":
+    from themery.views.tables import documents_table, rows_of, with_metadata
+
     table = documents_table(new.model, new.corpus, passages=passages, with_text=with_text)
-    labels = opened.labels.passages if passages and new.corpus.parents else opened.labels
-    if labels.can_predict:
-        metadata = rows_of(new.model, new.corpus, passages)[1].metadata
-        predicted = labels.predict(new)
-        ours = table[:, : table.width - metadata.width].with_columns(
-            predicted_label=predicted["label"], label_confidence=predicted["confidence"]
-        )
-        table = with_metadata(ours, metadata)
-    deliver(table, output)
+    labels = project.labels.passages if passages and new.corpus.parents else project.labels
+    if not labels.can_predict:
+        return table
+    metadata = rows_of(new.model, new.corpus, passages)[1].metadata
+    predicted = labels.predict(new)
+    ours = table[:, : table.width - metadata.width].with_columns(
+        predicted_label=predicted["label"], label_confidence=predicted["confidence"]
+    )
+    return with_metadata(ours, metadata)

@@ -11,9 +11,10 @@ from themery.analysis.colouring import colour_document, find_document
 from themery.analysis.evidence import Quoted, quote_documents, quote_rows, topic_scores
 from themery.analysis.periods import period_of
 from themery.analysis.searching import search_topics
-from themery.analysis.shares import input_documents
 from themery.analysis.similarity import similar_documents
 from themery.core.arrays import Array
+from themery.core.columns import input_documents
+from themery.core.deferred import held
 from themery.core.wording import one_line
 from themery.project.search import search
 from themery.views.templating import cell
@@ -35,10 +36,10 @@ class Hit:
 
 def with_headings(shown: Shown, quotations: Sequence[Quoted]) -> list[Hit]:
     corpus, hits = shown.corpus, []
-    metadata, languages = input_documents(corpus).metadata, corpus.documents.languages
+    metadata, languages = held(input_documents(corpus), "metadata"), corpus.documents.languages
     for quoted in quotations:
         row = quoted.row if corpus.parents is None else int(corpus.parents.rows[quoted.row])
-        values = map(cell, metadata.row(row) if metadata.width else ())
+        values = [cell(column[0]) for column in metadata[row : row + 1]]
         short = [value for value in values if 0 < len(value) <= _LONGEST_VALUE]
         heading = " · ".join(short[:_HEADING_VALUES]) or f"Document {quoted.id}"
         language = None if languages is None else languages[quoted.row]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from starlette.responses import Response
 
-from themery.analysis.shares import input_documents
+from themery.core.columns import input_documents
 from themery.core.errors import SettingError
 from themery.core.wording import counted
 from themery.project import StaleError

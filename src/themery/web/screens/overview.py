@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from starlette.responses import RedirectResponse, Response
 
-from themery.analysis.shares import input_documents
+from themery.core.columns import input_documents
 from themery.text.languages import UNKNOWN
 from themery.text.recipe import Recipe
 from themery.views.panels import offered

@@ -2,7 +2,7 @@
 
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -14,8 +14,8 @@ from themery.core.errors import SettingError
 from themery.project import StaleError
 from themery.views.exports import ExportOptions, export_named
 from themery.views.panels import tables_of
-from themery.views.tables import documents_table
-from themery.views.writing import WRITERS, write_table
+from themery.views.tables import Batches, Table, documents_table
+from themery.views.writing import WRITERS, frames_of, write_table
 from themery.web import uploads
 from themery.web.charts import chart_of
 from themery.web.jobs import Outcome
@@ -50,8 +50,18 @@ def _ending(visit: Visit, *allowed: str) -> str:
     return ending
 
 
-def _offer_table(visit: Visit, name: str, table: pl.DataFrame) -> Outcome:
-    return _offer(visit, name + _ending(visit, *WRITERS), lambda path: write_table(table, path))
+def _offer_table(visit: Visit, name: str, table: Table) -> Outcome:
+    height = table.height
+
+    def frames() -> Iterator[pl.DataFrame]:
+        done = 0
+        for frame in frames_of(table):
+            visit.monitor.advance("Writing the table", done, height or 0)
+            yield frame
+            done += frame.height
+
+    watched = Batches(frames(), height)
+    return _offer(visit, name + _ending(visit, *WRITERS), lambda path: write_table(watched, path))
 
 
 @action(f"{PROJECT}/report", "Writing the report")
@@ -114,9 +124,15 @@ def new_documents(visit: Visit) -> Outcome:
                 uploaded.claim(batch)
                 keep = True
             return Outcome(str(added), added.notes, undoable=True)
-        inferred = visit.shown.project.infer(source, monitor=visit.monitor)
-        table = documents_table(inferred.model, inferred.corpus)
-        return replace(_offer_table(visit, "new-documents", table), notes=inferred.corpus.notes)
+        notes: list[str] = []
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for new in visit.shown.project.infer_in_batches(source, monitor=visit.monitor):
+                notes.extend(new.corpus.notes)
+                yield documents_table(new.model, new.corpus)
+
+        offered = _offer_table(visit, "new-documents", Batches(frames()))
+        return replace(offered, notes=tuple(notes))
     except StaleError:
         keep = True  # The page offers to try again.
         raise

@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from themery.analysis.evidence import best_documents
 from themery.analysis.periods import PERIODS, date_column
-from themery.analysis.shares import input_documents
 from themery.analysis.similarity import related_topics
+from themery.core.columns import input_documents
 from themery.views.panels import offered
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture

@@ -1,0 +1,45 @@
+"""A corpus in stretches, so that a table of its documents' topics never has to be held whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.core.corpus import Corpus
+from themery.core.deferred import held, replaced
+from themery.core.documents import Documents, Parents
+
+# A batch has about this many tokens and cells of such a table together.
+BATCH_SIZE = 3_000_000
+
+
+def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
+    """`corpus.take(rows)` with nothing but the words."""
+    words = held(corpus, "words")
+    if isinstance(rows, slice):
+        taken = words[int(corpus.offsets[rows.start]) : int(corpus.offsets[rows.stop])]
+    else:
+        taken = words[positions_in_runs(corpus.offsets, rows)]
+    offsets = offsets_of(corpus.lengths[rows])
+    return Corpus(corpus.vocabulary, taken, offsets, Documents.numbered(len(offsets) - 1))
+
+
+def in_batches(corpus: Corpus, n_topics: int) -> Iterator[tuple[slice, Corpus]]:
+    """Ranges of rows, each as a corpus; at least one. The last has the notes.
+
+    The passages of a document stay together, and a batch's `parents` are only its own.
+    """
+    parents = corpus.parents
+    if parents is not None and np.any(np.diff(parents.rows) < 0):
+        yield slice(0, len(corpus)), corpus
+        return
+    firsts = np.arange(len((parents or corpus).documents) + 1)
+    if parents is not None:
+        firsts = np.searchsorted(parents.rows, firsts)
+    for inputs in row_ranges(corpus.offsets[firsts] + firsts * n_topics, BATCH_SIZE):
+        rows = slice(int(firsts[inputs.start]), int(firsts[inputs.stop]))
+        own = parents and Parents(
+            parents.documents.take(inputs), parents.rows[rows] - inputs.start, parents.starts[rows]
+        )
+        notes = corpus.notes if inputs.stop == len(firsts) - 1 else ()
+        yield rows, replaced(corpus.take(rows), parents=own, notes=notes)

@@ -1,0 +1,52 @@
+"""New documents a batch at a time, and the progress through them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from themery.core import batches
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.runtime.monitor import Monitor
+
+_STAGE = "Finding the topics"
+
+
+class ByBatch(Monitor):
+    """Progress through the whole input. Within a batch it stands still, but can be cancelled."""
+
+    def __init__(self, listener: Monitor) -> None:
+        self._listener, self._last, self._still = listener, (_STAGE, 0, 0), False
+
+    def note(self, message: str) -> None:
+        self._listener.note(message)
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        self._last = self._last if self._still else (stage, done, total)
+        self._listener.advance(*self._last)
+
+    @contextmanager
+    def standing_still(self) -> Iterator[None]:
+        self._still = True
+        try:
+            yield
+        finally:
+            self._still = False
+
+
+def batches_like(
+    model: TopicModel, source: Any, monitor: Monitor, cluster: Any, options: Mapping[str, Any]
+) -> Iterator[Corpus]:
+    """The source in the model's words. With more topics, a batch has fewer documents."""
+    from themery.text import matched, read_like_in_batches
+
+    known = model.recipe, model.vocabulary
+    if isinstance(source, Corpus):
+        for rows, batch in batches.in_batches(matched(source, *known), model.n_topics):
+            monitor.advance(_STAGE, rows.start, len(source))
+            yield batch
+    else:
+        most = max(1, batches.BATCH_SIZE // model.n_topics)
+        yield from read_like_in_batches(
+            source, *known, most, cluster=cluster, monitor=monitor, **options
+        )
