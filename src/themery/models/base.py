@@ -87,7 +87,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """Documents by topics: each one's proportions. Unknown words are skipped."""
         model = self._fitted()
         corpus = self._corpus(X, model)
-        inferred = infer(model, corpus, self.n_jobs)
+        inferred = infer(model, corpus, self.n_jobs, cluster=self.cluster)
         # Texts that the recipe cut into passages still get a row each.
         return (inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)).doc_topic
 
