@@ -10,6 +10,7 @@ from pathlib import Path
 import docx
 import polars as pl
 
+from tests.drawn import drawn_folder
 from themery import Project
 from themery.cli import run
 
@@ -74,6 +75,8 @@ def write_files(folder):
         pairs = zip(" ".join(CHINESE).split(), TRANSLATIONS.split(), strict=True)
         entries = "".join(f"{zh} {zh} [ci2] /{en}/\n" for zh, en in pairs)
         Path("cedict.txt.gz").write_bytes(gzip.compress(entries.encode()))
+        drawn_folder(Path("photos"), 24)
+        drawn_folder(Path("new-photos"), 3, 1, captions=False)
         document = docx.Document()
         document.add_paragraph(collection["text"][3])
         document.save("new.docx")
