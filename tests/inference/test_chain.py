@@ -194,7 +194,7 @@ def test_a_document_longer_than_16_bits_is_counted_whole(sparse):
 
 def test_a_batch_repeats_no_short_document_and_no_rare_word():
     corpus, _ = drawn_from(disjoint_topics(10, 200), 2000, 20, 0.3)
-    tokens = random_chain(corpus, 4, blocks=2)._tokens
+    tokens = random_chain(corpus, 4, blocks=2)._grid.tokens
     start, sizes = 0, []
     while start < len(tokens.words):
         batch = slice(start, start + int(tokens.batch_sizes[start]))

@@ -1,38 +1,14 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy.optimize import linear_sum_assignment
 
 from tests.planted import disjoint_topics, drawn_from
+from tests.sampled import Interrupter, assert_same_model
 from themery import LDA
 from themery.core.errors import Cancelled
 from themery.core.matching import match_topics
 from themery.inference.gibbs import split_r_hat
-from themery.runtime.monitor import Monitor
-
-
-class Interrupter(Monitor):
-    def __init__(self, at=None, state=None, error=Cancelled):
-        self.at, self.state, self.error, self.seen = at, state, error, []
-
-    def advance(self, stage, done, total):
-        if stage == "Finding topics":
-            self.seen.append(done)
-            if done == self.at:
-                raise self.error
-
-    def save_checkpoint(self, state):
-        self.state = {name: array.copy() for name, array in state.items()}
-
-    def load_checkpoint(self):
-        return self.state
-
-
-def assert_same_model(left, right):
-    assert_array_equal(left.word_weights, right.word_weights)
-    assert_array_equal(left.doc_topic, right.doc_topic)
-    assert_array_equal(left.parts["assignments"]["topics"], right.parts["assignments"]["topics"])
-    assert_array_equal(left.parts["fit"]["trace"], right.parts["fit"]["trace"])
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,10 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import Cancelled
+from themery.runtime import spill
+from themery.runtime.cluster import ClusterError
 from themery.runtime.monitor import Monitor
+from themery.runtime.pieces import pieces
 
 State = dict[str, Array]
 
@@ -26,8 +29,11 @@ class Checkpoints:
     def __init__(self, monitor: Monitor, *identity: object) -> None:
         digest = hashlib.sha256()
         for item in identity:
-            is_array = isinstance(item, np.ndarray)
-            digest.update(np.ascontiguousarray(item).data if is_array else repr(item).encode())
+            if isinstance(item, np.ndarray):
+                for (piece,) in pieces(item.ravel()):
+                    digest.update(piece.data)
+            else:
+                digest.update(repr(item).encode())
         self._identity = np.frombuffer(digest.digest(), np.uint8)
         self._monitor, self._saved_at = monitor, time.monotonic()
         self._latest: Callable[[], State] | None = None
@@ -46,13 +52,15 @@ class Checkpoints:
 
     def _save(self) -> None:
         if self._latest:
-            self._monitor.save_checkpoint({**self._latest(), "identity": self._identity})
+            state = self._latest()
+            self._monitor.save_checkpoint({**state, "identity": self._identity})
+            spill.release(*state.values())
             self._latest, self._saved_at = None, time.monotonic()
 
     @contextmanager
     def saving_if_stopped(self) -> Iterator[None]:
         try:
             yield
-        except (KeyboardInterrupt, Cancelled):
+        except (KeyboardInterrupt, Cancelled, ClusterError):
             self._save()
             raise

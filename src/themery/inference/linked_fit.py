@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,15 +95,15 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
         for edge in routes.edges_of(word, choices[word][topic] if word in choices else 0):
             boosts[edge, topic] += int(amount)
 
-    def start(rng: np.random.Generator) -> Array:
-        topics = rng.integers(n_topics, size=len(corpus.words), dtype=np.uint16)
-        rows = corpus.token_rows()
+    def start(rng: np.random.Generator, all_words: Array, lengths: Array) -> Array:
+        topics = rng.integers(n_topics, size=len(all_words), dtype=np.uint16)
+        rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         for topic in sorted({topic for topic, _ in rules.boosts}):  # Seeds bring their documents.
-            seeded = np.isin(corpus.words, [word for k, word in rules.boosts if k == topic])
-            hits = np.bincount(rows[seeded], minlength=len(corpus))
-            topics[rng.random(len(rows)) < (hits / (hits + 1 + corpus.lengths / 50))[rows]] = topic
-        tokens = np.flatnonzero(np.isin(corpus.words, list(homes)))
-        words = corpus.words[tokens]
+            seeded = np.isin(all_words, [word for k, word in rules.boosts if k == topic])
+            hits = np.bincount(rows[seeded], minlength=len(lengths))
+            topics[rng.random(len(rows)) < (hits / (hits + 1 + lengths / 50))[rows]] = topic
+        tokens = np.flatnonzero(np.isin(all_words, list(homes)))
+        words = all_words[tokens]
         for word, options in homes.items():
             own = tokens[words == word]
             # A token with a choice of cliques must find the one that its topic has.
@@ -110,4 +111,5 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
             topics[own] = UNASSIGNED if has_choice else rng.choice(options, len(own))
         return topics
 
-    fit.routes, fit.start = replace(routes, boosts=boosts), start
+    fit.routes = replace(routes, boosts=boosts)
+    fit.start = lambda rng: fit.drawn_topics(partial(start, rng))

@@ -10,13 +10,16 @@ from itertools import combinations
 import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
-from themery.inference.chain import Chain
+from themery.core.corpus import Corpus
 from themery.inference.gibbs import GibbsFit
 from themery.inference.routes import Routes
+from themery.runtime import spill
 from themery.runtime.monitor import Monitor
+from themery.runtime.pieces import pieces
 from themery.runtime.workers import Workers
 
 SWEEPS = 100
+_LINKED_AT_ONCE = 2**23
 
 # By two languages' numbers: how much speaks for pairing each topic of one with each of the other.
 Scores = dict[tuple[int, int], Array]
@@ -38,15 +41,23 @@ def scores_by_words(word_weights: Array, languages: Array, pairs: Array) -> Scor
 
 
 def scores_by_links(
-    topics: Array, token_languages: Array, token_groups: Array, n_topics: int
+    corpus: Corpus, topics: Array, languages: Array, groups: Array, n_topics: int
 ) -> Scores:
     """Compare topics over the groups of documents that have both languages."""
     from scipy.sparse import csr_array
 
-    counts, scores, shape = {}, {}, (int(token_groups.max()) + 1, n_topics)
-    for language in np.unique(token_languages).tolist():
-        own = token_languages == language
-        counts[language] = csr_array((np.ones(own.sum()), (token_groups[own], topics[own])), shape)
+    scores, shape = {}, (int(groups.max()) + 1, n_topics)
+    counts = {
+        code: csr_array(shape) for code in np.unique(languages[corpus.word_counts > 0]).tolist()
+    }
+    for rows, words in corpus.token_batches(_LINKED_AT_ONCE):
+        own_topics = topics[corpus.offsets[rows.start] : corpus.offsets[rows.stop]]
+        token_groups = np.repeat(groups[rows], corpus.lengths[rows])
+        for language in counts:
+            own = (languages == language)[words]
+            cells = token_groups[own], own_topics[own]
+            counts[language] += csr_array((np.ones(len(cells[0])), cells), shape)
+        spill.release(own_topics)
     for two in combinations(counts, 2):
         shared = np.flatnonzero(counts[two[0]].sum(axis=1) * counts[two[1]].sum(axis=1))
         if len(shared):
@@ -86,18 +97,20 @@ def matched_topics(
 ) -> Array:
     """A topic for each token. With one root a language and no links, one chain fits them all."""
     corpus, n_topics = fit.corpus, len(fit.alpha)
-    topics = rng.integers(n_topics, size=len(corpus.words), dtype=np.uint16)
+    topics, routes = fit.random_topics(rng), Routes.flat(languages)
     even, seed = np.full(n_topics, fit.alpha.mean()), int(rng.integers(2**63))
-    chain = Chain(corpus, topics, even, fit.beta, workers, seed=seed, routes=Routes.flat(languages))
-    cooling = replace(fit.schedule, burn_in=SWEEPS)
-    mean_length = len(corpus.words) / np.count_nonzero(corpus.lengths)
-    while chain.sweeps < SWEEPS:
-        chain.set_priors(*cooling.cooled(chain.sweeps, even, fit.beta, mean_length, even))
-        chain.sweep(lambda: monitor.advance("Matching the languages' topics", chain.sweeps, SWEEPS))
-    topics, token_languages = chain.topics(), languages.astype(np.uint16)[corpus.words]
-    evidence = [scores_by_words(chain.edge_counts().T + fit.beta, languages, pairs)]
+    with fit.chain(topics, even, workers, monitor, seed=seed, routes=routes) as chain:
+        cooling = replace(fit.schedule, burn_in=SWEEPS)
+        chain.advance(
+            SWEEPS,
+            cooling.priors(even, fit.beta, chain.mean_length, tilted=False),
+            lambda: monitor.advance("Matching the languages' topics", chain.sweeps, SWEEPS),
+        )
+        topics, _ = chain.assignments()
+        evidence = [scores_by_words(chain.edge_counts().T + fit.beta, languages, pairs)]
     if fit.groups is not None:
-        token_groups = np.repeat(fit.groups, corpus.lengths)
-        evidence.append(scores_by_links(topics, token_languages, token_groups, n_topics))
-    numbers = matched_numbers(chain.routes.n_roots, n_topics, *evidence).astype(np.uint16)
-    return np.asarray(numbers[token_languages, topics])
+        evidence.append(scores_by_links(corpus, topics, languages, fit.groups, n_topics))
+    numbers = matched_numbers(routes.n_roots, n_topics, *evidence).astype(np.uint16)
+    for words, own in pieces(corpus.words, topics):
+        own[:] = numbers[languages[words], own]
+    return topics

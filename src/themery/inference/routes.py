@@ -1,6 +1,6 @@
 """How a topic generates words. Plain LDA, tree priors and dictionaries differ only in this."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
@@ -121,6 +121,23 @@ class Routes:
         plain[[word for word, _ in self.word_bans]] = False
         return np.asarray(plain)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether every token is plain, and so has no route to choose or to keep."""
+        return bool(self.plain_words.all()) and not self.group_bans
+
+    @property
+    def step_words(self) -> Array:
+        """The word that takes each step."""
+        return np.repeat(np.arange(self.n_words), np.diff(self.first_step[self.first_route]))
+
+    def log_constants(self, route_counts: Callable[[], Array]) -> float:
+        """The constants' part of the log joint. The tokens on each route are counted if need be."""
+        if np.all(self.route_weights == 1):
+            return 0.0
+        counts = route_counts()
+        return float(np.sum(counts[counts > 0] * np.log(self.route_weights[counts > 0])))
+
     @cached_property
     def families(self) -> Array:
         """A number for each word, equal for words that share any count other than a root's."""
@@ -129,7 +146,7 @@ class Routes:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        words = np.repeat(np.arange(self.n_words), np.diff(self.first_step[self.first_route]))
+        words = self.step_words
         nodes, n_edges = self.edge_nodes[self.step_edges], len(self.edge_nodes)
         shared = self.n_words + np.where(nodes < self.n_roots, self.step_edges, n_edges + nodes)
         size = self.n_words + n_edges + self.n_nodes

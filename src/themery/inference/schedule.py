@@ -1,7 +1,8 @@
 """When a Gibbs fit cools, learns its priors, takes its samples and stops."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _FULL_BURN_IN = 250
 _HOT_BETA = 0.1
 _FIXED_ALPHA_TILT, _LEAST_SIZE = 2.2, 0.05
 _WINDOW = 3
+
+# α and β for a sweep, from its number and the topics' sizes. It may be sent to other machines.
+Priors = Callable[[int, Array], tuple[Array, float]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,21 @@ class Schedule:
         alpha_heat = max(1.0, mean_length / alpha.sum()) ** (heat * depth)
         beta_heat = 1.0 if self.learn_beta else max(1.0, _HOT_BETA / beta) ** heat
         return alpha * alpha_heat * tilt / tilt.mean(), beta * beta_heat
+
+    def priors(self, alpha: Array, beta: float, mean_length: float, tilted: bool = True) -> Priors:
+        """`cooled`, for any sweep to come. Unless `tilted`, it takes no notice of topics' sizes."""
+        return partial(self._priors, alpha, beta, mean_length, tilted)
+
+    def _priors(
+        self, alpha: Array, beta: float, mean_length: float, tilted: bool, sweep: int, sizes: Array
+    ) -> tuple[Array, float]:
+        return self.cooled(sweep, alpha, beta, mean_length, sizes + 1 if tilted else alpha)
+
+    def next_pause(self, done: int, stop: int) -> int:
+        """The sweeps that will be done when the state is next looked at, or averaged."""
+        return next(
+            n for n in range(done + 1, stop + 1) if not n % ROUND or self.is_sample(n, stop)
+        )
 
     def has_converged(self, trace: Sequence[float]) -> bool:
         """`trace` has the log joint after each round."""

@@ -21,6 +21,16 @@ def count_groups(offsets: Array, groups: Array, topics: Array, table: Array) -> 
 
 
 @kernel
+def sum_roots(edges: Array, edge_nodes: Array, totals: Array) -> None:
+    """Add each edge that hangs from a root to that root's row of `totals`."""
+    for edge in range(len(edges)):
+        if edge_nodes[edge] < len(totals):
+            counts, row = edges[edge], totals[edge_nodes[edge]]
+            for topic in range(len(row)):
+                row[at(topic)] += counts[at(topic)]
+
+
+@kernel
 def tally_rows(table: Array, rows: Array, histogram: Array, large: Array) -> int:
     """Add 1 to `histogram[count, topic]` for each count in these rows.
 

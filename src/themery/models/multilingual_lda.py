@@ -78,6 +78,7 @@ class MultilingualLDA(SampledEstimator):
         prior_learning: str = "fixed-point",
         random_state: Any = 0,
         n_jobs: int | None = None,
+        cluster: Any = None,
     ) -> None:
         self.n_components = n_components
         self.dictionary = dictionary
@@ -95,6 +96,7 @@ class MultilingualLDA(SampledEstimator):
         self.prior_learning = prior_learning
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.cluster = cluster
 
     @property
     def method_(self) -> str:
@@ -115,6 +117,7 @@ class MultilingualLDA(SampledEstimator):
     def _suited_to(self, method: str) -> Self:
         """A copy in which what was left open has this method's value."""
         suited, uses_dictionary = copy(self), method != "polylingual"
+        suited.cluster = self.cluster  # A copy has only its address.
         alpha = STARTING_ALPHA_SUM / self.n_components
         for name, fixed in (("doc_topic_prior", alpha), ("topic_word_prior", _DICTIONARY_BETA)):
             if isinstance(given := getattr(self, name), str) and given == "auto":
@@ -168,7 +171,11 @@ class MultilingualLDA(SampledEstimator):
                     f"No value of {self.link!r} is shared by documents in two languages. Link by "
                     "a column in which a document and its translations have the same value."
                 )
-            linked = np.bincount(corpus.words, np.repeat(crossing, corpus.lengths), len(languages))
+            linked = np.zeros(len(languages))
+            for rows, words in corpus.token_batches():
+                linked += np.bincount(
+                    words, np.repeat(crossing[rows], corpus.lengths[rows]), len(linked)
+                )
             for code, ids in corpus.vocabulary.by_language.items():
                 share = linked[ids].sum() / max(1, corpus.word_counts[ids].sum())
                 ties[code] = max(ties[code], share)

@@ -34,6 +34,10 @@ class SampledEstimator(TopicEstimator):
     n_chains: int
     prior_learning: str
 
+    @property
+    def _fits_on_cluster(self) -> bool:
+        return True
+
     def gibbs_fit(self, corpus: Corpus, seed: int) -> GibbsFit:
         """A plain LDA fit with these arguments, to which a subclass adds its difference."""
         max_sweeps = whole_number("max_sweeps", _given(self.max_sweeps, DEFAULT_MAX_SWEEPS))
@@ -60,6 +64,7 @@ class SampledEstimator(TopicEstimator):
             schedule,
             seed,
             whole_number("n_chains", self.n_chains),
+            cluster=self.cluster,
         )
 
     @property

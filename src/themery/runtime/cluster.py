@@ -19,12 +19,20 @@ CONNECT_SECONDS = 5
 # How long to wait for a first worker, or for another when all have been lost.
 WORKER_WAIT_SECONDS = 60
 
+_SILENT_SECONDS = 60
 _POLL_SECONDS = 0.1
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.]+\]):\d{1,5}/?")
+
+# For each client that is in use, the workers that were found to have this Themery.
+_TRUSTED: dict[str, set[str]] = {}
 
 
 class ClusterError(ThemeryError):
     """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+class WorkerLost(ClusterError):
+    """A worker has gone, and with it what it held."""
 
 
 @contextmanager
@@ -41,6 +49,8 @@ def connected(cluster: Any) -> Iterator[Any]:
         ) from None
 
     client = cluster if isinstance(cluster, Client) else _new_client(cluster)
+    is_outermost = client.id not in _TRUSTED
+    _TRUSTED.setdefault(client.id, set())
     try:
         if client.status != "running" or client.asynchronous:
             raise ClusterError("This Dask client is closed or asynchronous. Give an ordinary one.")
@@ -50,13 +60,13 @@ def connected(cluster: Any) -> Iterator[Any]:
         raise ClusterError(
             "Workers died again and again on the same work. They may need more memory."
         ) from error
-    except ThemeryError:
-        raise
     except Exception as error:
-        if client.status != "running":
+        if not isinstance(error, ThemeryError) and client.status != "running":
             raise _lost_scheduler() from error
         raise
     finally:
+        if is_outermost:
+            _TRUSTED.pop(client.id, None)
         if client is not cluster:
             with suppress(OSError):
                 client.close(timeout=CONNECT_SECONDS)
@@ -109,8 +119,26 @@ def awaited(
             if meanwhile:
                 meanwhile()
         return future.result()
+    except (OSError, concurrent.futures.CancelledError) as error:
+        time.sleep(2 * _POLL_SECONDS)  # A call can fail just before the client sees why.
+        if client.status != "running":
+            raise _lost_scheduler() from error
+        raise
     finally:
         future.cancel()
+
+
+async def living_workers(client: Any) -> dict[str, int]:
+    """The threads of each worker, by address. A scheduler that hangs counts as lost."""
+    asking = asyncio.ensure_future(client.scheduler.ncores())
+    try:
+        # Counted in short waits, so that time for which this machine slept does not count.
+        for _ in range(int(_SILENT_SECONDS / _POLL_SECONDS)):
+            if (await asyncio.wait([asking], timeout=_POLL_SECONDS))[0]:
+                return dict(asking.result())
+        raise _lost_scheduler()
+    finally:
+        asking.cancel()
 
 
 async def ask(client: Any, workers: list[str], function: Callable[..., Any], *args: Any) -> Any:
@@ -128,28 +156,32 @@ def fingerprint() -> str:
 
 def checked_workers(client: Any, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
     """The threads of each worker, by address. It waits a while if there is no worker yet."""
-
-    async def threads() -> dict[str, int]:
-        return dict(await client.scheduler.ncores())
-
-    deadline = time.monotonic() + WORKER_WAIT_SECONDS
-    while time.monotonic() < deadline:
-        workers, ours = awaited(client, threads(), meanwhile), fingerprint()
-        answers = awaited(client, ask(client, list(workers), fingerprint), meanwhile)
-        living = {name: found for name, found in answers.items() if not isinstance(found, OSError)}
-        for address, found in living.items():
-            if found != ours:
+    trusted = _TRUSTED.get(client.id, set())
+    for _ in range(int(WORKER_WAIT_SECONDS / _POLL_SECONDS)):
+        workers = awaited(client, living_workers(client), meanwhile)
+        if new := sorted(workers.keys() - trusted):
+            ours = fingerprint()
+            answers = awaited(client, ask(client, new, fingerprint), meanwhile)
+            trusted.update(address for address in new if answers[address] == ours)
+            for address, found in answers.items():
+                # A worker that has just died is no fault, and nor is a source that is being edited.
+                if found == ours or isinstance(found, OSError) or fingerprint() != ours:
+                    continue
                 fault = "has another build of" if isinstance(found, str) else "cannot import"
                 raise ClusterError(
                     f"The worker at {address} {fault} Themery. Install the same Themery on every "
                     "worker as here, and start the workers again."
                 )
-        if living:
-            return {address: workers[address] for address in sorted(living)}
+        if workers and workers.keys() <= trusted:
+            return dict(sorted(workers.items()))
         time.sleep(_POLL_SECONDS)
         if meanwhile:
             meanwhile()
-    raise ClusterError(
+    raise _no_workers(client)
+
+
+def _no_workers(client: Any) -> ClusterError:
+    return ClusterError(
         f"The cluster has had no worker for {WORKER_WAIT_SECONDS} seconds. Start some with "
         f"`dask worker {client.scheduler.address}`, and repeat the command."
     )
@@ -174,9 +206,16 @@ def mapped(
     pending: deque[Any] = deque()
 
     async def first_result() -> Result:
-        result: Result = await pending[0]
-        pending.popleft()
-        return result
+        waiting, alone = asyncio.ensure_future(pending.popleft()), 0
+        try:
+            while not (await asyncio.wait([waiting], timeout=1))[0]:
+                alone = 0 if await living_workers(client) else alone + 1
+                if alone >= WORKER_WAIT_SECONDS:
+                    raise _no_workers(client)
+            result: Result = waiting.result()
+            return result
+        finally:
+            waiting.cancel()
 
     for task in tasks:
         pending.append(client.submit(_called, function, dumps(task), common, pure=False))
