@@ -30,6 +30,9 @@ class Patience:
     tolerance: float = 1e-3
 
 
+_READING = Patience(50, 1e-2)
+
+
 class Settled(NamedTuple):
     """What the step found for the documents at `rows`.
 
@@ -168,6 +171,14 @@ class DocumentStep:
             self._pulse(last, n_tasks)
         bound = float(bounds.sum()) + self._shared_terms(rows, counts, prior) if scoring else 0
         return Settled(rows, counts, mixes, bound)
+
+    def read(self, rows: Array, alpha: Array) -> Array:
+        """These documents' expected tokens, under topics that are fixed and final.
+
+        exp ψ(γ) is about γ - ½, so the plain step drops a topic that has only a token or two.
+        Giving that half back predicts unseen words better (Asuncion, Welling, Smyth and Teh 2009).
+        """
+        return self.settle(rows, alpha + 0.5 * (alpha > 0), _READING).counts
 
     def _cuts(self, sizes: Array) -> list[int]:
         ends, threads = offsets_of(sizes + 8) * self.n_topics, self._workers.count

@@ -1,13 +1,11 @@
-"""The topics of documents, given fixed topics. It serves every model with word probabilities."""
+"""The topics of documents, given fixed topics. It serves the models that Gibbs sampling fits."""
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
-from themery.core.model import TopicModel
 from themery.kernels.fold_in import fold_in_documents
-from themery.kernels.jit import announcing_compilation
 from themery.kernels.lanes import aligned_zeros, padded
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
@@ -77,14 +75,3 @@ def fold_in(
         if monitor:
             monitor.advance("Finding each document's topics", last, n_tasks)
     return doc_weights, corpus.lengths
-
-
-def infer(
-    model: TopicModel, corpus: Corpus, n_jobs: int | None = None, monitor: Monitor | None = None
-) -> TopicModel:
-    """The model's topics over other documents. Words that it does not know are skipped."""
-    monitor = monitor or Monitor()
-    corpus = corpus.with_vocabulary(model.vocabulary)
-    weights = model.topic_word if "languages" in model.parts else model.word_weights
-    with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
-        return model.with_documents(*fold_in(corpus, weights, model.doc_prior, workers, monitor))

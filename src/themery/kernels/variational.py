@@ -22,7 +22,7 @@ _NEGLIGIBLE = 1e-4
 
 @kernel
 def distinct_words(offsets: Array, words: Array, rows: Array, seen: Array, found: Array) -> int:
-    """List these rows' words in `found`, which has a place to spare. `seen` is 0 before and after."""
+    """List these rows' words in `found`, which has a spare place. `seen` is left all 0."""
     count = 0
     for row in rows:
         for entry in range(offsets[row], offsets[row + 1]):

@@ -276,7 +276,7 @@ class VariationalEstimator(SampledEstimator):
 
     @property
     def components_(self) -> Array:
-        """Topics by words: expected counts plus the prior. Changing it leaves the model as it is."""
+        """Topics by words: expected counts plus the prior. Changing it changes no result."""
         model, components = vars(self).get("_components", (None, None))
         return components if model is self._fitted() else super().components_
 

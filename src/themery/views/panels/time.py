@@ -1,0 +1,144 @@
+"""A dynamic model's drift: each period's words, and the rise and fall of words within a topic."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+from markupsafe import Markup
+
+from themery.analysis.drift import changing_words, period_words, word_history
+from themery.core.corpus import Corpus
+from themery.core.errors import LimitError, ThemeryError
+from themery.core.model import TopicModel
+from themery.inference.drift import drift_of
+from themery.views.charts import PALETTE, Chart, topic_label
+from themery.views.panels.panel import Panel, View
+from themery.views.templating import render
+
+_MOST_TOPICS, _MOST_PERIODS = 100, 30
+_MILLISECONDS_A_DAY = 86_400_000
+_UNDATED: WeakKeyDictionary[TopicModel, TopicModel] = WeakKeyDictionary()
+
+
+def drift_chart(model: TopicModel, topic: int, words: str | Iterable[str] | None = None) -> Chart:
+    """The rise and fall of some words within a topic; by default, of those that changed most.
+
+    A period with no documents has no point.
+    """
+    import altair as alt
+
+    table, drift = word_history(model, topic, words), drift_of(model)
+    timeline, n_periods = drift.timeline, len(drift.timeline.labels)
+    count = table.height // n_periods
+    if not 0 < count <= len(PALETTE):
+        raise LimitError(f"A chart follows from 1 to {len(PALETTE)} words, not {count}.")
+    middles = (timeline.edges[:-1] + timeline.edges[1:]) / 2
+    if timeline.dated:
+        time = middles * _MILLISECONDS_A_DAY
+        x = alt.X("time:T", title=None, scale={"type": "utc"}, axis={"grid": False, "tickCount": 7})
+    else:
+        # The whole numbers of 1990–1999 lie around 1994.5.
+        time = middles - 0.5 * np.all(timeline.edges % 1 == 0)
+        axis = {"grid": False, "format": "~f", "tickCount": min(7, n_periods)}
+        x = alt.X("time:Q", title=None, scale={"zero": False, "nice": False}, axis=axis)
+    # The mark keeps a word such as `constructor` from being taken for a key of Vega's own.
+    data = table.select("probability", word="\u200e" + pl.col("word").str.replace_all("_", " "))
+    data = data.with_columns(
+        time=np.tile(time, count), filled=np.tile(np.isin(range(n_periods), drift.filled), count)
+    )
+    order = data["word"].unique(maintain_order=True).to_list()
+    share = {"format": ".2~%", "tickCount": 5}
+    base = alt.Chart(data, width=560, height=240).encode(
+        x, alt.Y("probability:Q", title="Share of the topic's words", axis=share)
+    )
+    colour = alt.Color("word:N", title=None, sort=order, legend={"symbolType": "stroke"})
+    figure = alt.layer(
+        base.mark_line(strokeWidth=2).encode(colour),
+        base.transform_filter("datum.filled")
+        .mark_circle(size=30 if n_periods <= 50 else 10, opacity=1)
+        .encode(alt.Fill("word:N", sort=order, legend=None)),
+    )
+    return Chart(f"Words of topic {topic_label(model, topic)}, over time", figure, table)
+
+
+def _typed(asked: str) -> list[str] | None:
+    """Commas part phrases; with none, spaces part words."""
+    entries = asked.split(",") if "," in asked else asked.split()
+    return [entry.strip() for entry in entries if entry.strip()] or None
+
+
+def _shown(view: View) -> TopicModel:
+    """The model; with numbers for its periods, where the documents' dates must not show."""
+    model = view.model
+    if view.with_text:
+        return model
+    if model not in _UNDATED:
+        edges = np.arange(1.0, len(model.parts["time"]["labels"]) + 2)
+        numbered = {"dated": False, "edges": edges, "labels": [f"{n:.0f}" for n in edges[:-1]]}
+        _UNDATED[model] = replace(model, parts={"time": model.parts["time"] | numbered})
+    return _UNDATED[model]
+
+
+def _history(view: View, topic: int) -> Panel:
+    words, problem = _typed(view.asked), None
+    try:
+        chart = drift_chart(_shown(view), topic, words)
+    except ThemeryError as error:
+        chart, words = drift_chart(_shown(view), topic), None
+        problem = Markup(render("panels/time.html", problem=str(error)))
+    guide = "Each line is a word’s share of the topic, with a point for each period that has text."
+    guide += "" if words else " These words rose and fell the most."
+    asks = "Words to follow, with commas between them"
+    return Panel("drift", "Words that rise and fall", guide, chart, problem, asks)
+
+
+def _periods(view: View, topic: int) -> Panel:
+    table = period_words(_shown(view), topic, 8)
+    rows = table.group_by("period", "tokens", maintain_order=True).agg("word").to_dicts()
+    guide = (
+        "The likeliest words of each period; bold ones are new since the row above. Where the "
+        "topic has few tokens, its words come from the periods on either side."
+    )
+    if len(rows) > _MOST_PERIODS:
+        guide += f" These are {_MOST_PERIODS} of the {len(rows):,} periods; the export has all."
+        rows = [rows[row] for row in np.linspace(0, len(rows) - 1, _MOST_PERIODS).astype(int)]
+    for row, above in zip(rows, [rows[0], *rows], strict=False):
+        row["new"] = set(row["word"]) - set(above["word"])
+    html = Markup(render("panels/time.html", periods=rows))
+    return Panel("periods", "Its words in each period", guide, html=html)
+
+
+def of_topic(view: View, topic: int) -> list[Panel]:
+    return [_history(view, topic), _periods(view, topic)]
+
+
+def overview(view: View) -> list[Panel]:
+    model, labels = view.model, drift_of(view.model).timeline.labels
+    rows = [
+        {"topic": topic, "name": model.name(topic), **changing_words(model, topic, 5)._asdict()}
+        for topic in model.topic_ids[:_MOST_TOPICS]
+    ]
+    guide = (
+        "Each topic’s words that lost and gained the most between the earliest and the latest "
+        f"of the {len(labels):,} periods."
+    )
+    html = Markup(render("panels/time.html", changes=rows, link=view.link))
+    return [Panel("changes", "How the topics’ words changed", guide, html=html)]
+
+
+def method(model: TopicModel) -> str:
+    part = model.parts["time"]
+    return (
+        f"It is a dynamic topic model over {len(part['labels']):,} periods, fitted by variational "
+        "EM from a Gibbs-sampled static start. A word’s log weight in a topic takes a random walk, "
+        f"with a variance of {part['variance']:.3g} for each period."
+    )
+
+
+def _every_period(model: TopicModel, corpus: Corpus) -> pl.DataFrame:
+    return period_words(model, n=20)
+
+
+EXPORTS = {"drift": _every_period}
