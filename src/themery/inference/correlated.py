@@ -1,15 +1,12 @@
-"""A correlated model's prior, and the topics of any documents under it."""
-
-from dataclasses import asdict, dataclass
-from typing import Self
+"""The topics of any documents under a correlated model."""
 
 import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
-from themery.core.errors import SettingError
-from themery.core.model import Part, TopicModel
-from themery.inference.covariates import Covariate, prior_means
+from themery.core.model import TopicModel
+from themery.inference.correlation import Correlation
+from themery.inference.covariates import prior_means
 from themery.inference.laplace import Posteriors, Topics, widened
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
@@ -17,45 +14,6 @@ from themery.runtime.workers import Workers
 
 _TOLERANCE = 1e-5
 _MARGIN = 1.05
-
-
-@dataclass(frozen=True, eq=False)
-class Correlation:
-    """What `model.parts["correlation"]` holds. Topics are in the model's order.
-
-    Attributes:
-        covariance: Topics by topics, of scores that sum to zero, about their expected values.
-        coefficients: The intercept and each of the covariates' terms, by topics, on the scores.
-        effects, errors, freedom: Terms by topics: the change of share for a unit of each term, its
-            standard error, and that error's degrees of freedom.
-    """
-
-    covariance: Array
-    coefficients: Array
-    covariates: list[Covariate]
-    effects: Array
-    errors: Array
-    freedom: Array
-
-    @classmethod
-    def of(cls, model: TopicModel) -> Self:
-        """A model's part, checked because it may have come from a file."""
-        if "correlation" not in model.parts:
-            raise SettingError(
-                f"This needs a correlated model, not one of the kind {model.kind!r}. Fit one with "
-                "--model correlated (CorrelatedTopics in Python)."
-            )
-        part, topics = model.parts["correlation"], model.n_topics
-        covariates = [Covariate(**each) for each in part["covariates"]]
-        terms = sum(each.n_terms for each in covariates)
-        shapes = dict.fromkeys(("effects", "errors", "freedom"), (terms, topics))
-        shapes |= {"covariance": (topics, topics), "coefficients": (terms + 1, topics)}
-        if any(np.shape(part[name]) != shape for name, shape in shapes.items()):
-            raise SettingError("The model's correlations do not match its topics and covariates.")
-        return cls(covariates=covariates, **{name: part[name] for name in shapes})
-
-    def as_part(self) -> Part:
-        return vars(self) | {"covariates": [asdict(each) for each in self.covariates]}
 
 
 def _backed(shares: Array, expected: Array) -> Array:

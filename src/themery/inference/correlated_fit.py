@@ -13,7 +13,7 @@ from themery.inference.anchor_fit import fit_anchors
 from themery.inference.anchor_space import serial_algebra
 from themery.inference.anchoring import Anchoring, recover_topics
 from themery.inference.checkpoints import Checkpoints, State
-from themery.inference.correlated import Correlation
+from themery.inference.correlation import Correlation
 from themery.inference.covariates import learn_design, parent_rows
 from themery.inference.laplace import Moments, Posteriors, Topics, centred, widened
 from themery.inference.prevalence import Prevalence
@@ -27,6 +27,8 @@ _BACKGROUND = 0.1
 _FIRST_VARIANCE = 20
 # Imagined documents with uncorrelated scores, which keep the covariance from becoming singular.
 _IMAGINED, _IMAGINED_VARIANCE = 1, 1.0
+# EM creeps, so each word goes on by this share of its last change in log weight, within limits.
+_OVERSHOOT, _MOST_CHANGE = 0.8, 4
 _CLIMB_TOLERANCE = 1e-3
 # The evidence is no bound, and may pause or dip, so one small change proves nothing.
 _CALM_PASSES = 3
@@ -51,6 +53,13 @@ def spectral_start(
         weights = np.random.default_rng(seed).exponential(size=shape) * corpus.word_counts
     background = corpus.word_counts / len(corpus.words)
     return np.asarray((1 - _BACKGROUND) * normalise_rows(weights) + _BACKGROUND * background)
+
+
+def usual_prior(corpus: Corpus, n_topics: int) -> float:
+    """β that grows as the noise in an average count does. One learnt from expected counts comes
+    out about four times too large, and predicts held-out words worse."""
+    average = len(corpus.words) / (n_topics * len(corpus.vocabulary))
+    return float(np.clip(0.04 * np.sqrt(average), 0.01, 1))
 
 
 @dataclass(frozen=True)
@@ -84,19 +93,23 @@ class CorrelatedFit:
     def _start(self) -> State:
         n_topics, seed = self._settings.n_topics, self._settings.seed
         topics = spectral_start(self._corpus, n_topics, seed, self._workers, self._monitor)
+        weights = topics.T.astype(np.float32, order="C")
         return {
-            "weights": topics.T.astype(np.float32, order="C"),
+            "weights": weights,
+            "ahead": weights,
             "covariance": centred(_FIRST_VARIANCE * np.eye(n_topics)),
             "coefficients": np.zeros((self._prevalence.n_columns, n_topics)),
             "scores": np.zeros((len(self._documents.scores), n_topics), np.float32),
             "trace": np.zeros(0),
         }
 
-    def _expect(self, state: State, weights: Array | None = None) -> tuple[Topics, Array, Moments]:
+    def _expect(
+        self, state: State, words: Array, weights: Array | None = None
+    ) -> tuple[Topics, Array, Moments]:
         """Move the documents to their modes. Returns the topics, the prior means and the sums."""
         documents, n_topics = self._documents, self._settings.n_topics
-        totals = state["weights"].sum(axis=0, dtype=np.float64).astype(np.float32)
-        topics = Topics.of(widened(state["weights"] / totals), state["covariance"])
+        totals = words.sum(axis=0, dtype=np.float64).astype(np.float32)
+        topics = Topics.of(widened(words / totals), state["covariance"])
         means = self._prevalence.means(state["coefficients"])
         documents.scores[:, :n_topics] = state["scores"]
         found: dict[int, Moments] = {}
@@ -115,8 +128,12 @@ class CorrelatedFit:
 
     def _pass(self, state: State) -> State:
         settings, n_topics = self._settings, self._settings.n_topics
-        topics, _, sums = self._expect(state)
+        topics, _, sums = self._expect(state, state["ahead"])
         tokens = self._documents.word_tokens(topics)[:, :n_topics]
+        ahead = weights = tokens + np.float32(settings.topic_word_prior)
+        if len(state["trace"]):
+            change = (weights / state["ahead"]).clip(1 / _MOST_CHANGE, _MOST_CHANGE)
+            ahead = weights * change**_OVERSHOOT
         scores = self._documents.scores[:, :n_topics]
         scores = scores - scores.mean(axis=1, keepdims=True)
         coefficients = self._prevalence.regress(scores)
@@ -126,7 +143,8 @@ class CorrelatedFit:
         covariance = centred(scatter) / (len(scores) + _IMAGINED)
         apart = centred(np.diag(np.diag(covariance))) * n_topics / max(n_topics - 1, 1)
         return {
-            "weights": tokens + np.float32(settings.topic_word_prior),
+            "weights": weights,
+            "ahead": ahead,
             "covariance": covariance + settings.shrinkage * (apart - covariance),
             "coefficients": coefficients,
             "scores": scores,
@@ -159,7 +177,7 @@ class CorrelatedFit:
             "sweeps": len(state["trace"]),
             "converged": self._has_converged(state),
             "evidence": state["trace"],
-            "topic_word_prior": self._settings.topic_word_prior,
+            "word_prior": self._settings.topic_word_prior,
         }
         word_weights = np.ascontiguousarray(state["weights"].T)
         sizes = word_weights.sum(axis=1, dtype=np.float64)
@@ -171,7 +189,9 @@ class CorrelatedFit:
         n_topics = self._settings.n_topics
         if not self._covariates:
             return np.zeros((3, 0, n_topics))
-        topics, means, sums = self._expect(state, self._prevalence.passage_weights)
+        topics, means, sums = self._expect(
+            state, state["weights"], self._prevalence.passage_weights
+        )
         shares, scores = self._documents.shares[:, :n_topics], self._documents.scores[:, :n_topics]
         precision = topics.precision[:, :n_topics].astype(np.float64)
         return self._prevalence.effects(shares, scores - means, precision, sums)

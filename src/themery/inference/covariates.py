@@ -12,7 +12,6 @@ from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
 from themery.core.wording import counted
-from themery.inference.anchor_space import serial_algebra
 from themery.reading.dates import parse_dates
 from themery.reading.frames import as_text
 from themery.reading.table import listed, rows_where
@@ -194,8 +193,7 @@ def _refuse_collinear(covariates: list[Covariate], design: Any) -> None:
     products = (design.T @ design).toarray()
     scatter = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
     sizes = np.sqrt(np.diag(scatter))
-    with serial_algebra():
-        values, vectors = np.linalg.eigh(scatter / np.outer(sizes, sizes))
+    values, vectors = np.linalg.eigh(scatter / np.outer(sizes, sizes))
     involved = (np.abs(vectors[:, values < _COLLINEAR]) > 1e-3).any(axis=1)
     if involved.any():
         owners = [each.column for each in covariates for _ in range(each.n_terms)]
@@ -218,12 +216,10 @@ def prior_means(
         try:
             column = metadata_column(corpus, each.column)
             terms, unknown = each.terms(column)
-        except (UnknownError, InputError):
-            what = "" if each.kind == "category" else f" of {each.kind}s"
-            monitor.note(
-                f"These documents have no column {each.column!r}{what}, so they count as average "
-                "in that respect."
-            )
+        except (UnknownError, InputError) as error:
+            lacking = f"These documents have no column {each.column!r}."
+            cause = lacking if isinstance(error, UnknownError) else error
+            monitor.note(f"{cause} All the documents count as average in that respect.")
             means += average
             continue
         means += terms[rows] @ own

@@ -47,7 +47,7 @@ class Prevalence:
         """Least squares of the input documents' shares: estimates, errors and degrees of freedom.
 
         A document moves an estimate twice: by its own shares, and through the prior, towards which
-        all the other documents lean. The error is a sandwich of both, so it widens as texts shorten.
+        all the other documents lean. The error is a sandwich of both, so short texts widen it.
 
         Args:
             residuals: Each row's scores less their expected values.

@@ -77,5 +77,7 @@ def exp(values: Any) -> Any:
     octave = (values * fill(1 / np.log(2)) + fill(_ROUNDER)) - fill(_ROUNDER)
     rest = (values - octave * fill(_LN2_HIGH)) - octave * fill(_LN2_LOW)
     series = fill(1 / 24) + rest * (fill(1 / 120) + rest * fill(1 / 720))
-    series = fill(1) + rest * (fill(1) + rest * (fill(1 / 2) + rest * (fill(1 / 6) + rest * series)))
+    series = fill(1) + rest * (
+        fill(1) + rest * (fill(1 / 2) + rest * (fill(1 / 6) + rest * series))
+    )
     return series * _two_to_the(octave)

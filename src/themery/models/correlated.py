@@ -1,4 +1,4 @@
-"""Correlated topics (Blei and Lafferty 2007), with covariates (Roberts, Stewart and Airoldi 2016)."""
+"""Correlated topics (Blei and Lafferty 2007), with covariates (Roberts et al. 2016)."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.correlated_fit import CorrelatedFit, Settings
+from themery.inference.correlated_fit import CorrelatedFit, Settings, usual_prior
 from themery.inference.proportions import with_proportions
 from themery.models.base import TopicEstimator
 from themery.models.settings import non_negative, prior, whole_number
@@ -16,7 +16,7 @@ from themery.runtime.workers import Workers
 
 # Each document inverts a topics-by-topics matrix in each pass.
 MAX_TOPICS = 500
-_WORD_PRIOR, _PASSES, _TOLERANCE = 0.01, 500, 1e-5
+_PASSES, _TOLERANCE = 500, 1e-5
 
 
 class CorrelatedTopics(TopicEstimator):
@@ -27,7 +27,7 @@ class CorrelatedTopics(TopicEstimator):
     Args:
         n_components: The number of topics.
         covariates: The names of metadata columns of numbers, categories, truth values or dates.
-        topic_word_prior: What is added to every word's count in every topic; 0.01 by default.
+        topic_word_prior: β, which is added to each word's count. Left out, it suits the corpus.
         shrinkage: From 0 to 1: how far the correlations are drawn towards none.
         max_iter: The most passes over the documents; 500 by default.
         tol: The fit has converged when three passes in a row each change the log evidence by less
@@ -79,18 +79,20 @@ class CorrelatedTopics(TopicEstimator):
             )
         return sorted(given) if isinstance(given, set | frozenset) else list(given)
 
-    def _settings(self, seed: int) -> Settings:
+    def _settings(self, corpus: Corpus, seed: int) -> Settings:
         if (n_topics := int(self.n_components)) > MAX_TOPICS:
             raise LimitError(
                 f"A correlated model can have at most {MAX_TOPICS} topics, not {n_topics:,}."
             )
         if (shrinkage := non_negative("shrinkage", self.shrinkage)) > 1:
             raise SettingError(f"shrinkage must be from 0 to 1, not {self.shrinkage!r}.")
-        smoothing = _WORD_PRIOR if self.topic_word_prior is None else self.topic_word_prior
+        beta = self.topic_word_prior
         return Settings(
             n_topics,
             self._columns(),
-            float(prior("topic_word_prior", smoothing)[0]),
+            usual_prior(corpus, n_topics)
+            if beta is None
+            else float(prior("topic_word_prior", beta)[0]),
             shrinkage,
             _PASSES if self.max_iter is None else whole_number("max_iter", self.max_iter),
             _TOLERANCE if self.tol is None else non_negative("tol", self.tol),
@@ -98,7 +100,7 @@ class CorrelatedTopics(TopicEstimator):
         )
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
-        settings = self._settings(seed)
+        settings = self._settings(corpus, seed)
         cells = (settings.n_topics + 8) * (50 * len(corpus.vocabulary) + 60 * len(corpus))
         require_memory(cells + 40 * len(corpus.words), "This fit", "Ask for fewer topics or words.")
         model = CorrelatedFit(corpus, settings, workers, monitor).run()

@@ -1,0 +1,90 @@
+"""`themery graph` and `themery effects`."""
+
+from typing import Annotated
+
+import typer
+
+from themery.cli.exploring import ChartFile, Level, Topics, save_chart
+from themery.cli.options import AsJson, ProjectPath
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note, show, show_json, show_table
+from themery.core.wording import counted, one_line
+
+
+@command(Section.READ, 34)
+def graph(
+    project: ProjectPath,
+    form: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="sparse: direct links only. simple: any correlation."),
+    ] = "sparse",
+    cutoff: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="More gives fewer links. 0.1 if sparse, 0.01 if simple."),
+    ] = None,
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which topics come together in the same documents."""
+    from themery.analysis.graph import topic_graph
+    from themery.project import Project
+
+    opened = Project.open(project)
+    links = topic_graph(opened.model, form, cutoff)
+    if chart is not None:
+        from themery.views.correlation_charts import graph_chart
+
+        save_chart(graph_chart(opened.model, form, cutoff), chart, opened)
+    if as_json:
+        show_json(links.to_dicts())
+    elif links.is_empty():
+        note("No two topics are linked. A lower --cutoff gives more links.")
+    elif chart is None:
+        rows = [(*row[:4], f"{row[4]:.2f}", f"{row[5]:.2f}") for row in links.iter_rows()]
+        headers = ["Topic", "Name", "With", "Name", "Strength", "Correlation"]
+        show_table(headers, rows, right="Topic With Strength Correlation")
+
+
+@command(Section.READ, 35)
+def effects(
+    project: ProjectPath,
+    covariate: Annotated[
+        str | None, typer.Option(metavar="COL", help="Only this covariate.")
+    ] = None,
+    topics: Topics = None,
+    level: Level = 0.95,
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how a correlated model's covariates change each topic's share."""
+    from themery.analysis.effects import covariate_effects
+    from themery.project import Project
+
+    opened = Project.open(project)
+    table = covariate_effects(opened.model, covariate, topics, level)
+    if chart is not None:
+        from themery.views.correlation_charts import effects_drawn
+
+        save_chart(effects_drawn(opened.model, table), chart, opened)
+    if as_json:
+        show_json(table.to_dicts())
+    if as_json or chart is not None:
+        return
+    for own in table.partition_by("covariate", "comparison"):
+        column, comparison, documents = own.select("covariate", "comparison", "documents").row(0)
+        show(one_line(f"{column}: {comparison} ({counted(documents, 'document')})"))
+        rows = [
+            (
+                row["topic"],
+                f"{100 * row['effect']:+.2f}",
+                f"{100 * row['low']:+.2f} to {100 * row['high']:+.2f}",
+                "*" * row["clear"],
+                row["name"],
+            )
+            for row in own.iter_rows(named=True)
+        ]
+        show_table(
+            ["Topic", "Points", f"{100 * level:g}% interval", "", "Name"], rows, "Topic Points"
+        )
+        show()
+    note("Points are percentage points of a document. * marks an interval that excludes zero.")

@@ -1,0 +1,137 @@
+"""A correlated model's topic graph, and the effects of its covariates."""
+
+from functools import lru_cache
+
+import polars as pl
+from markupsafe import Markup
+
+from themery.analysis.effects import covariate_effects
+from themery.analysis.graph import topic_graph
+from themery.core.model import TopicModel
+from themery.core.wording import counted
+from themery.inference.correlation import Correlation
+from themery.views.panels.panel import Panel, View
+from themery.views.templating import render
+
+_MOST_COMPARISONS, _MOST_ROWS, _MOST_COMPANIONS = 6, 30, 8
+_HOW_TO_READ = (
+    "Lines are 95% intervals; a hollow point’s interval includes zero. These are associations in "
+    "the fitted documents, and need not be causes."
+)
+
+
+@lru_cache(1)  # A report asks for every topic's links.
+def _links(model: TopicModel) -> pl.DataFrame:
+    """Every link of either graph, from both ends. The sparse ones are `direct`, and first."""
+    sparse, simple = (
+        topic_graph(model, form).with_columns(direct=form == "sparse")
+        for form in ("sparse", "simple")
+    )
+    links = pl.concat([sparse, simple]).unique(
+        ["topic", "other"], keep="first", maintain_order=True
+    )
+    swapped = {"topic": "other", "other": "topic", "name": "other_name", "other_name": "name"}
+    both = pl.concat([links, links.rename(swapped)], how="diagonal")
+    return both.sort("direct", "correlation", descending=True, maintain_order=True)
+
+
+def _shown_effects(view: View, topics: list[int] | None = None) -> pl.DataFrame | None:
+    """None if there are none, or if the names of columns and of their values are withheld."""
+    if not view.with_text or not Correlation.of(view.model).covariates:
+        return None
+    return covariate_effects(view.model, topics=topics)
+
+
+def _clearest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """The rows that a panel has room for, and a sentence if they are not all."""
+    if table.height <= _MOST_ROWS:
+        return table, ""
+    rank = (pl.col("effect") / (pl.col("high") - pl.col("low"))).abs()
+    shown = table.filter(rank.rank("ordinal", descending=True) <= _MOST_ROWS)
+    return shown, f" These are the {_MOST_ROWS} clearest of {table.height:,}; the export has all."
+
+
+def _effects(view: View) -> list[Panel]:
+    from themery.views.correlation_charts import comparison_label, effects_drawn
+
+    if (table := _shown_effects(view)) is None:
+        return []
+    tables = table.partition_by("covariate", "comparison")
+    if len(tables) > _MOST_COMPARISONS:
+        tables = table.partition_by("covariate")
+    if len(tables) > _MOST_COMPARISONS:
+        tables = [table]
+    panels = []
+    for number, rows in enumerate(tables, 1):
+        title = rows["covariate"][0] if rows["covariate"].n_unique() == 1 else "the covariates"
+        if rows.height == view.model.n_topics:
+            title = comparison_label(rows.row(0, named=True))
+        shown, more = _clearest(rows)
+        guide = f"How each topic’s share differs, any other covariates held equal. {_HOW_TO_READ}"
+        chart, topics = effects_drawn(view.model, shown), shown["topic"].to_list()
+        name, title = f"effects-{number}", f"Effects of {title}"
+        panels.append(Panel(name, title, guide + more, chart, linked_topics=topics))
+    return panels
+
+
+def overview(view: View) -> list[Panel]:
+    from themery.views.correlation_charts import graph_chart  # Exports need no Altair.
+
+    model = view.model
+    graphs = {
+        "sparse": (
+            "Topics that come together",
+            "A line joins two topics when each helps to predict the other, given all the rest.",
+        ),
+        "simple": (
+            "Topics whose shares correlate",
+            "A line joins any two topics whose shares correlate above 0.01, if only through a "
+            "third. Weak ones may be chance.",
+        ),
+    }
+    panels = []
+    for form, (title, guide) in graphs.items():
+        chart = graph_chart(model, form)
+        guide += f" Thicker is stronger. The graph has {counted(chart.table.height, 'link')}."
+        panels.append(Panel(f"{form}-graph", title, guide, chart, linked_topics=model.topic_ids))
+    return [panels[0], *_effects(view), panels[1]]
+
+
+def of_topic(view: View, topic: int) -> list[Panel]:
+    from themery.views.correlation_charts import effects_drawn
+
+    rows = _links(view.model).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
+    guide = (
+        "Topics that share its documents. A direct link remains when the rest are allowed for."
+        if rows
+        else "No other topic tends to share its documents."
+    )
+    html = Markup(render("panels/correlation.html", rows=rows, link=view.link)) if rows else None
+    panels = [Panel("companions", "Comes with", guide, html=html)]
+    if (table := _shown_effects(view, [topic])) is not None:
+        shown, more = _clearest(table)
+        chart = effects_drawn(view.model, shown)
+        panels.append(Panel("effects", "What changes its share", _HOW_TO_READ + more, chart))
+    return panels
+
+
+def method(model: TopicModel) -> str:
+    n_covariates = len(Correlation.of(model).covariates)
+    sentence = (
+        "Its documents’ shares are logistic-normal, so topics may be correlated. It was fitted by "
+        f"Laplace EM, with β = {model.parts['fit']['word_prior']:.3g}."
+    )
+    if not n_covariates:
+        return sentence
+    return (
+        f"{sentence} The expected shares depend on {counted(n_covariates, 'covariate')}. Effects "
+        "are least squares on the input documents’ shares, with robust intervals that allow for "
+        "those shares being estimates."
+    )
+
+
+EXPORTS = {
+    "graph": lambda model, corpus: topic_graph(model),
+    "correlations": lambda model, corpus: topic_graph(model, "simple"),
+    "effects": lambda model, corpus: covariate_effects(model),
+}
