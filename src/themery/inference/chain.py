@@ -44,6 +44,8 @@ class Chain(Band):
         meanwhile: Called now and then while the tokens are laid out. It may raise.
     """
 
+    keeping_is_due = True  # `kept` costs a small part of a sweep.
+
     def __init__(
         self,
         corpus: Corpus,
@@ -88,7 +90,7 @@ class Chain(Band):
         """Every token's topic and route choice, in corpus order."""
         return self.in_corpus_order()
 
-    def kept(self) -> Callable[[], tuple[Array, Array]] | None:
+    def kept(self) -> Callable[[], tuple[Array, Array]]:
         """A function that will give these `assignments`, however far the chain has gone on."""
         return partial(self.in_corpus_order, self.snapshot())
 

@@ -78,7 +78,7 @@ class ClusterChain:
             raise
 
     def _seating(self) -> tuple[list[str], list[range], int]:
-        """The workers to use, their rows, and how many cells the busiest thread has in a diagonal."""
+        """The workers to use, their rows, and the most cells that a thread has in a diagonal."""
         threads, blocks = checked_workers(self._client, self._meanwhile), self._setup.plan.blocks
         addresses = sorted(threads, key=lambda address: -threads[address])[:blocks]
         rows = cluster_band.shares_of_rows([threads[address] for address in addresses], blocks)
@@ -131,6 +131,7 @@ class ClusterChain:
     def advance(self, stop: int, priors: Priors, meanwhile: Callable[[], None]) -> None:
         """`meanwhile` is also called during all later waits."""
         self._meanwhile = meanwhile
+        meanwhile()
         while self.sweeps < stop:
             count = min(stop - self.sweeps, 1 + int(_REPORT_SECONDS / self._sweep_seconds))
             began, end = time.perf_counter(), self.sweeps + count
@@ -165,11 +166,13 @@ class ClusterChain:
             spill.release(topics, choices)
         return topics, choices
 
-    def kept(self) -> Callable[[], tuple[Array, Array]] | None:
-        """What is kept must outlive the workers, so it is fetched now; None if that is not due."""
-        if (began := time.monotonic()) < self._keep_at:
-            return None
-        assignments, now = self.assignments(), time.monotonic()
+    @property
+    def keeping_is_due(self) -> bool:
+        return time.monotonic() >= self._keep_at
+
+    def kept(self) -> Callable[[], tuple[Array, Array]]:
+        """What is kept must outlive the workers, so it is fetched now."""
+        began, assignments, now = time.monotonic(), self.assignments(), time.monotonic()
         self._keep_at = now + min((now - began) / _KEEPING_SHARE, _MOST_SECONDS_UNKEPT)
         return lambda: assignments
 

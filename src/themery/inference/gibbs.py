@@ -211,11 +211,10 @@ class GibbsFit:
             if schedule.is_sample(chain.sweeps, stop):
                 summed += chain.edge_counts()
                 n_summed += 1
-            elif chain.sweeps % ROUND == 0 and not (n_summed or converged):
-                if kept := chain.kept():
-                    self._keep(progress(kept, np.zeros(0)), checkpoints)
-                    if not isinstance(chain, Chain) and chain.is_outgrown():
-                        return None
+            elif chain.sweeps % ROUND == 0 and not (n_summed or converged) and chain.keeping_is_due:
+                self._keep(progress(chain.kept(), np.zeros(0)), checkpoints)
+                if not isinstance(chain, Chain) and chain.is_outgrown():
+                    return None
         weights = chain.routes.word_weights(mean_counts(summed, n_summed), beta)
         return progress(chain.assignments, weights)()
 

@@ -198,11 +198,17 @@ def mapped(
 
     `shared` is sent once. Only a few tasks are out at a time, and a lost worker's are done again.
     """
+    import dask
     from distributed.protocol.pickle import dumps
+
+    def submitted(*call: Any) -> Any:
+        # The data is here, so Dask's advice to load it on the workers would only puzzle.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return client.submit(*call, pure=False)
 
     ahead = 2 * sum(checked_workers(client, meanwhile).values())
     # As the result of a task, unlike scattered data, it outlives the workers that hold it.
-    common = client.submit(_unpacked, dumps(shared), pure=False)
+    common = submitted(_unpacked, dumps(shared))
     pending: deque[Any] = deque()
 
     async def first_result() -> Result:
@@ -218,7 +224,7 @@ def mapped(
             waiting.cancel()
 
     for task in tasks:
-        pending.append(client.submit(_called, function, dumps(task), common, pure=False))
+        pending.append(submitted(_called, function, dumps(task), common))
         if len(pending) >= ahead:
             yield awaited(client, first_result(), meanwhile)
     while pending:

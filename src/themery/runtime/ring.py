@@ -36,6 +36,8 @@ class _Broken(Exception):
 class Seat:
     """One worker's place in a ring. `state` is for the functions that are called on it."""
 
+    bytes_sent = 0  # By all the seats that this process has had.
+
     def __init__(self, name: str, number: int, addresses: list[str]) -> None:
         from distributed import get_worker
 
@@ -61,6 +63,7 @@ class Seat:
 
     def send(self, others: Sequence[int], message: bytes) -> None:
         """Messages arrive in the order in which they were sent. It does not wait."""
+        Seat.bytes_sent += len(others) * len(message)
         asyncio.run_coroutine_threadsafe(self._write(others, message), self._loop)
 
     async def _write(self, others: Sequence[int], message: bytes) -> None:
