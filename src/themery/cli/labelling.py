@@ -36,7 +36,8 @@ def show_progress(progress: "Progress") -> None:
     )
     if progress.labels:
         rows = [(label.name, label.user, label.predicted) for label in progress.labels]
-        show_table(["Label", "Yours", "Predicted"], rows, right="Yours Predicted")
+        predicted = "Estimated" if progress.estimated else "Predicted"
+        show_table(["Label", "Yours", predicted], rows, right=f"Yours {predicted}")
     if found := progress.accuracy:
         show(
             f"About {found.estimate:.0%} of the predictions are right (95% interval "

@@ -17,6 +17,7 @@ _HOMES = {
     ),
     "notebook": ("document_html",),
     "panels.pictures": ("picture_sheet",),
+    "panels.time": ("drift_chart",),
     "pyldavis": ("pyldavis_arguments",),
     "report": ("write_report",),
     "tables": ("documents_table", "topics_table", "words_table"),

@@ -142,7 +142,9 @@ def label(
         ]
         show_table(["Time", "Change"], rows)
     elif action == "table":
-        deliver(labels.table(with_text=with_text), output)
+        from themery.views.tables import Batches
+
+        deliver(Batches(labels.table_in_batches(with_text=with_text)), output)
     elif action == "score":
         curve = labels.curve(*values)
         if chart:
