@@ -18,6 +18,7 @@ _HOMES = {
     "rising": ("rising_words",),
     "searching": ("SearchIndex", "search_documents", "search_topics"),
     "similarity": ("compare_models", "related_topics", "similar_documents", "topic_map"),
+    "slanting": ("slants", "word_weights"),
     "warnings": ("topic_warnings",),
 }
 # Each of these modules has a function of its own name, which an import of the module would hide.

@@ -163,6 +163,11 @@ class ModelOptions:
     response: Annotated[
         str | None, _columns("COL", "The number or class to predict."), Sets("response")
     ] = None
+    response_type: Annotated[
+        str | None,
+        _columns("NAME", "number or class. Left out, what the column's values suggest."),
+        Sets("response_type"),
+    ] = None
     time: Annotated[
         str | None,
         _columns("COL", "The dates or years over which topics drift. Left out, the date column."),
@@ -170,7 +175,7 @@ class ModelOptions:
     ] = None
     period: Annotated[
         str | None,
-        _columns("NAME", "The step by which topics drift, such as month, year or decade."),
+        _columns("NAME", "The step of the drift: month, year, '20 years', or starts: 1861,1914."),
         Sets("period"),
     ] = None
     visual_words: Annotated[

@@ -20,6 +20,7 @@ _HOMES = {
     "panels.time": ("drift_chart",),
     "pyldavis": ("pyldavis_arguments",),
     "report": ("write_report",),
+    "slant_charts": ("slants_chart",),
     "tables": ("documents_table", "topics_table", "words_table"),
     "writing": ("write_table",),
 }
