@@ -1,0 +1,321 @@
+"""A project that follows a stream: log, learn, answer, and now and then a checkpoint."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, InputError, LimitError, ProjectError, SettingError
+from themery.core.model import TopicModel
+from themery.core.wording import counted
+from themery.inference.proportions import with_proportions
+from themery.models.streaming import StreamingLDA
+from themery.project.inputs import describe_inputs
+from themery.project.journal import Journal, documents_of, numbered, typed_documents
+from themery.project.places import Bookmark, Places
+from themery.project.project import Project
+from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
+from themery.runtime.memory import release_freed_memory
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+from themery.store import BusyError, StaleError, Store
+from themery.store.database import locked
+from themery.store.folder import DATABASE
+from themery.text import read_like
+from themery.text.languages import given_languages
+from themery.text.unbounded import opening_options, read_opening, read_unbounded
+
+LOCK = "stream.lock"
+DEFAULT_KEEP = 10_000
+_ROWS_AT_ONCE, _LEAST_OPENING = 4096, 1000
+_MOST_LOG_BYTES = 32_000_000
+# The opening is worth waiting for longer, and a checkpoint with no new minibatch less often.
+_OPENING_PATIENCE, _IDLE_PATIENCE = 3, 10
+
+
+def is_started(path: Path) -> bool:
+    """Whether there is a project to carry on."""
+    return (path / DATABASE).exists()
+
+
+class Listener(Protocol):
+    """Where a stream's results go."""
+
+    def note(self, message: str) -> None:
+        """Tell the user something."""
+
+    def mark(self) -> Any:
+        """A JSON value for how much has been written."""
+
+    def rewind(self, mark: Any) -> None:
+        """Take back what was written since the mark, if that can be done."""
+
+    def write(self, arrived: TopicModel, corpus: Corpus) -> None:
+        """Write some documents' topics, durably."""
+
+    def rose(self, n_documents: int, topic: int, label: str, words: list[str]) -> None:
+        """These words have begun to rise in a topic."""
+
+
+@dataclass(frozen=True)
+class StreamOptions:
+    """How a stream is followed.
+
+    Attributes:
+        settings: The arguments of `StreamingLDA` that were given.
+        reading, words: The options of `themery.read` that were given.
+        keep: The latest documents that the project holds. None leaves it as it was.
+        wait: The seconds that a document of a slow pipe may wait for company.
+        checkpoint: The seconds between checkpoints.
+        as_new: Whether to count the input even if the stream has had it before.
+    """
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
+    words: dict[str, Any] = field(default_factory=dict)
+    keep: int | None = None
+    wait: float = 1.0
+    checkpoint: float = 30.0
+    as_new: bool = False
+    overwrite: bool = False
+    n_jobs: int | None = None
+
+
+class Follower:
+    """Takes inputs into a project, which it makes if need be. Use it in a `with` block.
+
+    Args:
+        stopping: Says when to stop. What has come from a pipe by then is still taken in.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        options: StreamOptions,
+        listener: Listener,
+        stopping: Callable[[], bool],
+    ) -> None:
+        self._path, self._options, self._listener = path, options, listener
+        self._stopping = stopping
+        self._layout, self._places = Layout(), Places()
+        self._held, self._is_locked = ExitStack(), False
+        self.project: Project | None = None
+
+    def __enter__(self) -> "Follower":
+        self._workers = self._held.enter_context(Workers(self._options.n_jobs))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def open(self) -> None:
+        """Carry on an existing project: catch up with its log, and answer what was not answered."""
+        project = Project.open(self._path)
+        if "stream" not in project.model.parts:
+            raise ProjectError(
+                f"{self._path} holds a {project.model.kind} model, which cannot follow a stream. "
+                "Name a new project, or give it documents with `themery add`."
+            )
+        self._lock()
+        project.refresh()
+        self.project = project
+        self._stream = StreamingLDA.from_model(project.model).stream_
+        start, window = project.history()[0].action, pl.DataFrame()
+        if start["action"] != "stream":  # It was made by `fit`, and its documents start the window.
+            corpus = project.corpus
+            documents = corpus.parents.documents if corpus.parents else corpus.documents
+            layout = Layout(documents.columns, documents.metadata.columns)
+            keep = max(DEFAULT_KEEP, len(documents))
+            window = numbered(rows_of(documents), 0, layout)
+            start = {"rows": len(documents), "layout": asdict(layout), "keep": keep, "words": {}}
+            self._listener.note(f"From now on the project holds the latest {keep:,} documents.")
+        self._words = start["words"]
+        _refuse_changes(self._options.settings, project.model.settings)
+        _refuse_changes(self._options.words, self._words)
+        self._keep = self._options.keep or start["keep"]
+        self._journal = Journal(project.store, start["rows"], window, self._keep)
+        vars(self._layout).update(self._journal.state.get("layout", start["layout"]))
+        with project.store.reading() as tables:
+            self._places = Places(tables)
+        self._saved()
+        for first, rows in self._journal.replay():
+            if unanswered := first >= self._journal.state.get("answered", 0):
+                self._listener.rewind(self._journal.state["mark"])
+                with project.store.writing() as tables:
+                    self._journal.put(tables, mark=self._listener.mark())
+            self._learn(rows, unanswered)
+
+    def follow(self, inputs: Sequence[Path]) -> None:
+        """Take in each input to its end, or until told to stop. Ends with a checkpoint."""
+        self._inputs = describe_inputs(path for path in inputs if path != Path("-"))
+        try:
+            for path in inputs:
+                if not self._stopping():
+                    self._follow_one(path)
+        except (InputError, LimitError) as problem:
+            if self.project is None:
+                raise
+            self._checkpoint()
+            raise type(problem)(f"{problem} The documents before it were taken in.") from None
+        if self.project is None and not self._stopping():
+            raise CorpusError("There are no documents with text: the input is empty.")
+        self._checkpoint()
+
+    def _follow_one(self, path: Path) -> None:
+        options = self._options
+        feed = Feed(path, options.reading, self._layout, self._listener.note, self._stopping)
+        with closing(feed):
+            rows = self._begin(feed) if self.project is None else pl.DataFrame()
+            bookmark = Bookmark(self._places, feed.name, options.as_new)
+            while rows is not None:
+                if rows.height and (new := bookmark.unseen(rows)).height:
+                    self._take(new)
+                self._checkpoint_if_due()
+                is_over = self._stopping() and not feed.is_pipe
+                rows = None if is_over else feed.read(_ROWS_AT_ONCE, options.wait)
+        if not self._stopping():
+            bookmark.finish()
+        if bookmark.skipped:
+            self._listener.note(
+                f"Skipped {counted(bookmark.skipped, 'document')} of {feed.name} that the stream "
+                "already had. --as-new would count them again."
+            )
+
+    def _begin(self, feed: Feed) -> pl.DataFrame | None:
+        """Make the project from the stream's opening, whose rows are then taken in like any."""
+        options, words = self._options, opening_options(**self._options.words)
+        estimator = StreamingLDA(**options.settings)
+        most, opening = max(estimator.warm_up, _LEAST_OPENING), pl.DataFrame()
+        while True:
+            rows = feed.read(most, _OPENING_PATIENCE * options.wait)
+            if self._stopping() and (rows is None or not feed.is_pipe):
+                return None
+            if rows is None and not opening.height:
+                return None
+            if rows is not None and not rows.height:
+                continue
+            opening = opening if rows is None else pl.concat([opening, rows], how="diagonal")
+            typed = self._prepared(opening, 0)
+            try:
+                corpus = read_opening(documents_of(typed, self._layout), words)
+                break
+            except CorpusError:  # There is no word yet.
+                if rows is None or opening.height > 10 * most:
+                    raise
+        for message in corpus.notes:
+            self._listener.note(message)
+        recipe = corpus.recipe | {"date_format": options.reading.get("date_format")}
+        corpus = replace(corpus, recipe=recipe)
+        self._keep, self._words = options.keep or DEFAULT_KEEP, options.words
+        if is_started(self._path):
+            self._lock()
+
+        def fit() -> TopicModel:
+            stream = estimator.begin(corpus, self._workers, Monitor())
+            topics = stream.topics(self._workers, corpus.vocabulary)
+            return with_proportions(topics, corpus, self._workers, Monitor())
+
+        Store.create(self._path, corpus, fit, self._action(0), options.overwrite)
+        self.open()
+        return opening
+
+    def _lock(self) -> None:
+        if self._is_locked:
+            return
+        try:
+            self._held.enter_context(locked(self._path / LOCK, 0))
+        except BusyError:
+            raise BusyError(f"Another `themery stream` is following {self._path}.") from None
+        self._is_locked = True
+
+    def _prepared(self, rows: pl.DataFrame, first: int) -> pl.DataFrame:
+        languages = given_languages(self._options.reading.get("language"), rows.height)
+        if languages is not None:
+            rows = rows.with_columns(languages.alias(LANGUAGE))
+        return numbered(rows, first, self._layout)
+
+    def _take(self, rows: pl.DataFrame) -> None:
+        assert self.project is not None
+        rows = self._prepared(rows, self._journal.rows)
+        with self.project.store.writing() as tables:
+            self._journal.log(tables, rows)
+            self._journal.put(tables, mark=self._listener.mark(), layout=asdict(self._layout))
+            self._places.save(tables)
+        self._learn(rows, answer=True)
+
+    def _learn(self, rows: pl.DataFrame, answer: bool) -> None:
+        assert self.project is not None
+        corpus = read_unbounded(documents_of(rows, self._layout), self._stream.recipe)
+        before = self._stream.learner.documents
+        arrived = self._stream.take_in(corpus, self._workers, Monitor())
+        if answer:
+            self._listener.write(arrived, corpus)
+            with self.project.store.writing() as tables:
+                self._journal.put(tables, answered=self._journal.rows)
+            new = (rise for rise in self._stream.learner.risen if rise["documents"] > before)
+            for (count, topic), rises in groupby(new, itemgetter("documents", "topic")):
+                words = [rise["word"] for rise in rises]
+                self._listener.rose(count, topic, self._stream.label(topic), words)
+
+    def _action(self, rows: int) -> dict[str, Any]:
+        return {
+            "action": "stream",
+            "text": f"Stream of {counted(rows, 'document')}",
+            "inputs": self._inputs[-100:],
+            "rows": rows,
+            "keep": self._keep,
+            "words": self._words,
+            "layout": asdict(self._layout),
+        }
+
+    def _saved(self) -> None:
+        self._saved_rows, self._saved_steps = self._journal.rows, self._stream.learner.steps
+        self._saved_at = time.monotonic()
+
+    def _checkpoint_if_due(self) -> None:
+        has_learnt = self._stream.learner.steps > self._saved_steps
+        seconds = self._options.checkpoint * (1 if has_learnt else _IDLE_PATIENCE)
+        if (
+            time.monotonic() - self._saved_at >= seconds
+            or self._journal.log_bytes > _MOST_LOG_BYTES
+        ):
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        project = self.project
+        if project is None or self._journal.rows == self._saved_rows:
+            return
+        window, topics = self._journal.window(), self._stream.topics(self._workers)
+        documents = typed_documents(window, self._layout, topics.recipe.get("date_format"))
+        corpus = read_like(documents, topics.recipe, topics.vocabulary)
+        corpus = replace(corpus, notes=())
+        model = with_proportions(topics, corpus, self._workers, Monitor())
+        self._journal.save_window(window)
+        while True:
+            model = replace(model, names=project.model.names)
+            try:
+                project.commit(model, self._action(self._journal.rows), corpus=corpus, forget=True)
+                break
+            except StaleError:  # A topic was renamed meanwhile.
+                project.refresh()
+        self._journal.drop_log()
+        self._saved()
+        self._stream.names = model.names
+        self._listener.note(f"Saved after {counted(self._journal.rows, 'document')}.")
+        release_freed_memory()
+
+
+def _refuse_changes(given: dict[str, Any], settled: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if value != settled.get(name):
+            raise SettingError(
+                f"This stream began with {name} = {settled.get(name)!r:.80}, which cannot become "
+                f"{value!r:.80} on the way. Leave that flag out, or start again with --overwrite."
+            )

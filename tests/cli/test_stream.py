@@ -1,0 +1,254 @@
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.cli.conftest import rows_of
+from tests.streams import NEW, stream_of, texts_of, topic_with
+from themery import Project, edits
+from themery.cli.streaming import Results
+from themery.project import streaming
+from themery.project.journal import Journal
+from themery.store import Store
+from themery.views.appending import GrowingFile
+
+FLAGS = "-k 4 --batch-size 20 --warm-up 100 --threads 1 --keep 300"
+TEXTS = texts_of(stream_of(1650, change_at=1300))
+LINES = [
+    json.dumps({"id": f"{row:04}", "text": text, "date": f"2024-{1 + row // 150:02}-01"}) + "\n"
+    for row, text in enumerate(TEXTS)
+]
+
+
+class Killed(BaseException):
+    """Nothing handles it, as nothing can handle kill -9."""
+
+
+@pytest.fixture(autouse=True)
+def small_reads(monkeypatch):
+    monkeypatch.setattr(streaming, "_ROWS_AT_ONCE", 330)
+
+
+@pytest.fixture
+def feed(themery):
+    Path("feed.jsonl").write_text("".join(LINES))
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    from themery.cli import run
+
+    folder = tmp_path_factory.mktemp("unbroken")
+    (folder / "feed.jsonl").write_text("".join(LINES))
+    paths = [str(folder / name) for name in ("p", "feed.jsonl", "out.csv")]
+    assert run(["stream", *paths[:2], "-o", paths[2], *FLAGS.split()]) == 0
+    return folder
+
+
+def assert_as_unbroken(unbroken, rows=None):
+    expected, found = Project.open(unbroken / "p"), Project.open("p")
+    assert (rows or Path("out.csv").read_bytes()) == (unbroken / "out.csv").read_bytes()
+    assert found.model.vocabulary == expected.model.vocabulary
+    assert_array_equal(found.model.word_weights, expected.model.word_weights)
+    assert_array_equal(found.model.doc_weights, expected.model.doc_weights)
+    assert found.corpus.metadata.equals(expected.corpus.metadata)
+
+
+def piped(monkeypatch, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+
+
+def test_it_writes_the_columns_of_infer_and_makes_a_whole_project(themery, feed):
+    result = themery(f"stream p feed.jsonl {FLAGS}")
+    rows, project = rows_of(result), Project.open("p")
+    inferred = rows_of(themery("infer p feed.jsonl"))
+    assert list(rows[0]) == list(inferred[0])
+    assert [(row["id"], row["topic"]) for row in rows] == [(r["id"], r["topic"]) for r in inferred]
+    farming = topic_with(project.model, NEW)
+    assert f"rising in topic {farming} (" in result.err
+    assert f"): {NEW}\n" in result.err
+    assert project.corpus.ids.to_list() == [f"{row:04}" for row in range(1350, 1650)]
+    assert project.corpus.metadata["date"].dtype == pl.Date
+    assert NEW in json.loads(themery("topics p --json").out)[farming]["words"]
+    assert rows_of(themery("export p risen"))[0]["word"] == NEW
+    assert NEW in themery(f"documents p --search {NEW}").out
+    assert "themery stream" in themery("add p feed.jsonl", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "call", "after"),
+    [
+        (streaming.Follower, "open", 1, False),
+        (Journal, "log", 2, True),
+        (Results, "write", 1, False),
+        (GrowingFile, "append", 1, True),
+        (GrowingFile, "append", 2, True),
+        (Journal, "save_window", 2, True),
+        (Store, "commit", 2, True),
+    ],
+)
+def test_a_crash_at_any_step_resumes_to_the_same_result(
+    owner, method, call, after, themery, feed, unbroken, monkeypatch
+):
+    real, calls = getattr(owner, method), []
+
+    def crashing(*arguments, **named):
+        calls.append(1)
+        if len(calls) != call or after:
+            result = real(*arguments, **named)
+        if len(calls) == call:
+            if owner is GrowingFile:  # The last row is torn.
+                os.truncate("out.csv", Path("out.csv").stat().st_size - 9)
+            raise Killed
+        return result
+
+    monkeypatch.setattr(owner, method, crashing)
+    command = f"stream p feed.jsonl -o out.csv --checkpoint 0 {FLAGS}"
+    with pytest.raises(Killed):
+        themery(command)
+    themery(command)
+    assert_as_unbroken(unbroken)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It sends POSIX signals.")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_slow_pipe_is_answered_and_a_signal_loses_nothing(name, themery, unbroken, monkeypatch):
+    code = "from themery.cli.app import main; main()"
+    command = [sys.executable, "-c", code, "stream", "p", "--wait", "0.2", *FLAGS.split()]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
+        try:
+            process.stdin.write("".join(LINES[:1000]).encode())
+            process.stdin.flush()
+            rows = [process.stdout.readline() for _ in range(1001)]
+            for line in LINES[1000:1002]:
+                process.stdin.write(line.encode())
+                process.stdin.flush()
+                rows.append(process.stdout.readline())
+            assert "Another" in themery("stream p -", status=1).err
+            while not _answered(1002):
+                pass
+            process.send_signal(getattr(signal, name))
+            assert process.wait() == (-9 if name == "SIGKILL" else 130)
+        finally:
+            process.kill()
+    # The producer does not send the earlier documents again.
+    piped(monkeypatch, "".join(LINES[1002:]))
+    later = themery("stream p").out.partition("\n")[2]
+    assert_as_unbroken(unbroken, b"\xef\xbb\xbf" + b"".join(rows) + later.encode())
+
+
+def _answered(count):
+    with Project.open("p").store.reading() as tables:
+        return tables.rows("stream").get("answered") == count
+
+
+def test_an_input_is_never_counted_twice(themery, unbroken, monkeypatch):
+    command = f"stream p -o out.csv {FLAGS}"
+    Path("log.jsonl").write_text("".join(LINES[:1100]))
+    themery(command, "log.jsonl")
+    assert "Skipped 1,100 documents" in themery(command, "log.jsonl").err
+    Path("renamed.jsonl").write_text("".join(LINES[:1203]))
+    themery(command, "renamed.jsonl")
+    piped(monkeypatch, "".join(LINES[1193:1400]))  # As a new `tail -f` would.
+    assert "Skipped 10 documents" in themery(command).err
+    piped(monkeypatch, "".join(LINES))
+    themery(command, "-")
+    assert_as_unbroken(unbroken)
+
+    for lines in (LINES[:50], [*LINES[:50], *LINES[51:], LINES[50]]):
+        Path("other.jsonl").write_text("".join(lines))
+        assert "--as-new" in themery(command, "other.jsonl", status=1).err
+    assert_as_unbroken(unbroken)
+    assert len(rows_of(themery("stream p log.jsonl --as-new"))) == 1100
+
+
+def test_names_survive_and_the_disk_stays_flat(themery, feed, monkeypatch):
+    Path("first.jsonl").write_text("".join(LINES[:400]))
+    themery(f"stream p first.jsonl {FLAGS}")
+    themery("edit p rename 1 Before")
+    real, sizes = Results.write, []
+
+    def renaming(*arguments):
+        sizes.append(sum(file.stat().st_size for file in Path("p").rglob("*")))
+        if len(sizes) == 2:
+            Project.open("p").edit(edits.RenameTopic(2, "Meanwhile"))
+        real(*arguments)
+
+    monkeypatch.setattr(Results, "write", renaming)
+    monkeypatch.setattr(streaming, "_ROWS_AT_ONCE", 150)
+    themery("stream p feed.jsonl --checkpoint 0")
+    project = Project.open("p")
+    assert project.model.names == {1: "Before", 2: "Meanwhile"}
+    assert (len(project.history()), len(project.corpus)) == (1, 300)
+    assert max(sizes[3:]) < 1.15 * max(sizes[:3])
+
+
+def test_blank_lines_and_repeated_ids_keep_their_rows(themery, monkeypatch):
+    piped(monkeypatch, "\n" + "\n".join(TEXTS[:30]) + "\n")
+    rows = rows_of(themery("stream p -k 4"))
+    assert [row["id"] for row in rows] == list(map(str, range(31)))
+    assert [row["topic"] == "" for row in rows] == [True] + [False] * 30
+    piped(monkeypatch, "zebras\nviolin\n")
+    assert [(r["id"], bool(r["topic"])) for r in rows_of(themery("stream p"))] == [
+        ("31", False),
+        ("32", True),
+    ]
+    with Path("ids.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [("id", "text"), *zip(["a", "=1+1", "a", ""], TEXTS, strict=False)]
+        )
+    assert [r["id"] for r in rows_of(themery("stream q ids.csv"))] == ["a", "'=1+1", "a", "#3"]
+    assert Project.open("q").corpus.documents.texts.to_list() == TEXTS[1:4]
+
+
+def test_chinese_passages_and_json_output(themery):
+    texts = ["医院的医生和护士照顾病人\n\n手机芯片的密码和隐私"] * 20 + ["医生给病人接种疫苗"]
+    pl.DataFrame({"text": texts}).write_csv("zh.csv")
+    themery("stream p zh.csv -k 2 --split paragraphs -o out.jsonl --with-text")
+    model, rows = Project.open("p").model, pl.read_ndjson("out.jsonl")
+    assert rows["text"].to_list() == texts
+    assert rows["topic"][-1] == topic_with(model, "护士") != topic_with(model, "芯片")
+
+
+def test_a_fitted_streaming_project_is_carried_on_and_others_are_refused(themery, posts, feed):
+    themery("fit posts.csv -k 3 --model streaming -o p")
+    Path("more.csv").write_text("id,theme,body\n100,farming,quinoa and barley\n")
+    assert rows_of(themery("stream p more.csv"))[0]["theme"] == "farming"
+    project = Project.open("p")
+    assert (len(project.corpus), NEW in project.model.vocabulary) == (61, True)
+    themery("fit posts.csv -k 3 -o lda")
+    assert "holds a lda model" in themery("stream lda more.csv", status=1).err
+
+
+def test_mistakes_are_named_and_lose_nothing(themery, feed, monkeypatch):
+    Path("taken.csv").write_text("mine")
+    Path("empty.txt").touch()
+    for arguments, message in [
+        ("feed.jsonl -o out.xlsx", "End it in .csv"),
+        ("feed.jsonl -o feed.jsonl", "is an input"),
+        ("feed.jsonl -o taken.csv", "already exists"),
+        ("feed.jsonl --min-docs 3", "no min_docs"),
+        ("feed.jsonl --text body", "no column 'body'"),
+        ("missing.csv", "no file"),
+        ("empty.txt", "empty"),
+    ]:
+        assert message in themery(f"stream p {arguments}", status=1).err
+        assert not Path("p").exists()
+
+    Path("bad.jsonl").write_text("".join([*LINES[:50], "{oops\n", *LINES[50:60]]))
+    result = themery(f"stream p bad.jsonl {FLAGS}", status=1)
+    assert ("line 51" in result.err, len(rows_of(result))) == (True, 50)
+    Path("bad.jsonl").write_text("".join(LINES[:60]))
+    assert "n_components = 4" in themery("stream p bad.jsonl -k 5", status=1).err
+    assert "does not hold" in themery("stream p bad.jsonl -o taken.csv", status=1).err
+    assert len(rows_of(themery("stream p bad.jsonl"))) == 10
+    assert Path("taken.csv").read_text() == "mine"
