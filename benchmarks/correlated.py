@@ -18,7 +18,7 @@ from themery.core.matching import match_topics
 from themery.inference.completion import halves, score_tokens
 
 N_TOPICS = 20
-TOMOTOPY_SWEEPS = 200
+TOMOTOPY_SWEEPS = 100
 REPLICATES = 200
 
 

@@ -19,6 +19,7 @@ from themery.views.model_charts import MAX_ROWS, topic_circles
 
 _POINTS = "Change in share, in percentage points"
 _LINK = "#8a97a5"
+MOST_LINES = 1000
 
 
 def _path_lengths(n_topics: int, left: Array, right: Array) -> Array:
@@ -34,9 +35,10 @@ def _path_lengths(n_topics: int, left: Array, right: Array) -> Array:
 def graph_chart(model: TopicModel, form: str = "sparse", cutoff: float | None = None) -> Chart:
     """`topic_graph` as circles, in the model's order and sized by share, and lines between them."""
     table = topic_graph(model, form, cutoff)
+    drawn = table.head(MOST_LINES)
     places = {topic: place for place, topic in enumerate(model.topic_ids)}
     left, right = (
-        np.array([places[topic] for topic in table[end]], np.int32) for end in ("topic", "other")
+        np.array([places[topic] for topic in drawn[end]], np.int32) for end in ("topic", "other")
     )
     spots = placed(_path_lengths(model.n_topics, left, right))
     names = [model.name(topic) for topic in model.topic_ids]
@@ -46,7 +48,7 @@ def graph_chart(model: TopicModel, form: str = "sparse", cutoff: float | None = 
         np.hstack([points[left], points[right]]), ["x", "y", "x2", "y2"], orient="row"
     )
     lines = (
-        alt.Chart(ends.with_columns(width=0.6 + 7 * table["strength"].clip(upper_bound=1)))
+        alt.Chart(ends.with_columns(width=0.6 + 9 * drawn["strength"].clip(upper_bound=1)))
         .mark_rule(color=_LINK, opacity=0.55)
         .encode(
             alt.X("x:Q", axis=None, scale=None),
@@ -56,7 +58,7 @@ def graph_chart(model: TopicModel, form: str = "sparse", cutoff: float | None = 
             y2="y2:Q",
         )
     )
-    figure = alt.layer(lines, *circles.layer, width=circles.width, height=circles.height)
+    figure = alt.layer(lines, circles, width=circles.width, height=circles.height)
     return Chart(f"Topics that come together ({form} graph)", figure, table)
 
 
@@ -83,7 +85,7 @@ def _intervals(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:
     ]
     colour = {"condition": sign, "value": ACCENT}
     fill = {"condition": [{**sign[0], "value": "white"}, sign[1]], "value": ACCENT}
-    across = alt.X("low:Q", title=_POINTS, axis={"tickCount": 6, "format": "+~g", "grid": False})
+    across = alt.X("low:Q", title=_POINTS, axis={"tickCount": 6, "format": "~g", "grid": False})
     figure = alt.layer(
         alt.Chart(pl.DataFrame({"zero": [0]})).mark_rule(color=INK).encode(x="zero:Q"),
         base.mark_rule(strokeWidth=2).encode(across, x2="high:Q", color=colour),

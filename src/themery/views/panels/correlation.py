@@ -1,4 +1,7 @@
-"""A correlated model's topic graph, and the effects of its covariates."""
+"""A correlated model's topic graph, and the effects of its covariates.
+
+The charts are imported where they are drawn, since exports need no Altair.
+"""
 
 from functools import lru_cache
 
@@ -75,7 +78,7 @@ def _effects(view: View) -> list[Panel]:
 
 
 def overview(view: View) -> list[Panel]:
-    from themery.views.correlation_charts import graph_chart  # Exports need no Altair.
+    from themery.views.correlation_charts import MOST_LINES, graph_chart
 
     model = view.model
     graphs = {
@@ -93,6 +96,7 @@ def overview(view: View) -> list[Panel]:
     for form, (title, guide) in graphs.items():
         chart = graph_chart(model, form)
         guide += f" Thicker is stronger. The graph has {counted(chart.table.height, 'link')}."
+        guide += f" The {MOST_LINES:,} strongest are drawn." * (chart.table.height > MOST_LINES)
         panels.append(Panel(f"{form}-graph", title, guide, chart, linked_topics=model.topic_ids))
     return [panels[0], *_effects(view), panels[1]]
 
