@@ -6,6 +6,7 @@ from itertools import groupby
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.deferred import cell, held
 from themery.core.looks import has_captions, patches_along
 from themery.core.model import TopicModel
 from themery.inference.pictures import annotations
@@ -30,8 +31,8 @@ class Painted:
 
 
 def picture_of(corpus: Corpus, row: int) -> bytes | None:
-    pictures = corpus.documents.pictures
-    return None if pictures is None else pictures[row]
+    documents = corpus.documents
+    return None if held(documents, "pictures") is None else cell(documents, "pictures", row)
 
 
 def painted(model: TopicModel, corpus: Corpus, row: int, places: Array) -> Painted | None:

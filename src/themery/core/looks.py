@@ -1,7 +1,7 @@
 """What a topic of pictures looks like, and what to call it."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,6 +24,13 @@ def has_captions(model: "TopicModel") -> bool:
 def require_captions(model: "TopicModel") -> None:
     if not has_captions(model):
         raise CorpusError("This model was fitted without captions, so it has no caption words.")
+
+
+def same_codebook(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Whether two recipes give pictures the same visual words."""
+    ours, theirs = first.get("pictures", {}), second.get("pictures", {})
+    names = ("picture_size", "patch_size", "colour_mean", "colour_scale", "centres")
+    return all(ours.get(name) == theirs.get(name) for name in names)
 
 
 def patches_along(pixels: int, patch_size: int) -> int:

@@ -19,15 +19,34 @@ from themery.inference.priors import (
 )
 from themery.inference.proportions import with_proportions
 from themery.inference.schedule import ROUND, Schedule
-from themery.kernels.correspondence import count_topics, sweep_captions, sweep_patches
-from themery.kernels.lanes import LANES, aligned_zeros, padded
+from themery.kernels.correspondence import (
+    ABREAST,
+    count_topics,
+    scratch_size,
+    sweep_captions,
+    sweep_patches,
+)
+from themery.kernels.lanes import aligned_zeros, padded
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 # Within a sweep, a block of pictures does not see the others' moves. Their number depends on the
-# corpus alone, and a small one is a single block, which is exact.
+# corpus alone, so that threads change nothing.
 _TOKENS_A_BLOCK, _MOST_BLOCKS = 30_000, 64
+# Beyond this, a draw does not see the few patches that are being drawn beside it.
+_EXACT_TOKENS = 2000
+# Holds a patch as firmly as infinity would, and leaves room in float32 for the other factors.
+_STRONGEST_PULL = 1e15
+
+
+def _pulls(most_words: int, most_patches: int) -> Array:
+    """((n + 1)/n)^m: how m words of a caption draw a patch to their topic, which has n."""
+    size = 24 * most_words * most_patches
+    require_memory(size, "This fit", "Shorten the longest caption, or use larger patches.")
+    rises = np.log1p(1 / np.arange(most_patches + 1).clip(1))
+    logs = np.outer(np.arange(most_words + 1), rises)
+    return np.asarray(np.exp(logs.clip(max=np.log(_STRONGEST_PULL))), np.float32)
 
 
 class _Side:
@@ -35,13 +54,13 @@ class _Side:
 
     def __init__(self, corpus: Corpus, topics: Array, n_topics: int) -> None:
         self.corpus, self.topics = corpus, topics.astype(np.uint16)
-        self.in_row = np.zeros((len(corpus), n_topics), np.int32)
+        self.in_row = np.zeros((len(corpus), padded(n_topics)), np.int32)
         self.padded = aligned_zeros((len(corpus.vocabulary), padded(n_topics)), np.int32)
         count_topics(corpus.offsets, corpus.words, self.topics, self.in_row, self.padded)
         self.in_word = self.padded[:, :n_topics]
 
     def totals(self) -> Array:
-        return np.asarray(self.in_word.sum(axis=0, dtype=np.int64))
+        return np.asarray(self.padded.sum(axis=0, dtype=np.int32))
 
     def evidence(self) -> WordEvidence:
         def terms(counts: Array, scale: int) -> ScaledTerms:
@@ -70,6 +89,7 @@ class CaptionedChain:
         blocks = min(2 ** int(np.log2(max(len(pictures.words) / room, 1))), _MOST_BLOCKS)
         cuts = np.searchsorted(pictures.offsets, np.linspace(0, len(pictures.words), blocks + 1))
         self._blocks = list(pairwise(np.unique(cuts).tolist()))
+        self._pulls = _pulls(int(captions.lengths.max()), int(pictures.lengths.max()))
 
     def state(self) -> State:
         topics = {"patches": self.patches.topics.copy(), "captions": self.captions.topics.copy()}
@@ -79,6 +99,8 @@ class CaptionedChain:
         patches, captions, corpus = self.patches, self.captions, self.patches.corpus
         streams = np.random.SeedSequence([self.seed, self.sweeps]).generate_state(2, np.uint64)
         before, totals, merging = patches.padded.copy(), patches.totals(), threading.Lock()
+        prior = aligned_zeros(len(totals))
+        prior[: len(alpha)] = alpha
 
         def sweep_block(block: tuple[int, int]) -> None:
             rows, in_word = slice(*block), aligned_zeros(before.shape, np.int32)
@@ -91,9 +113,12 @@ class CaptionedChain:
                 captions.in_row[rows],
                 in_word,
                 totals.copy(),
-                alpha,
+                prior,
                 np.float32(beta),
-                aligned_zeros(3 * before.shape[1] + LANES),
+                self._pulls,
+                len(alpha),
+                ABREAST if len(corpus.words) > _EXACT_TOKENS else 1,
+                aligned_zeros(scratch_size(len(totals))),
                 streams[0],
             )
             in_word -= before
@@ -168,7 +193,7 @@ def fit_correspondence(
         while chain.sweeps < stop:
             total = stop if converged else schedule.expected_sweeps(chain.sweeps)
             monitor.advance("Finding topics", chain.sweeps, total)
-            sizes = chain.patches.totals() + 1
+            sizes = chain.patches.totals()[: len(alpha)] + 1
             cooled = schedule.cooled(chain.sweeps, alpha, beta, mean_length, sizes)
             chain.sweep(*cooled, caption_prior, workers)
             if chain.sweeps % ROUND == 0 or chain.sweeps == stop:

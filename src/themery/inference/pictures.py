@@ -11,6 +11,8 @@ from themery.core.looks import caption_counts, caption_topics, has_captions
 from themery.core.model import TopicModel
 
 ANNOTATION_WORDS = 5
+# Where no number of words was asked for, one that is far less likely than the best is only noise.
+_WORTH_SHOWING = 0.1
 
 
 def caption_chances(model: TopicModel, rows: Array | slice = slice(None)) -> Iterator[Array]:
@@ -21,11 +23,15 @@ def caption_chances(model: TopicModel, rows: Array | slice = slice(None)) -> Ite
 
 
 def annotations(
-    model: TopicModel, n: int = ANNOTATION_WORDS, rows: Array | slice = slice(None)
+    model: TopicModel, n: int | None = None, rows: Array | slice = slice(None)
 ) -> list[list[str]]:
-    """The likeliest caption words for each of the model's pictures, best first."""
+    """The `n` likeliest caption words for each of the model's pictures, or those worth showing."""
+    least = 0 if n else _WORTH_SHOWING
     chances, words = caption_chances(model, rows), caption_counts(model)[0]
-    return [[words[word] for word in largest(row, n) if row[word] > 0] for row in chances]
+    return [
+        [words[w] for w in largest(row, n or ANNOTATION_WORDS) if row[w] > least * row.max()]
+        for row in chances
+    ]
 
 
 def document_columns(model: TopicModel, corpus: Corpus, passages: bool) -> pl.DataFrame:

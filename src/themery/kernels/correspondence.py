@@ -6,35 +6,17 @@ A picture's patches follow LDA. Each word of its caption takes the topic of one 
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.draw import at, choose
-from themery.kernels.jit import inline, kernel
-from themery.kernels.lanes import LANES, fill, last, load, running_sum, store
+from themery.kernels.draw import at, choose_in_lane, choose_lane
+from themery.kernels.jit import kernel
+from themery.kernels.lanes import LANES, fill, load, store
 from themery.kernels.random import uniform
 
-# Holds a patch as firmly as infinity would, and leaves room in float32 for the other factors.
-_STRONGEST_PULL = 1e15
+# The most pictures whose patches are drawn side by side.
+ABREAST = 8
 
 
-@inline
-def _term(patches: int, alpha: float, captions: int, total: float) -> np.float32:
-    """(n_dk + α_k) ((n_dk + 1)/n_dk)^m_dk / (n_k + Vβ)."""
-    term = (patches + alpha) / total
-    if captions and patches > 0:
-        term *= min(((patches + 1) / patches) ** captions, _STRONGEST_PULL)
-    return np.float32(term)
-
-
-@inline
-def _running_weights(
-    terms: Array, in_word: Array, row: int, beta: np.float32, sums: Array
-) -> np.float32:
-    """The total weight of a word's topics. Each lane's running sum is left in `sums`."""
-    running = fill(0)
-    for column in range(0, len(terms), LANES):
-        running += load(terms, column) * (load(in_word, row + column) + fill(beta))
-        store(sums, column, running)
-    total: np.float32 = last(running_sum(running))
-    return total
+def scratch_size(width: int) -> int:
+    return width + ABREAST * (2 * width + LANES) + ABREAST
 
 
 @kernel
@@ -48,51 +30,77 @@ def sweep_patches(
     totals: Array,
     alpha: Array,
     beta: np.float32,
+    pulls: Array,
+    n_topics: int,
+    abreast: int,
     scratch: Array,
     stream: np.uint64,
 ) -> None:
-    """Redraw the patches of these pictures. `scratch` is 3 rows of `in_word` and 16 more, zeroed.
+    """Redraw patches from (n_dk + α_k) ((n_dk + 1)/n_dk)^m_dk (n_kv + β)/(n_k + Vβ).
 
-    Most patches keep their topic, so that is asked first, and then no count is written.
+    `pulls[m, n]` is the second factor. One draw is a long chain of steps that wait on each other,
+    so each step is done for a patch of each of `abreast` pictures. With 1 the draws are exact.
     """
-    n_topics, width = len(alpha), in_word.shape[1]
-    beta_sum = len(in_word) * np.float64(beta)
-    # A topic's term for a patch that is not in it, and for one that is.
-    terms, own_terms, sums = scratch[:width], scratch[width : 2 * width], scratch[2 * width :]
-    for picture in range(len(offsets) - 1):
-        patches, captions = in_picture[picture], in_caption[picture]
-        for k in range(n_topics):
-            total = totals[k] + beta_sum
-            terms[k] = _term(patches[k], alpha[k], captions[k], total)
-            own_terms[k] = _term(patches[k] - 1, alpha[k], captions[k], total - 1)
-        for token in range(offsets[picture], offsets[picture + 1]):
-            old, word = at(topics[at(token)]), at(words[at(token)])
-            if patches[old] == 1 and captions[old]:
-                continue  # A word of the caption rests on this patch alone.
-            row, count = np.int64(word) * width, np.float32(in_word[word, old])
-            others = _running_weights(terms, in_word, row, beta, sums) - terms[old] * (count + beta)
-            stay = own_terms[old] * (count - np.float32(1) + beta)
-            draw = stream + at(2 * token)
-            if uniform(draw) * (others + stay) <= stay:
-                continue
+    width, n_pictures = len(alpha), len(offsets) - 1
+    starts, ends = offsets[:-1], offsets[1:]
+    stride, beta_sum = width + LANES, len(in_word) * beta
+    scales, terms = scratch[:width], scratch[width:]
+    sums = terms[ABREAST * width :]
+    lanes = sums[ABREAST * stride :].view(np.int32)
+    for first in range(0, n_pictures, abreast):
+        size, longest = min(abreast, n_pictures - first), 0
+        for member in range(size):
+            picture = at(first + member)
+            longest = max(longest, ends[picture] - starts[picture])
+            for k in range(width):
+                count = in_picture[picture, k]
+                pull = pulls[in_caption[picture, k], count]
+                terms[member * width + k] = (np.float32(count) + alpha[k]) * pull
 
-            held, terms[old] = terms[old], 0
-            _running_weights(terms, in_word, row, beta, sums)
-            new = at(min(choose(sums, width, uniform(draw + at(1))), n_topics - 1))
-            if new == old:  # Only by rounding.
-                terms[old] = held
-                continue
-            topics[at(token)] = new
-            patches[old] -= 1
-            patches[new] += 1
-            in_word[word, old] -= 1
-            in_word[word, new] += 1
-            totals[old] -= 1
-            totals[new] += 1
-            terms[old], own_terms[new] = own_terms[old], terms[new]
-            smaller, larger = totals[old] + beta_sum - 1, totals[new] + beta_sum
-            own_terms[old] = _term(patches[old] - 1, alpha[old], captions[old], smaller)
-            terms[new] = _term(patches[new], alpha[new], captions[new], larger)
+        for step in range(longest):
+            for member in range(size):
+                picture = at(first + member)
+                token = starts[picture] + step
+                if token < ends[picture]:
+                    old = at(topics[at(token)])
+                    count = in_picture[picture, old] - 1
+                    in_picture[picture, old] = count
+                    in_word[at(words[at(token)]), old] -= 1
+                    totals[old] -= 1
+                    pull = pulls[at(in_caption[picture, old]), at(count)]
+                    terms[at(member * width) + old] = (np.float32(count) + alpha[old]) * pull
+
+            for column in range(0, width, LANES):
+                store(scales, column, fill(1) / (load(totals, column) + fill(beta_sum)))
+
+            for member in range(size):
+                picture = at(first + member)
+                token = starts[picture] + step
+                if token < ends[picture]:
+                    row, running = words[at(token)] * width, fill(0)
+                    for column in range(0, width, LANES):
+                        term = load(terms, member * width + column) * load(scales, column)
+                        running += term * (load(in_word, row + column) + fill(beta))
+                        store(sums, member * stride + column, running)
+                    share = uniform(stream + at(token))
+                    lanes[at(member)] = choose_lane(sums, member * stride, width, share)
+
+            for member in range(size):
+                picture = at(first + member)
+                token = starts[picture] + step
+                if token < ends[picture]:
+                    old = at(topics[at(token)])
+                    drawn = choose_in_lane(sums, member * stride, width, lanes[at(member)])
+                    # A word of the caption may rest on this patch alone.
+                    held = (in_picture[picture, old] == 0) & (in_caption[picture, old] > 0)
+                    new = old if held else at(min(drawn, n_topics - 1))
+                    topics[at(token)] = new
+                    count = in_picture[picture, new] + 1
+                    in_picture[picture, new] = count
+                    in_word[at(words[at(token)]), new] += 1
+                    totals[new] += 1
+                    pull = pulls[at(in_caption[picture, new]), at(count)]
+                    terms[at(member * width) + new] = (np.float32(count) + alpha[new]) * pull
 
 
 @kernel

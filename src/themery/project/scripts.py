@@ -182,6 +182,10 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 changes = _pair_changes(model_at(place - 1), model_at(place))
                 yield "from themery.project.pairs import change_pairs"
                 yield _call("change_pairs", _Name("project"), **changes)
+            case {"action": "stream"}:
+                raise ProjectError(
+                    "No script can repeat a stream: the project keeps only its latest documents."
+                )
             case _:
                 raise ProjectError(
                     f"No script can repeat revision {revision.number} ({described(revision)}). "

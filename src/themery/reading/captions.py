@@ -230,7 +230,7 @@ def picture_documents(
     points = all(table.point_is_decimal for table, _ in tables)
     whole = Table("the captions", frame, typed, [], {"text": [caption]}, points)
     roles_left = {role: names for role, names in wishes.named.items() if role != "text"}
-    like = {role: names for role, names in wishes.like.items() if role == "date"}
+    like = {role: names for role, names in wishes.like.items() if role == "date" and tables}
     documents, remarks = assemble(
         whole, Wishes(roles_left | {"id": ["none"]}, like, wishes.date_format)
     )

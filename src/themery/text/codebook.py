@@ -116,9 +116,10 @@ class Codebook:
 
 
 def check_sizes(picture_size: int, patch_size: int) -> None:
-    if patch_size % CELLS or not CELLS <= patch_size <= picture_size <= 1024:
+    # In a picture of one patch, the patch and its caption would each hold the other in its topic.
+    if patch_size % CELLS or not CELLS <= patch_size <= picture_size / 2 <= 512:
         raise SettingError(
-            f"patch_size ({patch_size}) must be a multiple of 4 and at most picture_size "
+            f"patch_size ({patch_size}) must be a multiple of 4 and at most half of picture_size "
             f"({picture_size}), which must be at most 1,024."
         )
 

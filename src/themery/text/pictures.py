@@ -15,7 +15,7 @@ from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError, ThemeryError
-from themery.core.looks import patches_along
+from themery.core.looks import patches_along, same_codebook
 from themery.core.vocabulary import Vocabulary
 from themery.core.wording import counted
 from themery.kernels.jit import announcing_compilation
@@ -122,8 +122,7 @@ def read_pictures_like(
     if (own := recipe.get("pictures")) is None:
         raise CorpusError("These are pictures, but the model was fitted to text.")
     if isinstance(source, Corpus):
-        theirs = source.recipe.get("pictures", {})
-        if any(theirs.get(name) != own[name] for name in Codebook.__dataclass_fields__):
+        if not same_codebook(source.recipe, recipe):
             raise CorpusError(
                 "This corpus is not in the model's visual words. Give the pictures themselves: a "
                 "folder, or a list of paths or arrays."
@@ -139,7 +138,7 @@ def read_pictures_like(
 
 
 def preview_pictures(source: Any, **reading: Any) -> tuple[Documents, tuple[str, ...]]:
-    """The ids, captions and metadata that reading would give, and its notes. Nothing is unpacked."""
+    """The documents and notes that reading would give. No picture is unpacked."""
     pictures, documents, _, notes = _found(source, None, {}, reading)
     with _reading(pictures, DEFAULT_PICTURE_SIZE, DEFAULT_PATCH_SIZE, 1, Monitor()):
         return documents, notes

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from themery.cli.options import AsJson, Inputs, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
-from themery.cli.terminal import note, show, show_json, show_table
+from themery.cli.terminal import note, show, show_json, show_table, typed
 
 if TYPE_CHECKING:
     from themery.text import Inspection
@@ -53,14 +54,30 @@ def _show(found: "Inspection") -> None:
         show(f"\nThis cannot be fitted. {found.problem}")
 
 
+def _show_pictures(inputs: list[Path], reading: ReadingOptions, as_json: bool) -> None:
+    from themery.text.pictures import preview_pictures
+
+    documents, notes = preview_pictures(inputs, **reading.arguments())
+    if as_json:
+        show_json({"pictures": len(documents), "notes": notes})
+        return
+    for message in notes:
+        show(message)
+    show(f"To fit them: themery fit {' '.join(map(typed, inputs))} --model images")
+
+
 @command(Section.START, 30)
 def inspect(
     *, inputs: Inputs, as_json: AsJson = False, reading: ReadingOptions, words: WordOptions
 ) -> None:
     """See how an input would be read, and what would be dropped. Nothing is saved."""
     from themery.cli.progress import TerminalMonitor
+    from themery.reading.picture_names import is_mostly_pictures
     from themery.text import inspect_input
 
+    if is_mostly_pictures(inputs[0]) and not reading.format:
+        _show_pictures(inputs, reading, as_json)
+        return
     with TerminalMonitor("Reading"):
         found = inspect_input(source_of(inputs), **reading.arguments(), **words.arguments())
     for message in found.notes:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from themery.analysis.evidence import best_rows
 from themery.analysis.faults import check_same_documents
+from themery.analysis.painting import picture_of
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.looks import has_captions, require_captions, top_caption_words
@@ -35,12 +36,12 @@ class Sheet:
 
 def _gallery(view: View, topic: int, n: int) -> list[dict[str, Any]]:
     model, corpus = view.model, view.corpus
-    if corpus is None or not view.with_text or corpus.documents.pictures is None:
+    if corpus is None or not view.with_text:
         return []
     return [
         {
             "id": corpus.ids[row],
-            "picture": corpus.documents.pictures[row],
+            "picture": picture_of(corpus, row),
             "share": float(model.doc_topic[row, model.position(topic)]),
         }
         for row in best_rows(model, corpus, topic, n)
@@ -72,7 +73,7 @@ def _sheet(view: View, topics: Iterable[int] | None, n: int) -> Markup:
 def picture_sheet(
     model: TopicModel, corpus: Corpus, topics: Iterable[int] | None = None, n: int = _OF_EACH_TOPIC
 ) -> Sheet:
-    """For a notebook: each topic's caption words, its patches, and the `n` pictures that show it."""
+    """For a notebook: each topic's caption words, its patches, and `n` of its pictures."""
     if "pictures" not in model.parts:
         raise CorpusError("This model was not fitted to pictures.")
     check_same_documents(model, corpus)
@@ -106,8 +107,9 @@ def method(model: TopicModel) -> str:
     if not has_captions(model):
         return "It is latent Dirichlet allocation over the visual words."
     part = model.parts["pictures"]
+    n_words = len(part["caption_words"])
     return (
-        f"It is correspondence LDA, in which each word of a caption ({len(part['caption_words']):,} "
+        f"It is correspondence LDA, in which each word of a caption ({n_words:,} "
         f"different words, β′ = {part['caption_prior']:g}) takes the topic of one of its patches."
     )
 

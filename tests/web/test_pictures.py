@@ -1,0 +1,73 @@
+import re
+from html import unescape
+
+import pytest
+from playwright.sync_api import expect
+
+import themery
+from tests.drawn import SMALL, drawn_folder
+from tests.web.serving import go, press, settled
+from themery.views import picture_sheet
+from themery.views.report import ReportOptions, report_html
+
+_ALL_DRAWN = "images => images.length > 0 && images.every(each => each.naturalWidth > 0)"
+
+
+def project_of(tmp_path, captions):
+    drawn_folder(tmp_path / "photos", 30, captions=captions)
+    images = themery.ImageTopics(6, **SMALL, max_sweeps=100, n_jobs=1)
+    return themery.Project.create(tmp_path / "p.themery", images.read(tmp_path / "photos"), images)
+
+
+def test_from_a_dropped_folder_to_a_picture_and_its_annotation(page, client, tmp_path):
+    parts = drawn_folder(tmp_path / "photos", 16, size=128)
+    page.goto(client.address)
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "photos")
+    expect(page.get_by_text("Read 16 pictures, 16 with a caption.")).to_be_visible()
+    page.get_by_label("Number of topics").fill("5")
+    press(page, "Find the topics")
+    expect(page.locator(".card")).to_have_count(5)
+    assert page.eval_on_selector_all(".card .patch", _ALL_DRAWN)
+    go(page, "Structure")
+    assert page.eval_on_selector_all(".gallery img", _ALL_DRAWN)
+    name = page.locator(".gallery img").first.get_attribute("title")
+    page.locator(".gallery a").first.click()
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+    settled(page)
+    assert page.eval_on_selector_all(".painted img", _ALL_DRAWN)
+    expect(page.locator(".painted rect").first).to_be_visible()
+    assert set(parts[name]) <= set(page.locator("#text .words li").all_inner_texts())
+
+
+@pytest.mark.parametrize("captions", [True, False])
+def test_every_screen_opens(client, tmp_path, captions):
+    project_of(tmp_path, captions)
+    waiting, seen = ["/p/p/", "/p/p/documents?q=dots"], set()
+    while waiting:
+        address = waiting.pop()
+        if (shape := re.sub(r"\d+|=[^&]*", "", address)) in seen:
+            continue
+        seen.add(shape)
+        reply = client.get(address)
+        assert reply.status < 400 or "do not apply to pictures" in reply.text, address
+        links = re.findall(r'href="([^"#]*/p/p/[^"#]*)"', reply.text)
+        waiting += [f"{part}?{address.partition('?')[2]}" for part in client.parts(reply)]
+        waiting += map(unescape, links)
+    assert len(seen) > 20
+    assert "image/jpeg" in client.get("/p/p/label").text
+
+
+def test_a_report_without_text_has_patches_but_no_pictures(tmp_path):
+    project = project_of(tmp_path, True)
+    whole, private = (report_html(project, ReportOptions(with_text=t)) for t in (True, False))
+    for shown in ("image/jpeg", "p0-", "Some "):
+        assert shown in whole and shown not in private
+    assert "image/png" in private and "correspondence LDA" in private
+
+
+def test_a_notebook_shows_patches_and_pictures(tmp_path):
+    project = project_of(tmp_path, True)
+    assert "image/png" in project.model._repr_html_()
+    assert project.corpus._repr_html_().count("image/jpeg") == 5
+    sheet = picture_sheet(project.model, project.corpus, [0, 1], n=3)._repr_html_()
+    assert sheet.count("image/jpeg") == 6
