@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal, assert_series_equal
 
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
+from themery.core.deferred import DeferredValues
 from themery.core.documents import Documents, Parents
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
@@ -94,6 +95,7 @@ def nudged(model, seed, tokens=0.02, docs=10, words=40):
 
 def assert_same(one, other):
     """Equal bit for bit, through every field."""
+    one, other = (dict(each) if isinstance(each, DeferredValues) else each for each in (one, other))
     assert type(one) is type(other)
     if isinstance(one, TopicModel | Corpus | Documents | Parents):
         for field in fields(one):

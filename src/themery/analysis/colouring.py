@@ -10,6 +10,7 @@ from themery.analysis.faults import check_same_documents
 from themery.analysis.painting import Painted, painted
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
+from themery.core.deferred import cell, held
 from themery.core.documents import DocumentId
 from themery.core.errors import UnknownError
 from themery.core.model import TopicModel
@@ -59,6 +60,13 @@ class Located:
         return [piece for piece in (*pieces, (self.text[start:end], None)) if piece[0]]
 
 
+def text_of(corpus: Corpus, row: int) -> str:
+    """A document's text, or its words where it has none."""
+    if not corpus.documents.has_texts:
+        return " ".join(corpus.tokens(row))
+    return str(cell(corpus.documents, "texts", row))
+
+
 def locate_tokens(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -> list[Located]:
     """Find the model's words in these documents. One with no text is its words in a row."""
     from themery.text import token_spans_batch
@@ -88,7 +96,7 @@ def _spelt_out(corpus: Corpus, row: int) -> Located:
 def likeliest_topics(model: TopicModel, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
     distinct, inverse = np.unique(words, return_inverse=True)
-    mix = model.doc_weights[row] if model.signed else model.doc_mix(np.array([row]))[0]
+    mix = (model.weights_of if model.signed else model.doc_mix)(np.array([row]))[0]
     best = np.empty(len(distinct), np.int64)
     for first in range(0, len(distinct), _WORDS_AT_ONCE):
         block = slice(first, first + _WORDS_AT_ONCE)
@@ -118,7 +126,7 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     if whole and corpus.parents is not None:
         documents, rows = corpus.parents.documents, np.flatnonzero(corpus.parents.rows == position)
         starts = corpus.parents.starts[rows].tolist()
-    text = "" if documents.texts is None else documents.texts[position]
+    text = cell(documents, "texts", position) if documents.has_texts else ""
     ids = np.array(model.topic_ids)
     pieces: list[Piece] = []
     done = 0
@@ -130,15 +138,16 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
         done = start + len(located.text)
     pieces = [piece for piece in (*pieces, (text[done:], None)) if piece[0]]
 
-    weights = model.doc_weights[rows].sum(axis=0, dtype=np.float64)
+    weights = model.weights_of(rows).sum(axis=0, dtype=np.float64)
     joined = model.with_documents(weights[None], model.doc_lengths[rows].sum(keepdims=True))
     shares = normalise_rows(joined.doc_mix() * model.doc_mix(rows).any(axis=0))[0]
     present = np.isin(ids, [topic for _, topic in pieces if topic is not None]) | (weights >= 1)
     order = [place for place in np.argsort(-shares, kind="stable") if present[place]]
     mix = {int(ids[place]): float(shares[place]) for place in order}
-    metadata = documents.metadata.row(position, named=True) if documents.metadata.width else {}
+    own = held(documents, "metadata")[position : position + 1]
+    metadata = own.row(0, named=True) if own.width else {}
     picture = None
-    if documents.pictures is not None:
+    if held(documents, "pictures") is not None:
         patches = corpus.words[corpus.offsets[position] : corpus.offsets[position + 1]]
         picture = painted(model, corpus, position, likeliest_topics(model, position, patches))
     return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture)

@@ -11,12 +11,14 @@ from themery.analysis.colouring import Piece, find_document, likeliest_topics, l
 from themery.analysis.faults import check_same_documents
 from themery.analysis.painting import picture_of
 from themery.core.arrays import Array, largest
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import SettingError
 from themery.core.model import NO_TOPIC, TopicModel
 
 _CANDIDATES = 100
+_FEW_TOPICS = 5
 _LEADING_WORDS = 10
 _MARKED_WORDS = 100
 
@@ -46,7 +48,7 @@ def topic_scores(model: TopicModel, topic: int) -> Array:
     """How well each document shows a topic; 0 where it has none of it."""
     place, lengths = model.position(topic), model.doc_lengths
     # Share alone would favour the shortest documents, which say least about the topic.
-    scores = model.doc_topic[:, place] * lengths / (lengths + max(lengths.mean(), 1) / 2)
+    scores = model.proportions_of(topic) * lengths / (lengths + max(lengths.mean(), 1) / 2)
     return np.where(model.doc_weights[:, place] > 0, scores, 0)
 
 
@@ -71,7 +73,7 @@ def _best_in(
     leading[model.top_word_ids(topic, _LEADING_WORDS, language)] = True
     rows = largest(scores, max(_CANDIDATES, 4 * n))
     rows = rows[scores[rows] > 0]
-    candidates = corpus.take(rows).with_vocabulary(model.vocabulary)
+    candidates = bare_documents(corpus, rows).with_vocabulary(model.vocabulary)
     distinct: dict[bytes, tuple[float, int]] = {}
     for row, (start, end) in zip(rows.tolist(), pairwise(candidates.offsets), strict=True):
         words = candidates.words[start:end]
@@ -115,6 +117,8 @@ def best_documents(
     if topics is None:
         topics = model.topic_ids
     chosen = list(topics) if isinstance(topics, Iterable) else [topics]
+    if len(chosen) > _FEW_TOPICS:  # Reading all the tokens once is then quicker than picking some.
+        _ = corpus.words
     pairs = [(row, topic) for topic in chosen for row in best_rows(model, corpus, topic, n)]
     return quote_rows(model, corpus, [row for row, _ in pairs], [topic for _, topic in pairs])
 
@@ -127,7 +131,7 @@ def quote_documents(
     for document in documents:
         row, whole = find_document(corpus, document)
         own = np.flatnonzero(corpus.parents.rows == row) if whole and corpus.parents else [row]
-        weights = model.doc_weights[own]
+        weights = model.weights_of(np.asarray(own))
         together = weights.sum(axis=0, keepdims=True), model.doc_lengths[own].sum(keepdims=True)
         main = model.with_documents(*together).main_topics[0]
         topics.append(int(main) if topic is None else topic)

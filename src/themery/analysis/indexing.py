@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from themery.analysis.colouring import text_of
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred, cell, held
+from themery.core.deferred import Deferred, held
 from themery.runtime.shelf import release_texts, text_bytes
 from themery.text.locating import search_streams
 from themery.text.scripts import UNSPACED
@@ -33,13 +34,6 @@ class Term:
     spellings: frozenset[tuple[str, ...]]
     prefix: bool
     excluded: bool
-
-
-def text_of(corpus: Corpus, row: int) -> str:
-    """A document's text, or its words where it has none."""
-    if not corpus.documents.has_texts:
-        return " ".join(corpus.tokens(row))
-    return str(cell(corpus.documents, "texts", row))
 
 
 @dataclass(frozen=True, eq=False)

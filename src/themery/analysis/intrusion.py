@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.coherence import languages_of
+from themery.analysis.colouring import text_of
 from themery.analysis.cooccurrence import NO_WORD, top_word_lists
 from themery.analysis.faults import check_same_documents, in_use
 from themery.core.corpus import Corpus
@@ -168,8 +169,7 @@ def topic_items(
 
 
 def _opening(corpus: Corpus, row: int) -> str:
-    texts = corpus.documents.texts
-    text = " ".join(corpus.tokens(row) if texts is None else texts[row].split())
+    text = " ".join(text_of(corpus, row).split())
     titles = [name for name in corpus.metadata.columns if name.strip().lower() == "title"]
     if titles and (title := corpus.metadata[titles[0]][row]):
         text = f"{title}: {text}"

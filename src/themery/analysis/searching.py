@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.analysis.colouring import Located, quote
+from themery.analysis.colouring import Located, quote, text_of
 from themery.analysis.evidence import Quoted, check_how_many, topic_scores
 from themery.analysis.faults import check_same_documents
-from themery.analysis.indexing import HAS_UNSPACED, SearchIndex, Term, text_of
+from themery.analysis.indexing import HAS_UNSPACED, SearchIndex, Term
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError

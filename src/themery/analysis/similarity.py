@@ -10,6 +10,7 @@ from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError
+from themery.core.looks import same_codebook
 from themery.core.matching import hellinger, match_topics
 from themery.core.model import TopicModel
 
@@ -127,6 +128,11 @@ def compare_models(left: TopicModel, right: TopicModel, n_words: int = 10) -> pl
 
     The models may differ in vocabulary: a word that only one has counts as a difference.
     """
+    if not same_codebook(left.recipe, right.recipe):
+        raise CorpusError(
+            "These models have different visual words, so their topics cannot be matched. "
+            "Fit both to one corpus of pictures."
+        )
     ids = right.vocabulary.ids_in(left.vocabulary).astype(np.int64)
     if (ids < 0).all():
         raise CorpusError("These models have no word in common, so their topics cannot be matched.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
-from themery.core.deferred import held, replaced
+from themery.core.deferred import held, joined, replaced
 from themery.core.documents import Documents, Parents
 
 # A batch has about this many tokens and cells of such a table together.
@@ -15,12 +15,13 @@ BATCH_SIZE = 3_000_000
 
 def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
     """`corpus.take(rows)` with nothing but the words."""
-    words = held(corpus, "words")
+    words, offsets = held(corpus, "words"), offsets_of(corpus.lengths[rows])
     if isinstance(rows, slice):
         taken = words[int(corpus.offsets[rows.start]) : int(corpus.offsets[rows.stop])]
     else:
-        taken = words[positions_in_runs(corpus.offsets, rows)]
-    offsets = offsets_of(corpus.lengths[rows])
+        # Positions are twice the size of the words at them, so a batch's are made at a time.
+        stretches = row_ranges(offsets, BATCH_SIZE)
+        taken = joined([words[positions_in_runs(corpus.offsets, rows[own])] for own in stretches])
     return Corpus(corpus.vocabulary, taken, offsets, Documents.numbered(len(offsets) - 1))
 
 

@@ -125,6 +125,10 @@ def whole(value: Any) -> Any:
     return value.whole() if isinstance(value, Deferred) else value
 
 
+def pieces_of(value: Any) -> Iterator[Any]:
+    return value.pieces() if isinstance(value, Deferred) else iter([value])
+
+
 class _Field:
     def __init__(self, name: str) -> None:
         self._name = name

@@ -17,6 +17,7 @@ from themery.inference.counts import WordCounts
 from themery.inference.routes import Routes
 from themery.inference.trees import LinkTree, Rivalry
 from themery.kernels.lanes import padded
+from themery.runtime import spill
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -24,6 +25,17 @@ from themery.runtime.workers import Workers
 SWEEPS = 30
 
 NO_TOKENS = np.zeros(0, np.int64)
+# `take` widens its indices first, which is quick only while they stay in the cache.
+_TOKENS_AT_ONCE = 1 << 16
+
+
+def looked_up(table: Array, keys: Array) -> Array:
+    """`table[keys]`, for as many keys as there are tokens."""
+    values = spill.zeros(len(keys), table.dtype, spill.is_on_disk(keys))
+    for start in range(0, len(keys), _TOKENS_AT_ONCE):
+        span = slice(start, start + _TOKENS_AT_ONCE)
+        table.take(keys[span], out=values[span], mode="clip")
+    return values
 
 
 class Assignments:
@@ -48,8 +60,10 @@ class Assignments:
         self.ids, self.alpha, self.beta = list(model.topic_ids), model.doc_prior, part["beta"]
         place_of = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
         place_of[self.ids] = np.arange(len(self.ids))
-        self.places = place_of[part["topics"]]
-        self.choices = part["routes"].copy() if "routes" in part else np.zeros_like(self.places)
+        self.places = looked_up(place_of, part["topics"])
+        self.choices = (
+            part["routes"].copy() if "routes" in part else np.zeros(len(self.places), np.uint16)
+        )
         self.groups: Array = part.get("groups", np.arange(len(corpus)))
         self.has_own_routes = "routes" in model.parts
         self.named: dict[int, int] = {}
@@ -71,7 +85,7 @@ class Assignments:
             self.structure = Routes(**self.model.parts["routes"])
         else:
             self.structure = self.tree.routes(corpus.word_counts)
-        chosen = np.flatnonzero(self.choices != 0)
+        chosen = np.flatnonzero(self.choices != 0) if self.choices.any() else NO_TOKENS
         options = np.diff(self.structure.first_route)[corpus.words[chosen]]
         self.choices[chosen[self.choices[chosen] >= options]] = 0
 
@@ -86,7 +100,10 @@ class Assignments:
             return NO_TOKENS
         wanted = np.zeros(len(self.corpus.vocabulary), bool)
         wanted[list(words)] = True
-        return np.flatnonzero(wanted.take(self.corpus.words))
+        ids, found = self.corpus.words, [NO_TOKENS]
+        for start in range(0, len(ids), _TOKENS_AT_ONCE):
+            found.append(start + np.flatnonzero(wanted.take(ids[start : start + _TOKENS_AT_ONCE])))
+        return np.concatenate(found)
 
     def tokens_in(self, rows: Array) -> Array:
         return positions_in_runs(self.corpus.offsets, rows)
@@ -107,9 +124,12 @@ class Assignments:
 
     def edge_counts(self) -> Array:
         """Edges by topics."""
+        return self._counts_of(self.corpus.words, self.places, self.choices)
+
+    def _counts_of(self, words: Array, places: Array, choices: Array) -> Array:
         n_topics = len(self.ids)
         counts = WordCounts(self.structure, n_topics, padded(n_topics + 1), 1, 1)
-        counts.count(self.corpus.words, np.minimum(self.places, n_topics), self.choices)
+        counts.count(words, places, choices)
         return counts.edges[:, :n_topics]
 
     def word_bans(self) -> list[tuple[int, int]]:
@@ -246,10 +266,11 @@ class Assignments:
             for topic, row in self.rules.document_bans
             if self.groups[row] in known
         }
-        tokens = self.tokens_in(rows)
+        is_all = len(rows) == len(self.corpus)
+        tokens = slice(None) if is_all else self.tokens_in(rows)
         chain = Chain(
-            bare_documents(self.corpus, rows),
-            self.places[tokens],
+            bare_documents(self.corpus, slice(0, len(rows)) if is_all else rows),
+            self.places[tokens].copy(),
             self.alpha,
             self.beta,
             self.workers,
@@ -257,15 +278,15 @@ class Assignments:
             routes=replace(
                 self.structure, boosts=boosts, word_bans=self.word_bans(), group_bans=sorted(bans)
             ),
-            choices=self.choices[tokens],
+            choices=self.choices[tokens].copy(),
             groups=groups,
             free=free,
         )
-        if len(rows) < len(self.corpus):
+        if not is_all:
             chain.word_counts.replace_counts(self.edge_counts())
         return chain
 
-    def take_from(self, chain: Chain, tokens: Array) -> None:
+    def take_from(self, chain: Chain, tokens: Array | slice) -> None:
         """Adopt the state of a chain over the documents that these tokens make up."""
         self.places[tokens], choices = chain.in_corpus_order(chain.snapshot())
         if len(choices):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
 from themery.core.model import MAX_TOPICS, TopicModel
-from themery.inference.assignments import Assignments
+from themery.inference.assignments import Assignments, looked_up
 from themery.inference.chain import UNASSIGNED
 from themery.inference.constraints import Promise
 from themery.inference.priors import Terms, learn_by_fixed_point
@@ -24,6 +25,9 @@ _SETTLING_ROUNDS = 12
 _SAMPLES = 5
 # A weight that changes by less than this share has only been rounded differently.
 _ROUNDING = 1e-5
+
+# The counts that an edit ended with, for the next edit to start from.
+_last_counts: WeakKeyDictionary[TopicModel, Array] = WeakKeyDictionary()
 
 
 class Draft(Assignments):
@@ -44,7 +48,9 @@ class Draft(Assignments):
         self.learns_alpha = model.settings.get("doc_topic_prior") is None
         self.stale = np.zeros(len(corpus), bool)
         self._old_places, self._old_promises = self.places.copy(), set(self.rules.promises)
-        counts = self.edge_counts()
+        counts = _last_counts.get(model)
+        counts = super().edge_counts() if counts is None else counts
+        self._old_counts = counts if self._is_plain else None
         self._reference = self._weights_of(counts)
         self.weights = model.word_weights.copy()
         for topic in sorted({topic for topic, _ in self.rules.boosts}):
@@ -52,6 +58,24 @@ class Draft(Assignments):
             row = self.weights[self.place(topic)]
             row -= self._gain(counts, self.place(topic), boosts)
             np.maximum(row, np.minimum(self._reference[self.place(topic)], self.beta), out=row)
+
+    @property
+    def _is_plain(self) -> bool:
+        return not (self.has_own_routes or self.rules.must or self.rules.cannot)
+
+    def edge_counts(self) -> Array:
+        """Where each word is just one edge, only the tokens that have moved are counted."""
+        if self._old_counts is None or not self._is_plain:
+            return super().edge_counts()
+        moved = self.places != self._old_places
+        if np.count_nonzero(moved) > len(moved) / 8:
+            return super().edge_counts()
+        tokens = np.flatnonzero(moved)
+        words, choices = self.corpus.words[tokens], np.zeros(len(tokens), np.uint16)
+        now, then = (
+            self._counts_of(words, z[tokens], choices) for z in (self.places, self._old_places)
+        )
+        return np.asarray(self._old_counts + now - then)
 
     def _weights_of(self, counts: Array) -> Array:
         weights = self.structure.word_weights(counts, self.beta)
@@ -91,6 +115,8 @@ class Draft(Assignments):
         self.rules.next_topic += 1
         self.ids.append(topic)
         self.alpha = np.append(self.alpha, alpha)
+        if self._old_counts is not None:
+            self._old_counts = np.pad(self._old_counts, ((0, 0), (0, 1)))
         self.weights, self._reference, self.doc_weights = (
             np.pad(self.weights, ((0, 1), (0, 0))),
             np.pad(self._reference, ((0, 1), (0, 0))),
@@ -103,8 +129,6 @@ class Draft(Assignments):
         for table in (self.weights, self._reference):
             pair = table[[into, source]]
             table[into] = np.maximum(pair.sum(axis=0) - np.float32(self.beta), pair.max(axis=0))
-        self.doc_weights = self.doc_weights.copy()
-        self.doc_weights[:, into] += self.doc_weights[:, source]
         self.alpha = self.alpha.copy()
         self.alpha[into] += self.alpha[source] * self.learns_alpha
         if absorb in self.names:
@@ -122,13 +146,23 @@ class Draft(Assignments):
         renumbered = np.arange(UNASSIGNED + 1, dtype=np.uint16)
         renumbered[place + 1 : UNASSIGNED] -= 1
         renumbered[place] = renumbered[heir]
-        self.places, self._old_places = renumbered[self.places], renumbered[self._old_places]
+        self.places = looked_up(renumbered, self.places)
+        self._old_places = looked_up(renumbered, self._old_places)
+
+        def without_column(table: Array) -> Array:
+            left = np.delete(table, place, axis=1)
+            if heir != UNASSIGNED:
+                left[:, renumbered[heir]] += table[:, place]
+            return left
+
+        self.doc_weights = without_column(self.doc_weights)
+        if self._old_counts is not None:
+            self._old_counts = without_column(self._old_counts)
         self.ids.remove(topic)
         self.names.pop(topic, None)
         self.alpha = np.delete(self.alpha, place)
         self.weights = np.delete(self.weights, place, axis=0)
         self._reference = np.delete(self._reference, place, axis=0)
-        self.doc_weights = np.delete(self.doc_weights, place, axis=1)
 
     def sweep_all(self, sweeps: int) -> None:
         """Go on with the fit under the edits, and average the weights afresh."""
@@ -149,7 +183,7 @@ class Draft(Assignments):
             if left % lag == 0 and left < lag * _SAMPLES:
                 summed += chain.edge_counts()
                 n_summed += 1
-        self.take_from(chain, np.arange(len(free)))
+        self.take_from(chain, slice(None))
         self.weights = self._weights_of(summed / n_summed)
         self._reference = self._weights_of(chain.edge_counts())
         self.stale[:] = True
@@ -169,7 +203,7 @@ class Draft(Assignments):
         self.rules.rounds += 1
         ids = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
         ids[: len(self.ids)] = self.ids
-        part = {**self.model.parts["assignments"], "topics": ids[self.places]}
+        part = {**self.model.parts["assignments"], "topics": looked_up(ids, self.places)}
         part.pop("routes", None)
         if self.choices.any():
             part["routes"] = self.choices
@@ -182,7 +216,10 @@ class Draft(Assignments):
             names=self.names,
             parts={**self.model.parts, "assignments": part, "constraints": self.rules.as_part()},
         )
-        return refreshed(model, self.corpus, np.flatnonzero(self.stale), self.workers.count)
+        model = refreshed(model, self.corpus, np.flatnonzero(self.stale), self.workers.count)
+        if self._is_plain:
+            _last_counts[model] = counts
+        return model
 
     def _moved_weights(self, current: Array) -> Array:
         """The averaged weights, moved as the state's have. What averaging added to a cell goes

@@ -21,7 +21,7 @@ _MODULES = {
     "variational": "variational",
     "tree": "hierarchy",
     "response": "supervised",
-    "stream": "streaming",
+    "anchors": "anchor_documents",
     "pictures": "pictures",
     "mixture": "mixture",
     "loadings": "lsi",

@@ -16,6 +16,7 @@ from themery.inference.inferring import infer
 # A document keeps its numbers unless more than this share of it would move. Folding in is hardly
 # more precise, and rows that stay as they are cost nothing to save.
 NEGLIGIBLE = 0.005
+_ROWS_AT_ONCE = 4096
 
 _FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
 
@@ -59,10 +60,15 @@ def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None
     rows = with_copies(corpus, rows)
     if not len(rows):
         return model
-    places = dict(zip(rows.tolist(), range(len(rows)), strict=True))
-    bans = [(k, places[row]) for k, row in model.document_bans if row in places]
-    weights, lengths = _fold_in_barred(model, bare_documents(corpus, rows), bans, n_jobs)
-    moved = np.abs(weights - model.doc_weights[rows]).sum(axis=1) > 2 * NEGLIGIBLE * lengths
+    barred = [(k, int(np.searchsorted(rows, row)), row) for k, row in model.document_bans]
+    bans = [(k, place) for k, place, row in barred if place < len(rows) and rows[place] == row]
+    chosen = bare_documents(corpus, slice(0, len(rows)) if len(rows) == len(corpus) else rows)
+    weights, lengths = _fold_in_barred(model, chosen, bans, n_jobs)
+    moved = np.empty(len(rows), bool)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        own = slice(start, start + _ROWS_AT_ONCE)
+        change = np.abs(weights[own] - model.doc_weights[rows[own]]).sum(axis=1)
+        moved[own] = change > 2 * NEGLIGIBLE * lengths[own]
     moved |= lengths != model.doc_lengths[rows]
     moved[[place for _, place in bans]] = True
     moved = np.isin(rows, with_copies(corpus, rows[moved]))

@@ -2,16 +2,19 @@
 
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise, starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
+from themery.core.deferred import Deferred, cell, held
 from themery.core.documents import Documents, Parents
 from themery.core.model import TopicModel
 from themery.labelling.features import Features, Layout
@@ -21,6 +24,11 @@ if TYPE_CHECKING:
 
     from themery.labelling.wording import Wording
 
+# Of more documents than this, only a sample's features are kept. The rest are worked out as needed.
+MOST_KEPT = 200_000
+POOL = 50_000
+_ROWS_AT_ONCE = 10_000
+
 
 def _readable(tokens: list[str]) -> str:
     """Words in reading order. Counts have no order, so there the commonest come first."""
@@ -28,6 +36,10 @@ def _readable(tokens: list[str]) -> str:
     if sum(1 for _ in groupby(tokens)) > len(counts):
         return " ".join(tokens)
     return " ".join(word if n == 1 else f"{word}×{n}" for word, n in counts.most_common())
+
+
+def _is_all(rows: Array, count: int) -> bool:
+    return len(rows) == count and np.array_equal(rows, np.arange(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +76,61 @@ class Collection:
         """The collection after an edit, with whatever the edit has left true."""
         edited = Collection(fitted, corpus, self.passages)
         if corpus is self.corpus and np.array_equal(edited._pairs, self._pairs):
-            kept = {"_worded", "_languages", "texts", "is_blank", "prints"} & vars(self).keys()
+            kept = {"_worded", "_languages", "_runs", "_scanned"} & vars(self).keys()
             vars(edited).update({name: vars(self)[name] for name in kept})
+            if self.is_large and "_teacher" in vars(self):
+                sample = edited.model.take(self.pool), self._teacher.corpus
+                vars(edited)["_teacher"] = self._teacher.with_model(*sample)
         return edited
+
+    @property
+    def is_large(self) -> bool:
+        return len(self) > MOST_KEPT
+
+    @cached_property
+    def pool(self) -> Array:
+        """The rows from which documents are offered: all, or a large collection's sample."""
+        if not self.is_large:
+            return np.arange(len(self))
+        return np.sort(np.random.default_rng(0).choice(len(self), POOL, replace=False))
+
+    @cached_property
+    def _teacher(self) -> "Collection":
+        """The collection from which the wording and the layout are learnt."""
+        if self.like is not None:
+            return self.like._teacher
+        return self._part(self.pool, None) if self.is_large else self
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array]:
+        """The passages in the order of their parents, and where each parent's start among them."""
+        assert self.parents is not None
+        rows = self.parents.rows
+        return np.argsort(rows, kind="stable"), offsets_of(np.bincount(rows, minlength=len(self)))
+
+    def _part(self, rows: Array, like: "Collection | None") -> "Collection":
+        """Some of the documents, with nothing but their words and topics."""
+        if self.parents is None:
+            return Collection(self.model.take(rows), bare_documents(self.corpus, rows), like=like)
+        order, firsts = self._runs
+        cut = bare_documents(self.corpus, order[positions_in_runs(firsts, rows)])
+        offsets = cut.offsets[offsets_of(firsts[rows + 1] - firsts[rows])]
+        joined = replace(cut, offsets=offsets, documents=Documents.numbered(len(rows)))
+        return Collection(self.model.take(rows), joined, like=like)
+
+    def features_of(self, rows: Array) -> Features:
+        if not self.is_large:
+            return self.features if _is_all(rows, len(self)) else self.features.take(rows)
+        places = np.searchsorted(self.pool, rows).clip(max=len(self.pool) - 1)
+        if self.like is None and np.array_equal(self.pool[places], rows):
+            return self._teacher.features_of(places)
+        return self._part(rows, self._teacher).features
+
+    def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
+        """Stretches of `rows`, each with its features."""
+        step = _ROWS_AT_ONCE if self.is_large and rows is not self.pool else max(len(rows), 1)
+        for start in range(0, len(rows), step):
+            yield slice(start, start + step), self.features_of(rows[start : start + step])
 
     @property
     def _pairs(self) -> Array:
@@ -98,7 +162,7 @@ class Collection:
         if self.like is None:
             wording, rows = Wording.learn(self._counts(), self.corpus.vocabulary, self._pairs)
         else:
-            wording = self.like._worded[0]
+            wording = self._teacher._worded[0]
             rows = wording.rows(self._counts())
         return wording, rows, rows @ wording.directions
 
@@ -112,7 +176,7 @@ class Collection:
     @cached_property
     def features(self) -> Features:
         _, rows, latent = self._worded
-        layout = self._layout if self.like is None else self.like._layout
+        layout = self._layout if self.like is None else self._teacher._layout
         return Features(rows, layout.place(latent, self.model.doc_topic, self._languages))
 
     @cached_property
@@ -128,32 +192,36 @@ class Collection:
     @cached_property
     def strengths(self) -> Array:
         """The share of each document that its main topic has."""
-        shares = self.model.doc_topic[np.arange(len(self)), self.topics]
+        shares = np.zeros(len(self))
+        for rows, batch in self.model.batches():
+            shares[rows] = batch.doc_topic[np.arange(rows.stop - rows.start), self.topics[rows]]
         return np.where(self.has_words, shares, 0)
 
-    @cached_property
-    def texts(self) -> pl.Series:
+    def texts_of(self, rows: Array | slice) -> pl.Series:
         """What a person reads: the text, or the words where there is none."""
-        if self.documents.pictures is not None:
-            captions, names = self._given_texts, self.documents.ids.cast(pl.String)
-            return captions.zip_with(captions.str.contains(r"\S"), "Picture " + names)
-        rows = np.flatnonzero(self._is_bare).tolist()
-        if not rows:
-            return self._given_texts
-        words = [_readable(self.corpus.tokens(row)) for row in rows]
-        return self._given_texts.clone().scatter(rows, words)
+        texts = self._given_texts(rows)
+        if self._has_pictures:
+            names = self.documents.ids[rows].cast(pl.String)
+            return texts.zip_with(texts.str.contains(r"\S"), "Picture " + names)
+        if not len(places := np.flatnonzero(self._are_bare(texts, rows))):
+            return texts
+        bare = places + rows.start if isinstance(rows, slice) else rows[places]
+        return texts.clone().scatter(places, [_readable(self.corpus.tokens(row)) for row in bare])
 
-    @cached_property
-    def _given_texts(self) -> pl.Series:
-        texts = self.documents.texts
-        return pl.repeat("", len(self), eager=True) if texts is None else texts
+    @property
+    def _has_pictures(self) -> bool:
+        return held(self.documents, "pictures") is not None
 
-    @cached_property
-    def _is_bare(self) -> Array:
+    def _given_texts(self, rows: Array | slice) -> pl.Series:
+        texts = held(self.documents, "texts")
+        given: pl.Series = (pl.repeat("", len(self), eager=True) if texts is None else texts)[rows]
+        return given
+
+    def _are_bare(self, texts: pl.Series, rows: Array | slice) -> Array:
         """True for a document that came as words or counts. Such ones can be added to texts."""
         if self.parents is not None:
-            return np.zeros(len(self), bool)
-        return np.asarray((self._given_texts == "").to_numpy() & (self.corpus.lengths > 0))
+            return np.zeros(len(texts), bool)
+        return np.asarray((texts == "").to_numpy() & (self.corpus.lengths[rows] > 0))
 
     @cached_property
     def _checksums(self) -> dict[int, int]:
@@ -162,18 +230,31 @@ class Collection:
     def checksum(self, row: int) -> int:
         """An id can pass to another text, when added documents are undone and others are added."""
         if row not in self._checksums:
-            bare = self._is_bare[row]
-            text = " ".join(self.corpus.tokens(row)) if bare else self._given_texts[row]
-            pictures = self.documents.pictures
-            self._checksums[row] = zlib.crc32(text.encode() if pictures is None else pictures[row])
+            if self._has_pictures:
+                content = cell(self.documents, "pictures", row)
+            else:
+                text = cell(self.documents, "texts", row) if self.documents.has_texts else ""
+                bare = not text and self.parents is None
+                content = (" ".join(self.corpus.tokens(row)) if bare else text).encode()
+            self._checksums[row] = zlib.crc32(content)
         return self._checksums[row]
 
     @cached_property
-    def is_blank(self) -> Array:
-        return (self.texts.str.strip_chars() == "").to_numpy()
+    def _scanned(self) -> tuple[Array, Array]:
+        column = held(self.documents, "pictures" if self._has_pictures else "texts")
+        cuts = column.starts.tolist() if isinstance(column, Deferred) else [0, len(self)]
+        blanks, prints = np.empty(len(self), bool), np.empty(len(self), np.uint64)
+        for rows in starmap(slice, pairwise(cuts)):
+            texts = self.texts_of(rows)
+            blanks[rows] = (texts.str.strip_chars() == "").to_numpy()
+            prints[rows] = (column[rows] if self._has_pictures else texts).hash().to_numpy()
+        return blanks, prints
 
-    @cached_property
+    @property
+    def is_blank(self) -> Array:
+        return self._scanned[0]
+
+    @property
     def prints(self) -> Array:
         """A number that exact copies share. Equal words are not enough: *not* is a stop word."""
-        pictures = self.documents.pictures
-        return (self.texts if pictures is None else pictures).hash().to_numpy()
+        return self._scanned[1]

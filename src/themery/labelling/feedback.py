@@ -33,7 +33,7 @@ def fed_back(learner: Learner, strength: float, n_jobs: int | None = None) -> To
     usable, priors = collection.has_words[learner.rows], []
     for label in np.unique(learner.answers[usable]):
         members = learner.rows[usable & (learner.answers == label)]
-        alpha = model.doc_prior + strength * collection.model.doc_topic[members].mean(axis=0)
+        alpha = model.doc_prior + strength * collection.model.proportions(members).mean(axis=0)
         priors.append((np.flatnonzero(np.isin(owners, members)), alpha))
 
     with Workers(n_jobs) as workers:

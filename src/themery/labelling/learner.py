@@ -64,28 +64,24 @@ class Learner:
         usable = self.collection.has_words[self.rows]
         rows, answers = self.rows[usable], self.answers[usable]
         order = np.argsort(rows)
-        return Classifier.fit(self.collection.features.take(rows[order]), answers[order])
+        return Classifier.fit(self.collection.features_of(rows[order]), answers[order])
 
-    @cached_property
-    def _probabilities(self) -> Array:
-        assert self.classifier is not None
-        return self.classifier.probabilities(self.collection.features)
-
-    def predict(self, documents: Collection) -> Predictions:
+    def predict(self, documents: Collection, rows: Array | None = None) -> Predictions:
         """The classifier's labels. An exact copy of a labelled document takes its label."""
-        labels, confidences = np.full(len(documents), NO_LABEL), np.full(len(documents), np.nan)
+        rows = np.arange(len(documents)) if rows is None else rows
+        labels, confidences = np.full(len(rows), NO_LABEL), np.full(len(rows), np.nan)
         if self.classifier is not None:
-            ours = documents is self.collection
-            shares = (
-                self._probabilities if ours else self.classifier.probabilities(documents.features)
-            )
-            known = documents.has_words
-            labels[known] = self.classifier.labels[shares.argmax(axis=0)][known]
-            confidences[known] = shares.max(axis=0)[known]
+            for span, features in documents.feature_batches(rows):
+                shares, known = (
+                    self.classifier.probabilities(features),
+                    documents.has_words[rows[span]],
+                )
+                labels[span][known] = self.classifier.labels[shares.argmax(axis=0)][known]
+                confidences[span][known] = shares.max(axis=0)[known]
         if len(self.rows):
             prints, votes = self._votes
-            places = np.minimum(np.searchsorted(prints, documents.prints), len(prints) - 1)
-            copies = (prints[places] == documents.prints) & ~documents.is_blank
+            places = np.minimum(np.searchsorted(prints, documents.prints[rows]), len(prints) - 1)
+            copies = (prints[places] == documents.prints[rows]) & ~documents.is_blank[rows]
             labels[copies], confidences[copies] = (part[places[copies]] for part in votes)
         return Predictions(labels, confidences)
 
@@ -102,15 +98,32 @@ class Learner:
     @cached_property
     def predictions(self) -> Predictions:
         """Every document's label, with the user's own in place of the classifier's."""
-        labels, confidences = self.predict(self.collection)
-        labels[self.rows], confidences[self.rows] = self.answers, 1
+        return self._with_answers(np.arange(len(self.collection)))
+
+    @cached_property
+    def pooled(self) -> Predictions:
+        """The `predictions` of the collection's `pool`."""
+        collection = self.collection
+        return self._with_answers(collection.pool) if collection.is_large else self.predictions
+
+    def predictions_of(self, rows: Array) -> Predictions:
+        if self.collection.is_large and "predictions" not in vars(self):
+            return self._with_answers(rows)
+        return Predictions(*(values[rows] for values in self.predictions))
+
+    def _with_answers(self, rows: Array) -> Predictions:
+        labels, confidences = self.predict(self.collection, rows)
+        given = np.full(len(self.collection), NO_LABEL)
+        given[self.rows] = self.answers
+        answered = given[rows] != NO_LABEL
+        labels[answered], confidences[answered] = given[rows[answered]], 1
         return Predictions(labels, confidences)
 
     def guesses(self, row: int, n: int = 3) -> list[tuple[int, float]]:
         """A document's likeliest labels, with their probabilities."""
         if self.classifier is None or not self.collection.has_words[row]:
             return []
-        shares = self.classifier.probabilities(self.collection.features.take(np.array([row])))[:, 0]
+        shares = self.classifier.probabilities(self.collection.features_of(np.array([row])))[:, 0]
         best = np.argsort(-shares, kind="stable")[:n]
         return list(zip(self.classifier.labels[best].tolist(), shares[best].tolist(), strict=True))
 
@@ -125,6 +138,13 @@ class Learner:
     def candidates(self) -> Array:
         return np.flatnonzero(self.unseen & self.collection.has_words)
 
+    @cached_property
+    def offered(self) -> Array:
+        """The candidates in the collection's `pool`, for as long as it has any."""
+        pool = self.collection.pool
+        left = pool[self.unseen[pool] & self.collection.has_words[pool]]
+        return left if len(left) else self.candidates[: len(pool)]
+
     def _lots(self, *purpose: int) -> Array:
         """A uniform draw for each document. Those added later leave the earlier draws alone."""
         return np.random.default_rng([self.seed, *purpose]).random(len(self.collection))
@@ -132,7 +152,7 @@ class Learner:
     @cached_property
     def sample(self) -> Array:
         """Random candidates, mostly the same from one answer to the next."""
-        rows = self.candidates
+        rows = self.offered
         if len(rows) > _CANDIDATES:
             rows = rows[np.argpartition(self._lots(_POOL)[rows], _CANDIDATES)[:_CANDIDATES]]
         return np.sort(rows)
@@ -149,15 +169,24 @@ class Learner:
 
     @cached_property
     def _gains(self) -> Array:
-        features, scores = self.collection.features, np.zeros(len(self.collection))
-        sample = features.take(self.sample)
+        features_of, scores = self.collection.features_of, np.zeros(len(self.collection))
+        sample = features_of(self.sample)
         doubts = np.ones(len(self.sample))
         if self.classifier is not None:
             second, first = np.sort(self.classifier.probabilities(sample), axis=0)[-2:]
             doubts = 1 - first + second
-        gains = coverage_gains(sample.themes, features.themes[self.rows], doubts)
-        gains *= reluctance(sample.themes, features.themes[self.skipped])
+        gains = coverage_gains(sample.themes, features_of(self.rows).themes, doubts)
+        gains *= reluctance(sample.themes, features_of(self.skipped).themes)
         scores[self.sample] = 1e-30 + gains
+        return scores
+
+    @cached_property
+    def _entropies(self) -> Array:
+        assert self.classifier is not None
+        rows = self.offered if self.collection.is_large else self.collection.pool
+        scores = np.zeros(len(self.collection), np.float32)
+        for span, features in self.collection.feature_batches(rows):
+            scores[rows[span]] = entropy(self.classifier.probabilities(features))
         return scores
 
     def urgencies(self, method: str = DEFAULT) -> Array:
@@ -168,7 +197,7 @@ class Learner:
         if not self.can_predict:
             return self.collection.strengths
         if choice == "active":
-            scores = entropy(self._probabilities)
+            scores = self._entropies
         else:
             scores = self._lots(_DRAW, len(self.rows), len(self.skipped))
         return scores * self.collection.strengths if overview == "topics" else scores
@@ -176,7 +205,7 @@ class Learner:
     def choose(self, method: str = DEFAULT) -> int | None:
         """The next document to ask about; None when there is none left."""
         check_method(method)
-        rows, topics = self.candidates, self.collection.topics
+        rows, topics = self.offered, self.collection.topics
         if not len(rows):  # Only a person can label a text that has no known word.
             return int(self.unseen.argmax()) if self.unseen.any() else None
         scores = self.urgencies(method)

@@ -38,8 +38,7 @@ class Accuracy:
 
 def _guessed(learner: Learner, rows: Array) -> Array | None:
     classifier = learner.classifier
-    features = learner.collection.features
-    return None if classifier is None else classifier.predict(features.take(rows))
+    return None if classifier is None else classifier.predict(learner.collection.features_of(rows))
 
 
 def fair_sample(learner: Learner, audited: Array, taken: Array) -> Array:
@@ -97,6 +96,7 @@ class Progress:
         accuracy: None until `LEAST_AUDITED` of the `audited` random documents are answered.
         recent_change: The share of predictions that the last `RECENT` answers changed.
         lapsed: Random documents that no longer count, since those left to predict have changed.
+        estimated: Whether the `labels`' predicted counts come from a sample of the documents.
     """
 
     documents: int
@@ -110,6 +110,7 @@ class Progress:
     accuracy: Accuracy | None
     recent_change: float | None
     lapsed: int = 0
+    estimated: bool = False
 
     @property
     def covered(self) -> int:

@@ -34,17 +34,28 @@ class ByBatch(Monitor):
             self._still = False
 
 
+def with_work_options(
+    model: TopicModel, options: Mapping[str, Any], n_jobs: int | None, monitor: Monitor | None
+) -> Mapping[str, Any]:
+    """Reading is the slow step for pictures, so there it takes the threads and the monitor."""
+    return (
+        {**options, "n_jobs": n_jobs, "monitor": monitor} if "pictures" in model.recipe else options
+    )
+
+
 def batches_like(
     model: TopicModel, source: Any, monitor: Monitor, cluster: Any, options: Mapping[str, Any]
 ) -> Iterator[Corpus]:
     """The source in the model's words. With more topics, a batch has fewer documents."""
-    from themery.text import matched, read_like_in_batches
+    from themery.text import matched, read_like, read_like_in_batches
 
     known = model.recipe, model.vocabulary
     if isinstance(source, Corpus):
         for rows, batch in batches.in_batches(matched(source, *known), model.n_topics):
             monitor.advance(_STAGE, rows.start, len(source))
             yield batch
+    elif "pictures" in model.recipe:
+        yield read_like(source, *known, **options)
     else:
         most = max(1, batches.BATCH_SIZE // model.n_topics)
         yield from read_like_in_batches(

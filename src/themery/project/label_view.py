@@ -83,20 +83,24 @@ class LabelView:
         guesses = self.learner.guesses(row) if with_guesses else []
         return Suggestion(
             collection.documents.ids[row],
-            collection.texts[row],
+            collection.texts_of(np.array([row]))[0],
             int(collection.model.main_topics[row]) if collection.has_words[row] else None,
             names[self.answers[row].label] if row in self.answers else None,
             [Guess(names[label], probability) for label, probability in guesses],
         )
 
-    def table_of(self, documents: Collection, predictions: Predictions) -> pl.DataFrame:
+    def table_of(
+        self, documents: Collection, predictions: Predictions, rows: Array | slice = slice(None)
+    ) -> pl.DataFrame:
         labels, names = pl.Series(predictions.labels), self.state.ledger.names
-        sources = pl.Series(["predicted"]).new_from_index(0, len(documents))
+        sources = pl.repeat("predicted", len(labels), eager=True)
         sources = sources.scatter(np.flatnonzero(predictions.labels == NO_LABEL), None)
         if documents is self.collection:
-            sources = sources.scatter(self.learner.rows, "user")
+            answered = np.zeros(len(documents), bool)
+            answered[self.learner.rows] = True
+            sources = sources.scatter(np.flatnonzero(answered[rows]), "user")
         columns = {
-            "id": documents.documents.ids,
+            "id": documents.documents.ids[rows],
             "label": labels.replace_strict(names | {NO_LABEL: None}, return_dtype=pl.String),
             "source": sources,
             "confidence": pl.Series(predictions.confidences).round(4).fill_nan(None),
@@ -107,11 +111,14 @@ class LabelView:
     def table(self) -> pl.DataFrame:
         return self.table_of(self.collection, self.learner.predictions)
 
+    def rows_of_table(self, rows: Array) -> pl.DataFrame:
+        return self.table_of(self.collection, self.learner.predictions_of(rows), rows)
+
     def listing(self, rows: Array) -> pl.DataFrame:
         """These rows of the table, with their main topics and texts."""
         topics = pl.Series(self.collection.model.main_topics[rows], dtype=pl.Int64)
-        return self.table[rows].with_columns(
-            topic=topics.replace(-1, None), text=self.collection.texts.gather(rows)
+        return self.rows_of_table(rows).with_columns(
+            topic=topics.replace(-1, None), text=self.collection.texts_of(rows)
         )
 
     def overview(self, n: int, method: str) -> Array:
@@ -122,7 +129,7 @@ class LabelView:
             urgencies = np.random.default_rng(learner.seed).random(len(collection))
         ranks = np.zeros(len(collection))
         ranks[learner.rows] = 2 + np.arange(len(learner.rows))  # The latest comes first.
-        rows = np.concatenate([learner.rows, learner.candidates])
+        rows = np.concatenate([learner.rows, learner.offered])
         if chosen is not None:
             ranks[chosen], rows = 1, np.union1d(rows, [chosen])
         rows = rows[np.lexsort((-collection.strengths[rows], -urgencies[rows], -ranks[rows]))]
@@ -143,11 +150,15 @@ class LabelView:
         hows = np.array([answer.how for answer in self.answers.values()], str)
         drawn = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
         audited = fair_sample(learner, drawn, np.isin(hows, ("approve", "import")))
-        labels, size = learner.predictions.labels, max(names, default=0) + 1
+        labels, size = learner.pooled.labels, max(names, default=0) + 1
         by_user = np.bincount(learner.answers, minlength=size)
-        predicted = np.bincount(labels[labels != NO_LABEL], minlength=size) - by_user
+        left = ~np.isin(collection.pool, learner.rows)
+        scale = (len(collection) - len(learner.rows)) / max(np.count_nonzero(left), 1)
+        predicted = np.rint(
+            scale * np.bincount(labels[left & (labels != NO_LABEL)], minlength=size)
+        )
         topics = collection.model.main_topics
-        themes = np.unique(topics[collection.has_words])
+        themes = np.flatnonzero(np.bincount(topics[collection.has_words]))
         return Progress(
             documents=len(collection),
             labelled=len(learner.rows),
@@ -161,6 +172,7 @@ class LabelView:
             # Approving what the classifier already believes changes little, and proves nothing.
             recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
             lapsed=len(drawn) - len(audited),
+            estimated=collection.is_large,
         )
 
     def curve(self, gold: pl.Series) -> pl.DataFrame:

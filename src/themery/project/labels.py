@@ -24,6 +24,7 @@ from themery.reading.values import tidied, without_missing
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10
+_ROWS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,12 @@ class Labels:
     def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
         """A label's surest predictions, to approve or correct; none before ten answers."""
         view = self._view()
-        labels, confidences = view.learner.predictions
+        labels, confidences = view.learner.pooled
         number = view.state.ledger.number(tidy_name(label))
-        rows = np.flatnonzero((labels == number) & view.learner.unseen)
+        pool = view.collection.pool
+        places = np.flatnonzero((labels == number) & view.learner.unseen[pool])
         enough = len(view.answers) >= REVIEW_FROM
-        return view.listing(rows[largest(confidences[rows], n if enough else 0)])
+        return view.listing(pool[places[largest(confidences[places], n if enough else 0)]])
 
     # Answers
 
@@ -156,7 +158,10 @@ class Labels:
         chosen: Any = documents if several else [documents]
         for document in chosen:
             if (row := view.collection.documents.row(document)) not in view.answers:
-                name = view.table["label"][row] if label is None else tidy_name(label)
+                if label is None:
+                    name = view.rows_of_table(np.array([row]))["label"][0]
+                else:
+                    name = tidy_name(label)
                 if name is None:
                     raise UnknownError(f"Document {document!r} has no prediction to approve.")
                 names[row] = name
@@ -263,11 +268,17 @@ class Labels:
         The last three are null where there is nothing to go on.
         """
         view = self._view()
-        return view.table.with_columns(text=view.collection.texts) if with_text else view.table[:]
+        if not with_text:
+            return view.table[:]
+        return view.table.with_columns(text=view.collection.texts_of(slice(0, view.table.height)))
 
     def table_in_batches(self, *, with_text: bool = False) -> Iterator[pl.DataFrame]:
         """`table`, a batch of rows at a time."""
-        yield self.table(with_text=with_text)
+        view = self._view()
+        for start in range(0, len(view.collection), _ROWS_AT_ONCE):
+            rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(view.collection)))
+            table = view.rows_of_table(rows)
+            yield table.with_columns(text=view.collection.texts_of(rows)) if with_text else table
 
     def predict(self, source: Any, **options: Any) -> pl.DataFrame:
         """`table` for new documents: what `Project.infer` takes, or what it returned."""

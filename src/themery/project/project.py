@@ -14,7 +14,7 @@ import numpy as np
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, ProjectError, UnknownError
 from themery.core.model import TopicModel
-from themery.project.batching import ByBatch, batches_like
+from themery.project.batching import ByBatch, batches_like, with_work_options
 from themery.project.checkpoints import Checkpointer
 from themery.project.inputs import describe_inputs, refuse_input
 from themery.project.log import paths_in
@@ -137,7 +137,8 @@ class Project:
         if isinstance(source, Corpus):
             corpus = matched(source, model.recipe, model.vocabulary)
         else:
-            corpus = read_like(source, model.recipe, model.vocabulary, **reading_options)
+            options = with_work_options(model, reading_options, n_jobs, monitor)
+            corpus = read_like(source, model.recipe, model.vocabulary, **options)
         return self._inferred(corpus, n_jobs, monitor, cluster)
 
     def infer_in_batches(
@@ -153,8 +154,9 @@ class Project:
         from themery.runtime.cluster import connected
 
         progress = ByBatch(monitor or Monitor())
+        options = with_work_options(self.model, reading_options, n_jobs, progress)
         with nullcontext() if cluster is None else connected(cluster) as client:
-            for corpus in batches_like(self.model, source, progress, client, reading_options):
+            for corpus in batches_like(self.model, source, progress, client, options):
                 with progress.standing_still():
                     inferred = self._inferred(corpus, n_jobs, progress, client)
                 yield inferred

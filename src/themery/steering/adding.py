@@ -64,6 +64,8 @@ def add_documents(
     monitor = monitor or Monitor()
     # Other kinds of model keep arrays of their own for each word.
     grow = bool(model.parts.keys() & {"assignments", "anchors"})
+    if "pictures" in model.recipe:
+        reading_options |= {"n_jobs": n_jobs, "monitor": monitor}
     new = read_like(source, model.recipe, model.vocabulary, grow=grow, **reading_options)
     if not len(new.words):
         raise CorpusError(
@@ -127,11 +129,11 @@ def _sampled(
     model: TopicModel, old: Corpus, whole: Corpus, workers: Workers, monitor: Monitor
 ) -> TopicModel:
     """Draw topics for the new tokens only."""
-    kept = np.flatnonzero(whole.words[: whole.offsets[len(old)]] < len(old.vocabulary))
+    kept = whole.words[: whole.offsets[len(old)]] < len(old.vocabulary)
 
     def spread(values: Array, blank: int) -> Array:
         longer = np.full(len(whole.words), blank, np.uint16)
-        longer[kept] = values
+        longer[: len(kept)][kept] = values
         return longer
 
     part = dict(model.parts["assignments"])
@@ -165,9 +167,11 @@ def _folded_in(model: TopicModel, whole: Corpus, workers: Workers) -> TopicModel
     grown = refreshed(_padded(model, whole, 0), whole, new_rows, workers.count)
     if len(whole.vocabulary) == n_words:
         return grown
-    uses = whole.counts[:, n_words:]
-    tokens = np.maximum(grown.doc_weights.sum(axis=0, dtype=np.float64), 1)
-    weights = grown.word_weights.copy()
-    weights[:, n_words:] = (uses.T @ grown.doc_topic * (weights.sum(axis=1) / tokens)).T
+    uses = whole.keep_words(np.arange(len(whole.vocabulary)) >= n_words).counts[:, n_words:]
     rows = np.flatnonzero(np.diff(uses.indptr))
+    tokens = np.maximum(grown.topic_tokens, 1)
+    weights = grown.word_weights.copy()
+    weights[:, n_words:] = (
+        uses[rows].T @ grown.proportions(rows) * (weights.sum(axis=1) / tokens)
+    ).T
     return refreshed(replace(grown, word_weights=weights), whole, rows, workers.count)

@@ -1,12 +1,14 @@
 """New documents joined to the end of a corpus. Old rows and old words keep their numbers."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
+from themery.core.deferred import Deferred, Joined, held, pieces_of, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
 from themery.reading.joining import matched_names, with_shared_types
@@ -21,14 +23,17 @@ _TELLING_BYTES = 50
 
 def _refuse_repeats(old: Documents, new: Documents) -> None:
     """With no ids, only its texts can show that a file, or most of it, was added before."""
-    if old.pictures is not None and new.pictures is not None:
-        kind, held, given = "pictures", old.pictures, new.pictures.unique()
-    elif old.texts is not None and new.texts is not None:
-        kind, held = "texts", old.texts
+    if held(old, "pictures") is not None and new.pictures is not None:
+        kind, given = "pictures", new.pictures.unique()
+    elif old.has_texts and new.texts is not None:
+        kind = "texts"
         given = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
     else:
         return
-    if (repeats := int(given.is_in(held.implode()).sum())) > max(1, len(given) / 2):
+    prints, known = given.hash().to_numpy(), [piece.hash() for piece in pieces_of(held(old, kind))]
+    if (repeats := int(np.isin(prints, pl.concat(known).to_numpy()).sum())) > max(
+        1, len(given) / 2
+    ):
         raise InputError(
             f"The project already has {repeats:,} of these {kind}. Nothing was "
             "added. Give only the new documents."
@@ -86,14 +91,17 @@ def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
 
 
 def _joined(old: Documents, new: Documents) -> Documents:
-    def column(name: str, blank: str | None) -> pl.Series | None:
-        parts: list[pl.Series | None] = [getattr(old, name), getattr(new, name)]
-        if parts[0] is None:
+    def column(name: str, blank: str | None) -> Any:
+        if (first := held(old, name)) is None:
             return None
-        filler = pl.repeat(blank, len(new), dtype=parts[0].dtype, eager=True)
-        return pl.concat([parts[0], filler if parts[1] is None else parts[1]], rechunk=True)
+        more = getattr(new, name)
+        if more is None:
+            more = pl.repeat(blank, len(new), dtype=first[0:0].dtype, eager=True)
+        if isinstance(first, Deferred):  # What is stored stays where it is.
+            return Joined([first, more.alias(first[0:0].name)])
+        return pl.concat([first, more], rechunk=True)
 
-    return replace(
+    return replaced(
         old,
         ids=pl.concat([old.ids, new.ids], rechunk=True),
         texts=column("texts", ""),
@@ -124,7 +132,7 @@ def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Document
 
 def _with_new_words(old: Corpus, new: Corpus) -> Corpus:
     """The old documents, with their uses of words that had been too rare to keep."""
-    if len(new.vocabulary) == len(old.vocabulary) or old.documents.texts is None:
+    if len(new.vocabulary) == len(old.vocabulary) or not old.documents.has_texts:
         return old
     again = read_like(old, old.recipe, new.vocabulary)
     same = np.array_equal(again.words[again.words < len(old.vocabulary)], old.words)
@@ -133,7 +141,7 @@ def _with_new_words(old: Corpus, new: Corpus) -> Corpus:
 
 def appended(old: Corpus, new: Corpus) -> Corpus:
     """`new`'s vocabulary begins with `old`'s. The old tokens stay in order, first of all."""
-    check_size(len(old.words) + len(new.words))
+    check_size(old.n_tokens + new.n_tokens)
     if old.parents is not None:
         documents, parents = _with_passages(old, old.parents, new)
     else:
@@ -142,7 +150,7 @@ def appended(old: Corpus, new: Corpus) -> Corpus:
             None,
         )
     first = _with_new_words(old, new)
-    return replace(
+    return replaced(
         old,
         vocabulary=new.vocabulary,
         words=np.concatenate([first.words, new.words]),

@@ -1,7 +1,7 @@
 """A large array as blocks of rows, each stored whole or patched, and each read by itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from themery.core.deferred import Deferred
 from themery.runtime import spill
 from themery.store import packs
 from themery.store.errors import damaged
-from themery.store.packs import Pack, Piece, in_order
+from themery.store.files import Files
+from themery.store.packs import Pack, Piece, in_order, write_pack
 from themery.store.patches import compacted, difference, patched, restored
 
 # An array's `dtype`, its `shape`, and the `rows` of a block.
@@ -23,9 +24,10 @@ _WHOLE, _PATCH = "{}@{}", "{}+{}"
 _COPIES = 4
 
 
-def layout_of(array: Any, rows: int | None = None) -> Layout:
+def layout_of(array: Any, base: "StoredArray | None") -> Layout:
+    """An array that is patched keeps its blocks, even if its rows have grown."""
     row_bytes = max(1, array.dtype.itemsize * math.prod(array.shape[1:]))
-    rows = rows or max(1, packs.PIECE_BYTES // row_bytes)
+    rows = max(1, packs.PIECE_BYTES // row_bytes) if base is None else base.rows
     return {"dtype": array.dtype.name, "shape": list(array.shape), "rows": rows}
 
 
@@ -70,13 +72,36 @@ class StoredArray(Deferred):
         return array
 
 
-def block_change(
-    name: str, number: int, block: Array, old: StoredArray | None, order: Array | None
-) -> Piece | None:
-    """The piece that makes this block from that of `old`; None if they are the same."""
-    block = np.ascontiguousarray(block)
-    if old is not None and number < len(old.starts) - 1:
-        patch = difference(old.piece(number), block, order)
-        if patch is not None:
-            return (_PATCH.format(name, number), save(patch)) if patch else None
-    return _WHOLE.format(name, number), save(compacted("block", block))
+def write_blocks(
+    files: Files,
+    arrays: Mapping[str, Any],
+    layouts: Mapping[str, Layout],
+    bases: Mapping[str, StoredArray],
+    orders: Mapping[str, Array],
+) -> tuple[str | None, dict[str, int]]:
+    """One pack with every block that differs from its base's.
+
+    Returns its name and, for each array that has a block in it, the bytes of its patches.
+    """
+    sizes: dict[str, list[int]] = {name: [] for name in arrays}
+
+    def change(place: tuple[str, int]) -> Piece | None:
+        (name, number), rows, patch = place, layouts[place[0]]["rows"], None
+        given = arrays[name][number * rows : (number + 1) * rows]
+        block = np.ascontiguousarray(given)
+        if name in bases and number < len(bases[name].starts) - 1:
+            patch = difference(bases[name].piece(number), block, orders.get(name))
+        piece = None
+        if patch is None:
+            piece = _WHOLE.format(name, number), save(compacted("block", block))
+            sizes[name].append(0)
+        elif patch:
+            piece = _PATCH.format(name, number), save(patch)
+            sizes[name].append(len(piece[1]))
+        spill.release(given)
+        return piece
+
+    counts = {name: -(-len(array) // layouts[name]["rows"]) for name, array in arrays.items()}
+    places = [(name, number) for name, count in counts.items() for number in range(count)]
+    pack = write_pack(files, change, places) if arrays else None
+    return pack, {name: sum(each) for name, each in sizes.items() if each}

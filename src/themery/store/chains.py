@@ -1,16 +1,14 @@
 """A set of named arrays through many revisions, each of which stores only what changed."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
 from themery.core.arrays import Array
-from themery.runtime import spill
-from themery.store.blocks import Layout, StoredArray, block_change, layout_of
+from themery.store.blocks import Layout, StoredArray, layout_of, write_blocks
 from themery.store.files import Arrays, Files
-from themery.store.packs import Pack, Piece, write_pack
+from themery.store.packs import Pack
 from themery.store.patches import compacted, difference, entries_of, patched, restored
 from themery.store.values import Values, is_large
 
@@ -19,7 +17,7 @@ from themery.store.values import Values, is_large
 MOST_PATCHES = 50
 MOST_PATCH_WEIGHT = 8
 # A large array's patches are read at every commit, since no copy of it is kept to compare with.
-MOST_BLOCK_PATCH_WEIGHT = 0.5
+MOST_BLOCK_PATCH_WEIGHT = 1
 
 
 @dataclass(frozen=True)
@@ -75,11 +73,23 @@ class Chains:
         same = {name for name in new if new[name] is old.get(name)}
         large = {name: new[name] for name in new if name not in same and is_large(name, new[name])}
         small = {name: new[name] for name in new if name not in same and name not in large}
-        steps = {name: self.steps[name] for name in same}
-        weights = {name: self.weights[name] for name in same & self.weights.keys()}
-        layouts = {name: self.layouts[name] for name in same & self.layouts.keys()}
+        plain = self._with_small(files, number, old, small, orders)
+        blocked = self._with_large(files, number, old, large, orders)
+
+        def merged(table: str) -> dict[str, Any]:
+            kept = {name: value for name, value in getattr(self, table).items() if name in same}
+            return {**kept, **getattr(plain, table), **getattr(blocked, table)}
+
+        return type(self)(
+            merged("steps"), merged("weights"), plain.file, merged("layouts"), blocked.pack
+        )
+
+    def _with_small(
+        self, files: Files, number: int, old: Values, new: Arrays, orders: Mapping[str, Array]
+    ) -> "Chains":
         stored: Arrays = {}
-        for name, array in small.items():
+        steps, weights = {}, {}
+        for name, array in new.items():
             comparable = name in old and name not in self.layouts
             patch = difference(old[name], array, orders.get(name)) if comparable else None
             chain = self.steps.get(name, [])
@@ -93,21 +103,20 @@ class Chains:
             steps[name] = [*chain, number] if patch else chain
             if weight:
                 weights[name] = weight
+        return Chains(steps, weights, files.add_arrays(stored) if stored else None)
 
-        bases = {name: old[name] for name in large if self._takes_patch(name, old, large[name])}
-        for name, array in large.items():
-            layouts[name] = layout_of(array, bases[name].rows if name in bases else None)
-        pack, written = _write_blocks(files, large, layouts, bases, orders)
-        for name in large:
-            if name not in bases:
-                steps[name] = [number]
-            else:
-                changed = written[name] or layouts[name] != self.layouts[name]
-                steps[name] = [*self.steps[name], number] if changed else self.steps[name]
-                weights[name] = self.weights.get(name, 0) + written[name]
-        return type(self)(
-            steps, weights, files.add_arrays(stored) if stored else None, layouts, pack
-        )
+    def _with_large(
+        self, files: Files, number: int, old: Values, new: Values, orders: Mapping[str, Array]
+    ) -> "Chains":
+        bases = {name: old[name] for name in new if self._takes_patch(name, old, new[name])}
+        layouts = {name: layout_of(array, bases.get(name)) for name, array in new.items()}
+        pack, patched_bytes = write_blocks(files, new, layouts, bases, orders)
+        steps, weights = {name: [number] for name in new}, {}
+        for name in bases:
+            changed = name in patched_bytes or layouts[name] != self.layouts[name]
+            steps[name] = [*self.steps[name], number] if changed else self.steps[name]
+            weights[name] = self.weights.get(name, 0) + patched_bytes.get(name, 0)
+        return Chains(steps, weights, None, layouts, pack)
 
     def _takes_patch(self, name: str, old: Values, array: Any) -> bool:
         return (
@@ -116,31 +125,3 @@ class Chains:
             and len(self.steps[name]) <= MOST_PATCHES
             and self.weights.get(name, 0) <= MOST_BLOCK_PATCH_WEIGHT * array.nbytes
         )
-
-
-def _write_blocks(
-    files: Files,
-    arrays: Values,
-    layouts: Mapping[str, Layout],
-    bases: Mapping[str, StoredArray],
-    orders: Mapping[str, Array],
-) -> tuple[str | None, Counter[str]]:
-    """One pack with every block that differs from its base, and the bytes of each array in it."""
-    sizes: list[tuple[str, int]] = []
-
-    def blocks() -> Iterator[tuple[str, int]]:
-        for name, array in arrays.items():
-            yield from ((name, n) for n in range(-(-len(array) // layouts[name]["rows"])))
-
-    def change(block: tuple[str, int]) -> Piece | None:
-        (name, number), rows = block, layouts[block[0]]["rows"]
-        values = arrays[name][number * rows : (number + 1) * rows]
-        if piece := block_change(name, number, values, bases.get(name), orders.get(name)):
-            sizes.append((name, len(piece[1])))
-        spill.release(values)
-        return piece
-
-    pack, written = write_pack(files, change, blocks()) if arrays else None, Counter[str]()
-    for name, size in sizes:
-        written[name] += size
-    return pack, written

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, row_ranges
-from themery.core.deferred import Deferred, Joined, held
+from themery.core.deferred import Deferred, Joined, held, pieces_of
 from themery.core.documents import Documents
 from themery.runtime import shelf
 from themery.store import packs
@@ -33,10 +33,12 @@ class StoredColumn(Deferred):
     def __init__(self, pack: Pack, is_frame: bool) -> None:
         super().__init__(np.array(json.loads(pack.read(_STARTS)), np.int64))
         self.pack, self.is_frame = pack, is_frame
+        self._last = -1, pl.DataFrame()
 
     def piece(self, number: int) -> pl.Series | pl.DataFrame:
-        frame = pl.read_parquet(self.pack.read(str(number)))
-        return frame if self.is_frame else frame.to_series()
+        if (last := self._last)[0] != number:  # Rows are often asked for one after another.
+            last = self._last = number, pl.read_parquet(self.pack.read(str(number)))
+        return last[1] if self.is_frame else last[1].to_series()
 
 
 class StoredColumns(Joined):
@@ -75,7 +77,7 @@ def _row_bytes(frame: pl.DataFrame) -> Array:
 def _add_pack(files: Files, rows: Any) -> str:
     def frames() -> Iterator[tuple[str, pl.DataFrame | list[int]]]:
         starts = [0]
-        for frame in map(pl.DataFrame, rows.pieces() if isinstance(rows, Deferred) else [rows]):
+        for frame in map(pl.DataFrame, pieces_of(rows)):
             for stretch in row_ranges(offsets_of(_row_bytes(frame)), packs.PIECE_BYTES):
                 yield str(len(starts) - 1), frame[stretch]
                 starts.append(starts[-1] + stretch.stop - stretch.start)

@@ -180,7 +180,10 @@ class Store:
                 tables.put("state", "last", number)
                 snapshot = Snapshot(self._files, tables.rows("revisions"), number)
             snapshot.share_corpus(previous)
-            snapshot.remember(model, corpus)
+            if renaming:
+                snapshot.remember_renamed(model, previous)
+            else:
+                snapshot.remember(model, corpus)
             self.snapshot = snapshot
             _tidy(self.path)
         return number

@@ -117,12 +117,21 @@ class Snapshot:
             return [(names, self.corpus.documents.texts)]
         return [(name, StoredColumn(Pack.held(self._files, name), False)) for name in names]
 
-    def share_corpus(self, other: "Snapshot") -> None:
-        """Take over a corpus that is already loaded, if it is this revision's too."""
-        same = all(
+    def _has_corpus_of(self, other: "Snapshot") -> bool:
+        return all(
             self.record[key] == other.record[key] for key in ("documents", "parents")
         ) and self.record["corpus"].get("steps") == other.record["corpus"].get("steps")
-        if same and "corpus" in vars(other):
+
+    def only_renames(self, other: "Snapshot") -> bool:
+        """Whether two revisions of one project differ in nothing but their topics' names."""
+        ours, theirs = (
+            s.record["model"].get("steps", {}) | {"names.json": 0} for s in (self, other)
+        )
+        return self._files is other._files and self._has_corpus_of(other) and ours == theirs
+
+    def share_corpus(self, other: "Snapshot") -> None:
+        """Take over a corpus that is already loaded, if it is this revision's too."""
+        if self._has_corpus_of(other) and "corpus" in vars(other):
             self.corpus = other.corpus
 
     def _documents_record(self, documents: Documents | None) -> Record | None:
@@ -138,6 +147,9 @@ class Snapshot:
     def _extended(self, section: str, number: int, new: Values, orders: Arrays) -> Record:
         chains = Chains(**self.record[section])
         return asdict(chains.extended(self._files, number, self._arrays(section), new, orders))
+
+    def _with_names(self, model: TopicModel) -> Values:
+        return self._arrays("model") | packed({"names": list(model.names.items())})
 
     def write_next(
         self,
@@ -159,10 +171,7 @@ class Snapshot:
         record: Record = self.record | {"action": dict(action), "rows": rows}
         record["time"] = datetime.now(UTC).isoformat()
         orders = _topic_orders(self._arrays("model"), model.topic_ids)
-        if renaming:
-            new = self._arrays("model") | packed({"names": list(model.names.items())})
-        else:
-            new = model_arrays(model)
+        new = self._with_names(model) if renaming else model_arrays(model)
         record["model"] = self._extended("model", number, new, orders)
         if corpus is None:
             record["corpus"] = record["corpus"] | _NO_FILES
@@ -172,6 +181,9 @@ class Snapshot:
             parents = None if corpus.parents is None else corpus.parents.documents
             record["parents"] = self._documents_record(parents)
         return record
+
+    def remember_renamed(self, model: TopicModel, previous: "Snapshot") -> None:
+        self.model, self._stored["model"] = model, previous._with_names(model)
 
     def remember(self, model: TopicModel, corpus: Corpus | None) -> None:
         """Keep what was just committed as this revision, so that it need not be read back."""

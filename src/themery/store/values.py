@@ -66,7 +66,8 @@ def packed(values: Mapping[str, Any]) -> Values:
         elif not isinstance(value := whole(value), np.ndarray):
             arrays[name + _JSON] = np.frombuffer(to_json(value, name), np.uint8)
         elif value.dtype.kind in "biuf" and value.itemsize <= 8:
-            arrays[name] = np.asarray(value, value.dtype.newbyteorder("="), order="C")
+            native = np.asarray(value, value.dtype.newbyteorder("="))
+            arrays[name] = native if is_large(name, native) else np.asarray(native, order="C")
         else:
             raise ProjectError(f"{name} cannot be saved: it holds {value.dtype}, not numbers.")
     return arrays

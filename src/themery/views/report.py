@@ -17,7 +17,7 @@ from themery.analysis.shares import Breakdown
 from themery.analysis.similarity import related_topics
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred, held
+from themery.core.deferred import held, pieces_of
 from themery.core.errors import SettingError
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
@@ -75,7 +75,7 @@ def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
     """A group's name is printed, so it must not be a document's text or stand for one document."""
     named = grouped.of(topic).drop_nulls("group")
     names, texts = named["group"], held(input_documents(corpus), "texts")
-    pieces = texts.pieces() if isinstance(texts, Deferred) else [texts] * (texts is not None)
+    pieces = () if texts is None else pieces_of(texts)
     if (
         (named["documents"] < _SMALLEST_ANONYMOUS_GROUP).any()
         or (names.str.len_chars() > LONGEST_LABEL).any()

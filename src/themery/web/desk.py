@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 _KEPT = 128
+# What is slow to work out and names no topic, so that it is still true after a rename.
+_NAMELESS = ("warnings", "quotes", "related", "documents", "diagnostics", "group columns")
 
 
 class Memo:
@@ -46,6 +48,13 @@ class Memo:
             if not held:
                 held.append(make())
             return cast(Value, held[0])
+
+    def take_from(self, other: "Memo", kinds: Collection[str]) -> None:
+        """Share the results whose keys are, or start with, one of these names."""
+        with other._lock:
+            for key, entry in other._entries.items():
+                if (key[0] if isinstance(key, tuple) else key) in kinds:
+                    self._entries[key] = entry
 
 
 @dataclass(frozen=True)
@@ -130,7 +139,9 @@ class Desk:
         except StaleError:  # A new fit has replaced it.
             self.project, self.size_choice = Project.open(self.project.path), None
         if self.project.store.snapshot is not self._shown.project.store.snapshot:
-            self._shown = Shown(self.project)
+            before, self._shown = self._shown, Shown(self.project)
+            if self.project.store.snapshot.only_renames(before.project.store.snapshot):
+                self._shown.kept.take_from(before.kept, _NAMELESS)
         return self._shown
 
     def shown(self) -> Shown:

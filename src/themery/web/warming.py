@@ -2,12 +2,16 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 
+from themery.core.batches import bare_documents
+from themery.core.deferred import DeferredValues
 from themery.core.errors import ThemeryError
 from themery.web.desk import Desk, Shown
 
 _LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base", "vl_convert")
+_REHEARSED = 100
 _importing = threading.Lock()
 
 
@@ -19,17 +23,22 @@ def load_libraries() -> None:
 
 
 def _rehearse_edit(shown: Shown) -> None:
-    """Load the kernels that edits use, with an edit whose result is dropped."""
+    """Load the kernels that edits use, with an edit of a few documents whose result is dropped."""
     from themery.steering.applying import apply_edit
     from themery.steering.edits import RemoveWord
 
-    model = shown.model
-    if "assignments" in model.parts:
-        topic, languages = shown.topics[-1].id, model.vocabulary.languages
-        for word in model.top_word_ids(topic, 1).tolist():
-            language = languages[word] if languages else None
-            edit = RemoveWord(topic, model.vocabulary[word], language=language)
-            apply_edit(model, shown.corpus, edit, n_jobs=1)
+    if "assignments" not in shown.model.parts:
+        return
+    rows = slice(0, min(len(shown.corpus), _REHEARSED))
+    corpus, model = bare_documents(shown.corpus, rows), shown.model.take(rows)
+    part = shown.model.parts["assignments"]
+    topics = (part.data if isinstance(part, DeferredValues) else part)["topics"][: corpus.n_tokens]
+    if len(topics) and topics[0] in model.topic_ids:
+        assigned = {"assignments": {"topics": topics, "beta": part["beta"]}}
+        word, languages = int(corpus.words[0]), model.vocabulary.languages
+        language = languages[word] if languages else None
+        edit = RemoveWord(int(topics[0]), model.vocabulary[word], language=language)
+        apply_edit(replace(model, parts=assigned), corpus, edit, n_jobs=1)
 
 
 def warm(desk: Desk) -> None:
@@ -44,8 +53,8 @@ def warm(desk: Desk) -> None:
         lambda: shown.warnings,
         lambda: chart_of(shown, "words", shown.topics[0].id).svg(),
         lambda: _rehearse_edit(shown),
-        lambda: search(shown.project, shown.model.vocabulary[0]),
         lambda: (desk.project.labels.suggestion(), desk.project.labels.progress()),
+        lambda: search(shown.project, shown.model.vocabulary[0]),
     )
     for step in steps:
         with suppress(ThemeryError, MemoryError):  # The page that needs it will say what is wrong.

@@ -28,7 +28,7 @@ _COLOURS = (32, 178, 36, 175, 74, 166)
 
 
 def _listed(project: "Project", found: "list[Quoted]") -> Listed:
-    from themery.analysis.indexing import text_of
+    from themery.analysis.colouring import text_of
 
     return [
         {"id": each.id, "topic": each.topic, "share": each.share, "passage": each.passage}
@@ -113,9 +113,11 @@ def documents(
     model, corpus, n = opened.model, opened.corpus, limit or 10
     columns = ["id", "topic", "share"]
     if search is not None:
+        from themery.cli.progress import TerminalMonitor
         from themery.project.search import search as find
 
-        found = find(opened, search, topic, n)
+        with TerminalMonitor("Searching") as monitor:
+            found = find(opened, search, topic, n, monitor=monitor)
         listed = _listed(opened, found.documents)
         note(f"Found {counted(found.total, 'passage' if corpus.parents else 'document')}.")
     elif like is not None:
@@ -202,6 +204,8 @@ def show_document(
             one_line(model.name(topic)), None if plain or topic not in colours else topic
         )
         typer.echo(f"{share:4.0%}  Topic {topic}: {name}")
+    if coloured.painted and coloured.painted.annotation:
+        show(f"\nAnnotation: {one_line(', '.join(coloured.painted.annotation))}")
     if not mix:
         note("This document has no word that the model knows.")
     typer.echo("\n" + "".join(painted(*piece) for piece in coloured.pieces))

@@ -1,0 +1,220 @@
+"""Large projects, made here by lowering the sizes from which things are kept in pieces."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import themery
+from tests.store.samples import (
+    Fixed,
+    assert_same,
+    contents,
+    make_corpus,
+    make_model,
+    nudged,
+    size_of,
+)
+from tests.store.small_pieces import keep_in_pieces
+from tests.store.test_faults import disk_full_at, flipped, posix
+from tests.store.test_revisions import with_topics
+from themery import Project, edits
+from themery.core.deferred import held
+from themery.core.errors import DamagedError, ProjectError
+from themery.store import chains, files, packs
+
+
+@pytest.fixture(autouse=True)
+def _in_pieces(monkeypatch):
+    keep_in_pieces(monkeypatch, 2048)
+
+
+@pytest.fixture
+def corpus():
+    return make_corpus(n_docs=400)
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The keys of the pieces that are read."""
+    keys, read = [], packs.Pack.read
+    monkeypatch.setattr(packs.Pack, "read", lambda pack, key: keys.append(key) or read(pack, key))
+    return keys
+
+
+@pytest.mark.parametrize("passages", [False, True])
+def test_everything_comes_back_the_same(tmp_path, passages):
+    corpus = make_corpus(n_docs=400, passages=passages)
+    model = make_model(corpus)
+    cube = np.random.default_rng(0).normal(size=(3, 40, 50))
+    model = replace(model, parts=model.parts | {"time": {"cube": cube.T, "periods": [1, 2]}})
+    Project.create(tmp_path / "p", corpus, Fixed(model))
+    opened = Project.open(tmp_path / "p")
+    assert_same(opened.model.shares, model.shares)
+    assert_same(opened.model.main_topics, model.main_topics)
+    assert_same(opened.model, model)
+    assert_same(opened.corpus, corpus)
+    themery.load(tmp_path / "p").save(tmp_path / "model")
+    assert_same(themery.load(tmp_path / "model"), model)
+
+
+def test_only_the_pieces_that_are_needed_are_read(project, corpus, model, reads):
+    opened = Project.open(project.path)
+    _ = opened.model.shares, opened.model.main_topics, opened.model.top_words(0)
+    opened.edit(edits.RenameTopic(1, "One"))
+    assert opened.undo() and opened.redo() and opened.model.names[1] == "One"
+    assert set(reads) == {"starts"}
+    reads.clear()
+    rows = np.array([399, 3, 399, 4])
+    assert_same(opened.model.proportions(rows), model.doc_topic[rows])
+    assert reads == ["doc_weights@0", "doc_weights@4"]
+    assert_same(opened.corpus.take(rows), corpus.take(rows))
+    assert len(reads) < 14 and held(opened.corpus.documents, "texts").loaded is None
+
+
+def test_random_changes_keep_every_bit(project, monkeypatch):
+    monkeypatch.setattr(chains, "MOST_PATCHES", 4)
+    rng = np.random.default_rng(2)
+    states, head = [project.model], 0
+    for step in range(50):
+        move = rng.choice(["edit", "edit", "topics", "rename", "undo", "reopen"])
+        if move == "undo" and head > 0:
+            project.undo()
+            head -= 1
+        elif move == "reopen":
+            project = Project.open(project.path)
+        else:
+            if move == "rename":
+                project.edit(edits.RenameTopic(topic := project.model.topic_ids[0], f"Name {step}"))
+                model = replace(states[head], names=states[head].names | {topic: f"Name {step}"})
+            else:
+                model = nudged(project.model, step)
+                if move == "topics":
+                    kept = rng.permutation(model.topic_ids)[: rng.integers(4, 8)].tolist()
+                    model = with_topics(model, [*kept, 100 + step])
+                project.commit(model, {})
+            head += 1
+            states[head:] = [model]
+        again = Project.open(project.path).model
+        assert_same(again, states[head])
+        assert_same(again.shares, replace(states[head]).shares)
+
+
+@pytest.mark.parametrize("n_docs", [20, 340, 341, 700])
+def test_arrays_may_shrink_and_grow(project, corpus, model, n_docs):
+    other = corpus.take(np.arange(n_docs) % 400)
+    changed = replace(make_model(other), doc_weights=model.doc_weights[np.arange(n_docs) % 400])
+    project.commit(changed, {}, corpus=other)
+    opened = Project.open(project.path)
+    assert_same(opened.model, changed)
+    assert_same(opened.corpus, other)
+    opened.undo()
+    assert_same(opened.corpus, corpus)
+
+
+def test_a_loaded_array_changed_in_place_is_still_saved(project):
+    opened = Project.open(project.path)
+    opened.model.doc_weights[7, 1] = 99
+    opened.commit(opened.model, {})
+    assert Project.open(project.path).model.doc_weights[7, 1] == 99
+
+
+@pytest.mark.parametrize("piece_bytes", [1 << 14, 1 << 30])
+def test_zeros_take_no_room_and_signs_survive(tmp_path, corpus, monkeypatch, piece_bytes):
+    keep_in_pieces(monkeypatch, piece_bytes)
+    rng, sizes = np.random.default_rng(0), []
+    dense = rng.normal(size=(400, 200)).astype(np.float32)
+    sparse = np.where(rng.random(dense.shape) < 0.1, dense, 0)
+    sparse[0, :2] = -0.0, 1e-42
+    for weights in (dense, sparse):
+        model = replace(make_model(corpus, 200), doc_weights=weights, parts={"loadings": {}})
+        Project.create(tmp_path / "p", corpus, Fixed(model), overwrite=True)
+        model.save(tmp_path / "model")
+        for path in ("p", "model"):
+            assert_same(themery.load(tmp_path / path), model)
+        sizes.append([size_of(tmp_path / "p"), (tmp_path / "model").stat().st_size])
+    assert np.all(np.subtract(*sizes) > 0.8 * dense.nbytes)
+
+
+def test_a_damaged_pack_is_named(project, model):
+    project.commit(nudged(model, 1), {})
+    stored = {p: whole for p, whole in contents(project.path).items() if p.suffix == ".pack"}
+    assert len(stored) == 5
+    for path, whole in stored.items():
+        places = [0, 9, len(whole) // 2, len(whole) - 30, len(whole) - 8, len(whole) - 2]
+        for variant in (b"", whole[:-1], whole + b"\0", *(flipped(whole, at) for at in places)):
+            path.write_bytes(variant)
+            with pytest.raises(DamagedError, match=f"{path.name} is damaged"):
+                opened = Project.open(project.path)
+                assert_same(opened.model, opened.model)
+                assert_same(opened.corpus, opened.corpus)
+        path.write_bytes(whole)
+
+
+def test_a_word_outside_the_vocabulary_never_reaches_a_kernel(tmp_path, corpus, model):
+    corpus.words[5] = 300
+    Project.create(tmp_path / "p", corpus, Fixed(model))
+    with pytest.raises(DamagedError):
+        _ = Project.open(tmp_path / "p").corpus.words
+
+
+def test_what_is_in_hand_outlives_a_new_fit(project, corpus, model):
+    opened = Project.open(project.path)
+    old_model, old_corpus = opened.model, opened.corpus
+    other = make_corpus(seed=5)
+    Project.create(project.path, other, Fixed(make_model(other)), overwrite=True)
+    assert_same(old_model, model)
+    assert_same(old_corpus, corpus)
+
+
+def test_a_copy_needs_nothing_of_its_source(project, corpus, model, tmp_path):
+    opened = Project.open(project.path)
+    Project.create(tmp_path / "copy", opened.corpus, Fixed(opened.model))
+    shutil.rmtree(project.path, ignore_errors=True)
+    assert_same(Project.open(tmp_path / "copy").corpus, corpus)
+    assert_same(Project.open(tmp_path / "copy").model, model)
+
+
+def test_a_file_that_cannot_be_replaced_will_do_if_it_is_whole(project, corpus, model, monkeypatch):
+    def as_on_windows(draft, path, publish=files._publish):
+        if path.suffix == ".pack" and path.exists():
+            raise PermissionError(13, "It is in use")
+        publish(draft, path)
+
+    monkeypatch.setattr(files, "_publish", as_on_windows)
+    Project.create(project.path, corpus, Fixed(model), overwrite=True)
+    next(project.path.glob("data/*.pack")).write_bytes(b"rubbish")
+    with pytest.raises(ProjectError, match="in use"):
+        Project.create(project.path, corpus, Fixed(model), overwrite=True)
+
+
+@posix
+def test_a_full_disk_changes_nothing(project, model):
+    before = contents(project.path)
+    with pytest.raises(ProjectError, match="Cannot"), disk_full_at(3000):
+        project.commit(nudged(model, 1, tokens=0.9), {})
+    assert contents(project.path) == before
+
+
+def test_rows_of_a_stored_column(project, corpus):
+    stored = held(Project.open(project.path).corpus.documents, "metadata")
+    assert len(stored.starts) > 4
+    for rows in (slice(0, 0), slice(400, 400), slice(63, 200), slice(-3, None), slice(9, 2, -2)):
+        assert_frame_equal(stored[rows], corpus.metadata[rows])
+    assert_frame_equal(pl.concat(stored.pieces()), corpus.metadata)
+    with pytest.raises(IndexError):
+        stored[np.array([400])]
+
+
+def test_forgetting_leaves_one_whole_revision(project, corpus, model):
+    project.commit(nudged(model, 1), {})
+    before = size_of(project.path / "data")
+    opened = Project.open(project.path)
+    assert opened.commit(opened.model, {}, forget=True) == 3
+    assert [entry.number for entry in opened.history()] == [3]
+    assert size_of(project.path / "data") <= before
+    assert_same(Project.open(project.path).model, nudged(model, 1))
+    assert_same(Project.open(project.path).corpus, corpus)
