@@ -9,6 +9,7 @@ import os
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
 from multiprocessing import get_context
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ import numpy as np
 import psutil
 
 import themery
-from benchmarks.harness import Bench, Table
+from benchmarks.harness import Bench, Table, timed
 from tests.loopback import Loopback
 from themery.core.arrays import offsets_of, row_ranges
 from themery.core.documents import Documents
@@ -24,6 +25,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.inference.footprint import Footprint
 from themery.runtime import spill
 from themery.runtime.monitor import Monitor
+from themery.runtime.ring import Ring
 
 WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10
 CLUSTER_SWEEPS = 100
@@ -136,6 +138,17 @@ def _sent_by(cluster: Loopback) -> int:
     return sum(cluster.client.run(sent).values())
 
 
+def _relay_rate(cluster: Loopback) -> float:
+    """Bytes a second from here to the workers, in parcels like those that tokens travel in."""
+    parcels = [(np.ones(3 * 2**20, np.int32),)] * 2
+    with closing(Ring(cluster.client, list(cluster.client.nthreads()))) as ring:
+        ring.open(lambda: None)
+        seconds = [
+            timed(lambda: ring.call(lambda *_: None, parcels, lambda: None))[0] for _ in range(9)
+        ]
+    return 2 * parcels[0][0].nbytes / statistics.median(seconds)
+
+
 def on_a_cluster(bench: Bench) -> None:
     corpus = themery.read(bench.path("imdb.parquet"), text="text")
     with Loopback(2) as cluster:
@@ -148,6 +161,7 @@ def on_a_cluster(bench: Bench) -> None:
                 stages, models[name] = timed_fit(corpus, CLUSTER_SWEEPS, **where)
                 runs[name].append(stages)
         traffic = (_sent_by(cluster) - before) / (2 * bench.runs * CLUSTER_SWEEPS)
+        relayed = _relay_rate(cluster)
 
     title = f"{CLUSTER_SWEEPS} sweeps of {corpus!r}, {TOPICS} topics"
     table = Table(title, ["On", "Whole fit, s", "Before", "Sweeps", "After", "ns a token a sweep"])
@@ -158,7 +172,12 @@ def on_a_cluster(bench: Bench) -> None:
     here, there = models.values()
     for name in ("word_weights", "doc_weights"):
         np.testing.assert_array_equal(getattr(there, name), getattr(here, name))
-    print(f"\nThe same bits. Each worker passed on {traffic / 1e6:.1f} MB in a sweep.")
+    filled = len(np.unique(corpus.words * TOPICS + here.parts["assignments"]["topics"]))
+    print(
+        f"\nThe same bits. Each worker passed on {traffic / 1e6:.1f} MB in a sweep; 6Z + 2V is "
+        f"{(6 * filled + 2 * len(corpus.vocabulary)) / 1e6:.1f} MB at the end. The scheduler "
+        f"relays {relayed / 1e6:,.0f} MB a second."
+    )
 
 
 def run(bench: Bench) -> None:

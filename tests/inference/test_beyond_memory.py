@@ -18,7 +18,7 @@ from themery.inference import footprint, on_cluster
 from themery.inference.band import Band
 from themery.inference.chain import Chain, check_counts_fit, prepared
 from themery.inference.footprint import IN_MEMORY, Footprint, Placement
-from themery.inference.gibbs import mean_counts
+from themery.inference.progress import mean_counts
 from themery.inference.routes import Routes
 from themery.runtime import grid, pieces, spill
 from themery.runtime.workers import Workers
@@ -174,6 +174,11 @@ def test_tokens_at_offsets_past_2_to_the_31_are_sampled_as_any_others(gap, spars
     assert (end, near_end) == (gap + n, n) and np.mean(topics != start) > 0.5
     assert_array_equal(topics, expected)
     assert_array_equal(counts.ravel(), np.bincount(4 * near.words + topics, minlength=counts.size))
+
+
+def test_the_grid_goes_on_growing_for_a_cluster():
+    sizes = 63_999, 10**7, 10**8, 10**10, 10**11
+    assert [grid.block_count(n_tokens) for n_tokens in sizes] == [1, 16, 64, 64, 256]
 
 
 def test_no_two_sweeps_of_a_huge_corpus_share_a_random_number():

@@ -27,7 +27,7 @@ def on_threads(name):
 @pytest.fixture
 def cluster(loopback, monkeypatch):  # noqa: F811
     monkeypatch.setattr(cluster_chain, "_PARCEL", 30_000)
-    monkeypatch.setattr(cluster_chain, "_MOST_SECONDS_UNKEPT", 0)
+    monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
     loopback.resize(max(2, len(loopback.workers)))
     return loopback
 
@@ -136,7 +136,7 @@ def test_a_worker_that_joins_takes_its_share(cluster):
 
 
 def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster_chain, "_MOST_SECONDS_UNKEPT", 0)
+    monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
     # These workers also have two threads each, and keep their tokens in files.
     with Loopback(0, threads=2) as doomed:
         doomed.add_workers(2, THEMERY_MEMORY="0KB")

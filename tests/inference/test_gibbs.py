@@ -8,7 +8,7 @@ from tests.sampled import Interrupter, assert_same_model
 from themery import LDA
 from themery.core.errors import Cancelled
 from themery.core.matching import match_topics
-from themery.inference.gibbs import split_r_hat
+from themery.inference.progress import split_r_hat
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,11 @@ State = dict[str, Array]
 _SECONDS_BETWEEN_SAVES = 60
 
 
+def seconds_between_saves(cost: float) -> float:
+    """A minute; or, for a state so large that saving it takes `cost` seconds, ten times that."""
+    return _SECONDS_BETWEEN_SAVES * max(1, cost / 6)
+
+
 class Checkpoints:
     """Holds the last state offered, and saves it now and then or when the fit is stopped.
 
@@ -35,7 +40,7 @@ class Checkpoints:
             else:
                 digest.update(repr(item).encode())
         self._identity = np.frombuffer(digest.digest(), np.uint8)
-        self._monitor, self._saved_at = monitor, time.monotonic()
+        self._monitor, self._saved_at, self._cost = monitor, time.monotonic(), 0.0
         self._latest: Callable[[], State] | None = None
 
     def load(self) -> State | None:
@@ -47,15 +52,16 @@ class Checkpoints:
     def offer(self, state: Callable[[], State]) -> None:
         """`state` is called only if it has to be saved."""
         self._latest = state
-        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+        if time.monotonic() - self._saved_at > seconds_between_saves(self._cost):
             self._save()
 
     def _save(self) -> None:
         if self._latest:
-            state = self._latest()
+            began, state = time.monotonic(), self._latest()
             self._monitor.save_checkpoint({**state, "identity": self._identity})
             spill.release(*state.values())
             self._latest, self._saved_at = None, time.monotonic()
+            self._cost = self._saved_at - began
 
     @contextmanager
     def saving_if_stopped(self) -> Iterator[None]:

@@ -11,6 +11,7 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
 from themery.inference import cluster_band
 from themery.inference.chain import mean_length, prepared
+from themery.inference.checkpoints import seconds_between_saves
 from themery.inference.counts import document_evidence, length_terms
 from themery.inference.footprint import Placement
 from themery.inference.priors import DocumentEvidence
@@ -25,13 +26,16 @@ from themery.runtime.ring import Ring
 _PARCEL = 2**21
 # The workers report about this often, or after every sweep if that takes longer.
 _REPORT_SECONDS = 2.0
-# Fetching the assignments may take this share of the time, but they are fetched once a minute.
-_KEEPING_SHARE, _MOST_SECONDS_UNKEPT = 0.02, 60.0
 # Sharing out again takes as long as a few sweeps, so sweeps must become at least this much shorter.
 _WORTH_MOVING = 0.8
 
 # Where some of a band's tokens are: among its own, and in the corpus.
 _Parcel = tuple[slice, Array | slice]
+
+
+def _seconds_unkept(cost: float) -> float:
+    """While fetching the assignments takes 2% of the time or less, it need not wait for a save."""
+    return min(50 * cost, seconds_between_saves(cost))
 
 
 class ClusterChain:
@@ -173,7 +177,7 @@ class ClusterChain:
     def kept(self) -> Callable[[], tuple[Array, Array]]:
         """What is kept must outlive the workers, so it is fetched now."""
         began, assignments, now = time.monotonic(), self.assignments(), time.monotonic()
-        self._keep_at = now + min((now - began) / _KEEPING_SHARE, _MOST_SECONDS_UNKEPT)
+        self._keep_at = now + _seconds_unkept(now - began)
         return lambda: assignments
 
     def close(self) -> None:

@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.matching import match_topics
 from themery.core.model import Part, TopicModel
 from themery.inference.chain import Chain
-from themery.inference.checkpoints import Checkpoints, State
+from themery.inference.checkpoints import Checkpoints
 from themery.inference.footprint import IN_MEMORY, Footprint, Placement
 from themery.inference.on_cluster import infer_in_batches, infer_on_cluster
 from themery.inference.priors import learn_by_fixed_point, learn_by_slice
+from themery.inference.progress import Progress, compare_chains, mean_counts, packed, unpacked
 from themery.inference.proportions import with_proportions
 from themery.inference.routes import Routes
 from themery.inference.schedule import ROUND, Schedule
@@ -31,19 +31,6 @@ if TYPE_CHECKING:
 
 # So many lost workers with no headway between them are not bad luck.
 _MOST_LOSSES = 5
-
-
-class Progress(NamedTuple):
-    """How far a chain has come. Every field is an array, so that a checkpoint can hold it."""
-
-    topics: Array
-    choices: Array
-    alpha: Array
-    beta: Array
-    sweeps: Array
-    trace: Array  # The log joint for each token, after each round.
-    converged: Array
-    word_weights: Array  # Averaged over the samples; empty until the chain has ended.
 
 
 @dataclass
@@ -77,25 +64,20 @@ class GibbsFit:
         corpus, here = self.corpus, self.cluster is None or self.chain_type is not Chain
         self.placement = self._footprint(here).placement()
         release_freed_memory()
-        with nullcontext() if here else connected(self.cluster) as self._client:
-            fixed_by = (self.alpha, self.beta, self.schedule, self.seed, self.n_chains, identity)
-            checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, corpus, *fixed_by)
+        fixed_by = (self.alpha, self.beta, self.schedule, self.seed, self.n_chains, identity)
+        checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, corpus, *fixed_by)
+        with (
+            checkpoints.saving_if_stopped(),
+            nullcontext() if here else connected(self.cluster) as self._client,
+        ):
             self._resume(checkpoints, monitor)
-            with checkpoints.saving_if_stopped():
-                while len(self._ended) < self.n_chains:
-                    try:
-                        ended = self._run_chain(workers, monitor, checkpoints)
-                    except WorkerLost as loss:
-                        self._recover(loss, monitor)
-                        continue
-                    if ended is None:
-                        monitor.note("More workers have joined, and will share the work.")
-                        continue
-                    self._ended.append(ended)
-                    checkpoints.offer(partial(_packed, list(self._ended)))
-                    self._unfinished, self._losses = None, 0
-                    release_freed_memory()
-                return self._model(workers, monitor)
+            while len(self._ended) < self.n_chains:
+                try:
+                    self._run_chain(workers, monitor, checkpoints)
+                except WorkerLost as loss:
+                    self._recover(loss, monitor)
+                release_freed_memory()
+            return self._model(workers, monitor)
 
     def _footprint(self, here: bool) -> Footprint:
         corpus, routes = self.corpus, self.routes
@@ -104,7 +86,7 @@ class GibbsFit:
         return Footprint.of(*sizes, routed=bool(routes and not routes.is_plain), grid=here)
 
     def _resume(self, checkpoints: Checkpoints, monitor: Monitor) -> None:
-        self._ended = ended = _unpacked(checkpoints.load() or {})
+        self._ended = ended = unpacked(checkpoints.load() or {})
         if ended:
             sweeps = sum(int(chain.sweeps[0]) for chain in ended)
             monitor.note(f"Resuming from the checkpoint, after {sweeps:,} sweeps.")
@@ -157,10 +139,8 @@ class GibbsFit:
             topics, nothing, self.alpha, np.array([self.beta]), zero, nothing, zero, nothing
         )
 
-    def _run_chain(
-        self, workers: Workers, monitor: Monitor, checkpoints: Checkpoints
-    ) -> Progress | None:
-        """None means that the chain is to be taken up again, on more workers."""
+    def _run_chain(self, workers: Workers, monitor: Monitor, checkpoints: Checkpoints) -> None:
+        """Take the next chain to its end, unless more workers join first."""
         number = len(self._ended)
         seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1, np.uint64)[0])
         begun = self._unfinished or self._beginning(seed)
@@ -171,7 +151,13 @@ class GibbsFit:
         with self.chain(begun.topics, begun.alpha, workers, monitor, **options) as chain:
             begun = begun._replace(topics=np.zeros(0), choices=np.zeros(0))
             del choices, options
-            return self._sample(chain, begun, monitor, checkpoints)
+            ended = self._sample(chain, begun, monitor, checkpoints)
+        if ended is None:
+            monitor.note("More workers have joined, and will share the work.")
+            return
+        self._ended.append(ended)
+        self._unfinished, self._losses = None, 0
+        checkpoints.offer(partial(packed, list(self._ended)))
 
     def _sample(
         self,
@@ -221,7 +207,7 @@ class GibbsFit:
     def _keep(self, progress: Callable[[], Progress], checkpoints: Checkpoints) -> None:
         if self._client is not None:
             self._unfinished, self._losses = progress(), 0
-        checkpoints.offer(partial(_packed, list(self._ended), progress))
+        checkpoints.offer(partial(packed, list(self._ended), progress))
 
     def _look(
         self, chain: "Chain | ClusterChain", alpha: Array, beta: float
@@ -273,46 +259,3 @@ class GibbsFit:
         else:
             return with_proportions(model, corpus, workers, monitor)
         return replace(model, doc_weights=found.doc_weights, doc_lengths=found.doc_lengths)
-
-
-def mean_counts(summed: Array, n_summed: int) -> Array:
-    """The float32 nearest to each mean."""
-    means = np.empty(summed.shape, np.float32)
-    return np.asarray(np.divide(summed, n_summed, out=means, dtype=np.float64))
-
-
-def compare_chains(best: Progress, chains: list[Progress], burn_in: int) -> Part:
-    """Split R̂ of the log joint, and how far each topic is from its match in each other chain."""
-    others = [chain for chain in chains if chain is not best]
-    settled = min(len(chain.trace) for chain in chains) - burn_in // ROUND
-    return {
-        "log_likelihoods": np.array([chain.trace[-1] for chain in chains]),
-        "r_hat": split_r_hat(
-            np.array([chain.trace[len(chain.trace) - settled :] for chain in chains])
-        ),
-        "distances": np.array([match_topics(best.word_weights, o.word_weights)[2] for o in others]),
-    }
-
-
-def split_r_hat(traces: Array) -> float | None:
-    """Gelman and Rubin's statistic on each trace's two halves; None when it is undefined."""
-    half = traces.shape[1] // 2
-    if half < 2:
-        return None
-    halves = np.concatenate([traces[:, -2 * half : -half], traces[:, -half:]])
-    within, between = halves.var(axis=1, ddof=1).mean(), halves.mean(axis=1).var(ddof=1)
-    return float(np.sqrt((half - 1) / half + between / within)) if within > 0 else None
-
-
-def _packed(ended: list[Progress], running: Callable[[], Progress] | None = None) -> State:
-    chains = [*ended, running()] if running else ended
-    return {
-        f"{number}.{name}": array
-        for number, chain in enumerate(chains)
-        for name, array in chain._asdict().items()
-    }
-
-
-def _unpacked(state: State) -> list[Progress]:
-    numbers = range(len(state) // len(Progress._fields))
-    return [Progress._make(state[f"{n}.{name}"] for name in Progress._fields) for n in numbers]

@@ -21,7 +21,7 @@ WORKER_WAIT_SECONDS = 60
 
 _SILENT_SECONDS = 60
 _POLL_SECONDS = 0.1
-_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.]+\]):\d{1,5}/?")
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.]+\]):(?P<port>\d{1,5})/?")
 
 # For each client that is in use, the workers that were found to have this Themery.
 _TRUSTED: dict[str, set[str]] = {}
@@ -54,6 +54,8 @@ def connected(cluster: Any) -> Iterator[Any]:
     try:
         if client.status != "running" or client.asynchronous:
             raise ClusterError("This Dask client is closed or asynchronous. Give an ordinary one.")
+        if is_outermost:
+            _check_scheduler(client)
         checked_workers(client)
         yield client
     except KilledWorker as error:
@@ -83,7 +85,8 @@ def _new_client(cluster: Any) -> Any:
 
     # Given no address, Dask would start a cluster of its own.
     address = address_of(cluster)
-    if address is cluster and not (isinstance(address, str) and _ADDRESS.fullmatch(address)):
+    typed = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
+    if address is cluster and not (typed and int(typed["port"]) < 2**16):
         raise SettingError(
             "cluster must be a Dask client, or a scheduler's address such as "
             f"tcp://127.0.0.1:8786, not {cluster!r}."
@@ -94,6 +97,23 @@ def _new_client(cluster: Any) -> Any:
         raise ClusterError(
             f"No Dask scheduler answers at {address} ({error}). Check the address, and that "
             "the scheduler is running."
+        ) from error
+
+
+def _check_scheduler(client: Any) -> None:
+    """It runs nothing of ours, but it has to read the tasks that name our functions."""
+
+    async def importing() -> None:
+        await client.run_on_scheduler(address_of, None)
+
+    try:
+        awaited(client, importing())
+    except ClusterError:
+        raise
+    except Exception as error:
+        raise ClusterError(
+            f"The scheduler at {address_of(client)} cannot import Themery ({error}). Install the "
+            "same Themery there as here, and start it again."
         ) from error
 
 
@@ -208,7 +228,7 @@ def mapped(
 
     ahead = 2 * sum(checked_workers(client, meanwhile).values())
     # As the result of a task, unlike scattered data, it outlives the workers that hold it.
-    common = submitted(_unpacked, dumps(shared))
+    common = submitted(_unpacked, dumps((function, shared)))
     pending: deque[Any] = deque()
 
     async def first_result() -> Result:
@@ -223,12 +243,17 @@ def mapped(
         finally:
             waiting.cancel()
 
+    def next_result() -> Result:
+        result = awaited(client, first_result(), meanwhile)
+        checked_workers(client, meanwhile)  # It may be the work of one that has just joined.
+        return result
+
     for task in tasks:
-        pending.append(submitted(_called, function, dumps(task), common))
+        pending.append(submitted(_called, dumps(task), common))
         if len(pending) >= ahead:
-            yield awaited(client, first_result(), meanwhile)
+            yield next_result()
     while pending:
-        yield awaited(client, first_result(), meanwhile)
+        yield next_result()
 
 
 def _unpacked(packed: bytes) -> Any:
@@ -237,5 +262,6 @@ def _unpacked(packed: bytes) -> Any:
     return loads(packed)
 
 
-def _called(function: Callable[..., Result], task: bytes, shared: tuple[Any, ...]) -> Result:
+def _called(task: bytes, common: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:
+    function, shared = common
     return function(_unpacked(task), *shared)

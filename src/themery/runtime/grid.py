@@ -21,7 +21,8 @@ from themery.runtime.workers import Workers
 
 # Smaller cells would spend their time waiting for each other.
 _CELL_TOKENS = 16_000
-_MAX_BLOCKS = 64
+# Only a cluster can use more blocks than this, and its cells wait longer, so they are larger.
+_MACHINE_BLOCKS, _CLUSTER_CELL_TOKENS = 64, 1_000_000
 # A cell's changes to the topic totals must fit in 32 bits, beside the totals themselves.
 MAX_CELL_TOKENS = 2**30
 _ROWS_IN_HAND = 8
@@ -34,7 +35,9 @@ _UNSEEN_SHARE = 1 / 256
 def block_count(n_tokens: int) -> int:
     """A power of two, so that the cells of a diagonal divide evenly among most machines' cores."""
     blocks = 1
-    while blocks < _MAX_BLOCKS and n_tokens >= _CELL_TOKENS * (2 * blocks) ** 2:
+    while n_tokens >= (2 * blocks) ** 2 * (
+        _CELL_TOKENS if blocks < _MACHINE_BLOCKS else _CLUSTER_CELL_TOKENS
+    ):
         blocks *= 2
     return blocks
 

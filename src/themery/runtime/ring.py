@@ -163,7 +163,9 @@ class Ring:
         meanwhile: Callable[[], None],
     ) -> list[Any]:
         """`function(seat, *own)` on all seats at once, but for those whose arguments are None."""
-        calls = {n: pickle.dumps((function, a)) for n, a in enumerate(arguments) if a is not None}
+        from distributed.protocol.pickle import dumps
+
+        calls = {n: dumps((function, a)) for n, a in enumerate(arguments) if a is not None}
         return self._results([self._ask(n, _serve, call) for n, call in calls.items()], meanwhile)
 
     async def _ask(self, number: int, function: Callable[..., Any], *arguments: Any) -> Any:
