@@ -60,7 +60,8 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         advice = f" There is also text in {listed(others)}; --text picks or joins columns."
         notes.append(f"Using the column {best!r} as the text.{advice if others else ''}")
     rest = pl.DataFrame([column for column in frame if column.name not in columns["text"]])
-    texts = roles.texts_of(frame, columns["text"])
+    # Joining chunks copies no text, but taking rows from several chunks would.
+    texts = roles.texts_of(frame, columns["text"]).rechunk()
     limits.BYTES.check(text_bytes(texts).sum(), f"The text of {table.name}")
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
@@ -117,7 +118,7 @@ def _metadata(
     ]
     typed = typed_columns(untyped, wishes.date_format, table.point_is_decimal, notes)
     done |= {column.name: column for column in typed}
-    metadata = pl.DataFrame([done.get(column.name, column) for column in rest])
+    metadata = pl.DataFrame([done.get(column.name, column) for column in rest]).rechunk()
     if picks_date and not dates:
         dates = [column.name for column in metadata if column.dtype in (pl.Date, pl.Datetime)][:1]
     if dates and dates != date_columns:

@@ -1,7 +1,7 @@
 """Which format a file is in, and the table that it holds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -11,11 +11,11 @@ from themery.reading import limits, lines
 from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.delimited import is_table, read_delimited
 from themery.reading.extraction import EXTRACTORS
-from themery.reading.frames import collected
 from themery.reading.names import distinct_names, name_key
 from themery.reading.records import read_json
 from themery.reading.streams import Stream, open_zip, suffix_of
-from themery.reading.table import Options, Table, string_series
+from themery.reading.table import Options, Table, rows_that_fit, string_series
+from themery.runtime import shelf
 
 DOCUMENT_SUFFIXES = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown", ".rst"), "text"),
@@ -57,14 +57,24 @@ def _read_workbook(stream: Stream, options: Options) -> Table:
     return read_workbook(stream, options)
 
 
+def _slices(scan: pl.LazyFrame, n_rows: int, size: int) -> Iterator[pl.DataFrame]:
+    """Polars' own batches would hold several row groups, each of which may be very large."""
+    start, wanted = 0, n_rows * shelf.BATCH_BYTES // size + 1
+    while not start or start < n_rows:
+        part = scan.slice(start, wanted).collect()
+        start, wanted = start + wanted, min(4 * wanted, 3 * rows_that_fit(part))
+        yield part
+
+
 def _read_parquet(stream: Stream, options: Options) -> Table:
     # As a path, [ and * in a file's name would be taken for a pattern.
     stream.data.seek(0)
     try:
         scan = pl.scan_parquet(stream.data)
         rows = scan.select(pl.len()).collect().item()
+        options.shelf.expect(stream.size)  # Text unpacks to twice its size or more.
         limits.check_table(rows, len(scan.collect_schema()), stream.name)
-        frame = collected(scan, options.shelf)
+        frame = options.shelf.gather(_slices(scan, rows, stream.size))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{stream.name} is damaged, or is not a Parquet file.") from None
     frame.columns = distinct_names(frame.columns)

@@ -32,7 +32,8 @@ def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:
 def as_frame(value: Any) -> pl.DataFrame | None:
     """The columns of a frame, a series or a dict of columns; None for anything else."""
     if isinstance(value, pl.LazyFrame):
-        return collected(value, Shelf())
+        no_rows = pl.DataFrame(schema=value.collect_schema())
+        return Shelf().gather(chain([no_rows], value.collect_batches()))
     if isinstance(value, pl.DataFrame):
         return value
     if isinstance(value, pl.Series) or _is_pandas(value, "Series"):
@@ -40,12 +41,6 @@ def as_frame(value: Any) -> pl.DataFrame | None:
     if isinstance(value, Mapping) or _is_pandas(value, "DataFrame"):
         return _frame_of(list(value.items()))
     return None
-
-
-def collected(query: pl.LazyFrame, shelf: Shelf) -> pl.DataFrame:
-    """The result of a query, of which only a few batches are in memory at a time."""
-    no_rows = pl.DataFrame(schema=query.collect_schema())
-    return shelf.gather(chain([no_rows], query.collect_batches()))
 
 
 def table_of_frame(value: Any) -> Table | None:

@@ -107,22 +107,25 @@ def read_input(
         tables = [table]
     elif not items:
         with open_file(source, encoding) as stream:
+            shelf.expect(stream.size)
             tables = _tables_in(stream, format_of(stream, options), options)
     elif not _are_paths(items):
         tables = [_table_of_items(items)]
     else:
         paths = [_expanded(item) for item in items]
-        shelf.expect(sum(map(os.path.getsize, filter(os.path.isfile, paths))))
+        if len(paths) > 1:
+            shelf.expect(sum(map(os.path.getsize, filter(os.path.isfile, paths))))
         if _are_documents(paths, options, wishes):
             files = [folders.Member.at(path, path.as_posix(), encoding) for path in paths]
             tables = [folders.read_documents(files, "the input", options)]
         elif len(paths) == 1 and not _is_folder(paths[0]):
             with open_path(paths[0], encoding) as stream:
+                shelf.expect(stream.size)
                 if (found := format_of(stream, options)) in MATRIX_FORMATS:
                     return _reading_of_counts(stream, found, vocabulary, wishes)
                 tables = _tables_in(stream, found, options)
         else:
-            places = [(path.absolute(), path) for path in paths]
+            places = [(None if path == STANDARD_INPUT else path.absolute(), path) for path in paths]
             tables = [
                 folders.shelved(table, options) if is_sent else table
                 for own, is_sent in read_each(_tables_at, places, itemgetter(0), options)
@@ -202,13 +205,12 @@ def _is_folder(path: Path) -> bool:
     return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112
 
 
-def _tables_at(place: tuple[Path, Path], options: Options) -> list[Table]:
+def _tables_at(place: tuple[Path | None, Path], options: Options) -> list[Table]:
     """`place` is a whole path, which holds on any machine, and the path as it was typed."""
     whole, typed = place
-    if _is_folder(typed) and typed.absolute() == whole:
+    if whole and _is_folder(whole):
         return folders.read_folder(typed, options)
-    path = typed if typed == STANDARD_INPUT else whole
-    with open_path(path, options.encoding, str(typed)) as stream:
+    with open_path(whole or typed, options.encoding, str(typed)) as stream:
         return _tables_in(stream, format_of(stream, options), options)
 
 

@@ -39,6 +39,7 @@ WORDS = Limit(10_000_000, "distinct words")
 
 # What stays in memory even when the text is on disk, with room for the copies made on the way.
 _BYTES_PER_ROW, _BYTES_PER_CELL = 150, 32
+_ALWAYS_FITS = 1_000_000
 _ALWAYS_UNPACKED = 64_000_000
 _MOST_EXPANSION = 200  # Text packs 3 to 20 times, and the most repetitive XML under 100.
 
@@ -47,11 +48,12 @@ def check_table(rows: int, columns: int, subject: str) -> None:
     COLUMNS.check(columns, subject)
     ROWS.check(rows, subject)
     CELLS.check(rows * columns, subject)
-    require_memory(
-        rows * (_BYTES_PER_ROW + _BYTES_PER_CELL * columns),
-        f"With {rows:,} rows and {columns:,} columns, {subject}",
-        "Leave out some columns, or fit a sample and run `themery infer` on the rest in parts.",
-    )
+    if rows * columns > _ALWAYS_FITS:
+        require_memory(
+            rows * (_BYTES_PER_ROW + _BYTES_PER_CELL * columns),
+            f"With {rows:,} rows and {columns:,} columns, {subject}",
+            "Leave out some columns, or fit a sample and run `themery infer` on the rest in parts.",
+        )
 
 
 def checked(parts: Iterable[pl.DataFrame], subject: str) -> Iterator[pl.DataFrame]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
 from themery.core.errors import InputError, UnknownError
@@ -12,7 +13,7 @@ from themery.reading.frames import as_text
 from themery.reading.names import find_name, name_key
 from themery.reading.table import Table, is_blank, listed, rows_where
 from themery.reading.values import tidied, without_missing
-from themery.runtime.shelf import by_batches, release_texts
+from themery.runtime.shelf import by_batches, taken
 
 _SAMPLE_ROWS = 500
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
@@ -36,19 +37,18 @@ def columns_like(earlier: Sequence[str], table: Table) -> list[str]:
     return [name for name in found if name is not None]
 
 
-def pick_text(table: Table, taken: Sequence[str] = ()) -> tuple[str, list[str]]:
+def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]:
     """The column that is most like documents, and the others that hold running text."""
     frame = table.frame
     if frame.width == 1 and not frame.dtypes[0].is_numeric():
         return frame.columns[0], []
-    sample = frame.gather_every(max(frame.height // _SAMPLE_ROWS, 1))
+    sample = np.arange(0, frame.height, max(frame.height // _SAMPLE_ROWS, 1))
     words = {
-        column.name: _words_per_row(column)
-        for column in sample
+        column.name: _words_per_row(taken(column, sample))
+        for column in frame
         if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)
-        and column.name not in taken
+        and column.name not in in_use
     }
-    release_texts()
 
     def score(name: str) -> float:
         key = name_key(name.rpartition(".")[2])
@@ -90,6 +90,10 @@ def _joined_text(frame: pl.DataFrame) -> pl.Series:
     return (parts[0].fill_null("") if parts[0].has_nulls() else parts[0]).alias("text")
 
 
+def _trimmed(column: pl.Series) -> pl.Series:
+    return by_batches(lambda batch: as_text(batch).str.strip_chars(), column).rechunk()
+
+
 def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:
     """A column called id; or one such as post_id, if it does tell the rows apart.
 
@@ -100,13 +104,13 @@ def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:
             blank = is_blank(frame[name])
             if key in names.ID_NAMES and not only_sound and not blank.all():
                 return name
-            if not blank.any() and as_text(frame[name]).str.strip_chars().is_unique().all():
+            if not blank.any() and _trimmed(frame[name]).is_unique().all():
                 return name
     return None
 
 
 def ids_of(column: pl.Series) -> pl.Series:
-    ids = as_text(column).str.strip_chars()
+    ids = _trimmed(column)
     advice = "Correct them, name another column with --id, or number the rows with --id none."
     if (blank := is_blank(ids)).any():
         raise InputError(f"The id column {column.name!r} is blank in {rows_where(blank)}. {advice}")

@@ -60,6 +60,14 @@ def require_memory(needed: float, job: str, advice: str) -> None:
         )
 
 
+def shorten_allocator_delay() -> None:
+    """Polars keeps freed memory for 1.5 seconds, which is most of a middling job's peak.
+
+    This is for a process of our own, before it imports Polars.
+    """
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:50,muzzy_decay_ms:0")
+
+
 def release_freed_memory() -> None:
     """glibc keeps what one stage's threads freed, where the next stage's arrays cannot use it."""
     if platform.libc_ver()[0] == "glibc":

@@ -96,6 +96,27 @@ def stretches(columns: Columns, size: int) -> list[Columns]:
     return [columns[rows] for rows in row_ranges(offsets, offsets[-1] // n_stretches + 1)]
 
 
+def taken(texts: pl.Series, rows: Array) -> pl.Series:
+    """The texts at these distinct, rising positions, laid end to end if they are mapped.
+
+    Reading one text maps megabytes around it, so a pass over scattered ones would hold them all.
+    """
+    if len(rows) == len(texts):
+        return texts
+    if not _mappings or texts.dtype != pl.String or not len(rows):
+        return texts.gather(rows)
+
+    def parts() -> Iterator[pl.DataFrame]:
+        start = 0
+        for batch in batches_of(texts):
+            first, end = np.searchsorted(rows, [start, start + len(batch)])
+            if first < end:
+                yield (batch.gather(rows[first:end] - start) + "").to_frame()
+            start += len(batch)
+
+    return Shelf(int(text_bytes(texts)[rows].sum())).gather(parts()).to_series().rechunk()
+
+
 def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
     """What `work`, which looks at each row alone, makes of all the rows."""
     if columns.estimated_size() <= BATCH_BYTES:

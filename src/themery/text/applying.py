@@ -10,6 +10,7 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError
 from themery.core.vocabulary import Vocabulary
 from themery.runtime import spill
+from themery.runtime.memory import release_freed_memory
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import release_texts, stretches, text_bytes
 from themery.text.cutting import cut, located
@@ -105,7 +106,9 @@ def tokens_of(
     if len(parts) == 1 and not job.on_disk:
         (only,) = streams()
         return only
-    return Stream.concat(streams(), job.on_disk)
+    whole_stream = Stream.concat(streams(), job.on_disk)
+    release_freed_memory()
+    return whole_stream
 
 
 def _plain_tokens(texts: pl.Series, *settings: Any) -> Stream:

@@ -15,7 +15,7 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.runtime.shards import Shards
-from themery.runtime.shelf import batches_of, release_texts
+from themery.runtime.shelf import batches_of, taken
 from themery.text.languages import UNKNOWN
 from themery.text.markup import without_markup
 from themery.text.scripts import (
@@ -44,12 +44,11 @@ def openings(texts: pl.Series) -> pl.Series:
     return starts.str.replace_all(r"https?://[!-~]+", " ")
 
 
-def sample(texts: pl.Series) -> pl.Series:
+def sample(texts: pl.Series, among: pl.Series | None = None) -> pl.Series:
     """The openings of some of the texts that are not empty; the same ones every time."""
-    rows = (texts.str.len_bytes() > 0).arg_true().to_numpy()
-    starts = openings(texts.gather(rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
-    release_texts()
-    return starts
+    written = texts.str.len_bytes() > 0
+    rows = (written if among is None else written & among).arg_true().to_numpy()
+    return openings(taken(texts, rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
 
 
 def usual_script(texts: pl.Series) -> str:
@@ -178,7 +177,7 @@ def assign(
         codes = given.zip_with(known, codes).alias("language")
     rows = (~known).arg_true().to_numpy()
     shards, done = shards or Shards(), 0
-    batches = map(openings, batches_of(texts.gather(rows))) if len(rows) else ()
+    batches = map(openings, batches_of(taken(texts, rows))) if len(rows) else ()
     found = []
     for own in shards.map(_identified, batches, scripts):
         found.append(own)

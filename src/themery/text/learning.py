@@ -9,7 +9,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.runtime.shards import Shards
-from themery.runtime.shelf import by_batches
+from themery.runtime.shelf import by_batches, taken
 from themery.text import notes
 from themery.text.applying import (
     Job,
@@ -61,7 +61,7 @@ class Learnt:
         if self.corpus.n_tokens:
             return self.corpus
         texts, fates = self.corpus.documents.texts, set(self.words["fate"])
-        if texts is not None and not _n_written(texts):
+        if texts is not None and not _are_written(texts).any():
             columns = self.corpus.documents.columns.get("text")
             where = f" in the column {notes.some(columns)}" if columns else ""
             raise CorpusError(f"Every document is empty{where}. Name the text column with --text.")
@@ -77,8 +77,8 @@ class Learnt:
         )
 
 
-def _n_written(texts: pl.Series) -> int:
-    return int(by_batches(lambda batch: batch.str.contains(r"\S"), texts).sum())
+def _are_written(texts: pl.Series) -> pl.Series:
+    return by_batches(lambda batch: batch.str.contains(r"\S"), texts)
 
 
 def check_languages(languages: pl.Series) -> list[str]:
@@ -100,7 +100,7 @@ def _languages(
         scripts = discover(texts)
     else:
         codes = check_languages(given)
-        scripts = {code: usual_script(sample(texts.filter(given == code))) for code in codes}
+        scripts = {code: usual_script(sample(texts, given == code)) for code in codes}
     languages = assign(texts, scripts, given, shards)
     present = set(languages.unique())
     return languages, {code: script for code, script in scripts.items() if code in present}
@@ -183,9 +183,9 @@ def learn(
 
     streams, tables, n_copies, job = [], [], 0, Job(texts, shards)
     for rules, rows in by_language(recipe, languages):
-        own = texts.gather(rows)
+        own = taken(texts, rows)
         originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
-        n_copies += _n_written(own.filter(~originals))
+        n_copies += int(_are_written(own).filter(~originals).sum())
         rules.spaced = is_spaced(sample(own))
         _set_word_lists(rules, recipe, options)
         stream, dropped = _content_words(

@@ -65,4 +65,4 @@ def split_documents(
     inherited = replaced(documents, texts=None).take(rows)
     ids = inherited.ids.cast(pl.String) + "#" + table["number"].cast(pl.String)
     parents = Parents(documents, rows, table["start"].to_numpy().astype(np.int64))
-    return replaced(inherited, ids=ids, texts=table["text"]), parents
+    return replaced(inherited, ids=ids, texts=table["text"].rechunk()), parents

@@ -15,7 +15,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.core.wording import counted
 from themery.runtime.monitor import Monitor
 from themery.runtime.shards import Shards, sharded
-from themery.runtime.shelf import text_bytes
+from themery.runtime.shelf import taken, text_bytes
 from themery.text import applying, notes
 from themery.text.applying import (
     Job,
@@ -182,7 +182,7 @@ class _Reader:
         for rules, rows in by_language(steps, languages):
             lexicon = Lexicon(vocabulary, rules.language)
             if tokens is None:
-                stream = content_words(texts.gather(rows), steps, rules, lexicon.words, job=job)
+                stream = content_words(taken(texts, rows), steps, rules, lexicon.words, job=job)
             else:
                 stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
             ids = lexicon.ids_of(stream.words)

@@ -10,6 +10,7 @@ from themery.cli.fitting import fit_project, show_outcome
 from themery.cli.model_options import ModelOptions
 from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
+from themery.runtime.memory import shorten_allocator_delay
 
 
 def _project_for(first_input: Path) -> Path:
@@ -41,6 +42,7 @@ def fit(
 
     Ctrl-C keeps a checkpoint, and the same command then resumes from it.
     """
+    shorten_allocator_delay()
     from themery.cli.progress import TerminalMonitor
     from themery.store import check_destination
     from themery.text import read
