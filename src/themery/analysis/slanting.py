@@ -1,0 +1,95 @@
+"""A supervised model's slants, tree and word weights as tables, and its test error in words."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from themery.core.corpus import Corpus
+from themery.core.errors import SettingError
+from themery.core.model import TopicModel
+from themery.core.wording import counted, one_line
+from themery.inference.hierarchy import tree_part
+from themery.inference.supervised import response_part
+
+
+def slants(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8) -> pl.DataFrame:
+    """One row for each topic, in the response's own units.
+
+    `slant` is what a document wholly on the topic would be given, which may lie beyond the values
+    seen. `mean` is the documents' mean response, each weighted by its share of the topic. Classes
+    have a `slant_CLASS` and a `mean_CLASS` each, as probabilities. Trees add `parent` and `level`.
+    """
+    part, ids = response_part(model), model.topic_ids
+    columns = {"topic": pl.Series(ids), "name": pl.Series([model.name(topic) for topic in ids])}
+    if "tree" in model.parts:
+        tree = tree_part(model)
+        parents = [ids[place] if place >= 0 else None for place in tree["parents"].tolist()]
+        columns["parent"] = pl.Series(parents, dtype=pl.Int64)
+        columns["level"] = pl.Series(tree["levels"], dtype=pl.Int64)
+    columns["share"] = pl.Series(model.shares)
+    endings = [""] if part["classes"] is None else [f"_{name}" for name in part["classes"]]
+    for name in ("slant", "mean"):
+        for ending, values in zip(endings, part[f"{name}s"].T, strict=True):
+            columns[name + ending] = pl.Series(values)
+    words = [model.top_words(topic, n_words) for topic in ids]
+    return pl.DataFrame(columns | {"words": pl.Series(words, dtype=pl.List(pl.String))})
+
+
+def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFrame:
+    """Each word's own pull on the number, or on the second class's log odds; highest first.
+
+    It multiplies the word's entry in the document's tf-idf row, whose length is 1.
+    """
+    if (weights := response_part(model).get("word_weights")) is None:
+        raise SettingError("Only a tree gives words their own weights. Fit with --model shlda.")
+    columns = {
+        "word": pl.Series(model.vocabulary.words, dtype=pl.String),
+        "weight": weights[:, 0] if weights.shape[1] == 1 else np.diff(weights)[:, 0],
+        "corpus_count": model.word_counts,
+    }
+    if model.vocabulary.languages is not None:
+        columns["language"] = pl.Series(model.vocabulary.languages)
+    return pl.DataFrame(columns).sort("weight", descending=True, maintain_order=True)
+
+
+def telling_words(model: TopicModel, n_words: int) -> tuple[list[str], list[str]]:
+    """The words that most lower the prediction, and those that most raise it."""
+    table = word_weights(model)
+    lowest, highest = table.filter(pl.col("weight") < 0), table.filter(pl.col("weight") > 0)
+    return lowest["word"].reverse()[:n_words].to_list(), highest["word"][:n_words].to_list()
+
+
+def amount(value: float, unit: float) -> str:
+    """A number with the decimals that give `unit` three figures."""
+    places = 2 - int(np.floor(np.log10(unit))) if unit > 0 else 2
+    return f"{value:.3g}" if not -12 <= places <= 8 else f"{value:z,.{max(places, 0)}f}"
+
+
+def accuracy_note(model: TopicModel) -> str:
+    """How well the model predicts, judged only on responses that it was not shown."""
+    part = response_part(model)
+    name, test = repr(one_line(part["name"], 60)), part["test"]
+    caution = "Predictions for the documents that it was fitted on look better than new ones will."
+    if test is None:
+        few = counted(part["labelled"], "labelled document")
+        return f"With {few}, none could be spared to test how well it predicts {name}. {caution}"
+    error, baseline = test["error"], test["baseline"]
+    if part["classes"] is None:
+        found = (
+            f"its root mean squared error is {amount(error, baseline)}, against "
+            f"{amount(baseline, baseline)} for always giving the average"
+        )
+    else:
+        found = f"it gets {1 - error:.0%} right, against {1 - baseline:.0%} for the commonest class"
+    verdict = " That is no better, so do not rely on the slants." * (error >= baseline)
+    hidden = f"On {test['documents']:,} documents whose {name} was hidden from the fit"
+    return f"{hidden}, {found}.{verdict} {caution}"
+
+
+def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
+    """Values of the response as text: probabilities, or numbers to the same decimal place."""
+    part = response_part(model)
+    if part["classes"] is not None:
+        return [f"{value:.0%}" for value in values]
+    return [amount(value, float(np.ptp(part["slants"]))) for value in values]

@@ -1,0 +1,184 @@
+"""What a supervised model predicts: a number or a class for each document, or a blank."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.documents import Parents
+from themery.core.errors import CorpusError, InputError, LimitError
+from themery.core.wording import counted
+from themery.reading.table import is_blank, listed, rows_where
+from themery.reading.values import tidied, without_missing
+
+MAX_CLASSES = 100
+RESPONSE_TYPES = ("auto", "number", "class")
+
+_LARGEST = 1e100
+_FEW_CODES = 20
+_TESTED_SHARE, _FEWEST_TESTED, _MOST_TESTED = 0.1, 20, 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """One value for each document.
+
+    Attributes:
+        values: A number, or a position in `classes`; NaN where the document is unlabelled.
+        documents: For each row of the corpus, its document. Passages share their parent's.
+        notes: What the user should know about how the values were read.
+    """
+
+    name: str
+    values: Array
+    classes: list[Any] | None
+    documents: Array
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def outcomes(self) -> Array:
+        """Documents by columns: the number, or a 1 under the document's class. NaN if blank."""
+        if self.classes is None:
+            return self.values[:, None]
+        marks = self.values[:, None] == np.arange(len(self.classes))
+        return np.where(np.isnan(self.values[:, None]), np.nan, marks)
+
+    def standardised(self, known: Array) -> tuple[Array, Array, float]:
+        """The outcomes that samplers and regressions aim at, their centre and their scale.
+
+        Those outside the mask `known` are NaN. Two classes need only one column.
+        """
+        outcomes = self.outcomes[:, 1:] if self.outcomes.shape[1] == 2 else self.outcomes
+        centre = outcomes[known].mean(axis=0)
+        # More classes stand as far apart as two of equal size do.
+        scale = float(outcomes[known].std()) or 1.0 if len(centre) == 1 else 0.5**0.5
+        return np.where(known[:, None], (outcomes - centre) / scale, np.nan), centre, scale
+
+    def pooled(self, parents: Parents | None) -> "Response":
+        """Passages that all repeat their document's value count as that one document."""
+        if parents is None or self.documents is parents.rows:
+            return self
+        values = np.full(len(parents.documents), np.nan)
+        values[parents.rows] = self.values
+        repeated = np.array_equal(values[parents.rows], self.values, equal_nan=True)
+        return replace(self, values=values, documents=parents.rows) if repeated else self
+
+    def usable(self, corpus: Corpus) -> Array:
+        """A mask of the documents that have both a response and a word."""
+        lengths = np.bincount(self.documents, corpus.lengths, len(self.values))
+        usable: Array = ~np.isnan(self.values) & (lengths > 0)
+        if len(np.unique(self.values[usable])) < 2:
+            found = "the same value" if usable.any() else "no value"
+            raise CorpusError(
+                f"The response {self.name!r} has {found} for the documents that have words, "
+                "so there is nothing to predict. It needs at least two different values."
+            )
+        return usable
+
+    def set_aside(self, usable: Array, seed: int) -> Array:
+        """A mask of the documents whose responses are hidden until they have tested the model."""
+        order = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(usable))
+        count = min(int(_TESTED_SHARE * len(order)), _MOST_TESTED)
+        tested = np.zeros(len(usable), bool)
+        if count >= _FEWEST_TESTED:
+            # Each class keeps an example to learn from, and a number its least and greatest.
+            firsts = np.unique(self.values[order], return_index=True)[1]
+            tested[np.delete(order, firsts if self.classes else firsts[[0, -1]])[:count]] = True
+        return tested
+
+
+def as_column(y: Any) -> pl.Series:
+    """A list, array or series of responses. NaN, None and pandas's NA are blanks."""
+    if isinstance(y, pl.Series):
+        return y.alias(y.name or "y")
+    name = getattr(y, "name", None)
+    name, values = name if isinstance(name, str) and name else "y", np.asarray(y, object)
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.ndim != 1:
+        raise InputError(
+            "y must hold one number or class for each document. To name a column, use response=."
+        )
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    plain = [None if str(v) in ("nan", "<NA>") and not isinstance(v, str) else v for v in plain]
+    if not all(value is None or isinstance(value, int | float) for value in plain):
+        plain = [None if value is None else str(value) for value in plain]
+    return pl.Series(name, plain, strict=False)
+
+
+def _numbers(column: pl.Series, insist: bool) -> pl.Series | None:
+    """The column as numbers; None if it names classes."""
+    values = column
+    if column.dtype == pl.String:
+        values = without_missing(column)
+        numbers = values.cast(pl.Float64, strict=False)
+        # A few words among numbers are slips, and must not turn each number into a class.
+        alike = int(values.str.contains(r"^[-+−$€£¥(]* ?[0-9]*[.,]?[0-9][0-9., ']*[%)]?$").sum())
+        clean = numbers.null_count() == values.null_count()
+        if not insist and (clean or 2 * alike <= values.count()):
+            return None
+    elif column.dtype.is_numeric() or insist:
+        numbers = column.cast(pl.Float64)
+    else:
+        return None
+    wrong = values.is_not_null() & ~(numbers.abs() <= _LARGEST).fill_null(False)
+    if wrong.any():
+        raise InputError(
+            f"The response {column.name!r} is not a usable number in {rows_where(wrong)}, which "
+            f"has {listed(values.filter(wrong).head(3))}. Correct it, or leave it blank. If these "
+            'are classes, say so with --response-type class (response_type="class" in Python).'
+        )
+    return numbers
+
+
+def _classes(column: pl.Series) -> tuple[Array, list[Any]]:
+    classes = column.drop_nulls().unique().sort()
+    if len(classes) > MAX_CLASSES:
+        raise LimitError(
+            f"The response {column.name!r} has {len(classes):,} classes, such as "
+            f"{listed(classes.head(3))}; the limit is {MAX_CLASSES}."
+        )
+    places = classes.search_sorted(column).to_numpy() if len(classes) else 0
+    return np.where(column.is_null().to_numpy(), np.nan, places), classes.to_list()
+
+
+def read_response(
+    column: pl.Series, corpus: Corpus, response_type: str, of_inputs: bool = False
+) -> Response:
+    """`column` has a value for each row of the corpus, or else for each input document."""
+    parents, name = corpus.parents, column.name
+    if len(column) == len(corpus) and not (of_inputs and parents):
+        documents = np.arange(len(corpus))
+    elif parents is not None and len(column) == len(parents.documents):
+        documents = parents.rows
+    else:
+        raise InputError(
+            f"There are {counted(len(parents.documents if parents else corpus), 'document')} but "
+            f"{counted(len(column), 'response')}. Give one for each, with None for a blank."
+        )
+    if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        response_type = "class" if response_type == "auto" else response_type
+        column = column.cast(pl.String)
+    if column.dtype.is_decimal():
+        column = column.cast(pl.Float64)
+    if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
+        raise InputError(f"The response {name!r} holds neither numbers nor names of classes.")
+    column = tidied(column) if column.dtype == pl.String else column.set(is_blank(column), None)
+
+    notes = []
+    numbers = None if response_type == "class" else _numbers(column, response_type == "number")
+    values, classes = _classes(column) if numbers is None else (numbers.to_numpy(), None)
+    if (blank := pl.Series(np.isnan(values))).any():
+        notes.append(
+            f"The response {name!r} is blank in {rows_where(blank)}. Such documents shape the "
+            "topics and get a prediction, but teach nothing about the response."
+        )
+    if response_type == "auto" and column.dtype.is_integer() and column.n_unique() <= _FEW_CODES:
+        notes.append(
+            f"The response {name!r} was taken as a number. If its values stand for classes, use "
+            '--response-type class (response_type="class" in Python).'
+        )
+    return Response(name, values, classes, documents, tuple(notes))

@@ -1,0 +1,132 @@
+"""What the estimators with a response share: reading it, predicting it and scoring that."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.columns import metadata_column
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, SettingError
+from themery.inference.inferring import infer
+from themery.inference.predictor import Supervision
+from themery.inference.responses import RESPONSE_TYPES, Response, as_column, read_response
+from themery.inference.supervised import expected_outcomes, response_part
+from themery.models.base import TopicEstimator
+from themery.models.settings import one_of
+from themery.runtime.monitor import Monitor
+
+
+class PredictingEstimator(TopicEstimator):
+    """A subclass's `_fit` starts from `_supervision`, and gives the model a `response` part."""
+
+    response: str | None
+    response_type: str
+
+    def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
+        """Find topics that predict `y`, or else the column `response`.
+
+        `y` has a number or a class for each input document, and None or NaN where it is not known.
+        """
+        self._given = y, warnings.warn if monitor is None else monitor.note
+        try:
+            return super().fit(X, y, monitor)
+        finally:
+            del self._given
+
+    def _read(self, corpus: Corpus, y: Any, response_type: str) -> Response:
+        if y is not None:
+            return read_response(as_column(y), corpus, response_type)
+        if not isinstance(self.response, str):
+            raise SettingError(
+                "This model needs something to predict. Name a column with --response "
+                "(response= in Python), or give y."
+            )
+        return read_response(metadata_column(corpus, self.response), corpus, response_type, True)
+
+    def _supervision(self, corpus: Corpus, seed: int) -> Supervision:
+        y, note = self._given
+        response = self._read(
+            corpus, y, one_of("response_type", self.response_type, RESPONSE_TYPES)
+        )
+        supervision = Supervision.of(response.pooled(corpus.parents), corpus, seed)
+        for remark in response.notes:
+            note(remark)
+        return supervision
+
+    def _outcomes(self, corpus: Corpus, passages: bool) -> Array:
+        return expected_outcomes(infer(self._fitted(), corpus, self.n_jobs), corpus, passages)
+
+    def predict(self, X: Any) -> Array:
+        """A number or a class for each entry of `X`; the average for one with no known word."""
+        outcomes = self._outcomes(self._corpus(X, self._fitted()), isinstance(X, Corpus))
+        if response_part(self.model_)["classes"] is None:
+            return outcomes[:, 0]
+        return np.asarray(self.classes_[outcomes.argmax(axis=1)])
+
+    def predict_proba(self, X: Any) -> Array:
+        """Entries of `X` by `classes_`: the probability of each class."""
+        if response_part(self._fitted())["classes"] is None:
+            raise SettingError(
+                "This model predicts a number, so it has no probabilities. For classes, fit it "
+                'with response_type="class".'
+            )
+        return self._outcomes(self._corpus(X, self.model_), isinstance(X, Corpus))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """R² for a number, or accuracy for a class, over the documents that have a response.
+
+        Give it documents that the fit has not seen. On its own, a model looks better than it is.
+        """
+        from sklearn.metrics import r2_score
+
+        classes, corpus = response_part(self._fitted())["classes"], self._corpus(X, self.model_)
+        response = self._read(corpus, y, "number" if classes is None else "class")
+        present = np.bincount(response.documents, minlength=len(response.values)) > 0
+        known = present & ~np.isnan(response.values)
+        if not known.any():
+            raise CorpusError(f"There is nothing to score: {response.name!r} is blank throughout.")
+        pooled = corpus.parents is not None and response.documents is corpus.parents.rows
+        outcomes, truth = self._outcomes(corpus, not pooled)[known], response.values[known]
+        if classes is None:
+            return float(r2_score(truth, outcomes[:, 0]))
+        places = np.array(
+            [classes.index(c) if c in classes else -1 for c in response.classes or ()]
+        )
+        return float(np.mean(places[truth.astype(np.int64)] == outcomes.argmax(axis=1)))
+
+    def _learnt(self, name: str) -> Any:
+        return response_part(self._fitted())[name]
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, in the order of `predict_proba`'s columns."""
+        if self._learnt("classes") is None:
+            raise AttributeError("This model predicts a number, so it has no classes_.")
+        return pl.Series(self._learnt("classes")).to_numpy()
+
+    @property
+    def slants_(self) -> Array:
+        """What a document wholly on each topic would get: a number, or each class's probability."""
+        slants = np.array(self._learnt("slants"))
+        return slants[:, 0] if self._learnt("classes") is None else slants
+
+    @property
+    def test_error_(self) -> float | None:
+        """On responses that the fit set aside: the root mean squared error, or the share of wrong
+        classes. None when there were too few to spare."""
+        return self._learnt("test") and float(self._learnt("test")["error"])
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, RegressorTags
+
+        tags, is_class = super().__sklearn_tags__(), self.response_type == "class"
+        if hasattr(self, "model_"):
+            is_class = self._learnt("classes") is not None
+        if is_class:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        elif self.response_type == "number" or hasattr(self, "model_"):
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags

@@ -1,0 +1,90 @@
+"""Slants and the tree in the command line, exports, the report and the workbench."""
+
+import json
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+import themery
+from tests.browser import browser, page  # noqa: F401
+from tests.framed import framed_corpus, framed_texts
+from tests.web.serving import serving, settled
+from themery import cli
+from themery.views.panels import View, panels_of
+
+HOSTILE = "<b>left</b>"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home, corpus = tmp_path_factory.mktemp("slants"), framed_corpus(250)
+    sides = corpus.metadata["side"].replace("left", HOSTILE)
+    corpus.metadata.replace_column(1, sides)
+    options = {"max_sweeps": 60, "n_jobs": 1}
+    estimators = {
+        "number": themery.SupervisedLDA(7, response="score", **options),
+        "classes": themery.SupervisedLDA(7, response="issue", **options),
+        "tree": themery.SupervisedHierarchicalLDA(3, response="side", **options),
+    }
+    for name, estimator in estimators.items():
+        themery.Project.create(home / f"{name}.themery", corpus, estimator)
+    return home
+
+
+def run(capsys, *arguments):
+    assert cli.run(list(map(str, arguments))) == 0
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("number", "root mean squared"), ("classes", "Class"), ("tree", "Words toward right: ")],
+)
+def test_the_command_prints_slants_with_the_test_error(home, capsys, tmp_path, name, said):
+    path = home / f"{name}.themery"
+    printed = run(capsys, "slants", path)
+    assert said in printed and "On 25 documents whose" in printed
+    rows = json.loads(run(capsys, "slants", path, "--json", "--chart", tmp_path / "slants.svg"))
+    assert len(rows) == len(pl.read_csv(tmp_path / "slants.table.csv"))
+    assert ("parent" in rows[0]) == (name == "tree")
+
+
+def test_exports_and_infer_have_predictions(home, capsys, tmp_path):
+    path, (texts, columns) = home / "tree.themery", framed_texts(20, seed=2)
+    pl.DataFrame({"text": [*texts, "unheard"]}).write_csv(tmp_path / "new.csv")
+    run(capsys, "infer", path, tmp_path / "new.csv", "-o", tmp_path / "out.parquet")
+    predictions = pl.read_parquet(tmp_path / "out.parquet")["prediction"].to_list()
+    assert predictions == [*columns["side"].replace("left", HOSTILE), None]
+    for table, column in [
+        ("tree", "parent"),
+        ("word-weights", "weight"),
+        ("slants", "slant_right"),
+    ]:
+        run(capsys, "export", path, table, "-o", tmp_path / f"{table}.csv")
+        assert column in pl.read_csv(tmp_path / f"{table}.csv").columns
+
+
+@pytest.mark.parametrize(("name", "value"), [("classes", "farm"), ("tree", "&lt;b&gt;left")])
+def test_classes_are_not_named_without_text(home, name, value):
+    model = themery.load(home / f"{name}.themery")
+
+    def shown(with_text):
+        view = View(model, with_text=with_text)
+        panels = panels_of(view) + panels_of(view, 1)
+        tables = [panel.chart.table.columns for panel in panels if panel.chart]
+        return f"{tables}{[panel.html for panel in panels]}"
+
+    named = f"_{value}'" if name == "classes" else value
+    assert named in shown(True) and named not in shown(False)
+
+
+def test_the_tree_leads_to_a_framings_page(home, page):  # noqa: F811
+    with serving(home) as client:
+        page.goto(client.url("/p/tree/topics/0"))
+        settled(page)
+        page.locator(".tree .level-1 a").first.click()
+        settled(page)
+        expect(page.locator(".tree tbody tr")).to_have_count(3)
+        expect(page.locator(".tree [aria-current]")).to_have_attribute("data-node", "1")
+        expect(page.locator(".lean-ends bdi").first).to_have_text(HOSTILE)
