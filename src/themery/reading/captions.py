@@ -219,7 +219,7 @@ def picture_documents(
         given, tagged = given_captions(captions, ids)
         parts = [given]
     elif not is_table and any(found.caption_files):
-        parts.append([path and _text_at(path, options) for path in found.caption_files])
+        parts.append([_text_at(path, options) if path else None for path in found.caption_files])
     texts = ["\n".join(filter(None, (part[row] for part in parts))) for row in range(count)]
     if any(found.folders):
         metadata.setdefault("folder", string_series("folder", found.folders))

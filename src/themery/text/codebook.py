@@ -88,7 +88,8 @@ class Codebook:
             centres = np.frombuffer(base64.b64decode(stored["centres"]), "<i2")
             values = {name: stored[name] for name in cls.__dataclass_fields__}
             check_sizes(values["picture_size"], values["patch_size"])
-            return cls(**values | {"centres": centres.reshape(-1, _WIDTH - 1)})
+            values["centres"] = centres.reshape(-1, _WIDTH - 1)
+            return cls(**values)
         except (KeyError, TypeError, ValueError):
             raise DamagedError("The model's codebook of visual words is damaged.") from None
 

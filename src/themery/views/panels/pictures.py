@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 from markupsafe import Markup
 
@@ -42,7 +43,7 @@ def _gallery(view: View, topic: int, n: int) -> list[dict[str, Any]]:
         {
             "id": corpus.ids[row],
             "picture": picture_of(corpus, row),
-            "share": float(model.doc_topic[row, model.position(topic)]),
+            "share": float(model.proportions(np.array([row]))[0, model.position(topic)]),
         }
         for row in best_rows(model, corpus, topic, n)
     ]

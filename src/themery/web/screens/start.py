@@ -163,7 +163,8 @@ def preview(visit: Visit) -> Response:
     uploaded = workspace.uploads(visit.name)
     source, found, problem = uploaded.source(DOCUMENTS), None, None
     upload = source, source.stat().st_mtime_ns
-    kind, pictures, notes, names = visit.text("kind"), None, (), []
+    kind, pictures, names = visit.text("kind"), None, []
+    notes: tuple[str, ...] = ()
     as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:
         if as_pictures:
@@ -202,7 +203,9 @@ def fit(visit: Visit) -> Outcome:
     dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
     covariates = [name for name in dict.fromkeys(map(visit.text, _COVARIATES)) if name]
     extras: dict[str, Any] = {"dictionary": dictionaries, "covariates": covariates}
-    extras |= {name: visit.text(name) for name in ("link", "response", "time", "period")}
+    extras |= {
+        name: visit.text(name) for name in ("link", "response", "response_type", "time", "period")
+    }
     arguments |= {name: value for name, value in extras.items() if value and name in taken}
 
     monitor.advance("Reading the documents", 0, 0)
