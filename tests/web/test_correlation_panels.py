@@ -22,7 +22,6 @@ def test_the_graph_leads_to_a_topic_with_its_companions_and_effects(corpus, clie
     estimator = themery.CorrelatedTopics(6, covariates=["side"], n_jobs=1)
     model = themery.Project.create(tmp_path / "posts.themery", corpus, estimator).model
     ids = found_as(model, TOPICS)
-    page.set_default_timeout(20_000)
     page.goto(client.url("/p/posts/"))
     page.get_by_role("link", name="Structure").click()
     expect(page.locator("#panel-effects-1 h2")).to_contain_text("<b>bold</b> vs plain")

@@ -122,7 +122,7 @@ class CorrelatedFit:
         for batch in documents.batches():
             self._workers.run(measure, batch)
             for span in batch:
-                sums = Moments(*map(np.add, sums, found.pop(span.start)))
+                sums = sums.plus(found.pop(span.start))
             self._monitor.advance("Fitting", len(state["trace"]), self._likely_passes(state))
         return topics, means, sums
 

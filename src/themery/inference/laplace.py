@@ -90,6 +90,10 @@ class Moments(NamedTuple):
     spread: Array
     response: Array
 
+    def plus(self, more: "Moments") -> "Moments":
+        evidence, spread = self.evidence + more.evidence, self.spread + more.spread
+        return Moments(evidence, spread, self.response + more.response)
+
 
 class Posteriors:
     """The scores of the documents in a count matrix, with their shares and their topics' tokens."""

@@ -105,7 +105,7 @@ def measure_curvature(
             n_rows = min(WORDS_AT_ONCE, offsets[row + 1] - first)
             for place in range(n_rows):
                 word, copies = words[at(first + place)], np.float32(counts[at(first + place)])
-                length += copies
+                length += float(copies)
                 scale = fill(np.sqrt(copies) / chance_of(word_topic, word, shares, row))
                 for column in range(0, width, LANES):
                     weight = load(word_topic, word * width + column) * scale

@@ -27,7 +27,7 @@ _LEAST_SCORE = -30
 
 
 @inline
-def _dot(left: Array, left_row: int, right: Array, right_row: int, width: int) -> np.float32:
+def _dot(left: Array, left_row: int, right: Array, right_row: int, width: int) -> float:
     sums = fill(0)
     for column in range(0, width, LANES):
         sums += load(left, left_row * width + column) * load(right, right_row * width + column)
@@ -46,7 +46,7 @@ def add_row(
 
 
 @inline
-def chance_of(word_topic: Array, word: int, shares: Array, row: int) -> np.float32:
+def chance_of(word_topic: Array, word: int, shares: Array, row: int) -> float:
     """θ·φ_w"""
     return _dot(word_topic, word, shares, row, shares.shape[1])
 
@@ -182,7 +182,7 @@ def find_modes(
             longest = np.float32(_LONGEST_STEP)
             for topic in range(n_topics):
                 longest = max(longest, abs(scratch[_DIRECTION, at(topic)]))
-            reach = _LONGEST_STEP / longest
+            reach = _LONGEST_STEP / float(longest)
         heights[row] = height
     return evaluations
 
@@ -200,6 +200,6 @@ def count_words(
             row = rows[at(entry)]
             prefetch(shares, rows[at(min(entry + 8, len(rows) - 1))] * width)
             ratio = np.float32(counts[at(entry)]) / chance_of(word_topic, word, shares, row)
-            add_row(tokens, word, ratio, shares, row, width)
+            add_row(tokens, word, float(ratio), shares, row, width)
         for place in range(word * width, (word + 1) * width, LANES):
             store(tokens, place, load(tokens, place) * load(word_topic, place))
