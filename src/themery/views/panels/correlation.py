@@ -35,7 +35,7 @@ def _links(model: TopicModel) -> pl.DataFrame:
     )
     swapped = {"topic": "other", "other": "topic", "name": "other_name", "other_name": "name"}
     both = pl.concat([links, links.rename(swapped)], how="diagonal")
-    return both.sort("direct", "correlation", descending=True, maintain_order=True)
+    return both.sort("direct", "strength", descending=True, maintain_order=True)
 
 
 def _shown_effects(view: View, topics: list[int] | None = None) -> pl.DataFrame | None:
@@ -106,7 +106,8 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
     rows = _links(view.model).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
     guide = (
-        "Topics that share its documents. A direct link remains when the rest are allowed for."
+        "Topics that share its documents. A direct link remains when the rest are allowed for. "
+        "Shares compete for room, so even linked topics may correlate a little below zero."
         if rows
         else "No other topic tends to share its documents."
     )
