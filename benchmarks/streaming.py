@@ -60,7 +60,9 @@ def words_of(posts: pl.DataFrame) -> Corpus:
 def accuracy(features: Array, posts: pl.DataFrame) -> float:
     train, labels = posts["is_train"].to_numpy(), posts["label"].to_numpy()
     classifier = make_pipeline(MinMaxScaler(), SVC(kernel="linear", C=1))
-    return 100 * classifier.fit(features[train], labels[train]).score(features[~train], labels[~train])
+    return 100 * classifier.fit(features[train], labels[train]).score(
+        features[~train], labels[~train]
+    )
 
 
 def renumbered(corpus: Corpus, ids: Array) -> Corpus:
@@ -183,13 +185,24 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
 
     def command(folder: Path) -> object:
         code = "from themery.cli.app import main; main()"
-        arguments = ["stream", "p", "posts.jsonl", "-k", str(TOPICS), "-o", "out.csv", "--overwrite"]
+        arguments = [
+            "stream",
+            "p",
+            "posts.jsonl",
+            "-k",
+            str(TOPICS),
+            "-o",
+            "out.csv",
+            "--overwrite",
+        ]
         line = [sys.executable, "-c", code, *arguments]
         return subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
     themery.StreamingLDA(TOPICS).fit(texts[:400])  # Loads the kernels.
     table = Table("Speed", ["What", "Seconds", "Documents a second", "Times gensim's best"])
-    peers = {f"gensim, {size:,} at a time": timed(lambda s=size: gensim(s))[0] for size in (BATCH, 2000)}
+    peers = {
+        f"gensim, {size:,} at a time": timed(lambda s=size: gensim(s))[0] for size in (BATCH, 2000)
+    }
     for name, seconds in peers.items():
         table.row(name, seconds, len(corpus) / seconds, min(peers.values()) / seconds)
     with tempfile.TemporaryDirectory() as folder:
@@ -217,7 +230,8 @@ def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         used, tokens = np.unique(batch.words, return_inverse=True)
         count = len(tokens[::4])
         tokens[::4] = len(used) + np.arange(count)
-        new = (f"new{word}" for word in range(invented, invented := invented + count))
+        new = (f"new{word}" for word in range(invented, invented + count))
+        invented += count
         words = Vocabulary([*names[used], *new])
         stream.partial_fit(replace(batch, vocabulary=words, words=tokens.astype(np.int32)))
         if number + 1 in (100, 200, 400, 600, 800, 1000):
@@ -235,8 +249,14 @@ def measure_small(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         frame = frame.filter(pl.col("label").is_in(largest.implode()))
         frame = frame.sample(400, seed=0).sort("label", maintain_order=True)
         pile, cells = Corpus.from_texts(frame["text"]), []
-        for estimator in (themery.StreamingLDA(10), themery.StreamingLDA(10, warm_up=0), themery.LDA(10)):
-            models = (estimator.set_params(random_state=s).fit(pile).model_ for s in range(bench.runs))
+        for estimator in (
+            themery.StreamingLDA(10),
+            themery.StreamingLDA(10, warm_up=0),
+            themery.LDA(10),
+        ):
+            models = (
+                estimator.set_params(random_state=s).fit(pile).model_ for s in range(bench.runs)
+            )
             scores = [normalized_mutual_info_score(frame["label"], m.main_topics) for m in models]
             cells.append(float(np.mean(scores)))
         table.row(name, *cells)

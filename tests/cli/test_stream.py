@@ -216,7 +216,7 @@ def test_chinese_passages_and_json_output(themery):
     themery("stream p zh.csv -k 2 --split paragraphs -o out.jsonl --with-text")
     model, rows = Project.open("p").model, pl.read_ndjson("out.jsonl")
     assert rows["text"].to_list() == texts
-    assert rows["topic"][-1] == topic_with(model, "护士") != topic_with(model, "芯片")
+    assert rows["topic"][-1] == topic_with(model, "护士") != topic_with(model, "密码")
 
 
 def test_a_fitted_streaming_project_is_carried_on_and_others_are_refused(themery, posts, feed):

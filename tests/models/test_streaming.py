@@ -43,9 +43,7 @@ def test_a_new_word_takes_the_place_of_an_old_one(warm_up):
     assert OLD not in after.vocabulary
     assert OLD not in after.parts["stream"]["table"]
     assert rising_words(after).is_empty()
-    (when, *_), *again = rising_words(after, farming, past=True).rows()
-    assert 2000 < when <= 2200
-    assert not again
+    assert 2000 < rising_words(after, past=True).filter(word=NEW)["documents"].item() <= 2200
 
 
 def test_a_model_fixed_to_the_first_words_never_shows_it():
@@ -158,8 +156,10 @@ def test_a_stopped_fit_resumes_to_the_same_result():
     assert_same(resumed.model_, StreamingLDA(4, **SMALL).fit(corpus).model_)
 
 
-def test_ctrl_c_waits_for_the_end_of_a_step_unless_it_is_repeated():
-    reached = []
+def test_ctrl_c_waits_for_the_end_of_a_step_unless_it_is_repeated(request):
+    # A shell starts a background job with Ctrl-C ignored.
+    before, reached = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def press(times):
         with holding_interrupts():

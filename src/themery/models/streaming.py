@@ -130,6 +130,7 @@ class StreamingLDA(TopicEstimator):
             with Workers(self.n_jobs) as workers:
                 topics = self.stream_.topics(workers, self._columns)
                 self._model = with_proportions(topics, self._latest, workers, Monitor())
+            self.n_features_in_ = len(topics.vocabulary)
         return self._model
 
     @model_.setter

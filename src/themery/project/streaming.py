@@ -145,6 +145,7 @@ class Follower:
         with project.store.reading() as tables:
             self._places = Places(tables)
         self._saved()
+        self._learnt_rows = self._journal.rows
         for first, rows in self._journal.replay():
             if unanswered := first >= self._journal.state.get("answered", 0):
                 self._listener.rewind(self._journal.state["mark"])
@@ -160,7 +161,7 @@ class Follower:
                 if not self._stopping():
                     self._follow_one(path)
         except (InputError, LimitError) as problem:
-            if self.project is None:
+            if self.project is None or self._learnt_rows < self._journal.rows:
                 raise
             self._checkpoint()
             raise type(problem)(f"{problem} The documents before it were taken in.") from None
@@ -255,6 +256,7 @@ class Follower:
         corpus = read_unbounded(documents_of(rows, self._layout), self._stream.recipe)
         before = self._stream.learner.documents
         arrived = self._stream.take_in(corpus, self._workers, Monitor())
+        self._learnt_rows = self._journal.rows
         if answer:
             self._listener.write(arrived, corpus)
             with self.project.store.writing() as tables:

@@ -117,16 +117,20 @@ class Delimited(Lines):
                     if row != self._typed and (width == 1 or filled(row)):
                         yield row, sum(map(len, row)) + 1
             except csv.Error as error:
-                if "end of data" in str(error) and not is_last:
+                if (is_open := "end of data" in str(error)) and not is_last:
                     return
-                yield self._oddly_quoted(lines[used], self.line + used + 1), len(lines[used])
+                row = self._oddly_quoted(lines[used], self.line + used + 1, is_open)
+                yield row, len(lines[used])
                 used += 1
             finally:
                 self._open_lines, self.line = lines[used:], self.line + used
 
-    def _oddly_quoted(self, line: str, number: int) -> Row:
+    def _oddly_quoted(self, line: str, number: int, is_open: bool) -> Row:
         """Other writers escape quotes with a backslash, or give them no meaning at all."""
-        for other in (replace(self._dialect, escape="\\"), replace(self._dialect, quoted=False)):
+        others = [replace(self._dialect, escape="\\")]
+        if self._dialect.separator == "\t" or not is_open:
+            others.append(replace(self._dialect, quoted=False))
+        for other in others:
             try:
                 if len(row := next(other.reader(iter([line])))) == len(self.header):
                     return row

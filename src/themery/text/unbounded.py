@@ -12,6 +12,7 @@ from themery.text.learning import learn
 from themery.text.options import WordOptions
 from themery.text.recipe import Recipe
 from themery.text.repeating import read_like
+from themery.text.sources import as_texts
 
 # Fewer documents than this may all be about one thing, whose words must not be dropped for ever.
 _FEWEST_FOR_SHARES = 1000
@@ -48,5 +49,7 @@ def read_unbounded(source: Any, recipe: dict[str, Any]) -> Corpus:
         split = False
     unfiltered = recipe | {"min_docs": 1, "max_words": None}
     nothing = Vocabulary([], [] if len(steps.rules) > 1 else None)
+    if not len(source):
+        source = replace(Documents.numbered(0), texts=as_texts([]))
     corpus = read_like(source, unfiltered, nothing, grow=True, paths=False, split=split)
     return replace(corpus, recipe=recipe, notes=())
