@@ -49,7 +49,7 @@ def test_the_lasso_is_scikit_learns():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(500, 4)) @ rng.normal(size=(4, 9)) + rng.normal(size=(500, 9))
     standard = scale(scores - scores.mean(axis=1, keepdims=True))
-    for topic, row in enumerate(neighbourhoods(scores)):
+    for topic, row in enumerate(neighbourhoods(np.split(scores, [0, 120]))):
         lasso = Lasso(0.1, positive=True, tol=1e-10)
         lasso.fit(np.delete(standard, topic, 1), standard[:, topic])
         assert_allclose(np.delete(row, topic), lasso.coef_, atol=1e-5)

@@ -1,5 +1,7 @@
 """Which topics come together in the same documents."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
@@ -12,27 +14,33 @@ from themery.models.settings import non_negative, one_of
 # The sparse form's lasso penalty, and the correlation that a simple link must pass.
 CUTOFFS = {"sparse": 0.1, "simple": 0.01}
 _LEAST_SHARE = 1e-12
-_CELLS_AT_ONCE = 1_000_000
+_ROUNDING = 1e-10
 _MAX_ROUNDS, _SETTLED = 200, 1e-7
 
 
-def _correlations(values: Array) -> Array:
-    """Between the columns. One that never varies correlates with nothing."""
-    centre = values.sum(axis=0) / max(len(values), 1)
-    products, step = np.zeros((len(centre),) * 2), _CELLS_AT_ONCE // len(centre)
+def _correlations(blocks: Iterable[Array]) -> Array:
+    """Between the columns of some blocks of rows. One that never varies correlates with nothing."""
+    count, sums, products = 0, np.zeros(1), np.zeros((1, 1))
     with threadpool_limits(1, "blas"):
-        for first in range(0, len(values), step):
-            block = values[first : first + step] - centre
-            products += block.T @ block
-    sizes = np.sqrt(np.diag(products))
-    sizes[sizes < 1e-9] = np.inf
-    return np.asarray(products / np.outer(sizes, sizes))
+        for block in blocks:
+            count, sums = count + len(block), sums + block.sum(axis=0)
+            products = products + block.T @ block
+    scatter = products - np.outer(sums, sums) / max(count, 1)
+    varies = np.diag(scatter) > _ROUNDING * np.diag(products) + _ROUNDING**2
+    sizes = np.sqrt(np.where(varies, np.diag(scatter), np.inf))
+    return np.asarray(scatter / np.outer(sizes, sizes))
 
 
-def neighbourhoods(scores: Array, penalty: float = CUTOFFS["sparse"]) -> Array:
+def _shares(model: TopicModel) -> Iterator[Array]:
+    """Of the rows that have a known word, a block at a time."""
+    for _, batch in model.batches():
+        yield batch.proportions(np.flatnonzero(batch.doc_lengths))
+
+
+def neighbourhoods(blocks: Iterable[Array], penalty: float = CUTOFFS["sparse"]) -> Array:
     """Row k is the lasso of topic k's standardised score on the others' (Meinshausen and Bühlmann
     2006). Coefficients may not be negative: scores that sum to zero would fake such links."""
-    targets = _correlations(scores - scores.mean(axis=1, keepdims=True))
+    targets = _correlations(scores - scores.mean(axis=1, keepdims=True) for scores in blocks)
     weights = np.zeros_like(targets)
     # Coordinate descent, on every topic's regression at once.
     with threadpool_limits(1, "blas"):
@@ -48,7 +56,7 @@ def neighbourhoods(scores: Array, penalty: float = CUTOFFS["sparse"]) -> Array:
 
 def topic_correlations(model: TopicModel) -> Array:
     """Topics by topics: the correlation of their shares, over the rows that have a known word."""
-    return _correlations(model.doc_topic[model.doc_lengths > 0])
+    return _correlations(_shares(model))
 
 
 def topic_graph(
@@ -68,8 +76,8 @@ def topic_graph(
         raise SettingError(f"The cutoff must be less than 1, not {cutoff}.")
     strengths = correlations = topic_correlations(model)
     if form == "sparse":
-        shares = model.doc_topic[model.doc_lengths > 0]
-        weights = neighbourhoods(np.log(np.maximum(shares, _LEAST_SHARE)), cutoff)
+        scores = (np.log(np.maximum(shares, _LEAST_SHARE)) for shares in _shares(model))
+        weights = neighbourhoods(scores, cutoff)
         strengths, cutoff = np.sqrt(weights * weights.T), 0
     left, right = np.nonzero(np.triu(strengths > cutoff, 1))
     ids, names = np.array(model.topic_ids), pl.Series(map(model.name, model.topic_ids))
