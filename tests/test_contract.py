@@ -92,7 +92,7 @@ def test_a_name_follows_its_topic_into_exports_and_is_undone(fitted):
     project.edit(themery.edits.RenameTopic(2, "Harbours"))
     topics = EXPORTS["topics"](project, ExportOptions())
     assert dict(zip(topics["id"], topics["name"], strict=True))[2] == "Harbours"
-    assert len(EXPORTS["documents"](project, ExportOptions())) == len(project.corpus)
+    assert EXPORTS["documents"](project, ExportOptions()).height == len(project.corpus)
     project.undo()
     assert project.model.name(2) != "Harbours"
 

@@ -21,7 +21,7 @@ from themery.models.registry import KINDS
 def test_sound_topics_pass_every_check(kind, tmp_path):
     estimator = estimator_of_kind(kind).set_params(n_jobs=1)
     corpus, shares = drawn_from(disjoint_topics(4, 12), 160, 30, 0.1)
-    corpus = Corpus.from_tokens(corpus, planted_columns(shares))
+    corpus = Corpus.from_tokens(list(corpus), planted_columns(shares))
     dictionary, settings = tmp_path / "words.csv", estimator.get_params()
     if "dictionary" in settings:
         texts = [*corpus, *([f"f{word}" for word in tokens] for tokens in corpus)]
