@@ -101,6 +101,21 @@ def test_the_refusal_gives_the_limit(refusals, name):
     assert refusals[name].startswith("LimitError") and CASES[name][1] in refusals[name]
 
 
+def test_the_limits_on_streamed_files(saved, tmp_path, monkeypatch):
+    pl.DataFrame({"text": ["a" * 100_000] * 700}).write_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, "WHOLE_BYTES", limits.Limit(1000, "bytes"))
+    monkeypatch.setattr(limits, "LINE", limits.Limit(50, "characters"))
+    assert len(read_input(saved("text\n" + "a b\n" * 1000)).documents) == 1000
+    sources = {
+        tmp_path / "a.parquet": "200 times its size",
+        saved("text\n" + "a" * 51, "a.txt"): "50 characters",
+        saved(json.dumps(["a b"] * 1000), "a.json"): "1,000 bytes",
+    }
+    for source, limit in sources.items():
+        with pytest.raises(LimitError, match=limit):
+            read_input(source, format="lines" if source.suffix == ".txt" else None)
+
+
 def test_the_limits_on_files_and_cells(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILES", limits.Limit(2, "files"))
     monkeypatch.setattr(limits, "CELLS", limits.Limit(5, "cells"))

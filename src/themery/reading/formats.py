@@ -57,12 +57,15 @@ def _read_workbook(stream: Stream, options: Options) -> Table:
     return read_workbook(stream, options)
 
 
-def _slices(scan: pl.LazyFrame, n_rows: int, size: int) -> Iterator[pl.DataFrame]:
+def _slices(scan: pl.LazyFrame, n_rows: int, stream: Stream) -> Iterator[pl.DataFrame]:
     """Polars' own batches would hold several row groups, each of which may be very large."""
-    start, wanted = 0, n_rows * shelf.BATCH_BYTES // size + 1
+    start, unpacked, wanted = 0, 0, n_rows * shelf.BATCH_BYTES // stream.size + 1
     while not start or start < n_rows:
         part = scan.slice(start, wanted).collect()
         start, wanted = start + wanted, min(4 * wanted, 3 * rows_that_fit(part))
+        unpacked += int(part.estimated_size())
+        if unpacked > limits.WHOLE_BYTES.most:  # Repeated values pack better than any text.
+            limits.check_unpacked(unpacked, stream.size, stream.name)
         yield part
 
 
@@ -74,7 +77,7 @@ def _read_parquet(stream: Stream, options: Options) -> Table:
         rows = scan.select(pl.len()).collect().item()
         options.shelf.expect(stream.size)  # Text unpacks to twice its size or more.
         limits.check_table(rows, len(scan.collect_schema()), stream.name)
-        frame = options.shelf.gather(_slices(scan, rows, stream.size))
+        frame = options.shelf.gather(_slices(scan, rows, stream))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{stream.name} is damaged, or is not a Parquet file.") from None
     frame.columns = distinct_names(frame.columns)

@@ -33,8 +33,14 @@ def text_bytes(columns: pl.Series | pl.DataFrame) -> Array:
     sizes = np.zeros(len(columns), np.int64)
     for column in [columns] if isinstance(columns, pl.Series) else columns:
         if column.dtype == pl.String:
-            sizes += column.str.len_bytes().fill_null(0).to_numpy()
+            own = column.str.len_bytes()
+            sizes += (own.fill_null(0) if own.has_nulls() else own).to_numpy()
     return sizes
+
+
+def _is_short(column: pl.Series) -> bool:
+    """Whether a column has too little text to be worth a place on disk."""
+    return column.dtype != pl.String or column.estimated_size() <= _SHORT * len(column)
 
 
 def packed(texts: pl.Series) -> tuple[Array, Array]:
@@ -103,12 +109,12 @@ def taken(texts: pl.Series, rows: Array) -> pl.Series:
     """
     if len(rows) == len(texts):
         return texts
-    if not _mappings or texts.dtype != pl.String or not len(rows):
+    if not _mappings or not len(rows) or _is_short(texts):
         return texts.gather(rows)
 
     def parts() -> Iterator[pl.DataFrame]:
         start = 0
-        for batch in batches_of(texts):
+        for batch in batches_of(texts, 4 * BATCH_BYTES):
             first, end = np.searchsorted(rows, [start, start + len(batch)])
             if first < end:
                 yield (batch.gather(rows[first:end] - start) + "").to_frame()
@@ -119,9 +125,13 @@ def taken(texts: pl.Series, rows: Array) -> pl.Series:
 
 def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
     """What `work`, which looks at each row alone, makes of all the rows."""
-    if columns.estimated_size() <= BATCH_BYTES:
+    if not _mappings or columns.estimated_size() <= BATCH_BYTES // 8:
         return work(columns)
-    return Shelf().gather(work(batch).to_frame() for batch in batches_of(columns)).to_series()
+    return (
+        Shelf()
+        .gather(work(batch).to_frame() for batch in batches_of(columns, 2 * BATCH_BYTES))
+        .to_series()
+    )
 
 
 class Shelf:
@@ -137,30 +147,23 @@ class Shelf:
 
     def gather(self, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
         """The rows of one or more frames, of which only a batch is held at a time."""
-        kept, waiting, size = [], [], 0.0
-        for part in parts:
-            waiting.append(part)
-            size += part.estimated_size()
-            if size > BATCH_BYTES:
-                kept += self._keep(waiting, int(size))
-                waiting, size = [], 0
-        return stacked(kept + self._keep(waiting, int(size)))
+        kept: list[pl.DataFrame] = []
+        for group, size in _grouped(parts):
+            self._seen += size
+            if self._advance is not None:
+                self._advance(self._seen, max(self._seen, self._expected))
+            is_large = max(self._seen, self._expected) > BYTES_HELD
+            kept += self._written(group) if is_large and size else group
+        return stacked(kept)
 
-    def _keep(self, parts: list[pl.DataFrame], size: int) -> list[pl.DataFrame]:
-        self._seen += size
-        if self._advance is not None:
-            self._advance(self._seen, max(self._seen, self._expected))
-        if not parts or max(self._seen, self._expected) <= BYTES_HELD:
-            return parts
-        if not any(part.width for part in parts):
-            return parts
+    def _written(self, parts: list[pl.DataFrame]) -> list[pl.DataFrame]:
         return [
             pl.DataFrame([self._shelved(column) for column in batch], height=batch.height)
-            for batch in batches_of(stacked(parts))
+            for batch in stretches(stacked(parts), 2 * BATCH_BYTES)
         ]
 
     def _shelved(self, column: pl.Series) -> pl.Series:
-        if text_bytes(column).sum() <= _SHORT * len(column):
+        if _is_short(column):
             return column
         data, offsets = packed(column)
         if len(data) > len(self._room):
@@ -171,6 +174,18 @@ class Shelf:
         place[:] = data
         texts = texts_over(place, offsets, column.name)
         return texts.set(column.is_null(), None) if column.has_nulls() else texts
+
+
+def _grouped(parts: Iterable[pl.DataFrame]) -> Iterator[tuple[list[pl.DataFrame], int]]:
+    """Runs of the parts that make a batch together, each with its bytes."""
+    group, size = [], 0
+    for part in parts:
+        group.append(part)
+        size += int(part.estimated_size())
+        if size > BATCH_BYTES:
+            yield group, size
+            group, size = [], 0
+    yield group, size
 
 
 def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:

@@ -23,7 +23,7 @@ from themery.text.tokenizers import is_at_hand, tokenize
 
 MAX_TOKENS = 1_000_000_000_000
 # Cutting takes several times a text's size in memory, so a large corpus is cut in parts.
-BYTES_CUT_AT_ONCE = 32_000_000
+BYTES_CUT_AT_ONCE = 40_000_000
 # Tokens take five bytes each, and up to three copies are alive: at most twice the text's size.
 _TOKEN_BYTES_PER_BYTE = 2
 

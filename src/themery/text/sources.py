@@ -4,12 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
+from themery.runtime import shelf
 from themery.runtime.monitor import Monitor
 from themery.runtime.shards import Shards, sharded
+from themery.runtime.spill import Spool, is_on_disk
 from themery.text.given import as_list, from_counts, learn_counts, numbered
 from themery.text.languages import given_languages
 from themery.text.learning import Learnt, learn
@@ -79,6 +83,20 @@ def corpus_of_counts(reading: "Reading") -> Corpus:
     return replace(corpus, documents=reading.documents)
 
 
+def _at_rest(corpus: Corpus) -> Array:
+    """The word ids, on disk if the texts are. A fit makes its own copy, and seldom reads these."""
+    texts = corpus.documents.texts
+    if (
+        texts is None
+        or shelf.text_bytes(texts).sum() <= shelf.BYTES_HELD
+        or is_on_disk(corpus.words)
+    ):
+        return corpus.words
+    spool = Spool(np.int32, on_disk=True)
+    spool.append(corpus.words)
+    return spool.finish()
+
+
 def read_and_learn(
     source: Any,
     language: Any = None,
@@ -98,7 +116,8 @@ def read_and_learn(
             learnt = learn_counts(corpus_of_counts(reading), options)
     recipe = learnt.corpus.recipe | {"date_format": how_to_read["date_format"]}
     notes = (*reading.notes, *learnt.corpus.notes)
-    return replace(learnt, corpus=replace(learnt.corpus, recipe=recipe, notes=notes))
+    corpus = replace(learnt.corpus, words=_at_rest(learnt.corpus), recipe=recipe, notes=notes)
+    return replace(learnt, corpus=corpus)
 
 
 def read(
