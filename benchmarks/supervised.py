@@ -78,7 +78,7 @@ def _speed(bench: Bench) -> None:
         train, test = next(_folds(bench, name))
         themery.SupervisedLDA(2, max_sweeps=2).fit(*test)  # Loads the kernels.
         scale = 1e9 / SWEEPS / len(train[0].words)
-        for setting in ((20, 1), (20, 2), (50, 2)):
+        for setting in ((20, 1), (50, 2)):
             runs = [fit(train, test, *setting) for fit in (_ours, _tomotopy)]
             cells = [f"{seconds * scale:.1f} ({error:.3f})" for seconds, error in runs]
             table.row(name, *setting, *cells, f"{runs[1][0] / runs[0][0]:.1f}x")
@@ -86,13 +86,13 @@ def _speed(bench: Bench) -> None:
 
 def _regression(train: Part, test: Part) -> tuple[float, float]:
     """Ridge on LDA's topics, and on those with tf-idf words. Tuned on the training documents."""
-    lda, words = themery.LDA(20).fit(train[0]), TfidfTransformer(sublinear_tf=True)
+    lda, words = themery.LDA(20, max_sweeps=200).fit(train[0]), TfidfTransformer(sublinear_tf=True)
     words.fit(train[0].counts)
     topics = [lda.transform(part[0]) for part in (train, test)]
     tf_idf = [words.transform(part[0].counts) for part in (train, test)]
 
     def tuned(features: list[Any], penalties: list[float]) -> tuple[float, float]:
-        folds = KFold(FOLDS, shuffle=True, random_state=0)
+        folds = KFold(4, shuffle=True, random_state=0)
         search = GridSearchCV(Ridge(tol=1e-3), {"alpha": penalties}, cv=folds)
         search.fit(features[0], train[1])
         return search.best_score_, _error(search.predict(features[1]), test)

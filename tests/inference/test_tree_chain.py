@@ -13,7 +13,7 @@ from themery.core.arrays import offsets_of
 from themery.core.model import TopicModel
 from themery.inference.inferring import infer
 from themery.inference.tree_chain import TreeChain, TreeState
-from themery.kernels.nested import Priors
+from themery.kernels.nested_tables import Priors
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences
 

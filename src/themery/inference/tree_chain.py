@@ -9,7 +9,8 @@ from scipy.special import gammaln
 from themery.core.arrays import Array
 from themery.inference.slants import likeliest_slants
 from themery.kernels.lanes import aligned_zeros
-from themery.kernels.nested import Nodes, Priors, Scratch, Seating, scratch_for, sweep_tree
+from themery.kernels.nested import sweep_tree
+from themery.kernels.nested_tables import Nodes, Priors, Scratch, Seating, scratch_for
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences
 

@@ -15,13 +15,15 @@ from themery.inference.proportions import with_proportions
 from themery.inference.schedule import ROUND, STARTING_ALPHA_SUM, STARTING_BETA, Schedule
 from themery.inference.tree_chain import TreeChain, TreeState, shard_count
 from themery.kernels.lanes import LANES, padded
-from themery.kernels.nested import Priors
+from themery.kernels.nested_tables import Priors
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences, sentences_of
 
 _FIRST_LDA = Schedule(120, 100, 0, 1, 1, True, True, "fixed-point")
+# No move takes a framing to another issue, so a small corpus starts from the best of several fits.
+_TOKENS_TRIED, _MOST_TRIES = 1_000_000, 8
 # A leaf with less than this share of an average first leaf's tokens is a passing fancy.
 _LEAST_LEAF = 0.1
 
@@ -96,7 +98,9 @@ class TreeFit:
         """LDA's topics as issues, each with framings for low and high responses."""
         rng, n_issues = np.random.default_rng([self.seed, 3]), self.branches[0]
         alpha = np.full(n_issues, STARTING_ALPHA_SUM / n_issues)
-        lda = GibbsFit(corpus, alpha, STARTING_BETA, _FIRST_LDA, self.seed).run(workers, monitor)
+        tries = int(np.clip(_TOKENS_TRIED // len(corpus.words), 1, _MOST_TRIES))
+        first_fit = GibbsFit(corpus, alpha, STARTING_BETA, _FIRST_LDA, self.seed, tries)
+        lda = first_fit.run(workers, monitor)
         rows = np.repeat(np.arange(len(corpus)), np.diff(sentences.first_sentence))
         branch = _likeliest_topics(lda, sentences, rows)
 

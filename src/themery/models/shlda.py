@@ -10,7 +10,7 @@ from themery.core.errors import LimitError, SettingError
 from themery.core.model import TopicModel
 from themery.inference.schedule import Schedule
 from themery.inference.tree_fit import TreeFit
-from themery.kernels.nested import MAX_LEVELS, Priors
+from themery.kernels.nested_tables import MAX_LEVELS, Priors
 from themery.models.predicting import PredictingEstimator
 from themery.models.settings import non_negative, prior, whole_number
 from themery.runtime.monitor import Monitor

@@ -50,7 +50,7 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         *,
         response: str | None = None,
         response_type: str = "auto",
-        response_variance: float = 0.25,
+        response_variance: float = 0.1,
         slant_variance: float = 1.0,
         doc_topic_prior: Any = None,
         topic_word_prior: float | None = None,
