@@ -48,11 +48,10 @@ def test_scenes_of_unseen_handwriting_are_annotated():
 def test_topics_are_named_by_their_captions_or_their_looks(fitted):
     model = fitted.model_
     assert set(PARTS) <= {model.name(topic) for topic in model.topic_ids}
-    bare = images().fit(PICTURES)
+    bare = images(max_sweeps=None).fit(PICTURES)
     names = {bare.model_.name(topic).split(", ")[0] for topic in model.topic_ids}
-    assert {"red vertical", "green horizontal"} <= names
-    assert {"yellow diagonal", "orange diagonal"} & names  # The slashes are amber.
-    lda = themery.LDA(8, max_sweeps=200).fit(bare.corpus_)
+    assert {"red vertical", "green horizontal", "yellow diagonal"} <= names
+    lda = themery.LDA(8).fit(bare.corpus_)
     assert_array_equal(bare.components_, lda.components_)
     with pytest.raises(CorpusError, match="without captions"):
         bare.annotate(UNSEEN)
