@@ -1,6 +1,6 @@
 """Variational LDA beside scikit-learn, gensim and topica: 20 Newsgroups, 20 topics, one thread.
 
-Parts: `batch`, `online`. Every tool has the same counts, priors, batches and rule for a document.
+Parts: `batch`, `online`. Every tool has the same counts, priors, batches and limits on a document.
 A tenth of the posts are held out, and one fold-in scores every tool's topics on them.
 """
 
@@ -45,7 +45,7 @@ def _batch(bench: Bench, train: Any, test: Any) -> None:
         lda = themery.LDA(TOPICS, learning_method="batch", max_iter=passes, tol=tol, n_jobs=1)
         return lda.set_params(**given).fit(counts)
 
-    enough = next(n for n in range(9, 100) if ours(n, **_FIXED).bound_ <= peer.bound_)
+    enough = next(n for n in range(5, 100) if ours(n, **_FIXED).bound_ <= peer.bound_)
     for name, fit in {
         "Themery, to its perplexity": partial(ours, enough, **_FIXED),
         "Themery, on two threads": partial(ours, enough, n_jobs=2, **_FIXED),
@@ -90,6 +90,9 @@ def _online(bench: Bench, train: Any, test: Any) -> None:
     tools: dict[str, Callable[[Any, int], Fitted]] = {
         "Themery": partial(_estimator, themery.LDA, n_jobs=1, tol=0),
         "Themery, on two threads": partial(_estimator, themery.LDA, n_jobs=2, tol=0),
+        "Themery, with no warm-up": partial(
+            _estimator, themery.LDA, n_jobs=1, tol=0, max_doc_update_iter=100
+        ),
         "gensim": _gensim,
         "topica": _topica,
     }

@@ -112,7 +112,7 @@ def test_with_one_topic_the_bound_is_the_evidence():
 
 def test_an_online_step_of_full_weight_is_a_batch_step(workers):
     corpus, _ = drawn_from(disjoint_topics(3), 40, 20, 0.3)
-    plan = replace(LDA(3)._plan(online=True), decay=0, batch_size=40)
+    plan = replace(LDA(3)._plan(online=True), decay=0, batch_size=40, warms_up=False)
     starts = [Posterior.drawn(60, np.full(3, 0.2), 0.1, np.random.RandomState(0)) for _ in "ab"]
     online, batch = (VariationalFit(corpus.counts, s, plan, workers, Monitor()) for s in starts)
     online.online_pass(np.arange(40), 40)
@@ -140,7 +140,7 @@ def test_the_priors_are_those_that_an_optimiser_finds():
 
 
 def test_threads_and_neighbours_change_no_bit():
-    corpus, _ = drawn_from(disjoint_topics(20, 30), 600, 120, 0.2)
+    corpus, _ = drawn_from(disjoint_topics(20, 30), 2500, 120, 0.2)
     word_topic = np.random.default_rng(0).gamma(0.5, 5, (600, 20)) + 0.01
     results = []
     for threads in (1, 2, 5):

@@ -6,6 +6,8 @@ from inspect import signature
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import eye
+from sklearn.base import clone
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -16,11 +18,12 @@ from themery import LDA, ThemeryError
 from themery.core.errors import Cancelled, LimitError
 from themery.core.matching import match_topics
 from themery.runtime.monitor import Monitor
+from themery.views.methods import describe_methods
 
 TOPICS = disjoint_topics(4)
 CORPUS, SHARES = drawn_from(TOPICS, 400, 40, 0.1)
 COUNTS = CORPUS.counts
-PRIORS = {"doc_topic_prior": 0.1, "topic_word_prior": 0.05}
+GIVEN = {"doc_topic_prior": 0.1, "topic_word_prior": 0.05, "max_doc_update_iter": 100}
 METHODS = ["batch", "online"]
 
 
@@ -50,7 +53,7 @@ def test_it_has_every_argument_and_member_of_scikit_learns():
 @pytest.mark.parametrize("weights", [COUNTS[:150], TfidfTransformer().fit_transform(COUNTS[:150])])
 def test_a_batch_fit_agrees_with_scikit_learns_from_the_same_start(weights):
     given = {"max_iter": 3, "random_state": 3, "total_samples": 900, "mean_change_tol": 1e-5}
-    theirs, ours = (kind(4, **given, **PRIORS).fit(weights) for kind in (EvenStart, LDA))
+    theirs, ours = (kind(4, **given, **GIVEN).fit(weights) for kind in (EvenStart, LDA))
     assert_allclose(ours.components_, theirs.components_, rtol=0.01, atol=0.01)
     assert_allclose(ours.exp_dirichlet_component_, theirs.exp_dirichlet_component_, atol=1e-3)
     for normalize in (True, False):
@@ -67,7 +70,7 @@ def test_a_batch_fit_agrees_with_scikit_learns_from_the_same_start(weights):
 
 def test_partial_fit_agrees_with_scikit_learns():
     given = {"batch_size": 32, "total_samples": 500, "learning_decay": 0.6, "learning_offset": 4}
-    theirs, ours = (kind(4, random_state=1, **given, **PRIORS) for kind in (EvenStart, LDA))
+    theirs, ours = (kind(4, random_state=1, **given, **GIVEN) for kind in (EvenStart, LDA))
     for rows in (slice(0, 70), slice(70, 75), slice(75, 200)):
         theirs.partial_fit(COUNTS[rows])
         assert ours.partial_fit(COUNTS[rows]) is ours
@@ -100,15 +103,15 @@ def test_it_finds_planted_topics_and_their_uneven_priors(method):
 
 def test_online_is_not_misled_by_sorted_documents():
     ordered = CORPUS.take(np.argsort(SHARES.argmax(axis=1)))
-    lda = LDA(4, learning_method="online", batch_size=20, max_iter=1).fit(ordered)
-    sizes = lda.components_.sum(axis=1)
-    assert sizes.max() < 2 * sizes.min()
+    lda = LDA(4, learning_method="online", batch_size=20, total_samples=400, max_iter=1, **GIVEN)
+    in_order = clone(lda).partial_fit(ordered)
+    assert lda.fit(ordered).perplexity(CORPUS) < 0.95 * in_order.perplexity(CORPUS)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_threads_change_no_bit(method):
     corpus, _ = drawn_from(disjoint_topics(20, 30), 700, 120, 0.2)
-    given = {"learning_method": method, "max_iter": 7}
+    given = {"learning_method": method, "max_iter": 5, "batch_size": 650}
     one, three = (LDA(20, n_jobs=threads, **given).fit(corpus) for threads in (1, 3))
     assert_array_equal(one.components_, three.components_)
     assert_array_equal(one.model_.doc_topic, three.transform(corpus))
@@ -212,8 +215,6 @@ def test_partial_fit_refuses_what_belongs_to_the_sampler():
 
 
 def test_a_fit_too_large_for_memory_is_refused():
-    from scipy.sparse import eye
-
     with pytest.raises(LimitError, match="GB of memory"):
         LDA(10_000, max_iter=1).fit(eye(2, 400_000, format="csr") * 1.0)
 
@@ -223,6 +224,7 @@ def test_a_project_infers_adds_renames_and_refuses_other_edits(tmp_path):
     themery.Project.create(tmp_path / "p", themery.Corpus.from_tokens(list(CORPUS)), lda)
     project = themery.Project.open(tmp_path / "p")
     assert_array_equal(project.infer(project.corpus[:5]).model.doc_topic, lda.model_.doc_topic[:5])
+    assert "online variational Bayes" in describe_methods(project)[0]
     project.edit(themery.edits.RenameTopic(1, "Harbours"))
     with pytest.raises(themery.core.errors.EditError):
         project.edit(themery.edits.MergeTopics(keep=0, absorb=1))

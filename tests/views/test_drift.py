@@ -88,7 +88,7 @@ def test_a_chart_takes_few_enough_words_to_tell_apart(project):
 def test_the_workbench_follows_the_words_that_are_typed(project, page):  # noqa: F811
     topic = topic_with(project.model, RISES)
     with serving(project.path.parent) as client:
-        page.goto(client.url(f"/p/{project.path.name}/topics/{topic}"))
+        page.goto(client.url(f"/p/{project.path.stem}/topics/{topic}"))
         settled(page)
         expect(page.locator("#panel-periods tbody tr")).to_have_count(6)
         picture = page.locator("#panel-drift .picture")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 STAGE = "Finding each document's topics"
 
 # Entries times topics in one task. Less is not worth a thread; more would keep Ctrl-C waiting.
-_LEAST_TASK, _MOST_TASK = 40_000, 2_000_000
+_LEAST_TASK, _MOST_TASK = 300_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ class DocumentStep:
         def expect_some(some: Array) -> None:
             expect_topics(some, *given, aligned_zeros(2 * width), self._table, self._log_scales)
 
-        n_tasks = max(1, min(self._workers.count, len(words) * width // (4 * _LEAST_TASK)))
+        n_tasks = self._workers.count if len(words) * width > _MOST_TASK // 4 else 1
         self._workers.run(expect_some, [words[task::n_tasks].copy() for task in range(n_tasks)])
 
     def fix(self, words: Array, chances: Array) -> None:
@@ -182,9 +183,10 @@ class DocumentStep:
 
     def _cuts(self, sizes: Array) -> list[int]:
         ends, threads = offsets_of(sizes + 8) * self.n_topics, self._workers.count
-        even = ends[-1] if threads == 1 else ends[-1] // (4 * threads)
-        marks = np.arange(0, ends[-1], min(max(even, _LEAST_TASK), _MOST_TASK))
-        return sorted({*np.searchsorted(ends, marks).tolist(), len(sizes)})
+        work = int(ends[-1])
+        each = min(work // (threads * _LEAST_TASK), 4) * (threads > 1)
+        n_tasks = max(1, work // _MOST_TASK, each * threads, min(threads, work // _LEAST_TASK))
+        return sorted({*np.searchsorted(ends, np.arange(n_tasks + 1) * work // n_tasks).tolist()})
 
     def _shared_terms(self, rows: Array, counts: Array, prior: Array) -> float:
         """The parts of the bound that the kernel leaves out: the table's scale, and Σγ."""
@@ -199,10 +201,14 @@ class DocumentStep:
         """Add the words' expected counts, times `gain`, to float64 `sums`: all words by topics."""
         self._check(sums.shape, self.n_words)
         work = int(self._sizes[settled.rows].sum()) * self.n_topics
-        cuts = self._word_cuts if work > 4 * _LEAST_TASK else [0, self.n_words]
+        cuts = self._word_cuts if work > _MOST_TASK else [0, self.n_words]
         stride = max(1, len(settled.rows) * 100 * _MOST_TASK // max(work, 1))
+
+        def add_some(task: tuple[slice, int, int]) -> None:
+            some, first_word, stop_word = task
+            found = (settled.rows[some], self._table, settled.mixes[some], self._ratios)
+            add_counts(self._offsets, self._words, *found, first_word, stop_word, float(gain), sums)
+
         for first in range(0, len(settled.rows), stride):
-            rows, mixes = (array[first : first + stride] for array in (settled.rows, settled.mixes))
-            given = (self._offsets, self._words, rows, self._table, mixes, self._ratios)
-            tasks = [(*given, *cuts[i : i + 2], float(gain), sums) for i in range(len(cuts) - 1)]
-            self._workers.run(lambda task: add_counts(*task), tasks)
+            some = slice(first, first + stride)
+            self._workers.run(add_some, [(some, *ends) for ends in pairwise(cuts)])

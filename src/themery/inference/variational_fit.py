@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Topics start all alike, and priors learnt from those would keep them so.
 _PASSES_BEFORE_LEARNING, _UPDATES_BEFORE_LEARNING = 3, 30
+# A document's rounds grow by this factor with each batch update, or so many online ones.
+_FIRST_ROUNDS, _GROWTH, _UPDATES_EACH = 4, 1.4, 20
 _NEWTON_STEPS, _FIXED_POINT_STEPS = 10, 3
 _LEAST_COUNT, _LEAST_SCALE = 1e-3, 1e-30
 
@@ -33,6 +35,8 @@ class Plan:
     Attributes:
         batch_size: Documents in each online update; None for batch updates.
         decay, offset: Update i has the weight (offset + i) ** -decay.
+        warms_up: Whether documents get few rounds at first. Settled fully on topics that are still
+            noise, they commit to that noise, and the fit ends at a worse optimum.
         tol: Converged means that a pass moved the bound by less than this share.
         evaluate_every, perplexity_tol: Or that so many passes moved the perplexity by less than so.
     """
@@ -43,10 +47,18 @@ class Plan:
     decay: float
     offset: float
     patience: Patience
+    warms_up: bool
     learn_alpha: bool
     learn_beta: bool
     evaluate_every: int
     perplexity_tol: float
+
+    def patience_after(self, updates: int) -> Patience:
+        if not self.warms_up:
+            return self.patience
+        age = updates if self.batch_size is None else updates / _UPDATES_EACH
+        rounds = int(_FIRST_ROUNDS * _GROWTH ** min(age, 100))
+        return Patience(min(rounds, self.patience.max_rounds), self.patience.tolerance)
 
 
 @dataclass
@@ -167,9 +179,8 @@ class VariationalFit:
         """One update from all the documents. Gives their terms of the bound before it."""
         state, plan, step = self.posterior, self._plan, self._step
         self._expect_all()
-        settled = step.settle(
-            step.all_rows, state.alpha, plan.patience, learning=True, scoring=scoring
-        )
+        patience = plan.patience_after(state.updates)
+        settled = step.settle(step.all_rows, state.alpha, patience, learning=True, scoring=scoring)
         counts = np.zeros_like(state.word_topic)
         step.add_counts(settled, counts)
         if state.passes >= _PASSES_BEFORE_LEARNING:
@@ -193,7 +204,8 @@ class VariationalFit:
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             step.expect(step.words_of(rows), word_topic, totals, floor, scale)
-            settled = step.settle(rows, state.alpha, plan.patience, learning=True, scoring=scoring)
+            patience = plan.patience_after(state.updates)
+            settled = step.settle(rows, state.alpha, patience, learning=True, scoring=scoring)
             state.updates += 1
             rate = (plan.offset + state.updates) ** -plan.decay
             gain = rate * population / len(rows)

@@ -65,6 +65,7 @@ class VariationalEstimator(SampledEstimator):
     """Chooses between Gibbs sampling and variational Bayes. See `LDA` for the arguments."""
 
     learning_method: str | None
+    max_doc_update_iter: int | None
 
     def _given(self, names: Any) -> list[str]:
         defaults = _own_defaults(type(self))  # type: ignore[arg-type]
@@ -127,6 +128,7 @@ class VariationalEstimator(SampledEstimator):
                 whole_number("max_doc_update_iter", self._value("max_doc_update_iter"), least=0),
                 non_negative("mean_change_tol", self._value("mean_change_tol")),
             ),
+            warms_up=self.max_doc_update_iter is None,
             learn_alpha=self.doc_topic_prior is None,
             learn_beta=self.topic_word_prior is None,
             evaluate_every=int(every),
@@ -186,7 +188,7 @@ class VariationalEstimator(SampledEstimator):
         online = copy(self)
         online.learning_method = "online"
         online._update(X, monitor or Monitor())
-        vars(self).update({name: kept for name, kept in vars(online).items() if name[-1] == "_"})
+        self.__dict__.update({name: kept for name, kept in vars(online).items() if name[-1] == "_"})
         return self
 
     def _update(self, X: Any, monitor: Monitor) -> None:

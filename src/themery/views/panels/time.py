@@ -90,7 +90,7 @@ def _history(view: View, topic: int) -> Panel:
         problem = Markup(render("panels/time.html", problem=str(error)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
     guide += "" if words else " These words rose and fell the most."
-    asks = "Words to follow, with commas between them"
+    asks = "Words to follow"
     return Panel("drift", "Words that rise and fall", guide, chart, problem, asks)
 
 
