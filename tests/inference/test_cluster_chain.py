@@ -1,5 +1,6 @@
 """Fits on a real scheduler with worker processes, beside the same fits on threads."""
 
+import logging
 import pickle
 import time
 from functools import cache
@@ -135,17 +136,20 @@ def test_a_worker_that_joins_takes_its_share(cluster):
     assert_same_model(model, on_threads("long"))
 
 
-def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, monkeypatch):
+def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
     # These workers also have two threads each, and keep their tokens in files.
     with Loopback(0, threads=2) as doomed:
         doomed.add_workers(2, THEMERY_MEMORY="0KB")
         doomed.client.run(exec, "import themery.runtime.spill as s; s._ALWAYS_FITS = 0", {})
+        doomed.client.close()
         killer = Interrupter(30, action=doomed.scheduler.kill)
         with pytest.raises(ClusterError, match="scheduler has stopped answering"):
             Project.create(
                 tmp_path / "p", CORPUS, LDA(**LONG, cluster=doomed.address), monitor=killer
             )
+        assert "Traceback" not in caplog.text
     listener = Interrupter()
     project = Project.create(tmp_path / "p", CORPUS, LDA(**LONG), monitor=listener)
     assert "Resuming from the checkpoint, after 20 sweeps." in listener.notes

@@ -91,16 +91,16 @@ def test_seats_pass_messages_in_order(ring):
     def swap(seat, words):
         for word in words:
             seat.send(seat.others, word)
-        return [seat.receive(seat.others[0]) for _ in words]
+        return [seat.lines.receive(seat.others[0]) for _ in words]
 
-    said = [b"a" * 5_000_000, b"b"], [b"", b"c"]
+    said = [b"a" * 30_000_000, b"b"], [b"", b"c" * 30_000_000]
     assert ring.call(swap, [(words,) for words in said], lambda: None) == [said[1], said[0]]
 
 
 def test_one_seats_error_stops_the_others_and_is_the_one_raised(ring):
     def wait_or_fail(seat):
         if seat.number == 0:
-            return seat.receive(1)
+            return seat.lines.receive(1)
         raise LimitError("No room.")
 
     with pytest.raises(LimitError, match="No room"):
@@ -112,7 +112,7 @@ def test_waiting_can_be_cancelled(ring):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        ring.call(lambda seat: seat.receive(seat.others[0]), [(), ()], cancel)
+        ring.call(lambda seat: seat.lines.receive(seat.others[0]), [(), ()], cancel)
 
 
 def test_workers_are_freed_when_their_client_dies(cluster):
@@ -144,7 +144,7 @@ def test_a_dead_seat_does_not_leave_the_others_waiting(cluster, ring):
         cluster.resize(1)
 
     with pytest.raises(WorkerLost):
-        ring.call(lambda seat: seat.receive(seat.others[0]), [(), ()], kill_once)
+        ring.call(lambda seat: seat.lines.receive(seat.others[0]), [(), ()], kill_once)
 
 
 def test_mapped_keeps_the_order_and_outlives_a_worker(cluster):

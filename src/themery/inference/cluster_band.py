@@ -66,10 +66,10 @@ class RingBand(Band):
         seat = self.seat
         if seat.others:
             seat.send(seat.others, change.tobytes())
-            passed = seat.receive((seat.number + 1) % len(seat.addresses))
+            passed = seat.lines.receive((seat.number + 1) % len(seat.addresses))
             self.columns.unpack((self.rows.stop + shift) % self.setup.plan.blocks, passed)
         for other in seat.others:
-            change += np.frombuffer(seat.receive(other), np.int64).reshape(change.shape)
+            change += np.frombuffer(seat.lines.receive(other), np.int64).reshape(change.shape)
         return change
 
 
@@ -90,6 +90,7 @@ def make_room(seat: Seat, setup: Setup, offsets: Array, groups: Array) -> None:
     )
     sizes = n_tokens, len(groups), len(routes.edge_nodes), setup.n_topics
     footprint = Footprint.of(*sizes, routed=not routes.is_plain)
+    footprint = footprint._replace(tokens=footprint.tokens + 2 * n_tokens)  # The words, at first.
     # Dask stops a worker that nears its memory limit.
     placement = footprint.placement(limit / 2 if limit else float("inf"))
     words, topics, choices = (
@@ -116,7 +117,7 @@ def take_tokens(seat: Seat, span: slice, *pieces: Array) -> None:
 def lay_out(seat: Seat, rows: range, totals: Array, columns: list[bytes]) -> None:
     setup, assigned, placement = map(seat.state.pop, ("setup", "assigned", "placement"))
     counts, workers = setup.word_counts(len(rows)), Workers(seat.worker.state.nthreads)
-    band = RingBand(setup, rows, assigned, counts, workers, placement, seat.check)
+    band = RingBand(setup, rows, assigned, counts, workers, placement, seat.lines.check)
     # The seat owns the band, and both must go as soon as Dask lets go of the seat.
     band.seat, band.columns = weakref.proxy(seat), Columns(setup, counts)
     for column, packed in zip(rows, columns, strict=True):
@@ -131,7 +132,7 @@ def advance(
     """Sweep. Returns the topics' totals, and this band's columns if they are to be collected."""
     band: RingBand = seat.state["band"]
     band.sweeps = sweeps
-    band.advance(stop, priors, seat.check)
+    band.advance(stop, priors, seat.lines.check)
     return band.word_counts.totals, [band.columns.pack(column) for column in band.rows if collect]
 
 

@@ -154,7 +154,9 @@ class ClusterChain:
         return document_evidence(self._everywhere(cluster_band.tally), self._lengths)
 
     def log_constants(self) -> float:
-        return self.routes.log_constants(lambda: sum(self._everywhere(cluster_band.route_counts)))
+        return self.routes.log_constants(
+            lambda: np.sum(self._everywhere(cluster_band.route_counts), axis=0)
+        )
 
     def assignments(self) -> tuple[Array, Array]:
         n_tokens = len(self.corpus.words)

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import hashlib
+import logging
 import re
 import time
 from collections import deque
@@ -70,8 +71,20 @@ def connected(cluster: Any) -> Iterator[Any]:
         if is_outermost:
             _TRUSTED.pop(client.id, None)
         if client is not cluster:
-            with suppress(OSError):
-                client.close(timeout=CONNECT_SECONDS)
+            _close(client)
+
+
+def _close(client: Any) -> None:
+    """A client that is closed while it tries to reconnect would log a traceback."""
+    log = logging.getLogger("distributed.client")
+
+    def nothing(_: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(nothing)
+    with suppress(OSError):
+        client.close(timeout=CONNECT_SECONDS)
+    log.removeFilter(nothing)
 
 
 def address_of(cluster: Any) -> Any:

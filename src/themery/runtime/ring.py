@@ -1,7 +1,8 @@
 """Dask workers that keep state between calls, and send each other messages directly.
 
 A task through the scheduler takes longer than a diagonal of the grid does. So each worker gets a
-seat, which holds an open Dask connection to every other: the cluster's own ports and its own TLS.
+seat, which holds a connection to every other. Dask opens them, so they use the
+cluster's own ports and its own TLS.
 """
 
 import asyncio
@@ -10,27 +11,24 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any
 from weakref import WeakValueDictionary
 
 from themery.runtime.cluster import (
     CONNECT_SECONDS,
+    ClusterError,
     WorkerLost,
     ask,
     awaited,
     living_workers,
 )
+from themery.runtime.lines import Broken, Lines, taken_over
 
 _HANDLER = "themery_listen"
 _WATCH_SECONDS = 0.25
 
 # Dask owns each seat, as an actor, and so drops it when its client goes, however that happens.
 _SEATS: "WeakValueDictionary[str, Seat]" = WeakValueDictionary()
-
-
-class _Broken(Exception):
-    """Another seat has gone, or this one has."""
 
 
 class Seat:
@@ -45,64 +43,33 @@ class Seat:
         self.others = [other for other in range(len(addresses)) if other != number]
         self.worker, self.state = get_worker(), dict[str, Any]()
         self.thread = ThreadPoolExecutor(1, "themery-seat")
-        self.inboxes: list[SimpleQueue[bytes | None]] = [SimpleQueue() for _ in addresses]
-        self._lines: dict[int, Any] = {}
-        self._loop, self._is_broken = self.worker.loop.asyncio_loop, False
+        self.lines = Lines()
         self.worker.handlers[_HANDLER] = _listen
         _SEATS[f"{name}-{number}"] = self
 
     async def connect(self) -> None:
+        """It returns once Dask has let go of every line, so that Dask reads no message of ours."""
         from distributed.comm import connect
 
-        for other in self.others:
-            line = self._lines[other] = await connect(
-                self.addresses[other], 2 * CONNECT_SECONDS, **self.worker.connection_args
-            )
-            seat = f"{self.name}-{other}"
-            await line.write({"op": _HANDLER, "seat": seat, "sender": self.number, "reply": False})
+        async with asyncio.timeout(4 * CONNECT_SECONDS):
+            for other in self.others:
+                address, seat = self.addresses[other], f"{self.name}-{other}"
+                comm = await connect(address, 2 * CONNECT_SECONDS, **self.worker.connection_args)
+                await comm.write(
+                    {"op": _HANDLER, "seat": seat, "sender": self.number, "reply": False}
+                )
+                self.lines.outward[other] = taken_over(comm)
+            while len(self.lines.inward) < len(self.others):
+                await asyncio.sleep(0.002)
 
-    def send(self, others: Sequence[int], message: bytes) -> None:
-        """Messages arrive in the order in which they were sent. It does not wait."""
+    def send(self, others: list[int], message: bytes) -> None:
         Seat.bytes_sent += len(others) * len(message)
-        asyncio.run_coroutine_threadsafe(self._write(others, message), self._loop)
-
-    async def _write(self, others: Sequence[int], message: bytes) -> None:
-        try:
-            await asyncio.gather(*(self._lines[other].write(message) for other in others))
-        except OSError:
-            self.leave()
-
-    def receive(self, other: int) -> bytes:
-        if (message := self.inboxes[other].get()) is None:
-            raise _Broken
-        return message
-
-    def check(self) -> None:
-        if self._is_broken:
-            raise _Broken
-
-    def leave(self) -> None:
-        """Stop this seat's work. The others see its connections close, and stop as well."""
-        self._is_broken = True
-        for inbox in self.inboxes:
-            inbox.put(None)
-        for line in self._lines.values():
-            self._loop.call_soon_threadsafe(line.abort)
-
-    def __del__(self) -> None:
-        with suppress(AttributeError, RuntimeError):  # It was never whole, or the loop has closed.
-            self.leave()
+        self.lines.send(others, message)
 
 
 async def _listen(comm: Any, seat: str, sender: int) -> None:
-    """Fill an inbox until the connection closes. It must not keep the seat itself alive."""
     if seat in _SEATS:
-        inbox = _SEATS[seat].inboxes[sender]
-        with suppress(OSError):
-            while True:
-                inbox.put(await comm.read())
-        inbox.put(None)
-    comm.abort()
+        _SEATS[seat].lines.inward[sender] = taken_over(comm)
 
 
 async def _serve(name: str, call: bytes) -> bytes:
@@ -110,14 +77,16 @@ async def _serve(name: str, call: bytes) -> bytes:
 
     def work(seat: Seat) -> bytes:
         function, arguments = pickle.loads(call)
-        return pickle.dumps(function(seat, *arguments))
+        result = function(seat, *arguments)
+        seat.lines.flush()
+        return pickle.dumps(result)
 
     if (seat := _SEATS.get(name)) is None:
-        return pickle.dumps(_Broken())
+        return pickle.dumps(Broken())
     try:
         return await asyncio.get_running_loop().run_in_executor(seat.thread, work, seat)
     except Exception as error:
-        seat.leave()
+        seat.lines.cut()  # So that the others stop as well.
         return pickle.dumps(error)
 
 
@@ -125,13 +94,13 @@ async def _connect(name: str) -> bytes:
     try:
         await _SEATS[name].connect()
     except (KeyError, OSError) as error:
-        return pickle.dumps(_Broken(f" ({error})"))
+        return pickle.dumps(Broken(f" ({str(error) or 'no connection from another'})"))
     return pickle.dumps(None)
 
 
 def _leave(name: str) -> None:
     for seat in [seat for seat in _SEATS.values() if seat.name == name]:
-        seat.leave()
+        seat.lines.cut()
 
 
 class Ring:
@@ -150,6 +119,8 @@ class Ring:
             return pickle.dumps(None)
 
         for number, address in enumerate(self._addresses):
+            if not address.startswith(("tcp://", "tls://")):
+                raise ClusterError(f"A fit needs workers that use tcp or tls, not {address}.")
             seat = Seat, self._name, number, self._addresses
             place = {"key": f"{self._name}-{number}", "workers": [address]}
             self._actors.append(self._client.submit(*seat, actor=True, **place))
@@ -178,10 +149,10 @@ class Ring:
         # One seat's own error breaks the others too, and it is the one to report.
         errors = [result for result in results if isinstance(result, Exception)]
         for error in errors:
-            if not isinstance(error, _Broken | OSError):
+            if not isinstance(error, Broken | OSError):
                 raise error
         if errors:
-            cause = next((str(e) for e in errors if isinstance(e, _Broken) and e.args), "")
+            cause = next((str(e) for e in errors if isinstance(e, Broken) and e.args), "")
             raise WorkerLost(f"A worker was lost{cause}.")
         return results
 
