@@ -224,7 +224,7 @@ def test_a_project_infers_adds_renames_and_refuses_other_edits(tmp_path):
     themery.Project.create(tmp_path / "p", themery.Corpus.from_tokens(list(CORPUS)), lda)
     project = themery.Project.open(tmp_path / "p")
     assert_array_equal(project.infer(project.corpus[:5]).model.doc_topic, lda.model_.doc_topic[:5])
-    assert "online variational Bayes" in describe_methods(project)[0]
+    assert "online variational Bayes" in describe_methods(project).paragraph
     project.edit(themery.edits.RenameTopic(1, "Harbours"))
     with pytest.raises(themery.core.errors.EditError):
         project.edit(themery.edits.MergeTopics(keep=0, absorb=1))
