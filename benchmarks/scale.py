@@ -117,7 +117,7 @@ def beyond_memory(parts: list[str]) -> None:
         f"{SWEEPS} sweeps on two threads",
         ["Tokens", "Kept in", *times, "Peak GB", "All in memory, GB"],
     )
-    cases = {"tenth": [(10**8, "1TB"), (10**8, "")], "billion": [(10**9, "")]}
+    cases = {"tenth": [(10**8, "1TB"), (10**8, "1GB")], "billion": [(10**9, "")]}
     for n_tokens, budget in (case for part in parts for case in cases[part]):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             stages, peak, on_disk = process.submit(_generated_fit, n_tokens, budget).result()

@@ -89,6 +89,11 @@ def test_the_way_that_fits_is_chosen(monkeypatch):
     with pytest.raises(LimitError, match="fewer topics or words"):
         Footprint.of(10**9, 10**6, 10**9, 10_000).placement()
 
+    monkeypatch.delenv("THEMERY_MEMORY")
+    monkeypatch.setattr(spill, "memory_budget", lambda: 64 * GB)
+    placements = [Footprint(0, 0, size * GB).placement() for size in (1, 2, 20, 60)]
+    assert placements == [IN_MEMORY, Placement(True, False, True), Placement(True), IN_MEMORY]
+
 
 def test_counts_past_2_to_the_24_still_count_by_ones():
     corpus = corpus_of(np.arange(2**24 + 2**20) % 1000 == 0, 5000, 2)

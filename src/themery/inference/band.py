@@ -77,6 +77,7 @@ class Band:
         self.setup, self.rows, self.word_counts, self._workers = setup, rows, word_counts, workers
         self.routes, self.n_topics, self.seed = setup.routes, setup.n_topics, setup.seed
         self.sweeps, self._on_disk = 0, placement.tokens_on_disk
+        self._lets_go = self._on_disk and not placement.held_between_sweeps
         plan, width = setup.plan, setup.width
 
         self._first_group, end = plan.first_groups[[rows.start, rows.stop]].tolist()
@@ -159,7 +160,7 @@ class Band:
             self._workers.run(partial(sweep_cell, shift), range(len(self.rows)))
             copies -= words.roots
             words.set_totals(words.totals + self._merged(copies.sum(axis=0, dtype=np.int64), shift))
-            if self._on_disk and (shift + 1) % min(released_every, plan.blocks) == 0:
+            if self._lets_go and (shift + 1) % min(released_every, plan.blocks) == 0:
                 spill.release(*tokens)
             if between_diagonals:
                 between_diagonals()

@@ -12,6 +12,9 @@ from themery.runtime.memory import BUDGET_VARIABLE, require_memory
 # Past this, tokens go to files even if they would fit. While there is memory to spare the system
 # keeps the files in it, and so they cost little time; when there is none, it can take it back.
 _ROOMY_TOKENS = 2**30
+# Up to this, the pages that sweeps visit are held all the same. Finding them again in every sweep
+# takes a sixth of the time at 20 topics.
+_HELD_TOKENS = 2.5 * 2**30
 
 
 class Placement(NamedTuple):
@@ -19,6 +22,7 @@ class Placement(NamedTuple):
 
     tokens_on_disk: bool = False
     documents_on_disk: bool = False
+    held_between_sweeps: bool = False
 
 
 IN_MEMORY = Placement()
@@ -65,7 +69,9 @@ class Footprint(NamedTuple):
 
         if not too_much(sum(self)):
             roomy = self.tokens > _ROOMY_TOKENS and not os.environ.get(BUDGET_VARIABLE)
-            return Placement(roomy and self.tokens + self.documents < _free_disk() / 2)
+            if roomy and self.tokens + self.documents < _free_disk() / 2:
+                return Placement(True, held_between_sweeps=self.tokens <= _HELD_TOKENS)
+            return IN_MEMORY
         placement = Placement(True, too_much(self.fixed + self.documents))
         if (needed := self.tokens + self.documents) > (free := _free_disk()):
             raise LimitError(
