@@ -1,7 +1,7 @@
 """A project of a million documents: saving, opening, exporting, inferring and the workbench.
 
 The project is a fit of IMDB laid end to end ten times. `--only 20` or `100` chooses the topics, and
-`commands` or `workbench` the part. A project in the current folder called imdb20.themery or
+`commands`, `workbench` or `add` the part. A project in the current folder called imdb20.themery or
 imdb100.themery is used in place of that fit. Memory is the peak resident size of the process.
 """
 
@@ -124,6 +124,14 @@ def _commands(bench: Bench, path: Path, table: Table) -> None:
         command(name, "infer", new, "-o", path.with_name("new.parquet"))
 
 
+def _add(bench: Bench, path: Path, table: Table) -> None:
+    """With new words, the old texts are read again to find them."""
+    new, reviews = path.with_name("more.csv"), bench.frame("imdb").head(1000)
+    for name, opening in (("known words", ""), ("a new word", "Zebrafish. ")):
+        reviews.with_columns(id=name + pl.col("id"), text=opening + pl.col("text")).write_csv(new)
+        _run(table, f"`add` 1,000 documents with {name}", "-m", "themery", "add", path, new)
+
+
 def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
     project, base = themery.Project.open(path), f"/p/{path.stem}"
     ids, words = project.corpus.ids, project.model.top_words(5)
@@ -131,7 +139,7 @@ def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]
     def get(*pages: str) -> Callable[[], Any]:
         return lambda: [client.get(f"{base}/{page}") for page in pages]
 
-    def act(name: str, then: str | None, **values: Any) -> Callable[[], Any]:
+    def act(name: str, then: str | None, /, **values: Any) -> Callable[[], Any]:
         return lambda: [
             client.act(f"{base}/{name}", values, client.revision(path.stem)),
             *(get(then)() if then else ()),
@@ -147,10 +155,7 @@ def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]
     yield "Map", get("parts/map")
     yield "First search, which builds the index", get("documents?q=western")
     yield "Search for a word", get("documents?q=zombie")
-    yield (
-        'Search for "one of the best"',
-        get(f"documents?q={quote(chr(34) + 'one of the best' + chr(34))}"),
-    )
+    yield "Search for a phrase of common words", get("documents?q=%22one+of+the+best%22")
     yield "Steer", get("steer")
     yield "Rename", act("edit", "steer", edit="rename", topic=3, name="Westerns")
     yield (
@@ -171,7 +176,7 @@ def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]
     yield "Report", act("report", None, with_text="on")
 
 
-def _workbench(path: Path, table: Table) -> None:
+def _workbench(_: Bench, path: Path, table: Table) -> None:
     """Each request follows the one before at once, so none gains from a pause."""
     began = time.perf_counter()
     command = [sys.executable, "-m", "themery", "serve", path.name, "--no-browser"]
@@ -195,5 +200,6 @@ def run(bench: Bench) -> None:
             path = Path(folder) / "large.themery"
             table = Table(f"IMDB {COPIES} times, {topics} topics", ["Work", "Seconds", "GB"])
             _save(bench, topics, path, table)
-            for part in bench.chosen("commands", "workbench"):
-                _commands(bench, path, table) if part == "commands" else _workbench(path, table)
+            parts = {"commands": _commands, "workbench": _workbench, "add": _add}
+            for part in bench.chosen(*parts):
+                parts[part](bench, path, table)

@@ -9,6 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import themery
+from tests.loopback import loopback  # noqa: F401
 from tests.store.samples import Fixed, assert_same, contents, size_of
 from tests.store.small_pieces import keep_in_pieces
 from tests.store.test_faults import flipped
@@ -25,6 +26,7 @@ from themery.project.judging import project_warnings
 from themery.project.search import search
 from themery.views import writing
 from themery.views.tables import Batches
+from themery.web.desk import Desk
 
 
 @pytest.fixture(scope="module", params=[None, 12], ids=["documents", "passages"])
@@ -97,6 +99,18 @@ def test_a_corpus_is_inferred_in_batches_as_it_is_at_once(both, fit):
     assert whole == 1 and pieces > 3
 
 
+def test_a_cluster_writes_the_same_file(both, fit, tmp_path, loopback):  # noqa: F811
+    fit[2].write_csv(source := tmp_path / "new.csv")
+
+    def written(project):
+        shared = ["--cluster", loopback.address] if project.path.name == "pieces" else []
+        command("infer", project.path, source, "-o", tmp_path / "out.csv", *shared)
+        new = project.infer(source, cluster=loopback.client if shared else None)
+        return {"file": (tmp_path / "out.csv").read_bytes(), "shares": new.model.doc_topic}
+
+    assert_same(*both(written))
+
+
 def test_analyses_agree(both):
     def analysed(project):
         model, corpus = project.model, project.corpus
@@ -165,6 +179,8 @@ def test_a_large_collection_is_labelled_from_a_sample(fit, tmp_path, monkeypatch
     truth = dict(zip(frame["id"], map(str, whole.main_topics), strict=True))
     for _ in range(12):
         labels.assign(document := labels.suggest(), truth[document])
+    for document in frame["id"][-3:]:  # Documents outside the sample can be labelled too.
+        labels.assign(document, truth[document])
     overview, progress = labels.overview(3), labels.progress()
     assert labels.suggest("topics-active") in truth and labels.review(labels.names[0]).height
     assert progress.estimated and held(project.corpus.documents, "texts").loaded is None
@@ -175,6 +191,7 @@ def test_a_large_collection_is_labelled_from_a_sample(fit, tmp_path, monkeypatch
     assert_frame_equal(pl.concat(labels.table_in_batches()), table, abs_tol=2e-4)
     listed = overview.select("id").join(table, "id", maintain_order="left")
     assert_frame_equal(overview.drop("topic", "text"), listed, abs_tol=2e-4)
+    assert labels.texts(overview["id"]).equals(overview["text"])
     others = table["source"] == "predicted"
     assert labels.predict(frame)["label"].filter(others).equals(table["label"].filter(others))
     project.edit(edits.MergeTopics(1, 2))
@@ -201,3 +218,14 @@ def test_a_fault_in_a_later_batch_leaves_the_old_file(tmp_path, ending, fault):
     with pytest.raises(fault):
         writing.write_table(Batches(frames()), path)
     assert contents(tmp_path) == {path: b"old"}
+
+
+def test_the_workbench_keeps_its_warnings_over_a_rename_only(fit, tmp_path):
+    project = Project.create(tmp_path / "p", fit[1], Fixed(fit[0]))
+    desk = Desk(project.path)
+    warnings = desk.shown().warnings
+    project.edit(edits.RenameTopic(1, "One"))
+    assert desk.shown().warnings is warnings
+    assert "One" in [topic.name for topic in desk.shown().topics]
+    project.edit(edits.MergeTopics(1, 2))
+    assert 2 not in desk.shown().warnings

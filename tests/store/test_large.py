@@ -193,10 +193,10 @@ def test_a_file_that_cannot_be_replaced_will_do_if_it_is_whole(project, corpus, 
 
 @posix
 def test_a_full_disk_changes_nothing(project, model):
-    before = contents(project.path)
     with pytest.raises(ProjectError, match="Cannot"), disk_full_at(3000):
         project.commit(nudged(model, 1, tokens=0.9), {})
-    assert contents(project.path) == before
+    assert_same(Project.open(project.path).model, model)
+    assert project.commit(nudged(model, 1), {}) == 2
 
 
 def test_rows_of_a_stored_column(project, corpus):

@@ -78,14 +78,20 @@ def link_agreement(model: TopicModel) -> Array:
     if groups is None:
         return unknown
     has_words = model.doc_lengths > 0
-    groups, shares = groups[has_words], model.proportions(has_words)
-    partners = np.bincount(groups)[groups] - 1
+    partners = np.where(has_words, np.bincount(groups, has_words)[groups] - 1, 0)
     if not partners.any():
         return unknown
-    shares = shares - partners @ shares / partners.sum()
+    weighted = (partners[rows] @ batch.proportions() for rows, batch in model.batches())
+    mean = sum(weighted, np.zeros(model.n_topics)) / partners.sum()
     sums = np.zeros((int(groups.max()) + 1, model.n_topics))
-    np.add.at(sums, groups, shares)
-    together, spread = np.sum(shares * (sums[groups] - shares), axis=0), partners @ shares**2
+    squares, spread = np.zeros((2, model.n_topics))
+    for rows, batch in model.batches():
+        linked = partners[rows] > 0
+        shares = batch.proportions(linked) - mean
+        np.add.at(sums, groups[rows][linked], shares)
+        squares += np.sum(shares**2, axis=0)
+        spread += partners[rows][linked] @ shares**2
+    together = np.einsum("gk,gk->k", sums, sums) - squares
     return np.asarray(np.divide(together, spread, out=unknown, where=spread > 0))
 
 

@@ -40,7 +40,11 @@ class Deferred(ABC):
         return _same, (self.whole(),)
 
     def pieces(self) -> Iterator[Any]:
-        return map(self.piece, range(len(self.starts) - 1))
+        return self._each(self.piece, range(len(self.starts) - 1))
+
+    def _each(self, work: Callable[[int], Any], numbers: Sequence[int]) -> Iterator[Any]:
+        """Work on some pieces, in order. A subclass may share it among threads."""
+        return map(work, numbers)
 
     def whole(self) -> Any:
         """All the rows, which are then kept."""
@@ -66,10 +70,11 @@ class Deferred(ABC):
         order = np.argsort(rows, kind="stable")
         ordered = rows[order].astype(np.int64, copy=False)
         cuts = np.searchsorted(ordered, self.starts)
-        found = [
-            _detached(self.piece(n)[ordered[cuts[n] : cuts[n + 1]] - self.starts[n]])
-            for n in np.flatnonzero(np.diff(cuts)).tolist()
-        ]
+
+        def picked(n: int) -> Any:
+            return _detached(self.piece(n)[ordered[cuts[n] : cuts[n + 1]] - self.starts[n]])
+
+        found = list(self._each(picked, np.flatnonzero(np.diff(cuts)).tolist()))
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
         return joined(found)[places]
@@ -77,7 +82,7 @@ class Deferred(ABC):
     def _stretch(self, start: int, stop: int) -> Any:
         first = min(int(np.searchsorted(self.starts, start, "right")), len(self.starts) - 1) - 1
         end = max(int(np.searchsorted(self.starts, stop)), first + 1)
-        found = joined([self.piece(number) for number in range(first, end)])
+        found = joined(list(self._each(self.piece, range(first, end))))
         return found[start - int(self.starts[first]) :][: max(stop - start, 0)]
 
 

@@ -223,6 +223,8 @@ class TopicModel:
         best = np.empty(len(self.doc_lengths), np.intp)
         for rows, batch in self.batches():
             weights, mix = batch.doc_weights, batch.doc_mix()
+            if "tree" in self.parts:  # The root is only the background.
+                weights = weights * (np.arange(self.n_topics) > 0)
             best[rows] = places = mix.argmax(axis=1)
             if not self.signed:
                 # A large prior alone must not win a short document: its words must back the topic.

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MOST_KEPT = 200_000
 POOL = 50_000
 _ROWS_AT_ONCE = 10_000
+_PIECES_AT_ONCE = 32
 
 
 def _readable(tokens: list[str]) -> str:
@@ -122,9 +123,14 @@ class Collection:
         if not self.is_large:
             return self.features if _is_all(rows, len(self)) else self.features.take(rows)
         places = np.searchsorted(self.pool, rows).clip(max=len(self.pool) - 1)
-        if self.like is None and np.array_equal(self.pool[places], rows):
+        pooled = (self.pool[places] == rows) & (self.like is None)
+        if pooled.all():
             return self._teacher.features_of(places)
-        return self._part(rows, self._teacher).features
+        others = self._part(rows[~pooled], self._teacher).features
+        if not pooled.any():
+            return others
+        both = self._teacher.features_of(places[pooled]).followed_by(others)
+        return both.take(np.argsort(np.argsort(~pooled, kind="stable")))
 
     def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
         """Stretches of `rows`, each with its features."""
@@ -242,11 +248,11 @@ class Collection:
     @cached_property
     def _scanned(self) -> tuple[Array, Array]:
         column = held(self.documents, "pictures" if self._has_pictures else "texts")
-        cuts = column.starts.tolist() if isinstance(column, Deferred) else [0, len(self)]
+        cuts = column.starts[:-1:_PIECES_AT_ONCE].tolist() if isinstance(column, Deferred) else [0]
         blanks, prints = np.empty(len(self), bool), np.empty(len(self), np.uint64)
-        for rows in starmap(slice, pairwise(cuts)):
+        for rows in starmap(slice, pairwise([*cuts, len(self)])):
             texts = self.texts_of(rows)
-            blanks[rows] = (texts.str.strip_chars() == "").to_numpy()
+            blanks[rows] = ~texts.str.contains(r"\S").to_numpy()
             prints[rows] = (column[rows] if self._has_pictures else texts).hash().to_numpy()
         return blanks, prints
 

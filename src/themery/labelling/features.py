@@ -30,6 +30,12 @@ class Features:
     def take(self, rows: Array) -> "Features":
         return Features(self.words[rows], self.themes[rows])
 
+    def followed_by(self, other: "Features") -> "Features":
+        from scipy.sparse import vstack
+
+        words = vstack([self.words, other.words], format="csr")
+        return Features(words, np.vstack([self.themes, other.themes]))
+
 
 def _unit_rows(rows: Array) -> Array:
     lengths = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)

@@ -114,12 +114,11 @@ class LabelView:
     def rows_of_table(self, rows: Array) -> pl.DataFrame:
         return self.table_of(self.collection, self.learner.predictions_of(rows), rows)
 
-    def listing(self, rows: Array) -> pl.DataFrame:
+    def listing(self, rows: Array, with_text: bool = True) -> pl.DataFrame:
         """These rows of the table, with their main topics and texts."""
         topics = pl.Series(self.collection.model.main_topics[rows], dtype=pl.Int64)
-        return self.rows_of_table(rows).with_columns(
-            topic=topics.replace(-1, None), text=self.collection.texts_of(rows)
-        )
+        table = self.rows_of_table(rows).with_columns(topic=topics.replace(-1, None))
+        return table.with_columns(text=self.collection.texts_of(rows)) if with_text else table
 
     def overview(self, n: int, method: str) -> Array:
         """For each topic, or for the one list, the labelled rows and then the most urgent."""
@@ -153,7 +152,7 @@ class LabelView:
         labels, size = learner.pooled.labels, max(names, default=0) + 1
         by_user = np.bincount(learner.answers, minlength=size)
         left = ~np.isin(collection.pool, learner.rows)
-        scale = (len(collection) - len(learner.rows)) / max(np.count_nonzero(left), 1)
+        scale = (len(collection) - len(learner.rows)) / max(int(left.sum()), 1)
         predicted = np.rint(
             scale * np.bincount(labels[left & (labels != NO_LABEL)], minlength=size)
         )

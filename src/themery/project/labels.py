@@ -109,7 +109,9 @@ class Labels:
         """A document's three likeliest labels; none until two labels are in use."""
         return self.show(document).guesses
 
-    def overview(self, n: int = 20, method: str = DEFAULT) -> pl.DataFrame:
+    def overview(
+        self, n: int = 20, method: str = DEFAULT, *, with_text: bool = True
+    ) -> pl.DataFrame:
         """`table`'s columns, `topic` and `text` for `n` documents of each topic.
 
         Labelled documents come first, then those most worth labelling, with the suggested one
@@ -118,7 +120,13 @@ class Labels:
         if n < 1:
             raise SettingError(f"Ask for at least one document of each topic, not {n}.")
         view = self._view()
-        return view.listing(view.overview(n, method))
+        return view.listing(view.overview(n, method), with_text)
+
+    def texts(self, documents: pl.Series) -> pl.Series:
+        """What a person reads of each of these documents, whose ids are from one of the tables."""
+        collection = self._view().collection
+        rows = np.flatnonzero((ids := collection.documents.ids).is_in(documents.implode()))
+        return documents.replace_strict(ids[rows], collection.texts_of(rows)).alias("text")
 
     def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
         """A label's surest predictions, to approve or correct; none before ten answers."""

@@ -10,7 +10,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.model import NO_TOPIC, TopicModel
-from themery.steering.edits import Edit
+from themery.steering.edits import Edit, RenameTopic
 
 # Topics are compared on this many top words of each language.
 COMPARED = 20
@@ -73,6 +73,8 @@ class Change:
     def tokens_moved(self) -> int:
         """Tokens that changed topic. For a model with no assignments, their expected number."""
         old, new = self.before, self.model
+        if isinstance(self.edit, RenameTopic):
+            return 0
         if "assignments" in old.parts and "assignments" in new.parts:
             topics = old.parts["assignments"]["topics"], new.parts["assignments"]["topics"]
             return int(np.count_nonzero(topics[0] != topics[1]))

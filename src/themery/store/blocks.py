@@ -8,12 +8,11 @@ import numpy as np
 from safetensors.numpy import save
 
 from themery.core.arrays import Array
-from themery.core.deferred import Deferred
 from themery.runtime import spill
 from themery.store import packs
 from themery.store.errors import damaged
 from themery.store.files import Files
-from themery.store.packs import Pack, Piece, in_order, write_pack
+from themery.store.packs import Pack, Piece, Threaded, write_pack
 from themery.store.patches import compacted, difference, patched, restored
 
 # An array's `dtype`, its `shape`, and the `rows` of a block.
@@ -31,7 +30,7 @@ def layout_of(array: Any, base: "StoredArray | None") -> Layout:
     return {"dtype": array.dtype.name, "shape": list(array.shape), "rows": rows}
 
 
-class StoredArray(Deferred):
+class StoredArray(Threaded):
     """An array in the packs of the revisions that wrote and patched it, oldest first.
 
     Attributes:
@@ -68,7 +67,7 @@ class StoredArray(Deferred):
         def fill(number: int) -> None:
             array[self.starts[number] : self.starts[number + 1]] = self.piece(number)
 
-        list(in_order(fill, range(len(self.starts) - 1)))
+        list(self._each(fill, range(len(self.starts) - 1)))
         return array
 
 

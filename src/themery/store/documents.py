@@ -15,7 +15,7 @@ from themery.core.documents import Documents
 from themery.runtime import shelf
 from themery.store import packs
 from themery.store.files import Files
-from themery.store.packs import Pack, Piece, in_order, write_pack
+from themery.store.packs import Pack, Piece, Threaded, write_pack
 
 LARGE_BYTES = 32 << 20
 
@@ -41,13 +41,12 @@ class StoredColumn(Deferred):
         return last[1] if self.is_frame else last[1].to_series()
 
 
-class StoredColumns(Joined):
+class StoredColumns(Threaded, Joined):
     """All the rows of a column. If they are asked for at once, its text goes to mapped files."""
 
     def _load(self) -> pl.Series | pl.DataFrame:
-        pieces = in_order(self.piece, range(len(self.starts) - 1))
         expected = packs.PIECE_BYTES * len(self.starts)
-        frame = shelf.Shelf(expected).gather(map(pl.DataFrame, pieces))
+        frame = shelf.Shelf(expected).gather(map(pl.DataFrame, self.pieces()))
         return frame if self.parts[0].is_frame else frame.to_series()
 
 

@@ -9,16 +9,17 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from safetensors.numpy import load
 
+from themery.core.deferred import Deferred
 from themery.store.errors import damaged
 from themery.store.files import Arrays, Files, explaining
 
@@ -26,6 +27,7 @@ SUFFIX = ".pack"
 PIECE_BYTES = 1 << 20
 
 _LENGTH_BYTES = 8
+_WORTH_THREADS = 6
 _THREADS = min(os.cpu_count() or 1, 4)
 
 Item = TypeVar("Item")
@@ -39,6 +41,13 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     with ThreadPoolExecutor(_THREADS) as pool:
         while some := list(islice(waiting, 8 * _THREADS)):
             yield from pool.map(work, some)
+
+
+class Threaded(Deferred):
+    """Checking and decoding pieces is most of the work of reading them, and can be shared."""
+
+    def _each(self, work: Callable[[int], Any], numbers: Sequence[int]) -> Iterator[Any]:
+        return in_order(work, numbers) if len(numbers) >= _WORTH_THREADS else map(work, numbers)
 
 
 def write_pack(files: Files, make: Callable[[Item], Piece | None], items: Iterable[Item]) -> str:

@@ -17,6 +17,7 @@ from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.project import Project, Revision, StaleError
 from themery.project.judging import project_warnings
+from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
 from themery.steering.changes import TopicChange
 from themery.views.summaries import TopicSummary, summarise_topics
@@ -170,6 +171,7 @@ class Desk:
                 self._catch_up()
             finally:
                 self._lock.release()
+                release_freed_memory()
 
     def highlight(self, change: LastChange) -> None:
         """Within `changing`, say what has just changed."""

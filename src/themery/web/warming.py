@@ -8,6 +8,7 @@ from importlib import import_module
 from themery.core.batches import bare_documents
 from themery.core.deferred import DeferredValues
 from themery.core.errors import ThemeryError
+from themery.runtime.memory import release_freed_memory
 from themery.web.desk import Desk, Shown
 
 _LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base", "vl_convert")
@@ -59,3 +60,4 @@ def warm(desk: Desk) -> None:
     for step in steps:
         with suppress(ThemeryError, MemoryError):  # The page that needs it will say what is wrong.
             step()
+    release_freed_memory()

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Generator
 from contextlib import closing, nullcontext
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -59,7 +59,7 @@ def infer(
         # Rows that are printed would be torn by a progress bar on the same screen.
         watched = output is not None or not sys.stdout.isatty()
         with TerminalMonitor("Reading") if watched else nullcontext() as monitor:
-            options = {"n_jobs": threads, "monitor": monitor, "cluster": cluster}
+            options: dict[str, Any] = {"n_jobs": threads, "monitor": monitor, "cluster": cluster}
             for new in opened.infer_in_batches(source_of(inputs), **options, **reading.arguments()):
                 notes += new.corpus.notes
                 yield _table(opened, new, passages, with_text)

@@ -58,8 +58,8 @@ def label(visit: Visit) -> Response:
 @page(f"{PROJECT}/parts/label-overview", heavy=True)
 def overview(visit: Visit) -> Response:
     labels, model = visit.labels, visit.shown.model
-    table = labels.overview(_TITLES, **_method(visit))
-    table = table.with_columns(pl.col("text").str.head(300), pl.col("id").cast(pl.String))
+    table = labels.overview(_TITLES, with_text=False, **_method(visit))
+    table = table.with_columns(pl.col("id").cast(pl.String), document="id")
     suggested = str(labels.suggest(**_method(visit)))
     current = visit.text("id") or suggested
     by_topic = not visit.text("method").startswith("list")
@@ -74,7 +74,8 @@ def overview(visit: Visit) -> Response:
     for group in groups[paging.rows]:
         topic = group["topic"][0] if by_topic else None
         lists = top_words(model, topic, _WORDS) if topic in model.topic_ids else {}
-        sections.append((topic if lists else None, lists, group.rows(named=True)))
+        listed = group.with_columns(labels.texts(group["document"]).str.head(300))
+        sections.append((topic if lists else None, lists, listed.rows(named=True)))
     values = {"sections": sections, "paging": paging, "suggested": suggested, "current": current}
     return visit.render("parts/label_overview.html", **values)
 
