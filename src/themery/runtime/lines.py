@@ -15,6 +15,7 @@ from typing import Any
 _LENGTH = struct.Struct("!Q")
 _NOT_NOW = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _LOOK_UP_SECONDS = 0.1
+_MOST_AT_ONCE = 2**20
 
 
 class Broken(Exception):
@@ -77,7 +78,7 @@ class Lines:
         line, parts = self.inward[peer], []
         while size:
             try:
-                parts.append(part := line.recv(size))
+                parts.append(part := line.recv(min(size, _MOST_AT_ONCE)))
             except _NOT_NOW:
                 self._wait(line)
                 continue
