@@ -11,6 +11,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ from themery.runtime.workers import Workers
 from themery.text.unbounded import opening_options, read_opening, read_unbounded
 
 TOPICS, BATCH, OPENING, HASHES = 50, 155, 2000, 30_000
+GENSIM_BATCH = 2000  # Its default.
 OFFSET, DECAY, PRIOR = 64.0, 0.6, 1 / TOPICS
 
 
@@ -199,25 +201,27 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         return subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
     themery.StreamingLDA(TOPICS).fit(texts[:400])  # Loads the kernels.
-    table = Table("Speed", ["What", "Seconds", "Documents a second", "Times gensim's best"])
-    peers = {
-        f"gensim, {size:,} at a time": timed(lambda s=size: gensim(s))[0] for size in (BATCH, 2000)
-    }
-    for name, seconds in peers.items():
-        table.row(name, seconds, len(corpus) / seconds, min(peers.values()) / seconds)
+    table = Table("Speed", ["What", "Minibatch", "Seconds", "Documents a second", "Times gensim"])
     with tempfile.TemporaryDirectory() as folder:
         posts.select("id", "text").write_ndjson(Path(folder, "posts.jsonl"))
-        works: dict[str, Callable[[], object]] = {
-            "tokens, one thread": lambda: ours(corpus, OPENING, n_jobs=1),
-            "tokens": lambda: ours(corpus, OPENING),
-            "tokens, warm_up=0": lambda: ours(corpus, OPENING, warm_up=0),
-            "texts, 2,000 in a call": lambda: ours(texts, OPENING),
-            "texts, 155 in a call": lambda: ours(texts, BATCH),
-            "themery stream, from start to exit": lambda: command(Path(folder)),
-        }
-        for name, work in works.items():
-            seconds = bench.time(work)[0]
-            table.row(name, seconds, len(corpus) / seconds, min(peers.values()) / seconds)
+        for size in (BATCH, GENSIM_BATCH):
+            peer = timed(partial(gensim, size))[0]
+            table.row("gensim", size, peer, len(corpus) / peer, 1)
+            on_tokens = partial(ours, corpus, OPENING, batch_size=size)
+            works: dict[str, Callable[[], object]] = {
+                "tokens": on_tokens,
+                "tokens, warm_up=0": partial(on_tokens, warm_up=0),
+                "tokens, warm_up=0, one thread": partial(on_tokens, warm_up=0, n_jobs=1),
+            }
+            if size == BATCH:
+                works |= {
+                    "texts, 2,000 in a call": partial(ours, texts, OPENING),
+                    "texts, 155 in a call": partial(ours, texts, BATCH),
+                    "themery stream, from start to exit": partial(command, Path(folder)),
+                }
+            for name, work in works.items():
+                seconds = bench.time(work)[0]
+                table.row(name, size, seconds, len(corpus) / seconds, peer / seconds)
 
 
 def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:

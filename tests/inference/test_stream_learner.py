@@ -52,7 +52,7 @@ def test_the_worked_example(workers):
     log_weights, places = lists.weigh(lists.ids_of(["a", "b", "c", "new"]), workers)
     assert_allclose(np.exp(log_weights[0]), [0.565595, 0.249938, 0.024237, 0.065883], atol=1e-6)
     assert_array_equal(places[0], [0, 1, 2, -1])
-    shares, left = lists.shares(0)
+    shares, left = lists.shares(0, 2.0)
     assert_allclose([*shares, left], [0.583333, 0.277778, 0.046296, 0.092593], atol=1e-6)
     assert SCHEDULE.step(1) == pytest.approx(0.081706, abs=1e-6)
     assert SCHEDULE.step(10**6) == 0.01
@@ -121,7 +121,7 @@ def test_invariants_just_after_a_reordering(workers):
     lists, used = learner.lists, set()
     places = lists.weigh(lists.ids_of(lists.table), workers)[1]
     for topic in range(3):
-        words, (shares, left) = lists.of(topic, "words"), lists.shares(topic)
+        words, (shares, left) = lists.of(topic, "words"), lists.shares(topic, 50.0)
         assert len(words) == 40
         assert shares.sum() + left == pytest.approx(1)
         assert np.all(np.diff(lists.of(topic, "mass")) <= 0)

@@ -46,6 +46,13 @@ def test_a_new_word_takes_the_place_of_an_old_one(warm_up):
     assert 2000 < rising_words(after, past=True).filter(word=NEW)["documents"].item() <= 2200
 
 
+def test_a_rare_word_that_has_just_moved_up_does_not_lead_its_topic():
+    rows = stream_of(1550)
+    rows[-1] += ["rarity"] * 3
+    model = StreamingLDA(4, n_jobs=1).partial_fit(rows[:200]).partial_fit(rows[200:]).model_
+    assert model.topic_word[:, model.vocabulary.ids("rarity")[0]].max() < 0.001
+
+
 def test_a_model_fixed_to_the_first_words_never_shows_it():
     rows = stream_of(600, change_at=300)
     fixed = themery.LDA(4, learning_method="online", n_jobs=1).partial_fit(rows[:300])

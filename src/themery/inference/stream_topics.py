@@ -39,7 +39,7 @@ def topic_weights(lists: WordLists, ids: Array, concentration: float) -> Array:
     sizes *= max(lists.counts.sum(), 1) / sizes.sum()
     weights = np.empty((n_topics, len(ids)), np.float32)
     for topic in range(n_topics):
-        shares, left = lists.shares(topic)
+        shares, left = lists.shares(topic, concentration)
         by_word = np.full(len(lists.table) + 1, left / (1 + concentration))
         by_word[lists.of(topic, "words")] = shares
         weights[topic] = sizes[topic] * np.maximum(by_word[ids], 1e-15)

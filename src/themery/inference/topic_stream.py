@@ -81,7 +81,7 @@ class TopicStream:
         vocabulary = vocabulary or heaviest_words(lists)
         ids = lists.ids_of(self.spelt(vocabulary))
         weights = topic_weights(lists, ids, learner.schedule.concentration)
-        parts = {
+        parts: dict[str, Part] = {
             "stream": learner.to_part() | {"rising": rising(lists)},
             "fit": {"sweeps": 1, "converged": True},
         }

@@ -162,10 +162,10 @@ class WordLists:
             np.add.at(mass, self.of(topic, "words"), self.of(topic, "mass"))
         return mass
 
-    def shares(self, topic: int) -> tuple[Array, float]:
+    def shares(self, topic: int, concentration: float) -> tuple[Array, float]:
         """The expected probability of each word of a list, and what is left for all others."""
         shares = np.empty(self.lengths[topic])
-        return shares, expected_shares(self.of(topic, "mass"), self.of(topic, "rest"), shares)
+        return shares, expected_shares(self.of(topic, "mass"), concentration, shares)
 
     def copy(self) -> Self:
         twin = copy(self)

@@ -103,11 +103,11 @@ def update_sticks(
     _fade(lasting, length, np.float32(LASTING_DECAY))
     for slot in range(len(places)):
         if tokens[slot] > 0:
-            place = at(places[slot])
-            scratch[place] = scale * tokens[slot]
-            mass[place] += step * scratch[place]
-            recent[place] += mentions[slot]
-            lasting[place] += mentions[slot]
+            own = at(places[slot])
+            scratch[own] = scale * tokens[slot]
+            mass[own] += step * scratch[own]
+            recent[own] += mentions[slot]
+            lasting[own] += mentions[slot]
     later = concentration
     for place in range(length - 1, -1, -1):
         rest[at(place)] = (1 - step) * rest[at(place)] + step * later
@@ -116,11 +116,19 @@ def update_sticks(
 
 
 @kernel
-def expected_shares(mass: Array, rest: Array, shares: Array) -> float:
-    """E[φ] at each position. Returns what is left for the words that are not in the list."""
+def expected_shares(mass: Array, concentration: float, shares: Array) -> float:
+    """E[φ] at each position. Returns what is left for the words that are not in the list.
+
+    ν2 is rebuilt from the later positions. The stored one lags for a word that is new or has just
+    moved up, which helps it to be learnt, but would show a rare word as the topic's likeliest.
+    """
+    later = concentration
+    for place in range(len(mass) - 1, -1, -1):
+        shares[place] = (1.0 + mass[place]) / (1.0 + mass[place] + later)
+        later += mass[place]
     left = 1.0
     for place in range(len(mass)):
-        taken = (1.0 + mass[place]) / (1.0 + mass[place] + rest[place])
+        taken = shares[place]
         shares[place] = left * taken
         left = max(left * (1 - taken), _FADED)
     return left

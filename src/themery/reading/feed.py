@@ -242,7 +242,8 @@ class Feed:
 
     def _pick_roles(self, frame: pl.DataFrame) -> dict[str, list[str]]:
         is_lines, is_first = type(self._parser) is Lines, self._layout.metadata is None
-        table, notes = Table(self.name, frame, roles={"text": ["text"]} if is_lines else {}), []
+        table = Table(self.name, frame, roles={"text": ["text"]} if is_lines else {})
+        notes: list[str] = []
         columns = {role: self._wishes.columns(role, table, notes) for role in _ROLES}
         if is_lines:
             notes.append(f"Reading each line of {self.name} as a document.")

@@ -110,7 +110,7 @@ def stream(
         refuse_input(output, describe_inputs(inputs), math.inf)
     if Path("-") in inputs and sys.stdin.isatty():
         note("Type a document on each line. Ctrl-C stops.")
-    results = Results(output and GrowingFile(output, is_new, overwrite), with_text)
+    results = Results(GrowingFile(output, is_new, overwrite) if output else None, with_text)
     given = _given(asdict(settings)), reading.arguments(), _given(words.arguments())
     options = StreamOptions(*given, keep, wait, checkpoint, as_new, overwrite, threads)
     try:
@@ -124,6 +124,7 @@ def stream(
             follower.follow(inputs)
     except KeyboardInterrupt as stop:
         if is_started(project):
-            stop.add_note(f"To carry on, run it again{' without --overwrite' * overwrite}.")
+            once = " or ".join(["--overwrite"] * overwrite + ["--as-new"] * as_new)
+            stop.add_note(f"To carry on, run it again{once and f' without {once}'}.")
         raise
     note(f"Next: themery topics {typed(project)}")
