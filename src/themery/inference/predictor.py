@@ -24,6 +24,8 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 _FOLDS = 5
+# Beside words, topics are penalised harder: the responses shaped them, which no fold can undo.
+_TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
 
@@ -167,14 +169,14 @@ def with_predictor(
         if with_words:
             counts = pool @ corpus.counts
             part["idf"] = rarities(counts)
-            design = Design(shares, word_features(counts, part["idf"]))
+            design = Design(_TOPIC_SCALE * shares, word_features(counts, part["idf"]))
             regression = _Regression(design, supervision, workers, monitor)
             weights = regression.weights(usable)
-            part["word_weights"] = weights[n_topics:]
+            weights, part["word_weights"] = _TOPIC_SCALE * weights[:n_topics], weights[n_topics:]
         mass = shares[usable] + 1e-12
         part |= {
             "intercept": regression.intercept,
-            "weights": weights[:n_topics],
+            "weights": weights,
             "slants": slants if response.classes is None else chances(slants),
             "means": (mass / mass.sum(axis=0)).T @ response.outcomes[usable],
             "average": response.outcomes[usable].mean(axis=0),
