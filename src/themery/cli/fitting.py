@@ -92,14 +92,15 @@ def fit_project(
             stop.add_note("A checkpoint was kept: run the same command again to resume.")
         raise
     fit = project.model.parts.get("fit", {})
-    in_passes = "assignments" not in project.model.parts
-    sweeps = f", after {counted(fit['sweeps'], 'sweep')}" if "sweeps" in fit else ""
-    if in_passes:
-        sweeps = sweeps.replace("sweeps", "passes").replace("sweep", "pass")
-    note(f"Saved {path} in {duration(time.monotonic() - began)}{sweeps}.")
+    takes = options.estimator(1).get_params()
+    in_passes = "max_iter" in takes and "assignments" not in project.model.parts
+    one, many = ("pass", "passes") if in_passes else ("sweep", "sweeps")
+    made = ""
+    if "sweeps" in fit:
+        made = f", after {fit['sweeps']:,} {one if fit['sweeps'] == 1 else many}"
+    note(f"Saved {path} in {duration(time.monotonic() - began)}{made}.")
     if not fit.get("converged", True) and options.sweeps is None:
-        unit = "passes" if in_passes and hasattr(options.estimator(1), "max_iter") else "sweeps"
-        note(f"The fit had not converged. Run more {unit} with --{unit}.")
+        note(f"The fit had not converged. Run more {many} with --{many}.")
     return project
 
 
