@@ -40,7 +40,6 @@ assert not {"numba", "sklearn", "scipy", "duckdb"} & set(sys.modules)
     assert shown.index(" demo  ") < shown.index(" topics  ") < shown.index(" export  ")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="Windows reports a closed pipe differently")
 def test_a_closed_pipe_ends_quietly(saved):
     reader, writer = os.pipe()
     os.close(reader)
@@ -48,6 +47,25 @@ def test_a_closed_pipe_ends_quietly(saved):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_pipes_carry_utf_8_whatever_the_code_page(fitted):
+    command = [sys.executable, "-m", "themery", "label", fitted]
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, input="café 茶\n".encode(), capture_output=True, env=settings)
+    assert Project.open(fitted).labels.names == ["café 茶"] and "café 茶" in done.stdout.decode()
+
+
+def test_a_processor_without_avx2_gets_advice_and_no_crash():
+    script = """
+from polars import _cpu_check
+from themery.cli import app
+_cpu_check._read_cpu_flags = lambda: {"avx2": False}
+app.build_app = lambda _: _cpu_check.check_cpu_flags("+avx2")
+app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "fit"], capture_output=True)
+    assert done.returncode == 1 and b'pip install ".[old-cpu]"' in done.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -1,11 +1,13 @@
 """The `themery` command: finds the subcommands, runs one, and turns mishaps into messages."""
 
+import errno
 import gc
 import glob
 import io
 import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
@@ -16,11 +18,13 @@ from themery.cli import commands
 from themery.cli.interrupts import interrupted, watching_for_interrupts
 from themery.cli.registry import COMMANDS, Section
 from themery.cli.terminal import error, note, show
-from themery.core.errors import Cancelled, ThemeryError
+from themery.core.errors import Cancelled, MissingExtraError, ThemeryError
 
 # What a shell reports for a process ended by SIGINT and by SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 _TAKE_PATTERNS = (["--tokenizer"], ["--search"])
+# How Polars begins its warning, just before it would crash the process.
+_OLD_PROCESSOR = "Missing required CPU features"
 
 
 def _show_version(asked: bool) -> None:
@@ -85,6 +89,10 @@ def _explain(problem: BaseException) -> int:
     match problem:
         case BrokenPipeError():
             return PIPE_CLOSED
+        case OSError(errno=errno.EINVAL, filename=None) if os.name == "nt":  # Its broken pipe.
+            return PIPE_CLOSED
+        case RuntimeWarning() if str(problem).startswith(_OLD_PROCESSOR):
+            error(str(MissingExtraError.of("A processor without AVX2", "old-cpu")))
         case typer.TyperException():
             context = getattr(problem, "ctx", None)
             command = context.command_path if context else "themery"
@@ -113,11 +121,13 @@ def with_wildcards_expanded(arguments: Sequence[str]) -> list[str]:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would give a file or a pipe a code page that holds few scripts.
             encoding = stream.encoding if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+            errors = "strict" if stream is sys.stdin else "backslashreplace"
+            stream.reconfigure(encoding=encoding, errors=errors)
+    warnings.filterwarnings("error", _OLD_PROCESSOR, RuntimeWarning)
     # Importing makes many objects that all stay alive, so searching them for garbage is
     # wasted, both on the way in and on the way out.
     gc.set_threshold(200_000)

@@ -40,6 +40,14 @@ class DamagedError(ProjectError):
 class MissingExtraError(ThemeryError, ImportError):
     """An optional dependency is not installed."""
 
+    @classmethod
+    def of(cls, subject: str, extra: str) -> "MissingExtraError":
+        # Themery is in no package index, where its name could fetch a stranger's package.
+        return cls(
+            f"{subject} needs the {extra} extra. Install Themery again with it, as by running "
+            f'this in the folder of its source: pip install ".[{extra}]"'
+        )
+
 
 class Cancelled(ThemeryError):
     """The user stopped the work."""
