@@ -125,11 +125,10 @@ def _commands(bench: Bench, path: Path, table: Table) -> None:
 
 
 def _add(bench: Bench, path: Path, table: Table) -> None:
-    """With new words, the old texts are read again to find them."""
+    """They bring new words, so the old texts are read again to find those."""
     new, reviews = path.with_name("more.csv"), bench.frame("imdb").head(1000)
-    for name, opening in (("known words", ""), ("a new word", "Zebrafish. ")):
-        reviews.with_columns(id=name + pl.col("id"), text=opening + pl.col("text")).write_csv(new)
-        _run(table, f"`add` 1,000 documents with {name}", "-m", "themery", "add", path, new)
+    reviews.with_columns(id="new/" + pl.col("id")).write_csv(new)
+    _run(table, "`add` 1,000 documents", "-m", "themery", "add", path, new)
 
 
 def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]]]:

@@ -117,6 +117,7 @@ def test_analyses_agree(both):
         grouped = groups(model, corpus, "side")
         for place, topic in enumerate(model.topic_ids):
             assert_same(model.proportions_of(topic), model.doc_topic[:, place].copy())
+        assert_same(model.proportions(np.array([-1])), model.doc_topic[-1:])
         exact = [trends(model, corpus).table, grouped.table, grouped.overall, model.shares]
         codes = [[each.code for each in found] for found in project_warnings(project).values()]
         return dict(enumerate([*exact, codes])), diagnostics(model, corpus)

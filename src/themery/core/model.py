@@ -150,9 +150,17 @@ class TopicModel:
                 table[rows] = batch.proportions()
         return table
 
+    def _counted_up(self, rows: Array | slice) -> Array | slice:
+        """A mask, or positions that may count from the end, as positions from 0."""
+        if isinstance(rows, slice):
+            return rows
+        if (rows := np.asarray(rows)).dtype == bool:
+            return np.flatnonzero(rows)
+        return np.where(rows < 0, rows + len(self.doc_lengths), rows)
+
     def weights_of(self, rows: Array | slice) -> Array:
         """These rows of `doc_weights`."""
-        return np.asarray(held(self, "doc_weights")[rows])
+        return np.asarray(held(self, "doc_weights")[self._counted_up(rows)])
 
     def take(self, rows: Array | slice) -> "TopicModel":
         """The same topics over just these documents."""
@@ -198,9 +206,8 @@ class TopicModel:
         """For each topic that has bans, their places among these rows."""
         if not (bans := self.document_bans):
             return {}
-        chosen = (
-            np.arange(*rows.indices(len(self.doc_lengths))) if isinstance(rows, slice) else rows
-        )
+        if isinstance(chosen := self._counted_up(rows), slice):
+            chosen = np.arange(*chosen.indices(len(self.doc_lengths)))
         return {
             topic: np.flatnonzero(np.isin(chosen, [row for k, row in bans if k == topic])).tolist()
             for topic in {topic for topic, _ in bans}
@@ -208,8 +215,6 @@ class TopicModel:
 
     def doc_mix(self, rows: Array | slice = slice(None)) -> Array:
         """`proportions`, unnormalised. Not even α is left where there is a ban."""
-        if not isinstance(rows, slice) and (rows := np.asarray(rows)).dtype == bool:
-            rows = np.flatnonzero(rows)
         if self.signed:
             return np.square(self.weights_of(rows), dtype=np.float64)
         mix: Array = self.weights_of(rows) + self.doc_prior
@@ -244,7 +249,7 @@ class TopicModel:
             shares[batch.doc_lengths == 0] = 0
             shares[0] += sums  # Rows are added in order, so the batches' size changes no bit.
             sums = shares.sum(axis=0)
-        return sums / max(1, np.count_nonzero(self.doc_lengths))
+        return sums / max(1, int(np.count_nonzero(self.doc_lengths)))
 
     @cached_property
     def topic_tokens(self) -> Array:
@@ -278,12 +283,14 @@ class TopicModel:
             return self.names[topic]
         if "pictures" in self.parts:
             return picture_topic_name(self, topic)
+        if self.signed:  # A document that an axis leads may lie at either end.
+            ends = self.top_words(topic, 2), self.opposite_words(topic, 2)
+            return " vs ".join(", ".join(words).replace("_", " ") for words in ends if words)
         # A shared topic is named in one language: that of the interface, if it has it.
         codes = self.parts.get("languages", {}).get("codes", [None])
         ids = self.top_word_ids(topic, 30, "en" if "en" in codes else codes[0])
         weights = self.word_weights[self.position(topic), ids]
-        rarity = 0 if self.signed else 0.4  # λ = 0.6. Loadings allow for rarity already.
-        relevance = weights / np.maximum(self.word_counts[ids], 1) ** rarity
+        relevance = weights / np.maximum(self.word_counts[ids], 1) ** 0.4  # At λ = 0.6.
         chosen: list[str] = []
         for word in ids[largest(relevance, len(ids))].tolist():
             text = self.vocabulary[word].replace("_", " ")

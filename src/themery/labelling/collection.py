@@ -200,7 +200,7 @@ class Collection:
         """The share of each document that its main topic has."""
         shares = np.zeros(len(self))
         for rows, batch in self.model.batches():
-            shares[rows] = batch.doc_topic[np.arange(rows.stop - rows.start), self.topics[rows]]
+            shares[rows] = batch.proportions()[np.arange(rows.stop - rows.start), self.topics[rows]]
         return np.where(self.has_words, shares, 0)
 
     def texts_of(self, rows: Array | slice) -> pl.Series:
