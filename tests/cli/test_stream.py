@@ -226,7 +226,7 @@ def test_a_fitted_streaming_project_is_carried_on_and_others_are_refused(themery
     project = Project.open("p")
     assert (len(project.corpus), NEW in project.model.vocabulary) == (61, True)
     themery("fit posts.csv -k 3 -o lda")
-    assert "holds a lda model" in themery("stream lda more.csv", status=1).err
+    assert "cannot follow a stream" in themery("stream lda more.csv", status=1).err
 
 
 def test_mistakes_are_named_and_lose_nothing(themery, feed, monkeypatch):

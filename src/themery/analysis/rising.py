@@ -23,7 +23,7 @@ def rising_words(model: TopicModel, topic: int | None = None, past: bool = False
     """
     if "stream" not in model.parts:
         raise SettingError(
-            f"A {model.kind} model has no rising words. Use `themery stream`, or StreamingLDA."
+            f"This {model.kind} model has no rising words. Use `themery stream`, or StreamingLDA."
         )
     rows = model.parts["stream"]["risen" if past else "rising"]
     table = pl.DataFrame(rows, {"documents": pl.Int64} | _SCHEMA if past else _SCHEMA)

@@ -120,7 +120,7 @@ class Follower:
         project = Project.open(self._path)
         if "stream" not in project.model.parts:
             raise ProjectError(
-                f"{self._path} holds a {project.model.kind} model, which cannot follow a stream. "
+                f"The {project.model.kind} model in {self._path} cannot follow a stream. "
                 "Name a new project, or give it documents with `themery add`."
             )
         self._lock()
