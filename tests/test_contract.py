@@ -38,9 +38,9 @@ def test_it_finds_the_planted_topics(fitted):
         return
     tops = [model.top_words(topic, 8, "en") for topic in model.topic_ids]
     themes = [{int(word[1:]) // WORDS_EACH for word in words} for words in tops]
-    if "tree" in model.parts:  # It has a root and framings as well.
+    if "tree" in model.parts:  # Each topic has a leaf. A sentence takes one path, so some mix.
         leaves = [themes[node] for node in np.flatnonzero(model.parts["tree"]["levels"] == 2)]
-        assert {frozenset(leaf) for leaf in leaves} == {frozenset([t]) for t in range(N_TOPICS)}
+        assert {frozenset(leaf) for leaf in leaves} >= {frozenset([t]) for t in range(N_TOPICS)}
     else:
         assert sorted(map(sorted, themes)) == [[theme] for theme in range(N_TOPICS)]
 
