@@ -29,7 +29,7 @@ def ring(cluster):
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(MissingExtraError, match=r"themery\[cluster\]"), connected("127.0.0.1:1"):
+    with pytest.raises(MissingExtraError, match=r"\[cluster\]"), connected("127.0.0.1:1"):
         pass
 
 

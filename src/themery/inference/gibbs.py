@@ -113,6 +113,7 @@ class GibbsFit:
         if self._client is None:
             chain = self.chain_type(self.corpus, topics, alpha, self.beta, workers, **options)
             del topics, options  # The chain has its own copy.
+            release_freed_memory()
             yield chain
         else:
             from themery.inference.cluster_chain import ClusterChain

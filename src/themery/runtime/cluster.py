@@ -45,9 +45,7 @@ def connected(cluster: Any) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise MissingExtraError(
-            'A cluster needs Dask. Install it with: pip install "themery[cluster]"'
-        ) from None
+        raise MissingExtraError.of("A cluster", "cluster") from None
 
     client = cluster if isinstance(cluster, Client) else _new_client(cluster)
     is_outermost = client.id not in _TRUSTED
