@@ -12,9 +12,7 @@ def sentences(corpus):
     runs = [
         " ".join(corpus.vocabulary[w] for w in run) for run in np.split(words, first_token[1:-1])
     ]
-    return [
-        runs[start:stop] for start, stop in pairwise(first_sentence)
-    ]
+    return [runs[start:stop] for start, stop in pairwise(first_sentence)]
 
 
 @pytest.mark.parametrize(

@@ -91,5 +91,5 @@ def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
     """Values of the response as text: probabilities, or numbers to the same decimal place."""
     part = response_part(model)
     if part["classes"] is not None:
-        return [f"{value:.0%}" for value in values]
+        return ["<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}" for p in values]
     return [amount(value, float(np.ptp(part["slants"]))) for value in values]

@@ -38,7 +38,8 @@ class SupervisedChain(Chain):
         spread: float,
         **options: Any,
     ) -> None:
-        super().__init__(corpus, *arguments, **options | {"sparse": False})
+        options["sparse"] = False
+        super().__init__(corpus, *arguments, **options)
         self._targets, self._noise, self._spread = targets, noise, spread
         self._lengths = np.bincount(documents, corpus.lengths, len(targets))
         one_each = np.array_equal(documents, np.arange(len(targets)))
@@ -55,7 +56,7 @@ class SupervisedChain(Chain):
         starts = (accounts * (1 + columns)).astype(np.int32)
         self._fit = Fit(self._slants.ravel(), starts, self._ledger.ravel())
 
-    def dense_kernel(self, *arguments: Any) -> None:  # type: ignore[override]
+    def dense_kernel(self, *arguments: Any) -> None:
         sweep_supervised(self._fit, *arguments)
 
     def slants_for(self, counts: Array) -> Array:

@@ -175,7 +175,7 @@ class TreeFit:
         priors, levels = self.priors, chain.slot_levels[slots]
         parents = _positions(slots, len(chain.sizes))[chain.state.parents[slots]].astype(np.int64)
         parents[0] = -1
-        tree = {"parents": parents, "levels": levels, "tables": chain.tables[slots]}
+        tree: Part = {"parents": parents, "levels": levels, "tables": chain.tables[slots]}
         tree |= {"alpha": priors.alpha, "gamma": priors.gamma, "m": priors.m, "pi": priors.pi}
         weights = np.ascontiguousarray(counts.T[slots] + priors.beta[levels, None], np.float32)
         sizes = chain.sizes[slots] + 1.0

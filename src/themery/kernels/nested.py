@@ -19,7 +19,7 @@ _SEAT_DRAWS, _PATH_DRAWS, _DRAWS_EACH = 1 << 38, 2 << 38, 16
 def _trace(nodes: Nodes, leaf: int, path: Array) -> None:
     for level in range(len(path) - 1, 0, -1):
         path[level] = leaf
-        leaf = np.int64(nodes.parents[at(leaf)])
+        leaf = int(np.int64(nodes.parents[at(leaf)]))
 
 
 @inline

@@ -80,7 +80,7 @@ def sweep_supervised(
 
         for member in range(size):
             token, ahead = at(start + member), at(min(start + member + BATCH, stop - 1))
-            running, old, account = fill(0), np.int64(topics[token]), np.int64(accounts[at(member)])
+            running, old, account = fill(0), int(np.int64(topics[token])), accounts[at(member)]
             for column in range(0, width, LANES):
                 prefetch(counts.groups, groups[ahead] * width + column)
                 prefetch(counts.edges, words[ahead] * width + column)
@@ -95,9 +95,9 @@ def sweep_supervised(
             lanes[at(member)] = choose_lane(sums, member * stride, width, share)
 
         for member in range(size):
-            token = start + member
+            token = at(start + member)
             new = min(choose_in_lane(sums, member * stride, width, lanes[at(member)]), n_topics - 1)
-            _book(fit, np.int64(accounts[at(member)]), np.int64(topics[at(token)]), new, width)
-            topics[at(token)] = new
-            _count(tokens, counts, token, 1)
+            _book(fit, accounts[at(member)], int(np.int64(topics[token])), new, width)
+            topics[token] = new
+            _count(tokens, counts, start + member, 1)
         start += size

@@ -122,7 +122,9 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
             np.full(n_levels, number("branch_prior")),
             prior("topic_word_prior", beta, n_levels),
             np.linspace(0, number("slant_variance"), n_levels),
-            *map(number, ("level_share", "level_strength", "response_variance")),
+            number("level_share"),
+            number("level_strength"),
+            number("response_variance"),
             n_words,
         )
 

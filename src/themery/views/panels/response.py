@@ -22,7 +22,7 @@ def _html(**values: Any) -> Markup:
     return Markup(render("panels/response.html", **blanks | values))
 
 
-def _word_panel(view: View) -> Panel:
+def word_panel(view: View) -> Panel:
     names = class_names(view.model, view.with_text)
     titles = [f"Toward {name}" for name in names] or ["Lower", "Higher"]
     guide = "The words that move a prediction most, over and above the topics that they belong to."
@@ -33,7 +33,7 @@ def _word_panel(view: View) -> Panel:
 def overview(view: View) -> list[Panel]:
     model = view.model
     if "tree" in model.parts:  # The tree shows the slants.
-        return [_word_panel(view)]
+        return []
     part = response_part(model)
     guide = (
         "A bar runs from the average to what a document wholly on the topic would be given. A dot "

@@ -11,6 +11,7 @@ from themery.core.wording import counted, one_line
 from themery.inference.hierarchy import paths_of, tree_part
 from themery.inference.supervised import response_part
 from themery.views.panels.panel import Panel, View
+from themery.views.panels.response import word_panel
 from themery.views.slant_charts import class_names
 from themery.views.templating import render
 
@@ -56,7 +57,7 @@ def overview(view: View) -> list[Panel]:
     guide = f"Under the background stand the issues, and under each its framings. {_guide(view)}"
     guide += f" The first {_MOST_ROWS} topics are shown." * (count > _MOST_ROWS)
     html = _outline(view, list(range(min(count, _MOST_ROWS))))
-    return [Panel("tree", "Issues and framings", guide, html=html)]
+    return [Panel("tree", "Issues and framings", guide, html=html), word_panel(view)]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
