@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 from tests.analysis.judged import model_of
+from tests.kinds import estimator_of_kind, planted_columns
 from tests.planted import disjoint_topics, drawn_from
 from themery import LDA, Corpus
+from themery.analysis.faults import near_duplicates
 from themery.analysis.stability import compare_fits, stability
 from themery.analysis.warnings import topic_warnings
+from themery.models.registry import KINDS
 
 TOPICS = disjoint_topics(5)
 CORPUS, _ = drawn_from(TOPICS, 150, 40, 0.1)
@@ -43,3 +46,13 @@ def test_words_that_an_edit_stopped_do_not_make_a_topic_unstable():
     after = model_of(corpus, weights * (np.arange(5) != the), constraints={"stop_words": [the]})
     for checked in (before, after):
         assert compare_fits(checked, [before]).overlaps(after) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "multilingual" not in kind])
+def test_topics_of_pure_noise_do_not_come_back(kind):
+    corpus, shares = drawn_from(np.full((2, 400), 1 / 400), 120, 12, 1)
+    corpus = Corpus.from_tokens(list(corpus), planted_columns(shares))
+    model = estimator_of_kind(kind).set_params(n_jobs=1).fit(corpus).model_
+    # Topics that all fall back to the words' frequencies do come back, but have another warning.
+    overlaps = stability(model, corpus, 1, n_jobs=1).overlaps(model)
+    assert overlaps.mean() < 0.5 or len(near_duplicates(model)) >= model.n_topics

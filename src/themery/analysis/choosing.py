@@ -48,7 +48,7 @@ class SizeChoice:
     Attributes:
         table: A row for each size: `topics`; `held_out`, the log likelihood of a token by document
             completion; `coherence`, the mean NPMI; `stability`, the share of the topics that a
-            second seed found again; and `chosen`.
+            second fit found again; and `chosen`.
     """
 
     best: int
@@ -80,6 +80,12 @@ def choose_k(
             "more. Give the number yourself, or cut long documents into passages with --split."
         )
     estimator = estimator or estimator_for("lda")
+    if estimator.kind == "lsi":
+        raise SettingError(
+            "LSI has signed loadings and no probabilities, so its sizes cannot be compared on "
+            "held-out words. Ask for plenty: a fit contains the smaller ones, and says how much "
+            "each component explains."
+        )
     trials = _Trials(corpus, estimator, monitor)
     if sizes is None:
         _search(trials, max(LADDER[0], fewest_topics(estimator)))
@@ -205,7 +211,7 @@ def _reason(trials: _Trials) -> str:
     elif better in trials.coherent():
         limit = (
             f"{better.topics} topics predict held-out words better, but only "
-            f"{better.stability:.0%} of them came back with another seed"
+            f"{better.stability:.0%} of them came back in a second fit"
         )
     else:
         limit = (
@@ -214,7 +220,7 @@ def _reason(trials: _Trials) -> str:
         )
     notes = [
         f"Chose {best.topics} topics, of {len(tried)} sizes from {tried[0].topics} to "
-        f"{tried[-1].topics}: {best.stability:.0%} of them came back with another seed, and their "
+        f"{tried[-1].topics}: {best.stability:.0%} of them came back in a second fit, and their "
         f"coherence (NPMI) is {best.coherence:.2f}",
         limit,
     ]

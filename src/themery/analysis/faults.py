@@ -102,7 +102,7 @@ def unused_topics(model: TopicModel) -> list[int]:
 
 def in_use(model: TopicModel) -> Array:
     """True for each topic that is not among the `unused_topics`."""
-    tokens = model.topic_tokens
+    tokens = model.shares if model.signed else model.topic_tokens
     return np.asarray(tokens >= UNUSED_SHARE * tokens.mean())
 
 
@@ -110,13 +110,15 @@ def leading_words(model: TopicModel) -> "csr_matrix":
     """Topics by words: √p of each topic's top 30 words, with p scaled to sum to 1.
 
     The product of two rows is their *overlap*, from 0 to 1. The long tail is left out, since a fit
-    deals rare words between two copies of a theme at random.
+    deals rare words between two copies of a theme at random. An axis is the same either way round,
+    so its p is the squared loading.
     """
     from scipy.sparse import csr_matrix
 
-    lists = np.hstack([top_word_lists(model, _OVERLAP_WORDS, c) for c in languages_of(model)])
+    sizes, codes = model.word_shares if model.signed else model.word_weights, languages_of(model)
+    lists = np.hstack([top_word_lists(model, _OVERLAP_WORDS, code, sizes) for code in codes])
     listed = lists != NO_WORD
-    weights = np.take_along_axis(model.word_weights, lists, axis=1) * listed
+    weights = np.take_along_axis(sizes, lists, axis=1) * listed
     entries = np.sqrt(normalise_rows(weights))[listed], (np.nonzero(listed)[0], lists[listed])
     return csr_matrix(entries, shape=model.word_weights.shape)
 

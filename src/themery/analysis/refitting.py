@@ -15,8 +15,10 @@ from themery.runtime.monitor import Monitor
 # With fewer input documents than this, such as one book, it is their passages that are dealt.
 _LEAST_GROUPS = 10
 
-# The share of the documents that a method with no randomness of its own is given.
-_RESAMPLED = 0.8
+# Fits with these parts rest on a matrix's leading directions, which hardly depend on the seed. They
+# would repeat themselves even on noise, so each is given a random share of the documents.
+_SPECTRAL_PARTS = frozenset({"anchors", "correlation", "loadings"})
+RESAMPLED = 0.8
 
 
 class Step(Monitor):
@@ -107,12 +109,17 @@ def sample(corpus: Corpus, tokens: int, seed: int = 0, link: str | None = None) 
     return drawn.keep_tokens(np.random.default_rng(seed).random(len(chances)) < chances)
 
 
+def is_resampled(model: TopicModel) -> bool:
+    """Whether another fit of this kind needs other documents, as well as another seed."""
+    return not _SPECTRAL_PARTS.isdisjoint(model.parts)
+
+
 def fit_again(
     estimator: Any, like: TopicModel, corpus: Corpus, seed: int, monitor: Monitor
 ) -> TopicModel:
-    """Another fit with this seed. Anchor methods would repeat themselves, so get a sample."""
-    if "anchors" in like.parts:
-        corpus, _ = split(corpus, 1 - _RESAMPLED, seed, getattr(estimator, "link", None))
+    """Another fit with this seed; to a sample of the documents, if it `is_resampled`."""
+    if is_resampled(like):
+        corpus, _ = split(corpus, 1 - RESAMPLED, seed, getattr(estimator, "link", None))
     again = resized(estimator, estimator.n_components, random_state=seed)
     model: TopicModel = again.fit(corpus, monitor=monitor).model_
     return model

@@ -11,6 +11,9 @@ from themery.core.model import TopicModel
 if TYPE_CHECKING:
     from themery.analysis.stability import Stability
 
+# Each has a topic, a code, a reason and the evidence.
+_Findings = Iterator[tuple[int, str, str, dict[str, Any]]]
+
 # Each code, and the few words that stand for it in a table or on a badge.
 TITLES = {
     "unused": "hardly used",
@@ -45,9 +48,9 @@ def topic_warnings(
     """
     faults.check_same_documents(model, corpus)
     warnings: dict[int, list[TopicWarning]] = {topic: [] for topic in model.topic_ids}
-    if model.signed:  # Axes are meant to mix themes and share words.
-        return warnings
-    for topic, code, reason, evidence in _findings(model, corpus, stability):
+    # Axes are meant to mix themes and share words.
+    found = () if model.signed else _findings(model, corpus)
+    for topic, code, reason, evidence in (*found, *_unstable(model, stability)):
         title = TITLES[code].capitalize()
         warnings[topic].append(TopicWarning(code, f"{title}: {reason}.", evidence))
     return warnings
@@ -57,9 +60,7 @@ def _few(words: Sequence[str]) -> str:
     return ", ".join(words[:4])
 
 
-def _findings(
-    model: TopicModel, corpus: Corpus, stability: "Stability | None"
-) -> Iterator[tuple[int, str, str, dict[str, Any]]]:
+def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
     tokens, unused = model.topic_tokens, faults.unused_topics(model)
     for topic in unused:
         count = round(float(tokens[model.position(topic)]))
@@ -83,6 +84,10 @@ def _findings(
     for thin in faults.background_topics(model):
         reason = "it is a little of many documents, and the subject of few"
         yield thin.topic, "background", reason, {"focus": thin.focus, "words": thin.words}
+
+
+def _unstable(model: TopicModel, stability: "Stability | None") -> _Findings:
+    unused = [] if model.signed else faults.unused_topics(model)
     for lost in stability.lost_topics(model) if stability else ():
         if lost["topic"] not in unused:
             reason = f"{lost['found']} of {lost['runs']} other fits had a topic like it"
