@@ -50,7 +50,7 @@ def learnt(pictures, n_jobs=1):
 
 def test_words_are_the_nearest_centres_with_both_parts_weighed_alike():
     pictures = drawn(40)[0]
-    book, patches = learnt(pictures)
+    book, patches, _ = learnt(pictures)
     assert_array_equal(book.centres, learnt(pictures, 3)[0].centres)
     points = np.vstack([book.scaled(describe(each, 16)) for each in pictures])[:, :-1].astype(int)
     spread = points.var(axis=0)
@@ -64,7 +64,7 @@ def test_words_are_the_nearest_centres_with_both_parts_weighed_alike():
 
 
 def test_identical_patches_make_one_word():
-    book, patches = learnt([np.full((64, 64, 3), 255, np.uint8)] * 3)
+    book, patches, _ = learnt([np.full((64, 64, 3), 255, np.uint8)] * 3)
     assert word_names(book, patches) == ["white_plain_0"]
     with pytest.raises(DamagedError):
         Codebook.from_json(book.to_json() | {"patch_size": 3})

@@ -1,12 +1,14 @@
 import re
 from html import unescape
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import themery
-from tests.drawn import SMALL, drawn_folder
+from tests.drawn import SMALL, drawn, drawn_folder
 from tests.web.serving import go, press, settled
+from themery.core.looks import patch_of
 from themery.views import picture_sheet
 from themery.views.report import ReportOptions, report_html
 
@@ -71,3 +73,16 @@ def test_a_notebook_shows_patches_and_pictures(tmp_path):
     assert project.corpus._repr_html_().count("image/jpeg") == 5
     sheet = picture_sheet(project.model, project.corpus, [0, 1], n=3)._repr_html_()
     assert sheet.count("image/jpeg") == 6
+
+
+def test_a_report_without_text_has_nothing_of_one_picture_alone(tmp_path):
+    pictures, tags = drawn(30)
+    pictures[3] = np.full_like(pictures[3], (0, 255, 255))
+    tags[3] = ["Ann Lee at home"]
+    images = themery.ImageTopics(8, **SMALL, max_sweeps=100, n_jobs=1)
+    project = themery.Project.create(tmp_path / "p", images.read(pictures, tags), images)
+    patch = patch_of(project.model, project.corpus.tokens(3)[0])
+    whole, private = (report_html(project, ReportOptions(with_text=t)) for t in (True, False))
+    for shown in ("ann lee", patch):
+        assert shown in whole and shown not in private
+    assert "stripes" in private and "image/png" in private

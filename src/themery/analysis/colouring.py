@@ -31,6 +31,7 @@ class ColouredDocument:
     Attributes:
         mix: The share of each topic that has a word here, largest first.
         painted: For a picture, its thumbnail and its patches' topics. `pieces` is its caption.
+        scores: A signed model's score on each axis of `mix`, which divides their squares.
     """
 
     id: DocumentId
@@ -38,6 +39,11 @@ class ColouredDocument:
     mix: dict[int, float]
     metadata: dict[str, object]
     painted: Painted | None = field(default=None, repr=False)
+    scores: dict[int, float] = field(default_factory=dict)
+
+    def amount(self, topic: int) -> str:
+        """How much of a topic it has, in writing: a percentage, or a signed score."""
+        return f"{self.scores[topic]:+.2f}" if self.scores else f"{self.mix[topic]:.0%}"
 
 
 @dataclass(frozen=True)
@@ -141,7 +147,9 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     weights = model.weights_of(rows).sum(axis=0, dtype=np.float64)
     joined = model.with_documents(weights[None], model.doc_lengths[rows].sum(keepdims=True))
     shares = normalise_rows(joined.doc_mix() * model.doc_mix(rows).any(axis=0))[0]
-    present = np.isin(ids, [topic for _, topic in pieces if topic is not None]) | (weights >= 1)
+    present = np.isin(ids, [topic for _, topic in pieces if topic is not None]) | (
+        abs(weights) >= 1
+    )
     order = [place for place in np.argsort(-shares, kind="stable") if present[place]]
     mix = {int(ids[place]): float(shares[place]) for place in order}
     own = held(documents, "metadata")[position : position + 1]
@@ -150,7 +158,8 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     if held(documents, "pictures") is not None:
         patches = corpus.words[corpus.offsets[position] : corpus.offsets[position + 1]]
         picture = painted(model, corpus, position, likeliest_topics(model, position, patches))
-    return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture)
+    scores = {int(ids[at]): float(joined.doc_topic[0, at]) for at in order if model.signed}
+    return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture, scores)
 
 
 def quote(located: Located, tokens: Array, worth: Array, topic: int) -> list[Piece]:

@@ -25,7 +25,10 @@ _MARKED_WORDS = 100
 
 @dataclass(frozen=True)
 class Quoted:
-    """A document, its share of a topic, and a passage in which the words that matter are marked."""
+    """A document, its share of a topic, and a passage in which the words that matter are marked.
+
+    On a signed model's axis it has a `score` too, and its `share` is of its squared scores.
+    """
 
     id: DocumentId
     row: int
@@ -33,10 +36,23 @@ class Quoted:
     share: float | None
     pieces: list[Piece]
     picture: bytes | None = field(default=None, repr=False)
+    score: float | None = None
 
     @property
     def passage(self) -> str:
         return "".join(text for text, _ in self.pieces)
+
+
+def quoted_on(
+    model: TopicModel, corpus: Corpus, row: int, topic: int, pieces: list[Piece]
+) -> Quoted:
+    """A row's quotation, with how much it has of the topic, which may be `NO_TOPIC`."""
+    id, picture = corpus.ids[row], picture_of(corpus, row)
+    if topic == NO_TOPIC:
+        return Quoted(id, row, None, None, pieces, picture)
+    own, place = model.take(np.array([row])), model.position(topic)
+    score = float(own.doc_topic[0, place]) if model.signed else None
+    return Quoted(id, row, topic, float(own.proportions()[0, place]), pieces, picture, score)
 
 
 def check_how_many(n: int) -> None:
@@ -45,32 +61,51 @@ def check_how_many(n: int) -> None:
 
 
 def topic_scores(model: TopicModel, topic: int) -> Array:
-    """How well each document shows a topic; 0 where it has none of it."""
+    """How well each document shows a topic, or either end of an axis; 0 where it has none of it."""
     place, lengths = model.position(topic), model.doc_lengths
     # Share alone would favour the shortest documents, which say least about the topic.
-    scores = model.proportions_of(topic) * lengths / (lengths + max(lengths.mean(), 1) / 2)
-    return np.where(model.doc_weights[:, place] > 0, scores, 0)
+    trust, weights = lengths / (lengths + max(lengths.mean(), 1) / 2), model.doc_weights[:, place]
+    if model.signed:  # A large part of tiny scores shows nothing.
+        return np.asarray(np.abs(weights) / np.maximum(lengths, 1) * trust)
+    return np.where(weights > 0, model.proportions_of(topic) * trust, 0)
+
+
+def _leading_ids(model: TopicModel, topic: int, n: int, language: str | None) -> Array:
+    if model.signed:
+        return largest(model.word_shares[model.position(topic)], n)
+    return model.top_word_ids(topic, n, language)
 
 
 def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
     """The rows that best show a topic. Of several copies of a document, only one is taken.
 
-    A multilingual model's languages take turns, so that a reader of any of them has evidence.
+    A multilingual model's languages take turns, so that a reader of any of them has evidence. So
+    do the two ends of an axis.
     """
-    lists = [_best_in(model, corpus, topic, n, language) for language in languages_of(model)]
+    scores = topic_scores(model, topic)
+    if model.signed:
+        signs = np.sign(model.doc_weights[:, model.position(topic)])
+        lists = [_best_in(model, corpus, topic, scores * (signs == end), n) for end in (1, -1)]
+    else:
+        lists = [_best_in(model, corpus, topic, scores, n, code) for code in languages_of(model)]
     turns = (sorted(filter(None, turn)) for turn in zip_longest(*lists))
     return [row for _, row in chain.from_iterable(turns)][:n]
 
 
 def _best_in(
-    model: TopicModel, corpus: Corpus, topic: int, n: int, language: str | None
+    model: TopicModel,
+    corpus: Corpus,
+    topic: int,
+    scores: Array,
+    n: int,
+    language: str | None = None,
 ) -> list[tuple[float, int]]:
     """Negated scores with their rows, best first."""
-    scores, codes = topic_scores(model, topic), corpus.documents.languages
+    codes = corpus.documents.languages
     if language is not None and codes is not None:
         scores = scores * codes.eq_missing(language).to_numpy()
     leading = np.zeros(len(model.vocabulary), bool)
-    leading[model.top_word_ids(topic, _LEADING_WORDS, language)] = True
+    leading[_leading_ids(model, topic, _LEADING_WORDS, language)] = True
     rows = largest(scores, max(_CANDIDATES, 4 * n))
     rows = rows[scores[rows] > 0]
     candidates = bare_documents(corpus, rows).with_vocabulary(model.vocabulary)
@@ -92,19 +127,17 @@ def quote_rows(
     for row, topic, located in zip(rows, topics, locate_tokens(model, corpus, rows), strict=True):
         if topic == NO_TOPIC:
             pieces = quote(located, located.words[:0], np.zeros(0), topic)
-            quoted.append(Quoted(corpus.ids[row], row, None, None, pieces, picture_of(corpus, row)))
+            quoted.append(quoted_on(model, corpus, row, topic, pieces))
             continue
         place = model.position(topic)
         tokens = np.flatnonzero(likeliest_topics(model, row, located.words) == place)
         # Nearly every word of such a document is on the topic, and marking them all says nothing.
-        marked = [model.top_word_ids(topic, _MARKED_WORDS, code) for code in languages_of(model)]
+        marked = [_leading_ids(model, topic, _MARKED_WORDS, code) for code in languages_of(model)]
         leading = np.isin(located.words[tokens], np.concatenate(marked))
         tokens = tokens[leading] if leading.any() else tokens
         # The root lets a topic's leading words count most, but not for everything.
         worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
-        share = float(model.proportions(np.array([row]))[0, place])
-        pieces = quote(located, tokens, worth, topic)
-        quoted.append(Quoted(corpus.ids[row], row, topic, share, pieces, picture_of(corpus, row)))
+        quoted.append(quoted_on(model, corpus, row, topic, quote(located, tokens, worth, topic)))
     return quoted
 
 
@@ -136,5 +169,5 @@ def quote_documents(
         main = model.with_documents(*together).main_topics[0]
         topics.append(int(main) if topic is None else topic)
         place = 0 if topics[-1] == NO_TOPIC else model.position(topics[-1])
-        rows.append(int(own[weights[:, place].argmax()]))
+        rows.append(int(own[(weights[:, place] * np.sign(together[0][0, place])).argmax()]))
     return quote_rows(model, corpus, rows, topics)

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.colouring import Located, quote, text_of
-from themery.analysis.evidence import Quoted, check_how_many, topic_scores
+from themery.analysis.evidence import Quoted, check_how_many, quoted_on, topic_scores
 from themery.analysis.faults import check_same_documents
 from themery.analysis.indexing import HAS_UNSPACED, SearchIndex, Term
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
-from themery.core.model import NO_TOPIC, TopicModel
+from themery.core.model import TopicModel
 from themery.text import search_lines, search_words
 from themery.text.recipe import Recipe
 from themery.text.scripts import UNSPACED
@@ -83,7 +83,10 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Locate
 
 
 def _is_about(model: TopicModel, topic: int) -> Array:
-    enough = model.doc_weights[:, model.position(topic)] >= ON_TOPIC * model.doc_lengths
+    if model.signed:
+        enough = model.proportions_of(topic) >= ON_TOPIC
+    else:
+        enough = model.doc_weights[:, model.position(topic)] >= ON_TOPIC * model.doc_lengths
     return np.asarray(enough | (model.main_topics == topic))
 
 
@@ -114,11 +117,7 @@ def search_documents(
         shown = int(model.main_topics[row]) if topic is None else topic
         hits = np.arange(len(located.words))
         pieces = quote(located, hits, np.ones(len(hits)), shown)
-        if shown == NO_TOPIC:
-            documents.append(Quoted(corpus.ids[row], row, None, None, pieces))
-        else:
-            share = float(model.proportions(np.array([row]))[0, model.position(shown)])
-            documents.append(Quoted(corpus.ids[row], row, shown, share, pieces))
+        documents.append(quoted_on(model, corpus, row, shown, pieces))
     return Found(total, documents)
 
 

@@ -39,9 +39,9 @@ def patches_along(pixels: int, patch_size: int) -> int:
 
 
 def patch_of(model: "TopicModel", word: str) -> str:
-    """A visual word's picture, as a `data:` address."""
-    patches = model.recipe["pictures"]["patches"]
-    return f"data:image/png;base64,{patches[model.vocabulary.ids(word)[0]]}"
+    """A visual word's picture, as a `data:` address; empty if it is withheld."""
+    patch = model.recipe["pictures"]["patches"][model.vocabulary.ids(word)[0]]
+    return f"data:image/png;base64,{patch}" if patch else ""
 
 
 def caption_counts(model: "TopicModel") -> tuple[list[str], Array]:

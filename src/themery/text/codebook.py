@@ -157,8 +157,11 @@ def learn_codebook(
     seed: int,
     workers: Workers,
     monitor: Monitor,
-) -> tuple[Codebook, Array]:
-    """k-means on patches drawn from these pictures; and a picture of each word, commonest first."""
+) -> tuple[Codebook, Array, list[int]]:
+    """k-means on patches drawn from these pictures.
+
+    It comes with a picture of each word, commonest first, and how many of `pictures` each blends.
+    """
     each = -(-n_words * _PATCHES_A_WORD // len(pictures))
     drawn: dict[int, tuple[Array, Array]] = {}
 
@@ -183,8 +186,8 @@ def learn_codebook(
         sums = sums[largest(sums[:, -1], int(np.count_nonzero(sums[:, -1])))]
         book = replace(book, centres=np.rint(sums[:, :-1] / sums[:, -1:]).astype(np.int16))
 
-    # A word is shown as the mean of its most typical patches: sharp, yet no one picture's.
-    words = _assigned(book, points, workers)
+    # A word is shown as the mean of its most typical patches, which keeps it sharp.
+    words, sources = _assigned(book, points, workers), []
     shown = np.zeros((len(book.centres), patch_size, patch_size, 3), np.uint8)
     order = np.argsort(words, kind="stable")
     for word, own in enumerate(
@@ -194,7 +197,8 @@ def learn_codebook(
         distances = ((points[own, :-1] - book.centres[word]) ** 2).sum(axis=1)
         typical = origins[own[largest(-distances, _PATCHES_SHOWN)]].tolist()
         shown[word] = np.mean([_patch(pictures[n], at, patch_size) for n, at in typical], axis=0)
-    return book, shown
+        sources.append(len({number for number, _ in typical}))
+    return book, shown, sources
 
 
 def _patch(pixels: Array, place: int, size: int) -> Array:

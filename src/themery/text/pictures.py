@@ -90,13 +90,14 @@ def read_pictures(
         sample = _each(
             lambda row: pictures[row].pixels(*sizes, white), rows, "Reading", workers, monitor
         )
-        codebook, patches = learn_codebook(
+        codebook, patches, sources = learn_codebook(
             sample, int(n_visual_words), *sizes, int(random_state), workers, monitor
         )
         own = codebook.to_json() | {
             "n_visual_words": int(n_visual_words),
             "white": white,
             "patches": [base64.b64encode(encoded(patch, "PNG", 32)).decode() for patch in patches],
+            "patch_sources": sources,
             "captions": caption_words,
         }
         steps = Recipe(columns=documents.columns, date_format=reading.get("date_format"))

@@ -13,12 +13,14 @@ import polars as pl
 from themery.analysis.evidence import Quoted, best_documents
 from themery.analysis.grouping import LONGEST_LABEL, group_columns, groups
 from themery.analysis.periods import date_column, trends
+from themery.analysis.refitting import RESAMPLED, is_resampled
 from themery.analysis.shares import Breakdown
 from themery.analysis.similarity import related_topics
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.deferred import held, pieces_of
 from themery.core.errors import SettingError
+from themery.core.model import TopicModel
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
 from themery.store import replacing
@@ -27,7 +29,7 @@ from themery.text.recipe import Recipe
 from themery.views.charts import Chart
 from themery.views.methods import describe_methods
 from themery.views.model_charts import group_chart, map_chart, trend_chart
-from themery.views.panels import View, panels_of
+from themery.views.panels import View, offered, panels_of
 from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
 from themery.views.templating import render
 
@@ -59,16 +61,13 @@ class ReportOptions:
     quotes: int = 3
 
 
-def _trend(project: Project, options: ReportOptions) -> Breakdown | None:
+def _trend(model: TopicModel, corpus: Corpus, options: ReportOptions) -> Breakdown | None:
     if options.date or options.period:
-        return trends(project.model, project.corpus, options.date, options.period)
-    name = date_column(project.corpus)
-    if (
-        name is None
-        or input_documents(project.corpus).metadata.get_column(name).drop_nulls().n_unique() < 2
-    ):
+        return trends(model, corpus, options.date, options.period)
+    name = date_column(corpus)
+    if name is None or input_documents(corpus).metadata[name].drop_nulls().n_unique() < 2:
         return None
-    return trends(project.model, project.corpus)
+    return trends(model, corpus)
 
 
 def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
@@ -88,8 +87,7 @@ def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
         )
 
 
-def _groupings(project: Project, options: ReportOptions) -> list[Breakdown]:
-    model, corpus = project.model, project.corpus
+def _groupings(model: TopicModel, corpus: Corpus, options: ReportOptions) -> list[Breakdown]:
     columns = [options.by] if isinstance(options.by, str) else options.by
     if columns is None:
         columns = group_columns(corpus)[:_COLUMNS_CHOSEN] if options.with_text else []
@@ -117,9 +115,9 @@ def leading_groups(grouped: Breakdown, topic: int, n: int = _GROUPS_SHOWN) -> pl
     return surest.head(n).sort("share", descending=True, maintain_order=True)
 
 
-def _grid(project: Project, grouped: Breakdown, topics: list[int]) -> Chart | None:
+def _grid(model: TopicModel, grouped: Breakdown, topics: list[int]) -> Chart | None:
     fits = len(topics) > 1 and grouped.of(topics[0]).height <= _GRID_GROUPS + 1
-    return group_chart(project.model, grouped, topics[:_GRID_TOPICS]) if fits else None
+    return group_chart(model, grouped, topics[:_GRID_TOPICS]) if fits else None
 
 
 def _quotations(project: Project, options: ReportOptions) -> dict[int | None, list[Quoted]]:
@@ -134,7 +132,9 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     """The report of the project's current model, as one page."""
     options = options or ReportOptions()
     model, corpus = project.model, project.corpus
-    trend, groupings = _trend(project, options), _groupings(project, options)
+    for anonymous in () if options.with_text else offered(model, "anonymous"):
+        model = anonymous(model, corpus, _SMALLEST_ANONYMOUS_GROUP)
+    trend, groupings = _trend(model, corpus, options), _groupings(model, corpus, options)
     sparks = {t: spark_path(trend.of(t)["share"]) for t in model.topic_ids} if trend else {}
     topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
     order = [topic.id for topic in topics]
@@ -163,6 +163,7 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         n_passages=corpus.parents and len(corpus),
         n_tokens=int(model.doc_lengths.sum()),
         other_seeds=len(checked.fits) if (checked := kept_stability(project)) else 0,
+        resampled=RESAMPLED * is_resampled(model),
         languages=[language_name(code) for code in codes],
         document_languages=corpus.documents.languages,
         topics=topics,
@@ -170,7 +171,7 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         panels=panels_of(view),
         map=map_chart(model) if model.n_topics > 2 else None,
         trend=trend,
-        grids=[(grouped, _grid(project, grouped, order)) for grouped in groupings],
+        grids=[(grouped, _grid(model, grouped, order)) for grouped in groupings],
         methods=describe_methods(project, options.with_text),
     )
 

@@ -1,7 +1,8 @@
 """What only some models have to show. A module here is named after the part that it draws.
 
 It may define `overview(view)` and `of_topic(view, topic)`, which give lists of panels;
-`method(model)`, a sentence for the report's methods; and `EXPORTS`, its tables by name.
+`method(model)`, a sentence for the report's methods; `EXPORTS`, its tables by name; and
+`anonymous(model, corpus, least)`, the model less whatever fewer than `least` documents are behind.
 """
 
 import pkgutil

@@ -12,9 +12,12 @@ from themery.analysis.evidence import best_rows
 from themery.analysis.faults import check_same_documents
 from themery.analysis.painting import picture_of
 from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.errors import CorpusError
-from themery.core.looks import has_captions, require_captions, top_caption_words
+from themery.core.looks import caption_counts, has_captions, require_captions, top_caption_words
 from themery.core.model import TopicModel
+from themery.core.vocabulary import Vocabulary
+from themery.text.caption_words import caption_corpus
 from themery.views.panels.panel import Panel, View
 from themery.views.summaries import word_lists
 from themery.views.templating import render
@@ -102,6 +105,19 @@ def of_topic(view: View, topic: int) -> list[Panel]:
         html = _html(view, [{"chances": chances}])
         panels.append(Panel("captions", "Caption words", guide, html=html))
     return panels
+
+
+def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
+    """A rare tag may be one picture's whole caption, and a rare patch a piece of it."""
+    own, part = model.recipe["pictures"], model.parts["pictures"]
+    pairs = zip(own["patches"], own["patch_sources"], strict=True)
+    own = own | {"patches": [patch * (sources >= least) for patch, sources in pairs]}
+    if has_captions(model) and (captions := caption_corpus(corpus)) is not None:
+        words, counts = caption_counts(model)
+        used = captions.with_vocabulary(Vocabulary(words)).counts.indices
+        part = part | {"caption_counts": counts * (np.bincount(used, None, len(words)) >= least)}
+    recipe, parts = model.recipe | {"pictures": own}, model.parts | {"pictures": part}
+    return replaced(model, recipe=recipe, parts=parts)
 
 
 def method(model: TopicModel) -> str:
