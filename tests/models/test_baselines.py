@@ -1,5 +1,7 @@
 """The mixture of unigrams and LSI, against scikit-learn and dense algebra."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,7 +11,11 @@ from sklearn.naive_bayes import MultinomialNB
 
 import themery
 from tests.planted import disjoint_topics, drawn_from
-from themery.analysis import similar_documents
+from themery.analysis import best_documents, similar_documents, topic_graph
+from themery.analysis.colouring import colour_document
+from themery.analysis.intrusion import topic_items
+from themery.analysis.searching import search_documents
+from themery.analysis.stability import compare_fits
 from themery.inference.mixture import Mixture, responsibilities
 from themery.views import pyldavis_arguments, words_table
 from themery.views.report import report_html
@@ -71,6 +77,8 @@ def test_lsi_is_the_svd_of_tf_idf(corpus):
 def test_lsi_refuses_more_components_than_there_are():
     with pytest.raises(themery.ThemeryError, match="only 2 independent"):
         themery.LSI(3).fit([["cat", "dog"], ["tax", "law"]] * 4)
+    with pytest.raises(themery.ThemeryError, match="at most 2 independent"):
+        themery.LSI(9000).fit([["cat", "dog"], ["tax", "law"]])
 
 
 def test_loadings_are_never_shown_as_probabilities(corpus, tmp_path):
@@ -81,7 +89,14 @@ def test_loadings_are_never_shown_as_probabilities(corpus, tmp_path):
     assert_allclose(model.shares.sum(), 1)
     html = report_html(project)
     assert "ikeliest" not in html and "Below zero" in html
-    for needs_probabilities in (lambda: lsi.perplexity(corpus), lambda: pyldavis_arguments(model)):
+    assert "on this axis" in html and "% on this topic" not in html
+    for needs_probabilities in (
+        lambda: lsi.perplexity(corpus),
+        lambda: pyldavis_arguments(model),
+        lambda: topic_graph(model),
+        lambda: topic_items(model, corpus, 3),
+        lambda: themery.choose_k(corpus, lsi),
+    ):
         with pytest.raises(themery.ThemeryError, match="signed loadings"):
             needs_probabilities()
 
@@ -91,3 +106,28 @@ def test_similar_documents_under_lsi_point_the_same_way(corpus):
     units = model.doc_topic / np.linalg.norm(model.doc_topic, axis=1, keepdims=True)
     expected = np.argsort(np.linalg.norm(units - units[7], axis=1))[1:4]
     assert similar_documents(model, corpus, 7, 3)["id"].to_list() == expected.tolist()
+
+
+def test_documents_at_both_ends_of_an_axis_are_shown_with_their_scores(corpus):
+    model = themery.LSI(4).fit(corpus).model_
+    quoted = best_documents(model, corpus, 1, 4)
+    assert [each.score for each in quoted] == [model.doc_topic[each.row, 1] for each in quoted]
+    assert sorted(np.sign(each.score) for each in quoted) == [-1, -1, 1, 1]
+    (opposite,) = model.opposite_words(1, 1)
+    assert opposite in model.name(1).partition(" vs ")[2]
+    assert min(each.score for each in search_documents(model, corpus, opposite, 1).documents) < 0
+    lowest = int(model.doc_topic[:, 1].argmin())
+    assert colour_document(model, corpus, lowest).amount(1) == f"{model.doc_topic[lowest, 1]:+.2f}"
+
+
+def test_an_axis_turned_round_is_the_same_axis(corpus):
+    model = themery.LSI(4).fit(corpus).model_
+    turned = replace(model, word_weights=-model.word_weights, doc_weights=-model.doc_weights)
+    assert_allclose(compare_fits(model, [turned]).overlaps(model), 1)
+
+
+@pytest.mark.parametrize("kind", [themery.LSI, themery.MixtureOfUnigrams])
+def test_unknown_words_alone_and_a_huge_document_give_finite_results(corpus, kind):
+    estimator = kind(4).fit(corpus)
+    for documents in ([["zeppelin"]], [corpus.tokens(0) * 10_000, []]):
+        assert np.isfinite(estimator.transform(documents)).all()

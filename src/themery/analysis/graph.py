@@ -56,6 +56,7 @@ def neighbourhoods(blocks: Iterable[Array], penalty: float = CUTOFFS["sparse"]) 
 
 def topic_correlations(model: TopicModel) -> Array:
     """Topics by topics: the correlation of their shares, over the rows that have a known word."""
+    model.require_probabilities("graph of topics that come together")
     return _correlations(_shares(model))
 
 

@@ -145,6 +145,7 @@ def topic_items(
 ) -> list[Item]:
     """For `n` random documents, their top three topics and one from the lower half."""
     _require_text(model)
+    model.require_probabilities("test of topic intrusion")
     check_same_documents(model, corpus)
     if model.n_topics <= _TOPICS_SHOWN:
         raise SettingError(f"Topic intrusion needs 4 topics, and this model has {model.n_topics}.")

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from themery.cli.terminal import show_table
+from themery.cli.terminal import note, show_table
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
@@ -25,6 +25,15 @@ def list_topics(
         headers, rows = ["Topic", "Share", "Words"], _rows(model, n_words)
     show_table(headers, rows, right="Topic Share Agreement There")
     sys.stdout.flush()  # Keep the order when notes follow on the same screen or in the same log.
+    note_on_axes(model)
+
+
+def note_on_axes(model: "TopicModel") -> None:
+    if model.signed:
+        note(
+            "Each topic is an axis with two ends. Its share is its part of the documents' squared "
+            "scores, at either end, and is not a probability."
+        )
 
 
 def _rows(model: "TopicModel", n_words: int) -> _Rows:

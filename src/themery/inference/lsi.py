@@ -8,6 +8,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.wording import counted
 from themery.inference.anchor_space import in_blocks, serial_algebra
 from themery.inference.subspaces import leading_subspace
 from themery.kernels.anchors import multiply_strip
@@ -38,26 +39,36 @@ def unit_rows(counts: "csr_matrix", idf: Array) -> "csr_matrix":
     return type(counts)((values, counts.indices, counts.indptr), counts.shape)
 
 
+def _check_rank(count: int, rank: int, limit: str) -> None:
+    if rank < count:
+        raise CorpusError(
+            f"These documents have {limit} {counted(rank, 'independent component')}, so LSI "
+            f"cannot find {count:,}. Ask for {rank:,} or fewer."
+        )
+
+
 def decompose(
     rows: "csr_matrix", count: int, passes: int, seed: int, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
     """The leading singular values, and their right vectors as rows, largest entry positive."""
     n_words, ones = rows.shape[1], np.ones(rows.shape[0], np.float32)
+    _check_rank(count, min(n_words, int(np.count_nonzero(np.diff(rows.indptr)))), "at most")
     require_memory(32 * n_words * (count + LANES), "This fit", "Ask for fewer topics or words.")
     diagonal, done = (rows.T @ ones)[:, None], 0
+    sparse = rows.indptr, rows.indices, rows.data
 
     def product(block: Array) -> Array:
         """XᵀX times the block. The kernel leaves out a diagonal, which is put back."""
         nonlocal done
-        result: Array = diagonal * block
+        result = np.empty(block.shape, np.float32)
 
         def multiply(columns: slice) -> None:
             strip, summed = aligned_zeros((2, n_words, LANES))
             width = columns.stop - columns.start
             strip[:, :width] = block[:, columns]
-            sparse = rows.indptr, rows.indices, rows.data
+            np.multiply(diagonal, strip, out=summed)
             multiply_strip(*sparse, ones, strip.ravel(), summed.ravel())
-            result[:, columns] += summed[:, :width]
+            result[:, columns] = summed[:, :width]
 
         in_blocks(multiply, block.shape[1], LANES, workers)
         monitor.advance("Finding components", done := done + 1, passes + 2)
@@ -65,17 +76,13 @@ def decompose(
 
     with serial_algebra():
         rng = np.random.default_rng(seed)
-        basis = leading_subspace(product, n_words, count, passes + 1, rng)
-        variances, turns = np.linalg.eigh(basis.T.astype(np.float64) @ product(basis))
+        basis = leading_subspace(product, n_words, count, passes + 1, rng).copy()
+        variances, turns = np.linalg.eigh((basis.T @ product(basis)).astype(np.float64))
         rank = int(np.count_nonzero(variances > _LEAST_VARIANCE * variances[-1]))
-        if rank < count:
-            raise CorpusError(
-                f"These documents have only {rank} independent components, so LSI cannot find "
-                f"{count}. Ask for {rank} or fewer."
-            )
-        loadings = turns[:, : -count - 1 : -1].T @ basis.T
+        _check_rank(count, rank, "only")
+        loadings = turns[:, : -count - 1 : -1].T.astype(np.float32) @ basis.T
     peaks = np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
-    return np.sqrt(variances[: -count - 1 : -1]), (loadings * np.sign(peaks)).astype(np.float32)
+    return np.sqrt(variances[: -count - 1 : -1]), loadings * np.sign(peaks)
 
 
 def infer_documents(

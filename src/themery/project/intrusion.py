@@ -43,11 +43,11 @@ class IntrusionTests:
         """Make and keep a question for each topic, and one for each of so many documents.
 
         The same arguments give the same questions. Left out, `documents` is 20, or 0 for a model
-        with too few topics. A topic that has no fair intruder gets no question.
+        with too few topics, or with axes. A topic that has no fair intruder gets no question.
         """
         model = self._project.model
         if documents is None:
-            documents = DOCUMENTS * (model.n_topics >= 4)
+            documents = DOCUMENTS * (model.n_topics >= 4 and not model.signed)
         if min(documents, seed) < 0:
             raise SettingError("The number of documents and the seed must be 0 or more.")
         items = intrusion.word_items(model, seed, language) if words else []

@@ -66,7 +66,7 @@ def polish(
     such as `max_sweeps` or `doc_topic_prior`.
     """
     if "anchors" not in model.parts:
-        raise EditError(f"Only an anchor model can be polished, and this is a {model.kind} model.")
+        raise EditError(f"Only an anchor model can be polished, not this {model.kind} model.")
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Polishing needs the corpus that the model was fitted to.")
     state, monitor = Anchoring.of(model), monitor or Monitor()

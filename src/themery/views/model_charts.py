@@ -52,7 +52,8 @@ def _bars(labels: pl.Series, values: pl.Series, title: str, axis: Any = _SHARE) 
 def shares_chart(model: TopicModel) -> Chart:
     """Each topic's share of the documents, largest first."""
     table = topics_table(model).sort("share", descending=True, maintain_order=True)
-    bars = _bars(_labels(model, table["id"]), table["share"], "Share of the documents")
+    whole = "documents’ squared scores" if model.signed else "documents"
+    bars = _bars(_labels(model, table["id"]), table["share"], f"Share of the {whole}")
     return Chart("Topics by share", bars, table)
 
 
@@ -119,6 +120,10 @@ def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
     return alt.layer(*layers, **_MAP), points
 
 
+def _of_what(model: TopicModel) -> str:
+    return " (of the squared scores)" * model.signed
+
+
 def _chosen(breakdown: Breakdown, topics: Sequence[int] | None) -> pl.DataFrame:
     return pl.concat(map(breakdown.of, dict.fromkeys(topics))) if topics else breakdown.table
 
@@ -150,12 +155,13 @@ def trend_chart(
         **size,
     )
     if count == 1:
-        title = f"Share of topic {data['label'][0]}, by {trend.unit}"
+        title = f"Share of topic {data['label'][0]}, by {trend.unit}{_of_what(model)}"
         return Chart(title, figure, table)
     header = {"labelAnchor": "start", "labelColor": INK, "labelFontWeight": "bold"}
     order = data["label"].unique(maintain_order=True).to_list()
     figure = figure.facet(alt.Facet("label:N", title=None, sort=order, header=header), columns=3)
-    return Chart(f"Topic shares by {trend.unit}", figure.resolve_scale(x="independent"), table)
+    title = f"Topic shares by {trend.unit}{_of_what(model)}"
+    return Chart(title, figure.resolve_scale(x="independent"), table)
 
 
 def group_chart(
@@ -170,12 +176,13 @@ def group_chart(
         group=_UNSEEN + table["group"].fill_null(BLANK), label=_labels(model, table["topic"], 34)
     )
     if count == 1:
+        whole = "squared scores" if model.signed else "documents"
         base = alt.Chart(data, width=460, height=_ROW).encode(
             alt.Y("group:N", title=None, sort=None)
         )
         figure: Any = alt.layer(
             base.mark_bar(height=14, color=PALETTE[4]).encode(
-                alt.X("share:Q", title="Share of the group's documents", axis=_SHARE)
+                alt.X("share:Q", title=f"Share of the group's {whole}", axis=_SHARE)
             ),
             base.mark_rule(color=INK).encode(x="low:Q", x2="high:Q"),
         )

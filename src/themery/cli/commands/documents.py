@@ -32,6 +32,7 @@ def _listed(project: "Project", found: "list[Quoted]") -> Listed:
 
     return [
         {"id": each.id, "topic": each.topic, "share": each.share, "passage": each.passage}
+        | ({"score": each.score} if project.model.signed else {})
         | {"text": text_of(project.corpus, each.row)}
         for each in found
     ]
@@ -58,7 +59,7 @@ def _with_quotes(project: "Project", table: "pl.DataFrame", topic: int | None) -
 
 def _show(documents: Listed, columns: list[str], full: bool) -> None:
     formats = {"id": "{}", "topic": "{}", "share": "{:.0%}", "distance": "{:.3f}"}
-    formats["contribution"] = "{:.2%}"
+    formats |= {"contribution": "{:.2%}", "score": "{:+.2f}"}
     rows = [
         [None if each[name] is None else formats[name].format(each[name]) for name in columns]
         + [each["text" if full else "passage"]]
@@ -111,7 +112,8 @@ def documents(
         raise SettingError("For the documents behind a point, give both --topic and --in.")
     opened = Project.open(project)
     model, corpus, n = opened.model, opened.corpus, limit or 10
-    columns = ["id", "topic", "share"]
+    amount = "score" if model.signed else "share"
+    columns = ["id", "topic", amount]
     if search is not None:
         from themery.cli.progress import TerminalMonitor
         from themery.project.search import search as find
@@ -141,7 +143,7 @@ def documents(
         if not as_json:
             for each in model.topic_ids if topic is None else [topic]:
                 show(f"Topic {each}: {one_line(model.name(each))}")
-                _show([row for row in listed if row["topic"] == each], ["id", "share"], full)
+                _show([row for row in listed if row["topic"] == each], ["id", amount], full)
                 show()
             return
     if as_json:
@@ -181,6 +183,11 @@ def show_document(
     coloured = colour_document(model, corpus, document or input_documents(corpus).ids[0])
     mix = [{"id": t, "name": model.name(t), "share": share} for t, share in coloured.mix.items()]
     if as_json:
+        if model.signed:
+            mix = [
+                each | {"score": coloured.scores[t]}
+                for each, t in zip(mix, coloured.mix, strict=True)
+            ]
         pieces = [{"text": piece, "topic": topic} for piece, topic in coloured.pieces]
         metadata = json.loads(json.dumps(coloured.metadata, default=str))
         show_json({"id": coloured.id, "topics": mix, "metadata": metadata, "pieces": pieces})
@@ -199,11 +206,11 @@ def show_document(
     for name, value in {"Document": coloured.id, **coloured.metadata}.items():
         show(f"{one_line(name)}: {one_line(str('' if value is None else value), 100)}")
     show()
-    for topic, share in coloured.mix.items():
+    for topic in coloured.mix:
         name = painted(
             one_line(model.name(topic)), None if plain or topic not in colours else topic
         )
-        typer.echo(f"{share:4.0%}  Topic {topic}: {name}")
+        typer.echo(f"{coloured.amount(topic):>4}  Topic {topic}: {name}")
     if coloured.painted and coloured.painted.annotation:
         show(f"\nAnnotation: {one_line(', '.join(coloured.painted.annotation))}")
     if not mix:

@@ -9,6 +9,7 @@ import typer
 from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
+from themery.cli.topic_lists import note_on_axes
 from themery.core.errors import SettingError
 from themery.core.wording import counted
 
@@ -90,6 +91,7 @@ def evaluate(
         show_json(result.to_json() | {name: table.to_dicts() for name, table in extras.items()})
         return
     _show_evaluation(result)
+    note_on_axes(opened.model)
     for name, table in extras.items():
         if name != "word_mutual_information":
             show(f"\n{name.replace('_', ' ').capitalize()}")

@@ -7,6 +7,7 @@ from themery.cli.exploring import By, ChartFile, DateColumn, Level, Period, Topi
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
+from themery.cli.topic_lists import note_on_axes
 from themery.core.wording import counted, one_line
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def _present(
 
     model, grouped = project.model, shares.unit == "group"
     tables = {topic: shares.of(topic) for topic in topics or model.topic_ids}
+    note_on_axes(model)
     if shares.left_out:
         lacking = "known word" if grouped else "date or no known word"
         note(f"Left out {counted(shares.left_out, 'document')} with no {lacking}.")
