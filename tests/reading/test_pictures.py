@@ -139,6 +139,13 @@ TEXTS = ["a red kite", "", "two dogs"]
         {"2.TXT": "a red kite\n", "trip/café.JPeG.txt": "two dogs"},
         {"list.csv": "Photo;Caption\nTRIP\\cafe\u0301.jpeg;two dogs\n2.png;a red kite\n"},
         {"list.tsv": "name\twhat\ncafé\ttwo dogs\n2\ta red kite\ngone\ta cat\n"},
+        {"captions.txt": "2.png#0\ta red kite\ncafé.jpeg#0\ttwo dogs\n"},
+        {
+            "a.csv": "file,caption\n2.png,a red kite\ncafé,two dogs\n",
+            "places.csv": "file,city\n2.png,Paris\n",
+            "expenses.csv": "quantity,description\n2,lunch\n3,taxi\n",
+            "earlier.csv": "id,topic,tokens,topic_0,caption\n10.png,0,9,1.0,sea\n",
+        },
         {"captions.txt": "image,caption\nC:/old/2.png,a red kite\ncafé.jpeg,two dogs\n"},
         {
             "metadata.jsonl": '{"file_name": "2.PNG", "text": "a red kite"}',
@@ -177,6 +184,13 @@ def test_a_table_brings_several_captions_and_typed_metadata(folder):
     assert caption_corpus(read(folder, text="none")) is None
 
 
+def test_numbers_that_lost_their_zeros_still_name_pictures(tmp_path):
+    for name in ("000.png", "007.png"):
+        IMAGE.save(tmp_path / name)
+    (tmp_path / "a.csv").write_text("picture,caption\n7,kite\n0,sea\n")
+    assert read(tmp_path).documents.texts.to_list() == ["sea", "kite"]
+
+
 def test_what_is_ambiguous_is_asked(folder):
     (folder / "a.csv").write_text("file,place,who\n2.png,Paris,Ann\n")
     with pytest.raises(InputError, match="'place', 'who'.*--text"):  # noqa: RUF043
@@ -199,5 +213,5 @@ def test_a_missing_extra_gives_the_install_command(folder):
     code = "import sys; sys.modules['PIL'] = None; from themery.cli import main; main()"
     command = [sys.executable, "-c", code, "fit", ".", "--model", "images"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode and "pip install 'themery[images]'" in done.stderr
+    assert done.returncode and 'pip install ".[images]"' in done.stderr
     assert "Traceback" not in done.stderr

@@ -1,6 +1,7 @@
 """Pictures as documents: their ids, their captions, and whatever else a table says of them."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,19 +30,27 @@ TAG_SEPARATOR = "; "
 _NAMES = "caption captions tags keywords description alt alt_text title label labels"
 _CAPTION_NAMES = (*map(name_key, _NAMES.split()), *TEXT_NAMES)
 _AMBIGUOUS = -1
+_FILE_HEADER = re.compile("file|image|img|photo|picture", re.IGNORECASE)
+_RESULT_COLUMNS = ["id", "topic", "tokens"]
+# Flickr's lists number each picture's captions, as in a.jpg#0.
+_CAPTION_NUMBER = re.compile(r"(?<=\.)(\w+)#\d+$")
 
 
 class _Index:
     """Finds a picture by its path, by the end of it, or by its name without the extension."""
 
     def __init__(self, ids: Sequence[str]) -> None:
+        self.count = len(ids)
         self._exact = {name: row for row, name in enumerate(ids)}
         self._whole: dict[str, int] = {}
         self._partial: dict[str, int] = {}
         for row, name in enumerate(ids):
             ends = self._ends(name)
             self._whole[ends[0]] = _AMBIGUOUS if ends[0] in self._whole else row
-            for key in {*ends, *(end.rpartition(".")[0] for end in ends)} - {""}:
+            stems = [end.rpartition(".")[0] for end in ends]
+            # A spreadsheet makes the number 7 of 007.
+            bare = [stems[-1].lstrip("0") or "0"] * stems[-1].isdecimal()
+            for key in {*ends, *stems, *bare} - {""}:
                 self._partial[key] = _AMBIGUOUS if key in self._partial else row
 
     @staticmethod
@@ -52,7 +61,7 @@ class _Index:
     def row(self, name: str | None) -> int | None:
         if name is None or name in self._exact:
             return self._exact.get(name or "")
-        ends = self._ends(name)
+        ends = self._ends(_CAPTION_NUMBER.sub(r"\1", name))
         places = (self._whole.get(ends[0]), self._partial.get(ends[0]), *map(self._whole.get, ends))
         return next((row for row in places if row is not None), None)
 
@@ -92,33 +101,48 @@ def given_captions(captions: Any, ids: Sequence[str]) -> tuple[list[str | None],
     return texts, any(map(_are_tags, values))
 
 
-def _table_at(path: Path, options: Options) -> Table:
+def _table_at(path: Path, options: Options, index: _Index) -> Table:
     with open_path(path, options.encoding) as stream:
         found = "csv" if suffix_of(path.name) == ".txt" else format_of(stream, options)
-        return read_table(stream, options.format or found, options)
+        table = read_table(stream, options.format or found, options)
+    first = table.frame.columns
+    if table.typed or not any("." in name and index.row(name) is not None for name in first):
+        return table
+    # What was taken for its header names a picture, so it has none.
+    names = distinct_names([""] * len(first))
+    frames = pl.DataFrame([first], first, orient="row"), table.frame
+    return replace(table, frame=pl.concat(frames).rename(dict(zip(first, names, strict=True))))
 
 
-def _file_column(table: Table, index: _Index, named: str | None) -> str | None:
-    """The column that names the most pictures. Bare numbers may match by chance, so come last."""
+def _file_column(table: Table, index: _Index, named: str | None, nearby: bool) -> str | None:
+    """The column that names the most pictures.
+
+    Bare numbers may match by chance. So they come last and, in a table that only lies `nearby`,
+    they must name most of the pictures or have a header that says what they are.
+    """
     if named:
         return roles.column_named(named, table)
     scores = {}
     for column in table.frame:
         if column.dtype == pl.String or column.dtype.is_integer():
             names = [name for name in set(as_text(column)) if index.row(name) is not None]
-            scores[column.name] = sum(map(is_picture, names)), len(names)
+            few = all(map(str.isdecimal, names)) and 2 * len(names) <= index.count
+            if not (nearby and few) or _FILE_HEADER.search(column.name):
+                scores[column.name] = sum(map(is_picture, names)), len(names)
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best][1] else None
 
 
-def _caption_columns(table: Table, file_column: str, wishes: Wishes) -> list[str]:
+def _named_columns(table: Table, file_column: str, wishes: Wishes) -> list[str]:
     if "text" in wishes.named:
         return [] if wishes.declines("text", table) else wishes.columns("text", table, [])
-    others = [column for column in table.frame if column.name != file_column]
-    by_key = {name_key(column.name): column.name for column in others}
+    by_key = {name_key(name): name for name in table.frame.columns if name != file_column}
     known = [*map(name_key, wishes.like.get("text", ())), *_CAPTION_NAMES]
-    if name := next((by_key[key] for key in known if key in by_key), None):
-        return [name]
+    return [by_key[key] for key in known if key in by_key][:1]
+
+
+def _guessed_columns(table: Table, file_column: str) -> list[str]:
+    others = [column for column in table.frame if column.name != file_column]
     wordy = [c for c in others if c.dtype == pl.String and c.str.contains(r"\p{L}{2}").any()]
     if len(wordy) > 1:
         raise InputError(
@@ -128,11 +152,17 @@ def _caption_columns(table: Table, file_column: str, wishes: Wishes) -> list[str
     return [column.name for column in wordy]
 
 
+def _caption_columns(tables: list[tuple[Table, str]], wishes: Wishes) -> list[list[str]]:
+    """For each table. They are guessed from their values only if no table's header says."""
+    named = [_named_columns(*each, wishes) for each in tables]
+    return named if any(named) or "text" in wishes.named else [_guessed_columns(*t) for t in tables]
+
+
 def _lined_up(
-    table: Table, file_column: str, index: _Index, count: int, wishes: Wishes, notes: list[str]
-) -> tuple[pl.DataFrame, list[str], bool]:
-    """A row for each picture, in which `file_column` holds its captions; their columns; if tags."""
-    frame, columns = table.frame, _caption_columns(table, file_column, wishes)
+    table: Table, file_column: str, columns: list[str], index: _Index, notes: list[str]
+) -> tuple[pl.DataFrame, bool]:
+    """A row for each picture, in which `file_column` holds its captions; and if they are tags."""
+    frame, count = table.frame, index.count
     names = as_text(frame[file_column]).to_list()
     rows = index.rows(names, table.name)
     if strangers := [name for name, row in zip(names, rows, strict=True) if name and row is None]:
@@ -151,7 +181,9 @@ def _lined_up(
     rest = [c.gather(firsts) for c in frame if c.name not in (file_column, *columns)]
     if columns:
         notes.append(f"Using {listed(columns)} in {table.name} as the captions.")
-    return pl.DataFrame([string_series(file_column, captions), *rest]), columns, tagged
+    else:
+        notes.append(f"No column of {table.name} is used as captions.")
+    return pl.DataFrame([string_series(file_column, captions), *rest]), tagged
 
 
 def _tables(
@@ -164,21 +196,23 @@ def _tables(
 ) -> list[tuple[Table, str]]:
     """The tables about these pictures, each with its column of file names."""
     paths = [Path(captions)] if isinstance(captions, str | os.PathLike) else found.given_tables
-    given = [_table_at(path, options) for path in paths]
+    given = [_table_at(path, options, index) for path in paths]
     if hasattr(captions, "columns") and (frame := table_of_frame(captions)):
         given = [frame]
     tables, unused = [], []
     for table in given:
-        if (column := _file_column(table, index, named)) is None:
+        if (column := _file_column(table, index, named, nearby=False)) is None:
             raise InputError(f"No column of {table.name} has the names of these pictures.")
         tables.append((table, column))
     for path in () if given else found.nearby_tables:
         try:
-            table = _table_at(path, options)
+            table = _table_at(path, options, index)
         except InputError as error:
             notes.append(f"{error} It was left out.")
             continue
-        if column := _file_column(table, index, named):
+        if table.frame.columns[:3] == _RESULT_COLUMNS:
+            notes.append(f"Left out {table.name}, which holds an earlier model's results.")
+        elif column := _file_column(table, index, named, nearby=True):
             tables.append((table, column))
         else:
             unused.append(path.name)
@@ -207,8 +241,9 @@ def picture_documents(
     metadata: dict[str, pl.Series] = {}
     text_columns: list[str] = []
     tagged = False
-    for table, column in tables:
-        frame, text_columns, tagged = _lined_up(table, column, index, count, wishes, notes)
+    for (table, column), own in zip(tables, _caption_columns(tables, wishes), strict=True):
+        frame, are_tags = _lined_up(table, column, own, index, notes)
+        text_columns, tagged = own or text_columns, tagged or are_tags
         parts.append(frame[column].to_list())
         for more in frame.drop(column):
             held = metadata.get(more.name)

@@ -18,9 +18,7 @@ from themery.reading.streams import file_errors
 try:
     from PIL import ExifTags, Image, UnidentifiedImageError
 except ImportError:
-    raise MissingExtraError(
-        "Pictures need the images extra. Install it with: pip install 'themery[images]'"
-    ) from None
+    raise MissingExtraError.of("Reading pictures", "images") from None
 
 PIXELS = Limit(150_000_000, "pixels")
 THUMBNAIL_SIZE = 256

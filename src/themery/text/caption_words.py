@@ -40,7 +40,9 @@ def learn_caption_words(
     try:
         corpus = learn(captioned, settings).checked()
     except CorpusError as error:
-        raise CorpusError(f"The captions cannot be used. {error}") from None
+        raise CorpusError(
+            f"The captions cannot be used. {error} To fit without them, give --text none."
+        ) from None
     words = corpus.vocabulary
     languages = words.languages and list(words.languages)
     return {"recipe": corpus.recipe, "words": list(words), "languages": languages}
