@@ -111,15 +111,20 @@ def _stm(corpus: Any, start: np.ndarray | None = None) -> tuple[np.ndarray, ...]
 def signs(bench: Bench) -> None:
     corpus = _poliblog(bench)
     model = themery.CorrelatedTopics(N_TOPICS, covariates=["label"]).fit(corpus).model_
-    ours = covariate_effects(model).sort("topic")
-    effects, clear = ours["effect"].to_numpy(), ours["clear"].to_numpy()
-    columns = ["STM starts from", "Distance", "All", "Ours exclude 0", "Both exclude 0", "r"]
-    table = Table("Effects of label that have the sign of topica's STM", columns)
-    for name, start in (("its own anchors", None), ("our topics", model.topic_word)):
-        topics, theirs, their_clear = _stm(corpus, start)
-        _, partners, distances = match_topics(model.topic_word, topics)
+    found = covariate_effects(model).sort("topic")
+    ours = model.topic_word, found["effect"].to_numpy(), found["clear"].to_numpy()
+    from_anchors, from_ours = _stm(corpus), _stm(corpus, model.topic_word)
+    pairs = {
+        "Ours; STM from its own anchors": (ours, from_anchors),
+        "Ours; STM from our topics": (ours, from_ours),
+        "STM from our topics; STM from its own anchors": (from_ours, from_anchors),
+    }
+    columns = ["Fits", "Distance", "All", "Both exclude 0", "r"]
+    table = Table("Effects of label that agree in sign, on matched topics", columns)
+    for name, ((topics, effects, clear), (others, theirs, their_clear)) in pairs.items():
+        _, partners, distances = match_topics(topics, others)
         agree = effects * theirs[partners] > 0
-        subsets = np.ones(N_TOPICS, bool), clear, clear & their_clear[partners]
+        subsets = np.ones(N_TOPICS, bool), clear & their_clear[partners]
         counts = [f"{agree[each].sum()} of {each.sum()}" for each in subsets]
         table.row(name, distances.mean(), *counts, np.corrcoef(effects, theirs[partners])[0, 1])
 

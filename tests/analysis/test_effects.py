@@ -100,3 +100,9 @@ def test_what_has_no_effects_says_why():
         covariate_effects(fit(corpus, "treated"), "age")
     with pytest.raises(themery.ThemeryError, match="needs a correlated model"):
         covariate_effects(themery.AnchorWords(4).fit(corpus).model_)
+
+
+def test_rounding_is_no_effect_on_an_only_topic():
+    corpus = drawn(TOPICS, np.zeros((60, 4)), COVARIANCE, 20, metadata={"side": [*"aab"] * 20})[0]
+    model = themery.CorrelatedTopics(1, covariates="side", n_jobs=1).fit(corpus).model_
+    assert not covariate_effects(model)["clear"].any()

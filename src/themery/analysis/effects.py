@@ -11,6 +11,8 @@ from themery.inference.correlation import Correlation
 from themery.inference.covariates import Covariate
 from themery.reading.table import listed
 
+_ROUNDING = 1e-9
+
 
 def _terms(covariate: Covariate) -> Iterator[tuple[str, str, int, float]]:
     """Each term's column, comparison and documents, and what scales its coefficient to that."""
@@ -75,7 +77,7 @@ def covariate_effects(
         error=errors,
         low=effects - reach,
         high=effects + reach,
-        clear=np.abs(effects) > reach,
+        clear=np.abs(effects) > reach + _ROUNDING,
     )
     wanted = pl.col("covariate").is_in(_named(prior.covariates, covariate))
     table = table.filter(wanted, pl.col("topic").is_in(named["topic"].gather(places).to_list()))
