@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.special import gammaln
 
+from tests.sampled import Interrupter
 from themery import Corpus, ImageTopics
 from themery.core.errors import Cancelled
 from themery.inference import correspondence
@@ -119,23 +120,8 @@ def test_many_blocks_find_the_planted_pairs_on_any_threads(planted, monkeypatch)
 
 
 def test_a_stopped_fit_resumes_to_the_same_result(planted):
-    class Stopping(Monitor):
-        state, stop_at, first = None, 115, None
-
-        def advance(self, stage, done, total):
-            self.first = done if self.first is None else self.first
-            if done == self.stop_at:
-                raise Cancelled
-
-        def save_checkpoint(self, state):
-            self.state = state
-
-        def load_checkpoint(self):
-            return self.state
-
-    monitor = Stopping()
     with pytest.raises(Cancelled):
-        fit(planted, monitor=monitor)
-    monitor.stop_at = monitor.first = None
-    assert_same(fit(planted, monitor=monitor), fit(planted))
-    assert monitor.first == 100
+        fit(planted, monitor=(stopping := Interrupter(115)))
+    resuming = Interrupter(state=stopping.state)
+    assert_same(fit(planted, monitor=resuming), fit(planted))
+    assert resuming.seen[0] == 100

@@ -9,37 +9,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 import themery
 from tests.correlated import drawn, found_as, linked, overlapping_topics, with_columns
 from tests.planted import corpus_of
+from tests.sampled import Interrupter
 from themery import CorrelatedTopics
 from themery.core.errors import Cancelled
 from themery.inference import laplace
 from themery.inference.inferring import infer
 from themery.inference.laplace import centred
-from themery.runtime.monitor import Monitor
 
 TOPICS, N = overlapping_topics(5), 900
 COVARIANCE = 2 * linked(5, [(0, 4)], 0.85)
 SIDES = np.array(["left", "left", "right"] * (N // 3))
 DATES = [date(2020, 1, 1) + timedelta(row) for row in range(N)]
-
-
-class Listener(Monitor):
-    def __init__(self, stop_at=None):
-        self.notes, self.state, self.stop_at, self.passes = [], None, stop_at, []
-
-    def note(self, message):
-        self.notes.append(message)
-
-    def advance(self, stage, done, total):
-        if stage == "Fitting":
-            self.passes.append(done)
-            if done == self.stop_at:
-                raise Cancelled
-
-    def save_checkpoint(self, state):
-        self.state = state
-
-    def load_checkpoint(self):
-        return self.state
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +70,7 @@ def test_one_word_names_its_topic_whatever_the_prior_expects(planted, fitted):
 
 
 def test_new_values_and_missing_columns_count_as_average(planted, fitted):
-    model, heard = fitted.model_, Listener()
+    model, heard = fitted.model_, Interrupter()
     topic, sides = found_as(model, TOPICS)[1], ["left", " right ", "centre", None]
     new = documents_like(planted[0], [["w100", "w101"]] * 4, side=sides)
     left, right, unseen, blank = infer(model, new, 1, heard).doc_topic[:, topic]
@@ -123,12 +103,13 @@ def test_many_small_tasks_give_the_same_bits_on_any_threads(planted, monkeypatch
 
 
 def test_an_interrupted_fit_resumes_to_the_same_result(planted, fitted):
-    estimator, monitor = CorrelatedTopics(5, covariates=["side", "date"], n_jobs=1), Listener(4)
+    estimator = CorrelatedTopics(5, covariates=["side", "date"], n_jobs=1)
+    monitor = Interrupter(4, stage="Fitting")
     with pytest.raises(Cancelled):
         estimator.fit(planted[0], monitor=monitor)
-    monitor.stop_at, monitor.passes = None, []
+    monitor.seen.clear()
     resumed = estimator.fit(planted[0], monitor=monitor).model_
-    assert monitor.passes[0] == 4
+    assert monitor.seen[0] == 4
     assert_array_equal(resumed.word_weights, fitted.model_.word_weights)
     assert_array_equal(resumed.doc_weights, fitted.model_.doc_weights)
 

@@ -7,9 +7,9 @@ from sklearn.base import clone
 
 import themery
 from tests.bilingual import THEMES, Planted, theme_pairs, themed
+from tests.sampled import Interrupter
 from themery import Corpus, MultilingualLDA
 from themery.core.errors import Cancelled, CorpusError, SettingError, UnknownError
-from themery.runtime.monitor import Monitor
 from themery.steering.applying import apply_edit
 
 PLANTED = {"doc_topic_prior": 0.1, "topic_word_prior": 0.01, "n_jobs": 1}
@@ -74,28 +74,9 @@ def test_threads_cloning_and_saving_change_nothing(tmp_path):
         assert np.array_equal(other.parts["languages"]["pairs"], model.parts["languages"]["pairs"])
 
 
-class Interrupting(Monitor):
-    def __init__(self):
-        self.state, self.notes, self.stop_at = None, [], 35
-
-    def note(self, message):
-        self.notes.append(message)
-
-    def advance(self, stage, done, total):
-        if stage == "Finding topics" and done == self.stop_at:
-            self.stop_at = None
-            raise Cancelled
-
-    def save_checkpoint(self, state):
-        self.state = state
-
-    def load_checkpoint(self):
-        return self.state
-
-
 @pytest.mark.parametrize(("pairs", "resumes"), [(PAIRS, True), (PAIRS[1:], False)])
 def test_a_fit_resumes_only_with_the_same_dictionary(pairs, resumes):
-    corpus, monitor = themed(), Interrupting()
+    corpus, monitor = themed(), Interrupter(35)
     with pytest.raises(Cancelled):
         MultilingualLDA(2, dictionary=PAIRS, **QUICK).fit(corpus, monitor=monitor)
     lda = MultilingualLDA(2, dictionary=pairs, **QUICK)
