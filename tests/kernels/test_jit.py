@@ -7,37 +7,42 @@ import sys
 from pathlib import Path
 
 import themery
+from tests.kernels.every_kind import line_of, results
 
 ROOT = Path(__file__).parents[2]
 
-FITS = """
-import hashlib, themery
-from tests.planted import disjoint_topics, drawn_from
-from themery.runtime.monitor import Monitor
 
-class Printer(Monitor):
-    note = staticmethod(print)
-
-corpus, _ = drawn_from(disjoint_topics(6, 50), 1100, 60, 0.2)
-for n_topics in (5, 40, 300):
-    model = themery.LDA(n_topics, max_sweeps=12).fit(corpus, monitor=Printer()).model_
-    print("bits", hashlib.sha256(model.word_weights.data).hexdigest(), model.doc_weights.sum(0)[:3])
-"""
-
-
-def output_of(script, **variables):
+def output_of(*arguments, **variables):
     environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
-    command = [sys.executable, "-B", "-c", script]
+    command = [sys.executable, "-B", *arguments]
     run = subprocess.run(command, env=environment, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     return run.stdout.splitlines()
 
 
-def test_the_plainest_processor_gives_the_same_bits_and_stays_in_bounds(tmp_path):
-    native = output_of(FITS)
-    plain = output_of(FITS, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1, NUMBA_CACHE_DIR=tmp_path)
-    assert plain[0].startswith("Compiling")
-    assert [line for line in plain if "bits" in line] == [line for line in native if "bits" in line]
+def test_every_kernel_stays_in_bounds_and_gives_the_same_bits_on_the_plainest_processor():
+    # Numba's cache does not know about bounds checks, so these builds have a folder of their own.
+    *plain, not_run = output_of(
+        "-m",
+        "tests.kernels.every_kind",
+        NUMBA_CPU_NAME="generic",
+        NUMBA_BOUNDSCHECK=1,
+        NUMBA_CACHE_DIR=ROOT / ".kernel_cache",
+    )
+    assert not_run == "Not run:", "Give each new kernel some work in tests/kernels/every_kind.py."
+    assert plain == [line_of(*result) for result in results()]
+
+
+def test_a_first_fit_says_that_it_is_compiling(tmp_path):
+    script = (
+        "from tests.kinds import estimator_and_corpus\n"
+        "from themery.runtime.monitor import Monitor\n"
+        "class Listener(Monitor):\n"
+        "    def note(self, message): print(message); raise SystemExit\n"
+        "estimator, corpus = estimator_and_corpus('lda')\n"
+        "estimator.fit(corpus, monitor=Listener())"
+    )
+    assert output_of("-c", script, NUMBA_CACHE_DIR=tmp_path)[0].startswith("Compiling")
 
 
 def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
@@ -53,7 +58,7 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
 
     def run_with(value, **variables):
         (package / "kernels/callee.py").write_text(f"{header}@inline\ndef value(): return {value}")
-        return output_of(script, PYTHONPATH=tmp_path, **variables)
+        return output_of("-c", script, PYTHONPATH=tmp_path, **variables)
 
     assert [run_with(1), run_with(1), run_with(2)] == [["compiled", "1"], ["1"], ["compiled", "2"]]
 

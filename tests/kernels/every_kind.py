@@ -1,0 +1,84 @@
+"""Every kernel at work on tiny inputs, as lines of hashes: `python -m tests.kernels.every_kind`.
+
+Run it on two machines, and compare the lines, to see which results have the same bits on both.
+"""
+
+import hashlib
+import pkgutil
+from importlib import import_module
+
+import numpy as np
+
+import themery
+from tests.drawn import SMALL, drawn
+from tests.kinds import estimator_and_corpus
+from tests.planted import disjoint_topics, drawn_from
+from themery import analysis, kernels
+from themery.analysis.mutual_information import mutual_information
+from themery.inference.anchor_start import topics_drawn_from
+from themery.kernels.packing import pack_rows, packed_room, unpack_rows
+from themery.kernels.tokens import renumber
+from themery.models.registry import KINDS
+
+
+def texts():
+    """Enough distinct words for phrases to be sought, and one to be found."""
+    rng, letters = np.random.default_rng(0), np.array(list("abcdefghiklmnoprstuvw"))
+    words = ["".join(word) for word in rng.choice(letters, (1500, 7))]
+    return [" ".join([*rng.choice(words, 50), "red fox" * (row < 40)]) for row in range(200)]
+
+
+def fits():
+    """A name, an estimator and its corpus: each kind, then the ways that those leave out."""
+    for kind in KINDS:
+        yield kind, *estimator_and_corpus(kind)
+    corpus, _ = drawn_from(disjoint_topics(6, 50), 1100, 60, 0.2)
+    for n_topics in (40, 300):
+        yield f"lda-{n_topics}", themery.LDA(n_topics, max_sweeps=12), corpus
+    corpus = estimator_and_corpus("lda")[1]
+    yield "anchors-kl", themery.AnchorWords(4, recovery="kl"), corpus
+    for method in ("batch", "online"):
+        yield f"lda-{method}", themery.LDA(5, learning_method=method, max_iter=3), corpus
+    pictures = themery.ImageTopics(4, max_sweeps=12, **SMALL)
+    yield "pictures", pictures, pictures.read(*drawn(20))
+
+
+def results():
+    """A name, and the arrays that came of it."""
+    for name, estimator, corpus in fits():
+        yield name, estimator.fit(corpus).model_.word_weights, estimator.transform(corpus)
+    yield "reading", themery.read(texts(), language="en").words
+    estimator, corpus = estimator_and_corpus("lda")
+    model = estimator.fit(corpus).model_
+    yield "coherence", analysis.npmi(model, corpus)
+    yield "left-to-right", analysis.left_to_right(model, corpus.take([0, 1])).log_likelihood
+    yield "information", mutual_information(model, corpus, 3).topics
+    yield "drawn", topics_drawn_from(model, corpus, np.random.default_rng(0))
+    # Only a cluster, or a great deal of text, would reach these.
+    renumber(ids := np.array([2, 0], np.int32), np.array([5, 6, 7], np.int32))
+    counts, rows = np.arange(32, dtype=np.int32).reshape(2, 16) % 3, np.array([1])
+    packed = np.zeros(packed_room(1, 16), np.uint16)
+    pack_rows(counts, rows, np.empty(16, np.int32), packed)
+    unpack_rows(counts, rows - 1, packed)
+    yield "large", ids, packed, counts
+
+
+def line_of(name, *arrays):
+    hashes = (hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()[:12] for array in arrays)
+    return " ".join([name, *hashes])
+
+
+def kernels_not_run():
+    names = [module.name for module in pkgutil.iter_modules(kernels.__path__)]
+    return {
+        f"{found.__module__}.{found.__name__}"
+        for name in names
+        for found in vars(import_module(f"themery.kernels.{name}")).values()
+        if getattr(found, "targetoptions", {}).get("nogil") and not found.signatures
+    }
+
+
+if __name__ == "__main__":
+    for result in results():
+        print(line_of(*result), flush=True)
+    print("Not run:", *sorted(kernels_not_run()))
