@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from themery.core.arrays import Array
@@ -31,7 +30,7 @@ _MODULES = {
 def own_method(model: TopicModel, name: str) -> Callable[..., Any] | None:
     """The function of this name that one of the model's parts brings, if any does."""
     homes = [f"{__package__}.{module}" for part, module in _MODULES.items() if part in model.parts]
-    found = (getattr(import_module(home), name, None) for home in homes if find_spec(home))
+    found = (getattr(import_module(home), name, None) for home in homes)
     return next(filter(None, found), None)
 
 
