@@ -1,54 +1,73 @@
 """Long documents cut into passages that remember their parent."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
+import sys
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array, offsets_of
 from themery.core.deferred import replaced
 from themery.core.documents import Documents, Parents
 from themery.runtime.shards import Shards
-from themery.runtime.shelf import Shelf, batches_of, text_bytes
-from themery.text.scripts import HAN, KANA, SOUTHEAST_ASIAN, UNSPACED
-
-_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n|\r[^\S\r\n]*+\r|[\f\u2029]|(?i:</p>|<br ?/?>\s*+<br ?/?>)")
-# With no blank line to go by, a line ends a paragraph unless it was wrapped in mid-sentence.
-_LINE_AFTER_SENTENCE = re.compile(
-    rf"(?<=[.!?:。！？…।؟\"'”’»)」{SOUTHEAST_ASIAN}])[^\S\r\n]*+[\r\n]"
-)
+from themery.runtime.shelf import Shelf, batches_of, packed, stacked, text_bytes, texts_over
+from themery.text.scripts import HAN, KANA, SOUTHEAST_ASIAN
+from themery.text.stream import in_parallel, shared_out
 
 
-def _paragraph_ends(text: str) -> Iterator[int]:
-    pattern = _BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_AFTER_SENTENCE
-    return (match.end() for match in pattern.finditer(text))
+@cache
+def _kinds() -> Array:
+    """What each code point can do to a passage."""
+    from themery.kernels import passages
+
+    classes = {
+        passages.SPACE: r"\s",
+        passages.PAGE_BREAK: "\f\u2029",
+        passages.ENDS_SENTENCE: f".!?:。！？…।؟\"'”’»)」{SOUTHEAST_ASIAN}",
+        passages.ENDS_CLAUSE: "。，、！？",
+        passages.IDEOGRAPHIC: HAN + KANA,
+        passages.SYLLABIC: SOUTHEAST_ASIAN,
+    }
+    kinds = np.zeros(sys.maxunicode + 1, np.uint8)
+    # The later planes have no letters and no spaces.
+    characters = np.arange(0x40000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    for kind, members in classes.items():
+        for run in re.finditer(f"[{members}]+", characters):
+            kinds[run.start() : run.end()] |= kind
+    return kinds
 
 
-def _run_of_words(n_words: int) -> re.Pattern[str]:
-    """Words are counted by spaces, or else by characters; a passage ends with its clause."""
-    spaced_word = rf"(?:[^\s<{UNSPACED}]++|<[^<>]{{0,300}}>|<)++"
-    word = rf"[{HAN}{KANA}]{{1,2}}|[{SOUTHEAST_ASIAN}]{{1,4}}|{spaced_word}"
-    rest_of_clause = rf"(?:(?<=[{UNSPACED}])[{UNSPACED}]{{0,60}}[。，、！？]?)?"
-    return re.compile(rf"(?:\s*+(?:{word})){{1,{n_words}}}+{rest_of_clause}")
+def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
+    from themery.kernels.passages import mark_paragraphs, mark_runs, trim
+
+    (text, offsets), kinds = packed(texts), _kinds()
+    marks = np.zeros(len(text) + 1, np.uint8)
+    if isinstance(split, int):
+        mark_runs(text, offsets, kinds, split, marks)
+    else:
+        mark_paragraphs(text, offsets, kinds, marks)
+    marks[offsets] = 1
+    cuts = np.flatnonzero(marks != 0)
+    trimmed, (sizes, starts) = np.empty_like(text), np.empty((2, len(cuts) - 1), np.int64)
+    trim(text, cuts, kinds, trimmed, sizes, starts)
+
+    filled = np.flatnonzero(sizes)
+    rows = np.searchsorted(offsets, cuts[filled], "right") - 1
+    counts = np.maximum(np.bincount(rows, minlength=len(texts)), 1)
+    firsts = offsets_of(counts)
+    places = firsts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)
+    lengths, within = np.zeros((2, firsts[-1]), np.int64)
+    lengths[places] = sizes[filled]
+    within[places] = starts[filled] - offsets_of(texts.str.len_chars().to_numpy())[rows]
+    numbers = np.arange(firsts[-1]) - np.repeat(firsts[:-1], counts) + 1
+    passages = texts_over(trimmed, offsets_of(lengths))
+    return pl.DataFrame({"number": numbers, "start": within, "text": passages})
 
 
 def _passages(texts: pl.Series, split: str | int) -> pl.DataFrame:
     """For each passage: its `number` in its text, its `start` there, and its `text`."""
-    run = _run_of_words(split) if isinstance(split, int) else None
-    passages: list[tuple[int, int, str]] = []
-    for text in texts:
-        ends = (m.end() for m in run.finditer(text.rstrip())) if run else _paragraph_ends(text)
-        start, first = 0, len(passages)
-        for end in (*ends, len(text)):
-            if passage := text[start:end].lstrip():
-                number = len(passages) - first + 1
-                passages.append((number, end - len(passage), passage.rstrip()))
-            start = end
-        if len(passages) == first:
-            passages.append((1, 0, ""))
-    schema = {"number": pl.Int64, "start": pl.Int64, "text": pl.String}
-    return pl.DataFrame(passages, schema, orient="row")
+    return stacked(in_parallel(partial(_cut, split=split), shared_out(texts)))
 
 
 def split_documents(
