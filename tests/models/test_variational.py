@@ -8,16 +8,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import eye
 from sklearn.base import clone
+from sklearn.datasets import make_multilabel_classification
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import themery
 from tests.planted import disjoint_topics, drawn_from
+from tests.sampled import Interrupter
 from themery import LDA, ThemeryError
 from themery.core.errors import Cancelled, LimitError
 from themery.core.matching import match_topics
-from themery.runtime.monitor import Monitor
 from themery.views.methods import describe_methods
 
 TOPICS = disjoint_topics(4)
@@ -101,6 +102,31 @@ def test_it_finds_planted_topics_and_their_uneven_priors(method):
     assert_allclose(best.doc_topic_prior_[found], alpha, rtol=0.25)
 
 
+@pytest.mark.parametrize("max_iter", [10, None])
+def test_learnt_priors_do_not_flatten_scikit_learns_own_example(max_iter):
+    counts, _ = make_multilabel_classification(random_state=0)
+    shares = LDA(5, learning_method="batch", max_iter=max_iter).fit_transform(counts)
+    assert shares.max(axis=1).mean() > 0.5
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_fit_too_short_to_warm_up_runs_as_scikit_learns(method):
+    given = {"learning_method": method, "max_iter": 5, "learning_offset": 50}
+    ours, plain = (LDA(4, **given, max_doc_update_iter=rounds) for rounds in (None, 100))
+    assert_array_equal(ours.fit(COUNTS).components_, plain.fit(COUNTS).components_)
+    assert ours.topic_word_prior_ == ours.doc_topic_prior_.max() == 1 / 4
+    ours, plain = (clone(each).partial_fit(COUNTS) for each in (ours, plain))
+    assert_array_equal(ours.components_, plain.components_)
+
+
+def test_tf_idf_teaches_no_prior_and_the_sampler_says_what_takes_it():
+    weights = TfidfTransformer().fit_transform(COUNTS)
+    lda = LDA(4, max_iter=20, tol=0).fit(weights)
+    assert lda.topic_word_prior_ == lda.doc_topic_prior_.max() == 1 / 4
+    with pytest.raises(ThemeryError, match='learning_method="batch"'):
+        LDA(4).fit(weights)
+
+
 def test_online_is_not_misled_by_sorted_documents():
     ordered = CORPUS.take(np.argsort(SHARES.argmax(axis=1)))
     lda = LDA(4, learning_method="online", batch_size=20, total_samples=400, max_iter=1, **GIVEN)
@@ -118,28 +144,9 @@ def test_threads_change_no_bit(method):
     assert one.bound_ == three.bound_
 
 
-class Stopper(Monitor):
-    def __init__(self, at, stage="Finding topics"):
-        self.at, self.stage, self.state, self.notes = at, stage, None, []
-
-    def note(self, message):
-        self.notes.append(message)
-
-    def advance(self, stage, done, total):
-        if (stage, done) == (self.stage, self.at):
-            self.at = None
-            raise Cancelled
-
-    def save_checkpoint(self, state):
-        self.state = state
-
-    def load_checkpoint(self):
-        return self.state
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_a_stopped_fit_resumes_to_the_same_result(method):
-    lda, monitor = LDA(4, learning_method=method), Stopper(at=5)
+    lda, monitor = LDA(4, learning_method=method), Interrupter(5)
     with pytest.raises(Cancelled):
         lda.fit(CORPUS, monitor=monitor)
     resumed = lda.fit(CORPUS, monitor=monitor).components_
@@ -181,6 +188,8 @@ def test_components_can_be_scaled_in_place_as_in_scikit_learn():
     before = lda.transform(COUNTS)
     lda.components_ /= lda.components_.sum(axis=1)[:, None]
     assert_allclose(lda.components_.sum(axis=1), 1)
+    lda.components_[0] = 0
+    assert not lda.components_[0].any()
     assert_array_equal(lda.transform(COUNTS), before)
     assert lda.fit(COUNTS).components_.sum() > CORPUS.lengths.sum()
 
@@ -212,6 +221,8 @@ def test_partial_fit_refuses_what_belongs_to_the_sampler():
         LDA(max_sweeps=5).partial_fit(COUNTS)
     with pytest.raises(ThemeryError, match="fitted by Gibbs"):
         LDA(2).fit(COUNTS[:9]).partial_fit(COUNTS)
+    with pytest.raises(ThemeryError, match="from 2 topics"):
+        LDA(2).partial_fit(COUNTS).set_params(n_components=3).partial_fit(COUNTS)
 
 
 def test_a_fit_too_large_for_memory_is_refused():
@@ -226,7 +237,7 @@ def test_a_project_infers_adds_renames_and_refuses_other_edits(tmp_path):
     assert_array_equal(project.infer(project.corpus[:5]).model.doc_topic, lda.model_.doc_topic[:5])
     assert "online variational Bayes" in describe_methods(project).paragraph
     project.edit(themery.edits.RenameTopic(1, "Harbours"))
-    with pytest.raises(themery.core.errors.EditError):
+    with pytest.raises(themery.core.errors.EditError, match="fit it by Gibbs"):
         project.edit(themery.edits.MergeTopics(keep=0, absorb=1))
     project.add([" ".join(CORPUS[0])])
     assert_array_equal(project.model.doc_topic[-1], project.model.doc_topic[0])

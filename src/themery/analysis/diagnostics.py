@@ -23,7 +23,7 @@ def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
     if "assignments" not in model.parts:
         raise SettingError(
             f"{purpose} needs the topic of every token, and this {model.kind} model keeps none. "
-            "Only a model fitted by Gibbs sampling does, such as --model lda."
+            "Only a model fitted by Gibbs sampling does, such as --model lda by default."
         )
     check_same_documents(model, corpus)
     topics: Array = model.parts["assignments"]["topics"]

@@ -1,7 +1,8 @@
 """Variational Bayes for LDA: batch (Blei, Ng and Jordan 2003) and online (Hoffman et al. 2010)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -20,10 +21,12 @@ from themery.runtime.workers import Workers
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-# Topics start all alike, and priors learnt from those would keep them so.
-_PASSES_BEFORE_LEARNING, _UPDATES_BEFORE_LEARNING = 3, 30
-# A document's rounds grow by this factor with each batch update, or so many online ones.
-_FIRST_ROUNDS, _GROWTH, _UPDATES_EACH = 4, 1.4, 20
+# A fit's age is its batch updates, or one for so many online ones. At this age topics have formed.
+_UPDATES_EACH, _FORMED = 20, 10
+# A document's rounds grow by this factor with each step of age.
+_FIRST_ROUNDS, _GROWTH = 4, 1.4
+# The passes whose bounds show whether a fit has converged.
+_WINDOW = 3
 _NEWTON_STEPS, _FIXED_POINT_STEPS = 10, 3
 _LEAST_COUNT, _LEAST_SCALE = 1e-3, 1e-30
 
@@ -53,11 +56,22 @@ class Plan:
     evaluate_every: int
     perplexity_tol: float
 
+    def _age(self, updates: float) -> float:
+        return updates if self.batch_size is None else updates / _UPDATES_EACH
+
+    def within(self, n_documents: float, passes: int) -> Self:
+        """This plan for so much work. Cut short, a warm-up would leave the topics all alike."""
+        updates = passes * (1 if self.batch_size is None else ceil(n_documents / self.batch_size))
+        return replace(self, warms_up=self.warms_up and self._age(updates) >= _FORMED)
+
+    def has_formed(self, updates: float, passes: int) -> bool:
+        """Topics start all alike, and priors learnt from those would grow and keep them so."""
+        return self._age(updates) >= _FORMED or (passes >= _FORMED and not self.warms_up)
+
     def patience_after(self, updates: int) -> Patience:
         if not self.warms_up:
             return self.patience
-        age = updates if self.batch_size is None else updates / _UPDATES_EACH
-        rounds = int(_FIRST_ROUNDS * _GROWTH ** min(age, 100))
+        rounds = int(_FIRST_ROUNDS * _GROWTH ** min(self._age(updates), 100))
         return Patience(min(rounds, self.patience.max_rounds), self.patience.tolerance)
 
 
@@ -183,7 +197,7 @@ class VariationalFit:
         settled = step.settle(step.all_rows, state.alpha, patience, learning=True, scoring=scoring)
         counts = np.zeros_like(state.word_topic)
         step.add_counts(settled, counts)
-        if state.passes >= _PASSES_BEFORE_LEARNING:
+        if plan.has_formed(state.updates, state.passes):
             if plan.learn_alpha:
                 state.alpha = likeliest_alpha(state.alpha, settled.counts)
             if plan.learn_beta:
@@ -216,7 +230,7 @@ class VariationalFit:
             step.add_counts(settled, word_topic, gain / scale)
             sizes = settled.counts.sum(axis=0, dtype=np.float64)
             totals = (1 - rate) * totals + rate * state.beta * len(word_topic) + gain * sizes
-            learns = plan.learn_alpha and state.updates > _UPDATES_BEFORE_LEARNING
+            learns = plan.learn_alpha and plan.has_formed(state.updates, state.passes)
             if learns and len(sizes) > 1 and sizes.any():
                 log_shares = mean_log_shares(settled.counts, state.alpha)
                 state.alpha = newton_step(state.alpha, log_shares, rate)
@@ -243,7 +257,11 @@ class VariationalFit:
             # Documents often come sorted by subject, and the last subject would take every topic.
             order = np.random.default_rng([seed, state.passes]).permutation(self._matrix.shape[0])
             bound = self.online_pass(order, len(order), scoring)
-            if plan.learn_beta and state.passes >= _PASSES_BEFORE_LEARNING:
+            if (
+                plan.learn_beta
+                and state.passes >= _WINDOW
+                and plan.has_formed(state.updates, state.passes)
+            ):
                 counts = np.maximum(state.word_topic - state.beta, 0)
                 state.beta = likelier_beta(state.beta, counts)
                 state.word_topic = counts + state.beta
@@ -252,8 +270,9 @@ class VariationalFit:
         if scoring:
             state.trace.append(bound / self._tokens)
             # The bound also moves little while the topics are still alike, but then ever faster.
-            moves = np.abs(np.diff(state.trace[-3:]))
-            slow = len(state.trace) > _PASSES_BEFORE_LEARNING + 2 and moves[1] <= moves[0]
+            moves, before = np.abs(np.diff(state.trace[-_WINDOW:])), state.passes - _WINDOW
+            formed = plan.has_formed(state.updates * before / state.passes, before)
+            slow = before >= _WINDOW and formed and moves[1] <= moves[0]
             state.converged = bool(slow and moves[0] < plan.tol * abs(state.trace[-1]))
 
     def run(self, seed: int, after_pass: Callable[[int, float | None], None]) -> Posterior:

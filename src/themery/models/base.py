@@ -1,5 +1,6 @@
 """The scikit-learn contract, written once for every kind of model."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_non_negative, validate_data
 from themery import text
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.errors import CorpusError, InputError, ThemeryError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
@@ -93,7 +95,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def fit_transform(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Array:
         """`fit`, then the proportions of the same documents."""
-        return self.fit(X, y, monitor).model_.doc_topic.copy()
+        # A twin makes the table, so that the model does not keep a second copy.
+        return replaced(self.fit(X, y, monitor).model_).doc_topic
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log likelihood of half of each document, given the other half. Higher is better."""
@@ -127,7 +130,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _corpus(self, X: Any, model: TopicModel | None = None) -> Corpus:
         """`X` as a corpus: a new one, or one that is read as the model's own was."""
         X = list(X) if isinstance(X, Iterator) else X
-        if not isinstance(X, Corpus) and _is_matrix(X):
+        if not isinstance(X, Corpus) and is_matrix(X):
             return self._from_counts(X, None if model is None else model.vocabulary)
         if isinstance(X, str | bytes):
             raise InputError(
@@ -146,7 +149,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 return text.matched(known, model.recipe, model.vocabulary)
             return text.read_like(X, model.recipe, model.vocabulary, paths=False)
         if not isinstance(X, Corpus):
-            has_tokens = isinstance(_first_entry(X), list | tuple | np.ndarray)
+            has_tokens = isinstance(first_entry(X), list | tuple | np.ndarray)
             X = text.from_tokens(X) if has_tokens else text.from_texts(X)
         self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = len(X.vocabulary)
@@ -159,7 +162,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             check_non_negative(counts, type(self).__name__)
         except ValueError as error:
             hint = " To read a table of texts, use themery.read." * hasattr(X, "columns")
-            raise InputError(f"These are not counts: {error}{hint}") from error
+            cause = re.sub(r"(to float: .{40}).+", r"\1...", str(error))  # It quotes a whole text.
+            raise InputError(f"These are not counts: {cause}{hint}") from error
         if vocabulary is not None:
             return self._of_counts(counts, vocabulary)
         words = getattr(self, "feature_names_in_", _numbered(counts.shape[1]))
@@ -188,7 +192,7 @@ def _numbered(n_words: int) -> list[str]:
     return [f"x{column}" for column in range(n_words)]
 
 
-def _first_entry(X: Iterable[Any]) -> Any:
+def first_entry(X: Iterable[Any]) -> Any:
     """The first document that is not blank."""
     for entry in X:
         if isinstance(entry, str) or (hasattr(entry, "__len__") and len(entry)):
@@ -196,11 +200,11 @@ def _first_entry(X: Iterable[Any]) -> Any:
     return None
 
 
-def _is_matrix(X: Any) -> bool:
+def is_matrix(X: Any) -> bool:
     """Whether `X` is meant as counts, rather than as strings or token lists."""
     if issparse(X) or len(getattr(X, "shape", ())) == 2 or not isinstance(X, Iterable):
         return True
     if getattr(getattr(X, "dtype", None), "kind", "O") in "biufc":
         return True
-    entry = _first_entry(X)
+    entry = first_entry(X)
     return isinstance(entry, list | tuple | np.ndarray) and not isinstance(entry[0], str)

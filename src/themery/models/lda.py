@@ -45,7 +45,7 @@ class LDA(VariationalEstimator):
             changes by less than this; never, and 0.1.
         mean_change_tol, max_doc_update_iter: A document is done when a round changes its weights
             by less than this on average, or after so many rounds; 0.001 and 100. Left out,
-            the limit starts at 4 and grows to 100 as the topics form, which finds better ones.
+            a long fit starts with 4 and reaches 100 as the topics form, which finds better ones.
         verbose: Whether to print a line after each pass.
 
     Example:

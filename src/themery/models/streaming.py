@@ -16,7 +16,7 @@ from themery.inference.proportions import with_proportions
 from themery.inference.stream_learner import Learner, Schedule
 from themery.inference.topic_stream import TopicStream, unpacked
 from themery.kernels.jit import announcing_compilation
-from themery.models.base import TopicEstimator, _first_entry, _is_matrix
+from themery.models.base import TopicEstimator, first_entry, is_matrix
 from themery.models.lda import LDA
 from themery.models.settings import (
     as_json,
@@ -177,7 +177,7 @@ class StreamingLDA(TopicEstimator):
     def _arriving(self, X: Any) -> Corpus:
         """`X` as a corpus that has all of its words, known or not."""
         is_first = not hasattr(self, "stream_")
-        if not isinstance(X, Corpus) and _is_matrix(X):
+        if not isinstance(X, Corpus) and is_matrix(X):
             columns = None if is_first else self._columns or self.model_.vocabulary
             corpus = self._from_counts(X, columns)
             self._columns = corpus.vocabulary
@@ -186,7 +186,7 @@ class StreamingLDA(TopicEstimator):
         source = X if isinstance(X, Corpus) else as_list(X, "documents")
         if not is_first:
             return read_unbounded(source, self.stream_.recipe)
-        if not isinstance(source, Corpus) and isinstance(_first_entry(source), str):
+        if not isinstance(source, Corpus) and isinstance(first_entry(source), str):
             documents = replace(numbered(len(source), None), texts=as_texts(source))
             source = read_opening(documents, opening_options())
         return self._corpus(source)

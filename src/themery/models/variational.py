@@ -1,145 +1,35 @@
-"""The arguments, attributes and methods that `LDA` shares with scikit-learn's variational one."""
+"""The attributes and methods that `LDA` shares with scikit-learn's variational one."""
 
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cache
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_matrix, issparse
+from scipy.sparse import csr_matrix
 from scipy.special import digamma
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, SettingError
+from themery.core.deferred import replaced
+from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.document_step import Patience
 from themery.inference.inferring import infer
 from themery.inference.variational import settle, topic_terms
 from themery.inference.variational_fit import Plan, Posterior, VariationalFit, require_room
 from themery.kernels.jit import announcing_compilation
-from themery.models.sampled import SampledEstimator
-from themery.models.settings import (
-    non_negative,
-    one_of,
-    prior,
-    seed_from,
-    topic_count,
-    whole_number,
-)
+from themery.models.learning_method import FOR_GIBBS, MethodChoice
+from themery.models.settings import prior, seed_from, topic_count
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-
-# What only the variational methods take, and its value when it is left out.
-_DEFAULTS: dict[str, Any] = {
-    "max_iter": 100,
-    "learning_decay": 0.7,
-    "learning_offset": 10.0,
-    "batch_size": 128,
-    "total_samples": 1e6,
-    "evaluate_every": -1,
-    "perp_tol": 0.1,
-    "mean_change_tol": 1e-3,
-    "max_doc_update_iter": 100,
-    "verbose": 0,
-}
-_FOR_GIBBS = (
-    *("max_sweeps", "burn_in", "n_samples", "lag", "n_chains", "prior_learning"),
-    *("must_link", "cannot_link", "seed_words", "merge_links"),
-)
-_TOLERANCE = 1e-4
 
 
 class NotOfferedError(SettingError, AttributeError):
     """A member that this way of fitting lacks. `hasattr` says so, as scikit-learn expects."""
 
 
-@cache
-def _own_defaults(estimator: type) -> dict[str, Any]:
-    return {name: each.default for name, each in signature(estimator).parameters.items()}
-
-
-class VariationalEstimator(SampledEstimator):
-    """Chooses between Gibbs sampling and variational Bayes. See `LDA` for the arguments."""
-
-    learning_method: str | None
-    max_doc_update_iter: int | None
-
-    def _given(self, names: Any) -> list[str]:
-        defaults = _own_defaults(type(self))  # type: ignore[arg-type]
-        return [
-            name
-            for name in names
-            if (value := getattr(self, name)) is not defaults[name]
-            and not (isinstance(value, str | int) and value == defaults[name])
-        ]
-
-    def _value(self, name: str) -> Any:
-        value = getattr(self, name)
-        return _DEFAULTS[name] if value is None else value
-
-    @property
-    def is_variational(self) -> bool:
-        """Whether `fit` uses variational Bayes."""
-        if self.learning_method is None:
-            return bool(self._given(_DEFAULTS))
-        return self.learning_method != "gibbs"
-
-    def _method(self) -> str:
-        """The way to fit, once it is clear that no argument belongs to another."""
-        method, variational = self.learning_method, self._given(_DEFAULTS)
-        reason = f"learning_method is {method!r}"
-        if method is None and variational:
-            method, reason = "batch", f"{variational[0]} is only for variational Bayes"
-        method = one_of("learning_method", method or "gibbs", ("gibbs", "batch", "online"))
-        owner, strays = "Gibbs sampling", self._given(_FOR_GIBBS)
-        if method == "gibbs":
-            owner, strays = "variational Bayes", variational
-        if strays:
-            limits = {"max_sweeps", "max_iter"}.intersection(strays)
-            hint = " Gibbs sampling counts max_sweeps, and the others max_iter." * bool(limits)
-            raise SettingError(
-                f"Only {owner} takes {', '.join(strays)}, but {reason}. Leave one out.{hint}"
-            )
-        return method
-
-    def _plan(self, online: bool) -> Plan:
-        decay = non_negative("learning_decay", self._value("learning_decay"))
-        offset = non_negative("learning_offset", self._value("learning_offset"))
-        if decay > 1:
-            raise SettingError(f"learning_decay must be from 0 to 1, not {decay:g}.")
-        if offset < 1:
-            raise SettingError(f"learning_offset must be 1 or more, not {offset:g}.")
-        size = whole_number("batch_size", self._value("batch_size"))
-        every = self._value("evaluate_every")
-        if not (isinstance(every, int | np.integer) and every < 0):
-            whole_number("evaluate_every", every, least=0)
-        # With scikit-learn's rule for stopping, ours stays out of the way.
-        tol = _TOLERANCE * (every <= 0) if self.tol is None else non_negative("tol", self.tol)
-        return Plan(
-            whole_number("max_iter", self._value("max_iter"), least=0),
-            float(tol),
-            size if online else None,
-            decay,
-            offset,
-            Patience(
-                whole_number("max_doc_update_iter", self._value("max_doc_update_iter"), least=0),
-                non_negative("mean_change_tol", self._value("mean_change_tol")),
-            ),
-            warms_up=self.max_doc_update_iter is None,
-            learn_alpha=self.doc_topic_prior is None,
-            learn_beta=self.topic_word_prior is None,
-            evaluate_every=int(every),
-            perplexity_tol=non_negative("perp_tol", self._value("perp_tol")),
-        )
-
-    def _population(self) -> float:
-        population = non_negative("total_samples", self._value("total_samples"))
-        if not population:
-            raise SettingError("total_samples must be more than 0.")
-        return population
+class VariationalEstimator(MethodChoice):
+    """Where scikit-learn's members mean something else for a Gibbs fit, they follow the model."""
 
     def _start(self, corpus: Corpus, seed: int) -> Posterior:
         n_topics = topic_count(self.n_components)
@@ -155,7 +45,8 @@ class VariationalEstimator(SampledEstimator):
     def _fit_variational(
         self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
     ) -> TopicModel:
-        plan = self._plan(online=self.learning_method == "online")
+        plan = _for_weights(self._plan(online=self.learning_method == "online"), corpus)
+        plan = plan.within(len(corpus), plan.max_passes)
 
         def tell(passes: int, perplexity: float | None) -> None:
             if self._value("verbose"):
@@ -175,7 +66,7 @@ class VariationalEstimator(SampledEstimator):
         They stand for `total_samples` documents. The first call fixes the vocabulary, and `model_`
         has the documents of the last.
         """
-        strays = self._given(_FOR_GIBBS)
+        strays = self._given(FOR_GIBBS)
         if strays or self.learning_method == "gibbs":
             raise NotOfferedError(
                 "partial_fit is online variational Bayes, so it cannot go with "
@@ -199,7 +90,14 @@ class VariationalEstimator(SampledEstimator):
                 "This model was fitted by Gibbs sampling, so partial_fit cannot go on from it. "
                 'Fit it with learning_method="online".'
             )
+        if before is not None and before.n_topics != self.n_components:
+            raise SettingError(
+                f"partial_fit goes on from {before.n_topics:,} topics, so n_components cannot "
+                f"become {self.n_components!r}. Start again with a new LDA."
+            )
         corpus = self._corpus(X, before)
+        # Only a `total_samples` that was given says that many more documents will follow.
+        plan = _for_weights(plan, corpus).within(population if self.total_samples else 0, 1)
         if not len(corpus.words):
             if before is None:
                 raise CorpusError("The documents have no words, so there are no topics to find.")
@@ -219,7 +117,12 @@ class VariationalEstimator(SampledEstimator):
         """Variational Bayes takes any weights. To the rest, part of a token counts as one."""
         is_new = not hasattr(self, "model_") or words is not self.model_.vocabulary
         if not (self.is_variational if is_new else "variational" in self.model_.parts):
-            return super()._of_counts(counts, words)
+            try:
+                return super()._of_counts(counts, words)
+            except InputError as error:
+                if is_new and "whole number" in str(error):
+                    raise InputError(f'{error} Or fit with learning_method="batch".') from None
+                raise
         weights = csr_matrix(counts, dtype=np.float32, copy=True)
         weights.sum_duplicates()
         weights.eliminate_zeros()
@@ -230,11 +133,10 @@ class VariationalEstimator(SampledEstimator):
     def transform(self, X: Any, *, normalize: bool = True) -> Array:
         """Documents by topics: each one's proportions, or else its expected tokens plus α."""
         model = self._fitted()
-        is_matrix = issparse(X) or len(getattr(X, "shape", ())) == 2
-        if normalize and not (is_matrix and "variational" in model.parts):
-            return super().transform(X)
         corpus = self._corpus(X, model)
-        inferred = infer(model, corpus, self.n_jobs)
+        # A cluster is sent tokens, which weights are not.
+        cluster = None if self.cluster is None or _has_weights(corpus) else self.cluster
+        inferred = infer(model, corpus, self.n_jobs, cluster=cluster)
         inferred = inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)
         found = inferred.doc_topic if normalize else inferred.doc_mix()
         return _like(X, found) if "variational" in model.parts else found
@@ -244,7 +146,7 @@ class VariationalEstimator(SampledEstimator):
     ) -> Array:
         """`fit`, then `transform` of the same documents."""
         model = self.fit(X, y, monitor).model_
-        found = model.doc_topic.copy() if normalize else model.doc_mix()
+        found = replaced(model).doc_topic if normalize else model.doc_mix()
         return _like(X, found) if "variational" in model.parts else found
 
     def _bound(self, X: Any, sub_sampling: bool = False) -> tuple[float, float]:
@@ -279,8 +181,10 @@ class VariationalEstimator(SampledEstimator):
     @property
     def components_(self) -> Array:
         """Topics by words: expected counts plus the prior. Changing it changes no result."""
-        model, components = vars(self).get("_components", (None, None))
-        return components if model is self._fitted() else super().components_
+        # Ported code reads it a cell at a time, and writes into it, so there is one array.
+        if vars(self).get("_components", (None,))[0] is not self._fitted():
+            self.components_ = super().components_
+        return self._components[1]
 
     @components_.setter
     def components_(self, components: Array) -> None:
@@ -308,6 +212,17 @@ class VariationalEstimator(SampledEstimator):
         alpha, model = super().doc_topic_prior_, self.model_
         is_one = isinstance(model.settings.get("doc_topic_prior"), int | float)
         return float(alpha[0]) if is_one and "variational" in model.parts else alpha
+
+
+def _for_weights(plan: Plan, corpus: Corpus) -> Plan:
+    """Parts of tokens, as in TF-IDF, look like so little text that learnt priors would swamp it."""
+    return replace(plan, learn_alpha=False, learn_beta=False) if _has_weights(corpus) else plan
+
+
+def _has_weights(corpus: Corpus) -> bool:
+    """Only a corpus that was made from a matrix has one already."""
+    matrix = vars(corpus).get("counts")
+    return matrix is not None and bool(matrix.data.sum(dtype=np.float64) != corpus.n_tokens)
 
 
 def _like(X: Any, found: Array) -> Array:

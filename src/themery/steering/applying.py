@@ -48,9 +48,10 @@ def apply_edit(
         renamed = model.renamed({topic: name for topic, name in names.items() if name})
         return Change(edit, renamed, model, corpus)
     if type(edit) not in (offered := offered_edits(model)):
+        hint = " For the other edits, fit it by Gibbs sampling." * ("variational" in model.parts)
         raise EditError(
             f"This {model.kind} model cannot take {getattr(edit, 'verb', 'that edit')}. "
-            f"It takes {', '.join(kind.verb for kind in offered)}."
+            f"It takes {', '.join(kind.verb for kind in offered)}.{hint}"
         )
 
     from themery.kernels.jit import announcing_compilation
