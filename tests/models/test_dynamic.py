@@ -9,11 +9,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+from sklearn.model_selection import GridSearchCV
 
 import themery
 from tests.drifting import FALLS, RISES, YEARS, drifting_corpus, topic_with
-from tests.models.test_variational import Stopper
+from tests.sampled import Interrupter
 from themery import LDA, Corpus, DynamicTopics, ThemeryError
+from themery.analysis import colour_document, left_to_right, quote_documents
 from themery.analysis.drift import changing_words, in_period, period_words, word_history
 from themery.core.errors import Cancelled, DamagedError, EditError
 from themery.inference.drift import drift_of
@@ -107,6 +109,11 @@ def test_it_beats_static_topics_unless_the_dates_are_shuffled(fitted):
     assert shuffled.drift_ < fitted.drift_ / 10
 
 
+def test_a_grid_search_keeps_the_dates_in_its_folds():
+    search = GridSearchCV(DynamicTopics(3), {"drift": [1e-6, 0.3]}, cv=2, error_score="raise")
+    assert search.fit(TRAIN).best_params_ == {"drift": 0.3}
+
+
 def test_the_learnt_variance_is_the_planted_one():
     rng = np.random.default_rng(0)
     chances = np.exp(log_softmax(np.cumsum(rng.normal(0, 0.2**0.5, (8, 150)), axis=0), 1))
@@ -123,7 +130,7 @@ def test_threads_change_no_bit(fitted):
 
 
 def test_a_stopped_fit_resumes_to_the_same_result(fitted):
-    monitor = Stopper(at=2, stage="Following the topics")
+    monitor = Interrupter(2, stage="Following the topics")
     with pytest.raises(Cancelled):
         DynamicTopics(3).fit(TRAIN, monitor=monitor)
     resumed = DynamicTopics(3).fit(TRAIN, monitor=monitor).model_
@@ -178,6 +185,10 @@ def test_blank_dates_are_named_and_no_row_shifts(fitted):
             ["1850–1860", "1861–1913", "1914–1920"],
         ),
         ([1850, 1920], [1700, 1800, 1914, 2000], ["1800–1913", "1914–1999"]),
+        ([date(1949, 1, 1), date(1950, 1, 1)], "5", ["1945–1949", "1950–1954"]),
+        ([date(1799, 5, 1), date(1800, 1, 1)], "century", ["1700–1799", "1800–1899"]),
+        ([850, 1010], "2 centuries", ["800–999", "1000–1199"]),
+        ([19140728, 19150101], "year", ["1914", "1915"]),
         ([1995, 2001], "decade", ["1990–1999", "2000–2009"]),
         (["1", "3"], None, ["1", "2", "3"]),
         ([-5, 5], "10", ["-10 to -1", "0–9"]),
@@ -203,7 +214,7 @@ def test_periods(values, period, labels):
         ([2001, 2002], {"period": "month"}, "column of numbers"),
         ([2001, 2002], {"period": 0}, "A period is"),
         ([2001, 2002], {"period": [2002, 2001]}, "must rise"),
-        ([date(2001, 1, 1), date(2002, 1, 1)], {"period": 12}, "column of dates"),
+        ([date(2001, 1, 1), date(2002, 3, 1)], {"period": 12}, "column of dates"),
         ([date(1001, 1, 1), date(2002, 1, 1)], {"period": "day"}, "limit is 5,000"),
         ([0, 1e300], {"period": 1}, "limit is 5,000"),
         ([1, 2], {"drift": 0}, "drift"),
@@ -231,6 +242,45 @@ def test_a_project_adds_documents_and_refuses_edits_of_words(tmp_path):
         project.edit(themery.edits.MergeTopics(keep=0, absorb=1))
     project.add(TRAIN[:6])
     assert_array_equal(project.model.doc_topic[-6:], project.model.doc_topic[:6])
+
+
+def test_new_dates_count_under_any_name(tmp_path):
+    texts = [" ".join(tokens) for tokens in TRAIN[:200]]
+    frame = pl.DataFrame({"text": texts, "year": TRAIN.metadata["year"][:200]})
+    corpus = themery.read(frame, language="en", max_share=1)
+    project = themery.Project.create(tmp_path / "p", corpus, DynamicTopics(3))
+    renamed, fitted = frame[:1].rename({"year": "written"}), project.model.doc_topic[:1]
+    assert_array_equal(project.infer(renamed, date="written").model.doc_topic, fitted)
+    project.add(renamed, date="written")
+    assert_array_equal(project.model.doc_topic[-1:], fitted)
+
+
+@pytest.fixture(scope="module")
+def moved():
+    """`cell` belongs to prisons in the first year, and to phones in the second."""
+    rng, documents = np.random.default_rng(0), []
+    themes = [["guard", "jail", "bars", "inmate"], ["call", "ring", "dial", "signal"]]
+    for year, theme in np.ndindex(2, 2):
+        documents += rng.choice(themes[theme] + ["cell"] * 2 * (year == theme), (60, 20)).tolist()
+    documents += [["guard", "jail", "cell", "call", "ring"]] * 2
+    corpus = Corpus.from_tokens(documents, {"year": [1900] * 120 + [1901] * 120 + [1900, 1901]})
+    return DynamicTopics(2).fit(corpus).model_, corpus
+
+
+def test_words_are_coloured_and_quoted_by_their_own_periods_topics(moved):
+    model, corpus = moved
+    for document, theme in ((240, "jail"), (241, "ring")):
+        topic = topic_with(model, theme)
+        assert ("cell", topic) in colour_document(model, corpus, document).pieces
+        assert ("cell", topic) in quote_documents(model, corpus, [document], topic)[0].pieces
+
+
+def test_the_left_to_right_estimate_reads_each_period_with_its_own_topics(moved):
+    model, corpus = moved
+    early, late = corpus[:120], corpus[120:240]
+    for year, some in ((1900, early), (1901, late)):
+        wanted = left_to_right(in_period(model, year), some).log_likelihood
+        assert left_to_right(model, some).log_likelihood == pytest.approx(wanted, rel=1e-4)
 
 
 def test_a_damaged_part_or_a_static_model_is_refused(fitted):

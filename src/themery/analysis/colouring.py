@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from themery.analysis.faults import check_same_documents
+from themery.analysis.own_topics import OwnTopics, own_topics
 from themery.analysis.painting import Painted, painted
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
@@ -99,14 +100,15 @@ def _spelt_out(corpus: Corpus, row: int) -> Located:
     return Located(" ".join(tokens), ends - lengths, ends, words)
 
 
-def likeliest_topics(model: TopicModel, row: int, words: Array) -> Array:
+def likeliest_topics(own: OwnTopics, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
+    model = own.model
     distinct, inverse = np.unique(words, return_inverse=True)
     mix = (model.weights_of if model.signed else model.doc_mix)(np.array([row]))[0]
     best = np.empty(len(distinct), np.int64)
     for first in range(0, len(distinct), _WORDS_AT_ONCE):
         block = slice(first, first + _WORDS_AT_ONCE)
-        joint = model.topic_word[:, distinct[block]] * mix[:, None]
+        joint = own.topic_word(distinct[block]) * mix[:, None]
         best[block] = np.where(joint.max(axis=0) > 0, joint.argmax(axis=0), -1)
     return np.asarray(best[inverse])
 
@@ -134,10 +136,12 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
         starts = corpus.parents.starts[rows].tolist()
     text = cell(documents, "texts", position) if documents.has_texts else ""
     ids = np.array(model.topic_ids)
+    # Passages have their document's date.
+    topics = next(iter(own_topics(model, corpus, rows[:1])), OwnTopics(model))
     pieces: list[Piece] = []
     done = 0
     for row, start, located in zip(rows, starts, locate_tokens(model, corpus, rows), strict=True):
-        places = likeliest_topics(model, row, located.words)
+        places = likeliest_topics(topics, row, located.words)
         known = np.flatnonzero(places >= 0)
         pieces.append((text[done:start], None))
         pieces += located.pieces(known, ids[places[known]].tolist(), 0, len(located.text))
@@ -157,7 +161,7 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     picture = None
     if held(documents, "pictures") is not None:
         patches = corpus.words[corpus.offsets[position] : corpus.offsets[position + 1]]
-        picture = painted(model, corpus, position, likeliest_topics(model, position, patches))
+        picture = painted(model, corpus, position, likeliest_topics(topics, position, patches))
     scores = {int(ids[at]): float(joined.doc_topic[0, at]) for at in order if model.signed}
     return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture, scores)
 

@@ -9,6 +9,7 @@ import numpy as np
 from themery.analysis.coherence import languages_of
 from themery.analysis.colouring import Piece, find_document, likeliest_topics, locate_tokens, quote
 from themery.analysis.faults import check_same_documents
+from themery.analysis.own_topics import OwnTopics, own_topics
 from themery.analysis.painting import picture_of
 from themery.core.arrays import Array, largest
 from themery.core.batches import bare_documents
@@ -70,10 +71,10 @@ def topic_scores(model: TopicModel, topic: int) -> Array:
     return np.where(weights > 0, model.proportions_of(topic) * trust, 0)
 
 
-def _leading_ids(model: TopicModel, topic: int, n: int, language: str | None) -> Array:
-    if model.signed:
+def _leading_ids(own: OwnTopics, topic: int, n: int, language: str | None) -> Array:
+    if (model := own.model).signed:
         return largest(model.word_shares[model.position(topic)], n)
-    return model.top_word_ids(topic, n, language)
+    return own.top_word_ids(topic, n, language)
 
 
 def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
@@ -104,16 +105,20 @@ def _best_in(
     codes = corpus.documents.languages
     if language is not None and codes is not None:
         scores = scores * codes.eq_missing(language).to_numpy()
-    leading = np.zeros(len(model.vocabulary), bool)
-    leading[_leading_ids(model, topic, _LEADING_WORDS, language)] = True
     rows = largest(scores, max(_CANDIDATES, 4 * n))
     rows = rows[scores[rows] > 0]
     candidates = bare_documents(corpus, rows).with_vocabulary(model.vocabulary)
+    owns = own_topics(model, corpus, rows)
+    leading = {own: np.zeros(len(model.vocabulary), bool) for own in set(owns)}
+    for own, marks in leading.items():
+        marks[_leading_ids(own, topic, _LEADING_WORDS, language)] = True
     distinct: dict[bytes, tuple[float, int]] = {}
-    for row, (start, end) in zip(rows.tolist(), pairwise(candidates.offsets), strict=True):
+    for row, own, (start, end) in zip(
+        rows.tolist(), owns, pairwise(candidates.offsets), strict=True
+    ):
         words = candidates.words[start:end]
         # Among documents that are all on the topic, prefer those that show why it has its name.
-        shown = len(np.unique(words[leading[words]]))
+        shown = len(np.unique(words[leading[own][words]]))
         distinct.setdefault(words.tobytes(), (-scores[row] * (1 + shown / _LEADING_WORDS), row))
     return sorted(distinct.values())[:n]
 
@@ -124,19 +129,20 @@ def quote_rows(
     """Quote each row on its topic: by default, its main one."""
     topics = model.main_topics[list(rows)].tolist() if topics is None else topics
     quoted = []
-    for row, topic, located in zip(rows, topics, locate_tokens(model, corpus, rows), strict=True):
+    owns, texts = own_topics(model, corpus, rows), locate_tokens(model, corpus, rows)
+    for row, topic, own, located in zip(rows, topics, owns, texts, strict=True):
         if topic == NO_TOPIC:
             pieces = quote(located, located.words[:0], np.zeros(0), topic)
             quoted.append(quoted_on(model, corpus, row, topic, pieces))
             continue
         place = model.position(topic)
-        tokens = np.flatnonzero(likeliest_topics(model, row, located.words) == place)
+        tokens = np.flatnonzero(likeliest_topics(own, row, located.words) == place)
         # Nearly every word of such a document is on the topic, and marking them all says nothing.
-        marked = [_leading_ids(model, topic, _MARKED_WORDS, code) for code in languages_of(model)]
+        marked = [_leading_ids(own, topic, _MARKED_WORDS, code) for code in languages_of(model)]
         leading = np.isin(located.words[tokens], np.concatenate(marked))
         tokens = tokens[leading] if leading.any() else tokens
         # The root lets a topic's leading words count most, but not for everything.
-        worth = np.abs(model.topic_word[place, located.words[tokens]]) ** 0.25
+        worth = np.abs(own.topic_word(located.words[tokens])[place]) ** 0.25
         quoted.append(quoted_on(model, corpus, row, topic, quote(located, tokens, worth, topic)))
     return quoted
 

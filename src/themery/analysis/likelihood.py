@@ -2,11 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from themery.analysis.faults import check_same_documents
+from themery.analysis.own_topics import OwnTopics, own_topics
 from themery.analysis.refitting import Step, estimator_of, split
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -85,11 +87,14 @@ def left_to_right(
             f"Resampling takes documents of up to {MAX_RESAMPLED_TOKENS:,} tokens, and one has "
             f"{corpus.lengths.max():,}. Leave it off, or split the documents."
         )
-    word_topic, alpha = np.ascontiguousarray(model.topic_word.T), model.doc_prior.astype(float)
+    alpha, rows = model.doc_prior.astype(float), np.flatnonzero(corpus.lengths).tolist()
+    alike: dict[OwnTopics, list[int]] = {}
+    for row, own in zip(rows, own_topics(model, corpus, rows), strict=True):
+        alike.setdefault(own, []).append(row)
     streams = np.random.SeedSequence(seed).generate_state(len(corpus), np.uint64)
     scores = np.zeros(len(corpus))
 
-    def score(row: int) -> None:
+    def score(word_topic: Array, row: int) -> None:
         words = corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]]
         by_token, by_particle = np.zeros(len(words)), np.zeros(particles)
         scratch = np.empty_like(alpha), np.empty(len(words), np.int64)
@@ -102,7 +107,8 @@ def left_to_right(
             scores[row] = np.log(by_token / particles).sum()
 
     with Workers(n_jobs) as workers:
-        workers.run(score, np.flatnonzero(corpus.lengths).tolist())
+        for own, rows in alike.items():
+            workers.run(partial(score, np.ascontiguousarray(own.topic_word().T)), rows)
     return HeldOut(float(scores.sum()), len(corpus.words))
 
 

@@ -99,12 +99,19 @@ class Corpus:
     @overload
     def __getitem__(self, index: int) -> list[str]: ...
     @overload
-    def __getitem__(self, index: slice) -> "Corpus": ...
-    def __getitem__(self, index: int | slice) -> "list[str] | Corpus":
-        """A corpus is a sequence of token lists, which lets scikit-learn cut it into folds."""
-        if isinstance(index, slice):
-            return self.take(index)
-        return self.tokens(index)
+    def __getitem__(self, index: slice | Array | tuple[Any, ...]) -> "Corpus": ...
+    def __getitem__(self, index: Any) -> "list[str] | Corpus":
+        """A corpus is a sequence of token lists. Several of its rows are a corpus again."""
+        if isinstance(index, tuple) and index[1:] == (...,):
+            index = index[0]
+        return (
+            self.take(index) if isinstance(index, slice) or np.ndim(index) else self.tokens(index)
+        )
+
+    @property
+    def shape(self) -> tuple[int]:
+        """With this, scikit-learn cuts folds as `corpus[rows, ...]`, which keep their metadata."""
+        return (len(self),)
 
     def _repr_html_(self) -> str:
         from themery.views.notebook import corpus_html

@@ -4,6 +4,7 @@ A topic has a path through time for each word that it uses, and one more for all
 together. So memory follows the text, and not topics times words times periods.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -90,10 +91,12 @@ class Drift:
         factors /= self.paths.topic_totals(factors * self._masses)
         return np.asarray(self.word_topic[words] * factors[self.paths.of_words[words]])
 
-    def history(self, position: int, words: Array | slice = slice(None)) -> Array:
-        """Periods by these words: p(word | topic) for the topic at one position."""
+    def history(
+        self, position: int, words: Array | slice = slice(None), periods: Sequence[int] = ()
+    ) -> Array:
+        """Periods, or just some, by these words: p(word | topic) for the topic at one position."""
         span = slice(*self.paths.offsets[position : position + 2])
-        periods = range(len(self.timeline.labels))
+        periods = periods or range(len(self.timeline.labels))
         factors = np.exp([self._shifts_in(period, span) for period in periods])
         factors /= (factors * self._masses[span]).sum(axis=1, keepdims=True)
         own = self.paths.of_words[words, position] - span.start

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +14,7 @@ import polars as pl
 
 from themery.core import periods as calendar
 from themery.core.arrays import Array
-from themery.core.columns import metadata_column
+from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError, UnknownError
 from themery.core.model import Part
@@ -21,11 +22,13 @@ from themery.core.model import Part
 MAX_PERIODS = 5000
 UNDATED = -1
 
-_LENGTH = re.compile(rf"(\d{{1,6}})?\s*({'|'.join(calendar.PERIODS)})s?")
+_UNITS = (*calendar.PERIODS, "century")
+_LENGTH = re.compile(rf"(\d{{1,6}})?\s*({'|'.join(_UNITS)}|centurie)s?")
 _YEARS_IN = {"year": 1, "decade": 10}
+_LAST_YEAR = 9999
 _FORMS = (
-    f"A period is one of {', '.join(calendar.PERIODS)}; a multiple, such as '20 years'; a length, "
-    "for a column of numbers; or a list of the periods' starts"
+    f"A period is one of {', '.join(_UNITS)}; a multiple, such as '20 years'; a length, "
+    "for a column of numbers or years; or a list of the periods' starts"
 )
 
 
@@ -164,6 +167,8 @@ def _edges(times: Array, period: Any, dated: bool) -> tuple[Array, list[str]]:
     if isinstance(period, str):
         if named := _LENGTH.fullmatch(period.strip().lower()):
             count, unit = int(named[1] or 1), named[2]
+            if unit.startswith("centur"):
+                count, unit = 100 * count, "year"
             if dated and count:
                 return _calendar_edges(times, count, unit)
             period = count * _YEARS_IN.get(unit, 0)
@@ -173,6 +178,11 @@ def _edges(times: Array, period: Any, dated: bool) -> tuple[Array, list[str]]:
             period = pl.Series([period.strip()]).cast(pl.Float64, strict=False)[0]
     if isinstance(period, Iterable):
         return _listed_edges(times, list(period), dated, whole)
+    if dated and isinstance(period, Real) and period >= 1 and float(period).is_integer():
+        # A file's bare years were read as dates, but their owner still counts in years.
+        days = times.astype(np.int64).astype("M8[D]")
+        if np.all(days == days.astype("M8[Y]")):
+            return _calendar_edges(times, min(int(float(period)), _LAST_YEAR), "year")
     if dated or not isinstance(period, Real) or not 0 < float(period) < np.inf:
         kind = "dates" if dated else "numbers"
         raise SettingError(f"{_FORMS}. {asked!r} does not suit a column of {kind}.")
@@ -205,7 +215,10 @@ class Timeline:
                 "Python, give a Corpus that has them in its metadata, and name it with time=."
             )
         column = metadata_column(corpus, name)
-        dated = _as_numbers(_tidy(column)) is None
+        numbers = _as_numbers(_tidy(column))
+        # Numbers too large for years, with a calendar period, are dates such as 19140728.
+        by_calendar = isinstance(period, str) and _LENGTH.fullmatch(period.strip().lower())
+        dated = numbers is None or bool(by_calendar and (numbers > _LAST_YEAR).any())
         times = moments(column, dated, corpus.recipe.get("date_format"))
         rows = np.flatnonzero(corpus.lengths)
         times = times[rows if corpus.parents is None else np.unique(corpus.parents.rows[rows])]
@@ -228,12 +241,15 @@ class Timeline:
 
     def times_of(self, corpus: Corpus) -> Array:
         """The time of each input document; NaN where it, or the whole column, is missing."""
-        try:
-            column = metadata_column(corpus, self.column)
-        except UnknownError:
-            count = len(corpus if corpus.parents is None else corpus.parents.documents)
-            return np.full(count, np.nan)
-        return moments(column, self.dated, corpus.recipe.get("date_format"))
+        documents, names = input_documents(corpus), [self.column]
+        if self.column in (corpus.recipe.get("columns") or {}).get("date", ()):
+            # New documents may have their dates under another name, which `add` then files here.
+            names += documents.columns.get("date", ())
+        for name in names:
+            with suppress(UnknownError):
+                column = metadata_column(corpus, name)
+                return moments(column, self.dated, corpus.recipe.get("date_format"))
+        return np.full(len(documents), np.nan)
 
     def periods_at(self, times: Array) -> Array:
         """The period of each time, or the nearest; `UNDATED` for NaN."""
