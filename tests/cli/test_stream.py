@@ -13,9 +13,9 @@ from numpy.testing import assert_array_equal
 
 from tests.cli.conftest import rows_of
 from tests.streams import NEW, stream_of, texts_of, topic_with
-from themery import Project, edits
+from themery import Corpus, Project, StreamingLDA, edits
 from themery.cli.streaming import Results
-from themery.project import streaming
+from themery.project import journal, streaming
 from themery.project.journal import Journal
 from themery.store import Store
 from themery.views.appending import GrowingFile
@@ -219,14 +219,75 @@ def test_chinese_passages_and_json_output(themery):
     assert rows["topic"][-1] == topic_with(model, "护士") != topic_with(model, "密码")
 
 
-def test_a_fitted_streaming_project_is_carried_on_and_others_are_refused(themery, posts, feed):
+def test_a_fitted_project_is_carried_on_only_by_agreement(themery, posts, monkeypatch):
     themery("fit posts.csv -k 3 --model streaming -o p")
     Path("more.csv").write_text("id,theme,body\n100,farming,quinoa and barley\n")
-    assert rows_of(themery("stream p more.csv"))[0]["theme"] == "farming"
+    assert "--keep N" in themery("stream p more.csv", status=1).err
+    assert [entry.action["action"] for entry in Project.open("p").history()] == ["fit"]
+    monkeypatch.setattr(journal, "_USUAL_BYTES", 1000)  # It does not bind a number that was given.
+    assert rows_of(themery("stream p more.csv --keep 100"))[0]["theme"] == "farming"
     project = Project.open("p")
     assert (len(project.corpus), NEW in project.model.vocabulary) == (61, True)
     themery("fit posts.csv -k 3 -o lda")
-    assert "cannot follow a stream" in themery("stream lda more.csv", status=1).err
+    assert "cannot follow a stream" in themery("stream lda more.csv --keep 9", status=1).err
+    Project.create("tokens", Corpus.from_tokens(stream_of(20)), StreamingLDA(2, n_jobs=1))
+    assert "words or counts" in themery("stream tokens more.csv --keep 9", status=1).err
+
+
+def test_labelled_documents_stay_even_if_labelled_as_they_leave(themery, feed, monkeypatch):
+    Path("first.jsonl").write_text("".join(LINES[:200]))
+    themery(f"stream p first.jsonl {FLAGS} --split 8")
+    Project.open("p").labels.assign("0003", "Early")
+    Project.open("p").labels.passages.assign("0005#1", "Part")
+    real = streaming.with_proportions
+
+    def labelling(*arguments):
+        Project.open("p").labels.assign("0007", "Late")
+        return real(*arguments)
+
+    monkeypatch.setattr(streaming, "with_proportions", labelling)
+    themery("stream p feed.jsonl")
+    labels = Project.open("p").labels
+    given = labels.table().filter(source="user").select("id", "label").rows()
+    assert (given, labels.table().height) == ([("0003", "Early"), ("0007", "Late")], 303)
+    assert labels.passages.table().filter(source="user")["id"].to_list() == ["0005#1"]
+
+
+def test_files_that_overlap_can_each_be_given_again(themery):
+    Path("monday.jsonl").write_text("".join(LINES[:400]))
+    Path("tuesday.jsonl").write_text("".join(LINES[390:]))
+    for _ in range(2):
+        themery(f"stream p monday.jsonl tuesday.jsonl -o out.csv {FLAGS}")
+    assert pl.read_csv("out.csv")["id"].to_list() == list(range(len(LINES)))
+
+
+def test_a_pipe_that_only_begins_alike_is_soon_refused(themery, feed, monkeypatch):
+    themery(f"stream p feed.jsonl {FLAGS}")
+    piped(monkeypatch, "".join([*LINES[:20], *LINES[:20:-1]]))
+    said = themery("stream p", status=1).err
+    assert "first 1,650 rows are skipped" in said and "first 330 documents are not the same" in said
+
+
+def test_no_file_of_the_users_is_cut_or_added_to(themery, monkeypatch):
+    for day in range(3):
+        Path(f"day{day}.jsonl").write_text("".join(LINES[50 * day : 50 * day + 50]))
+    themery(f"stream p day0.jsonl {FLAGS}")
+    themery("stream p day1.jsonl")
+    assert "is an input" in themery("export p documents -o day0.jsonl", status=1).err
+    for name in ("day0.jsonl", "notes.csv"):
+        for _ in range(2):  # The second run finds rows that the first left unanswered.
+            with Path(name).open("a") as file:
+                file.write(LINES[0])
+            before = Path(name).read_bytes()
+            assert "does not hold" in themery(f"stream p day2.jsonl -o {name}", status=1).err
+            assert Path(name).read_bytes() == before
+    with Path("day1.jsonl").open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert "is an input" in themery("stream q -o day1.jsonl --overwrite", status=1).err
+    Path("day3.jsonl").write_text("".join(LINES[200:210]))
+    for name in ("day2.jsonl", "day3.jsonl"):
+        themery(f"stream p {name} -o out.jsonl")
+    assert pl.read_ndjson("out.jsonl").height == 60
 
 
 def test_mistakes_are_named_and_lose_nothing(themery, feed, monkeypatch):

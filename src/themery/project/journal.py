@@ -14,6 +14,7 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, UnknownError
+from themery.project.label_log import LabelLog
 from themery.reading.assembly import Wishes, assemble
 from themery.reading.feed import ID, LANGUAGE, OWN_COLUMNS, TEXT, Layout
 from themery.reading.table import Table
@@ -22,7 +23,7 @@ from themery.text.languages import given_languages
 
 TABLE = "stream"
 _WINDOW, _LOG = "stream/window", "stream/log/"
-_WINDOW_BYTES = 50_000_000
+_USUAL_ROWS, _USUAL_BYTES = 10_000, 50_000_000
 
 
 def numbered(rows: pl.DataFrame, first: int, layout: Layout) -> pl.DataFrame:
@@ -64,9 +65,10 @@ class Journal:
         state: The stream's own JSON values, which are saved with every entry.
     """
 
-    def __init__(self, store: Store, rows: int, window: pl.DataFrame, keep: int) -> None:
+    def __init__(self, store: Store, rows: int, window: pl.DataFrame, keep: int | None) -> None:
         self._store, self._keep, self.rows, self.log_bytes = store, keep, rows, 0
         self._recent = [window] if window.height else []
+        self._labels = LabelLog(store, "labels"), LabelLog(store, "passage_labels")
         with store.reading() as tables:
             self.state: dict[str, Any] = dict(tables.rows(TABLE))
             keys = [key for key in tables.rows("arrays") if key.startswith(_LOG)]
@@ -97,18 +99,30 @@ class Journal:
         for key, value in values.items():
             tables.put(TABLE, key, value)
 
+    def _is_labelled(self) -> pl.Expr:
+        """Whether the user has labelled a row, or one of its passages."""
+        documents, passages = (log.read().ledger.answers for log in self._labels)
+        return pl.col(ID).is_in([*documents, *(name.rpartition("#")[0] for name in passages)])
+
     def window(self) -> pl.DataFrame:
-        """The latest rows; of those that share an id, the last."""
-        rows = pl.concat(self._recent).unique(ID, keep="last", maintain_order=True).tail(self._keep)
-        later_bytes = rows[TEXT].str.len_bytes().cast(pl.Int64).cum_sum(reverse=True)
-        rows = rows.tail(max(1, int((later_bytes <= _WINDOW_BYTES).sum())))
-        # A slice would keep alive the text of every row that was ever in the window.
-        self._recent = [pl.read_parquet(self._encoded(rows))]
-        return self._recent[0]
+        """The latest rows and the labelled ones; of those that share an id, the last."""
+        rows = pl.concat(self._recent).unique(ID, keep="last", maintain_order=True)
+        later_rows = pl.int_range(pl.len()).reverse()
+        is_recent = later_rows < (self._keep or _USUAL_ROWS)
+        if self._keep is None:
+            later_bytes = pl.col(TEXT).str.len_bytes().cast(pl.Int64).cum_sum(reverse=True)
+            is_recent &= (later_bytes <= _USUAL_BYTES) | (later_rows == 0)
+        return rows.filter(is_recent | self._is_labelled())
+
+    def lacks_labelled(self, window: pl.DataFrame) -> bool:
+        """Whether a row that this window leaves out has been labelled since it was made."""
+        labelled = pl.concat(self._recent).select(ID).filter(self._is_labelled())
+        return not labelled[ID].is_in(window[ID].implode()).all()
 
     def save_window(self, rows: pl.DataFrame) -> None:
         with self._store.writing() as tables:
-            self._write(tables, _WINDOW, rows)
+            # The rows as they were filtered keep alive the text of all that were left out.
+            self._recent = [pl.read_parquet(self._write(tables, _WINDOW, rows))]
             self.put(tables, window=self.rows)
 
     def drop_log(self) -> None:
@@ -119,13 +133,11 @@ class Journal:
         self._store.tidy()
         self._logged, self.log_bytes = [], 0
 
-    @staticmethod
-    def _encoded(rows: pl.DataFrame) -> bytes:
-        rows.write_parquet(content := io.BytesIO(), compression="lz4", statistics=False)
-        return content.getvalue()
-
-    def _write(self, tables: Tables, key: str, rows: pl.DataFrame) -> None:
-        self._store.put_arrays(tables, key, {"rows": np.frombuffer(self._encoded(rows), np.uint8)})
+    def _write(self, tables: Tables, key: str, rows: pl.DataFrame) -> bytes:
+        rows.write_parquet(file := io.BytesIO(), compression="lz4", statistics=False)
+        content = file.getvalue()
+        self._store.put_arrays(tables, key, {"rows": np.frombuffer(content, np.uint8)})
+        return content
 
     def _read(self, tables: Tables, key: str) -> pl.DataFrame:
         arrays = self._store.arrays(tables, key)

@@ -3,16 +3,15 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import polars as pl
 
-from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, InputError, LimitError, ProjectError, SettingError
+from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.inference.proportions import with_proportions
@@ -21,6 +20,7 @@ from themery.project.inputs import describe_inputs
 from themery.project.journal import Journal, documents_of, numbered, typed_documents
 from themery.project.places import Bookmark, Places
 from themery.project.project import Project
+from themery.project.stream_terms import Listener, StreamOptions, refuse_changes
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
 from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
@@ -33,9 +33,8 @@ from themery.text.languages import given_languages
 from themery.text.unbounded import opening_options, read_opening, read_unbounded
 
 LOCK = "stream.lock"
-DEFAULT_KEEP = 10_000
 _ROWS_AT_ONCE, _LEAST_OPENING = 4096, 1000
-_MOST_LOG_BYTES = 32_000_000
+_MOST_LOG_BYTES, _INPUTS_REMEMBERED = 32_000_000, 1000
 # The opening is worth waiting for longer, and a checkpoint with no new minibatch less often.
 _OPENING_PATIENCE, _IDLE_PATIENCE = 3, 10
 
@@ -43,49 +42,6 @@ _OPENING_PATIENCE, _IDLE_PATIENCE = 3, 10
 def is_started(path: Path) -> bool:
     """Whether there is a project to carry on."""
     return (path / DATABASE).exists()
-
-
-class Listener(Protocol):
-    """Where a stream's results go."""
-
-    def note(self, message: str) -> None:
-        """Tell the user something."""
-
-    def mark(self) -> Any:
-        """A JSON value for how much has been written."""
-
-    def rewind(self, mark: Any) -> None:
-        """Take back what was written since the mark, if that can be done."""
-
-    def write(self, arrived: TopicModel, corpus: Corpus) -> None:
-        """Write some documents' topics, durably."""
-
-    def rose(self, n_documents: int, topic: int, label: str, words: list[str]) -> None:
-        """These words have begun to rise in a topic."""
-
-
-@dataclass(frozen=True)
-class StreamOptions:
-    """How a stream is followed.
-
-    Attributes:
-        settings: The arguments of `StreamingLDA` that were given.
-        reading, words: The options of `themery.read` that were given.
-        keep: The latest documents that the project holds. None leaves it as it was.
-        wait: The seconds that a document of a slow pipe may wait for company.
-        checkpoint: The seconds between checkpoints.
-        as_new: Whether to count the input even if the stream has had it before.
-    """
-
-    settings: dict[str, Any] = field(default_factory=dict)
-    reading: dict[str, Any] = field(default_factory=dict)
-    words: dict[str, Any] = field(default_factory=dict)
-    keep: int | None = None
-    wait: float = 1.0
-    checkpoint: float = 30.0
-    as_new: bool = False
-    overwrite: bool = False
-    n_jobs: int | None = None
 
 
 class Follower:
@@ -106,6 +62,7 @@ class Follower:
         self._stopping = stopping
         self._layout, self._places = Layout(), Places()
         self._held, self._is_locked = ExitStack(), False
+        self._inputs: list[dict[str, Any]] = []
         self.project: Project | None = None
 
     def __enter__(self) -> "Follower":
@@ -128,17 +85,12 @@ class Follower:
         self.project = project
         self._stream = StreamingLDA.from_model(project.model).stream_
         start, window = project.history()[0].action, pl.DataFrame()
-        if start["action"] != "stream":  # It was made by `fit`, and its documents start the window.
-            corpus = project.corpus
-            documents = corpus.parents.documents if corpus.parents else corpus.documents
-            layout = Layout(documents.columns, documents.metadata.columns)
-            keep = max(DEFAULT_KEEP, len(documents))
-            window = numbered(rows_of(documents), 0, layout)
-            start = {"rows": len(documents), "layout": asdict(layout), "keep": keep, "words": {}}
-            self._listener.note(f"From now on the project holds the latest {keep:,} documents.")
+        self._remember_inputs(start.get("inputs", []), self._inputs)
+        if start["action"] != "stream":
+            start, window = self._adopted(project)
         self._words = start["words"]
-        _refuse_changes(self._options.settings, project.model.settings)
-        _refuse_changes(self._options.words, self._words)
+        refuse_changes(self._options.settings, project.model.settings)
+        refuse_changes(self._options.words, self._words)
         self._keep = self._options.keep or start["keep"]
         self._journal = Journal(project.store, start["rows"], window, self._keep)
         vars(self._layout).update(self._journal.state.get("layout", start["layout"]))
@@ -153,9 +105,35 @@ class Follower:
                     self._journal.put(tables, mark=self._listener.mark())
             self._learn(rows, unanswered)
 
+    def _adopted(self, project: Project) -> tuple[dict[str, Any], pl.DataFrame]:
+        """A project that `fit` made, as a stream's start and first window."""
+        corpus, keep = project.corpus, self._options.keep
+        documents = corpus.parents.documents if corpus.parents else corpus.documents
+        if not documents.has_texts:
+            raise ProjectError(
+                f"{self._path} was fitted on words or counts, and a stream reads text. Name a new "
+                "project, or carry its model on with StreamingLDA.from_model."
+            )
+        if keep is None:
+            raise ProjectError(
+                f"{self._path} was made by a fit, and holds all of its "
+                f"{counted(len(documents), 'document')}. A stream would drop its history and, as "
+                "more come, its oldest documents. To agree, say how many to hold with --keep N; "
+                "or keep everything, with `themery add`."
+            )
+        layout = Layout(documents.columns, documents.metadata.columns)
+        start = {"rows": len(documents), "layout": asdict(layout), "keep": keep, "words": {}}
+        return start, numbered(rows_of(documents), 0, layout)
+
+    def _remember_inputs(self, earlier: list[dict[str, Any]], later: list[dict[str, Any]]) -> None:
+        """No result is written over a file that the history names."""
+        by_path = {each["path"]: each for each in (*earlier, *later)}
+        self._inputs = list(by_path.values())[-_INPUTS_REMEMBERED:]
+
     def follow(self, inputs: Sequence[Path]) -> None:
         """Take in each input to its end, or until told to stop. Ends with a checkpoint."""
-        self._inputs = describe_inputs(path for path in inputs if path != Path("-"))
+        files = describe_inputs(path for path in inputs if path != Path("-"))
+        self._remember_inputs(self._inputs, files)
         try:
             for path in inputs:
                 if not self._stopping():
@@ -174,20 +152,14 @@ class Follower:
         feed = Feed(path, options.reading, self._layout, self._listener.note, self._stopping)
         with closing(feed):
             rows = self._begin(feed) if self.project is None else pl.DataFrame()
-            bookmark = Bookmark(self._places, feed.name, options.as_new)
+            bookmark = Bookmark(self._places, feed, options.as_new, self._listener.note)
             while rows is not None:
                 if rows.height and (new := bookmark.unseen(rows)).height:
                     self._take(new)
                 self._checkpoint_if_due()
                 is_over = self._stopping() and not feed.is_pipe
                 rows = None if is_over else feed.read(_ROWS_AT_ONCE, options.wait)
-        if not self._stopping():
-            bookmark.finish()
-        if bookmark.skipped:
-            self._listener.note(
-                f"Skipped {counted(bookmark.skipped, 'document')} of {feed.name} that the stream "
-                "already had. --as-new would count them again."
-            )
+        bookmark.finish(self._stopping())
 
     def _begin(self, feed: Feed) -> pl.DataFrame | None:
         """Make the project from the stream's opening, whose rows are then taken in like any."""
@@ -214,7 +186,7 @@ class Follower:
             self._listener.note(message)
         recipe = corpus.recipe | {"date_format": options.reading.get("date_format")}
         corpus = replace(corpus, recipe=recipe)
-        self._keep, self._words = options.keep or DEFAULT_KEEP, options.words
+        self._keep, self._words = options.keep, options.words
         if is_started(self._path):
             self._lock()
 
@@ -270,7 +242,7 @@ class Follower:
         return {
             "action": "stream",
             "text": f"Stream of {counted(rows, 'document')}",
-            "inputs": self._inputs[-100:],
+            "inputs": self._inputs,
             "rows": rows,
             "keep": self._keep,
             "words": self._words,
@@ -294,11 +266,13 @@ class Follower:
         project = self.project
         if project is None or self._journal.rows == self._saved_rows:
             return
-        window, topics = self._journal.window(), self._stream.topics(self._workers)
-        documents = typed_documents(window, self._layout, topics.recipe.get("date_format"))
-        corpus = read_like(documents, topics.recipe, topics.vocabulary)
-        corpus = replace(corpus, notes=())
-        model = with_proportions(topics, corpus, self._workers, Monitor())
+        topics, window = self._stream.topics(self._workers), None
+        # A document that is about to leave may be labelled while this is being done.
+        while window is None or self._journal.lacks_labelled(window):
+            window = self._journal.window()
+            documents = typed_documents(window, self._layout, topics.recipe.get("date_format"))
+            corpus = replace(read_like(documents, topics.recipe, topics.vocabulary), notes=())
+            model = with_proportions(topics, corpus, self._workers, Monitor())
         self._journal.save_window(window)
         while True:
             model = replace(model, names=project.model.names)
@@ -312,12 +286,3 @@ class Follower:
         self._stream.names = model.names
         self._listener.note(f"Saved after {counted(self._journal.rows, 'document')}.")
         release_freed_memory()
-
-
-def _refuse_changes(given: dict[str, Any], settled: dict[str, Any]) -> None:
-    for name, value in given.items():
-        if value != settled.get(name):
-            raise SettingError(
-                f"This stream began with {name} = {settled.get(name)!r:.80}, which cannot become "
-                f"{value!r:.80} on the way. Leave that flag out, or start again with --overwrite."
-            )

@@ -1,16 +1,20 @@
 """A table that grows without end, in a file or on standard output."""
 
 import io
+import json
 import os
 import stat
+import sys
+from codecs import BOM_UTF8
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from themery.core.errors import SettingError
+from themery.runtime.replacing import explaining
 from themery.store import refuse_project_files
-from themery.store.files import explaining
 from themery.views.writing import WRITERS, write_delimited
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl")
@@ -24,6 +28,13 @@ def encoded(table: pl.DataFrame, suffix: str, header: bool, bom: bool = False) -
     else:
         write_delimited([table], content, "\t" if suffix == ".tsv" else ",", bom, header)
     return content.getvalue()
+
+
+def refuse_standard_input(path: Path) -> None:
+    """Refuse to write to the file that `<` is reading from."""
+    with suppress(OSError):
+        if os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno())):
+            raise SettingError(f"{path} is an input, and would be lost. Choose another name.")
 
 
 def has_content(output: BinaryIO) -> bool:
@@ -50,36 +61,48 @@ class GrowingFile:
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise SettingError(f"Cannot write {path}. Name a file in a folder that exists.")
         refuse_project_files(path)
-        if is_new and self._size() and not overwrite:
+        if is_new and path.exists() and path.stat().st_size and not overwrite:
             raise SettingError(f"{path} already exists. Choose another name, or give --overwrite.")
-        self._is_stale, self._is_checked = is_new, False
+        self._is_checked = is_new
+        # What lies past this is cut off before the next write, if the file proves to be ours.
+        self._end = 0 if is_new else None
 
     def _size(self) -> int:
-        return self._path.stat().st_size if self._path.exists() else 0
+        size = self._path.stat().st_size if self._path.exists() else 0
+        return size if self._end is None else min(size, self._end)
 
     def mark(self) -> list[Any]:
-        size = 0 if self._is_stale else self._size()
-        return [str(self._path.resolve()), size]
+        return [str(self._path.resolve()), self._size()]
 
     def rewind(self, mark: list[Any] | None) -> None:
-        if mark and mark[0] == self.mark()[0] and self._size() > mark[1]:
-            with explaining("write", self._path):
-                os.truncate(self._path, mark[1])
+        if mark and mark[0] == self.mark()[0]:
+            self._end = mark[1]
 
     def append(self, table: pl.DataFrame) -> None:
-        with explaining("write", self._path):
-            is_first = self._is_stale or not self._size()
-            if not (is_first or self._is_checked):
-                self._check_start(table)
-            with self._path.open("wb" if is_first else "ab") as file:
-                file.write(encoded(table, self._suffix, is_first, bom=True))
-                file.flush()
-                os.fsync(file.fileno())
-        self._is_stale, self._is_checked = False, True
+        with explaining("write", self._path), self._path.open("a+b") as file:
+            size = self._size()
+            if not (self._is_checked or self._is_ours(file, table, size)):
+                raise SettingError(
+                    f"{self._path} does not hold this stream's rows. Name another file."
+                )
+            if self._end is not None:
+                file.truncate(size)
+            file.write(encoded(table, self._suffix, header=not size, bom=True))
+            file.flush()
+            os.fsync(file.fileno())
+        self._end, self._is_checked = None, True
 
-    def _check_start(self, table: pl.DataFrame) -> None:
-        start = encoded(table.clear(), self._suffix, header=True) or b'{"id":'
-        with self._path.open("rb") as file:
-            found = file.read(len(start) + 3).removeprefix(b"\xef\xbb\xbf")
-        if not found.startswith(start):
-            raise SettingError(f"{self._path} does not hold this stream's rows. Name another file.")
+    def _is_ours(self, file: BinaryIO, table: pl.DataFrame, size: int) -> bool:
+        """Whether the file is empty, has the table's columns, or is a broken-off first write."""
+        file.seek(0)
+        if not size:
+            first = encoded(table.head(1), self._suffix, header=True, bom=True)
+            if first.startswith(file.read(len(first))):
+                return True
+            file.seek(0)
+        if header := encoded(table.clear(), self._suffix, header=True):
+            return file.read(len(header) + 3).removeprefix(BOM_UTF8).startswith(header)
+        try:
+            return list(json.loads(file.readline())) == table.columns
+        except (ValueError, TypeError, RecursionError):
+            return False

@@ -98,16 +98,19 @@ def stream(
     from themery.cli.streaming import Results
     from themery.kernels.jit import announcing_compilation
     from themery.project.inputs import describe_inputs, refuse_input
-    from themery.project.streaming import Follower, StreamOptions, is_started
+    from themery.project.stream_terms import StreamOptions
+    from themery.project.streaming import Follower, is_started
     from themery.runtime.signals import holding_interrupts
     from themery.store import check_destination
-    from themery.views.appending import GrowingFile
+    from themery.views.appending import GrowingFile, refuse_standard_input
 
     inputs, is_new = inputs or [Path("-")], overwrite or not is_started(project)
     if is_new:
         check_destination(project, overwrite)
     if output is not None:
         refuse_input(output, describe_inputs(inputs), math.inf)
+        if Path("-") in inputs:
+            refuse_standard_input(output)
     if Path("-") in inputs and sys.stdin.isatty():
         note("Type a document on each line. Ctrl-C stops.")
     results = Results(GrowingFile(output, is_new, overwrite) if output else None, with_text)
