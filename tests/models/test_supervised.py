@@ -1,6 +1,7 @@
 """What users of the two supervised estimators rely on."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,9 @@ import themery
 from tests.framed import ISSUES, SIDES, framed_corpus, framed_texts, stem_of
 from tests.planted import disjoint_topics, drawn_from
 from themery.core.errors import Cancelled, DamagedError
+from themery.inference import predictor
 from themery.inference.inferring import infer
+from themery.inference.responses import Response, as_column, read_response
 from themery.runtime.monitor import Monitor
 from themery.views.tables import documents_table
 
@@ -76,6 +79,59 @@ def test_shuffled_responses_predict_nothing_and_the_test_error_says_so(make, cor
     assert estimator.score(unseen[0], rng.normal(size=100)) < 0.05
     test = estimator.model_.parts["response"]["test"]
     assert test["documents"] == 30 and test["error"] > 0.93 * test["baseline"]
+
+
+@both
+def test_the_responses_set_aside_change_nothing_but_the_test(make, corpus, monkeypatch):
+    y, taught = corpus.metadata["score"].to_numpy().copy(), []
+    hidden = np.arange(len(y)) % 10 == 0
+    monkeypatch.setattr(Response, "set_aside", lambda *_: hidden)
+    real = predictor._test
+    monkeypatch.setattr(
+        predictor, "_test", lambda r, s: taught.append(r.weights(s.taught)) or real(r, s)
+    )
+    first, second = (make(max_sweeps=10).fit(corpus, v) for v in (y, np.where(hidden, -y, y)))
+    assert_array_equal(first.components_, second.components_)
+    assert_array_equal(*taught)
+    assert second.test_error_ > 5 * first.test_error_
+
+
+def test_copies_cannot_make_noise_look_predictable():
+    rng = np.random.default_rng(0)
+    texts = [[f"w{word}" for word in rng.integers(5000, size=30)] for _ in range(400)]
+    rows, y = np.append(np.repeat(np.arange(200), 4), np.arange(200, 400)), rng.normal(size=400)
+    part = tree(max_sweeps=10).fit([texts[row] for row in rows], y[rows]).model_.parts["response"]
+    assert part["test"]["documents"] < 40
+    assert part["test"]["error"] > 0.9 * part["test"]["baseline"]
+
+
+@pytest.mark.parametrize(
+    ("y", "values", "classes"),
+    [
+        (["1.5", " 2", "NA", "-3"], [1.5, 2, np.nan, -3], None),
+        (["1,5", "1.200,25", "", "−3"], [1.5, 1200.25, np.nan, -3], None),
+        ([Decimal("1.5"), Decimal(2), None, 3], [1.5, 2, np.nan, 3], None),
+        (["0", "1", "N/A", "1"], [0, 1, np.nan, 1], ["0", "1"]),
+        (["007", "010", "007", None], [0, 1, 0, np.nan], ["007", "010"]),
+        (["NA", "ZA", "NA ", ""], [0, 1, 0, np.nan], ["NA", "ZA"]),
+        ([True, False, np.nan, True], [1, 0, np.nan, 1], [False, True]),
+    ],
+)
+def test_responses_are_read_as_people_have_them(y, values, classes):
+    corpus = themery.Corpus.from_tokens([["tax"]] * 4)
+    response = read_response(as_column(y), corpus, "auto")
+    assert_array_equal(response.values, values)
+    assert response.classes == classes
+
+
+def test_pandas_responses_go_by_position_and_categories_are_classes(corpus):
+    pandas = pytest.importorskip("pandas")
+    right = (corpus.metadata["side"] == "right").to_numpy().astype(int)
+    y = pandas.Series(right, index=np.arange(len(right))[::-1], dtype="category")
+    estimator = flat().fit(corpus, y)
+    assert estimator.classes_.tolist() == [0, 1] and estimator.score(corpus, right) > 0.95
+    with pytest.raises(themery.ThemeryError, match="has none of them"):
+        estimator.score(corpus, right.astype(str))
 
 
 @pytest.mark.parametrize(("make", "column"), [(flat, "side"), (flat, "issue"), (tree, "side")])

@@ -1,6 +1,7 @@
 """Slants and the tree in the command line, exports, the report and the workbench."""
 
 import json
+import re
 
 import polars as pl
 import pytest
@@ -11,7 +12,7 @@ from tests.browser import browser, page  # noqa: F401
 from tests.framed import framed_corpus, framed_texts
 from tests.web.serving import serving, settled
 from themery import cli
-from themery.views.panels import View, panels_of
+from themery.views.report import ReportOptions, report_html
 
 HOSTILE = "<b>left</b>"
 
@@ -65,18 +66,20 @@ def test_exports_and_infer_have_predictions(home, capsys, tmp_path):
         assert column in pl.read_csv(tmp_path / f"{table}.csv").columns
 
 
-@pytest.mark.parametrize(("name", "value"), [("classes", "farm"), ("tree", "&lt;b&gt;left")])
-def test_classes_are_not_named_without_text(home, name, value):
-    model = themery.load(home / f"{name}.themery")
-
-    def shown(with_text):
-        view = View(model, with_text=with_text)
-        panels = panels_of(view) + panels_of(view, 1)
-        tables = [panel.chart.table.columns for panel in panels if panel.chart]
-        return f"{tables}{[panel.html for panel in panels]}"
-
-    named = f"_{value}'" if name == "classes" else value
-    assert named in shown(True) and named not in shown(False)
+@pytest.mark.parametrize(
+    ("name", "secrets"),
+    [
+        ("number", [r"\bscore\b(?! )|Slants on score", r'"number">(49|50)\.\d<']),
+        ("classes", [r"\bissue\b", r"\bfarm\b"]),
+        ("tree", [r"(#39;|response )side\b", r"\bright</bdi>"]),
+    ],
+)
+def test_a_report_without_text_has_no_name_or_value_of_the_response(home, name, secrets):
+    project = themery.Project.open(home / f"{name}.themery")
+    full, bare = (report_html(project, ReportOptions(with_text=kept)) for kept in (True, False))
+    for secret in secrets:
+        assert re.search(secret, full) and not re.search(secret, bare)
+    assert "On 25 documents whose" in bare
 
 
 def test_the_tree_leads_to_a_framings_page(home, page):  # noqa: F811

@@ -73,7 +73,7 @@ def accuracy_note(model: TopicModel) -> str:
     caution = "Predictions for the documents that it was fitted on look better than new ones will."
     if test is None:
         few = counted(part["labelled"], "labelled document")
-        return f"With {few}, none could be spared to test how well it predicts {name}. {caution}"
+        return f"Of {few}, too few could be spared to test how well it predicts {name}. {caution}"
     error, baseline = test["error"], test["baseline"]
     if part["classes"] is None:
         found = (

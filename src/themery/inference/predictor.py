@@ -28,6 +28,7 @@ _FOLDS = 5
 _TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
+_FEWEST_SCORED = 10
 
 
 class Assigned(NamedTuple):
@@ -41,21 +42,34 @@ class Assigned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Supervision:
-    """A response, and masks of the documents that can teach it and of those kept for the test."""
+    """A response, and masks of the documents that can teach it and of those kept for the test.
+
+    Attributes:
+        originals: For each document, the first that has the very same words.
+    """
 
     response: Response
     usable: Array
     tested: Array
+    originals: Array
     seed: int
 
     @classmethod
     def of(cls, response: Response, corpus: Corpus, seed: int) -> "Supervision":
         usable = response.usable(corpus)
-        return cls(response, usable, response.set_aside(usable, seed), seed)
+        keys = np.random.default_rng(0).integers(1 << 62, size=len(corpus.vocabulary))
+        sums = pooling(response.documents, len(usable)) @ (corpus.counts @ keys)
+        _, firsts, kinds = np.unique(sums, return_index=True, return_inverse=True)
+        return cls(response, usable, response.set_aside(usable, seed), firsts[kinds], seed)
 
     @property
     def taught(self) -> Array:
         return np.asarray(self.usable & ~self.tested)
+
+    @property
+    def unseen(self) -> Array:
+        """The tested documents, less those whose response a copy has given away."""
+        return self.tested & ~np.isin(self.originals, self.originals[self.taught])
 
     @property
     def targets(self) -> Array:
@@ -63,11 +77,15 @@ class Supervision:
         return self.response.standardised(self.taught)[0]
 
     def folds(self) -> Array:
-        """Each document's fold. Dealing them in order of response gives every fold its range."""
+        """Each document's fold. Dealing them in order of response gives every fold its range.
+
+        Copies share a fold, or learning documents by heart would seem to pay.
+        """
         chance = np.random.default_rng([self.seed, 2]).random(len(self.usable))
         folds = np.empty(len(chance), np.int64)
-        folds[np.lexsort((chance, self.response.values, ~self.taught))] = np.arange(len(folds))
-        return folds % _FOLDS
+        known = np.where(self.taught, self.response.values, np.inf)
+        folds[np.lexsort((chance, known))] = np.arange(len(folds))
+        return folds[self.originals] % _FOLDS
 
 
 def _blind_weights(
@@ -134,8 +152,8 @@ def _log_odds(guesses: Array, values: Array, n_classes: int) -> tuple[Array, Arr
 
 def _test(regression: _Regression, supervision: Supervision) -> dict[str, Any] | None:
     """The error on the responses set aside, beside that of always giving the average."""
-    response, taught, tested = supervision.response, supervision.taught, supervision.tested
-    if not tested.any():
+    response, taught, tested = supervision.response, supervision.taught, supervision.unseen
+    if tested.sum() < _FEWEST_SCORED:
         return None
     scores = regression.design.take(tested).times(regression.weights(taught)) + regression.intercept
     truth, usual = response.values[tested], response.outcomes[taught].mean(axis=0)
@@ -180,6 +198,7 @@ def with_predictor(
             "slants": slants if response.classes is None else chances(slants),
             "means": (mass / mass.sum(axis=0)).T @ response.outcomes[usable],
             "average": response.outcomes[usable].mean(axis=0),
+            "spread": float(response.values[usable].std()),
             "labelled": int(usable.sum()),
             "penalty": regression.penalty,
             "test": _test(regression, supervision),

@@ -13,13 +13,13 @@ from themery.core.documents import Parents
 from themery.core.errors import CorpusError, InputError, LimitError
 from themery.core.wording import counted
 from themery.reading.table import is_blank, listed, rows_where
-from themery.reading.values import tidied, without_missing
+from themery.reading.values import tidied, typed_columns, without_missing
 
 MAX_CLASSES = 100
 RESPONSE_TYPES = ("auto", "number", "class")
 
 _LARGEST = 1e100
-_FEW_CODES = 20
+_FEW_CODES, _DIGITS = 20, "^[0-9]+$"
 _TESTED_SHARE, _FEWEST_TESTED, _MOST_TESTED = 0.1, 20, 2000
 
 
@@ -109,16 +109,23 @@ def as_column(y: Any) -> pl.Series:
     return pl.Series(name, plain, strict=False)
 
 
+def _has_few_codes(numbers: pl.Series) -> bool:
+    distinct = numbers.drop_nulls().unique()
+    return len(distinct) <= _FEW_CODES and bool((distinct == distinct.round()).all())
+
+
 def _numbers(column: pl.Series, insist: bool) -> pl.Series | None:
     """The column as numbers; None if it names classes."""
     values = column
     if column.dtype == pl.String:
         values = without_missing(column)
+        if (typed := typed_columns([column], None, True, [])[0]).dtype.is_numeric():
+            return _numbers(typed, insist) if insist or not _has_few_codes(typed) else None
         numbers = values.cast(pl.Float64, strict=False)
         # A few words among numbers are slips, and must not turn each number into a class.
         alike = int(values.str.contains(r"^[-+−$€£¥(]* ?[0-9]*[.,]?[0-9][0-9., ']*[%)]?$").sum())
-        clean = numbers.null_count() == values.null_count()
-        if not insist and (clean or 2 * alike <= values.count()):
+        are_codes = values.str.contains(_DIGITS).all()  # Such as 007.
+        if not insist and (are_codes or 2 * alike <= values.count()):
             return None
     elif column.dtype.is_numeric() or insist:
         numbers = column.cast(pl.Float64)
@@ -168,6 +175,9 @@ def read_response(
         raise InputError(f"The response {name!r} holds neither numbers nor names of classes.")
     column = tidied(column) if column.dtype == pl.String else column.set(is_blank(column), None)
 
+    if column.dtype == pl.String and without_missing(column).str.contains(_DIGITS).all():
+        column = without_missing(column)
+
     notes = []
     numbers = None if response_type == "class" else _numbers(column, response_type == "number")
     values, classes = _classes(column) if numbers is None else (numbers.to_numpy(), None)
@@ -176,7 +186,7 @@ def read_response(
             f"The response {name!r} is blank in {rows_where(blank)}. Such documents shape the "
             "topics and get a prediction, but teach nothing about the response."
         )
-    if response_type == "auto" and column.dtype.is_integer() and column.n_unique() <= _FEW_CODES:
+    if response_type == "auto" and numbers is not None and _has_few_codes(numbers):
         notes.append(
             f"The response {name!r} was taken as a number. If its values stand for classes, use "
             '--response-type class (response_type="class" in Python).'

@@ -16,6 +16,7 @@ from themery.inference.responses import RESPONSE_TYPES, Response, as_column, rea
 from themery.inference.supervised import expected_outcomes, response_part
 from themery.models.base import TopicEstimator
 from themery.models.settings import one_of
+from themery.reading.table import listed
 from themery.runtime.monitor import Monitor
 
 
@@ -38,6 +39,8 @@ class PredictingEstimator(TopicEstimator):
 
     def _read(self, corpus: Corpus, y: Any, response_type: str) -> Response:
         if y is not None:
+            if response_type == "auto" and str(getattr(y, "dtype", None)) == "category":
+                response_type = "class"
             return read_response(as_column(y), corpus, response_type)
         if not isinstance(self.response, str):
             raise SettingError(
@@ -95,6 +98,11 @@ class PredictingEstimator(TopicEstimator):
         places = np.array(
             [classes.index(c) if c in classes else -1 for c in response.classes or ()]
         )
+        if places.max() < 0:
+            raise CorpusError(
+                f"The model's classes are {listed(classes)}, and {response.name!r} has none "
+                f"of them: it has {listed(response.classes or ())}."
+            )
         return float(np.mean(places[truth.astype(np.int64)] == outcomes.argmax(axis=1)))
 
     def _learnt(self, name: str) -> Any:

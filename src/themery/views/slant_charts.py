@@ -17,10 +17,9 @@ MOST_TOPICS = 60
 _ROW = {"step": 22}
 
 
-def class_names(model: TopicModel, with_text: bool = True) -> list[str]:
-    """Classes are metadata values, so without text they are only numbered."""
-    classes = response_part(model)["classes"] or []
-    return [one_line(str(c), 40) if with_text else f"class {n}" for n, c in enumerate(classes, 1)]
+def class_names(model: TopicModel) -> list[str]:
+    """The classes as they are shown; none for a number."""
+    return [one_line(str(name), 40) for name in response_part(model)["classes"] or ()]
 
 
 def _grid(labels: list[str], names: list[str], chances: Any) -> Any:
@@ -53,17 +52,12 @@ def _bars(labels: list[str], values: Any, means: Any, average: float, axis: dict
     return alt.layer(bars, base.mark_circle(color=INK, size=36, opacity=1).encode(x="mean:Q"))
 
 
-def slants_chart(model: TopicModel, with_text: bool = True) -> Chart:
+def slants_chart(model: TopicModel) -> Chart:
     """Each topic's slant as a bar from the average, with a dot at its documents' mean response.
 
     More than two classes make a grid of shades. Of many topics, the largest are drawn.
     """
-    part, names, table = response_part(model), class_names(model, with_text), slants(model)
-    if not with_text:
-        for given, name in zip(part["classes"] or (), names, strict=True):
-            table = table.rename(
-                {f"{kind}_{given}": f"{kind}: {name}" for kind in ("slant", "mean")}
-            )
+    part, names, table = response_part(model), class_names(model), slants(model)
     places = largest(model.shares, MOST_TOPICS)
     values = part["slants"][places]
     keys = (-values.max(axis=1), values.argmax(axis=1)) if len(names) > 2 else (-values[:, -1],)

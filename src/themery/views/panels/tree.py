@@ -27,7 +27,7 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
     for row, place in zip(rows, places, strict=True):
         row["slant"], row["mean"] = shown_slants(model, (values[place], means[place]))
         row["lean"] = round(float(50 * (values[place] - average) / reach), 1)
-    names = class_names(model, view.with_text)
+    names = class_names(model)
     return Markup(
         render(
             "panels/tree.html",
@@ -41,10 +41,7 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
 
 
 def _guide(view: View) -> str:
-    name, names = (
-        one_line(response_part(view.model)["name"], 60),
-        class_names(view.model, view.with_text),
-    )
+    name, names = one_line(response_part(view.model)["name"], 60), class_names(view.model)
     what = f"probability of {names[1]}" if names else name
     return (
         f"A slant is the {what} that a document wholly on the topic would be given, and its bar "
