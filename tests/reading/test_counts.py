@@ -11,7 +11,7 @@ from tests.reading.samples import contents, seeded
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
-from themery.core.errors import InputError, ProjectError, SettingError, ThemeryError
+from themery.core.errors import InputError, ProjectError, ThemeryError
 from themery.core.vocabulary import Vocabulary
 from themery.reading import read_input, write_counts
 
@@ -181,5 +181,5 @@ def test_a_private_file_a_link_and_a_pipe_stay_what_they_are(tmp_path):
     assert link.is_symlink() and "red fox" in private.read_text()
     assert private.stat().st_mode & 0o777 == 0o600
     os.mkfifo(pipe)
-    with pytest.raises(SettingError, match="pipe"):
+    with pytest.raises(ProjectError, match="not a file"):
         write_counts(corpus, pipe, "mallet")

@@ -3,9 +3,8 @@
 import gzip
 import os
 import re
-import secrets
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from themery.reading.frames import as_text
 from themery.reading.names import find_name
 from themery.reading.streams import open_path
 from themery.reading.table import Options
+from themery.runtime.replacing import explaining, replacing_together
 
 _BATCH = 1_000_000
 
@@ -31,75 +31,40 @@ def write_counts(corpus: Corpus, path: str | os.PathLike[str], format: str) -> l
     path, format = Path(path), format_named(format)
     if format not in COUNT_FORMATS:
         raise SettingError(f"Counts are written as {', '.join(COUNT_FORMATS)}, not {format}.")
-    if path.exists() and not path.is_file():
-        kind = "a folder" if path.is_dir() else "a device or a pipe"
-        raise SettingError(f"{str(path)!r} is {kind}. Give the name of a file.")
-    contents = {path: _WRITERS[format](corpus)}
-    try:
-        if format in MATRIX_FORMATS:
-            side = vocabulary_paths(path)[0]
-            words = "".join(f"{word}\n" for word in word_fields(corpus))
-            if not side.exists() or side.read_bytes() != words.encode():
+    written, contents = [path], {path: _WRITERS[format](corpus)}
+    if format in MATRIX_FORMATS:
+        written.append(side := vocabulary_paths(path)[0])
+        words = "".join(f"{word}\n" for word in word_fields(corpus))
+        with explaining("write", side):
+            if not side.is_file() or side.read_bytes() != words.encode():
                 _check_replaceable(side, path)
                 contents[side] = iter([words])
-            _write_together(contents)
-            return [path, side]
-        _write_together(contents)
-    except OSError as error:
-        raise ProjectError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
-    return [path]
+    with replacing_together(list(contents)) as drafts:
+        for draft, (name, pieces) in zip(drafts, contents.items(), strict=True):
+            _write(draft, pieces, packed=name.suffix == ".gz")
+    return written
 
 
 def _check_replaceable(side: Path, path: Path) -> None:
     """A vocabulary is replaced only together with the counts that it belongs to."""
     if not side.exists():
         return
-    try:
-        with open_path(path) as stream:
+    if path.is_file():
+        with suppress(InputError), open_path(path) as stream:
             if format_of(stream, Options()) in MATRIX_FORMATS:
                 return
-    except InputError:
-        pass
     raise ProjectError(
         f"The vocabulary would overwrite {str(side)!r}. Move that file, or choose another name."
     )
 
 
-def _write_together(contents: dict[Path, Iterator[str]]) -> None:
-    """Write every file aside, then move them in. Old counts never meet a new vocabulary."""
-    contents = {path.resolve(): pieces for path, pieces in contents.items()}  # Links stay links.
-    mark = secrets.token_hex(4)
-    new, old = (
-        {path: path.with_name(f".{path.name}.{mark}.{age}") for path in contents}
-        for age in ("new", "old")
-    )
-    with ExitStack() as cleanup:
-        for path, pieces in contents.items():
-            cleanup.callback(new[path].unlink, missing_ok=True)
-            new[path].touch(exist_ok=False)
-            if path.exists():  # A private file stays private.
-                new[path].chmod(path.stat().st_mode | 0o200)
-            _write(new[path], pieces, packed=path.suffix == ".gz")
-        with ExitStack() as undo:
-            for path in filter(Path.exists, contents if len(contents) > 1 else ()):
-                path.replace(old[path])
-                undo.callback(old[path].replace, path)
-            for path in reversed(contents):
-                new[path].replace(path)
-                undo.callback(path.unlink)
-            undo.pop_all()
-    for path in old.values():
-        path.unlink(missing_ok=True)
-
-
 def _write(path: Path, pieces: Iterable[str], packed: bool) -> None:
-    with path.open("wb") as file:
-        with ExitStack() as stack:
-            out = stack.enter_context(gzip.GzipFile("", "wb", 6, file, 0)) if packed else file
-            for piece in pieces:
-                out.write(piece.encode())
-        file.flush()
-        os.fsync(file.fileno())
+    with (
+        path.open("wb") as file,
+        gzip.GzipFile("", "wb", 6, file, 0) if packed else nullcontext(file) as out,
+    ):
+        for piece in pieces:
+            out.write(piece.encode())
 
 
 def word_fields(corpus: Corpus) -> list[str]:

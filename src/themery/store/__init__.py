@@ -6,9 +6,10 @@ from pathlib import Path
 from themery.core.deferred import whole
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
+from themery.runtime.replacing import replacing
 from themery.store.database import Tables
 from themery.store.errors import BusyError, StaleError
-from themery.store.files import Arrays, read_sealed, replacing, write_sealed
+from themery.store.files import Arrays, read_sealed, write_sealed
 from themery.store.folder import Store, check_destination, is_project, refuse_project_files
 from themery.store.patches import compacted, restored
 from themery.store.revisions import Revision

@@ -1,12 +1,10 @@
-"""Files that appear whole or not at all, and that are checked before they are believed."""
+"""Files that are checked before they are believed."""
 
 import filecmp
 import hashlib
-import os
-import secrets
 import threading
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Hashable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -16,61 +14,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
-from themery.core.errors import ProjectError
 from themery.runtime import spill
+from themery.runtime.replacing import PARTIAL, draft_in, explaining, publish, replacing
 from themery.store.errors import FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
 Value = TypeVar("Value")
-PARTIAL = ".partial"
 _CELLS_AT_ONCE = 1 << 22
-
-
-@contextmanager
-def explaining(verb: str, path: Path) -> Iterator[None]:
-    """Turn a full disk, a missing folder or a refused permission into a message."""
-    try:
-        yield
-    except OSError as error:
-        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
-
-
-@contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
-    draft = folder / f".{secrets.token_hex(8)}{PARTIAL}"
-    try:
-        draft.touch(exist_ok=False)
-        yield draft
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _publish(draft: Path, path: Path) -> None:
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
-    draft.replace(path)
-    with suppress(OSError):  # Windows and some network drives cannot sync a folder.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path to write. It takes the place of `path` once it is whole."""
-    with explaining("write", path):
-        target = path.resolve()  # Write through a link, not over it.
-        if target.exists() and not target.is_file():
-            raise ProjectError(f"Cannot write {path}: it is not a file. Give the name of a file.")
-        with _draft(target.parent) as draft:
-            # A private file stays private, whatever permissions the library that writes prefers.
-            mode = (target if target.exists() else draft).stat().st_mode
-            yield draft
-            draft.chmod(mode | 0o200)
-            _publish(draft, target)
 
 
 def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
@@ -140,13 +90,13 @@ class Files:
 
     def add(self, suffix: str, write: Callable[[Path], str | None]) -> str:
         """`write` fills a file, and returns its hash if that is not simply of all its bytes."""
-        with explaining("write to", self.folder), _draft(self.folder) as draft:
+        with explaining("write to", self.folder), draft_in(self.folder) as draft:
             mode = draft.stat().st_mode
             digest = write(draft)
             draft.chmod(mode)
             path = self.folder / ((digest or _hash_of(draft)) + suffix)
             try:
-                _publish(draft, path)
+                publish({path: draft})
             except PermissionError:  # Windows cannot replace an open file, and need not if whole.
                 if not (path.exists() and filecmp.cmp(draft, path, shallow=False)):
                     raise

@@ -13,10 +13,11 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
+from themery.runtime.replacing import PARTIAL, explaining
 from themery.store import database
 from themery.store.database import Tables
 from themery.store.errors import StaleError, damaged
-from themery.store.files import PARTIAL, Arrays, Files, explaining
+from themery.store.files import Arrays, Files
 from themery.store.packs import Pack, write_pack
 from themery.store.revisions import Revision, Snapshot, files_of
 
@@ -80,7 +81,11 @@ def _tidy(path: Path) -> None:
 
 
 class Store:
-    """An open project folder. It shows one revision, `snapshot`, until it writes or refreshes."""
+    """An open project folder. It shows one revision, `snapshot`, until it writes or refreshes.
+
+    Attributes:
+        identity: Tells this fit from any other that has had, or will have, the folder.
+    """
 
     def __init__(self, path: Path) -> None:
         if not (path / DATABASE).is_file():
@@ -89,7 +94,7 @@ class Store:
         self._files = _files(self.path)
         self.snapshot = Snapshot(self._files, {}, 0)
         with database.reading(self.path / DATABASE) as tables:
-            self._identity = tables.rows("state")["identity"]
+            self.identity: str = tables.rows("state")["identity"]
             self._show_head(tables)
 
     @classmethod
@@ -223,7 +228,7 @@ class Store:
             yield self._ours(tables)
 
     def _ours(self, tables: Tables) -> Tables:
-        if tables.rows("state")["identity"] != self._identity:
+        if tables.rows("state")["identity"] != self.identity:
             raise StaleError(f"{self.path} has been replaced by a new fit. Open it again.")
         return tables
 

@@ -20,8 +20,9 @@ from typing import Any, BinaryIO, TypeVar
 from safetensors.numpy import load
 
 from themery.core.deferred import Deferred
+from themery.runtime.replacing import explaining
 from themery.store.errors import damaged
-from themery.store.files import Arrays, Files, explaining
+from themery.store.files import Arrays, Files
 
 SUFFIX = ".pack"
 PIECE_BYTES = 1 << 20

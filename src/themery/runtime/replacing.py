@@ -1,0 +1,87 @@
+"""Files that appear whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from themery.core.errors import ProjectError
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def explaining(verb: str, path: Path) -> Iterator[None]:
+    """Turn a full disk, a missing folder or a refused permission into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """An empty file, which is deleted unless it has been published."""
+    draft = folder / f".{secrets.token_hex(8)}{PARTIAL}"
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def publish(drafts: Mapping[Path, Path]) -> None:
+    """Move each path's draft into place, the first path's last. Old and new files never meet."""
+    for draft in drafts.values():
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+    in_the_way = filter(Path.exists, drafts) if len(drafts) > 1 else ()
+    aside = {path: path.with_name(f".{path.name}{drafts[path].stem}.old") for path in in_the_way}
+    with ExitStack() as undo:
+        for path, old in aside.items():
+            path.replace(old)
+            undo.callback(old.replace, path)
+        for path in reversed(list(drafts)):
+            drafts[path].replace(path)
+            if len(drafts) > 1:
+                undo.callback(path.unlink)
+        undo.pop_all()
+    for old in aside.values():
+        old.unlink()
+    for parent in {path.parent for path in drafts}:
+        with suppress(OSError):  # Windows and some network drives cannot sync a folder.
+            folder = os.open(parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+
+@contextmanager
+def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Yield a temporary path to write for each. They take their places once all are whole."""
+    with explaining("write", paths[0]), ExitStack() as stack:
+        drafts, modes = {}, {}
+        for path in paths:
+            target = path.resolve()  # Write through a link, not over it.
+            if target.exists() and not target.is_file():
+                raise ProjectError(
+                    f"Cannot write {path}: it is not a file. Give the name of a file."
+                )
+            drafts[target] = draft = stack.enter_context(draft_in(target.parent))
+            # A private file stays private, whatever permissions the library that writes prefers.
+            modes[draft] = (target if target.exists() else draft).stat().st_mode | 0o200
+            draft.chmod(modes[draft])
+        yield list(modes)
+        for draft, mode in modes.items():
+            draft.chmod(mode)
+        publish(drafts)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path to write. It takes the place of `path` once it is whole."""
+    with replacing_together([path]) as [draft]:
+        yield draft
