@@ -10,7 +10,7 @@ import themery
 from tests.bilingual import theme_pairs, theme_rows
 from tests.browser import watched_page
 from tests.themed import themed_corpus, themed_frame
-from tests.web.serving import said, serving
+from tests.web.serving import said, serving, settled
 from themery.cli.app import run
 from themery.edits import RenameTopic
 from themery.models.registry import DEFAULT_TOPICS
@@ -171,3 +171,54 @@ def test_a_bad_file_is_called_by_its_own_name(client):
     client.act("/new", {"name": "posts.xlsx"})
     put(client, "documents", "posts.xlsx", b"PK\3\4" + bytes(300))
     assert client.act("/p/posts/fit").json["message"].startswith("'posts.xlsx' cannot be read")
+
+
+def refit(project):
+    """The same ids, for other texts."""
+    corpus = themery.read(themed_frame().with_columns(pl.col("text").reverse()))
+    return themery.Project.create(project.path, corpus, themery.LDA(3, n_jobs=1), overwrite=True)
+
+
+def test_a_tab_left_across_a_new_fit_labels_nothing_and_catches_up(browser, client, project):
+    project.labels.add("Old")
+    with watched_page(browser, expected=["409"]) as page:
+        page.goto(client.url("/p/posts/label"))
+        settled(page)
+        replacement = refit(project)
+        page.locator("#label-1").click()
+        said(page, "replaced by a new fit")
+        assert replacement.labels.history() == []
+        expect(page.locator("#label-1")).to_have_count(0)
+        expect(page.get_by_role("button", name="Make it now")).to_have_count(0)
+        page.get_by_label("New label").fill("New")
+        page.keyboard.press("Enter")
+        said(page, "as New")
+    assert replacement.labels.names == ["New"]
+
+
+def test_an_edit_for_a_replaced_fit_is_not_offered_again(browser, client, project):
+    with watched_page(browser, expected=["409"]) as page:
+        page.goto(client.url("/p/posts/steer"))
+        settled(page)
+        replacement = refit(project)
+        page.get_by_label("Name of topic 0").fill("Mine")
+        page.keyboard.press("Enter")
+        said(page, "replaced by a new fit")
+        expect(page.get_by_role("button", name="Make it now")).to_have_count(0)
+    assert len(replacement.history()) == 1
+
+
+def test_a_label_outlasts_an_edit_but_not_its_document(client, project):
+    def label(seen):
+        values = {"do": "assign", "document": "fresh", "label": "Farm"}
+        return client.act("/p/posts/labels", values, seen).status
+
+    project.add(pl.DataFrame({"id": ["fresh"], "text": ["Wheat and barley"]}))
+    seen = client.revision("posts")
+    project.edit(RenameTopic(0, "Theirs"))
+    assert label(seen) == 200
+    project.undo()
+    project.undo()
+    project.add(pl.DataFrame({"id": ["fresh"], "text": ["The mast and the tide"]}))
+    assert label(seen) == 409
+    assert project.labels.show("fresh").label is None

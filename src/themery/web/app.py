@@ -94,6 +94,8 @@ async def _act(site: Site, work: Action, title: str, request: Request) -> Respon
 
     def run() -> Outcome:
         load_libraries()
+        if visit.name and visit.stamp:
+            visit.shown.require_documents_of(visit.stamp)
         return work(visit)
 
     visit.monitor = job = Job(title, f"{visit.base}/{request.url.path.rpartition('/')[2]}")

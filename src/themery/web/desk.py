@@ -71,14 +71,38 @@ class Shown:
     """One revision. A page reads only this, so an edit in another tab cannot tear it.
 
     Attributes:
-        stamp: Names the revision. Its number alone could also be that of a replaced project's.
+        source: The open project that this is a revision of. It has the labels.
     """
 
     def __init__(self, project: Project) -> None:
-        self.project = Project(copy(project.store))
-        self.stamp = f"{project.revision}@{project.store.snapshot.record['time']}"
+        self.source, self.project = project, Project(copy(project.store))
         self.kept = Memo()
         self.last_change: LastChange | None = None
+
+    @property
+    def _additions(self) -> list[str]:
+        """The revisions in force that brought documents, after 0 for those of the fit."""
+        done = (each for each in self.history if each.number <= self.project.revision)
+        return ["0", *(str(each.number) for each in done if each.action.get("action") == "add")]
+
+    @property
+    def stamp(self) -> str:
+        """Names the fit, the latest documents and the revision. No fit uses a number twice."""
+        return f"{self.project.store.identity}/{self._additions[-1]}/{self.project.revision}"
+
+    def require_documents_of(self, stamp: str) -> None:
+        """Refuse a page on which an id may have meant another document than it does now."""
+        fit, _, rest = stamp.partition("/")
+        if fit != self.project.store.identity:
+            cause = "This project was replaced by a new fit"
+        elif rest.partition("/")[0] not in self._additions:
+            cause = "Added documents were taken out elsewhere"
+        else:
+            return
+        raise StaleError(
+            f"{cause} since this page was drawn, so nothing was done. The page now shows the "
+            "project as it is."
+        )
 
     @property
     def model(self) -> TopicModel:

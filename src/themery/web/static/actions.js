@@ -15,6 +15,9 @@ const STALE = 409;
 let queue = Promise.resolve();
 let waiting = 0;
 
+/** The fit that the page shows. In another, an id means some other topic or document. */
+const shownFit = () => one("#app").dataset.revision?.split("/")[0];
+
 async function finish({ message, notes, go, download, undoable }, then) {
   const next = new URL(go ?? then ?? location.href, location.href);
   if (go || next.pathname !== location.pathname) {
@@ -33,6 +36,7 @@ async function finish({ message, notes, go, download, undoable }, then) {
 
 async function attempt(address, values, options) {
   const { form, then } = options;
+  const fit = shownFit();
   try {
     let state = await send(address, values);
     if (state.job && form?.matches("[data-own-page]")) {
@@ -53,9 +57,10 @@ async function attempt(address, values, options) {
     const beside = form?.isConnected && one(".problem[hidden], .problem[data-said]", form);
     if (error.status === STALE) {
       await redraw();
-      // Repeated, an Undo would take back the other tab's change instead.
-      const isRepeatable = !address.endsWith("/move") && !values.seen;
-      const offer = isRepeatable && { label: "Make it now", run: () => act(address, values, { then }) };
+      // Repeated, an Undo would take back the other tab's change, and an id may have passed on.
+      const isRepeatable = shownFit() === fit && !/\/(move|labels)$/.test(address) && !values.document;
+      const again = () => shownFit() === fit && act(address, values, { then });
+      const offer = isRepeatable && { label: "Make it now", run: again };
       tell(error.message, { problem: true, offer });
     } else if (beside && !error.cancelled) {
       Object.assign(beside, { textContent: error.message, hidden: false }).dataset.said = "";
@@ -72,8 +77,9 @@ export function act(address, values = {}, options = {}) {
   hush();
   if (options.aside) return attempt(address, values, options);
   document.body.dataset.working = ++waiting;
+  const fit = shownFit();
   queue = queue
-    .then(() => attempt(address, values, options))
+    .then(() => shownFit() === fit && attempt(address, values, options))
     .finally(() => {
       if (!--waiting) delete document.body.dataset.working;
     });
