@@ -4,7 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.bilingual import theme_pairs, theme_rows
+from tests.bilingual import THEMES, theme_pairs, theme_rows
 from themery import load
 from themery.cli.model_options import ModelOptions
 
@@ -101,3 +101,21 @@ def test_a_projects_pairs_are_a_dictionary_for_another_fit(themery, mixed, listi
 def test_polishing_lists_the_topics_in_each_language(themery, mixed):
     themery(f"{FIT.replace('--sweeps 60', '--borrow 0.3')} --dictionary words.csv")
     assert "katze (cat)" in themery("polish mixed.themery --sweeps 10").out
+
+
+@pytest.mark.parametrize("format", ["lda-c", "uci", "matrix-market", "mallet"])
+def test_exported_counts_read_back_into_their_model(themery, mixed, format):
+    themery(f"{FIT} --dictionary words.csv")
+    themery(f"export mixed.themery corpus -o counts.dat --format {format}")
+    assert "unknown word" not in themery("infer mixed.themery counts.dat -o back.csv").err
+    back = pl.read_csv("back.csv")
+    assert back["topic"].to_list() == load("mixed.themery").main_topics.tolist()
+
+
+def test_an_edit_s_summary_shows_every_language(themery, mixed):
+    themery(f"{FIT} --dictionary words.csv")
+    topic = load("mixed.themery").main_topics[0]
+    summary = themery(f"edit mixed.themery rename {topic} Animals").out
+    assert all(
+        sum(word in summary for word in THEMES[code][0].split()) == 5 for code in ("en", "de")
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ class TopicChange:
 
     Attributes:
         words: Its top words now. `words_in` are new among them, and `words_out` have left.
+            Languages take turns, so that the start of a list shows them all.
         documents_in, documents_out: How many documents gained or lost it as their main topic.
     """
 
@@ -152,4 +154,5 @@ def _top_words(model: TopicModel, topic: int) -> list[int]:
     if topic not in model.topic_ids:
         return []
     languages: list[str | None] = [*model.vocabulary.by_language] or [None]
-    return [w for code in languages for w in model.top_word_ids(topic, COMPARED, code).tolist()]
+    lists = [model.top_word_ids(topic, COMPARED, code).tolist() for code in languages]
+    return [word for rank in zip_longest(*lists) for word in rank if word is not None]

@@ -1,6 +1,6 @@
 """Corpora from words that are already cut or counted. Nothing is changed or dropped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.vocabulary import Vocabulary
@@ -23,6 +24,8 @@ from themery.text.options import WordOptions
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import fold
 from themery.text.stream import Stream, strings
+
+_LOOKED_AT = 100
 
 
 def as_list(values: Any, what: str) -> list[Any]:
@@ -66,6 +69,28 @@ def numbered(n_rows: int, metadata: Any, language: Any = None) -> Documents:
 def as_text(lists: pl.Series) -> pl.Series:
     """Enough of each token list to tell its language by."""
     return lists.list.head(100).list.join(" ")
+
+
+def untagged(
+    documents: Documents, tokens: pl.Series | None, codes: Collection[str]
+) -> tuple[Documents, pl.Series | None]:
+    """Read back a corpus in several languages that was written with its words as `word@fr`.
+
+    The tags become the documents' languages. Any other documents come back as they are.
+    """
+    tag = f"@({'|'.join(map(pl.escape_regex, codes))})"
+    lists = tokens
+    if lists is None:  # MALLET's format is read as text.
+        assert documents.texts is not None
+        if not documents.texts.head(_LOOKED_AT).str.contains(rf"\A(\S+{tag}( |\z))+\z").any():
+            return documents, tokens
+        lists = documents.texts.str.extract_all(r"\S+")
+    words = lists.explode(empty_as_null=False)
+    if words.is_empty() or not words.str.contains(f".{tag}$").all():
+        return documents, tokens
+    languages = lists.list.first().str.extract(f"{tag}$").alias("language")
+    bare = lists.list.eval(pl.element().str.replace(f"{tag}$", ""))
+    return replaced(documents, languages=languages), bare
 
 
 def from_tokens(

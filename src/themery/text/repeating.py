@@ -30,7 +30,7 @@ from themery.text.applying import (
 )
 from themery.text.detecting import assign
 from themery.text.filters import Fate, among, usual_min_docs
-from themery.text.given import as_text, numbered, token_lists
+from themery.text.given import as_text, numbered, token_lists, untagged
 from themery.text.options import check_split
 from themery.text.passages import split_documents
 from themery.text.recipe import Recipe, Rules
@@ -139,6 +139,10 @@ class _Reader:
         self.documents, self._tokens, read_notes = _new_documents(
             source, self._steps, language, options, shards
         )
+        if len(self._steps.scripts) > 1:
+            self.documents, self._tokens = untagged(
+                self.documents, self._tokens, self._steps.scripts
+            )
         self._parents = source.parents if isinstance(source, Corpus) else None
         self._remarks = [*read_notes, *self._language_notes()]
         self._unknown: list[pl.DataFrame] = []
