@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.bilingual import theme_pairs, themed
+from tests.bilingual import theme_pairs, theme_rows, themed
 from themery import LDA, Corpus, MultilingualLDA, Project, edits
+from themery.analysis.refitting import estimator_of
 from themery.core.errors import EditError, UnknownError
 from themery.project.pairs import change_pairs, pairs_table
 
@@ -95,3 +96,16 @@ def test_edits_work_in_each_language_and_outlast_a_change_of_pairs(tmp_path, met
     project.edit(edits.Refine(10))
     assert project.model.topic_ids == [0, 1]
     assert project.model.main_topics[0] == law
+
+
+@pytest.mark.parametrize("link", [None, "story"])
+def test_a_refit_has_the_pairs_as_they_are_now(tmp_path, link):
+    rows = [row | {"text": row["text"] + " hotel taxi"} for row in theme_rows()]
+    tokens, codes = [row["text"].split() for row in rows], [row["lang"] for row in rows]
+    corpus = Corpus.from_tokens(tokens, {"story": [row["story"] for row in rows]}, codes)
+    project = Project.create(tmp_path / "p", corpus, MultilingualLDA(2, link=link, max_sweeps=20))
+    assert estimator_of(project.model).dictionary is None
+    change_pairs(project, add=[("dog", "hund")], remove=[("en:taxi", "de:taxi")])
+    again = Project.create(tmp_path / "again", corpus, estimator_of(project.model))
+    assert listed(again) == listed(project) == {("hund", "dog"), ("hotel", "hotel")}
+    assert again.model.parts["languages"]["method"] == project.model.parts["languages"]["method"]

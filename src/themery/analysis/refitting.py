@@ -38,9 +38,8 @@ def estimator_of(model: TopicModel, n_jobs: int | None = None) -> Any:
     from themery.models.registry import estimator_for
 
     settings = {**model.settings, "n_jobs": n_jobs}
-    if settings.get("dictionary"):
-        settings["dictionary"] = _linked_words(model)
-        settings.pop("remove_pairs", None)
+    if "languages" in model.parts and "dictionary" in settings:
+        settings |= _linking(model)
     estimator = estimator_for(model.kind, **settings)
     return resized(estimator, max(model.n_topics, fewest_topics(estimator)))
 
@@ -54,12 +53,32 @@ def fewest_topics(estimator: Any) -> int:
     return max((len(each) for each in needs if isinstance(each, list | tuple | dict)), default=1)
 
 
-def _linked_words(model: TopicModel) -> pl.DataFrame:
-    """The model's own word pairs as a dictionary, since their file may be gone."""
-    words, codes = model.vocabulary.words, model.vocabulary.languages or ()
-    pairs = model.parts["languages"]["pairs"].tolist()
-    rows = [{codes[word]: words[word] for word in pair} for pair in pairs]
-    return pl.DataFrame(rows, dict.fromkeys(model.vocabulary.by_language, pl.String))
+def _linking(model: TopicModel) -> dict[str, Any]:
+    """The word pairs as they are now: their file may be gone, and some added or removed since."""
+    from themery.text.dictionaries import ordered_pairs
+    from themery.text.recipe import Recipe
+    from themery.text.translating import Matcher
+
+    vocabulary, part = model.vocabulary, model.parts["languages"]
+    words, codes = vocabulary.words, vocabulary.languages or ()
+
+    def table(pairs: set[tuple[int, ...]]) -> pl.DataFrame | None:
+        rows = [{codes[word]: words[word] for word in pair} for pair in sorted(pairs)]
+        columns = dict.fromkeys(vocabulary.by_language, pl.String)
+        return pl.DataFrame(rows, columns) if rows else None
+
+    spelt_alike = Matcher(vocabulary, Recipe.from_json(model.recipe)).alike().to_numpy()
+    linked, alike = (
+        set(map(tuple, ordered_pairs(pairs, vocabulary).tolist()))
+        for pairs in (part["pairs"], spelt_alike)
+    )
+    # A fit links the words that are spelt alike, unless it is told not to.
+    needs_list = model.settings["dictionary"] or linked - alike
+    linking = {
+        "dictionary": table(linked) if needs_list else None,
+        "remove_pairs": table(alike - linked),
+    }
+    return linking | ({"method": part["method"]} if "method" in model.settings else {})
 
 
 def resized(estimator: Any, n_topics: int, **changes: Any) -> Any:
