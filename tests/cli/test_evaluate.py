@@ -39,6 +39,8 @@ def test_the_fitted_file_is_not_held_out(themery, fitted):
 
 def test_choosing_the_number_of_topics(themery, posts):
     assert "Chose 3 topics" in themery("fit posts.csv -k auto -o p").err
+    themery("report p -o p.html")
+    assert "3, was chosen automatically from 2, 3" in Path("p.html").read_text(encoding="utf-8")
     assert json.loads(themery("choose-k p --sizes 2,3,6 --json -o k.svg").out)["best"] == 3
     assert "Why 3 topics?" in Path("k.svg").read_text(encoding="utf-8")
     assert pl.read_csv("k.table.csv")["topics"].to_list() == [2, 3, 6]

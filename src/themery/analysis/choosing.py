@@ -58,6 +58,10 @@ class SizeChoice:
     def __repr__(self) -> str:
         return f"{self.reason}\n{self.table}"
 
+    def details(self) -> dict[str, Any]:
+        """For `Project.create`, so that the report says how the number was chosen."""
+        return {"topics_chosen": self.best, "topics_compared": sorted(self.table["topics"])}
+
 
 def choose_k(
     corpus: Corpus,

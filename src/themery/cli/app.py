@@ -15,6 +15,7 @@ from typing import Annotated
 import typer
 
 from themery.cli import commands
+from themery.cli.helping import PlainCommand, PlainGroup
 from themery.cli.interrupts import interrupted, watching_for_interrupts
 from themery.cli.registry import COMMANDS, Section
 from themery.cli.terminal import error, note, show
@@ -49,6 +50,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}")
     app = typer.Typer(
+        cls=PlainGroup,
         callback=_themery,
         add_completion=False,
         rich_markup_mode="markdown",
@@ -56,7 +58,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     for place in [place for place in COMMANDS if place.name == only] or sorted(COMMANDS):
         section = list(Section)[place.section]
-        app.command(place.name, rich_help_panel=section.value)(COMMANDS[place])
+        app.command(place.name, cls=PlainCommand, rich_help_panel=section.value)(COMMANDS[place])
     return app
 
 

@@ -1,7 +1,7 @@
 """From a corpus to a saved project and its topics on screen, for `fit` and `demo`."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,9 @@ from themery.core.wording import counted
 from themery.models.registry import DEFAULT_TOPICS
 
 if TYPE_CHECKING:
+    from themery.analysis.choosing import SizeChoice
     from themery.core.corpus import Corpus
+    from themery.core.model import TopicModel
     from themery.project import Project
 
 
@@ -29,7 +31,7 @@ def _topics_for(corpus: "Corpus") -> int:
     return n_topics
 
 
-def _chosen_topics(corpus: "Corpus", options: ModelOptions) -> int:
+def _size_choice(corpus: "Corpus", options: ModelOptions) -> "SizeChoice":
     """Try several numbers of topics, and say how they compare."""
     from themery.analysis.choosing import choose_k
     from themery.cli.progress import TerminalMonitor
@@ -41,7 +43,7 @@ def _chosen_topics(corpus: "Corpus", options: ModelOptions) -> int:
         scores = "{topics:6}  {held_out:8.3f}  {coherence:9.3f}  {stability:9.0%}".format(**row)
         note(scores + "  <- chosen" * row["chosen"])
     note(choice.reason)
-    return choice.best
+    return choice
 
 
 def fit_project(
@@ -69,7 +71,8 @@ def fit_project(
             "--model mixture, which gives each one topic, may suit them."
         )
     if options.topics == AUTO:
-        n_topics = _chosen_topics(corpus, options)
+        choice = _size_choice(corpus, options)
+        n_topics, details = choice.best, {**(details or {}), **choice.details()}
     else:
         n_topics = int(options.topics or _topics_for(corpus))
     rows = counted(len(corpus), "passage" if corpus.parents else "document")
@@ -104,6 +107,21 @@ def fit_project(
     return project
 
 
+def _own_commands(model: "TopicModel") -> Iterator[tuple[str, str]]:
+    """The commands that show what only this kind of model has, and their purposes."""
+    parts = model.parts
+    if "correlation" in parts:
+        yield "graph", "see which topics go together"
+        if model.settings.get("covariates"):
+            yield "effects", "see how your columns change the shares"
+    if "time" in parts:
+        yield "drift", "see how the topics' words change"
+    if "response" in parts:
+        yield "slants", "see what each topic predicts"
+    if "anchors" in parts:
+        yield "anchors", "list the anchor words"
+
+
 def show_outcome(project: "Project", path: Path) -> None:
     """The topics, and what to type next."""
     model = project.model
@@ -112,11 +130,15 @@ def show_outcome(project: "Project", path: Path) -> None:
     largest = model.topic_ids[int(model.shares.argmax())]
     name = typed(path)
     new = "NEW_FOLDER" if "pictures" in model.parts else "NEW.csv"
+    table = typed(f"{path.stem}-topics.xlsx")
     steps = {
+        f"serve {name}": "read, name and mend the topics in your browser",
+        **{f"{verb} {name}": purpose for verb, purpose in _own_commands(model)},
         f"documents {name} --topic {largest}": "read a topic's documents",
-        f"export {name} documents -o {typed(f'{path.stem}-topics.xlsx')}": "each document's topics",
-        f"infer {name} {new} -o new-topics.csv": "new documents' topics",
+        f"report {name}": "write a page to send to a colleague",
+        f"export {name} documents -o {table}": "get each document's topics in a spreadsheet",
+        f"infer {name} {new} -o new-topics.csv": "find the topics of new documents",
     }
     note("\nNext:")
     for step, purpose in steps.items():
-        note(f"  themery {step:{max(map(len, steps))}}  # {purpose}")
+        note(f"  To {purpose}:\n    themery {step}")

@@ -157,6 +157,11 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         count, f"was then changed {count:,} times"
     )
     last = f"It {changed}, and has {counted(model.n_topics, 'topic')}."
+    if compared := done[0].action.get("topics_compared"):
+        last += (
+            f" The number for the fit, {done[0].action['topics_chosen']}, was chosen automatically "
+            f"from {', '.join(map(str, compared))}, by held-out fit, coherence and stability."
+        )
     kinds = {entry.action.get("action") for entry in done}
     if "polish" in kinds:
         last += " It began as an anchor model, which Gibbs sampling then polished."
