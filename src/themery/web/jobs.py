@@ -9,7 +9,8 @@ from typing import Any
 
 from themery.core.errors import Cancelled
 from themery.runtime.monitor import Monitor
-from themery.web.problems import Problem, reworded
+from themery.web.problems import Problem
+from themery.web.wording import reworded
 
 _KEPT = 200
 # Notes that only explain a wait. Any other is said again with the result.

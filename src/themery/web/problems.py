@@ -1,43 +1,13 @@
 """Errors as the workbench shows them."""
 
 import logging
-import re
 from dataclasses import dataclass
 
 from themery.core.errors import Cancelled, LimitError, ThemeryError, UnknownError
 from themery.project import BusyError, StaleError
+from themery.web.wording import reworded
 
-# The library's messages name the command line's flags. Here, they are these fields.
-_FIELDS = {
-    "--text": "Text",
-    "--id": "Id",
-    "--date": "Date",
-    "--date-format": "Date order",
-    "--language": "Language",
-    "--language-column": "Language column",
-    "--split": "Cut into passages",
-    "--sheet": "Sheet",
-    "--encoding": "Encoding",
-    "--dictionary": "Dictionary",
-    "--link": "Column that pairs translations",
-    "--min-docs": "Fewest documents for a word",
-    "--max-words": "Most words",
-    "--by": "Group by",
-}
-# A quoted path, as far as the name that the user knows the file by.
-_UPLOAD = re.compile(
-    r"""(['"])(?:[/\\]|\w:)(?:(?!\1).)*\.themery[/\\]+uploads[/\\]+(?:[\w-]+[/\\]+)?"""
-)
 _STATUSES = {UnknownError: 404, StaleError: 409, BusyError: 503, LimitError: 413}
-
-
-def reworded(message: str) -> str:
-    """The message with fields' labels for flags, and uploads under their own names."""
-    message = _UPLOAD.sub(r"\1", message)
-    message = re.sub(r" \(\w+=\w* in Python\)", "", message)
-    return re.sub(
-        r"--[a-z-]+", lambda m: f"“{_FIELDS[m[0]]}”" if m[0] in _FIELDS else m[0], message
-    )
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from themery.text.languages import language_name
 from themery.views.templating import environment
 from themery.web.desk import Desk, Memo, Shown
 from themery.web.jobs import Job, Jobs, Outcome
-from themery.web.problems import reworded
+from themery.web.wording import reworded
 from themery.web.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -101,8 +101,7 @@ class Visit:
     @property
     def labels(self) -> "Labels":
         """Those of the open project, whose classifier is ready, once it has caught up."""
-        self._shown = self.shown
-        return self.desk.project.labels
+        return self.shown.source.labels
 
     @property
     def running_fit(self) -> Job | None:

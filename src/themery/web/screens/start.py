@@ -26,6 +26,7 @@ from themery.web.problems import Problem
 from themery.web.screens.steer import typed_words
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.wording import FIELDS
 
 _PROJECTS_A_PAGE = 12
 _PICTURES = "images"
@@ -102,13 +103,22 @@ def _reading(visit: Visit) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value}
 
 
+def _share(typed: str) -> float | None:
+    with suppress(ValueError):
+        if not typed or 0 < float(typed) <= 1:
+            return float(typed) if typed else None
+    raise SettingError("max_share must be above 0 and at most 1, such as 0.5 for a half.")
+
+
 def _wording(visit: Visit) -> dict[str, Any]:
     split = visit.text("split")
     options = {
         "split": visit.number("split") if split.isdecimal() else split,
         "stop_words": typed_words(visit.text("stop_words")),
+        "keep_words": typed_words(visit.text("keep_words")),
         "lemmas": bool(visit.text("lemmas")),
         "min_docs": visit.number("min_docs", 0),
+        "max_share": _share(visit.text("max_share")),
         "max_words": visit.number("max_words", 0),
     }
     return {name: value for name, value in options.items() if value}
@@ -207,6 +217,8 @@ def fit(visit: Visit) -> Outcome:
         name: visit.text(name) for name in ("link", "response", "response_type", "time", "period")
     }
     arguments |= {name: value for name, value in extras.items() if value and name in taken}
+    if "response" in taken and "response" not in arguments:
+        raise SettingError(f"Choose the “{FIELDS['response']}”, such as a rating or a party.")
 
     monitor.advance("Reading the documents", 0, 0)
     source, reading = uploaded.source(DOCUMENTS), _reading(visit)
@@ -218,9 +230,11 @@ def fit(visit: Visit) -> Outcome:
     usual = topics_for(int((corpus.lengths > 0).sum()), len(corpus.vocabulary), len(corpus.words))
     arguments["n_components"] = usual if asked is None else asked
     notes: tuple[str, ...] = ()
+    details: dict[str, Any] = {"reading": reading}
     if automatic:
         choice = choose_k(corpus, estimator_for(kind, **arguments), monitor=monitor)
         arguments["n_components"], notes = choice.best, (choice.reason,)
+        details |= choice.details()
     try:
         Project.create(
             workspace.mark(visit.name),
@@ -228,7 +242,7 @@ def fit(visit: Visit) -> Outcome:
             estimator_for(kind, **arguments),
             monitor=monitor,
             inputs=[source, *dictionaries],
-            details={"reading": reading},
+            details=details,
         )
     finally:
         workspace.mark(visit.name)  # A fit that is stopped early takes the mark with it.
