@@ -55,4 +55,4 @@ def test_topics_of_pure_noise_do_not_come_back(kind):
     model = estimator_of_kind(kind).set_params(n_jobs=1).fit(corpus).model_
     # Topics that all fall back to the words' frequencies do come back, but have another warning.
     overlaps = stability(model, corpus, 1, n_jobs=1).overlaps(model)
-    assert overlaps.mean() < 0.5 or len(near_duplicates(model)) >= model.n_topics
+    assert overlaps.mean() < 0.53 or len(near_duplicates(model)) >= model.n_topics

@@ -1,21 +1,24 @@
 """The mixture of unigrams and LSI, against scikit-learn and dense algebra."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.naive_bayes import MultinomialNB
 
 import themery
 from tests.planted import disjoint_topics, drawn_from
+from tests.sampled import Interrupter
 from themery.analysis import best_documents, similar_documents, topic_graph
 from themery.analysis.colouring import colour_document
 from themery.analysis.intrusion import topic_items
 from themery.analysis.searching import search_documents
 from themery.analysis.stability import compare_fits
+from themery.core.errors import Cancelled
 from themery.inference.mixture import Mixture, responsibilities
 from themery.views import pyldavis_arguments, words_table
 from themery.views.report import report_html
@@ -59,6 +62,16 @@ def test_the_mixture_sorts_very_short_texts_even_when_they_come_sorted():
     model = themery.MixtureOfUnigrams(8).fit(tokens).model_
     assert adjusted_rand_score(themes, model.main_topics) == 1
     assert model.doc_topic.max(axis=1).min() > 0.99
+
+
+@pytest.mark.parametrize(("stage", "at"), [("Finding topics", 70), ("Refining the topics", 2)])
+def test_a_stopped_mixture_resumes_to_the_same_result_on_other_threads(corpus, stage, at):
+    make = partial(themery.MixtureOfUnigrams, 7, max_iter=5, tol=0)
+    with pytest.raises(Cancelled):
+        make(n_jobs=1).fit(corpus, monitor=(stopping := Interrupter(at, stage=stage)))
+    resumed = make(n_jobs=2).fit(corpus, monitor=(resuming := Interrupter(state=stopping.state)))
+    assert min(resuming.seen, default=60) == 60
+    assert_array_equal(resumed.components_, make(n_jobs=1).fit(corpus).components_)
 
 
 def test_lsi_is_the_svd_of_tf_idf(corpus):

@@ -59,6 +59,28 @@ class Mixture:
         trace = self.trace
         return len(trace) > 1 and abs(trace[-1] - trace[-2]) < tolerance * abs(trace[-1])
 
+    def or_better(self, starts: list["Start"], n_topics: int, workers: Workers) -> "Mixture":
+        """The likeliest of this run and of one step from each start; the earliest, in a tie."""
+        runs = [Mixture(self.counts, self.beta) for _ in starts]
+
+        def score(place: int) -> None:
+            runs[place].maximise(starts[place].topics[:, None] == np.arange(n_topics))
+            runs[place].step()
+
+        workers.run(score, range(len(starts)))
+        return max((run for run in (self, *runs) if run.trace), key=lambda run: run.trace[-1])
+
+    def state(self, starts: int) -> dict[str, Array]:
+        """A checkpoint, once so many starts have been tried."""
+        progress = {"trace": np.array(self.trace), "starts": np.array([starts])}
+        return {"word_weights": self.word_weights, "sizes": self.sizes, **progress}
+
+    def restore(self, state: dict[str, Array]) -> int:
+        """Go back to a checkpoint. Returns how many starts it had tried."""
+        self.word_weights, self.sizes = state["word_weights"], state["sizes"]
+        self.trace = state["trace"].tolist()
+        return int(state["starts"][0])
+
 
 class Start:
     """Topics for EM to begin from. On its own EM sticks, since each document favours its own."""

@@ -1,12 +1,12 @@
 """The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000)."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.inference.checkpoints import Checkpoints
 from themery.inference.mixture import PRIOR_SUM, STARTING_SWEEPS, Mixture, Start
 from themery.inference.proportions import with_proportions
 from themery.models.base import TopicEstimator
@@ -59,10 +59,31 @@ class MixtureOfUnigrams(TopicEstimator):
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         beta = float(prior("topic_word_prior", self.topic_word_prior)[0])
         passes, tolerance = whole_number("max_iter", self.max_iter), non_negative("tol", self.tol)
-        best = self._best_start(corpus, beta, seed, workers, monitor)
-        while len(best.trace) < passes and not best.has_converged(tolerance):
-            best.step()
-            monitor.advance("Refining the topics", len(best.trace), passes)
+        n_topics, n_chains = int(self.n_components), whole_number("n_chains", self.n_chains)
+        cells = n_topics * (len(corpus) + 2 * len(corpus.vocabulary)) * min(n_chains, workers.count)
+        require_memory(24 * cells, "This fit", "Ask for fewer topics or words.")
+        counts = corpus.counts[corpus.lengths > 0]
+        # Sorted documents would give each topic in turn to whatever subject comes first.
+        counts = counts[np.random.default_rng(seed).permutation(counts.shape[0])]
+        settings = n_topics, n_chains, beta, passes, tolerance, seed
+        checkpoints = Checkpoints(monitor, counts.indptr, counts.indices, counts.data, settings)
+        best, tried = Mixture(counts.astype(np.float64), beta), 0
+        if state := checkpoints.load():
+            tried = best.restore(state)
+        with checkpoints.saving_if_stopped():
+            for first in range(tried, n_chains, workers.count):
+                numbers = range(first, min(first + workers.count, n_chains))
+                starts = [Start(counts, n_topics, beta, [seed, number]) for number in numbers]
+                for sweep in range(STARTING_SWEEPS):
+                    workers.run(Start.sweep, starts)
+                    done = first * STARTING_SWEEPS + sweep * len(starts)
+                    monitor.advance("Finding topics", done, n_chains * STARTING_SWEEPS)
+                best = best.or_better(starts, n_topics, workers)
+                checkpoints.offer(best.state(numbers.stop).copy)
+            while len(best.trace) < passes and not best.has_converged(tolerance):
+                best.step()
+                checkpoints.offer(best.state(n_chains).copy)
+                monitor.advance("Refining the topics", len(best.trace), passes)
         fit = {
             "sweeps": len(best.trace),
             "converged": best.has_converged(tolerance),
@@ -73,31 +94,3 @@ class MixtureOfUnigrams(TopicEstimator):
         parts = {"mixture": {"topic_word_prior": beta}, "fit": fit}
         model = TopicModel.without_proportions(corpus, weights, sizes, parts)
         return with_proportions(model, corpus, workers, monitor)
-
-    def _best_start(
-        self, corpus: Corpus, beta: float, seed: int, workers: Workers, monitor: Monitor
-    ) -> Mixture:
-        n_topics, n_chains = int(self.n_components), whole_number("n_chains", self.n_chains)
-        cells = n_topics * (len(corpus) + 2 * len(corpus.vocabulary)) * min(n_chains, workers.count)
-        require_memory(24 * cells, "This fit", "Ask for fewer topics or words.")
-        counts = corpus.counts[corpus.lengths > 0]
-        # Sorted documents would give each topic in turn to whatever subject comes first.
-        counts = counts[np.random.default_rng(seed).permutation(counts.shape[0])]
-        real_counts, runs = counts.astype(np.float64), dict[int, Mixture]()
-
-        def score(starts: dict[int, Start], number: int) -> None:
-            runs[number] = run = Mixture(real_counts, beta)
-            run.maximise(starts[number].topics[:, None] == np.arange(n_topics))
-            run.step()
-
-        for first in range(0, n_chains, workers.count):
-            numbers = range(first, min(first + workers.count, n_chains))
-            starts = {number: Start(counts, n_topics, beta, [seed, number]) for number in numbers}
-            for sweep in range(STARTING_SWEEPS):
-                workers.run(Start.sweep, list(starts.values()))
-                done = first * STARTING_SWEEPS + sweep * len(starts)
-                monitor.advance("Finding topics", done, n_chains * STARTING_SWEEPS)
-            workers.run(partial(score, starts), numbers)
-            kept = max(sorted(runs), key=lambda number: runs[number].trace[-1])
-            runs = {kept: runs[kept]}
-        return runs[kept]

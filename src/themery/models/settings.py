@@ -18,7 +18,7 @@ _PRIOR_RANGE = (1e-10, 1e10)
 # The least that one topic needs before it can be told from noise.
 _ROWS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
 # With fewer tokens than this, a document has little room for a second topic.
-_VERY_SHORT = 8
+_VERY_SHORT = 12
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:

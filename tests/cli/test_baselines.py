@@ -1,0 +1,43 @@
+"""The mixture is offered for very short texts, and LSI's scores keep their signs."""
+
+import json
+import random
+import re
+
+import pytest
+
+from tests.cli.conftest import THEMES
+from tests.web.serving import serving
+from themery.web.uploads import DOCUMENTS
+from themery.web.workspace import Workspace
+
+
+def write_posts(path, length):
+    rng, themes = random.Random(0), [words.split() for words in THEMES.values()]
+    lines = [" and ".join(rng.choices(themes[row % 3], k=length)) for row in range(60)]
+    path.write_text("\n".join(["text", *lines]))
+
+
+@pytest.mark.parametrize(("length", "offered"), [(10, True), (30, False)])
+def test_the_mixture_is_offered_for_very_short_texts(themery, tmp_path, length, offered):
+    write_posts(tmp_path / "posts.csv", length)
+    assert ("--model mixture" in themery("fit posts.csv -k 3 --sweeps 5").err) == offered
+    with serving(tmp_path) as client:
+        client.act("/new", {"name": "draft", "files": 1})
+        folder = Workspace(tmp_path, warming=False).uploads("draft").folder / DOCUMENTS
+        folder.mkdir(parents=True, exist_ok=True)
+        write_posts(folder / "posts.csv", length)
+        leading, _ = client.get("/p/draft/parts/setup").text.split("More kinds")
+    assert ("kind-mixture" in leading) == offered
+
+
+def test_an_axis_is_shown_by_signed_scores(themery, tmp_path):
+    write_posts(tmp_path / "posts.csv", 30)
+    assert "not a probability" in themery("fit posts.csv -k 5 --model lsi").err
+    listed = themery("documents posts.themery --topic 4 -n 2").out
+    assert "%" not in listed and set(re.findall(r"([+-])0\.\d\d", listed)) == {"+", "-"}
+    assert "%" not in themery("show posts.themery 0").out
+    first = json.loads(themery("show posts.themery 0 --json").out)["topics"][0]
+    exported = json.loads(themery("documents posts.themery --topic 4 --json").out)
+    assert first["score"] > 0.5 and min(row["score"] for row in exported) < 0
+    assert "Ask for plenty" in themery("choose-k posts.themery", status=1).err
