@@ -85,7 +85,7 @@ def _intervals(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:
     ]
     colour = {"condition": sign, "value": ACCENT}
     fill = {"condition": [{**sign[0], "value": "white"}, sign[1]], "value": ACCENT}
-    across = alt.X("low:Q", title=_POINTS, axis={"tickCount": 6, "format": "~g", "grid": False})
+    across = alt.X("low:Q", title=_POINTS, axis={"tickCount": 6, "format": ",.4~f", "grid": False})
     figure = alt.layer(
         alt.Chart(pl.DataFrame({"zero": [0]})).mark_rule(color=INK).encode(x="zero:Q"),
         base.mark_rule(strokeWidth=2).encode(across, x2="high:Q", color=colour),

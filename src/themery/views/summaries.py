@@ -53,10 +53,12 @@ def word_lists(
     model: TopicModel, topic: int, n: int = 10, by: str = "probability"
 ) -> list[WordList]:
     if "pictures" in model.parts:
-        words = ranked_words(model, topic, n, by)
+        words = [word for word in ranked_words(model, topic, 4 * n, by) if patch_of(model, word)][
+            :n
+        ]
         patches = WordList(None, None, words, [patch_of(model, word) for word in words])
         captions = list(top_caption_words(model, topic, n)) if by == "probability" else []
-        return [WordList(None, None, captions), patches] if captions else [patches]
+        return [each for each in (WordList(None, None, captions), patches) if each.words]
     return [
         WordList(code, code and language_name(code), ranked_words(model, topic, n, by, None, code))
         for code in languages_of(model)
