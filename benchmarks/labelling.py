@@ -1,6 +1,7 @@
 """Guided labelling: the simulated user's purity, the audit, other languages, and time to answer.
 
-Parts for --only: purity (or any of its corpora), bodies, audit, feedback, languages, speed.
+Parts for --only: purity (or any of its corpora), bodies, audit, feedback, languages, speed,
+imported.
 A run of purity on every corpus redraws docs/labelling.svg. The defaults were tuned on the first two
 corpora alone.
 """
@@ -196,8 +197,33 @@ def speed(bench: Bench) -> None:
             time_answers(themery.Project.open(folder), table, name)
 
 
+def imported(bench: Bench) -> None:
+    """Steps after 18,000 labels were taken from a column, with the progress that pages show."""
+    frame = pl.read_parquet(bench.path("20newsgroups.parquet")).sample(
+        fraction=1, shuffle=True, seed=0
+    )
+    known = pl.when(pl.int_range(pl.len()) < 18_000).then("label")
+    corpus = themery.read(frame.with_columns(known=known), text="text")
+    with tempfile.TemporaryDirectory() as folder:
+        estimator = themery.LDA(20, max_sweeps=12, n_samples=1)
+        labels = themery.Project.create(folder, corpus, estimator).labels
+        labels.import_column("known")
+
+        def step() -> None:
+            document = labels.suggestion().document
+            labels.assign(document, frame["label"][corpus.documents.row(document)])
+            labels.suggestion()
+            labels.progress()
+
+        first, *later = (timed(step)[0] for _ in range(101))
+    table = Table("Seconds for a step after 18,000 imported labels", ["First", "Median", "Slowest"])
+    table.row(first, statistics.median(later), max(later))
+
+
 def run(bench: Bench) -> None:
-    parts = bench.chosen("purity", *CORPORA, "bodies", "audit", "feedback", "languages", "speed")
+    parts = bench.chosen(
+        "purity", *CORPORA, "bodies", "audit", "feedback", "languages", "speed", "imported"
+    )
     with threadpool_limits(1):  # These products are too small to gain from threads.
         if {"purity", *CORPORA} & set(parts):
             purity(bench, bench.chosen(*CORPORA))
@@ -211,3 +237,5 @@ def run(bench: Bench) -> None:
             languages(bench)
     if "speed" in parts:
         speed(bench)
+    if "imported" in parts:
+        imported(bench)

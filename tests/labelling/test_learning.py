@@ -8,7 +8,7 @@ from themery.labelling.choosing import METHODS, best_of, by_topic, highest_media
 from themery.labelling.classifier import PENALTY, Classifier, entropy
 from themery.labelling.collection import Collection
 from themery.labelling.features import Features
-from themery.labelling.learner import Learner
+from themery.labelling.learner import MOST_REFITTED, Learner
 from themery.labelling.progress import Accuracy, audited_accuracy
 from themery.labelling.scores import compare
 from themery.labelling.simulation import simulate
@@ -131,3 +131,22 @@ def test_wilsons_interval():
 
     expected, found = binomtest(15, 20).proportion_ci(method="wilson"), Accuracy.of(15, 20)
     assert (found.low, found.high) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_past_many_answers_a_step_corrects_a_kept_fit(monkeypatch):
+    texts, count = themed_texts(2400, noise=40)[0], MOST_REFITTED + 170
+    collection, rows = collection_of(texts), np.arange(count)
+    Learner(collection, rows[:-30], rows[:-30] % 4).choose()
+    learner = Learner(collection, rows, rows % 4)
+    with monkeypatch.context() as patched:
+        patched.delattr(Classifier, "fit")
+        found = learner.classifier.probabilities(collection.features)
+    whole = Classifier.fit(collection.features_of(rows), rows % 4)
+    expected = whole.probabilities(collection.features)
+    assert np.mean(found.argmax(axis=0) == expected.argmax(axis=0)) > 0.99
+    assert np.abs(found - expected).mean() < 0.01
+
+    reopened = Learner(collection_of(texts), rows, rows % 4).classifier
+    np.testing.assert_array_equal(reopened.probabilities(collection.features), found)
+    with_new_label = Learner(collection, rows, np.append(rows[:-1] % 4, 9))
+    assert with_new_label.classifier.labels.tolist() == [0, 1, 2, 3, 9]

@@ -2,11 +2,11 @@
 
 The weights are always a combination of the n labelled rows, so the fit has n numbers for each
 label however many words there are. It starts afresh each time: a prediction depends on the
-answers, and not on the order in which they came or on whether the project was closed between.
+answers, and not on whether the project was closed between them.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,17 +33,20 @@ def entropy(probabilities: Array) -> Array:
     return np.asarray(-np.sum(probabilities * np.log(np.maximum(probabilities, 1e-30)), axis=0))
 
 
-def solve(similarity: Callable[[Array], Array], classes: Array, n_classes: int) -> Array:
+def solve(
+    similarity: Callable[[Array], Array], classes: Array, n_classes: int, given: Array | float = 0
+) -> Array:
     """The labels-by-documents A that minimises log loss + PENALTY · tr(A K Aᵀ) / 2.
 
     `similarity` multiplies by K. These are Polak and Ribière's conjugate gradients under K's inner
-    product. Scores are linear along a direction, so a step needs only one product.
+    product. Scores are linear along a direction, so a step needs only one product. `given` is
+    added to the scores.
     """
     wanted = np.zeros((n_classes, len(classes)))
     wanted[classes, np.arange(len(classes))] = 1
 
     def loss(mix: Array, scores: Array) -> tuple[float, Array]:
-        shares = softmax(scores)
+        shares = softmax(scores + given)
         right = np.maximum(np.sum(shares * wanted, axis=0), 1e-300)
         return float(PENALTY / 2 * np.vdot(mix, scores) - np.log(right).sum()), shares
 
@@ -96,6 +99,16 @@ class Classifier:
             pairs = ((words @ words.T).toarray() + themes @ themes.T).astype(float)
             return combined(solve(lambda mix: mix @ pairs, classes, len(labels)))
         return combined(solve(lambda mix: combined(mix).scores(examples), classes, len(labels)))
+
+    def corrected(self, examples: Features, answers: Array) -> "Classifier":
+        """After a few more answers, with labels that it knows well.
+
+        Only the words' weights move. Thousands of answers hold the themes' few weights in place.
+        """
+        words, classes = examples.words, np.searchsorted(self.labels, answers)
+        pairs = (words @ words.T).toarray().astype(float)
+        mix = solve(lambda mix: mix @ pairs, classes, len(self.labels), self.scores(examples))
+        return replace(self, word_weights=self.word_weights + words.T @ mix.T.astype(np.float32))
 
     def scores(self, features: Features) -> Array:
         scores: Array = self.theme_weights @ features.themes.T

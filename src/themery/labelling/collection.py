@@ -22,6 +22,7 @@ from themery.labelling.features import Features, Layout
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+    from themery.labelling.classifier import Classifier
     from themery.labelling.wording import Wording
 
 # Of more documents than this, only a sample's features are kept. The rest are worked out as needed.
@@ -184,6 +185,11 @@ class Collection:
         _, rows, latent = self._worded
         layout = self._layout if self.like is None else self._teacher._layout
         return Features(rows, layout.place(latent, self.model.doc_topic, self._languages))
+
+    @cached_property
+    def classifiers(self) -> dict[bytes, "Classifier"]:
+        """Where learners keep their slow fits to these features, by the answers that each saw."""
+        return {}
 
     @cached_property
     def has_words(self) -> Array:

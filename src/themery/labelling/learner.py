@@ -25,12 +25,31 @@ NO_LABEL = -1
 _CANDIDATES = 2000
 _POOL, _AUDIT, _DRAW = range(3)
 
+# Past this many answers a fit is too slow for every step, so the latest correct an earlier one.
+MOST_REFITTED = 2000
+_REFITTED_EVERY = 100
+_LEAST_OF_A_LABEL = 20
+# Enough for the fits that the progress compares: an earlier one, and an audit's folds.
+_CLASSIFIERS_KEPT = 8
+
 
 class Predictions(NamedTuple):
     """For each document, a label or `NO_LABEL`, and its probability or NaN."""
 
     labels: Array
     confidences: Array
+
+
+def _fitted(collection: Collection, rows: Array, answers: Array) -> Classifier:
+    order = np.argsort(rows)
+    return Classifier.fit(collection.features_of(rows[order]), answers[order])
+
+
+def _n_settled(answers: Array) -> int:
+    """How many of the oldest answers get a full fit: a round number, and each label's first few."""
+    firsts = (np.flatnonzero(answers == label)[:_LEAST_OF_A_LABEL] for label in np.unique(answers))
+    rounded = len(answers) - len(answers) % _REFITTED_EVERY
+    return max(rounded, *(int(places[-1]) + 1 for places in firsts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +82,18 @@ class Learner:
             return None
         usable = self.collection.has_words[self.rows]
         rows, answers = self.rows[usable], self.answers[usable]
-        order = np.argsort(rows)
-        return Classifier.fit(self.collection.features_of(rows[order]), answers[order])
+        if len(rows) <= MOST_REFITTED:
+            return _fitted(self.collection, rows, answers)
+        count = _n_settled(answers)
+        kept, key = self.collection.classifiers, rows[:count].tobytes() + answers[:count].tobytes()
+        kept[key] = settled = kept.pop(key, None) or _fitted(
+            self.collection, rows[:count], answers[:count]
+        )
+        for old in list(kept)[:-_CLASSIFIERS_KEPT]:
+            kept.pop(old, None)
+        if count == len(rows):
+            return settled
+        return settled.corrected(self.collection.features_of(rows[count:]), answers[count:])
 
     def predict(self, documents: Collection, rows: Array | None = None) -> Predictions:
         """The classifier's labels. An exact copy of a labelled document takes its label."""
