@@ -48,6 +48,10 @@ def results():
     for name, estimator, corpus in fits():
         yield name, estimator.fit(corpus).model_.word_weights, estimator.transform(corpus)
     yield "reading", themery.read(texts(), language="en").words
+    for split in (5, "paragraphs"):
+        marked_up = ["One fox.\n\nTwo <br> foxes</p> 中文。 <br"] * 3
+        cut = themery.read(marked_up, language="en", split=split)
+        yield f"passages-{split}", cut.parents.starts, cut.words
     estimator, corpus = estimator_and_corpus("lda")
     model = estimator.fit(corpus).model_
     yield "coherence", analysis.npmi(model, corpus)
