@@ -1,9 +1,9 @@
 """The files that the manual's examples name, made up from a few themes."""
 
 import gzip
-import os
 import random
 import shutil
+from contextlib import chdir
 from datetime import date
 from pathlib import Path
 
@@ -62,9 +62,7 @@ def news():
 
 
 def write_files(folder):
-    before = Path.cwd()
-    os.chdir(folder)
-    try:
+    with chdir(folder):
         collection = posts(300, 0)
         collection.write_csv("posts.csv")
         collection.write_parquet("ap.parquet")
@@ -85,5 +83,3 @@ def write_files(folder):
         shutil.copytree("posts.themery", "bills.themery")
         for row in range(12):
             Project.open("bills.themery").labels.assign(*collection.select("id", "party").row(row))
-    finally:
-        os.chdir(before)
