@@ -53,9 +53,8 @@ def word_lists(
     model: TopicModel, topic: int, n: int = 10, by: str = "probability"
 ) -> list[WordList]:
     if "pictures" in model.parts:
-        words = [word for word in ranked_words(model, topic, 4 * n, by) if patch_of(model, word)][
-            :n
-        ]
+        ranked = ranked_words(model, topic, 4 * n, by)  # Some patches may be withheld.
+        words = [word for word in ranked if patch_of(model, word)][:n]
         patches = WordList(None, None, words, [patch_of(model, word) for word in words])
         captions = list(top_caption_words(model, topic, n)) if by == "probability" else []
         return [each for each in (WordList(None, None, captions), patches) if each.words]
