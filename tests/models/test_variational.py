@@ -114,7 +114,8 @@ def test_a_fit_too_short_to_warm_up_runs_as_scikit_learns(method):
     given = {"learning_method": method, "max_iter": 5, "learning_offset": 50}
     ours, plain = (LDA(4, **given, max_doc_update_iter=rounds) for rounds in (None, 100))
     assert_array_equal(ours.fit(COUNTS).components_, plain.fit(COUNTS).components_)
-    assert ours.topic_word_prior_ == ours.doc_topic_prior_.max() == 1 / 4
+    assert ours.doc_topic_prior_.max() == 1 / 4
+    assert (ours.topic_word_prior_ == 1 / 4) == (method == "online")
     ours, plain = (clone(each).partial_fit(COUNTS) for each in (ours, plain))
     assert_array_equal(ours.components_, plain.components_)
 

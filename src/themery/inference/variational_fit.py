@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # A fit's age is its batch updates, or one for so many online ones. At this age topics have formed.
 _UPDATES_EACH, _FORMED = 20, 10
+_PASSES_BEFORE_BETA = 3
 # A document's rounds grow by this factor with each step of age.
 _FIRST_ROUNDS, _GROWTH = 4, 1.4
 # The passes whose bounds show whether a fit has converged.
@@ -197,11 +198,11 @@ class VariationalFit:
         settled = step.settle(step.all_rows, state.alpha, patience, learning=True, scoring=scoring)
         counts = np.zeros_like(state.word_topic)
         step.add_counts(settled, counts)
-        if plan.has_formed(state.updates, state.passes):
-            if plan.learn_alpha:
-                state.alpha = likeliest_alpha(state.alpha, settled.counts)
-            if plan.learn_beta:
-                state.beta = likelier_beta(state.beta, counts)
+        if plan.learn_alpha and plan.has_formed(state.updates, state.passes):
+            state.alpha = likeliest_alpha(state.alpha, settled.counts)
+        # Counts that are new at each pass let β fall again, and its early rise finds better topics.
+        if plan.learn_beta and state.passes >= _PASSES_BEFORE_BETA:
+            state.beta = likelier_beta(state.beta, counts)
         counts += state.beta
         state.word_topic = counts
         state.updates += 1
@@ -259,7 +260,7 @@ class VariationalFit:
             bound = self.online_pass(order, len(order), scoring)
             if (
                 plan.learn_beta
-                and state.passes >= _WINDOW
+                and state.passes >= _PASSES_BEFORE_BETA
                 and plan.has_formed(state.updates, state.passes)
             ):
                 counts = np.maximum(state.word_topic - state.beta, 0)

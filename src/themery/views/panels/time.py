@@ -89,6 +89,7 @@ def _history(view: View, topic: int) -> Panel:
         chart, words = drift_chart(_shown(view), topic), None
         problem = Markup(render("panels/time.html", problem=str(error)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
+    guide += " It is smoothed, so a word shows even before its first use."
     guide += "" if words else " These words rose and fell the most."
     asks = "Words to follow"
     return Panel("drift", "Words that rise and fall", guide, chart, problem, asks)
