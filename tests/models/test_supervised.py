@@ -114,6 +114,7 @@ def test_copies_cannot_make_noise_look_predictable():
         (["0", "1", "N/A", "1"], [0, 1, np.nan, 1], ["0", "1"]),
         (["007", "010", "007", None], [0, 1, 0, np.nan], ["007", "010"]),
         (["NA", "ZA", "NA ", ""], [0, 1, 0, np.nan], ["NA", "ZA"]),
+        (np.ma.masked_equal([1.5, -999, 2, 3], -999), [1.5, np.nan, 2, 3], None),
         ([True, False, np.nan, True], [1, 0, np.nan, 1], [False, True]),
     ],
 )
@@ -124,11 +125,19 @@ def test_responses_are_read_as_people_have_them(y, values, classes):
     assert response.classes == classes
 
 
+def test_a_rare_class_is_named_and_kept(corpus):
+    with pytest.warns(UserWarning, match="fewer than 5 documents of 'Left'"):
+        estimator = flat(max_sweeps=5).fit(corpus, ["Left", *corpus.metadata["side"][1:]])
+    assert estimator.classes_.tolist() == ["Left", "left", "right"]
+
+
 def test_pandas_responses_go_by_position_and_categories_are_classes(corpus):
     pandas = pytest.importorskip("pandas")
     right = (corpus.metadata["side"] == "right").to_numpy().astype(int)
     y = pandas.Series(right, index=np.arange(len(right))[::-1], dtype="category")
+    texts = pandas.Series(corpus.documents.texts.to_list())
     estimator = flat().fit(corpus, y)
+    assert_array_equal(estimator.predict(texts.set_axis(y.index)), estimator.predict(corpus))
     assert estimator.classes_.tolist() == [0, 1] and estimator.score(corpus, right) > 0.95
     with pytest.raises(themery.ThemeryError, match="has none of them"):
         estimator.score(corpus, right.astype(str))

@@ -18,7 +18,7 @@ from themery.reading.values import tidied, typed_columns, without_missing
 MAX_CLASSES = 100
 RESPONSE_TYPES = ("auto", "number", "class")
 
-_LARGEST = 1e100
+_LARGEST, _FEW_EXAMPLES = 1e100, 5
 _FEW_CODES, _DIGITS = 20, "^[0-9]+$"
 _TESTED_SHARE, _FEWEST_TESTED, _MOST_TESTED = 0.1, 20, 2000
 
@@ -96,6 +96,7 @@ def as_column(y: Any) -> pl.Series:
     if isinstance(y, pl.Series):
         return y.alias(y.name or "y")
     name = getattr(y, "name", None)
+    y = y.tolist() if isinstance(y, np.ma.MaskedArray) else y
     name, values = name if isinstance(name, str) and name else "y", np.asarray(y, object)
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if values.ndim != 1:
@@ -190,5 +191,12 @@ def read_response(
         notes.append(
             f"The response {name!r} was taken as a number. If its values stand for classes, use "
             '--response-type class (response_type="class" in Python).'
+        )
+    sizes = np.bincount(values[~np.isnan(values)].astype(np.int64)) if classes else np.zeros(0)
+    if (rare := np.flatnonzero((sizes < _FEW_EXAMPLES) & (10 * sizes < sizes.max(initial=0)))).size:
+        notes.append(
+            f"The response {name!r} has fewer than {_FEW_EXAMPLES} documents of "
+            f"{listed(pl.Series(classes).gather(rare))}: too few to learn from. If that is a slip "
+            "of typing, correct it."
         )
     return Response(name, values, classes, documents, tuple(notes))
