@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -119,7 +121,7 @@ def test_a_crash_at_any_step_resumes_to_the_same_result(
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It sends POSIX signals.")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])  # SIGINT has the first's handler.
 def test_a_slow_pipe_is_answered_and_a_signal_loses_nothing(name, themery, unbroken, monkeypatch):
     code = "from themery.cli.app import main; main()"
     command = [sys.executable, "-c", code, "stream", "p", "--wait", "0.2", *FLAGS.split()]
@@ -135,7 +137,7 @@ def test_a_slow_pipe_is_answered_and_a_signal_loses_nothing(name, themery, unbro
                 rows.append(process.stdout.readline())
             assert "Another" in themery("stream p -", status=1).err
             while not _answered(1002):
-                pass
+                time.sleep(0.02)
             process.send_signal(getattr(signal, name))
             assert process.wait() == (-9 if name == "SIGKILL" else 130)
         finally:
@@ -225,7 +227,11 @@ def test_a_fitted_project_is_carried_on_only_by_agreement(themery, posts, monkey
     assert "--keep N" in themery("stream p more.csv", status=1).err
     assert [entry.action["action"] for entry in Project.open("p").history()] == ["fit"]
     monkeypatch.setattr(journal, "_USUAL_BYTES", 1000)  # It does not bind a number that was given.
-    assert rows_of(themery("stream p more.csv --keep 100"))[0]["theme"] == "farming"
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Results, "write", Mock(side_effect=Killed))
+        themery("stream p more.csv --keep 100")
+    assert "themery stream" in themery("add p more.csv", status=1).err
+    assert rows_of(themery("stream p more.csv"))[0]["theme"] == "farming"
     project = Project.open("p")
     assert (len(project.corpus), NEW in project.model.vocabulary) == (61, True)
     themery("fit posts.csv -k 3 -o lda")

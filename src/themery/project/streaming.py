@@ -86,7 +86,8 @@ class Follower:
         self._stream = StreamingLDA.from_model(project.model).stream_
         start, window = project.history()[0].action, pl.DataFrame()
         self._remember_inputs(start.get("inputs", []), self._inputs)
-        if start["action"] != "stream":
+        self._is_fitted = start["action"] != "stream"
+        if self._is_fitted:
             start, window = self._adopted(project)
         self._words = start["words"]
         refuse_changes(self._options.settings, project.model.settings)
@@ -216,6 +217,9 @@ class Follower:
 
     def _take(self, rows: pl.DataFrame) -> None:
         assert self.project is not None
+        if self._is_fitted:  # From here on `add` is refused: a checkpoint would lose its documents.
+            self._save()
+            self._is_fitted = False
         rows = self._prepared(rows, self._journal.rows)
         with self.project.store.writing() as tables:
             self._journal.log(tables, rows)
@@ -263,9 +267,13 @@ class Follower:
             self._checkpoint()
 
     def _checkpoint(self) -> None:
+        if self.project is not None and self._journal.rows != self._saved_rows:
+            self._save()
+            self._listener.note(f"Saved after {counted(self._journal.rows, 'document')}.")
+
+    def _save(self) -> None:
         project = self.project
-        if project is None or self._journal.rows == self._saved_rows:
-            return
+        assert project is not None
         topics, window = self._stream.topics(self._workers), None
         # A document that is about to leave may be labelled while this is being done.
         while window is None or self._journal.lacks_labelled(window):
@@ -284,5 +292,4 @@ class Follower:
         self._journal.drop_log()
         self._saved()
         self._stream.names = model.names
-        self._listener.note(f"Saved after {counted(self._journal.rows, 'document')}.")
         release_freed_memory()
