@@ -168,19 +168,33 @@ def measure_dynamic(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
 
 
 def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
+    from gensim.corpora import HashDictionary
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
+    from gensim.parsing.preprocessing import STOPWORDS
+    from gensim.utils import simple_preprocess
 
     hashed = renumbered(corpus, hashes_of(corpus) % HASHES)
     bags = list(Sparse2Corpus(hashed.counts, documents_columns=False))
     texts, words = posts["text"].to_list(), dict(enumerate(hashed.vocabulary))
+    settings = {"offset": OFFSET, "decay": DECAY, "eval_every": None, "random_state": 0}
 
     def gensim(size: int) -> object:
-        settings = {"offset": OFFSET, "decay": DECAY, "eval_every": None, "random_state": 0}
         return LdaModel(bags, TOPICS, words, chunksize=size, **settings)
 
-    def ours(documents: object, size: int, **settings: int) -> object:
-        stream = themery.StreamingLDA(TOPICS, **settings)
+    def gensim_on_text() -> object:
+        """What a user of gensim does to get what ours gives: each post's topics, from its text."""
+        hashes = HashDictionary(id_range=HASHES, myhash=zlib.crc32, debug=False)
+        lda = LdaModel(None, TOPICS, words, chunksize=BATCH, **settings)
+        for first in range(0, len(texts), BATCH):
+            cut = map(simple_preprocess, texts[first : first + BATCH])
+            batch = [hashes.doc2bow([w for w in post if w not in STOPWORDS]) for post in cut]
+            lda.inference(batch)
+            lda.update(batch)
+        return lda
+
+    def ours(documents: object, size: int, **own: int) -> object:
+        stream = themery.StreamingLDA(TOPICS, **own)
         for first in range(0, len(corpus), size):
             stream.partial_fit_transform(documents[first : first + size])
         return stream.model_
@@ -215,6 +229,7 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
             }
             if size == BATCH:
                 works |= {
+                    "gensim from texts, with proportions": gensim_on_text,
                     "texts, 2,000 in a call": partial(ours, texts, OPENING),
                     "texts, 155 in a call": partial(ours, texts, BATCH),
                     "themery stream, from start to exit": partial(command, Path(folder)),
@@ -227,7 +242,7 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
 def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
     """Posts in which every fourth token is a word that was never seen, and never comes again."""
     stream, process = themery.StreamingLDA(TOPICS, warm_up=0), psutil.Process()
-    table = Table("Memory", ["Minibatches", "New words so far", "Words held", "Resident MB"])
+    table = Table("Memory", ["Minibatches", "New words", "Words held", "Lists MB", "Resident MB"])
     names, invented = np.array(corpus.vocabulary.words, object), 0
     for number in range(1000):
         batch = corpus.take(np.arange(number * BATCH, (number + 1) * BATCH) % len(corpus))
@@ -239,8 +254,9 @@ def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         words = Vocabulary([*names[used], *new])
         stream.partial_fit(replace(batch, vocabulary=words, words=tokens.astype(np.int32)))
         if number + 1 in (100, 200, 400, 600, 800, 1000):
-            held = len(stream.stream_.learner.lists.table)
-            table.row(number + 1, invented, held, process.memory_info().rss / 1e6)
+            lists = stream.stream_.learner.lists
+            sizes = sum(c.nbytes for c in lists.columns.values()), process.memory_info().rss
+            table.row(number + 1, invented, len(lists.table), *(size / 1e6 for size in sizes))
 
 
 def measure_small(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:

@@ -17,7 +17,7 @@ from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 SWEEPS, KEPT_SWEEPS = 10, 5
-_TASK_TOKENS = 3000
+_TASK_TOKENS, _TASK_WORDS = 3000, 3500
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +79,17 @@ def sample_tokens(
     n_topics, width = len(alpha), padded(len(alpha))
     require_memory(16 * log_weights.size, "One minibatch", "Lower batch_size, or split the texts.")
     word_topic, prior = aligned_zeros((len(batch.words), width)), aligned_zeros(width)
-    # The floor keeps every product clear of the slow, subnormal range.
-    word_topic[:, :n_topics] = np.exp(np.maximum(log_weights - log_weights.max(axis=0), -60)).T
+
+    def exponentiate(first: int) -> None:
+        own = log_weights[:, first : first + _TASK_WORDS]
+        own = own - own.max(axis=0)
+        # The floor keeps every product clear of the slow, subnormal range.
+        np.maximum(own, -60, out=own)
+        word_topic[first : first + _TASK_WORDS, :n_topics] = np.exp(own, out=own).T
+
+    workers.run(exponentiate, range(0, len(batch.words), _TASK_WORDS))
     prior[:n_topics] = alpha
-    word_keys = np.array([zlib.crc32(word.encode()) for word in batch.words], np.uint64)
+    word_keys = np.fromiter(map(zlib.crc32, map(str.encode, batch.words)), np.uint64)
     samples = np.empty((len(batch.tokens), kept), np.uint16)
     starts = np.flatnonzero(np.diff(batch.offsets[:-1] // _TASK_TOKENS, prepend=-1)).tolist()
 

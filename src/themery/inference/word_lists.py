@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from itertools import compress
+from itertools import compress, repeat
 from typing import Self
 
 import numpy as np
@@ -21,7 +21,7 @@ _COLUMNS = {
     "recent": np.float32,
     "lasting": np.float32,
 }
-_TASKS = 8
+_TASKS = 16
 # Lists that share no word would together hold millions of them, nearly all faded.
 MOST_IN_TABLE = 200_000
 
@@ -67,8 +67,7 @@ class WordLists:
 
     def ids_of(self, words: Sequence[str]) -> Array:
         """Each word's position in the table, or -1."""
-        find = self._ids.get
-        return np.array([find(word, -1) for word in words], np.int32)
+        return np.fromiter(map(self._ids.get, words, repeat(-1)), np.int32, len(words))
 
     def weigh(self, ids: Array, workers: Workers) -> tuple[Array, Array]:
         """Topics by these words: ln g, and the position in the list or -1."""
@@ -150,8 +149,12 @@ class WordLists:
             workers.run(thin_topics, self._tasks())
         if not alive.all():
             new_ids = np.cumsum(alive, dtype=np.int32) - 1
-            for topic in range(len(self.lengths)):
-                self.of(topic, "words")[:] = new_ids.take(self.of(topic, "words"))
+
+            def renumber_topics(topics: range) -> None:
+                for topic in topics:
+                    self.of(topic, "words")[:] = new_ids.take(self.of(topic, "words"))
+
+            workers.run(renumber_topics, self._tasks())
             self._set_table(list(compress(self.table, alive.tolist())), self.counts[alive])
         return alive
 
