@@ -12,7 +12,7 @@ import polars as pl
 
 from themery.analysis.coherence import in_language, languages_of
 from themery.analysis.cooccurrence import NO_WORD, count_top_words, top_word_lists
-from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.arrays import Array, largest, normalise_rows, spread_sample
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.documents import DocumentId, Documents
@@ -167,8 +167,6 @@ def _sample(corpus: Corpus) -> Corpus:
     if 2 * size > len(corpus):
         return corpus
     if corpus not in _samples:
-        from themery.text.stream import spread_sample
-
         blank = pl.repeat("", len(corpus), eager=True) if corpus.documents.has_texts else None
         bare = Documents(corpus.ids, blank, languages=corpus.documents.languages)
         _samples[corpus] = replaced(corpus, documents=bare).take(spread_sample(len(corpus), size))

@@ -1,5 +1,6 @@
 """Array types and the few array idioms that several packages share."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -48,3 +49,22 @@ def normalise_rows(weights: Array) -> Array:
     sums = shares.sum(axis=1, keepdims=True)
     np.divide(shares, sums, out=shares, where=sums > 0)
     return shares
+
+
+def chosen_rows(rows: Sequence[int] | Array | slice, n_rows: int) -> Array | slice:
+    """A slice, a mask or positions of any sign, as a stretch or else positions from 0 up."""
+    if isinstance(rows, slice):
+        start, stop, step = rows.indices(n_rows)
+        return slice(start, max(start, stop)) if step == 1 else np.arange(start, stop, step)
+    given = np.asarray(rows)
+    if given.dtype.kind in "iu" and given.size and 0 <= given.min() <= given.max() < n_rows:
+        return given.astype(np.int64, copy=False)
+    return np.arange(n_rows)[rows]
+
+
+def spread_sample(n_rows: int, size: int) -> Array:
+    """About `size` positions, or all. Golden-ratio steps never keep time with a pattern in rows."""
+    if size >= n_rows:
+        return np.arange(n_rows)
+    places = np.arange(size) * 0.6180339887498949 % 1 * n_rows
+    return np.flatnonzero(np.bincount(places.astype(np.intp)))

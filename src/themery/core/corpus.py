@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.core.arrays import Array, chosen_rows, offsets_of, positions_in_runs, row_ranges
 from themery.core.deferred import Deferred, deferrable, held, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
@@ -198,7 +198,7 @@ class Corpus:
         """The documents at these positions, with the same vocabulary."""
         from themery.runtime.spill import release
 
-        words, chosen = held(self, "words"), _positions(rows, len(self))
+        words, chosen = held(self, "words"), chosen_rows(rows, len(self))
         offsets = offsets_of(self.lengths[chosen])
 
         def gathered(positions: Array) -> Iterator[Array]:
@@ -251,17 +251,6 @@ class Corpus:
 
         words = _joined(self.n_tokens, remaining())
         return replaced(self, words=words, offsets=offsets_of(lengths), **changes)
-
-
-def _positions(rows: Sequence[int] | Array | slice, n_rows: int) -> Array | slice:
-    """A stretch, or else positions from 0 up."""
-    if isinstance(rows, slice):
-        start, stop, step = rows.indices(n_rows)
-        return slice(start, max(start, stop)) if step == 1 else np.arange(start, stop, step)
-    given = np.asarray(rows)
-    if given.dtype.kind in "iu" and given.size and 0 <= given.min() <= given.max() < n_rows:
-        return given.astype(np.int64, copy=False)
-    return np.arange(n_rows)[rows]
 
 
 def _spills(n_tokens: int) -> bool:

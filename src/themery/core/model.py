@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from themery.core.arrays import Array, largest, normalise_rows
+from themery.core.arrays import Array, chosen_rows, largest, normalise_rows
 from themery.core.deferred import deferrable, held, replaced
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
-from themery.core.looks import picture_topic_name
+from themery.core.naming import default_name
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -150,17 +150,9 @@ class TopicModel:
                 table[rows] = batch.proportions()
         return table
 
-    def _counted_up(self, rows: Array | slice) -> Array | slice:
-        """A mask, or positions that may count from the end, as positions from 0."""
-        if isinstance(rows, slice):
-            return rows
-        if (rows := np.asarray(rows)).dtype == bool:
-            return np.flatnonzero(rows)
-        return np.where(rows < 0, rows + len(self.doc_lengths), rows)
-
     def weights_of(self, rows: Array | slice) -> Array:
         """These rows of `doc_weights`."""
-        return np.asarray(held(self, "doc_weights")[self._counted_up(rows)])
+        return np.asarray(held(self, "doc_weights")[chosen_rows(rows, len(self.doc_lengths))])
 
     def take(self, rows: Array | slice) -> "TopicModel":
         """The same topics over just these documents."""
@@ -206,7 +198,7 @@ class TopicModel:
         """For each topic that has bans, their places among these rows."""
         if not (bans := self.document_bans):
             return {}
-        if isinstance(chosen := self._counted_up(rows), slice):
+        if isinstance(chosen := chosen_rows(rows, len(self.doc_lengths)), slice):
             chosen = np.arange(*chosen.indices(len(self.doc_lengths)))
         return {
             topic: np.flatnonzero(np.isin(chosen, [row for k, row in bans if k == topic])).tolist()
@@ -279,25 +271,7 @@ class TopicModel:
 
     def name(self, topic: int) -> str:
         """The name that the user gave the topic, or else three words that set it apart."""
-        if self.names.get(topic):
-            return self.names[topic]
-        if "pictures" in self.parts:
-            return picture_topic_name(self, topic)
-        if self.signed:  # A document that an axis leads may lie at either end.
-            ends = self.top_words(topic, 2), self.opposite_words(topic, 2)
-            return " vs ".join(", ".join(words).replace("_", " ") for words in ends if words)
-        # A shared topic is named in one language: that of the interface, if it has it.
-        codes = self.parts.get("languages", {}).get("codes", [None])
-        ids = self.top_word_ids(topic, 30, "en" if "en" in codes else codes[0])
-        weights = self.word_weights[self.position(topic), ids]
-        relevance = weights / np.maximum(self.word_counts[ids], 1) ** 0.4  # At λ = 0.6.
-        chosen: list[str] = []
-        for word in ids[largest(relevance, len(ids))].tolist():
-            text = self.vocabulary[word].replace("_", " ")
-            # One of tax, taxes and income tax is enough.
-            if not any(_alike(text, other) for other in chosen):
-                chosen.append(text)
-        return ", ".join(chosen[:3])
+        return self.names.get(topic) or default_name(self, topic)
 
     def renamed(self, names: dict[int, str]) -> "TopicModel":
         """The same model with other names. Nothing is read or worked out again."""
@@ -340,9 +314,3 @@ class TopicModel:
         from themery.store import save
 
         save(self, path)
-
-
-def _alike(first: str, second: str) -> bool:
-    short, long = sorted((first, second), key=len)
-    inflected = len(short) >= 3 and long.startswith(short) and long[len(short) :] in ("s", "es")
-    return inflected or not set(short.split()).isdisjoint(long.split())

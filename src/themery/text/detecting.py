@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, spread_sample
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import batches_of, taken
 from themery.text.languages import UNKNOWN
@@ -29,7 +29,6 @@ from themery.text.scripts import (
 )
 from themery.text.spelling import fold
 from themery.text.stop_words import function_words, listed
-from themery.text.stream import spread_sample
 
 _SAMPLE_SIZE = 600
 _OPENING_CHARACTERS = 600

@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, spread_sample
 from themery.text.recipe import Rules
 from themery.text.spelling import phrase_names
 from themery.text.stream import (
     Stream,
     index_in,
     let_go,
-    once_in_each_row,
-    pair_keys,
     room_for,
-    spread_sample,
     strings,
 )
 
@@ -36,8 +33,25 @@ _TOKENS_SAMPLED = 3_000_000
 _FEWEST_SAMPLED = 1000
 
 
+def _pair_keys(first: Array, second: Array) -> Array:
+    """One int64 for each pair of ids; `>> 32` gives the first back, and int32 the second."""
+    keys = first.astype(np.int64)
+    keys <<= 32
+    keys |= second
+    return keys
+
+
+def _once_in_each_row(ids: Array, rows: Array) -> Array:
+    """The ids without their repeats within a row."""
+    pairs = _pair_keys(rows, ids)
+    pairs.sort()
+    first = np.ones(len(pairs), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
+    return pairs.astype(np.int32).compress(first)
+
+
 def _pair_set(keys: Array, n_firsts: int) -> "Pairs":
-    """Sorted `pair_keys`, as kernels look them up."""
+    """Sorted `_pair_keys`, as kernels look them up."""
     from themery.kernels.tokens import SIEVE_BITS, Pairs, sieve_place
 
     first, second = keys >> 32, keys.astype(np.int32)
@@ -89,17 +103,17 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     places = np.empty((counts.sum(), 3), np.int64)
     n_places = find_pairs(stream.rows, sampled, _pair_set(pairs, len(counts)), places)
     ends, kinds, rows = places[:n_places].T
-    widespread = np.bincount(once_in_each_row(kinds, rows), minlength=len(pairs)) >= least
+    widespread = np.bincount(_once_in_each_row(kinds, rows), minlength=len(pairs)) >= least
 
     # Two overlapping pairs make a triple when the rarer of them mostly stands in it.
     chained = np.flatnonzero(np.diff(ends) == 1)
     triples, which, repeats = np.unique(
-        pair_keys(kinds[chained], kinds[chained + 1]), return_inverse=True, return_counts=True
+        _pair_keys(kinds[chained], kinds[chained + 1]), return_inverse=True, return_counts=True
     )
     left, right = triples >> 32, triples.astype(np.int32)
     pair_counts = np.bincount(kinds, minlength=len(pairs))
     usual = 2 * repeats > np.minimum(pair_counts[left], pair_counts[right])
-    usual &= np.bincount(once_in_each_row(which, rows[chained]), minlength=len(triples)) >= least
+    usual &= np.bincount(_once_in_each_row(which, rows[chained]), minlength=len(triples)) >= least
     left, right, pairs = pairs[left[usual]], pairs[right[usual]], pairs[widespread]
     found = (pairs >> 32, pairs.astype(np.int32)), (left >> 32, right >> 32, right.astype(np.int32))
     return sorted(
@@ -128,7 +142,7 @@ def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Ar
     edges, names = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
     while len(alive):
         depth = len(edges)
-        keys = pair_keys(nodes, part_ids[firsts[alive] + depth])
+        keys = _pair_keys(nodes, part_ids[firsts[alive] + depth])
         level, nodes = np.unique(keys, return_inverse=True)
         ends_here = lengths[alive] == depth + 1
         edges.append(level)

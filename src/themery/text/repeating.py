@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.arrays import offsets_of, row_ranges
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.documents import Documents
@@ -26,10 +26,9 @@ from themery.text.applying import (
     ranked_words,
     speller,
     wanted,
-    word_table,
 )
 from themery.text.detecting import assign
-from themery.text.filters import Fate, among, usual_min_docs
+from themery.text.filters import Fate
 from themery.text.given import as_text, numbered, token_lists, untagged
 from themery.text.options import check_split
 from themery.text.passages import split_documents
@@ -37,6 +36,7 @@ from themery.text.recipe import Recipe, Rules
 from themery.text.sources import as_texts, corpus_of_counts, read_source
 from themery.text.stream import Stream, strings
 from themery.text.tokenizers import Tokenizer, remember
+from themery.text.unknown import Omissions, unknown_words
 
 _BATCH_ROWS = 50_000
 
@@ -88,26 +88,6 @@ def _given_words(tokens: pl.Series, recipe: Recipe, rules: Rules, known: pl.Seri
     return stream.keep_words(wanted(stream.words, recipe, rules, known))
 
 
-def _unknown_words(
-    stream: Stream, ids: Array, recipe: Recipe, rules: Rules, n_known: int
-) -> pl.DataFrame:
-    """The words that the vocabulary lacks, each with the fate that it would have if it grew."""
-    n_docs = int(np.count_nonzero(np.diff(stream.offsets)))
-    usual = 1 if recipe.verbatim else min(rules.min_docs, usual_min_docs(n_docs))
-    enough = stream.document_counts() >= (recipe.min_docs or usual)
-    fates = np.where(enough | among(stream.words, rules.keep_words), Fate.KEPT, Fate.TOO_RARE)
-    # A word that was dropped on purpose is not news.
-    unknown = (ids < 0) & ~among(stream.words, rules.too_common + rules.stop_words)
-    table = word_table(stream, rules.language, np.where(unknown, fates, Fate.STOP_WORD))
-    table = table.filter(pl.col("fate") != Fate.STOP_WORD)
-    if recipe.max_words:
-        room = max(0, recipe.max_words - n_known)
-        table = table.sort("fate", "tokens", "word", descending=[False, True, False])
-        fate = pl.when(pl.int_range(pl.len()) < room).then("fate").otherwise(Fate.PAST_MAX_WORDS)
-        table = table.with_columns(fate.cast(table["fate"].dtype))
-    return table
-
-
 def matched(corpus: Corpus, recipe: dict[str, Any], vocabulary: Vocabulary) -> Corpus:
     """A corpus's own rows in another's vocabulary.
 
@@ -145,9 +125,7 @@ class _Reader:
             )
         self._parents = source.parents if isinstance(source, Corpus) else None
         self._remarks = [*read_notes, *self._language_notes()]
-        self._unknown: list[pl.DataFrame] = []
-        self._wordless: list[pl.Series] = []
-        self._n_known = 0
+        self._omissions = Omissions()
 
     def _language_notes(self) -> Iterator[str]:
         given, scripts = self.documents.languages, self._steps.scripts
@@ -191,7 +169,7 @@ class _Reader:
                 stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
             ids = lexicon.ids_of(stream.words)
             streams.append((rows, stream, ids))
-            tables.append(_unknown_words(stream, ids, steps, rules, len(lexicon.words)))
+            tables.append(unknown_words(stream, ids, steps, rules, len(lexicon.words)))
 
         if grow and tables:
             passing = [table.filter(pl.col("fate") == Fate.KEPT) for table in tables]
@@ -212,36 +190,12 @@ class _Reader:
                 ]
         words, offsets = merge(len(documents), streams)
         corpus = Corpus(vocabulary, words, offsets, documents, parents, self._recipe)
-        self._account(corpus, tables)
+        self._omissions.add(corpus, tables)
         return corpus
-
-    def _account(self, corpus: Corpus, unknown: list[pl.DataFrame]) -> None:
-        self._n_known += corpus.n_tokens
-        self._wordless.append(notes.wordless_ids(corpus))
-        self._unknown += [table.select("word", "language", "tokens") for table in unknown]
-        # Summing only when the list has doubled keeps the work linear.
-        if sum(map(len, self._unknown)) > 2 * sum(map(len, self._unknown[:1])):
-            self._unknown = [self._unknown_totals()]
-
-    def _unknown_totals(self) -> pl.DataFrame:
-        if len(self._unknown) == 1:
-            return self._unknown[0]
-        return pl.concat(self._unknown).group_by("word", "language").agg(pl.sum("tokens"))
 
     def with_notes(self, corpus: Corpus) -> Corpus:
         """The corpus with the notes on all the documents so far."""
-        remarks = list(self._remarks)
-        if self._unknown and (unknown := self._unknown_totals()).height:
-            commonest = unknown.top_k(6, by=["tokens", "word"], reverse=[False, True])
-            commonest = commonest.sort("tokens", "word", descending=[True, False])
-            n_unknown = int(unknown["tokens"].sum())
-            remarks.append(
-                f"Ignored {counted(unknown.height, 'unknown word')} "
-                f"({n_unknown / (n_unknown + self._n_known):.0%} of the tokens): "
-                f"{notes.some(commonest['word'].to_list())}."
-            )
-        remarks += notes.wordless_notes(pl.concat(self._wordless), "no known word")
-        return replace(corpus, notes=tuple(remarks))
+        return replace(corpus, notes=(*self._remarks, *self._omissions.notes()))
 
 
 def _has_pictures(source: Any, recipe: dict[str, Any]) -> bool:

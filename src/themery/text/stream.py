@@ -287,28 +287,3 @@ def room_for(offsets: Array, on_disk: bool) -> "Rows":
 
     size = int(offsets[-1])
     return Rows(spill.zeros(size, np.int32, on_disk), offsets, spill.zeros(size, bool, on_disk))
-
-
-def pair_keys(first: Array, second: Array) -> Array:
-    """One int64 for each pair of ids; `>> 32` gives the first back, and int32 the second."""
-    keys = first.astype(np.int64)
-    keys <<= 32
-    keys |= second
-    return keys
-
-
-def once_in_each_row(ids: Array, rows: Array) -> Array:
-    """The ids without their repeats within a row."""
-    pairs = pair_keys(rows, ids)
-    pairs.sort()
-    first = np.ones(len(pairs), bool)
-    np.not_equal(pairs[1:], pairs[:-1], out=first[1:])
-    return pairs.astype(np.int32).compress(first)
-
-
-def spread_sample(n_rows: int, size: int) -> Array:
-    """About `size` positions, or all. Golden-ratio steps never keep time with a pattern in rows."""
-    if size >= n_rows:
-        return np.arange(n_rows)
-    places = np.arange(size) * 0.6180339887498949 % 1 * n_rows
-    return np.flatnonzero(np.bincount(places.astype(np.intp)))
