@@ -24,7 +24,8 @@ from tests.store.test_revisions import with_topics
 from themery import Project, edits
 from themery.core.deferred import held
 from themery.core.errors import DamagedError, ProjectError
-from themery.store import chains, files, packs
+from themery.project.search import search
+from themery.store import chains, documents, files, packs
 
 
 @pytest.fixture(autouse=True)
@@ -179,12 +180,12 @@ def test_a_copy_needs_nothing_of_its_source(project, corpus, model, tmp_path):
 
 
 def test_a_file_that_cannot_be_replaced_will_do_if_it_is_whole(project, corpus, model, monkeypatch):
-    def as_on_windows(draft, path, publish=files._publish):
-        if path.suffix == ".pack" and path.exists():
+    def as_on_windows(drafts, publish=files.publish):
+        if any(path.suffix == ".pack" and path.exists() for path in drafts):
             raise PermissionError(13, "It is in use")
-        publish(draft, path)
+        publish(drafts)
 
-    monkeypatch.setattr(files, "_publish", as_on_windows)
+    monkeypatch.setattr(files, "publish", as_on_windows)
     Project.create(project.path, corpus, Fixed(model), overwrite=True)
     next(project.path.glob("data/*.pack")).write_bytes(b"rubbish")
     with pytest.raises(ProjectError, match="in use"):
@@ -218,3 +219,38 @@ def test_forgetting_leaves_one_whole_revision(project, corpus, model):
     assert size_of(project.path / "data") <= before
     assert_same(Project.open(project.path).model, nudged(model, 1))
     assert_same(Project.open(project.path).corpus, corpus)
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_many_additions_keep_few_files_open(tmp_path, monkeypatch, reopened):
+    monkeypatch.setattr(documents, "MOST_PACKS", 3)
+    texts = [f"Report {row} on apples, pears and plums" for row in range(212)]
+    first = themery.read(texts[:200], language="en", max_share=1.0)
+    project = Project.create(tmp_path / "p", first, themery.LDA(2, max_sweeps=2, n_jobs=1))
+    (original,) = project.store.snapshot.record["documents"]["files"]["texts"]
+    project = Project.open(project.path)
+    for text in texts[200:]:
+        project = Project.open(project.path) if reopened else project
+        project.add([text], n_jobs=1)
+        names = project.store.snapshot.record["documents"]["files"]["texts"]
+        assert len(names) <= 3 and names[0] == original
+    assert Project.open(project.path).corpus.documents.texts.to_list() == texts
+    assert search(project, "207").total == 1
+    project.undo(), project.undo()
+    assert project.corpus.documents.texts.to_list() == texts[:-2]
+
+
+@posix
+def test_reading_leaves_alone_the_position_that_forked_processes_share(project, model):
+    stored = held(Project.open(project.path).model, "doc_weights")
+    assert_same(stored[:], model.doc_weights)
+    assert [pack._file.tell() for pack in stored._steps] == [0]
+
+
+def test_rows_are_chosen_alike_on_disk_and_in_memory(project, model):
+    for either in (Project.open(project.path).model, model):
+        for rows in ([], [-1, 3], np.arange(400) % 7 == 0, slice(None, None, -9)):
+            assert_same(either.weights_of(rows), model.doc_weights[rows])
+        for rows in ([-401], [400], [True, False]):
+            with pytest.raises(IndexError):
+                either.proportions(rows)

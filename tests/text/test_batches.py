@@ -21,7 +21,7 @@ from tests.loopback import loopback  # noqa: F401
 from tests.text.samples import NOUNS, SENTENCES, prose
 from themery.core.errors import Cancelled, InputError
 from themery.reading import read_input, sharing
-from themery.runtime import shelf
+from themery.runtime import shelf, spill
 from themery.runtime.monitor import Monitor
 from themery.runtime.shards import Shards
 from themery.runtime.spill import is_on_disk
@@ -261,3 +261,16 @@ def test_a_cluster_meets_an_odd_row_as_one_machine_does(tmp_path, monkeypatch, l
     alone = outcome(None)
     shrink_batches(monkeypatch, 2500)
     assert outcome(Shards(loopback.client)) == alone
+
+
+def test_rare_languages_take_no_files(monkeypatch):
+    texts = prose(300, [])
+    codes = [f"q{chr(97 + row)}" if row < 20 else "en" for row in range(len(texts))]
+    whole = themery.read(texts, language=codes)
+    fill_memory(monkeypatch)
+    monkeypatch.setattr(spill, "_ALWAYS_FITS", 10_000)
+    made, make = [], spill.temporary_file
+    monkeypatch.setattr(spill, "temporary_file", lambda *size: made.append(size) or make(*size))
+    scarce = themery.read(texts, language=codes)
+    assert is_on_disk(scarce.words) and len(made) < 20
+    assert_same_corpus(scarce, whole)

@@ -26,7 +26,7 @@ from themery.core.errors import LimitError
 from themery.runtime.memory import memory_budget
 
 FOLDER_VARIABLE = "THEMERY_TMPDIR"
-# A job this small is not worth asking the system about.
+# A job this small is not worth a file, nor asking the system about.
 _ALWAYS_FITS = 1 << 24
 
 
@@ -34,9 +34,14 @@ class _Shared(mmap.mmap):
     """A mapping whose changes go to its file, so that its pages can be dropped at any time."""
 
 
+def is_small(needed: float) -> bool:
+    """Whether this many bytes are held in memory whatever the budget."""
+    return bool(needed <= _ALWAYS_FITS)
+
+
 def spills(needed: float) -> bool:
     """Whether a job that would hold `needed` bytes should keep its large arrays on disk."""
-    return needed > _ALWAYS_FITS and needed > memory_budget()
+    return not is_small(needed) and needed > memory_budget()
 
 
 def zeros(shape: int | tuple[int, ...], dtype: DTypeLike, on_disk: bool) -> Array:

@@ -25,6 +25,8 @@ _DEFERRABLE = ("texts", "metadata", "pictures")
 _ROWS_AT_ONCE = 4096
 _PIECES_RESIDENT = 32
 _STARTS = "starts"
+# A reader holds each pack open, and macOS lets a process have only 256 open files.
+MOST_PACKS = 16
 
 
 class StoredColumn(Deferred):
@@ -94,6 +96,20 @@ def _add_pack(files: Files, rows: Any) -> str:
     return write_pack(files, encoded, frames())
 
 
+def _grouped(parts: list[Any]) -> list[Any]:
+    """The parts, with the latest joined if there are too many. A row is seldom written again."""
+    groups: list[Any] = []
+    for part in parts:
+        groups.append(part)
+        if len(groups) > MOST_PACKS:
+            sizes = np.array([len(group) for group in groups])
+            is_outgrown = sizes <= sizes.sum() - sizes.cumsum()
+            is_outgrown[-2] = True
+            first = int(is_outgrown.argmax())
+            groups[first:] = [Joined(groups[first:])]
+    return groups
+
+
 def _add_column(files: Files, name: str, rows: Any) -> str | list[str]:
     """The name of a file; or of the packs that hold its rows, where those already there stay."""
     if not isinstance(rows, Deferred):
@@ -104,7 +120,7 @@ def _add_column(files: Files, name: str, rows: Any) -> str | list[str]:
         part.pack.name
         if isinstance(part, StoredColumn) and part.pack.files is files and part.pack.path.exists()
         else _add_pack(files, part)
-        for part in (rows.parts if isinstance(rows, Joined) else [rows])
+        for part in _grouped(rows.parts if isinstance(rows, Joined) else [rows])
     ]
 
 

@@ -7,6 +7,7 @@ file is named by the hash of its index, which thus vouches for every byte.
 import hashlib
 import json
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -96,11 +97,14 @@ class Pack:
     def _bytes(self, start: int, size: int) -> bytes:
         """A negative `start` counts from the end."""
         source = nullcontext(self._file) if self._file else self._open()
-        with explaining("read", self.path), source as file, self._turn:
-            if start < 0 and (start := start + file.seek(0, os.SEEK_END)) < 0:
+        with explaining("read", self.path), source as file:
+            if start < 0 and (start := start + os.fstat(file.fileno()).st_size) < 0:
                 raise damaged(self.path)
-            file.seek(start)
-            return file.read(size)
+            if sys.platform != "win32":  # Forked processes would share the file's position.
+                return os.pread(file.fileno(), size, start)
+            with self._turn:
+                file.seek(start)
+                return file.read(size)
 
     @cached_property
     def _index(self) -> dict[str, tuple[int, int, str]]:

@@ -42,7 +42,11 @@ class Job:
     def __init__(self, texts: pl.Series, shards: Shards | None = None) -> None:
         self.shards = shards or Shards()
         self._done, self._total = 0, int(text_bytes(texts).sum())
-        self.on_disk = spill.spills(_TOKEN_BYTES_PER_BYTE * self._total)
+        self._spills = spill.spills(_TOKEN_BYTES_PER_BYTE * self._total)
+
+    def spills(self, texts: pl.Series) -> bool:
+        """Whether these texts' tokens go to disk. Files for every rare language would run out."""
+        return self._spills and not spill.is_small(_TOKEN_BYTES_PER_BYTE * text_bytes(texts).sum())
 
     def advance(self, texts: pl.Series) -> None:
         self._done += int(text_bytes(texts).sum())
@@ -94,7 +98,7 @@ def tokens_of(
     is_code = recipe.tokenizer is not None and "pattern" not in recipe.tokenizer
     shards = Shards() if is_code else job.shards
     size = BYTES_CUT_AT_ONCE if shards.client is None else BYTES_CUT_AT_ONCE // 4
-    parts = stretches(texts, size)
+    parts, on_disk = stretches(texts, size), job.spills(texts)
 
     def streams() -> Iterator[Stream]:
         cut_up = shards.map(_plain_tokens, parts, recipe, rules, everything, whole)
@@ -103,10 +107,10 @@ def tokens_of(
             release_texts()
             job.advance(part)
 
-    if len(parts) == 1 and not job.on_disk:
+    if len(parts) == 1 and not on_disk:
         (only,) = streams()
         return only
-    whole_stream = Stream.concat(streams(), job.on_disk)
+    whole_stream = Stream.concat(streams(), on_disk)
     release_freed_memory()
     return whole_stream
 
