@@ -117,3 +117,15 @@ def test_a_private_file_stays_private(tmp_path):
 def test_a_wrong_name_is_explained(tmp_path, name, cause):
     with pytest.raises(SettingError, match=cause):
         write_table(TEXTS, tmp_path / name)
+
+
+def test_a_stopped_workbook_leaves_no_rows_behind(tmp_path, monkeypatch):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("THEMERY_TMPDIR", str(tmp_path))
+    monkeypatch.setattr("themery.views.writing._is_exact_in_excel", stop)
+    with pytest.raises(KeyboardInterrupt):
+        write_table(TEXTS, tmp_path / "t.xlsx")
+    assert os.name == "nt" or not list(tmp_path.iterdir())

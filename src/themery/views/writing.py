@@ -11,13 +11,14 @@ from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from queue import Full, Queue
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
 from themery.core.errors import LimitError, SettingError
-from themery.runtime.spill import temporary_file
+from themery.runtime import spill
 from themery.store import refuse_project_files, replacing
 from themery.views.tables import Table
 
@@ -100,7 +101,7 @@ def _check_excel_cells(columns: pl.DataFrame, first_row: int) -> None:
 def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
     """Flat frames, all of which are checked first: writing them takes far longer."""
     sizes, height = [], 0
-    with temporary_file() as waiting:
+    with spill.temporary_file() as waiting:
         for frame in frames:
             _check_excel_size(height + frame.height, EXCEL_ROWS - 1, "rows", exact=False)
             _check_excel_size(frame.width, EXCEL_COLUMNS, "columns")
@@ -113,10 +114,17 @@ def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
 
 
 def _write_excel(frames: Frames, file: BinaryIO) -> None:
+    columns = next(rest := _fit_for_excel(frames))
+    # XlsxWriter keeps the rows in named files, and leaves them behind when it is stopped.
+    with TemporaryDirectory("", "themery-", spill.folder(), ignore_cleanup_errors=True) as folder:
+        _write_workbook(columns, rest, file, folder)
+
+
+def _write_workbook(columns: pl.DataFrame, rest: Frames, file: BinaryIO, folder: str) -> None:
     import xlsxwriter
 
-    columns = next(rest := _fit_for_excel(frames))
-    book = xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True})
+    options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
+    book = xlsxwriter.Workbook(file, options)
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 1)
     calendar = {
