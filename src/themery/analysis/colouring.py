@@ -76,20 +76,20 @@ def text_of(corpus: Corpus, row: int) -> str:
 
 def locate_tokens(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -> list[Located]:
     """Find the model's words in these documents. One with no text is its words in a row."""
-    from themery.text import token_spans_batch
+    from themery.text.locating import span_tables
 
-    chosen = corpus.take(np.asarray(rows, np.int64)).with_vocabulary(model.vocabulary)
+    distinct, places = np.unique(np.asarray(rows, np.int64), return_inverse=True)
+    chosen = corpus.take(distinct).with_vocabulary(model.vocabulary)
     texts, languages = chosen.documents.texts, chosen.documents.languages
     if texts is None or not len(chosen):
-        return [_spelt_out(chosen, row) for row in range(len(chosen))]
-    spans = token_spans_batch(texts, chosen.recipe, chosen.vocabulary, languages)
+        return [_spelt_out(chosen, place) for place in places.tolist()]
+    tables = span_tables(texts, chosen.recipe, chosen.vocabulary, languages)
     located = []
-    for row, (text, found) in enumerate(zip(texts, spans, strict=True)):
-        table = np.array(found, np.int64).reshape(-1, 3)
+    for row, (text, table) in enumerate(zip(texts, tables, strict=True)):
         # An edit may have taken a word out of the corpus since it was read.
         kept = np.isin(table[:, 2], chosen.words[chosen.offsets[row] : chosen.offsets[row + 1]])
         located.append(Located(text, *table[kept].T))
-    return located
+    return [located[place] for place in places]
 
 
 def _spelt_out(corpus: Corpus, row: int) -> Located:
@@ -103,14 +103,14 @@ def _spelt_out(corpus: Corpus, row: int) -> Located:
 def likeliest_topics(own: OwnTopics, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
     model = own.model
-    distinct, inverse = np.unique(words, return_inverse=True)
+    distinct = np.flatnonzero(uses := np.bincount(words))
     mix = (model.weights_of if model.signed else model.doc_mix)(np.array([row]))[0]
-    best = np.empty(len(distinct), np.int64)
+    best = np.empty(len(uses), np.int64)
     for first in range(0, len(distinct), _WORDS_AT_ONCE):
-        block = slice(first, first + _WORDS_AT_ONCE)
-        joint = own.topic_word(distinct[block]) * mix[:, None]
+        block = distinct[first : first + _WORDS_AT_ONCE]
+        joint = own.topic_word(block) * mix[:, None]
         best[block] = np.where(joint.max(axis=0) > 0, joint.argmax(axis=0), -1)
-    return np.asarray(best[inverse])
+    return np.asarray(best[words])
 
 
 def find_document(corpus: Corpus, document: DocumentId) -> tuple[int, bool]:

@@ -1,6 +1,7 @@
 """Full-text search over the same normalised words that the models see, rare ones included."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from themery.analysis.colouring import Located, quote, text_of
 from themery.analysis.evidence import Quoted, check_how_many, quoted_on, topic_scores
 from themery.analysis.faults import check_same_documents
 from themery.analysis.indexing import HAS_UNSPACED, SearchIndex, Term
-from themery.core.arrays import Array, largest
+from themery.core.arrays import Array, largest, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
 from themery.core.model import TopicModel
@@ -22,6 +23,7 @@ from themery.text.scripts import UNSPACED
 MAX_TERMS = 100
 _TERM = re.compile(r'(-?)(?:["“”„«]([^"“”»]+)["“”»]|(\S+))')
 _CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_STRETCH = re.compile(r".{1,200}\S*", re.DOTALL)
 # Nearly every document has a trace of every topic, so a search within one asks for this much.
 ON_TOPIC = 0.1
 
@@ -59,10 +61,17 @@ class Found:
     documents: list[Quoted]
 
 
+def _chunks_near(text: str, sought: list[str]) -> Iterator[re.Match[str]]:
+    """The chunks of just those stretches that hold one of `sought`: a book has too many others."""
+    stretches = pl.Series(_STRETCH.findall(text), dtype=pl.String)
+    starts = offsets_of(stretches.str.len_chars().to_numpy()).tolist()
+    for place in stretches.str.contains_any(sought).arg_true() if sought else ():
+        yield from _CHUNK.finditer(text, starts[place], starts[place + 1])
+
+
 def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Located:
     """The text, with the stretches that hold a word of the query as its tokens."""
-    chunks = list(_CHUNK.finditer(text))
-    distinct = list({chunk[0] for chunk in chunks})
+    distinct = list(set(_CHUNK.findall(" ".join(set(text.split())))))
     languages = corpus.documents.languages
     lines = search_lines(distinct, corpus.recipe, None if languages is None else languages[row])
     sought = sorted(
@@ -74,7 +83,7 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Locate
         for place in (" " + lines + " ").str.contains(pattern, literal=True).arg_true():
             hits.setdefault(distinct[place], []).append(number)
     spans = []
-    for chunk in chunks:
+    for chunk in _chunks_near(text, list(hits)):
         for number in hits.get(chunk[0], ()):
             exact = re.finditer(re.escape(sought[number][0]), chunk[0], re.IGNORECASE)
             parts = [match.span() for match in exact] or [(0, len(chunk[0]))]

@@ -1,11 +1,12 @@
 """Text becomes *forms*: the words, addresses and punctuation in it, exactly as they were typed."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, offsets_of
 from themery.text.markup import original_spans, without_markup
 from themery.text.pieces import pieces_of
 from themery.text.recipe import Rules
@@ -77,21 +78,24 @@ def cut(
 
 def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:
     """The forms with their spans. One that a user's tokenizer rewrote gets an empty span."""
-    spans = []
+    from themery.kernels.spans import find_in_turn
+
+    fold = str if built_in else _lower_in_place
+    words = list(map(fold, forms.words.to_list()))
+    letters, starts = _code_points("".join(words)), offsets_of(np.fromiter(map(len, words), int))
+    spans = np.empty((len(forms.ids), 2), np.int64)
     searched = without_markup(texts) if built_in else texts
-    for text, row in zip(searched, forms.lists().to_list(), strict=True):
-        if not built_in:
-            text, row = _lower_in_place(text), map(_lower_in_place, row)
-        position = 0
-        for form in row:
-            start = text.find(form, position, None if built_in else position + _LONGEST_GAP)
-            if start >= 0:
-                position = start + len(form)
-            spans.append((start if start >= 0 else position, position))
-    array = np.array(spans, np.int64).reshape(-1, 2)
+    for text, row in zip(searched, starmap(slice, pairwise(forms.offsets)), strict=True):
+        reach = len(text) if built_in else _LONGEST_GAP
+        ids = forms.rows.ids[row]
+        find_in_turn(_code_points(fold(text)), letters, starts, ids, reach, spans[row])
     if built_in:
-        original_spans(texts, array, forms.offsets)
-    return replace(forms, spans=array)
+        original_spans(texts, spans, forms.offsets)
+    return replace(forms, spans=spans)
+
+
+def _code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
 def _lower_in_place(text: str) -> str:

@@ -43,8 +43,16 @@ def token_spans_batch(
 
     There are no spans when the recipe needs a tokenizer function that this process has not seen.
     """
+    tables = span_tables(texts, recipe, vocabulary, language)
+    return [list(map(tuple, table.tolist())) for table in tables]
+
+
+def span_tables(
+    texts: Iterable[str | None], recipe: dict[str, Any], vocabulary: Vocabulary, language: Any
+) -> list[Array]:
+    """`token_spans_batch`, with an array of three columns for each text."""
     steps, series = Recipe.from_json(recipe), as_texts(texts)
-    found: list[list[Span]] = [[] for _ in range(len(series))]
+    found = [np.empty((0, 3), np.int64)] * len(series)
     if not is_at_hand(steps.tokenizer):
         return found
     for rules, rows in by_language(steps, _languages(series, steps, language)):
@@ -53,7 +61,7 @@ def token_spans_batch(
         ids = lexicon.ids_of(stream.words)
         known = stream.keep_words(ids >= 0)
         assert known.spans is not None
-        spans = list(map(tuple, np.column_stack([known.spans, ids[known.ids]]).tolist()))
+        spans = np.column_stack([known.spans, ids[known.ids]])
         for row, start, stop in zip(rows, known.offsets[:-1], known.offsets[1:], strict=True):
             found[row] = spans[start:stop]
     return found
