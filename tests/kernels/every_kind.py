@@ -19,6 +19,7 @@ from themery.inference.anchor_start import topics_drawn_from
 from themery.kernels.packing import pack_rows, packed_room, unpack_rows
 from themery.kernels.tokens import renumber
 from themery.models.registry import KINDS
+from themery.text import token_spans
 
 
 def texts():
@@ -47,7 +48,8 @@ def results():
     """A name, and the arrays that came of it."""
     for name, estimator, corpus in fits():
         yield name, estimator.fit(corpus).model_.word_weights, estimator.transform(corpus)
-    yield "reading", themery.read(texts(), language="en").words
+    read = themery.read(texts(), language="en")
+    yield "reading", read.words, token_spans(texts()[0], read.recipe, read.vocabulary)
     for split in (5, "paragraphs"):
         marked_up = ["One fox.\n\nTwo <br> foxes</p> 中文。 <br"] * 3
         cut = themery.read(marked_up, language="en", split=split)
