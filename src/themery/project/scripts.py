@@ -36,7 +36,7 @@ path = sys.argv[1] if len(sys.argv) > 1 else "rebuilt.themery"'''
 
 _TAIL = """
 if digest(project.model) != {!r}:
-    sys.exit("The rebuilt model differs. Have the inputs or the version of Themery changed?")
+    sys.exit("The rebuilt model differs. Have the inputs, Themery or the kind of machine changed?")
 print(f"Rebuilt the same model in {{path}}.")
 """
 
