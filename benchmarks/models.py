@@ -91,12 +91,11 @@ def ours(kind: str, sample: Sample, seed: int, **more: Any) -> Fitted:
 
 
 def measure(fit: Callable[[int], Fitted], sample: Sample, runs: int) -> list[float]:
-    """Medians over seeds. NPMI is counted in each language in turn."""
+    """Medians over seeds. Topics in one language and in two have no NPMI that compares."""
     rows = []
     for seed in range(runs):
         seconds, (model, main_topics) = timed(partial(fit, seed))
-        codes = list(model.vocabulary.by_language) or [None]
-        coherence = np.mean([npmi(model, sample.reference, language=code).mean() for code in codes])
+        coherence = np.nan if sample.dictionary else npmi(model, sample.reference).mean()
         agreement = normalized_mutual_info_score(sample.test["label"], main_topics())
         rows.append((agreement, coherence, seconds))
     return np.median(rows, axis=0).tolist()
