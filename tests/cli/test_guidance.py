@@ -36,3 +36,12 @@ def test_what_a_fit_says_to_type_next_works(themery, flags, own):
     assert [step.split()[0] for step in steps] == [*own, "documents", "report", "export", "infer"]
     for step in steps:
         themery(step)
+
+
+def test_a_spreadsheet_in_place_of_a_project_is_not_called_damaged(themery, posts):
+    assert "Make one from it with `themery fit`" in themery("topics posts.csv", status=1).err
+
+
+def test_a_name_with_spaces_is_asked_for_in_quotation_marks(themery):
+    themed_frame().write_csv("my posts.csv")
+    assert 'marks: "my posts.csv"' in themery("fit my posts.csv", status=1).err

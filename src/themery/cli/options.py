@@ -37,6 +37,8 @@ WithText = Annotated[bool, typer.Option("--with-text", metavar="", help="Add a c
 
 def source_of(inputs: list[Path]) -> list[Path] | str:
     """The inputs as `themery.read` takes them."""
+    if not inputs[0].exists() and os.path.lexists(joined := " ".join(map(str, inputs))):
+        raise SettingError(f'A name with spaces needs quotation marks: "{joined}".')
     if Path("-") not in inputs:
         return inputs
     if len(inputs) > 1:

@@ -17,7 +17,9 @@ def explaining(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+        is_held = isinstance(error, PermissionError) and os.name == "nt"
+        advice = " If another program, such as Excel, has it open, close it there." * is_held
+        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.{advice}") from error
 
 
 @contextmanager

@@ -46,7 +46,17 @@ def load(path: str | PathLike[str]) -> TopicModel:
         return Store(path).snapshot.model
     if not path.exists():
         raise ProjectError(f"There is no saved model or project at {path}.")
-    arrays = read_sealed(path)
+    try:
+        arrays = read_sealed(path)
+    except ProjectError:
+        from themery.reading.formats import DOCUMENT_SUFFIXES, TABLE_SUFFIXES
+
+        if path.suffix.lower() not in DOCUMENT_SUFFIXES | TABLE_SUFFIXES:
+            raise
+        raise ProjectError(
+            f"{path} is not a Themery project. Make one from it with `themery fit`, and give the "
+            "name of that folder."
+        ) from None
     if "topic_ids.json" not in arrays:
         raise ProjectError(f"{path} is not a saved model.")
     names = {name.partition(":")[0] for name in arrays}

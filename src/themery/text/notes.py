@@ -49,12 +49,12 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
         if rules.capped:
             yield (
                 f"Only the commonest words in {language_name(rules.language)} were kept. "
-                "Raise max_words to keep more."
+                "Raise --max-words (max_words= in Python) to keep more."
             )
     if common := [word for rules in recipe.rules for word in rules.too_common]:
         yield (
             f"Dropped {counted(len(common), 'word')} for being in too many documents: "
-            f"{some(common, 8)}. To keep them, set max_share to 1."
+            f"{some(common, 8)}. To keep them, set --max-share to 1 (max_share=1 in Python)."
         )
 
 
