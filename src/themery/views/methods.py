@@ -138,7 +138,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
     )
     yield from (method(model) for method in offered(model, "method"))
     fit = model.parts.get("fit", {})
-    if "sweeps" in fit:
+    if "sweeps" in fit and "stream" not in model.parts:  # A stream never converges.
         ending = "had converged" if fit.get("converged") else "was not shown to have converged"
         yield f"The fit made {fit['sweeps']:,} passes over the text, and {ending}."
     if "topic_word_prior" in fit:

@@ -136,8 +136,8 @@ def refit(visit: Visit) -> Outcome:
     name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:
-        Project.create(path, shown.corpus, estimator, monitor=visit.monitor, details=details)
+        made = Project.create(path, shown.corpus, estimator, monitor=visit.monitor, details=details)
     finally:
         if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
             shutil.rmtree(path)
-    return Outcome(f"Found {n_topics} topics.", go=f"{visit.site.address_of(name)}/")
+    return Outcome(f"Found {made.model.n_topics} topics.", go=f"{visit.site.address_of(name)}/")

@@ -236,7 +236,7 @@ def fit(visit: Visit) -> Outcome:
         arguments["n_components"], notes = choice.best, (choice.reason,)
         details |= choice.details()
     try:
-        Project.create(
+        project = Project.create(
             workspace.mark(visit.name),
             corpus,
             estimator_for(kind, **arguments),
@@ -246,5 +246,5 @@ def fit(visit: Visit) -> Outcome:
         )
     finally:
         workspace.mark(visit.name)  # A fit that is stopped early takes the mark with it.
-    found = counted(arguments["n_components"], "topic")
+    found = counted(project.model.n_topics, "topic")  # A tree decides its own number.
     return Outcome(f"Found {found}.", notes, go=f"{visit.base}/")
