@@ -178,7 +178,7 @@ def _edges(times: Array, period: Any, dated: bool) -> tuple[Array, list[str]]:
             period = pl.Series([period.strip()]).cast(pl.Float64, strict=False)[0]
     if isinstance(period, Iterable):
         return _listed_edges(times, list(period), dated, whole)
-    if dated and isinstance(period, Real) and period >= 1 and float(period).is_integer():
+    if dated and isinstance(period, Real) and float(period) >= 1 and float(period).is_integer():
         # A file's bare years were read as dates, but their owner still counts in years.
         days = times.astype(np.int64).astype("M8[D]")
         if np.all(days == days.astype("M8[Y]")):

@@ -1,7 +1,6 @@
 """The Jinja templates and styles that the report, notebooks and the workbench share."""
 
 import base64
-import re
 from functools import cache
 from typing import Any
 
@@ -42,8 +41,7 @@ def _inline_svg(chart: Chart) -> Markup:
 @cache
 def shared_styles() -> Markup:
     """The styles of the macros and of every panel."""
-    templates = environment()
-    names = templates.list_templates(filter_func=re.compile(r"panels/.*\.css$").match)
+    names = [name for name in environment().list_templates(["css"]) if name.startswith("panels/")]
     return Markup("\n".join(render(name) for name in ("components.css", *names)))
 
 
