@@ -96,7 +96,8 @@ class Places:
 
     def _lineage(self, key: int) -> list[int]:
         """An input, and the one that it continues: either may be sent again from its start."""
-        return [each for each in (key, self.known[key].continues) if each in self.known]
+        earlier = self.known[key].continues
+        return [key, earlier] if earlier is not None and earlier in self.known else [key]
 
     def advance(self, key: int, prints: list[int]) -> None:
         """Count more rows of an input."""
