@@ -9,7 +9,7 @@ from benchmarks.harness import Bench
 
 def main() -> None:
     files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
-    known = [file.stem for file in files if file.stem != "harness"]
+    known = [file.stem for file in files if b"\ndef run(" in file.read_bytes()]
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(known)}")
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")

@@ -44,7 +44,7 @@ def _project(bench: Bench, home: Path, name: str, estimator: themery.LDA) -> the
 
 
 @contextmanager
-def _serving(project: themery.Project) -> Iterator[tuple[Client, Callable[[], None]]]:
+def served(project: themery.Project) -> Iterator[tuple[Client, Callable[[], None]]]:
     """A client, and a function that waits until the server has nothing left to prepare."""
     command = [sys.executable, "-m", "themery", "serve", project.path.name, "--no-browser"]
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -88,7 +88,7 @@ def _pages(project: themery.Project) -> None:
         "Documents to label": "parts/label-overview",
     }
     began = time.perf_counter()
-    with _serving(project) as (client, rest):
+    with served(project) as (client, rest):
         _fetch(client, "/p/imdb/")
         first = time.perf_counter() - began
         rest()
@@ -121,7 +121,7 @@ def _after_changes(client: Client, project: themery.Project) -> None:
 
 
 def _gestures(project: themery.Project) -> None:
-    with _serving(project) as (client, rest), chromium() as browser:
+    with served(project) as (client, rest), chromium() as browser:
         page = browser.new_page(viewport={"width": 1920, "height": 1400})
         page.goto(client.url("/p/20newsgroups/steer"))
         rest()
@@ -184,7 +184,7 @@ def _gestures(project: themery.Project) -> None:
 
 
 def _during_fit(project: themery.Project) -> None:
-    with _serving(project) as (client, rest):
+    with served(project) as (client, rest):
         rest()
         job = client.begin("/p/20newsgroups/refit", {"topics": 100}).json["job"]
         pages = [f"topics/{topic}" for topic in range(20)] + ["", "steer", "documents?q=space"]
