@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -62,8 +63,6 @@ class Band:
         meanwhile: Called now and then while the tokens are laid out. It may raise.
     """
 
-    dense_kernel = staticmethod(dense.sweep_dense)
-
     def __init__(
         self,
         setup: Setup,
@@ -104,6 +103,9 @@ class Band:
             [self._calls(row, column, scratch[row]) for column in range(plan.blocks)]
             for row in range(len(rows))
         ]
+
+    def dense_kernel(self, *arguments: Any) -> None:
+        dense.kernel_for(self.setup.width)(*arguments)
 
     def _calls(self, row: int, column: int, scratch: Array) -> list[_Call]:
         """The kernel calls that sweep one cell, waiting only for β and the random stream."""

@@ -64,10 +64,14 @@ def sweep_runs(
     in_group, edges, totals, total_priors, alpha = counts
     width = len(alpha)
     weights, sums = scratch[:width], scratch[width:]
-    word, mask, word_row, prior_mass = -1, 0, 0, np.float32(0)
+    word, coming_word, mask, word_row, prior_mass = -1, -1, 0, 0, np.float32(0)
 
     for index in range(start, stop):
         token, ahead = at(index), at(min(index + _LOOK_AHEAD, stop - 1))
+        if tables is None and words[ahead] != coming_word:
+            coming_word = words[ahead]
+            for column in range(0, width, LANES):
+                prefetch(edges, coming_word * width + column)
         group, old = groups[token], int(topics[token])
         if tables is not None and tables.group_mask_rows[at(group)] != mask:
             word, mask = -1, tables.group_mask_rows[at(group)]
@@ -78,7 +82,6 @@ def sweep_runs(
                 fill_route_weights(tables, edges, roots, word, group, weights)
             else:
                 for column in range(0, width, LANES):
-                    prefetch(edges, words[ahead] * width + column)
                     divisor = load(totals, column) + load(total_priors, column)
                     store(weights, column, (load(edges, word_row + column) + fill(beta)) / divisor)
             if lists is not None:
