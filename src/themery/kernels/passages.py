@@ -24,7 +24,7 @@ def _character(text: Array, place: int, kinds: Array) -> tuple[int, int]:
     point = np.int64(text[at(place)])
     if point < 0x80:
         return kinds[at(point)], place + 1
-    size = 2 + (point >= 0xE0) + (point >= 0xF0)
+    size = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
     point &= 0x7F >> size
     for later in range(place + 1, place + size):
         point = point << 6 | text[at(later)] & 0x3F
