@@ -128,7 +128,8 @@ def _connected(path: Path, wait: float, mode: str = "rw") -> Iterator[sqlite3.Co
     if not address.startswith("file:///"):  # SQLite wants a Windows share in the path part.
         address = address.replace("file://", "file:////", 1)
     try:
-        with closing(sqlite3.connect(address, wait, isolation_level=None, uri=True)) as connection:
+        connection = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
+        with closing(connection):
             yield connection
     except sqlite3.DatabaseError as error:
         if _code(error) in _BUSY:
