@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from themery.core.arrays import Array
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.models.settings import non_negative, one_of
+from themery.runtime.algebra import serial_algebra
 
 # The sparse form's lasso penalty, and the correlation that a simple link must pass.
 CUTOFFS = {"sparse": 0.1, "simple": 0.01}
@@ -21,7 +21,7 @@ _MAX_ROUNDS, _SETTLED = 200, 1e-7
 def _correlations(blocks: Iterable[Array]) -> Array:
     """Between the columns of some blocks of rows. One that never varies correlates with nothing."""
     count, sums, products = 0, np.zeros(1), np.zeros((1, 1))
-    with threadpool_limits(1, "blas"):
+    with serial_algebra():
         for block in blocks:
             count, sums = count + len(block), sums + block.sum(axis=0)
             products = products + block.T @ block
@@ -43,7 +43,7 @@ def neighbourhoods(blocks: Iterable[Array], penalty: float = CUTOFFS["sparse"]) 
     targets = _correlations(scores - scores.mean(axis=1, keepdims=True) for scores in blocks)
     weights = np.zeros_like(targets)
     # Coordinate descent, on every topic's regression at once.
-    with threadpool_limits(1, "blas"):
+    with serial_algebra():
         for _ in range(_MAX_ROUNDS):
             before = weights.copy()
             for other, row in enumerate(targets):

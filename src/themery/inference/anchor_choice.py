@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.inference.anchor_space import Counted, Factored, Space, in_blocks
+from themery.inference.anchor_space import Counted, Factored, Space
 from themery.kernels.lanes import LANES
+from themery.runtime.blocks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

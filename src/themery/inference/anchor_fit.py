@@ -10,9 +10,9 @@ from themery.core.errors import CorpusError
 from themery.inference import anchor_choice as choice
 from themery.inference.anchor_alignment import aligned
 from themery.inference.anchor_links import AnchorLinks
-from themery.inference.anchor_space import serial_algebra
 from themery.inference.anchoring import Anchoring, Side
 from themery.inference.rectification import leading_factor, rectified
+from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

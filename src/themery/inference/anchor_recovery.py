@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.inference.anchor_space import Factored, Space, in_blocks
+from themery.inference.anchor_space import Factored, Space
 from themery.kernels.anchors import likeliest_mix, nearest_mixes
 from themery.kernels.lanes import LANES, aligned_zeros, padded
+from themery.runtime.blocks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -4,46 +4,18 @@ Q is the chance that two tokens of one document are a given pair of words. A wor
 row of Q, scaled to sum to 1.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from themery.core.arrays import Array
 from themery.inference.subspaces import orthonormal
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.lanes import LANES, aligned_zeros
-from themery.runtime.monitor import Monitor
+from themery.runtime.algebra import serial_algebra as serial_algebra  # noqa
+from themery.runtime.blocks import in_blocks
 from themery.runtime.workers import Workers
-
-_libraries = cache(ThreadpoolController)
-
-
-@contextmanager
-def serial_algebra() -> Iterator[None]:
-    """Keep BLAS on the calling thread, so that `n_jobs` holds and never changes a result."""
-    with _libraries().limit(limits=1, user_api="blas"):
-        yield
-
-
-def in_blocks(
-    work: Callable[[slice], object],
-    count: int,
-    size: int,
-    workers: Workers,
-    monitor: Monitor | None = None,
-    stage: str = "",
-) -> None:
-    """Call `work` on each `size` of `count` things, and report progress between times."""
-    blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    step = 8 * workers.count if monitor else max(len(blocks), 1)
-    for first in range(0, len(blocks), step):
-        workers.run(work, blocks[first : first + step])
-        if monitor:
-            monitor.advance(stage, min(first + step, len(blocks)), len(blocks))
 
 
 class Space:

@@ -12,7 +12,9 @@ from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.anchor_recovery import COMBINERS, METHODS, Anchor, Recovery
-from themery.inference.anchor_space import Counted, Factored, in_blocks, serial_algebra
+from themery.inference.anchor_space import Counted, Factored
+from themery.runtime.algebra import serial_algebra
+from themery.runtime.blocks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -10,7 +10,6 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 from themery.inference.anchor_fit import fit_anchors
-from themery.inference.anchor_space import serial_algebra
 from themery.inference.anchoring import Anchoring, recover_topics
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.correlation import Correlation
@@ -18,6 +17,7 @@ from themery.inference.covariates import learn_design, parent_rows
 from themery.inference.laplace import Moments, Posteriors, Topics, centred, widened
 from themery.inference.prevalence import Prevalence
 from themery.inference.rectification import ROUNDS
+from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

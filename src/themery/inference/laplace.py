@@ -5,16 +5,16 @@ Scores have one coordinate for each topic and sum to zero, so that no topic is t
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from themery.core.arrays import Array, offsets_of
-from themery.inference.anchor_space import serial_algebra
+from themery.core.arrays import Array
 from themery.kernels.curvature import WORDS_AT_ONCE, measure_curvature
 from themery.kernels.lanes import aligned_zeros, padded
 from themery.kernels.modes import MEMORY, SCRATCH_ROWS, count_words, find_modes
+from themery.runtime.algebra import serial_algebra
+from themery.runtime.blocks import spans_costing
 from themery.runtime.workers import Workers
 
 # Vector operations in one task: a few thousandths of a second.
@@ -34,13 +34,6 @@ def widened(rows: Array) -> Array:
     wide = aligned_zeros((len(rows), padded(rows.shape[1])))
     wide[:, : rows.shape[1]] = rows
     return wide
-
-
-def _spans(costs: Array) -> list[slice]:
-    """Runs of about one task's work. They depend on the input alone, never on the threads."""
-    tasks = offsets_of(costs)[:-1] // _TASK_SIZE
-    cuts = np.append(np.flatnonzero(np.diff(tasks, prepend=-1)), len(costs)).tolist()
-    return [slice(*ends) for ends in pairwise(cuts)]
 
 
 def _entries(matrix: Any) -> tuple[Array, Array, Array]:
@@ -105,7 +98,7 @@ class Posteriors:
         self.scores, self.shares, self.expected = (aligned_zeros(self._shape) for _ in range(3))
         self._heights = np.zeros(counts.shape[0])
         sizes = np.diff(self._offsets) + n_topics
-        self.spans = _spans(sizes * (padded(n_topics) // 16) * (n_topics + 60))
+        self.spans = spans_costing(sizes * (padded(n_topics) // 16) * (n_topics + 60), _TASK_SIZE)
 
     def batches(self) -> list[list[slice]]:
         """The spans, in lots that the threads finish in a small part of a second."""
@@ -141,7 +134,8 @@ class Posteriors:
     @cached_property
     def _by_word(self) -> tuple[Array, Array, Array, list[slice]]:
         offsets, rows, copies = _entries(self._counts.tocsc())
-        return offsets, rows, copies, _spans((np.diff(offsets) + 1) * (self._shape[1] // 4 + 16))
+        costs = (np.diff(offsets) + 1) * (self._shape[1] // 4 + 16)
+        return offsets, rows, copies, spans_costing(costs, _TASK_SIZE)
 
     def word_tokens(self, topics: Topics) -> Array:
         """Words by topics, widened: the expected tokens."""

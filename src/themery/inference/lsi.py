@@ -9,10 +9,11 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 from themery.core.wording import counted
-from themery.inference.anchor_space import in_blocks, serial_algebra
 from themery.inference.subspaces import leading_subspace
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.lanes import LANES, aligned_zeros
+from themery.runtime.algebra import serial_algebra
+from themery.runtime.blocks import in_blocks
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

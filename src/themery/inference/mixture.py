@@ -8,9 +8,9 @@ import numpy as np
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.anchor_space import in_blocks
 from themery.kernels.lanes import aligned_zeros, padded
 from themery.kernels.mixture import sweep_documents
+from themery.runtime.blocks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.inference.anchor_space import serial_algebra
 from themery.inference.laplace import Moments
+from themery.runtime.algebra import serial_algebra
 
 _DOCUMENTS_AT_ONCE = 4096
 

@@ -8,9 +8,10 @@ eigenvectors stands in for a whole eigen-solve.
 import numpy as np
 
 from themery.core.arrays import Array, largest
-from themery.inference.anchor_space import Space, in_blocks
+from themery.inference.anchor_space import Space
 from themery.inference.subspaces import orthonormal
 from themery.kernels.lanes import LANES, padded
+from themery.runtime.blocks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

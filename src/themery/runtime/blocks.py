@@ -1,0 +1,48 @@
+"""Cutting rows into tasks, and running those with reports of progress in between."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from themery.core.arrays import Array, offsets_of
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+# For each thread, between two reports. A report is also when a job can be cancelled.
+_TASKS_EACH = 8
+
+
+def spans_costing(costs: Array, size: int) -> list[slice]:
+    """Runs of rows that cost about `size` each. They never depend on the number of threads."""
+    tasks = offsets_of(costs)[:-1] // size
+    cuts = np.append(np.flatnonzero(np.diff(tasks, prepend=-1)), len(costs)).tolist()
+    return [slice(*ends) for ends in pairwise(cuts)]
+
+
+def in_spans(
+    work: Callable[[slice], object],
+    spans: Sequence[slice],
+    workers: Workers,
+    monitor: Monitor | None = None,
+    stage: str = "",
+) -> None:
+    """Call `work` on each span, and report progress between times."""
+    step = _TASKS_EACH * workers.count if monitor else max(len(spans), 1)
+    for first in range(0, len(spans), step):
+        workers.run(work, spans[first : first + step])
+        if monitor:
+            monitor.advance(stage, min(first + step, len(spans)), len(spans))
+
+
+def in_blocks(
+    work: Callable[[slice], object],
+    count: int,
+    size: int,
+    workers: Workers,
+    monitor: Monitor | None = None,
+    stage: str = "",
+) -> None:
+    """`in_spans`, on each `size` of `count` things."""
+    blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+    in_spans(work, blocks, workers, monitor, stage)
