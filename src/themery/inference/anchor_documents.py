@@ -7,8 +7,8 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.document_step import STAGE, DocumentStep
-from themery.runtime.memory import require_memory
+from themery.inference.document_step import DocumentStep
+from themery.inference.finding import STAGE, require_room_for_documents
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -17,11 +17,7 @@ def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
     """A word that no topic has is skipped, as an unknown one is."""
-    require_memory(
-        12 * len(corpus) * model.n_topics,
-        "Finding these documents' topics",
-        "Give fewer at a time.",
-    )
+    require_room_for_documents(12 * len(corpus) * model.n_topics)
     known = model.word_weights.max(axis=0) > 0
     if corpus.word_counts[~known].any():
         corpus = corpus.keep_words(known)

@@ -7,8 +7,8 @@ from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.correlation import Correlation
 from themery.inference.covariates import prior_means
+from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.inference.laplace import Posteriors, Topics, widened
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -37,14 +37,9 @@ def infer_documents(
 ) -> tuple[Array, Array]:
     """Each document's tokens, divided as its shares are at the mode, and how many they are."""
     prior, n_topics = Correlation.of(model), model.n_topics
-    needed = 32 * len(corpus) * (n_topics + 16)
-    require_memory(needed, "Finding these documents' topics", "Give fewer at a time.")
+    require_room_for_documents(32 * len(corpus) * (n_topics + 16))
     word_topic = widened(model.topic_word.T)
-    # Only a word's relative weights matter, and at this scale none of them underflows.
-    peaks = word_topic.max(axis=1, keepdims=True)
-    np.divide(word_topic, peaks, out=word_topic, where=peaks > 0)
-    if not peaks.all():
-        corpus = corpus.keep_tokens((peaks[:, 0] > 0)[corpus.words])
+    corpus = scale_to_peaks(word_topic, corpus)
     topics = Topics.of(word_topic, prior.covariance)
     means = widened(prior_means(prior.covariates, prior.coefficients, corpus, monitor))
     found = Posteriors(corpus.counts, n_topics, workers)
@@ -58,5 +53,5 @@ def infer_documents(
 
     for batch in found.batches():
         workers.run(find, batch)
-        monitor.advance("Finding each document's topics", batch[-1].stop, len(corpus))
+        monitor.advance(STAGE, batch[-1].stop, len(corpus))
     return doc_weights, corpus.lengths

@@ -17,8 +17,6 @@ from themery.runtime.workers import Workers
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-STAGE = "Finding each document's topics"
-
 # Entries times topics in one task. Less is not worth a thread; more would keep Ctrl-C waiting.
 _LEAST_TASK, _MOST_TASK = 300_000, 2_000_000
 

@@ -10,8 +10,9 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.completion import HeldOut, score_tokens
-from themery.inference.document_step import STAGE, DocumentStep
+from themery.inference.document_step import DocumentStep
 from themery.inference.drift import drift_of
+from themery.inference.finding import STAGE
 from themery.inference.timeline import UNDATED
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
+from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.kernels.fold_in import fold_in_documents
 from themery.kernels.lanes import aligned_zeros, padded
-from themery.runtime.memory import require_memory
+from themery.runtime.blocks import in_spans, spans_costing
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -33,30 +34,21 @@ def fold_in(
     n_topics, n_words = word_weights.shape
     if len(alpha) != n_topics or n_words != len(corpus.vocabulary):
         raise CorpusError("The documents and the topics have different vocabularies.")
-    require_memory(
-        12 * len(corpus) * n_topics, "Finding these documents' topics", "Give fewer at a time."
-    )
+    require_room_for_documents(12 * len(corpus) * n_topics)
     width = padded(n_topics)
     word_topic, prior = aligned_zeros((n_words, width)), aligned_zeros(width)
     prior[:n_topics] = alpha
     word_topic[:, :n_topics] = word_weights.T
     totals = word_weights.sum(axis=1, dtype=np.float64)
     word_topic[:, :n_topics] /= np.where(totals > 0, totals, 1).astype(np.float32)
-    # Only a word's relative weights matter, and at this scale none of them underflows.
-    peaks = word_topic.max(axis=1, keepdims=True)
-    np.divide(word_topic, peaks, out=word_topic, where=peaks > 0)
-    if not peaks.all():
-        corpus = corpus.keep_tokens((peaks[:, 0] > 0)[corpus.words])
+    corpus = scale_to_peaks(word_topic, corpus)
 
     doc_weights = np.zeros((len(corpus), n_topics), np.float32)
-    tasks = offsets_of(corpus.lengths * width)[:-1] // _TASK_SIZE
-    cuts = np.append(np.flatnonzero(np.diff(tasks, prepend=-1)), len(corpus)).tolist()
 
-    def fold_in_task(task: int) -> None:
-        start, stop = cuts[task], cuts[task + 1]
-        room = min(n_words, int(corpus.lengths[start:stop].max()))
+    def fold_in_span(span: slice) -> None:
+        room = min(n_words, int(corpus.lengths[span].max()))
         fold_in_documents(
-            corpus.offsets[start : stop + 1],
+            corpus.offsets[span.start : span.stop + 1],
             corpus.words,
             word_topic.ravel(),
             prior,
@@ -65,13 +57,9 @@ def fold_in(
             np.full(n_words, -1, np.int32),
             np.empty((room, 2), np.int64),
             aligned_zeros((room + 3) * width),
-            doc_weights[start:stop],
+            doc_weights[span],
         )
 
-    n_tasks, step = len(cuts) - 1, 8 * workers.count
-    for first in range(0, n_tasks, step):
-        last = min(first + step, n_tasks)
-        workers.run(fold_in_task, range(first, last))
-        if monitor:
-            monitor.advance("Finding each document's topics", last, n_tasks)
+    spans = spans_costing(corpus.lengths * width, _TASK_SIZE)
+    in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

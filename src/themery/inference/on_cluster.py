@@ -15,12 +15,12 @@ from themery.core.deferred import held, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import ThemeryError
 from themery.core.model import TopicModel
+from themery.inference.finding import STAGE
 from themery.inference.inferring import infer, own_method
 from themery.runtime import spill
 from themery.runtime.cluster import checked_workers, connected, mapped
 from themery.runtime.monitor import Monitor
 
-_STAGE = "Finding each document's topics"
 # Each batch pays for readying the topics again, so none is much smaller than a topic's words.
 _MOST_TOKENS_SENT, _MOST_TOKENS_HERE, _LEAST_TOKENS_A_WORD = 2**23, 2**25, 16
 _MOST_NOTES = 5
@@ -53,7 +53,7 @@ class _BatchMonitor(Monitor):
 
     def advance(self, stage: str, done: int, total: int) -> None:
         first, end = self._rows.start, self._rows.stop
-        self._whole.advance(_STAGE, first + (end - first) * done // max(total, 1), self._n_rows)
+        self._whole.advance(STAGE, first + (end - first) * done // max(total, 1), self._n_rows)
 
 
 def infer_in_batches(
@@ -76,7 +76,7 @@ def infer_on_cluster(
     monitor, sent = monitor or Monitor(), [0]
 
     def report() -> None:
-        monitor.advance(_STAGE, sent[0], len(corpus))
+        monitor.advance(STAGE, sent[0], len(corpus))
 
     def counted(results: Iterable[_Found]) -> Iterator[_Found]:
         for found in results:
