@@ -31,10 +31,6 @@ def _periods(model: TopicModel, topic: int) -> pl.DataFrame:
     return pl.DataFrame({"period": timeline.labels, "start": starts, "tokens": tokens})
 
 
-def _spelt(model: TopicModel, ids: Array) -> list[str]:
-    return [model.vocabulary[word] for word in ids.tolist()]
-
-
 def period_words(
     model: TopicModel, topics: int | Sequence[int] | None = None, n: int = 10
 ) -> pl.DataFrame:
@@ -57,7 +53,7 @@ def period_words(
         periods, ranks = np.indices(best.shape).reshape(2, -1)
         table = _periods(model, topic)[periods].with_columns(
             rank=ranks + 1,
-            word=pl.Series(_spelt(model, words[best.ravel()]), dtype=pl.String),
+            word=pl.Series(model.vocabulary.spelt(words[best.ravel()]), dtype=pl.String),
             probability=history[periods, best.ravel()],
         )
         name = pl.lit(model.name(topic), pl.String)
@@ -77,7 +73,7 @@ def _changing(model: TopicModel, topic: int, n: int) -> tuple[Array, Array]:
 
 def changing_words(model: TopicModel, topic: int, n: int = 10) -> Changes:
     """The words whose probability differs most between the first and last fifth of the periods."""
-    return Changes(*(_spelt(model, ids) for ids in _changing(model, topic, n)))
+    return Changes(*(model.vocabulary.spelt(ids) for ids in _changing(model, topic, n)))
 
 
 def word_history(
@@ -99,7 +95,8 @@ def word_history(
     history = drift_of(model).history(model.position(topic), ids).T
     places, periods = np.indices(history.shape).reshape(2, -1)
     return _periods(model, topic)[periods].with_columns(
-        word=pl.Series(_spelt(model, ids[places]), dtype=pl.String), probability=history.ravel()
+        word=pl.Series(model.vocabulary.spelt(ids[places]), dtype=pl.String),
+        probability=history.ravel(),
     )
 
 

@@ -131,7 +131,7 @@ def near_duplicates(model: TopicModel, least: float = DUPLICATE_OVERLAP) -> list
     for *two, overlap in zip(pairs.row[close], pairs.col[close], pairs.data[close], strict=True):
         one, other = sorted(two, key=lambda k: -model.shares[k])
         both = roots[one].multiply(roots[other])
-        words = _spelt(model, both.indices[largest(both.data, 10)])
+        words = model.vocabulary.spelt(both.indices[largest(both.data, 10)])
         topics = model.topic_ids[one], model.topic_ids[other]
         found.append(Duplicate(topics, min(1.0, float(overlap)), words))
     return sorted(found, key=lambda pair: (-pair.overlap, pair.topics))
@@ -156,7 +156,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
             met = np.median(counted.counts[k][np.ix_(places, places)][alike]) >= CHAIN_MEETINGS
             if met and within >= CHAIN_WITHIN and between <= CHAIN_BETWEEN * within:
                 ids, topic = lists[k, places], model.topic_ids[k]
-                groups = _spelt(model, ids[first]), _spelt(model, ids[~first])
+                groups = model.vocabulary.spelt(ids[first]), model.vocabulary.spelt(ids[~first])
                 found.setdefault(topic, Chained(topic, groups, within, between, language))
     return sorted(found.values(), key=lambda chain: chain.between - chain.within)
 
@@ -273,7 +273,3 @@ def check_same_documents(model: TopicModel, corpus: Corpus) -> None:
         raise CorpusError(
             f"This needs the Corpus of the model's own {len(model.doc_lengths):,} documents."
         )
-
-
-def _spelt(model: TopicModel, ids: Array) -> list[str]:
-    return [model.vocabulary[word] for word in ids.tolist()]

@@ -135,7 +135,7 @@ def word_items(model: TopicModel, seed: int = 0, language: str | None = None) ->
         candidates = rare if len(rare) else np.setdiff1d(leaders, lists[k])
         if len(candidates):
             words, order = np.append(shown, rng.choice(candidates)), rng.permutation(len(LETTERS))
-            options = [model.vocabulary[word] for word in words[order].tolist()]
+            options = model.vocabulary.spelt(words[order])
             items.append(Item(_question(WORD, "", options, key), topic, int(order.argmax())))
     return [items[place] for place in rng.permutation(len(items))]
 

@@ -74,7 +74,7 @@ def ranked_words(
     `weight` is that of frequency, from 0 to 1: by default 0.6 for relevance and 0.5 for FREX.
     """
     ids = ranked_word_ids(model, topic, n, by, weight, language)
-    return [model.vocabulary[word] for word in ids.tolist()]
+    return model.vocabulary.spelt(ids)
 
 
 def _corpus_shares(model: TopicModel) -> Array:

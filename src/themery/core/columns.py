@@ -1,9 +1,11 @@
-"""Finding a metadata column by the name that a user typed."""
+"""The input documents behind a corpus's rows, and their metadata columns by name."""
 
 from difflib import get_close_matches
 
+import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import UnknownError
@@ -12,6 +14,11 @@ from themery.core.errors import UnknownError
 def input_documents(corpus: Corpus) -> Documents:
     """The documents as they were given, before any was cut into passages."""
     return corpus.documents if corpus.parents is None else corpus.parents.documents
+
+
+def parent_rows(corpus: Corpus) -> Array:
+    """For each row, the position of its input document."""
+    return np.arange(len(corpus)) if corpus.parents is None else corpus.parents.rows
 
 
 def metadata_column(corpus: Corpus, name: str) -> pl.Series:

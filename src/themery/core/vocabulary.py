@@ -64,6 +64,10 @@ class Vocabulary(Sequence[str]):
             return found
         return tuple(position for position in found if self.languages[position] == language)
 
+    def spelt(self, ids: Array) -> list[str]:
+        """The words that have these ids."""
+        return [self.words[word] for word in ids.tolist()]
+
     def ids_in(self, other: "Vocabulary") -> Array:
         """For each word here, its id in `other`, or -1."""
         languages = self.languages or (None,) * len(self)

@@ -20,7 +20,7 @@ def anchor_words(model: TopicModel, topic: int, language: str | None = None) -> 
     model.position(topic)
     words = np.array(Anchoring.of(model).words_of(topic))
     allowed = np.isin(words, model.vocabulary.of_language(language))
-    return [model.vocabulary[word] for word in words[allowed].tolist()]
+    return model.vocabulary.spelt(words[allowed])
 
 
 def _spelt(words: Sequence[int], corpus: Corpus) -> str:

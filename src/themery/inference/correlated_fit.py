@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
+from themery.core.columns import parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
@@ -13,7 +14,7 @@ from themery.inference.anchor_fit import fit_anchors
 from themery.inference.anchoring import Anchoring, recover_topics
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.correlation import Correlation
-from themery.inference.covariates import learn_design, parent_rows
+from themery.inference.covariates import learn_design
 from themery.inference.laplace import Moments, Posteriors, Topics, centred, widened
 from themery.inference.prevalence import Prevalence
 from themery.inference.rectification import ROUNDS

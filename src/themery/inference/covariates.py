@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.core.columns import input_documents, metadata_column
+from themery.core.columns import input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
 from themery.core.wording import counted
@@ -150,11 +150,6 @@ class Covariate:
         """The mean of each term over the fitted documents."""
         shares = np.array(self.documents) / sum(self.documents)
         return shares[1:] if self.kind == "category" else np.zeros(1)
-
-
-def parent_rows(corpus: Corpus) -> Array:
-    """For each row, the position of its input document."""
-    return np.arange(len(corpus)) if corpus.parents is None else corpus.parents.rows
 
 
 def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate], Any]:

@@ -27,7 +27,7 @@ def corpus_html(corpus: Corpus) -> str:
         "notebook/corpus.html",
         corpus=corpus,
         typical=int(np.median(corpus.lengths)) if len(corpus) else 0,
-        commonest=[corpus.vocabulary[word] for word in largest(corpus.word_counts, 15).tolist()],
+        commonest=corpus.vocabulary.spelt(largest(corpus.word_counts, 15)),
         documents=[(corpus.ids[row], " ".join(corpus.tokens(row)[:30])) for row in first],
     )
 

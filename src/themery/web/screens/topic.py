@@ -9,6 +9,7 @@ from themery.analysis.evidence import best_documents
 from themery.analysis.periods import PERIODS, date_column
 from themery.analysis.similarity import related_topics
 from themery.core.columns import input_documents
+from themery.core.wording import counted
 from themery.views.panels import offered
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
@@ -78,7 +79,7 @@ def trend(visit: Visit) -> Response:
         links = [
             (
                 f"{visit.base}/documents?{urlencode({'topic': topic, 'period': name})}",
-                f"{name}: {percent(share)} of {count:,} document{'s' * (count != 1)}",
+                f"{name}: {percent(share)} of {counted(count, 'document')}",
             )
             for name, share, count in points.iter_rows()
         ]
