@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import altair as alt
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
@@ -26,7 +27,7 @@ from themery.labelling.learner import Learner
 from themery.labelling.progress import audited_accuracy, recent_change
 from themery.labelling.scores import compare
 from themery.labelling.simulation import simulate, starting_pair
-from themery.views.label_charts import methods_chart
+from themery.views.charts import Chart
 
 CORPORA = ("20newsgroups", "bills_107th", "bills_summaries", "thucnews_titles_zh")
 CHART = Path(__file__).parents[1] / "docs" / "labelling.svg"
@@ -74,6 +75,27 @@ def _cells(medians: pl.DataFrame) -> list[str]:
     return [" / ".join(f"{x:.3f}" for x in row) for row in shown.rows()]
 
 
+def _methods_chart(curves: pl.DataFrame) -> Chart:
+    """A panel for each `corpus`, with a line of `purity` against `labelled` for each `method`."""
+    methods, corpora = (
+        curves[name].unique(maintain_order=True).to_list() for name in ("method", "corpus")
+    )
+    first = alt.datum.method == methods[0]
+    lines = (
+        alt.Chart(curves, width=320, height=240)
+        .mark_line()
+        .encode(
+            alt.X("labelled:Q", title="Documents labelled"),
+            alt.Y("purity:Q", title="Purity", scale=alt.Scale(zero=False)),
+            alt.Color("method:N", sort=methods, title=None),
+            strokeWidth=alt.when(first).then(alt.value(3)).otherwise(alt.value(1.5)),
+        )
+        .facet(alt.Facet("corpus:N", sort=corpora, title=None), columns=2)
+        .resolve_scale(y="independent")
+    )
+    return Chart("Median purity of the simulated user", lines, curves)
+
+
 def _purity_table() -> Table:
     columns = [f"{n} labels" for n in REPORTED]
     return Table(f"Purity / Rand / NMI, median of {RUNS} runs", ["Corpus", "Method", *columns])
@@ -89,7 +111,7 @@ def purity(bench: Bench, corpora: list[str]) -> None:
             curves.append(medians.with_columns(corpus=pl.lit(name), method=pl.lit(method)))
             table.row(name, method, *_cells(medians))
     if len(corpora) == len(CORPORA):
-        CHART.write_text(methods_chart(pl.concat(curves)).svg(), encoding="utf-8")
+        CHART.write_text(_methods_chart(pl.concat(curves)).svg(), encoding="utf-8")
 
 
 def bodies(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-"""Charts of labelling: a person's purity, and the simulated user's under each rule."""
+"""The chart of how far a person's labels agree with the gold classes."""
 
 import altair as alt
 import polars as pl
@@ -15,24 +15,3 @@ def purity_chart(curve: pl.DataFrame) -> Chart:
         for name, title in (("labelled", "Documents labelled"), ("minutes", "Minutes of work"))
     ]
     return Chart("Agreement with the gold classes", alt.hconcat(*panels), curve)
-
-
-def methods_chart(curves: pl.DataFrame) -> Chart:
-    """A panel for each `corpus`, with a line of `purity` against `labelled` for each `method`."""
-    methods, corpora = (
-        curves[name].unique(maintain_order=True).to_list() for name in ("method", "corpus")
-    )
-    first = alt.datum.method == methods[0]
-    lines = (
-        alt.Chart(curves, width=320, height=240)
-        .mark_line()
-        .encode(
-            alt.X("labelled:Q", title="Documents labelled"),
-            alt.Y("purity:Q", title="Purity", scale=alt.Scale(zero=False)),
-            alt.Color("method:N", sort=methods, title=None),
-            strokeWidth=alt.when(first).then(alt.value(3)).otherwise(alt.value(1.5)),
-        )
-        .facet(alt.Facet("corpus:N", sort=corpora, title=None), columns=2)
-        .resolve_scale(y="independent")
-    )
-    return Chart("Median purity of the simulated user", lines, curves)
