@@ -13,7 +13,7 @@ from themery.runtime.memory import BUDGET_VARIABLE, require_memory
 # keeps the files in it, and so they cost little time; when there is none, it can take it back.
 _ROOMY_TOKENS = 2**30
 # Up to this, the pages that sweeps visit are held all the same. Finding them again in every sweep
-# takes a sixth of the time at 20 topics.
+# takes nearly 2 ns a token.
 _HELD_TOKENS = 2.5 * 2**30
 
 
