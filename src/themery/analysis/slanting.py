@@ -13,26 +13,33 @@ from themery.inference.hierarchy import tree_part
 from themery.inference.supervised import response_part
 
 
-def slants(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8) -> pl.DataFrame:
-    """One row for each topic, in the response's own units.
+def slants(
+    model: TopicModel,
+    corpus: Corpus | None = None,
+    n_words: int = 8,
+    places: list[int] | None = None,
+) -> pl.DataFrame:
+    """One row for each topic, or for those at these `places`, in the response's own units.
 
     `slant` is what a document wholly on the topic would be given, which may lie beyond the values
     seen. `mean` is the documents' mean response, each weighted by its share of the topic. Classes
     have a `slant_CLASS` and a `mean_CLASS` each, as probabilities. Trees add `parent` and `level`.
     """
     part, ids = response_part(model), model.topic_ids
-    columns = {"topic": pl.Series(ids), "name": pl.Series([model.name(topic) for topic in ids])}
+    rows = list(range(len(ids))) if places is None else places
+    chosen = [ids[place] for place in rows]
+    columns = {"topic": pl.Series(chosen), "name": pl.Series(list(map(model.name, chosen)))}
     if "tree" in model.parts:
         tree = tree_part(model)
-        parents = [ids[place] if place >= 0 else None for place in tree["parents"].tolist()]
+        parents = [ids[place] if place >= 0 else None for place in tree["parents"][rows].tolist()]
         columns["parent"] = pl.Series(parents, dtype=pl.Int64)
-        columns["level"] = pl.Series(tree["levels"], dtype=pl.Int64)
-    columns["share"] = pl.Series(model.shares)
+        columns["level"] = pl.Series(tree["levels"][rows], dtype=pl.Int64)
+    columns["share"] = pl.Series(model.shares[rows])
     endings = [""] if part["classes"] is None else [f"_{name}" for name in part["classes"]]
     for name in ("slant", "mean"):
-        for ending, values in zip(endings, part[f"{name}s"].T, strict=True):
+        for ending, values in zip(endings, part[f"{name}s"][rows].T, strict=True):
             columns[name + ending] = pl.Series(values)
-    words = [model.top_words(topic, n_words) for topic in ids]
+    words = [model.top_words(topic, n_words) for topic in chosen]
     return pl.DataFrame(columns | {"words": pl.Series(words, dtype=pl.List(pl.String))})
 
 

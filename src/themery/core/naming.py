@@ -29,7 +29,9 @@ def default_name(model: "TopicModel", topic: int) -> str:
         # One of tax, taxes and income tax is enough.
         if not any(_alike(text, other) for other in chosen):
             chosen.append(text)
-    return ", ".join(chosen[:3])
+        if len(chosen) == 3:
+            break
+    return ", ".join(chosen)
 
 
 def _alike(first: str, second: str) -> bool:

@@ -20,10 +20,12 @@ _MOST_ROWS = 300
 
 def _outline(view: View, places: list[int], current: int | None = None) -> Markup:
     """These nodes, each under its parent. A bar's ends are in hundredths of its cell."""
-    model, part, table = view.model, response_part(view.model), slants(view.model)
+    model, part = view.model, response_part(view.model)
     values, means, average = part["slants"][:, -1], part["means"][:, -1], part["average"][-1]
     reach = float(np.abs(values - average).max()) or 1.0
-    rows = table[places].select("topic", "name", "level", "share", "words").to_dicts()
+    rows = (
+        slants(model, places=places).select("topic", "name", "level", "share", "words").to_dicts()
+    )
     for row, place in zip(rows, places, strict=True):
         row["slant"], row["mean"] = shown_slants(model, (values[place], means[place]))
         row["lean"] = round(float(50 * (values[place] - average) / reach), 1)
