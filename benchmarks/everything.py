@@ -2,8 +2,9 @@
 
 `--only` takes parts (fits, start-up, kinds, python, commands, pages), shapes (small, short, books,
 passages) and the names of models or jobs, as in `--only fits books lda` or `--only python merge`.
-Add `each` for a row for every job. Fits and the workbench are always timed once. Passages are
-fitted by LDA alone, unless another model is named.
+Add `each` for a row for every job. Fits and the workbench are always timed once. To save time,
+only LDA is fitted to passages and started a second time, unless another model is named; and
+commands are run on passages only when those are named.
 """
 
 import statistics
@@ -124,7 +125,7 @@ def _start_up(bench: Bench, small: Shape) -> None:
     for name in bench.chosen(*FITS):
         arguments = ["fit", *_flags(small, name), "-o", small.home / "fit", "--overwrite"]
         fit = partial(jobs.command, *arguments, NUMBA_CACHE_DIR=cache)
-        table.row(name, timed(fit)[0], bench.time(fit)[0])
+        table.row(name, timed(fit)[0], bench.time(fit)[0] if name in ("lda", *bench.only) else None)
 
 
 def _kinds(bench: Bench, small: Shape) -> None:

@@ -92,6 +92,8 @@ def in_python(bench: Bench, shape: Shape) -> Times:
 
 
 def as_commands(bench: Bench, shape: Shape) -> Times:
+    if shape.name == "passages" and shape.name not in bench.only:
+        return
     out = shape.home / "out"
     commands: dict[str, list[object]] = {
         **{name: [] for name in ("topics", "words", "documents", "trends", "evaluate", "suggest")},
