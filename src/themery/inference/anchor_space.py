@@ -13,7 +13,6 @@ from themery.core.arrays import Array
 from themery.inference.subspaces import orthonormal
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.lanes import LANES, aligned_zeros
-from themery.runtime.algebra import serial_algebra as serial_algebra  # noqa
 from themery.runtime.blocks import in_blocks
 from themery.runtime.workers import Workers
 

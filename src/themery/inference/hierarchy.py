@@ -6,11 +6,12 @@ The part has, for each topic, its `parents` (a position; -1 for the root), its `
 
 import numpy as np
 
-from themery.core.arrays import Array, normalise_rows, offsets_of
+from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
-from themery.runtime.memory import require_memory
+from themery.inference.finding import STAGE, require_room_for_documents
+from themery.runtime.blocks import in_spans, spans_costing
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -52,7 +53,6 @@ def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
     """Each document's expected tokens at each node, on the tree's existing paths."""
-    from themery.inference.anchor_space import in_blocks
     from themery.kernels.lanes import aligned_zeros, padded
     from themery.kernels.nested_fold_in import fold_in_sentences
     from themery.text.sentences import sentences_of
@@ -61,8 +61,7 @@ def infer_documents(
     paths, chances = paths_of(part)
     n_levels, n_paths = paths.shape
     width, n_words = padded(n_paths), len(model.vocabulary)
-    needed = 4 * (len(corpus) * model.n_topics + 3 * n_words * n_levels * width)
-    require_memory(needed, "Finding these documents' topics", "Give fewer at a time.")
+    require_room_for_documents(4 * (len(corpus) * model.n_topics + 3 * n_words * n_levels * width))
     prior, word_paths = aligned_zeros(width), aligned_zeros((n_words, n_levels, width))
     prior[:n_paths] = part["alpha"] * chances
     # Only a word's relative chances matter. The padding repeats a path, and has no prior.
@@ -72,18 +71,16 @@ def infer_documents(
     words, first_token, first_sentence = sentences_of(corpus)
     words = np.require(words, np.int32, ["C", "W"])
     doc_weights = np.zeros((len(corpus), model.n_topics), np.float32)
-    tasks = offsets_of(corpus.lengths * width)[:-1] // _TASK_SIZE
-    cuts = np.append(np.flatnonzero(np.diff(tasks, prepend=-1)), len(corpus))
 
-    def fold_in_task(task: slice) -> None:
-        start, stop = cuts[task.start], cuts[task.stop]
-        bounds = first_sentence[start : stop + 1]
+    def fold_in_span(span: slice) -> None:
+        bounds = first_sentence[span.start : span.stop + 1]
         fold_in_sentences(
             *(bounds, first_token, words, word_paths.ravel(), paths, prior),
             *(float(part["m"]), float(part["pi"]), np.zeros((2, n_levels))),
             aligned_zeros((2 * int(np.diff(bounds).max()) + n_levels + 2) * width),
-            doc_weights[start:stop],
+            doc_weights[span],
         )
 
-    in_blocks(fold_in_task, len(cuts) - 1, 1, workers, monitor, "Finding each document's topics")
+    spans = spans_costing(corpus.lengths * width, _TASK_SIZE)
+    in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

@@ -14,12 +14,12 @@ from scipy.sparse import csr_matrix
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
-from themery.inference.anchor_space import serial_algebra
 from themery.inference.inferring import infer
 from themery.inference.lsi import rarities
 from themery.inference.responses import Response
 from themery.inference.slants import Design
 from themery.inference.supervised import chances, pooling, word_features
+from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.inference.anchor_space import serial_algebra
 from themery.inference.chain import Chain
 from themery.inference.slants import likeliest_slants
 from themery.inference.supervised import pooling
 from themery.kernels.lanes import aligned_zeros, padded
 from themery.kernels.supervised import Fit, sweep_supervised
+from themery.runtime.algebra import serial_algebra
 
 _CELLS_AT_ONCE = 1 << 17
 
