@@ -13,6 +13,7 @@ import polars as pl
 from themery.analysis.coherence import in_language, languages_of
 from themery.analysis.cooccurrence import NO_WORD, count_top_words, top_word_lists
 from themery.core.arrays import Array, largest, normalise_rows, spread_sample
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.documents import DocumentId, Documents
@@ -253,7 +254,7 @@ def one_document_topics(model: TopicModel, corpus: Corpus) -> list[OneDocument]:
     whole = model.rolled_up(corpus.parents)
     if np.count_nonzero(whole.doc_lengths) < 2:  # One book, cut into passages.
         return []
-    ids = corpus.parents.documents.ids if corpus.parents else corpus.ids
+    ids = input_documents(corpus).ids
     most, rows = np.zeros(model.n_topics, np.float32), np.zeros(model.n_topics, np.int64)
     for span, batch in whole.batches():
         better = np.flatnonzero((peaks := batch.doc_weights.max(axis=0)) > most)

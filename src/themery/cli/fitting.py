@@ -9,7 +9,7 @@ from themery.cli.model_options import AUTO
 from themery.cli.model_options import ModelOptions as ModelOptions
 from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
-from themery.core.wording import counted
+from themery.core.wording import counted, row_noun
 from themery.models.registry import DEFAULT_TOPICS
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def fit_project(
         n_topics, details = choice.best, {**(details or {}), **choice.details()}
     else:
         n_topics = int(options.topics or _topics_for(corpus))
-    rows = counted(len(corpus), "passage" if corpus.parents else "document")
+    rows = counted(len(corpus), row_noun(corpus))
     words = f"{counted(corpus.n_tokens, 'token')} of {counted(len(corpus.vocabulary), 'word')}"
     note(f"Fitting {counted(n_topics, 'topic')} to {rows}: {words}.")
     began = time.monotonic()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.deferred import held, joined, replaced
 from themery.core.documents import Documents, Parents
@@ -34,7 +35,7 @@ def in_batches(corpus: Corpus, n_topics: int) -> Iterator[tuple[slice, Corpus]]:
     if parents is not None and np.any(np.diff(parents.rows) < 0):
         yield slice(0, len(corpus)), corpus
         return
-    firsts = np.arange(len((parents or corpus).documents) + 1)
+    firsts = np.arange(len(input_documents(corpus)) + 1)
     if parents is not None:
         firsts = np.searchsorted(parents.rows, firsts)
     for inputs in row_ranges(corpus.offsets[firsts] + firsts * n_topics, BATCH_SIZE):

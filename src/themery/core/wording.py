@@ -1,8 +1,18 @@
 """Pieces of the sentences that users read."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from themery.core.corpus import Corpus
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def row_noun(corpus: "Corpus") -> str:
+    """What to call one of the corpus's rows."""
+    return "document" if corpus.parents is None else "passage"
 
 
 def one_line(text: str, most: int | None = None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Parents
 from themery.core.errors import CorpusError, InputError, LimitError
@@ -164,7 +165,7 @@ def read_response(
         documents = parents.rows
     else:
         raise InputError(
-            f"There are {counted(len(parents.documents if parents else corpus), 'document')} but "
+            f"There are {counted(len(input_documents(corpus)), 'document')} but "
             f"{counted(len(column), 'response')}. Give one for each, with None for a blank."
         )
     if column.dtype in (pl.Categorical, pl.Enum, pl.Null):

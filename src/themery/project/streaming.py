@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.columns import input_documents
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.model import TopicModel
 from themery.core.wording import counted
@@ -109,7 +110,7 @@ class Follower:
     def _adopted(self, project: Project) -> tuple[dict[str, Any], pl.DataFrame]:
         """A project that `fit` made, as a stream's start and first window."""
         corpus, keep = project.corpus, self._options.keep
-        documents = corpus.parents.documents if corpus.parents else corpus.documents
+        documents = input_documents(corpus)
         if not documents.has_texts:
             raise ProjectError(
                 f"{self._path} was fitted on words or counts, and a stream reads text. Name a new "

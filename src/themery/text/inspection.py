@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.columns import input_documents
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError
 from themery.text.filters import Fate
@@ -105,7 +106,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
         learnt.checked()
     except CorpusError as error:
         problem = str(error)
-    documents = (corpus.parents or corpus).documents
+    documents = input_documents(corpus)
     table = learnt.words.group_by("word", "fate").agg(pl.sum("tokens"))
     table = table.sort("tokens", "word", descending=[True, False])
     kept = table.filter(pl.col("fate") == Fate.KEPT).select("word", "tokens")

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.wording import counted
+from themery.core.wording import counted, row_noun
 from themery.text.languages import UNKNOWN, language_name
 from themery.text.recipe import Recipe
 
@@ -67,7 +68,7 @@ def wordless_rows(corpus: Corpus) -> Array:
 
 
 def wordless_ids(corpus: Corpus) -> pl.Series:
-    return (corpus.parents or corpus).documents.ids.gather(wordless_rows(corpus))
+    return input_documents(corpus).ids.gather(wordless_rows(corpus))
 
 
 def empty_notes(corpus: Corpus) -> Iterator[str]:
@@ -83,7 +84,7 @@ def wordless_notes(ids: pl.Series, what: str) -> Iterator[str]:
 
 
 def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
-    unit = "passage" if corpus.parents else "document"
+    unit = row_noun(corpus)
     if corpus.parents:
         parents = counted(len(corpus.parents.documents), "document")
         yield f"Split {parents} into {counted(len(corpus), unit)}."

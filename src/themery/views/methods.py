@@ -11,7 +11,7 @@ from typing import Any
 from themery.analysis.faults import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.core.wording import counted
+from themery.core.wording import counted, row_noun
 from themery.project import Project, Revision
 from themery.steering.edits import WHOLE_NUMBERS, kind_of
 from themery.text.languages import language_name
@@ -129,7 +129,7 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
-        rows = counted(empty, "document" if corpus.parents is None else "passage")
+        rows = counted(empty, row_noun(corpus))
         yield f"No share counts the {rows} with no word left."
     seed = model.settings.get("random_state")
     yield (

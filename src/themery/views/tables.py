@@ -12,6 +12,7 @@ import polars as pl
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_word_ids
 from themery.core.batches import in_batches
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.documents import Documents
@@ -103,7 +104,7 @@ def documents_in_batches(
         for rows, batch in in_batches(corpus, model.n_topics):
             yield documents_table(model.take(rows), batch, passages=passages, with_text=with_text)
 
-    return Batches(frames(), len(corpus if passages else (corpus.parents or corpus).documents))
+    return Batches(frames(), len(corpus if passages else input_documents(corpus)))
 
 
 def _without_texts(corpus: Corpus) -> Corpus:

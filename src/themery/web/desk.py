@@ -15,6 +15,7 @@ from themery.analysis.shares import Breakdown
 from themery.analysis.warnings import TopicWarning
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.wording import row_noun
 from themery.project import Project, Revision, StaleError
 from themery.project.judging import project_warnings
 from themery.runtime.memory import release_freed_memory
@@ -114,7 +115,7 @@ class Shown:
 
     @property
     def unit(self) -> str:
-        return "document" if self.corpus.parents is None else "passage"
+        return row_noun(self.corpus)
 
     @property
     def history(self) -> list[Revision]:

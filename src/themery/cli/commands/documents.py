@@ -13,7 +13,7 @@ from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, visible
 from themery.core.errors import SettingError
-from themery.core.wording import counted, one_line
+from themery.core.wording import counted, one_line, row_noun
 
 if TYPE_CHECKING:
     import polars as pl
@@ -121,7 +121,7 @@ def documents(
         with TerminalMonitor("Searching") as monitor:
             found = find(opened, search, topic, n, monitor=monitor)
         listed = _listed(opened, found.documents)
-        note(f"Found {counted(found.total, 'passage' if corpus.parents else 'document')}.")
+        note(f"Found {counted(found.total, row_noun(corpus))}.")
     elif like is not None:
         listed = _with_quotes(opened, analysis.similar_documents(model, corpus, like, n), None)
         columns = ["id", "distance", "topic"]
