@@ -37,6 +37,7 @@ class ImageTopics(SampledEstimator):
         patch_size: The side of a patch, in those pixels; 16 by default.
         caption_prior: β′, the prior of each caption word in each topic.
         doc_topic_prior, topic_word_prior, max_sweeps, tol, burn_in: As for `LDA`.
+        random_state, n_jobs, cluster: As for `LDA`, but a fit with captions runs on this machine.
 
     Attributes:
         corpus_: The pictures that were fitted, with their thumbnails and captions.

@@ -24,7 +24,8 @@ class LDA(VariationalEstimator):
             by less than this share. With 0 it runs exactly `max_sweeps` or `max_iter`.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
-        cluster: A Dask client or a scheduler's address, among whose workers to share the work.
+        cluster: A Dask client or a scheduler's address, among whose workers to share Gibbs
+            sampling and new documents. Variational Bayes fits on this machine.
 
     Args for Gibbs sampling:
         max_sweeps: The most passes over the tokens; 2,000 by default.

@@ -22,7 +22,11 @@ class LSI(TopicEstimator):
     so there is no perplexity.
 
     Args:
+        n_components: The number of axes.
         max_iter: The power passes of the randomised SVD. More make the last components exacter.
+        random_state: The seed. One seed gives one result, on any number of threads.
+        n_jobs: Threads; all the cores by default.
+        cluster: A Dask client or address, for new documents. The fit runs on this machine.
 
     Example:
         >>> lsi = LSI(2).fit([["cat", "dog"], ["tax", "law"], ["dog", "cat"]])

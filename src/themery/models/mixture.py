@@ -22,10 +22,14 @@ class MixtureOfUnigrams(TopicEstimator):
     `transform` gives the chance that each topic is the document's.
 
     Args:
+        n_components: The number of topics.
         topic_word_prior: β, the smoothing of each topic's words.
         n_chains: Independent starts. EM takes the likeliest to convergence.
         max_iter: The most passes of EM.
         tol: EM has converged when a pass changes the log posterior by less than this share.
+        random_state: The seed. One seed gives one result, on any number of threads.
+        n_jobs: Threads; all the cores by default.
+        cluster: A Dask client or address, for new documents. The fit runs on this machine.
 
     Example:
         >>> tokens = [["cat", "dog"], ["tax", "law"]] * 5

@@ -48,6 +48,7 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
             share. With 0 it runs exactly `max_sweeps` sweeps.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
+        cluster: A Dask client or address, for new documents. The fit runs on this machine.
 
     Example:
         >>> documents = [["tax", "burden"], ["tax", "fair"], ["war", "victory"], ["war", "loss"]]

@@ -32,6 +32,7 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         response_variance: ρ, as a share of the response's variance. The smaller, the more the
             response shapes the topics.
         slant_variance: σ, the prior variance of a topic's slant, in the same units.
+        cluster: A Dask client or address, for new documents. The fit runs on this machine.
 
     The other arguments are `LDA`'s.
 
