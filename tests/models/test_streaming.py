@@ -7,12 +7,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import themery
 from tests.planted import disjoint_topics, drawn_from
+from tests.sampled import Interrupter
 from tests.streams import NEW, OLD, THEMES, stream_of, texts_of, topic_with
 from themery import Corpus, StreamingLDA
 from themery.analysis.rising import rising_words
 from themery.core.errors import Cancelled, SettingError
 from themery.core.matching import match_topics
-from themery.runtime.monitor import Monitor
 from themery.runtime.signals import holding_interrupts
 
 SMALL = {"batch_size": 20, "warm_up": 100, "n_jobs": 1}
@@ -140,26 +140,13 @@ def test_fit_starts_again_and_partial_fit_carries_it_on():
 
 
 def test_a_stopped_fit_resumes_to_the_same_result():
-    class Stopping(Monitor):
-        state, first = None, None
-
-        def advance(self, stage, done, total):
-            if stage == "Taking in documents":
-                self.first = self.first or done
-                if done == 200 and self.state is None:
-                    raise Cancelled("Stopped.")
-
-        def save_checkpoint(self, state):
-            self.state, self.first = state, None
-
-        def load_checkpoint(self):
-            return self.state
-
-    corpus, monitor = Corpus.from_tokens(stream_of(450)), Stopping()
+    corpus = Corpus.from_tokens(stream_of(450))
+    monitor = Interrupter(200, stage="Taking in documents")
     with pytest.raises(Cancelled):
         StreamingLDA(4, **SMALL).fit(corpus, monitor=monitor)
+    monitor.seen.clear()
     resumed = StreamingLDA(4, **SMALL).fit(corpus, monitor=monitor)
-    assert monitor.first == 220
+    assert monitor.seen[0] == 220
     assert_same(resumed.model_, StreamingLDA(4, **SMALL).fit(corpus).model_)
 
 

@@ -12,11 +12,11 @@ from sklearn.model_selection import cross_val_score
 import themery
 from tests.framed import ISSUES, SIDES, framed_corpus, framed_texts, stem_of
 from tests.planted import disjoint_topics, drawn_from
+from tests.sampled import Interrupter
 from themery.core.errors import Cancelled, DamagedError
 from themery.inference import predictor
 from themery.inference.inferring import infer
 from themery.inference.responses import Response, as_column, read_response
-from themery.runtime.monitor import Monitor
 from themery.views.tables import documents_table
 
 
@@ -201,26 +201,9 @@ def test_a_large_fit_has_the_same_bits_on_any_threads_and_in_any_batch(make):
 
 @both
 def test_a_stopped_fit_resumes_to_the_same_result(make, corpus):
-    class Stopping(Monitor):
-        state, stops, notes = None, True, ()
-
-        def advance(self, stage, done, total):
-            if self.stops and done == 25 and (make is flat or stage == "Growing the tree"):
-                raise Cancelled
-
-        def note(self, message):
-            self.notes += (message,)
-
-        def save_checkpoint(self, state):
-            self.state = state
-
-        def load_checkpoint(self):
-            return self.state
-
-    monitor = Stopping()
+    monitor = Interrupter(25, stage="Finding topics" if make is flat else "Growing the tree")
     with pytest.raises(Cancelled):
         make(response="score").fit(corpus, monitor=monitor)
-    monitor.stops = False
     resumed = make(response="score").fit(corpus, monitor=monitor)
     assert any("after 20 sweeps" in note for note in monitor.notes)
     assert_array_equal(resumed.predict(corpus), make(response="score").fit(corpus).predict(corpus))
