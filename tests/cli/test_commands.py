@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -31,10 +32,10 @@ def test_fit_alone_picks_everything_and_says_what_to_type_next(themery, posts):
     assert result.out == themery("topics posts.themery").out
     assert len(result.out.splitlines()) == 1 + 6
     shutil.copy(posts, "NEW.csv")
-    steps = [line for line in result.err.splitlines() if line.startswith("  themery ")]
-    assert len(steps) == 3
+    serve, *steps = re.findall(r"^    themery (.*)", result.err, re.MULTILINE)
+    assert serve == "serve posts.themery" and len(steps) == 4
     for step in steps:
-        themery(step.split("#")[0].removeprefix("  themery "))
+        themery(step)
 
 
 def test_topics_documents_and_exports_agree(themery, fitted):
