@@ -72,7 +72,7 @@ class _Evidence:
 
     def __init__(self, texts: pl.Series) -> None:
         words = fold(texts, UNKNOWN).str.extract_all(r"[\p{L}\p{M}\u200c\u200d]+")
-        self.lengths = words.list.len().to_numpy()
+        self.lengths = words.list.len().to_numpy().astype(np.intp)
         self._words = words.explode(empty_as_null=False)
         self._rows = np.repeat(np.arange(len(texts)), self.lengths)
 

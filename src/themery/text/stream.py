@@ -107,7 +107,7 @@ class Stream:
             values = split(batch) if split else batch
             lengths = np.ones(len(values), np.uint32)
             if values.dtype != pl.String:
-                lengths = values.list.len().fill_null(0).to_numpy()
+                lengths = values.list.len().fill_null(0).cast(pl.UInt32).to_numpy()
                 values = values.explode(empty_as_null=False, keep_nulls=False)
             with turn:  # Threads that fill the same categories at once are several times slower.
                 return values.cast(categorical), lengths

@@ -77,7 +77,7 @@ class Matcher:
         stated, skipped = self._header(table)
         columns = [meanings(column).filter(pl.col("row") >= skipped) for column in table.columns]
         inflected = len(table.columns[0]) >= _FEWEST_FOR_INFLECTIONS and not table.exact
-        parts = [pl.DataFrame(schema={"row": pl.UInt32, **PAIR_SCHEMA})]
+        parts = [pl.DataFrame(schema={"row": pl.get_index_type(), **PAIR_SCHEMA})]
         chance = 0 if table.is_short else _CHANCE_SHARE
         readings = (
             self._stated_readings(stated) if stated else self._likely_readings(columns, chance)
