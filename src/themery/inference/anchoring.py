@@ -9,7 +9,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.errors import SettingError
+from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.anchor_recovery import COMBINERS, METHODS, Anchor, Recovery
 from themery.inference.anchor_space import Counted, Factored
@@ -114,7 +114,7 @@ class Anchoring:
             and state.combiner in COMBINERS
         )
         if not fits:
-            raise SettingError("The model's anchors do not match its topics and words.")
+            raise DamagedError("The model's anchors do not match its topics and words.")
         return state
 
     def as_part(self) -> Part:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.errors import SettingError
+from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
 from themery.inference.covariates import Covariate
 
@@ -43,7 +43,7 @@ class Correlation:
         shapes = dict.fromkeys(("effects", "errors", "freedom"), (terms, topics))
         shapes |= {"covariance": (topics, topics), "coefficients": (terms + 1, topics)}
         if any(np.shape(part[name]) != shape for name, shape in shapes.items()):
-            raise SettingError("The model's correlations do not match its topics and covariates.")
+            raise DamagedError("The model's correlations do not match its topics and covariates.")
         return cls(covariates=covariates, **{name: part[name] for name in shapes})
 
     def as_part(self) -> Part:

@@ -6,7 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError
+from themery.core.errors import CorpusError, DamagedError
 from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.inference.subspaces import leading_subspace
@@ -92,7 +92,7 @@ def infer_documents(
     """Each document's scores, times its tokens, so that passages add up to their document."""
     idf = model.parts["loadings"]["idf"]
     if idf.shape != (len(model.vocabulary),):
-        raise CorpusError("The model's word weights do not match its words.")
+        raise DamagedError("The model's word weights do not match its words.")
     counts, directions = corpus.counts, np.ascontiguousarray(model.word_weights.T)
     weights = np.zeros((len(corpus), model.n_topics), np.float32)
 

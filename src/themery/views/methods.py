@@ -140,7 +140,8 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
     fit = model.parts.get("fit", {})
     if "sweeps" in fit and "stream" not in model.parts:  # A stream never converges.
         ending = "had converged" if fit.get("converged") else "was not shown to have converged"
-        yield f"The fit made {fit['sweeps']:,} passes over the text, and {ending}."
+        passes = "1 pass" if fit["sweeps"] == 1 else f"{fit['sweeps']:,} passes"
+        yield f"The fit made {passes} over the text, and {ending}."
     if "topic_word_prior" in fit:
         alpha, beta = model.doc_prior.mean(), fit["topic_word_prior"]
         yield f"Its priors were α = {alpha:.3g} on average and β = {beta:.3g}."

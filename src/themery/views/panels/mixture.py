@@ -4,7 +4,8 @@ from themery.core.model import TopicModel
 
 
 def method(model: TopicModel) -> str:
+    beta = model.parts["mixture"]["topic_word_prior"]
     return (
         "It is a mixture of unigrams, fitted by EM: each document has one topic, and its share of "
-        "a topic is the chance that this is the one."
+        f"a topic is the chance that this is the one. Its β was {beta:.3g}."
     )
