@@ -7,6 +7,7 @@ import sys
 import zlib
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
@@ -164,7 +165,8 @@ def test_captions_beside_the_pictures(folder, files):
 def test_captions_given_in_python(folder):
     by_name = {"2.PNG": TEXTS[0], "café": TEXTS[2]}
     frame = pl.DataFrame({"file": list(by_name), "caption": list(by_name.values())})
-    for captions in (by_name, frame, frame.to_pandas(), [TEXTS[0], None, TEXTS[2]]):
+    in_pandas = pd.DataFrame(frame.to_dict(as_series=False))
+    for captions in (by_name, frame, in_pandas, [TEXTS[0], None, TEXTS[2]]):
         assert read(folder, captions).documents.texts.to_list() == TEXTS
     tags = caption_corpus(read(folder, [["Golden retriever", "a"], [], [7]]))
     assert list(tags) == [["golden retriever", "a"], [], ["7"]]
