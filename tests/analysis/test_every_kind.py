@@ -1,6 +1,7 @@
 """The checks that refit, on every kind of model in the registry."""
 
 import json
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -20,8 +21,10 @@ from themery.models.registry import KINDS
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("lsi", "shlda")])
 def test_sound_topics_pass_every_check(kind, tmp_path):
     estimator = estimator_of_kind(kind).set_params(n_jobs=1)
-    corpus, shares = drawn_from(disjoint_topics(4, 12), 160, 30, 0.1)
-    corpus = Corpus.from_tokens(list(corpus), planted_columns(shares))
+    # A mixture's topics are sound only where each document has one.
+    alpha = 0.001 if kind == "mixture" else 0.1
+    corpus, shares = drawn_from(disjoint_topics(4, 12), 160, 30, alpha)
+    corpus = replace(corpus, documents=replace(corpus.documents, metadata=planted_columns(shares)))
     dictionary, settings = tmp_path / "words.csv", estimator.get_params()
     if "dictionary" in settings:
         texts = [*corpus, *([f"f{word}" for word in tokens] for tokens in corpus)]

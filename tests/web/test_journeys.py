@@ -97,8 +97,11 @@ def test_anchors_in_two_languages(page, client, tmp_path):
     upload(page, client, tmp_path / "news.csv")
     page.get_by_label("Language column").select_option("lang")
     settled(page)
-    page.get_by_label("Anchors across languages").check()
-    page.get_by_label("Add a dictionary").set_input_files(tmp_path / "d.csv")
+    with page.expect_file_chooser() as dialog:
+        page.get_by_text("Add a dictionary").click()
+    page.get_by_label("Anchors across languages").check()  # The form is redrawn meanwhile.
+    settled(page)
+    dialog.value.set_files(tmp_path / "d.csv")
     expect(page.get_by_text("d.csv")).to_be_visible()
     settled(page)
     page.get_by_label("Number of topics").fill("2")

@@ -87,10 +87,16 @@ async function filesUnder(entry) {
   return found.flat();
 }
 
-on("change", "[data-upload]", (input) => {
+function chosen(input) {
   const files = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
   input.value = "";
   if (files.length) take(input.dataset.upload, files);
+}
+
+on("change", "[data-upload]", chosen);
+// The form may be drawn again while the file dialog is open, and the old input then reaches no one.
+on("click", "[data-upload]", (input) => {
+  input.onchange = () => input.isConnected || chosen(input);
 });
 
 // A drop anywhere on the Start screen counts; elsewhere the browser would leave the page for it.
