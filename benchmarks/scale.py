@@ -28,7 +28,7 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.ring import Ring
 
 WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10
-CLUSTER_SWEEPS = 100
+CLUSTER_SWEEPS = (100, 500)
 _TOPICS_OF_A_DOCUMENT = 4
 _GB = 2**30
 
@@ -149,7 +149,7 @@ def _relay_rate(cluster: Loopback) -> float:
     return 2 * parcels[0][0].nbytes / statistics.median(seconds)
 
 
-def on_a_cluster(bench: Bench) -> None:
+def on_a_cluster(bench: Bench, sweeps: int) -> None:
     corpus = themery.read(bench.path("imdb.parquet"), text="text")
     with Loopback(2) as cluster:
         places = {"two threads": {"n_jobs": 2}, "two workers": {"cluster": cluster.address}}
@@ -158,16 +158,16 @@ def on_a_cluster(bench: Bench) -> None:
         before, runs, models = _sent_by(cluster), {name: [] for name in places}, {}
         for _ in range(bench.runs):
             for name, where in places.items():
-                stages, models[name] = timed_fit(corpus, CLUSTER_SWEEPS, **where)
+                stages, models[name] = timed_fit(corpus, sweeps, **where)
                 runs[name].append(stages)
-        traffic = (_sent_by(cluster) - before) / (2 * bench.runs * CLUSTER_SWEEPS)
+        traffic = (_sent_by(cluster) - before) / (2 * bench.runs * sweeps)
         relayed = _relay_rate(cluster)
 
-    title = f"{CLUSTER_SWEEPS} sweeps of {corpus!r}, {TOPICS} topics"
+    title = f"{sweeps} sweeps of {corpus!r}, {TOPICS} topics"
     table = Table(title, ["On", "Whole fit, s", "Before", "Sweeps", "After", "ns a token a sweep"])
     medians = [Stages(*map(statistics.median, zip(*own, strict=True))) for own in runs.values()]
     for name, stages in zip(places, medians, strict=True):
-        table.row(name, *stages, stages.sweeping / CLUSTER_SWEEPS * 1e9 / corpus.n_tokens)
+        table.row(name, *stages, stages.sweeping / sweeps * 1e9 / corpus.n_tokens)
     table.row("workers' speed", *(f"{a / b:.0%}" for a, b in zip(*medians, strict=True)), None)
     here, there = models.values()
     for name in ("word_weights", "doc_weights"):
@@ -185,4 +185,5 @@ def run(bench: Bench) -> None:
     if generated := [part for part in parts if part != "cluster"]:
         beyond_memory(generated)
     if "cluster" in parts:
-        on_a_cluster(bench)
+        for sweeps in CLUSTER_SWEEPS:
+            on_a_cluster(bench, sweeps)
