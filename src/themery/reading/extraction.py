@@ -1,6 +1,7 @@
 """The text of a file that is one document. Paragraphs are parted by a blank line."""
 
 import re
+import threading
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
@@ -22,6 +23,9 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]*+)[^<>]*+(?<!/)>")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _WORD_MARKS = {"p": "\u2029", "tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# PDFium crashes if two threads are in it at once, even with different documents. Hold this from
+# opening a document until it and its pages are closed.
+PDFIUM_LOCK = threading.Lock()
 
 
 def _paragraphs(text: str) -> str:
@@ -91,9 +95,10 @@ def _word_part_text(root: Any) -> str:
 def _pdf_text(stream: Stream) -> str:
     import pypdfium2
 
+    content = stream.head()
     pages = []
     try:
-        with closing(pypdfium2.PdfDocument(stream.head())) as document:
+        with PDFIUM_LOCK, closing(pypdfium2.PdfDocument(content)) as document:
             limits.PAGES.check(len(document), stream.name)
             for page in document:
                 with closing(page), closing(page.get_textpage()) as text:

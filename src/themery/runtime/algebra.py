@@ -1,7 +1,8 @@
 """Holding BLAS to one thread."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -10,9 +11,24 @@ from threadpoolctl import ThreadpoolController
 # own BLAS, is not held.
 _libraries = cache(ThreadpoolController)
 
+# The limit is the whole process's, so the first thread in sets it and the last one out lifts it.
+_counting = threading.Lock()
+_limit = ExitStack()
+_n_holders = 0
+
 
 @contextmanager
 def serial_algebra() -> Iterator[None]:
     """Keep NumPy's BLAS on the calling thread, so `n_jobs` holds and never changes a result."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    global _n_holders
+    with _counting:
+        if _n_holders == 0:
+            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _n_holders += 1
+    try:
         yield
+    finally:
+        with _counting:
+            _n_holders -= 1
+            if _n_holders == 0:
+                _limit.close()
