@@ -4,7 +4,7 @@ import numpy as np
 from polars.testing import assert_frame_equal, assert_series_equal
 
 from themery.core import corpus
-from themery.reading import records, sharing, streams
+from themery.reading import json, sharing, streams
 from themery.runtime import shelf, spill
 from themery.text import applying, phrases, pieces, stream
 
@@ -21,7 +21,7 @@ def shrink_batches(monkeypatch, size):
     for module, name, value in (
         (shelf, "BATCH_BYTES", size),
         (sharing, "SHARD_BYTES", size),
-        (records, "WINDOW_CHARACTERS", size),
+        (json, "WINDOW_CHARACTERS", size),
         (pieces, "BYTES_AT_ONCE", size // 2),
         (applying, "BYTES_CUT_AT_ONCE", 2 * size),
         (stream, "BATCH_TOKENS", max(1, size // 300)),

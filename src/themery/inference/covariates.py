@@ -12,10 +12,9 @@ from themery.core.columns import input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
 from themery.core.wording import counted
+from themery.reading.columns import tidied
 from themery.reading.dates import parse_dates
-from themery.reading.frames import as_text
-from themery.reading.table import listed, rows_where
-from themery.reading.values import tidied
+from themery.reading.table import as_text, listed, rows_where
 from themery.runtime.monitor import Monitor
 
 MAX_TERMS = 500

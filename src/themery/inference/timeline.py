@@ -43,7 +43,7 @@ def _as_numbers(column: pl.Series) -> pl.Series | None:
 def _tidy(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column.fill_nan(None) if column.dtype.is_float() else column
-    from themery.reading.values import tidied, without_missing
+    from themery.reading.columns import tidied, without_missing
 
     return without_missing(tidied(column.cast(pl.String)))
 

@@ -19,8 +19,7 @@ from themery.labelling.progress import Progress
 from themery.project.label_log import LabelLog
 from themery.project.label_view import Guess, LabelView, Suggestion
 from themery.project.project import Inferred, Project
-from themery.reading.names import find_name
-from themery.reading.values import tidied, without_missing
+from themery.reading.columns import find_name, tidied, without_missing
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10

@@ -7,11 +7,21 @@ import polars as pl
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.wording import counted
-from themery.reading import limits, roles
-from themery.reading.frames import as_text
-from themery.reading.names import find_name
-from themery.reading.table import Table, is_blank, listed, rows_where
-from themery.reading.values import tidied, typed_columns
+from themery.reading import limits
+from themery.reading.columns import (
+    column_named,
+    columns_like,
+    date_candidates,
+    dates_of,
+    find_name,
+    ids_of,
+    pick_id,
+    pick_text,
+    texts_of,
+    tidied,
+    typed_columns,
+)
+from themery.reading.table import Table, as_text, is_blank, listed, rows_where
 from themery.runtime.shelf import release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
@@ -35,11 +45,11 @@ class Wishes:
         if role != "text" and self.declines(role, table):
             return []
         if role in self.named:
-            return list(dict.fromkeys(roles.column_named(name, table) for name in self.named[role]))
+            return list(dict.fromkeys(column_named(name, table) for name in self.named[role]))
         if role in table.roles:
             return table.roles[role]
         earlier = self.like.get(role, [])
-        found = roles.columns_like(earlier, table)
+        found = columns_like(earlier, table)
         if absent := [name for name in earlier if find_name(name, found) is None]:
             notes.append(f"The earlier {role} column {listed(absent)} is not in {table.name}.")
         return found
@@ -55,13 +65,13 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         role: wishes.columns(role, table, notes) for role in ("text", "id", "date", "language")
     }
     if not columns["text"]:
-        best, others = roles.pick_text(table, columns["id"] + columns["date"] + columns["language"])
+        best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
         advice = f" There is also text in {listed(others)}; --text picks or joins columns."
         notes.append(f"Using the column {best!r} as the text.{advice if others else ''}")
     rest = pl.DataFrame([column for column in frame if column.name not in columns["text"]])
     # Joining chunks copies no text, but taking rows from several chunks would.
-    texts = roles.texts_of(frame, columns["text"]).rechunk()
+    texts = texts_of(frame, columns["text"]).rechunk()
     limits.BYTES.check(text_bytes(texts).sum(), f"The text of {table.name}")
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
@@ -69,14 +79,10 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     picks_id = not columns["id"] and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
     had_none = bool(wishes.like) and "id" not in wishes.like
-    if picks_id and (name := roles.pick_id(rest, only_sound=had_none)):
+    if picks_id and (name := pick_id(rest, only_sound=had_none)):
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
-    ids = (
-        roles.ids_of(frame[columns["id"][0]])
-        if columns["id"]
-        else Documents.numbered(len(texts)).ids
-    )
+    ids = ids_of(frame[columns["id"][0]]) if columns["id"] else Documents.numbered(len(texts)).ids
     rest = pl.DataFrame([column for column in rest if column.name not in columns["id"]])
 
     metadata, columns["date"] = _metadata(rest, columns["date"], table, wishes, notes)
@@ -100,9 +106,9 @@ def _metadata(
     picks_date = not wishes.declines("date", table)
     done: dict[str, pl.Series] = {}
     dates = []
-    for name in date_columns or (roles.date_candidates(rest) if picks_date else []):
+    for name in date_columns or (date_candidates(rest) if picks_date else []):
         try:
-            done[name] = roles.dates_of(rest[name], wishes.date_format)
+            done[name] = dates_of(rest[name], wishes.date_format)
         except InputError as error:
             if "date" in wishes.named or wishes.date_format:
                 raise

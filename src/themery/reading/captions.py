@@ -14,15 +14,22 @@ import polars as pl
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.wording import counted
-from themery.reading import roles
 from themery.reading.assembly import Wishes, assemble
+from themery.reading.columns import TEXT_NAMES, column_named, distinct_names, name_key, texts_of
 from themery.reading.formats import format_of, read_table
-from themery.reading.frames import as_text, cell_text, table_of_frame
-from themery.reading.names import TEXT_NAMES, distinct_names, name_key
+from themery.reading.frames import table_of_frame
 from themery.reading.picture_names import is_picture
 from themery.reading.picture_sources import Found
 from themery.reading.streams import open_path, suffix_of
-from themery.reading.table import Options, Table, is_blank, listed, string_series
+from themery.reading.table import (
+    Options,
+    Table,
+    as_text,
+    cell_text,
+    is_blank,
+    listed,
+    string_series,
+)
 
 # Tags are kept as one caption, with this between them.
 TAG_SEPARATOR = "; "
@@ -121,7 +128,7 @@ def _file_column(table: Table, index: _Index, named: str | None, nearby: bool) -
     they must name most of the pictures or have a header that says what they are.
     """
     if named:
-        return roles.column_named(named, table)
+        return column_named(named, table)
     scores = {}
     for column in table.frame:
         if column.dtype == pl.String or column.dtype.is_integer():
@@ -171,7 +178,7 @@ def _lined_up(
     if tagged:
         texts = frame[columns[0]].cast(pl.List(pl.String)).list.join(TAG_SEPARATOR).to_list()
     else:
-        texts = roles.texts_of(frame, columns).to_list() if columns else [""] * len(frame)
+        texts = texts_of(frame, columns).to_list() if columns else [""] * len(frame)
     lines: dict[int | None, list[int]] = defaultdict(list)
     for line, row in enumerate(rows):
         lines[row].append(line)

@@ -12,12 +12,11 @@ import polars as pl
 
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, ProjectError, SettingError
+from themery.reading.columns import find_name
 from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_paths
 from themery.reading.formats import format_named, format_of
-from themery.reading.frames import as_text
-from themery.reading.names import find_name
 from themery.reading.streams import open_path
-from themery.reading.table import Options
+from themery.reading.table import Options, as_text
 from themery.runtime.replacing import explaining, replacing_together
 
 _BATCH = 1_000_000

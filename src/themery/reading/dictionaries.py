@@ -12,13 +12,12 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.wording import counted
-from themery.reading.delimited import Dialect, find_dialect
+from themery.reading.csv import Dialect, find_dialect
 from themery.reading.formats import format_of, read_table
-from themery.reading.frames import cell_text
 from themery.reading.header import Row, filled
 from themery.reading.limits import Limit
 from themery.reading.streams import Stream, open_path
-from themery.reading.table import Options, listed, string_series
+from themery.reading.table import Options, cell_text, listed, string_series
 
 ENTRIES = Limit(10_000_000, "dictionary entries")
 COLUMNS = Limit(100, "dictionary columns")

@@ -19,17 +19,16 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, ThemeryError
-from themery.reading import limits, roles
+from themery.reading import limits
 from themery.reading.assembly import Wishes
-from themery.reading.delimited import find_dialect
+from themery.reading.columns import find_name, pick_id, pick_text, texts_of
+from themery.reading.csv import Delimited, find_dialect
 from themery.reading.formats import format_named, format_of
-from themery.reading.frames import as_text
-from themery.reading.inputs import read_input
-from themery.reading.line_records import Delimited, JsonLines, Lines, Sized
-from themery.reading.names import find_name
+from themery.reading.json import JsonLines
+from themery.reading.line_reader import POLL_SECONDS, LineReader, Lines, Sized
+from themery.reading.sources import read_input
 from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, listed
-from themery.reading.tap import TICK, Tap
+from themery.reading.table import Options, Table, as_text, listed
 from themery.runtime.shelf import release_texts
 
 # No user's column starts with a space.
@@ -90,9 +89,9 @@ class Feed:
         given = {role: reading.get(option) for role, option in _ROLES.items()}
         named = {role: [v] if isinstance(v, str) else list(v) for role, v in given.items() if v}
         self._wishes = Wishes(named, dict(layout.columns))
-        self._tap = None if path.is_dir() else Tap(path, reading.get("encoding"))
-        self.name = self._tap.name if self._tap else repr(str(path))
-        self.is_pipe = bool(self._tap and self._tap.is_pipe)
+        self._reader = None if path.is_dir() else LineReader(path, reading.get("encoding"))
+        self.name = self._reader.name if self._reader else repr(str(path))
+        self.is_pipe = bool(self._reader and self._reader.is_pipe)
         self._parser: Lines | None = None
         self._whole: Documents | None = None
         self._position = 0
@@ -103,8 +102,8 @@ class Feed:
         self._finished = False
 
     def close(self) -> None:
-        if self._tap:
-            self._tap.close()
+        if self._reader:
+            self._reader.close()
 
     def read(self, most: int, wait: float) -> pl.DataFrame | None:
         """Up to `most` rows, within `wait` seconds of the first; none if a pipe is idle.
@@ -138,19 +137,19 @@ class Feed:
             elif self._finished or (self.is_pipe and time.monotonic() > deadline):
                 return
             else:
-                self._parse_more(min(wait, TICK))
+                self._parse_more(min(wait, POLL_SECONDS))
 
     def _parse_more(self, wait: float) -> None:
-        tap, parser = self._tap, self._parser
-        assert tap is not None and parser is not None
+        reader, parser = self._reader, self._parser
+        assert reader is not None and parser is not None
         if self._stopping():
-            tap.close()
-            if not self.is_pipe or tap.drained:
+            reader.close()
+            if not self.is_pipe or reader.drained:
                 self._finished = True
                 return
         try:
-            lines = tap.lines(wait, self._stopping)
-            self._finished = tap.ended and tap.drained
+            lines = reader.lines(wait, self._stopping)
+            self._finished = reader.ended and reader.drained
             for record in parser.parse(lines, self._finished and not self._stopping()):
                 self._records.append(record)
         except ThemeryError as problem:
@@ -158,19 +157,20 @@ class Feed:
 
     def _open(self, wait: float) -> None:
         """Choose a parser; or, for a format that has no lines, read the whole input."""
-        tap = self._tap
-        start = tap.peek(wait / 2, self._stopping) if tap else b""
+        reader = self._reader
+        start = reader.peek(wait / 2, self._stopping) if reader else b""
         expected = [name for name in chain(*self._wishes.named.values()) if name != "none"]
         expected += chain(*self._layout.columns.values())
-        if tap and not start.startswith(_BINARY_STARTS):
-            text = tap.decoder().decode(start).removeprefix("\ufeff")
-            sample = text if tap.ended or "\n" not in text else text[: text.rindex("\n") + 1]
+        if reader and not start.startswith(_BINARY_STARTS):
+            text = reader.decoder().decode(start).removeprefix("\ufeff")
+            sample = text if reader.ended or "\n" not in text else text[: text.rindex("\n") + 1]
             self._parser = self._parser_for(sample, expected)
             if self._parser and not (
-                self._reading.get("encoding") or "utf" in f"{tap.encoding}".lower()
+                self._reading.get("encoding") or "utf" in f"{reader.encoding}".lower()
             ):
                 self._note(
-                    f"Read {self.name} as {tap.encoding}. If letters look wrong, give --encoding."
+                    f"Read {self.name} as {reader.encoding}. "
+                    "If letters look wrong, give --encoding."
                 )
         if self._parser is None:
             self._whole = self._read_whole()
@@ -204,10 +204,11 @@ class Feed:
     def _read_whole(self) -> Documents:
         options = {name: value for name, value in self._reading.items() if name != "language"}
         with tempfile.TemporaryFile() as copy:
-            while self._tap and self.is_pipe and not (self._tap.ended and self._tap.drained):
+            reader = self._reader
+            while reader and self.is_pipe and not (reader.ended and reader.drained):
                 if self._stopping():
                     return Documents.numbered(0)
-                copy.write(self._tap.block(TICK))
+                copy.write(reader.block(POLL_SECONDS))
                 limits.BYTES.check(copy.tell(), self.name)
             copy.seek(0)
             source = getattr(copy, "file", copy) if self.is_pipe else self._path
@@ -233,7 +234,7 @@ class Feed:
         named = {
             role: pl.DataFrame(list(map(column, names))) for role, names in self._columns.items()
         }
-        own = [roles.texts_of(named["text"], named["text"].columns).alias(TEXT)]
+        own = [texts_of(named["text"], named["text"].columns).alias(TEXT)]
         for role, name in (("id", ID), ("language", LANGUAGE)):
             if role in named:
                 own.append(named[role].to_series().str.strip_chars().alias(name))
@@ -248,10 +249,10 @@ class Feed:
         if is_lines:
             notes.append(f"Reading each line of {self.name} as a document.")
         elif not columns["text"]:
-            columns["text"] = [roles.pick_text(table, list(chain(*columns.values())))[0]]
+            columns["text"] = [pick_text(table, list(chain(*columns.values())))[0]]
             notes.append(f"Using the column {columns['text'][0]!r} as the text.")
         picks_id = is_first and not columns["id"] and not self._wishes.declines("id", table)
-        if picks_id and (name := roles.pick_id(frame.drop(columns["text"]))):
+        if picks_id and (name := pick_id(frame.drop(columns["text"]))):
             columns["id"] = [name]
             notes.append(f"Using the column {name!r} as the ids.")
         for message in notes:

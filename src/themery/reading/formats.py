@@ -8,11 +8,11 @@ import polars as pl
 
 from themery.core.errors import InputError, SettingError
 from themery.reading import limits, lines
+from themery.reading.columns import distinct_names, name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
-from themery.reading.delimited import is_table, read_delimited
+from themery.reading.csv import is_table, read_delimited
 from themery.reading.extraction import EXTRACTORS
-from themery.reading.names import distinct_names, name_key
-from themery.reading.records import read_json
+from themery.reading.json import read_json
 from themery.reading.streams import Stream, open_zip, suffix_of
 from themery.reading.table import Options, Table, rows_that_fit, string_series
 from themery.runtime import shelf

@@ -1,6 +1,5 @@
 """Frames, series and Python values become Polars columns."""
 
-import json
 import sys
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -10,8 +9,8 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.wording import counted
-from themery.reading.names import distinct_names
-from themery.reading.table import Table, string_column
+from themery.reading.columns import distinct_names
+from themery.reading.table import Table, cell_text, is_missing, string_column
 from themery.runtime.shelf import Shelf
 
 
@@ -94,7 +93,7 @@ def _series(name: str, values: Any) -> pl.Series:
         return pl.Series(name, given.astype(f"{kind}8[us]"))
     if kind in "biuf":
         return pl.Series(name, given, nan_to_null=True)
-    return _series_of_objects(name, [None if _is_missing(item) else item for item in given])
+    return _series_of_objects(name, [None if is_missing(item) else item for item in given])
 
 
 def _series_of_objects(name: str, values: list[Any]) -> pl.Series:
@@ -108,42 +107,3 @@ def _series_of_objects(name: str, values: list[Any]) -> pl.Series:
         except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
             pass  # Values that Polars has no type for are kept as text.
     return string_column(name, map(cell_text, values))
-
-
-def _is_missing(value: Any) -> bool:
-    if isinstance(value, float):
-        return value != value
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
-
-
-def cell_text(value: Any) -> str | None:
-    """A cell of any type, as it would be typed."""
-    if type(value) is str:
-        return value
-    if _is_missing(value):
-        return None
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
-        return str(int(value))
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "; ".join(value)
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
-
-
-def as_text(values: pl.Series) -> pl.Series:
-    """A column of any type as strings, with whole numbers written without a point."""
-    if values.dtype == pl.Binary:
-        try:
-            return values.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            raise InputError(f"The column {values.name!r} holds bytes, not text.") from None
-    if (
-        values.dtype.is_nested()
-        or values.dtype.is_float()
-        or values.dtype in (pl.Object, pl.Duration)
-    ):
-        return string_column(values.name, map(cell_text, values.to_list()))
-    return values.cast(pl.String)

@@ -1,10 +1,28 @@
-"""Finding the header among the first rows of a CSV file or a sheet."""
+"""The header of a CSV file or a sheet, and the table of the rows below it."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, zip_longest
 
-from themery.reading.names import KNOWN_NAMES, name_key
+import polars as pl
+
+from themery.core.errors import InputError
+from themery.core.wording import counted
+from themery.reading import limits
+from themery.reading.columns import KNOWN_NAMES, distinct_names, name_key
+from themery.reading.sharing import ShardError
+from themery.reading.table import (
+    FIRST_ROWS,
+    Options,
+    Table,
+    is_blank,
+    listed,
+    rows_that_fit,
+    string_series,
+)
+from themery.runtime.shelf import Shelf, batches_of, stacked
 
 Row = list[str]
 
@@ -13,6 +31,169 @@ _VALUE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # What a form asks beside its open questions, whose wording may read as prose.
 _FORM_FIELDS = frozenset(("name", "age", "email", "emailaddress", "gender", "respondent"))
+
+_SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
+_BATCH_CELLS = 8192
+_FEWEST_ROWS = 256
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
+
+_FOOTNOTE = re.compile(r"\s*(sources?|notes?|quelle|fuente|fonte|来源|注)\s*[:：]", re.IGNORECASE)
+
+
+# Rows as columns, and how many of them there are before the empty lines at the end.
+Gathered = tuple[pl.DataFrame, int]
+
+
+class RowTooLongError(Exception):
+    """A row has a value beyond the header's last column."""
+
+    def __init__(self, row: Row, width: int) -> None:
+        self.row, self.width = row, width
+
+
+def table_of_rows(
+    rows: Iterable[Row],
+    name: str,
+    options: Options,
+    shared_out: Callable[[list[str], int], Iterable[Gathered]] | None = None,
+) -> Table:
+    """Find the header, and gather what is below it. An empty list is a line with nothing on it.
+
+    `shared_out(names, n)` is tried first for the rows after the first `n`.
+    """
+    rows = iter(rows)
+    head = _head(rows, name)
+    used = [position for position, row in enumerate(head) if filled(row)]
+    if not used:
+        raise InputError(f"{name} is empty.")
+    gap_after_first = used[1:2] != [used[0] + 1]
+    found = find_header([head[position] for position in used], options.columns, gap_after_first)
+    notes = []
+    if found is None:
+        header = [""] * max(map(len, head))
+        body = head[used[0] :] if len(header) > 1 else head
+        notes.append(f"{name} seems to have no header, so its first row is a document.")
+    else:
+        header, body = head[used[found]], head[used[found] + 1 :]
+        if found:
+            above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
+            notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
+    names, gathered = distinct_names(header), None
+    if shared_out is not None:
+        with suppress(ShardError):
+            parts = chain([gather(body, names, name, Shelf())], shared_out(names, len(head)))
+            gathered = _joined(parts, name, options.shelf)
+    frame, last_written = gathered or gather(chain(body, rows), names, name, options.shelf)
+    spare = [
+        column.name
+        for column, given in zip(frame, header, strict=True)
+        if not given.strip() and is_blank(column).all()
+    ]
+    frame = frame.drop(spare)
+    if frame.width == 1:
+        # Here a blank row is a blank document, and later rows must keep their numbers.
+        frame = frame.head(last_written)
+        is_fenced = frame.height and frame.item(-1, 0) == "```"
+        return Table(name, frame.head(-1) if is_fenced else frame, notes=notes)
+    return Table(name, _without_furniture(frame, name, notes), notes=notes)
+
+
+def _head(rows: Iterator[Row], name: str) -> list[Row]:
+    head, count = [], 0
+    for row in rows:
+        limits.COLUMNS.check(len(row), name)
+        is_used = any(map(str.strip, row))
+        head.append(row if is_used else row[:1])
+        count += is_used
+        if count == _SAMPLE_ROWS:
+            break
+        limits.ROWS.check(len(head), name)
+    return head
+
+
+def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Gathered:
+    width, last_written = len(names), 0
+
+    def parts() -> Iterator[pl.DataFrame]:
+        nonlocal last_written
+        batch, batch_rows = [], max(_BATCH_CELLS // width, _FEWEST_ROWS)
+        wanted = FIRST_ROWS
+        for count, row in enumerate(rows, 1):
+            if row:
+                last_written = count
+                if len(row) > width:
+                    if any(map(str.strip, row[width:])):
+                        raise RowTooLongError(row, width)
+                    row = row[:width]
+            batch.append(row)
+            if len(batch) == wanted:
+                limits.check_table(count, width, name)
+                part, batch = _columns(batch, names), []
+                wanted = min(rows_that_fit(part), batch_rows)
+                yield part
+        yield _columns(batch, names)
+
+    return shelf.gather(parts()), last_written
+
+
+def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
+    frames, count, last_written = [], 0, 0
+    for frame, written in parts:
+        last_written = count + written if written else last_written
+        count += frame.height
+        limits.check_table(count, frame.width, name)
+        frames.append(shelf.gather([frame]))
+    return stacked(frames), last_written
+
+
+def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
+    # The names go first so that short rows are padded to the full width.
+    return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows)])
+
+
+def _footnotes(frame: pl.DataFrame, blank: pl.Series) -> list[int]:
+    """The rows after the last gap, if they are lone cells that start as "Source: ..." does."""
+    written = (~blank).arg_true()
+    gaps = blank.head(written[-1] if len(written) else 0).arg_true()
+    if gaps.is_empty() or not 0 < written[-1] - gaps[-1] <= MOST_ROWS_ABOVE:
+        return []
+    rows = list(range(gaps[-1] + 1, written[-1] + 1))
+    alone = all(filled([cell or "" for cell in frame.row(row)]) == [0] for row in rows)
+    return rows if alone and _FOOTNOTE.match(frame.item(rows[0], 0)) else []
+
+
+def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
+    """Drop what is no document: blank rows, the header again, and a closing total or fence."""
+    if not frame.width:
+        return frame
+    if frame.height > 1 and (frame.item(1, 0) or "").startswith('{"ImportId":'):
+        notes.append(f"Left out the two rows of question details that Qualtrics put in {name}.")
+        frame = frame.slice(2)
+    written = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
+    named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
+    blank, header = stacked(
+        [rows.select(blank=~written, header=named) for rows in batches_of(frame)]
+    )
+    kept = ~(blank | header)
+    if footnotes := _footnotes(frame, blank):
+        kept = kept.scatter(footnotes, False)
+        first = listed([frame.item(row, 0) for row in footnotes])
+        notes.append(
+            f"Left out {counted(len(footnotes), 'row')} below the table in {name}: {first}."
+        )
+    end = int(kept.arg_true()[-1]) + 1 if kept.any() else 0
+    for mask, noun in ((blank, "wholly blank row"), (header, "repeated header")):
+        if count := int(mask.head(end).sum()):
+            notes.append(f"Left out {counted(count, noun)} of {name}.")
+    frame = frame if kept.all() else frame.filter(kept)
+    if frame.height > 1:
+        first, *rest = [cell.strip() for cell in frame.row(-1) if cell and cell.strip()] or [""]
+        is_total = _TOTAL.fullmatch(first) and rest and all(map(is_value, rest))
+        has_gaps = len(rest) + 1 < frame.width
+        if (is_total and has_gaps) or (first == "```" and not rest):
+            notes.append(f"Left out the last row of {name}, {first!r}, which is not a document.")
+            return frame.head(-1)
+    return frame
 
 
 def filled(row: Row) -> list[int]:

@@ -5,11 +5,10 @@ import ast
 import polars as pl
 
 from themery.core.wording import counted
-from themery.reading import limits, roles
+from themery.reading import limits
 from themery.reading.assembly import Wishes
-from themery.reading.frames import as_text
-from themery.reading.names import distinct_names, find_name
-from themery.reading.table import Table
+from themery.reading.columns import columns_like, distinct_names, find_name, pick_text
+from themery.reading.table import Table, as_text
 
 
 def join_tables(tables: list[Table], wishes: Wishes) -> Table:
@@ -24,11 +23,11 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     text_names: list[str] = []
     frames = []
     for table in tables:
-        own_text = wishes.columns("text", table, []) or [roles.pick_text(table)[0]]
+        own_text = wishes.columns("text", table, []) or [pick_text(table)[0]]
         text_names = text_names or own_text
         renames = matched_names(table.frame.columns, names)
         # Otherwise the rows of an input that calls its text something else would be blank.
-        if not roles.columns_like(text_names, table):
+        if not columns_like(text_names, table):
             renames[own_text[0]] = text_names[0]
             notes.append(f"Using the column {own_text[0]!r} of {table.name} as its text.")
         names.extend(name for name in renames.values() if name not in names)

@@ -14,12 +14,10 @@ from python_calamine import (
 
 from themery.core.errors import InputError, UnknownError
 from themery.reading import limits
-from themery.reading.frames import cell_text
-from themery.reading.grid import table_of_rows
-from themery.reading.header import MOST_ROWS_ABOVE, Row
-from themery.reading.names import find_name, name_key
+from themery.reading.columns import find_name, name_key
+from themery.reading.header import MOST_ROWS_ABOVE, Row, table_of_rows
 from themery.reading.streams import Stream, open_zip
-from themery.reading.table import Options, Table, listed
+from themery.reading.table import Options, Table, cell_text, listed
 
 
 def read_workbook(stream: Stream, options: Options) -> Table:

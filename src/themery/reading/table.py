@@ -1,10 +1,13 @@
-"""What every reader returns, the options that it is given, and the wording that they share."""
+"""What every reader returns, the options that it is given, and columns of strings."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
+from themery.core.errors import InputError
 from themery.runtime import shelf
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import Shelf, by_batches
@@ -103,3 +106,42 @@ def string_parts(name: str, values: Iterable[str | None]) -> Iterator[pl.DataFra
 def string_column(name: str, values: Iterable[str | None]) -> pl.Series:
     """Like `string_series`, for values that are not all held at once."""
     return pl.concat(string_parts(name, values), rechunk=False).to_series()
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def cell_text(value: Any) -> str | None:
+    """A cell of any type, as it would be typed."""
+    if type(value) is str:
+        return value
+    if is_missing(value):
+        return None
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """A column of any type as strings, with whole numbers written without a point."""
+    if values.dtype == pl.Binary:
+        try:
+            return values.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            raise InputError(f"The column {values.name!r} holds bytes, not text.") from None
+    if (
+        values.dtype.is_nested()
+        or values.dtype.is_float()
+        or values.dtype in (pl.Object, pl.Duration)
+    ):
+        return string_column(values.name, map(cell_text, values.to_list()))
+    return values.cast(pl.String)

@@ -11,8 +11,8 @@ from themery.core.corpus import Corpus
 from themery.core.deferred import Deferred, Joined, held, pieces_of, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
+from themery.reading.columns import distinct_names
 from themery.reading.joining import matched_names, with_shared_types
-from themery.reading.names import distinct_names
 from themery.text import read_like
 from themery.text.applying import check_size
 from themery.text.notes import some

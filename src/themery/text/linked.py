@@ -6,7 +6,7 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError, UnknownError
-from themery.reading.names import find_name
+from themery.reading.columns import find_name
 from themery.text.languages import language_name
 from themery.text.notes import some
 

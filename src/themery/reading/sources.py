@@ -23,12 +23,12 @@ from themery.reading.formats import (
     format_of,
     read_table,
 )
-from themery.reading.frames import cell_text, table_of_frame
+from themery.reading.frames import table_of_frame
 from themery.reading.joining import join_tables
-from themery.reading.records import frame_of_records
+from themery.reading.json import frame_of_records
 from themery.reading.sharing import read_each
 from themery.reading.streams import STANDARD_INPUT, Stream, open_file, open_path, suffix_of
-from themery.reading.table import Options, Table, string_column
+from themery.reading.table import Options, Table, cell_text, string_column
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import Shelf
 

@@ -8,25 +8,28 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, Full, Queue
-from typing import IO
+from typing import IO, Any
+
+import polars as pl
 
 from themery.core.errors import InputError, SettingError
 from themery.reading.limits import Limit
 from themery.reading.streams import STANDARD_INPUT, encoding_of, file_errors
+from themery.reading.table import string_series
 
 RECORD = Limit(100_000_000, "characters in one line or row")
-TICK = 0.1
+POLL_SECONDS = 0.1
 _BLOCK = 1 << 18
 _BLOCKS_AHEAD = 32
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = re.compile("[\udc80-\udcff]")
 
 
-class Tap:
+class LineReader:
     """Reads a regular file directly, and a pipe on a thread. Close it when done.
 
     Attributes:
@@ -74,7 +77,7 @@ class Tap:
     def _offer(self, item: bytes | OSError) -> bool:
         while True:
             with suppress(Full):
-                self._queue.put(item, timeout=TICK)
+                self._queue.put(item, timeout=POLL_SECONDS)
                 return not self._closed.is_set()
             if self._closed.is_set():
                 return False
@@ -98,7 +101,7 @@ class Tap:
         """The first bytes, which are still to be read: a block, or a line and what soon follows."""
         start, deadline = b"", None
         while not (self.ended or stopping() or (len(start) >= _BLOCK and deadline)):
-            start += self.block(TICK)
+            start += self.block(POLL_SECONDS)
             if deadline is None and (b"\n" in start.lstrip() or len(start) >= _BLOCK):
                 deadline = time.monotonic() + patience
             if deadline and time.monotonic() > deadline and self.is_pipe:
@@ -154,3 +157,21 @@ class Tap:
             )
         self.lines_read += len(lines)
         return [line + "\n" for line in lines]
+
+
+# A record, and its size in characters.
+Sized = tuple[Any, int]
+
+
+class Lines:
+    """A document on each line. The other formats override this."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.line = name, 0
+
+    def parse(self, lines: list[str], is_last: bool) -> Iterator[Sized]:
+        """The records that these lines complete."""
+        return ((line[:-1], len(line)) for line in lines)
+
+    def frame(self, records: list[Any]) -> pl.DataFrame:
+        return string_series("text", records).to_frame()

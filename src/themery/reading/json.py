@@ -13,14 +13,21 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.reading import limits
-from themery.reading.frames import cell_text
-from themery.reading.names import KNOWN_NAMES, MAIN_TEXT_NAMES, TEXT_NAMES, distinct_names, name_key
+from themery.reading.columns import (
+    KNOWN_NAMES,
+    MAIN_TEXT_NAMES,
+    TEXT_NAMES,
+    distinct_names,
+    name_key,
+)
+from themery.reading.line_reader import Lines, Sized
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import (
     FIRST_ROWS,
     Options,
     Table,
+    cell_text,
     encodable,
     rows_that_fit,
     string_series,
@@ -224,3 +231,24 @@ def _flat(record: Any, name: str, prefix: str = "", depth: int = 1) -> dict[str,
 def _depth_of(value: list[Any] | dict[str, Any]) -> int:
     parts = value.values() if isinstance(value, dict) else value
     return 1 + max((_depth_of(part) for part in parts if isinstance(part, list | dict)), default=0)
+
+
+class JsonLines(Lines):
+    def parse(self, lines: list[str], is_last: bool) -> Iterator[Sized]:
+        for line in lines:
+            self.line += 1
+            if not line.strip():
+                continue
+            try:
+                yield json.loads(line, strict=False), len(line)
+            except RecursionError:
+                raise limits.JSON_DEPTH.error(self.name) from None
+            except ValueError as error:
+                reason = getattr(error, "msg", "a number is too long").removesuffix(" at")
+                raise InputError(
+                    f"{self.name} is not valid JSON at line {self.line:,}: {reason}. A stream "
+                    "needs one whole record on each line."
+                ) from None
+
+    def frame(self, records: list[Any]) -> pl.DataFrame:
+        return frame_of_records(records, self.name)
