@@ -20,6 +20,7 @@ from themery.kernels.packing import pack_rows, packed_room, unpack_rows
 from themery.kernels.tokens import renumber
 from themery.models.registry import KINDS
 from themery.text import token_spans
+from themery.text.copies import find_sources
 
 
 def texts():
@@ -50,6 +51,7 @@ def results():
         yield name, estimator.fit(corpus).model_.word_weights, estimator.transform(corpus)
     read = themery.read(texts(), language="en")
     yield "reading", read.words, token_spans(texts()[0], read.recipe, read.vocabulary)
+    yield "copies", find_sources(read.take([0, 1, 0, 2]))
     for split in (5, "paragraphs"):
         marked_up = ["One fox.\n\nTwo <br> foxes</p> 中文。 <br"] * 3
         cut = themery.read(marked_up, language="en", split=split)

@@ -1,0 +1,137 @@
+"""Which documents are one source: copies, near-copies and translations of each other."""
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array, offsets_of
+from themery.core.batches import bare_documents
+from themery.core.columns import input_documents, parent_rows
+from themery.core.corpus import Corpus
+from themery.text.linked import linked_groups
+
+# Near-copies share this part of their shingles (Jaccard's index), and at least this many.
+_LEAST_RESEMBLANCE = 0.4
+_LEAST_SHARED = 4
+# Each band is two MinHash values. One of them matches for 94% of pairs at the least resemblance.
+_BANDS = 16
+# Texts with up to this many kept words have too few shingles, and are compared whole.
+_SHORT = 11
+# Strangers do write "the price is too high" alike. They seldom do with this many words.
+_TELLING_WORDS, _TELLING_KEPT_WORDS = 7, 5
+# A shorter text was copied if it has the same metadata each time, against odds as long as these.
+_CHANCE = 1e-4
+_PASSED_ON = r"^\s*rt\b|\bvia @\w+|@\w+|https?://\S+"
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,4}|\w+"
+
+
+def find_sources(corpus: Corpus, link: str | None = None) -> Array:
+    """A number for each input document, which its copies, near-copies and translations share.
+
+    Near-copies, such as retweets, form letters and wire stories, have most of their words in the
+    same order. Time and memory are linear in the corpus, and the answer is kept with it.
+
+    Args:
+        corpus: The documents. Where it has passages, their whole documents are compared.
+        link: The column whose value translations share, if there is one.
+
+    Returns:
+        Numbers from 0, in the order in which the sources first appear. Index them with
+        `parent_rows(corpus)` for the source of each passage.
+
+    Example:
+        >>> letter = "Please protect our wetlands and rivers from mining waste this winter"
+        >>> texts = [letter, "Too dear", f"RT @ann: {letter}", "Too dear"]
+        >>> find_sources(Corpus.from_texts(texts, language="en")).tolist()
+        [0, 1, 0, 2]
+    """
+    known: dict[str | None, Array] = vars(corpus).setdefault("_sources", {})
+    if link not in known:
+        n_documents = len(input_documents(corpus))
+        lengths = np.bincount(parent_rows(corpus), corpus.lengths, n_documents).astype(np.int64)
+        pairs = [_near_copies(corpus, lengths), _short_copies(corpus, lengths)]
+        if link is not None:
+            pairs.append(parent_rows(corpus)[_neighbours(linked_groups(corpus, link))])
+        known[link] = connected(np.concatenate(pairs), n_documents)
+    return known[link]
+
+
+def connected(pairs: Array, n_items: int) -> Array:
+    """A number for each item, shared by those that a chain of pairs joins; in order, from 0."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    if not len(pairs):
+        return np.arange(n_items)
+    graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (n_items, n_items))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def _neighbours(keys: Array) -> Array:
+    """Pairs of positions: each with the one before it that has the same key."""
+    order = np.argsort(keys, kind="stable")
+    places = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
+    return np.column_stack([order[places], order[places + 1]])
+
+
+def _candidates(corpus: Corpus, n_documents: int) -> Array:
+    """Pairs of input documents whose MinHash signatures agree in some band."""
+    from themery.kernels.shingles import min_hash
+
+    unset = np.iinfo(np.uint32).max
+    signatures = np.full((n_documents, 2 * _BANDS), unset, np.uint32)
+    factors = np.random.default_rng(0).integers(unset, size=2 * _BANDS, dtype=np.uint32) | 1
+    hashes = np.empty(corpus.lengths.max(initial=0), np.uint32)
+    owners = parent_rows(corpus).astype(np.int64)
+    for rows, words in corpus.token_batches():
+        offsets = offsets_of(corpus.lengths[rows])
+        min_hash(offsets, np.array(words), owners[rows], factors, hashes, signatures)
+    signed = np.flatnonzero(signatures[:, 0] < unset)
+    codes = np.zeros(0, np.int64)
+    for band in signatures.view(np.uint64).T:
+        pairs = signed[_neighbours(band[signed])]
+        codes = np.union1d(codes, pairs[:, 0] * n_documents + pairs[:, 1])
+    return np.column_stack(np.divmod(codes, max(n_documents, 1)))
+
+
+def _near_copies(corpus: Corpus, lengths: Array) -> Array:
+    """Pairs of input documents that share enough shingles."""
+    from themery.kernels.shingles import count_shared
+
+    pairs = _candidates(corpus, len(lengths))
+    if not len(pairs):
+        return pairs
+    documents, places = np.unique(pairs, return_inverse=True)
+    parents = parent_rows(corpus)
+    rows = np.flatnonzero(np.isin(parents, documents))
+    words = bare_documents(corpus, rows[np.argsort(parents[rows], kind="stable")]).words
+    longest = int(lengths[documents].max())
+    hashes = np.empty((2, longest), np.uint32)
+    tally = np.zeros(1 << max(16, (16 * longest).bit_length()), np.int32)
+    counts = np.empty(pairs.shape, np.int64)
+    offsets = offsets_of(lengths[documents])
+    count_shared(offsets, words, places.reshape(pairs.shape), hashes, tally, counts)
+    shared, either = counts.T
+    return np.asarray(pairs[(shared >= _LEAST_SHARED) & (shared >= _LEAST_RESEMBLANCE * either)])
+
+
+def _short_copies(corpus: Corpus, lengths: Array) -> Array:
+    """Pairs of short input documents that say the same, where chance does not explain it."""
+    documents = input_documents(corpus)
+    rows = np.flatnonzero((lengths > 0) & (lengths <= _SHORT))
+    if not len(rows) or not documents.has_texts:
+        return np.zeros((0, 2), np.int64)
+    plain = pl.col("text").str.to_lowercase().str.replace_all(_PASSED_ON, "")
+    table = pl.DataFrame({"row": rows, "kept": lengths[rows], "text": documents.take(rows).texts})
+    table = table.with_columns(plain.str.replace_all(r"\W+", " ").str.strip_chars())
+    table = table.filter(pl.col("text").is_duplicated(), pl.col("text") != "")
+    copied = pl.col("text").str.count_matches(_WORD) >= _TELLING_WORDS
+    copied |= pl.col("kept") >= _TELLING_KEPT_WORDS
+    metadata = documents.metadata.select(pl.exclude(pl.Object))
+    if table.height and metadata.width:
+        records = metadata.hash_rows().to_frame("record")
+        records = records.with_columns(chance=pl.len().over("record") / pl.len())
+        table = table.hstack(records[table["row"]])
+        unlikely = pl.col("chance") ** (pl.len().over("text") - 1) < _CHANCE
+        copied |= unlikely & (pl.col("record").n_unique().over("text") == 1)
+    table = table.filter(copied)
+    return np.asarray(table["row"].to_numpy()[_neighbours(table["text"].hash().to_numpy())])
