@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -23,6 +23,7 @@ from themery.reading.formats import (
     format_of,
     read_table,
 )
+from themery.reading.own_files import PROJECT_FILES, is_own_file, left_out_note
 from themery.reading.picture_names import picture_advice
 from themery.reading.sharing import read_each
 from themery.reading.streams import (
@@ -46,17 +47,20 @@ _UTF8_NAME = 0x800
 class Member:
     """A file in a collection. `open` is None for a link to a folder, a pipe or the like.
 
-    `place` is where the file is, unless it is inside another.
+    `place` is where the file is, unless it is inside another. `open_raw` gives its bytes as they
+    lie, for a quick look.
     """
 
     path: str
     open: Callable[[], AbstractContextManager[Stream]] | None
     place: Path | None = None
+    open_raw: Callable[[], IO[bytes]] | None = None
 
     @staticmethod
     def at(place: Path, path: str, encoding: str | None) -> "Member":
         place = place.absolute()
-        return Member(path, partial(open_path, place, encoding, path), place)
+        opener = partial(open_path, place, encoding, path)
+        return Member(path, opener, place, partial(place.open, "rb"))
 
 
 def read_folder(folder: Path, options: Options) -> list[Table]:
@@ -78,7 +82,7 @@ def read_folder(folder: Path, options: Options) -> list[Table]:
 
 
 def is_project(folder: Path) -> bool:
-    return any(os.access(folder / name, os.F_OK) for name in ("project.sqlite", "themery.lock"))
+    return any(os.access(folder / name, os.F_OK) for name in PROJECT_FILES)
 
 
 def walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -96,14 +100,25 @@ def read_zip(stream: Stream, options: Options) -> list[Table]:
     archive = open_zip(stream, whole=False)
     found = [(_member_path(info), info) for info in archive.infolist()]
     found = [item for item in found if item[0][-1:] != "/" and not _SYSTEM_FILE.search(item[0])]
+    projects = _project_folders([path for path, _ in found])
+    found = [(path, info) for path, info in found if not path.startswith(projects)]
+    if projects and not found:
+        raise InputError(f"{stream.name} is a Themery project. Give the documents themselves.")
     # A zipped folder gives the same ids as the folder itself.
     tops = {path.partition("/")[:2] for path, _ in found}
     top = "".join(tops.pop()) if len(tops) == 1 and all("/" in path for path, _ in found) else ""
-    members = [
-        Member(path[len(top) :], partial(_open_member, archive, info, path[len(top) :], options))
-        for path, info in found
-    ]
+    members = []
+    for whole_path, info in found:
+        path = whole_path.removeprefix(top)
+        opener = partial(_open_member, archive, info, path, options)
+        members.append(Member(path, opener, open_raw=partial(archive.open, info)))
     return _read_members(members, stream.name, options)
+
+
+def _project_folders(paths: list[str]) -> tuple[str, ...]:
+    """How the path of each file that is inside a project begins."""
+    parts = (path.rpartition("/") for path in paths)
+    return tuple({folder + slash for folder, slash, name in parts if name in PROJECT_FILES})
 
 
 def _member_path(info: zipfile.ZipInfo) -> str:
@@ -130,8 +145,34 @@ def _document_format(path: str) -> str | None:
     return "text" if not suffix or suffix[1:].isdigit() else DOCUMENT_SUFFIXES.get(suffix)
 
 
+def _could_be_read(member: Member) -> bool:
+    is_known = _document_format(member.path) or suffix_of(member.path) in TABLE_SUFFIXES
+    return bool(member.open and is_known) and not _ABOUT_THE_DATA.fullmatch(member.path)
+
+
+def without_own_files(members: list[Member], name: str) -> tuple[list[Member], list[str]]:
+    """The members that Themery did not write, and a note of the rest.
+
+    Exported tables stay if there is nothing else to read: they are then what was meant.
+    """
+    paths = {member.path for member in members}
+    own = {
+        member.path
+        for member in members
+        if member.open_raw and is_own_file(member.path, member.open_raw, paths)
+    }
+    if own and not any(_could_be_read(member) for member in members if member.path not in own):
+        own = {path for path in own if suffix_of(path) not in TABLE_SUFFIXES}
+    left_out = sorted(own, key=natural_order)
+    kept = [member for member in members if member.path not in own]
+    if left_out and not kept:
+        raise InputError(f"There is only what Themery wrote in {name}: {listed(left_out)}.")
+    return kept, [left_out_note(left_out, name)] if left_out else []
+
+
 def _read_members(members: list[Member], name: str, options: Options) -> list[Table]:
     """The documents of a collection or, when it is mostly tables, those tables."""
+    members, own_notes = without_own_files(members, name)
     members.sort(key=lambda member: natural_order(member.path))
     files = [member for member in members if member.open]
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
@@ -167,6 +208,7 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
             f"Left out {counted(len(others), 'file')} of other kinds in {name}: {listed(others)}."
         )
         result[0].notes.append(note + advice)
+    result[0].notes.extend(own_notes)
     return result
 
 

@@ -14,6 +14,7 @@ from themery.core.wording import counted
 from themery.reading import limits
 from themery.reading.folders import is_project, natural_order, walk
 from themery.reading.formats import TABLE_SUFFIXES
+from themery.reading.own_files import is_chart, left_out_note
 from themery.reading.picture_names import is_picture
 from themery.reading.pixels import Picture, is_image
 from themery.reading.streams import suffix_of
@@ -138,6 +139,9 @@ def _add_folder(found: Found, folder: Path, prefix: str) -> None:
         files[name] = entry
         limits.FILES.check(len(files), subject)
     names = sorted(files, key=natural_order)
+    if charts := [name for name in names if is_chart(name, files)]:
+        found.notes.append(left_out_note(charts, subject))
+        names = [name for name in names if not is_chart(name, files)]
     plain = [name for name in names if files[name].is_file()]
     by_key, used = {name.casefold(): name for name in plain}, set()
     for name in filter(is_picture, plain):

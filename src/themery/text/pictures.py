@@ -19,6 +19,7 @@ from themery.core.looks import patches_along, same_codebook
 from themery.core.vocabulary import Vocabulary
 from themery.core.wording import counted
 from themery.kernels.jit import announcing_compilation
+from themery.runtime.algebra import serial_algebra
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -191,15 +192,13 @@ def _reading(
     pictures: list["Picture"], size: int, patch_size: int, n_jobs: int | None, monitor: Monitor
 ) -> Iterator[Workers]:
     """Threads to read with, once every picture has passed the checks that are quick."""
-    from threadpoolctl import threadpool_limits
-
     tokens = len(pictures) * patches_along(size, patch_size) ** 2
     check_size(tokens)
     needed = 8 * tokens + 2 * _THUMBNAIL_BYTES * len(pictures)
     require_memory(needed, "Reading these pictures", "Use a sample, or a smaller picture_size.")
     with (
         warnings.catch_warnings(),
-        threadpool_limits(1, "blas"),
+        serial_algebra(),
         announcing_compilation(monitor.note),
         Workers(n_jobs) as workers,
     ):
