@@ -22,6 +22,7 @@ LETTERS = ["Roses need water", "Tulips need sun"]
 
 def unpacked_project(archive, folder):
     zipfile.ZipFile(archive).extractall(folder)
+    (folder / "expected.json").unlink()
     return Project.open(next(folder.rglob("project.sqlite")).parent)
 
 
@@ -53,7 +54,15 @@ def test_only_the_documents_are_read(outputs, tmp_path, zipped):
         source = shutil.make_archive(tmp_path / "work", "zip", source)
     reading = read_input(source)
     assert texts(reading) == LETTERS
-    assert "Left out 9 files that Themery wrote" in noted(reading)
+    assert "Left out 10 files that Themery wrote" in noted(reading)
+
+
+def test_a_shell_pattern_does_not_bring_in_the_report_or_the_project(outputs, tmp_path):
+    add_letters(tmp_path)
+    letters = sorted(tmp_path.iterdir())
+    reading = read_input([*letters, outputs / "findings.html", outputs / "project" / "project"])
+    assert texts(reading) == LETTERS
+    assert "Left out 2 files that Themery wrote" in noted(reading)
 
 
 def test_a_table_is_not_joined_to_its_own_export(outputs, tmp_path):
@@ -79,7 +88,7 @@ def test_a_page_about_themery_is_a_document(saved, tmp_path):
 def test_every_export_is_known(archive, tmp_path):
     """A new export, or new leading columns, needs its line in `reading/own_files.py`."""
     project = unpacked_project(archive, tmp_path / "project")
-    written = []
+    written = ["the saved model"]
     for name in [*EXPORTS, *tables_of(project.model)]:
         try:
             table = export_named(project, name)(project, ExportOptions())

@@ -150,7 +150,7 @@ def _could_be_read(member: Member) -> bool:
     return bool(member.open and is_known) and not _ABOUT_THE_DATA.fullmatch(member.path)
 
 
-def without_own_files(members: list[Member], name: str) -> tuple[list[Member], list[str]]:
+def _without_own_files(members: list[Member], name: str) -> tuple[list[Member], list[str]]:
     """The members that Themery did not write, and a note of the rest.
 
     Exported tables stay if there is nothing else to read: they are then what was meant.
@@ -172,7 +172,7 @@ def without_own_files(members: list[Member], name: str) -> tuple[list[Member], l
 
 def _read_members(members: list[Member], name: str, options: Options) -> list[Table]:
     """The documents of a collection or, when it is mostly tables, those tables."""
-    members, own_notes = without_own_files(members, name)
+    members, own_notes = _without_own_files(members, name)
     members.sort(key=lambda member: natural_order(member.path))
     files = [member for member in members if member.open]
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]

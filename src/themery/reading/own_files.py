@@ -32,7 +32,7 @@ _EXPORTS = (
     r"id,name,share,words",
     r"id,label,source,confidence",
     r"id,question,(text,)?a,b,c,d",
-    r"topic,name,(period|group|other|parent),",
+    r"topic,name,(period|group|other|parent|level|share|slant),",
     r"topic,rank,word,(probability|loading)",
     r"topic,singular_value,explained",
     r"(documents,)?topic,word,rise,share,evidence",

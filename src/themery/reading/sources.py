@@ -26,6 +26,7 @@ from themery.reading.formats import (
 from themery.reading.frames import table_of_frame
 from themery.reading.joining import join_tables
 from themery.reading.json import frame_of_records
+from themery.reading.own_files import is_own_file, left_out_note
 from themery.reading.sharing import read_each
 from themery.reading.streams import STANDARD_INPUT, Stream, open_file, open_path, suffix_of
 from themery.reading.table import Options, Table, cell_text, string_column
@@ -112,7 +113,7 @@ def read_input(
     elif not _are_paths(items):
         tables = [_table_of_items(items)]
     else:
-        paths = [_expanded(item) for item in items]
+        paths, own_paths = _apart_from_own([_expanded(item) for item in items])
         if len(paths) > 1:
             shelf.expect(sum(map(os.path.getsize, filter(os.path.isfile, paths))))
         if _are_documents(paths, options, wishes):
@@ -131,6 +132,8 @@ def read_input(
                 for own, is_sent in read_each(_tables_at, places, itemgetter(0), options)
                 for table in own
             ]
+        if own_paths:
+            tables[0].notes.append(left_out_note(own_paths, "the input"))
     if vocabulary is not None:
         raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
     documents, notes = assemble(join_tables(tables, wishes), wishes)
@@ -154,6 +157,22 @@ def _items(source: Any) -> list[Any]:
 
 def _expanded(item: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(item))  # noqa: PTH111 - pathlib's raises for a name like ~$a.docx
+
+
+def _apart_from_own(paths: list[Path]) -> tuple[list[Path], list[str]]:
+    """The paths to read, and the reports, scripts and projects that a pattern such as * let in."""
+    own = {path for path in paths if _is_own(path)} if len(paths) > 1 else set()
+    others = [path for path in paths if path not in own]
+    return (others, sorted(map(str, own))) if others else (paths, [])
+
+
+def _is_own(path: Path) -> bool:
+    if _is_folder(path):
+        return folders.is_project(path)
+    # An exported table that is named may be meant. A pipe can be read only once.
+    if suffix_of(path.name) in TABLE_SUFFIXES or not os.path.isfile(path):  # noqa: PTH113
+        return False
+    return is_own_file(path.name, partial(path.open, "rb"), ())
 
 
 def _are_paths(items: list[Any]) -> bool:
