@@ -1,6 +1,5 @@
 """The flags that set up a model. A flag that only some kinds take is one field, with `Sets`."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -10,6 +9,7 @@ import typer
 
 from themery.cli.options import Threads
 from themery.core.errors import SettingError
+from themery.core.word_lists import split_words
 from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_class
 
 AUTO = "auto"
@@ -25,7 +25,7 @@ class Sets:
 
 def word_lists(items: list[str]) -> list[list[str]]:
     """One list for each time that a flag was given."""
-    return [[word.strip() for word in re.split("[,，、]", item) if word.strip()] for item in items]
+    return [split_words(item) for item in items]
 
 
 def _number_of_topics(typed: str | None) -> str | None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from themery.core.errors import SettingError
+from themery.core.word_lists import SEPARATORS, split_words
 
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A project folder.")]
 Inputs = Annotated[
@@ -134,9 +135,9 @@ def _listed(item: str) -> list[str]:
     from themery.reading.streams import open_path
 
     # A mistyped file name must not pass for a word.
-    if os.path.isfile(item) or re.fullmatch(r"[^,]*(\.(txt|csv|gz)|[/\\][^,]*)", item):  # noqa: PTH113
-        with open_path(Path(item)) as stream:
-            entries = stream.read_text().splitlines()
-    else:
-        entries = item.split(",")
+    looks_like_file = re.search(r"\.(txt|csv|gz)$|[/\\]", item) and not SEPARATORS.search(item)
+    if not (looks_like_file or os.path.isfile(item)):  # noqa: PTH113
+        return split_words(item)
+    with open_path(Path(item)) as stream:
+        entries = stream.read_text().splitlines()
     return [entry.strip() for entry in entries if entry.strip()]

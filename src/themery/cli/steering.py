@@ -1,12 +1,12 @@
 """Edits as they are typed, and their results as they are printed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from themery.cli.terminal import note, show, show_table, typed
 from themery.core.errors import EditError
+from themery.core.word_lists import split_words
 from themery.core.wording import counted
 from themery.steering.edits import WHOLE_NUMBERS, WORD_LISTS, Edit, kind_of
 
@@ -14,19 +14,12 @@ if TYPE_CHECKING:
     from themery.steering.changes import Change
 
 _TOPICS_SHOWN, _WORDS_SHOWN = 8, 10
-_COMMAS = "[,\uff0c\u3001\u060c]"  # Chinese, Japanese and Arabic have their own.
 
 
 def usage(kind: type[Edit]) -> str:
     names = {"words": "WORD..." if kind.least_words else "[WORD...]", "sweeps": "[SWEEPS]"}
     listed = [names.get(item.name, item.name.upper()) for item in fields(kind) if not item.kw_only]
     return " ".join([kind.verb, *listed])
-
-
-def listed_words(arguments: Sequence[str]) -> tuple[str, ...]:
-    """Words may be typed with commas between them, as topics are printed."""
-    words = (word.strip() for each in arguments for word in re.split(_COMMAS, each))
-    return tuple(filter(None, words))
 
 
 def parse_edit(verb: str, arguments: Sequence[str], flags: dict[str, Any]) -> Edit:
@@ -39,7 +32,7 @@ def parse_edit(verb: str, arguments: Sequence[str], flags: dict[str, Any]) -> Ed
         if item.kw_only or (item.name == "sweeps" and not rest):
             continue
         if item.name in WORD_LISTS:
-            values[item.name], rest = listed_words(rest), []
+            values[item.name], rest = tuple(split_words(*rest)), []
         elif not rest or (item.name in WHOLE_NUMBERS and not rest[0].isdecimal()):
             raise wrong
         elif item.name == "name":

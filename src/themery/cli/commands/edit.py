@@ -7,6 +7,7 @@ import typer
 from themery.cli.options import AsJson, ProjectPath, Threads
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, typed
+from themery.core.word_lists import split_words
 from themery.core.wording import one_line
 
 
@@ -44,7 +45,7 @@ def edit(
     * `set-anchors TOPIC WORD...`, `refine [SWEEPS]`
     """
     from themery.cli.progress import TerminalMonitor
-    from themery.cli.steering import listed_words, parse_edit, show_change, usage
+    from themery.cli.steering import parse_edit, show_change, usage
     from themery.project import Project
     from themery.steering.applying import apply_edit
 
@@ -53,7 +54,8 @@ def edit(
         for kind in opened.offered_edits():
             show(f"{usage(kind):32}  {one_line((kind.__doc__ or '').splitlines()[0])}")
         return
-    flags = {"language": language, "stay": listed_words(stay or ()), "unassign": unassign}
+    staying = tuple(split_words(*stay or ()))
+    flags = {"language": language, "stay": staying, "unassign": unassign}
     wanted = parse_edit(verb, arguments or (), flags)
     with TerminalMonitor("Editing") as monitor:
         if dry_run:

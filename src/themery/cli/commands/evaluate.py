@@ -11,6 +11,7 @@ from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.cli.topic_lists import note_on_axes
 from themery.core.errors import SettingError
+from themery.core.word_lists import split_words
 from themery.core.wording import counted
 
 if TYPE_CHECKING:
@@ -260,7 +261,7 @@ def choose_k(
     from themery.project import Project
 
     try:
-        asked = None if sizes is None else [int(size) for size in sizes.replace(",", " ").split()]
+        asked = None if sizes is None else list(map(int, split_words(*sizes.split())))
     except ValueError:
         raise SettingError(f"--sizes takes numbers such as 10,20,40, not {sizes!r}.") from None
     opened = Project.open(project)

@@ -12,6 +12,7 @@ from themery.analysis.drift import changing_words, period_words, word_history
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, ThemeryError
 from themery.core.model import TopicModel
+from themery.core.word_lists import SEPARATORS, split_words
 from themery.inference.drift import drift_of
 from themery.views.charts import PALETTE, Chart, topic_label
 from themery.views.panels.panel import Panel, View
@@ -65,8 +66,8 @@ def drift_chart(model: TopicModel, topic: int, words: str | Iterable[str] | None
 
 def _typed(asked: str) -> list[str] | None:
     """Commas part phrases; with none, spaces part words."""
-    entries = asked.split(",") if "," in asked else asked.split()
-    return [entry.strip() for entry in entries if entry.strip()] or None
+    entries = split_words(asked) if SEPARATORS.search(asked) else asked.split()
+    return entries or None
 
 
 def _shown(view: View) -> TopicModel:

@@ -6,12 +6,12 @@ from typing import Any
 from starlette.responses import Response
 
 from themery.core.errors import SettingError
+from themery.core.word_lists import split_words
 from themery.project import Project, judging
 from themery.project.intrusion import IntrusionTests
 from themery.web.charts import picture
 from themery.web.desk import Memo, Shown
 from themery.web.jobs import Outcome
-from themery.web.screens.steer import typed_words
 from themery.web.visits import PROJECT, Visit, action, page
 
 _TOPICS_A_PAGE = 50
@@ -106,7 +106,7 @@ def compare_sizes(visit: Visit) -> Outcome:
     from themery.analysis.choosing import choose_k
     from themery.analysis.refitting import estimator_of
 
-    typed = typed_words(visit.text("sizes").replace(" ", ","))
+    typed = split_words(visit.text("sizes").replace(" ", ","))
     if not all(size.isdecimal() and len(size) < 10 for size in typed):
         raise SettingError("Give numbers of topics such as 10, 20, 40, or leave the box empty.")
     shown, sizes = visit.shown, list(map(int, typed)) or None

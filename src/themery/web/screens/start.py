@@ -10,6 +10,7 @@ from starlette.responses import RedirectResponse, Response
 
 from themery.analysis.periods import PERIODS
 from themery.core.errors import SettingError, ThemeryError
+from themery.core.word_lists import split_words
 from themery.core.wording import counted
 from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_for
 from themery.models.settings import are_very_short, topics_for
@@ -23,7 +24,6 @@ from themery.text.pictures import DEFAULT_VISUAL_WORDS, preview_pictures
 from themery.web import uploads
 from themery.web.jobs import Outcome
 from themery.web.problems import Problem
-from themery.web.screens.steer import typed_words
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.wording import FIELDS
@@ -114,8 +114,8 @@ def _wording(visit: Visit) -> dict[str, Any]:
     split = visit.text("split")
     options = {
         "split": visit.number("split") if split.isdecimal() else split,
-        "stop_words": typed_words(visit.text("stop_words")),
-        "keep_words": typed_words(visit.text("keep_words")),
+        "stop_words": split_words(visit.text("stop_words")),
+        "keep_words": split_words(visit.text("keep_words")),
         "lemmas": bool(visit.text("lemmas")),
         "min_docs": visit.number("min_docs", 0),
         "max_share": _share(visit.text("max_share")),

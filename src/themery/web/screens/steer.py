@@ -1,6 +1,5 @@
 """Steer: every edit, and the history of them."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from themery.core.errors import EditError, UnknownError
 from themery.core.model import TopicModel
+from themery.core.word_lists import split_words
 from themery.project import Project
 from themery.project.log import described
 from themery.steering import edits
@@ -20,10 +20,6 @@ from themery.web.words import top_words, words_of
 _TOPICS_A_PAGE, _CHANGES_A_PAGE = 40, 50
 
 
-def typed_words(text: str) -> list[str]:
-    return [word.strip() for word in re.split("[,，、،\n]", text) if word.strip()]
-
-
 def _edit_of(values: Any) -> edits.Edit:
     """An edit from its JSON, or from a form, where every value is a string."""
     if not isinstance(values, Mapping):
@@ -31,7 +27,7 @@ def _edit_of(values: Any) -> edits.Edit:
     read = {name: value for name, value in values.items() if name != "language" or value}
     for name, value in read.items():
         if isinstance(value, str) and name in edits.WORD_LISTS:
-            read[name] = typed_words(value)
+            read[name] = split_words(value)
         elif isinstance(value, str) and name in edits.WHOLE_NUMBERS:
             read[name] = int(value) if value.isdecimal() and len(value) < 10 else value
     return edits.from_json(read)
