@@ -122,15 +122,26 @@ def test_a_chart_shows_a_gap_and_is_saved_with_its_table(tmp_path):
     assert chart.png().startswith(b"\x89PNG")
 
 
+def test_pyldavis_shows_topic_zero_last_and_says_so():
+    model = replace(true_model(themed_corpus()), topic_ids=[0, 1, 3], names={})
+    given = views.pyldavis_arguments(model)
+    first, second, third = model.shares
+    assert given["doc_topic_dists"].mean(axis=0) == pytest.approx(
+        [second, 0, third, first], abs=1e-6
+    )
+    assert "topic 0 is 4" in given["plot_opts"]["ylab"]
+
+
 def test_pyldavis_keeps_the_numbering():
     model = true_model(themed_corpus())
     given = views.pyldavis_arguments(model)
-    assert (given["sort_topics"], given["start_index"]) == (False, 0)
+    # For a word, pyLDAvis's page swells the circle in the place `Topic - 1`.
+    assert (given["sort_topics"], given.get("start_index", 1)) == (False, 1)
     for topic in model.topic_ids:
-        assert (
-            given["vocab"][given["topic_term_dists"][topic].argmax()] == model.top_words(topic)[0]
-        )
-    assert given["doc_topic_dists"][:, [7, 2, 40]].mean(axis=0) == pytest.approx(model.shares)
+        top = given["topic_term_dists"][topic - 1].argmax()
+        assert given["vocab"][top] == model.top_words(topic)[0]
+    assert given["doc_topic_dists"].shape[1] == 40
+    assert given["doc_topic_dists"][:, [6, 1, 39]].mean(axis=0) == pytest.approx(model.shares)
     assert np.allclose(given["topic_term_dists"].sum(axis=1), 1)
     edited = replace(model, parts={"constraints": {"stop_words": [0]}})
     assert views.pyldavis_arguments(edited)["vocab"] == model.vocabulary[1:]

@@ -1,4 +1,4 @@
-"""Hand a model to pyLDAvis, with its topics' numbers kept."""
+"""Hand a model to pyLDAvis, which counts topics from 1."""
 
 from typing import Any
 
@@ -13,16 +13,20 @@ from themery.core.model import TopicModel
 def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
     """The arguments for `pyLDAvis.prepare(**arguments)`.
 
-    pyLDAvis numbers topics by position, so an id that an edit retired is held by an empty topic.
+    Its page numbers topics by position, from 1, and takes 0 for "none". So that the other topics
+    keep their ids, topic 0 comes last, and an id that an edit retired is held by an empty topic.
     """
     model.require_probabilities("pyLDAvis view")
     used = model.doc_lengths > 0
     seen = np.flatnonzero((model.word_counts > 0) & ~stopped_words(model))
-    slots = max(model.topic_ids) + 1
+    number_for_zero = max(model.topic_ids) + 1
+    places = [(topic or number_for_zero) - 1 for topic in model.topic_ids]
+    slots = max(places) + 1
+    caption = f"Themery's topic 0 is {number_for_zero} here" if 0 in model.topic_ids else ""
     topic_word = np.tile(model.word_counts[seen] / model.word_counts.sum(), (slots, 1))
-    topic_word[model.topic_ids] = model.topic_word[:, seen]
+    topic_word[places] = model.topic_word[:, seen]
     doc_topic = np.zeros((np.count_nonzero(used), slots))
-    doc_topic[:, model.topic_ids] = model.doc_topic[used]
+    doc_topic[:, places] = model.doc_topic[used]
     vocabulary = model.vocabulary.take(seen.tolist())
     words = list(vocabulary)
     if vocabulary.languages:
@@ -36,5 +40,5 @@ def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
         "term_frequency": model.word_counts[seen],
         "mds": lay_out,  # Its own layout can give complex numbers, which it then fails to save.
         "sort_topics": False,
-        "start_index": 0,
+        "plot_opts": {"xlab": "", "ylab": caption},
     }
