@@ -20,6 +20,7 @@ from themery.core.deferred import replaced
 from themery.core.errors import CorpusError, InputError, ThemeryError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
+from themery.core.wording import counted
 from themery.inference.completion import completion
 from themery.inference.inferring import infer
 from themery.kernels.jit import announcing_compilation
@@ -31,6 +32,7 @@ from themery.text.linked import mixed_language_note
 
 # Where a fit runs never changes its result.
 _WHERE = ("n_jobs", "cluster")
+_ROWS_NAMED = 5
 _ON_ONE_MACHINE = (
     "This kind of fit runs on one machine, so it runs here. The cluster takes the fits that use "
     "the shared Gibbs sampler, and new documents for every model."
@@ -86,17 +88,34 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.model_ = replace(model, kind=self.kind, settings=settings, recipe=corpus.recipe)
 
     def transform(self, X: Any) -> Array:
-        """Documents by topics: each one's proportions. Unknown words are skipped."""
+        """Documents by topics: each one's proportions. Unknown words are skipped.
+
+        A document with no known word has no topics: its row is all zeros, and a warning counts
+        such rows.
+        """
         model = self._fitted()
         corpus = self._corpus(X, model)
         inferred = infer(model, corpus, self.n_jobs, cluster=self.cluster)
-        # Texts that the recipe cut into passages still get a row each.
-        return (inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)).doc_topic
+        if not isinstance(X, Corpus):  # Texts that were cut into passages still get a row each.
+            inferred = inferred.rolled_up(corpus.parents)
+        return transformed(inferred)
 
     def fit_transform(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Array:
         """`fit`, then the proportions of the same documents."""
-        # A twin makes the table, so that the model does not keep a second copy.
-        return replaced(self.fit(X, y, monitor).model_).doc_topic
+        return transformed(self.fit(X, y, monitor).model_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each column of `transform`, such as `lda0`.
+
+        `input_features` is checked only if the fit was on a matrix. Texts come in one column,
+        however many words they have.
+        """
+        vocabulary = self._fitted().vocabulary
+        is_of_matrix = hasattr(self, "feature_names_in_") or vocabulary == _numbered(
+            len(vocabulary)
+        )
+        names: Array = super().get_feature_names_out(input_features if is_of_matrix else None)
+        return names
 
     def score(self, X: Any, y: Any = None) -> float:
         """The log likelihood of half of each document, given the other half. Higher is better."""
@@ -185,6 +204,26 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+
+def transformed(model: TopicModel, normalize: bool = True) -> Array:
+    """The model's documents by topics, with zeros for a document that has no known word.
+
+    The prior would pass for a finding, and NaN would stop the next step of a pipeline.
+    """
+    # A twin makes the table, so that the model does not keep a second copy.
+    table = replaced(model).doc_topic if normalize else model.doc_mix()
+    empty = np.flatnonzero(model.doc_lengths == 0)
+    if not len(empty):
+        return table
+    rows = ", ".join(map(str, empty[:_ROWS_NAMED])) + ", ..." * (len(empty) > _ROWS_NAMED)
+    warnings.warn(
+        f"The model knows no word of {counted(len(empty), 'document')} of {len(table):,} "
+        f"(row {rows}). Such a document has no topics, so its row is all zeros.",
+        stacklevel=4,  # Past the method, and scikit-learn's wrapper for `set_output`.
+    )
+    table[empty] = 0
+    return table
 
 
 def _numbered(n_words: int) -> list[str]:

@@ -157,6 +157,12 @@ class ImageTopics(SampledEstimator):
     def _fits_on_cluster(self) -> bool:
         return not self._has_captions
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
     def _annotating(self, X: Any) -> TopicModel:
         require_captions(model := self._fitted())
         return infer(model, self._corpus(X, model), self.n_jobs)

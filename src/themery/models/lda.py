@@ -7,7 +7,7 @@ from typing import Any
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.models.variational import VariationalEstimator
-from themery.runtime.monitor import Monitor
+from themery.runtime.monitor import Monitor, PrintingMonitor
 from themery.runtime.workers import Workers
 
 
@@ -22,6 +22,7 @@ class LDA(VariationalEstimator):
             or "batch" if an argument that only variational Bayes takes is given.
         tol: The fit has converged when 30 sweeps change the log likelihood, or a pass the bound,
             by less than this share. With 0 it runs exactly `max_sweeps` or `max_iter`.
+        verbose: Whether to print the progress of the sweeps or passes. It changes no result.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
         cluster: A Dask client or a scheduler's address, among whose workers to share Gibbs
@@ -47,7 +48,6 @@ class LDA(VariationalEstimator):
         mean_change_tol, max_doc_update_iter: A document is done when a round changes its weights
             by less than this on average, or after so many rounds; 0.001 and 100. Left out,
             a long fit starts with 4 and reaches 100 as the topics form, which finds better ones.
-        verbose: Whether to print a line after each pass.
 
     Example:
         >>> lda = LDA(n_components=2).fit([["cat", "dog"], ["tax", "law"], ["dog", "cat"]])
@@ -125,6 +125,8 @@ class LDA(VariationalEstimator):
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         if self._method() != "gibbs":
             return self._fit_variational(corpus, seed, workers, monitor)
+        if self.verbose:
+            monitor = PrintingMonitor(monitor)
         fit = self.gibbs_fit(corpus, seed)
         if self.must_link is None and self.cannot_link is None and self.seed_words is None:
             return fit.run(workers, monitor)

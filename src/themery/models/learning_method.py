@@ -23,7 +23,6 @@ _DEFAULTS: dict[str, Any] = {
     "perp_tol": 0.1,
     "mean_change_tol": 1e-3,
     "max_doc_update_iter": 100,
-    "verbose": 0,
 }
 FOR_GIBBS = (
     *("max_sweeps", "burn_in", "n_samples", "lag", "n_chains", "prior_learning"),
@@ -41,7 +40,9 @@ class MethodChoice(SampledEstimator):
     """Chooses between Gibbs sampling and variational Bayes. See `LDA` for the arguments."""
 
     learning_method: str | None
+    evaluate_every: int | None
     max_doc_update_iter: int | None
+    verbose: int | None
 
     def _given(self, names: Any) -> list[str]:
         defaults = _own_defaults(type(self))  # type: ignore[arg-type]
@@ -56,16 +57,23 @@ class MethodChoice(SampledEstimator):
         value = getattr(self, name)
         return _DEFAULTS[name] if value is None else value
 
+    def _given_for_variational(self) -> list[str]:
+        """The arguments that were given and have no meaning for Gibbs sampling."""
+        given = self._given(_DEFAULTS)
+        if isinstance(self.evaluate_every, int | np.integer) and self.evaluate_every <= 0:
+            given.remove("evaluate_every")  # That is "never", which asks nothing of either method.
+        return given
+
     @property
     def is_variational(self) -> bool:
         """Whether `fit` uses variational Bayes."""
         if self.learning_method is None:
-            return bool(self._given(_DEFAULTS))
+            return bool(self._given_for_variational())
         return self.learning_method != "gibbs"
 
     def _method(self) -> str:
         """The way to fit, once it is clear that no argument belongs to another."""
-        method, variational = self.learning_method, self._given(_DEFAULTS)
+        method, variational = self.learning_method, self._given_for_variational()
         reason = f"learning_method is {method!r}"
         if method is None and variational:
             method, reason = "batch", f"{variational[0]} is only for variational Bayes"

@@ -16,7 +16,7 @@ from themery.inference.proportions import with_proportions
 from themery.inference.stream_learner import Learner, Schedule
 from themery.inference.topic_stream import TopicStream, unpacked
 from themery.kernels.jit import announcing_compilation
-from themery.models.base import TopicEstimator, first_entry, is_matrix
+from themery.models.base import TopicEstimator, first_entry, is_matrix, transformed
 from themery.models.lda import LDA
 from themery.models.settings import (
     as_json,
@@ -151,7 +151,7 @@ class StreamingLDA(TopicEstimator):
         """`partial_fit`, and each document's proportions under the topics that it arrived to."""
         arrived = self._take_in(X, monitor or Monitor())
         parents = None if isinstance(X, Corpus) else self._latest.parents
-        return arrived.rolled_up(parents).doc_topic
+        return transformed(arrived.rolled_up(parents))
 
     def begin(self, opening: Corpus, workers: Workers, monitor: Monitor) -> TopicStream:
         """A new stream, warmed up on the first of these documents. It has taken none in."""

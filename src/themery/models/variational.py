@@ -11,13 +11,13 @@ from scipy.special import digamma
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.model import TopicModel
 from themery.inference.inferring import infer
 from themery.inference.variational import settle, topic_terms
 from themery.inference.variational_fit import Plan, Posterior, VariationalFit, require_room
 from themery.kernels.jit import announcing_compilation
+from themery.models.base import transformed
 from themery.models.learning_method import FOR_GIBBS, MethodChoice
 from themery.models.settings import prior, seed_from, topic_count
 from themery.runtime.monitor import Monitor
@@ -49,7 +49,7 @@ class VariationalEstimator(MethodChoice):
         plan = plan.within(len(corpus), plan.max_passes)
 
         def tell(passes: int, perplexity: float | None) -> None:
-            if self._value("verbose"):
+            if self.verbose:
                 score = "" if perplexity is None else f", perplexity: {perplexity:.4f}"
                 print(f"iteration: {passes} of max_iter: {plan.max_passes}{score}")
 
@@ -138,7 +138,7 @@ class VariationalEstimator(MethodChoice):
         cluster = None if self.cluster is None or _has_weights(corpus) else self.cluster
         inferred = infer(model, corpus, self.n_jobs, cluster=cluster)
         inferred = inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)
-        found = inferred.doc_topic if normalize else inferred.doc_mix()
+        found = transformed(inferred, normalize)
         return _like(X, found) if "variational" in model.parts else found
 
     def fit_transform(
@@ -146,7 +146,7 @@ class VariationalEstimator(MethodChoice):
     ) -> Array:
         """`fit`, then `transform` of the same documents."""
         model = self.fit(X, y, monitor).model_
-        found = replaced(model).doc_topic if normalize else model.doc_mix()
+        found = transformed(model, normalize)
         return _like(X, found) if "variational" in model.parts else found
 
     def _bound(self, X: Any, sub_sampling: bool = False) -> tuple[float, float]:

@@ -18,3 +18,23 @@ class Monitor:
     def load_checkpoint(self) -> dict[str, Array] | None:
         """The last state kept. The fit ignores one that came from other documents or settings."""
         return None
+
+
+class PrintingMonitor(Monitor):
+    """Prints a line for each step of progress, and passes everything on to another monitor."""
+
+    def __init__(self, other: Monitor) -> None:
+        self._other = other
+
+    def note(self, message: str) -> None:
+        self._other.note(message)
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        print(f"{stage}: {done:,} of {total:,}")
+        self._other.advance(stage, done, total)
+
+    def save_checkpoint(self, state: dict[str, Array]) -> None:
+        self._other.save_checkpoint(state)
+
+    def load_checkpoint(self) -> dict[str, Array] | None:
+        return self._other.load_checkpoint()
