@@ -18,6 +18,7 @@ from themery.analysis.intrusion import IntrusionScores, Item, Question, model_ke
 from themery.analysis.intrusion_sheets import Answers, read_answers
 from themery.core.errors import InputError, SettingError, UnknownError
 from themery.project.judging import kept_held_out
+from themery.store import Tables
 
 if TYPE_CHECKING:
     from themery.project.project import Project
@@ -152,6 +153,20 @@ class IntrusionTests:
                 )
         ordered = sorted(states.values(), key=lambda state: state["revision"])
         return [(state, intrusion.score_answers(answers[state["model"]])) for state in ordered]
+
+    def purge(self, tables: Tables, key: str) -> None:
+        """Within a transaction, erase the questions on topics that no undo can bring back.
+
+        They quote documents. `key` is the `model_key` of the topics as they stand.
+        """
+        revisions, erased = set(tables.rows("revisions")), set()
+        for id, row in tables.rows(_ITEMS).items():
+            if row["revision"] not in revisions and row["model"] != key:
+                tables.delete(_ITEMS, id)
+                erased.add(id)
+        for answer in tables.rows(_ANSWERS):
+            if json.loads(answer)[0] in erased:
+                tables.delete(_ANSWERS, answer)
 
     def _items(self) -> dict[str, dict[str, Any]]:
         with self._project.store.reading() as tables:

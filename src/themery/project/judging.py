@@ -8,6 +8,7 @@ from themery.analysis.stability import SEEDS, Stability, stability
 from themery.analysis.warnings import TopicWarning, topic_warnings
 from themery.core.corpus import Corpus
 from themery.runtime.monitor import Monitor
+from themery.store import Tables
 
 if TYPE_CHECKING:
     from themery.analysis.likelihood import HeldOutScore
@@ -39,6 +40,13 @@ def kept_stability(project: "Project") -> Stability | None:
     if kept.pop("model") != model_key(project.model):
         kept |= {"topics": [], "nmi": None}
     return Stability(**kept)
+
+
+def purge_stability(tables: Tables, key: str) -> None:
+    """Erase a check of any topics but those with this `model_key`: it holds their words."""
+    kept = tables.rows(_CHECKS).get("stability")
+    if kept is not None and kept["model"] != key:
+        tables.delete(_CHECKS, "stability")
 
 
 def project_warnings(project: "Project") -> dict[int, list[TopicWarning]]:

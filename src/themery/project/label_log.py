@@ -1,4 +1,4 @@
-"""The table that holds every change to the labels. Rows are only ever added."""
+"""The table that holds every change to the labels. Only a purge takes rows out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -61,6 +61,14 @@ class LabelLog:
     def read(self) -> LabelState:
         with self._store.reading() as tables:
             return self._caught_up(tables)
+
+    def purge(self, tables: Tables) -> None:
+        """Within a transaction, erase the events that were undone."""
+        state = self._caught_up(tables)
+        for place in range(1, state.length + 1):
+            tables.delete(self._table, place)
+        for place, event in enumerate(state.done, 1):
+            tables.put(self._table, place, event)
 
     def append(self, event: Event) -> LabelState:
         """Check an event against the log as it is now, and return once it is on disk."""

@@ -273,12 +273,33 @@ class Project:
         return self.store.commit(model, action, corpus, self._base(base), forget=forget)
 
     def undo(self, *, base: int | None = None) -> Revision:
-        """Go back one revision. Returns the one that was undone."""
+        """Go back one revision. Returns the one that was undone, which stays until `purge`."""
         return self.store.move_head(-1, self._base(base))
 
     def redo(self, *, base: int | None = None) -> Revision:
         """Take back an undo. Returns the revision that was redone."""
         return self.store.move_head(+1, self._base(base))
+
+    def purge(self, *, base: int | None = None) -> list[Revision]:
+        """Erase from the project's files whatever `undo` took out. It can then not be redone.
+
+        The undone revisions go, with their documents, uploads and intrusion tests; so do undone
+        changes to the labels, the search index and any unfinished fit's checkpoint.
+
+        Args:
+            base: As for `commit`.
+
+        Returns:
+            The revisions that were erased.
+
+        Example:
+            >>> project.add("private.csv")
+            >>> project.undo()
+            >>> project.purge()
+        """
+        from themery.project.purging import purge
+
+        return purge(self, self._base(base))
 
     def history(self) -> list[Revision]:
         """The fit and each change since, oldest first, with those that can be redone."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -16,7 +16,7 @@ from themery.core.deferred import Deferred
 from themery.core.errors import DamagedError, ProjectError
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
-from themery.store import StaleError, Store
+from themery.store import StaleError, Store, Tables
 from themery.store.packs import Pack
 from themery.store.revisions import Snapshot
 
@@ -46,6 +46,13 @@ def search(
         return search_documents(*asked, _index(store, snapshot, monitor))
     except (DamagedError, StaleError):  # If the fault is the index's, it can be made again.
         return search_documents(*asked, _index(store, snapshot, monitor, doubting=True))
+
+
+def drop_index(tables: Tables, wanted: Collection[str] = ()) -> None:
+    """Forget the stored segments, but for those `wanted`. The next search makes what it needs."""
+    for key in tables.rows("arrays"):
+        if key.partition("/")[0] == _KEY and key not in wanted:
+            tables.delete("arrays", key)
 
 
 class _Positions(Deferred):
@@ -117,9 +124,7 @@ def _keep(store: Store, key: str, segment: Segment, wanted: set[str]) -> bool:
         pieces[str(start // size)] = {"positions": positions[start : start + size]}
     # A project that is read-only or busy can still be searched.
     with suppress(ProjectError), store.writing() as tables:
-        for old in tables.rows("arrays"):
-            if old.partition("/")[0] == _KEY and old not in wanted:
-                tables.delete("arrays", old)
+        drop_index(tables, wanted)
         store.put_pack(tables, key, pieces)
         return True
     return False

@@ -10,7 +10,6 @@ from safetensors.numpy import save
 from themery.core.arrays import Array
 from themery.runtime import spill
 from themery.store import packs
-from themery.store.errors import damaged
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
 from themery.store.patches import compacted, difference, patched, restored
@@ -58,7 +57,7 @@ class StoredArray(Threaded):
         if not fits or (
             self.below is not None and not 0 <= block.min() <= block.max() < self.below
         ):
-            raise damaged(self._steps[first].path)
+            raise self._steps[first].files.damaged(self._steps[first].name)
         return block
 
     def _load(self) -> Array:

@@ -169,6 +169,12 @@ def writing(path: Path) -> Iterator[Tables]:
         connection.execute("COMMIT")
 
 
+def vacuum(path: Path) -> None:
+    """Write the database afresh. Until then, its free pages may hold rows that were deleted."""
+    with _connected(path, WAIT_SECONDS) as connection:
+        connection.executescript("PRAGMA secure_delete = ON; VACUUM")
+
+
 @contextmanager
 def creating(path: Path) -> Iterator[Tables]:
     """A new, empty database, which takes the place of any at `path` when the block ends."""

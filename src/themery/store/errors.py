@@ -6,6 +6,9 @@ from themery.core.errors import DamagedError, ProjectError
 
 FORMAT = 2
 
+ALTERED = "its contents are not what was saved"
+RESTORE = "Restore it from a copy. If you have none, keep it, and fit again under another name."
+
 
 class StaleError(ProjectError):
     """The project has changed since it was read. Nothing was written."""
@@ -15,8 +18,9 @@ class BusyError(ProjectError):
     """Another writer has the project. Nothing was written."""
 
 
-def damaged(path: Path, detail: str = "its contents are not what was saved") -> DamagedError:
-    return DamagedError(f"{path} is damaged: {detail}. Restore it from a copy, or fit again.")
+def damaged(path: Path, detail: str = ALTERED, advice: str = RESTORE) -> DamagedError:
+    """The error for a damaged file. Its advice must never destroy what is still whole."""
+    return DamagedError(f"{path} is damaged: {detail}. {advice}")
 
 
 def check_format(path: Path, version: int) -> None:

@@ -14,9 +14,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
+from themery.core.errors import DamagedError
 from themery.runtime import spill
 from themery.runtime.replacing import PARTIAL, draft_in, explaining, publish, replacing
-from themery.store.errors import FORMAT, StaleError, check_format, damaged
+from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
 Value = TypeVar("Value")
@@ -72,12 +73,16 @@ def _hash_of(path: Path) -> str:
 class Files:
     """A folder of files that never change, each named by the hash of its contents.
 
-    `in_use` gives the names that the project refers to at this moment.
+    `in_use` gives the names that the project refers to at this moment, and `advice` says what to do
+    when the file with some name is damaged.
     """
 
-    def __init__(self, folder: Path, in_use: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self, folder: Path, in_use: Callable[[], Collection[str]], advice: Callable[[str], str]
+    ) -> None:
         self.folder = folder
         self._in_use = in_use
+        self._advice = advice
         self._shared: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._sharing = threading.Lock()
 
@@ -102,11 +107,14 @@ class Files:
                     raise
         return path.name
 
+    def damaged(self, name: str, detail: str = ALTERED) -> DamagedError:
+        return damaged(self.folder / Path(name).name, detail, self._advice(name))
+
     def found(self, name: str) -> Path:
         path = self.folder / Path(name).name
         if not path.is_file():
             if name in self._in_use():
-                raise damaged(path, "it is missing")
+                raise self.damaged(name, "it is missing")
             raise StaleError(f"{self.folder.parent} was changed elsewhere. Open it again.")
         return path
 
@@ -115,7 +123,7 @@ class Files:
         path = self.found(name)
         with explaining("read", path):
             if _hash_of(path) != path.stem:
-                raise damaged(path)
+                raise self.damaged(name)
         return path
 
     def add_arrays(self, arrays: Mapping[str, Array]) -> str:
@@ -126,9 +134,15 @@ class Files:
 
     def collect(self) -> None:
         """Delete what abandoned revisions and broken-off writes left. Needs the write lock."""
-        kept = self._in_use()
+        for path in self.unused():
+            with suppress(OSError):  # In use by a reader on Windows: it goes next time.
+                path.unlink()
+
+    def unused(self) -> list[Path]:
+        """The files that were written here, and that the project no longer refers to."""
+        kept, found = self._in_use(), []
         for path in self.folder.iterdir():
             ours = len(path.stem) == 64 or path.suffix == PARTIAL or path.name.startswith(".tmp")
             if ours and path.name not in kept:
-                with suppress(OSError):  # In use by a reader on Windows: it goes next time.
-                    path.unlink()
+                found.append(path)
+        return found

@@ -16,10 +16,12 @@ from themery.core.model import TopicModel
 from themery.runtime.replacing import PARTIAL, explaining
 from themery.store import database
 from themery.store.database import Tables
-from themery.store.errors import StaleError, damaged
+from themery.store.errors import RESTORE, StaleError, damaged
 from themery.store.files import Arrays, Files
+from themery.store.mending import advice_for
 from themery.store.packs import Pack, write_pack
 from themery.store.revisions import Revision, Snapshot, files_of
+from themery.store.uploads import in_this_project, inputs_of, remove_uploads
 
 DATABASE = "project.sqlite"
 CHECKPOINT = "checkpoint.safetensors"
@@ -70,12 +72,23 @@ def _files(path: Path) -> Files:
             names = set(tables.rows("arrays").values())
             return names.union(*map(files_of, tables.rows("revisions").values()))
 
-    return Files(path / DATA, in_use)
+    def advice(name: str) -> str:
+        with suppress(ProjectError), database.reading(path / DATABASE) as tables:
+            records, head = dict(tables.rows("revisions")), tables.rows("state")["head"]
+            return advice_for(path / DATA / name, records, head)
+        return RESTORE
+
+    return Files(path / DATA, in_use, advice)
+
+
+def _drafts(path: Path) -> list[Path]:
+    """What broken-off writes left beside the database."""
+    return [*path.glob(f".*{PARTIAL}"), *path.glob(".tmp??????")]
 
 
 def _tidy(path: Path) -> None:
     with suppress(OSError, ProjectError):  # What is left now is collected by a later write.
-        for draft in (*path.glob(f".*{PARTIAL}"), *path.glob(".tmp??????")):
+        for draft in _drafts(path):
             draft.unlink()
         _files(path).collect()
 
@@ -116,6 +129,8 @@ class Store:
                     tables.put("state", key, value)
             with suppress(OSError):
                 (path / CHECKPOINT).unlink()
+            if overwrite:
+                remove_uploads(path, inputs_of([action]))
             store = cls(path)
         store.snapshot.remember(model, corpus)
         return store
@@ -211,6 +226,32 @@ class Store:
         """Delete now the files that nothing names, as every commit does."""
         with self._locked():
             _tidy(self.path)
+
+    def purge(self, base: int, clean: Callable[[Tables], None]) -> list[Revision]:
+        """Erase the undone revisions, and every file and page that the others do not need.
+
+        `clean` deletes, in the same transaction, what features' tables hold of them. Returns the
+        revisions that were erased.
+        """
+        with self._locked():
+            with self._transaction() as tables:
+                self._head_at(tables, base)
+                records = tables.rows("revisions")
+                undone = [_entry(records, number, base) for number in records if number > base]
+                for revision in undone:
+                    tables.delete("revisions", revision.number)
+                clean(tables)
+                snapshot = Snapshot(self._files, tables.rows("revisions"), base)
+            snapshot.share_corpus(self.snapshot)
+            self.snapshot = snapshot
+            database.vacuum(self.path / DATABASE)
+            for file in (self.path / CHECKPOINT, *_drafts(self.path), *self._files.unused()):
+                with explaining("delete", file):
+                    file.unlink(missing_ok=True)
+            sources = inputs_of(records[number]["action"] for number in records if number <= base)
+            kept = [place for source in sources for place in in_this_project(self.path, source)]
+            remove_uploads(self.path, kept)
+        return undone
 
     def history(self) -> list[Revision]:
         with self.reading() as tables:

@@ -22,7 +22,6 @@ from safetensors.numpy import load
 
 from themery.core.deferred import Deferred
 from themery.runtime.replacing import explaining
-from themery.store.errors import damaged
 from themery.store.files import Arrays, Files
 
 SUFFIX = ".pack"
@@ -99,7 +98,7 @@ class Pack:
         source = nullcontext(self._file) if self._file else self._open()
         with explaining("read", self.path), source as file:
             if start < 0 and (start := start + os.fstat(file.fileno()).st_size) < 0:
-                raise damaged(self.path)
+                raise self.files.damaged(self.name)
             if sys.platform != "win32":  # Forked processes would share the file's position.
                 return os.pread(file.fileno(), size, start)
             with self._turn:
@@ -111,7 +110,7 @@ class Pack:
         size = int.from_bytes(self._bytes(-_LENGTH_BYTES, _LENGTH_BYTES), "little")
         listed = self._bytes(-_LENGTH_BYTES - size, size)
         if hashlib.sha256(listed).hexdigest() != self.path.stem:
-            raise damaged(self.path)
+            raise self.files.damaged(self.name)
         index: dict[str, tuple[int, int, str]] = json.loads(listed)
         return index
 
@@ -122,7 +121,7 @@ class Pack:
         start, size, digest = self._index[key]
         content = self._bytes(start, size)
         if hashlib.sha256(content).hexdigest() != digest:
-            raise damaged(self.path)
+            raise self.files.damaged(self.name)
         return content
 
     def arrays(self, key: str) -> Arrays:

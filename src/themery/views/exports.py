@@ -12,6 +12,7 @@ from themery.analysis.periods import trends
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.project import Project
+from themery.project.label_log import LabelLog
 from themery.views.panels import tables_of
 from themery.views.tables import Batches, Table, documents_in_batches, topics_table, words_table
 
@@ -60,6 +61,15 @@ def _labels(project: Project, options: ExportOptions) -> Table:
     return Batches(project.labels.table_in_batches(with_text=options.with_text))
 
 
+def _given_labels(project: Project, options: ExportOptions) -> pl.DataFrame:
+    """It reads neither the model nor the documents, so it outlives damage to them."""
+    rows = []
+    for table in ("labels", "passage_labels"):
+        ledger = LabelLog(project.store, table).read().ledger
+        rows += [(id, ledger.names[answer.label]) for id, answer in ledger.answers.items()]
+    return pl.DataFrame(rows, {"id": pl.String, "label": pl.String}, orient="row")
+
+
 # A line here gives `themery export` a new table, in every format.
 EXPORTS: dict[str, Export] = {
     "documents": _documents,
@@ -69,6 +79,7 @@ EXPORTS: dict[str, Export] = {
     "trends": _trends,
     "groups": _groups,
     "labels": _labels,
+    "given-labels": _given_labels,
 }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from themery.core.errors import InputError
 from themery.reading.limits import Limit
+from themery.store.uploads import UPLOADS
 
 BYTES = Limit(2_000_000_000, "bytes")
 FILES = Limit(200_000, "files")
@@ -37,7 +38,7 @@ class Uploads:
     """A batch is a folder: the documents, the dictionaries, or some new documents."""
 
     def __init__(self, project: Path) -> None:
-        self.folder = project / "uploads"
+        self.folder = project / UPLOADS
         self._used: list[int] | None = None
         self._unclaimed: set[str] = set()
 

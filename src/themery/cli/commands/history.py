@@ -1,4 +1,4 @@
-"""`themery undo`, `themery redo` and `themery history`."""
+"""`themery undo`, `themery redo`, `themery purge` and `themery history`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +17,10 @@ def undo(project: ProjectPath) -> None:
     from themery.project import Project
     from themery.project.log import described
 
-    show(f"Undid: {one_line(described(Project.open(project).undo()))}")
+    undone = Project.open(project).undo()
+    show(f"Undid: {one_line(described(undone))}")
+    if undone.action.get("action") == "add":
+        note(f"Their text stays on disk, for redo. To erase it: themery purge {typed(project)}")
 
 
 @command(Section.STEER, 31)
@@ -27,6 +30,15 @@ def redo(project: ProjectPath) -> None:
     from themery.project.log import described
 
     show(f"Redid: {one_line(described(Project.open(project).redo()))}")
+
+
+@command(Section.STEER, 33)
+def purge(project: ProjectPath) -> None:
+    """Erase from disk what undo took out. It can then not be redone."""
+    from themery.project import Project
+    from themery.project.purging import purged_note
+
+    show(purged_note(Project.open(project).purge()))
 
 
 @command(Section.STEER, 32)
