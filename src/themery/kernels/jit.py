@@ -1,36 +1,15 @@
 """The one wrapper around Numba's compiler."""
 
-import hashlib
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
-from numba.core.caching import FunctionCache
+
+from themery.kernels.caching import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@cache
-def _source_hash(file: Path) -> str:
-    """A hash of a file, and of every file of this package that it imports, at any remove."""
-    source = file.read_bytes()
-    imported = re.findall(rb"^from themery\.kernels\.(\w+) import", source, re.MULTILINE)
-    hashes = [_source_hash(Path(__file__).with_name(f"{name.decode()}.py")) for name in imported]
-    return hashlib.sha256(source + "".join(hashes).encode()).hexdigest()
-
-
-class _PackageCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches only a kernel's own file, and so misses edits to what it calls."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return super()._index_key(sig, codegen), _source_hash(
-            Path(self._py_func.__code__.co_filename)
-        )
 
 
 def kernel(function: Function) -> Function:
@@ -38,10 +17,9 @@ def kernel(function: Function) -> Function:
 
     A kernel cannot allocate: callers pass its scratch space. That spares it reference counting.
     """
-    _source_hash(Path(function.__code__.co_filename))  # Now, while the files match what is loaded.
     compiled = njit(function, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # With no writable cache folder, each process compiles.
-        compiled._cache = _PackageCache(function)
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
