@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from themery.cli.registry import overwriting
 from themery.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -39,5 +40,5 @@ def save_chart(chart: "Chart", path: Path, *projects: "Project") -> None:
     for file in chart_files(path):
         for project in projects:
             project.check_output(file)
-    picture, table = chart.save(path)
+    picture, table = chart.save(path, overwrite=overwriting())
     note(f"Wrote {picture}, and its numbers to {table}.")

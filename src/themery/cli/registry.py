@@ -2,10 +2,15 @@
 
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from themery.core.errors import SettingError
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -28,11 +33,27 @@ class Place:
 
 COMMANDS: dict[Place, Callable[..., None]] = {}
 
+# A command with a parameter of one of these names writes a file.
+_OUTPUTS = ("output", "chart", "script")
+OverwriteFile = Annotated[
+    bool, typer.Option("--overwrite", metavar="", help="Replace any file that is there.")
+]
+_OVERWRITE = inspect.Parameter(
+    "overwrite", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=OverwriteFile
+)
+_overwriting = ContextVar("overwriting", default=False)
+
+
+def overwriting() -> bool:
+    """Whether the running command was given --overwrite. Pass it to whatever writes its files."""
+    return _overwriting.get()
+
 
 def command(section: Section, order: int, name: str = "") -> Callable[[Function], Function]:
     """Add a command, listed under `section` by `order`. Its parameters are Typer's.
 
-    A parameter whose type is a dataclass stands for that class's fields, each a flag.
+    A parameter whose type is a dataclass stands for that class's fields, each a flag. One named
+    `output`, `chart` or `script` brings the flag --overwrite, which `overwriting` reports.
     """
 
     def register(function: Function) -> Function:
@@ -53,8 +74,17 @@ def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:
         else:
             parameters.append(parameter)
 
+    names = [parameter.name for parameter in parameters]
+    outputs = [name for name in names if name in _OUTPUTS]
+    gains_overwrite = bool(outputs) and "overwrite" not in names
+    if gains_overwrite:
+        parameters.append(_OVERWRITE)
+
     @wraps(function)
     def spread(**values: Any) -> None:
+        _overwriting.set(values.get("overwrite", False))
+        if gains_overwrite and values.pop("overwrite") and not any(map(values.get, outputs)):
+            raise SettingError("--overwrite replaces a file, and no file to write was named.")
         gathered = {
             name: group(**{field.name: values.pop(field.name) for field in fields(group)})
             for name, group in groups.items()

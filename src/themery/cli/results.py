@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from themery.cli.registry import overwriting
 from themery.cli.terminal import note, show
 from themery.core.wording import counted
 
@@ -28,7 +29,8 @@ def deliver(table: "Table", output: Path | None) -> None:
     from themery.views.writing import frames_of, write_delimited, write_table
 
     if output is not None:
-        note(f"Wrote {counted(write_table(table, output), 'row')} to {output}.")
+        height = write_table(table, output, overwrite=overwriting())
+        note(f"Wrote {counted(height, 'row')} to {output}.")
         return
     for number, frame in enumerate(frames_of(table)):
         content = io.BytesIO()

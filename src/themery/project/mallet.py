@@ -26,6 +26,7 @@ from themery.reading.count_writing import word_fields
 from themery.reading.streams import open_path
 from themery.reading.table import string_column
 from themery.runtime.memory import require_memory
+from themery.runtime.overwriting import refuse_other_file
 from themery.store import Store, check_destination, refuse_project_files, replacing
 from themery.text.recipe import Recipe
 
@@ -139,11 +140,21 @@ def import_state(
     return Project(Store.create(Path(path), corpus, lambda: model, action, overwrite))
 
 
-def write_state(model: TopicModel, corpus: Corpus, path: str | PathLike[str]) -> None:
+def _opening(path: Path) -> list[list[str]]:
+    """A state file's header, and the place and word of its first token."""
+    with open_path(path, "utf-8") as stream, stream.text() as file:
+        header, _, _, token = islice(file, 4)
+    return [header.split(), token.split()[:-1]]
+
+
+def write_state(
+    model: TopicModel, corpus: Corpus, path: str | PathLike[str], *, overwrite: bool = True
+) -> None:
     """Write a state file, packed if its name ends in `.gz`, as MALLET expects.
 
     Topics are numbered from 0 in the order of `topic_ids`, and words as MALLET numbers them when
-    it imports the corpus. A token that has no topic is left out.
+    it imports the corpus. A token that has no topic is left out. With `overwrite=False`, only a
+    state of the same documents is replaced.
     """
     path = Path(path)
     refuse_project_files(path)
@@ -166,9 +177,12 @@ def write_state(model: TopicModel, corpus: Corpus, path: str | PathLike[str]) ->
             text = table.write_csv(include_header=False, separator=" ", quote_style="never")
             file.write(text.encode())
 
-    with replacing(path) as draft, draft.open("wb") as file:
-        if path.suffix.lower() == ".gz":
-            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                write(packed)
-        else:
-            write(file)
+    with replacing(path) as draft:
+        with draft.open("wb") as file:
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                    write(packed)
+            else:
+                write(file)
+        if not overwrite:
+            refuse_other_file(path, "state", lambda old: _opening(old) == _opening(draft))

@@ -14,8 +14,9 @@ from themery.core.model import TopicModel
 from themery.models.registry import KINDS
 from themery.project.inputs import describe_inputs
 from themery.project.log import described
+from themery.runtime.overwriting import marked_with, refuse_other_file
 from themery.steering.edits import kind_of
-from themery.store import Revision
+from themery.store import Revision, replacing
 from themery.text.languages import UNKNOWN
 from themery.text.recipe import Recipe, Rules
 from themery.text.spelling import phrase_names
@@ -191,6 +192,16 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                     f"No script can repeat revision {revision.number} ({described(revision)}). "
                     "Undo to the revision before it, and export the script from there."
                 )
+
+
+def write_script(project: "Project", path: Path, *, overwrite: bool = True) -> None:
+    """Write `script_of` to a file. With `overwrite=False`, only an earlier script is replaced."""
+    project.check_output(path)
+    if not overwrite:
+        first_line = _HEAD.partition("\n")[0].encode()
+        refuse_other_file(path, "script", marked_with(first_line, len(first_line)))
+    with replacing(path) as draft:
+        draft.write_text(script_of(project), encoding="utf-8")
 
 
 def script_of(project: "Project") -> str:

@@ -17,19 +17,31 @@ from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_pat
 from themery.reading.formats import format_named, format_of
 from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
+from themery.runtime.overwriting import refuse_other_file
 from themery.runtime.replacing import explaining, replacing_together
 
 _BATCH = 1_000_000
+_FIRST_LINES = {
+    "lda-c": r"\d+( \d+:\d+)*",
+    "uci": r"\d+",
+    "matrix-market": "%%MatrixMarket matrix coordinate real general",
+    "mallet": r"\S+\t\S+\t[^\t]*",
+}
 
 
-def write_counts(corpus: Corpus, path: str | os.PathLike[str], format: str) -> list[Path]:
+def write_counts(
+    corpus: Corpus, path: str | os.PathLike[str], format: str, *, overwrite: bool = True
+) -> list[Path]:
     """Write LDA-C, UCI, Matrix Market or MALLET text, and return the files written.
 
-    The first three get their words in `PATH.vocab`. A name that ends in `.gz` is compressed.
+    The first three get their words in `PATH.vocab`. A name that ends in `.gz` is compressed. With
+    `overwrite=False`, only a file of as many documents in the same format is replaced.
     """
     path, format = Path(path), format_named(format)
     if format not in COUNT_FORMATS:
         raise SettingError(f"Counts are written as {', '.join(COUNT_FORMATS)}, not {format}.")
+    if not overwrite:
+        refuse_other_file(path, "corpus", lambda old: _documents_in(old, format) == len(corpus))
     written, contents = [path], {path: _WRITERS[format](corpus)}
     if format in MATRIX_FORMATS:
         written.append(side := vocabulary_paths(path)[0])
@@ -42,6 +54,19 @@ def write_counts(corpus: Corpus, path: str | os.PathLike[str], format: str) -> l
         for draft, (name, pieces) in zip(drafts, contents.items(), strict=True):
             _write(draft, pieces, packed=name.suffix == ".gz")
     return written
+
+
+def _documents_in(path: Path, format: str) -> int | None:
+    """How many documents a file holds; None unless it begins as this module writes that format."""
+    with open_path(path, "utf-8") as stream, stream.text() as file:
+        first = file.readline()
+        if not re.fullmatch(_FIRST_LINES[format], first.rstrip("\n")):
+            return None
+        if format == "uci":
+            return int(first)
+        if format == "matrix-market":
+            return int(file.readline().split()[0])
+        return 1 + sum(1 for _ in file)
 
 
 def _check_replaceable(side: Path, path: Path) -> None:

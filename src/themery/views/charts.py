@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ import polars as pl
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.core.wording import one_line
+from themery.runtime.overwriting import marked_with, refuse_other_file
 from themery.store import replacing
 from themery.views.writing import check_table_path, write_table
 
@@ -49,6 +51,8 @@ THEME: dict[str, Any] = {
 }
 
 _FORMATS = (".png", ".svg")
+_MARK = b"Drawn by Themery"
+_PNG_HEADER_BYTES = 33
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -67,6 +71,15 @@ def chart_files(path: str | PathLike[str]) -> tuple[Path, Path]:
     table = picture.with_suffix(".table.csv")
     check_table_path(table)
     return picture, table
+
+
+def _marked(picture: bytes) -> bytes:
+    """A PNG or SVG with the note by which a later chart knows that it may replace it."""
+    if not picture.startswith(b"\x89PNG"):
+        return picture.replace(b">", b"><!-- %b -->" % _MARK, 1)
+    text = b"Comment\0" + _MARK
+    chunk = len(text).to_bytes(4) + b"tEXt" + text + zlib.crc32(b"tEXt" + text).to_bytes(4)
+    return picture[:_PNG_HEADER_BYTES] + chunk + picture[_PNG_HEADER_BYTES:]
 
 
 def _drawable(value: Any) -> Any:
@@ -116,13 +129,18 @@ class Chart:
 
         return vl_convert.svg_to_png(self.svg(), scale=scale)
 
-    def save(self, path: str | PathLike[str]) -> tuple[Path, Path]:
-        """Write `NAME.png` or `NAME.svg`, and the numbers as `NAME.table.csv`. Returns both."""
+    def save(self, path: str | PathLike[str], *, overwrite: bool = True) -> tuple[Path, Path]:
+        """Write `NAME.png` or `NAME.svg`, and the numbers as `NAME.table.csv`. Returns both.
+
+        With `overwrite=False`, only an earlier chart of the same kind is replaced.
+        """
         picture, table = chart_files(path)
+        if not overwrite:
+            refuse_other_file(picture, "chart", marked_with(_MARK))
         content = self.png() if picture.suffix.lower() == ".png" else self.svg().encode()
         with replacing(picture) as draft:
-            draft.write_bytes(content)
-        write_table(self.table, table)
+            draft.write_bytes(_marked(content))
+            write_table(self.table, table, overwrite=overwrite)
         return picture, table
 
     def _repr_html_(self) -> str:

@@ -23,6 +23,7 @@ from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
+from themery.runtime.overwriting import marked_with, refuse_other_file
 from themery.store import replacing
 from themery.text.languages import UNKNOWN, language_name
 from themery.text.recipe import Recipe
@@ -176,14 +177,21 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     )
 
 
-def write_report(project: Project, path: str | PathLike[str], **options: Any) -> None:
-    """Write the report to an .html file. `options` are the fields of `ReportOptions`."""
+def write_report(
+    project: Project, path: str | PathLike[str], *, overwrite: bool = True, **options: Any
+) -> None:
+    """Write the report to an .html file. `options` are the fields of `ReportOptions`.
+
+    With `overwrite=False`, only an earlier report is replaced.
+    """
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"A report is a web page, so end {path} in .html. Print that for a PDF.")
     if not path.parent.is_dir():
         raise SettingError(f"Cannot write {path}: there is no folder {path.parent}.")
     project.check_output(path)
+    if not overwrite:
+        refuse_other_file(path, "report", marked_with(b'<body class="themery">'))
     content = report_html(project, ReportOptions(**options)).encode()
     with replacing(path) as draft:
         draft.write_bytes(content)

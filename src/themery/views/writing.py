@@ -19,7 +19,9 @@ from polars.io.plugins import register_io_source
 
 from themery.core.errors import LimitError, SettingError
 from themery.runtime import spill
+from themery.runtime.overwriting import refuse_other_file
 from themery.store import refuse_project_files, replacing
+from themery.views.earlier_tables import is_same_table
 from themery.views.tables import Table
 
 Frames = Iterable[pl.DataFrame]
@@ -215,8 +217,11 @@ def check_table_path(path: Path) -> None:
     refuse_project_files(path)
 
 
-def write_table(table: Table, path: str | PathLike[str]) -> int:
-    """Write a table in the format that the file's name ends in. Returns its number of rows."""
+def write_table(table: Table, path: str | PathLike[str], *, overwrite: bool = True) -> int:
+    """Write a table in the format that the file's name ends in. Returns its number of rows.
+
+    With `overwrite=False`, a file is replaced only if it holds an earlier copy of this table.
+    """
     path, heights = Path(path), []
     check_table_path(path)
     write = WRITERS[path.suffix.lower()]
@@ -228,9 +233,13 @@ def write_table(table: Table, path: str | PathLike[str]) -> int:
             heights.append(frame.height)
             yield frame
 
-    with replacing(path) as draft, draft.open("wb") as file:
-        try:
-            write(counted(), file)
-        except pl.exceptions.PolarsError as error:  # How Parquet reports a full disk.
-            raise OSError(str(error)) from error
+    with replacing(path) as draft:
+        with draft.open("wb") as file:
+            try:
+                write(counted(), file)
+            except pl.exceptions.PolarsError as error:  # How Parquet reports a full disk.
+                raise OSError(str(error)) from error
+        if not overwrite:
+            suffix = path.suffix.lower()
+            refuse_other_file(path, "table", lambda old: is_same_table(old, draft, suffix))
     return sum(heights)

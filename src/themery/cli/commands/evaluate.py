@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from themery.cli.exploring import save_chart
 from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
@@ -277,4 +278,4 @@ def choose_k(
     if output is not None:
         from themery.views.judging_charts import size_chart
 
-        note("Wrote {} and {}.".format(*size_chart(choice).save(output)))
+        save_chart(size_chart(choice), output)

@@ -7,7 +7,7 @@ import typer
 
 from themery.cli.exploring import By, DateColumn, Level, Period, Rank
 from themery.cli.options import Output, ProjectPath, WithText
-from themery.cli.registry import Section, command
+from themery.cli.registry import Section, command, overwriting
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
@@ -24,8 +24,8 @@ def export(
         str,
         typer.Argument(
             metavar="WHAT",
-            help="documents, passages, topics, words, trends, groups, labels or corpus. "
-            "Some models add tables of their own.",
+            help="documents, passages, topics, words, trends, groups, labels, given-labels "
+            "or corpus. Some models add tables of their own.",
         ),
     ],
     output: Output = None,
@@ -63,7 +63,9 @@ def export(
         ending = Path(output.name.removesuffix(".gz")).suffix
         if not (format or ending):
             raise SettingError(f"Choose the corpus's format with --format: {_CORPUS_FORMATS}.")
-        files = write_counts(edited_corpus(opened), output, format or ending)
+        files = write_counts(
+            edited_corpus(opened), output, format or ending, overwrite=overwriting()
+        )
         written = " and ".join(map(str, files))
         note(f"Wrote {counted(len(opened.corpus), 'document')} to {written}.")
         return

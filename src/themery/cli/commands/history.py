@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.options import AsJson, ProjectPath
-from themery.cli.registry import Section, command
+from themery.cli.registry import Section, command, overwriting
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.core.wording import one_line
 
@@ -53,13 +53,11 @@ def history(
     """List the fit and every change since, or export them as a script."""
     from themery.project import Project
     from themery.project.log import described
-    from themery.store import replacing
+    from themery.project.scripts import write_script
 
     opened = Project.open(project)
     if script is not None:
-        opened.check_output(script)
-        with replacing(script) as draft:
-            draft.write_text(opened.script(), encoding="utf-8")
+        write_script(opened, script, overwrite=overwriting())
         note(f"Wrote {script}. Run it with: python {typed(script)} NEW_PROJECT")
     elif as_json:
         show_json(

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from themery.cli.commands.evaluate import ChartPath, check_chart_output, show_numbers
+from themery.cli.exploring import save_chart
 from themery.cli.options import AsJson, Output, ProjectPath
-from themery.cli.registry import Section, command
+from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note, show, show_json, typed
 from themery.core.errors import SettingError
@@ -27,9 +28,7 @@ def intrusion_sheet(
     words: Annotated[bool, typer.Option(metavar="", help="A word task for each topic.")] = True,
     language: Annotated[str | None, typer.Option(metavar="CODE", help="Ask in only this.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For other questions.")] = 0,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", metavar="", help="Replace a file that is there.")
-    ] = False,
+    overwrite: OverwriteFile = False,
 ) -> None:
     """Write a spot-the-intruder test for people to fill in. The answers stay in the project."""
     from themery.analysis.intrusion import WORD
@@ -118,4 +117,4 @@ def intrusion_compare(
     if output is not None:
         from themery.views.judging_charts import precision_chart
 
-        note("Wrote {} and {}.".format(*precision_chart(table).save(output)))
+        save_chart(precision_chart(table), output)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from themery.cli.exploring import save_chart
 from themery.cli.labelling import Dialogue, show_progress
 from themery.cli.options import AsJson, Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
@@ -59,12 +60,9 @@ def _change(labels: "Labels", action: str, values: list[str]) -> str:
 
 
 def _draw(project: "Project", curve: "pl.DataFrame", chart: Path) -> None:
-    from themery.views.charts import chart_files
     from themery.views.label_charts import purity_chart
 
-    for path in chart_files(chart):
-        project.check_output(path)
-    note("Wrote {} and {}.".format(*purity_chart(curve).save(chart)))
+    save_chart(purity_chart(curve), chart, project)
 
 
 @command(Section.SHARE, 5)

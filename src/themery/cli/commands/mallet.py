@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.options import Overwrite, ProjectPath
-from themery.cli.registry import Section, command
+from themery.cli.registry import Section, command, overwriting
 from themery.cli.terminal import note
 from themery.cli.topic_lists import list_topics
 from themery.core.wording import counted
@@ -45,7 +45,7 @@ def export_mallet(
 
     opened = Project.open(project)
     opened.check_output(output)
-    write_state(opened.model, opened.corpus, output)
+    write_state(opened.model, opened.corpus, output, overwrite=overwriting())
     note(f"Wrote {output}.")
     if moved := [f"{id} is {k}" for k, id in enumerate(opened.model.topic_ids) if id != k]:
         note(f"MALLET's topic numbers have no gaps, so in the file {', '.join(moved)}.")

@@ -7,7 +7,7 @@ import typer
 
 from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, save_chart
 from themery.cli.options import ProjectPath
-from themery.cli.registry import Section, command
+from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
 
@@ -35,6 +35,7 @@ def report(
     date: DateColumn = None,
     period: Period = None,
     quotes: Annotated[int, typer.Option(min=0, metavar="N", help="Quotations for each topic.")] = 3,
+    overwrite: OverwriteFile = False,
 ) -> None:
     """Write one HTML file to send to a colleague."""
     from themery.project import Project
@@ -43,7 +44,7 @@ def report(
     opened = Project.open(project)
     output = output or Path(f"{opened.path.resolve().name.removesuffix('.themery')}-report.html")
     choices = {"title": title, "by": by or None, "date": date, "period": period, "quotes": quotes}
-    write_report(opened, output, with_text=not no_text, **choices)
+    write_report(opened, output, overwrite=overwrite, with_text=not no_text, **choices)
     note(
         f"Wrote {output}."
         + " It quotes the documents; --no-text leaves them out." * (not no_text and quotes > 0)
