@@ -24,10 +24,11 @@ def _scanned(path: Path, suffix: str) -> pl.LazyFrame:
         from python_calamine import CalamineWorkbook
 
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         sheets = []
         for name in book.sheet_names:
-            header, *rows = ([*map(str, row)] for row in book.get_sheet_by_name(name).iter_rows())
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            header, *rows = ([*map(str, row)] for row in sheet.iter_rows())
             sheets.append(pl.LazyFrame(rows, dict.fromkeys(header, pl.String), orient="row"))
         return pl.concat(sheets, how="diagonal")
     separator = "\t" if suffix == ".tsv" else ","
