@@ -7,8 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reading.samples import CLEAN, HEADER, ROWS, contents, delimited, noted, seeded, texts
+from tests.reading.test_feed import everything, feed_of
 from themery.core.errors import InputError, SettingError, ThemeryError
+from themery.reading import csv as csv_reading
 from themery.reading import read_input
+from themery.reading.csv_parser import CsvParser, Dialect
+from themery.reading.feed import TEXT
 
 TABLE = [HEADER, *ROWS]
 CSV = delimited(TABLE)
@@ -259,3 +263,73 @@ def test_an_open_file_reads_like_its_path(opened):
 def test_a_mistyped_name_among_files_is_not_a_document(saved):
     with pytest.raises(InputError, match=r"no file or folder 'absent\.csv'"):
         read_input([str(saved(CSV)), "absent.csv"])
+
+
+ODD_QUOTES = {
+    "two stray quotes": (
+        'id\ttext\n1\t"I said\n2\tmore\n3\tit is 12"\n4\t"Whole"\n',
+        ['"I said', "more", 'it is 12"', '"Whole"'],
+    ),
+    "a path beside escapes": (
+        'id,text\n1,"a \\"b\\" in C:\\new"\n2,C:\\new\n3,"C:\\new\\"\n4,"\\\\host"\n',
+        ['a "b" in C:\\new', "C:\\new", "C:\\new\\", "\\\\host"],
+    ),
+    "escapes over lines": (
+        'id,text\n1,"one\n\\"two\\", three\nfour"\n2,"5\\""\n3,"6\\", wide"\n',
+        ['one\n"two", three\nfour', '5"', '6", wide'],
+    ),
+    "a stray beside quoting": (
+        'id,text\n1,"a, b"\n2,"Hi" she said\n3,"c\nd"\n',
+        ["a, b", '"Hi" she said', "c\nd"],
+    ),
+    "stray quotes around many rows": (
+        'id,text\n1,"a\n2,b\n3,c\n4,d\n5,e"\n',
+        ['"a', "b", "c", "d", 'e"'],
+    ),
+    "an address": ('id,text\n1,"High St\nLeeds, UK"\n2,b\n', ["High St\nLeeds, UK", "b"]),
+    "tabs in quoted cells": ('id\ttext\n1\t"a\nb\tc"\n2\t"d\ne"\n', ["a\nb\tc", "d\ne"]),
+    "never closed": ('id\ttext\n1\t"a\n' + "2\tb\n" * 30, ['"a', *"b" * 30]),
+    "qualtrics": ('id,text\nWho?,Why?\n"{""ImportId"":1}",x\n1,a b\n', ["a b"]),
+}
+
+
+@pytest.mark.parametrize("case", ODD_QUOTES)
+@pytest.mark.parametrize("block", [1, 1000])
+def test_a_file_and_a_stream_read_odd_quotes_alike(saved, monkeypatch, case, block):
+    content, expected = ODD_QUOTES[case]
+    monkeypatch.setattr(csv_reading, "_BLOCK_CHARACTERS", block)
+    assert texts(read_input(saved(content), id="none")) == expected
+    with feed_of(saved(content), id="none") as feed:
+        assert everything(feed)[TEXT].to_list() == expected
+
+
+def test_a_late_stray_quote_is_text_and_its_line_is_named(saved):
+    path = saved("n\ttext\n" + "1\tplain\n" * 40_000 + '2\t"a\n3\tb\n4\t12"\n')
+    reading = read_input(path)
+    assert texts(reading)[-3:] == ['"a', "b", '12"']
+    assert "line 40002" in noted(reading)
+    with feed_of(path) as feed:
+        assert everything(feed, most=50_000)[TEXT].to_list() == texts(reading)
+
+
+def test_a_stray_quote_inside_a_cell_of_several_lines_is_refused(saved):
+    with pytest.raises(InputError, match=r"line 2 .* not closed"):
+        read_input(saved('id,text\n1,"first\nsecond "x" line"\n2,b\n'))
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from(["1,", "2\t", '"', '"', '\\"', "a", "\n", "\n"]), max_size=40),
+    st.sampled_from(",\t"),
+)
+def test_rows_do_not_depend_on_how_lines_come(pieces, separator):
+    def outcome(blocks):
+        parser = CsvParser(Dialect(separator, width=2), "it")
+        try:
+            rows = [row for block in blocks for row in parser.parse(block, is_last=False)]
+            return rows + list(parser.parse([], is_last=True))
+        except InputError as error:
+            return str(error)
+
+    lines = "".join(pieces).splitlines(keepends=True)
+    assert outcome([lines]) == outcome([line] for line in lines)

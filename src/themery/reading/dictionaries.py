@@ -12,7 +12,8 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.wording import counted
-from themery.reading.csv import Dialect, find_dialect
+from themery.reading.csv import find_separator
+from themery.reading.csv_parser import Dialect
 from themery.reading.formats import format_of, read_table
 from themery.reading.header import Row, filled
 from themery.reading.limits import Limit
@@ -165,7 +166,7 @@ def _of_text(name: str, text: str) -> WordTable:
 
 def _dialect_of(sample: list[str]) -> Dialect | None:
     """A tab wins, since commas and semicolons also stand between a word's translations."""
-    stated = find_dialect("\n".join(sample[:1]) + "\n")
+    stated = find_separator("\n".join(sample[:1]) + "\n")
     if stated.skipped_lines:
         return stated
     having = {mark: sum(mark in line for line in sample) for mark in "\t;,|="}

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,10 @@ from themery.core.errors import InputError, ThemeryError
 from themery.reading import limits
 from themery.reading.assembly import Wishes
 from themery.reading.columns import find_name, pick_id, pick_text, texts_of
-from themery.reading.csv import Delimited, find_dialect
+from themery.reading.csv import CsvRecords, dialect_of
 from themery.reading.formats import format_named, format_of
-from themery.reading.json import JsonLines
-from themery.reading.line_reader import POLL_SECONDS, LineReader, Lines, Sized
+from themery.reading.json import JsonRecords
+from themery.reading.line_reader import POLL_SECONDS, LineReader, LineRecords, SizedRecord
 from themery.reading.sources import read_input
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, as_text, listed
@@ -92,10 +92,10 @@ class Feed:
         self._reader = None if path.is_dir() else LineReader(path, reading.get("encoding"))
         self.name = self._reader.name if self._reader else repr(str(path))
         self.is_pipe = bool(self._reader and self._reader.is_pipe)
-        self._parser: Lines | None = None
+        self._parser: LineRecords | None = None
         self._whole: Documents | None = None
         self._position = 0
-        self._records: deque[Sized] = deque()
+        self._records: deque[SizedRecord] = deque()
         self._columns: dict[str, list[str]] = {}
         self._left_out: set[str] = set()
         self._problem: ThemeryError | None = None
@@ -175,23 +175,22 @@ class Feed:
         if self._parser is None:
             self._whole = self._read_whole()
 
-    def _parser_for(self, sample: str, expected: Sequence[str]) -> Lines | None:
+    def _parser_for(self, sample: str, expected: Sequence[str]) -> LineRecords | None:
         given = self._reading.get("format") and format_named(self._reading["format"])
         if not sample.strip() and not given:
-            return Lines(self.name)
+            return LineRecords(self.name)
         stream = Stream(str(self._path), io.BytesIO(sample.encode(errors="replace")), "utf-8")
         format = format_of(stream, Options(given, columns=tuple(expected)))
-        dialect = find_dialect(sample, expected)
+        dialect = dialect_of(sample, format, expected)
         if self.is_pipe and not given and format in ("lines", "paragraphs", "mallet"):
             # A few lines of a log pass for either of the last two; a CSV may have lost its header.
-            first = next(dialect.reader(iter(sample.splitlines()), strict=False), [])
+            first = next(dialect.reader(sample.splitlines(), strict=False), [])
             format = "csv" if len(first) == len(self._layout.header) > 1 else "lines"
         if format in ("csv", "tsv"):
-            dialect = replace(dialect, separator="\t") if format == "tsv" else dialect
-            return Delimited(self.name, dialect, expected, self._layout.header)
+            return CsvRecords(self.name, dialect, expected, self._layout.header)
         if format == "jsonl" or (format == "json" and not given and self._has_json_lines(sample)):
-            return JsonLines(self.name)
-        return Lines(self.name) if format == "lines" else None
+            return JsonRecords(self.name)
+        return LineRecords(self.name) if format == "lines" else None
 
     def _has_json_lines(self, sample: str) -> bool:
         first, _, rest = sample.strip().partition("\n")
@@ -224,7 +223,7 @@ class Feed:
     def _with_roles(self, frame: pl.DataFrame) -> pl.DataFrame:
         if not self._columns:
             self._columns = self._pick_roles(frame)
-        if isinstance(self._parser, Delimited):
+        if isinstance(self._parser, CsvRecords):
             self._layout.header = self._parser.header
 
         def column(name: str) -> pl.Series:
@@ -242,7 +241,7 @@ class Feed:
         return pl.DataFrame([*own, *frame.drop(taken, strict=False)])
 
     def _pick_roles(self, frame: pl.DataFrame) -> dict[str, list[str]]:
-        is_lines, is_first = type(self._parser) is Lines, self._layout.metadata is None
+        is_lines, is_first = type(self._parser) is LineRecords, self._layout.metadata is None
         table = Table(self.name, frame, roles={"text": ["text"]} if is_lines else {})
         notes: list[str] = []
         columns = {role: self._wishes.columns(role, table, notes) for role in _ROLES}

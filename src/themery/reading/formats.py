@@ -10,7 +10,7 @@ from themery.core.errors import InputError, SettingError
 from themery.reading import limits, lines
 from themery.reading.columns import distinct_names, name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
-from themery.reading.csv import is_table, read_delimited
+from themery.reading.csv import is_table, read_csv
 from themery.reading.extraction import EXTRACTORS
 from themery.reading.json import read_json
 from themery.reading.streams import Stream, open_zip, suffix_of
@@ -92,8 +92,8 @@ def _read_document(stream: Stream, options: Options) -> Table:
 
 
 _READERS: dict[str, Callable[[Stream, Options], Table]] = {
-    "csv": read_delimited,
-    "tsv": read_delimited,
+    "csv": read_csv,
+    "tsv": read_csv,
     "xlsx": _read_workbook,
     "json": read_json,
     "jsonl": read_json,

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 import polars as pl
 
@@ -32,7 +32,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 # What a form asks beside its open questions, whose wording may read as prose.
 _FORM_FIELDS = frozenset(("name", "age", "email", "emailaddress", "gender", "respondent"))
 
-_SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
+SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
 _BATCH_CELLS = 8192
 _FEWEST_ROWS = 256
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
@@ -48,40 +48,31 @@ class RowTooLongError(Exception):
     """A row has a value beyond the header's last column."""
 
     def __init__(self, row: Row, width: int) -> None:
-        self.row, self.width = row, width
+        self.row = row
+        self.width = width
 
 
 def table_of_rows(
     rows: Iterable[Row],
     name: str,
     options: Options,
-    shared_out: Callable[[list[str], int], Iterable[Gathered]] | None = None,
+    read_shards: Callable[[list[str], int], Iterable[Gathered]] | None = None,
 ) -> Table:
     """Find the header, and gather what is below it. An empty list is a line with nothing on it.
 
-    `shared_out(names, n)` is tried first for the rows after the first `n`.
+    `read_shards(names, n)` is tried first for the rows after the first `n`.
     """
     rows = iter(rows)
-    head = _head(rows, name)
-    used = [position for position, row in enumerate(head) if filled(row)]
-    if not used:
+    head = first_rows(rows, name)
+    if not any(map(filled, head)):
         raise InputError(f"{name} is empty.")
-    gap_after_first = used[1:2] != [used[0] + 1]
-    found = find_header([head[position] for position in used], options.columns, gap_after_first)
-    notes = []
-    if found is None:
-        header = [""] * max(map(len, head))
-        body = head[used[0] :] if len(header) > 1 else head
-        notes.append(f"{name} seems to have no header, so its first row is a document.")
-    else:
-        header, body = head[used[found]], head[used[found] + 1 :]
-        if found:
-            above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
-            notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
-    names, gathered = distinct_names(header), None
-    if shared_out is not None:
+    header, start, notes = split_header(head, options.columns, name)
+    body = head[start:]
+    names = distinct_names(header)
+    gathered = None
+    if read_shards is not None:
         with suppress(ShardError):
-            parts = chain([gather(body, names, name, Shelf())], shared_out(names, len(head)))
+            parts = chain([gather(body, names, name, Shelf())], read_shards(names, len(head)))
             gathered = _joined(parts, name, options.shelf)
     frame, last_written = gathered or gather(chain(body, rows), names, name, options.shelf)
     spare = [
@@ -95,49 +86,78 @@ def table_of_rows(
         frame = frame.head(last_written)
         is_fenced = frame.height and frame.item(-1, 0) == "```"
         return Table(name, frame.head(-1) if is_fenced else frame, notes=notes)
-    return Table(name, _without_furniture(frame, name, notes), notes=notes)
+    return Table(name, _without_extra_rows(frame, name, notes), notes=notes)
 
 
-def _head(rows: Iterator[Row], name: str) -> list[Row]:
-    head, count = [], 0
+def split_header(head: list[Row], expected: Sequence[str], name: str) -> tuple[Row, int, list[str]]:
+    """The header, blank if there is none; the position of the first document; and notes."""
+    used = [position for position, row in enumerate(head) if filled(row)]
+    gap_after_first = used[1:2] != [used[0] + 1]
+    found = find_header([head[position] for position in used], expected, gap_after_first)
+    if found is None:
+        width = max(map(len, head))
+        note = f"{name} seems to have no header, so its first row is a document."
+        return [""] * width, used[0] if width > 1 else 0, [note]
+    notes = []
+    if found:
+        above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
+        notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
+    start = used[found] + 1
+    if start + 1 in used and head[start + 1][0].startswith('{"ImportId":'):
+        notes.append(f"Left out the two rows of question details that Qualtrics put in {name}.")
+        start += 2
+    return head[used[found]], start, notes
+
+
+def first_rows(rows: Iterable[Row], name: str) -> list[Row]:
+    """As many rows as it takes to find the header."""
+    head = []
+    count = 0
     for row in rows:
         limits.COLUMNS.check(len(row), name)
         is_used = any(map(str.strip, row))
         head.append(row if is_used else row[:1])
         count += is_used
-        if count == _SAMPLE_ROWS:
+        if count == SAMPLE_ROWS:
             break
         limits.ROWS.check(len(head), name)
     return head
 
 
 def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Gathered:
-    width, last_written = len(names), 0
+    """The rows as columns of strings, with only a batch held as Python lists at a time."""
+    rows = iter(rows)
+    width = len(names)
+    most_rows = max(_BATCH_CELLS // width, _FEWEST_ROWS)
+    last_written = 0
 
     def parts() -> Iterator[pl.DataFrame]:
         nonlocal last_written
-        batch, batch_rows = [], max(_BATCH_CELLS // width, _FEWEST_ROWS)
+        count = 0
         wanted = FIRST_ROWS
-        for count, row in enumerate(rows, 1):
-            if row:
-                last_written = count
-                if len(row) > width:
-                    if any(map(str.strip, row[width:])):
-                        raise RowTooLongError(row, width)
-                    row = row[:width]
-            batch.append(row)
-            if len(batch) == wanted:
-                limits.check_table(count, width, name)
-                part, batch = _columns(batch, names), []
-                wanted = min(rows_that_fit(part), batch_rows)
-                yield part
-        yield _columns(batch, names)
+        while True:
+            batch = []
+            for row in islice(rows, wanted):
+                if len(row) > width and any(map(str.strip, row[width:])):
+                    raise RowTooLongError(row, width)
+                batch.append(row)
+            if any(batch):
+                n_empty_at_end = next(at for at, row in enumerate(reversed(batch)) if row)
+                last_written = count + len(batch) - n_empty_at_end
+            count += len(batch)
+            limits.check_table(count, width, name)
+            part = frame_of_rows(batch, names)
+            yield part
+            if len(batch) < wanted:
+                return
+            wanted = min(rows_that_fit(part), most_rows)
 
     return shelf.gather(parts()), last_written
 
 
 def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
-    frames, count, last_written = [], 0, 0
+    frames = []
+    count = last_written = 0
     for frame, written in parts:
         last_written = count + written if written else last_written
         count += frame.height
@@ -146,9 +166,11 @@ def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
     return stacked(frames), last_written
 
 
-def _columns(rows: list[Row], names: list[str]) -> pl.DataFrame:
-    # The names go first so that short rows are padded to the full width.
-    return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in zip_longest(names, *rows)])
+def frame_of_rows(rows: list[Row], names: list[str]) -> pl.DataFrame:
+    """A column of strings for each name. Short rows are padded, and long ones cut."""
+    # The names go first so that every column is there, even with no rows.
+    columns = islice(zip_longest(names, *rows), len(names))
+    return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in columns])
 
 
 def _footnotes(frame: pl.DataFrame, blank: pl.Series) -> list[int]:
@@ -162,13 +184,10 @@ def _footnotes(frame: pl.DataFrame, blank: pl.Series) -> list[int]:
     return rows if alone and _FOOTNOTE.match(frame.item(rows[0], 0)) else []
 
 
-def _without_furniture(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
+def _without_extra_rows(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
     """Drop what is no document: blank rows, the header again, and a closing total or fence."""
     if not frame.width:
         return frame
-    if frame.height > 1 and (frame.item(1, 0) or "").startswith('{"ImportId":'):
-        notes.append(f"Left out the two rows of question details that Qualtrics put in {name}.")
-        frame = frame.slice(2)
     written = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
     named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
     blank, header = stacked(

@@ -20,7 +20,7 @@ from themery.reading.columns import (
     distinct_names,
     name_key,
 )
-from themery.reading.line_reader import Lines, Sized
+from themery.reading.line_reader import LineRecords, SizedRecord
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import (
@@ -233,8 +233,8 @@ def _depth_of(value: list[Any] | dict[str, Any]) -> int:
     return 1 + max((_depth_of(part) for part in parts if isinstance(part, list | dict)), default=0)
 
 
-class JsonLines(Lines):
-    def parse(self, lines: list[str], is_last: bool) -> Iterator[Sized]:
+class JsonRecords(LineRecords):
+    def parse(self, lines: list[str], is_last: bool) -> Iterator[SizedRecord]:
         for line in lines:
             self.line += 1
             if not line.strip():

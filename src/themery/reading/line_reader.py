@@ -160,16 +160,16 @@ class LineReader:
 
 
 # A record, and its size in characters.
-Sized = tuple[Any, int]
+SizedRecord = tuple[Any, int]
 
 
-class Lines:
+class LineRecords:
     """A document on each line. The other formats override this."""
 
     def __init__(self, name: str) -> None:
         self.name, self.line = name, 0
 
-    def parse(self, lines: list[str], is_last: bool) -> Iterator[Sized]:
+    def parse(self, lines: list[str], is_last: bool) -> Iterator[SizedRecord]:
         """The records that these lines complete."""
         return ((line[:-1], len(line)) for line in lines)
 

@@ -1,0 +1,219 @@
+"""The one parser of CSV rows, for whole files and for streams.
+
+A stream cannot look ahead or start again, so stray quotes are dealt with row by row, and the
+rows never depend on how the lines were cut into blocks.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from themery.core.errors import InputError
+from themery.reading import limits
+from themery.reading.header import Row
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# This many lines that each look like a row show that the quote before them is only text.
+_LINES_CHECKED = 20
+# An address or a verse may have a comma on each of a few lines. Tabs are much rarer in text.
+_FEWEST_LINES_WITHOUT_TABS = 5
+_BACKSLASHES = re.compile(r'(\\+)("?)')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file writes its rows.
+
+    Attributes:
+        spaced: Whether a space follows each separator.
+        skipped_lines: The lines at the start that are no rows, such as `sep=;`.
+        quoted: Whether quotes enclose fields; None where the start of the file does not show.
+        width: The number of columns.
+    """
+
+    separator: str
+    spaced: bool = False
+    skipped_lines: int = 0
+    quoted: bool | None = None
+    width: int = 1
+
+    def reader(
+        self, lines: Iterable[str], strict: bool = True, escape: str | None = None
+    ) -> "Reader":
+        csv.field_size_limit(limits.LINE.most)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            skipinitialspace=self.spaced,
+            quoting=csv.QUOTE_NONE if self.quoted is False else csv.QUOTE_MINIMAL,
+            escapechar=escape,
+            strict=strict,
+        )
+
+
+class _OpenRowError(Exception):
+    """The lines end inside a quoted field."""
+
+
+class CsvParser:
+    """Turns lines into rows as they come.
+
+    Attributes:
+        line: The line on which the latest row starts, from 1.
+        pending: The lines of a row that is not complete yet.
+        quoted: Whether quotes enclose fields, as far as the rows so far show.
+        stray_quotes: The lines on which a field's opening quote was kept as text.
+        has_escapes: Whether any row escaped its quotes with a backslash.
+    """
+
+    def __init__(self, dialect: Dialect, name: str) -> None:
+        self.dialect = dialect
+        self.name = name
+        self.line = 0
+        self.pending: list[str] = []
+        self.quoted = dialect.quoted
+        self.stray_quotes: list[int] = []
+        self.has_escapes = False
+        self._lines_done = 0
+        separator = re.escape(dialect.separator)
+        start = separator + " *" if dialect.spaced else separator
+        self._field = re.compile(
+            rf'{start}(?:"((?:[^"]|"")*+)"(?={separator}|$)|([^{separator}]*))'
+        )
+
+    def parse(self, lines: list[str], is_last: bool) -> Iterator[Row]:
+        """The rows that these lines complete. An empty list is a line with nothing on it."""
+        is_long_cell = len(self.pending) >= _LINES_CHECKED
+        if is_long_cell and not is_last and not any('"' in line for line in lines):
+            self.pending += lines
+            return
+        lines = self.pending + lines
+        width = self.dialect.width
+        start = min(max(self.dialect.skipped_lines - self._lines_done, 0), len(lines))
+        try:
+            while start < len(lines):
+                offset = start
+                reader = self.dialect.reader(_lines_from(lines, start))
+                row = None
+                is_open = False
+                try:
+                    for row in reader:
+                        stop = offset + reader.line_num
+                        is_plain = len(row) == width and (stop == start + 1 or self.quoted)
+                        if not is_plain and self._is_doubtful(row, lines[start:stop]):
+                            break
+                        self.line = self._lines_done + start + 1
+                        yield row
+                        start = stop
+                    else:
+                        break
+                except csv.Error as error:
+                    row = None
+                    is_open = "end of data" in str(error) or "field limit" in str(error)
+                self.line = self._lines_done + start + 1
+                stop = offset + reader.line_num
+                row, n_lines = self._mended(row, lines, start, stop, is_open, is_last)
+                yield row
+                start += n_lines
+        except _OpenRowError:
+            limits.LINE.check(sum(map(len, lines[start:])), f"Line {self.line:,} of {self.name}")
+        self.pending = lines[start:]
+        self._lines_done += start
+
+    def _is_doubtful(self, row: Row, lines: list[str]) -> bool:
+        """Whether a row that follows the standard may be a misreading all the same."""
+        width = self.dialect.width
+        if self.quoted is False:
+            return len(row) < width and '"' in lines[0]
+        if self._joins_rows(lines):
+            return True
+        if len(row) > width and any('\\"' in line for line in lines):
+            return True
+        if len(lines) > 1:
+            self.quoted = True
+        return False
+
+    def _joins_rows(self, lines: list[str]) -> bool:
+        """Whether two stray quotes have paired up, around what are really several fields."""
+        if self.quoted or self.dialect.width == 1 or '"' not in lines[0]:
+            return False
+        if self.dialect.separator != "\t" and len(lines) < _FEWEST_LINES_WITHOUT_TABS:
+            return False
+        return self._are_rows(lines)
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        written = filter(str.strip, lines[:_LINES_CHECKED])
+        return all(len(self._split(line)) == self.dialect.width for line in written)
+
+    def _mended(
+        self, row: Row | None, lines: list[str], start: int, stop: int, is_open: bool, is_last: bool
+    ) -> tuple[Row, int]:
+        """Another reading of the row at `start`, and the number of lines that it takes.
+
+        The standard reading gave `row`, or else failed, and took the lines up to `stop`.
+        """
+        taken = lines[start:stop]
+        has_tabs = self.dialect.separator == "\t"
+        if is_open and not is_last:
+            # Until the quote closes, a live stream would hold back every row after it.
+            is_stray = has_tabs and len(taken) >= _LINES_CHECKED and self._joins_rows(taken)
+            if not is_stray:
+                raise _OpenRowError
+        if self.quoted is False:
+            raise self._quote_error()
+        has_backslash = any('\\"' in line for line in taken)
+        if has_backslash and (found := self._with_escapes(lines, start, is_last)):
+            self.has_escapes = True
+            return found
+        if row is not None and not self._joins_rows(taken):
+            return row, len(taken)
+        literal = self._split(taken[0])
+        is_short_row = len(taken) == 1 and len(literal) < self.dialect.width
+        if (is_open and not has_tabs) or not (is_short_row or self._are_rows(taken)):
+            raise self._quote_error()
+        self.stray_quotes.append(self.line)
+        return literal, 1
+
+    def _with_escapes(self, lines: list[str], start: int, is_last: bool) -> tuple[Row, int] | None:
+        """The row, if it fits when a backslash escapes a quote. Other backslashes stay text."""
+
+        def protected(run: re.Match[str]) -> str:
+            return run[0] if run[2] else 2 * run[1]
+
+        escaped = (_BACKSLASHES.sub(protected, line) for line in _lines_from(lines, start))
+        reader = self.dialect.reader(escaped, escape="\\")
+        try:
+            row = next(reader)
+        except csv.Error as error:
+            if "end of data" in str(error) and not is_last:
+                raise _OpenRowError from None
+            return None
+        taken = lines[start : start + reader.line_num]
+        is_too_long = any(map(str.strip, row[self.dialect.width :]))
+        if is_too_long or (len(taken) > 1 and self._joins_rows(taken)):
+            return None
+        return row, len(taken)
+
+    def _split(self, line: str) -> Row:
+        """One line's fields, in which quotes are text unless they enclose a whole field."""
+        line = line.removesuffix("\n")
+        separator = self.dialect.separator
+        fields = self._field.findall(separator + line)
+        if separator == "\t" and len(fields) < self.dialect.width:
+            return line.split(separator)
+        return [bare or enclosed.replace('""', '"') for enclosed, bare in fields]
+
+    def _quote_error(self) -> InputError:
+        return InputError(
+            f"The row at line {self.line:,} of {self.name} has a double quote that is not closed "
+            'at the end of its field. Close it, and write each quote inside a field twice ("").'
+        )
+
+
+def _lines_from(lines: list[str], start: int) -> Iterator[str]:
+    """Neither copies nor steps over lines, since each odd row starts a new reader."""
+    return map(lines.__getitem__, range(start, len(lines))) if start else iter(lines)
