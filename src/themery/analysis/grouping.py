@@ -54,13 +54,20 @@ def _banded(values: pl.Series) -> pl.Series:
 
 
 def groups(
-    model: TopicModel, corpus: Corpus, by: str | None = None, level: float = 0.95
+    model: TopicModel,
+    corpus: Corpus,
+    by: str | None = None,
+    level: float = 0.95,
+    unit: str | None = "auto",
 ) -> Breakdown:
     """Each topic's share of the documents with each value of a column, with a confidence interval.
 
     Blanks are a group of their own. Measurements with many values are cut into five bands. Where
     the column holds lists, a document is in each group that it lists. `by` may be left out when
     only one column makes a few groups.
+
+    Copies and translations count as one source. `unit` names a column whose documents are not
+    independent, such as the author; "auto" looks for one, and "none" counts every document apart.
     """
     column = metadata_column(corpus, _only_column(corpus) if by is None else by)
     frame = column.to_frame("value").with_row_index("row")
@@ -84,5 +91,5 @@ def groups(
     joined = frame.join(labels.with_row_index("set"), "group", nulls_equal=True).sort("row", "set")
     rows, sets = (joined[name].to_numpy().astype(np.int64) for name in ("row", "set"))
     return break_down(
-        model, corpus, (rows, sets), labels, column=column.name, unit="group", level=level
+        model, corpus, (rows, sets), labels, column=column.name, level=level, unit=unit
     )

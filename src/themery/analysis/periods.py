@@ -7,7 +7,7 @@ from themery.analysis.shares import Breakdown, break_down, check_points
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, SettingError
+from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.model import TopicModel
 from themery.core.periods import (
     FIRST_DAY,
@@ -22,6 +22,8 @@ from themery.core.periods import (
 )
 
 __all__ = ["PERIODS", "date_column", "period_of", "trends"]
+
+MAX_PERIODS = 100_000
 
 
 def _partial(days: Array, edges: Array) -> Array:
@@ -40,11 +42,16 @@ def trends(
     date: str | None = None,
     period: str | None = None,
     level: float = 0.95,
+    unit: str | None = "auto",
 ) -> Breakdown:
     """Each topic's share of the documents in each calendar period, with a confidence interval.
 
     A period with no document keeps its row, with no share. `partial` marks a first or last period
-    that the dates do not span. Left out, the `date` column and the `period` are chosen to fit.
+    that the dates do not span, and `thin` one with too few documents to shape the trend. Left out,
+    the `date` column and the `period` are chosen to fit.
+
+    Copies and translations count as one source. `unit` names a column whose documents are not
+    independent, such as the author; "auto" looks for one, and "none" counts every document apart.
     """
     if period is not None and period not in PERIODS:
         raise SettingError(f"A period is one of {', '.join(PERIODS)}; not {period!r}.")
@@ -59,10 +66,25 @@ def trends(
         raise CorpusError(f"Every date in {column.name!r} is blank.")
     period = period or fitting_period(days)
     numbers = period_numbers(days, period)
-    check_points(int(np.ptp(numbers)) + 1, model, "Choose a longer period.")
+    if (n_periods := int(np.ptp(numbers)) + 1) > MAX_PERIODS:
+        raise LimitError(
+            f"The dates run from {days.min()} to {days.max()}, which is {n_periods:,} {period}s; "
+            f"the limit is {MAX_PERIODS:,}. Choose a longer period, or mend any mistaken date."
+        )
+    check_points(n_periods, model, "Choose a longer period.")
     edges = period_starts(np.arange(numbers.min(), numbers.max() + 2), period)
     starts = pl.Series(np.maximum(edges[:-1], FIRST_DAY))
     names = period_names(edges[:-1], period)
     labels = pl.DataFrame({"period": names, "start": starts, "partial": _partial(days, edges)})
     members = (rows, numbers - numbers.min())
-    return break_down(model, corpus, members, labels, column=column.name, unit=period, level=level)
+    return break_down(
+        model,
+        corpus,
+        members,
+        labels,
+        column=column.name,
+        level=level,
+        unit=unit,
+        period=period,
+        days=dated.to_physical().cast(pl.Float64).to_numpy(),
+    )

@@ -6,18 +6,16 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.faults import check_same_documents
+from themery.analysis.intervals import Spread, Sums, clustered_spread, intervals
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError, UnknownError
 from themery.core.model import TopicModel
+from themery.inference.units import AUTO, Unit, describe_units, find_unit, sources_under
 
 MAX_POINTS = 20_000_000
 BLANK = "(blank)"
-# How much a set borrows from the spread within all sets: as much as about two documents that are
-# wholly on the topic would tell it.
-_BORROWED = 2.0
-_BORROWED_FREEDOM = 10
 
 
 def check_points(n_sets: int, model: TopicModel, advice: str) -> None:
@@ -25,72 +23,32 @@ def check_points(n_sets: int, model: TopicModel, advice: str) -> None:
         raise LimitError(f"That would be {points:,} points; the limit is {MAX_POINTS:,}. {advice}")
 
 
-class _Sums:
-    """The rows of each set added up, and their squares. Batches change no bit of the result."""
-
-    def __init__(self, n_sets: int, n_topics: int) -> None:
-        self.sizes = np.zeros((n_sets, 1), np.int64)
-        self.plain, self.squared = np.zeros((2, n_sets, n_topics))
-
-    def add(self, shares: Array, sets: Array) -> None:
-        from scipy.sparse import csr_matrix
-
-        present, places, sizes = np.unique(sets, return_inverse=True, return_counts=True)
-        places = np.append(np.arange(len(present)), places)
-        entries = np.ones(len(places)), (places, np.arange(len(places)))
-        members = csr_matrix(entries, (len(present), len(places)))
-        self.sizes[present, 0] += sizes
-        self.plain[present] = members @ np.vstack([self.plain[present], shares])
-        self.squared[present] = members @ np.vstack([self.squared[present], shares**2])
-
-
 def mean_intervals(
     shares: Array, sets: Array, n_sets: int, level: float = 0.95
 ) -> tuple[Array, Array, Array]:
     """The mean of the rows in each set, and the ends of its interval; NaN where there is none."""
-    (sums := _Sums(n_sets, shares.shape[1])).add(shares, sets)
-    return _intervals(sums, level)
-
-
-def _intervals(sums: _Sums, level: float) -> tuple[Array, Array, Array]:
-    """Means and their intervals.
-
-    Shares are mostly near 0 and sometimes large, so a symmetric interval misses too often. This is
-    Wilson's, with variance d·p·(1 − p). A set's own d is drawn towards that of all sets, since a
-    small one may by chance hold no document on the topic.
-    """
-    from scipy.special import stdtrit
-
-    if not 0 < level < 1:
-        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
-    sizes = sums.sizes
-    freedom = np.maximum(sizes - 1, 0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        means = sums.plain / sizes
-        observed = np.nan_to_num(sums.squared - sizes * means**2).clip(0)
-        greatest = np.nan_to_num(freedom * means * (1 - means))
-        pooled = np.nan_to_num(observed.sum(axis=0) / greatest.sum(axis=0))
-        dispersion = (observed + _BORROWED * pooled) / (greatest + _BORROWED)
-        t = stdtrit(np.minimum(freedom + _BORROWED_FREEDOM, freedom.sum()), (1 + level) / 2)
-        width = np.where(sizes > 1, t**2 * dispersion / sizes, np.nan)
-        centre = (means + width / 2) / (1 + width)
-        half = np.sqrt(width * means * (1 - means) + width**2 / 4) / (1 + width)
-    return means, (centre - half).clip(0, means), (centre + half).clip(means, 1)
+    (sums := Sums(n_sets, shares.shape[1])).add(shares, sets)
+    spread = sums.spread()
+    low, high = np.where(spread.sizes > 1, intervals(spread, level), np.nan)
+    return spread.means, low, high
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Breakdown:
     """Topic shares by period or by group. `trends` and `groups` make one.
 
-    Each input document counts once, however many passages it was cut into: they are not
-    independent evidence. Documents with no known word are left out.
+    Each source counts once in a period or group, however many passages, copies and translations
+    it has there: they are not independent evidence. Documents with no known word are left out.
 
     Attributes:
         column: The metadata column.
         unit: The length of a period, or "group".
-        table: A row for each topic in each period or group: `documents`, `share`, `low`, `high`.
+        table: A row for each topic in each period or group. It has the set's `documents` and
+            `sources`, the `topic_documents` whose main topic this is, and `share`, `low`, `high`.
         overall: Each topic's share of all the documents that were counted.
         left_out: How many documents had no known word or, in a trend, no date.
+        clustered_by: The column whose documents were not taken as independent, if any.
+        copies: How many documents shared the weight of an earlier one in their period or group.
     """
 
     column: str
@@ -99,17 +57,32 @@ class Breakdown:
     table: pl.DataFrame
     overall: dict[int, float]
     left_out: int
+    clustered_by: str | None
+    copies: int
     _model: TopicModel
     _ids: pl.Series
     _keys: pl.Series
     _rows: Array
     _sets: Array
+    _weights: Array
 
     def __repr__(self) -> str:
         return repr(self.table)
 
     def _repr_html_(self) -> str:
         return self.table._repr_html_()
+
+    @property
+    def note(self) -> str:
+        """Sentences on what the intervals count as independent; empty if that is every document."""
+        return describe_units(self.clustered_by, self.copies)
+
+    def for_export(self, table: pl.DataFrame | None = None) -> pl.DataFrame:
+        """The table or some of its rows, with counts whose names say what they count."""
+        whole = "group" if self.unit == "group" else "period"
+        names = {"documents": f"{whole}_documents", "sources": f"{whole}_sources"}
+        table = (self.table if table is None else table).rename(names)
+        return table.with_columns(unit=pl.lit(self.clustered_by, pl.String))
 
     def of(self, topic: int) -> pl.DataFrame:
         """One topic's rows of the table."""
@@ -125,11 +98,87 @@ class Breakdown:
                 len(keys) > 12
             )
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
-        rows = self._rows[self._sets == keys.index(wanted)]
+        own = self._sets == keys.index(wanted)
+        rows, weights = self._rows[own], self._weights[own]
         shares = self._model.proportions_of(topic)[rows]
         columns = {"id": self._ids.gather(rows), "share": shares}
-        table = pl.DataFrame(columns | {"contribution": shares / max(len(rows), 1)})
+        table = pl.DataFrame(columns | {"contribution": shares * weights / (weights.sum() or 1)})
         return table.sort("share", descending=True, maintain_order=True)
+
+
+class _Cells:
+    """The members of each set, gathered by a number that they share: their source, or their unit.
+
+    Attributes:
+        places: Each member's cell.
+        sets, sizes: Each cell's set, in order, and its members.
+    """
+
+    def __init__(self, sets: Array, numbers: Array) -> None:
+        stride = int(numbers.max(initial=0)) + 1
+        cells, self.places, self.sizes = np.unique(
+            sets * stride + numbers, return_inverse=True, return_counts=True
+        )
+        self.sets = cells // stride
+
+
+def _tally(
+    model: TopicModel, rows: Array, sets: Array, n_sets: int, sources: _Cells, units: _Cells | None
+) -> tuple[Spread, Spread | None, Array]:
+    """In one pass: the spread among sources, that among units, and each set's main topics."""
+    sums, mains = Sums(n_sets, model.n_topics), np.zeros((n_sets, model.n_topics), np.int64)
+    weights = 1 / sources.sizes[sources.places]
+    copied = np.flatnonzero(sources.sizes > 1)
+    of_copied = np.zeros((len(copied), model.n_topics))
+    of_units = np.zeros((len(units.sets) if units else 0, model.n_topics))
+    positions = np.zeros(max(model.topic_ids) + 1, np.intp)
+    positions[model.topic_ids] = np.arange(model.n_topics)
+    for span, batch in model.batches():
+        own = slice(*np.searchsorted(rows, [span.start, span.stop]))
+        if not len(places := rows[own] - span.start):
+            continue
+        shares, lone = batch.proportions(places) * weights[own, None], weights[own] == 1
+        sums.add(shares[lone], sets[own][lone])
+        np.add.at(of_copied, np.searchsorted(copied, sources.places[own][~lone]), shares[~lone])
+        np.add.at(mains, (sets[own], positions[batch.main_topics[places]]), 1)
+        if units:
+            np.add.at(of_units, units.places[own], shares)
+    sums.add(of_copied, sources.sets[copied])
+    if not units:
+        return sums.spread(), None, mains
+    totals = np.bincount(units.places, weights)
+    of_units /= totals[:, None]
+    return sums.spread(), clustered_spread(of_units, totals, units.sets, n_sets), mains
+
+
+def _unit_of(
+    model: TopicModel,
+    corpus: Corpus,
+    sources: Array,
+    members: tuple[Array, Array],
+    days: Array | None,
+    column: str,
+    unit: str | None,
+) -> Unit:
+    """The unit of a comparison. A document that is in several groups is judged by its first."""
+    rows, firsts = np.unique(members[0], return_index=True)
+    sets = members[1][firsts]
+    compared = sets if days is None else days[rows]
+    found = find_unit(
+        corpus, sources, rows, compared, model.proportions, unit=unit, column=column, sets=sets
+    )
+    if found.column == column and days is None:
+        raise SettingError(
+            f"The column {column!r} cannot be both the groups and the unit, since each group would "
+            "be one unit. Name another column as the unit, or none."
+        )
+    return found
+
+
+def thin_periods(sources: Array) -> Array:
+    """Whether each period has few sources, and far fewer than is usual."""
+    usual = np.median(sources[sources > 0]) if sources.any() else 0
+    return np.asarray((sources > 0) & (sources < max(min(5, usual / 2), min(30, usual / 10))))
 
 
 def break_down(
@@ -139,34 +188,60 @@ def break_down(
     labels: pl.DataFrame,
     *,
     column: str,
-    unit: str,
     level: float,
+    unit: str | None = AUTO,
+    period: str = "group",
+    days: Array | None = None,
 ) -> Breakdown:
-    """`members` pairs input rows with rows of `labels`, whose first column names each set."""
+    """`members` pairs input rows with rows of `labels`, whose first column names each set.
+
+    A trend has the length of its `period`, and the `days` of all the input documents, as floats.
+    """
     check_same_documents(model, corpus)
-    model = model.rolled_up(corpus.parents)
+    model, n_sets, in_time = model.rolled_up(corpus.parents), labels.height, days is not None
     order = np.argsort(members[0], kind="stable")
     order = order[model.doc_lengths[members[0][order]] > 0]
     rows, sets = members[0][order], members[1][order]
-    sums, total = _Sums(labels.height, model.n_topics), np.zeros(model.n_topics)
-    for span, batch in model.batches():
-        if len(rows[own := slice(*np.searchsorted(rows, [span.start, span.stop]))]):
-            sums.add(shares := batch.proportions(rows[own] - span.start), sets[own])
-            shares[0] += total
-            total = shares.sum(axis=0)
-    estimates = _intervals(sums, level)
-    places = np.repeat(np.arange(model.n_topics), labels.height)
+    numbers = sources_under(corpus, unit, model.settings.get("link"))
+    found = _unit_of(model, corpus, numbers, (rows, sets), days, column, unit)
+    sources = _Cells(sets, numbers[rows])
+    units = None if found.column is None else _Cells(sets, found.numbers[rows])
+    spread, among_units, mains = _tally(model, rows, sets, n_sets, sources, units)
+    low, high = intervals(spread, level, in_time)
+    if among_units is not None:
+        # A few units may agree by chance, but they are never surer than their documents.
+        lower, higher = intervals(among_units, level, in_time)
+        low, high = np.minimum(low, lower), np.maximum(high, higher)
+    low, high = np.where(spread.sizes > 1, [low, high], np.nan)
+
+    n_sources = spread.sizes[:, 0]
+    if in_time:
+        labels = labels.with_columns(thin=thin_periods(n_sources))
+    labels = labels.with_columns(documents=np.bincount(sets, minlength=n_sets), sources=n_sources)
     names = pl.Series([model.name(topic) for topic in model.topic_ids])
-    topics = pl.DataFrame({"topic": model.topic_ids, "name": names})[places]
-    labels = labels.with_columns(documents=np.bincount(sets, minlength=labels.height))
-    numbers = [
-        pl.Series(name, values.T.ravel(), nan_to_null=True)
-        for name, values in zip(("share", "low", "high"), estimates, strict=True)
-    ]
-    repeated = labels[np.tile(np.arange(labels.height), model.n_topics)]
-    table = topics.hstack([*repeated, *numbers])
-    means = total / max(len(rows), 1)
-    overall = dict(zip(model.topic_ids, means.tolist(), strict=True))
-    ids, keys = input_documents(corpus).ids, labels.to_series()
-    left_out = len(ids) - int(np.count_nonzero(np.diff(rows, prepend=-1)))
-    return Breakdown(column, unit, level, table, overall, left_out, model, ids, keys, rows, sets)
+    topics = pl.DataFrame({"topic": model.topic_ids, "name": names})
+    figures = {"topic_documents": mains, "share": spread.means, "low": low, "high": high}
+    table = topics[np.repeat(np.arange(model.n_topics), n_sets)].hstack(
+        [
+            *labels[np.tile(np.arange(n_sets), model.n_topics)],
+            *(pl.Series(name, each.T.ravel(), nan_to_null=True) for name, each in figures.items()),
+        ]
+    )
+    means = np.nansum(spread.means * spread.sizes, axis=0) / max(n_sources.sum(), 1)
+    ids = input_documents(corpus).ids
+    return Breakdown(
+        column=column,
+        unit=period,
+        level=level,
+        table=table,
+        overall=dict(zip(model.topic_ids, means.tolist(), strict=True)),
+        left_out=len(ids) - int(np.count_nonzero(np.diff(rows, prepend=-1))),
+        clustered_by=found.column,
+        copies=len(rows) - len(sources.sets),
+        _model=model,
+        _ids=ids,
+        _keys=labels.to_series(),
+        _rows=rows,
+        _sets=sets,
+        _weights=1 / sources.sizes[sources.places],
+    )

@@ -80,7 +80,7 @@ def clustered_regression(
 
     weights = np.ones(len(outcomes)) if weights is None else weights
     roots, n_terms = np.sqrt(weights)[:, None], design.shape[1]
-    design = csr_array(csr_array(design).multiply(roots))
+    design = csr_array(csr_array(design, dtype=float).multiply(roots))
     n_clusters = np.count_nonzero(np.bincount(clusters))
     exact = n_clusters * n_terms**3 <= _MOST_STEPS
     variances, squares = np.zeros((n_terms, outcomes.shape[1])), np.zeros(outcomes.shape[1])

@@ -15,9 +15,11 @@ from themery.inference.anchoring import Anchoring, recover_topics
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.correlation import Correlation
 from themery.inference.covariates import learn_design
+from themery.inference.effects import Effects, regress_shares
 from themery.inference.laplace import Moments, Posteriors, Topics, centred, widened
 from themery.inference.prevalence import Prevalence
 from themery.inference.rectification import ROUNDS
+from themery.inference.units import AUTO, NONE, sources_under
 from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -86,7 +88,9 @@ class CorrelatedFit:
         self._workers, self._monitor = workers, monitor
         self._covariates, design = learn_design(corpus, settings.covariates)
         rows = np.flatnonzero(corpus.lengths)
-        self._prevalence = Prevalence(design, parent_rows(corpus)[rows], corpus.lengths[rows])
+        sources = sources_under(corpus, AUTO if self._covariates else NONE)
+        parents = parent_rows(corpus)[rows]
+        self._prevalence = Prevalence(design, parents, corpus.lengths[rows], sources)
         counts = corpus.counts if len(rows) == len(corpus) else corpus.counts[rows]
         self._documents = Posteriors(counts, settings.n_topics, workers)
         self._identity = corpus.words, corpus.offsets, design.data, design.indices, design.indptr
@@ -171,9 +175,10 @@ class CorrelatedFit:
                     break
                 state = self._pass(state)
                 checkpoints.offer(state.copy)
-            prior = Correlation(
-                state["covariance"], state["coefficients"], self._covariates, *self._effects(state)
-            )
+            effects, response = self._effects(state)
+        prior = Correlation(
+            state["covariance"], state["coefficients"], self._covariates, *effects, response
+        )
         fit = {
             "sweeps": len(state["trace"]),
             "converged": self._has_converged(state),
@@ -186,13 +191,21 @@ class CorrelatedFit:
         doc_prior = _DOC_PRIOR * sizes / sizes.sum()
         return TopicModel.without_proportions(self._corpus, word_weights, doc_prior, parts)
 
-    def _effects(self, state: State) -> Array:
-        n_topics = self._settings.n_topics
+    def _effects(self, state: State) -> tuple[Effects, Array]:
+        """The covariates' effects, and how the shares answer a pull on the prior."""
+        n_topics, prevalence = self._settings.n_topics, self._prevalence
         if not self._covariates:
-            return np.zeros((3, 0, n_topics))
-        topics, means, sums = self._expect(
-            state, state["weights"], self._prevalence.passage_weights
-        )
+            nothing = np.zeros((0, n_topics))
+            return Effects(nothing, nothing, nothing, [], 0), np.zeros((n_topics, n_topics))
+        topics, _, sums = self._expect(state, state["weights"], prevalence.passage_weights)
         shares, scores = self._documents.shares[:, :n_topics], self._documents.scores[:, :n_topics]
-        precision = topics.precision[:, :n_topics].astype(np.float64)
-        return self._prevalence.effects(shares, scores - means, precision, sums)
+        response = prevalence.response(topics.precision[:, :n_topics].astype(np.float64), sums)
+        effects = regress_shares(
+            self._corpus,
+            self._covariates,
+            prevalence.design,
+            prevalence.used,
+            prevalence.document_shares(shares),
+            prevalence.pulls(scores, state["coefficients"], response),
+        )
+        return effects, response

@@ -20,6 +20,9 @@ class Correlation:
         coefficients: The intercept and each of the covariates' terms, by topics, on the scores.
         effects, errors, freedom: Terms by topics: the change of share for a unit of each term, its
             standard error, and that error's degrees of freedom.
+        units, n_copies: Those of `Effects`. `units` is None in a fit that took all its documents
+            to be independent.
+        response: Topics by topics: how the mean shares answer a pull on the prior's mean.
     """
 
     covariance: Array
@@ -28,6 +31,9 @@ class Correlation:
     effects: Array
     errors: Array
     freedom: Array
+    units: list[str | None] | None
+    n_copies: int
+    response: Array
 
     @classmethod
     def of(cls, model: TopicModel) -> Self:
@@ -37,14 +43,18 @@ class Correlation:
                 f"This needs a correlated model, not one of the kind {model.kind!r}. Fit one with "
                 "--model correlated (CorrelatedTopics in Python)."
             )
-        part, topics = model.parts["correlation"], model.n_topics
+        topics = model.n_topics
+        absent = {"units": None, "n_copies": 0, "response": np.zeros((topics, topics))}
+        part = absent | dict(model.parts["correlation"])
         covariates = [Covariate(**each) for each in part["covariates"]]
         terms = sum(each.n_terms for each in covariates)
         shapes = dict.fromkeys(("effects", "errors", "freedom"), (terms, topics))
         shapes |= {"covariance": (topics, topics), "coefficients": (terms + 1, topics)}
+        shapes["response"] = topics, topics
         if any(np.shape(part[name]) != shape for name, shape in shapes.items()):
             raise DamagedError("The model's correlations do not match its topics and covariates.")
-        return cls(covariates=covariates, **{name: part[name] for name in shapes})
+        values = {name: part[name] for name in [*shapes, *absent]}
+        return cls(covariates=covariates, **values)
 
     def as_part(self) -> Part:
         return vars(self) | {"covariates": [asdict(each) for each in self.covariates]}

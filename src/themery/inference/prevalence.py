@@ -1,14 +1,13 @@
-"""The regressions on covariates: of the scores, for the prior; and of the shares, for effects."""
+"""The regression of documents' scores on covariates, which is their prior."""
 
 from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.inference.effects import source_weights
 from themery.inference.laplace import Moments
 from themery.runtime.algebra import serial_algebra
-
-_DOCUMENTS_AT_ONCE = 4096
 
 
 class Prevalence:
@@ -17,16 +16,23 @@ class Prevalence:
     Args:
         design: A sparse row for each input document: a 1, and then its terms.
         parents, lengths: For each row that is fitted, its input document and its tokens.
+        sources: Each input document's source. Its copies share one document's weight.
+
+    Attributes:
+        used: The input documents that have a row.
+        design: Their rows of the design.
     """
 
-    def __init__(self, design: Any, parents: Array, lengths: Array) -> None:
-        used, self._parents = np.unique(parents, return_inverse=True)
-        self._of_documents, self._of_rows = design[used], design[parents]
+    def __init__(self, design: Any, parents: Array, lengths: Array, sources: Array) -> None:
+        self.used, self._parents = np.unique(parents, return_inverse=True)
+        self.design, self._of_rows = design[self.used], design[parents]
         self.n_columns = design.shape[1]
         self.passage_weights = lengths / np.bincount(self._parents, lengths)[self._parents]
-        products = (self._of_rows.T @ self._of_rows).toarray()
+        weights = source_weights(sources[self.used])[self._parents]
+        self._weighted = self._of_rows.multiply(weights[:, None]).tocsr()
+        products = (self._weighted.T @ self._of_rows).toarray()
         # A ridge of 1 on standardised terms. The intercept's variance, and so its ridge, is 0.
-        variances = np.diag(products) / len(parents) - np.square(products[0] / len(parents))
+        variances = np.diag(products) / weights.sum() - np.square(products[0] / weights.sum())
         with serial_algebra():
             self._ridge = np.linalg.inv(products + np.diag(variances))
 
@@ -35,7 +41,7 @@ class Prevalence:
         return np.asarray(self._of_rows @ coefficients)
 
     def regress(self, scores: Array) -> Array:
-        return np.asarray(self._ridge @ (self._of_rows.T @ scores))
+        return np.asarray(self._ridge @ (self._weighted.T @ scores))
 
     def _summed(self, values: Array, weights: Array) -> Array:
         """The weighted sum of each input document's rows."""
@@ -43,42 +49,28 @@ class Prevalence:
 
         return np.asarray(csr_array((weights, (self._parents, np.arange(len(values))))) @ values)
 
-    def effects(self, shares: Array, residuals: Array, precision: Array, sums: Moments) -> Array:
-        """Least squares of the input documents' shares: estimates, errors and degrees of freedom.
+    def document_shares(self, shares: Array) -> Array:
+        """The input documents' shares, from those of their rows."""
+        return self._summed(shares, self.passage_weights)
 
-        A document moves an estimate twice: by its own shares, and through the prior, towards which
-        all the other documents lean. The error is a sandwich of both, so short texts widen it.
+    def response(self, precision: Array, sums: Moments) -> Array:
+        """Topics by topics: how the mean shares answer a pull on the prior's mean.
 
-        Args:
-            residuals: Each row's scores less their expected values.
+        When that moves by δ, a mode moves by H⁻¹Pδ. The mean is fitted to the modes, so a pull on
+        it echoes: 1 + M + M² + ..., where M is the average H⁻¹P.
         """
-        design, ones = self._of_documents, np.ones(len(shares))
-        n_documents, n_topics = design.shape[0], shares.shape[1]
-        # When the prior's mean moves by δ, a mode moves by H⁻¹Pδ. The mean is fitted to the modes,
-        # so a pull on it echoes: 1 + M + M² + ..., where M is the average H⁻¹P.
+        leaning = sums.spread @ precision / len(self._parents)
         # The scores' sum follows its prior wholly, and moves no share: it is taken out of M.
-        leaning = sums.spread @ precision / len(shares)
-        echo = np.linalg.inv(np.eye(n_topics) - (leaning - leaning.mean(axis=0)))
-        response = sums.response @ precision @ echo / n_documents
-        pulls = self._summed(residuals, ones) @ response.T
+        echo = np.linalg.inv(np.eye(len(leaning)) - (leaning - leaning.mean(axis=0)))
+        return np.asarray(sums.response @ precision @ echo / len(self.used))
 
-        shares = self._summed(shares, self.passage_weights)
-        inverse = np.linalg.inv((design.T @ design).toarray())
-        estimates = inverse @ (design.T @ shares)
-        misses = shares - design @ estimates
-        robust, fourths = np.zeros((2, self.n_columns, n_topics))
-        for first in range(0, n_documents, _DOCUMENTS_AT_ONCE):
-            span = slice(first, first + _DOCUMENTS_AT_ONCE)
-            direct, indirect = design[span] @ inverse, design[span] @ self._ridge
-            leverage = (design[span].toarray() * direct).sum(axis=1)
-            inflation = 1 / np.maximum(1 - leverage, 0.1)
-            for term in range(1, self.n_columns):
-                influence = direct[:, [term]] * misses[span] + indirect[:, [term]] * pulls[span]
-                robust[term] += inflation @ np.square(influence)
-            fourths += np.power(direct, 4).sum(axis=0)[:, None]
-        # A small group may by chance hold no document on a topic, and so seem very sure.
-        spare, reach = n_documents - self.n_columns, np.diag(inverse)[:, None]
-        both = misses + pulls * n_documents / len(ones)
-        pooled = reach * np.square(both).sum(axis=0) / spare
-        freedom = np.minimum(np.square(reach) / fourths, spare)
-        return np.stack([estimates, np.sqrt(np.maximum(robust, pooled)), freedom])[:, 1:]
+    def pulls(self, scores: Array, coefficients: Array, response: Array) -> Array:
+        """How far each input document moves the others' shares.
+
+        A document moves an effect twice: by its own shares, and through the prior, towards which
+        all the other documents lean. The error counts both, so short texts widen it.
+        """
+        residuals = scores - self.means(coefficients)
+        residuals -= residuals.mean(axis=1, keepdims=True)
+        weights = np.full(len(scores), len(self.used) / len(scores))
+        return np.asarray(self._summed(residuals, weights) @ response.T)

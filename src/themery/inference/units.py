@@ -10,6 +10,8 @@ from themery.core.arrays import Array, spread_sample
 from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
+from themery.reading.columns import find_name
+from themery.text.copies import find_sources
 
 AUTO, NONE = "auto", "none"
 
@@ -143,6 +145,16 @@ def _likeliest(
         ):
             best = found
     return best.column if best else None
+
+
+def sources_under(corpus: Corpus, unit: str | None, link: str | None = None) -> Array:
+    """Each input document's source. Under the unit "none", each is its own.
+
+    `link` joins translations, if these documents have such a column.
+    """
+    if unit in (NONE, None):
+        return np.arange(len(input_documents(corpus)))
+    return find_sources(corpus, link and find_name(link, corpus.metadata.columns))
 
 
 def find_unit(
