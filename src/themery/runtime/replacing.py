@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -23,15 +24,36 @@ def explaining(verb: str, path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
+def draft_in(folder: Path, mode: int = 0o666) -> Iterator[Path]:
     """An empty file, which is deleted unless it has been published."""
     draft = folder / f".{secrets.token_hex(8)}{PARTIAL}"
     try:
-        draft.touch(exist_ok=False)
+        draft.touch(mode, exist_ok=False)
         yield draft
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def set_mode(path: Path, mode: int) -> None:
+    """Set a file's permissions, unless its drive decides them, as SMB shares and FAT do."""
+    with suppress(OSError):
+        path.chmod(mode)
+
+
+def check_writable(folder: Path) -> None:
+    """Try what saving in this folder will need, before long work. The folder need not exist."""
+    with explaining("write to", folder), ExitStack() as stack:
+        tried = folder.absolute()
+        if not tried.exists():
+            nearest = next(filter(Path.exists, tried.parents), tried)
+            tried = nearest / f".{secrets.token_hex(8)}{PARTIAL}"
+            tried.mkdir()
+            stack.callback(shutil.rmtree, tried, ignore_errors=True)
+        draft = stack.enter_context(draft_in(tried))
+        draft.write_bytes(b"Themery")
+        with suppress(FileNotFoundError):  # Another process has tidied the folder meanwhile.
+            draft.replace(stack.enter_context(draft_in(tried)))
 
 
 def publish(drafts: Mapping[Path, Path]) -> None:
@@ -72,13 +94,13 @@ def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
                 raise ProjectError(
                     f"Cannot write {path}: it is not a file. Give the name of a file."
                 )
-            drafts[target] = draft = stack.enter_context(draft_in(target.parent))
             # A private file stays private, whatever permissions the library that writes prefers.
-            modes[draft] = (target if target.exists() else draft).stat().st_mode | 0o200
-            draft.chmod(modes[draft])
+            old_mode = target.stat().st_mode & 0o777 | 0o200 if target.exists() else None
+            drafts[target] = draft = stack.enter_context(draft_in(target.parent, old_mode or 0o666))
+            modes[draft] = old_mode or draft.stat().st_mode
         yield list(modes)
         for draft, mode in modes.items():
-            draft.chmod(mode)
+            set_mode(draft, mode)
         publish(drafts)
 
 

@@ -16,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError
 from themery.runtime import spill
-from themery.runtime.replacing import PARTIAL, draft_in, explaining, publish, replacing
+from themery.runtime.replacing import PARTIAL, draft_in, explaining, publish, replacing, set_mode
 from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
@@ -98,7 +98,7 @@ class Files:
         with explaining("write to", self.folder), draft_in(self.folder) as draft:
             mode = draft.stat().st_mode
             digest = write(draft)
-            draft.chmod(mode)
+            set_mode(draft, mode)
             path = self.folder / ((digest or _hash_of(draft)) + suffix)
             try:
                 publish({path: draft})

@@ -13,7 +13,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
-from themery.runtime.replacing import PARTIAL, explaining
+from themery.runtime.replacing import PARTIAL, check_writable, explaining
 from themery.store import database
 from themery.store.database import Tables
 from themery.store.errors import RESTORE, StaleError, damaged
@@ -41,7 +41,14 @@ def is_project(path: Path) -> bool:
 
 
 def check_destination(path: Path, overwrite: bool) -> None:
-    """Refuse a place where a new project would replace something that it may not."""
+    """Refuse a place where a new project cannot be saved, or would replace what it may not."""
+    _check_replaceable(path, overwrite)
+    check_writable(path)
+    if (path / DATA).exists():
+        check_writable(path / DATA)
+
+
+def _check_replaceable(path: Path, overwrite: bool) -> None:
     with explaining("use", path):
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return
@@ -306,7 +313,7 @@ def _reserved(path: Path, overwrite: bool) -> Iterator[None]:
     abandoned = False
     try:
         with database.locked(path / LOCK, 0):
-            check_destination(path, overwrite)  # Another fit may have finished meanwhile.
+            _check_replaceable(path, overwrite)  # Another fit may have finished meanwhile.
             try:
                 with explaining("create", path):
                     (path / DATA).mkdir(exist_ok=True)
