@@ -37,6 +37,10 @@ class DamagedError(ProjectError):
     """A stored file is not what was written."""
 
 
+class ChartError(ThemeryError):
+    """A chart could not be drawn. Its numbers are still there."""
+
+
 class MissingExtraError(ThemeryError, ImportError):
     """An optional dependency is not installed."""
 

@@ -1,15 +1,21 @@
 """The Jinja templates and styles that the report, notebooks and the workbench share."""
 
 import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from themery.core.errors import ChartError
 from themery.core.looks import patch_of
 from themery.core.wording import one_line
 from themery.views.charts import Chart
+
+_chart_failures: ContextVar[list[str]] = ContextVar("chart_failures")
 
 
 def percent(share: float | None) -> str:
@@ -34,8 +40,24 @@ def _jpeg_address(picture: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(picture).decode()
 
 
-def _inline_svg(chart: Chart) -> Markup:
-    return Markup(chart.svg(titled=False))  # Vega has escaped the text within it.
+def _drawn(chart: Chart) -> tuple[Markup | None, str | None]:
+    """A chart's SVG, or else why there is none. The rest of the page is still worth having."""
+    try:
+        return Markup(chart.svg(titled=False)), None  # Vega has escaped the text within it.
+    except ChartError as error:
+        _chart_failures.get([]).append(str(error))
+        return None, str(error)
+
+
+@contextmanager
+def collecting_chart_failures() -> Iterator[list[str]]:
+    """Yield a list that gains the reason for each chart that a page has to go without."""
+    failures: list[str] = []
+    token = _chart_failures.set(failures)
+    try:
+        yield failures
+    finally:
+        _chart_failures.reset(token)
 
 
 @cache
@@ -56,7 +78,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     shared.filters.update(
-        percent=percent, cell=cell, svg=_inline_svg, shortened=one_line, commas="{:,}".format
+        percent=percent, cell=cell, drawn=_drawn, shortened=one_line, commas="{:,}".format
     )
     shared.filters["jpeg"] = _jpeg_address
     shared.globals.update(shared_styles=shared_styles, patch_of=patch_of)

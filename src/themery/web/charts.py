@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 from markupsafe import Markup
 
 from themery import views
-from themery.core.errors import SettingError
+from themery.core.errors import ChartError, SettingError
 from themery.views.charts import Chart
 from themery.web.desk import Shown
 
@@ -41,7 +41,10 @@ def chart_of(
 
 def picture(chart: Chart, links: Sequence[tuple[str, str]] = ()) -> Markup:
     """The chart as SVG for a page. `links` has an address and a label for each of its points."""
-    svg = fromstring(chart.svg(titled=False))
+    try:
+        svg = fromstring(chart.svg(titled=False))
+    except ChartError as error:  # The rest of the page is still worth having.
+        return Markup('<p class="note">{}</p>').format(error)
     for element in svg.iter():
         element.tag = element.tag.rpartition("}")[2]
         # The page's policy allows no inline style, and only the links are for screen readers.

@@ -11,7 +11,7 @@ from themery.core.errors import ThemeryError
 from themery.runtime.memory import release_freed_memory
 from themery.web.desk import Desk, Shown
 
-_LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base", "vl_convert")
+_LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base")
 _REHEARSED = 100
 _importing = threading.Lock()
 
@@ -45,10 +45,12 @@ def _rehearse_edit(shown: Shown) -> None:
 def warm(desk: Desk) -> None:
     from themery.analysis.evidence import best_documents
     from themery.project.search import search
+    from themery.views import drawing
     from themery.web.charts import chart_of
 
     shown = desk.shown()
     steps = (
+        drawing.prepare,
         lambda: best_documents(shown.model, shown.corpus, shown.topics[0].id, 1),
         load_libraries,
         lambda: shown.warnings,
