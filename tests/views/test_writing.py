@@ -1,6 +1,8 @@
 import csv
+import gc
 import json
 import os
+import sys
 import zipfile
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -105,6 +107,19 @@ def test_a_full_disk_keeps_the_old_file(tmp_path, suffix):
     with pytest.raises(ProjectError, match="Cannot write"), disk_full_at(3000):
         write_table(large, path)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+def test_a_workbook_that_fills_the_disk_leaves_no_traceback(tmp_path, monkeypatch):
+    size = written(TEXTS, tmp_path / "whole.xlsx").stat().st_size
+    late_errors = []
+    monkeypatch.setattr(sys, "unraisablehook", late_errors.append)
+    for room in (size // 2, size - 10):
+        with disk_full_at(room):
+            with pytest.raises(ProjectError, match=r"t\.xlsx: File too large\.$"):
+                write_table(TEXTS, tmp_path / "t.xlsx")
+            gc.collect()
+    assert not late_errors
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs file modes")

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain, islice
@@ -115,14 +115,51 @@ def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
             yield pl.read_ipc(waiting.read(size))
 
 
+class _DetachableFile:
+    """A file for XlsxWriter's zip archive, which it leaves open when writing fails.
+
+    Python closes that archive later, and would print a traceback as it failed to write once more.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file: BinaryIO | None = file
+        self._position = file.tell()
+
+    def write(self, data: bytes) -> int:
+        if self._file:
+            self._file.write(data)
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, position: int) -> None:
+        if self._file:
+            self._file.seek(position)
+        self._position = position
+
+    def tell(self) -> int:
+        return self._position
+
+    def flush(self) -> None:
+        """The file's owner flushes it."""
+
+    def close(self) -> None:
+        """Discard whatever is written from now on."""
+        self._file = None
+
+
 def _write_excel(frames: Frames, file: BinaryIO) -> None:
     columns = next(rest := _fit_for_excel(frames))
     # XlsxWriter keeps the rows in named files, and leaves them behind when it is stopped.
-    with TemporaryDirectory("", "themery-", spill.folder(), ignore_cleanup_errors=True) as folder:
-        _write_workbook(columns, rest, file, folder)
+    with (
+        TemporaryDirectory("", "themery-", spill.folder(), ignore_cleanup_errors=True) as folder,
+        closing(_DetachableFile(file)) as archive,
+    ):
+        _write_workbook(columns, rest, archive, folder)
 
 
-def _write_workbook(columns: pl.DataFrame, rest: Frames, file: BinaryIO, folder: str) -> None:
+def _write_workbook(
+    columns: pl.DataFrame, rest: Frames, file: _DetachableFile, folder: str
+) -> None:
     import xlsxwriter
 
     options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
@@ -152,7 +189,7 @@ def _write_workbook(columns: pl.DataFrame, rest: Frames, file: BinaryIO, folder:
     try:
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
-        raise OSError(str(error)) from error
+        raise error.args[0] from None  # The OSError that it wraps.
 
 
 def _is_exact_in_excel(value: Any) -> bool:
