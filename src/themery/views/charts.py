@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import zlib
 from dataclasses import dataclass
 from os import PathLike
@@ -15,6 +16,7 @@ from themery.core.model import TopicModel
 from themery.core.wording import one_line
 from themery.runtime.overwriting import marked_with, refuse_other_file
 from themery.store import replacing
+from themery.views import drawing
 from themery.views.writing import check_table_path, write_table
 
 # Okabe and Ito's colours, which stay distinct under each common kind of colour blindness.
@@ -49,6 +51,8 @@ THEME: dict[str, Any] = {
     "text": {"color": INK},
     "range": {"category": PALETTE, "heatmap": {"scheme": "blues"}},
 }
+
+_altair_settings = threading.Lock()  # They are shared by all threads.
 
 _FORMATS = (".png", ".svg")
 _MARK = b"Drawn by Themery"
@@ -112,7 +116,7 @@ class Chart:
         """The Vega-Lite definition, with its data and the shared theme."""
         import altair as alt
 
-        with alt.data_transformers.enable("default", max_rows=None):
+        with _altair_settings, alt.data_transformers.enable("default", max_rows=None):
             spec = self.figure.to_dict(validate=False)
         spec["config"] = THEME
         if titled:
@@ -120,14 +124,12 @@ class Chart:
         return dict(_drawable(spec))
 
     def svg(self, titled: bool = True) -> str:
-        import vl_convert
-
-        return vl_convert.vegalite_to_svg(json.dumps(self.spec(titled)), allowed_base_urls=[])
+        """The picture as SVG. Raises `ChartError` if it cannot be drawn."""
+        return drawing.draw(json.dumps(self.spec(titled))).decode()
 
     def png(self, scale: float = 2) -> bytes:
-        import vl_convert
-
-        return vl_convert.svg_to_png(self.svg(), scale=scale)
+        """The picture as PNG, with `scale` pixels to each unit of its size."""
+        return drawing.draw(json.dumps(self.spec()), float(scale))
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = True) -> tuple[Path, Path]:
         """Write `NAME.png` or `NAME.svg`, and the numbers as `NAME.table.csv`. Returns both.

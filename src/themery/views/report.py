@@ -21,18 +21,20 @@ from themery.core.corpus import Corpus
 from themery.core.deferred import held, pieces_of
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.core.wording import counted
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
 from themery.runtime.overwriting import marked_with, refuse_other_file
 from themery.store import replacing
 from themery.text.languages import UNKNOWN, language_name
 from themery.text.recipe import Recipe
+from themery.views import drawing
 from themery.views.charts import Chart
 from themery.views.methods import describe_methods
 from themery.views.model_charts import group_chart, map_chart, trend_chart
 from themery.views.panels import View, offered, panels_of
 from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
-from themery.views.templating import render
+from themery.views.templating import collecting_chart_failures, render
 
 _COLUMNS_CHOSEN = 2
 _GROUPS_SHOWN = 6
@@ -131,6 +133,7 @@ def _quotations(project: Project, options: ReportOptions) -> dict[int | None, li
 
 def report_html(project: Project, options: ReportOptions | None = None) -> str:
     """The report of the project's current model, as one page."""
+    drawing.prepare()
     options = options or ReportOptions()
     model, corpus = project.model, project.corpus
     for anonymous in () if options.with_text else offered(model, "anonymous"):
@@ -179,10 +182,11 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
 
 def write_report(
     project: Project, path: str | PathLike[str], *, overwrite: bool = True, **options: Any
-) -> None:
+) -> tuple[str, ...]:
     """Write the report to an .html file. `options` are the fields of `ReportOptions`.
 
-    With `overwrite=False`, only an earlier report is replaced.
+    With `overwrite=False`, only an earlier report is replaced. Returns notes, which say why
+    if the report has to go without charts.
     """
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm"):
@@ -192,6 +196,11 @@ def write_report(
     project.check_output(path)
     if not overwrite:
         refuse_other_file(path, "report", marked_with(b'<body class="themery">'))
-    content = report_html(project, ReportOptions(**options)).encode()
+    with collecting_chart_failures() as failures:
+        content = report_html(project, ReportOptions(**options)).encode()
     with replacing(path) as draft:
         draft.write_bytes(content)
+    if not failures:
+        return ()
+    missing = counted(len(failures), "chart")
+    return (f"The report has only the numbers of {missing}. {failures[0]}",)

@@ -44,7 +44,9 @@ def report(
     opened = Project.open(project)
     output = output or Path(f"{opened.path.resolve().name.removesuffix('.themery')}-report.html")
     choices = {"title": title, "by": by or None, "date": date, "period": period, "quotes": quotes}
-    write_report(opened, output, overwrite=overwrite, with_text=not no_text, **choices)
+    notes = write_report(opened, output, overwrite=overwrite, with_text=not no_text, **choices)
+    for message in notes:
+        note(message)
     note(
         f"Wrote {output}."
         + " It quotes the documents; --no-text leaves them out." * (not no_text and quotes > 0)
@@ -65,8 +67,10 @@ def chart(
     """Draw a chart, and write its numbers beside it."""
     from themery import analysis, views
     from themery.project import Project
+    from themery.views import drawing
 
     opened = Project.open(project)
+    drawing.prepare()
     model = opened.model
     match what:
         case "topics":

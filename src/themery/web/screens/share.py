@@ -74,7 +74,13 @@ def report(visit: Visit) -> Outcome:
         "by": visit.texts("by"),
     }
     project = visit.shown.project
-    return _offer(visit, "report.html", lambda path: write_report(project, path, **options))
+    notes: list[str] = []
+
+    def write(path: Path) -> None:
+        notes.extend(write_report(project, path, **options))
+
+    offered = _offer(visit, "report.html", write)
+    return replace(offered, notes=tuple(notes))
 
 
 @action(f"{PROJECT}/table", "Writing the table")
