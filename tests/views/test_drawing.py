@@ -60,8 +60,8 @@ def test_the_workbench_outlives_an_engine_that_aborts(project, tmp_path, monkeyp
     monkeypatch.setattr(drawing, "_PROGRAM", program)
     monkeypatch.setattr(drawing, "_engine", drawing._Engine())
     with serving(project.path.parent) as client:
-        assert "ended with status 133" in client.get("/projects/news/parts/map").text
-        assert "only the numbers" in str(client.act("/projects/news/report"))
+        assert "ended with status 133" in client.get("/p/news/parts/map").text
+        assert "only the numbers" in client.act("/p/news/report").text
 
 
 def test_a_script_needs_no_main_guard(tmp_path):
