@@ -1,8 +1,10 @@
-"""Help without Python's names for types."""
+"""Commands whose help has no Python names for types, and that know which flags were typed."""
 
 from typing import Any
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+from themery.cli.flags import refuse_repeats, typed_flags
 
 
 def _plain(parameters: list[Any]) -> list[Any]:
@@ -16,6 +18,16 @@ def _plain(parameters: list[Any]) -> list[Any]:
 class PlainCommand(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         return _plain(super().get_params(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed = self.make_parser(ctx).parse_args(list(args))[2]
+        self._options = [each for each in typed if not isinstance(each, TyperArgument)]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        refuse_repeats(self._options)
+        with typed_flags(self._options):
+            return super().invoke(ctx)
 
 
 class PlainGroup(TyperGroup):

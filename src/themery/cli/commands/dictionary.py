@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from themery.cli.flags import used_only
 from themery.cli.model_options import word_lists
 from themery.cli.options import Output, ProjectPath, Threads
 from themery.cli.registry import Section, command
@@ -32,6 +33,7 @@ def dictionary(
     from themery.project import Project
     from themery.project.pairs import change_pairs, pairs_table
 
+    used_only("with --pair or --remove-pair", pair or remove_pair, "--threads")
     opened = Project.open(project)
     check_table_output(opened, output)
     if pair or remove_pair:

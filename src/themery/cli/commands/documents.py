@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from themery.cli.exploring import By, DateColumn, Period
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, visible
@@ -110,6 +111,8 @@ def documents(
         raise SettingError("--like compares all of a document's topics, so it takes no --topic.")
     if (topic is None and within is not None) or (within is None and (by or date or period)):
         raise SettingError("For the documents behind a point, give both --topic and --in.")
+    used_only("for a period, not for a group of --by", not by, "--date", "--period")
+    used_only("without --json, which always has whole texts", not as_json, "--full")
     opened = Project.open(project)
     model, corpus, n = opened.model, opened.corpus, limit or 10
     amount = "score" if model.signed else "share"

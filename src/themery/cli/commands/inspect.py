@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from themery.cli.flags import flags_of, used_only
 from themery.cli.options import AsJson, Inputs, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
@@ -76,6 +77,7 @@ def inspect(
     from themery.text import inspect_input
 
     if is_mostly_pictures(inputs[0]) and not reading.format:
+        used_only("to inspect texts, not pictures", False, *flags_of(words))
         _show_pictures(inputs, reading, as_json)
         return
     with TerminalMonitor("Reading"):

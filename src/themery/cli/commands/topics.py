@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson
 from themery.cli.registry import Section, command
 from themery.cli.terminal import show_json
@@ -31,6 +32,7 @@ def topics(
     from themery.store import load
     from themery.views.tables import topics_table
 
+    used_only("without --json, which has every language", not as_json, "--language")
     model, corpus = load(project), None
     if is_multilingual(model) and project.is_dir():
         opened = Project.open(project)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.exploring import Rank, Topics
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show_json, show_table
@@ -32,6 +33,8 @@ def words(
     from themery.store import load
 
     model = load(project)
+    used_only("with --rank relevance or frex", rank != "probability", "--weight")
+    used_only("for topics that are not axes", not model.signed, "--rank", "--weight")
     chosen = topics or model.topic_ids
     if search is not None:
         from themery.analysis.searching import search_topics
