@@ -267,12 +267,13 @@ def test_names_that_look_alike_are_one_label(project):
             project.labels.add(nameless)
 
 
-def test_marks_for_a_missing_value_are_not_imported(tmp_path):
-    codes = pl.DataFrame({"my code": ["Farm", "None", "NA", "#N/A"] * 20})
+def test_na_is_a_label_among_names_and_a_blank_among_numbers(tmp_path):
+    names, numbers = ["Farm", "None", "NA", "#N/A"] * 20, ["1", "2", "NA", "2"] * 20
+    codes = pl.DataFrame({"my code": names, "number": numbers})
     labels = project_of(tmp_path / "p", TEXTS, codes).labels
-    assert (labels.import_column("My_Code"), labels.names) == (40, ["Farm", "None"])
-    labels.add("NA")
-    assert labels.import_column("my code") == 20
+    assert (labels.import_column("number"), labels.names) == (60, ["1", "2"])
+    labels.undo()
+    assert (labels.import_column("My_Code"), labels.names) == (60, ["Farm", "None", "NA"])
 
 
 @pytest.mark.parametrize("change", [("approve", [9]), ("import_column", "theme")])

@@ -202,9 +202,14 @@ class Labels:
         if values.dtype.is_float():  # A column of codes with blanks in it, as pandas holds one.
             values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         values = tidied(values.cast(pl.String))
-        # R writes NA for a blank, and Excel #N/A. But None is a class in many codebooks.
-        meant = values.str.to_lowercase().is_in(["none", *map(str.lower, self.names)])
-        values = values.zip_with(meant.fill_null(False), without_missing(values))
+        # Among numbers NA is a blank, but among names it is one more name: North America, say.
+        # A spreadsheet's error, such as #N/A, is a blank among either.
+        unmarked = without_missing(values)
+        has_names = unmarked.cast(pl.Float64, strict=False).null_count() > unmarked.null_count()
+        meant = values.str.to_lowercase().is_in(list(map(str.lower, self.names)))
+        if has_names:
+            meant |= ~values.str.starts_with("#")
+        values = values.zip_with(meant.fill_null(False), unmarked)
         if values.null_count() == len(values):
             raise CorpusError(f"The column {column!r} is empty.")
         return values
@@ -212,8 +217,8 @@ class Labels:
     def import_column(self, column: str, *, replace: bool = False) -> int:
         """Take the labels in a metadata column as answers, and return how many.
 
-        Blank cells are left to be predicted, and so are those such as NA, unless a label has that
-        name. An answer already given stays, unless `replace`.
+        Blank cells are left to be predicted. NA, None and the like are labels in a column of names,
+        and blanks in one of numbers. An answer already given stays, unless `replace`.
         """
         view, values = self._view(), self._column(column)
         named = {value: tidy_name(value) for value in values.drop_nulls().unique()}
@@ -324,3 +329,15 @@ class Labels:
         text = f"Feed {len(view.answers):,} labels back to the topics, at strength {strength:g}"
         action = {"action": "feedback", "strength": float(strength), "text": text}
         return self._project.commit(model, action, base=base)
+
+
+def note_on_blank_marks(names: Iterable[str]) -> str:
+    """What to say of imported labels that another program may have written for a blank."""
+    labels = pl.Series(list(names), dtype=pl.String)
+    marks = labels.filter(without_missing(labels).is_null())
+    if marks.is_empty():
+        return ""
+    return (
+        f"Cells that say {' or '.join(marks)} were taken as labels. If they stand for blanks, "
+        "delete those labels, and their documents will be predicted."
+    )

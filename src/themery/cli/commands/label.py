@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themery.cli.exploring import save_chart
+from themery.cli.flags import used_by, used_only
 from themery.cli.labelling import Dialogue, show_progress
 from themery.cli.options import AsJson, Output, ProjectPath, WithText
 from themery.cli.registry import Section, command
@@ -42,13 +43,25 @@ _ACTIONS = {
     "redo": "",
     "feedback": "",
 }
+_ACTION_FLAGS = {
+    "--method": ["labelling"],
+    "--audit": ["labelling"],
+    "--output": ["table", "score"],
+    "--with-text": ["table"],
+    "--chart": ["score"],
+    "--json": ["progress"],
+}
 _USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS.items())
 
 
 def _change(labels: "Labels", action: str, values: list[str]) -> str:
     if action == "import":
+        from themery.project.labels import note_on_blank_marks
+
+        known = len(labels.names)
         taken = counted(labels.import_column(*values), "label")
-        return f"Imported {taken}. Cells that are blank or NA are left to be predicted."
+        doubt = note_on_blank_marks(labels.names[known:])
+        return f"Imported {taken}. Blank cells are left to be predicted. {doubt}".strip()
     if action == "feedback":
         labels.feed_back()
         return "The topics now lean towards your labels. `themery undo` takes that back."
@@ -105,16 +118,8 @@ def label(
     if len(values) != len(_ACTIONS.get(action, "").split()):
         usage = f"themery label PROJECT {action} {_ACTIONS.get(action, '')}".strip()
         raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
-    for flag, given, actions in (
-        ("--output", output, ("table", "score")),
-        ("--with-text", with_text, ("table",)),
-        ("--chart", chart, ("score",)),
-        ("--json", as_json, ("progress",)),
-    ):
-        if given and action not in actions:
-            raise SettingError(f"{flag} is for the action {' or '.join(actions)}.")
-    if audit and action:
-        raise SettingError("--audit takes no action: it asks about random documents.")
+    used_by(action or "labelling", _ACTION_FLAGS)
+    used_only("without --audit, which asks about random documents", not audit, "--method")
     check_method(method)
     opened = Project.open(project)
     check_table_output(opened, output)

@@ -9,6 +9,7 @@ from themery.core.columns import input_documents
 from themery.core.errors import SettingError
 from themery.core.wording import counted
 from themery.project import StaleError
+from themery.project.labels import note_on_blank_marks
 from themery.web.jobs import Outcome
 from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.words import top_words
@@ -118,8 +119,10 @@ def change_labels(visit: Visit) -> Outcome:
         case "delete":
             labels.delete(name)
         case "import":
+            known = len(labels.names)
             taken = labels.import_column(visit.text("column"))
-            return Outcome(f"Took {counted(taken, 'label')}.", undoable=taken > 0)
+            doubt = note_on_blank_marks(labels.names[known:])
+            return Outcome(f"Took {counted(taken, 'label')}. {doubt}".strip(), undoable=taken > 0)
         case "undo":
             return Outcome(f"Undone: {labels.undo()}")
         case "redo":
