@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from themery.cli.exploring import save_chart
+from themery.cli.flags import flags_of, used_only
 from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
@@ -85,6 +86,9 @@ def evaluate(
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
 
+    is_reading = checks.held_out_from or checks.reference
+    used_only("to read --held-out-from or --reference", is_reading, *flags_of(reading))
+    used_only("without --held-out-from", not checks.held_out_from, "--held-out")
     opened = Project.open(project)
     with TerminalMonitor("Scoring") as monitor:
         extras = _from_assignments(opened, checks, threads)  # It may refuse, so before any refit.

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.exploring import By, DateColumn, Level, Period, Rank
+from themery.cli.flags import used_by
 from themery.cli.options import Output, ProjectPath, WithText
 from themery.cli.registry import Section, command, overwriting
 from themery.cli.results import check_table_output, deliver
@@ -15,6 +16,15 @@ from themery.core.wording import counted
 
 CORPUS = "corpus"
 _CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"
+_EXPORT_FLAGS = {
+    "--words": ["topics", "words"],
+    "--rank": ["words"],
+    "--with-text": ["documents", "passages", "labels"],
+    "--by": ["groups"],
+    "--date": ["trends"],
+    "--period": ["trends"],
+    "--level": ["trends", "groups"],
+}
 
 
 @command(Section.SHARE, 20)
@@ -53,6 +63,7 @@ def export(
     from themery.project import Project
     from themery.views.exports import ExportOptions, edited_corpus, export_named
 
+    used_by(what, _EXPORT_FLAGS)
     opened = Project.open(project)
     if what == CORPUS:
         from themery.reading import write_counts

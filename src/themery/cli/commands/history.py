@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command, overwriting
 from themery.cli.terminal import note, show, show_json, show_table, typed
@@ -55,6 +56,7 @@ def history(
     from themery.project.log import described
     from themery.project.scripts import write_script
 
+    used_only("without --script", script is None, "--json")
     opened = Project.open(project)
     if script is not None:
         write_script(opened, script, overwrite=overwriting())

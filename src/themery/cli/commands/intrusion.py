@@ -7,6 +7,7 @@ import typer
 
 from themery.cli.commands.evaluate import ChartPath, check_chart_output, show_numbers
 from themery.cli.exploring import save_chart
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, Output, ProjectPath
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.results import check_table_output, deliver
@@ -70,6 +71,7 @@ def intrusion_score(
     from themery.project import Project
     from themery.project.intrusion import IntrusionTests
 
+    used_only("with a sheet to add", sheets, "--judge", "--replace")
     opened = Project.open(project)
     tests = IntrusionTests(opened)
     for message in tests.read_sheets(sheets, judge, replace) if sheets else ():
