@@ -6,12 +6,20 @@ from typing import Annotated
 import typer
 
 from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, save_chart
+from themery.cli.flags import used_by
 from themery.cli.options import ProjectPath
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
 
 _CHARTS = "topics, words, map, trends or groups"
+_CHART_FLAGS = {
+    "--topic": ["words", "trends", "groups"],
+    "--rank": ["words"],
+    "--by": ["groups"],
+    "--date": ["trends"],
+    "--period": ["trends"],
+}
 
 
 @command(Section.SHARE, 5)
@@ -69,6 +77,7 @@ def chart(
     from themery.project import Project
     from themery.views import drawing
 
+    used_by(what, _CHART_FLAGS)
     opened = Project.open(project)
     drawing.prepare()
     model = opened.model
