@@ -69,18 +69,18 @@ def test_effects_are_least_squares_in_each_columns_own_units():
         assert_allclose(table.filter(comparison=name).sort("topic")["effect"], row, atol=3e-4)
 
 
-def test_passages_of_one_document_are_not_more_evidence():
+def test_passages_and_copies_of_one_document_are_not_more_evidence():
     whole = treated(120, 80, 2)
     rows = np.repeat(np.arange(120), 8)
     copies = whole.take(rows)
     copies = replace(copies, documents=replace(copies.documents, ids=Documents.numbered(960).ids))
     passages = replace(copies, parents=Parents(whole.documents, rows, np.zeros(960, np.int64)))
-    once, cut, naive = (
+    once, cut, copied = (
         in_planted_order(fit(corpus, "treated"), "treated") for corpus in (whole, passages, copies)
     )
     assert cut["documents"][0] == once["documents"][0]
     assert_allclose(cut["error"], once["error"], rtol=0.1)
-    assert (naive["error"] < cut["error"] / 2).all()
+    assert_allclose(copied["error"], once["error"], rtol=0.1)
 
 
 def test_a_level_with_one_document_is_never_clear_and_an_empty_document_may_be_blank():

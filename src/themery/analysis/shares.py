@@ -77,12 +77,11 @@ class Breakdown:
         """Sentences on what the intervals count as independent; empty if that is every document."""
         return describe_units(self.clustered_by, self.copies)
 
-    def for_export(self, table: pl.DataFrame | None = None) -> pl.DataFrame:
-        """The table or some of its rows, with counts whose names say what they count."""
+    def for_export(self) -> pl.DataFrame:
+        """The table, with counts whose names say what they count."""
         whole = "group" if self.unit == "group" else "period"
         names = {"documents": f"{whole}_documents", "sources": f"{whole}_sources"}
-        table = (self.table if table is None else table).rename(names)
-        return table.with_columns(unit=pl.lit(self.clustered_by, pl.String))
+        return self.table.rename(names).with_columns(unit=pl.lit(self.clustered_by, pl.String))
 
     def of(self, topic: int) -> pl.DataFrame:
         """One topic's rows of the table."""

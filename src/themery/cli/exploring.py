@@ -20,6 +20,14 @@ Period = Annotated[
     str | None, typer.Option(metavar="UNIT", help="day, week, month, quarter, year or decade.")
 ]
 Level = Annotated[float, typer.Option(metavar="P", help="The intervals' confidence level.")]
+UnitColumn = Annotated[
+    str,
+    typer.Option(
+        metavar="COL",
+        help="The column whose documents are not independent, such as the author. auto looks "
+        "for one; none counts every document apart, even copies.",
+    ),
+]
 Rank = Annotated[
     str, typer.Option(metavar="NAME", help="Order words by probability, relevance or frex.")
 ]

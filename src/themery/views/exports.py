@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from themery.analysis.effects import covariate_effects
 from themery.analysis.faults import stopped_words
 from themery.analysis.grouping import groups
 from themery.analysis.periods import trends
@@ -28,6 +29,7 @@ class ExportOptions:
     date: str | None = None
     period: str | None = None
     level: float = 0.95
+    unit: str = "auto"
 
 
 Export = Callable[[Project, ExportOptions], Table]
@@ -50,11 +52,19 @@ def _words(project: Project, options: ExportOptions) -> pl.DataFrame:
 
 
 def _trends(project: Project, options: ExportOptions) -> pl.DataFrame:
-    return trends(project.model, project.corpus, options.date, options.period, options.level).table
+    model, corpus = project.model, project.corpus
+    trend = trends(model, corpus, options.date, options.period, options.level, options.unit)
+    return trend.for_export()
 
 
 def _groups(project: Project, options: ExportOptions) -> pl.DataFrame:
-    return groups(project.model, project.corpus, options.by, options.level).table
+    grouped = groups(project.model, project.corpus, options.by, options.level, options.unit)
+    return grouped.for_export()
+
+
+def _effects(project: Project, options: ExportOptions) -> pl.DataFrame:
+    model, corpus = project.model, project.corpus
+    return covariate_effects(model, level=options.level, corpus=corpus, unit=options.unit)
 
 
 def _labels(project: Project, options: ExportOptions) -> Table:
@@ -91,4 +101,6 @@ def export_named(project: Project, name: str) -> Export:
     if name not in own:
         names = ", ".join([*EXPORTS, *own])
         raise SettingError(f"There is no export {name!r}. This model has {names} and corpus.")
+    if name == "effects":
+        return _effects
     return lambda project, _: own[name](project.model, project.corpus)

@@ -132,24 +132,30 @@ def trend_chart(
     model: TopicModel, trend: Breakdown, topics: Sequence[int] | None = None, width: int = 640
 ) -> Chart:
     """Shares over time with their intervals, a panel for each topic. Gaps show as gaps, and a
-    period that the dates do not span has a hollow point."""
+    period that the dates do not span has a hollow point. So has a thin one, which the line and
+    the band pass by; if it is above the scale, it is a triangle at the top."""
     table = _chosen(trend, topics)
     count = table["topic"].n_unique()
     _check_size(count, table.height)
-    data = table.select("share", "low", "high", "partial").with_columns(
-        start=table["start"].dt.epoch("ms"), label=_labels(model, table["topic"], 34)
+    top = table.filter(~pl.col("thin")).select(pl.max_horizontal("share", "high").max()).item()
+    data = table.select("share", "low", "high", "partial", "thin").with_columns(
+        start=table["start"].dt.epoch("ms"),
+        label=_labels(model, table["topic"], 34),
+        point=pl.col("share").clip(upper_bound=top),
     )
     size = {"width": width, "height": 170} if count == 1 else {"width": 250, "height": 110}
     time_axis = {"grid": False, "tickCount": min(size["width"] // 80, table.height // count)}
     base = alt.Chart().encode(alt.X("start:T", title=None, scale=_TIME, axis=time_axis))
     band = alt.Y("low:Q", title=None, axis=_SHARE | {"tickCount": 4})
     gaps: dict[str, Any] = {"invalid": "break-paths-show-domains"}
-    fill = {"condition": {"test": "datum.partial", "value": "white"}, "value": ACCENT}
+    fill = {"condition": {"test": "datum.partial || datum.thin", "value": "white"}, "value": ACCENT}
+    above = {"test": "datum.share > datum.point", "value": "triangle-up"}
+    solid = base.transform_filter("!datum.thin")
     figure: Any = alt.layer(
-        base.mark_area(opacity=0.16, **gaps).encode(band, y2="high:Q"),
-        base.mark_line(strokeWidth=2 if count == 1 else 1.5, **gaps).encode(y="share:Q"),
+        solid.mark_area(opacity=0.16, **gaps).encode(band, y2="high:Q"),
+        solid.mark_line(strokeWidth=2 if count == 1 else 1.5, **gaps).encode(y="share:Q"),
         base.mark_point(size=26 if count == 1 else 10, opacity=1, strokeWidth=1.2).encode(
-            y="share:Q", fill=fill
+            y="point:Q", fill=fill, shape={"condition": above, "value": "circle"}
         ),
         data=data,
         **size,

@@ -62,15 +62,16 @@ class ReportOptions:
     date: str | None = None
     period: str | None = None
     quotes: int = 3
+    unit: str = "auto"
 
 
 def _trend(model: TopicModel, corpus: Corpus, options: ReportOptions) -> Breakdown | None:
     if options.date or options.period:
-        return trends(model, corpus, options.date, options.period)
+        return trends(model, corpus, options.date, options.period, unit=options.unit)
     name = date_column(corpus)
     if name is None or input_documents(corpus).metadata[name].drop_nulls().n_unique() < 2:
         return None
-    return trends(model, corpus)
+    return trends(model, corpus, unit=options.unit)
 
 
 def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
@@ -94,7 +95,7 @@ def _groupings(model: TopicModel, corpus: Corpus, options: ReportOptions) -> lis
     columns = [options.by] if isinstance(options.by, str) else options.by
     if columns is None:
         columns = group_columns(corpus)[:_COLUMNS_CHOSEN] if options.with_text else []
-    found = [groups(model, corpus, name) for name in columns]
+    found = [groups(model, corpus, name, unit=options.unit) for name in columns]
     if not options.with_text:
         for grouped in found:
             _check_anonymous(grouped, corpus, model.topic_ids[0])
@@ -139,11 +140,11 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     for anonymous in () if options.with_text else offered(model, "anonymous"):
         model = anonymous(model, corpus, _SMALLEST_ANONYMOUS_GROUP)
     trend, groupings = _trend(model, corpus, options), _groupings(model, corpus, options)
-    sparks = {t: spark_path(trend.of(t)["share"]) for t in model.topic_ids} if trend else {}
+    sparks = {t: spark_path(trend.of(t)) for t in model.topic_ids} if trend else {}
     topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
     order = [topic.id for topic in topics]
     quotations, related = _quotations(project, options), related_topics(model)
-    view = View(model, corpus, options.with_text, "#topic-{}")
+    view = View(model, corpus, options.with_text, "#topic-{}", unit=options.unit)
     details: dict[int, dict[str, Any]] = {
         topic: {
             "distinctive": word_lists(model, topic, 8, "frex"),

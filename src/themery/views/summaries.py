@@ -64,12 +64,14 @@ def word_lists(
     ]
 
 
-def spark_path(shares: pl.Series) -> str:
-    """A line from 0 to the greatest share, which breaks where there is none."""
-    values = shares.to_numpy()
+def spark_path(periods: pl.DataFrame) -> str:
+    """A line from 0 to the greatest share. It breaks at a gap, and skips thin periods."""
+    kept = ~periods["thin"].to_numpy()
+    values = periods["share"].to_numpy()[kept]
+    places = np.linspace(1, _SPARK_WIDTH - 1, periods.height)[kept]
     peak = np.nanmax(values, initial=1e-9)
     steps, after_gap = [], True
-    for x, value in zip(np.linspace(1, _SPARK_WIDTH - 1, len(values)), values, strict=True):
+    for x, value in zip(places, values, strict=True):
         if not np.isnan(value):
             point = f"{x:.1f} {_SPARK_HEIGHT - 1 - value / peak * (_SPARK_HEIGHT - 2):.1f}"
             steps.append(f"M{point}h0" if after_gap else f"L{point}")

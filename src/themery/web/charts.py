@@ -20,6 +20,7 @@ def chart_of(
     topic: int | None = None,
     period: str | None = None,
     by: str | None = None,
+    unit: str = "auto",
 ) -> Chart:
     model, topics = shown.model, None if topic is None else [topic]
     match name:
@@ -30,9 +31,9 @@ def chart_of(
         case "words" if topic is not None:
             chart = views.words_chart(model, topic)
         case "trends":
-            chart = views.trend_chart(model, shown.trend(period), topics, _TREND_WIDTH)
+            chart = views.trend_chart(model, shown.trend(period, unit), topics, _TREND_WIDTH)
         case "groups":
-            chart = views.group_chart(model, shown.groups(by), topics)
+            chart = views.group_chart(model, shown.groups(by, unit), topics)
         case _:
             raise SettingError(f"There is no chart {name!r}.")
     assert isinstance(chart, Chart)

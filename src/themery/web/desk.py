@@ -13,9 +13,11 @@ from themery.analysis.grouping import group_columns, groups
 from themery.analysis.periods import date_column, trends
 from themery.analysis.shares import Breakdown
 from themery.analysis.warnings import TopicWarning
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.wording import row_noun
+from themery.inference.units import AUTO
 from themery.project import Project, Revision, StaleError
 from themery.project.judging import project_warnings
 from themery.runtime.memory import release_freed_memory
@@ -143,11 +145,17 @@ class Shown:
     def group_columns(self) -> list[str]:
         return self.kept("group columns", lambda: group_columns(self.corpus))
 
-    def trend(self, period: str | None = None) -> Breakdown:
-        return self.kept(("trend", period), lambda: trends(self.model, self.corpus, None, period))
+    @property
+    def columns(self) -> list[str]:
+        return input_documents(self.corpus).metadata.columns
 
-    def groups(self, by: str | None) -> Breakdown:
-        return self.kept(("groups", by), lambda: groups(self.model, self.corpus, by))
+    def trend(self, period: str | None = None, unit: str = AUTO) -> Breakdown:
+        key = ("trend", period, unit)
+        return self.kept(key, lambda: trends(self.model, self.corpus, period=period, unit=unit))
+
+    def groups(self, by: str | None, unit: str = AUTO) -> Breakdown:
+        key = ("groups", by, unit)
+        return self.kept(key, lambda: groups(self.model, self.corpus, by, unit=unit))
 
 
 class Desk:

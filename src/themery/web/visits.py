@@ -124,6 +124,11 @@ class Visit:
             raise SettingError(f"{name} must be text.")
         return str(value)
 
+    @property
+    def unit(self) -> str:
+        """The column whose documents are not independent, "auto" or "none"."""
+        return self.text("unit") or "auto"
+
     def texts(self, name: str) -> list[str]:
         values = self.values.get(name, [])
         return [str(value) for value in values] if isinstance(values, list) else [self.text(name)]

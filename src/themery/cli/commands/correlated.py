@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import ChartFile, Level, Topics, save_chart
+from themery.cli.exploring import ChartFile, Level, Topics, UnitColumn, save_chart
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
@@ -53,15 +53,19 @@ def effects(
     ] = None,
     topics: Topics = None,
     level: Level = 0.95,
+    unit: UnitColumn = "auto",
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how a correlated model's covariates change each topic's share."""
-    from themery.analysis.effects import covariate_effects
+    from themery.analysis.effects import covariate_effects, effects_note
     from themery.project import Project
 
     opened = Project.open(project)
-    table = covariate_effects(opened.model, covariate, topics, level)
+    model, corpus = opened.model, opened.corpus
+    table = covariate_effects(model, covariate, topics, level, corpus=corpus, unit=unit)
+    if sentences := effects_note(model, corpus, unit):
+        note(sentences)
     if chart is not None:
         from themery.views.correlation_charts import effects_drawn
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import By, DateColumn, Level, Period, Rank
+from themery.cli.exploring import By, DateColumn, Level, Period, Rank, UnitColumn
 from themery.cli.flags import used_by
 from themery.cli.options import Output, ProjectPath, WithText
 from themery.cli.registry import Section, command, overwriting
@@ -23,7 +23,8 @@ _EXPORT_FLAGS = {
     "--by": ["groups"],
     "--date": ["trends"],
     "--period": ["trends"],
-    "--level": ["trends", "groups"],
+    "--level": ["trends", "groups", "effects"],
+    "--unit": ["trends", "groups", "effects"],
 }
 
 
@@ -55,6 +56,7 @@ def export(
     date: DateColumn = None,
     period: Period = None,
     level: Level = 0.95,
+    unit: UnitColumn = "auto",
     format: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
     ] = None,
@@ -84,5 +86,5 @@ def export(
         raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
     make_table = export_named(opened, what)
     check_table_output(opened, output)
-    options = ExportOptions(n_words, with_text, rank, by, date, period, level)
+    options = ExportOptions(n_words, with_text, rank, by, date, period, level, unit)
     deliver(make_table(opened, options), output)

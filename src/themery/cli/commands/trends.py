@@ -1,9 +1,18 @@
 """`themery trends` and `themery groups`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from themery.cli.exploring import By, ChartFile, DateColumn, Level, Period, Topics, save_chart
+from themery.cli.exploring import (
+    By,
+    ChartFile,
+    DateColumn,
+    Level,
+    Period,
+    Topics,
+    UnitColumn,
+    save_chart,
+)
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
@@ -15,6 +24,10 @@ if TYPE_CHECKING:
     from themery.project import Project
 
 _BAR = 24
+
+
+def _period_label(row: dict[str, Any]) -> str:
+    return f"{row['period']}{' (part)' * row['partial']}{' (few)' * row['thin']}"
 
 
 def _present(
@@ -34,32 +47,38 @@ def _present(
     if shares.left_out:
         lacking = "known word" if grouped else "date or no known word"
         note(f"Left out {counted(shares.left_out, 'document')} with no {lacking}.")
+    if shares.note:
+        note(shares.note)
     if chart is not None:
         from themery.views.model_charts import group_chart, trend_chart
 
         save_chart((group_chart if grouped else trend_chart)(model, shares, topics), chart, project)
     if as_json:
-        show_json(pl.concat(tables.values()).cast({pl.Date: pl.String}).to_dicts())
+        table = pl.concat(tables.values()).with_columns(unit=pl.lit(shares.clustered_by))
+        show_json(table.cast({pl.Date: pl.String}).to_dicts())
         return
     if chart is not None:
         return
     interval = f"{shares.level:.0%} interval"
     for topic, table in tables.items():
         show(f"Topic {topic}: {one_line(model.name(topic))}")
-        peak = max(table["share"].fill_null(0)) or 1
+        bars = table["share"].fill_null(0) * (1 if grouped else ~table["thin"])
+        peak = max(bars) or 1
         rows = [
             (
-                (row["group"] or BLANK) if grouped else row["period"] + " (part)" * row["partial"],
+                (row["group"] or BLANK) if grouped else _period_label(row),
                 row["documents"],
+                row["topic_documents"],
                 None if row["share"] is None else f"{row['share']:.1%}",
                 None if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}",
-                "#" * round(_BAR * (row["share"] or 0) / peak),
+                "#" * round(_BAR * bar / peak),
             )
-            for row in table.iter_rows(named=True)
+            for row, bar in zip(table.iter_rows(named=True), bars, strict=True)
         ]
-        headers = [shares.unit.capitalize(), "Documents", "Share", interval, ""]
-        show_table(headers, rows, right="Documents Share")
+        headers = [shares.unit.capitalize(), "Documents", "Main", "Share", interval, ""]
+        show_table(headers, rows, right="Documents Main Share")
         show()
+    note(f"Documents counts the whole {shares.unit}; Main, those whose main topic this is.")
 
 
 @command(Section.READ, 30)
@@ -69,6 +88,7 @@ def trends(
     period: Period = None,
     date: DateColumn = None,
     level: Level = 0.95,
+    unit: UnitColumn = "auto",
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -77,7 +97,7 @@ def trends(
     from themery.project import Project
 
     opened = Project.open(project)
-    shares = periods.trends(opened.model, opened.corpus, date, period, level)
+    shares = periods.trends(opened.model, opened.corpus, date, period, level, unit)
     _present(opened, shares, topics, chart, as_json)
 
 
@@ -87,6 +107,7 @@ def groups(
     by: By = None,
     topics: Topics = None,
     level: Level = 0.95,
+    unit: UnitColumn = "auto",
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -95,6 +116,5 @@ def groups(
     from themery.project import Project
 
     opened = Project.open(project)
-    _present(
-        opened, grouping.groups(opened.model, opened.corpus, by, level), topics, chart, as_json
-    )
+    shares = grouping.groups(opened.model, opened.corpus, by, level, unit)
+    _present(opened, shares, topics, chart, as_json)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.effects import covariate_effects
+from themery.analysis.effects import covariate_effects, effects_note
 from themery.analysis.graph import topic_graph
 from themery.core.model import TopicModel
 from themery.core.wording import counted
@@ -42,7 +42,11 @@ def _shown_effects(view: View, topics: list[int] | None = None) -> pl.DataFrame 
     """None if there are none, or if the names of columns and of their values are withheld."""
     if not view.with_text or not Correlation.of(view.model).covariates:
         return None
-    return covariate_effects(view.model, topics=topics)
+    return covariate_effects(view.model, topics=topics, corpus=view.corpus, unit=view.unit)
+
+
+def _how_to_read(view: View) -> str:
+    return f"{_HOW_TO_READ} {effects_note(view.model, view.corpus, view.unit)}".strip()
 
 
 def _clearest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
@@ -70,7 +74,8 @@ def _effects(view: View) -> list[Panel]:
         if rows.height == view.model.n_topics:
             title = comparison_label(rows.row(0, named=True))
         shown, more = _clearest(rows)
-        guide = f"How each topic’s share differs, any other covariates held equal. {_HOW_TO_READ}"
+        guide = "How each topic’s share differs, any other covariates held equal. "
+        guide += _how_to_read(view)
         chart, topics = effects_drawn(view.model, shown), shown["topic"].to_list()
         name, title = f"effects-{number}", f"Effects of {title}"
         panels.append(Panel(name, title, guide + more, chart, linked_topics=topics))
@@ -116,7 +121,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
     if (table := _shown_effects(view, [topic])) is not None:
         shown, more = _clearest(table)
         chart = effects_drawn(view.model, shown)
-        panels.append(Panel("effects", "What changes its share", _HOW_TO_READ + more, chart))
+        panels.append(Panel("effects", "What changes its share", _how_to_read(view) + more, chart))
     return panels
 
 
@@ -138,5 +143,5 @@ def method(model: TopicModel) -> str:
 EXPORTS = {
     "graph": lambda model, corpus: topic_graph(model),
     "correlations": lambda model, corpus: topic_graph(model, "simple"),
-    "effects": lambda model, corpus: covariate_effects(model),
+    "effects": lambda model, corpus: covariate_effects(model, corpus=corpus),
 }

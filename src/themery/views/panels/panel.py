@@ -19,6 +19,7 @@ class View:
         with_text: If False, no document's text, id, picture or metadata value may be shown.
         link: A format for a topic's address, such as "#topic-{}".
         asked: What the user typed in the box of a panel that `asks`.
+        unit: The column whose documents are not independent, "auto" or "none".
     """
 
     model: TopicModel
@@ -26,6 +27,7 @@ class View:
     with_text: bool = True
     link: str | None = None
     asked: str = ""
+    unit: str = "auto"
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,9 +59,10 @@ def _searched(visit: Visit, query: str, topic: int | None) -> tuple[list[Quoted]
 def _behind_point(visit: Visit, topic: int) -> tuple[list[Quoted], Paging]:
     shown = visit.shown
     if period := visit.text("period"):
-        table = shown.trend(period_of(period)).documents(topic, period)
+        table = shown.trend(period_of(period), visit.unit).documents(topic, period)
     else:
-        table = shown.groups(visit.text("by")).documents(topic, visit.text("group") or None)
+        grouped = shown.groups(visit.text("by"), visit.unit)
+        table = grouped.documents(topic, visit.text("group") or None)
     paging = visit.paging(table.height, _A_PAGE)
     table = table[paging.rows]
     # A point is the mean over whole documents, so each is named and measured whole.

@@ -47,7 +47,7 @@ def overview(visit: Visit) -> Response:
 @page(f"{PROJECT}/parts/sparks", heavy=True)
 def sparks(visit: Visit) -> Response:
     trend, (topics, _) = visit.shown.trend(), _listed(visit)
-    paths = {topic.id: spark_path(trend.of(topic.id)["share"]) for topic in topics}
+    paths = {topic.id: spark_path(trend.of(topic.id)) for topic in topics}
     return visit.render("parts/sparks.html", paths=paths, periods=trend.of(topics[0].id)["period"])
 
 

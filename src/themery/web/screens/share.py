@@ -86,7 +86,9 @@ def report(visit: Visit) -> Outcome:
 @action(f"{PROJECT}/table", "Writing the table")
 def table(visit: Visit) -> Outcome:
     name = visit.text("table")
-    options = ExportOptions(with_text=bool(visit.text("with_text")), by=visit.text("by") or None)
+    options = ExportOptions(
+        with_text=bool(visit.text("with_text")), by=visit.text("by") or None, unit=visit.unit
+    )
     project = visit.shown.project
     # The open project's labels have their classifier ready.
     source = visit.desk.project if name == "labels" else project
@@ -105,7 +107,7 @@ def chart(visit: Visit) -> Outcome:
         drawn = size_chart(choice)
     else:
         period, by = visit.text("period") or None, visit.text("by") or None
-        drawn = chart_of(visit.shown, name, topic, period, by)
+        drawn = chart_of(visit.shown, name, topic, period, by, visit.unit)
     return _offer(visit, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
 
 

@@ -11,8 +11,10 @@ from themery.web.visits import PROJECT, Visit, page
 
 def _panels(visit: Visit, topic: int | None) -> list[Panel]:
     shown, asked = visit.shown, visit.text("asked")
-    view = View(shown.model, shown.corpus, link=visit.base + "/topics/{}", asked=asked)
-    return shown.kept(("panels", topic, asked), lambda: panels_of(view, topic))
+    view = View(
+        shown.model, shown.corpus, link=visit.base + "/topics/{}", asked=asked, unit=visit.unit
+    )
+    return shown.kept(("panels", topic, asked, visit.unit), lambda: panels_of(view, topic))
 
 
 def panel_chart(visit: Visit, name: str, topic: int | None) -> Chart:
@@ -37,6 +39,9 @@ def panels(visit: Visit) -> Response:
         return panel.chart and picture(panel.chart, links)
 
     found = _panels(visit, topic)
-    key = ("panel pictures", topic, visit.text("asked"))
+    key = ("panel pictures", topic, visit.text("asked"), visit.unit)
     pictures = shown.kept(key, lambda: list(map(drawn, found)))
-    return visit.render("parts/panels.html", panels=zip(found, pictures, strict=True), topic=topic)
+    # A topic's own page has the choice of unit already.
+    has_effects = topic is None and any(panel.name.startswith("effects") for panel in found)
+    paired = zip(found, pictures, strict=True)
+    return visit.render("parts/panels.html", panels=paired, topic=topic, has_effects=has_effects)

@@ -8,7 +8,6 @@ from starlette.responses import Response
 from themery.analysis.evidence import best_documents
 from themery.analysis.periods import PERIODS, date_column
 from themery.analysis.similarity import related_topics
-from themery.core.columns import input_documents
 from themery.core.wording import counted
 from themery.views.panels import offered
 from themery.views.templating import percent
@@ -37,8 +36,7 @@ def topic_page(visit: Visit) -> Response:
     quoted = shown.kept(
         ("quotes", topic), lambda: best_documents(shown.model, shown.corpus, topic, _QUOTES)
     )
-    others = input_documents(shown.corpus).metadata.columns
-    columns = dict.fromkeys([*shown.group_columns, *others])
+    columns = dict.fromkeys([*shown.group_columns, *shown.columns])
     return visit.render(
         "topic.html",
         topic=shown.topics[place],
@@ -73,20 +71,23 @@ def related(visit: Visit) -> Response:
 def trend(visit: Visit) -> Response:
     shown, topic, period = visit.shown, visit.topic(), visit.text("period") or None
 
+    chosen = f"&{urlencode({'unit': visit.unit})}" if visit.text("unit") else ""
+
     def draw() -> object:
-        chart = chart_of(shown, "trends", topic, period)
+        chart = chart_of(shown, "trends", topic, period, unit=visit.unit)
         points = chart.table.drop_nulls("share").select("period", "share", "documents")
         links = [
             (
-                f"{visit.base}/documents?{urlencode({'topic': topic, 'period': name})}",
+                f"{visit.base}/documents?{urlencode({'topic': topic, 'period': name})}{chosen}",
                 f"{name}: {percent(share)} of {counted(count, 'document')}",
             )
             for name, share, count in points.iter_rows()
         ]
         return picture(chart, links)
 
-    drawn = shown.kept(("trend chart", topic, period), draw)
-    return visit.render("parts/trend.html", picture=drawn, trend=shown.trend(period), topic=topic)
+    drawn = shown.kept(("trend chart", topic, period, chosen), draw)
+    found = shown.trend(period, visit.unit)
+    return visit.render("parts/trend.html", picture=drawn, trend=found, topic=topic)
 
 
 @page(f"{_TOPIC}/parts/groups", heavy=True)
@@ -96,9 +97,9 @@ def groups(visit: Visit) -> Response:
     shown, topic = visit.shown, visit.topic()
     if not (by := visit.text("by") or next(iter(shown.group_columns), "")):
         return visit.render("parts/groups.html", rows=None)
-    grouped = shown.groups(by)
+    grouped = shown.groups(by, visit.unit)
     every = grouped.of(topic).drop_nulls("share").sort("share", descending=True)
     paging = visit.paging(every.height, _GROUPS_A_PAGE) if visit.text("page") else None
     rows = every[paging.rows] if paging else leading_groups(grouped, topic, _LEADING_GROUPS)
     values = {"rows": rows, "total": every.height, "paging": paging, "topic": topic, "by": by}
-    return visit.render("parts/groups.html", **values)
+    return visit.render("parts/groups.html", note=grouped.note, **values)
