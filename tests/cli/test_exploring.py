@@ -25,7 +25,7 @@ def test_a_topic_keeps_its_number_and_name_everywhere(themery, tmp_path):
         assert f"3  Chosen: {word}" in themery("words p --topic 3").out
         for command in ("trends", "groups"):
             assert "Topic 3: Chosen" in themery(f"{command} p").out
-            themery(f"export p {command} -o out.parquet")
+            themery(f"export p {command} -o out.parquet --overwrite")
             assert set(pl.read_parquet("out.parquet").filter(name="Chosen")["topic"]) == {3}
         themery("chart p topics -o c.svg")
         assert "3 · \u200eChosen" in (tmp_path / "c.svg").read_text("utf-8")

@@ -1,9 +1,12 @@
 """Topic shares over calendar periods."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from themery.analysis.shares import Breakdown, break_down, check_points
+from themery.analysis.stream_trends import over_whole_stream, summed_days
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
@@ -52,6 +55,7 @@ def trends(
 
     Copies and translations count as one source. `unit` names a column whose documents are not
     independent, such as the author; "auto" looks for one, and "none" counts every document apart.
+    A stream's trend covers every document that it took in, also those that it no longer holds.
     """
     if period is not None and period not in PERIODS:
         raise SettingError(f"A period is one of {', '.join(PERIODS)}; not {period!r}.")
@@ -62,6 +66,9 @@ def trends(
     column = metadata_column(corpus, name)
     dated = days_of(column)
     rows, days = dated.is_not_null().arg_true().to_numpy(), dated.drop_nulls().to_numpy()
+    summed = summed_days(model, corpus, column.name)
+    if summed is not None:
+        days = np.concatenate([days, summed])
     if not len(rows):
         raise CorpusError(f"Every date in {column.name!r} is blank.")
     period = period or fitting_period(days)
@@ -76,15 +83,19 @@ def trends(
     starts = pl.Series(np.maximum(edges[:-1], FIRST_DAY))
     names = period_names(edges[:-1], period)
     labels = pl.DataFrame({"period": names, "start": starts, "partial": _partial(days, edges)})
-    members = (rows, numbers - numbers.min())
-    return break_down(
+    members = (rows, numbers[: len(rows)] - numbers.min())
+    held_trend = partial(
+        break_down,
         model,
         corpus,
         members,
         labels,
         column=column.name,
         level=level,
-        unit=unit,
         period=period,
         days=dated.to_physical().cast(pl.Float64).to_numpy(),
     )
+    held = held_trend(unit=unit)
+    if summed is None:
+        return held
+    return over_whole_stream(model, held, held_trend(unit="none"), int(numbers.min()))

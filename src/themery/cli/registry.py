@@ -6,10 +6,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from themery.cli.terminal import note
 from themery.core.errors import SettingError
 
 Function = TypeVar("Function", bound=Callable[..., None])
@@ -58,10 +60,28 @@ def command(section: Section, order: int, name: str = "") -> Callable[[Function]
 
     def register(function: Function) -> Function:
         place = Place(list(Section).index(section), order, name or function.__name__)
-        COMMANDS[place] = _with_groups_spread(function)
+        shows_results = section in (Section.READ, Section.SHARE)
+        noted = _with_coverage(function) if shows_results else function
+        COMMANDS[place] = _with_groups_spread(noted)
         return function
 
     return register
+
+
+def _with_coverage(function: Callable[..., None]) -> Callable[..., None]:
+    """Results that are of only part of a stream say so, whichever command gave them."""
+
+    @wraps(function)
+    def covered(**values: Any) -> None:
+        function(**values)
+        from themery.project import Project
+        from themery.store.folder import DATABASE
+
+        for path in filter(lambda value: isinstance(value, Path), values.values()):
+            if (path / DATABASE).is_file() and (coverage := Project.open(path).coverage):
+                note(coverage)
+
+    return covered
 
 
 def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:

@@ -283,7 +283,8 @@ class TopicModel:
         self, doc_weights: Array, doc_lengths: Array, bans: Iterable[tuple[int, int]] = ()
     ) -> "TopicModel":
         """The same topics over other documents, whose `document_bans` are `bans`."""
-        parts = {name: part for name, part in self.parts.items() if name != "assignments"}
+        of_documents = ("assignments", "days")
+        parts = {name: part for name, part in self.parts.items() if name not in of_documents}
         if "constraints" in parts:
             parts["constraints"] = parts["constraints"] | {"document_bans": sorted(map(list, bans))}
         return replaced(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)

@@ -106,6 +106,23 @@ class Project:
     def corpus(self) -> Corpus:
         return self.store.snapshot.corpus
 
+    @property
+    def coverage(self) -> str | None:
+        """A sentence on what the results cover, if the project holds only part of a stream."""
+        record = self.store.snapshot.record
+        first = self.history()[0].action
+        taken = first["rows"] if first.get("action") == "stream" else 0
+        parents = self.corpus.parents if taken and record["parents"] else None
+        held = len(parents.documents) if parents else record["rows"]
+        if taken <= held:
+            return None
+        summed = first.get("summed", held)
+        trends = "all of them" if summed == taken else f"the latest {summed:,}"
+        return (
+            f"This project holds only {held:,} of the stream's {taken:,} documents. Trends cover "
+            f"{trends}; every other share, count and table of documents covers the {held:,}."
+        )
+
     @cached_property
     def labels(self) -> "Labels":
         """The user's labels for documents, and those predicted from them."""

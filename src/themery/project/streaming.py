@@ -17,6 +17,7 @@ from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.inference.proportions import with_proportions
 from themery.models.streaming import StreamingLDA
+from themery.project.daily_sums import DailySums
 from themery.project.inputs import describe_inputs
 from themery.project.journal import Journal, documents_of, numbered, typed_documents
 from themery.project.places import Bookmark, Places
@@ -94,6 +95,7 @@ class Follower:
         refuse_changes(self._options.settings, project.model.settings)
         refuse_changes(self._options.words, self._words)
         self._keep = self._options.keep or start["keep"]
+        self._sums = DailySums(project.model, project.corpus, start["rows"])
         self._journal = Journal(project.store, start["rows"], window, self._keep)
         vars(self._layout).update(self._journal.state.get("layout", start["layout"]))
         with project.store.reading() as tables:
@@ -233,6 +235,7 @@ class Follower:
         corpus = read_unbounded(documents_of(rows, self._layout), self._stream.recipe)
         before = self._stream.learner.documents
         arrived = self._stream.take_in(corpus, self._workers, Monitor())
+        self._sums.arrive(rows, arrived)
         self._learnt_rows = self._journal.rows
         if answer:
             self._listener.write(arrived, corpus)
@@ -282,11 +285,14 @@ class Follower:
             documents = typed_documents(window, self._layout, topics.recipe.get("date_format"))
             corpus = replace(read_like(documents, topics.recipe, topics.vocabulary), notes=())
             model = with_proportions(topics, corpus, self._workers, Monitor())
+        self._sums.settle(window, corpus, self._layout)
+        model = replace(model, parts=model.parts | {"days": dict(self._sums.part)})
+        action = self._action(self._journal.rows) | {"summed": self._sums.part["summed"]}
         self._journal.save_window(window)
         while True:
             model = replace(model, names=project.model.names)
             try:
-                project.commit(model, self._action(self._journal.rows), corpus=corpus, forget=True)
+                project.commit(model, action, corpus=corpus, forget=True)
                 break
             except StaleError:  # A topic was renamed meanwhile.
                 project.refresh()

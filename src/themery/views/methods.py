@@ -168,6 +168,8 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         last += " It began as an anchor model, which Gibbs sampling then polished."
     if "add" in kinds:
         last += " Some of the documents were added after the fit."
+    if project.coverage:
+        last += f" {project.coverage}"
     return Methods(
         " ".join([*_sentences(model, corpus, recipe, maker), last]),
         [(name, _written(name, value, private)) for name, value in model.settings.items()],

@@ -51,12 +51,10 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 def method(model: TopicModel) -> str:
     settings, seen = model.settings, model.parts["stream"]["documents"]
     warmed = f", after a Gibbs fit to at most {settings['warm_up']:,} of them"
-    is_window = len(model.doc_lengths) * settings["max_iter"] < seen
-    held = " Only those that the project still holds are shown here." * is_window
     return (
         "It is online LDA with an infinite vocabulary (Zhai and Boyd-Graber 2013), which took in "
         f"{counted(seen, 'document')}, {settings['batch_size']:,} at a time"
-        f"{warmed * bool(settings['warm_up'])}. The topics lean towards the latest documents.{held}"
+        f"{warmed * bool(settings['warm_up'])}. The topics lean towards the latest documents."
     )
 
 

@@ -1,0 +1,65 @@
+"""A stream's trends cover all of it, and whatever covers only its latest documents says so."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.streams import stream_of, texts_of
+from tests.web.serving import serving
+from themery import Project, analysis
+
+FLAGS = "-k 4 --batch-size 20 --warm-up 100 --threads 1 --keep 100"
+LINES = [
+    json.dumps({"id": f"{row:04}", "text": text, "date": f"2024-{1 + row // 100:02}-01"}) + "\n"
+    for row, text in enumerate(texts_of(stream_of(600, change_at=450)))
+]
+
+
+def follow(themery, project, stop):
+    Path("feed.jsonl").write_text("".join(LINES[:stop]))
+    themery(f"stream {project} feed.jsonl {FLAGS} -o {project}.csv")
+    return Project.open(project)
+
+
+def test_trends_are_the_means_of_every_row_that_the_stream_wrote(themery):
+    follow(themery, "p", 250)
+    project = follow(themery, "p", 600)
+    themery("export p trends -o trends.parquet")
+    table = pl.read_parquet("trends.parquet").filter(topic=1)
+    written = pl.read_csv("p.csv").group_by("date", maintain_order=True)
+    counts = analysis.trends(project.model, project.corpus).of(1)["documents"]
+    assert counts.to_list() == [100] * 6
+    assert_allclose(table["share"], written.agg(pl.col("topic_1").mean())["topic_1"], atol=1e-6)
+    mains = written.agg((pl.col("topic") == 1).sum())["topic"]
+    assert table["topic_documents"].to_list() == mains.to_list()
+    assert (table["low"] < table["share"]).all()
+    assert (table["share"] < table["high"]).all()
+
+    inferred = project.infer("feed.jsonl")
+    assert "days" not in inferred.model.parts
+
+
+def test_a_part_is_never_given_as_the_whole(themery, tmp_path):
+    follow(themery, "p.themery", 600)
+    for line in ("topics p.themery", "export p.themery documents", "report p.themery -o r.html"):
+        assert "only 100 of the stream's 600" in " ".join(themery(line).err.split())
+    assert "only 100 of the stream" in Path("r.html").read_text()
+    with serving(tmp_path) as client:
+        assert "only 100 of the stream" in client.get("/p/p/").text
+    themery("export p.themery documents -o p.themery.csv", status=1)
+
+
+@pytest.mark.parametrize("stop", [400, 600])
+def test_a_stream_that_kept_no_sums_counts_from_what_it_holds(themery, stop):
+    project = follow(themery, "p", 400)
+    parts = {name: part for name, part in project.model.parts.items() if name != "days"}
+    action = {key: value for key, value in project.history()[0].action.items() if key != "summed"}
+    project.commit(replace(project.model, parts=parts), action, forget=True)
+    project = follow(themery, "p", stop)
+    trend = analysis.trends(project.model, project.corpus, period="month")
+    assert trend.of(0)["documents"].sum() == stop - 300
+    assert f"Trends cover the latest {stop - 300}" in project.coverage
