@@ -1,7 +1,9 @@
 """Themery: from a pile of documents to topics that you can correct and trust."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
+from themery.core.errors import OLD_PROCESSOR_WARNING
 from themery.core.errors import ThemeryError as ThemeryError
 from themery.models.registry import KINDS
 
@@ -30,6 +32,9 @@ if TYPE_CHECKING:
     from themery.store import load as load
     from themery.text import read as read
     from themery.text.pictures import read_pictures as read_pictures
+
+# An exception leaves a notebook running. The crash that follows this warning would not.
+warnings.filterwarnings("error", OLD_PROCESSOR_WARNING, RuntimeWarning)
 
 # Each name loads on first use, so that `themery --help` starts without Numba or scikit-learn.
 _HOMES = {

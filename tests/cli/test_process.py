@@ -68,6 +68,17 @@ app.main()
     assert done.returncode == 1 and b'pip install ".[old-cpu]"' in done.stderr
 
 
+def test_python_on_a_processor_without_avx2_stops_before_the_crash():
+    script = """
+import themery
+from polars import _cpu_check
+_cpu_check._read_cpu_flags = lambda: {"avx2": False}
+_cpu_check.check_cpu_flags("+avx2")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert done.returncode == 1 and b"polars[rtcompat]" in done.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_fit_resumes_to_the_same_result(themery, posts, monkeypatch, number):
     fit = "fit posts.csv -k 5 --sweeps 400"

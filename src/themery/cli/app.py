@@ -7,7 +7,6 @@ import io
 import os
 import pkgutil
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
@@ -19,13 +18,11 @@ from themery.cli.helping import PlainCommand, PlainGroup
 from themery.cli.interrupts import interrupted, watching_for_interrupts
 from themery.cli.registry import COMMANDS, Section
 from themery.cli.terminal import error, note, show
-from themery.core.errors import Cancelled, MissingExtraError, ThemeryError
+from themery.core.errors import OLD_PROCESSOR_WARNING, Cancelled, MissingExtraError, ThemeryError
 
 # What a shell reports for a process ended by SIGINT and by SIGPIPE.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 _TAKE_PATTERNS = (["--tokenizer"], ["--search"])
-# How Polars begins its warning, just before it would crash the process.
-_OLD_PROCESSOR = "Missing required CPU features"
 
 
 def _show_version(asked: bool) -> None:
@@ -93,7 +90,7 @@ def _explain(problem: BaseException) -> int:
             return PIPE_CLOSED
         case OSError(errno=errno.EINVAL, filename=None) if os.name == "nt":  # Its broken pipe.
             return PIPE_CLOSED
-        case RuntimeWarning() if str(problem).startswith(_OLD_PROCESSOR):
+        case RuntimeWarning() if str(problem).startswith(OLD_PROCESSOR_WARNING):
             error(str(MissingExtraError.of("A processor without AVX2", "old-cpu")))
         case typer.TyperException():
             context = getattr(problem, "ctx", None)
@@ -129,7 +126,6 @@ def main() -> None:
             encoding = stream.encoding if stream.isatty() else "utf-8"
             errors = "strict" if stream is sys.stdin else "backslashreplace"
             stream.reconfigure(encoding=encoding, errors=errors)
-    warnings.filterwarnings("error", _OLD_PROCESSOR, RuntimeWarning)
     # Importing makes many objects that all stay alive, so searching them for garbage is
     # wasted, both on the way in and on the way out.
     gc.set_threshold(200_000)

@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each says what happened and what to try."""
 
+# How Polars begins its warning, just before it would crash the process.
+OLD_PROCESSOR_WARNING = "Missing required CPU features"
+
 
 class ThemeryError(Exception):
     """The base of every error that Themery raises on purpose."""
