@@ -14,9 +14,9 @@ from tests.framed import ISSUES, SIDES, framed_corpus, framed_texts, stem_of
 from tests.planted import disjoint_topics, drawn_from
 from tests.sampled import Interrupter
 from themery.core.errors import Cancelled, DamagedError
-from themery.inference import predictor
+from themery.inference import held_out, predictor
 from themery.inference.inferring import infer
-from themery.inference.responses import Response, as_column, read_response
+from themery.inference.responses import as_column, read_response
 from themery.views.tables import documents_table
 
 
@@ -78,18 +78,22 @@ def test_shuffled_responses_predict_nothing_and_the_test_error_says_so(make, cor
     estimator = make(response_variance=0.01).fit(corpus, rng.normal(size=len(corpus)))
     assert estimator.score(unseen[0], rng.normal(size=100)) < 0.05
     test = estimator.model_.parts["response"]["test"]
-    assert test["documents"] == 30 and test["error"] > 0.93 * test["baseline"]
+    assert test["documents"] == 150 and test["error"] > 0.93 * test["baseline"]
 
 
 @both
 def test_the_responses_set_aside_change_nothing_but_the_test(make, corpus, monkeypatch):
     y, taught = corpus.metadata["score"].to_numpy().copy(), []
     hidden = np.arange(len(y)) % 10 == 0
-    monkeypatch.setattr(Response, "set_aside", lambda *_: hidden)
-    real = predictor._test
-    monkeypatch.setattr(
-        predictor, "_test", lambda r, s: taught.append(r.weights(s.taught)) or real(r, s)
-    )
+    monkeypatch.setattr(held_out, "set_aside", lambda *_: hidden)
+
+    class Recorded(predictor._Regression):
+        def __init__(self, design, supervision, rows, *others):
+            super().__init__(design, supervision, rows, *others)
+            if not rows[hidden].any():
+                taught.append(self.weights)
+
+    monkeypatch.setattr(predictor, "_Regression", Recorded)
     first, second = (make(max_sweeps=10).fit(corpus, v) for v in (y, np.where(hidden, -y, y)))
     assert_array_equal(first.components_, second.components_)
     assert_array_equal(*taught)
@@ -101,7 +105,7 @@ def test_copies_cannot_make_noise_look_predictable():
     texts = [[f"w{word}" for word in rng.integers(5000, size=30)] for _ in range(400)]
     rows, y = np.append(np.repeat(np.arange(200), 4), np.arange(200, 400)), rng.normal(size=400)
     part = tree(max_sweeps=10).fit([texts[row] for row in rows], y[rows]).model_.parts["response"]
-    assert part["test"]["documents"] < 40
+    assert part["clusters"] == 400 and "slants" not in part
     assert part["test"]["error"] > 0.9 * part["test"]["baseline"]
 
 
@@ -164,8 +168,15 @@ def test_whole_numbers_and_booleans_stay_themselves_as_classes(corpus):
     assert flat(response_type="class").fit(corpus, 7 * right).classes_.tolist() == [0, 7]
     with pytest.warns(UserWarning, match="taken as a number"):
         number = flat().fit(corpus, 7 * right)
-    with pytest.raises(themery.ThemeryError, match="predicts a number"):
-        number.predict_proba(corpus)
+    assert not hasattr(number, "predict_proba")
+
+
+@both
+def test_sorted_classes_are_cross_validated_in_stratified_folds(make, corpus):
+    column = "issue" if make is flat else "side"
+    ordered = corpus.take(corpus.metadata[column].arg_sort().to_numpy())
+    y = ordered.metadata[column].to_numpy()
+    assert cross_val_score(make(), ordered, y, cv=len(set(y))).min() > 0.9
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def run(capsys, *arguments):
 def test_the_command_prints_slants_with_the_test_error(home, capsys, tmp_path, name, said):
     path = home / f"{name}.themery"
     printed = run(capsys, "slants", path)
-    assert said in printed and "On 25 documents whose" in printed
+    assert said in printed and "On 125 documents whose" in printed
     rows = json.loads(run(capsys, "slants", path, "--json", "--chart", tmp_path / "slants.svg"))
     assert len(rows) == len(pl.read_csv(tmp_path / "slants.table.csv"))
     assert ("parent" in rows[0]) == (name == "tree")
@@ -79,7 +79,7 @@ def test_a_report_without_text_has_no_name_or_value_of_the_response(home, name, 
     full, bare = (report_html(project, ReportOptions(with_text=kept)) for kept in (True, False))
     for secret in secrets:
         assert re.search(secret, full) and not re.search(secret, bare)
-    assert "On 25 documents whose" in bare
+    assert "On 125 documents whose" in bare
 
 
 def test_the_tree_leads_to_a_framings_page(home, page):  # noqa: F811

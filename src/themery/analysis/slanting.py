@@ -8,9 +8,11 @@ import polars as pl
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
-from themery.core.wording import counted, one_line
+from themery.core.wording import one_line
 from themery.inference.hierarchy import tree_part
-from themery.inference.supervised import response_part
+from themery.inference.supervised import has_slants, no_slants_reason, response_part
+
+_FIGURES = {"slant": "slants", "low": "low", "high": "high", "mean": "means"}
 
 
 def slants(
@@ -21,9 +23,10 @@ def slants(
 ) -> pl.DataFrame:
     """One row for each topic, or for those at these `places`, in the response's own units.
 
-    `slant` is what a document wholly on the topic would be given, which may lie beyond the values
-    seen. `mean` is the documents' mean response, each weighted by its share of the topic. Classes
-    have a `slant_CLASS` and a `mean_CLASS` each, as probabilities. Trees add `parent` and `level`.
+    `slant` is what a document wholly on the topic would have, and `low` and `high` are the ends of
+    its 95% interval. `mean` is the documents' mean response, each weighted by its share of the
+    topic. Classes have these four each, as probabilities: `slant_CLASS` and so on. Trees add
+    `parent` and `level`. Unless the text predicts the response, they are blank and `note` says why.
     """
     part, ids = response_part(model), model.topic_ids
     rows = list(range(len(ids))) if places is None else places
@@ -36,9 +39,13 @@ def slants(
         columns["level"] = pl.Series(tree["levels"][rows], dtype=pl.Int64)
     columns["share"] = pl.Series(model.shares[rows])
     endings = [""] if part["classes"] is None else [f"_{name}" for name in part["classes"]]
-    for name in ("slant", "mean"):
-        for ending, values in zip(endings, part[f"{name}s"][rows].T, strict=True):
-            columns[name + ending] = pl.Series(values)
+    blanks = np.full(part["weights"].shape, np.nan)
+    for name, key in _FIGURES.items():
+        figures = part[key] if has_slants(model) else blanks
+        for ending, values in zip(endings, figures[rows].T, strict=True):
+            columns[name + ending] = pl.Series(values, nan_to_null=True)
+    if not has_slants(model):
+        columns["note"] = pl.Series([no_slants_reason(model)] * len(rows))
     words = [model.top_words(topic, n_words) for topic in chosen]
     return pl.DataFrame(columns | {"words": pl.Series(words, dtype=pl.List(pl.String))})
 
@@ -46,7 +53,8 @@ def slants(
 def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFrame:
     """Each word's own pull on the number, or on the second class's log odds; highest first.
 
-    It multiplies the word's entry in the document's tf-idf row, whose length is 1.
+    It multiplies the word's entry in the document's tf-idf row, whose length is 1. Unless the
+    text predicts the response, there is one blank row, whose `note` says why.
     """
     if (weights := response_part(model).get("word_weights")) is None:
         raise SettingError("Only a tree gives words their own weights. Fit with --model shlda.")
@@ -57,6 +65,8 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     }
     if model.vocabulary.languages is not None:
         columns["language"] = pl.Series(model.vocabulary.languages)
+    if not has_slants(model):
+        return pl.DataFrame(columns).clear(1).with_columns(note=pl.lit(no_slants_reason(model)))
     return pl.DataFrame(columns).sort("weight", descending=True, maintain_order=True)
 
 
@@ -74,13 +84,11 @@ def amount(value: float, unit: float) -> str:
 
 
 def accuracy_note(model: TopicModel) -> str:
-    """How well the model predicts, judged only on responses that it was not shown."""
+    """Whether and how well the text predicts, judged only on responses that the fit never saw."""
     part = response_part(model)
     name, test = repr(one_line(part["name"], 60)), part["test"]
-    caution = "Predictions for the documents that it was fitted on look better than new ones will."
-    if test is None:
-        few = counted(part["labelled"], "labelled document")
-        return f"Of {few}, too few could be spared to test how well it predicts {name}. {caution}"
+    if test is None or "clusters" not in part:
+        return no_slants_reason(model)
     error, baseline = test["error"], test["baseline"]
     if part["classes"] is None:
         found = (
@@ -89,9 +97,22 @@ def accuracy_note(model: TopicModel) -> str:
         )
     else:
         found = f"it gets {1 - error:.0%} right, against {1 - baseline:.0%} for the commonest class"
-    verdict = " That is no better, so do not rely on the slants." * (error >= baseline)
     hidden = f"On {test['documents']:,} documents whose {name} was hidden from the fit"
-    return f"{hidden}, {found}.{verdict} {caution}"
+    sentences = [f"{hidden}, {found}."]
+    if part["unit"] is not None:
+        unit = repr(one_line(part["unit"], 60))
+        sentences.append(
+            f"Documents with the same {unit} are not independent, so they were hidden together, "
+            f"and the evidence is that of {part['clusters']:,} values of {unit}."
+        )
+    if has_slants(model):
+        sentences.append("The slants and their 95% intervals come from the hidden documents alone.")
+    else:
+        sentences.insert(0, no_slants_reason(model))
+    sentences.append(
+        "Predictions for the documents that it was fitted on look better than new ones will."
+    )
+    return " ".join(sentences)
 
 
 def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
@@ -99,4 +120,11 @@ def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
     part = response_part(model)
     if part["classes"] is not None:
         return ["<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}" for p in values]
-    return [amount(value, float(np.ptp(part["slants"]))) for value in values]
+    return [amount(value, float(part["high"].max() - part["low"].min())) for value in values]
+
+
+def shown_figures(model: TopicModel, place: int, column: int) -> list[str]:
+    """One topic's slant, interval and mean, as text."""
+    figures = [response_part(model)[key][place, column] for key in _FIGURES.values()]
+    slant, low, high, mean = shown_slants(model, figures)
+    return [slant, f"{low} to {high}", mean]

@@ -3,32 +3,35 @@
 A sampler's assignments have seen the responses, and its topics hold each document's own words.
 Weights fitted to those would trust the topics too much. So they are fitted to proportions found as
 a new document's are: without the response, under topics counted from the other documents.
+The test and the slants need more than that: see `held_out`.
 """
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, diags
 
 from themery.core.arrays import Array, normalise_rows
+from themery.core.columns import parent_rows
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
+from themery.inference import held_out
 from themery.inference.inferring import infer
 from themery.inference.lsi import rarities
 from themery.inference.responses import Response
 from themery.inference.slants import Design
 from themery.inference.supervised import chances, pooling, word_features
+from themery.inference.units import find_unit
 from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+from themery.text.copies import find_sources
 
-_FOLDS = 5
 # Beside words, topics are penalised harder: the responses shaped them, which no fold can undo.
 _TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
-_FEWEST_SCORED = 10
 
 
 class Assigned(NamedTuple):
@@ -45,47 +48,48 @@ class Supervision:
     """A response, and masks of the documents that can teach it and of those kept for the test.
 
     Attributes:
-        originals: For each document, the first that has the very same words.
+        sources: For each document, a number that it shares with its copies and near-copies.
+        clusters: For each document, its value of the `unit` column as a number; else its source.
     """
 
     response: Response
     usable: Array
     tested: Array
-    originals: Array
+    sources: Array
+    clusters: Array
+    unit: str | None
     seed: int
 
     @classmethod
-    def of(cls, response: Response, corpus: Corpus, seed: int) -> "Supervision":
-        usable = response.usable(corpus)
-        keys = np.random.default_rng(0).integers(1 << 62, size=len(corpus.vocabulary))
-        sums = pooling(response.documents, len(usable)) @ (corpus.counts @ keys)
-        _, firsts, kinds = np.unique(sums, return_index=True, return_inverse=True)
-        return cls(response, usable, response.set_aside(usable, seed), firsts[kinds], seed)
+    def of(cls, response: Response, corpus: Corpus, unit: str | None, seed: int) -> "Supervision":
+        """`unit` is a column, "auto" or "none", as for `find_unit`."""
+        usable, sources = response.usable(corpus), find_sources(corpus)
+        # Where passages have responses of their own, several share an input document.
+        inputs = np.zeros(len(usable), np.int64)
+        inputs[response.documents] = parent_rows(corpus)
+        rows, firsts = np.unique(inputs[usable], return_index=True)
+        compared = response.values[usable][firsts].astype(np.int64 if response.classes else float)
+        found = find_unit(corpus, sources, rows, compared, unit=unit, column=response.name)
+        clusters = found.numbers[inputs]
+        tested = held_out.set_aside(response, clusters, usable, seed)
+        return cls(response, usable, tested, sources[inputs], clusters, found.column, seed)
 
     @property
     def taught(self) -> Array:
         return np.asarray(self.usable & ~self.tested)
 
     @property
-    def unseen(self) -> Array:
-        """The tested documents, less those whose response a copy has given away."""
-        return self.tested & ~np.isin(self.originals, self.originals[self.taught])
-
-    @property
     def targets(self) -> Array:
         """What a sampler may see."""
         return self.response.standardised(self.taught)[0]
 
-    def folds(self) -> Array:
-        """Each document's fold. Dealing them in order of response gives every fold its range.
+    def weights(self, rows: Array) -> Array:
+        """For the documents in this mask, weights under which each source counts once."""
+        return np.asarray(1 / np.bincount(self.sources[rows])[self.sources[rows]])
 
-        Copies share a fold, or learning documents by heart would seem to pay.
-        """
-        chance = np.random.default_rng([self.seed, 2]).random(len(self.usable))
-        folds = np.empty(len(chance), np.int64)
-        known = np.where(self.taught, self.response.values, np.inf)
-        folds[np.lexsort((chance, known))] = np.arange(len(folds))
-        return folds[self.originals] % _FOLDS
+    def average(self, rows: Array) -> Array:
+        outcomes = self.response.outcomes[rows]
+        return np.asarray(np.average(outcomes, axis=0, weights=self.weights(rows)))
 
 
 def _blind_weights(
@@ -100,8 +104,9 @@ def _blind_weights(
     weights = np.zeros((len(corpus), model.n_topics), np.float32)
     cells = state.topics.astype(np.int64) * len(model.vocabulary) + state.words
     token_folds = folds.astype(np.uint8)[state.rows]
-    for fold in np.unique(folds).tolist():
-        monitor.advance("Reading the documents as if they were new", fold, _FOLDS)
+    numbers = np.unique(folds).tolist()
+    for step, fold in enumerate(numbers):
+        monitor.advance("Reading the documents as if they were new", step, len(numbers))
         counts = np.bincount(cells[token_folds != fold], minlength=model.word_weights.size)
         topics = (counts.reshape(model.n_topics, -1) + state.beta[:, None]).astype(np.float32)
         rows, others = np.flatnonzero(folds == fold), replace(model, word_weights=topics)
@@ -110,37 +115,47 @@ def _blind_weights(
 
 
 class _Regression:
-    """Ridge regression whose penalty, and whose odds for classes, come from cross-validation."""
+    """Ridge regression whose penalty, and whose odds for classes, come from cross-validation.
+
+    It is fitted to the documents in the mask `rows`, and keeps each of the `clusters` in one fold.
+
+    Attributes:
+        weights, intercept: In the response's units, or in log odds.
+    """
 
     def __init__(
-        self, design: Design, supervision: Supervision, workers: Workers, monitor: Monitor
+        self,
+        design: Design,
+        supervision: Supervision,
+        rows: Array,
+        clusters: Array,
+        workers: Workers,
+        monitor: Monitor,
     ) -> None:
-        self.design, response, taught = design, supervision.response, supervision.taught
-        self._targets, centre, scale = response.standardised(taught)
-        self._outcomes = response.outcomes[:, -len(centre) :]
-        self._centre, self._scale = centre, scale
-        self.penalty, guesses = design.take(taught).cross_validated(
-            self._targets[taught], supervision.folds()[taught], workers, monitor
-        )
-        self._mixing, self.intercept = np.array([[scale]]), centre
+        response, counts = supervision.response, supervision.weights(rows)
+        folds = held_out.folds_of(response, clusters, rows, supervision.seed)[rows]
+        targets, centre, scale = response.standardised(rows)
+        shift = np.average(targets[rows], axis=0, weights=counts)
+        roots, known = np.sqrt(counts)[:, None], design.take(rows)
+        known = Design(known.shares * roots, diags(roots[:, 0]) @ known.words)
+        targets = (targets[rows] - shift) * roots
+        self.penalty, guesses = known.cross_validated(targets, folds, workers, monitor)
+        mixing, self.intercept = np.array([[scale]]), centre + scale * shift
         if response.classes is not None:
-            values = response.values[taught].astype(np.int64)
-            if len(values) < _FEWEST_TO_CALIBRATE:
-                self.penalty, known = 1.0, design.take(taught)
-                guesses = known.times(known.solve(self._targets[taught], self.penalty))
-            self._mixing, self.intercept = _log_odds(guesses, values, len(response.classes))
-
-    def weights(self, rows: Array) -> Array:
-        """Fitted to these documents, in the response's units or in log odds."""
-        targets = (self._outcomes[rows] - self._centre) / self._scale
-        return np.asarray(self.design.take(rows).solve(targets, self.penalty) @ self._mixing)
+            values = response.values[rows].astype(np.int64)
+            if counts.sum() < _FEWEST_TO_CALIBRATE:
+                self.penalty = 1.0
+                guesses = known.times(known.solve(targets, self.penalty))
+            n_classes = len(response.classes)
+            mixing, self.intercept = _log_odds(guesses / roots, values, counts, n_classes)
+        self.weights = np.asarray(known.solve(targets, self.penalty) @ mixing)
 
 
-def _log_odds(guesses: Array, values: Array, n_classes: int) -> tuple[Array, Array]:
+def _log_odds(guesses: Array, values: Array, counts: Array, n_classes: int) -> tuple[Array, Array]:
     """The linear map from a regression's guesses to each class's log odds."""
     from sklearn.linear_model import LogisticRegression
 
-    fitted = LogisticRegression(C=3, max_iter=300).fit(guesses, values)
+    fitted = LogisticRegression(C=3, max_iter=300).fit(guesses, values, counts)
     slopes, offsets = fitted.coef_.T, fitted.intercept_
     if len(fitted.classes_) == 2:
         slopes, offsets = slopes * [-0.5, 0.5], offsets * [-0.5, 0.5]
@@ -150,18 +165,36 @@ def _log_odds(guesses: Array, values: Array, n_classes: int) -> tuple[Array, Arr
     return mixing, intercept
 
 
-def _test(regression: _Regression, supervision: Supervision) -> dict[str, Any] | None:
+def _test(
+    design: Design, supervision: Supervision, workers: Workers, monitor: Monitor
+) -> dict[str, Any] | None:
     """The error on the responses set aside, beside that of always giving the average."""
-    response, taught, tested = supervision.response, supervision.taught, supervision.unseen
-    if tested.sum() < _FEWEST_SCORED:
+    response, taught, tested = supervision.response, supervision.taught, supervision.tested
+    clusters, counts = supervision.clusters[tested], supervision.weights(tested)
+    if len(np.unique(clusters)) < held_out.FEWEST_CLUSTERS // 2:
         return None
-    scores = regression.design.take(tested).times(regression.weights(taught)) + regression.intercept
-    truth, usual = response.values[tested], response.outcomes[taught].mean(axis=0)
+    regression = _Regression(design, supervision, taught, supervision.clusters, workers, monitor)
+    guesses = design.take(tested).times(regression.weights) + regression.intercept
+    truth, usual = response.values[tested], supervision.average(taught)
     if response.classes is None:
-        error, baseline = (np.mean((truth - guess) ** 2) ** 0.5 for guess in (scores[:, 0], usual))
+        misses, power = [(truth - guess) ** 2 for guess in (guesses[:, 0], usual)], 0.5
     else:
-        error, baseline = (np.mean(truth != guess.argmax(axis=-1)) for guess in (scores, usual))
-    return {"documents": len(truth), "error": float(error), "baseline": float(baseline)}
+        guesses = chances(guesses)
+        misses, power = [truth != guess.argmax(axis=-1) for guess in (guesses, usual)], 1
+    error, baseline = (float(np.average(each, weights=counts) ** power) for each in misses)
+    p_value = held_out.gain_p_value(response.outcomes[tested], guesses, counts, clusters)
+    return {"documents": len(truth), "error": error, "baseline": baseline, "p_value": p_value}
+
+
+def _slants(shares: Array, supervision: Supervision) -> Part:
+    """What describes the topics, from the responses that did not shape them."""
+    response, rows = supervision.response, supervision.tested
+    known, outcomes = response.outcomes[supervision.usable], response.outcomes[rows]
+    bounds, counts = (float(known.min()), float(known.max())), supervision.weights(rows)
+    shares, clusters = shares[rows].astype(np.float64), supervision.clusters[rows]
+    slants = held_out.estimate_slants(shares, outcomes, counts, clusters, bounds)
+    mass = (shares + 1e-12) * counts[:, None]
+    return slants._asdict() | {"means": (mass / mass.sum(axis=0)).T @ outcomes}
 
 
 def with_predictor(
@@ -176,31 +209,33 @@ def with_predictor(
 ) -> TopicModel:
     """The model with its `response` part. `with_words` gives each word a weight of its own too."""
     response, usable, n_topics = supervision.response, supervision.usable, model.n_topics
-    pool, folds = pooling(response.documents, len(usable)), supervision.folds()[response.documents]
+    sources, pool = supervision.sources, pooling(response.documents, len(usable))
+    folds = held_out.folds_of(response, sources, supervision.taught, supervision.seed)
+    folds = folds[response.documents]
     shares = normalise_rows(pool @ _blind_weights(model, corpus, state, folds, workers, monitor))
     part: Part = {"name": response.name, "classes": response.classes}
     with serial_algebra():
         design = Design(shares, csr_matrix((len(shares), 0)))
-        regression = _Regression(design, supervision, workers, monitor)
-        weights = regression.weights(usable)
-        slants = weights + regression.intercept
         if with_words:
             counts = pool @ corpus.counts
             part["idf"] = rarities(counts)
             design = Design(_TOPIC_SCALE * shares, word_features(counts, part["idf"]))
-            regression = _Regression(design, supervision, workers, monitor)
-            weights = regression.weights(usable)
+        regression = _Regression(design, supervision, usable, sources, workers, monitor)
+        weights = regression.weights
+        if with_words:
             weights, part["word_weights"] = _TOPIC_SCALE * weights[:n_topics], weights[n_topics:]
-        mass = shares[usable] + 1e-12
+        test = _test(design, supervision, workers, monitor)
         part |= {
             "intercept": regression.intercept,
             "weights": weights,
-            "slants": slants if response.classes is None else chances(slants),
-            "means": (mass / mass.sum(axis=0)).T @ response.outcomes[usable],
-            "average": response.outcomes[usable].mean(axis=0),
+            "average": supervision.average(usable),
             "spread": float(response.values[usable].std()),
             "labelled": int(usable.sum()),
+            "clusters": len(np.unique(supervision.clusters[usable])),
+            "unit": supervision.unit,
             "penalty": regression.penalty,
-            "test": _test(regression, supervision),
+            "test": test,
         }
+        if test and test["p_value"] < (1 - held_out.LEVEL) / 2:
+            part |= _slants(shares, supervision)
     return replace(model, parts=model.parts | {"response": part})

@@ -21,7 +21,6 @@ RESPONSE_TYPES = ("auto", "number", "class")
 
 _LARGEST, _FEW_EXAMPLES = 1e100, 5
 _FEW_CODES, _DIGITS = 20, "^[0-9]+$"
-_TESTED_SHARE, _FEWEST_TESTED, _MOST_TESTED = 0.1, 20, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,17 +78,6 @@ class Response:
                 "so there is nothing to predict. It needs at least two different values."
             )
         return usable
-
-    def set_aside(self, usable: Array, seed: int) -> Array:
-        """A mask of the documents whose responses are hidden until they have tested the model."""
-        order = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(usable))
-        count = min(int(_TESTED_SHARE * len(order)), _MOST_TESTED)
-        tested = np.zeros(len(usable), bool)
-        if count >= _FEWEST_TESTED:
-            # Each class keeps an example to learn from, and a number its least and greatest.
-            firsts = np.unique(self.values[order], return_index=True)[1]
-            tested[np.delete(order, firsts if self.classes else firsts[[0, -1]])[:count]] = True
-        return tested
 
 
 def as_column(y: Any) -> pl.Series:

@@ -2,7 +2,9 @@
 
 The part has `name`, `classes` (None for a number), `intercept`, `weights` (topics by columns) and,
 where words have weights of their own, `word_weights` and `idf`. A column is the number, or a
-class's log odds. `slants` and `means` describe the topics, and `test` the held-out error.
+class's log odds. `test` has the held-out error, and `clusters` counts the independent sets of
+documents: the sources, or the values of the column `unit`. Only where the text was shown to predict
+the response are there `slants`, their intervals' `low` and `high`, and `means`.
 """
 
 from typing import TYPE_CHECKING
@@ -14,6 +16,7 @@ from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
+from themery.core.wording import counted, one_line
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -29,12 +32,44 @@ def response_part(model: TopicModel) -> Part:
     part = model.parts["response"]
     columns, n_words = len(part["classes"] or [None]), len(model.vocabulary)
     shapes: dict[str, tuple[int, ...]] = {"intercept": (columns,)}
-    shapes |= dict.fromkeys(("weights", "slants", "means"), (model.n_topics, columns))
+    of_topics = ("weights", "slants", "low", "high", "means") if "low" in part else ("weights",)
+    shapes |= dict.fromkeys(of_topics, (model.n_topics, columns))
     if "word_weights" in part:
         shapes |= {"word_weights": (n_words, columns), "idf": (n_words,)}
     if any(np.shape(part.get(name, ())) != shape for name, shape in shapes.items()):
         raise DamagedError("The model is damaged: its slants do not match its topics and words.")
     return part
+
+
+def has_slants(model: TopicModel) -> bool:
+    """Whether the text was shown to predict the response.
+
+    The slants that version 0.1.0 saved have no intervals, passed no test, and do not count.
+    """
+    return "low" in response_part(model)
+
+
+def no_slants_reason(model: TopicModel) -> str:
+    """Why a model has no slants, as the result to give in their place."""
+    part = response_part(model)
+    name = repr(one_line(part["name"], 60))
+    if "clusters" not in part:
+        return (
+            "This model was fitted before Themery tested slants against chance, so it shows "
+            f"none. To learn whether the text predicts {name}, fit it again."
+        )
+    if part["test"] is not None:
+        return f"The text does not predict {name} better than chance, so there are no slants."
+    untested = f"too few to test whether the text predicts {name}, so there are no slants."
+    if part["unit"] is None:
+        return (
+            f"With {counted(part['clusters'], 'distinct labelled document')}, there are {untested}"
+        )
+    unit = repr(one_line(part["unit"], 60))
+    return (
+        f"Documents with the same {unit} are not independent. With {part['clusters']:,} values "
+        f"of it and {counted(part['labelled'], 'labelled document')}, there are {untested}"
+    )
 
 
 def pooling(documents: Array, count: int) -> "csr_matrix":

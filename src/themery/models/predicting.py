@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from sklearn.utils.metaestimators import available_if
 
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
@@ -13,7 +14,12 @@ from themery.core.errors import CorpusError, SettingError
 from themery.inference.inferring import infer
 from themery.inference.predictor import Supervision
 from themery.inference.responses import RESPONSE_TYPES, Response, as_column, read_response
-from themery.inference.supervised import expected_outcomes, response_part
+from themery.inference.supervised import (
+    expected_outcomes,
+    has_slants,
+    no_slants_reason,
+    response_part,
+)
 from themery.models.base import TopicEstimator
 from themery.models.settings import one_of
 from themery.reading.table import listed
@@ -25,17 +31,22 @@ class PredictingEstimator(TopicEstimator):
 
     response: str | None
     response_type: str
+    unit: str | None
 
     def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
         """Find topics that predict `y`, or else the column `response`.
 
         `y` has a number or a class for each input document, and None or NaN where it is not known.
         """
-        self._given = y, warnings.warn if monitor is None else monitor.note
+        note = warnings.warn if monitor is None else monitor.note
+        self._given = y, note
         try:
-            return super().fit(X, y, monitor)
+            super().fit(X, y, monitor)
         finally:
             del self._given
+        if not self.has_slants_:
+            note(no_slants_reason(self.model_))
+        return self
 
     def _read(self, corpus: Corpus, y: Any, response_type: str) -> Response:
         if y is not None:
@@ -54,7 +65,7 @@ class PredictingEstimator(TopicEstimator):
         response = self._read(
             corpus, y, one_of("response_type", self.response_type, RESPONSE_TYPES)
         )
-        supervision = Supervision.of(response.pooled(corpus.parents), corpus, seed)
+        supervision = Supervision.of(response.pooled(corpus.parents), corpus, self.unit, seed)
         for remark in response.notes:
             note(remark)
         return supervision
@@ -69,14 +80,19 @@ class PredictingEstimator(TopicEstimator):
             return outcomes[:, 0]
         return np.asarray(self.classes_[outcomes.argmax(axis=1)])
 
+    def _may_have_classes(self) -> bool:
+        """Until it has seen `y`, "auto" may get classes, whose folds must be stratified."""
+        if hasattr(self, "model_"):
+            return self._learnt("classes") is not None
+        return self.response_type != "number"
+
+    @available_if(_may_have_classes)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
-        """Entries of `X` by `classes_`: the probability of each class."""
-        if response_part(self._fitted())["classes"] is None:
-            raise SettingError(
-                "This model predicts a number, so it has no probabilities. For classes, fit it "
-                'with response_type="class".'
-            )
-        return self._outcomes(self._corpus(X, self.model_), isinstance(X, Corpus))
+        """Entries of `X` by `classes_`: the probability of each class.
+
+        A model that predicts a number lacks this method. Fit with `response_type="class"`.
+        """
+        return self._outcomes(self._corpus(X, self._fitted()), isinstance(X, Corpus))
 
     def score(self, X: Any, y: Any = None) -> float:
         """R² for a number, or accuracy for a class, over the documents that have a response.
@@ -116,10 +132,28 @@ class PredictingEstimator(TopicEstimator):
         return pl.Series(self._learnt("classes")).to_numpy()
 
     @property
+    def has_slants_(self) -> bool:
+        """Whether the text predicts the responses that the fit set aside, better than chance."""
+        return has_slants(self._fitted())
+
+    def _of_topics(self, name: str) -> Array:
+        values = np.full(self._learnt("weights").shape, np.nan)
+        if self.has_slants_:
+            values[:] = self._learnt(name)
+        return values[:, 0] if self._learnt("classes") is None else values
+
+    @property
     def slants_(self) -> Array:
-        """What a document wholly on each topic would get: a number, or each class's probability."""
-        slants = np.array(self._learnt("slants"))
-        return slants[:, 0] if self._learnt("classes") is None else slants
+        """What a document wholly on each topic would have: a number, or each class's probability.
+
+        They are NaN unless `has_slants_`.
+        """
+        return self._of_topics("slants")
+
+    @property
+    def slant_intervals_(self) -> Array:
+        """`slants_` with one more axis: the low and the high end of each one's 95% interval."""
+        return np.stack([self._of_topics("low"), self._of_topics("high")], axis=-1)
 
     @property
     def test_error_(self) -> float | None:
@@ -130,11 +164,9 @@ class PredictingEstimator(TopicEstimator):
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, RegressorTags
 
-        tags, is_class = super().__sklearn_tags__(), self.response_type == "class"
-        if hasattr(self, "model_"):
-            is_class = self._learnt("classes") is not None
-        if is_class:
+        tags = super().__sklearn_tags__()
+        if self._may_have_classes():
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        elif self.response_type == "number" or hasattr(self, "model_"):
+        else:
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags

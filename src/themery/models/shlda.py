@@ -33,6 +33,8 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         n_components: The issues that the tree starts with.
         response: The metadata column to predict, when `fit` is given no `y`.
         response_type: "number", or "class" for two classes. "auto" takes text as classes.
+        unit: The column, such as the author, whose documents are not independent; or "none".
+            "auto" looks for one within which the response is constant.
         n_framings: The children that each issue starts with, from low responses to high.
         n_levels: The depth of the tree: background, issues, framings, and any finer ones.
         topic_word_prior: β: one number, or one for each level.
@@ -65,6 +67,7 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         *,
         response: str | None = None,
         response_type: str = "auto",
+        unit: str | None = "auto",
         n_framings: int = 2,
         n_levels: int = 3,
         topic_word_prior: Any = None,
@@ -83,6 +86,7 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         self.n_components = n_components
         self.response = response
         self.response_type = response_type
+        self.unit = unit
         self.n_framings = n_framings
         self.n_levels = n_levels
         self.topic_word_prior = topic_word_prior
@@ -152,6 +156,11 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
 
     @property
     def word_weights_(self) -> Array:
-        """Each word's own pull on the number, or on the log odds of the second class."""
+        """Each word's own pull on the number, or on the log odds of the second class.
+
+        They are NaN unless `has_slants_`.
+        """
         weights = self._learnt("word_weights")
+        if not self.has_slants_:
+            return np.full(len(weights), np.nan)
         return np.array(weights[:, 0] if weights.shape[1] == 1 else weights[:, 1] - weights[:, 0])

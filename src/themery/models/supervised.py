@@ -29,6 +29,8 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         n_components: The number of topics.
         response: The metadata column to predict, when `fit` is given no `y`.
         response_type: "number" or "class". "auto" takes text and booleans as classes.
+        unit: The column, such as the author, whose documents are not independent; or "none".
+            "auto" looks for one within which the response is constant.
         response_variance: ρ, as a share of the response's variance. The smaller, the more the
             response shapes the topics.
         slant_variance: σ, the prior variance of a topic's slant, in the same units.
@@ -51,6 +53,7 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         *,
         response: str | None = None,
         response_type: str = "auto",
+        unit: str | None = "auto",
         response_variance: float = 0.1,
         slant_variance: float = 1.0,
         doc_topic_prior: Any = None,
@@ -69,6 +72,7 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         self.n_components = n_components
         self.response = response
         self.response_type = response_type
+        self.unit = unit
         self.response_variance = response_variance
         self.slant_variance = slant_variance
         self.doc_topic_prior = doc_topic_prior

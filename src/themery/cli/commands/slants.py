@@ -1,7 +1,7 @@
 """`themery slants`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,29 +17,44 @@ if TYPE_CHECKING:
 _TELLING_WORDS = 12
 
 
+def _words(model: "TopicModel", row: dict[str, Any]) -> str:
+    words = " ".join(row["words"])
+    if named := model.names.get(row["topic"]):
+        words = f"{named}: {words}"
+    depth: int = max(0, row.get("level", 0) - 1)
+    return "- " * depth + words
+
+
 def list_slants(model: "TopicModel", n_words: int = 8) -> None:
     """Print the topics from the highest slant to the lowest, or else as their tree."""
     import numpy as np
 
-    from themery.analysis.slanting import accuracy_note, shown_slants, slants, telling_words
+    from themery.analysis.slanting import accuracy_note, shown_figures, slants, telling_words
+    from themery.inference.supervised import has_slants
 
     table, part = slants(model, n_words=n_words).to_dicts(), model.parts["response"]
+    if not has_slants(model):
+        if "tree" in model.parts:
+            nodes = [
+                (str(row["topic"]), f"{row['share']:.1%}", _words(model, row)) for row in table
+            ]
+            show_table(["Topic", "Share", "Words"], nodes, right="Topic Share")
+            show()
+        show(accuracy_note(model))
+        return
     names = [one_line(str(name), 40) for name in part["classes"] or ()]
     many, places = len(names) > 2, np.arange(model.n_topics)
     columns = part["slants"].argmax(axis=1) if many else np.full(len(places), -1)
-    values, means = part["slants"][places, columns], part["means"][places, columns]
-    rows = []
+    values, rows = part["slants"][places, columns], []
     for place in places if "tree" in model.parts else np.lexsort((-values, columns)):
-        row, figures = table[place], shown_slants(model, (values[place], means[place]))
-        words = " ".join(row["words"])
-        if named := model.names.get(row["topic"]):
-            words = f"{named}: {words}"
+        row, figures = table[place], shown_figures(model, int(place), int(columns[place]))
         toward = [names[columns[place]]] if many else []
-        indent = "- " * max(0, row.get("level", 0) - 1)
-        rows.append((str(row["topic"]), f"{row['share']:.1%}", *toward, *figures, indent + words))
+        rows.append(
+            (str(row["topic"]), f"{row['share']:.1%}", *toward, *figures, _words(model, row))
+        )
     chance = f", as the probability of {'the class' if many else names[1]}" if names else ""
     show(f"Slants on {one_line(part['name'], 60)}{chance}")
-    headers = ["Topic", "Share", *["Class"] * many, "Slant", "Mean", "Words"]
+    headers = ["Topic", "Share", *["Class"] * many, "Slant", "95% interval", "Mean", "Words"]
     show_table(headers, rows, right="Topic Share Slant Mean")
     show()
     if "word_weights" in part:

@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from themery.analysis.slanting import accuracy_note, shown_slants, slants, telling_words
+from themery.analysis.slanting import (
+    accuracy_note,
+    shown_figures,
+    shown_slants,
+    slants,
+    telling_words,
+)
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.model import TopicModel
 from themery.core.wording import one_line
-from themery.inference.supervised import response_part
+from themery.inference.supervised import has_slants, no_slants_reason, response_part
 from themery.views.panels.panel import Panel, View
 from themery.views.slant_charts import MOST_TOPICS, class_names, slants_chart
 from themery.views.templating import render
 
 _WORDS = 20
 _CLASSES_OF_TOPIC = 8
+_WHAT_IT_IS = "A slant is what a document wholly on a topic would have."
 
 
 def _html(**values: Any) -> Markup:
@@ -37,15 +44,21 @@ def overview(view: View) -> list[Panel]:
     if "tree" in model.parts:  # The tree shows the slants.
         return []
     part = response_part(model)
+    title, accuracy = f"Slants on {one_line(part['name'], 60)}", accuracy_note(model)
+    if not has_slants(model):
+        return [Panel("slants", title, _WHAT_IT_IS, html=_html(accuracy=accuracy))]
     guide = (
-        "A bar runs from the average to what a document wholly on the topic would be given. A dot "
-        "marks the mean of the real documents that use the topic."
+        "A bar runs from the average to what a document wholly on the topic would have. A line "
+        "spans its 95% interval, and the bar is grey if that includes the average. A dot marks the "
+        "mean of the real documents that use the topic."
     )
     if len(part["classes"] or ()) > 2:
-        guide = "The darker a cell, the likelier its class for a document wholly on the topic."
+        guide = (
+            "The darker a cell, the likelier its class for a document wholly on the topic. A dot "
+            "marks a cell whose 95% interval excludes the class's share of all the documents."
+        )
     guide += f" The {MOST_TOPICS} largest topics are shown." * (model.n_topics > MOST_TOPICS)
-    title, chart = f"Slants on {one_line(part['name'], 60)}", slants_chart(model)
-    return [Panel("slants", title, guide, chart, _html(accuracy=accuracy_note(model)))]
+    return [Panel("slants", title, guide, slants_chart(model), _html(accuracy=accuracy))]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
@@ -53,12 +66,13 @@ def of_topic(view: View, topic: int) -> list[Panel]:
     if "tree" in model.parts:
         return []
     place, name = model.position(topic), one_line(part["name"], 60)
-    names = class_names(model) or [name]
+    title = f"Its slant on {name}"
+    if not has_slants(model):
+        return [Panel("slant", title, _WHAT_IT_IS, html=_html(accuracy=no_slants_reason(model)))]
+    names, averages = class_names(model) or [name], shown_slants(model, part["average"])
     columns = np.argsort(-part["slants"][place], kind="stable")[:_CLASSES_OF_TOPIC]
-    figures = part["slants"][place], part["means"][place], part["average"]
-    rows = [(names[c], shown_slants(model, [row[c] for row in figures])) for c in columns]
-    guide = "A slant is what a document wholly on this topic would be given."
-    return [Panel("slant", f"Its slant on {name}", guide, html=_html(rows=rows))]
+    rows = [(names[c], [*shown_figures(model, place, c), averages[c]]) for c in columns]
+    return [Panel("slant", title, _WHAT_IT_IS, html=_html(rows=rows))]
 
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
@@ -70,11 +84,14 @@ def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     else:
         hidden = {
             name: (part[name] - part["average"]) / part["spread"]
-            for name in ("slants", "means", "average")
+            for name in ("slants", "low", "high", "means", "average")
+            if name in part
         }
         hidden["name"] = "standardised response"
         if test := part["test"]:
             hidden["test"] = test | {k: test[k] / part["spread"] for k in ("error", "baseline")}
+    if part.get("unit") is not None:
+        hidden["unit"] = "unit"
     return replaced(model, parts=model.parts | {"response": part | hidden})
 
 
@@ -83,10 +100,18 @@ def method(model: TopicModel) -> str:
     part = response_part(model)
     features = "topic proportions" + " and tf-idf weights of words" * ("word_weights" in part)
     calibrated = ", made into probabilities by logistic regression" * bool(part["classes"])
+    tested = (
+        " Its gain over the average was tested on responses hidden from the sampler, by a t-test "
+        "over independent clusters of documents."
+    ) * ("p_value" in (part["test"] or ()))
+    estimated = (
+        " Slants are a ridge regression on those documents alone, with cluster-robust (CR2) 95% "
+        "intervals."
+    ) * has_slants(model)
     return (
         "A response guided the sampler. It is predicted by "
         f"ridge regression on {features}{calibrated}, fitted to {part['labelled']:,} documents "
-        "with a cross-validated penalty."
+        f"with a cross-validated penalty.{tested}{estimated}"
     )
 
 

@@ -1,15 +1,17 @@
 """The tree of issues and their framings."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.slanting import accuracy_note, shown_slants, slants, word_weights
+from themery.analysis.slanting import accuracy_note, shown_figures, slants, word_weights
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.wording import counted, one_line
 from themery.inference.hierarchy import paths_of, tree_part
-from themery.inference.supervised import response_part
+from themery.inference.supervised import has_slants, response_part
 from themery.views.panels.panel import Panel, View
 from themery.views.panels.response import word_panel
 from themery.views.slant_charts import class_names
@@ -18,17 +20,25 @@ from themery.views.templating import render
 _MOST_ROWS = 300
 
 
+def _leaning(model: TopicModel, place: int) -> dict[str, Any]:
+    """A node's figures, and its bar and interval in hundredths of a cell from the middle."""
+    part = response_part(model)
+    offsets = np.array([part[name][:, -1] for name in ("slants", "low", "high")])
+    offsets -= part["average"][-1]
+    lean, low, high = np.round(50 * offsets[:, place] / (np.abs(offsets).max() or 1), 1).tolist()
+    slant, interval, mean = shown_figures(model, place, -1)
+    figures = {"slant": slant, "interval": interval, "mean": mean}
+    return figures | {"lean": lean, "low": low, "high": high}
+
+
 def _outline(view: View, places: list[int], current: int | None = None) -> Markup:
-    """These nodes, each under its parent. A bar's ends are in hundredths of its cell."""
-    model, part = view.model, response_part(view.model)
-    values, means, average = part["slants"][:, -1], part["means"][:, -1], part["average"][-1]
-    reach = float(np.abs(values - average).max()) or 1.0
+    """These nodes, each under its parent."""
+    model = view.model
     rows = (
         slants(model, places=places).select("topic", "name", "level", "share", "words").to_dicts()
     )
-    for row, place in zip(rows, places, strict=True):
-        row["slant"], row["mean"] = shown_slants(model, (values[place], means[place]))
-        row["lean"] = round(float(50 * (values[place] - average) / reach), 1)
+    if has_slants(model):
+        rows = [row | _leaning(model, place) for row, place in zip(rows, places, strict=True)]
     names = class_names(model)
     return Markup(
         render(
@@ -37,17 +47,21 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
             link=view.link,
             current=current,
             ends=names or ["lower", "higher"],
-            accuracy=accuracy_note(model) if current is None else None,
+            has_slants=has_slants(model),
+            accuracy=accuracy_note(model) if current is None or not has_slants(model) else None,
         )
     )
 
 
 def _guide(view: View) -> str:
+    if not has_slants(view.model):
+        return "Without slants, a framing is only a part of its issue, and takes no side."
     name, names = one_line(response_part(view.model)["name"], 60), class_names(view.model)
     what = f"probability of {names[1]}" if names else name
     return (
-        f"A slant is the {what} that a document wholly on the topic would be given, and its bar "
-        "starts at the average. The mean is that of the real documents that use the topic."
+        f"A slant is the {what} that a document wholly on the topic would have. Its bar starts "
+        "at the average, and is grey if the line of its 95% interval includes that. "
+        "The mean is that of the real documents that use the topic."
     )
 
 
@@ -56,7 +70,8 @@ def overview(view: View) -> list[Panel]:
     guide = f"Under the background stand the issues, and under each its framings. {_guide(view)}"
     guide += f" The first {_MOST_ROWS} topics are shown." * (count > _MOST_ROWS)
     html = _outline(view, list(range(min(count, _MOST_ROWS))))
-    return [Panel("tree", "Issues and framings", guide, html=html), word_panel(view)]
+    outline = Panel("tree", "Issues and framings", guide, html=html)
+    return [outline, word_panel(view)] if has_slants(view.model) else [outline]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
