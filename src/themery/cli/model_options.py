@@ -168,6 +168,11 @@ class ModelOptions:
         _columns("NAME", "number or class. Left out, what the column's values suggest."),
         Sets("response_type"),
     ] = None
+    unit: Annotated[
+        str | None,
+        _columns("COL", "The column, such as the author, whose documents go together; or none."),
+        Sets("unit"),
+    ] = None
     time: Annotated[
         str | None,
         _columns("COL", "The dates or years over which topics drift. Left out, the date column."),

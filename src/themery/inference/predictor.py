@@ -22,16 +22,16 @@ from themery.inference.lsi import rarities
 from themery.inference.responses import Response
 from themery.inference.slants import Design
 from themery.inference.supervised import chances, pooling, word_features
-from themery.inference.units import find_unit
+from themery.inference.units import find_unit, sources_under
 from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text.copies import find_sources
 
 # Beside words, topics are penalised harder: the responses shaped them, which no fold can undo.
 _TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
+_MOST_STEPS = 11
 
 
 class Assigned(NamedTuple):
@@ -41,6 +41,12 @@ class Assigned(NamedTuple):
     words: Array
     topics: Array
     beta: Array
+
+
+def _steps(values: Array) -> Array | None:
+    """Each value's step, on a short scale such as stars. A column that names them is no unit."""
+    scale, steps = np.unique(values, return_inverse=True)
+    return steps if len(scale) <= _MOST_STEPS and not np.any(scale % 0.5) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +69,15 @@ class Supervision:
     @classmethod
     def of(cls, response: Response, corpus: Corpus, unit: str | None, seed: int) -> "Supervision":
         """`unit` is a column, "auto" or "none", as for `find_unit`."""
-        usable, sources = response.usable(corpus), find_sources(corpus)
+        usable, sources = response.usable(corpus), sources_under(corpus, unit)
         # Where passages have responses of their own, several share an input document.
         inputs = np.zeros(len(usable), np.int64)
         inputs[response.documents] = parent_rows(corpus)
         rows, firsts = np.unique(inputs[usable], return_index=True)
         compared = response.values[usable][firsts].astype(np.int64 if response.classes else float)
-        found = find_unit(corpus, sources, rows, compared, unit=unit, column=response.name)
+        found = find_unit(
+            corpus, sources, rows, compared, unit=unit, column=response.name, sets=_steps(compared)
+        )
         clusters = found.numbers[inputs]
         tested = held_out.set_aside(response, clusters, usable, seed)
         return cls(response, usable, tested, sources[inputs], clusters, found.column, seed)

@@ -23,6 +23,7 @@ FIELDS = {
     "max_words": "Most words",
     "response": "Column to predict",
     "response_type": "It holds",
+    "unit": "Column whose documents go together",
     "covariate": "Column that may change shares",
     "time": "Dates or years",
     "period": "Period",

@@ -213,9 +213,8 @@ def fit(visit: Visit) -> Outcome:
     dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
     covariates = [name for name in dict.fromkeys(map(visit.text, _COVARIATES)) if name]
     extras: dict[str, Any] = {"dictionary": dictionaries, "covariates": covariates}
-    extras |= {
-        name: visit.text(name) for name in ("link", "response", "response_type", "time", "period")
-    }
+    for name in ("link", "response", "response_type", "unit", "time", "period"):
+        extras[name] = visit.text(name)
     arguments |= {name: value for name, value in extras.items() if value and name in taken}
     if "response" in taken and "response" not in arguments:
         raise SettingError(f"Choose the “{FIELDS['response']}”, such as a rating or a party.")
