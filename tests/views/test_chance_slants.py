@@ -107,7 +107,7 @@ def test_knowing_the_author_is_not_predicting_their_coin():
 def test_the_command_takes_a_unit(home, capsys, tmp_path):
     frame = pl.read_csv(home / "coin.csv").with_columns(desk=pl.int_range(150) % 4)
     frame.write_csv(tmp_path / "desks.csv")
-    flags = "--model supervised --response coin --unit desk -k 3 --sweeps 5".split()
+    flags = ["--model=supervised", "--response=coin", "--unit=desk", "-k3", "--sweeps=5"]
     assert cli.run(["fit", str(tmp_path / "desks.csv"), "-o", str(tmp_path / "p"), *flags]) == 0
     assert "same 'desk' are not independent" in " ".join(capsys.readouterr().err.split())
 
