@@ -50,3 +50,12 @@ def test_documents_in_passages_are_compared_whole():
 def test_translations_are_one_source():
     corpus = Corpus.from_tokens(drawn(5, 20), {"story": ["a", "b", "a", None, None]})
     assert find_sources(corpus, "story").tolist() == [0, 1, 0, 2, 3]
+
+
+def test_a_loose_version_joins_only_a_text_that_is_widely_copied():
+    lists = drawn(130, 60)
+    versions = [lists[0][:30] + other[:30] for other in lists[2:52]]
+    once = lists[1][:30] + lists[60][:30]
+    found = find_sources(Corpus.from_tokens([*[lists[0]] * 5, *versions, lists[1], once]))
+    assert (found[5:55] == 0).mean() > 0.7
+    assert found[-1] != found[-2]

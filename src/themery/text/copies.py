@@ -12,6 +12,8 @@ from themery.text.linked import linked_groups
 # Near-copies share this part of their shingles (Jaccard's index), and at least this many.
 _LEAST_RESEMBLANCE = 0.4
 _LEAST_SHARED = 4
+# A text that has this many near-copies is known to be passed around, so less will do to join it.
+_WIDELY_COPIED, _LOOSE_RESEMBLANCE = 5, 0.2
 # Each band is two MinHash values. One of them matches for 94% of pairs at the least resemblance.
 _BANDS = 16
 # Texts with up to this many kept words have too few shingles, and are compared whole.
@@ -111,7 +113,18 @@ def _near_copies(corpus: Corpus, lengths: Array) -> Array:
     offsets = offsets_of(lengths[documents])
     count_shared(offsets, words, places.reshape(pairs.shape), hashes, tally, counts)
     shared, either = counts.T
-    return np.asarray(pairs[(shared >= _LEAST_SHARED) & (shared >= _LEAST_RESEMBLANCE * either)])
+    resemblance = np.where(shared >= _LEAST_SHARED, shared / either.clip(1), 0)
+    close = pairs[resemblance >= _LEAST_RESEMBLANCE]
+    loose = pairs[resemblance >= _LOOSE_RESEMBLANCE]
+    return np.concatenate([close, _strays(loose, connected(close, len(lengths)))])
+
+
+def _strays(pairs: Array, sources: Array) -> Array:
+    """Pairs that join a small source to a widely copied one: one each, so that none is a bridge."""
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    wide = np.bincount(sources)[sources[pairs]] >= _WIDELY_COPIED
+    pairs = pairs[~wide[:, 0] & wide[:, 1]]
+    return np.asarray(pairs[np.unique(sources[pairs[:, 0]], return_index=True)[1]])
 
 
 def _short_copies(corpus: Corpus, lengths: Array) -> Array:
