@@ -77,13 +77,6 @@ def test_a_background_topic_as_planted_and_as_fitted(kind):
     assert {thin.topic for thin in faults.background_topics(model)} == copies != set()
 
 
-def test_a_word_in_many_topics_is_a_background_word():
-    topics = np.hstack([0.9 * disjoint_topics(5), np.full((5, 1), 0.1)])
-    corpus, _ = drawn_from(topics, 100, 40, 0.1)
-    (found,) = faults.background_words(model_of(corpus, topics))
-    assert (found.word, found.topics) == ("w100", [0, 1, 2, 3, 4])
-
-
 def test_one_document_counts_all_its_passages_and_an_unused_topic_is_only_that():
     topics = disjoint_topics(5)
     rest, _ = drawn_from(topics[:3], 90, 40, 0.1)

@@ -18,6 +18,7 @@ from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.documents import DocumentId, Documents
 from themery.core.errors import CorpusError
+from themery.core.matching import without_smoothing
 from themery.core.model import TopicModel
 
 if TYPE_CHECKING:
@@ -71,15 +72,6 @@ class Background:
 
 
 @dataclass(frozen=True)
-class BackgroundWord:
-    """A word that is among the top words of all these topics."""
-
-    word: str
-    language: str | None
-    topics: list[int]
-
-
-@dataclass(frozen=True)
 class OneDocument:
     """A topic, and the input document that holds this share of its tokens."""
 
@@ -107,6 +99,18 @@ def in_use(model: TopicModel) -> Array:
     return np.asarray(tokens >= UNUSED_SHARE * tokens.mean())
 
 
+def own_word_shares(model: TopicModel) -> Array:
+    """`word_shares` without the prior's smoothing. Topics are always compared by these."""
+    if model.signed:
+        return model.word_shares
+    shares, stopped = np.zeros(model.word_weights.shape), stopped_words(model)
+    for language in languages_of(model):
+        ids = model.vocabulary.of_language(language)
+        if len(ids := ids[~stopped[ids]]):
+            shares[:, ids] = without_smoothing(model.word_weights[:, ids])
+    return shares
+
+
 def leading_words(model: TopicModel) -> "csr_matrix":
     """Topics by words: √p of each topic's top 30 words, with p scaled to sum to 1.
 
@@ -116,7 +120,7 @@ def leading_words(model: TopicModel) -> "csr_matrix":
     """
     from scipy.sparse import csr_matrix
 
-    sizes, codes = model.word_shares if model.signed else model.word_weights, languages_of(model)
+    sizes, codes = own_word_shares(model), languages_of(model)
     lists = np.hstack([top_word_lists(model, _OVERLAP_WORDS, code, sizes) for code in codes])
     listed = lists != NO_WORD
     weights = np.take_along_axis(sizes, lists, axis=1) * listed
@@ -142,7 +146,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
     """Topics with two groups of top words that each go together, but not with the other."""
     found: dict[int, Chained] = {}
     for language in languages_of(model):
-        if not (texts := in_language(model, _sample(corpus), language)).n_tokens:
+        if not (texts := in_language(model, counted_sample(corpus), language)).n_tokens:
             continue
         lists = top_word_lists(model, CHAIN_WORDS, language)
         counted = count_top_words(model, texts, lists, CHAIN_WINDOW)
@@ -162,7 +166,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
     return sorted(found.values(), key=lambda chain: chain.between - chain.within)
 
 
-def _sample(corpus: Corpus) -> Corpus:
+def counted_sample(corpus: Corpus) -> Corpus:
     """Of a very large corpus, documents from all through it. More would tell no more."""
     size = max(len(corpus) * CHAIN_TOKENS // max(corpus.n_tokens, 1), _LEAST_SAMPLED)
     if 2 * size > len(corpus):
@@ -233,19 +237,6 @@ def background_topics(model: TopicModel) -> list[Background]:
         for k in np.argsort(values, kind="stable")
         if common[k] and values[k] < limit
     ]
-
-
-def background_words(model: TopicModel, n: int = 10) -> list[BackgroundWord]:
-    """Words in the top `n` of at least three topics and a fifth of all: candidate stop words."""
-    used, found = in_use(model), []
-    ids = np.array(model.topic_ids)[used]
-    for language in languages_of(model):
-        lists = top_word_lists(model, n, language)[used]
-        words, counts = np.unique(lists[lists != NO_WORD], return_counts=True)
-        for word in words[counts >= max(3, len(ids) / 5)].tolist():
-            topics = ids[(lists == word).any(axis=1)].tolist()
-            found.append(BackgroundWord(model.vocabulary[word], language, topics))
-    return sorted(found, key=lambda word: -len(word.topics))
 
 
 def one_document_topics(model: TopicModel, corpus: Corpus) -> list[OneDocument]:

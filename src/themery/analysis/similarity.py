@@ -5,13 +5,13 @@ import polars as pl
 
 from themery.analysis.colouring import find_document
 from themery.analysis.evidence import check_how_many
-from themery.analysis.faults import check_same_documents
+from themery.analysis.faults import check_same_documents, own_word_shares
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError
 from themery.core.looks import same_codebook
-from themery.core.matching import hellinger, match_topics
+from themery.core.matching import hellinger, match_topics, without_smoothing
 from themery.core.model import TopicModel
 
 _CELLS_AT_ONCE = 65_536  # A block that stays in the cache.
@@ -75,12 +75,16 @@ def similar_documents(
 
 
 def related_topics(model: TopicModel, n: int = 3) -> dict[int, list[tuple[int, float]]]:
-    """For each topic, the `n` others with the most similar words, and their distances."""
-    distances = hellinger(model.word_shares, model.word_shares)
+    """For each topic, up to `n` others with the most similar words, and their distances.
+
+    The prior's smoothing is left out, and topics with no word in common are never related.
+    """
+    shares = own_word_shares(model)
+    distances = hellinger(shares, shares)
     np.fill_diagonal(distances, np.inf)
-    ids, n = model.topic_ids, min(n, model.n_topics - 1)
+    ids = model.topic_ids
     return {
-        topic: [(ids[other], float(row[other])) for other in largest(-row, n)]
+        topic: [(ids[other], float(row[other])) for other in largest(-row, n) if row[other] < 1]
         for topic, row in zip(ids, distances, strict=True)
     }
 
@@ -88,7 +92,7 @@ def related_topics(model: TopicModel, n: int = 3) -> dict[int, list[tuple[int, f
 def topic_map(model: TopicModel) -> pl.DataFrame:
     """A place for each topic, near those with similar words. At most the 300 largest are placed."""
     places = np.sort(largest(model.shares, MAPPED_TOPICS))
-    points = lay_out(model.word_shares[places])
+    points = _by_rank(own_word_shares(model)[places])
     topics = [model.topic_ids[place] for place in places]
     names = [model.name(topic) for topic in topics]
     return pl.DataFrame(
@@ -99,7 +103,11 @@ def topic_map(model: TopicModel) -> pl.DataFrame:
 
 def lay_out(topic_word: Array) -> Array:
     """An x and a y for each topic, near those with similar words."""
-    count, distances = len(topic_word), hellinger(topic_word, topic_word)
+    return _by_rank(without_smoothing(np.asarray(topic_word)))
+
+
+def _by_rank(shares: Array) -> Array:
+    count, distances = len(shares), hellinger(shares, shares)
     # Topics are all far apart, which alone would draw a ring. Ranks keep the order and spread it.
     pairs = np.triu_indices(count, 1)
     targets = np.zeros((count, count))
@@ -138,10 +146,11 @@ def compare_models(left: TopicModel, right: TopicModel, n_words: int = 10) -> pl
         raise CorpusError("These models have no word in common, so their topics cannot be matched.")
     shared = ids >= 0
     # Each side's unshared weight goes to a column where the other has none.
-    ours = np.pad(left.word_shares, ((0, 0), (0, 1)))
+    right_shares = own_word_shares(right)
+    ours = np.pad(own_word_shares(left), ((0, 0), (0, 1)))
     theirs = np.zeros((right.n_topics, ours.shape[1]))
-    np.add.at(theirs.T, ids[shared], right.word_shares.T[shared])
-    theirs[:, -1] = right.word_shares[:, ~shared].sum(axis=1)
+    np.add.at(theirs.T, ids[shared], right_shares.T[shared])
+    theirs[:, -1] = right_shares[:, ~shared].sum(axis=1)
     lefts, rights, distances = match_topics(ours, theirs)
     order = np.argsort(distances, kind="stable")
     pairs = pl.DataFrame({"left": lefts[order], "right": rights[order]})

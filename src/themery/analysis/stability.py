@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.analysis.faults import check_same_documents, leading_words, stopped_words
+from themery.analysis.faults import (
+    check_same_documents,
+    leading_words,
+    own_word_shares,
+    stopped_words,
+)
 from themery.analysis.refitting import Step, estimator_of, fit_again
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -81,6 +86,12 @@ def matched_overlaps(ours: Any, theirs: Any) -> Array:
     return best
 
 
+def _kept_weights(model: TopicModel, kept_words: Array) -> Array:
+    """The weights of just these words, with the smoothing taken off while it can still be told."""
+    weights = model.word_weights if model.signed else own_word_shares(model)
+    return np.asarray(weights * kept_words)
+
+
 def compare_fits(model: TopicModel, others: Sequence[TopicModel]) -> Stability:
     """The stability of a model, given other fits of the same documents and words."""
     from sklearn.metrics import normalized_mutual_info_score
@@ -90,11 +101,12 @@ def compare_fits(model: TopicModel, others: Sequence[TopicModel]) -> Stability:
         raise CorpusError("Stability needs at least one other fit of the same documents and words.")
     # A topic that lacks a word because an edit stopped it is no less the same topic.
     kept_words = ~stopped_words(model)
-    others = [replace(other, word_weights=other.word_weights * kept_words) for other in others]
+    others = [replace(other, word_weights=_kept_weights(other, kept_words)) for other in others]
+    shares = own_word_shares(model)
     distances, jaccards = np.ones((2, len(others), model.n_topics))
     jaccards[:] = 0
     for run, other in enumerate(others):
-        matches = match_topics(model.word_shares, other.word_shares)
+        matches = match_topics(shares, other.word_shares)
         for ours, theirs, distance in zip(*matches, strict=True):
             left = set(model.top_word_ids(model.topic_ids[ours]))
             right = set(other.top_word_ids(other.topic_ids[theirs]))

@@ -1,8 +1,25 @@
-"""Pairing the topics of two fits, whose numbering is arbitrary."""
+"""How alike topics are, and pairing those of two fits, whose numbering is arbitrary."""
 
 import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
+
+# Not the very least weight, since an edit may have taken a few words out of a topic altogether.
+_FLOOR_QUANTILE = 0.05
+# Variational fits leave specks of every word in a topic that nothing uses.
+_SPECK = 0.05
+
+
+def without_smoothing(word_weights: Array) -> Array:
+    """Topics by words: each topic's shares, less the floor that its prior gives to every word.
+
+    That floor is most of a small topic, and would make it look like every other. A topic that is
+    nothing but floor gets a row of zeros, and so is like none.
+    """
+    floors = np.quantile(word_weights, _FLOOR_QUANTILE, axis=1, keepdims=True, method="lower")
+    excess = word_weights - floors
+    excess[excess <= _SPECK * floors] = 0
+    return normalise_rows(excess)
 
 
 def hellinger(left: Array, right: Array) -> Array:

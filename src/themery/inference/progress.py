@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.matching import match_topics
+from themery.core.matching import match_topics, without_smoothing
 from themery.core.model import Part
 from themery.inference.checkpoints import State
 from themery.inference.schedule import ROUND
@@ -34,13 +34,15 @@ def mean_counts(summed: Array, n_summed: int) -> Array:
 def compare_chains(best: Progress, chains: list[Progress], burn_in: int) -> Part:
     """Split R̂ of the log joint, and how far each topic is from its match in each other chain."""
     others = [chain for chain in chains if chain is not best]
+    ours = without_smoothing(best.word_weights)
+    distances = [match_topics(ours, without_smoothing(o.word_weights))[2] for o in others]
     settled = min(len(chain.trace) for chain in chains) - burn_in // ROUND
     return {
         "log_likelihoods": np.array([chain.trace[-1] for chain in chains]),
         "r_hat": split_r_hat(
             np.array([chain.trace[len(chain.trace) - settled :] for chain in chains])
         ),
-        "distances": np.array([match_topics(best.word_weights, o.word_weights)[2] for o in others]),
+        "distances": np.array(distances),
     }
 
 

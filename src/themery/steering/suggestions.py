@@ -1,18 +1,26 @@
-"""Edits that would mend the usual faults of topics, ranked."""
+"""Edits that would mend the usual faults of topics, ranked.
+
+Stop words are never proposed: on labelled text, dropping the words that lead many topics makes the
+topics less coherent, and no truer to the labels.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from themery.analysis import faults
+from themery.analysis.coherence import npmi
 from themery.core.corpus import Corpus
+from themery.core.errors import EditError
 from themery.core.model import TopicModel
 from themery.inference.constraints import Constraints
-from themery.steering.applying import offered_edits
-from themery.steering.edits import DeleteTopic, Edit, MergeTopics, SplitTopic, StopWord
+from themery.steering.applying import apply_edit, offered_edits
+from themery.steering.edits import DeleteTopic, Edit, MergeTopics, SplitTopic
 
 _WORDS = 4
 _UNUSED_SCORE = 0.1
+# Each trial costs an edit.
+_MOST_TRIALS = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,10 @@ class Suggestion:
 
 
 def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
-    """The clearest faults first. No topic is in two suggestions, so they can be made in turn."""
+    """The clearest faults first. No topic is in two suggestions, so they can be made in turn.
+
+    A split is tried first, and is suggested only if it makes the topics more coherent.
+    """
     faults.check_same_documents(model, corpus)
     offered, chosen = offered_edits(model), []
     if model.signed:
@@ -36,7 +47,7 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
     used: set[object] = set()
     for found in sorted(_candidates(model, corpus), key=lambda found: -found.score):
         values = vars(found.edit)
-        needs = {values[name] for name in ("topic", "keep", "absorb", "word") if name in values}
+        needs = {values[name] for name in ("topic", "keep", "absorb") if name in values}
         needs.update(values.get("words", ()), values.get("stay", ()))
         if type(found.edit) in offered and not needs & used:
             chosen.append(found)
@@ -46,22 +57,29 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
 
 def _candidates(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
     rules = Constraints.of(model)
-    # A word that the user has placed is not one to drop.
-    placed = {promise.word for promise in rules.promises}.union(*rules.must, *rules.cannot)
     for pair in faults.near_duplicates(model):
         reason = f"both topics lead with {', '.join(pair.words[:_WORDS])}"
         yield Suggestion(MergeTopics(*pair.topics), reason, pair.overlap)
-    for chain in faults.chained_topics(model, corpus):
-        stay, go = (group[:_WORDS] for group in chain.groups)
-        named = tuple(stay) if "assignments" in model.parts else ()
-        edit = SplitTopic(chain.topic, tuple(go), stay=named, language=chain.language)
-        reason = f"they seldom appear with {', '.join(stay)}"
-        yield Suggestion(edit, reason, min(1.0, 0.5 + (chain.within - chain.between) / 2))
-    for word in faults.background_words(model):
-        if placed.isdisjoint(model.vocabulary.ids(word.word, word.language)):
-            reason = f"it is a top word of {len(word.topics)} of the {model.n_topics} topics"
-            share = len(word.topics) / model.n_topics
-            yield Suggestion(StopWord(word.word, language=word.language), reason, share**0.5)
+    if SplitTopic in offered_edits(model):
+        yield from _helpful_splits(model, corpus)
     for topic in faults.unused_topics(model):
         if topic not in model.names and all(promise.topic != topic for promise in rules.promises):
             yield Suggestion(DeleteTopic(topic), "hardly any text uses it", _UNUSED_SCORE)
+
+
+def _helpful_splits(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
+    if not (chains := faults.chained_topics(model, corpus)[:_MOST_TRIALS]):
+        return
+    texts = faults.counted_sample(corpus)
+    coherence = npmi(model, texts).mean()
+    for chain in chains:
+        stay, go = (group[:_WORDS] for group in chain.groups)
+        named = tuple(stay) if "assignments" in model.parts else ()
+        edit = SplitTopic(chain.topic, tuple(go), stay=named, language=chain.language)
+        try:
+            tried = apply_edit(model, corpus, edit).model
+        except EditError:  # Such as one that an earlier link forbids.
+            continue
+        if npmi(tried, texts).mean() > coherence:
+            reason = f"they seldom appear with {', '.join(stay)}"
+            yield Suggestion(edit, reason, min(1.0, 0.5 + (chain.within - chain.between) / 2))

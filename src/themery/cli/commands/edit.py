@@ -77,7 +77,7 @@ def suggest(
     ] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Suggest edits: topics to merge or split, and words to drop."""
+    """Suggest edits: topics to merge, split or delete."""
     from themery.cli.steering import command_line
     from themery.project import Project
 
@@ -89,4 +89,4 @@ def suggest(
         show(one_line(f"{number}. {suggestion.edit}; {suggestion.reason}."))
         show(f"   {command_line(project, suggestion.edit)}")
     if not found:
-        note("There is nothing to suggest: no topics repeat or mix themes, and no word is in most.")
+        note("There is nothing to suggest: no topic repeats, lies unused or gains from a split.")
