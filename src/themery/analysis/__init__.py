@@ -7,7 +7,7 @@ _HOMES = {
     "choosing": ("choose_k",),
     "coherence": ("c_v", "cross_lingual_npmi", "diversity", "npmi", "umass"),
     "colouring": ("colour_document",),
-    "drift": ("changing_words", "in_period", "period_words", "word_history"),
+    "drift": ("changing_words", "in_period", "period_words", "with_tested_changes", "word_history"),
     "effects": ("covariate_effects",),
     "evidence": ("best_documents", "quote_documents"),
     "graph": ("topic_correlations", "topic_graph"),

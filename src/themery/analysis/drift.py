@@ -8,10 +8,15 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, largest
+from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.core.periods import FIRST_DAY
 from themery.inference.drift import drift_of
+from themery.inference.word_trends import with_word_trends, word_trends
+from themery.runtime.workers import Workers
+
+NO_CHANGE = "No word rose or fell more clearly than words do when the dates are shuffled."
 
 
 class Changes(NamedTuple):
@@ -61,18 +66,40 @@ def period_words(
     return pl.concat(tables)
 
 
+def with_tested_changes(model: TopicModel, corpus: Corpus | None) -> TopicModel:
+    """The model, with its words tested against shuffled dates if its fit did not do that.
+
+    Args:
+        model: A dynamic model. Those that Themery 0.1.0 saved are untested.
+        corpus: The documents that it was fitted to.
+
+    Example:
+        >>> changing_words(with_tested_changes(project.model, project.corpus), 3)  # doctest: +SKIP
+    """
+    drift_of(model)
+    if corpus is None or "trends" in model.parts["time"]:
+        return model
+    with Workers(None) as workers:
+        return with_word_trends(model, corpus, workers)
+
+
 def _changing(model: TopicModel, topic: int, n: int) -> tuple[Array, Array]:
     drift, position = drift_of(model), model.position(topic)
     words = drift.own_words(position)
     history = drift.history(position, words)[drift.filled]
     ends = max(1, len(history) // 5)
     gains = history[-ends:].mean(axis=0) - history[:ends].mean(axis=0)
+    gains[np.sign(gains) != word_trends(model, position)] = 0
     falling, rising = largest(-gains, n), largest(gains, n)
     return words[falling[gains[falling] < 0]], words[rising[gains[rising] > 0]]
 
 
 def changing_words(model: TopicModel, topic: int, n: int = 10) -> Changes:
-    """The words whose probability differs most between the first and last fifth of the periods."""
+    """The words of a topic that fell or rose more clearly than any does with shuffled dates.
+
+    They are in order of the change in probability from the first fifth of the periods to the last.
+    Either list may be empty.
+    """
     return Changes(*(model.vocabulary.spelt(ids) for ids in _changing(model, topic, n)))
 
 
@@ -81,11 +108,13 @@ def word_history(
 ) -> pl.DataFrame:
     """The probability of some words within a topic, in each period.
 
-    Left out, the words are the three that rose most and the three that fell most.
+    Left out, the words are the three that rose most and the three that fell most, of the
+    `changing_words`; or else the topic's likeliest.
     """
     if words is None:
-        ids = np.concatenate(_changing(model, topic, 3)[::-1])
-        ids = ids if len(ids) else model.top_word_ids(topic, 3)
+        is_tested = "trends" in model.parts.get("time", {})
+        changed = np.concatenate(_changing(model, topic, 3)[::-1]) if is_tested else np.zeros(0)
+        ids = changed if len(changed) else model.top_word_ids(topic, 3)
     else:
         from themery.text.lookup import find_word
 

@@ -13,6 +13,7 @@ from themery.core.wording import counted
 from themery.inference.dynamic_fit import DynamicFit
 from themery.inference.proportions import with_proportions
 from themery.inference.timeline import Timeline
+from themery.inference.word_trends import with_word_trends
 from themery.models.base import TopicEstimator
 from themery.models.lda import LDA
 from themery.models.settings import non_negative, whole_number
@@ -102,6 +103,7 @@ class DynamicTopics(TopicEstimator):
         fit = DynamicFit(corpus, timeline, self.drift, passes, tol, workers, monitor)
         identity = (static.alpha.tolist(), static.beta, static.schedule, seed, corpus)
         model = fit.run(lambda: static.run(workers, monitor), identity)
+        model = with_word_trends(model, corpus, workers)
         return with_proportions(model, corpus, workers, monitor)
 
     @property

@@ -57,6 +57,18 @@ def find_sources(corpus: Corpus, link: str | None = None) -> Array:
     return known[link]
 
 
+def rows_without_copies(corpus: Corpus, link: str | None = None) -> Array:
+    """The rows, with any passages, of one document from each source.
+
+    It is drawn at random, since the first of many copies tends to be an early one.
+    """
+    sources = find_sources(corpus, link)
+    order = np.random.default_rng(0).permutation(len(sources))
+    chosen = np.zeros(len(sources), bool)
+    chosen[order[np.unique(sources[order], return_index=True)[1]]] = True
+    return np.flatnonzero(chosen[parent_rows(corpus)])
+
+
 def connected(pairs: Array, n_items: int) -> Array:
     """A number for each item, shared by those that a chain of pairs joins; in order, from 0."""
     from scipy.sparse import coo_array

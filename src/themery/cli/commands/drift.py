@@ -7,7 +7,7 @@ import typer
 from themery.cli.exploring import ChartFile, Topics, save_chart
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
-from themery.cli.terminal import show, show_json, show_table
+from themery.cli.terminal import note, show, show_json, show_table
 from themery.core.errors import SettingError
 from themery.core.wording import one_line
 
@@ -46,20 +46,29 @@ def drift(
     """
     import polars as pl
 
-    from themery.analysis.drift import changing_words, period_words, word_history
+    from themery.analysis.drift import (
+        NO_CHANGE,
+        changing_words,
+        period_words,
+        with_tested_changes,
+        word_history,
+    )
     from themery.project import Project
 
     opened = Project.open(project)
-    model = opened.model
+    model = with_tested_changes(opened.model, opened.corpus)
     if (words or chart) and len(topics or ()) != 1:
         raise SettingError("--word and --chart follow words within one topic. Give one --topic.")
     if not topics:
         changes = {topic: changing_words(model, topic, n_words) for topic in model.topic_ids}
         if as_json:
             show_json([{"id": t, "name": model.name(t), **c._asdict()} for t, c in changes.items()])
-        else:
+        elif any(found.falling or found.rising for found in changes.values()):
             rows = [(str(topic), *map(", ".join, found)) for topic, found in changes.items()]
             show_table(["Topic", "Fell", "Rose"], rows, right="Topic")
+            note("A word is listed only if it changes more clearly than any with shuffled dates.")
+        else:
+            show(NO_CHANGE)
         return
     tables = {
         topic: word_history(model, topic, words) if words else period_words(model, topic, n_words)

@@ -8,7 +8,13 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.drift import changing_words, period_words, word_history
+from themery.analysis.drift import (
+    NO_CHANGE,
+    changing_words,
+    period_words,
+    with_tested_changes,
+    word_history,
+)
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, ThemeryError
 from themery.core.model import TopicModel
@@ -21,6 +27,7 @@ from themery.views.templating import render
 _MOST_TOPICS, _MOST_PERIODS = 100, 30
 _MILLISECONDS_A_DAY = 86_400_000
 _UNDATED: WeakKeyDictionary[TopicModel, TopicModel] = WeakKeyDictionary()
+_TESTED: WeakKeyDictionary[TopicModel, TopicModel] = WeakKeyDictionary()
 
 
 def drift_chart(model: TopicModel, topic: int, words: str | Iterable[str] | None = None) -> Chart:
@@ -70,9 +77,18 @@ def _typed(asked: str) -> list[str] | None:
     return entries or None
 
 
+def _tested(view: View) -> TopicModel:
+    """The model, with its changes tested once for all of its panels if its fit did not do that."""
+    if "trends" in view.model.parts["time"] or view.corpus is None:
+        return view.model
+    if view.model not in _TESTED:
+        _TESTED[view.model] = with_tested_changes(view.model, view.corpus)
+    return _TESTED[view.model]
+
+
 def _shown(view: View) -> TopicModel:
     """The model; with numbers for its periods, where the documents' dates must not show."""
-    model = view.model
+    model = _tested(view)
     if view.with_text:
         return model
     if model not in _UNDATED:
@@ -91,7 +107,9 @@ def _history(view: View, topic: int) -> Panel:
         problem = Markup(render("panels/time.html", problem=str(error)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
     guide += " It is smoothed, so a word shows even before its first use."
-    guide += "" if words else " These words rose and fell the most."
+    if not words and "trends" in _tested(view).parts["time"]:
+        has_changed = any(changing_words(_tested(view), topic))
+        guide += " These words rose and fell the most." if has_changed else f" {NO_CHANGE}"
     asks = "Words to follow"
     return Panel("drift", "Words that rise and fall", guide, chart, problem, asks)
 
@@ -117,17 +135,23 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def overview(view: View) -> list[Panel]:
-    model, labels = view.model, drift_of(view.model).timeline.labels
+    model, labels = _tested(view), drift_of(view.model).timeline.labels
+    title = "How the topics’ words changed"
+    if "trends" not in model.parts["time"]:
+        return []
+    if not any(any(changing_words(model, topic, 1)) for topic in model.topic_ids):
+        return [Panel("changes", title, NO_CHANGE)]
     rows = [
         {"topic": topic, "name": model.name(topic), **changing_words(model, topic, 5)._asdict()}
         for topic in model.topic_ids[:_MOST_TOPICS]
     ]
     guide = (
         "Each topic’s words that lost and gained the most between the earliest and the latest "
-        f"of the {len(labels):,} periods."
+        f"of the {len(labels):,} periods. A word is listed only if it changes more clearly than "
+        "any does when the dates are shuffled."
     )
     html = Markup(render("panels/time.html", changes=rows, link=view.link))
-    return [Panel("changes", "How the topics’ words changed", guide, html=html)]
+    return [Panel("changes", title, guide, html=html)]
 
 
 def method(model: TopicModel) -> str:
