@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 
 import themery
 from tests.correlated import drawn, found_as, linked, overlapping_topics
-from tests.planted import corpus_of
+from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery.analysis.graph import neighbourhoods, topic_graph
 
 PAIRS = [(0, 1), (2, 5), (7, 9)]
@@ -62,8 +62,20 @@ def test_only_the_simple_graph_links_topics_through_a_third():
     assert pairs_of(topic_graph(model)) == [(0, 1), (1, 2)]
     simple = topic_graph(model, "simple")
     expected = np.corrcoef(model.doc_topic.T)
-    assert pairs_of(simple) == sorted(map(tuple, np.argwhere(np.triu(expected > 0.01, 1))))
+    assert pairs_of(simple) == [(0, 1), (0, 2), (1, 2)]
     assert simple.filter(topic=0, other=2)["correlation"][0] == pytest.approx(expected[0, 2])
+
+
+@pytest.mark.parametrize("form", ["sparse", "simple"])
+def test_unrelated_topics_have_no_links_even_with_copies(form):
+    for seed in range(5):
+        scores = np.random.default_rng(seed).normal(size=(150, 20))
+        assert topic_graph(with_scores(scores), form).is_empty()
+    texts = list(drawn_from(disjoint_topics(20), 150, 30, 0.1)[0])
+    rows = [*range(150), *[0, 1] * 100]
+    model, corpus = with_scores(scores[rows]), themery.Corpus.from_tokens(texts[r] for r in rows)
+    assert topic_graph(model, form).height
+    assert topic_graph(model, form, corpus=corpus).is_empty()
 
 
 @pytest.mark.parametrize("shape", [(1, 3), (5, 1), (5, 2)])

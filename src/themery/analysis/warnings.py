@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from themery.analysis import faults
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.inference.structure import why_no_structure
 
 if TYPE_CHECKING:
     from themery.analysis.stability import Stability
@@ -16,6 +17,7 @@ _Findings = Iterator[tuple[int, str, str, dict[str, Any]]]
 
 # Each code, and the few words that stand for it in a table or on a badge.
 TITLES = {
+    "no-structure": "no structure found",
     "unused": "hardly used",
     "one-document": "mostly one document",
     "duplicate": "nearly the same as another topic",
@@ -50,10 +52,20 @@ def topic_warnings(
     warnings: dict[int, list[TopicWarning]] = {topic: [] for topic in model.topic_ids}
     # Axes are meant to mix themes and share words.
     found = () if model.signed else _findings(model, corpus)
-    for topic, code, reason, evidence in (*found, *_unstable(model, stability)):
+    for topic, code, reason, evidence in (
+        *_chance(model, corpus),
+        *found,
+        *_unstable(model, stability),
+    ):
         title = TITLES[code].capitalize()
         warnings[topic].append(TopicWarning(code, f"{title}: {reason}.", evidence))
     return warnings
+
+
+def _chance(model: TopicModel, corpus: Corpus) -> _Findings:
+    if reason := why_no_structure(corpus):
+        for topic in model.topic_ids:
+            yield topic, "no-structure", reason, {}
 
 
 def _few(words: Sequence[str]) -> str:

@@ -23,6 +23,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.core.wording import counted
 from themery.inference.completion import completion
 from themery.inference.inferring import infer
+from themery.inference.structure import why_no_structure
 from themery.kernels.jit import announcing_compilation
 from themery.models.settings import as_json, seed_from, topic_count
 from themery.runtime.cluster import address_of
@@ -78,6 +79,10 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             if self.cluster is not None and not self._fits_on_cluster:
                 (warnings.warn if unattended else monitor.note)(_ON_ONE_MACHINE)
             model = self._fit(corpus, seed, workers, monitor)
+            if reason := why_no_structure(corpus):
+                (warnings.warn if unattended else monitor.note)(f"No structure found: {reason}.")
+                fit = model.parts.get("fit", {}) | {"lacks_structure": True}
+                model = replaced(model, parts=model.parts | {"fit": fit})
         self._keep(model, corpus, seed)
         return self
 

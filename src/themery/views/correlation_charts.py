@@ -11,6 +11,7 @@ from themery.analysis.effects import covariate_effects
 from themery.analysis.graph import topic_graph
 from themery.analysis.similarity import placed
 from themery.core.arrays import Array
+from themery.core.corpus import Corpus
 from themery.core.errors import LimitError
 from themery.core.model import TopicModel
 from themery.core.wording import one_line
@@ -32,9 +33,14 @@ def _path_lengths(n_topics: int, left: Array, right: Array) -> Array:
     return np.asarray(np.minimum(lengths, max(lengths[np.isfinite(lengths)].max() + 0.5, 2.5)))
 
 
-def graph_chart(model: TopicModel, form: str = "sparse", cutoff: float | None = None) -> Chart:
+def graph_chart(
+    model: TopicModel,
+    form: str = "sparse",
+    cutoff: float | None = None,
+    corpus: Corpus | None = None,
+) -> Chart:
     """`topic_graph` as circles, in the model's order and sized by share, and lines between them."""
-    table = topic_graph(model, form, cutoff)
+    table = topic_graph(model, form, cutoff, corpus)
     drawn = table.head(MOST_LINES)
     places = {topic: place for place, topic in enumerate(model.topic_ids)}
     left, right = (

@@ -30,15 +30,15 @@ def graph(
     from themery.project import Project
 
     opened = Project.open(project)
-    links = topic_graph(opened.model, form, cutoff)
+    links = topic_graph(opened.model, form, cutoff, opened.corpus)
     if chart is not None:
         from themery.views.correlation_charts import graph_chart
 
-        save_chart(graph_chart(opened.model, form, cutoff), chart, opened)
+        save_chart(graph_chart(opened.model, form, cutoff, opened.corpus), chart, opened)
     if as_json:
         show_json(links.to_dicts())
     elif links.is_empty():
-        note("No two topics are linked. A lower --cutoff gives more links.")
+        note("No two topics come together beyond chance and above the --cutoff.")
     elif chart is None:
         rows = [(*row[:4], f"{row[4]:.2f}", f"{row[5]:.2f}") for row in links.iter_rows()]
         headers = ["Topic", "Name", "With", "Name", "Strength", "Correlation"]

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from themery.analysis.effects import covariate_effects, effects_note
 from themery.analysis.graph import topic_graph
+from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.inference.correlation import Correlation
@@ -24,10 +25,10 @@ _HOW_TO_READ = (
 
 
 @lru_cache(1)  # A report asks for every topic's links.
-def _links(model: TopicModel) -> pl.DataFrame:
+def _links(model: TopicModel, corpus: Corpus | None) -> pl.DataFrame:
     """Every link of either graph, from both ends. The sparse ones are `direct`, and first."""
     sparse, simple = (
-        topic_graph(model, form).with_columns(direct=form == "sparse")
+        topic_graph(model, form, corpus=corpus).with_columns(direct=form == "sparse")
         for form in ("sparse", "simple")
     )
     links = pl.concat([sparse, simple]).unique(
@@ -93,13 +94,13 @@ def overview(view: View) -> list[Panel]:
         ),
         "simple": (
             "Topics whose shares correlate",
-            "A line joins any two topics whose shares correlate above 0.01, if only through a "
-            "third. Weak ones may be chance.",
+            "A line joins any two topics whose shares correlate beyond chance, if only through a "
+            "third.",
         ),
     }
     panels = []
     for form, (title, guide) in graphs.items():
-        chart = graph_chart(model, form)
+        chart = graph_chart(model, form, corpus=view.corpus)
         guide += f" Thicker is stronger. The graph has {counted(chart.table.height, 'link')}."
         guide += f" The {MOST_LINES:,} strongest are drawn." * (chart.table.height > MOST_LINES)
         panels.append(Panel(f"{form}-graph", title, guide, chart, linked_topics=model.topic_ids))
@@ -109,7 +110,7 @@ def overview(view: View) -> list[Panel]:
 def of_topic(view: View, topic: int) -> list[Panel]:
     from themery.views.correlation_charts import effects_drawn
 
-    rows = _links(view.model).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
+    rows = _links(view.model, view.corpus).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
     guide = (
         "Topics that share its documents. A direct link remains when the rest are allowed for. "
         "Shares compete for room, so even linked topics may correlate a little below zero."
@@ -141,7 +142,7 @@ def method(model: TopicModel) -> str:
 
 
 EXPORTS = {
-    "graph": lambda model, corpus: topic_graph(model),
-    "correlations": lambda model, corpus: topic_graph(model, "simple"),
+    "graph": lambda model, corpus: topic_graph(model, corpus=corpus),
+    "correlations": lambda model, corpus: topic_graph(model, "simple", corpus=corpus),
     "effects": lambda model, corpus: covariate_effects(model, corpus=corpus),
 }
