@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, save_chart
+from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, UnitColumn, save_chart
 from themery.cli.flags import used_by
 from themery.cli.options import ProjectPath
 from themery.cli.registry import OverwriteFile, Section, command
@@ -19,6 +19,7 @@ _CHART_FLAGS = {
     "--by": ["groups"],
     "--date": ["trends"],
     "--period": ["trends"],
+    "--unit": ["trends", "groups"],
 }
 
 
@@ -42,6 +43,7 @@ def report(
     ] = None,
     date: DateColumn = None,
     period: Period = None,
+    unit: UnitColumn = "auto",
     quotes: Annotated[int, typer.Option(min=0, metavar="N", help="Quotations for each topic.")] = 3,
     overwrite: OverwriteFile = False,
 ) -> None:
@@ -52,7 +54,9 @@ def report(
     opened = Project.open(project)
     output = output or Path(f"{opened.path.resolve().name.removesuffix('.themery')}-report.html")
     choices = {"title": title, "by": by or None, "date": date, "period": period, "quotes": quotes}
-    notes = write_report(opened, output, overwrite=overwrite, with_text=not no_text, **choices)
+    notes = write_report(
+        opened, output, overwrite=overwrite, with_text=not no_text, unit=unit, **choices
+    )
     for message in notes:
         note(message)
     note(
@@ -71,6 +75,7 @@ def chart(
     by: By = None,
     date: DateColumn = None,
     period: Period = None,
+    unit: UnitColumn = "auto",
 ) -> None:
     """Draw a chart, and write its numbers beside it."""
     from themery import analysis, views
@@ -91,10 +96,13 @@ def chart(
         case "words":
             raise SettingError("Name one topic for its words, with --topic.")
         case "trends":
-            shares = analysis.trends(model, opened.corpus, date, period)
+            shares = analysis.trends(model, opened.corpus, date, period, unit=unit)
             drawn = views.trend_chart(model, shares, topics)
         case "groups":
-            drawn = views.group_chart(model, analysis.groups(model, opened.corpus, by), topics)
+            shares = analysis.groups(model, opened.corpus, by, unit=unit)
+            drawn = views.group_chart(model, shares, topics)
         case _:
             raise SettingError(f"There is no chart {what!r}. Choose {_CHARTS}.")
+    if what in ("trends", "groups") and shares.note:
+        note(shares.note)
     save_chart(drawn, output, opened)
