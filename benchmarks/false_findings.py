@@ -85,10 +85,11 @@ class Case:
         n_units = self.units.max() + 1
         totals = np.bincount(units, self.shares[:, place], n_units)
         means = totals / np.bincount(units, minlength=n_units).clip(1)
-        ranks = rng.permutation(n_units)
-        chosen = rng.random(n_units) < (PLANTED if n_units > 100 else 1)
-        ranks[np.flatnonzero(chosen)[np.argsort(means[chosen])]] = np.sort(ranks[chosen])
-        return self._dealt(ranks, ranks)
+        sides, years = rng.permutation(n_units), rng.permutation(n_units)
+        for ranks in (sides, years):
+            chosen = rng.random(n_units) < (PLANTED if n_units > 100 else 1)
+            ranks[np.flatnonzero(chosen)[np.argsort(means[chosen])]] = np.sort(ranks[chosen])
+        return self._dealt(sides, years)
 
     def _dealt(self, sides: Array, years: Array) -> Corpus:
         side = np.where(2 * sides < len(sides), "a", "b")
