@@ -17,12 +17,15 @@ from benchmarks.harness import Bench, Table
 from themery import analysis
 from themery.analysis.shares import Breakdown
 from themery.core.arrays import Array
-from themery.core.columns import parent_rows
+from themery.core.columns import input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.deferred import replaced
 from themery.core.model import TopicModel
 from themery.inference.covariates import learn_design
 from themery.inference.effects import regress_shares
+from themery.inference.predictor import Supervision, hidden_slants
+from themery.inference.responses import read_response
+from themery.runtime.monitor import Monitor
 
 TOPICS, DRAWS, REFITS, YEARS = 20, 60, 10, 4
 MOST_MISSES = 0.08
@@ -163,10 +166,29 @@ def effects(case: Case, corpus: Corpus, unit: str) -> tuple[Array, Array]:
     return clear, clear & rises
 
 
+def slants(case: Case, corpus: Corpus, unit: str) -> tuple[Array, Array]:
+    """Every draw's intervals, though the product shows them only if the text predicts the side.
+
+    They come from responses that the sampler never sees, so one set of topics serves every draw.
+    """
+    response = read_response(metadata_column(corpus, "side"), corpus, "class", True)
+    supervision = Supervision.of(response.pooled(corpus.parents), corpus, unit, seed=0)
+    shares = np.zeros((len(input_documents(corpus)), TOPICS))
+    shares[case.used] = case.shares
+    part, truth = hidden_slants(shares, supervision), supervision.average(supervision.usable)[1]
+    low, high = part["low"][:, 1], part["high"][:, 1]
+    return (low > truth) | (high < truth), low > truth
+
+
 # Each gives which intervals miss if the metadata is random, and for each topic whether it is found
 # to be greater on side b, or later.
 Statistic = Callable[[Case, Corpus, str], tuple[Array, Array]]
-STATISTICS: dict[str, Statistic] = {"Groups": groups, "Trends": trends, "Effects": effects}
+STATISTICS: dict[str, Statistic] = {
+    "Groups": groups,
+    "Trends": trends,
+    "Effects": effects,
+    "Slants": slants,
+}
 
 
 def missed(case: Case, statistic: Statistic, unit: str, draws: int = DRAWS) -> float:
@@ -189,11 +211,25 @@ def missed_in_refits(case: Case) -> float:
     return float(np.mean(clear))
 
 
+def slants_in_refits(case: Case) -> str:
+    """How many supervised fits show any slant: of a random side, and of a planted one."""
+    rng = np.random.default_rng(4)
+
+    def shows(corpus: Corpus) -> bool:
+        estimator = themery.SupervisedLDA(TOPICS, response="side", max_sweeps=50, n_jobs=1)
+        return estimator.fit(corpus, monitor=Monitor()).has_slants_
+
+    false = sum(shows(case.random(rng)) for _ in range(REFITS))
+    true = sum(shows(case.planted(rng, k)) for k in range(REFITS))
+    return f"{false} of {REFITS}; {true} of {REFITS}"
+
+
 def run(bench: Bench) -> None:
-    """`--only refits` adds a column for which the model is fitted again at each draw."""
+    """`--only refits` adds columns for which the model is fitted again at each draw."""
     refits = "refits" in bench.only
     title = "95% intervals that miss (and with --unit none); planted effects that are found"
-    table, worst = Table(title, ["Documents", *STATISTICS, *["Effects, refitted"] * refits]), 0.0
+    refitted = ["Effects, refitted", "Fits that show slants"] * refits
+    table, worst = Table(title, ["Documents", *STATISTICS, *refitted]), 0.0
     for case in cases(bench):
         cells = []
         for statistic in STATISTICS.values():
@@ -201,6 +237,6 @@ def run(bench: Bench) -> None:
             cells.append(f"{misses:.1%} ({naive:.0%}); {found(case, statistic):.0%}")
             worst = max(worst, misses)
         if refits:
-            cells.append(f"{missed_in_refits(case):.1%}")
+            cells += [f"{missed_in_refits(case):.1%}", slants_in_refits(case)]
         table.row(case.name, *cells)
     print(f"\nThe worst cell misses {worst:.1%}; the goal is at most {MOST_MISSES:.0%}.")

@@ -194,7 +194,7 @@ def _test(
     return {"documents": len(truth), "error": error, "baseline": baseline, "p_value": p_value}
 
 
-def _slants(shares: Array, supervision: Supervision) -> Part:
+def hidden_slants(shares: Array, supervision: Supervision) -> Part:
     """What describes the topics, from the responses that did not shape them."""
     response, rows = supervision.response, supervision.tested
     known, outcomes = response.outcomes[supervision.usable], response.outcomes[rows]
@@ -245,5 +245,5 @@ def with_predictor(
             "test": test,
         }
         if test and test["p_value"] < (1 - held_out.LEVEL) / 2:
-            part |= _slants(shares, supervision)
+            part |= hidden_slants(shares, supervision)
     return replace(model, parts=model.parts | {"response": part})
