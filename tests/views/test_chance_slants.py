@@ -121,6 +121,13 @@ def test_a_column_that_spells_out_the_rating_is_no_unit():
     assert fitted("shlda", corpus, stars, response_type="number").has_slants_
 
 
+def test_the_rating_behind_a_class_is_no_unit():
+    texts, columns = framed_texts(150)
+    stars = 1 + np.arange(150) % 4 + 6 * (columns["side"] == "right").to_numpy()
+    corpus = themery.Corpus.from_texts(texts, {"stars": stars}, "en", max_share=1.0)
+    assert fitted("shlda", corpus, columns["side"]).has_slants_
+
+
 @pytest.mark.parametrize("size", [1, 10])
 def test_intervals_cover_planted_slants_and_exclude_the_average(size):
     """The documents of a cluster have much the same shares and the same noise."""

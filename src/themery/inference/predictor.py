@@ -22,7 +22,7 @@ from themery.inference.lsi import rarities
 from themery.inference.responses import Response
 from themery.inference.slants import Design
 from themery.inference.supervised import chances, pooling, word_features
-from themery.inference.units import find_unit, sources_under
+from themery.inference.units import MOST_STEPS, find_unit, sources_under
 from themery.runtime.algebra import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -31,7 +31,6 @@ from themery.runtime.workers import Workers
 _TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
-_MOST_STEPS = 11
 
 
 class Assigned(NamedTuple):
@@ -46,7 +45,7 @@ class Assigned(NamedTuple):
 def _steps(values: Array) -> Array | None:
     """Each value's step, on a short scale such as stars. A column that names them is no unit."""
     scale, steps = np.unique(values, return_inverse=True)
-    return steps if len(scale) <= _MOST_STEPS and not np.any(scale % 0.5) else None
+    return steps if len(scale) <= MOST_STEPS and not np.any(scale % 0.5) else None
 
 
 @dataclass(frozen=True, eq=False)

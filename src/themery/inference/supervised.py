@@ -68,7 +68,9 @@ def no_slants_reason(model: TopicModel) -> str:
     unit = repr(one_line(part["unit"], 60))
     return (
         f"Documents with the same {unit} are not independent. With {part['clusters']:,} values "
-        f"of it and {counted(part['labelled'], 'labelled document')}, there are {untested}"
+        f"of it and {counted(part['labelled'], 'labelled document')}, there are {untested} "
+        f"To describe these values of {unit} and no others, fit with --unit none "
+        '(unit="none" in Python).'
     )
 
 

@@ -14,6 +14,8 @@ from themery.reading.columns import find_name
 from themery.text.copies import find_sources
 
 AUTO, NONE = "auto", "none"
+# The longest rating scale, from 0 to 10.
+MOST_STEPS = 11
 
 _SAMPLE = 50_000
 # What is compared counts as constant within units when they explain this much of it: a speaker
@@ -83,6 +85,18 @@ def _is_calendar(measures: Array, units: Array) -> bool:
     return bool(n_stretches <= 1.2 * n_units and len(np.unique(measures)) > n_units)
 
 
+def _is_rating(column: pl.Series, compared: Array) -> bool:
+    """Whether the column is a short scale that says the same, as stars say "positive"."""
+    if not column.dtype.is_numeric() or column.drop_nulls().n_unique() > MOST_STEPS:
+        return False
+    steps = pl.DataFrame({"step": column, "compared": compared}).drop_nulls().group_by("step")
+    typical = steps.median().sort("step")["compared"].to_numpy()
+    changes = np.diff(typical)
+    if compared.dtype.kind == "f":
+        return bool((changes >= 0).all() or (changes <= 0).all())
+    return bool(np.count_nonzero(changes) < len(np.unique(typical)))
+
+
 def _candidates(table: pl.DataFrame, compared: Array, n_terms: int) -> Iterator[tuple[str, Array]]:
     """The columns within whose values the compared variable is constant, with those values."""
     for column in filter(_can_name_units, table):
@@ -135,6 +149,8 @@ def _likeliest(
 
     n_terms = 2 if sets is None else len(np.unique(sets))
     candidates = sorted(_candidates(table, compared, n_terms), key=lambda each: -each[1].max())
+    if shares is None:
+        candidates = [each for each in candidates if not _is_rating(table[each[0]], compared)]
     if not candidates or shares is None:
         return candidates[-1][0] if candidates else None
     residuals, best = _residuals(shares(), compared, sets), None
@@ -179,7 +195,7 @@ def find_unit(
         rows: The input documents that are compared, in order.
         compared: For each of `rows`, an integer for its category or a float for its measurement.
         shares: Gives the topic shares of some input documents. Without it, the coarsest column
-            within which `compared` is constant is chosen.
+            within which `compared` is constant is chosen, unless it is a rating of the same.
         unit: "auto" to search, a column's name, or "none".
         column: The column that `compared` came from, which cannot be the unit.
         sets: For each of `rows`, its period, where a measurement is compared in periods.

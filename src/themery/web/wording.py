@@ -44,6 +44,7 @@ _PHRASES = {
     "--split paragraphs or --split 200": "--split",
     "with --date-format day-first or --date-format month-first": "with --date-format",
     "--response-type class": "--response-type",
+    "--unit none": "--unit set to “No column”",
     ", and --response COLUMN": "",
     "describe them with --date-format, such as %d/%m/%Y": "choose another column",
     "The response ": "The column ",
