@@ -9,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -90,13 +90,13 @@ class Stream:
     def _line_of_fault(self, encoding: str) -> int:
         self.data.seek(0)
         line = 1
-        for text in codecs.iterdecode(
-            iter(partial(self.data.read, _BLOCK), b""), encoding, "replace"
-        ):
-            before, fault, _ = text.partition("\ufffd")
-            line += before.count("\n")
-            if fault:
-                break
+        blocks = iter(partial(self.data.read, _BLOCK), b"")
+        with suppress(UnicodeError):  # UTF-16 without its opening mark fails even so, at line 1.
+            for text in codecs.iterdecode(blocks, encoding, "replace"):
+                before, fault, _ = text.partition("\ufffd")
+                line += before.count("\n")
+                if fault:
+                    break
         return line
 
     def read_text(self, size: int = -1) -> str:

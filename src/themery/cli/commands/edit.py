@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath, Threads
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, typed
@@ -49,6 +50,7 @@ def edit(
     from themery.project import Project
     from themery.steering.applying import apply_edit
 
+    used_only("with an edit", verb, "--language", "--stay", "--unassign", "--dry-run", "--json")
     opened = Project.open(project)
     if verb is None:
         for kind in opened.offered_edits():

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, UnitColumn, save_chart
-from themery.cli.flags import used_by
+from themery.cli.flags import used_by, used_only
 from themery.cli.options import ProjectPath
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.terminal import note
@@ -51,6 +51,7 @@ def report(
     from themery.project import Project
     from themery.views.report import write_report
 
+    used_only("without --no-text", not no_text, "--quotes")
     opened = Project.open(project)
     output = output or Path(f"{opened.path.resolve().name.removesuffix('.themery')}-report.html")
     choices = {"title": title, "by": by or None, "date": date, "period": period, "quotes": quotes}
