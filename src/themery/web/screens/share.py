@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 import polars as pl
 from starlette.responses import Response
@@ -68,7 +69,7 @@ def _offer_table(visit: Visit, name: str, table: Table) -> Outcome:
 def report(visit: Visit) -> Outcome:
     from themery.views.report import write_report
 
-    options = {
+    options: dict[str, Any] = {
         "title": visit.text("title").strip() or None,
         "with_text": bool(visit.text("with_text")),
         "by": visit.texts("by"),
