@@ -100,6 +100,20 @@ def test_english_stop_words_are_function_words_only():
     assert words(f"the {content} of which they would") == content.split()
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "content"),
+    [
+        ("ms", "Kerajaan dan polis tidak akan ke mahkamah", "kerajaan polis mahkamah"),
+        ("sv", "Ett beslut som både vänster och höger vill ha", "beslut vänster höger"),
+        ("no", "Folk som ikke har makt eller arbeid", "folk makt arbeid"),
+        ("bg", "Всеки има глас и живот", "глас живот"),
+        ("ur", "حکومت نے اس کا فیصلہ نہیں کیا", "حکومت فیصلہ"),
+    ],
+)
+def test_stop_words_leave_the_subject_and_take_the_rest(language, text, content):
+    assert words(text, language) == content.split()
+
+
 def test_lemmas():
     assert words("The mice were running in the Cities", lemmas=True) == ["mouse", "run", "city"]
     assert words("Die Häuser und Kinder", "de", lemmas=True) == ["haus", "kind"]
