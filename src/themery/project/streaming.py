@@ -235,7 +235,7 @@ class Follower:
         corpus = read_unbounded(documents_of(rows, self._layout), self._stream.recipe)
         before = self._stream.learner.documents
         arrived = self._stream.take_in(corpus, self._workers, Monitor())
-        self._sums.arrive(rows, arrived)
+        self._sums.arrive(rows, arrived.rolled_up(corpus.parents))
         self._learnt_rows = self._journal.rows
         if answer:
             self._listener.write(arrived, corpus)
