@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any
 
+from themery.analysis.anonymity import LEAST_DOCUMENTS
 from themery.analysis.faults import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
@@ -107,7 +108,9 @@ def _change(revision: Revision, private: bool) -> str:
     return f"{text} ({files})" if files else str(text)
 
 
-def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) -> Iterator[str]:
+def _sentences(
+    model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str, private: bool
+) -> Iterator[str]:
     if corpus.parents is None:
         yield f"We analysed {len(corpus):,} documents."
     else:
@@ -130,6 +133,8 @@ def _sentences(model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str) ->
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
         rows = counted(empty, row_noun(corpus))
+        if private and empty < LEAST_DOCUMENTS:
+            rows = f"few {row_noun(corpus)}s"
         yield f"No share counts the {rows} with no word left."
     seed = model.settings.get("random_state")
     yield (
@@ -171,7 +176,7 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     if project.coverage:
         last += f" {project.coverage}"
     return Methods(
-        " ".join([*_sentences(model, corpus, recipe, maker), last]),
+        " ".join([*_sentences(model, corpus, recipe, maker, private), last]),
         [(name, _written(name, value, private)) for name, value in model.settings.items()],
         list(_word_settings(recipe, private)),
         [(f"{entry.time:%Y-%m-%d %H:%M} UTC", _change(entry, private)) for entry in done],

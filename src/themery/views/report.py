@@ -10,6 +10,8 @@ from typing import Any
 
 import polars as pl
 
+from themery.analysis import anonymity
+from themery.analysis.anonymity import LEAST_DOCUMENTS
 from themery.analysis.evidence import Quoted, best_documents
 from themery.analysis.grouping import LONGEST_LABEL, group_columns, groups
 from themery.analysis.periods import date_column, trends
@@ -39,7 +41,6 @@ from themery.views.templating import collecting_chart_failures, render
 _COLUMNS_CHOSEN = 2
 _GROUPS_SHOWN = 6
 _GRID_TOPICS, _GRID_GROUPS = 60, 30
-_SMALLEST_ANONYMOUS_GROUP = 5
 _RELATED_WITHIN = 0.8
 
 
@@ -50,7 +51,8 @@ class ReportOptions:
     Attributes:
         title: By default the project's name, or a plain one when the text is left out.
         with_text: If False: no quotation, document id, file name, word of an edit or metadata, but
-            for the dates' periods and the columns named in `by`.
+            for the dates' periods and the columns named in `by`. Nor is there any word, period or
+            group of fewer than five documents.
         by: The columns to compare groups by. Left out, up to two are chosen.
         date, period: Those of `trends`.
         quotes: Quotations for each topic.
@@ -80,15 +82,21 @@ def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
     names, texts = named["group"], held(input_documents(corpus), "texts")
     pieces = () if texts is None else pieces_of(texts)
     if (
-        (named["documents"] < _SMALLEST_ANONYMOUS_GROUP).any()
+        named.filter(anonymity.is_small(LEAST_DOCUMENTS)).height
         or (names.str.len_chars() > LONGEST_LABEL).any()
         or any(piece.str.strip_chars().is_in(names.implode()).any() for piece in pieces)
     ):
         raise SettingError(
             f"The column {grouped.column!r} could give documents away, so a report without text "
-            f"cannot show it. Each value must be a short name that {_SMALLEST_ANONYMOUS_GROUP} "
-            "or more documents share."
+            f"cannot show it. Each value must be a short name that {LEAST_DOCUMENTS} "
+            "or more different documents share."
         )
+
+
+def _anonymous_model(model: TopicModel, corpus: Corpus) -> TopicModel:
+    for anonymous in offered(model, "anonymous"):
+        model = anonymous(model, corpus, LEAST_DOCUMENTS)
+    return anonymity.without_rare_words(model, corpus, LEAST_DOCUMENTS)
 
 
 def _groupings(model: TopicModel, corpus: Corpus, options: ReportOptions) -> list[Breakdown]:
@@ -137,13 +145,19 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     drawing.prepare()
     options = options or ReportOptions()
     model, corpus = project.model, project.corpus
-    for anonymous in () if options.with_text else offered(model, "anonymous"):
-        model = anonymous(model, corpus, _SMALLEST_ANONYMOUS_GROUP)
+    if not options.with_text:
+        model = _anonymous_model(model, corpus)
     trend, groupings = _trend(model, corpus, options), _groupings(model, corpus, options)
+    if not options.with_text:
+        trend = trend and anonymity.without_small_sets(trend, LEAST_DOCUMENTS)
+        large = (anonymity.without_small_sets(each, LEAST_DOCUMENTS) for each in groupings)
+        groupings = [each for each in large if each]
+    # Likeness names no word, so it is measured on all of them.
+    with_all_words = project.model.renamed({topic: model.name(topic) for topic in model.topic_ids})
     sparks = {t: spark_path(trend.of(t)) for t in model.topic_ids} if trend else {}
     topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
     order = [topic.id for topic in topics]
-    quotations, related = _quotations(project, options), related_topics(model)
+    quotations, related = _quotations(project, options), related_topics(with_all_words)
     view = View(model, corpus, options.with_text, "#topic-{}", unit=options.unit)
     details: dict[int, dict[str, Any]] = {
         topic: {
@@ -163,6 +177,8 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         title=options.title or (f"Topics in {own_title}" if own_title else "Topic report"),
         today=date.today(),
         with_text=options.with_text,
+        least=1 if options.with_text else LEAST_DOCUMENTS,
+        coverage=project.coverage,
         model=model,
         n_documents=len(input_documents(corpus)),
         n_passages=corpus.parents and len(corpus),
@@ -174,7 +190,7 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         topics=topics,
         details=details,
         panels=panels_of(view),
-        map=map_chart(model) if model.n_topics > 2 else None,
+        map=map_chart(with_all_words) if model.n_topics > 2 else None,
         trend=trend,
         grids=[(grouped, _grid(model, grouped, order)) for grouped in groupings],
         methods=describe_methods(project, options.with_text),

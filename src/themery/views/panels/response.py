@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from themery.analysis.anonymity import common_words
 from themery.analysis.slanting import (
     accuracy_note,
     shown_figures,
@@ -92,6 +93,8 @@ def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
             hidden["test"] = test | {k: test[k] / part["spread"] for k in ("error", "baseline")}
     if part.get("unit") is not None:
         hidden["unit"] = "unit"
+    if "word_weights" in part:
+        hidden["word_weights"] = part["word_weights"] * common_words(model, corpus, least)[:, None]
     return replaced(model, parts=model.parts | {"response": part | hidden})
 
 

@@ -5,7 +5,10 @@ from itertools import islice
 import polars as pl
 from markupsafe import Markup
 
+from themery.analysis.anonymity import common_words
 from themery.analysis.rising import rising_words
+from themery.core.corpus import Corpus
+from themery.core.deferred import replaced
 from themery.core.model import TopicModel
 from themery.core.wording import counted
 from themery.views.panels.panel import Panel, View
@@ -46,6 +49,17 @@ def overview(view: View) -> list[Panel]:
 
 def of_topic(view: View, topic: int) -> list[Panel]:
     return _panels(view, topic)
+
+
+def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
+    """A word can rise on three documents."""
+    part, is_common = model.parts["stream"], common_words(model, corpus, least)
+    common = {word for word, shown in zip(model.vocabulary, is_common, strict=True) if shown}
+    rises = {
+        name: [rise for rise in part[name] if rise["word"] in common]
+        for name in ("rising", "risen")
+    }
+    return replaced(model, parts=model.parts | {"stream": part | rises})
 
 
 def method(model: TopicModel) -> str:

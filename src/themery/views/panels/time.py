@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from themery.analysis.anonymity import without_small_periods
 from themery.analysis.drift import (
     NO_CHANGE,
     changing_words,
@@ -152,6 +153,11 @@ def overview(view: View) -> list[Panel]:
     )
     html = Markup(render("panels/time.html", changes=rows, link=view.link))
     return [Panel("changes", title, guide, html=html)]
+
+
+def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
+    """A period's words would be those of its few documents."""
+    return without_small_periods(with_tested_changes(model, corpus), corpus, least)
 
 
 def method(model: TopicModel) -> str:
