@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themery.cli.exploring import ChartFile, Topics, save_chart
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
@@ -55,6 +56,8 @@ def drift(
     )
     from themery.project import Project
 
+    is_listing = not words and (as_json or chart is None)
+    used_only("for lists of words, not for --word or --chart", is_listing, "--words")
     opened = Project.open(project)
     model = with_tested_changes(opened.model, opened.corpus)
     if (words or chart) and len(topics or ()) != 1:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from themery.cli.exploring import ChartFile, save_chart
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson
 from themery.cli.registry import Section, command
 from themery.cli.terminal import show, show_json, show_table
@@ -80,6 +81,7 @@ def slants(
     from themery.project import Project
     from themery.store import load
 
+    used_only("for the list of topics, not for --chart", as_json or chart is None, "--words")
     model = load(project)
     if chart is not None:
         from themery.views.slant_charts import slants_chart
