@@ -2,8 +2,13 @@
 
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pypdfium2
 
 from tests.reading.samples import pdf_file, word_file, workbook
+from themery.reading import read_input
 
 READ_AT_ONCE = """
 import sys
@@ -35,3 +40,22 @@ def test_threads_that_read_at_once_get_what_one_would(saved, tmp_path):
     # In a process of its own, since the failure is a segmentation fault.
     done = subprocess.run([sys.executable, "-c", READ_AT_ONCE, *paths], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+
+
+def test_one_thread_at_a_time_is_in_pdfium(saved, tmp_path, monkeypatch):
+    """The crash itself is a matter of chance, so each thread lingers where it could happen."""
+    inside, crowds = [], []
+
+    class Lingering(pypdfium2.PdfDocument):
+        def __init__(self, *arguments, **options):
+            inside.append(True)
+            crowds.append(len(inside))
+            time.sleep(0.05)
+            super().__init__(*arguments, **options)
+            inside.pop()
+
+    monkeypatch.setattr(pypdfium2, "PdfDocument", Lingering)
+    saved(pdf_file("Roses need water"), "roses.pdf")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(read_input, [tmp_path / "roses.pdf"] * 4))
+    assert max(crowds) == 1
