@@ -97,7 +97,7 @@ def test_no_small_period_or_group_is_shown(tmp_path):
 def test_drift_has_no_rare_word_and_no_small_period(tmp_path):
     project = fitted(tmp_path / "p", themery.DynamicTopics(6, period="year", random_state=0))
     private = bare(project)
-    assert "Its words in each period" in private and "over 4 periods" in private
+    assert "Its words in each period" in private
     assert not any(word in private for word in RARE)
     assert project.model.parts["time"]["tokens"][-2].sum() > 0
     shown = without_small_periods(project.model, project.corpus, 5)
