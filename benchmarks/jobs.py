@@ -54,7 +54,8 @@ def in_python(bench: Bench, shape: Shape) -> Times:
         return lambda project: function(project.model, project.corpus, *more)
 
     def export(name: str, ending: str, project: Any) -> None:
-        write_table(EXPORTS[name](project, ExportOptions(by="side")), out.with_suffix(ending))
+        table = EXPORTS[name](project, ExportOptions(by="side"))
+        write_table(table, out.with_suffix(ending), overwrite=True)
 
     plain = ("npmi", "c_v", "umass", "diagnostics", "topic_warnings", "mutual_information")
     tables = [name for name in EXPORTS if name != "labels"]

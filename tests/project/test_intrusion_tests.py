@@ -87,12 +87,12 @@ def test_a_bad_sheet_keeps_nothing_and_no_answer_is_replaced_unasked(project, tm
         (sheet(questions), "no answers"),
         (filled(questions).drop("id"), "none of this project's questions"),
     ]:
-        write_table(table, bad)
+        write_table(table, bad, overwrite=True)
         with pytest.raises(ThemeryError, match=cause):
             tests.read_sheets([good, bad])
     assert tests.results() == []
     tests.read_sheets([good])
-    write_table(filled(questions, lambda _, place: "BCDEFA"[place]), good)
+    write_table(filled(questions, lambda _, place: "BCDEFA"[place]), good, overwrite=True)
     with pytest.raises(ThemeryError, match="already given"):
         tests.read_sheets([good])
     tests.read_sheets([good], replace=True)

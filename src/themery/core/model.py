@@ -310,8 +310,11 @@ class TopicModel:
         bans = [ban for ban, count in out.items() if count == passages[ban[1]]]
         return self.with_documents(weights, lengths, bans)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to one file, which `themery.load` reads."""
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model to one file, which `themery.load` reads.
+
+        Without `overwrite`, only a saved model is replaced.
+        """
         from themery.store import save
 
-        save(self, path)
+        save(self, path, overwrite=overwrite)

@@ -148,12 +148,12 @@ def _opening(path: Path) -> list[list[str]]:
 
 
 def write_state(
-    model: TopicModel, corpus: Corpus, path: str | PathLike[str], *, overwrite: bool = True
+    model: TopicModel, corpus: Corpus, path: str | PathLike[str], *, overwrite: bool = False
 ) -> None:
     """Write a state file, packed if its name ends in `.gz`, as MALLET expects.
 
     Topics are numbered from 0 in the order of `topic_ids`, and words as MALLET numbers them when
-    it imports the corpus. A token that has no topic is left out. With `overwrite=False`, only a
+    it imports the corpus. A token that has no topic is left out. Without `overwrite`, only a
     state of the same documents is replaced.
     """
     path = Path(path)

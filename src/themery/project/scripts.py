@@ -194,8 +194,8 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 )
 
 
-def write_script(project: "Project", path: Path, *, overwrite: bool = True) -> None:
-    """Write `script_of` to a file. With `overwrite=False`, only an earlier script is replaced."""
+def write_script(project: "Project", path: Path, *, overwrite: bool = False) -> None:
+    """Write `script_of` to a file. Without `overwrite`, only an earlier script is replaced."""
     project.check_output(path)
     if not overwrite:
         first_line = _HEAD.partition("\n")[0].encode()

@@ -6,10 +6,11 @@ from pathlib import Path
 from themery.core.deferred import whole
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
+from themery.runtime.overwriting import refuse_other_file
 from themery.runtime.replacing import replacing
 from themery.store.database import Tables
 from themery.store.errors import BusyError, StaleError
-from themery.store.files import Arrays, read_sealed, write_sealed
+from themery.store.files import Arrays, is_sealed, read_sealed, write_sealed
 from themery.store.folder import Store, check_destination, is_project, refuse_project_files
 from themery.store.patches import compacted, restored
 from themery.store.revisions import Revision
@@ -30,9 +31,11 @@ __all__ = [
 ]
 
 
-def save(model: TopicModel, path: str | PathLike[str]) -> None:
-    """Write a model to one file. A file that is there is replaced once the new one is whole."""
+def save(model: TopicModel, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+    """Write a model to one file. Without `overwrite`, only a saved model is replaced."""
     refuse_project_files(Path(path))
+    if not overwrite:
+        refuse_other_file(Path(path), "model", is_sealed)
     entries: Arrays = {}
     for name, array in model_arrays(model).items():
         entries |= compacted(name, whole(array))

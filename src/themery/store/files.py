@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
@@ -50,6 +50,12 @@ def write_sealed(arrays: Mapping[str, Array], path: Path) -> None:
     content = {**arrays, ".format": np.array([FORMAT])}
     with replacing(path) as draft:
         _write_arrays({**content, ".sha256": np.frombuffer(_seal(content), np.uint8)}, draft)
+
+
+def is_sealed(path: Path) -> bool:
+    """Whether `write_sealed` made this safetensors file. Only its header is read."""
+    with safe_open(path, "numpy") as file:
+        return {".format", ".sha256"} <= set(file.keys())
 
 
 def read_sealed(path: Path) -> Arrays:

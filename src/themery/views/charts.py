@@ -131,10 +131,10 @@ class Chart:
         """The picture as PNG, with `scale` pixels to each unit of its size."""
         return drawing.draw(json.dumps(self.spec()), float(scale))
 
-    def save(self, path: str | PathLike[str], *, overwrite: bool = True) -> tuple[Path, Path]:
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> tuple[Path, Path]:
         """Write `NAME.png` or `NAME.svg`, and the numbers as `NAME.table.csv`. Returns both.
 
-        With `overwrite=False`, only an earlier chart of the same kind is replaced.
+        Without `overwrite`, only an earlier chart of the same kind is replaced.
         """
         picture, table = chart_files(path)
         if not overwrite:

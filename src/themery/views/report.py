@@ -198,11 +198,11 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
 
 
 def write_report(
-    project: Project, path: str | PathLike[str], *, overwrite: bool = True, **options: Any
+    project: Project, path: str | PathLike[str], *, overwrite: bool = False, **options: Any
 ) -> tuple[str, ...]:
     """Write the report to an .html file. `options` are the fields of `ReportOptions`.
 
-    With `overwrite=False`, only an earlier report is replaced. Returns notes, which say why
+    Without `overwrite`, only an earlier report is replaced. Returns notes, which say why
     if the report has to go without charts.
     """
     path = Path(path)

@@ -254,10 +254,10 @@ def check_table_path(path: Path) -> None:
     refuse_project_files(path)
 
 
-def write_table(table: Table, path: str | PathLike[str], *, overwrite: bool = True) -> int:
+def write_table(table: Table, path: str | PathLike[str], *, overwrite: bool = False) -> int:
     """Write a table in the format that the file's name ends in. Returns its number of rows.
 
-    With `overwrite=False`, a file is replaced only if it holds an earlier copy of this table.
+    Without `overwrite`, a file is replaced only if it holds an earlier copy of this table.
     """
     path, heights = Path(path), []
     check_table_path(path)
