@@ -70,7 +70,7 @@ def test_exports_and_inference_write_the_same_files(both, fit, tmp_path, ending)
         jobs = [("export", project.path, what) for what in ("documents", "labels", *rows)]
         found = []
         for job in (*jobs, ("infer", project.path, tmp_path / "new.csv")):
-            command(*job, "--with-text", "-o", path := tmp_path / f"out{ending}")
+            command(*job, "--with-text", "--overwrite", "-o", path := tmp_path / f"out{ending}")
             if ending == ".xlsx":
                 found.append(themery.read(path, text="text").metadata)
             else:
