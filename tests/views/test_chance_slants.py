@@ -143,6 +143,13 @@ def test_intervals_cover_planted_slants_and_exclude_the_average(size):
     assert 0.01 < np.mean(misses) <= 0.08 and np.mean(hits) > 0.95
 
 
+def test_one_prolific_author_does_not_hide_a_gain():
+    rng, authors = np.random.default_rng(0), np.append(np.arange(60), np.zeros(500, int))
+    y = rng.choice([-1.0, 1.0], 60)[authors, None]
+    guesses = np.where(authors[:, None] == 0, 0, y / 2)
+    assert held_out.gain_p_value(y, guesses, np.ones(len(y)), authors) < 0.001
+
+
 def test_slants_of_noise_are_shrunk_to_the_average():
     rng = np.random.default_rng(0)
     shares, y = rng.dirichlet([0.1] * 20, 200), rng.integers(1, 6, (200, 1)).astype(float)

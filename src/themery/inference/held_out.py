@@ -14,6 +14,7 @@ from scipy.special import stdtr, stdtrit
 from themery.core.arrays import Array, normalise_rows
 from themery.inference.clustered import clustered_regression
 from themery.inference.responses import Response
+from themery.inference.supervised import pooling
 
 LEVEL = 0.95
 FEWEST_DOCUMENTS, FEWEST_CLUSTERS = 40, 10
@@ -21,7 +22,7 @@ FEWEST_DOCUMENTS, FEWEST_CLUSTERS = 40, 10
 _FOLDS = 5
 # Half of the documents are hidden. A large corpus can spare a smaller share.
 _ENOUGH_HIDDEN, _LEAST_SHARE, _MOST_HIDDEN = 1000, 0.2, 20_000
-_ENOUGH_CLUSTERS = 50
+_ENOUGH_CLUSTERS = 200
 _PENALTIES = 2.0 ** np.arange(8, -12.5, -0.5)
 
 
@@ -73,20 +74,18 @@ def set_aside(response: Response, clusters: Array, usable: Array, seed: int) -> 
 def gain_p_value(outcomes: Array, predictions: Array, weights: Array, clusters: Array) -> float:
     """A one-sided t-test, over clusters, that the predictions lower the squared error.
 
-    They must beat these documents' own average, so that a lucky intercept gains nothing.
+    They must beat these documents' own average, so that a lucky intercept gains nothing. Each
+    cluster counts once, or a few prolific authors would drown the evidence of all the others.
     """
+    members = np.unique(clusters, return_inverse=True)[1]
+    weights = weights / np.bincount(members, weights)[members]
     average = np.average(outcomes, axis=0, weights=weights)
     gains = ((outcomes - average) ** 2 - (outcomes - predictions) ** 2).sum(axis=1)
-    members = np.unique(clusters, return_inverse=True)[1]
-    sizes, sums = np.bincount(members, weights), np.bincount(members, weights * gains)
-    gain = sums.sum() / sizes.sum()
-    if gain <= 0:
+    gains = np.bincount(members, weights * gains)
+    if gains.mean() <= 0:
         return 1.0
-    without_each = (sums.sum() - sums) / (sizes.sum() - sizes)
-    error = np.sqrt((len(sizes) - 1) * without_each.var())
-    # Clusters of unequal size are worth fewer than they number.
-    freedom = max(sizes.sum() ** 2 / (sizes**2).sum() - 1, 1)
-    return float(stdtr(freedom, -gain / error)) if error else 0.0
+    error = gains.std(ddof=1) / np.sqrt(len(gains))
+    return float(stdtr(len(gains) - 1, -gains.mean() / error)) if error else 0.0
 
 
 def estimate_slants(
@@ -145,5 +144,21 @@ def _intervals(
     )
     # A topic's few documents may agree by chance, so they are given at least the usual noise.
     errors = np.maximum(fit.errors, fit.classical_errors)
+    residuals = targets - shares @ fit.estimates
+    errors = np.maximum(errors, _shared_errors(shares, residuals, weights, members, penalty))
     t = stdtrit(np.minimum(fit.freedom, members.max()), (1 + LEVEL) / 2)
     return fit.estimates, t[:, None] * errors
+
+
+def _shared_errors(
+    shares: Array, residuals: Array, weights: Array, members: Array, penalty: float
+) -> Array:
+    """The standard errors if every cluster's documents share a noise of the usual size.
+
+    The residuals of a topic that is one author's cannot show that author's own noise.
+    """
+    pool, weighted = pooling(members, members.max() + 1), shares * weights[:, None]
+    gram = weighted.T @ shares + penalty * np.eye(shares.shape[1])
+    influences = np.linalg.solve(gram, (pool @ weighted).T)
+    means = pool @ (residuals * weights[:, None]) / np.bincount(members, weights)[:, None]
+    return np.asarray(np.sqrt(np.outer((influences**2).sum(axis=1), (means**2).mean(axis=0))))
