@@ -4,7 +4,8 @@ import numpy as np
 from polars.testing import assert_frame_equal, assert_series_equal
 
 from themery.core import corpus
-from themery.reading import json, sharing, streams
+from themery.reading import sharing, streams
+from themery.reading.tables import json
 from themery.runtime import shelf, spill
 from themery.text import applying, phrases, pieces, stream
 

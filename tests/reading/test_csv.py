@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from tests.reading.samples import CLEAN, HEADER, ROWS, contents, delimited, noted, seeded, texts
 from tests.reading.test_feed import everything, feed_of
 from themery.core.errors import InputError, SettingError, ThemeryError
-from themery.reading import csv as csv_reading
 from themery.reading import read_input
-from themery.reading.csv_parser import CsvParser, Dialect
 from themery.reading.feed import TEXT
+from themery.reading.tables import csv as csv_reading
+from themery.reading.tables.csv_parser import CsvParser, Dialect
 
 TABLE = [HEADER, *ROWS]
 CSV = delimited(TABLE)

@@ -11,10 +11,10 @@ import polars as pl
 import pytest
 
 from themery.core.errors import InputError, LimitError
-from themery.reading import csv as csv_reading
 from themery.reading import line_reader
 from themery.reading.feed import ID, TEXT, Feed, Layout
 from themery.reading.limits import Limit
+from themery.reading.tables import csv as csv_reading
 
 ROWS = [
     (f"{row:03}", f'Café "{row}", then\nmore of it; 经济 and so on', "ab"[row % 2])

@@ -11,12 +11,12 @@ from themery.core.columns import metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError, UnknownError
 from themery.core.model import TopicModel
+from themery.core.wording import listed
 from themery.inference.correlation import Correlation
 from themery.inference.covariates import Covariate
 from themery.inference.effects import Effects, regress_shares
 from themery.inference.prevalence import Prevalence
 from themery.inference.units import AUTO, describe_units, sources_under
-from themery.reading.table import listed
 from themery.runtime.algebra import serial_algebra
 
 _ROUNDING = 1e-9

@@ -9,7 +9,7 @@ import polars as pl
 from themery.analysis.intrusion import LETTERS, Question
 from themery.core.errors import InputError
 from themery.reading.columns import name_key
-from themery.reading.formats import format_of, read_table
+from themery.reading.detection import format_of, read_table
 from themery.reading.streams import open_path
 from themery.reading.table import Options
 

@@ -11,10 +11,10 @@ from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
-from themery.core.wording import counted
-from themery.reading.columns import tidied
-from themery.reading.dates import parse_dates
-from themery.reading.table import as_text, listed, rows_where
+from themery.core.ledger import rows_where
+from themery.core.wording import counted, listed
+from themery.reading.table import as_text
+from themery.reading.values import as_categories, as_dates, as_numbers, is_date, is_textual
 from themery.runtime.monitor import Monitor
 
 MAX_TERMS = 500
@@ -26,27 +26,21 @@ _DAYS_IN |= {"decade": 3652.5, "century": 36525}
 _COLLINEAR = 1e-7
 
 
-def _is_date(column: pl.Series) -> bool:
-    return column.dtype in (pl.Date, pl.Datetime)
-
-
 def _values(column: pl.Series, kind: str) -> pl.Series:
     """A column as this kind of covariate: names, numbers or days. Null where it has none."""
     if kind == "category":
-        return tidied(as_text(column))
+        return as_categories(column)
     if kind == "date":
-        dates = column if _is_date(column) else parse_dates(as_text(column), None, partial=True)
-        return dates.dt.epoch("ms") / _DAY
-    numbers = column if column.dtype.is_numeric() else tidied(as_text(column))
-    numbers = numbers.cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(False), None)
+        return as_dates(column).dt.epoch("ms") / _DAY
+    numbers = as_numbers(column)
+    return numbers.set(numbers.is_infinite().fill_null(False), None)
 
 
 def _kind(column: pl.Series) -> str:
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
+    if is_textual(column) or column.dtype == pl.Boolean:
         return "category"
-    if _is_date(column) or column.dtype.is_numeric():
-        return "date" if _is_date(column) else "number"
+    if is_date(column) or column.dtype.is_numeric():
+        return "date" if is_date(column) else "number"
     raise CorpusError(
         f"The column {column.name!r} cannot be a covariate. It must hold one number, name, date "
         "or truth value for each document."
@@ -220,7 +214,7 @@ def prior_means(
         means[unknown[rows]] += average
         if (wanted := rows[unknown[rows] & (corpus.lengths > 0)]).size:
             where = pl.Series(np.bincount(wanted, minlength=len(column)) > 0)
-            new = tidied(as_text(column.filter(where))).drop_nulls().unique(maintain_order=True)
+            new = as_categories(column.filter(where)).drop_nulls().unique(maintain_order=True)
             what = f"blank or new to the model ({listed(new)})" if len(new) else "blank"
             monitor.note(
                 f"The column {each.column!r} is {what} in {rows_where(where)}. Those documents "

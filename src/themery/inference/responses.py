@@ -12,9 +12,10 @@ from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Parents
 from themery.core.errors import CorpusError, InputError, LimitError
-from themery.core.wording import counted
-from themery.reading.columns import tidied, typed_columns, without_missing
-from themery.reading.table import is_blank, listed, rows_where
+from themery.core.ledger import rows_where
+from themery.core.wording import counted, listed
+from themery.reading.table import is_blank
+from themery.reading.values import tidied, typed_columns, without_missing
 
 MAX_CLASSES = 100
 RESPONSE_TYPES = ("auto", "number", "class")

@@ -18,6 +18,7 @@ from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError, UnknownError
 from themery.core.model import Part
+from themery.reading.values import as_dates, as_numbers, is_textual, is_written
 
 MAX_PERIODS = 5000
 UNDATED = -1
@@ -34,41 +35,20 @@ _FORMS = (
 
 def _as_numbers(column: pl.Series) -> pl.Series | None:
     """The column as floats, if it holds nothing but numbers and blanks."""
-    if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Null)):
+    if not (column.dtype.is_numeric() or is_textual(column)):
         return None
-    numbers = column.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == column.null_count() else None
-
-
-def _tidy(column: pl.Series) -> pl.Series:
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return column.fill_nan(None) if column.dtype.is_float() else column
-    from themery.reading.columns import tidied, without_missing
-
-    return without_missing(tidied(column.cast(pl.String)))
-
-
-def _days(column: pl.Series, date_format: str | None) -> pl.Series:
-    if column.dtype in (pl.Date, pl.Datetime):
-        return column.dt.date()
-    from themery.reading.dates import parse_dates
-
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise InputError(f"The column {column.name!r} holds neither dates nor numbers.")
-    written = column.cast(pl.String).str.strip_suffix(".0")
-    return parse_dates(written, date_format, partial=True).dt.date()
+    numbers = as_numbers(column)
+    return numbers if numbers.count() == is_written(column).sum() else None
 
 
 def moments(column: pl.Series, dated: bool, date_format: str | None = None) -> Array:
     """Days from 1970 if `dated`, or else numbers, which for dates are years. A blank is NaN."""
-    column = _tidy(column)
-    numbers = _as_numbers(column)
-    if column.null_count() == len(column):
+    if not is_written(column).any():
         return np.full(len(column), np.nan)
-    if dated:
-        numbers = _days(column, date_format).to_physical()
-    elif numbers is None:
-        numbers = _days(column, date_format).dt.year()
+    numbers = None if dated else _as_numbers(column)
+    if numbers is None:
+        days = as_dates(column, date_format).dt.date()
+        numbers = days.to_physical() if dated else days.dt.year()
     found = numbers.cast(pl.Float64).to_numpy()
     return np.where(np.isfinite(found), found, np.nan)
 
@@ -215,7 +195,7 @@ class Timeline:
                 "Python, give a Corpus that has them in its metadata, and name it with time=."
             )
         column = metadata_column(corpus, name)
-        numbers = _as_numbers(_tidy(column))
+        numbers = _as_numbers(column)
         # Numbers too large for years, with a calendar period, are dates such as 19140728.
         by_calendar = isinstance(period, str) and _LENGTH.fullmatch(period.strip().lower())
         dated = numbers is None or bool(by_calendar and (numbers > _LAST_YEAR).any())

@@ -11,6 +11,7 @@ from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
+from themery.core.wording import listed
 from themery.inference.inferring import infer
 from themery.inference.predictor import Supervision
 from themery.inference.responses import RESPONSE_TYPES, Response, as_column, read_response
@@ -22,7 +23,6 @@ from themery.inference.supervised import (
 )
 from themery.models.base import TopicEstimator
 from themery.models.settings import one_of
-from themery.reading.table import listed
 from themery.runtime.monitor import Monitor
 
 

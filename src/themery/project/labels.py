@@ -19,7 +19,8 @@ from themery.labelling.progress import Progress
 from themery.project.label_log import LabelLog
 from themery.project.label_view import Guess, LabelView, Suggestion
 from themery.project.project import Inferred, Project
-from themery.reading.columns import find_name, tidied, without_missing
+from themery.reading.columns import find_name
+from themery.reading.values import as_categories, without_missing
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10
@@ -199,9 +200,7 @@ class Labels:
         values = metadata[name]
         if values.dtype.is_nested():
             raise SettingError(f"The column {column!r} holds lists. A document has one label.")
-        if values.dtype.is_float():  # A column of codes with blanks in it, as pandas holds one.
-            values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-        values = tidied(values.cast(pl.String))
+        values = as_categories(values)
         # Among numbers NA is a blank, but among names it is one more name: North America, say.
         # A spreadsheet's error, such as #N/A, is a blank among either.
         unmarked = without_missing(values)

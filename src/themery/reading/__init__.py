@@ -2,7 +2,7 @@
 
 from themery.reading.count_writing import write_counts
 from themery.reading.counts import COUNT_FORMATS
-from themery.reading.formats import FORMATS
+from themery.reading.detection import FORMATS
 from themery.reading.frames import as_metadata
 from themery.reading.sources import Reading, read_input
 

@@ -6,22 +6,21 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
-from themery.core.wording import counted
+from themery.core.ledger import rows_where
+from themery.core.wording import counted, listed
 from themery.reading import limits
 from themery.reading.columns import (
     column_named,
     columns_like,
     date_candidates,
-    dates_of,
     find_name,
     ids_of,
     pick_id,
     pick_text,
     texts_of,
-    tidied,
-    typed_columns,
 )
-from themery.reading.table import Table, as_text, is_blank, listed, rows_where
+from themery.reading.table import Table, is_blank
+from themery.reading.values import as_categories, as_dates, is_date, typed_columns
 from themery.runtime.shelf import release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
@@ -76,7 +75,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     if (blank := is_blank(texts)).any():
         notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
 
-    picks_id = not columns["id"] and not wishes.declines("id", table)
+    picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
     had_none = bool(wishes.like) and "id" not in wishes.like
     if picks_id and (name := pick_id(rest, only_sound=had_none)):
@@ -88,7 +87,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     metadata, columns["date"] = _metadata(rest, columns["date"], table, wishes, notes)
     languages = None
     if columns["language"]:
-        languages = tidied(as_text(frame[columns["language"][0]])).alias("language")
+        languages = as_categories(frame[columns["language"][0]]).alias("language")
     notes.extend(_blank_notes(metadata, columns["date"] + columns["language"]))
     columns = {role: names for role, names in columns.items() if names}
     release_texts()
@@ -108,7 +107,7 @@ def _metadata(
     dates = []
     for name in date_columns or (date_candidates(rest) if picks_date else []):
         try:
-            done[name] = dates_of(rest[name], wishes.date_format)
+            done[name] = as_dates(rest[name], wishes.date_format)
         except InputError as error:
             if "date" in wishes.named or wishes.date_format:
                 raise
@@ -126,7 +125,7 @@ def _metadata(
     done |= {column.name: column for column in typed}
     metadata = pl.DataFrame([done.get(column.name, column) for column in rest]).rechunk()
     if picks_date and not dates:
-        dates = [column.name for column in metadata if column.dtype in (pl.Date, pl.Datetime)][:1]
+        dates = [column.name for column in metadata if is_date(column)][:1]
     if dates and dates != date_columns:
         notes.append(f"Using the column {dates[0]!r} as the dates.")
     return metadata, dates

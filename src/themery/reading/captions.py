@@ -13,23 +13,15 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
-from themery.core.wording import counted
+from themery.core.wording import counted, listed
 from themery.reading.assembly import Wishes, assemble
 from themery.reading.columns import TEXT_NAMES, column_named, distinct_names, name_key, texts_of
-from themery.reading.formats import format_of, read_table
+from themery.reading.detection import format_of, read_table
 from themery.reading.frames import table_of_frame
 from themery.reading.picture_names import is_picture
 from themery.reading.picture_sources import Found
 from themery.reading.streams import open_path, suffix_of
-from themery.reading.table import (
-    Options,
-    Table,
-    as_text,
-    cell_text,
-    is_blank,
-    listed,
-    string_series,
-)
+from themery.reading.table import Options, Table, as_text, cell_text, is_blank, string_series
 
 # Tags are kept as one caption, with this between them.
 TAG_SEPARATOR = "; "

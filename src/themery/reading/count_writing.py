@@ -14,7 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import InputError, ProjectError, SettingError
 from themery.reading.columns import find_name
 from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_paths
-from themery.reading.formats import format_named, format_of
+from themery.reading.detection import format_named, format_of
 from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
 from themery.runtime.overwriting import refuse_other_file

@@ -12,10 +12,9 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import InputError
-from themery.core.wording import counted
+from themery.core.wording import counted, listed
 from themery.reading import limits
 from themery.reading.streams import Stream, open_path
-from themery.reading.table import listed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

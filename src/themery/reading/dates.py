@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from themery.core.errors import InputError, SettingError
-from themery.reading.table import listed, rows_where
+from themery.core.ledger import rows_where
+from themery.core.wording import listed
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch. Any clear prefix will do.
 _MONTHS = (

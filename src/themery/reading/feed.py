@@ -19,16 +19,17 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, ThemeryError
+from themery.core.wording import listed
 from themery.reading import limits
 from themery.reading.assembly import Wishes
 from themery.reading.columns import find_name, pick_id, pick_text, texts_of
-from themery.reading.csv import CsvRecords, dialect_of
-from themery.reading.formats import format_named, format_of
-from themery.reading.json import JsonRecords
+from themery.reading.detection import format_named, format_of
 from themery.reading.line_reader import POLL_SECONDS, LineReader, LineRecords, SizedRecord
 from themery.reading.sources import read_input
 from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, as_text, listed
+from themery.reading.table import Options, Table, as_text
+from themery.reading.tables.csv import CsvRecords, dialect_of
+from themery.reading.tables.json import JsonRecords
 from themery.runtime.shelf import release_texts
 
 # No user's column starts with a space.

@@ -13,29 +13,33 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted
+from themery.core.wording import counted, listed
 from themery.reading import limits
-from themery.reading.extraction import EXTRACTORS
-from themery.reading.formats import (
-    DOCUMENT_SUFFIXES,
-    TABLE_SUFFIXES,
+from themery.reading.columns import has_running_text
+from themery.reading.detection import (
+    FOLDER_CHOICES,
     format_by_signature,
+    format_by_start,
     format_of,
     read_table,
 )
-from themery.reading.own_files import PROJECT_FILES, is_own_file, left_out_note
-from themery.reading.picture_names import picture_advice
+from themery.reading.documents import Contents, Document, Format, contents_of, table_of_documents
+from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
+from themery.reading.ledger import File, LeftOut
+from themery.reading.own_files import PROJECT_FILES, WRITTEN_BY_THEMERY, is_own_file, left_out_note
+from themery.reading.picture_names import is_picture, picture_advice
 from themery.reading.sharing import read_each
 from themery.reading.streams import (
     Stream,
     file_errors,
+    open_bytes,
     open_path,
     open_zip,
     spooled,
     suffix_of,
     unpacked,
 )
-from themery.reading.table import Options, Table, listed, string_parts, string_series
+from themery.reading.table import Options, Table
 
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
@@ -60,14 +64,15 @@ class Member:
     def at(place: Path, path: str, encoding: str | None) -> "Member":
         place = place.absolute()
         opener = partial(open_path, place, encoding, path)
-        return Member(path, opener, place, partial(place.open, "rb"))
+        return Member(path, opener, place, partial(open_bytes, place))
 
 
 def read_folder(folder: Path, options: Options) -> list[Table]:
     name = repr(str(folder))
     if is_project(folder):
         raise InputError(f"{name} is a Themery project. Give the documents themselves.")
-    members, size = [], 0
+    members = []
+    size = 0
     for path, entry in walk(folder, ""):
         is_file = entry.is_file()
         members.append(
@@ -147,13 +152,13 @@ def _document_format(path: str) -> str | None:
 
 def _could_be_read(member: Member) -> bool:
     is_known = _document_format(member.path) or suffix_of(member.path) in TABLE_SUFFIXES
-    return bool(member.open and is_known) and not _ABOUT_THE_DATA.fullmatch(member.path)
+    return bool(member.open and is_known) and not _is_about_the_data(member.path)
 
 
-def _without_own_files(members: list[Member], name: str) -> tuple[list[Member], list[str]]:
-    """The members that Themery did not write, and a note of the rest.
+def _own_paths(members: list[Member]) -> set[str]:
+    """The members that Themery wrote.
 
-    Exported tables stay if there is nothing else to read: they are then what was meant.
+    Exported tables do not count if there is nothing else to read: they are then what was meant.
     """
     paths = {member.path for member in members}
     own = {
@@ -162,54 +167,90 @@ def _without_own_files(members: list[Member], name: str) -> tuple[list[Member], 
         if member.open_raw and is_own_file(member.path, member.open_raw, paths)
     }
     if own and not any(_could_be_read(member) for member in members if member.path not in own):
-        own = {path for path in own if suffix_of(path) not in TABLE_SUFFIXES}
-    left_out = sorted(own, key=natural_order)
-    kept = [member for member in members if member.path not in own]
-    if left_out and not kept:
-        raise InputError(f"There is only what Themery wrote in {name}: {listed(left_out)}.")
-    return kept, [left_out_note(left_out, name)] if left_out else []
+        return {path for path in own if suffix_of(path) not in TABLE_SUFFIXES}
+    return own
 
 
 def _read_members(members: list[Member], name: str, options: Options) -> list[Table]:
-    """The documents of a collection or, when it is mostly tables, those tables."""
-    members, own_notes = _without_own_files(members, name)
+    """The documents of a collection, or its tables, or both."""
     members.sort(key=lambda member: natural_order(member.path))
-    files = [member for member in members if member.open]
+    own = sorted(_own_paths(members), key=natural_order)
+    if own and len(own) == len(members):
+        raise InputError(f"There is only what Themery wrote in {name}: {listed(own)}.")
+    members = _apart_from(members, own)
+    documents, tables = _choose([member for member in members if member.open], options)
+    others = _apart_from(members, [member.path for member in documents + tables])
+    paths = [member.path for member in others]
+    advice = picture_advice(paths, len(documents + tables))
+    if not documents and not tables:
+        raise _nothing_to_read(name, paths, advice, options)
+
+    result = _read_tables(tables, options, may_fail=bool(documents))
+    if documents:
+        result.insert(0, read_files(documents, name, options))
+    first = result[0]
+    if others:
+        if any(_document_format(path) for path in paths if not _is_about_the_data(path)):
+            advice += " To read its documents, give --format documents."
+        if any(suffix_of(path) in TABLE_SUFFIXES for path in paths):
+            advice += " To read its tables, give --format tables."
+        count = counted(len(others), "file")
+        first.notes.append(f"Left out {count} of other kinds in {name}: {listed(paths)}.{advice}")
+    if own:
+        first.notes.append(left_out_note(own, name))
+    result[-1].files += [File(member.path, failure=_why_not_read(member)) for member in others]
+    result[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own]
+    return result
+
+
+def _apart_from(members: list[Member], paths: list[str]) -> list[Member]:
+    unwanted = set(paths)
+    return [member for member in members if member.path not in unwanted]
+
+
+def _choose(files: list[Member], options: Options) -> tuple[list[Member], list[Member]]:
+    """The files to read as documents, and those to read as tables."""
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
     documents = [member for member in files if _document_format(member.path)]
-    n_documents = sum(not _ABOUT_THE_DATA.fullmatch(member.path) for member in documents)
+    if options.format in FOLDER_CHOICES:
+        return (documents, []) if options.format == "documents" else ([], tables)
+    if options.format in REGISTRY and REGISTRY[options.format].read:
+        return files, []
+    if options.format:
+        return [], tables or documents
+    main = [member for member in documents if not _is_about_the_data(member.path)]
+    if tables and len(main) <= 1:  # One document is no collection: it describes the tables.
+        return [], tables
     # An export may put each document's details beside it, as a.json beside a.pdf.
     stems = {_stem(member.path) for member in documents}
-    n_tables = sum(_stem(member.path) not in stems for member in tables)
-    if options.format in EXTRACTORS:
-        chosen, result = files, [read_documents(files, name, options)]
-    elif options.format or n_tables >= max(n_documents, 1) or n_documents == len(tables) == 1:
-        chosen = tables or documents
-        result = [
-            shelved(table, options) if is_sent else table
-            for table, is_sent in read_each(_read_table, chosen, _place_of, options)
-        ]
-    else:
-        chosen, result = documents, [read_documents(documents, name, options)]
-    paths = {member.path for member in chosen}
-    others = [member.path for member in members if member.path not in paths]
-    advice = picture_advice(others, len(chosen))
-    if not chosen:
-        if advice:
-            raise InputError(f"{name} has pictures, and no text.{advice}")
-        held = (
-            f"only {listed(others)}. If these are text, give --format text"
-            if others
-            else "no files"
-        )
-        raise InputError(f"There are no txt, md, html, docx or pdf files in {name}: it has {held}.")
-    if others:
-        note = (
-            f"Left out {counted(len(others), 'file')} of other kinds in {name}: {listed(others)}."
-        )
-        result[0].notes.append(note + advice)
-    result[0].notes.extend(own_notes)
-    return result
+    tables = [member for member in tables if _stem(member.path) not in stems]
+    # A few tables among documents are lists of them. More may well hold texts of their own.
+    return (main, tables) if tables and len(tables) >= len(main) else (documents, [])
+
+
+def _is_about_the_data(path: str) -> bool:
+    return _ABOUT_THE_DATA.fullmatch(path) is not None
+
+
+def _why_not_read(member: Member) -> str:
+    if member.open is None:
+        return "It is a link to a folder, a locked folder, or no ordinary file."
+    if is_picture(member.path):
+        return "It is a picture."
+    if suffix_of(member.path) in TABLE_SUFFIXES:
+        return "It is a table, and the documents beside it were read."
+    if _document_format(member.path):
+        return "It is a document, and the tables beside it were read."
+    return "Themery does not read files of this kind in a folder."
+
+
+def _nothing_to_read(name: str, paths: list[str], advice: str, options: Options) -> InputError:
+    if options.format in FOLDER_CHOICES:
+        return InputError(f"There are no {options.format} in {name}.")
+    if advice:
+        return InputError(f"{name} has pictures, and no text.{advice}")
+    held = f"only {listed(paths)}. If these are text, give --format text" if paths else "no files"
+    return InputError(f"There are no documents or tables in {name}: it has {held}.")
 
 
 def _stem(path: str) -> str:
@@ -230,68 +271,97 @@ def shelved(table: Table, options: Options) -> Table:
     return replace(table, frame=options.shelf.gather([table.frame]))
 
 
+def _read_tables(members: list[Member], options: Options, may_fail: bool) -> list[Table]:
+    read = _read_table_if_text if may_fail else _read_table
+    return [
+        shelved(table, options) if is_sent else table
+        for table, is_sent in read_each(read, members, _place_of, options)
+    ]
+
+
 def _read_table(member: Member, options: Options) -> Table:
     assert member.open is not None
     with member.open() as stream:
         return read_table(stream, format_of(stream, options), options)
 
 
+def _read_table_if_text(member: Member, options: Options) -> Table:
+    """Beside documents, a table of figures is no fault."""
+    try:
+        table = _read_table(member, options)
+        if not table.roles.get("text") and not has_running_text(table):
+            raise InputError("No column holds running text.")
+    except InputError as error:
+        files = [File(member.path, failure=str(error))]
+        note = f"Left out {member.path!r}. {error}"
+        return Table(repr(member.path), pl.DataFrame(), notes=[note], files=files)
+    return table
+
+
 class _Extract(NamedTuple):
-    text: str
-    failure: str | None = None
+    file: File
+    contents: list[Document | LeftOut]
     encoding: str | None = None  # Where it is worth a note.
 
 
 def _extract(member: Member, options: Options) -> _Extract:
+    """A file that cannot be read keeps a row, with no text."""
     assert member.open is not None
     try:
         with member.open() as stream:
-            text = _text_of(stream, options)
+            format = _format_of_member(stream, options)
+            contents = list(contents_of(stream, format, options))
     except InputError as error:
-        return _Extract("", str(error))
-    return _Extract(
-        text, None, stream.encoding if not options.encoding and stream.notes() else None
-    )
+        return _Extract(File(member.path, unit=None, failure=str(error)), [Document("")])
+    file = File(member.path, unit=format.unit)
+    if not any(isinstance(item, Document) for item in contents):
+        file.failure = f"There is no {format.unit or 'text'} in {stream.name}."
+    is_recoded = not options.encoding and stream.notes()
+    return _Extract(file, contents, stream.encoding if is_recoded else None)
 
 
-def _text_of(stream: Stream, options: Options) -> str:
-    limits.WHOLE_BYTES.check(stream.size, stream.name)
+def _format_of_member(stream: Stream, options: Options) -> Format:
+    given = options.format if options.format in REGISTRY else None
     # A download or an attachment often has no extension, and its bytes must not pass for words.
-    found = format_by_signature(stream) or options.format or _document_format(stream.path) or "text"
-    if found not in EXTRACTORS:
+    found = format_by_signature(stream) or given or format_by_start(stream)
+    format = REGISTRY.get(found or _document_format(stream.path) or "text")
+    if format is None or format.read is None:
         raise InputError(f"{stream.name} is not one document, so it must be read on its own.")
-    return EXTRACTORS[found](stream)
+    return format
 
 
-def read_documents(members: list[Member], name: str, options: Options) -> Table:
-    """A row for each file. One that cannot be read keeps its row, with no text."""
-    failures: list[str] = []
+def read_files(members: list[Member], name: str, options: Options) -> Table:
+    """The documents of these files."""
     recoded: list[str] = []
 
-    def texts() -> Iterator[str]:
-        size = 0
-        extracts = read_each(_extract, members, _place_of, options)
-        for member, ((text, failure, encoding), _) in zip(members, extracts, strict=True):
-            if failure:
-                failures.append(failure)
-            if encoding:
-                recoded.append(f"{member.path} ({encoding})")
-            size += len(text)
-            limits.BYTES.check(size, name)
-            yield text
+    def contents() -> Iterator[tuple[File, Contents]]:
+        for extract, _ in read_each(_extract, members, _place_of, options):
+            if extract.encoding:
+                recoded.append(f"{extract.file.path} ({extract.encoding})")
+            yield extract.file, extract.contents
 
-    paths = string_series("path", [member.path for member in members])
-    folders = paths.str.extract(r"^(.*)/").alias("folder")
-    frame = pl.DataFrame([paths, options.shelf.gather(string_parts("text", texts())).to_series()])
-    if folders.is_not_null().any():
-        frame = frame.with_columns(folders)
-    reasons = " ".join(failures[:_MOST_REASONS]) + " ..." * (len(failures) > _MOST_REASONS)
-    if failures and len(failures) == len(members):
+    table = table_of_documents(contents(), name, options)
+    failures = [file.failure for file in table.files if file.failure]
+    reasons = " ".join(failures[:_MOST_REASONS])
+    if len(failures) > _MOST_REASONS:
+        reasons += " ..."
+    if len(failures) == len(members):
         raise InputError(f"No file in {name} can be read. {reasons}")
-    notes = [f"Read {counted(len(members), 'file')} in {name}, each as a document."]
+
+    folders = table.frame["path"].str.extract(r"^(.*)/").alias("folder")
+    if folders.is_not_null().any() and "folder" not in table.frame.columns:
+        table.frame = table.frame.with_columns(folders)
+    how = "each as a document"
+    if any(file.unit for file in table.files):
+        how = f"which hold {counted(table.frame.height, 'document')}"
+        if "file" not in table.frame.columns:
+            paths = table.frame["path"].str.replace(r"#\d+$", "")
+            table.frame = table.frame.with_columns(paths.alias("file"))
+    table.notes.insert(0, f"Read {counted(len(members), 'file')} in {name}, {how}.")
     if failures:
         count = counted(len(failures), "file")
-        notes.append(f"Could not read {count}, kept as blank documents. {reasons}")
+        table.notes.append(f"Could not read {count}, kept as blank documents. {reasons}")
     if recoded:
-        notes.append(f"Not in UTF-8: {listed(recoded)}. If letters look wrong, give --encoding.")
-    return Table(name, frame, typed=True, notes=notes, roles={"text": ["text"], "id": ["path"]})
+        advice = "If letters look wrong, give --encoding."
+        table.notes.append(f"Not in UTF-8: {listed(recoded)}. {advice}")
+    return table

@@ -1,6 +1,6 @@
 """Several inputs become one table."""
 
-import ast
+from dataclasses import replace
 
 import polars as pl
 
@@ -17,8 +17,14 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
         return tables[0]
     name = f"the {len(tables):,} inputs"
     notes = [note for table in tables for note in table.notes]
-    notes += [f"There are no rows in {table.name}." for table in tables if table.frame.is_empty()]
+    files = [file for table in tables for file in table.files]
+    for table in tables:
+        if table.frame.is_empty() and not table.files[0].failure:
+            table.files[0].failure = "It has no rows."
+            notes.append(f"There are no rows in {table.name}.")
     tables = [table for table in tables if not table.frame.is_empty()] or tables[:1]
+    if len(tables) == 1 and tables[0].roles.get("id") == ["path"]:
+        return replace(tables[0], notes=notes, files=files)
     names: list[str] = []
     text_names: list[str] = []
     frames = []
@@ -34,7 +40,7 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
         frames.append(table.frame.rename(renames))
     limits.check_table(sum(map(len, frames)), len(names), name)
     sources = [
-        pl.repeat(_plain_name(table), table.frame.height, dtype=pl.String, eager=True)
+        pl.repeat(table.plain_name, table.frame.height, dtype=pl.String, eager=True)
         for table in tables
     ]
     source = pl.concat(sources).alias(distinct_names([*names, "source"])[-1])
@@ -44,16 +50,16 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
         for role, columns in tables[0].roles.items()
         if all(table.roles.get(role) == columns for table in tables)
     }
+    if "id" not in shared and any("id" in table.roles for table in tables):
+        shared["id"] = []  # Files have their paths, and no column can serve for rows as well.
     if shared.get("id") == ["path"] and frame["path"].is_duplicated().any():
         frame = frame.with_columns((source + "/" + frame["path"]).alias("path"))
     notes.append(f"Joined {counted(len(tables), 'input')}; {source.name!r} names each row's own.")
     typed = all(table.typed for table in tables)
     point_is_decimal = all(table.point_is_decimal for table in tables)
-    return Table(name, frame.with_columns(source), typed, notes, shared, point_is_decimal)
-
-
-def _plain_name(table: Table) -> str:
-    return str(ast.literal_eval(table.name)) if table.name[0] in "'\"" else table.name
+    rows = pl.concat([table.row_numbers() for table in tables])
+    frame = frame.with_columns(source)
+    return Table(name, frame, typed, notes, shared, point_is_decimal, rows, files)
 
 
 def matched_names(columns: list[str], known: list[str]) -> dict[str, str]:

@@ -13,11 +13,11 @@ from typing import IO
 
 import polars as pl
 
-from themery.core.wording import counted
+from themery.core.wording import counted, listed
 from themery.reading.streams import FILE_ERRORS, suffix_of
-from themery.reading.table import listed
 
 PROJECT_FILES = ("project.sqlite", "themery.lock")
+WRITTEN_BY_THEMERY = "Themery wrote it."
 
 _HEAD_BYTES = 65_536
 _REPORT = b'<body class="themery">'

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from themery.core.errors import InputError
-from themery.core.wording import counted
+from themery.core.wording import counted, listed
 from themery.reading import limits
 from themery.reading.folders import is_project, natural_order, walk
 from themery.reading.formats import TABLE_SUFFIXES
@@ -18,7 +18,7 @@ from themery.reading.own_files import is_chart, left_out_note
 from themery.reading.picture_names import is_picture
 from themery.reading.pixels import Picture, is_image
 from themery.reading.streams import suffix_of
-from themery.reading.table import encodable, listed
+from themery.reading.table import encodable
 
 _CAPTION_SUFFIXES = (".txt", ".caption")
 _WHAT_IS_TAKEN = "Give a folder of pictures, or a list of paths, arrays or Pillow images."

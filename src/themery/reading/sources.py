@@ -15,21 +15,23 @@ from themery.core.errors import InputError, SettingError
 from themery.reading import folders
 from themery.reading.assembly import Wishes, assemble
 from themery.reading.counts import MATRIX_FORMATS, read_counts
-from themery.reading.extraction import EXTRACTORS
-from themery.reading.formats import (
-    DOCUMENT_SUFFIXES,
-    TABLE_SUFFIXES,
-    format_named,
-    format_of,
-    read_table,
-)
+from themery.reading.detection import format_named, format_of, read_table
+from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
 from themery.reading.frames import table_of_frame
 from themery.reading.joining import join_tables
-from themery.reading.json import frame_of_records
-from themery.reading.own_files import is_own_file, left_out_note
+from themery.reading.ledger import File
+from themery.reading.own_files import WRITTEN_BY_THEMERY, is_own_file, left_out_note
 from themery.reading.sharing import read_each
-from themery.reading.streams import STANDARD_INPUT, Stream, open_file, open_path, suffix_of
+from themery.reading.streams import (
+    STANDARD_INPUT,
+    Stream,
+    open_bytes,
+    open_file,
+    open_path,
+    suffix_of,
+)
 from themery.reading.table import Options, Table, cell_text, string_column
+from themery.reading.tables.json import frame_of_records
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import Shelf
 
@@ -118,7 +120,7 @@ def read_input(
             shelf.expect(sum(map(os.path.getsize, filter(os.path.isfile, paths))))
         if _are_documents(paths, options, wishes):
             files = [folders.Member.at(path, path.as_posix(), encoding) for path in paths]
-            tables = [folders.read_documents(files, "the input", options)]
+            tables = [folders.read_files(files, "the input", options)]
         elif len(paths) == 1 and not _is_folder(paths[0]):
             with open_path(paths[0], encoding) as stream:
                 shelf.expect(stream.size)
@@ -134,6 +136,7 @@ def read_input(
             ]
         if own_paths:
             tables[0].notes.append(left_out_note(own_paths, "the input"))
+            tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]
     if vocabulary is not None:
         raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
     documents, notes = assemble(join_tables(tables, wishes), wishes)
@@ -172,7 +175,7 @@ def _is_own(path: Path) -> bool:
     # An exported table that is named may be meant. A pipe can be read only once.
     if suffix_of(path.name) in TABLE_SUFFIXES or not os.path.isfile(path):  # noqa: PTH113
         return False
-    return is_own_file(path.name, partial(path.open, "rb"), ())
+    return is_own_file(path.name, partial(open_bytes, path), ())
 
 
 def _are_paths(items: list[Any]) -> bool:
@@ -196,14 +199,20 @@ def _are_documents(paths: list[Path], options: Options, wishes: Wishes) -> bool:
     if not all(map(os.path.isfile, paths)):
         return False
     if options.format:
-        return options.format in EXTRACTORS
-    kinds = {DOCUMENT_SUFFIXES.get(suffix_of(path.name)) for path in paths}
-    if None in kinds or "text" in wishes.named:
+        return options.format in REGISTRY and _is_one_document(options.format)
+    kinds = {DOCUMENT_SUFFIXES.get(suffix_of(path.name), "") for path in paths}
+    if "" in kinds or "text" in wishes.named:
+        return False
+    if len(paths) == 1 and not all(map(_is_one_document, kinds)):
         return False
     was_folder = wishes.like.get("id") == ["path"]
     return (
         was_folder or len(paths) >= _FEWEST_DOCUMENT_FILES or (len(paths) > 1 and kinds != {"text"})
     )
+
+
+def _is_one_document(format: str) -> bool:
+    return REGISTRY[format].read is not None and REGISTRY[format].unit is None
 
 
 def _table_of_items(items: list[Any]) -> Table:

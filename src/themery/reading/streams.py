@@ -127,6 +127,10 @@ def suffix_of(path: str) -> str:
     return PurePath(path.lower().removesuffix(".gz")).suffix
 
 
+def open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 @contextmanager
 def open_path(path: Path, encoding: str | None = None, shown: str = "") -> Iterator[Stream]:
     with ExitStack() as stack:
@@ -192,6 +196,12 @@ def spooled(
         if packed is not None:
             limits.check_unpacked(copy.tell(), packed.tell(), name)
     return copy
+
+
+def zip_names(stream: Stream) -> list[str]:
+    """The names inside a zip file; none for a file of another kind."""
+    is_zip = stream.head(4) == b"PK\x03\x04"
+    return open_zip(stream, whole=False).namelist() if is_zip else []
 
 
 def open_zip(stream: Stream, whole: bool = True) -> zipfile.ZipFile:

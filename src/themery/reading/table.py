@@ -1,18 +1,22 @@
 """What every reader returns, the options that it is given, and columns of strings."""
 
+import ast
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from themery.core.arrays import Array
 from themery.core.errors import InputError
+from themery.core.ledger import rows_where
+from themery.reading.ledger import File, LeftOut
 from themery.runtime import shelf
 from themery.runtime.shards import Shards
 from themery.runtime.shelf import Shelf, by_batches
 
-_MOST_NAMED = 10
 # Rows may be whole books, so a reader starts with a few, and then takes `rows_that_fit`.
 FIRST_ROWS = 128
 
@@ -41,6 +45,8 @@ class Table:
         typed: Whether the source had real types. If not, its cells are strings as people typed.
         roles: The columns whose role the format fixes, such as a folder's paths and texts.
         point_is_decimal: False where 1.234 may well mean a thousand, as in a semicolon file.
+        rows: The number that each row has in its file. By default they count from 1.
+        files: What became of each file. By default there is one, which has all the rows.
     """
 
     name: str
@@ -49,23 +55,62 @@ class Table:
     notes: list[str] = field(default_factory=list)
     roles: dict[str, list[str]] = field(default_factory=dict)
     point_is_decimal: bool = True
+    rows: pl.Series | None = None
+    files: list[File] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.files = self.files or [File(self.plain_name, self.frame.height)]
 
-def listed(values: Sequence[object] | pl.Series) -> str:
-    """The first few values, quoted so that control characters cannot act on a terminal."""
-    shown = [repr(_shortened(value)) for value in values[:_MOST_NAMED]]
-    more = f" and {len(values) - _MOST_NAMED:,} more" if len(values) > _MOST_NAMED else ""
-    return ", ".join(shown) + more
+    @property
+    def plain_name(self) -> str:
+        """`name` without its quotes."""
+        return str(ast.literal_eval(self.name)) if self.name[:1] in ("'", '"') else self.name
 
+    def row_numbers(self) -> pl.Series:
+        if self.rows is not None:
+            return self.rows
+        return pl.int_range(1, self.frame.height + 1, eager=True).alias("row")
 
-def _shortened(value: object) -> object:
-    return value[:117] + "..." if isinstance(value, str) and len(value) > 120 else value
+    def origins(self) -> pl.DataFrame:
+        """Each row's number, and its file if there are several."""
+        files = [file for file in self.files if file.n_rows]
+        if len(files) < 2:
+            return self.row_numbers().to_frame()
+        paths = string_series("file", [file.path for file in files])
+        places = np.repeat(np.arange(len(files)), [file.n_rows for file in files])
+        return pl.DataFrame([paths.gather(places), self.row_numbers()])
 
+    def rows_where(self, mask: pl.Series) -> str:
+        return rows_where(mask, self.origins())
 
-def rows_where(mask: pl.Series) -> str:
-    """Such as "rows 3, 7", counting from 1 as people do."""
-    rows = mask.arg_true() + 1
-    return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
+    def record(self, mask: pl.Series, reason: str, is_loss: bool = True) -> None:
+        """Enter these rows in the ledger as left out."""
+        for file, positions in self._by_file(mask):
+            if file.unit is None:
+                file.failure = file.failure or reason
+            else:
+                numbers = self.row_numbers().gather(positions).to_numpy()
+                file.left_out.append(LeftOut(file.unit, reason, numbers, is_loss))
+
+    def drop(self, mask: pl.Series, reason: str, is_loss: bool = True) -> None:
+        """Take these rows out of the table, and enter them in the ledger."""
+        if not mask.any():
+            return
+        self.record(mask, reason, is_loss)
+        for file, positions in self._by_file(mask):
+            file.n_rows -= len(positions)
+        self.rows = self.row_numbers().filter(~mask)
+        self.frame = self.frame.filter(~mask)
+
+    def _by_file(self, mask: pl.Series) -> list[tuple[File, Array]]:
+        """Each file that has some of these rows, with their positions."""
+        positions = mask.arg_true().to_numpy()
+        if not len(positions):
+            return []
+        ends = np.cumsum([file.n_rows for file in self.files])
+        owners, starts = np.unique(np.searchsorted(ends, positions, "right"), return_index=True)
+        files = [self.files[owner] for owner in owners]
+        return list(zip(files, np.split(positions, starts[1:]), strict=True))
 
 
 def is_blank(values: pl.Series) -> pl.Series:

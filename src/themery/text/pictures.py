@@ -162,7 +162,7 @@ def _found(
 ) -> tuple[list["Picture"], Documents, bool, tuple[str, ...]]:
     from themery.reading.assembly import Wishes
     from themery.reading.captions import picture_documents
-    from themery.reading.formats import format_named
+    from themery.reading.detection import format_named
     from themery.reading.picture_sources import find_pictures
     from themery.reading.table import Options
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from themery.core.errors import InputError
 from themery.reading import limits
-from themery.reading.header import Row
+from themery.reading.tables.header import Row
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -42,7 +42,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read_json(stream: Stream, options: Options) -> Table:
+def read(stream: Stream, options: Options) -> Table:
     notes: list[str] = []
     try:
         is_array = stream.read_text(1000).lstrip().startswith("[") and options.format == "json"

@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from typing import TYPE_CHECKING
 
 from themery.core.errors import InputError, UnknownError
+from themery.core.wording import listed
 from themery.reading import limits
 from themery.reading.columns import find_name, name_key
-from themery.reading.header import MOST_ROWS_ABOVE, Row, table_of_rows
 from themery.reading.streams import Stream, open_zip
-from themery.reading.table import Options, Table, cell_text, listed
+from themery.reading.table import Options, Table, cell_text
+from themery.reading.tables.header import MOST_ROWS_ABOVE, Row, table_of_rows
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 
-def read_workbook(stream: Stream, options: Options) -> Table:
+def read(stream: Stream, options: Options) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
     limits.WHOLE_BYTES.check(stream.size, stream.name)
     if stream.head(2) == b"PK":
         open_zip(stream)
@@ -49,7 +47,9 @@ def read_workbook(stream: Stream, options: Options) -> Table:
     return table
 
 
-def _sheets_to_try(workbook: CalamineWorkbook, wanted: str | int | None, name: str) -> list[str]:
+def _sheets_to_try(workbook: "CalamineWorkbook", wanted: str | int | None, name: str) -> list[str]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
     names = workbook.sheet_names
     if not names:
         raise InputError(f"{name} has no sheets.")
@@ -67,23 +67,23 @@ def _sheets_to_try(workbook: CalamineWorkbook, wanted: str | int | None, name: s
     )
 
 
-def _cells(sheet: CalamineSheet) -> Iterator[list[object]]:
+def _cells(sheet: "CalamineSheet") -> Iterator[list[object]]:
     return sheet.iter_rows() if sheet.height else iter(())  # type: ignore[return-value]
 
 
-def _columns_in(sheet: CalamineSheet, wanted: Sequence[str]) -> int:
+def _columns_in(sheet: "CalamineSheet", wanted: Sequence[str]) -> int:
     """The most of these names that one row near the top has. A codebook lists them downwards."""
     keys = set(map(name_key, wanted))
     top = islice(filter(None, _rows(sheet)), MOST_ROWS_ABOVE if keys else 0)
     return max((len(keys.intersection(map(name_key, row))) for row in top), default=0)
 
 
-def _promise(sheet: CalamineSheet, wanted: Sequence[str]) -> tuple[int, int]:
+def _promise(sheet: "CalamineSheet", wanted: Sequence[str]) -> tuple[int, int]:
     text = sum(len(cell) for row in _cells(sheet) for cell in row if isinstance(cell, str))
     return _columns_in(sheet, wanted), text
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
     for cells in _cells(sheet):
         is_empty = cells.count("") == len(cells)
         yield [] if is_empty else [cell_text(cell) or "" for cell in cells]

@@ -7,11 +7,12 @@ from itertools import groupby
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.ledger import rows_where
 from themery.reading import limits
-from themery.reading.header import has_known_name
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, is_blank, rows_where, string_parts
+from themery.reading.table import Options, Table, is_blank, string_parts
+from themery.reading.tables.header import has_known_name
 from themery.runtime.shelf import batches_of, by_batches, stacked
 
 _MALLET_LINE = r"^\s*(?P<id>\S+)[\s,]+(?P<label>[^\s,]+)[\s,]*(?P<text>.*)$"

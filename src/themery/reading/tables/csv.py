@@ -11,9 +11,14 @@ from typing import Any
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.wording import listed
 from themery.reading.columns import distinct_names
-from themery.reading.csv_parser import CsvParser, Dialect
-from themery.reading.header import (
+from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
+from themery.reading.sharing import ShardError, read_stretches
+from themery.reading.streams import Stream
+from themery.reading.table import Options, Table
+from themery.reading.tables.csv_parser import CsvParser, Dialect
+from themery.reading.tables.header import (
     MOST_ROWS_ABOVE,
     SAMPLE_ROWS,
     Gathered,
@@ -30,10 +35,6 @@ from themery.reading.header import (
     split_header,
     table_of_rows,
 )
-from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
-from themery.reading.sharing import ShardError, read_stretches
-from themery.reading.streams import Stream
-from themery.reading.table import Options, Table, listed
 from themery.runtime.shelf import Shelf
 
 _SEPARATORS = "\t,;|"
@@ -45,7 +46,7 @@ _BLOCK_CHARACTERS = 100_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
 
 
-def read_csv(stream: Stream, options: Options) -> Table:
+def read(stream: Stream, options: Options) -> Table:
     """The table in a CSV or TSV file."""
     dialect = dialect_of(stream.read_text(_SAMPLE_CHARACTERS), options.format, options.columns)
     parser = CsvParser(dialect, stream.name)

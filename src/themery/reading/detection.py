@@ -1,36 +1,24 @@
 """Which format a file is in, and the table that it holds."""
 
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import polars as pl
-
 from themery.core.errors import InputError, SettingError
-from themery.reading import limits, lines
-from themery.reading.columns import distinct_names, name_key
+from themery.reading.columns import name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
-from themery.reading.csv import is_table, read_csv
-from themery.reading.extraction import EXTRACTORS
-from themery.reading.json import read_json
-from themery.reading.streams import Stream, open_zip, suffix_of
-from themery.reading.table import Options, Table, rows_that_fit, string_series
-from themery.runtime import shelf
+from themery.reading.documents import read_documents
+from themery.reading.formats import REGISTRY, SUFFIXES
+from themery.reading.streams import Stream, suffix_of, zip_names
+from themery.reading.table import Options, Table
+from themery.reading.tables import lines
+from themery.reading.tables.csv import is_table
 
-DOCUMENT_SUFFIXES = {
-    **dict.fromkeys((".txt", ".text", ".md", ".markdown", ".rst"), "text"),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    ".docx": "docx",
-    ".pdf": "pdf",
-}
-TABLE_SUFFIXES = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    ".json": "json",
-}
-_SUFFIXES = DOCUMENT_SUFFIXES | TABLE_SUFFIXES | {".zip": "zip", ".mallet": "mallet"}
+# What to take from a folder or a zip file that has both.
+FOLDER_CHOICES = ("documents", "tables")
+FORMATS = tuple(dict.fromkeys([*REGISTRY, "zip", *COUNT_FORMATS, *FOLDER_CHOICES]))
+
+_SUFFIXES = {suffix: format.name for suffix, format in SUFFIXES.items()}
+_SUFFIXES |= {".zip": "zip", ".mallet": "mallet"}
 _ALIASES = {"ldac": "lda-c", "matrixmarket": "matrix-market", "mm": "matrix-market"}
 _ALIASES |= {"mtx": "matrix-market", "excel": "xlsx", "txt": "lines", "jsonlines": "jsonl"}
 _UNSUPPORTED = {
@@ -49,61 +37,7 @@ _UNSUPPORTED = {
     ),
 }
 _SAMPLE_CHARACTERS = 200_000
-
-
-def _read_workbook(stream: Stream, options: Options) -> Table:
-    from themery.reading.sheets import read_workbook
-
-    return read_workbook(stream, options)
-
-
-def _slices(scan: pl.LazyFrame, n_rows: int, stream: Stream) -> Iterator[pl.DataFrame]:
-    """Polars' own batches would hold several row groups, each of which may be very large."""
-    start, unpacked, wanted = 0, 0, n_rows * shelf.BATCH_BYTES // stream.size + 1
-    while not start or start < n_rows:
-        part = scan.slice(start, wanted).collect()
-        start, wanted = start + wanted, min(4 * wanted, 3 * rows_that_fit(part))
-        unpacked += int(part.estimated_size())
-        if unpacked > limits.WHOLE_BYTES.most:  # Repeated values pack better than any text.
-            limits.check_unpacked(unpacked, stream.size, stream.name)
-        yield part
-
-
-def _read_parquet(stream: Stream, options: Options) -> Table:
-    # As a path, [ and * in a file's name would be taken for a pattern.
-    stream.data.seek(0)
-    try:
-        scan = pl.scan_parquet(stream.data)
-        rows = scan.select(pl.len()).collect().item()
-        options.shelf.expect(stream.size)  # Text unpacks to twice its size or more.
-        limits.check_table(rows, len(scan.collect_schema()), stream.name)
-        frame = options.shelf.gather(_slices(scan, rows, stream))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError(f"{stream.name} is damaged, or is not a Parquet file.") from None
-    frame.columns = distinct_names(frame.columns)
-    return Table(stream.name, frame, typed=True)
-
-
-def _read_document(stream: Stream, options: Options) -> Table:
-    limits.WHOLE_BYTES.check(stream.size, stream.name)
-    text = EXTRACTORS[options.format or "text"](stream)
-    frame = pl.DataFrame([string_series("path", [stream.path]), string_series("text", [text])])
-    return Table(stream.name, frame, typed=True, roles={"text": ["text"], "id": ["path"]})
-
-
-_READERS: dict[str, Callable[[Stream, Options], Table]] = {
-    "csv": read_csv,
-    "tsv": read_csv,
-    "xlsx": _read_workbook,
-    "json": read_json,
-    "jsonl": read_json,
-    "parquet": _read_parquet,
-    "lines": lines.read_lines,
-    "paragraphs": lines.read_paragraphs,
-    "mallet": lines.read_mallet,
-    **dict.fromkeys(EXTRACTORS, _read_document),
-}
-FORMATS = tuple(dict.fromkeys([*_READERS, "zip", *COUNT_FORMATS]))
+_MATCHED_CHARACTERS = 20_000
 
 
 def format_named(name: str) -> str:
@@ -114,10 +48,16 @@ def format_named(name: str) -> str:
     return found
 
 
-def read_table(stream: Stream, format: str, options: Options) -> Table:
-    if format not in _READERS:
-        raise InputError(f"{stream.name} is in the {format} format, so it must be read on its own.")
-    table = _READERS[format](stream, replace(options, format=format))
+def read_table(stream: Stream, name: str, options: Options) -> Table:
+    """The table of a file that is in the format of this name."""
+    if name not in REGISTRY:
+        raise InputError(f"{stream.name} is in the {name} format, so it must be read on its own.")
+    format = REGISTRY[name]
+    options = replace(options, format=name)
+    if format.table:
+        table = format.table(stream, options)
+    else:
+        table = read_documents(stream, format, options)
     if options.encoding is None:
         table.notes[:0] = stream.notes()
     return table
@@ -125,12 +65,12 @@ def read_table(stream: Stream, format: str, options: Options) -> Table:
 
 def format_of(stream: Stream, options: Options) -> str:
     """The format that was asked for, or else the one that the bytes and the extension show."""
-    if options.format:
+    if options.format and options.format not in FOLDER_CHOICES:
         return options.format
     if not stream.head(1):
         raise InputError(f"{stream.name} is empty.")
-    if signed := format_by_signature(stream):
-        return signed
+    if found := format_by_signature(stream) or format_by_start(stream):
+        return found
     suffix = suffix_of(stream.path)
     by_suffix = _SUFFIXES.get(suffix)
     # Many programs write tab-separated text and call it .xls.
@@ -140,7 +80,10 @@ def format_of(stream: Stream, options: Options) -> str:
 
 
 def format_by_signature(stream: Stream) -> str | None:
-    """The format that the first bytes prove, whatever the file is called."""
+    """The format that the bytes prove, whatever the file is called."""
+    for format in REGISTRY.values():
+        if format.signature and format.signature(stream):
+            return format.name
     head = stream.head(16)
     for signature, advice in _UNSUPPORTED.items():
         if head.startswith(signature):
@@ -151,17 +94,28 @@ def format_by_signature(stream: Stream) -> str | None:
         if suffix_of(stream.path) in (".doc", ".docx"):
             raise InputError(f"{stream.name} is an old or locked Word file. Save it as docx.")
         return "xlsx"
-    if head.startswith((b"PAR1\x15", b"%PDF-")):
-        return "pdf" if head.startswith(b"%") else "parquet"
+    return None
+
+
+def format_by_start(stream: Stream) -> str | None:
+    """The format whose `matches` knows the start of this text."""
+    suffix = suffix_of(stream.path)
+    is_open = _SUFFIXES.get(suffix) in (None, "text")
+    start = None
+    for format in REGISTRY.values():
+        if format.matches and (is_open or suffix in format.suffixes):
+            start = stream.read_text(_MATCHED_CHARACTERS) if start is None else start
+            if format.matches(start):
+                return format.name
     return None
 
 
 def _format_of_zip(stream: Stream) -> str:
-    names = open_zip(stream, whole=False).namelist()
+    names = zip_names(stream)
     if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names):
         if (suffix := suffix_of(stream.path)) in (".pptx", ".odp", ".odt"):
             raise InputError(f"{stream.name} cannot be read as {suffix[1:]}. Save it as PDF.")
-        return "docx" if any(name.startswith("word/") for name in names) else "xlsx"
+        return "xlsx"
     return "zip"
 
 
@@ -181,8 +135,6 @@ def _format_of_text(stream: Stream, options: Options) -> str:
         raise InputError(
             f"{stream.name} is HTML or XML. Open it in a spreadsheet, and save as xlsx."
         )
-    if re.match(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", sample, re.IGNORECASE):
-        return "html"
     if sample.lstrip().startswith("<?xml"):
         raise InputError(
             f"{stream.name} is XML. Convert it to CSV or JSON, or give --format lines."

@@ -1,0 +1,91 @@
+"""What the readers record of each file, from which the ledger is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.ledger import LEDGER_SCHEMA, LEFT_OUT, PARTLY_READ, READ
+from themery.core.wording import counted
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A part of a file that is in no document.
+
+    Attributes:
+        part: What `numbers` counts, such as "page"; or, with none, such as "the sheet 'Codes'".
+        reason: A whole sentence.
+        numbers: As the user would count them, in rising order.
+        is_loss: False for what nobody would miss, such as a title or a blank row. A loss makes
+            its file "partly read".
+
+    Example:
+        >>> LeftOut("page", "There is only a picture.", [3, 4]).size
+        '2 pages'
+    """
+
+    part: str
+    reason: str
+    numbers: Sequence[int] | Array = ()
+    is_loss: bool = True
+
+    @property
+    def size(self) -> str:
+        return counted(len(self.numbers), self.part) if len(self.numbers) else self.part
+
+
+@dataclass
+class File:
+    """One file of the input.
+
+    Attributes:
+        n_rows: How many rows of the table are its own. They follow those of the file before.
+        unit: What the numbers of its rows count; None if the whole file is one document.
+        failure: Why none of it was read.
+    """
+
+    path: str
+    n_rows: int = 0
+    unit: str | None = "row"
+    failure: str | None = None
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+def ledger_of(files: Sequence[File]) -> pl.DataFrame:
+    """An entry for each file, followed by one for each run of its parts that were left out."""
+    entries: list[tuple[Any, ...]] = []
+    for file in files:
+        path = file.path.encode(errors="replace").decode()
+        status, reason = _status(file)
+        entries.append((path, None, None, None, status, reason, 0 if file.failure else file.n_rows))
+        runs = [(run, left_out) for left_out in file.left_out for run in _runs(left_out.numbers)]
+        runs.sort(key=lambda item: item[0][0] or 0)
+        for (first, last), left_out in runs:
+            entries.append((path, left_out.part, first, last, LEFT_OUT, left_out.reason, 0))
+    ledger = pl.DataFrame(entries, LEDGER_SCHEMA, orient="row")
+    return ledger.rechunk()
+
+
+def _status(file: File) -> tuple[str, str | None]:
+    if file.failure:
+        return LEFT_OUT, file.failure.encode(errors="replace").decode()
+    losses = [left_out for left_out in file.left_out if left_out.is_loss]
+    if not losses:
+        return READ, None
+    reasons = [f"Left out {loss.size}. {loss.reason}" for loss in losses[:3]]
+    return PARTLY_READ, " ".join(reasons)
+
+
+def _runs(numbers: Sequence[int] | Array) -> list[tuple[int | None, int | None]]:
+    """The first and last of each run of consecutive numbers."""
+    if not len(numbers):
+        return [(None, None)]
+    values = np.asarray(numbers)
+    breaks = np.flatnonzero(np.diff(values) != 1)
+    firsts = values[np.append(0, breaks + 1)]
+    lasts = values[np.append(breaks, len(values) - 1)]
+    return list(zip(firsts.tolist(), lasts.tolist(), strict=True))

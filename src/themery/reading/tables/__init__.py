@@ -1,0 +1,1 @@
+"""Files whose rows are the documents: CSV, workbooks, JSON, Parquet and lists of lines."""
