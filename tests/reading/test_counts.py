@@ -147,7 +147,7 @@ def test_only_its_own_vocabulary_is_overwritten(saved, tmp_path):
     assert list(tmp_path.iterdir()) == [side] and side.read_text() == "my notes"
     side.unlink()
     write_counts(corpus_of(COUNTS), path, "uci")
-    write_counts(corpus_of([[1, 1]], ["new", "words"]), path, "lda-c")
+    write_counts(corpus_of([[1, 1]], ["new", "words"]), path, "lda-c", overwrite=True)
     assert read_input(path).vocabulary == ["new", "words"]
 
 
@@ -167,7 +167,7 @@ def test_a_failed_write_leaves_the_old_files(tmp_path, monkeypatch, step, failin
 
     monkeypatch.setattr(os, step, failing)
     with pytest.raises(ProjectError, match="No space left"):
-        write_counts(corpus_of([[1, 1]], ["new", "words"]), tmp_path / "out", "uci")
+        write_counts(corpus_of([[1, 1]], ["new", "words"]), tmp_path / "out", "uci", overwrite=True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

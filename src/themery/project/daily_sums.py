@@ -71,7 +71,7 @@ class DailySums:
         for context in (pl.concat([window, rows]), rows) if name else ():
             with suppress(ThemeryError):
                 typed = typed_documents(context, layout, corpus.recipe.get("date_format"))
-                days = _days(typed.metadata[name])[-rows.height :]
+                days = _days(typed.metadata[str(name)])[-rows.height :]
                 break
         self._add(days, np.concatenate(shares), np.concatenate(mains))
         self.part["rows"] += rows.height

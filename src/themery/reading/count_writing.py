@@ -30,12 +30,12 @@ _FIRST_LINES = {
 
 
 def write_counts(
-    corpus: Corpus, path: str | os.PathLike[str], format: str, *, overwrite: bool = True
+    corpus: Corpus, path: str | os.PathLike[str], format: str, *, overwrite: bool = False
 ) -> list[Path]:
     """Write LDA-C, UCI, Matrix Market or MALLET text, and return the files written.
 
-    The first three get their words in `PATH.vocab`. A name that ends in `.gz` is compressed. With
-    `overwrite=False`, only a file of as many documents in the same format is replaced.
+    The first three get their words in `PATH.vocab`. A name that ends in `.gz` is compressed.
+    Without `overwrite`, only a file of as many documents in the same format is replaced.
     """
     path, format = Path(path), format_named(format)
     if format not in COUNT_FORMATS:
