@@ -113,7 +113,8 @@ def _beats_shuffles(
 ) -> bool:
     observed = _association(words, pieces)
     places = [np.flatnonzero(languages == language) for language in np.unique(languages)]
-    shuffled, chance = words.copy(), []
+    shuffled = words.copy()
+    chance: list[float] = []
     for n_shuffles, deviations in (_FIRST_LOOK, _LAST_LOOK):
         while len(chance) < n_shuffles:
             for own in places:
