@@ -56,6 +56,7 @@ def test_a_loose_version_joins_only_a_text_that_is_widely_copied():
     lists = drawn(130, 60)
     versions = [lists[0][:30] + other[:30] for other in lists[2:52]]
     once = lists[1][:30] + lists[60][:30]
-    found = find_sources(Corpus.from_tokens([*[lists[0]] * 5, *versions, lists[1], once]))
-    assert (found[5:55] == 0).mean() > 0.7
+    mixed = [text for version in versions for text in (lists[0], version)]
+    found = find_sources(Corpus.from_tokens([*mixed, lists[1], once]))
+    assert (found[1:100:2] == 0).mean() > 0.7
     assert found[-1] != found[-2]

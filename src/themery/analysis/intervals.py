@@ -13,7 +13,7 @@ from themery.inference.clustered import clustered_regression
 _BORROWED = 2.0
 _BORROWED_FREEDOM = 10
 # A period is held against this many sources around it, and may have twice the most that they allow.
-_NEIGHBOURS, _LEAP = 150, 2
+_NEIGHBOURS, _LEAP = 60, 2
 _SETS_AT_ONCE = 16
 
 
