@@ -163,7 +163,13 @@ class Feed:
         expected = [name for name in chain(*self._wishes.named.values()) if name != "none"]
         expected += chain(*self._layout.columns.values())
         if reader and not start.startswith(_BINARY_STARTS):
-            text = reader.decoder().decode(start).removeprefix("\ufeff")
+            try:
+                text = reader.decoder().decode(start).removeprefix("\ufeff")
+            except UnicodeError:  # UTF-16 without its opening mark.
+                raise InputError(
+                    f"{self.name} is not text in the {reader.encoding} encoding. "
+                    "Give its encoding with --encoding."
+                ) from None
             sample = text if reader.ended or "\n" not in text else text[: text.rindex("\n") + 1]
             self._parser = self._parser_for(sample, expected)
             if self._parser and not (

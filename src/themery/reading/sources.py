@@ -126,6 +126,8 @@ def read_input(
                 shelf.expect(stream.size)
                 if (found := format_of(stream, options)) in MATRIX_FORMATS:
                     return _reading_of_counts(stream, found, vocabulary, wishes)
+                if sheet is not None and found not in ("xlsx", "zip"):
+                    raise SettingError(f"{stream.name} is not a workbook. Leave out --sheet.")
                 tables = _tables_in(stream, found, options)
         else:
             places = [(None if path == STANDARD_INPUT else path.absolute(), path) for path in paths]

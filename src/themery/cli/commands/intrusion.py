@@ -38,6 +38,9 @@ def intrusion_sheet(
     from themery.project.intrusion import IntrusionTests
 
     opened = Project.open(project)
+    codes = opened.corpus.documents.languages
+    has_languages = codes is not None and codes.n_unique() > 1
+    used_only("for documents in several languages", has_languages, "--language")
     check_table_output(opened, output)
     if output is not None and output.exists() and not overwrite:
         raise SettingError(

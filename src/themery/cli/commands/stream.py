@@ -8,10 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
+from themery.cli.flags import used_only
 from themery.cli.options import ProjectPath, ReadingOptions, Threads, WithText, WordOptions
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, typed
 from themery.models.registry import DEFAULT_TOPICS
+
+_NEVER_WORKBOOKS = (".csv", ".tsv", ".txt", ".json", ".jsonl")
 
 
 def _model(help: str, *names: str, least: int | None = 1, metavar: str = "N") -> Any:
@@ -105,6 +108,9 @@ def stream(
     from themery.views.appending import GrowingFile, refuse_standard_input
 
     inputs, is_new = inputs or [Path("-")], overwrite or not is_started(project)
+    may_have_sheets = any(path.suffix.lower() not in _NEVER_WORKBOOKS for path in inputs)
+    used_only("for a workbook", may_have_sheets, "--sheet")
+    used_only("for files of counts, which a stream does not take", False, "--vocabulary")
     if is_new:
         check_destination(project, overwrite)
     if output is not None:
