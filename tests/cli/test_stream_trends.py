@@ -50,6 +50,8 @@ def test_a_part_is_never_given_as_the_whole(themery, tmp_path):
     assert "only 100 of the stream" in Path("r.html").read_text()
     with serving(tmp_path) as client:
         assert "only 100 of the stream" in client.get("/p/p/").text
+    gone = themery("documents p.themery --topic 1 --in 2024-01", status=1).err
+    assert "no longer holds" in gone
     themery("export p.themery documents -o p.themery.csv", status=1)
 
 

@@ -89,7 +89,10 @@ class Breakdown:
         return self.table.slice(self._model.position(topic) * count, count)
 
     def documents(self, topic: int, key: object) -> pl.DataFrame:
-        """The documents behind one point, largest first. Their `contribution`s add up to it."""
+        """The documents behind one point, largest first. Their `contribution`s add up to it.
+
+        A stream gives only those that it still holds, which add up to their own mean.
+        """
         keys = self._keys.to_list()
         is_blank = key is None or (key == BLANK and BLANK not in keys)
         if (wanted := None if is_blank else str(key)) not in keys:
@@ -99,6 +102,11 @@ class Breakdown:
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
         own = self._sets == keys.index(wanted)
         rows, weights = self._rows[own], self._weights[own]
+        if not len(rows) and (counted := self.table["documents"][keys.index(wanted)]):
+            raise UnknownError(
+                f"The stream no longer holds the documents of {key} ({counted:,}). Their rows are "
+                "in its output file."
+            )
         shares = self._model.proportions_of(topic)[rows]
         columns = {"id": self._ids.gather(rows), "share": shares}
         table = pl.DataFrame(columns | {"contribution": shares * weights / (weights.sum() or 1)})
