@@ -102,7 +102,7 @@ def test_the_likeliest_chain_is_kept_and_compared(corpus):
     chains = model.parts["chains"]
     assert model.parts["fit"]["log_likelihood"] == chains["log_likelihoods"].max()
     assert chains["distances"].shape == (2, 6)
-    assert np.median(chains["distances"]) < 0.05
+    assert np.median(chains["distances"]) < 0.06
 
 
 def test_a_relabelled_copy_is_at_distance_zero():

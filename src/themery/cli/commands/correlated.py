@@ -38,7 +38,7 @@ def graph(
     if as_json:
         show_json(links.to_dicts())
     elif links.is_empty():
-        note("No two topics come together beyond chance and above the --cutoff.")
+        note("No two topics are linked beyond chance and above the --cutoff.")
     elif chart is None:
         rows = [(*row[:4], f"{row[4]:.2f}", f"{row[5]:.2f}") for row in links.iter_rows()]
         headers = ["Topic", "Name", "With", "Name", "Strength", "Correlation"]
