@@ -207,7 +207,7 @@ def missed_in_refits(case: Case) -> float:
     rng, clear = np.random.default_rng(3), []
     for _ in range(REFITS):
         estimator = themery.CorrelatedTopics(TOPICS, covariates="side", n_jobs=1)
-        clear += analysis.covariate_effects(estimator.fit(case.random(rng)).model_)["clear"]
+        clear.extend(analysis.covariate_effects(estimator.fit(case.random(rng)).model_)["clear"])
     return float(np.mean(clear))
 
 

@@ -1,7 +1,7 @@
 """What a correlated model keeps of its prior, and of its covariates' effects."""
 
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Correlation:
             )
         topics = model.n_topics
         absent = {"units": None, "n_copies": 0, "response": np.zeros((topics, topics))}
-        part = absent | dict(model.parts["correlation"])
+        part: dict[str, Any] = absent | dict(model.parts["correlation"])
         covariates = [Covariate(**each) for each in part["covariates"]]
         terms = sum(each.n_terms for each in covariates)
         shapes = dict.fromkeys(("effects", "errors", "freedom"), (terms, topics))
