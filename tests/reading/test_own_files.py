@@ -89,7 +89,8 @@ def test_every_export_is_known(archive, tmp_path):
     """A new export, or new leading columns, needs its line in `reading/own_files.py`."""
     project = unpacked_project(archive, tmp_path / "project")
     written = ["the saved model"]
-    for name in [*EXPORTS, *tables_of(project.model)]:
+    # The given labels are just `id` and `label`, which anyone's own table could be.
+    for name in {*EXPORTS, *tables_of(project.model)} - {"given-labels"}:
         try:
             table = export_named(project, name)(project, ExportOptions())
             write_table(table, tmp_path / f"{name}.csv")
