@@ -34,6 +34,7 @@ def topics(
 
     used_only("without --json, which has every language", not as_json, "--language")
     model, corpus = load(project), None
+    used_only("for a model of several languages", model.vocabulary.languages, "--language")
     if is_multilingual(model) and project.is_dir():
         opened = Project.open(project)
         model, corpus = opened.model, opened.corpus
