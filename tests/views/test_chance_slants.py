@@ -150,6 +150,13 @@ def test_one_prolific_author_does_not_hide_a_gain():
     assert held_out.gain_p_value(y, guesses, np.ones(len(y)), authors) < 0.001
 
 
+def test_a_slant_at_the_end_of_the_scale_is_not_certain():
+    shares = np.random.default_rng(0).dirichlet([5, 5], 200)
+    y = (shares[:, :1] > 0.5).astype(float)
+    found = held_out.estimate_slants(shares, y, np.ones(200), np.arange(200), (0, 1))
+    assert found.slants[0, 0] == 1 and 0.5 < found.low[0, 0] < 0.95
+
+
 def test_slants_of_noise_are_shrunk_to_the_average():
     rng = np.random.default_rng(0)
     shares, y = rng.dirichlet([0.1] * 20, 200), rng.integers(1, 6, (200, 1)).astype(float)

@@ -108,6 +108,8 @@ def estimate_slants(
     slants = within(_shrunk(shares * roots, targets * roots, weights.sum()))
     if outcomes.shape[1] > 1:
         slants = normalise_rows(slants)
+    # An interval that lay wholly beyond the bounds would be cut to a point, and look certain.
+    centres = (within(centres) - average) / width
     low, high = within(centres - reach), within(centres + reach)
     return Slants(slants, np.minimum(low, slants), np.maximum(high, slants))
 
