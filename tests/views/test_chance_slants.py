@@ -121,6 +121,14 @@ def test_a_column_that_spells_out_the_rating_is_no_unit():
     assert fitted("shlda", corpus, stars, response_type="number").has_slants_
 
 
+def test_the_column_that_y_came_from_is_no_unit():
+    texts, columns = framed_texts(150)
+    scores = columns["score"].round()
+    corpus = themery.Corpus.from_texts(texts, {"score": scores}, "en", max_share=1.0)
+    for y in (scores.to_numpy() / 100, scores.to_numpy() + 0.1):
+        assert fitted("supervised", corpus, y).model_.parts["response"]["unit"] is None
+
+
 def test_the_rating_behind_a_class_is_no_unit():
     texts, columns = framed_texts(150)
     stars = 1 + np.arange(150) % 4 + 6 * (columns["side"] == "right").to_numpy()

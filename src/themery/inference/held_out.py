@@ -71,6 +71,11 @@ def set_aside(response: Response, clusters: Array, usable: Array, seed: int) -> 
     return hidden
 
 
+def evened(weights: Array, clusters: Array) -> Array:
+    """The weights, scaled to add up to 1 in each cluster."""
+    return np.asarray(weights / np.bincount(clusters, weights)[clusters])
+
+
 def gain_p_value(outcomes: Array, predictions: Array, weights: Array, clusters: Array) -> float:
     """A one-sided t-test, over clusters, that the predictions lower the squared error.
 
@@ -78,7 +83,7 @@ def gain_p_value(outcomes: Array, predictions: Array, weights: Array, clusters: 
     cluster counts once, or a few prolific authors would drown the evidence of all the others.
     """
     members = np.unique(clusters, return_inverse=True)[1]
-    weights = weights / np.bincount(members, weights)[members]
+    weights = evened(weights, clusters)
     average = np.average(outcomes, axis=0, weights=weights)
     gains = ((outcomes - average) ** 2 - (outcomes - predictions) ** 2).sum(axis=1)
     gains = np.bincount(members, weights * gains)
@@ -108,9 +113,12 @@ def estimate_slants(
     slants = within(_shrunk(shares * roots, targets * roots, weights.sum()))
     if outcomes.shape[1] > 1:
         slants = normalise_rows(slants)
-    # An interval that lay wholly beyond the bounds would be cut to a point, and look certain.
-    centres = (within(centres) - average) / width
-    low, high = within(centres - reach), within(centres + reach)
+    # An interval beyond the bounds would be cut to a point, and look certain. So it reaches back
+    # from the bound by its half-width, or halfway to the average.
+    cut = (within(centres) - average) / width
+    back = np.minimum(reach, np.abs(cut) / 2)
+    low = within(np.minimum(centres - reach, cut - back))
+    high = within(np.maximum(centres + reach, cut + back))
     return Slants(slants, np.minimum(low, slants), np.maximum(high, slants))
 
 

@@ -177,7 +177,8 @@ def _test(
 ) -> dict[str, Any] | None:
     """The error on the responses set aside, beside that of always giving the average."""
     response, taught, tested = supervision.response, supervision.taught, supervision.tested
-    clusters, counts = supervision.clusters[tested], supervision.weights(tested)
+    clusters = supervision.clusters[tested]
+    counts = held_out.evened(supervision.weights(tested), clusters)
     if len(np.unique(clusters)) < held_out.FEWEST_CLUSTERS // 2:
         return None
     regression = _Regression(design, supervision, taught, supervision.clusters, workers, monitor)

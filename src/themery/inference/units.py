@@ -86,8 +86,12 @@ def _is_calendar(measures: Array, units: Array) -> bool:
 
 
 def _is_rating(column: pl.Series, compared: Array) -> bool:
-    """Whether the column is a short scale that says the same, as stars say "positive"."""
-    if not column.dtype.is_numeric() or column.drop_nulls().n_unique() > MOST_STEPS:
+    """Whether the column is a scale that says the same, as stars say "positive"."""
+    if not column.dtype.is_numeric():
+        return False
+    # Many whole numbers that run class by class may well be the ids of authors.
+    values = column.drop_nulls()
+    if compared.dtype.kind != "f" and values.n_unique() > MOST_STEPS and (values % 1 == 0).all():
         return False
     steps = pl.DataFrame({"step": column, "compared": compared}).drop_nulls().group_by("step")
     typical = steps.median().sort("step")["compared"].to_numpy()
