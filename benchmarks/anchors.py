@@ -25,11 +25,11 @@ from benchmarks.peers.crosslingual import N_TOPICS, Task, accuracies, load_task
 from themery import edits
 from themery.analysis.coherence import npmi
 from themery.core.arrays import largest
-from themery.inference.anchor_start import topics_drawn_from
-from themery.inference.schedule import ROUND
+from themery.inference.gibbs.schedule import ROUND
+from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.steering.anchored import apply_edit, edit_topics
+from themery.steering.anchors import apply_edit, edit_topics
 from themery.text import find_word
 
 # topica holds several words-by-words matrices: 7 GB each for the whole vocabulary.

@@ -14,7 +14,7 @@ import numpy as np
 import themery
 from benchmarks.harness import Bench, Table
 from benchmarks.peers.samplers import Clock, Samplers, fixed_prior_lda
-from themery.inference.schedule import ROUND
+from themery.inference.gibbs.schedule import ROUND
 
 TOPICS, THREADS, SWEEPS = 50, 2, 1000
 

@@ -13,9 +13,9 @@ from scipy.special import softmax
 import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.correlated import drawn, found_as, linked, overlapping_topics
-from themery.analysis.effects import covariate_effects
-from themery.core.matching import match_topics
-from themery.inference.completion import halves, score_tokens
+from themery.analysis.statistics.effects import covariate_effects
+from themery.core.topic_matching import match_topics
+from themery.inference.held_out import halves, score_tokens
 
 N_TOPICS = 20
 TOMOTOPY_SWEEPS = 100

@@ -14,10 +14,10 @@ import numpy as np
 
 import themery
 from benchmarks.harness import Bench, Table, timed
-from themery.inference.completion import completion, halves, score_tokens
-from themery.inference.drift import drift_of
-from themery.inference.dynamic import by_period
 from themery.inference.fold_in import fold_in
+from themery.inference.held_out import completion, halves, score_tokens
+from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.transform import by_period
 from themery.runtime.workers import Workers
 from themery.samples import speeches
 

@@ -15,16 +15,16 @@ from scipy import stats
 import themery
 from benchmarks.harness import Bench, Table
 from themery import analysis
-from themery.analysis.shares import Breakdown
+from themery.analysis.statistics.shares import Breakdown
 from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
+from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
-from themery.inference.covariates import learn_design
-from themery.inference.effects import regress_shares
-from themery.inference.predictor import Supervision, hidden_slants
-from themery.inference.responses import read_response
+from themery.inference.regression.covariates import learn_design
+from themery.inference.regression.effects import regress_shares
+from themery.models.supervised.predictor import Supervision, hidden_slants
+from themery.models.supervised.responses import read_response
 from themery.runtime.monitor import Monitor
 
 TOPICS, DRAWS, REFITS, YEARS = 20, 60, 10, 4

@@ -11,8 +11,8 @@ import numpy as np
 import themery
 from benchmarks.harness import Bench, Table
 from benchmarks.peers.samplers import tomotopy_model
-from themery.inference.completion import halves, score_tokens
-from themery.inference.inferring import infer
+from themery.inference.held_out import halves, score_tokens
+from themery.inference.transform import infer
 
 TOPICS, THREADS = 50, 2
 _MOST_DOCUMENTS = 10_000

@@ -16,7 +16,7 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.planted import drawn_from
 from themery.analysis import coherence
-from themery.analysis.cooccurrence import count_pairs, top_word_lists
+from themery.analysis.coherence import count_pairs, top_word_lists
 from themery.analysis.diagnostics import diagnostics
 from themery.analysis.warnings import topic_warnings
 from themery.project.mallet import read_state, write_state

@@ -20,14 +20,14 @@ from threadpoolctl import threadpool_limits
 import themery
 from benchmarks.harness import Bench, Table, timed
 from themery.core.arrays import Array
-from themery.labelling.choosing import DEFAULT, METHODS
+from themery.labelling.active_selection import DEFAULT, METHODS
 from themery.labelling.collection import Collection
 from themery.labelling.feedback import fed_back
 from themery.labelling.learner import Learner
 from themery.labelling.progress import audited_accuracy, recent_change
 from themery.labelling.scores import compare
 from themery.labelling.simulation import simulate, starting_pair
-from themery.views.charts import Chart
+from themery.views.charts.base import Chart
 
 CORPORA = ("20newsgroups", "bills_107th", "bills_summaries", "thucnews_titles_zh")
 CHART = Path(__file__).parents[1] / "docs" / "labelling.svg"

@@ -21,7 +21,7 @@ import polars as pl
 import psutil
 
 from benchmarks.harness import Bench, Table, timed
-from themery.runtime import spill
+from themery.runtime import mmap
 
 SWEEPS = 10
 
@@ -159,7 +159,7 @@ def _cluster(file: Path) -> None:
 
 def run(bench: Bench) -> None:
     parts, reviews = bench.chosen("fit", "formats", "cluster"), bench.frame("imdb")
-    with tempfile.TemporaryDirectory(dir=spill.folder()) as name:
+    with tempfile.TemporaryDirectory(dir=mmap.folder()) as name:
         folder = Path(name)
         files = {n: folder / f"imdb{n}.csv" for n in ((1, 3, 10) if "fit" in parts else (10,))}
         for copies, file in files.items():

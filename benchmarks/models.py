@@ -17,7 +17,7 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from benchmarks.peers.embedding import Embedded
 from themery.analysis import npmi
-from themery.inference.inferring import infer
+from themery.inference.transform import infer
 from themery.models.registry import KINDS, estimator_for
 from themery.runtime.monitor import Monitor
 from themery.text import read_like

@@ -23,7 +23,7 @@ from benchmarks.peers.crosslingual import (
     load_task,
 )
 from themery.analysis.coherence import npmi
-from themery.inference.inferring import infer
+from themery.inference.transform import infer
 from themery.text import read_like
 
 HANDBOOK, HANDBOOK_TOPICS = "debian_handbook_9lang", 50

@@ -15,8 +15,8 @@ from scipy import stats
 import themery
 from benchmarks.harness import Bench, Table, timed
 from themery import analysis
-from themery.analysis.searching import SearchIndex
-from themery.analysis.shares import mean_intervals
+from themery.analysis.search import SearchIndex
+from themery.analysis.statistics.shares import mean_intervals
 from themery.project.search import search
 from themery.store import is_project
 

@@ -19,13 +19,13 @@ import psutil
 import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.loopback import Loopback
+from themery.cluster.ring import Ring
 from themery.core.arrays import offsets_of, row_ranges
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
-from themery.inference.footprint import Footprint
-from themery.runtime import spill
+from themery.inference.gibbs.memory_plan import Footprint
+from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
-from themery.runtime.ring import Ring
 
 WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10
 CLUSTER_SWEEPS = (100, 500)
@@ -37,7 +37,7 @@ def zipfian(n_tokens: int) -> themery.Corpus:
     """Half of a document's words follow Zipf's law, and half are its topics' words of like rank."""
     lengths = np.random.default_rng(0).integers(-150, 151, n_tokens // MEAN_LENGTH // 2)
     offsets = offsets_of(MEAN_LENGTH + np.concatenate([lengths, -lengths]))
-    words = spill.zeros(offsets[-1], np.int32, on_disk=True)
+    words = mmap.zeros(offsets[-1], np.int32, on_disk=True)
 
     def write(rows: slice) -> None:
         rng, own = np.random.default_rng([1, rows.start]), offsets[rows.start : rows.stop + 1]
@@ -49,7 +49,7 @@ def zipfian(n_tokens: int) -> themery.Corpus:
         firsts = np.repeat(np.arange(0, len(themes), _TOPICS_OF_A_DOCUMENT), np.diff(own))
         themed = ranks // TOPICS * TOPICS + themes[firsts + picks // 2]
         part[:] = np.where(picks % 2, themed, ranks)
-        spill.release(part)
+        mmap.release(part)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(write, row_ranges(offsets, 2**18)))
@@ -97,7 +97,7 @@ def _generated_fit(n_tokens: int, budget: str) -> tuple[Stages, float, bool]:
     stages, model = timed_fit(corpus, SWEEPS, n_jobs=2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
     _check_counts(model, corpus)
-    return stages, peak, spill.is_on_disk(model.parts["assignments"]["topics"])
+    return stages, peak, mmap.is_on_disk(model.parts["assignments"]["topics"])
 
 
 def _check_counts(model: themery.TopicModel, corpus: themery.Corpus) -> None:
@@ -106,7 +106,7 @@ def _check_counts(model: themery.TopicModel, corpus: themery.Corpus) -> None:
     for rows, words in corpus.token_batches(2**25):
         topics = part["topics"][corpus.offsets[rows.start] : corpus.offsets[rows.stop]]
         recount += np.bincount(words * TOPICS + topics, minlength=len(recount))
-        spill.release(topics)
+        mmap.release(topics)
     expected = recount.reshape(WORDS, TOPICS).T + part["beta"]
     np.testing.assert_allclose(model.word_weights, expected, rtol=2e-7)
 
@@ -131,7 +131,7 @@ def _sent_by(cluster: Loopback) -> int:
     """Bytes that the workers have passed to each other."""
 
     def sent() -> int:
-        from themery.runtime.ring import Seat
+        from themery.cluster.ring import Seat
 
         return Seat.bytes_sent
 

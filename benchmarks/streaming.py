@@ -29,7 +29,7 @@ from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
-from themery.inference.minibatches import (
+from themery.models.streaming.minibatches import (
     KEPT_SWEEPS,
     Minibatch,
     document_counts,
@@ -37,7 +37,7 @@ from themery.inference.minibatches import (
     word_counts,
 )
 from themery.runtime.workers import Workers
-from themery.text.unbounded import opening_options, read_opening, read_unbounded
+from themery.text.open_vocabulary import opening_options, read_opening, read_unbounded
 
 TOPICS, BATCH, OPENING, HASHES = 50, 155, 2000, 30_000
 GENSIM_BATCH = 2000  # Its default.

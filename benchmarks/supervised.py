@@ -17,7 +17,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 import themery
 from benchmarks.harness import Bench, Table, timed
 from benchmarks.peers.samplers import Clock
-from themery.cli.commands.slants import list_slants
+from themery.cli.commands.read.slants import list_slants
 
 SWEEPS, PRIOR, FOLDS = 100, 0.1, 5
 CORPORA = ("movie_scale", "convote")

@@ -33,11 +33,11 @@ class Run(NamedTuple):
 def _themery() -> Counter:
     import scipy.sparse  # noqa: F401
 
-    from themery.kernels import scanning, tokens  # noqa: F401
+    from themery.kernels import text_tokens
     from themery.text import from_texts
 
     # Numba imports the rest of itself at the first call of any kernel.
-    tokens.renumber(np.empty(0, np.int32), np.empty(0, np.int32))
+    text_tokens.renumber(np.empty(0, np.int32), np.empty(0, np.int32))
     return lambda texts: from_texts(texts).counts
 
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import themery
 from benchmarks.harness import Bench, Table, timed
-from themery.inference.completion import completion
+from themery.inference.held_out import completion
 
 TOPICS, PRIOR = 20, 1 / 20
 PASSES, BATCH, OFFSET, DECAY = 3, 256, 10.0, 0.7

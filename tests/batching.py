@@ -6,26 +6,26 @@ from polars.testing import assert_frame_equal, assert_series_equal
 from themery.core import corpus
 from themery.reading import sharing, streams
 from themery.reading.tables import json
-from themery.runtime import shelf, spill
-from themery.text import applying, phrases, pieces, stream
+from themery.runtime import mmap, mmap_strings
+from themery.text import apply_recipe, phrases, token_ids, whitespace_split
 
 
 def fill_memory(monkeypatch):
-    monkeypatch.setattr(spill, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(mmap, "_ALWAYS_FITS", 0)
     monkeypatch.setenv("THEMERY_MEMORY", "0KB")
-    monkeypatch.setattr(shelf, "BYTES_HELD", 0)
+    monkeypatch.setattr(mmap_strings, "BYTES_HELD", 0)
     monkeypatch.setattr(streams, "_COPIED_IN_MEMORY", 100)
 
 
 def shrink_batches(monkeypatch, size):
     """`size` is in bytes of text."""
     for module, name, value in (
-        (shelf, "BATCH_BYTES", size),
+        (mmap_strings, "BATCH_BYTES", size),
         (sharing, "SHARD_BYTES", size),
         (json, "WINDOW_CHARACTERS", size),
-        (pieces, "BYTES_AT_ONCE", size // 2),
-        (applying, "BYTES_CUT_AT_ONCE", 2 * size),
-        (stream, "BATCH_TOKENS", max(1, size // 300)),
+        (whitespace_split, "BYTES_AT_ONCE", size // 2),
+        (apply_recipe, "BYTES_CUT_AT_ONCE", 2 * size),
+        (token_ids, "BATCH_TOKENS", max(1, size // 300)),
         (corpus, "BATCH_TOKENS", size // 10),
     ):
         monkeypatch.setattr(module, name, value)

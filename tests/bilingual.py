@@ -3,8 +3,8 @@
 import numpy as np
 
 from themery.core.corpus import Corpus
-from themery.core.matching import match_topics
-from themery.text.dictionaries import language_numbers
+from themery.core.topic_matching import match_topics
+from themery.text.languages.dictionaries import language_numbers
 
 THEMES = {
     "en": ["dog cat horse bird fish mouse", "tax court judge money bank lawyer"],

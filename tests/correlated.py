@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 import themery
 from tests.planted import disjoint_topics
-from themery.core.matching import match_topics
+from themery.core.topic_matching import match_topics
 
 
 def linked(n_topics, pairs, correlation=0.7):

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 import themery
 from benchmarks.harness import Bench
-from themery.inference.inferring import infer
+from themery.inference.transform import infer
 from themery.text import read_like
 
 N_TOPICS, N_TOP_WORDS = 20, 15

@@ -12,26 +12,28 @@ if TYPE_CHECKING:
     from themery import edits as edits
     from themery import samples as samples
     from themery import views as views
-    from themery.analysis.choosing import choose_k as choose_k
+    from themery.analysis.selection import choose_k as choose_k
     from themery.core.corpus import Corpus as Corpus
     from themery.core.model import TopicModel as TopicModel
     from themery.core.vocabulary import Vocabulary as Vocabulary
-    from themery.models.anchor_words import AnchorWords as AnchorWords
-    from themery.models.correlated import CorrelatedTopics as CorrelatedTopics
-    from themery.models.dynamic import DynamicTopics as DynamicTopics
-    from themery.models.images import ImageTopics as ImageTopics
-    from themery.models.lda import LDA as LDA
+    from themery.images.build import read_pictures as read_pictures
+    from themery.models.anchors.estimator import AnchorWords as AnchorWords
+    from themery.models.anchors.multilingual import MultilingualAnchors as MultilingualAnchors
+    from themery.models.correlated.estimator import CorrelatedTopics as CorrelatedTopics
+    from themery.models.dynamic.estimator import DynamicTopics as DynamicTopics
+    from themery.models.images.estimator import ImageTopics as ImageTopics
+    from themery.models.lda.estimator import LDA as LDA
     from themery.models.lsi import LSI as LSI
     from themery.models.mixture import MixtureOfUnigrams as MixtureOfUnigrams
-    from themery.models.multilingual_anchors import MultilingualAnchors as MultilingualAnchors
-    from themery.models.multilingual_lda import MultilingualLDA as MultilingualLDA
-    from themery.models.shlda import SupervisedHierarchicalLDA as SupervisedHierarchicalLDA
-    from themery.models.streaming import StreamingLDA as StreamingLDA
-    from themery.models.supervised import SupervisedLDA as SupervisedLDA
+    from themery.models.multilingual.estimator import MultilingualLDA as MultilingualLDA
+    from themery.models.shlda.estimator import (
+        SupervisedHierarchicalLDA as SupervisedHierarchicalLDA,
+    )
+    from themery.models.streaming.estimator import StreamingLDA as StreamingLDA
+    from themery.models.supervised.estimator import SupervisedLDA as SupervisedLDA
     from themery.project import Project as Project
     from themery.store import load as load
     from themery.text import read as read
-    from themery.text.pictures import read_pictures as read_pictures
 
 # An exception leaves a notebook running. The crash that follows this warning would not.
 warnings.filterwarnings("error", OLD_PROCESSOR_WARNING, RuntimeWarning)
@@ -42,10 +44,10 @@ _HOMES = {
     "Project": "project",
     "TopicModel": "core.model",
     "Vocabulary": "core.vocabulary",
-    "choose_k": "analysis.choosing",
+    "choose_k": "analysis.selection",
     "load": "store",
     "read": "text",
-    "read_pictures": "text.pictures",
+    "read_pictures": "images.build",
     **{kind.estimator: f"models.{kind.module}" for kind in KINDS.values()},
 }
 

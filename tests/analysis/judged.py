@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from themery.core.model import TopicModel
-from themery.inference.inferring import infer
+from themery.inference.transform import infer
 
 
 def model_of(corpus, word_weights, alpha=0.1, topic_ids=None, **parts):

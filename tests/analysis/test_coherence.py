@@ -9,7 +9,7 @@ from tests.analysis.judged import model_of
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import Corpus, ThemeryError, Vocabulary
 from themery.analysis import coherence
-from themery.analysis.cooccurrence import count_pairs, has_word_order
+from themery.analysis.coherence import count_pairs, has_word_order
 
 DOCUMENTS = [[0, 1, 2], [0, 1], [0, 2], [3], [1, 3]]
 

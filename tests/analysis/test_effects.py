@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 import themery
 from tests.correlated import drawn, found_as, linked, overlapping_topics, with_columns
-from themery.analysis.effects import covariate_effects
+from themery.analysis.statistics.effects import covariate_effects
 from themery.core.documents import Documents, Parents
 
 TOPICS, COVARIANCE = overlapping_topics(4), 2 * linked(4, [(0, 3)])

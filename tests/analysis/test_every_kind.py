@@ -12,7 +12,7 @@ from themery import Corpus, choose_k
 from themery.analysis.evaluation import evaluate
 from themery.analysis.intrusion import topic_items, word_items
 from themery.analysis.likelihood import held_out
-from themery.analysis.refitting import estimator_of
+from themery.analysis.refit import estimator_of
 from themery.analysis.stability import stability
 from themery.models.registry import KINDS
 

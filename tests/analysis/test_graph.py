@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 import themery
 from tests.correlated import drawn, found_as, linked, overlapping_topics
 from tests.planted import corpus_of, disjoint_topics, drawn_from
-from themery.analysis.graph import neighbourhoods, topic_graph
+from themery.analysis.statistics.topic_graph import neighbourhoods, topic_graph
 
 PAIRS = [(0, 1), (2, 5), (7, 9)]
 

@@ -11,7 +11,7 @@ from tests.themed import themed_corpus, themed_frame, true_model
 from themery import LDA, ThemeryError
 from themery.analysis.coherence import npmi
 from themery.analysis.likelihood import METHODS, held_out, left_to_right
-from themery.analysis.refitting import sample, split
+from themery.analysis.refit import sample, split
 from themery.core.documents import Documents, Parents
 from themery.text import read_like
 

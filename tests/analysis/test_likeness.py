@@ -6,7 +6,7 @@ import pytest
 from tests.analysis.judged import model_of
 from tests.planted import disjoint_topics, drawn_from
 from themery import analysis
-from themery.analysis import faults
+from themery.analysis import warnings
 from themery.analysis.stability import compare_fits
 
 CORPUS, _ = drawn_from(disjoint_topics(10), 200, 5, 0.1)
@@ -46,7 +46,7 @@ def test_small_topics_with_different_words_match_nowhere():
 
 
 def test_small_topics_are_duplicates_only_when_they_have_the_same_words(monkeypatch):
-    monkeypatch.setattr(faults, "UNUSED_SHARE", 0)
-    assert faults.near_duplicates(smoothed()) == []
-    (pair,) = faults.near_duplicates(smoothed((170, 170)))
+    monkeypatch.setattr(warnings, "UNUSED_SHARE", 0)
+    assert warnings.near_duplicates(smoothed()) == []
+    (pair,) = warnings.near_duplicates(smoothed((170, 170)))
     assert (set(pair.topics), pair.words) == ({SMALL, OTHER_SMALL}, ["w170"])

@@ -8,7 +8,7 @@ from tests.store.samples import make_corpus, make_model
 from tests.themed import THEMES, themed_corpus, themed_frame, true_model
 from themery import Corpus, ThemeryError, TopicModel, Vocabulary, analysis
 from themery.analysis.ranking import frex
-from themery.core.matching import hellinger
+from themery.core.topic_matching import hellinger
 
 CORPUS = themed_corpus()
 MODEL = true_model(CORPUS)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.themed import themed_corpus, themed_frame, true_model
 from themery import ThemeryError, analysis
-from themery.analysis.shares import mean_intervals
+from themery.analysis.statistics.shares import mean_intervals
 from themery.views.tables import documents_table
 
 CORPUS = themed_corpus()

@@ -5,9 +5,8 @@ from tests.analysis.judged import model_of
 from tests.kinds import estimator_of_kind, planted_columns
 from tests.planted import disjoint_topics, drawn_from
 from themery import LDA, Corpus
-from themery.analysis.faults import near_duplicates
 from themery.analysis.stability import compare_fits, stability
-from themery.analysis.warnings import topic_warnings
+from themery.analysis.warnings import near_duplicates, topic_warnings
 from themery.models.registry import KINDS
 
 TOPICS = disjoint_topics(5)

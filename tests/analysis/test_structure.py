@@ -13,7 +13,7 @@ from tests.browser import browser, page  # noqa: F401
 from tests.planted import drawn_from
 from tests.web.serving import serving
 from themery import Corpus
-from themery.analysis.graph import topic_graph
+from themery.analysis.statistics.topic_graph import topic_graph
 from themery.analysis.warnings import topic_warnings
 from themery.cli import run
 from themery.inference.structure import _association, lacks_structure

@@ -11,8 +11,8 @@ import themery
 from tests.correlated import drawn, overlapping_topics, with_columns
 from tests.themed import themed_corpus, themed_frame, true_model
 from themery import ThemeryError, analysis
-from themery.analysis.intervals import Sums, intervals
-from themery.views.model_charts import trend_chart
+from themery.analysis.statistics.intervals import Sums, intervals
+from themery.views.charts.topics import trend_chart
 from themery.views.summaries import spark_path
 
 TOPICS = overlapping_topics(4)

@@ -7,10 +7,10 @@ import pytest
 from tests.analysis.judged import model_of
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import LDA, Corpus, ThemeryError
-from themery.analysis import faults
+from themery.analysis import warnings as faults
 from themery.analysis.warnings import topic_warnings
 from themery.core.documents import Documents, Parents
-from themery.core.matching import hellinger
+from themery.core.topic_matching import hellinger
 
 
 def codes(model, corpus):

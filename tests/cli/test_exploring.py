@@ -5,7 +5,7 @@ import pytest
 
 from tests.themed import THEMES, themed_corpus, themed_frame, themed_project
 from themery import Corpus, analysis, edits
-from themery.models.lda import LDA
+from themery.models.lda.estimator import LDA
 from themery.project import Project
 
 

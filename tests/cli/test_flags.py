@@ -18,7 +18,7 @@ from tests.cli.conftest import THEMES
 from themery import Project
 from themery.cli import run
 from themery.cli.app import build_app
-from themery.cli.commands.label import _ACTIONS
+from themery.cli.commands.share.label import _ACTIONS
 from themery.cli.flags import flags_of
 from themery.cli.options import ReadingOptions, WordOptions
 from themery.models.registry import KINDS
@@ -237,7 +237,7 @@ def state_of(path):
 @pytest.fixture
 def outcome(tmp_path, monkeypatch, capsys):
     """What a line prints, writes and saves in a copy of a folder; None if it is refused."""
-    monkeypatch.setattr("themery.models.sampled.DEFAULT_MAX_SWEEPS", 110)
+    monkeypatch.setattr("themery.models.gibbs_base.DEFAULT_MAX_SWEEPS", 110)
     # Building a command takes longer than running most of them.
     monkeypatch.setattr("themery.cli.app.build_app", lambda name: None)
     monkeypatch.setattr("typer.main.get_command", lambda app: GROUP)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.cli.conftest import rows_of
 from themery import Corpus, Project
-from themery.text.dictionaries import link_words
+from themery.text.languages.dictionaries import link_words
 
 NAMES = ["NA", "None", "null", "nan", "N/A"]
 WRITERS = {"csv": "write_csv", "xlsx": "write_excel", "jsonl": "write_ndjson"}

@@ -17,8 +17,8 @@ from tests.cli.conftest import rows_of
 from tests.streams import NEW, stream_of, texts_of, topic_with
 from themery import Corpus, Project, StreamingLDA, edits
 from themery.cli.streaming import Results
-from themery.project import journal, streaming
-from themery.project.journal import Journal
+from themery.project import stream_journal, streaming
+from themery.project.stream_journal import Journal
 from themery.store import Store
 from themery.views.appending import GrowingFile
 
@@ -226,7 +226,9 @@ def test_a_fitted_project_is_carried_on_only_by_agreement(themery, posts, monkey
     Path("more.csv").write_text("id,theme,body\n100,farming,quinoa and barley\n")
     assert "--keep N" in themery("stream p more.csv", status=1).err
     assert [entry.action["action"] for entry in Project.open("p").history()] == ["fit"]
-    monkeypatch.setattr(journal, "_USUAL_BYTES", 1000)  # It does not bind a number that was given.
+    monkeypatch.setattr(
+        stream_journal, "_USUAL_BYTES", 1000
+    )  # It does not bind a number that was given.
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(Results, "write", Mock(side_effect=Killed))
         themery("stream p more.csv --keep 100")

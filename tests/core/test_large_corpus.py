@@ -6,11 +6,11 @@ import pytest
 from tests.batching import fill_memory, shrink_batches
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError
+from themery.core.lazy_arrays import Deferred
 from themery.core.vocabulary import Vocabulary
-from themery.runtime.spill import is_on_disk
+from themery.runtime.mmap import is_on_disk
 
 VOCABULARY = Vocabulary("abcdefg")
 

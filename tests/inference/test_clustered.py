@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.linalg import fractional_matrix_power
 
-from themery.inference.clustered import clustered_regression
+from themery.inference.regression.clustered_errors import clustered_regression
 
 SIZES = [1, 1, 2, 3, 3, 5, 8, 8, 12, 15, 20, 25, 30, 40]
 CLUSTERS = np.repeat(np.arange(14), SIZES)

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import ThemeryError, TopicModel
-from themery.inference.completion import completion, halves
-from themery.inference.inferring import infer
+from themery.inference.held_out import completion, halves
+from themery.inference.transform import infer
 
 
 def model_of(topic_word, alpha):

@@ -15,9 +15,9 @@ from tests.kinds import estimator_and_corpus
 from tests.planted import disjoint_topics, drawn_from
 from themery import analysis, kernels
 from themery.analysis.mutual_information import mutual_information
-from themery.inference.anchor_start import topics_drawn_from
-from themery.kernels.packing import pack_rows, packed_room, unpack_rows
-from themery.kernels.tokens import renumber
+from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
+from themery.kernels.text_tokens import renumber
+from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.registry import KINDS
 from themery.text import token_spans
 from themery.text.copies import find_sources

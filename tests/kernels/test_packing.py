@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from themery.kernels.packing import pack_rows, packed_room, unpack_rows
+from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
 
 
 @pytest.mark.parametrize("width", [16, 64, 112, 10_000])

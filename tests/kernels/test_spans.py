@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from themery.core.arrays import offsets_of
-from themery.kernels.spans import find_in_turn
+from themery.kernels.text_spans import find_in_turn
 
 
 def code_points(text):

@@ -4,7 +4,7 @@ from scipy.sparse import random as sparse_random
 from sklearn.linear_model import LogisticRegression
 
 from tests.labelling.themed import TrueTopics, corpus_of, themed_texts
-from themery.labelling.choosing import METHODS, best_of, by_topic, highest_median
+from themery.labelling.active_selection import METHODS, best_of, by_topic, highest_median
 from themery.labelling.classifier import PENALTY, Classifier, entropy
 from themery.labelling.collection import Collection
 from themery.labelling.features import Features

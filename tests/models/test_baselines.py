@@ -14,12 +14,12 @@ import themery
 from tests.planted import disjoint_topics, drawn_from
 from tests.sampled import Interrupter
 from themery.analysis import best_documents, similar_documents, topic_graph
-from themery.analysis.colouring import colour_document
 from themery.analysis.intrusion import topic_items
-from themery.analysis.searching import search_documents
+from themery.analysis.search import search_documents
 from themery.analysis.stability import compare_fits
+from themery.analysis.token_topics import colour_document
 from themery.core.errors import Cancelled
-from themery.inference.mixture import Mixture, responsibilities
+from themery.models.mixture import Mixture, responsibilities
 from themery.views import pyldavis_arguments, words_table
 from themery.views.report import report_html
 

@@ -16,11 +16,11 @@ from tests.drifting import FALLS, RISES, YEARS, drifting_corpus, topic_with
 from tests.sampled import Interrupter
 from themery import LDA, Corpus, DynamicTopics, ThemeryError
 from themery.analysis import colour_document, left_to_right, quote_documents
-from themery.analysis.drift import changing_words, in_period, period_words, word_history
+from themery.analysis.statistics.drift import changing_words, in_period, period_words, word_history
 from themery.core.errors import Cancelled, DamagedError, EditError
-from themery.inference.drift import drift_of
-from themery.inference.dynamic_fit import improve, links_between
-from themery.inference.timeline import Timeline
+from themery.models.dynamic.fit import improve, links_between
+from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.timeline import Timeline
 
 SLICES = np.array([[8.0, 1, 1], [4, 4, 2], [1, 8, 1]])
 TRAIN, TEST = drifting_corpus(600), drifting_corpus(300, seed=1)

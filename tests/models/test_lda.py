@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-import themery.models.lda
+import themery.models.lda.estimator
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import LDA, Corpus, ThemeryError
 from themery.core.errors import LimitError
@@ -43,7 +43,7 @@ def test_estimator_checks(estimator, check):
 
 
 def test_docstring_example():
-    assert doctest.testmod(themery.models.lda) == (0, 2)
+    assert doctest.testmod(themery.models.lda.estimator) == (0, 2)
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def is_refusal(problem, kind):
 @pytest.mark.parametrize(("kind", "settings"), CHECKED)
 def test_scikit_learns_checks(kind, settings, monkeypatch):
     # For the models that start from an LDA of their own.
-    monkeypatch.setattr("themery.models.sampled.DEFAULT_MAX_SWEEPS", 3)
+    monkeypatch.setattr("themery.models.gibbs_base.DEFAULT_MAX_SWEEPS", 3)
     estimator = for_checks(kind).set_params(**settings)
     results = estimator_checks.check_estimator(
         estimator, expected_failed_checks=LENIENT, on_fail=None, on_skip=None

@@ -10,9 +10,9 @@ from tests.planted import disjoint_topics, drawn_from
 from tests.sampled import Interrupter
 from tests.streams import NEW, OLD, THEMES, stream_of, texts_of, topic_with
 from themery import Corpus, StreamingLDA
-from themery.analysis.rising import rising_words
+from themery.analysis.statistics.rising_words import rising_words
 from themery.core.errors import Cancelled, SettingError
-from themery.core.matching import match_topics
+from themery.core.topic_matching import match_topics
 from themery.runtime.signals import holding_interrupts
 
 SMALL = {"batch_size": 20, "warm_up": 100, "n_jobs": 1}

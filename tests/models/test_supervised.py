@@ -14,9 +14,9 @@ from tests.framed import ISSUES, SIDES, framed_corpus, framed_texts, stem_of
 from tests.planted import disjoint_topics, drawn_from
 from tests.sampled import Interrupter
 from themery.core.errors import Cancelled, DamagedError
-from themery.inference import held_out, predictor
-from themery.inference.inferring import infer
-from themery.inference.responses import as_column, read_response
+from themery.inference.transform import infer
+from themery.models.supervised import predictor, test_set
+from themery.models.supervised.responses import as_column, read_response
 from themery.views.tables import documents_table
 
 
@@ -85,7 +85,7 @@ def test_shuffled_responses_predict_nothing_and_the_test_error_says_so(make, cor
 def test_the_responses_set_aside_change_nothing_but_the_test(make, corpus, monkeypatch):
     y, taught = corpus.metadata["score"].to_numpy().copy(), []
     hidden = np.arange(len(y)) % 10 == 0
-    monkeypatch.setattr(held_out, "set_aside", lambda *_: hidden)
+    monkeypatch.setattr(test_set, "set_aside", lambda *_: hidden)
 
     class Recorded(predictor._Regression):
         def __init__(self, design, supervision, rows, *others):

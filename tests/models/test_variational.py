@@ -18,7 +18,7 @@ from tests.planted import disjoint_topics, drawn_from
 from tests.sampled import Interrupter
 from themery import LDA, ThemeryError
 from themery.core.errors import Cancelled, LimitError
-from themery.core.matching import match_topics
+from themery.core.topic_matching import match_topics
 from themery.views.methods import describe_methods
 
 TOPICS = disjoint_topics(4)

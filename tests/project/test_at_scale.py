@@ -16,17 +16,17 @@ from tests.store.test_faults import flipped
 from tests.themed import themed_frame
 from themery import Project, edits
 from themery.analysis.diagnostics import diagnostics
-from themery.analysis.grouping import groups
-from themery.analysis.periods import trends
+from themery.analysis.statistics.groups import groups
+from themery.analysis.statistics.trends import trends
 from themery.cli.app import run
-from themery.core.deferred import held
 from themery.core.errors import LimitError
+from themery.core.lazy_arrays import held
 from themery.labelling import collection
 from themery.project.judging import project_warnings
 from themery.project.search import search
 from themery.views import writing
 from themery.views.tables import Batches
-from themery.web.desk import Desk
+from themery.web.session import Desk
 
 
 @pytest.fixture(scope="module", params=[None, 12], ids=["documents", "passages"])

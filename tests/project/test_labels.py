@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 import themery
 from tests.labelling.themed import THEMES, WORDS, TrueTopics, corpus_of, project_of, themed_texts
 from themery import Project, ThemeryError
-from themery.labelling.choosing import METHODS
+from themery.labelling.active_selection import METHODS
 
 TEXTS, GOLD = themed_texts(80)
 
@@ -292,7 +292,7 @@ def test_documents_inferred_with_other_words_are_refused(project, labels):
 
 
 def test_a_users_curve(labels):
-    from themery.views.label_charts import purity_chart
+    from themery.views.charts.labels import purity_chart
 
     curve = labels.curve("theme")
     assert curve.select("labelled", "purity").rows() == [(2, 0.5), (3, 0.75), (4, 1)]

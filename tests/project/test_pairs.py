@@ -3,7 +3,7 @@ import pytest
 
 from tests.bilingual import theme_pairs, theme_rows, themed
 from themery import LDA, Corpus, MultilingualLDA, Project, edits
-from themery.analysis.refitting import estimator_of
+from themery.analysis.refit import estimator_of
 from themery.core.errors import EditError, UnknownError
 from themery.project.pairs import change_pairs, pairs_table
 

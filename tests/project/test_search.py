@@ -2,7 +2,7 @@ import polars as pl
 
 from tests.themed import themed_corpus, themed_frame, themed_project, true_model
 from themery import Project
-from themery.analysis.indexing import Segment
+from themery.analysis.search import Segment
 from themery.project import search as searching
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from themery.runtime.grid import balanced_blocks, block_count
+from themery.inference.gibbs.grid import balanced_blocks, block_count
 from themery.runtime.workers import Workers, thread_count
 
 

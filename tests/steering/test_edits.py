@@ -10,15 +10,15 @@ from tests.steering.themes import CORPUS, TRUTH, assert_sound, edited, fitted, h
 from themery import LDA, ThemeryError, edits
 from themery.core.errors import EditError, SettingError
 from themery.core.vocabulary import Vocabulary
-from themery.inference.constraints import Promise
-from themery.inference.draft import Draft
-from themery.inference.inferring import infer
-from themery.inference.promises import keep_promises
+from themery.inference.gibbs.constraints import Promise
+from themery.inference.gibbs.draft import Draft
+from themery.inference.gibbs.rank_constraints import keep_promises
+from themery.inference.transform import infer
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit, offered_edits
 from themery.steering.edits import STRATEGIES
-from themery.steering.links import tokens_to_forget
+from themery.steering.gibbs.links import tokens_to_forget
 from themery.steering.suggestions import suggest_edits
 
 held = pytest.mark.parametrize("later", [(), (edits.Refine(),)], ids=["at once", "refined"])

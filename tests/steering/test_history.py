@@ -8,8 +8,8 @@ from benchmarks.random_edits import KINDS, random_edit
 from tests.steering.themes import CORPUS, assert_sound
 from themery import LDA, Project, edits
 from themery.core.errors import EditError
-from themery.inference.chain import UNASSIGNED
-from themery.inference.draft import Draft
+from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.draft import Draft
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.store.values import model_arrays

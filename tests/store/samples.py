@@ -9,8 +9,8 @@ from polars.testing import assert_frame_equal, assert_series_equal
 
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
-from themery.core.deferred import DeferredValues
 from themery.core.documents import Documents, Parents
+from themery.core.lazy_arrays import DeferredValues
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 

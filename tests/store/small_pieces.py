@@ -1,6 +1,6 @@
 """Make a small project behave as a very large one does."""
 
-from themery.analysis import indexing
+from themery.analysis import search as indexing
 from themery.core import batches, model
 from themery.project import labels, search
 from themery.store import documents, packs, values

@@ -23,10 +23,10 @@ from tests.store.small_pieces import keep_in_pieces
 from tests.store.test_faults import disk_full_at, flipped, posix
 from tests.store.test_revisions import with_topics
 from themery import Project, edits
-from themery.core.deferred import held
 from themery.core.errors import DamagedError, ProjectError
+from themery.core.lazy_arrays import held
 from themery.project.search import search
-from themery.store import chains, documents, files, packs
+from themery.store import deltas, documents, files, packs
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +78,7 @@ def test_only_the_pieces_that_are_needed_are_read(project, corpus, model, reads)
 
 
 def test_random_changes_keep_every_bit(project, monkeypatch):
-    monkeypatch.setattr(chains, "MOST_PATCHES", 4)
+    monkeypatch.setattr(deltas, "MOST_PATCHES", 4)
     rng = np.random.default_rng(2)
     states, head = [project.model], 0
     for step in range(50):

@@ -19,12 +19,12 @@ from tests.batching import (
 )
 from tests.loopback import loopback  # noqa: F401
 from tests.text.samples import NOUNS, SENTENCES, prose
+from themery.cluster.shards import Shards
 from themery.core.errors import Cancelled, InputError
 from themery.reading import read_input, sharing
-from themery.runtime import shelf, spill
+from themery.runtime import mmap, mmap_strings
+from themery.runtime.mmap import is_on_disk
 from themery.runtime.monitor import Monitor
-from themery.runtime.shards import Shards
-from themery.runtime.spill import is_on_disk
 from themery.text import inspect_input, read_like, read_like_in_batches
 
 SIZE = 9000
@@ -116,9 +116,9 @@ def assert_same_reading(found, expected):
 def test_every_layout_reads_the_same_in_batches(folder, monkeypatch, layout):
     whole = read_input(source_of(folder, layout))
     make_scarce(monkeypatch, 2500)
-    before = set(shelf._mappings)
+    before = set(mmap_strings._mappings)
     batched = read_input(source_of(folder, layout))
-    assert set(shelf._mappings) - before
+    assert set(mmap_strings._mappings) - before
     assert_same_reading(batched, whole)
 
 
@@ -268,9 +268,9 @@ def test_rare_languages_take_no_files(monkeypatch):
     codes = [f"q{chr(97 + row)}" if row < 20 else "en" for row in range(len(texts))]
     whole = themery.read(texts, language=codes)
     fill_memory(monkeypatch)
-    monkeypatch.setattr(spill, "_ALWAYS_FITS", 10_000)
-    made, make = [], spill.temporary_file
-    monkeypatch.setattr(spill, "temporary_file", lambda *size: made.append(size) or make(*size))
+    monkeypatch.setattr(mmap, "_ALWAYS_FITS", 10_000)
+    made, make = [], mmap.temporary_file
+    monkeypatch.setattr(mmap, "temporary_file", lambda *size: made.append(size) or make(*size))
     scarce = themery.read(texts, language=codes)
     assert is_on_disk(scarce.words) and len(made) < 20
     assert_same_corpus(scarce, whole)

@@ -8,7 +8,7 @@ import xlsxwriter
 
 from themery import Corpus
 from themery.core.errors import InputError, SettingError
-from themery.text.dictionaries import link_words
+from themery.text.languages.dictionaries import link_words
 
 ROWS = [
     ("dog", "狗"),

@@ -14,14 +14,14 @@ from tests.text.samples import NOUNS, all_tokens, prose
 from themery import ThemeryError
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError
 from themery.text import (
-    applying,
+    apply_recipe,
     from_counts,
     from_texts,
     from_tokens,
     inspect_input,
-    pieces,
     read,
-    stream,
+    token_ids,
+    whitespace_split,
 )
 
 
@@ -210,10 +210,10 @@ def test_inspection_accounts_for_every_word():
 def test_batches_change_nothing(monkeypatch):
     texts = prose(200, ["spinal cord", "the New York Times"])
     whole = from_texts(texts)
-    monkeypatch.setattr(stream, "BATCH_TOKENS", 500)
-    monkeypatch.setattr(stream, "BATCH_BYTES", 4000)
-    monkeypatch.setattr(pieces, "BYTES_AT_ONCE", 1000)
-    monkeypatch.setattr(applying, "BYTES_CUT_AT_ONCE", 15_000)
+    monkeypatch.setattr(token_ids, "BATCH_TOKENS", 500)
+    monkeypatch.setattr(token_ids, "BATCH_BYTES", 4000)
+    monkeypatch.setattr(whitespace_split, "BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr(apply_recipe, "BYTES_CUT_AT_ONCE", 15_000)
     batched = from_texts(texts)
     assert (all_tokens(batched), batched.recipe) == (all_tokens(whole), whole.recipe)
 

@@ -9,6 +9,7 @@ import pytest
 from tests.text.samples import SENTENCES, all_tokens, prose
 from themery.core.errors import SettingError, UnknownError
 from themery.text import (
+    custom_tokenizer,
     find_word,
     from_counts,
     from_texts,
@@ -18,7 +19,6 @@ from themery.text import (
     read_like,
     search_words,
     token_spans,
-    tokenizers,
     use_tokenizer,
 )
 
@@ -118,7 +118,7 @@ def test_a_tokenizer_function_is_never_stored(monkeypatch):
     assert [text[start:end] for start, end, _ in spans] == ["Ice Cream", "X", "#1"]
     assert find_word("ICE cream", corpus.vocabulary, corpus.recipe) == corpus.words[0]
 
-    monkeypatch.setattr(tokenizers, "_remembered", {})
+    monkeypatch.setattr(custom_tokenizer, "_remembered", {})
     assert token_spans(text, corpus.recipe, corpus.vocabulary) == []
     with pytest.raises(SettingError, match="by_semicolon"):
         like(corpus, [text])

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from themery.kernels.scanning import PADDING, PieceTable, find_edges, number_pieces
-from themery.text import pieces, stream
-from themery.text.stream import Stream
+from themery.kernels.text_scanning import PADDING, PieceTable, find_edges, number_pieces
+from themery.text import token_ids, whitespace_split
+from themery.text.token_ids import Stream
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 # Long shared beginnings and zero bytes are what a comparison by eight bytes could miss.
@@ -30,16 +30,16 @@ def split_by_hand(text):
 @given(texts)
 def test_pieces_match_a_plain_split_however_they_are_shared_out(texts):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "BATCH_BYTES", 20)
-        patch.setattr(pieces, "BYTES_AT_ONCE", 60)
-        found = pieces.pieces_of(pl.Series(texts, dtype=pl.String))
+        patch.setattr(token_ids, "BATCH_BYTES", 20)
+        patch.setattr(whitespace_split, "BYTES_AT_ONCE", 60)
+        found = whitespace_split.pieces_of(pl.Series(texts, dtype=pl.String))
     assert [row for own in found for row in own.lists().to_list()] == [*map(split_by_hand, texts)]
     assert found[0].words.is_unique().all()
 
 
 def test_the_table_grows_within_one_text():
     words = [f"{number:x}" for number in range(30_000)] * 2 + ["x" * 100_000]
-    (found,) = pieces.pieces_of(pl.Series([" ".join(words)]))
+    (found,) = whitespace_split.pieces_of(pl.Series([" ".join(words)]))
     assert found.lists().to_list() == [words]
     assert len(found.words) == 30_001
 

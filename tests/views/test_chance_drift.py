@@ -12,7 +12,7 @@ from tests.drifting import FALLS, RISES, drifting_corpus, topic_with
 from tests.released.keeping import HERE
 from themery import Corpus, analysis
 from themery.cli import run
-from themery.inference.word_trends import _robust_z, with_word_trends
+from themery.models.dynamic.word_trends import _robust_z, with_word_trends
 from themery.runtime.workers import Workers
 from themery.views.panels import View, panels_of
 

@@ -14,7 +14,7 @@ from tests.framed import framed_corpus, framed_texts
 from tests.released.keeping import HERE
 from tests.web.serving import serving, settled
 from themery import cli
-from themery.inference import held_out
+from themery.models.supervised import test_set
 from themery.views.report import report_html
 from themery.views.tables import documents_table
 
@@ -145,7 +145,7 @@ def test_intervals_cover_planted_slants_and_exclude_the_average(size):
         shares = 0.9 * rng.dirichlet([0.2] * 5, 60)[clusters]
         shares += 0.1 * rng.dirichlet([1] * 5, len(clusters))
         y = (shares @ truth + rng.normal(0, 0.7, 60)[clusters])[:, None]
-        found = held_out.estimate_slants(shares, y, np.ones(len(y)), clusters, (-2, 8))
+        found = test_set.estimate_slants(shares, y, np.ones(len(y)), clusters, (-2, 8))
         misses.append((found.low[:, 0] > truth) | (found.high[:, 0] < truth))
         hits.append(found.high[0, 0] < 3 < found.low[-1, 0])
     assert 0.01 < np.mean(misses) <= 0.08 and np.mean(hits) > 0.95
@@ -155,18 +155,18 @@ def test_one_prolific_author_does_not_hide_a_gain():
     rng, authors = np.random.default_rng(0), np.append(np.arange(60), np.zeros(500, int))
     y = rng.choice([-1.0, 1.0], 60)[authors, None]
     guesses = np.where(authors[:, None] == 0, 0, y / 2)
-    assert held_out.gain_p_value(y, guesses, np.ones(len(y)), authors) < 0.001
+    assert test_set.gain_p_value(y, guesses, np.ones(len(y)), authors) < 0.001
 
 
 def test_a_slant_at_the_end_of_the_scale_is_not_certain():
     shares = np.random.default_rng(0).dirichlet([5, 5], 200)
     y = (shares[:, :1] > 0.5).astype(float)
-    found = held_out.estimate_slants(shares, y, np.ones(200), np.arange(200), (0, 1))
+    found = test_set.estimate_slants(shares, y, np.ones(200), np.arange(200), (0, 1))
     assert found.slants[0, 0] == 1 and 0.5 < found.low[0, 0] < 0.95
 
 
 def test_slants_of_noise_are_shrunk_to_the_average():
     rng = np.random.default_rng(0)
     shares, y = rng.dirichlet([0.1] * 20, 200), rng.integers(1, 6, (200, 1)).astype(float)
-    slants = held_out.estimate_slants(shares, y, np.ones(200), np.arange(200), (1, 5)).slants
+    slants = test_set.estimate_slants(shares, y, np.ones(200), np.arange(200), (1, 5)).slants
     assert np.ptp(slants) < np.ptp(np.linalg.lstsq(shares, y)[0]) / 3

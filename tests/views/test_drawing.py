@@ -12,8 +12,8 @@ import pytest
 
 from tests.web.serving import fitted, serving
 from themery.core.errors import ChartError
-from themery.views import drawing
-from themery.views.charts import Chart
+from themery.views.charts import drawing
+from themery.views.charts.base import Chart
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")
 

@@ -15,7 +15,7 @@ from tests.bilingual import theme_pairs, theme_rows
 from tests.browser import watched_page
 from tests.themed import themed_frame
 from tests.web.serving import downloaded, go, press, said, settled, topic_of
-from themery.inference.anchor_sets import anchor_words
+from themery.models.anchors.words import anchor_words
 
 
 def card(page, topic):

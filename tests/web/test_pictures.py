@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import themery
 from tests.drawn import SMALL, drawn, drawn_folder
 from tests.web.serving import go, press, settled
-from themery.core.looks import patch_of
+from themery.images.appearance import patch_of
 from themery.views import picture_sheet
 from themery.views.report import ReportOptions, report_html
 

@@ -15,7 +15,7 @@ from tests.themed import themed_corpus, themed_frame
 from tests.web.serving import fitted
 from themery import samples
 from themery.cli.app import run
-from themery.cli.commands import serve
+from themery.cli.commands.start import serve
 from themery.edits import RenameTopic
 from themery.views.exports import EXPORTS
 

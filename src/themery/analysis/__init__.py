@@ -4,21 +4,27 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "choosing": ("choose_k",),
+    "selection": ("choose_k",),
     "coherence": ("c_v", "cross_lingual_npmi", "diversity", "npmi", "umass"),
-    "colouring": ("colour_document",),
-    "drift": ("changing_words", "in_period", "period_words", "with_tested_changes", "word_history"),
-    "effects": ("covariate_effects",),
-    "evidence": ("best_documents", "quote_documents"),
-    "graph": ("topic_correlations", "topic_graph"),
-    "grouping": ("groups",),
+    "token_topics": ("colour_document",),
+    "statistics.drift": (
+        "changing_words",
+        "in_period",
+        "period_words",
+        "with_tested_changes",
+        "word_history",
+    ),
+    "statistics.effects": ("covariate_effects",),
+    "documents": ("best_documents", "quote_documents"),
+    "statistics.topic_graph": ("topic_correlations", "topic_graph"),
+    "statistics.groups": ("groups",),
     "likelihood": ("held_out", "left_to_right"),
-    "periods": ("period_of", "trends"),
+    "statistics.trends": ("period_of", "trends"),
     "ranking": ("ranked_words",),
-    "rising": ("rising_words",),
-    "searching": ("SearchIndex", "search_documents", "search_topics"),
+    "statistics.rising_words": ("rising_words",),
+    "search": ("SearchIndex", "search_documents", "search_topics"),
     "similarity": ("compare_models", "related_topics", "similar_documents", "topic_map"),
-    "slanting": ("slants", "word_weights"),
+    "statistics.slants": ("slants", "word_weights"),
     "warnings": ("topic_warnings",),
 }
 # Each of these modules has a function of its own name, which an import of the module would hide.

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from themery.analysis.shares import Breakdown
+from themery.analysis.statistics.shares import Breakdown
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
 from themery.core.errors import CorpusError
+from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
-from themery.inference.drift import drift_of
-from themery.inference.units import AUTO, sources_under
+from themery.inference.regression.units import AUTO, sources_under
+from themery.models.dynamic.part import drift_of
 
 LEAST_DOCUMENTS = 5
 

@@ -5,9 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from themery.analysis.coherence import log_conditionals
-from themery.analysis.cooccurrence import NO_WORD, Cooccurrence, count_pairs, top_word_lists
-from themery.analysis.faults import check_same_documents
+from themery.analysis.coherence import (
+    NO_WORD,
+    Cooccurrence,
+    count_pairs,
+    log_conditionals,
+    top_word_lists,
+)
+from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, normalise_rows, row_ranges
 from themery.core.batches import BATCH_SIZE, bare_documents
 from themery.core.corpus import Corpus

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from themery.analysis import coherence
-from themery.analysis.cooccurrence import has_word_order
+from themery.analysis.coherence import has_word_order
 from themery.analysis.stability import FOUND_OVERLAP, Stability
 from themery.analysis.warnings import TopicWarning, topic_warnings
 from themery.core.corpus import Corpus

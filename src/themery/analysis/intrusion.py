@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.analysis.coherence import languages_of
-from themery.analysis.colouring import text_of
-from themery.analysis.cooccurrence import NO_WORD, top_word_lists
-from themery.analysis.faults import check_same_documents, in_use
+from themery.analysis.coherence import NO_WORD, languages_of, top_word_lists
+from themery.analysis.token_topics import text_of
+from themery.analysis.warnings import check_same_documents, in_use
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import InputError, SettingError

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from themery.analysis.faults import check_same_documents
-from themery.analysis.own_topics import OwnTopics, own_topics
-from themery.analysis.refitting import Step, estimator_of, split
+from themery.analysis.refit import Step, estimator_of, split
+from themery.analysis.token_topics import OwnTopics, own_topics
+from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.completion import HeldOut, completion
+from themery.inference.held_out import HeldOut, completion
 from themery.kernels.left_to_right import follow_particles
-from themery.models.settings import one_of, whole_number
+from themery.models.validation import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text import read_like

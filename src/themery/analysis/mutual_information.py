@@ -15,10 +15,10 @@ from themery.analysis.diagnostics import assigned_tokens
 from themery.core.arrays import Array, largest, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.kernels.repeats import shuffle, sum_repeats
-from themery.models.settings import whole_number
+from themery.kernels.burstiness import shuffle, sum_repeats
+from themery.models.validation import whole_number
 from themery.runtime.workers import Workers
-from themery.text.linked import linked_groups
+from themery.text.languages.linked_documents import linked_groups
 
 REPLICATES = 99
 

@@ -3,16 +3,16 @@
 import numpy as np
 import polars as pl
 
-from themery.analysis.colouring import find_document
-from themery.analysis.evidence import check_how_many
-from themery.analysis.faults import check_same_documents, own_word_shares
+from themery.analysis.documents import check_how_many
+from themery.analysis.token_topics import find_document
+from themery.analysis.warnings import check_same_documents, own_word_shares
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError
-from themery.core.looks import same_codebook
-from themery.core.matching import hellinger, match_topics, without_smoothing
 from themery.core.model import TopicModel
+from themery.core.topic_matching import hellinger, match_topics, without_smoothing
+from themery.images.appearance import same_codebook
 
 _CELLS_AT_ONCE = 65_536  # A block that stays in the cache.
 MAPPED_TOPICS = 300

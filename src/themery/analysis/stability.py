@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.analysis.faults import (
+from themery.analysis.refit import Step, estimator_of, fit_again
+from themery.analysis.warnings import (
     check_same_documents,
     leading_words,
     own_word_shares,
     stopped_words,
 )
-from themery.analysis.refitting import Step, estimator_of, fit_again
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
-from themery.core.matching import match_topics
 from themery.core.model import TopicModel
+from themery.core.topic_matching import match_topics
 from themery.core.vocabulary import Vocabulary
 from themery.runtime.monitor import Monitor
 
@@ -136,8 +136,8 @@ def stability(
     monitor: Monitor | None = None,
 ) -> Stability:
     """Fit the corpus again with this many other seeds, and compare. It costs as many fits."""
-    from themery.inference.inferring import infer
-    from themery.models.settings import whole_number
+    from themery.inference.transform import infer
+    from themery.models.validation import whole_number
 
     check_same_documents(model, corpus)
     estimator, others = estimator_of(model, n_jobs), []

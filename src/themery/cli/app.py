@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from themery.cli import commands
-from themery.cli.helping import PlainCommand, PlainGroup
+from themery.cli.help import PlainCommand, PlainGroup
 from themery.cli.interrupts import interrupted, watching_for_interrupts
 from themery.cli.registry import COMMANDS, Section
 from themery.cli.terminal import error, note, show
@@ -44,8 +44,8 @@ def _themery(
 
 def build_app(only: str | None = None) -> typer.Typer:
     """The app with every command; or, since each takes time to build, just the one named."""
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(commands.__path__, f"{commands.__name__}."):
+        import_module(module.name)
     app = typer.Typer(
         cls=PlainGroup,
         callback=_themery,

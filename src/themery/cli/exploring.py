@@ -10,7 +10,7 @@ from themery.cli.terminal import note
 
 if TYPE_CHECKING:
     from themery.project import Project
-    from themery.views.charts import Chart
+    from themery.views.charts.base import Chart
 
 By = Annotated[str | None, typer.Option(metavar="COL", help="The column to group documents by.")]
 DateColumn = Annotated[
@@ -43,7 +43,7 @@ ChartFile = Annotated[
 
 def save_chart(chart: "Chart", path: Path, *projects: "Project") -> None:
     """Write a chart and its table, unless either would replace something of these projects'."""
-    from themery.views.charts import chart_files
+    from themery.views.charts.base import chart_files
 
     for file in chart_files(path):
         for project in projects:

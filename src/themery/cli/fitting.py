@@ -9,18 +9,18 @@ from themery.cli.model_options import AUTO
 from themery.cli.model_options import ModelOptions as ModelOptions
 from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
-from themery.core.wording import counted, row_noun
+from themery.core.messages import counted, row_noun
 from themery.models.registry import DEFAULT_TOPICS
 
 if TYPE_CHECKING:
-    from themery.analysis.choosing import SizeChoice
+    from themery.analysis.selection import SizeChoice
     from themery.core.corpus import Corpus
     from themery.core.model import TopicModel
     from themery.project import Project
 
 
 def _topics_for(corpus: "Corpus") -> int:
-    from themery.models.settings import topics_for
+    from themery.models.validation import topics_for
 
     rows = int((corpus.lengths > 0).sum())
     n_topics = topics_for(rows, len(corpus.vocabulary), len(corpus.words))
@@ -33,7 +33,7 @@ def _topics_for(corpus: "Corpus") -> int:
 
 def _size_choice(corpus: "Corpus", options: ModelOptions) -> "SizeChoice":
     """Try several numbers of topics, and say how they compare."""
-    from themery.analysis.choosing import choose_k
+    from themery.analysis.selection import choose_k
     from themery.cli.progress import TerminalMonitor
 
     with TerminalMonitor("Starting") as monitor:
@@ -55,10 +55,10 @@ def fit_project(
     details: Mapping[str, Any] | None = None,
 ) -> "Project":
     from themery.cli.progress import TerminalMonitor, duration
-    from themery.models.settings import are_very_short
+    from themery.models.validation import are_very_short
     from themery.project import Project
     from themery.project.checkpoints import has_checkpoint
-    from themery.text.linked import mixed_language_note
+    from themery.text.languages.linked_documents import mixed_language_note
 
     for message in corpus.notes:
         note(message)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from themery.cli.terminal import error, note, show, show_table
 from themery.core.errors import LimitError, SettingError, UnknownError
-from themery.core.wording import counted, one_line
+from themery.core.messages import counted, one_line
 
 if TYPE_CHECKING:
     from themery.core.model import TopicModel

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from themery.cli.registry import overwriting
 from themery.cli.terminal import note, show
-from themery.core.wording import counted
+from themery.core.messages import counted
 
 if TYPE_CHECKING:
     from themery.project import Project

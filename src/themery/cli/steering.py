@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from themery.cli.terminal import note, show, show_table, typed
 from themery.core.errors import EditError
+from themery.core.messages import counted
 from themery.core.word_lists import split_words
-from themery.core.wording import counted
 from themery.steering.edits import WHOLE_NUMBERS, WORD_LISTS, Edit, kind_of
 
 if TYPE_CHECKING:

@@ -37,7 +37,7 @@ def note_on_axes(model: "TopicModel") -> None:
 
 
 def _rows(model: "TopicModel", n_words: int) -> _Rows:
-    from themery.core.looks import top_caption_words, top_looks
+    from themery.images.appearance import top_caption_words, top_looks
 
     rows: _Rows = []
     for topic, share in zip(model.topic_ids, model.shares, strict=True):

@@ -7,8 +7,8 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import held, joined, replaced
 from themery.core.documents import Documents, Parents
+from themery.core.lazy_arrays import held, joined, replaced
 
 # A batch has about this many tokens and cells of such a table together.
 BATCH_SIZE = 3_000_000

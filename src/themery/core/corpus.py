@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, chosen_rows, offsets_of, positions_in_runs, row_ranges
-from themery.core.deferred import Deferred, deferrable, held, replaced
 from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
+from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class Corpus:
 
     def token_batches(self, size: int | None = None) -> Iterator[tuple[slice, Array]]:
         """Ranges of rows, each with its word ids. Those on disk are let go after their turn."""
-        from themery.runtime.spill import release
+        from themery.runtime.mmap import release
 
         words = held(self, "words")
         for rows in row_ranges(self.offsets, size or BATCH_TOKENS):
@@ -164,7 +164,7 @@ class Corpus:
         """The documents-by-words count matrix."""
         from scipy.sparse import csr_matrix
 
-        from themery.runtime.spill import Spool
+        from themery.runtime.mmap import Spool
 
         columns, counts = (Spool(np.int32, _spills(self.n_tokens)) for _ in range(2))
         n_distinct = np.empty(len(self), np.int64)
@@ -196,7 +196,7 @@ class Corpus:
 
     def take(self, rows: Sequence[int] | Array | slice) -> "Corpus":
         """The documents at these positions, with the same vocabulary."""
-        from themery.runtime.spill import release
+        from themery.runtime.mmap import release
 
         words, chosen = held(self, "words"), chosen_rows(rows, len(self))
         offsets = offsets_of(self.lengths[chosen])
@@ -254,14 +254,14 @@ class Corpus:
 
 
 def _spills(n_tokens: int) -> bool:
-    from themery.runtime.spill import spills
+    from themery.runtime.mmap import spills
 
     return spills(_BYTES_PER_TOKEN * n_tokens)
 
 
 def _joined(most: int, parts: Iterable[Array]) -> Array:
     """Int32 arrays with at most this many values in all, end to end; on disk if they are many."""
-    from themery.runtime.spill import Spool
+    from themery.runtime.mmap import Spool
 
     spool = Spool(np.int32, _spills(most))
     for part in parts:

@@ -7,8 +7,8 @@ from typing import Any, Self
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.core.deferred import deferrable, held, replaced
 from themery.core.errors import UnknownError
+from themery.core.lazy_arrays import deferrable, held, replaced
 
 DocumentId = str | int
 
@@ -24,7 +24,7 @@ class Documents:
     Attributes:
         ids: Distinct strings, as typed; or Int64 row numbers when there is no id column.
         texts: Strings, never null; None when only words or counts were given. Those of a large
-            input lie in memory-mapped files: see `themery.runtime.shelf`.
+            input lie in memory-mapped files: see `themery.runtime.mmap_strings`.
         metadata: The other columns. With none, it is an empty frame.
         languages: A code for each document, where it is known.
         columns: The input columns in each role: `text` (one or more), `id`, `date`, `language`.

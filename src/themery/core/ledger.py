@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from themery.core.wording import listed
+from themery.core.messages import listed
 
 READ, PARTLY_READ, LEFT_OUT = "read", "partly read", "left out"
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from themery.core.arrays import Array, chosen_rows, largest, normalise_rows
-from themery.core.deferred import deferrable, held, replaced
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
-from themery.core.naming import default_name
+from themery.core.lazy_arrays import deferrable, held, replaced
+from themery.core.topic_names import default_name
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class TopicModel:
 
     def batches(self) -> Iterator[tuple[slice, "TopicModel"]]:
         """Ranges of rows, each with `take` of it: a pass over any number of documents."""
-        from themery.runtime.spill import release
+        from themery.runtime.mmap import release
 
         step = max(1, BATCH_CELLS // max(1, self.n_topics))
         for start in range(0, len(self.doc_lengths), step):

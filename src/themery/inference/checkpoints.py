@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from themery.cluster.connection import ClusterError
 from themery.core.arrays import Array
 from themery.core.errors import Cancelled
-from themery.runtime import spill
-from themery.runtime.cluster import ClusterError
+from themery.runtime import mmap
+from themery.runtime.chunks import pieces
 from themery.runtime.monitor import Monitor
-from themery.runtime.pieces import pieces
 
 State = dict[str, Array]
 
@@ -59,7 +59,7 @@ class Checkpoints:
         if self._latest:
             began, state = time.monotonic(), self._latest()
             self._monitor.save_checkpoint({**state, "identity": self._identity})
-            spill.release(*state.values())
+            mmap.release(*state.values())
             self._latest, self._saved_at = None, time.monotonic()
             self._cost = self._saved_at - began
 

@@ -7,8 +7,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.kernels.fold_in import fold_in_documents
-from themery.kernels.lanes import aligned_zeros, padded
-from themery.runtime.blocks import in_spans, spans_costing
+from themery.kernels.simd import aligned_zeros, padded
+from themery.runtime.chunks import in_spans, spans_costing
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -9,7 +9,7 @@ from scipy.special import digamma, gammaln
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.document_step import DocumentStep, Patience, Settled
+from themery.inference.e_step import DocumentStep, Patience, Settled
 from themery.inference.finding import STAGE
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

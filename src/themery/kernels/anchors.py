@@ -3,9 +3,9 @@
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.draw import at
+from themery.kernels.categorical import at
 from themery.kernels.jit import inline, kernel
-from themery.kernels.lanes import LANES, fill, last, load, running_sum, store
+from themery.kernels.simd import LANES, fill, last, load, running_sum, store
 
 
 @kernel

@@ -6,10 +6,10 @@ A picture's patches follow LDA. Each word of its caption takes the topic of one 
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.draw import at, choose_in_lane, choose_lane
+from themery.kernels.categorical import at, choose_in_lane, choose_lane
 from themery.kernels.jit import kernel
-from themery.kernels.lanes import LANES, fill, load, store
 from themery.kernels.random import uniform
+from themery.kernels.simd import LANES, fill, load, store
 
 # The most pictures whose patches are drawn side by side.
 ABREAST = 8

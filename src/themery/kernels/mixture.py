@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.draw import at
+from themery.kernels.categorical import at
 from themery.kernels.jit import inline, kernel
-from themery.kernels.lanes import LANES, fill, load, store
 from themery.kernels.random import uniform
+from themery.kernels.simd import LANES, fill, load, store
 
 # A topic this far behind the best, in logs, is as good as never drawn.
 _HOPELESS = 15.0

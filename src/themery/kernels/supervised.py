@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.draw import at, choose_in_lane, choose_lane
-from themery.kernels.elementary import exp
+from themery.kernels.categorical import at, choose_in_lane, choose_lane
+from themery.kernels.gibbs_tables import BATCH, Counts, Tokens
 from themery.kernels.jit import inline, kernel
-from themery.kernels.lanes import LANES, fill, load, maximum, prefetch, store
 from themery.kernels.random import uniform
-from themery.kernels.tables import BATCH, Counts, Tokens
+from themery.kernels.simd import LANES, fill, load, maximum, prefetch, store
+from themery.kernels.simd_math import exp
 
 # The most that the response may favour one topic over a token's own, as a logarithm.
 _MOST_TILT = 35

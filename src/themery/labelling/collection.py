@@ -14,8 +14,8 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred, cell, held
 from themery.core.documents import Documents, Parents
+from themery.core.lazy_arrays import Deferred, cell, held
 from themery.core.model import TopicModel
 from themery.labelling.features import Features, Layout
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
     from themery.labelling.classifier import Classifier
-    from themery.labelling.wording import Wording
+    from themery.labelling.tfidf import Wording
 
 # Of more documents than this, only a sample's features are kept. The rest are worked out as needed.
 MOST_KEPT = 200_000
@@ -144,7 +144,7 @@ class Collection:
         return np.asarray(self.fitted.parts.get("languages", {}).get("pairs", ()))
 
     def _counts(self) -> "csr_matrix":
-        from themery.labelling.wording import indicator
+        from themery.labelling.tfidf import indicator
 
         counts, parents = self.corpus.counts.astype(np.float32), self.parents
         if parents is None:
@@ -164,7 +164,7 @@ class Collection:
     @cached_property
     def _worded(self) -> tuple["Wording", "csr_matrix", Array]:
         """The wording, and under it each document's terms and latent dimensions."""
-        from themery.labelling.wording import Wording  # SciPy is not needed to save an answer.
+        from themery.labelling.tfidf import Wording  # SciPy is not needed to save an answer.
 
         if self.like is None:
             wording, rows = Wording.learn(self._counts(), self.corpus.vocabulary, self._pairs)

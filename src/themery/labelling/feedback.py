@@ -6,8 +6,8 @@ import numpy as np
 
 from themery.core.errors import EditError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.draft import Draft
-from themery.inference.refreshing import refreshed
+from themery.inference.gibbs.draft import Draft
+from themery.inference.refresh import refreshed
 from themery.labelling.learner import Learner
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

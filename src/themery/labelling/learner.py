@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.labelling.choosing import (
+from themery.labelling.active_selection import (
     DEFAULT,
     best_of,
     by_topic,

@@ -6,7 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import SettingError
-from themery.labelling.choosing import DEFAULT
+from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
 from themery.labelling.learner import Learner
 

@@ -1,1 +1,1 @@
-"""The estimators, one thin file for each kind."""
+"""The kinds of model: a file for a simple one, and a folder for a large one."""

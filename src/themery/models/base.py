@@ -14,22 +14,22 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_non_negative, validate_data
 
 from themery import text
+from themery.cluster.connection import address_of
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
 from themery.core.errors import CorpusError, InputError, ThemeryError
+from themery.core.lazy_arrays import replaced
+from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.core.wording import counted
-from themery.inference.completion import completion
-from themery.inference.inferring import infer
+from themery.inference.held_out import completion
 from themery.inference.structure import why_no_structure
+from themery.inference.transform import infer
 from themery.kernels.jit import announcing_compilation
-from themery.models.settings import as_json, seed_from, topic_count
-from themery.runtime.cluster import address_of
+from themery.models.validation import as_json, seed_from, topic_count
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text.linked import mixed_language_note
+from themery.text.languages.linked_documents import mixed_language_note
 
 # Where a fit runs never changes its result.
 _WHERE = ("n_jobs", "cluster")

@@ -1,18 +1,113 @@
-"""Latent semantic indexing (Deerwester, Dumais, Furnas, Landauer and Harshman 1990)."""
+"""Latent semantic indexing (Deerwester et al. 1990): the truncated SVD of tf-idf rows.
 
-from typing import Any
+Latent semantic indexing (Deerwester, Dumais, Furnas, Landauer and Harshman 1990).
+"""
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, DamagedError
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.inference.lsi import decompose, rarities, unit_rows
-from themery.inference.proportions import with_proportions
+from themery.inference.randomized_svd import leading_subspace
+from themery.inference.transform import with_proportions
+from themery.kernels.anchors import multiply_strip
+from themery.kernels.simd import LANES, aligned_zeros
 from themery.models.base import TopicEstimator
-from themery.models.settings import whole_number
+from themery.models.validation import whole_number
+from themery.runtime.blas import serial_algebra
+from themery.runtime.chunks import in_blocks
+from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+_ROWS_AT_ONCE = 2048
+# Below this share of the first, a squared singular value is rounding error.
+_LEAST_VARIANCE = 1e-5
+
+
+def rarities(counts: "csr_matrix") -> Array:
+    """Smoothed inverse document frequencies, as in scikit-learn's `TfidfTransformer`."""
+    spread = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.asarray(np.log((1 + counts.shape[0]) / (1 + spread)) + 1, np.float32)
+
+
+def unit_rows(counts: "csr_matrix", idf: Array) -> "csr_matrix":
+    """Tf-idf, with each row scaled to length 1."""
+    values, sizes = counts.data.astype(np.float32) * idf[counts.indices], np.diff(counts.indptr)
+    squares = np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0], dtype=np.float64)
+    values /= np.repeat(np.sqrt(squares).astype(np.float32), sizes[sizes > 0])
+    return type(counts)((values, counts.indices, counts.indptr), counts.shape)
+
+
+def _check_rank(count: int, rank: int, limit: str) -> None:
+    if rank < count:
+        raise CorpusError(
+            f"These documents have {limit} {counted(rank, 'independent component')}, so LSI "
+            f"cannot find {count:,}. Ask for {rank:,} or fewer."
+        )
+
+
+def decompose(
+    rows: "csr_matrix", count: int, passes: int, seed: int, workers: Workers, monitor: Monitor
+) -> tuple[Array, Array]:
+    """The leading singular values, and their right vectors as rows, largest entry positive."""
+    n_words, ones = rows.shape[1], np.ones(rows.shape[0], np.float32)
+    _check_rank(count, min(n_words, int(np.count_nonzero(np.diff(rows.indptr)))), "at most")
+    require_memory(32 * n_words * (count + LANES), "This fit", "Ask for fewer topics or words.")
+    diagonal, done = (rows.T @ ones)[:, None], 0
+    sparse = rows.indptr, rows.indices, rows.data
+
+    def product(block: Array) -> Array:
+        """XᵀX times the block. The kernel leaves out a diagonal, which is put back."""
+        nonlocal done
+        result = np.empty(block.shape, np.float32)
+
+        def multiply(columns: slice) -> None:
+            strip, summed = aligned_zeros((2, n_words, LANES))
+            width = columns.stop - columns.start
+            strip[:, :width] = block[:, columns]
+            np.multiply(diagonal, strip, out=summed)
+            multiply_strip(*sparse, ones, strip.ravel(), summed.ravel())
+            result[:, columns] = summed[:, :width]
+
+        in_blocks(multiply, block.shape[1], LANES, workers)
+        monitor.advance("Finding components", done := done + 1, passes + 2)
+        return result
+
+    with serial_algebra():
+        rng = np.random.default_rng(seed)
+        basis = leading_subspace(product, n_words, count, passes + 1, rng).copy()
+        variances, turns = np.linalg.eigh((basis.T @ product(basis)).astype(np.float64))
+        rank = int(np.count_nonzero(variances > _LEAST_VARIANCE * variances[-1]))
+        _check_rank(count, rank, "only")
+        loadings = turns[:, : -count - 1 : -1].T.astype(np.float32) @ basis.T
+    peaks = np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
+    return np.sqrt(variances[: -count - 1 : -1]), loadings * np.sign(peaks)
+
+
+def infer_documents(
+    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+) -> tuple[Array, Array]:
+    """Each document's scores, times its tokens, so that passages add up to their document."""
+    idf = model.parts["loadings"]["idf"]
+    if idf.shape != (len(model.vocabulary),):
+        raise DamagedError("The model's word weights do not match its words.")
+    counts, directions = corpus.counts, np.ascontiguousarray(model.word_weights.T)
+    weights = np.zeros((len(corpus), model.n_topics), np.float32)
+
+    def project(block: slice) -> None:
+        weights[block] = unit_rows(counts[block], idf) @ directions * corpus.lengths[block, None]
+
+    in_blocks(project, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Scoring each document")
+    return weights, corpus.lengths
 
 
 class LSI(TopicEstimator):

@@ -1,19 +1,130 @@
-"""The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000)."""
+"""The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000): one topic a document.
 
-from typing import Any
+The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000).
+"""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
-from themery.inference.mixture import PRIOR_SUM, STARTING_SWEEPS, Mixture, Start
-from themery.inference.proportions import with_proportions
+from themery.inference.transform import with_proportions
+from themery.kernels.mixture import sweep_documents
+from themery.kernels.simd import aligned_zeros, padded
 from themery.models.base import TopicEstimator
-from themery.models.settings import non_negative, prior, whole_number
+from themery.models.validation import non_negative, prior, whole_number
+from themery.runtime.chunks import in_blocks
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+STARTING_SWEEPS = 30
+_ROWS_AT_ONCE = 4096
+# With this much prior, a document is all its own words, and an empty one has the topics' sizes.
+PRIOR_SUM = 1e-6
+
+
+def responsibilities(counts: "csr_matrix", log_words: Array, sizes: Array) -> tuple[Array, float]:
+    """p(topic | document), and the documents' log likelihood. `log_words` is words by topics."""
+    joint = counts @ log_words + np.log(sizes / sizes.sum())
+    peaks = joint.max(axis=1, keepdims=True)
+    np.exp(np.subtract(joint, peaks, out=joint), out=joint)
+    sums = joint.sum(axis=1, keepdims=True)
+    joint /= sums
+    return joint, float((peaks + np.log(sums)).sum())
+
+
+@dataclass
+class Mixture:
+    """One run of EM. `word_weights` is words by topics; it and `sizes` include their priors."""
+
+    counts: "csr_matrix"
+    beta: float
+    word_weights: Array = field(init=False)
+    sizes: Array = field(init=False)
+    trace: list[float] = field(default_factory=list)
+
+    def maximise(self, chances: Array) -> None:
+        self.word_weights = self.counts.T @ chances + self.beta
+        self.sizes = 1 + chances.sum(axis=0)
+
+    def step(self) -> None:
+        """Record the log posterior, which never falls, and improve on it."""
+        log_words = np.log(self.word_weights / self.word_weights.sum(axis=0))
+        chances, likelihood = responsibilities(self.counts, log_words, self.sizes)
+        priors = np.log(self.sizes / self.sizes.sum()).sum() + self.beta * log_words.sum()
+        self.trace.append(likelihood + float(priors))
+        self.maximise(chances)
+
+    def has_converged(self, tolerance: float) -> bool:
+        trace = self.trace
+        return len(trace) > 1 and abs(trace[-1] - trace[-2]) < tolerance * abs(trace[-1])
+
+    def or_better(self, starts: list["Start"], n_topics: int, workers: Workers) -> "Mixture":
+        """The likeliest of this run and of one step from each start; the earliest, in a tie."""
+        runs = [Mixture(self.counts, self.beta) for _ in starts]
+
+        def score(place: int) -> None:
+            runs[place].maximise(starts[place].topics[:, None] == np.arange(n_topics))
+            runs[place].step()
+
+        workers.run(score, range(len(starts)))
+        return max((run for run in (self, *runs) if run.trace), key=lambda run: run.trace[-1])
+
+    def state(self, starts: int) -> dict[str, Array]:
+        """A checkpoint, once so many starts have been tried."""
+        progress = {"trace": np.array(self.trace), "starts": np.array([starts])}
+        return {"word_weights": self.word_weights, "sizes": self.sizes, **progress}
+
+    def restore(self, state: dict[str, Array]) -> int:
+        """Go back to a checkpoint. Returns how many starts it had tried."""
+        self.word_weights, self.sizes = state["word_weights"], state["sizes"]
+        self.trace = state["trace"].tolist()
+        return int(state["starts"][0])
+
+
+class Start:
+    """Topics for EM to begin from. On its own EM sticks, since each document favours its own."""
+
+    def __init__(self, counts: "csr_matrix", n_topics: int, beta: float, seed: list[int]) -> None:
+        rng, (n_documents, n_words) = np.random.default_rng(seed), counts.shape
+        lengths, width = np.asarray(counts.sum(axis=1), np.int64).ravel(), padded(n_topics)
+        self._documents = (counts.indptr, counts.indices, counts.data, lengths, float(beta))
+        self._rng, self.topics = rng, rng.integers(n_topics, size=n_documents)
+        table = np.zeros((n_words, width), np.int64)
+        np.add.at(table, (counts.indices, self.topics.repeat(np.diff(counts.indptr))), counts.data)
+        logs = aligned_zeros(table.size)
+        logs[:] = np.log(table.ravel() + beta)
+        members, tokens = np.bincount(self.topics, minlength=n_topics), table.sum(axis=0)
+        self._state = (self.topics, members, tokens, table, logs, aligned_zeros(width))
+
+    def sweep(self) -> None:
+        stream = self._rng.integers(2**64, dtype=np.uint64)
+        sweep_documents(*self._documents, stream, *self._state)
+
+
+def infer_documents(
+    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+) -> tuple[Array, Array]:
+    """Each document's tokens, shared out by the chance that each topic is its only one."""
+    counts = corpus.counts
+    log_words = np.ascontiguousarray(np.log(normalise_rows(model.word_weights)).T)
+    weights = np.zeros((len(corpus), model.n_topics), np.float32)
+
+    def weigh(block: slice) -> None:
+        chances, _ = responsibilities(counts[block], log_words, model.doc_prior)
+        weights[block] = chances * corpus.lengths[block, None]
+
+    in_blocks(weigh, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Finding each document's topic")
+    return weights, corpus.lengths
 
 
 class MixtureOfUnigrams(TopicEstimator):

@@ -14,7 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import ThemeryError
 from themery.core.model import Part, TopicModel
 from themery.core.periods import date_column, days_of
-from themery.project.journal import typed_documents
+from themery.project.stream_journal import typed_documents
 from themery.reading.feed import Layout
 
 _UNDATED = np.datetime64("NaT", "D")

@@ -10,7 +10,7 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, UnknownError
-from themery.labelling.choosing import by_topic
+from themery.labelling.active_selection import by_topic
 from themery.labelling.collection import Collection
 from themery.labelling.learner import NO_LABEL, Learner, Predictions
 from themery.labelling.ledger import Answer, Ledger, label_key

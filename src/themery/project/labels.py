@@ -12,7 +12,7 @@ import polars as pl
 from themery.core.arrays import largest
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, SettingError, UnknownError
-from themery.labelling.choosing import DEFAULT
+from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
 from themery.labelling.ledger import describe, tidy_name
 from themery.labelling.progress import Progress

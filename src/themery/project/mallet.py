@@ -17,16 +17,16 @@ from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.inference.inferring import infer
-from themery.models.settings import prior, topic_count
+from themery.inference.transform import infer
+from themery.models.validation import prior, topic_count
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
 from themery.reading import limits
 from themery.reading.count_writing import word_fields
 from themery.reading.streams import open_path
 from themery.reading.table import string_column
+from themery.runtime.files import refuse_other_file
 from themery.runtime.memory import require_memory
-from themery.runtime.overwriting import refuse_other_file
 from themery.store import Store, check_destination, refuse_project_files, replacing
 from themery.text.recipe import Recipe
 

@@ -12,8 +12,8 @@ from themery.core.model import TopicModel
 from themery.project.project import Project
 from themery.reading.dictionaries import LISTING
 from themery.runtime.monitor import Monitor
-from themery.text.dictionaries import ordered_pairs
-from themery.text.senses import senses
+from themery.text.languages.dictionaries import ordered_pairs
+from themery.text.languages.word_lookup import senses
 
 Pairs = Iterable[Sequence[str]]
 
@@ -92,12 +92,12 @@ def _redrawn(
     model: TopicModel, project: Project, words: list[int], n_jobs: int | None, monitor: Monitor
 ) -> TopicModel:
     """`model` has the new pairs, but still the routes and the state that the old ones gave."""
-    from themery.inference.chain import UNASSIGNED
-    from themery.inference.draft import Draft
-    from themery.inference.translations import routes_for
+    from themery.inference.gibbs.chain import UNASSIGNED
+    from themery.inference.gibbs.draft import Draft
     from themery.kernels.jit import announcing_compilation
+    from themery.models.multilingual.routes import routes_for
     from themery.runtime.workers import Workers
-    from themery.text.dictionaries import language_numbers
+    from themery.text.languages.dictionaries import language_numbers
 
     part, languages = model.parts["languages"], language_numbers(model.vocabulary)
     routes = routes_for(part["method"], languages, part["pairs"], project.corpus.word_counts)
@@ -114,8 +114,8 @@ def _recovered(
     model: TopicModel, project: Project, n_jobs: int | None, monitor: Monitor
 ) -> TopicModel:
     """An anchor model whose words borrow from their new translations."""
-    from themery.inference.anchoring import Anchoring, recover_topics
-    from themery.inference.proportions import with_proportions
+    from themery.inference.transform import with_proportions
+    from themery.models.anchors.part import Anchoring, recover_topics
     from themery.runtime.workers import Workers
 
     corpus, state, pairs = project.corpus, Anchoring.of(model), _pairs_of(model)

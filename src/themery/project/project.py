@@ -16,14 +16,14 @@ from themery.core.errors import CorpusError, ProjectError, UnknownError
 from themery.core.model import TopicModel
 from themery.project.batching import ByBatch, batches_like, with_work_options
 from themery.project.checkpoints import Checkpointer
+from themery.project.history import paths_in
 from themery.project.inputs import describe_inputs, refuse_input
-from themery.project.log import paths_in
 from themery.runtime.monitor import Monitor
 from themery.store import Revision, Store, refuse_project_files
 
 if TYPE_CHECKING:
     from themery.project.labels import Labels
-    from themery.steering.adding import Added
+    from themery.steering.add_documents import Added
     from themery.steering.changes import Change
     from themery.steering.edits import Edit
     from themery.steering.suggestions import Suggestion
@@ -168,7 +168,7 @@ class Project:
         **reading_options: Any,
     ) -> Iterator[Inferred]:
         """`infer`, for more documents than fit in memory. The last batch has the input's notes."""
-        from themery.runtime.cluster import connected
+        from themery.cluster.connection import connected
 
         progress = ByBatch(monitor or Monitor())
         options = with_work_options(self.model, reading_options, n_jobs, progress)
@@ -181,8 +181,8 @@ class Project:
     def _inferred(
         self, corpus: Corpus, n_jobs: int | None, monitor: Monitor | None, cluster: Any
     ) -> Inferred:
-        from themery.inference.inferring import infer
-        from themery.inference.refreshing import infer_with_bans
+        from themery.inference.refresh import infer_with_bans
+        from themery.inference.transform import infer
 
         inferred = infer(self.model, corpus, n_jobs, monitor, cluster)
         if self.model.document_bans:
@@ -236,7 +236,7 @@ class Project:
 
         `source` is what `infer` takes.
         """
-        from themery.steering.adding import add_documents
+        from themery.steering.add_documents import add_documents
 
         if any(entry.action.get("action") == "stream" for entry in self.history()):
             raise ProjectError(

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from themery.analysis.intrusion import model_key
-from themery.core.wording import counted
+from themery.core.messages import counted
 from themery.project.intrusion import IntrusionTests
 from themery.project.judging import purge_stability
 from themery.project.label_log import LabelLog

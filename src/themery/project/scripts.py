@@ -12,14 +12,14 @@ import polars as pl
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.models.registry import KINDS
+from themery.project.history import described
 from themery.project.inputs import describe_inputs
-from themery.project.log import described
-from themery.runtime.overwriting import marked_with, refuse_other_file
+from themery.runtime.files import marked_with, refuse_other_file
 from themery.steering.edits import kind_of
 from themery.store import Revision, replacing
-from themery.text.languages import UNKNOWN
+from themery.text.languages.codes import UNKNOWN
+from themery.text.normalize import phrase_names
 from themery.text.recipe import Recipe, Rules
-from themery.text.spelling import phrase_names
 from themery.text.stop_words import function_words
 
 if TYPE_CHECKING:

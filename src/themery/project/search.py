@@ -9,11 +9,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from themery.analysis.indexing import SearchIndex, Segment, stretches_of
-from themery.analysis.searching import Found, parse_query, search_documents
+from themery.analysis.search import (
+    Found,
+    SearchIndex,
+    Segment,
+    parse_query,
+    search_documents,
+    stretches_of,
+)
 from themery.core.arrays import Array
-from themery.core.deferred import Deferred
 from themery.core.errors import DamagedError, ProjectError
+from themery.core.lazy_arrays import Deferred
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
 from themery.store import StaleError, Store, Tables

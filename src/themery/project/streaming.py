@@ -13,16 +13,16 @@ import polars as pl
 
 from themery.core.columns import input_documents
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.core.wording import counted
-from themery.inference.proportions import with_proportions
-from themery.models.streaming import StreamingLDA
+from themery.inference.transform import with_proportions
+from themery.models.streaming.estimator import StreamingLDA
 from themery.project.daily_sums import DailySums
 from themery.project.inputs import describe_inputs
-from themery.project.journal import Journal, documents_of, numbered, typed_documents
-from themery.project.places import Bookmark, Places
 from themery.project.project import Project
-from themery.project.stream_terms import Listener, StreamOptions, refuse_changes
+from themery.project.stream_journal import Journal, documents_of, numbered, typed_documents
+from themery.project.stream_offsets import Bookmark, Places
+from themery.project.stream_options import Listener, StreamOptions, refuse_changes
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
 from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
@@ -31,8 +31,8 @@ from themery.store import BusyError, StaleError, Store
 from themery.store.database import locked
 from themery.store.folder import DATABASE
 from themery.text import read_like
-from themery.text.languages import given_languages
-from themery.text.unbounded import opening_options, read_opening, read_unbounded
+from themery.text.languages.codes import given_languages
+from themery.text.open_vocabulary import opening_options, read_opening, read_unbounded
 
 LOCK = "stream.lock"
 _ROWS_AT_ONCE, _LEAST_OPENING = 4096, 1000

@@ -7,7 +7,7 @@ import polars as pl
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.ledger import rows_where
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.columns import (
     column_named,
@@ -21,7 +21,7 @@ from themery.reading.columns import (
 )
 from themery.reading.table import Table, is_blank
 from themery.reading.values import as_categories, as_dates, is_date, typed_columns
-from themery.runtime.shelf import release_texts, text_bytes
+from themery.runtime.mmap_strings import release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
 

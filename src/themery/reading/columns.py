@@ -10,10 +10,10 @@ import polars as pl
 
 from themery.core.errors import InputError, UnknownError
 from themery.core.ledger import rows_where
-from themery.core.wording import listed
+from themery.core.messages import listed
 from themery.reading.table import Table, as_text, is_blank
 from themery.reading.values import is_textual
-from themery.runtime.shelf import by_batches, taken
+from themery.runtime.mmap_strings import by_batches, taken
 
 _SAMPLE_ROWS = 500
 _RUNNING_WORDS = 4

@@ -17,8 +17,7 @@ from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_pat
 from themery.reading.detection import format_named, format_of
 from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
-from themery.runtime.overwriting import refuse_other_file
-from themery.runtime.replacing import explaining, replacing_together
+from themery.runtime.files import explaining, refuse_other_file, replacing_together
 
 _BATCH = 1_000_000
 _FIRST_LINES = {

@@ -12,7 +12,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import InputError
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.streams import Stream, open_path
 

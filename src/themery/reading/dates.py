@@ -8,7 +8,7 @@ import polars as pl
 
 from themery.core.errors import InputError, SettingError
 from themery.core.ledger import rows_where
-from themery.core.wording import listed
+from themery.core.messages import listed
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch. Any clear prefix will do.
 _MONTHS = (

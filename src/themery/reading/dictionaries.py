@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading.detection import format_of, read_table
 from themery.reading.limits import Limit
 from themery.reading.streams import Stream, open_path

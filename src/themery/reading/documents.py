@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted
+from themery.core.messages import counted
 from themery.reading import limits
 from themery.reading.ledger import File, LeftOut
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, cell_text, string_series
-from themery.runtime import shelf
+from themery.runtime import mmap_strings
 
 
 class Document(NamedTuple):
@@ -125,7 +125,7 @@ def _parts(records: Iterable[dict[str, str | None]]) -> Iterator[pl.DataFrame]:
     for record in records:
         batch.append(record)
         size += 64 * len(record) + len(record["text"] or "")
-        if size > shelf.BATCH_BYTES // 2:
+        if size > mmap_strings.BATCH_BYTES // 2:
             yield _frame_of(batch)
             batch = []
             size = 0

@@ -19,7 +19,7 @@ import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, ThemeryError
-from themery.core.wording import listed
+from themery.core.messages import listed
 from themery.reading import limits
 from themery.reading.assembly import Wishes
 from themery.reading.columns import find_name, pick_id, pick_text, texts_of
@@ -30,7 +30,7 @@ from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, as_text
 from themery.reading.tables.csv import CsvRecords, dialect_of
 from themery.reading.tables.json import JsonRecords
-from themery.runtime.shelf import release_texts
+from themery.runtime.mmap_strings import release_texts
 
 # No user's column starts with a space.
 ID, TEXT, LANGUAGE = OWN_COLUMNS = " id", " text", " language"

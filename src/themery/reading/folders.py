@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.columns import has_running_text
 from themery.reading.detection import (

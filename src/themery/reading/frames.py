@@ -8,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted
+from themery.core.messages import counted
 from themery.reading.columns import distinct_names
 from themery.reading.table import Table, cell_text, is_missing, string_column
-from themery.runtime.shelf import Shelf
+from themery.runtime.mmap_strings import Shelf
 
 
 def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from themery.core.wording import counted
+from themery.core.messages import counted
 from themery.reading import limits
 from themery.reading.assembly import Wishes
 from themery.reading.columns import columns_like, distinct_names, find_name, pick_text

@@ -9,7 +9,7 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.core.ledger import LEDGER_SCHEMA, LEFT_OUT, PARTLY_READ, READ
-from themery.core.wording import counted
+from themery.core.messages import counted
 
 
 @dataclass(frozen=True)

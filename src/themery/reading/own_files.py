@@ -13,7 +13,7 @@ from typing import IO
 
 import polars as pl
 
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading.streams import FILE_ERRORS, suffix_of
 
 PROJECT_FILES = ("project.sqlite", "themery.lock")

@@ -13,11 +13,11 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
+from themery.cluster.shards import Shards
 from themery.core.errors import ThemeryError
 from themery.reading.streams import Stream
 from themery.reading.table import Options
-from themery.runtime.shards import Shards
-from themery.runtime.shelf import Shelf
+from themery.runtime.mmap_strings import Shelf
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,6 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from themery.cluster.shards import Shards
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.reading import folders
@@ -32,8 +33,7 @@ from themery.reading.streams import (
 )
 from themery.reading.table import Options, Table, cell_text, string_column
 from themery.reading.tables.json import frame_of_records
-from themery.runtime.shards import Shards
-from themery.runtime.shelf import Shelf
+from themery.runtime.mmap_strings import Shelf
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from themery.core.errors import InputError, SettingError
 from themery.reading import limits
-from themery.runtime import spill
+from themery.runtime import mmap
 
 STANDARD_INPUT = Path("-")
 # What the standard library raises for a file that is missing, locked, damaged or encrypted.
@@ -186,10 +186,10 @@ def spooled(
     copy: IO[bytes] = held
     while block := source.read(_BLOCK):
         data = block.encode(errors="replace") if isinstance(block, str) else block
-        with spill.disk_errors():
+        with mmap.disk_errors():
             if copy is held and held.tell() + len(data) > _COPIED_IN_MEMORY:
-                copy, data = spill.temporary_file(), held.getvalue() + data
-                stack.callback(spill.discard, copy)
+                copy, data = mmap.temporary_file(), held.getvalue() + data
+                stack.callback(mmap.discard, copy)
             copy.write(data)
             copy.flush()
         limits.BYTES.check(copy.tell(), name)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.cluster.shards import Shards
 from themery.core.arrays import Array
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
 from themery.reading.ledger import File, LeftOut
-from themery.runtime import shelf
-from themery.runtime.shards import Shards
-from themery.runtime.shelf import Shelf, by_batches
+from themery.runtime import mmap_strings as shelf
+from themery.runtime.mmap_strings import Shelf, by_batches
 
 # Rows may be whole books, so a reader starts with a few, and then takes `rows_that_fit`.
 FIRST_ROWS = 128

@@ -4,10 +4,10 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
-from themery.core.wording import listed
+from themery.core.messages import listed
 from themery.reading.dates import AmbiguousDatesError, parse_dates
 from themery.reading.table import as_text, is_blank
-from themery.runtime.shelf import by_batches
+from themery.runtime.mmap_strings import by_batches
 
 # These mean "missing" only in a column of numbers, booleans or dates: NA is also a country.
 _MISSING = r"(?i)^(n/?a|n\.a\.|nan|nat|null|none|[-–—.?]|#(n/a|div/0!|value!|ref!|num!|name\?))$"

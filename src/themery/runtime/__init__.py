@@ -1,1 +1,1 @@
-"""Threads, the block grid, progress, cancelling and checkpoints."""
+"""Threads, memory, files, progress and cancelling."""

@@ -10,12 +10,12 @@ import numpy as np
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
-from themery.inference.anchor_start import topics_drawn_from
-from themery.inference.anchoring import Anchoring
-from themery.inference.constraints import Constraints
+from themery.inference.gibbs.constraints import Constraints
 from themery.kernels.jit import announcing_compilation
+from themery.models.anchors.gibbs_start import topics_drawn_from
+from themery.models.anchors.part import Anchoring
 from themery.models.registry import estimator_for
-from themery.models.settings import as_json, seed_from
+from themery.models.validation import as_json, seed_from
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering import edits
@@ -45,7 +45,7 @@ def _estimator(model: TopicModel, settings: dict[str, Any]) -> Any:
     own = {"burn_in": 0, "random_state": model.settings.get("random_state", 0)}
     if "languages" not in model.parts:
         return estimator_for("lda", n_components=model.n_topics, **own | settings)
-    from themery.models.multilingual_lda import DICTIONARY_METHOD
+    from themery.models.multilingual.estimator import DICTIONARY_METHOD
 
     own |= {name: model.settings.get(name) for name in ("dictionary", "remove_pairs")}
     own |= {"method": DICTIONARY_METHOD}

@@ -19,9 +19,9 @@ def offered_edits(model: TopicModel) -> list[type[Edit]]:
     if "assignments" in model.parts:
         offered |= set(edits.KINDS.values()) - {edits.SetAnchors}
     elif "anchors" in model.parts:
-        from themery.steering import anchored
+        from themery.steering import anchors
 
-        offered |= set(anchored.EDITS)
+        offered |= set(anchors.EDITS)
     return [kind for kind in edits.KINDS.values() if kind in offered]
 
 
@@ -60,21 +60,19 @@ def apply_edit(
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         if "assignments" in model.parts:
             return _sampled(model, corpus, edit, workers, monitor)
-        from themery.steering import anchored
+        from themery.steering import anchors
 
         if isinstance(edit, edits.SplitTopic) and edit.stay:
             raise EditError("An anchor model is split by the words that go. Leave out stay.")
-        edited = anchored.apply_edit(model, corpus, edit, workers)
-        return Change(
-            edit, edited, model, corpus, anchored.notes_on(model, edited, corpus, workers)
-        )
+        edited = anchors.apply_edit(model, corpus, edit, workers)
+        return Change(edit, edited, model, corpus, anchors.notes_on(model, edited, corpus, workers))
 
 
 def _sampled(
     model: TopicModel, corpus: Corpus, edit: Edit, workers: Workers, monitor: Monitor
 ) -> Change:
-    from themery.inference.draft import Draft
-    from themery.steering import links, topics, words
+    from themery.inference.gibbs.draft import Draft
+    from themery.steering.gibbs import links, topics, words
 
     steps: dict[type[Edit], Callable[[Draft, Any], Edit | None]] = {
         edits.AddWord: words.add_word,

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from themery.analysis import faults
+from themery.analysis import warnings
 from themery.analysis.coherence import npmi
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
-from themery.inference.constraints import Constraints
+from themery.inference.gibbs.constraints import Constraints
 from themery.steering.applying import apply_edit, offered_edits
 from themery.steering.edits import DeleteTopic, Edit, MergeTopics, SplitTopic
 
@@ -40,7 +40,7 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
 
     A split is tried first, and is suggested only if it makes the topics more coherent.
     """
-    faults.check_same_documents(model, corpus)
+    warnings.check_same_documents(model, corpus)
     offered, chosen = offered_edits(model), []
     if model.signed:
         return []
@@ -57,20 +57,20 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
 
 def _candidates(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
     rules = Constraints.of(model)
-    for pair in faults.near_duplicates(model):
+    for pair in warnings.near_duplicates(model):
         reason = f"both topics lead with {', '.join(pair.words[:_WORDS])}"
         yield Suggestion(MergeTopics(*pair.topics), reason, pair.overlap)
     if SplitTopic in offered_edits(model):
         yield from _helpful_splits(model, corpus)
-    for topic in faults.unused_topics(model):
+    for topic in warnings.unused_topics(model):
         if topic not in model.names and all(promise.topic != topic for promise in rules.promises):
             yield Suggestion(DeleteTopic(topic), "hardly any text uses it", _UNUSED_SCORE)
 
 
 def _helpful_splits(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
-    if not (chains := faults.chained_topics(model, corpus)[:_MOST_TRIALS]):
+    if not (chains := warnings.chained_topics(model, corpus)[:_MOST_TRIALS]):
         return
-    texts = faults.counted_sample(corpus)
+    texts = warnings.counted_sample(corpus)
     coherence = npmi(model, texts).mean()
     for chain in chains:
         stay, go = (group[:_WORDS] for group in chain.groups)

@@ -3,11 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-from themery.core.deferred import whole
 from themery.core.errors import ProjectError
+from themery.core.lazy_arrays import whole
 from themery.core.model import TopicModel
-from themery.runtime.overwriting import refuse_other_file
-from themery.runtime.replacing import replacing
+from themery.runtime.files import refuse_other_file, replacing
 from themery.store.database import Tables
 from themery.store.errors import BusyError, StaleError
 from themery.store.files import Arrays, is_sealed, read_sealed, write_sealed

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from themery.core.arrays import Array
-from themery.runtime import spill
+from themery.runtime import mmap
 from themery.store import packs
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
@@ -61,7 +61,7 @@ class StoredArray(Threaded):
         return block
 
     def _load(self) -> Array:
-        array = spill.zeros(self.shape, self.dtype, spill.spills(_COPIES * self.nbytes))
+        array = mmap.zeros(self.shape, self.dtype, mmap.spills(_COPIES * self.nbytes))
 
         def fill(number: int) -> None:
             array[self.starts[number] : self.starts[number + 1]] = self.piece(number)
@@ -96,7 +96,7 @@ def write_blocks(
         elif patch:
             piece = _PATCH.format(name, number), save(patch)
             sizes[name].append(len(piece[1]))
-        spill.release(given)
+        mmap.release(given)
         return piece
 
     counts = {name: -(-len(array) // layouts[name]["rows"]) for name, array in arrays.items()}

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from themery.core.errors import ProjectError
-from themery.runtime.replacing import replacing
+from themery.runtime.files import replacing
 from themery.store.errors import FORMAT, BusyError, check_format, damaged
 from themery.store.values import to_json
 

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, row_ranges
-from themery.core.deferred import Deferred, Joined, held, pieces_of
 from themery.core.documents import Documents
-from themery.runtime import shelf
+from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of
+from themery.runtime import mmap_strings
 from themery.store import packs
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
@@ -48,7 +48,7 @@ class StoredColumns(Threaded, Joined):
 
     def _load(self) -> pl.Series | pl.DataFrame:
         expected = packs.PIECE_BYTES * len(self.starts)
-        frame = shelf.Shelf(expected).gather(map(pl.DataFrame, self.pieces()))
+        frame = mmap_strings.Shelf(expected).gather(map(pl.DataFrame, self.pieces()))
         return frame if self.parts[0].is_frame else frame.to_series()
 
 
@@ -83,7 +83,7 @@ def _add_pack(files: Files, rows: Any) -> str:
                 yield str(len(starts) - 1), frame[stretch]
                 starts.append(starts[-1] + stretch.stop - stretch.start)
                 if len(starts) % _PIECES_RESIDENT == 0:
-                    shelf.release_texts()
+                    mmap_strings.release_texts()
         yield _STARTS, starts
 
     def encoded(item: tuple[str, pl.DataFrame | list[int]]) -> Piece:

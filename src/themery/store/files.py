@@ -15,8 +15,8 @@ from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError
-from themery.runtime import spill
-from themery.runtime.replacing import PARTIAL, draft_in, explaining, publish, replacing, set_mode
+from themery.runtime import mmap
+from themery.runtime.files import PARTIAL, draft_in, explaining, publish, replacing, set_mode
 from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
@@ -31,7 +31,7 @@ def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
         save_file(contiguous, path)
     except SafetensorError as error:
         raise OSError(str(error)) from error
-    spill.release(*contiguous.values())
+    mmap.release(*contiguous.values())
 
 
 def _seal(arrays: Mapping[str, Array]) -> bytes:
@@ -41,7 +41,7 @@ def _seal(arrays: Mapping[str, Array]) -> bytes:
         cells = np.ravel(array)
         for start in range(0, len(cells), _CELLS_AT_ONCE):
             digest.update((some := cells[start : start + _CELLS_AT_ONCE]).data)
-            spill.release(some)
+            mmap.release(some)
     return digest.digest()
 
 

@@ -13,13 +13,13 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
-from themery.runtime.replacing import PARTIAL, check_writable, explaining
+from themery.runtime.files import PARTIAL, check_writable, explaining
 from themery.store import database
 from themery.store.database import Tables
 from themery.store.errors import RESTORE, StaleError, damaged
 from themery.store.files import Arrays, Files
-from themery.store.mending import advice_for
 from themery.store.packs import Pack, write_pack
+from themery.store.repair import advice_for
 from themery.store.revisions import Revision, Snapshot, files_of
 from themery.store.uploads import in_this_project, inputs_of, remove_uploads
 

@@ -20,8 +20,8 @@ from typing import Any, BinaryIO, TypeVar
 
 from safetensors.numpy import load
 
-from themery.core.deferred import Deferred
-from themery.runtime.replacing import explaining
+from themery.core.lazy_arrays import Deferred
+from themery.runtime.files import explaining
 from themery.store.files import Arrays, Files
 
 SUFFIX = ".pack"

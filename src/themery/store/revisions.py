@@ -10,11 +10,11 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred
 from themery.core.documents import Documents
 from themery.core.errors import ProjectError
+from themery.core.lazy_arrays import Deferred
 from themery.core.model import TopicModel
-from themery.store.chains import Chains
+from themery.store.deltas import Chains
 from themery.store.documents import StoredColumn, files_in, read_documents, write_documents
 from themery.store.files import Arrays, Files
 from themery.store.packs import Pack

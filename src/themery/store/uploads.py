@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from themery.runtime.replacing import explaining
+from themery.runtime.files import explaining
 
 UPLOADS = "uploads"
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.deferred import Deferred, DeferredValues, held, whole
 from themery.core.documents import Documents, Parents
 from themery.core.errors import ProjectError
+from themery.core.lazy_arrays import Deferred, DeferredValues, held, whole
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 from themery.store.blocks import StoredArray

@@ -1,12 +1,12 @@
 """Words, stop words, phrases and languages: documents become a `Corpus`."""
 
-from themery.text.given import from_counts, from_tokens
+from themery.text.build import from_texts, read
 from themery.text.inspection import Inspection, inspect_input
-from themery.text.languages import language_code, language_name
-from themery.text.locating import search_lines, search_words, token_spans, token_spans_batch
+from themery.text.languages.codes import language_code, language_name
 from themery.text.lookup import find_word, normalise_words
-from themery.text.repeating import matched, read_like, read_like_in_batches, use_tokenizer
-from themery.text.sources import from_texts, read
+from themery.text.pretokenized import from_counts, from_tokens
+from themery.text.spans import search_lines, search_words, token_spans, token_spans_batch
+from themery.text.transform import matched, read_like, read_like_in_batches, use_tokenizer
 
 __all__ = [
     "Inspection",

@@ -7,7 +7,7 @@ from themery.core.arrays import Array, offsets_of
 from themery.core.batches import bare_documents
 from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
-from themery.text.linked import linked_groups
+from themery.text.languages.linked_documents import linked_groups
 
 # Near-copies share this part of their shingles (Jaccard's index), and at least this many.
 _LEAST_RESEMBLANCE = 0.4
@@ -89,7 +89,7 @@ def _neighbours(keys: Array) -> Array:
 
 def _candidates(corpus: Corpus, n_documents: int) -> Array:
     """Pairs of input documents whose MinHash signatures agree in some band."""
-    from themery.kernels.shingles import min_hash
+    from themery.kernels.text_shingles import min_hash
 
     unset = np.iinfo(np.uint32).max
     signatures = np.full((n_documents, 2 * _BANDS), unset, np.uint32)
@@ -109,7 +109,7 @@ def _candidates(corpus: Corpus, n_documents: int) -> Array:
 
 def _near_copies(corpus: Corpus, lengths: Array) -> Array:
     """Pairs of input documents that share enough shingles."""
-    from themery.kernels.shingles import count_shared
+    from themery.kernels.text_shingles import count_shared
 
     pairs = _candidates(corpus, len(lengths))
     if not len(pairs):

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.text.cutting import ADDRESS, CODE_SYMBOLS
+from themery.text.languages.scripts import HAN, HIRAGANA
+from themery.text.languages.segmentation import is_chinese_noun
 from themery.text.recipe import Recipe, Rules
-from themery.text.scripts import HAN, HIRAGANA
-from themery.text.segmenting import is_chinese_noun
-from themery.text.stream import Stream
+from themery.text.token_ids import Stream
+from themery.text.tokenize import ADDRESS, CODE_SYMBOLS
 
 LONGEST_WORD = 64
 DEFAULT_MAX_WORDS = 100_000

@@ -9,11 +9,11 @@ import polars as pl
 from themery.core.columns import input_documents
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError
+from themery.text.build import read_and_learn
 from themery.text.filters import Fate
+from themery.text.normalize import phrase_names
 from themery.text.notes import language_counts, wordless_rows
 from themery.text.recipe import Recipe
-from themery.text.sources import read_and_learn
-from themery.text.spelling import phrase_names
 
 _SHOWN = 20
 

@@ -8,14 +8,14 @@ import polars as pl
 
 from themery.core.errors import UnknownError
 from themery.core.vocabulary import Vocabulary
-from themery.text.applying import entry_parts
+from themery.text.apply_recipe import entry_parts
 from themery.text.filters import Fate, fates_by_spelling
-from themery.text.given import as_list
-from themery.text.languages import language_code
+from themery.text.languages.codes import language_code
+from themery.text.normalize import fold, phrase_names
 from themery.text.notes import some
+from themery.text.pretokenized import as_list
 from themery.text.recipe import Recipe, Rules
-from themery.text.spelling import fold, phrase_names
-from themery.text.stream import strings
+from themery.text.token_ids import strings
 
 _WHY = {
     Fate.PUNCTUATION: "it has no letters",

@@ -8,8 +8,8 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.wording import counted, row_noun
-from themery.text.languages import UNKNOWN, language_name
+from themery.core.messages import counted, row_noun
+from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.recipe import Recipe
 
 _LONG_DOCUMENT = 10_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from themery.core.errors import InputError, SettingError
-from themery.text.tokenizers import Tokenizer
+from themery.text.custom_tokenizer import Tokenizer
 
 WordList = Iterable[str] | str | PathLike[str]
 

@@ -7,19 +7,19 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
+from themery.cluster.shards import Shards
 from themery.core.arrays import Array, offsets_of
-from themery.core.deferred import replaced
 from themery.core.documents import Documents, Parents
-from themery.runtime.shards import Shards
-from themery.runtime.shelf import Shelf, batches_of, packed, stacked, text_bytes, texts_over
-from themery.text.scripts import HAN, KANA, SOUTHEAST_ASIAN
-from themery.text.stream import in_parallel, shared_out
+from themery.core.lazy_arrays import replaced
+from themery.runtime.mmap_strings import Shelf, batches_of, packed, stacked, text_bytes, texts_over
+from themery.text.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN
+from themery.text.token_ids import in_parallel, shared_out
 
 
 @cache
 def _kinds() -> Array:
     """What each code point can do to a passage."""
-    from themery.kernels import passages
+    from themery.kernels import text_passages as passages
 
     classes = {
         passages.SPACE: r"\s",
@@ -39,7 +39,7 @@ def _kinds() -> Array:
 
 
 def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
-    from themery.kernels.passages import mark_paragraphs, mark_runs, trim
+    from themery.kernels.text_passages import mark_paragraphs, mark_runs, trim
 
     (text, offsets), kinds = packed(texts), _kinds()
     marks = np.zeros(len(text) + 1, np.uint8)

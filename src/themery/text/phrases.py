@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, spread_sample
+from themery.text.normalize import phrase_names
 from themery.text.recipe import Rules
-from themery.text.spelling import phrase_names
-from themery.text.stream import (
+from themery.text.token_ids import (
     Stream,
     index_in,
     let_go,
@@ -19,7 +19,7 @@ from themery.text.stream import (
 )
 
 if TYPE_CHECKING:
-    from themery.kernels.tokens import Pairs
+    from themery.kernels.text_tokens import Pairs
 
 # Normalised pointwise mutual information: 0 for chance, 1 for words that never part.
 _LEAST_NPMI = 0.5
@@ -52,7 +52,7 @@ def _once_in_each_row(ids: Array, rows: Array) -> Array:
 
 def _pair_set(keys: Array, n_firsts: int) -> "Pairs":
     """Sorted `_pair_keys`, as kernels look them up."""
-    from themery.kernels.tokens import SIEVE_BITS, Pairs, sieve_place
+    from themery.kernels.text_tokens import SIEVE_BITS, Pairs, sieve_place
 
     first, second = keys >> 32, keys.astype(np.int32)
     sieve = np.zeros(1 << SIEVE_BITS, bool)
@@ -63,7 +63,7 @@ def _pair_set(keys: Array, n_firsts: int) -> "Pairs":
 def _associated_pairs(
     stream: Stream, sampled: Array, counts: Array, usable: Array, least: int, npmi: float
 ) -> Array:
-    from themery.kernels.tokens import list_neighbours
+    from themery.kernels.text_tokens import list_neighbours
 
     keys = np.empty(counts.sum(), np.int64)
     keys = keys[: list_neighbours(stream.rows, sampled, usable, keys)]
@@ -82,7 +82,7 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
 
     `originals` is a mask of the documents to learn from. Words to keep are left single.
     """
-    from themery.kernels.tokens import find_pairs
+    from themery.kernels.text_tokens import find_pairs
 
     least = max(_LEAST_DOCUMENTS, min_docs)
     n_docs = len(originals)
@@ -155,7 +155,7 @@ def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Ar
 
 def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     """The stream with each occurrence of a phrase as one token; the leftmost longest wins."""
-    from themery.kernels.tokens import join
+    from themery.kernels.text_tokens import join
 
     if not phrases:
         return stream

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from themery.text.languages import UNKNOWN
-from themery.text.scripts import CHINESE, LATIN
+from themery.text.languages.codes import UNKNOWN
+from themery.text.languages.scripts import CHINESE, LATIN
 
 
 @dataclass

@@ -7,10 +7,10 @@ import polars as pl
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
-from themery.text.applying import Lexicon, by_language, content_words
-from themery.text.detecting import assign
+from themery.text.apply_recipe import Lexicon, by_language, content_words
+from themery.text.custom_tokenizer import is_at_hand
+from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
-from themery.text.tokenizers import is_at_hand
 
 # A full stop after a title or an initial ends nothing. Of two matches the earlier wins.
 _TITLE = r"(?-u:\b)(?:[A-Z]|(?:[a-z]\.)+[a-z]|(?i-u:mrs?|ms|dr|prof|jr|sra?|vs|sen|rep|gov|mme))\."

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "charts": ("Chart",),
-    "judging_charts": ("size_chart",),
-    "correlation_charts": ("effects_chart", "graph_chart"),
-    "model_charts": (
+    "charts.base": ("Chart",),
+    "charts.evaluation": ("size_chart",),
+    "charts.correlated": ("effects_chart", "graph_chart"),
+    "charts.topics": (
         "comparison_chart",
         "group_chart",
         "map_chart",
@@ -20,7 +20,7 @@ _HOMES = {
     "panels.time": ("drift_chart",),
     "pyldavis": ("pyldavis_arguments",),
     "report": ("write_report",),
-    "slant_charts": ("slants_chart",),
+    "charts.slants": ("slants_chart",),
     "tables": ("documents_table", "topics_table", "words_table"),
     "writing": ("write_table",),
 }

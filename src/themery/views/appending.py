@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from themery.core.errors import SettingError
-from themery.runtime.replacing import explaining
+from themery.runtime.files import explaining
 from themery.store import refuse_project_files
 from themery.views.writing import WRITERS, write_delimited
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from themery.analysis.effects import covariate_effects
-from themery.analysis.faults import stopped_words
-from themery.analysis.grouping import groups
-from themery.analysis.periods import trends
+from themery.analysis.statistics.effects import covariate_effects
+from themery.analysis.statistics.groups import groups
+from themery.analysis.statistics.trends import trends
+from themery.analysis.warnings import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.project import Project

@@ -9,13 +9,13 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from themery.analysis.anonymity import LEAST_DOCUMENTS
-from themery.analysis.faults import stopped_words
+from themery.analysis.warnings import stopped_words
 from themery.core.corpus import Corpus
+from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
-from themery.core.wording import counted, row_noun
 from themery.project import Project, Revision
 from themery.steering.edits import WHOLE_NUMBERS, kind_of
-from themery.text.languages import language_name
+from themery.text.languages.codes import language_name
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
 

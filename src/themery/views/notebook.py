@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from themery.analysis.colouring import ColouredDocument
+from themery.analysis.token_topics import ColouredDocument
 from themery.core.arrays import largest
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel

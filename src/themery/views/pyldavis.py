@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from themery.analysis.faults import stopped_words
 from themery.analysis.similarity import lay_out
+from themery.analysis.warnings import stopped_words
 from themery.core.arrays import normalise_rows
 from themery.core.model import TopicModel
 

@@ -12,28 +12,28 @@ import polars as pl
 
 from themery.analysis import anonymity
 from themery.analysis.anonymity import LEAST_DOCUMENTS
-from themery.analysis.evidence import Quoted, best_documents
-from themery.analysis.grouping import LONGEST_LABEL, group_columns, groups
-from themery.analysis.periods import date_column, trends
-from themery.analysis.refitting import RESAMPLED, is_resampled
-from themery.analysis.shares import Breakdown
+from themery.analysis.documents import Quoted, best_documents
+from themery.analysis.refit import RESAMPLED, is_resampled
 from themery.analysis.similarity import related_topics
+from themery.analysis.statistics.groups import LONGEST_LABEL, group_columns, groups
+from themery.analysis.statistics.shares import Breakdown
+from themery.analysis.statistics.trends import date_column, trends
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import held, pieces_of
 from themery.core.errors import SettingError
+from themery.core.lazy_arrays import held, pieces_of
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.core.wording import counted
 from themery.project import Project
 from themery.project.judging import kept_stability, project_warnings
-from themery.runtime.overwriting import marked_with, refuse_other_file
+from themery.runtime.files import marked_with, refuse_other_file
 from themery.store import replacing
-from themery.text.languages import UNKNOWN, language_name
+from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.recipe import Recipe
-from themery.views import drawing
-from themery.views.charts import Chart
+from themery.views.charts import drawing
+from themery.views.charts.base import Chart
+from themery.views.charts.topics import group_chart, map_chart, trend_chart
 from themery.views.methods import describe_methods
-from themery.views.model_charts import group_chart, map_chart, trend_chart
 from themery.views.panels import View, offered, panels_of
 from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
 from themery.views.templating import collecting_chart_failures, render

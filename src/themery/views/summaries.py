@@ -8,9 +8,9 @@ import polars as pl
 
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_words
-from themery.core.looks import patch_of, top_caption_words
 from themery.core.model import TopicModel
-from themery.text.languages import language_name
+from themery.images.appearance import patch_of, top_caption_words
+from themery.text.languages.codes import language_name
 
 _SPARK_WIDTH, _SPARK_HEIGHT = 100, 22
 

@@ -14,9 +14,9 @@ from themery.analysis.ranking import ranked_word_ids
 from themery.core.batches import in_batches
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
+from themery.core.lazy_arrays import replaced
 from themery.core.model import NO_TOPIC, TopicModel
 
 
@@ -60,7 +60,7 @@ def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicMod
 
 
 def _own_columns(model: TopicModel) -> Any:
-    from themery.inference.inferring import own_method  # Listing topics should not load Numba.
+    from themery.inference.transform import own_method  # Listing topics should not load Numba.
 
     return own_method(model, "document_columns")
 

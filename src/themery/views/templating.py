@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from themery.core.errors import ChartError
-from themery.core.looks import patch_of
-from themery.core.wording import one_line
-from themery.views.charts import Chart
+from themery.core.messages import one_line
+from themery.images.appearance import patch_of
+from themery.views.charts.base import Chart
 
 _chart_failures: ContextVar[list[str]] = ContextVar("chart_failures")
 

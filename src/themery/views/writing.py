@@ -18,8 +18,8 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from themery.core.errors import LimitError, SettingError
-from themery.runtime import spill
-from themery.runtime.overwriting import refuse_other_file
+from themery.runtime import mmap
+from themery.runtime.files import refuse_other_file
 from themery.store import refuse_project_files, replacing
 from themery.views.earlier_tables import is_same_table
 from themery.views.tables import Table
@@ -103,7 +103,7 @@ def _check_excel_cells(columns: pl.DataFrame, first_row: int) -> None:
 def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
     """Flat frames, all of which are checked first: writing them takes far longer."""
     sizes, height = [], 0
-    with spill.temporary_file() as waiting:
+    with mmap.temporary_file() as waiting:
         for frame in frames:
             _check_excel_size(height + frame.height, EXCEL_ROWS - 1, "rows", exact=False)
             _check_excel_size(frame.width, EXCEL_COLUMNS, "columns")
@@ -151,7 +151,7 @@ def _write_excel(frames: Frames, file: BinaryIO) -> None:
     columns = next(rest := _fit_for_excel(frames))
     # XlsxWriter keeps the rows in named files, and leaves them behind when it is stopped.
     with (
-        TemporaryDirectory("", "themery-", spill.folder(), ignore_cleanup_errors=True) as folder,
+        TemporaryDirectory("", "themery-", mmap.folder(), ignore_cleanup_errors=True) as folder,
         closing(_DetachableFile(file)) as archive,
     ):
         _write_workbook(columns, rest, archive, folder)

@@ -23,11 +23,11 @@ from themery.core.errors import SettingError, ThemeryError, UnknownError
 from themery.reading.limits import Limit
 from themery.views.templating import shared_styles
 from themery.web import screens
+from themery.web.errors import Problem
 from themery.web.jobs import Job, Outcome
-from themery.web.problems import Problem
+from themery.web.preload import load_libraries
+from themery.web.request import ACTIONS, PAGES, PROJECT, Action, Page, Site, Visit
 from themery.web.uploads import NEW
-from themery.web.visits import ACTIONS, PAGES, PROJECT, Action, Page, Site, Visit
-from themery.web.warming import load_libraries
 
 _REQUEST = Limit(1_000_000, "bytes")
 # How long a reply waits for its job, before it gives the progress instead.

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from themery import views
 from themery.core.errors import ChartError, SettingError
-from themery.views.charts import Chart
-from themery.web.desk import Shown
+from themery.views.charts.base import Chart
+from themery.web.session import Shown
 
 _TREND_WIDTH = 620
 _REACH = "9"  # The least radius, in pixels, within which a click finds a mark.

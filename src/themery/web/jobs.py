@@ -9,7 +9,7 @@ from typing import Any
 
 from themery.core.errors import Cancelled
 from themery.runtime.monitor import Monitor
-from themery.web.problems import Problem
+from themery.web.errors import Problem
 from themery.web.wording import reworded
 
 _KEPT = 200

@@ -10,7 +10,7 @@ import uvicorn
 from themery.core.errors import SettingError
 from themery.web.app import build_app
 from themery.web.guard import HOST, Access, Guard
-from themery.web.visits import Site
+from themery.web.request import Site
 from themery.web.workspace import Workspace
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from themery.core.errors import UnknownError
 from themery.store.folder import DATABASE, LOCK
-from themery.web.desk import Desk
+from themery.web.preload import warm
+from themery.web.session import Desk
 from themery.web.uploads import Uploads
-from themery.web.warming import warm
 
 SUFFIX = ".themery"
 _MOST_OPEN = 3

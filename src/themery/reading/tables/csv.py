@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import listed
+from themery.core.messages import listed
 from themery.reading.columns import distinct_names
 from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
 from themery.reading.sharing import ShardError, read_stretches
@@ -35,7 +35,7 @@ from themery.reading.tables.header import (
     split_header,
     table_of_rows,
 )
-from themery.runtime.shelf import Shelf
+from themery.runtime.mmap_strings import Shelf
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\ud800"  # Decoded text never holds half of a surrogate pair.

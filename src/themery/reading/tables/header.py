@@ -9,12 +9,12 @@ from itertools import chain, islice, zip_longest
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.wording import counted, listed
+from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.columns import KNOWN_NAMES, distinct_names, name_key
 from themery.reading.sharing import ShardError
 from themery.reading.table import FIRST_ROWS, Options, Table, is_blank, rows_that_fit, string_series
-from themery.runtime.shelf import Shelf, batches_of, stacked
+from themery.runtime.mmap_strings import Shelf, batches_of, stacked
 
 Row = list[str]
 

@@ -32,7 +32,7 @@ from themery.reading.table import (
     rows_that_fit,
     string_series,
 )
-from themery.runtime.shelf import Shelf, by_batches, stacked
+from themery.runtime.mmap_strings import Shelf, by_batches, stacked
 
 _BATCH_ROWS = 512
 # Values that do not each fill a line are parsed from this much text at a time.

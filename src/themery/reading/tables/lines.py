@@ -13,7 +13,7 @@ from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, is_blank, string_parts
 from themery.reading.tables.header import has_known_name
-from themery.runtime.shelf import batches_of, by_batches, stacked
+from themery.runtime.mmap_strings import batches_of, by_batches, stacked
 
 _MALLET_LINE = r"^\s*(?P<id>\S+)[\s,]+(?P<label>[^\s,]+)[\s,]*(?P<text>.*)$"
 _MALLET_TABS = r"^(?P<id>[^\t]*)\t(?P<label>[^\t]*)\t(?P<text>.*)$"

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from themery.core.errors import InputError, UnknownError
-from themery.core.wording import listed
+from themery.core.messages import listed
 from themery.reading import limits
 from themery.reading.columns import find_name, name_key
 from themery.reading.streams import Stream, open_zip

@@ -8,12 +8,12 @@ from functools import lru_cache
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.effects import covariate_effects, effects_note
-from themery.analysis.graph import topic_graph
+from themery.analysis.statistics.effects import covariate_effects, effects_note
+from themery.analysis.statistics.topic_graph import topic_graph
 from themery.core.corpus import Corpus
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.core.wording import counted
-from themery.inference.correlation import Correlation
+from themery.models.correlated.part import Correlation
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 
@@ -60,7 +60,7 @@ def _clearest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
 
 
 def _effects(view: View) -> list[Panel]:
-    from themery.views.correlation_charts import comparison_label, effects_drawn
+    from themery.views.charts.correlated import comparison_label, effects_drawn
 
     if (table := _shown_effects(view)) is None:
         return []
@@ -84,7 +84,7 @@ def _effects(view: View) -> list[Panel]:
 
 
 def overview(view: View) -> list[Panel]:
-    from themery.views.correlation_charts import MOST_LINES, graph_chart
+    from themery.views.charts.correlated import MOST_LINES, graph_chart
 
     model = view.model
     graphs = {
@@ -108,7 +108,7 @@ def overview(view: View) -> list[Panel]:
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
-    from themery.views.correlation_charts import effects_drawn
+    from themery.views.charts.correlated import effects_drawn
 
     rows = _links(view.model, view.corpus).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
     guide = (

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.views.charts import Chart
+from themery.views.charts.base import Chart
 
 
 @dataclass(frozen=True, eq=False)

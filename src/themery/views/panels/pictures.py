@@ -8,16 +8,21 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.evidence import best_rows
-from themery.analysis.faults import check_same_documents
-from themery.analysis.painting import picture_of
+from themery.analysis.documents import best_rows
+from themery.analysis.pictures import picture_of
+from themery.analysis.warnings import check_same_documents
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
 from themery.core.errors import CorpusError
-from themery.core.looks import caption_counts, has_captions, require_captions, top_caption_words
+from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.text.caption_words import caption_corpus
+from themery.images.appearance import (
+    caption_counts,
+    has_captions,
+    require_captions,
+    top_caption_words,
+)
+from themery.images.caption_words import caption_corpus
 from themery.views.panels.panel import Panel, View
 from themery.views.summaries import word_lists
 from themery.views.templating import render

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from themery.analysis.anonymity import common_words
-from themery.analysis.slanting import (
+from themery.analysis.statistics.slants import (
     accuracy_note,
     shown_figures,
     shown_slants,
@@ -14,12 +14,12 @@ from themery.analysis.slanting import (
     telling_words,
 )
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
+from themery.core.lazy_arrays import replaced
+from themery.core.messages import one_line
 from themery.core.model import TopicModel
-from themery.core.wording import one_line
-from themery.inference.supervised import has_slants, no_slants_reason, response_part
+from themery.models.supervised.transform import has_slants, no_slants_reason, response_part
+from themery.views.charts.slants import MOST_TOPICS, class_names, slants_chart
 from themery.views.panels.panel import Panel, View
-from themery.views.slant_charts import MOST_TOPICS, class_names, slants_chart
 from themery.views.templating import render
 
 _WORDS = 20

@@ -6,11 +6,11 @@ import polars as pl
 from markupsafe import Markup
 
 from themery.analysis.anonymity import common_words
-from themery.analysis.rising import rising_words
+from themery.analysis.statistics.rising_words import rising_words
 from themery.core.corpus import Corpus
-from themery.core.deferred import replaced
+from themery.core.lazy_arrays import replaced
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.core.wording import counted
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 

@@ -9,7 +9,7 @@ import polars as pl
 from markupsafe import Markup
 
 from themery.analysis.anonymity import without_small_periods
-from themery.analysis.drift import (
+from themery.analysis.statistics.drift import (
     NO_CHANGE,
     changing_words,
     period_words,
@@ -20,8 +20,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, ThemeryError
 from themery.core.model import TopicModel
 from themery.core.word_lists import SEPARATORS, split_words
-from themery.inference.drift import drift_of
-from themery.views.charts import PALETTE, Chart, topic_label
+from themery.models.dynamic.part import drift_of
+from themery.views.charts.base import PALETTE, Chart, topic_label
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 

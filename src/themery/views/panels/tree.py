@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from themery.analysis.slanting import accuracy_note, shown_figures, slants, word_weights
+from themery.analysis.statistics.slants import accuracy_note, shown_figures, slants, word_weights
 from themery.core.corpus import Corpus
+from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
-from themery.core.wording import counted, one_line
-from themery.inference.hierarchy import paths_of, tree_part
-from themery.inference.supervised import has_slants, response_part
+from themery.models.shlda.transform import paths_of, tree_part
+from themery.models.supervised.transform import has_slants, response_part
+from themery.views.charts.slants import class_names
 from themery.views.panels.panel import Panel, View
 from themery.views.panels.response import word_panel
-from themery.views.slant_charts import class_names
 from themery.views.templating import render
 
 _MOST_ROWS = 300

@@ -1,7 +1,7 @@
 """Variational LDA has nothing of its own to draw, but the report says how it was fitted."""
 
+from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.core.wording import counted
 
 
 def method(model: TopicModel) -> str:

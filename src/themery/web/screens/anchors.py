@@ -11,9 +11,9 @@ from themery.analysis.coherence import languages_of
 from themery.core.arrays import largest
 from themery.core.errors import SettingError
 from themery.text import find_word
-from themery.web.desk import Shown
 from themery.web.jobs import Outcome
-from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, action, page
+from themery.web.session import Shown
 from themery.web.words import Word, top_words, words_of
 
 _TOPICS_A_PAGE, _WORDS, _MATCHES = 40, 12, 8

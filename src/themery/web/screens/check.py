@@ -10,9 +10,9 @@ from themery.core.word_lists import split_words
 from themery.project import Project, judging
 from themery.project.intrusion import IntrusionTests
 from themery.web.charts import picture
-from themery.web.desk import Memo, Shown
 from themery.web.jobs import Outcome
-from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, action, page
+from themery.web.session import Memo, Shown
 
 _TOPICS_A_PAGE = 50
 _PROVENANCE = ("inputs", "reading")
@@ -93,7 +93,7 @@ def size(visit: Visit) -> Response:
 
 @page(f"{PROJECT}/parts/size", heavy=True)
 def size_part(visit: Visit) -> Response:
-    from themery.views.judging_charts import size_chart
+    from themery.views.charts.evaluation import size_chart
 
     if (choice := visit.desk.size_choice) is None:
         raise SettingError("No numbers of topics have been compared yet.")
@@ -103,8 +103,8 @@ def size_part(visit: Visit) -> Response:
 
 @action(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
 def compare_sizes(visit: Visit) -> Outcome:
-    from themery.analysis.choosing import choose_k
-    from themery.analysis.refitting import estimator_of
+    from themery.analysis.refit import estimator_of
+    from themery.analysis.selection import choose_k
 
     typed = split_words(visit.text("sizes").replace(" ", ","))
     if not all(size.isdecimal() and len(size) < 10 for size in typed):
@@ -129,7 +129,7 @@ def _provenance(shown: Shown) -> dict[str, Any]:
 @action(f"{PROJECT}/refit", "Finding the topics")
 def refit(visit: Visit) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
-    from themery.analysis.refitting import estimator_of, resized
+    from themery.analysis.refit import estimator_of, resized
 
     shown, workspace, n_topics = visit.shown, visit.site.workspace, visit.number("topics")
     estimator, details = resized(estimator_of(shown.model), n_topics), _provenance(shown)

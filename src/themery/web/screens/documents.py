@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from starlette.responses import Response
 
-from themery.analysis.colouring import colour_document, find_document
-from themery.analysis.evidence import Quoted, quote_documents, quote_rows, topic_scores
-from themery.analysis.periods import period_of
-from themery.analysis.searching import search_topics
+from themery.analysis.documents import Quoted, quote_documents, quote_rows, topic_scores
+from themery.analysis.search import search_topics
 from themery.analysis.similarity import similar_documents
+from themery.analysis.statistics.trends import period_of
+from themery.analysis.token_topics import colour_document, find_document
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
-from themery.core.deferred import held
-from themery.core.wording import one_line
+from themery.core.lazy_arrays import held
+from themery.core.messages import one_line
 from themery.project.search import search
 from themery.views.templating import cell
-from themery.web.desk import Shown
-from themery.web.visits import PROJECT, Paging, Visit, page
+from themery.web.request import PROJECT, Paging, Visit, page
+from themery.web.session import Shown
 
 _A_PAGE, _SIMILAR, _PIECES_A_PAGE = 10, 5, 8000
 _HEADING_VALUES, _LONGEST_VALUE = 3, 80

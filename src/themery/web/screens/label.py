@@ -7,11 +7,11 @@ from starlette.responses import Response
 
 from themery.core.columns import input_documents
 from themery.core.errors import SettingError
-from themery.core.wording import counted
+from themery.core.messages import counted
 from themery.project import StaleError
 from themery.project.labels import note_on_blank_marks
 from themery.web.jobs import Outcome
-from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, action, page
 from themery.web.words import top_words
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from starlette.responses import RedirectResponse, Response
 
 from themery.core.columns import input_documents
-from themery.text.languages import UNKNOWN
+from themery.text.languages.codes import UNKNOWN
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
 from themery.views.summaries import TopicSummary, spark_path, word_lists
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
-from themery.web.visits import PROJECT, Paging, Visit, page
+from themery.web.request import PROJECT, Paging, Visit, page
 
 _CARDS_A_PAGE = 48
 

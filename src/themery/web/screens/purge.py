@@ -1,7 +1,7 @@
 """The History screen's button that erases what was undone."""
 
 from themery.web.jobs import Outcome
-from themery.web.visits import PROJECT, Visit, action
+from themery.web.request import PROJECT, Visit, action
 
 
 @action(f"{PROJECT}/purge", "Erasing what was undone")

@@ -20,8 +20,8 @@ from themery.views.writing import WRITERS, frames_of, write_table
 from themery.web import uploads
 from themery.web.charts import chart_of
 from themery.web.jobs import Outcome
+from themery.web.request import PROJECT, Visit, action, page
 from themery.web.screens.structure import panel_chart
-from themery.web.visits import PROJECT, Visit, action, page
 
 
 @page(f"{PROJECT}/share")
@@ -103,7 +103,7 @@ def chart(visit: Visit) -> Outcome:
     if visit.text("panel"):
         drawn = panel_chart(visit, name, topic)
     elif name == "size" and (choice := visit.desk.size_choice):
-        from themery.views.judging_charts import size_chart
+        from themery.views.charts.evaluation import size_chart
 
         drawn = size_chart(choice)
     else:

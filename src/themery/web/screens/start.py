@@ -8,24 +8,24 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from themery.analysis.periods import PERIODS
+from themery.analysis.statistics.trends import PERIODS
 from themery.core.errors import SettingError, ThemeryError
+from themery.core.messages import counted
 from themery.core.word_lists import split_words
-from themery.core.wording import counted
+from themery.images.build import DEFAULT_VISUAL_WORDS, preview_pictures
 from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_for
-from themery.models.settings import are_very_short, topics_for
+from themery.models.validation import are_very_short, topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
 from themery.reading import read_input
 from themery.reading.picture_names import is_mostly_pictures
 from themery.text import inspect_input, read
 from themery.text.inspection import Inspection
-from themery.text.pictures import DEFAULT_VISUAL_WORDS, preview_pictures
 from themery.web import uploads
+from themery.web.errors import Problem
 from themery.web.jobs import Outcome
-from themery.web.problems import Problem
+from themery.web.request import PROJECT, Visit, action, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
-from themery.web.visits import PROJECT, Visit, action, page
 from themery.web.wording import FIELDS
 
 _PROJECTS_A_PAGE = 12
@@ -200,7 +200,7 @@ def preview(visit: Visit) -> Response:
 
 @action(f"{PROJECT}/fit", "Finding the topics")
 def fit(visit: Visit) -> Outcome:
-    from themery.analysis.choosing import choose_k
+    from themery.analysis.selection import choose_k
 
     workspace, monitor = visit.site.workspace, visit.monitor
     if workspace.is_fitted(visit.name):

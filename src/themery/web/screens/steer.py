@@ -9,12 +9,12 @@ from themery.core.errors import EditError, UnknownError
 from themery.core.model import TopicModel
 from themery.core.word_lists import split_words
 from themery.project import Project
-from themery.project.log import described
+from themery.project.history import described
 from themery.steering import edits
 from themery.steering.changes import COMPARED, Change
-from themery.web.desk import LastChange
 from themery.web.jobs import Outcome
-from themery.web.visits import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, action, page
+from themery.web.session import LastChange
 from themery.web.words import top_words, words_of
 
 _TOPICS_A_PAGE, _CHANGES_A_PAGE = 40, 50

@@ -3,10 +3,10 @@
 from starlette.responses import Response
 
 from themery.core.errors import UnknownError
-from themery.views.charts import Chart
+from themery.views.charts.base import Chart
 from themery.views.panels import Panel, View, panels_of
 from themery.web.charts import picture
-from themery.web.visits import PROJECT, Visit, page
+from themery.web.request import PROJECT, Visit, page
 
 
 def _panels(visit: Visit, topic: int | None) -> list[Panel]:

@@ -5,15 +5,15 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from themery.analysis.evidence import best_documents
-from themery.analysis.periods import PERIODS, date_column
+from themery.analysis.documents import best_documents
 from themery.analysis.similarity import related_topics
-from themery.core.wording import counted
+from themery.analysis.statistics.trends import PERIODS, date_column
+from themery.core.messages import counted
 from themery.views.panels import offered
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
+from themery.web.request import PROJECT, Visit, page
 from themery.web.screens.documents import with_headings
-from themery.web.visits import PROJECT, Visit, page
 from themery.web.words import top_words
 
 _TOPIC = PROJECT + "/topics/{topic:int}"

@@ -1,0 +1,303 @@
+"""Where each word of a corpus's texts occurs. A search reads only the places of its own words.
+
+Full-text search over the same normalised words that the models see, rare ones included.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from themery.analysis.documents import Quoted, check_how_many, quoted_on, topic_scores
+from themery.analysis.token_topics import Located, quote, text_of
+from themery.analysis.warnings import check_same_documents
+from themery.core.arrays import Array, largest, offsets_of, positions_in_runs, row_ranges
+from themery.core.corpus import Corpus
+from themery.core.errors import LimitError, SettingError
+from themery.core.lazy_arrays import Deferred, held
+from themery.core.model import TopicModel
+from themery.runtime.mmap_strings import release_texts, text_bytes
+from themery.text import search_lines, search_words
+from themery.text.languages.scripts import UNSPACED
+from themery.text.recipe import Recipe
+from themery.text.spans import search_streams
+from themery.text.token_ids import Stream
+
+# A segment is built in memory, which takes several times this much text.
+SEGMENT_BYTES = 48 << 20
+
+HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
+_BYTES_PER_TOKEN = 8
+_PIECE_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or phrase of a query, as each language of the corpus would spell it."""
+
+    spellings: frozenset[tuple[str, ...]]
+    prefix: bool
+    excluded: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """The index of a stretch of documents, whose words are numbered as if they lay end to end.
+
+    Attributes:
+        spelling: The distinct words in order, in UTF-8, with a space between each and the next.
+        starts: Word `w` is at `positions[starts[w]:starts[w + 1]]`, in rising order.
+        positions: An array, which may be `Deferred`.
+        rows: The documents' places in the stretch, in the order in which they were laid.
+        offsets: The position at which each of `rows` starts, and that at which the last ends.
+    """
+
+    spelling: Array
+    starts: Array
+    positions: Any
+    rows: Array
+    offsets: Array
+
+    @classmethod
+    def build(cls, corpus: Corpus, stretch: slice) -> Self:
+        documents = corpus.documents
+        if documents.has_texts:
+            texts = held(documents, "texts")[stretch]
+        else:
+            spelt = [text_of(corpus, row) for row in range(stretch.start, stretch.stop)]
+            texts = pl.Series(spelt, dtype=pl.String)
+        languages = None if documents.languages is None else documents.languages[stretch]
+        found = list(search_streams(texts, corpus.recipe, languages))
+        del texts
+        release_texts()
+        rows = np.concatenate([np.zeros(0, np.int64), *(own for own, _ in found)])
+        nothing = pl.Series(dtype=pl.List(pl.String))
+        stream = Stream.concat([own for _, own in found] or [Stream.of(nothing)], False)
+        order = stream.words.arg_sort().to_numpy()
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) << 32
+        keys = ranks[stream.ids]
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        starts = np.searchsorted(keys, np.arange(len(order) + 1) << 32)
+        spelling = np.frombuffer(" ".join(stream.words.gather(order)).encode(), np.uint8)
+        return cls(spelling, starts, keys.astype(np.uint32), rows, stream.offsets)
+
+    @cached_property
+    def _words(self) -> pl.Series:
+        words = pl.Series([self.spelling.tobytes().decode()]).str.split(" ").explode()
+        return words.head(len(self.starts) - 1)
+
+    def _places(self, word: str, prefix: bool) -> Array:
+        words = self._words
+        if HAS_UNSPACED.search(word):  # 北京 is in 北京大学, wherever the segmenter cut.
+            ids = words.str.contains(word, literal=True).arg_true().to_numpy().astype(np.int64)
+            return np.sort(self.positions[positions_in_runs(self.starts, ids)])
+        first = words.search_sorted(word)
+        last = words.search_sorted(word + "\U0010ffff" if prefix else word, "right")
+        places: Array = self.positions[int(self.starts[first]) : int(self.starts[last])]
+        return np.sort(places) if prefix else places
+
+    def counts(self, spelling: tuple[str, ...], prefix: bool) -> Array:
+        """How often each of `rows` has a run of words."""
+        last = len(spelling) - 1
+        starts = self._places(spelling[0], prefix and not last).astype(np.int64)
+        for step, word in enumerate(spelling[1:], 1):
+            is_there = np.zeros(self.offsets[-1] + last, bool)
+            is_there[self._places(word, prefix and step == last)] = True
+            starts = starts[is_there[starts + step]]
+        # A run that starts too near a document's end would go on into the next.
+        ends = np.searchsorted(starts, self.offsets[1:] - last)
+        return np.asarray(np.maximum(ends - np.searchsorted(starts, self.offsets[:-1]), 0))
+
+
+def stretches_of(texts: Any, first: int = 0) -> Iterator[slice]:
+    """The rows of each segment, for texts that start at row `first`. They may be `Deferred`."""
+    if isinstance(texts, Deferred):
+        sizes = np.arange(len(texts.starts)) * _PIECE_BYTES
+        for pieces in row_ranges(sizes, SEGMENT_BYTES):
+            yield slice(*(first + texts.starts[[pieces.start, pieces.stop]]).tolist())
+    else:
+        for rows in row_ranges(offsets_of(text_bytes(texts)), SEGMENT_BYTES):
+            yield slice(first + rows.start, first + rows.stop)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchIndex:
+    """Every word of every document: segments, each with the row at which its stretch starts."""
+
+    n_documents: int
+    segments: list[tuple[int, Segment]]
+
+    @classmethod
+    def build(cls, corpus: Corpus) -> Self:
+        if corpus.documents.has_texts:
+            stretches = list(stretches_of(held(corpus.documents, "texts")))
+        else:
+            stretches = row_ranges(corpus.offsets, SEGMENT_BYTES // _BYTES_PER_TOKEN)
+        return cls(len(corpus), [(rows.start, Segment.build(corpus, rows)) for rows in stretches])
+
+    @cached_property
+    def _damping(self) -> Array:
+        lengths = np.ones(self.n_documents)
+        for first, segment in self.segments:
+            lengths[first + segment.rows] = np.maximum(np.diff(segment.offsets), 1)
+        relative: Array = _LENGTH_WEIGHT * lengths / lengths.mean()
+        return _SATURATION * (1 - _LENGTH_WEIGHT + relative)
+
+    def scores(self, terms: list[Term]) -> Array:
+        """BM25 for each document that fits every term, and 0 for the others."""
+        scores, fits = np.zeros(self.n_documents), np.ones(self.n_documents, bool)
+        for term in terms:
+            counts = np.zeros(self.n_documents, np.int64)
+            for first, segment in self.segments:
+                each = [segment.counts(spelling, term.prefix) for spelling in term.spellings]
+                counts[first + segment.rows] = np.max(each, axis=0)
+            fits &= (counts > 0) != term.excluded
+            having = np.count_nonzero(counts)
+            rarity = np.log1p((self.n_documents - having + 0.5) / (having + 0.5))
+            scores += rarity * counts / (counts + self._damping)
+        return np.where(fits, scores, 0)
+
+
+MAX_TERMS = 100
+_TERM = re.compile(r'(-?)(?:["“”„«]([^"“”»]+)["“”»]|(\S+))')
+_CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
+_STRETCH = re.compile(r".{1,200}\S*", re.DOTALL)
+# Nearly every document has a trace of every topic, so a search within one asks for this much.
+ON_TOPIC = 0.1
+
+
+def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
+    """Words must all occur. Quotes make a phrase, `word*` is a prefix and `-word` excludes."""
+    found = _TERM.findall(query)
+    if len(found) > MAX_TERMS:
+        raise LimitError(f"A search may have {MAX_TERMS} words; this one has {len(found):,}.")
+    codes = list(Recipe.from_json(recipe).scripts)
+    terms = []
+    for minus, phrase, word in found:
+        cut = search_words([phrase or word] * len(codes), recipe, codes if codes[1:] else None)
+        spellings = frozenset(tuple(words) for words in cut if words)
+        if HAS_UNSPACED.search(word) and len(spellings) == 1 and not minus:
+            # Where words are typed without spaces, a run of them is not meant as a phrase.
+            terms += [Term(frozenset({(part,)}), False, False) for part in min(spellings)]
+        elif spellings:
+            terms.append(Term(spellings, word.endswith("*"), bool(minus)))
+    if all(term.excluded for term in terms):
+        raise SettingError(f"The search {query!r} has no word to look for.")
+    return terms
+
+
+def _pattern(word: str, prefix: bool) -> str:
+    """What to look for in words that have a space on each side."""
+    return word if HAS_UNSPACED.search(word) else f" {word}{'' if prefix else ' '}"
+
+
+@dataclass(frozen=True)
+class Found:
+    """One page of the documents that fit a search, and how many fit in all."""
+
+    total: int
+    documents: list[Quoted]
+
+
+def _chunks_near(text: str, sought: list[str]) -> Iterator[re.Match[str]]:
+    """The chunks of just those stretches that hold one of `sought`: a book has too many others."""
+    stretches = pl.Series(_STRETCH.findall(text), dtype=pl.String)
+    starts = offsets_of(stretches.str.len_chars().to_numpy()).tolist()
+    for place in stretches.str.contains_any(sought).arg_true() if sought else ():
+        yield from _CHUNK.finditer(text, starts[place], starts[place + 1])
+
+
+def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Located:
+    """The text, with the stretches that hold a word of the query as its tokens."""
+    distinct = list(set(_CHUNK.findall(" ".join(set(text.split())))))
+    languages = corpus.documents.languages
+    lines = search_lines(distinct, corpus.recipe, None if languages is None else languages[row])
+    sought = sorted(
+        {(word, term.prefix) for term in terms for words in term.spellings for word in words}
+    )
+    hits: dict[str, list[int]] = {}
+    for number, (word, prefix) in enumerate(sought):
+        pattern = _pattern(word, prefix)
+        for place in (" " + lines + " ").str.contains(pattern, literal=True).arg_true():
+            hits.setdefault(distinct[place], []).append(number)
+    spans = []
+    for chunk in _chunks_near(text, list(hits)):
+        for number in hits.get(chunk[0], ()):
+            exact = re.finditer(re.escape(sought[number][0]), chunk[0], re.IGNORECASE)
+            parts = [match.span() for match in exact] or [(0, len(chunk[0]))]
+            spans += [(chunk.start() + start, chunk.start() + end, number) for start, end in parts]
+    return Located(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
+
+
+def _is_about(model: TopicModel, topic: int) -> Array:
+    if model.signed:
+        enough = model.proportions_of(topic) >= ON_TOPIC
+    else:
+        enough = model.doc_weights[:, model.position(topic)] >= ON_TOPIC * model.doc_lengths
+    return np.asarray(enough | (model.main_topics == topic))
+
+
+def search_documents(
+    model: TopicModel,
+    corpus: Corpus,
+    query: str,
+    topic: int | None = None,
+    n: int = 10,
+    skip: int = 0,
+    index: SearchIndex | None = None,
+) -> Found:
+    """The documents with every word of the query, best first, quoted where the words are.
+
+    With a `topic`, only those that it leads or makes up a tenth of; more of it ranks higher. To
+    search more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
+    """
+    check_same_documents(model, corpus)
+    check_how_many(n)
+    terms = parse_query(query, corpus.recipe)
+    on_topic = 1 if topic is None else topic_scores(model, topic) * _is_about(model, topic)
+    scores = (index or SearchIndex.build(corpus)).scores(terms) * on_topic
+    total = int(np.count_nonzero(scores))
+    wanted = [term for term in terms if not term.excluded]
+    documents = []
+    for row in largest(scores, min(skip + n, total))[skip:].tolist():
+        located = _with_hits(text_of(corpus, row), wanted, corpus, row)
+        shown = int(model.main_topics[row]) if topic is None else topic
+        hits = np.arange(len(located.words))
+        pieces = quote(located, hits, np.ones(len(hits)), shown)
+        documents.append(quoted_on(model, corpus, row, shown, pieces))
+    return Found(total, documents)
+
+
+def search_topics(model: TopicModel, query: str, n: int = 5) -> pl.DataFrame:
+    """The topics that use the query's words or have them in their name, best first.
+
+    `score` is the topic's part of all the uses of those words, plus 1 for a fitting name.
+    """
+    terms = [term for term in parse_query(query, model.recipe) if not term.excluded]
+    words = pl.Series(model.vocabulary.words, dtype=pl.String).str.to_lowercase()
+    words = " " + words.str.replace_all("_", " ", literal=True) + " "
+    scores = np.zeros(model.n_topics)
+    for term in terms:
+        # A word is also sought within phrases: revenue leads to internal_revenue_code.
+        patterns = [
+            _pattern(" ".join(each).replace("_", " "), term.prefix) for each in term.spellings
+        ]
+        ids = words.str.contains_any(patterns).arg_true().to_numpy()
+        uses = model.word_shares[:, ids].sum(axis=1) * model.shares
+        scores += uses / max(uses.sum(), 1e-300) / len(terms)
+    for topic, name in model.names.items():
+        if topic in model.topic_ids and query.strip('"* ').casefold() in name.casefold():
+            scores[model.position(topic)] += 1
+    best = largest(scores, n)
+    best = best[scores[best] >= 0.01]
+    topics = [model.topic_ids[place] for place in best]
+    names = [model.name(topic) for topic in topics]
+    schema = {"topic": pl.Int64, "name": pl.String, "score": pl.Float64}
+    return pl.DataFrame({"topic": topics, "name": names, "score": scores[best]}, schema)

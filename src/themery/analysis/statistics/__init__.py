@@ -1,0 +1,1 @@
+"""What topics' shares and words say about time, groups and covariates, with intervals."""

@@ -1,0 +1,95 @@
+"""Topic shares by any metadata column."""
+
+import numpy as np
+import polars as pl
+
+from themery.analysis.statistics.shares import Breakdown, break_down, check_points
+from themery.analysis.statistics.trends import date_column
+from themery.core.columns import input_documents, metadata_column
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, SettingError
+from themery.core.model import TopicModel
+
+_MOST_VALUES = 30
+_BANDS = 5
+_DOCUMENTS_EACH = 5
+LONGEST_LABEL = 60
+
+
+def group_columns(corpus: Corpus) -> list[str]:
+    """The columns that sort the documents into a few named groups, those with most groups first."""
+    found = {}
+    for column in input_documents(corpus).metadata:
+        kind = column.dtype
+        nameable = kind in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or kind.is_integer()
+        if not nameable or column.name == date_column(corpus):
+            continue
+        values = column.drop_nulls()
+        if values.head(1000).n_unique() > _MOST_VALUES:
+            continue
+        distinct = values.unique().cast(pl.String)
+        few = 2 <= len(distinct) <= min(_MOST_VALUES, len(values) // _DOCUMENTS_EACH)
+        if few and (distinct.str.len_chars() <= LONGEST_LABEL).all():
+            found[column.name] = len(distinct)
+    return sorted(found, key=lambda name: -found[name])
+
+
+def _only_column(corpus: Corpus) -> str:
+    if len(fitting := group_columns(corpus)) == 1:
+        return fitting[0]
+    columns = ", ".join(map(repr, fitting or input_documents(corpus).metadata.columns[:30]))
+    if not columns:
+        raise CorpusError("These documents have no metadata to group them by.")
+    raise SettingError(f"Name a column to group by, with --by (by= in Python). Try {columns}.")
+
+
+def _banded(values: pl.Series) -> pl.Series:
+    """Numbers as bands of about equal size, each named by its least and greatest."""
+    band = (pl.col("value").rank("min") - 1) * _BANDS // pl.col("value").count()
+    frame = values.to_frame("value").with_columns(band=band)
+    least, most = (pl.col("value").min().over("band"), pl.col("value").max().over("band"))
+    if values.dtype.is_float():
+        least, most = least.round_sig_figs(4), most.round_sig_figs(4)
+    return frame.select(pl.format("{} to {}", least, most)).to_series()
+
+
+def groups(
+    model: TopicModel,
+    corpus: Corpus,
+    by: str | None = None,
+    level: float = 0.95,
+    unit: str | None = "auto",
+) -> Breakdown:
+    """Each topic's share of the documents with each value of a column, with a confidence interval.
+
+    Blanks are a group of their own. Measurements with many values are cut into five bands. Where
+    the column holds lists, a document is in each group that it lists. `by` may be left out when
+    only one column makes a few groups.
+
+    Copies and translations count as one source. `unit` names a column whose documents are not
+    independent, such as the author; "auto" looks for one, and "none" counts every document apart.
+    """
+    column = metadata_column(corpus, _only_column(corpus) if by is None else by)
+    frame = column.to_frame("value").with_row_index("row")
+    if column.dtype in (pl.List, pl.Array):
+        frame = frame.explode("value", empty_as_null=True).unique(maintain_order=True)
+    values = frame["value"]
+    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
+        raise CorpusError(f"The column {column.name!r} holds no names or numbers to group by.")
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+    # Whole numbers that recur, such as years or districts, are names and not measurements.
+    most = _MOST_VALUES if values.dtype.is_float() else max(_MOST_VALUES, len(values) // 5)
+    if values.dtype.is_numeric() and values.n_unique() > most:
+        names = _banded(values)
+    else:
+        names = values.cast(pl.String).str.strip_chars().replace("", None)
+    order = values if values.dtype.is_numeric() or values.dtype == pl.Enum else names
+    frame = frame.with_columns(group=names, order=order)
+    labels = frame.sort("order", nulls_last=True).select("group").unique(maintain_order=True)
+    check_points(labels.height, model, "Choose a column with fewer values.")
+    joined = frame.join(labels.with_row_index("set"), "group", nulls_equal=True).sort("row", "set")
+    rows, sets = (joined[name].to_numpy().astype(np.int64) for name in ("row", "set"))
+    return break_down(
+        model, corpus, (rows, sets), labels, column=column.name, level=level, unit=unit
+    )

@@ -1,0 +1,285 @@
+"""`themery evaluate` and `themery choose-k`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from themery.cli.exploring import save_chart
+from themery.cli.flags import flags_of, used_only
+from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note, show, show_json, show_table, typed
+from themery.cli.topic_lists import note_on_axes
+from themery.core.errors import SettingError
+from themery.core.messages import counted
+from themery.core.word_lists import split_words
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from themery.analysis.evaluation import Evaluation
+    from themery.project import Project
+    from themery.runtime.monitor import Monitor
+
+_LABELS = {
+    "npmi": "NPMI",
+    "reference_npmi": "Reference NPMI",
+    "cross_lingual_npmi": "Cross-lingual NPMI",
+    "umass": "UMass",
+    "c_v": "C_v",
+    "diversity": "Diversity",
+    "held_out": "Held-out likelihood",
+    "stability": "Stability",
+    "precision": "Model precision",
+    "log_odds": "Topic log odds",
+}
+
+
+def _check(metavar: str, help: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="More checks", **limits)
+
+
+@dataclass(frozen=True)
+class Checks:
+    stability: Annotated[
+        bool, _check("", "Fit again with other seeds. The result is kept.", "--stability")
+    ] = False
+    seeds: Annotated[int | None, _check("N", "For --stability; 3 by default.", min=1)] = None
+    held_out: Annotated[
+        bool,
+        _check("", "Fit again without a tenth of the documents, and score those.", "--held-out"),
+    ] = False
+    held_out_from: Annotated[
+        Path | None, _check("INPUT", "Score the model itself on these new documents.")
+    ] = None
+    left_to_right: Annotated[
+        bool, _check("", "Score held-out documents so, not by completion.", "--left-to-right")
+    ] = False
+    reference: Annotated[Path | None, _check("INPUT", "Count NPMI in these documents too.")] = None
+    link: Annotated[
+        str | None, _check("COL", "For cross-lingual NPMI: the column that translations share.")
+    ] = None
+    diagnostics: Annotated[bool, _check("", "MALLET's diagnostics.", "--diagnostics")] = False
+    mutual_information: Annotated[
+        bool, _check("", "How far each topic departs from the model.", "--mutual-information")
+    ] = False
+
+
+@command(Section.READ, 60)
+def evaluate(
+    *,
+    project: ProjectPath,
+    n_words: Annotated[
+        int, typer.Option("-n", "--words", min=2, metavar="N", help="Top words to score.")
+    ] = 10,
+    window: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Tokens in NPMI's window; 0 for documents.")
+    ] = 10,
+    as_json: AsJson = False,
+    threads: Threads = None,
+    checks: Checks,
+    reading: ReadingOptions,
+) -> None:
+    """Score the topics, and warn about those that should not be trusted."""
+    from themery.cli.progress import TerminalMonitor
+    from themery.project import Project
+
+    is_reading = checks.held_out_from or checks.reference
+    used_only("to read --held-out-from or --reference", is_reading, *flags_of(reading))
+    used_only("without --held-out-from", not checks.held_out_from, "--held-out")
+    opened = Project.open(project)
+    with TerminalMonitor("Scoring") as monitor:
+        extras = _from_assignments(opened, checks, threads)  # It may refuse, so before any refit.
+        result = _evaluated(opened, n_words, window or None, checks, reading, threads, monitor)
+    if as_json:
+        show_json(result.to_json() | {name: table.to_dicts() for name, table in extras.items()})
+        return
+    _show_evaluation(result)
+    note_on_axes(opened.model)
+    for name, table in extras.items():
+        if name != "word_mutual_information":
+            show(f"\n{name.replace('_', ' ').capitalize()}")
+            show_numbers(table)
+    if "stability" not in result.scores:
+        note(f"\nTo test them against other seeds: themery evaluate {typed(project)} --stability")
+
+
+def _evaluated(
+    project: "Project",
+    n: int,
+    window: int | None,
+    checks: Checks,
+    reading: ReadingOptions,
+    threads: int | None,
+    monitor: "Monitor",
+) -> "Evaluation":
+    from themery.analysis import evaluation
+    from themery.analysis.stability import SEEDS
+    from themery.project import judging
+    from themery.project.intrusion import IntrusionTests
+
+    model = project.model
+
+    def read(path: Path | None, to_score: bool = False) -> Any:
+        if path is None:
+            return None
+        from themery.analysis.likelihood import read_held_out
+        from themery.text import read_like
+
+        source, options = source_of([path]), reading.arguments()
+        if to_score:
+            corpus = read_held_out(model, source, **options)
+        else:
+            corpus = read_like(source, model.recipe, model.vocabulary, **options)
+        for message in corpus.notes:
+            monitor.note(message)
+        return corpus
+
+    test, reference = read(checks.held_out_from, to_score=True), read(checks.reference)
+    if checks.held_out or checks.left_to_right or test is not None:
+        method = "left-to-right" if checks.left_to_right else "completion"
+        judging.check_held_out(project, test, method, threads, monitor)
+    if checks.stability or checks.seeds:
+        judging.check_stability(project, checks.seeds or SEEDS, threads, monitor)
+    result = evaluation.evaluate(
+        model,
+        project.corpus,
+        n=n,
+        window=window,
+        reference=reference,
+        link=checks.link,
+        stability=judging.kept_stability(project),
+        held_out=judging.kept_held_out(project),
+        n_jobs=threads,
+    )
+    people = IntrusionTests(project).scores()
+    for name, value in (("precision", people.precision), ("log_odds", people.log_odds)):
+        if value is not None:
+            result.scores[name] = {"value": value, "judges": people.judges}
+    if people.precision is None:
+        return result
+    joined = result.topics.join(people.topics, "topic", "left", maintain_order="left")
+    return replace(result, topics=joined)
+
+
+def _from_assignments(
+    project: "Project", checks: Checks, threads: int | None
+) -> dict[str, "pl.DataFrame"]:
+    tables = {}
+    if checks.diagnostics:
+        from themery.analysis.diagnostics import diagnostics
+
+        tables["diagnostics"] = diagnostics(project.model, project.corpus)
+    if checks.mutual_information:
+        from themery.analysis.mutual_information import mutual_information
+
+        found = mutual_information(project.model, project.corpus, n_jobs=threads)
+        tables["mutual_information"] = found.topics.sort("z", descending=True, nulls_last=True)
+        tables["word_mutual_information"] = found.words
+    return tables
+
+
+def _settings(name: str, score: dict[str, Any]) -> str:
+    if name == "held_out":
+        whose = "set aside from a refit, without edits" if score["refitted"] else "not fitted to"
+        return (
+            f"for each token, by {score['method']}, on {counted(score['documents'], 'document')} "
+            f"{whose}; perplexity {score['perplexity']:,.0f}; left out: "
+            f"{counted(score['seen_documents'], 'fitted document')}, and "
+            f"{counted(score['unknown_tokens'], 'token')} of unknown words"
+        )
+    if name == "stability":
+        return f"share of topics found again with {counted(score['other_seeds'], 'other seed')}"
+    if "judges" in score:
+        task = "word intrusion; guessing gives 0.167" if name == "precision" else "0 is best"
+        return f"{counted(score['judges'], 'judge')}; {task}"
+    parts = [f"top {score['top_words']} words"]
+    if "context" in score:
+        parts.append(f"{score['context']} in {score['counted_in']}")
+    if "absent_words" in score:
+        parts.append(f"{score['absent_words']:.0%} of the words are absent")
+    if name == "npmi":
+        parts.append(score["zero_rule"])
+    return "; ".join(parts + ["for comparison only"] * (name == "c_v"))
+
+
+def _show_evaluation(result: "Evaluation") -> None:
+    rows = [(_LABELS[n], f"{s['value']:.3f}", _settings(n, s)) for n, s in result.scores.items()]
+    show_table(["Measure", "Score", "Settings"], rows, right="Score")
+    show()
+    headers = {"npmi": "NPMI", "reference_npmi": "Reference", "cross_lingual_npmi": "Across"}
+    headers |= {"umass": "UMass", "c_v": "C_v", "found": "Refound", "precision": "Precision"}
+    shown = {name: header for name, header in headers.items() if name in result.topics.columns}
+    topics = [
+        (str(row["topic"]), f"{row['share']:.1%}", *(_figure(row[c]) for c in shown), row["name"])
+        for row in result.topics.to_dicts()
+    ]
+    numbers = ["Topic", "Share", *shown.values()]
+    show_table([*numbers, "Name"], topics, right=" ".join(numbers))
+    show()
+    warned = [(str(topic), w.text) for topic, found in result.warnings.items() for w in found]
+    if warned:
+        show_table(["Topic", "Warning"], warned, right="Topic")
+    else:
+        show("No topic has a warning.")
+
+
+def _figure(value: Any) -> Any:
+    return f"{value:.3f}" if isinstance(value, float) else value
+
+
+def show_numbers(table: "pl.DataFrame") -> None:
+    """Print a table under its own column names, with three decimals."""
+    numbers = " ".join(name for name, kind in table.schema.items() if kind.is_numeric())
+    show_table(table.columns, [list(map(_figure, row)) for row in table.rows()], right=numbers)
+
+
+ChartPath = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE", help="A chart: .png or .svg.")
+]
+
+
+def check_chart_output(project: "Project", output: Path | None) -> None:
+    if output is not None:
+        from themery.views.charts.base import chart_files
+
+        for path in chart_files(output):
+            project.check_output(path)
+
+
+@command(Section.STEER, 80, "choose-k")
+def choose_k(
+    project: ProjectPath,
+    sizes: Annotated[
+        str | None, typer.Option(metavar="N,N,...", help="Left out, a search from 2 to 80.")
+    ] = None,
+    output: ChartPath = None,
+    as_json: AsJson = False,
+    threads: Threads = None,
+) -> None:
+    """Compare numbers of topics for a project's documents. The project is unchanged."""
+    from themery.analysis import selection
+    from themery.analysis.refit import estimator_of
+    from themery.cli.progress import TerminalMonitor
+    from themery.project import Project
+
+    try:
+        asked = None if sizes is None else list(map(int, split_words(*sizes.split())))
+    except ValueError:
+        raise SettingError(f"--sizes takes numbers such as 10,20,40, not {sizes!r}.") from None
+    opened = Project.open(project)
+    check_chart_output(opened, output)
+    with TerminalMonitor("Starting") as monitor:
+        estimator = estimator_of(opened.model, threads)
+        choice = selection.choose_k(opened.corpus, estimator, asked, monitor)
+    if as_json:
+        show_json({"best": choice.best, "reason": choice.reason, "table": choice.table.to_dicts()})
+    else:
+        show_numbers(choice.table.drop("chosen"))
+        show(f"\n{choice.reason}")
+    if output is not None:
+        from themery.views.charts.evaluation import size_chart
+
+        save_chart(size_chart(choice), output)

@@ -1,0 +1,120 @@
+"""`themery trends` and `themery groups`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from themery.cli.exploring import (
+    By,
+    ChartFile,
+    DateColumn,
+    Level,
+    Period,
+    Topics,
+    UnitColumn,
+    save_chart,
+)
+from themery.cli.options import AsJson, ProjectPath
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note, show, show_json, show_table
+from themery.cli.topic_lists import note_on_axes
+from themery.core.messages import counted, one_line
+
+if TYPE_CHECKING:
+    from themery.analysis.statistics.shares import Breakdown
+    from themery.project import Project
+
+_BAR = 24
+
+
+def _period_label(row: dict[str, Any]) -> str:
+    return f"{row['period']}{' (part)' * row['partial']}{' (few)' * row['thin']}"
+
+
+def _present(
+    project: "Project",
+    shares: "Breakdown",
+    topics: list[int] | None,
+    chart: Path | None,
+    as_json: bool,
+) -> None:
+    import polars as pl
+
+    from themery.analysis.statistics.shares import BLANK
+
+    model, grouped = project.model, shares.unit == "group"
+    tables = {topic: shares.of(topic) for topic in topics or model.topic_ids}
+    note_on_axes(model)
+    if shares.left_out:
+        lacking = "known word" if grouped else "date or no known word"
+        note(f"Left out {counted(shares.left_out, 'document')} with no {lacking}.")
+    if shares.note:
+        note(shares.note)
+    if chart is not None:
+        from themery.views.charts.topics import group_chart, trend_chart
+
+        save_chart((group_chart if grouped else trend_chart)(model, shares, topics), chart, project)
+    if as_json:
+        table = pl.concat(tables.values()).with_columns(unit=pl.lit(shares.clustered_by))
+        show_json(table.cast({pl.Date: pl.String}).to_dicts())
+        return
+    if chart is not None:
+        return
+    interval = f"{shares.level:.0%} interval"
+    for topic, table in tables.items():
+        show(f"Topic {topic}: {one_line(model.name(topic))}")
+        bars = table["share"].fill_null(0) * (1 if grouped else ~table["thin"])
+        peak = max(bars) or 1
+        rows = [
+            (
+                (row["group"] or BLANK) if grouped else _period_label(row),
+                row["documents"],
+                row["topic_documents"],
+                None if row["share"] is None else f"{row['share']:.1%}",
+                None if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}",
+                "#" * round(_BAR * bar / peak),
+            )
+            for row, bar in zip(table.iter_rows(named=True), bars, strict=True)
+        ]
+        headers = [shares.unit.capitalize(), "Documents", "Main", "Share", interval, ""]
+        show_table(headers, rows, right="Documents Main Share")
+        show()
+    note(f"Documents counts the whole {shares.unit}; Main, those whose main topic this is.")
+
+
+@command(Section.READ, 30)
+def trends(
+    project: ProjectPath,
+    topics: Topics = None,
+    period: Period = None,
+    date: DateColumn = None,
+    level: Level = 0.95,
+    unit: UnitColumn = "auto",
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show topic shares over time, with confidence intervals."""
+    from themery.analysis.statistics import trends as periods
+    from themery.project import Project
+
+    opened = Project.open(project)
+    shares = periods.trends(opened.model, opened.corpus, date, period, level, unit)
+    _present(opened, shares, topics, chart, as_json)
+
+
+@command(Section.READ, 32)
+def groups(
+    project: ProjectPath,
+    by: By = None,
+    topics: Topics = None,
+    level: Level = 0.95,
+    unit: UnitColumn = "auto",
+    chart: ChartFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare topic shares between the values of a column."""
+    from themery.analysis.statistics import groups as grouping
+    from themery.project import Project
+
+    opened = Project.open(project)
+    shares = grouping.groups(opened.model, opened.corpus, by, level, unit)
+    _present(opened, shares, topics, chart, as_json)

@@ -1,0 +1,1 @@
+"""The commands under Share in `themery --help`."""

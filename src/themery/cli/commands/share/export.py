@@ -1,0 +1,90 @@
+"""`themery export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.exploring import By, DateColumn, Level, Period, Rank, UnitColumn
+from themery.cli.flags import used_by
+from themery.cli.options import Output, ProjectPath, WithText
+from themery.cli.registry import Section, command, overwriting
+from themery.cli.results import check_table_output, deliver
+from themery.cli.terminal import note
+from themery.core.errors import SettingError
+from themery.core.messages import counted
+
+CORPUS = "corpus"
+_CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"
+_EXPORT_FLAGS = {
+    "--words": ["topics", "words"],
+    "--rank": ["words"],
+    "--with-text": ["documents", "passages", "labels"],
+    "--by": ["groups"],
+    "--date": ["trends"],
+    "--period": ["trends"],
+    "--level": ["trends", "groups", "effects"],
+    "--unit": ["trends", "groups", "effects"],
+}
+
+
+@command(Section.SHARE, 20)
+def export(
+    project: ProjectPath,
+    what: Annotated[
+        str,
+        typer.Argument(
+            metavar="WHAT",
+            help="documents, passages, topics, words, trends, groups, labels, given-labels "
+            "or corpus. Some models add tables of their own.",
+        ),
+    ],
+    output: Output = None,
+    n_words: Annotated[
+        int | None,
+        typer.Option(
+            "-n",
+            "--words",
+            min=1,
+            metavar="N",
+            help="Words of each topic: 10 for topics, 100 for words.",
+        ),
+    ] = None,
+    rank: Rank = "probability",
+    with_text: WithText = False,
+    by: By = None,
+    date: DateColumn = None,
+    period: Period = None,
+    level: Level = 0.95,
+    unit: UnitColumn = "auto",
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
+    ] = None,
+) -> None:
+    """Write results as a table, or the corpus for another tool."""
+    from themery.project import Project
+    from themery.views.exports import ExportOptions, edited_corpus, export_named
+
+    used_by(what, _EXPORT_FLAGS)
+    opened = Project.open(project)
+    if what == CORPUS:
+        from themery.reading import write_counts
+
+        if output is None:
+            raise SettingError("Name a file for the corpus with -o.")
+        opened.check_output(output)
+        ending = Path(output.name.removesuffix(".gz")).suffix
+        if not (format or ending):
+            raise SettingError(f"Choose the corpus's format with --format: {_CORPUS_FORMATS}.")
+        files = write_counts(
+            edited_corpus(opened), output, format or ending, overwrite=overwriting()
+        )
+        written = " and ".join(map(str, files))
+        note(f"Wrote {counted(len(opened.corpus), 'document')} to {written}.")
+        return
+    if format is not None:
+        raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
+    make_table = export_named(opened, what)
+    check_table_output(opened, output)
+    options = ExportOptions(n_words, with_text, rank, by, date, period, level, unit)
+    deliver(make_table(opened, options), output)

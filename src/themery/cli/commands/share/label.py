@@ -1,0 +1,158 @@
+"""`themery label`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from themery.cli.exploring import save_chart
+from themery.cli.flags import used_by, used_only
+from themery.cli.labelling import Dialogue, show_progress
+from themery.cli.options import AsJson, Output, ProjectPath, WithText
+from themery.cli.registry import Section, command
+from themery.cli.results import check_table_output, deliver
+from themery.cli.terminal import note, show_json, show_table, typed
+from themery.core.errors import SettingError
+from themery.core.messages import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from themery.project import Project
+    from themery.project.labels import Labels
+
+# Each action, with what must follow it.
+_ACTIONS = {
+    "progress": "",
+    "table": "",
+    "history": "",
+    "review": "LABEL",
+    "score": "COLUMN",
+    "import": "COLUMN",
+    "assign": "DOC LABEL",
+    "approve": "DOC",
+    "clear": "DOC",
+    "skip": "DOC",
+    "unskip": "",
+    "add": "LABEL",
+    "rename": "LABEL NEW",
+    "merge": "KEEP ABSORB",
+    "delete": "LABEL",
+    "undo": "",
+    "redo": "",
+    "feedback": "",
+}
+_ACTION_FLAGS = {
+    "--method": ["labelling"],
+    "--audit": ["labelling"],
+    "--output": ["table", "score"],
+    "--with-text": ["table"],
+    "--chart": ["score"],
+    "--json": ["progress"],
+}
+_USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS.items())
+
+
+def _change(labels: "Labels", action: str, values: list[str]) -> str:
+    if action == "import":
+        from themery.project.labels import note_on_blank_marks
+
+        known = len(labels.names)
+        taken = counted(labels.import_column(*values), "label")
+        doubt = note_on_blank_marks(labels.names[known:])
+        return f"Imported {taken}. Blank cells are left to be predicted. {doubt}".strip()
+    if action == "feedback":
+        labels.feed_back()
+        return "The topics now lean towards your labels. `themery undo` takes that back."
+    if action == "approve" and (own := labels.show(*values).label):
+        return f"You have already labelled that document as {own}."
+    result = getattr(labels, action)(*values)
+    opening = {"undo": "Undid", "redo": "Redid"}.get(action, "Saved")
+    return f"{opening}: {result or labels.history()[-1].description}."
+
+
+def _draw(project: "Project", curve: "pl.DataFrame", chart: Path) -> None:
+    from themery.views.charts.labels import purity_chart
+
+    save_chart(purity_chart(curve), chart, project)
+
+
+@command(Section.SHARE, 5)
+def label(
+    project: ProjectPath,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ACTION", help=f"Left out, start labelling. Or: {_USAGE}."),
+    ] = None,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="How documents are chosen; also topics-active, topics-random, list-active or "
+            "list-random.",
+        ),
+    ] = "coverage",
+    audit: Annotated[
+        bool,
+        typer.Option("--audit", metavar="", help="Label random documents, to estimate accuracy."),
+    ] = False,
+    passages: Annotated[
+        bool,
+        typer.Option("--passages", metavar="", help="Label passages, if the fit used --split."),
+    ] = False,
+    output: Output = None,
+    with_text: WithText = False,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For score: draw it, as .svg or .png.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Label a few documents, and have the rest labelled to match."""
+    from themery.labelling.active_selection import check_method
+    from themery.project import Project
+
+    action, *values = words or [""]
+    if action and action not in _ACTIONS:
+        raise SettingError(f"There is no action {action!r}. Choose from: {_USAGE}.")
+    if len(values) != len(_ACTIONS.get(action, "").split()):
+        usage = f"themery label PROJECT {action} {_ACTIONS.get(action, '')}".strip()
+        raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
+    used_by(action or "labelling", _ACTION_FLAGS)
+    used_only("without --audit, which asks about random documents", not audit, "--method")
+    check_method(method)
+    opened = Project.open(project)
+    check_table_output(opened, output)
+    labels = opened.labels.passages if passages else opened.labels
+
+    if action in ("", "review"):
+        Dialogue(labels, opened.model).run(method, audit, values[0] if values else None)
+        table = "label {} table --passages" if passages else "export {} labels"
+        note(f"Write every label with: themery {table.format(typed(project))} -o labels.csv")
+    elif action == "progress" and as_json:
+        progress = labels.progress()
+        derived = {name: getattr(progress, name) for name in ("covered", "settled", "advice")}
+        show_json(asdict(progress) | derived)
+    elif action == "progress":
+        show_progress(labels.progress())
+    elif action == "history":
+        rows = [
+            (
+                f"{done.time.astimezone():%Y-%m-%d %H:%M:%S}",
+                "(undone) " * done.undone + done.description,
+            )
+            for done in labels.history()
+        ]
+        show_table(["Time", "Change"], rows)
+    elif action == "table":
+        from themery.views.tables import Batches
+
+        deliver(Batches(labels.table_in_batches(with_text=with_text)), output)
+    elif action == "score":
+        curve = labels.curve(*values)
+        if chart:
+            _draw(opened, curve, chart)
+        if output or not chart:
+            deliver(curve, output)
+    else:
+        note(_change(labels, action, values))

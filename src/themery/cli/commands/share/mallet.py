@@ -1,0 +1,51 @@
+"""`themery import-mallet` and `themery export-mallet`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from themery.cli.options import Overwrite, ProjectPath
+from themery.cli.registry import Section, command, overwriting
+from themery.cli.terminal import note
+from themery.cli.topic_lists import list_topics
+from themery.core.messages import counted
+
+
+@command(Section.START, 80, "import-mallet")
+def import_mallet(
+    state: Annotated[
+        Path, typer.Argument(metavar="STATE", help="From `mallet train-topics --output-state`.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="PROJECT", help="The project folder to make.")
+    ],
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a project from MALLET's state file, with its topics and their numbers."""
+    from themery.cli.progress import TerminalMonitor
+    from themery.project.mallet import import_state
+
+    with TerminalMonitor("Reading"):
+        project = import_state(state, output, overwrite)
+    note(f"Saved {output}: {counted(len(project.corpus), 'document')}, with words but no texts.")
+    list_topics(project.model, project.corpus)
+
+
+@command(Section.SHARE, 80, "export-mallet")
+def export_mallet(
+    project: ProjectPath,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="Such as state.gz.")
+    ],
+) -> None:
+    """Write every token's topic as MALLET's state file."""
+    from themery.project import Project
+    from themery.project.mallet import write_state
+
+    opened = Project.open(project)
+    opened.check_output(output)
+    write_state(opened.model, opened.corpus, output, overwrite=overwriting())
+    note(f"Wrote {output}.")
+    if moved := [f"{id} is {k}" for k, id in enumerate(opened.model.topic_ids) if id != k]:
+        note(f"MALLET's topic numbers have no gaps, so in the file {', '.join(moved)}.")

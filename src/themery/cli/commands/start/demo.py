@@ -1,0 +1,57 @@
+"""`themery demo`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from themery.cli.commands.start import serve
+from themery.cli.fitting import ModelOptions, fit_project, show_outcome
+from themery.cli.options import Overwrite, Threads
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note
+
+if TYPE_CHECKING:
+    from themery.project import Project
+
+
+def _show(project: "Project", path: Path) -> None:
+    show_outcome(project, path)
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        note()
+        serve.serve(path)
+
+
+@command(Section.START, 10)
+def demo(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="PROJECT", help="The project folder to make.")
+    ] = Path("demo.themery"),
+    overwrite: Overwrite = False,
+    threads: Threads = None,
+) -> None:
+    """Try Themery on the paragraphs of every State of the Union address.
+
+    On a terminal it ends in the workbench. Run again, it shows the project that it made, with any
+    edits of yours.
+    """
+    from themery.cli.progress import TerminalMonitor
+    from themery.project import Project
+    from themery.samples import speeches
+    from themery.store import check_destination
+    from themery.store.folder import DATABASE
+    from themery.text import read
+
+    if not overwrite and (output / DATABASE).exists():
+        project = Project.open(output)
+        if project.history()[0].action.get("demo"):
+            note(f"The demo is already in {output}. Fit it afresh with --overwrite.")
+            _show(project, output)
+            return
+    check_destination(output, overwrite)
+    with TerminalMonitor("Reading"):
+        corpus = read(speeches(), "text", "id", "date", "en", split="paragraphs")
+    note("State of the Union addresses, from the American Presidency Project at UC Santa Barbara.")
+    options = ModelOptions(threads=threads)
+    _show(fit_project(output, corpus, options, overwrite, details={"demo": True}), output)

@@ -1,0 +1,94 @@
+"""`themery edit` and `themery suggest`."""
+
+from typing import Annotated
+
+import typer
+
+from themery.cli.flags import used_only
+from themery.cli.options import AsJson, ProjectPath, Threads
+from themery.cli.registry import Section, command
+from themery.cli.terminal import note, show, show_json, typed
+from themery.core.messages import one_line
+from themery.core.word_lists import split_words
+
+
+@command(Section.STEER, 20)
+def edit(
+    project: ProjectPath,
+    verb: Annotated[
+        str | None, typer.Argument(metavar="EDIT", help="Left out, the model's edits are listed.")
+    ] = None,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="ARGUMENTS", help="Topic ids, words or a name.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language of the words.")
+    ] = None,
+    stay: Annotated[
+        list[str] | None, typer.Option(metavar="LIST", help="For split: words that stay, a,b,c.")
+    ] = None,
+    unassign: Annotated[
+        str | None,
+        typer.Option(metavar="HOW", help="For links, what to redraw: topic, doc, term, none, all."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", metavar="", help="Show what would change; save nothing.")
+    ] = False,
+    as_json: AsJson = False,
+    threads: Threads = None,
+) -> None:
+    """Correct a topic, and leave the others as they are.
+
+    * `merge KEEP ABSORB`, `split TOPIC [WORD...]`, `create WORD...`, `delete TOPIC`
+    * `rename TOPIC NAME`, `remove-document TOPIC DOCUMENT`, `stop-word WORD`
+    * `add-word TOPIC WORD`, `remove-word TOPIC WORD`, `promote-word TOPIC WORD ABOVE`
+    * `must-link WORD...`, `cannot-link WORD...`, `unlink WORD...`
+    * `set-anchors TOPIC WORD...`, `refine [SWEEPS]`
+    """
+    from themery.cli.progress import TerminalMonitor
+    from themery.cli.steering import parse_edit, show_change, usage
+    from themery.project import Project
+    from themery.steering.applying import apply_edit
+
+    used_only("with an edit", verb, "--language", "--stay", "--unassign", "--dry-run", "--json")
+    opened = Project.open(project)
+    if verb is None:
+        for kind in opened.offered_edits():
+            show(f"{usage(kind):32}  {one_line((kind.__doc__ or '').splitlines()[0])}")
+        return
+    staying = tuple(split_words(*stay or ()))
+    flags = {"language": language, "stay": staying, "unassign": unassign}
+    wanted = parse_edit(verb, arguments or (), flags)
+    with TerminalMonitor("Editing") as monitor:
+        if dry_run:
+            change = apply_edit(opened.model, opened.corpus, wanted, threads, monitor)
+        else:
+            change = opened.edit(wanted, n_jobs=threads, monitor=monitor)
+    if as_json:
+        show_json(change.to_json())
+    else:
+        show_change(change)
+    note("Nothing was saved." if dry_run else f"To take it back: themery undo {typed(project)}")
+
+
+@command(Section.STEER, 10)
+def suggest(
+    project: ProjectPath,
+    limit: Annotated[
+        int, typer.Option("-n", "--limit", min=1, metavar="N", help="The most to show.")
+    ] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Suggest edits: topics to merge, split or delete."""
+    from themery.cli.steering import command_line
+    from themery.project import Project
+
+    found = Project.open(project).suggest_edits()[:limit]
+    if as_json:
+        show_json([suggestion.to_json() for suggestion in found])
+        return
+    for number, suggestion in enumerate(found, 1):
+        show(one_line(f"{number}. {suggestion.edit}; {suggestion.reason}."))
+        show(f"   {command_line(project, suggestion.edit)}")
+    if not found:
+        note("There is nothing to suggest: no topic repeats, lies unused or gains from a split.")

@@ -1,0 +1,1 @@
+"""All that knows Dask, which is imported only when a cluster is named."""

@@ -1,0 +1,1 @@
+"""All that knows pixels: reading pictures and their captions, and their visual words."""

@@ -1,0 +1,1 @@
+"""The collapsed Gibbs sampler. `driver` is its loop, and `chain` is one Markov chain."""

@@ -1,0 +1,332 @@
+"""A sampled model's tokens, open for change: move some, and draw them again under its rules."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from themery.core.arrays import Array, positions_in_runs
+from themery.core.batches import bare_documents
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, EditError
+from themery.core.model import TopicModel
+from themery.inference.gibbs.cannot_link import NAMED, PROMISED, claim_topics
+from themery.inference.gibbs.chain import UNASSIGNED, Chain
+from themery.inference.gibbs.constraints import Constraints
+from themery.inference.gibbs.counts import WordCounts
+from themery.inference.gibbs.routes import Routes
+from themery.inference.gibbs.tree_prior import LinkTree, Rivalry
+from themery.kernels.simd import padded
+from themery.runtime import mmap
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+# Sweeps in one round of interaction, as Hu et al. (2014) recommend.
+SWEEPS = 30
+
+NO_TOKENS = np.zeros(0, np.int64)
+# `take` widens its indices first, which is quick only while they stay in the cache.
+_TOKENS_AT_ONCE = 1 << 16
+
+
+def looked_up(table: Array, keys: Array) -> Array:
+    """`table[keys]`, for as many keys as there are tokens."""
+    values = mmap.zeros(len(keys), table.dtype, mmap.is_on_disk(keys))
+    for start in range(0, len(keys), _TOKENS_AT_ONCE):
+        span = slice(start, start + _TOKENS_AT_ONCE)
+        table.take(keys[span], out=values[span], mode="clip")
+    return values
+
+
+class Assignments:
+    """Tokens are positions in the corpus. Arguments name topics by id; `places` by position.
+
+    Attributes:
+        places: Each token's topic position, or `UNASSIGNED`. A stop word's is always that.
+        structure: The routes, without boosts or bans.
+        has_own_routes: Whether those are the model's own, such as a dictionary's. Links then
+            work by bans, since their tree cannot be laid over another.
+        named: The word that stays in a topic, if it has rivals there.
+    """
+
+    def __init__(
+        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+    ) -> None:
+        part = model.parts["assignments"]
+        if part["topics"].shape != corpus.words.shape or corpus.vocabulary != model.vocabulary:
+            raise CorpusError("An edit needs the Corpus that the model was fitted to.")
+        self.model, self.corpus, self.workers, self.monitor = model, corpus, workers, monitor
+        self.rules = Constraints.of(model)
+        self.ids, self.alpha, self.beta = list(model.topic_ids), model.doc_prior, part["beta"]
+        place_of = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
+        place_of[self.ids] = np.arange(len(self.ids))
+        self.places = looked_up(place_of, part["topics"])
+        self.choices = (
+            part["routes"].copy() if "routes" in part else np.zeros(len(self.places), np.uint16)
+        )
+        self.groups: Array = part.get("groups", np.arange(len(corpus)))
+        self.has_own_routes = "routes" in model.parts
+        self.named: dict[int, int] = {}
+        self.notes: list[str] = []
+        self._claimed_choices: dict[int, Array] = {}
+        self._seeds = np.random.default_rng(
+            [model.settings.get("random_state", 0), self.rules.rounds]
+        )
+        self._confined: set[tuple[int, int]] = set()
+        self.relink()
+        self._confine_groups()
+        self._claim_topics()
+
+    def relink(self) -> None:
+        """Build the tree from the links in `rules`. `settle` then makes the tokens obey it."""
+        rules, corpus = self.rules, self.corpus
+        self.tree = LinkTree(rules.must, rules.cannot, corpus.vocabulary, rules.merged)
+        if self.has_own_routes:
+            self.structure = Routes(**self.model.parts["routes"])
+        else:
+            self.structure = self.tree.routes(corpus.word_counts)
+        chosen = np.flatnonzero(self.choices != 0) if self.choices.any() else NO_TOKENS
+        options = np.diff(self.structure.first_route)[corpus.words[chosen]]
+        self.choices[chosen[self.choices[chosen] >= options]] = 0
+
+    def seed(self) -> int:
+        return int(self._seeds.integers(2**62))
+
+    def place(self, topic: int) -> int:
+        return self.ids.index(topic)
+
+    def tokens_of(self, words: Collection[int] | Array) -> Array:
+        if not len(words):
+            return NO_TOKENS
+        wanted = np.zeros(len(self.corpus.vocabulary), bool)
+        wanted[list(words)] = True
+        ids, found = self.corpus.words, [NO_TOKENS]
+        for start in range(0, len(ids), _TOKENS_AT_ONCE):
+            found.append(start + np.flatnonzero(wanted.take(ids[start : start + _TOKENS_AT_ONCE])))
+        return np.concatenate(found)
+
+    def tokens_in(self, rows: Array) -> Array:
+        return positions_in_runs(self.corpus.offsets, rows)
+
+    def rows_of(self, tokens: Array) -> Array:
+        return np.searchsorted(self.corpus.offsets, tokens, side="right") - 1
+
+    def held_by(self, topics: Iterable[int], tokens: Array) -> Array:
+        """Those of the tokens that are in these topics."""
+        return tokens[np.isin(self.places[tokens], [self.place(topic) for topic in topics])]
+
+    def word_counts(self, words: Array, tokens: Array) -> Array:
+        """Sorted words by topics, from their tokens."""
+        cells = np.searchsorted(words, self.corpus.words[tokens]) * (len(self.ids) + 1)
+        cells += np.minimum(self.places[tokens], len(self.ids))
+        counts = np.bincount(cells, minlength=len(words) * (len(self.ids) + 1))
+        return counts.reshape(len(words), -1)[:, :-1]
+
+    def edge_counts(self) -> Array:
+        """Edges by topics."""
+        return self._counts_of(self.corpus.words, self.places, self.choices)
+
+    def _counts_of(self, words: Array, places: Array, choices: Array) -> Array:
+        n_topics = len(self.ids)
+        counts = WordCounts(self.structure, n_topics, padded(n_topics + 1), 1, 1)
+        counts.count(words, places, choices)
+        return counts.edges[:, :n_topics]
+
+    def word_bans(self) -> list[tuple[int, int]]:
+        """(word, place) pairs. A word is banned wherever one that it is must-linked to is."""
+        bans = self.rules.word_bans | self.rules.link_bans | self._confined
+        return sorted(
+            {(w, self.place(k)) for k, word in bans if k in self.ids for w in self.tree.group(word)}
+        )
+
+    def allowed(self, words: Array) -> Array:
+        """Words by topics: false where there is a ban."""
+        table = np.ones((len(words), len(self.ids)), bool)
+        rows = {word: row for row, word in enumerate(words.tolist())}
+        for word, place in self.word_bans():
+            if word in rows:
+                table[rows[word], place] = False
+        return table
+
+    def boosted_edges(self, word: int, place: int) -> list[int]:
+        """A boost is so many tokens of the word, and takes the route that they would."""
+        choice = self._claimed_choices[word][place] if word in self._claimed_choices else 0
+        return self.structure.edges_of(word, choice)
+
+    def settle(self) -> Array:
+        """Unassign each token that breaks a rule. Returns all those that now lack a topic."""
+        self._confine_groups()
+        self._enforce_bans()
+        for rivalry, tokens, mass, claims, taken in self._claim_topics():
+            self._enforce_claims(rivalry, tokens, mass, claims, taken)
+        waiting = np.flatnonzero(self.places == UNASSIGNED)
+        return waiting[~np.isin(self.corpus.words[waiting], self.rules.stop_words)]
+
+    def _mass(self, words: Array, tokens: Array) -> Array:
+        """Words by topics: the tokens, and far more for what the user asked, the latest most."""
+        mass = self.word_counts(words, tokens).astype(float)
+        wishes = [(p.topic, p.word, PROMISED * n) for n, p in enumerate(self.rules.promises, 1)]
+        for topic, word, weight in wishes + [(*named, NAMED) for named in self.named.items()]:
+            cell = words == word, self.place(topic)
+            mass[cell] = weight + mass[cell] % PROMISED
+        return mass
+
+    def _confine_groups(self) -> None:
+        """With no tree to tie them, must-linked words stay together by having just one topic."""
+        self._confined, confined = set(), set()
+        for group in {self.tree.group(link[0]) for link in self.rules.must if self.has_own_routes}:
+            words, tokens = np.array(group), self.tokens_of(group)
+            around = self.places[self.tokens_in(np.unique(self.rows_of(tokens)))]
+            company = np.bincount(around[around != UNASSIGNED], minlength=len(self.ids))
+            mass = self._mass(words, tokens).sum(axis=0) + company / (len(around) + 1)
+            home = self.ids[int(np.where(self.allowed(words).all(axis=0), mass, -1).argmax())]
+            confined |= {(topic, group[0]) for topic in self.ids if topic != home}
+        self._confined = confined
+
+    def _enforce_bans(self) -> None:
+        corpus, bans = self.corpus, self.word_bans()
+        words = np.unique(np.array([word for word, _ in bans], np.int64))
+        allowed = self.allowed(words)
+        self._check_homes(words, allowed)
+        tokens = self.tokens_of(words)
+        tokens = tokens[self.places[tokens] != UNASSIGNED]
+        barred = ~allowed[np.searchsorted(words, corpus.words[tokens]), self.places[tokens]]
+        self.places[tokens[barred]] = UNASSIGNED
+        banned = set(bans)
+        for promise in self.rules.promises:
+            if (promise.word, self.place(promise.topic)) in banned:
+                self.rules.release(promise.topic, [promise.word])
+
+        open_to: dict[int, Array] = {}
+        for topic, row in self.rules.document_bans:
+            open_to.setdefault(row, np.ones(len(self.ids), bool))[self.place(topic)] = False
+            self.places[self.held_by([topic], self.tokens_in(np.array([row])))] = UNASSIGNED
+        for row, places in sorted(open_to.items()):
+            where = f"document {corpus.ids[row]!r}"
+            if not places.any():
+                raise EditError(f"That would leave {where} with no topic.")
+            present = np.isin(words, corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]])
+            self._check_homes(words[present], allowed[present] & places, f" in {where}")
+
+    def _check_homes(self, words: Array, allowed: Array, where: str = "") -> None:
+        for word in words[~allowed.any(axis=1)]:
+            raise EditError(
+                f"That would leave {self.corpus.vocabulary[word]!r}{where} with no topic. To drop "
+                "a word altogether, make it a stop word."
+            )
+
+    def _claim_topics(self) -> list[tuple[Rivalry, Array, Array, Array, Array]]:
+        self._claimed_choices, found = {}, []
+        rivals = [word for rivalry in self.tree.rivalries for word in rivalry.words.tolist()]
+        every = self.tokens_of(rivals)
+        words = self.corpus.words[every]
+        for rivalry in self.tree.rivalries:
+            tokens = every[np.isin(words, rivalry.words)]
+            mass = self._mass(rivalry.words, tokens)
+            allowed = self.allowed(rivalry.words)
+            claims, taken = claim_topics(rivalry, mass, allowed, self.corpus.vocabulary)
+            if not self.has_own_routes:
+                choices = rivalry.choices[claims].T
+                self._claimed_choices.update(zip(rivalry.words.tolist(), choices, strict=True))
+            found.append((rivalry, tokens, mass, claims, taken))
+        return found
+
+    def _enforce_claims(
+        self, rivalry: Rivalry, tokens: Array, mass: Array, claims: Array, taken: Array
+    ) -> None:
+        losers = ~rivalry.members[claims].T
+        tokens = tokens[self.places[tokens] != UNASSIGNED]
+        members = np.searchsorted(rivalry.words, self.corpus.words[tokens])
+        places = self.places[tokens]
+        self.places[tokens[losers[members, places]]] = UNASSIGNED
+        if not self.has_own_routes:
+            self.choices[tokens] = rivalry.choices[claims[places], members]
+        # The tree keeps a loser out only while the winner has tokens there.
+        banned = losers & (taken | (self.has_own_routes & mass.any(axis=0)))
+        for member, place in np.argwhere(banned).tolist():
+            self.rules.link_bans.add((self.ids[place], int(rivalry.words[member])))
+        for member, place in np.argwhere(losers & (mass >= PROMISED)).tolist():
+            topic, word = self.ids[place], int(rivalry.words[member])
+            self.rules.release(topic, [word])
+            self.notes.append(
+                f"{self.corpus.vocabulary[word]!r} had been placed in topic {topic}, but leaves "
+                "it because of a cannot-link."
+            )
+
+    def chain(self, rows: Array, free: Array) -> Chain:
+        """A chain over these documents that sees every document's words. `free` is over theirs."""
+        boosts: dict[tuple[int, int], float] = {}
+        for (topic, word), amount in sorted(self.rules.boosts.items()):
+            place = self.place(topic)
+            for edge in self.boosted_edges(word, place):
+                boosts[edge, place] = boosts.get((edge, place), 0) + amount
+        known, groups = np.unique(self.groups[rows], return_inverse=True)
+        bans = {
+            (int(np.searchsorted(known, self.groups[row])), self.place(topic))
+            for topic, row in self.rules.document_bans
+            if self.groups[row] in known
+        }
+        is_all = len(rows) == len(self.corpus)
+        tokens = slice(None) if is_all else self.tokens_in(rows)
+        chain = Chain(
+            bare_documents(self.corpus, slice(0, len(rows)) if is_all else rows),
+            self.places[tokens].copy(),
+            self.alpha,
+            self.beta,
+            self.workers,
+            seed=self.seed(),
+            routes=replace(
+                self.structure, boosts=boosts, word_bans=self.word_bans(), group_bans=sorted(bans)
+            ),
+            choices=self.choices[tokens].copy(),
+            groups=groups,
+            free=free,
+        )
+        if not is_all:
+            chain.word_counts.replace_counts(self.edge_counts())
+        return chain
+
+    def take_from(self, chain: Chain, tokens: Array | slice) -> None:
+        """Adopt the state of a chain over the documents that these tokens make up."""
+        self.places[tokens], choices = chain.in_corpus_order(chain.snapshot())
+        if len(choices):
+            self.choices[tokens] = choices
+
+    def resample(
+        self,
+        tokens: Array = NO_TOKENS,
+        start: Array | int | None = None,
+        about: Sequence[int] = (),
+        sweeps: int = SWEEPS,
+    ) -> bool:
+        """Draw these tokens again, with all that lack a topic. Returns whether there were any.
+
+        Args:
+            start: The places to start them from, in place of their own.
+            about: The topics that the edit is about. A token that neither leaves nor joins one of
+                them is put back, so that chance does not stir the other topics.
+        """
+        before, choices_before = self.places[tokens], self.choices[tokens]
+        if start is not None:
+            self.places[tokens] = start
+        words = self.corpus.words[tokens]
+        stopped = np.isin(words, self.rules.stop_words)
+        self.places[tokens[stopped]] = UNASSIGNED
+        chosen = np.concatenate([self.settle(), tokens[~stopped]])
+        if not len(chosen):
+            return False
+        free = np.zeros(len(self.places), bool)
+        free[chosen] = True
+        rows = np.flatnonzero(np.isin(self.groups, self.groups[self.rows_of(chosen)]))
+        span = self.tokens_in(rows)
+        chain = self.chain(rows, free[span])
+        for _ in range(sweeps):
+            chain.sweep(lambda: self.monitor.advance("Moving words", chain.sweeps, sweeps))
+        self.take_from(chain, span)
+        if about:
+            edited = [UNASSIGNED, *map(self.place, about)]
+            stirred = ~np.isin(before, edited) & ~np.isin(self.places[tokens], edited)
+            stirred &= ~np.isin(words, list(self._claimed_choices))
+            self.places[tokens[stirred]] = before[stirred]
+            self.choices[tokens[stirred]] = choices_before[stirred]
+        return True

@@ -1,0 +1,159 @@
+"""A worker's part in a chain: its band of the grid, and the calls that it answers."""
+
+import weakref
+from itertools import pairwise
+
+import numpy as np
+
+from themery.cluster.ring import Seat
+from themery.core.arrays import Array
+from themery.inference.gibbs.counts import Tally, WordCounts
+from themery.inference.gibbs.grid import Assigned
+from themery.inference.gibbs.grid_partition import Band, Setup
+from themery.inference.gibbs.memory_plan import Footprint
+from themery.inference.gibbs.schedule import Priors
+from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
+from themery.runtime import mmap
+from themery.runtime.workers import Workers
+
+
+class Columns:
+    """Packs and unpacks the word counts that belong to each column of the grid."""
+
+    def __init__(self, setup: Setup, counts: WordCounts) -> None:
+        routes, blocks = setup.routes, setup.plan.blocks
+        # Roots are in no column, nor is an edge that no route takes.
+        of_edges, of_nodes = np.full(len(counts.edges), -1), np.full(routes.n_nodes, -1)
+        of_steps = setup.plan.columns[routes.step_words]
+        of_edges[routes.step_edges] = of_nodes[routes.edge_nodes[routes.step_edges]] = of_steps
+        of_nodes[: routes.n_roots] = -1
+        self._tables = counts.edges, counts.nodes
+        self._rows = [
+            [np.flatnonzero(of == c) for of in (of_edges, of_nodes)] for c in range(blocks)
+        ]
+        most = max(sum(map(len, rows)) for rows in self._rows)
+        self._packed = np.empty(packed_room(most, setup.width), np.uint16)
+        self._topics = np.empty(setup.width, np.int32)
+
+    def pack(self, column: int) -> bytes:
+        end = 0
+        for table, rows in zip(self._tables, self._rows[column], strict=True):
+            end += pack_rows(table, rows, self._topics, self._packed[end:])
+        return self._packed[:end].tobytes()
+
+    def unpack(self, column: int, message: bytes) -> None:
+        packed = np.frombuffer(message, np.uint16)
+        for table, rows in zip(self._tables, self._rows[column], strict=True):
+            packed = packed[unpack_rows(table, rows, packed) :]
+
+
+class RingBand(Band):
+    """After each diagonal, the column of its first row goes to the band before it.
+
+    That band will not need it until its own last row, so the column travels while both work.
+    Between sweeps, a band holds the columns whose numbers are those of its rows.
+    """
+
+    seat: Seat
+    columns: Columns
+
+    def _after_cell(self, row: int, column: int) -> None:
+        seat = self.seat
+        if row == 0 and seat.others:
+            seat.send([(seat.number - 1) % len(seat.addresses)], self.columns.pack(column))
+
+    def _merged(self, change: Array, shift: int) -> Array:
+        seat = self.seat
+        if seat.others:
+            seat.send(seat.others, change.tobytes())
+            passed = seat.lines.receive((seat.number + 1) % len(seat.addresses))
+            self.columns.unpack((self.rows.stop + shift) % self.setup.plan.blocks, passed)
+        for other in seat.others:
+            change += np.frombuffer(seat.lines.receive(other), np.int64).reshape(change.shape)
+        return change
+
+
+def shares_of_rows(threads: list[int], blocks: int) -> list[range]:
+    """Rows for each worker, in proportion to its threads. Each has at least one."""
+    counts = np.ones(len(threads), np.int64)
+    for _ in range(blocks - len(threads)):
+        counts[np.argmin((counts + 1) / threads)] += 1
+    return [range(*ends) for ends in pairwise([0, *np.cumsum(counts).tolist()])]
+
+
+def make_room(seat: Seat, setup: Setup, offsets: Array, groups: Array) -> None:
+    """Allot the arrays that `take_tokens` fills, in memory or on this worker's disk."""
+    routes, n_tokens, limit = (
+        setup.routes,
+        int(offsets[-1]),
+        seat.worker.memory_manager.memory_limit,
+    )
+    sizes = n_tokens, len(groups), len(routes.edge_nodes), setup.n_topics
+    footprint = Footprint.of(*sizes, routed=not routes.is_plain)
+    footprint = footprint._replace(tokens=footprint.tokens + 2 * n_tokens)  # The words, at first.
+    # Dask stops a worker that nears its memory limit.
+    placement = footprint.placement(limit / 2 if limit else float("inf"))
+    words, topics, choices = (
+        mmap.zeros(size, dtype, placement.tokens_on_disk)
+        for size, dtype in [
+            (n_tokens, np.int32),
+            (n_tokens, np.uint16),
+            (0 if routes.is_plain else n_tokens, np.uint16),
+        ]
+    )
+    assigned = Assigned(words, offsets, groups, topics, choices, np.zeros(0, bool))
+    seat.state |= {"setup": setup, "placement": placement, "assigned": assigned}
+
+
+def take_tokens(seat: Seat, span: slice, *pieces: Array) -> None:
+    assigned = seat.state["assigned"]
+    for array, piece in zip(
+        (assigned.words, assigned.topics, assigned.choices), pieces, strict=True
+    ):
+        array[span] = piece
+        mmap.release(array[span])
+
+
+def lay_out(seat: Seat, rows: range, totals: Array, columns: list[bytes]) -> None:
+    setup, assigned, placement = map(seat.state.pop, ("setup", "assigned", "placement"))
+    counts, workers = setup.word_counts(len(rows)), Workers(seat.worker.state.nthreads)
+    band = RingBand(setup, rows, assigned, counts, workers, placement, seat.lines.check)
+    # The seat owns the band, and both must go as soon as Dask lets go of the seat.
+    band.seat, band.columns = weakref.proxy(seat), Columns(setup, counts)
+    for column, packed in zip(rows, columns, strict=True):
+        band.columns.unpack(column, packed)
+    counts.set_totals(totals)
+    seat.state["band"] = band
+
+
+def advance(
+    seat: Seat, sweeps: int, stop: int, priors: Priors, collect: bool
+) -> tuple[Array, list[bytes]]:
+    """Sweep. Returns the topics' totals, and this band's columns if they are to be collected."""
+    band: RingBand = seat.state["band"]
+    band.sweeps = sweeps
+    band.advance(stop, priors, seat.lines.check)
+    return band.word_counts.totals, [band.columns.pack(column) for column in band.rows if collect]
+
+
+def tally(seat: Seat) -> Tally:
+    band: RingBand = seat.state["band"]
+    band.group_counts.forget_history()
+    return band.group_counts.tally()
+
+
+def route_counts(seat: Seat) -> Array:
+    band: RingBand = seat.state["band"]
+    return band.route_counts()
+
+
+def give_tokens(seat: Seat, span: slice) -> list[Array]:
+    """The topics and routes of these tokens. They must be asked for in order, from the first."""
+    if span.start == 0:
+        seat.state["given"] = seat.state["band"].in_corpus_order()
+    given = seat.state["given"]
+    if span.stop == len(given[0]):
+        del seat.state["given"]
+    pieces = [array[span].copy() for array in given]
+    mmap.release(*given)
+    return pieces

@@ -1,0 +1,264 @@
+"""A sampled model while it is being edited, and the model that comes of it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import EditError, LimitError
+from themery.core.model import MAX_TOPICS, TopicModel
+from themery.inference.gibbs.assignments import Assignments, looked_up
+from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.constraints import Promise
+from themery.inference.gibbs.priors import Terms, learn_by_fixed_point
+from themery.inference.gibbs.rank_constraints import keep_promises
+from themery.inference.gibbs.schedule import ROUND
+from themery.inference.refresh import NEGLIGIBLE, refreshed
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+_SETTLING_ROUNDS = 12
+_SAMPLES = 5
+# A weight that changes by less than this share has only been rounded differently.
+_ROUNDING = 1e-5
+
+# The counts that an edit ended with, for the next edit to start from.
+_last_counts: WeakKeyDictionary[TopicModel, Array] = WeakKeyDictionary()
+
+
+class Draft(Assignments):
+    """A model's weights are averaged over several states, of which it keeps only the last.
+
+    So an edit's effect on that state is added to the weights, and the rest keep their bits.
+
+    Attributes:
+        weights: Topics by words: the averaged weights, less the boosts.
+        stale: True for each document whose topics must be found again.
+    """
+
+    def __init__(
+        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+    ) -> None:
+        super().__init__(model, corpus, workers, monitor)
+        self.names, self.doc_weights = dict(model.names), model.doc_weights
+        self.learns_alpha = model.settings.get("doc_topic_prior") is None
+        self.stale = np.zeros(len(corpus), bool)
+        self._old_places, self._old_promises = self.places.copy(), set(self.rules.promises)
+        counts = _last_counts.get(model)
+        counts = super().edge_counts() if counts is None else counts
+        self._old_counts = counts if self._is_plain else None
+        self._reference = self._weights_of(counts)
+        self.weights = model.word_weights.copy()
+        for topic in sorted({topic for topic, _ in self.rules.boosts}):
+            boosts = {w: amount for (k, w), amount in self.rules.boosts.items() if k == topic}
+            row = self.weights[self.place(topic)]
+            row -= self._gain(counts, self.place(topic), boosts)
+            np.maximum(row, np.minimum(self._reference[self.place(topic)], self.beta), out=row)
+
+    @property
+    def _is_plain(self) -> bool:
+        return not (self.has_own_routes or self.rules.must or self.rules.cannot)
+
+    def edge_counts(self) -> Array:
+        """Where each word is just one edge, only the tokens that have moved are counted."""
+        if self._old_counts is None or not self._is_plain:
+            return super().edge_counts()
+        moved = self.places != self._old_places
+        if np.count_nonzero(moved) > len(moved) / 8:
+            return super().edge_counts()
+        tokens = np.flatnonzero(moved)
+        words, choices = self.corpus.words[tokens], np.zeros(len(tokens), np.uint16)
+        now, then = (
+            self._counts_of(words, z[tokens], choices) for z in (self.places, self._old_places)
+        )
+        return np.asarray(self._old_counts + now - then)
+
+    def _weights_of(self, counts: Array) -> Array:
+        weights = self.structure.word_weights(counts, self.beta)
+        weights[:, self.rules.stop_words] = 0
+        for word, place in self.word_bans():
+            weights[place, word] = 0
+        return weights
+
+    def _gain(self, counts: Array, place: int, boosts: dict[int, float]) -> Array:
+        routes, words = self.structure, list(boosts)
+        gain = np.zeros(routes.n_words, np.float32)
+        if routes.plain_words[words].all():
+            gain[words] = routes.route_weights[routes.first_route[words]] * list(boosts.values())
+            return gain
+        both = np.repeat(counts[:, [place]], 2, axis=1).astype(np.float32)
+        for word, amount in sorted(boosts.items()):
+            both[self.boosted_edges(word, place), 1] += amount
+        bare, boosted = routes.word_weights(both, self.beta)
+        np.subtract(boosted, bare, out=gain, where=np.abs(boosted - bare) > _ROUNDING * bare)
+        gain[self.rules.stop_words + [w for w, k in self.word_bans() if k == place]] = 0
+        return gain
+
+    def touch_words(self, words: Collection[int]) -> None:
+        self.stale[self.rows_of(self.tokens_of(words))] = True
+
+    def touch_topic(self, topic: int) -> None:
+        weights = self.doc_weights[:, self.place(topic)]
+        self.stale |= weights > NEGLIGIBLE * self.model.doc_lengths
+
+    def add_topic(self, alpha: float) -> int:
+        """Add an empty topic, and return its id."""
+        topic = self.rules.next_topic
+        if len(self.ids) >= MAX_TOPICS or topic >= UNASSIGNED:
+            raise LimitError(
+                f"A model can have {MAX_TOPICS:,} topics, and {UNASSIGNED:,} over all its edits."
+            )
+        self.rules.next_topic += 1
+        self.ids.append(topic)
+        self.alpha = np.append(self.alpha, alpha)
+        if self._old_counts is not None:
+            self._old_counts = np.pad(self._old_counts, ((0, 0), (0, 1)))
+        self.weights, self._reference, self.doc_weights = (
+            np.pad(self.weights, ((0, 1), (0, 0))),
+            np.pad(self._reference, ((0, 1), (0, 0))),
+            np.pad(self.doc_weights, ((0, 0), (0, 1))),
+        )
+        return topic
+
+    def merge_topics(self, keep: int, absorb: int) -> None:
+        into, source = self.place(keep), self.place(absorb)
+        for table in (self.weights, self._reference):
+            pair = table[[into, source]]
+            table[into] = np.maximum(pair.sum(axis=0) - np.float32(self.beta), pair.max(axis=0))
+        self.alpha = self.alpha.copy()
+        self.alpha[into] += self.alpha[source] * self.learns_alpha
+        if absorb in self.names:
+            self.names.setdefault(keep, self.names[absorb])
+        self.rules.merge(keep, absorb)
+        self._remove(absorb, into)
+
+    def delete_topic(self, topic: int) -> None:
+        self.touch_topic(topic)
+        self.rules.drop(topic)
+        self._remove(topic, UNASSIGNED)
+
+    def _remove(self, topic: int, heir: int) -> None:
+        place = self.place(topic)
+        renumbered = np.arange(UNASSIGNED + 1, dtype=np.uint16)
+        renumbered[place + 1 : UNASSIGNED] -= 1
+        renumbered[place] = renumbered[heir]
+        self.places = looked_up(renumbered, self.places)
+        self._old_places = looked_up(renumbered, self._old_places)
+
+        def without_column(table: Array) -> Array:
+            left = np.delete(table, place, axis=1)
+            if heir != UNASSIGNED:
+                left[:, renumbered[heir]] += table[:, place]
+            return left
+
+        self.doc_weights = without_column(self.doc_weights)
+        if self._old_counts is not None:
+            self._old_counts = without_column(self._old_counts)
+        self.ids.remove(topic)
+        self.names.pop(topic, None)
+        self.alpha = np.delete(self.alpha, place)
+        self.weights = np.delete(self.weights, place, axis=0)
+        self._reference = np.delete(self._reference, place, axis=0)
+
+    def sweep_all(self, sweeps: int) -> None:
+        """Go on with the fit under the edits, and average the weights afresh."""
+        self.resample()
+        free = self.places != UNASSIGNED
+        chain = self.chain(np.arange(len(self.corpus)), free)
+        summed, n_summed = np.zeros(chain.edge_counts().shape, np.float32), 0
+        sizes = chain.group_counts.dense().sum(axis=1)  # Without the stop words.
+        lengths = Terms(*np.unique(sizes, return_counts=True))
+        lag = min(ROUND, -(-sweeps // _SAMPLES))
+        for left in reversed(range(sweeps)):
+            chain.sweep(lambda: self.monitor.advance("Refining topics", chain.sweeps, sweeps))
+            if self.learns_alpha and chain.sweeps % ROUND == 0:
+                evidence = chain.group_counts.evidence()
+                evidence = replace(evidence, lengths=lengths)
+                self.alpha, _ = learn_by_fixed_point(self.alpha, self.beta, evidence, None)
+                chain.set_priors(self.alpha, self.beta)
+            if left % lag == 0 and left < lag * _SAMPLES:
+                summed += chain.edge_counts()
+                n_summed += 1
+        self.take_from(chain, slice(None))
+        self.weights = self._weights_of(summed / n_summed)
+        self._reference = self._weights_of(chain.edge_counts())
+        self.stale[:] = True
+
+    def finish(self) -> TopicModel:
+        """Give every token a topic that the rules allow, and work out what follows."""
+        if all(self.resample() for _ in range(_SETTLING_ROUNDS)):
+            raise EditError(
+                "The links and removals cannot all be met with these topics. The model needs "
+                "more topics, or fewer links."
+            )
+        counts = self.edge_counts()
+        weights = self._moved_weights(self._weights_of(counts))
+        self._keep_promises(weights, counts)
+        self.stale[self.rows_of(np.flatnonzero(self.places != self._old_places))] = True
+
+        self.rules.rounds += 1
+        ids = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
+        ids[: len(self.ids)] = self.ids
+        part = {**self.model.parts["assignments"], "topics": looked_up(ids, self.places)}
+        part.pop("routes", None)
+        if self.choices.any():
+            part["routes"] = self.choices
+        model = replace(
+            self.model,
+            topic_ids=self.ids,
+            word_weights=weights,
+            doc_weights=self.doc_weights,
+            doc_prior=self.alpha,
+            names=self.names,
+            parts={**self.model.parts, "assignments": part, "constraints": self.rules.as_part()},
+        )
+        model = refreshed(model, self.corpus, np.flatnonzero(self.stale), self.workers.count)
+        if self._is_plain:
+            _last_counts[model] = counts
+        return model
+
+    def _moved_weights(self, current: Array) -> Array:
+        """The averaged weights, moved as the state's have. What averaging added to a cell goes
+        with its tokens, so that a word that has left a topic leaves nothing behind."""
+        cells = np.flatnonzero(current != self._reference)
+        now, then = current.ravel()[cells], self._reference.ravel()[cells]
+        real = np.abs(now - then) > _ROUNDING * then
+        cells, now, then = cells[real], now[real], then[real]
+        left = np.clip((now - self.beta) / np.maximum(then - self.beta, 1e-6), 0, 1)
+        averaged = (self.weights.ravel()[cells] - then) * np.where(now > then, 1, left)
+        self.weights.flat[cells] = np.maximum(now + averaged, np.minimum(now, self.beta))
+        return self.weights
+
+    def _keep_promises(self, weights: Array, counts: Array) -> None:
+        rules, model = self.rules, self.model
+        rules.boosts = {}
+        for topic in sorted({promise.topic for promise in rules.promises}):
+            place = self.place(topic)
+            row, boosts, broken = keep_promises(
+                weights[place],
+                [promise for promise in rules.promises if promise.topic == topic],
+                partial(self._gain, counts, place),
+                self.structure.plain_words,
+                model.vocabulary,
+            )
+            if topic in model.topic_ids:
+                old = model.word_weights[model.position(topic)]
+                row = np.where(np.abs(row - old) > _ROUNDING * old, row, old)
+            weights[place] = row
+            rules.boosts |= {(topic, word): amount for word, amount in boosts.items()}
+            for promise in broken:
+                self._break(promise)
+
+    def _break(self, promise: Promise) -> None:
+        message = (
+            f"{self.model.vocabulary[promise.word]!r} cannot rank so high in topic "
+            f"{promise.topic}: the words that it is tied to rise with it."
+        )
+        if promise not in self._old_promises:
+            raise EditError(message)
+        self.rules.promises.remove(promise)
+        self.notes.append(message)

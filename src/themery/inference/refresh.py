@@ -1,0 +1,91 @@
+"""Finding some documents' topics again after an edit, and leaving the rest as they are."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.batches import bare_documents
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.inference.transform import infer
+
+# A document keeps its numbers unless more than this share of it would move. Folding in is hardly
+# more precise, and rows that stay as they are cost nothing to save.
+NEGLIGIBLE = 0.005
+_ROWS_AT_ONCE = 4096
+
+_FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
+
+
+def fingerprints(corpus: Corpus) -> Array:
+    """A number for each document, equal for those with the same words in any order."""
+    if corpus not in _FINGERPRINTS:
+        codes = np.random.PCG64(0).random_raw(len(corpus.vocabulary))
+        sums, filled = np.zeros(len(corpus), np.uint64), corpus.lengths > 0
+        for rows, words in corpus.token_batches():
+            if len(words):
+                starts = corpus.offsets[rows][filled[rows]] - corpus.offsets[rows.start]
+                sums[rows][filled[rows]] = np.add.reduceat(codes[words], starts)
+        _FINGERPRINTS[corpus] = sums
+    return _FINGERPRINTS[corpus]
+
+
+def with_copies(corpus: Corpus, rows: Array) -> Array:
+    return np.flatnonzero(np.isin(fingerprints(corpus), fingerprints(corpus)[rows]))
+
+
+def _fold_in_barred(
+    model: TopicModel, corpus: Corpus, bans: Collection[tuple[int, int]], n_jobs: int | None
+) -> tuple[Array, Array]:
+    """`infer`'s weights and lengths, with nothing in the banned (topic, row) pairs."""
+    barred = defaultdict(list)
+    for topic, row in sorted(bans):
+        barred[row].append(model.position(topic))
+    inferred = infer(model, corpus, n_jobs)
+    for places in {tuple(places) for places in barred.values()}:
+        rows = np.array([row for row in barred if tuple(barred[row]) == places])
+        alpha = model.doc_prior.copy()
+        alpha[list(places)] = 0
+        own = infer(replace(model, doc_prior=alpha), bare_documents(corpus, rows), n_jobs)
+        inferred.doc_weights[rows] = own.doc_weights
+    return inferred.doc_weights, inferred.doc_lengths
+
+
+def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None) -> TopicModel:
+    """The model with these documents, and their copies, folded in again."""
+    rows = with_copies(corpus, rows)
+    if not len(rows):
+        return model
+    barred = [(k, int(np.searchsorted(rows, row)), row) for k, row in model.document_bans]
+    bans = [(k, place) for k, place, row in barred if place < len(rows) and rows[place] == row]
+    chosen = bare_documents(corpus, slice(0, len(rows)) if len(rows) == len(corpus) else rows)
+    weights, lengths = _fold_in_barred(model, chosen, bans, n_jobs)
+    moved = np.empty(len(rows), bool)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        own = slice(start, start + _ROWS_AT_ONCE)
+        change = np.abs(weights[own] - model.doc_weights[rows[own]]).sum(axis=1)
+        moved[own] = change > 2 * NEGLIGIBLE * lengths[own]
+    moved |= lengths != model.doc_lengths[rows]
+    moved[[place for _, place in bans]] = True
+    moved = np.isin(rows, with_copies(corpus, rows[moved]))
+    doc_weights, doc_lengths = model.doc_weights.copy(), model.doc_lengths.copy()
+    doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
+    return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)
+
+
+def infer_with_bans(
+    model: TopicModel, own: Corpus, new: Corpus, inferred: TopicModel, n_jobs: int | None
+) -> TopicModel:
+    """`inferred`, with copies of documents that were removed from a topic kept out of it too."""
+    bans = {
+        (topic, copy)
+        for topic, row in model.document_bans
+        for copy in np.flatnonzero(fingerprints(new) == fingerprints(own)[row]).tolist()
+    }
+    if not bans:
+        return inferred
+    return model.with_documents(*_fold_in_barred(model, new, bans, n_jobs), bans)

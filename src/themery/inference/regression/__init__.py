@@ -1,0 +1,1 @@
+"""Regressions of topics' shares on metadata, with clustered errors."""

@@ -1,0 +1,111 @@
+"""Least squares whose errors allow for rows that come in clusters.
+
+The errors are CR2 (Bell and McCaffrey 2002), with their degrees of freedom. Unlike the usual
+clustered errors, they hold for a dozen clusters of unequal size (Imbens and Kolesár 2016).
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from themery.core.arrays import Array, offsets_of
+from themery.runtime.blas import serial_algebra
+
+_CELLS_AT_ONCE = 1 << 21
+_ROUNDING = 1e-9
+# Exact degrees of freedom take clusters × terms³ steps. Past this many, the covariances between
+# clusters' residuals are left out, which adds about one degree of freedom.
+_MOST_STEPS = 500_000_000
+
+
+class Regression(NamedTuple):
+    """Estimates and their standard errors, terms by outcomes; and each term's degrees of freedom.
+
+    `classical_errors` are those of independent rows with one variance, a weight of 1 being a row.
+    """
+
+    estimates: Array
+    errors: Array
+    freedom: Array
+    classical_errors: Array
+
+
+def _stacks(clusters: Array, n_terms: int, n_outcomes: int) -> Iterator[Array]:
+    """Tables of rows, with a line for each cluster. Clusters of one size are worked on together."""
+    order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+    starts = offsets_of(sizes)[:-1]
+    for size in np.unique(sizes[sizes > 0]).tolist():
+        own = starts[sizes == size]
+        step = max(1, _CELLS_AT_ONCE // ((size + n_terms) * (n_terms + n_outcomes)))
+        for first in range(0, len(own), step):
+            yield order[own[first : first + step, None] + np.arange(size)]
+
+
+def _inflation(leverage: Array) -> Array:
+    """1 / √(1 − h). Where a cluster alone decides a term, it has no residual to inflate."""
+    rest = 1 - leverage
+    return np.where(rest > _ROUNDING, 1 / np.sqrt(rest.clip(_ROUNDING)), 0)
+
+
+def _adjusted(basis: Array) -> Array:
+    """(I − QQᵀ)^(−1/2) Q, for each cluster's rows Q of an orthonormal basis of the design."""
+    if basis.shape[1] == 1:
+        return np.asarray(basis * _inflation(np.square(basis).sum(axis=2, keepdims=True)))
+    left, values, right = np.linalg.svd(basis, full_matrices=False)
+    return np.asarray((left * (values * _inflation(values**2))[:, None]) @ right)
+
+
+def clustered_regression(
+    design: Any, outcomes: Array, clusters: Array, weights: Array | None = None
+) -> Regression:
+    """Regress each outcome on the design, with errors that are robust within clusters.
+
+    Args:
+        design: Rows by terms, dense or sparse, with no term that follows from the others.
+        outcomes: Rows by outcomes.
+        clusters: A number from 0 for each row. Rows with different numbers are independent.
+        weights: Each row's weight; 1 if left out.
+
+    Returns:
+        A `Regression`. An interval is the estimate ± the error × Student's t for its freedom.
+
+    Example:
+        >>> outcomes = np.array([[1.0], [1.0], [3.0], [3.0]])
+        >>> fit = clustered_regression(np.ones((4, 1)), outcomes, np.array([0, 0, 1, 1]))
+        >>> [round(each.item(), 6) for each in (fit.estimates, fit.errors, fit.freedom)]
+        [2.0, 1.0, 1.0]
+    """
+    from scipy.sparse import csr_array
+
+    weights = np.ones(len(outcomes)) if weights is None else weights
+    roots, n_terms = np.sqrt(weights)[:, None], design.shape[1]
+    design = csr_array(csr_array(design, dtype=float).multiply(roots))
+    n_clusters = np.count_nonzero(np.bincount(clusters))
+    exact = n_clusters * n_terms**3 <= _MOST_STEPS
+    variances, squares = np.zeros((n_terms, outcomes.shape[1])), np.zeros(outcomes.shape[1])
+    # The degrees of freedom are tr(G)² / tr(G²), where G is the covariance of the clusters'
+    # influences if all rows are independent. `between` gathers what is off its diagonal.
+    trace, trace_of_square = np.zeros((2, n_terms))
+    between = np.zeros((n_terms, n_terms, n_terms) if exact else (n_terms, 0, 0))
+    with serial_algebra():
+        whitening = np.linalg.inv(np.linalg.cholesky((design.T @ design).toarray()))
+        estimates = whitening.T @ whitening @ (design.multiply(roots).T @ outcomes)
+        for rows in _stacks(clusters, n_terms, outcomes.shape[1]):
+            own = design[rows.ravel()]
+            basis = (own @ whitening.T).reshape(*rows.shape, n_terms)
+            residuals = roots[rows] * outcomes[rows] - (own @ estimates).reshape(*rows.shape, -1)
+            levers = (_adjusted(basis) @ whitening).transpose(0, 2, 1)
+            variances += np.square(levers @ residuals).sum(axis=0)
+            squares += np.square(residuals).sum(axis=(0, 1))
+            diagonal = np.square(basis @ whitening).sum(axis=1)
+            trace += diagonal.sum(axis=0)
+            trace_of_square += np.square(diagonal).sum(axis=0)
+            if exact:
+                shared = (levers @ basis).transpose(1, 0, 2)
+                between += shared.transpose(0, 2, 1) @ shared
+                trace_of_square -= np.square(np.square(shared).sum(axis=2)).sum(axis=1)
+    trace_of_square += np.square(between).sum(axis=(1, 2))
+    freedom = (np.square(trace) / trace_of_square).clip(1, max(n_clusters - 1, 1))
+    classical = trace[:, None] * squares / max(weights.sum() - n_terms, 1)
+    return Regression(estimates, np.sqrt(variances), freedom, np.sqrt(classical))

@@ -1,0 +1,129 @@
+"""Weighing every path through the tree for a block of tokens, and drawing one."""
+
+import math
+
+import numpy as np
+
+from themery.kernels.categorical import at, choose
+from themery.kernels.jit import inline
+from themery.kernels.random import uniform
+from themery.kernels.shlda_tables import Nodes, Priors, Scratch
+from themery.kernels.simd import LANES, fill, gather, load, maximum, store
+from themery.kernels.simd_math import exp, log, total
+
+# Word probabilities are scaled so that this many can be multiplied before a logarithm is taken.
+_FACTORS, _SCALE = 5, 1e5
+
+
+@inline
+def _fit_words(nodes: Nodes, priors: Priors, level: int, work: Scratch) -> None:
+    """ln W, plus a constant, of the block's words on this level, for each of its slots."""
+    words, count, width = work.block[level], work.held[level], len(nodes.sizes)
+    beta = priors.beta[level]
+    for place in range(count):
+        work.copies[at(place)] = beta + work.seen[at(words[at(place)])]
+        work.seen[at(words[at(place)])] += 1
+    for place in range(count):
+        work.seen[at(words[at(place)])] = 0
+    for column in range(nodes.level_starts[level], nodes.level_starts[level + 1], LANES):
+        size = (load(nodes.sizes, column) + fill(priors.n_words * beta)) * fill(1 / _SCALE)
+        fit = fill(0)
+        for first in range(0, count, _FACTORS):
+            product = fill(1)
+            for place in range(first, min(first + _FACTORS, count)):
+                uses = load(nodes.word_counts, words[at(place)] * width + column)
+                product *= (uses + fill(work.copies[at(place)])) / (size + fill(place / _SCALE))
+            fit += log(maximum(product, fill(1e-37)))
+        store(work.fits, column, fit)
+
+
+@inline
+def _free_slot(nodes: Nodes, level: int, known: int) -> int:
+    if known and not nodes.tables[known]:
+        return known
+    for slot in range(nodes.level_starts[level], nodes.level_starts[level + 1]):
+        if nodes.mine[at(slot)] and not nodes.tables[at(slot)]:
+            return slot
+    return 0
+
+
+@inline
+def weigh_paths(nodes: Nodes, priors: Priors, miss: float, share: float, work: Scratch) -> float:
+    """Σ P W Y over the block's candidate paths: each leaf, and a new branch below each other node.
+
+    A candidate has its last existing node's slot. `work.chances` gets P, `work.likes` W Y, and
+    `work.sums` their products, ready for `choose`. `miss` is the response less the prediction
+    without the block, and `share` is a token's part in it: 0 for an unlabelled document.
+    """
+    starts, bottom, width = nodes.level_starts, len(work.path) - 1, len(nodes.sizes)
+    for level in range(1, bottom + 1):
+        _fit_words(nodes, priors, level, work)
+        work.free[level] = _free_slot(nodes, level, work.free[level])
+        work.odds[level] = work.fits[work.free[level]]
+
+    best = fill(-1e30)
+    for level in range(bottom + 1):
+        fresh_fit, variance, room = 0.0, priors.rho, True
+        for below in range(level + 1, bottom + 1):
+            fresh_fit += work.odds[below]
+            variance += priors.sigma[below] * (work.held[below] * share) ** 2
+            room &= work.free[below] > 0
+        for column in range(starts[level], starts[level + 1], LANES):
+            tables = load(nodes.tables, column)
+            fit, shift = fill(0), fill(0)
+            reach = load(nodes.mine, 0)  # Only the root's own lane is set.
+            if level:
+                fit = load(work.fits, column) + gather(work.fits, 0, nodes.parents, column)
+                shift = load(nodes.slants, column) * fill(work.held[level] * share)
+                shift += gather(work.shifts, 0, nodes.parents, column)
+                reach = tables * gather(work.onward, 0, nodes.parents, column)
+            store(work.fits, column, fit)
+            store(work.shifts, column, shift)
+            if level < bottom:
+                onward = reach / (tables + fill(priors.gamma[level]))
+                store(work.onward, column, onward)
+                reach = onward * fill(room * priors.gamma[level] * math.sqrt(priors.rho / variance))
+            store(work.chances, column, reach)
+            error = fill(miss) - shift
+            score = fit + fill(fresh_fit) - error * error * fill(0.5 / variance)
+            score -= maximum(fill(1) - reach * fill(1e30), fill(0)) * fill(1e30)  # If impossible.
+            store(work.likes, column, score)
+            best = maximum(best, score)
+
+    store(work.sums, 0, best)
+    peak = work.sums[0]
+    for lane in range(1, LANES):
+        peak = max(peak, work.sums[lane])
+    running = fill(0)
+    for column in range(0, width, LANES):
+        like = exp(maximum(load(work.likes, column) - fill(peak), fill(-60)))
+        store(work.likes, column, like)
+        running += like * load(work.chances, column)
+        store(work.sums, column, running)
+    return float(total(running))
+
+
+@inline
+def draw_leaf(
+    nodes: Nodes, priors: Priors, miss: float, share: float, work: Scratch, stream: np.uint64
+) -> int:
+    """Choose among the weighed paths. New nodes draw their slants given the response."""
+    width, bottom = len(nodes.sizes), len(work.path) - 1
+    slot = choose(work.sums, width, uniform(stream))
+    if work.chances[slot] == 0:  # Rounding overshot, so the likeliest will do.
+        for other in range(width):
+            if work.chances[other] * work.likes[other] > work.chances[slot] * work.likes[slot]:
+                slot = other
+    miss -= work.shifts[slot]
+    for level in range(1, bottom + 1):
+        if slot < nodes.level_starts[level]:
+            noise, part = priors.rho, work.held[level] * share
+            for below in range(level + 1, bottom + 1):
+                noise += priors.sigma[below] * (work.held[below] * share) ** 2
+            variance = 1 / (1 / priors.sigma[level] + part * part / noise)
+            radius = math.sqrt(-2 * variance * math.log(uniform(stream + at(2 * level))))
+            angle = 2 * math.pi * uniform(stream + at(2 * level + 1))
+            slant = variance * part * miss / noise + radius * math.cos(angle)
+            nodes.parents[work.free[level]], nodes.slants[work.free[level]] = slot, slant
+            slot, miss = work.free[level], miss - part * slant
+    return slot

@@ -1,0 +1,1 @@
+"""Topics from anchor words, in one language or several."""

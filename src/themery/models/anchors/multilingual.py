@@ -1,0 +1,98 @@
+"""Anchor topics that several languages share (Yuan, Van Durme and Boyd-Graber 2018)."""
+
+from dataclasses import replace
+from typing import Any
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError, SettingError
+from themery.core.model import Part
+from themery.models.anchors.estimator import AnchorWords
+from themery.models.anchors.part import Anchoring
+from themery.models.validation import non_negative
+from themery.runtime.monitor import Monitor
+from themery.text.languages.dictionaries import link_words, thin_ties
+
+
+class MultilingualAnchors(AnchorWords):
+    """Each topic has an anchor in every language, and those anchors translate each other.
+
+    Each language's words are then recovered from its own documents alone.
+
+    Args:
+        dictionary: A path, pairs of words, or a list of both. Words that are spelt alike in two
+            languages are linked without it.
+        anchors: For each of the first topics, its words in any of the languages, or a mapping from
+            language to words. A language that is left out gets the dictionary's translations.
+        remove_pairs: Pairs of words that are not to be linked.
+        borrow: The share of a word's topics, from 0 to 1, that it takes from its translations.
+            Labels then carry across better, but an edit in one language reaches the others.
+
+    The other arguments are `AnchorWords`'s. After a fit, `links_` has the pairs of words, their
+    coverage and notes, and `unaligned_` the topics for which the dictionary had no anchors.
+
+    Example:
+        >>> tokens = [["cat", "dog"], ["tax", "law"], ["Katze", "Hund"], ["Steuer", "Recht"]]
+        >>> corpus = Corpus.from_tokens(tokens, language=["en", "en", "de", "de"])
+        >>> pairs = [("cat", "Katze"), ("tax", "Steuer")]
+        >>> linked = MultilingualAnchors(2, dictionary=pairs, anchors=[["cat"], ["tax"]])
+        >>> linked.fit(corpus).anchors_
+        [['Katze', 'cat'], ['Steuer', 'tax']]
+    """
+
+    kind = "multilingual-anchors"
+    _usual_alpha = 0.5
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        dictionary: Any = None,
+        anchors: Any = None,
+        remove_pairs: Any = None,
+        borrow: float = 0.0,
+        recovery: str = "l2",
+        combiner: str = "harmonic",
+        rectify: bool | int = True,
+        min_anchor_share: float = 0.003,
+        doc_topic_prior: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        cluster: Any = None,
+    ) -> None:
+        super().__init__(
+            n_components,
+            anchors=anchors,
+            recovery=recovery,
+            combiner=combiner,
+            rectify=rectify,
+            min_anchor_share=min_anchor_share,
+            doc_topic_prior=doc_topic_prior,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            cluster=cluster,
+        )
+        self.dictionary = dictionary
+        self.remove_pairs = remove_pairs
+        self.borrow = borrow
+
+    @property
+    def unaligned_(self) -> list[int]:
+        return list(self._fitted().parts["anchors"]["unaligned"])
+
+    def _start(self, corpus: Corpus, languages: Part | None, pairs: Array) -> Anchoring:
+        if (share := non_negative("borrow", self.borrow)) > 1:
+            raise SettingError(f"borrow must be a share from 0 to 1, not {self.borrow!r}.")
+        return replace(super()._start(corpus, languages, pairs), borrow=share)
+
+    def _languages(self, corpus: Corpus, monitor: Monitor) -> Part:
+        links = link_words(self.dictionary, corpus, self.remove_pairs)
+        self.links_ = links = replace(links, notes=(*links.notes, *thin_ties(links.coverage)))
+        for message in links.notes:
+            monitor.note(message)
+        if not len(links.pairs) and self.anchors is None:
+            raise CorpusError(
+                "No word of one language is linked to a word of another, so no anchors can be "
+                "shared. Give a dictionary (--dictionary), or anchors in each language."
+            )
+        return links.as_part()

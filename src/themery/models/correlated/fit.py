@@ -1,0 +1,211 @@
+"""Laplace EM for correlated topics (Blei and Lafferty 2007; Roberts, Stewart and Airoldi 2016)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from themery.core.arrays import Array, normalise_rows
+from themery.core.columns import parent_rows
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.model import TopicModel
+from themery.inference.checkpoints import Checkpoints, State
+from themery.inference.regression.covariates import learn_design
+from themery.inference.regression.effects import Effects, regress_shares
+from themery.inference.regression.units import AUTO, NONE, sources_under
+from themery.models.anchors.fit import fit_anchors
+from themery.models.anchors.part import Anchoring, recover_topics
+from themery.models.anchors.rectification import ROUNDS
+from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, widened
+from themery.models.correlated.part import Correlation
+from themery.models.correlated.prevalence import Prevalence
+from themery.runtime.blas import serial_algebra
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+_ANCHOR_SHARE = 0.01
+# EM multiplies, so a topic could never gain a word that it started without.
+_BACKGROUND = 0.1
+_FIRST_VARIANCE = 20
+# Imagined documents with uncorrelated scores, which keep the covariance from becoming singular.
+_IMAGINED, _IMAGINED_VARIANCE = 1, 1.0
+# EM creeps, so each word goes on by this share of its last change in log weight, within limits.
+_OVERSHOOT, _MOST_CHANGE = 0.8, 4
+_CLIMB_TOLERANCE = 1e-3
+# The evidence is no bound, and may pause or dip, so one small change proves nothing.
+_CALM_PASSES = 3
+# The model's prior is in its shares already. This only gives an empty document the mean.
+_DOC_PRIOR = 1e-3
+
+
+def spectral_start(
+    corpus: Corpus, n_topics: int, seed: int, workers: Workers, monitor: Monitor
+) -> Array:
+    """Topics by words, from anchor words; at random when the text is too little to have them."""
+    state = Anchoring("l2", "harmonic", False, np.zeros((len(corpus.vocabulary), 0), np.float32))
+    try:
+        if corpus.lengths.max() < 2:
+            raise CorpusError("No two words share a document.")
+        settings = np.zeros((0, 2), np.int64), ROUNDS, _ANCHOR_SHARE, seed
+        state = fit_anchors(corpus, state, n_topics, *settings, workers, monitor)
+        weights = recover_topics(corpus, state, list(range(n_topics)), workers, monitor)
+    except CorpusError:
+        monitor.note(f"There are too few anchor words for {n_topics:,} topics. Starting at random.")
+        shape = n_topics, len(corpus.vocabulary)
+        weights = np.random.default_rng(seed).exponential(size=shape) * corpus.word_counts
+    background = corpus.word_counts / len(corpus.words)
+    return np.asarray((1 - _BACKGROUND) * normalise_rows(weights) + _BACKGROUND * background)
+
+
+def usual_prior(corpus: Corpus, n_topics: int) -> float:
+    """β that grows as the noise in an average count does. One learnt from expected counts comes
+    out about four times too large, and predicts held-out words worse."""
+    average = len(corpus.words) / (n_topics * len(corpus.vocabulary))
+    return float(np.clip(0.04 * np.sqrt(average), 0.01, 1))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The estimator's arguments, checked."""
+
+    n_topics: int
+    covariates: Sequence[str]
+    topic_word_prior: float
+    shrinkage: float
+    max_passes: int
+    tolerance: float
+    seed: int
+
+
+class CorrelatedFit:
+    """One fit. Documents with no words take no part in it."""
+
+    def __init__(
+        self, corpus: Corpus, settings: Settings, workers: Workers, monitor: Monitor
+    ) -> None:
+        self._corpus, self._settings = corpus, settings
+        self._workers, self._monitor = workers, monitor
+        self._covariates, design = learn_design(corpus, settings.covariates)
+        rows = np.flatnonzero(corpus.lengths)
+        sources = sources_under(corpus, AUTO if self._covariates else NONE)
+        parents = parent_rows(corpus)[rows]
+        self._prevalence = Prevalence(design, parents, corpus.lengths[rows], sources)
+        counts = corpus.counts if len(rows) == len(corpus) else corpus.counts[rows]
+        self._documents = Posteriors(counts, settings.n_topics, workers)
+        self._identity = corpus.words, corpus.offsets, design.data, design.indices, design.indptr
+
+    def _start(self) -> State:
+        n_topics, seed = self._settings.n_topics, self._settings.seed
+        topics = spectral_start(self._corpus, n_topics, seed, self._workers, self._monitor)
+        weights = topics.T.astype(np.float32, order="C")
+        return {
+            "weights": weights,
+            "ahead": weights,
+            "covariance": centred(_FIRST_VARIANCE * np.eye(n_topics)),
+            "coefficients": np.zeros((self._prevalence.n_columns, n_topics)),
+            "scores": np.zeros((len(self._documents.scores), n_topics), np.float32),
+            "trace": np.zeros(0),
+        }
+
+    def _expect(
+        self, state: State, words: Array, weights: Array | None = None
+    ) -> tuple[Topics, Array, Moments]:
+        """Move the documents to their modes. Returns the topics, the prior means and the sums."""
+        documents, n_topics = self._documents, self._settings.n_topics
+        totals = words.sum(axis=0, dtype=np.float64).astype(np.float32)
+        topics = Topics.of(widened(words / totals), state["covariance"])
+        means = self._prevalence.means(state["coefficients"])
+        documents.scores[:, :n_topics] = state["scores"]
+        found: dict[int, Moments] = {}
+
+        def measure(span: slice) -> None:
+            documents.climb(span, topics, widened(means[span]), _CLIMB_TOLERANCE)
+            found[span.start] = documents.measure(span, topics, weights)
+
+        sums = Moments(0.0, *np.zeros((2, n_topics, n_topics)))
+        for batch in documents.batches():
+            self._workers.run(measure, batch)
+            for span in batch:
+                sums = sums.plus(found.pop(span.start))
+            self._monitor.advance("Fitting", len(state["trace"]), self._likely_passes(state))
+        return topics, means, sums
+
+    def _pass(self, state: State) -> State:
+        settings, n_topics = self._settings, self._settings.n_topics
+        topics, _, sums = self._expect(state, state["ahead"])
+        tokens = self._documents.word_tokens(topics)[:, :n_topics]
+        ahead = weights = tokens + np.float32(settings.topic_word_prior)
+        if len(state["trace"]):
+            change = (weights / state["ahead"]).clip(1 / _MOST_CHANGE, _MOST_CHANGE)
+            ahead = weights * change**_OVERSHOOT
+        scores = self._documents.scores[:, :n_topics]
+        scores = scores - scores.mean(axis=1, keepdims=True)
+        coefficients = self._prevalence.regress(scores)
+        residuals = scores - self._prevalence.means(coefficients)
+        scatter = sums.spread + residuals.T @ residuals
+        scatter += _IMAGINED * _IMAGINED_VARIANCE * np.eye(n_topics)
+        covariance = centred(scatter) / (len(scores) + _IMAGINED)
+        apart = centred(np.diag(np.diag(covariance))) * n_topics / max(n_topics - 1, 1)
+        return {
+            "weights": weights,
+            "ahead": ahead,
+            "covariance": covariance + settings.shrinkage * (apart - covariance),
+            "coefficients": coefficients,
+            "scores": scores,
+            "trace": np.append(state["trace"], sums.evidence / len(self._corpus.words)),
+        }
+
+    def _has_converged(self, state: State) -> bool:
+        recent = state["trace"][-_CALM_PASSES - 1 :]
+        calm = np.abs(np.diff(recent)) < self._settings.tolerance * np.abs(recent[1:])
+        return len(calm) == _CALM_PASSES and bool(calm.all())
+
+    def _likely_passes(self, state: State) -> int:
+        most = self._settings.max_passes
+        return min(most, max(60, len(state["trace"]) + 15)) if self._settings.tolerance else most
+
+    def run(self) -> TopicModel:
+        """The model, before its documents' proportions are found."""
+        checkpoints = Checkpoints(self._monitor, *self._identity, self._settings)
+        state = checkpoints.load() or self._start()
+        with checkpoints.saving_if_stopped(), serial_algebra():
+            while len(state["trace"]) < self._settings.max_passes:
+                if self._has_converged(state):
+                    break
+                state = self._pass(state)
+                checkpoints.offer(state.copy)
+            effects, response = self._effects(state)
+        prior = Correlation(
+            state["covariance"], state["coefficients"], self._covariates, *effects, response
+        )
+        fit = {
+            "sweeps": len(state["trace"]),
+            "converged": self._has_converged(state),
+            "evidence": state["trace"],
+            "word_prior": self._settings.topic_word_prior,
+        }
+        word_weights = np.ascontiguousarray(state["weights"].T)
+        sizes = word_weights.sum(axis=1, dtype=np.float64)
+        parts = {"correlation": prior.as_part(), "fit": fit}
+        doc_prior = _DOC_PRIOR * sizes / sizes.sum()
+        return TopicModel.without_proportions(self._corpus, word_weights, doc_prior, parts)
+
+    def _effects(self, state: State) -> tuple[Effects, Array]:
+        """The covariates' effects, and how the shares answer a pull on the prior."""
+        n_topics, prevalence = self._settings.n_topics, self._prevalence
+        if not self._covariates:
+            nothing = np.zeros((0, n_topics))
+            return Effects(nothing, nothing, nothing, [], 0), np.zeros((n_topics, n_topics))
+        topics, _, sums = self._expect(state, state["weights"], prevalence.passage_weights)
+        shares, scores = self._documents.shares[:, :n_topics], self._documents.scores[:, :n_topics]
+        response = prevalence.response(topics.precision[:, :n_topics].astype(np.float64), sums)
+        effects = regress_shares(
+            self._corpus,
+            self._covariates,
+            prevalence.design,
+            prevalence.used,
+            prevalence.document_shares(shares),
+            prevalence.pulls(scores, state["coefficients"], response),
+        )
+        return effects, response

@@ -1,0 +1,1 @@
+"""The dynamic topic model."""

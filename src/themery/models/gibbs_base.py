@@ -1,0 +1,78 @@
+"""The arguments that every estimator on the Gibbs sampler shares."""
+
+from typing import Any
+
+from themery.core.corpus import Corpus
+from themery.core.errors import SettingError
+from themery.inference.gibbs.driver import GibbsFit
+from themery.inference.gibbs.schedule import (
+    DEFAULT_MAX_SWEEPS,
+    DEFAULT_TOLERANCE,
+    STARTING_ALPHA_SUM,
+    STARTING_BETA,
+    Schedule,
+    default_burn_in,
+)
+from themery.models.base import TopicEstimator
+from themery.models.validation import non_negative, one_of, prior, whole_number
+
+
+def _given(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+class SampledEstimator(TopicEstimator):
+    """See `LDA` for what the arguments mean."""
+
+    doc_topic_prior: Any
+    topic_word_prior: float | None
+    max_sweeps: int | None
+    tol: float | None
+    burn_in: int | None
+    n_samples: int
+    lag: int
+    n_chains: int
+    prior_learning: str
+
+    @property
+    def _fits_on_cluster(self) -> bool:
+        return True
+
+    def gibbs_fit(self, corpus: Corpus, seed: int) -> GibbsFit:
+        """A plain LDA fit with these arguments, to which a subclass adds its difference."""
+        max_sweeps = whole_number("max_sweeps", _given(self.max_sweeps, DEFAULT_MAX_SWEEPS))
+        burn_in = _given(self.burn_in, default_burn_in(len(corpus.words), max_sweeps))
+        if whole_number("burn_in", burn_in, least=0) >= max_sweeps:
+            raise SettingError(f"burn_in ({burn_in}) must be less than max_sweeps ({max_sweeps}).")
+        schedule = Schedule(
+            max_sweeps,
+            int(burn_in),
+            non_negative("tol", _given(self.tol, DEFAULT_TOLERANCE)),
+            whole_number("n_samples", self.n_samples),
+            whole_number("lag", self.lag),
+            learn_alpha=self.doc_topic_prior is None,
+            learn_beta=self.topic_word_prior is None,
+            learning=one_of("prior_learning", self.prior_learning, ("fixed-point", "slice")),
+        )
+        n_topics = int(self.n_components)
+        alpha = _given(self.doc_topic_prior, STARTING_ALPHA_SUM / n_topics)
+        beta = _given(self.topic_word_prior, STARTING_BETA)
+        return GibbsFit(
+            corpus,
+            prior("doc_topic_prior", alpha, n_topics),
+            float(prior("topic_word_prior", beta)[0]),
+            schedule,
+            seed,
+            whole_number("n_chains", self.n_chains),
+            cluster=self.cluster,
+        )
+
+    @property
+    def doc_topic_prior_(self) -> Any:
+        """α for each topic, as given or as learnt."""
+        return self._fitted().doc_prior.copy()
+
+    @property
+    def topic_word_prior_(self) -> float:
+        """β, as given or as learnt."""
+        return float(self._fitted().parts["fit"]["topic_word_prior"])

@@ -1,0 +1,1 @@
+"""Topics of pictures, and correspondence LDA."""

@@ -1,0 +1,1 @@
+"""Latent Dirichlet allocation, by Gibbs sampling or variational Bayes."""

@@ -1,0 +1,1 @@
+"""Topics that several languages share, by Gibbs sampling."""

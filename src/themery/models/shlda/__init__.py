@@ -1,0 +1,1 @@
+"""Supervised hierarchical LDA."""

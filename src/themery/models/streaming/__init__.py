@@ -1,0 +1,1 @@
+"""Online LDA with an infinite vocabulary."""

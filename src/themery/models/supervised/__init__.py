@@ -1,0 +1,1 @@
+"""Supervised LDA, and what all models with a response share."""

@@ -1,0 +1,77 @@
+"""One Markov chain of supervised LDA (Blei and McAuliffe 2007), collapsed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.inference.gibbs.chain import Chain
+from themery.kernels.simd import aligned_zeros, padded
+from themery.kernels.supervised import Fit, sweep_supervised
+from themery.models.supervised.slants import likeliest_slants
+from themery.models.supervised.transform import pooling
+from themery.runtime.blas import serial_algebra
+
+_CELLS_AT_ONCE = 1 << 17
+
+
+class SupervisedChain(Chain):
+    """LDA's chain, in which each document's topics also have to predict its response.
+
+    The slants follow from the assignments, so the chain has no other state to keep.
+
+    Args:
+        targets: Documents by columns, standardised; NaN for an unlabelled document.
+        documents: For each row of the corpus, its document.
+        noise, spread: ρ, the response's variance about its prediction, and σ, a slant's.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        *arguments: Any,
+        targets: Array,
+        documents: Array,
+        noise: float,
+        spread: float,
+        **options: Any,
+    ) -> None:
+        options["sparse"] = False
+        super().__init__(corpus, *arguments, **options)
+        self._targets, self._noise, self._spread = targets, noise, spread
+        self._lengths = np.bincount(documents, corpus.lengths, len(targets))
+        one_each = np.array_equal(documents, np.arange(len(targets)))
+        self._pool = None if one_each else pooling(documents, len(targets))
+
+        # Passages in different blocks run at once, so each block has its own account of a document.
+        keys = self.document_blocks * len(targets) + documents
+        keys, accounts = np.unique(keys, return_inverse=True)
+        self._owners, columns = keys % len(targets), targets.shape[1]
+        self._shares = np.where(np.isnan(targets[:, 0]), 0, 1 / np.maximum(self._lengths, 1))
+        self._slants = aligned_zeros((columns, padded(self.n_topics)))
+        self._ledger = np.zeros((len(keys), 1 + columns), np.float32)
+        self._ledger[:, 0] = self._shares[self._owners]
+        starts = (accounts * (1 + columns)).astype(np.int32)
+        self._fit = Fit(self._slants.ravel(), starts, self._ledger.ravel())
+
+    def dense_kernel(self, *arguments: Any) -> None:
+        sweep_supervised(self._fit, *arguments)
+
+    def slants_for(self, counts: Array) -> Array:
+        """Topics by columns: the likeliest slants, given the documents' counts."""
+        penalty = self._noise / self._spread
+        return likeliest_slants(counts, self._lengths, self._targets, penalty, self._workers)
+
+    def sweep(self, between_diagonals: Callable[[], None] | None = None) -> None:
+        counts = self.group_counts.table[:, : self.n_topics]
+        counts = counts if self._pool is None else self._pool @ counts
+        slants, unit = self.slants_for(counts), self._noise**-0.5
+        step = max(1, _CELLS_AT_ONCE // self.n_topics)
+        with serial_algebra():
+            sums = [counts[row : row + step] @ slants for row in range(0, len(counts), step)]
+        misses = np.nan_to_num(self._targets) - np.concatenate(sums) * self._shares[:, None]
+        self._slants[:, : self.n_topics] = slants.T * unit
+        self._ledger[:, 1:] = misses[self._owners] * unit
+        super().sweep(between_diagonals)

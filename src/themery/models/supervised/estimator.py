@@ -1,0 +1,119 @@
+"""Supervised LDA (Blei and McAuliffe 2007)."""
+
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from themery.core.corpus import Corpus
+from themery.core.errors import LimitError
+from themery.core.model import TopicModel
+from themery.models.gibbs_base import SampledEstimator
+from themery.models.supervised.base import PredictingEstimator
+from themery.models.supervised.chain import SupervisedChain
+from themery.models.supervised.predictor import Assigned, with_predictor
+from themery.models.validation import prior
+from themery.runtime.memory import require_memory
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+MAX_SUPERVISED_TOPICS = 1000
+
+
+class SupervisedLDA(PredictingEstimator, SampledEstimator):
+    """Topics that also predict a number or a class for each document.
+
+    Args:
+        n_components: The number of topics.
+        response: The metadata column to predict, when `fit` is given no `y`.
+        response_type: "number" or "class". "auto" takes text and booleans as classes.
+        unit: The column, such as the author, whose documents are not independent; or "none".
+            "auto" looks for one within which the response is constant.
+        response_variance: ρ, as a share of the response's variance. The smaller, the more the
+            response shapes the topics.
+        slant_variance: σ, the prior variance of a topic's slant, in the same units.
+        cluster: A Dask client or address, for new documents. The fit runs on this machine.
+
+    The other arguments are `LDA`'s.
+
+    Example:
+        >>> reviews = [["dull", "slow"], ["witty", "warm"], ["slow", "dull"], ["warm", "witty"]]
+        >>> model = SupervisedLDA(2).fit(reviews, ["bad", "good", "bad", "good"])
+        >>> model.predict_proba([["witty"]]).shape
+        (1, 2)
+    """
+
+    kind = "supervised"
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        response: str | None = None,
+        response_type: str = "auto",
+        unit: str | None = "auto",
+        response_variance: float = 0.1,
+        slant_variance: float = 1.0,
+        doc_topic_prior: Any = None,
+        topic_word_prior: float | None = None,
+        max_sweeps: int | None = None,
+        tol: float | None = None,
+        burn_in: int | None = None,
+        n_samples: int = 5,
+        lag: int = 10,
+        n_chains: int = 1,
+        prior_learning: str = "fixed-point",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        cluster: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.response = response
+        self.response_type = response_type
+        self.unit = unit
+        self.response_variance = response_variance
+        self.slant_variance = slant_variance
+        self.doc_topic_prior = doc_topic_prior
+        self.topic_word_prior = topic_word_prior
+        self.max_sweeps = max_sweeps
+        self.tol = tol
+        self.burn_in = burn_in
+        self.n_samples = n_samples
+        self.lag = lag
+        self.n_chains = n_chains
+        self.prior_learning = prior_learning
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cluster = cluster
+
+    @property
+    def _fits_on_cluster(self) -> bool:
+        return False
+
+    def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
+        n_topics = int(self.n_components)
+        if n_topics > MAX_SUPERVISED_TOPICS:
+            raise LimitError(
+                f"This model can have at most {MAX_SUPERVISED_TOPICS:,} topics, not {n_topics:,}."
+            )
+        noise = float(prior("response_variance", self.response_variance)[0])
+        spread = float(prior("slant_variance", self.slant_variance)[0])
+        fit, supervision = self.gibbs_fit(corpus, seed), self._supervision(corpus, seed)
+        targets, documents = supervision.targets, supervision.response.documents
+        needed = len(corpus) * (64 * n_topics + 60 * targets.shape[1]) + 45 * len(corpus.words)
+        require_memory(needed, "This fit", "Ask for fewer topics, or give fewer documents.")
+
+        fit.chain_type = partial(
+            SupervisedChain, targets=targets, documents=documents, noise=noise, spread=spread
+        )
+        digest = sha256(targets.tobytes() + documents.tobytes()).hexdigest()
+        model = fit.run(workers, monitor, (digest, noise, spread))
+        # An edit that moved tokens would leave the slants stale, so the assignments are not kept.
+        parts = dict(model.parts)
+        last = parts.pop("assignments")
+        beta = np.full(n_topics, last["beta"])
+        state = Assigned(corpus.token_rows(), corpus.words, last["topics"], beta)
+        model = replace(model, parts=parts)
+        return with_predictor(model, corpus, state, supervision, workers, monitor)

@@ -1,0 +1,177 @@
+"""New documents and new words join a fitted model, which keeps its topics and its edits."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import CorpusError
+from themery.core.messages import counted
+from themery.core.model import TopicModel
+from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.draft import Draft
+from themery.inference.refresh import refreshed
+from themery.inference.transform import infer
+from themery.kernels.jit import announcing_compilation
+from themery.models.multilingual.routes import routes_for
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+from themery.steering.append_corpus import appended
+from themery.steering.gibbs.words import ban_documents
+from themery.text import language_code, language_name, read_like
+from themery.text.languages.codes import UNKNOWN
+from themery.text.languages.detection import discover
+from themery.text.languages.dictionaries import language_numbers
+from themery.text.languages.linked_documents import linked_groups
+from themery.text.notes import some
+from themery.text.recipe import Recipe
+
+_SWEEPS = 60
+# As in a fit, a rarer language is read as the main one.
+_STRAY_SHARE = 0.01
+_TOPICS_STAY = (
+    "This kind of model keeps its topics and words. Fit again to learn from the new text."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Added:
+    """The grown model and corpus. `rows` are the new rows, and `words` the new words."""
+
+    model: TopicModel
+    corpus: Corpus
+    n_documents: int
+    rows: range
+    words: list[str]
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        words = f" and {counted(len(self.words), 'word')}" if self.words else ""
+        return f"Add {counted(self.n_documents, 'document')}{words}"
+
+
+def add_documents(
+    model: TopicModel,
+    corpus: Corpus,
+    source: Any,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    **reading_options: Any,
+) -> Added:
+    """Read `source` as the corpus was read, and fit it in. Neither argument is altered."""
+    monitor = monitor or Monitor()
+    # Other kinds of model keep arrays of their own for each word.
+    grow = bool(model.parts.keys() & {"assignments", "anchors"})
+    if "pictures" in model.recipe:
+        reading_options |= {"n_jobs": n_jobs, "monitor": monitor}
+    new = read_like(source, model.recipe, model.vocabulary, grow=grow, **reading_options)
+    if not len(new.words):
+        raise CorpusError(
+            "The new documents have no word that the model can use, so nothing was added. "
+            "Check their text column and language."
+        )
+    _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
+    whole = appended(corpus, new)
+    with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
+        if "assignments" in model.parts:
+            grown = _sampled(model, corpus, whole, workers, monitor)
+        elif grow:
+            grown = _folded_in(model, whole, workers)
+        else:
+            grown = _with_rows(model, infer(model, new, workers.count, monitor), whole)
+    count = len(np.unique(new.parents.rows)) if new.parents and whole.parents else len(new)
+    words = list(whole.vocabulary[len(model.vocabulary) :])
+    notes = new.notes if grow else (*new.notes, _TOPICS_STAY)
+    return Added(grown, whole, count, range(len(corpus), len(whole)), words, notes)
+
+
+def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
+    """With no stop list of its own, another language's function words would take over a topic."""
+    recipe, texts = Recipe.from_json(new.recipe), new.documents.texts
+    known = list(recipe.scripts)
+    insists = isinstance(given, str) and language_code(given) in known
+    if insists or texts is None or recipe.verbatim or UNKNOWN in known:
+        return
+    new_tokens = new.keep_tokens(new.words >= n_known).lengths
+    suspects = np.flatnonzero(2 * new_tokens > new.lengths)
+    if len(suspects) < _STRAY_SHARE * len(new):
+        return
+    if foreign := [c for c in discover(texts.gather(suspects)) if c not in (*known, UNKNOWN)]:
+        raise CorpusError(
+            f"Some of the new documents, such as {new.ids[int(suspects[0])]!r}, seem to be in "
+            f"{some(list(map(language_name, foreign)))}, which the model does not have. Nothing "
+            "was added. Fit a new project to all the documents or, to read these as "
+            f"{language_name(known[0])}, give --language {known[0]}."
+        )
+
+
+def _with_rows(model: TopicModel, new: TopicModel, whole: Corpus) -> TopicModel:
+    weights = np.concatenate([model.doc_weights, new.doc_weights])
+    lengths = np.concatenate([model.doc_lengths, new.doc_lengths])
+    return replace(model.with_documents(weights, lengths), word_counts=whole.word_counts)
+
+
+def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:
+    words, rows = len(whole.vocabulary) - len(model.vocabulary), len(whole) - len(model.doc_lengths)
+    return replace(
+        model,
+        vocabulary=whole.vocabulary,
+        word_weights=np.pad(model.word_weights, ((0, 0), (0, words)), constant_values=weight),
+        doc_weights=np.pad(model.doc_weights, ((0, rows), (0, 0))),
+        doc_lengths=np.pad(model.doc_lengths, (0, rows)),
+        word_counts=whole.word_counts,
+    )
+
+
+def _sampled(
+    model: TopicModel, old: Corpus, whole: Corpus, workers: Workers, monitor: Monitor
+) -> TopicModel:
+    """Draw topics for the new tokens only."""
+    kept = whole.words[: whole.offsets[len(old)]] < len(old.vocabulary)
+
+    def spread(values: Array, blank: int) -> Array:
+        longer = np.full(len(whole.words), blank, np.uint16)
+        longer[: len(kept)][kept] = values
+        return longer
+
+    part = dict(model.parts["assignments"])
+    parts = {**model.parts, "assignments": part}
+    part["topics"] = spread(part["topics"], UNASSIGNED)
+    if "routes" in part:
+        part["routes"] = spread(part["routes"], 0)
+    if "groups" in part:
+        part["groups"] = linked_groups(whole, model.settings["link"])
+    if "routes" in parts:
+        method, pairs = parts["languages"]["method"], parts["languages"]["pairs"]
+        routes = routes_for(method, language_numbers(whole.vocabulary), pairs, whole.word_counts)
+        parts["routes"] = routes.as_part()
+    draft = Draft(
+        replace(_padded(model, whole, part["beta"]), parts=parts), whole, workers, monitor
+    )
+    for topic in draft.ids:
+        if rows := [row for banned, row in draft.rules.document_bans if banned == topic]:
+            ban_documents(draft, topic, np.array(rows))
+    draft.resample(sweeps=_SWEEPS)
+    return draft.finish()
+
+
+def _folded_in(model: TopicModel, whole: Corpus, workers: Workers) -> TopicModel:
+    """With no assignments, the topics stay; a new word takes those of the documents that use it."""
+    n_rows, n_words = len(model.doc_lengths), len(model.vocabulary)
+    new_rows = np.arange(n_rows, len(whole))
+    if anchors := model.parts.get("anchors"):
+        factor = np.pad(anchors["factor"], ((0, len(whole.vocabulary) - n_words), (0, 0)))
+        model = replace(model, parts={**model.parts, "anchors": {**anchors, "factor": factor}})
+    grown = refreshed(_padded(model, whole, 0), whole, new_rows, workers.count)
+    if len(whole.vocabulary) == n_words:
+        return grown
+    uses = whole.keep_words(np.arange(len(whole.vocabulary)) >= n_words).counts[:, n_words:]
+    rows = np.flatnonzero(np.diff(uses.indptr))
+    tokens = np.maximum(grown.topic_tokens, 1)
+    weights = grown.word_weights.copy()
+    weights[:, n_words:] = (
+        uses[rows].T @ grown.proportions(rows) * (weights.sum(axis=1) / tokens)
+    ).T
+    return refreshed(replace(grown, word_weights=weights), whole, rows, workers.count)

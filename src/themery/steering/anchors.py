@@ -1,0 +1,244 @@
+"""What each edit does to an anchor model: it changes the anchors, and the topics follow at once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import largest
+from themery.core.corpus import Corpus
+from themery.core.errors import EditError, SettingError
+from themery.core.model import Part, TopicModel
+from themery.inference.transform import with_proportions
+from themery.models.anchors.part import MAX_TOPICS, Anchoring, Side, recover_topics
+from themery.models.anchors.words import flaw_in, weak_anchors, with_translations
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+from themery.steering import edits
+from themery.text import find_word
+
+# A split with no words is seeded from this many of the topic's top words.
+_SPLIT_AMONG = 15
+
+
+class _Editor:
+    """One edit's working copy of a model's anchors."""
+
+    def __init__(self, model: TopicModel, corpus: Corpus) -> None:
+        self.model, self.corpus = model, corpus
+        self.state = Anchoring.of(model)
+        self.priors = dict(zip(model.topic_ids, model.doc_prior.tolist(), strict=True))
+        self.pairs = model.parts.get("languages", {}).get("pairs", np.zeros((0, 2), np.int64))
+
+    def _ids(self, words: Iterable[str], language: str | None) -> list[int]:
+        vocabulary, recipe = self.model.vocabulary, self.model.recipe
+        ids = list(dict.fromkeys(find_word(word, vocabulary, recipe, language) for word in words))
+        for word in set(ids) & set(self.state.stopped):
+            raise EditError(f"{vocabulary[word]!r} is a stop word. Undo that edit to use it.")
+        return ids
+
+    def _side_of(self, word: int) -> Side:
+        return next(side for side in self.state.sides(self.corpus) if side.own([word]))
+
+    def _anchors(self, topic: int, side: Side) -> list[Part]:
+        return [held for held, _ in side.anchors(self.state) if held["topic"] == topic]
+
+    def _release(self, topic: int, words: list[int]) -> None:
+        """Forget what earlier edits asked of these words in this topic."""
+        state = self.state
+        state.banned = [ban for ban in state.banned if ban[0] != topic or ban[1] not in words]
+        state.raised = [rise for rise in state.raised if rise[0] != topic or rise[1] not in words]
+
+    def _unanchor(self, topic: int, words: list[int]) -> None:
+        """An anchor that would have no word left stays, so that its topic keeps its meaning."""
+        for held in self.state.anchors:
+            rest = [word for word in held["words"] if word not in words]
+            if held["topic"] == topic and 0 < len(rest) < len(held["words"]):
+                held["words"] = rest
+
+    def _new_topic(self, words: list[int], prior: float) -> None:
+        state = self.state
+        if len(self.priors) >= MAX_TOPICS:
+            raise EditError(f"An anchor model can have at most {MAX_TOPICS:,} topics.")
+        topic = state.next_topic
+        try:
+            lists = with_translations(words, state.sides(self.corpus), self.pairs, self.corpus)
+        except SettingError as error:
+            raise EditError(str(error)) from None
+        for own in lists:
+            state.add(topic, own)
+        self.priors[topic] = prior
+
+    def _drop_topic(self, topic: int) -> None:
+        state = self.state
+        del self.priors[topic]
+        state.anchors = [held for held in state.anchors if held["topic"] != topic]
+        state.banned = [ban for ban in state.banned if ban[0] != topic]
+        state.raised = [rise for rise in state.raised if rise[0] != topic]
+        state.unaligned = [other for other in state.unaligned if other != topic]
+
+    def set_anchors(self, edit: edits.SetAnchors) -> None:
+        state, words = self.state, self._ids(edit.words, edit.language)
+        self._release(edit.topic, words)
+        for side in state.sides(self.corpus):
+            if own := side.own(words):
+                old = self._anchors(edit.topic, side)
+                if [set(held["words"]) for held in old] != [set(own)]:
+                    self._release(edit.topic, [word for held in old for word in held["words"]])
+                    state.anchors = [held for held in state.anchors if held not in old]
+                    state.add(edit.topic, own)
+        state.unaligned = [topic for topic in state.unaligned if topic != edit.topic]
+
+    def add_word(self, edit: edits.AddWord) -> None:
+        (word,) = self._ids([edit.word], edit.language)
+        self._release(edit.topic, [word])
+        if word not in self.state.words_of(edit.topic):
+            held = self._anchors(edit.topic, self._side_of(word))[0]
+            kept = [
+                other for other in held["words"] if [edit.topic, other] not in self.state.banned
+            ]
+            # Of an automatic anchor only the first word stays: the others merely backed it.
+            held.update(words=[*(kept[:1] if held["chosen"] else kept), word], chosen=False)
+        self.state.raised.append([edit.topic, word, -1])
+
+    def promote_word(self, edit: edits.PromoteWord) -> None:
+        word, *rivals = self._ids([edit.word, edit.above], edit.language)
+        if not self._side_of(word).own(rivals):
+            raise EditError("A word can move only above another word of the same language.")
+        if not self.model.word_weights[self.model.position(edit.topic), rivals[0]]:
+            raise EditError(f"{edit.above!r} is not in topic {edit.topic}.")
+        self.state.banned = [ban for ban in self.state.banned if ban != [edit.topic, word]]
+        self.state.raised.append([edit.topic, word, rivals[0]])
+
+    def remove_word(self, edit: edits.RemoveWord) -> None:
+        words = self._ids([edit.word], edit.language)
+        self._take_from(edit.topic, words)
+
+    def _take_from(self, topic: int, words: list[int]) -> None:
+        self._release(topic, words)
+        self._unanchor(topic, words)
+        self.state.banned += [[topic, word] for word in words]
+
+    def stop_word(self, edit: edits.StopWord) -> None:
+        (word,), state = self._ids([edit.word], edit.language), self.state
+        taken = {other for held in state.anchors for other in held["words"]} | {word}
+        side = self._side_of(word)
+        for held in (held for held in state.anchors if held["words"] == [word]):
+            # The word most particular to the topic, among its leaders, takes over as its anchor.
+            leaders = self._leaders(held["topic"], side, taken)
+            weights = self.model.word_weights[:, leaders]
+            particular = weights[self.model.position(held["topic"])] / weights.sum(axis=0)
+            held["words"] = [leaders[int(particular.argmax())]]
+        for topic in self.priors:
+            self._release(topic, [word])
+            self._unanchor(topic, [word])
+        state.raised = [rise for rise in state.raised if rise[2] != word]
+        state.stopped.append(word)
+
+    def _leaders(self, topic: int, side: Side, taken: set[int]) -> list[int]:
+        weights = self.model.word_weights[self.model.position(topic), side.ids]
+        weights = np.where(np.isin(side.ids, list(taken)), 0, weights)
+        best = largest(weights, _SPLIT_AMONG)
+        if not weights.any():
+            raise EditError(f"Topic {topic} has no other word to anchor it. Delete it instead.")
+        return [int(word) for word in side.ids[best[weights[best] > 0]]]
+
+    def create_topic(self, edit: edits.CreateTopic) -> None:
+        prior = float(self.model.doc_prior.mean())
+        self._new_topic(self._ids(edit.words, edit.language), prior)
+
+    def split_topic(self, edit: edits.SplitTopic) -> None:
+        words = self._ids(edit.words, edit.language) or self._least_typical(edit)
+        for held in self.state.anchors:
+            if held["topic"] == edit.topic and set(held["words"]) <= set(words):
+                # Splitting off a whole anchor takes back a merge, if the topic has another.
+                if len(self._anchors(edit.topic, self._side_of(held["words"][0]))) == 1:
+                    raise EditError(
+                        f"Those words are the whole anchor of topic {edit.topic}. Name the words "
+                        "of the part that should leave it."
+                    )
+                self.state.anchors = [other for other in self.state.anchors if other is not held]
+        self._take_from(edit.topic, words)
+        self._new_topic(words, self.priors[edit.topic])
+
+    def _least_typical(self, edit: edits.SplitTopic) -> list[int]:
+        """The top word whose context is least like the topic's other top words'."""
+        sides = self.state.sides(self.corpus)
+        wanted = self.model.vocabulary.of_language(edit.language)
+        side = next(side for side in sides if side.own([int(wanted[0])]))
+        taken = {word for held in self.state.anchors for word in held["words"]}
+        untranslated = set(side.ids.tolist()) - set(self.pairs.ravel().tolist())
+        leaders = self._leaders(edit.topic, side, taken | untranslated if sides[1:] else taken)
+        roots = np.sqrt(side.counted.contexts(np.array(side.local(leaders))))
+        return [leaders[int((roots * roots.mean(axis=0)).sum(axis=1).argmin())]]
+
+    def delete_topic(self, edit: edits.DeleteTopic) -> None:
+        if len(self.priors) == 1:
+            raise EditError(f"Topic {edit.topic} is the last one, and a model needs one.")
+        self._drop_topic(edit.topic)
+
+    def merge_topics(self, edit: edits.MergeTopics) -> None:
+        """Both anchors stay: one tandem anchor would keep only what the two have in common."""
+        state = self.state
+        if edit.keep == edit.absorb:
+            raise EditError(f"Topic {edit.keep} cannot be merged with itself.")
+        for held in state.anchors:
+            if held["topic"] == edit.absorb:
+                held["topic"] = edit.keep
+        state.banned = [
+            ban
+            for ban in state.banned
+            if ban[0] != edit.keep or [edit.absorb, ban[1]] in state.banned
+        ]
+        self.priors[edit.keep] += self.priors[edit.absorb]
+        self._drop_topic(edit.absorb)
+
+
+_STEPS: dict[type[edits.Edit], Callable[[_Editor, Any], None]] = {
+    edits.SetAnchors: _Editor.set_anchors,
+    edits.AddWord: _Editor.add_word,
+    edits.PromoteWord: _Editor.promote_word,
+    edits.RemoveWord: _Editor.remove_word,
+    edits.StopWord: _Editor.stop_word,
+    edits.CreateTopic: _Editor.create_topic,
+    edits.SplitTopic: _Editor.split_topic,
+    edits.DeleteTopic: _Editor.delete_topic,
+    edits.MergeTopics: _Editor.merge_topics,
+}
+EDITS = tuple(_STEPS)
+
+
+def edit_topics(
+    model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers
+) -> TopicModel:
+    """The edited topics alone, for a preview: the documents' weights are all zero."""
+    editor = _Editor(model, corpus)
+    _STEPS[type(edit)](editor, edit)
+    state, topic_ids = editor.state, list(editor.priors)
+    if flaw := flaw_in(state, corpus):
+        raise EditError(flaw)
+    return replace(
+        model,
+        topic_ids=topic_ids,
+        word_weights=recover_topics(
+            corpus, state, topic_ids, workers, Monitor(), model, editor.pairs
+        ),
+        doc_weights=np.zeros((len(corpus), len(topic_ids)), np.float32),
+        doc_prior=np.array(list(editor.priors.values())),
+        names={topic: name for topic, name in model.names.items() if topic in editor.priors},
+        parts={**model.parts, "anchors": state.as_part()},
+    )
+
+
+def apply_edit(model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers) -> TopicModel:
+    """The model after one of `EDITS`, with its documents' proportions found again."""
+    return with_proportions(edit_topics(model, corpus, edit, workers), corpus, workers, Monitor())
+
+
+def notes_on(
+    before: TopicModel, after: TopicModel, corpus: Corpus, workers: Workers
+) -> tuple[str, ...]:
+    """Warnings about the anchors that an edit made."""
+    old = before.parts["anchors"]["anchors"]
+    return tuple(weak_anchors(Anchoring.of(after), corpus, workers, known=old))

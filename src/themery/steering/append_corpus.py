@@ -1,0 +1,160 @@
+"""New documents joined to the end of a corpus. Old rows and old words keep their numbers."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import offsets_of
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents, Parents
+from themery.core.errors import InputError
+from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of, replaced
+from themery.reading.columns import distinct_names
+from themery.reading.joining import matched_names, with_shared_types
+from themery.text import read_like
+from themery.text.apply_recipe import check_size
+from themery.text.notes import some
+
+# Shorter texts, such as answers to a survey, often repeat by chance.
+_TELLING_BYTES = 50
+
+
+def _refuse_repeats(old: Documents, new: Documents) -> None:
+    """With no ids, only its texts can show that a file, or most of it, was added before."""
+    if held(old, "pictures") is not None and new.pictures is not None:
+        kind, given = "pictures", new.pictures.unique()
+    elif old.has_texts and new.texts is not None:
+        kind = "texts"
+        given = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
+    else:
+        return
+    prints, known = given.hash().to_numpy(), [piece.hash() for piece in pieces_of(held(old, kind))]
+    if (repeats := int(np.isin(prints, pl.concat(known).to_numpy()).sum())) > max(
+        1, len(given) / 2
+    ):
+        raise InputError(
+            f"The project already has {repeats:,} of these {kind}. Nothing was "
+            "added. Give only the new documents."
+        )
+
+
+def _numbered_on(old: Documents, new: Documents) -> Documents:
+    """The new documents, with ids that go with the old ones."""
+    if old.ids.dtype != pl.String:
+        _refuse_repeats(old, new)
+        metadata = new.metadata
+        if new.ids.dtype == pl.String:  # Their own ids are worth keeping.
+            name = distinct_names([*metadata.columns, "given_id"])[-1]
+            metadata = pl.DataFrame([*metadata.get_columns(), new.ids.alias(name)])
+        first = int(old.ids.to_numpy().max(initial=-1)) + 1
+        ids = pl.int_range(first, first + len(new), eager=True).alias(old.ids.name)
+        return replace(new, ids=ids, metadata=metadata)
+    if new.ids.dtype != pl.String:
+        raise InputError(
+            f"The project's documents have ids, such as {old.ids[0]!r}, but the new ones have "
+            "none. Name their id column with --id"
+            + ("." if new.pictures is None else ", or give the pictures in a dict, by name.")
+        )
+    if len(repeated := new.ids.filter(new.ids.is_in(old.ids.implode()))):
+        raise InputError(
+            f"The project already has the documents {some(repeated.to_list())}. Nothing was "
+            "added. Give only new documents, each with an id of its own."
+        )
+    return new
+
+
+def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
+    """Columns are matched as those of several inputs are. One that a side lacks is blank there."""
+    names = matched_names(new.metadata.columns, old.metadata.columns)
+    date, new_date = (next(iter(side.columns.get("date", ())), "") for side in (old, new))
+    if date and new_date in names and date not in names.values():
+        names[new_date] = date
+    frames = [old.metadata, new.metadata.rename(names)]
+    schema = {**frames[1].schema, **frames[0].schema}
+    if not schema:
+        return pl.DataFrame()
+    frames = [
+        frame if frame.width else pl.DataFrame(schema=schema).clear(len(side))
+        for frame, side in zip(frames, (old, new), strict=True)
+    ]
+    joined = pl.concat(with_shared_types(frames), how="diagonal_relaxed", rechunk=True)
+    if date in old.metadata and old.metadata[date].dtype != joined[date].dtype == pl.String:
+        given = frames[1][date].drop_nulls().unique(maintain_order=True)
+        raise InputError(
+            f"The project's dates are in {date!r}, but the new ones are not dates like them: "
+            f"{some(given.head(3).to_list())}. Nothing was added. Correct them, or describe them "
+            "with --date-format."
+        )
+    return joined
+
+
+def _joined(old: Documents, new: Documents) -> Documents:
+    def column(name: str, blank: str | None) -> Any:
+        if (first := held(old, name)) is None:
+            return None
+        more = getattr(new, name)
+        if more is None:
+            more = pl.repeat(blank, len(new), dtype=first[0:0].dtype, eager=True)
+        if isinstance(first, Deferred):  # What is stored stays where it is.
+            return Joined([first, more.alias(first[0:0].name)])
+        return pl.concat([first, more], rechunk=True)
+
+    return replaced(
+        old,
+        ids=pl.concat([old.ids, new.ids], rechunk=True),
+        texts=column("texts", ""),
+        languages=column("languages", None),
+        metadata=_joined_metadata(old, new),
+        pictures=column("pictures", None),
+    )
+
+
+def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Documents, Parents]:
+    rows = np.arange(len(new))
+    cut = new.parents or Parents(new.documents, rows, np.zeros(len(new), np.int64))
+    used, owners = np.unique(cut.rows, return_inverse=True)
+    whole = _numbered_on(parents.documents, cut.documents.take(used))
+    numbers = pl.Series(rows - np.searchsorted(owners, owners) + 1).cast(pl.String)
+    inherited = whole.take(owners)
+    passages = replace(
+        new.documents,
+        ids=inherited.ids.cast(pl.String) + "#" + numbers,
+        metadata=inherited.metadata,
+    )
+    return _joined(old.documents, passages), Parents(
+        _joined(parents.documents, whole),
+        np.concatenate([parents.rows, len(parents.documents) + owners]),
+        np.concatenate([parents.starts, cut.starts]),
+    )
+
+
+def _with_new_words(old: Corpus, new: Corpus) -> Corpus:
+    """The old documents, with their uses of words that had been too rare to keep."""
+    if len(new.vocabulary) == len(old.vocabulary) or not old.documents.has_texts:
+        return old
+    again = read_like(old, old.recipe, new.vocabulary)
+    same = np.array_equal(again.words[again.words < len(old.vocabulary)], old.words)
+    return again if same and len(again) == len(old) else old
+
+
+def appended(old: Corpus, new: Corpus) -> Corpus:
+    """`new`'s vocabulary begins with `old`'s. The old tokens stay in order, first of all."""
+    check_size(old.n_tokens + new.n_tokens)
+    if old.parents is not None:
+        documents, parents = _with_passages(old, old.parents, new)
+    else:
+        documents, parents = (
+            _joined(old.documents, _numbered_on(old.documents, new.documents)),
+            None,
+        )
+    first = _with_new_words(old, new)
+    return replaced(
+        old,
+        vocabulary=new.vocabulary,
+        words=np.concatenate([first.words, new.words]),
+        offsets=offsets_of(np.concatenate([first.lengths, new.lengths])),
+        documents=documents,
+        parents=parents,
+    )

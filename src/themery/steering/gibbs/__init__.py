@@ -1,0 +1,1 @@
+"""What each edit does to a model that Gibbs sampling fitted."""

@@ -1,0 +1,197 @@
+"""What merging, splitting, creating and deleting topics do to a sampled model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from themery.analysis.coherence import count_top_words
+from themery.analysis.warnings import CHAIN_GROUP, CHAIN_WINDOW, CHAIN_WORDS, two_groups
+from themery.core.arrays import Array, largest, offsets_of
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import EditError
+from themery.inference.gibbs.chain import UNASSIGNED, Chain
+from themery.inference.gibbs.constraints import seed_promises
+from themery.inference.gibbs.draft import Draft
+from themery.steering.edits import CreateTopic, DeleteTopic, MergeTopics, Refine, SplitTopic
+from themery.steering.gibbs.words import spelt, word_ids
+from themery.text.notes import some
+
+_HALVING_SWEEPS = 40
+# So small that most documents fall on one side.
+_HALVING_ALPHA = 0.05
+_PROPOSED_WORDS = 5
+# A new topic looks for its words in the documents richest in seeds: this many topics' worth.
+_CREATION_REACH = 3
+_LEAST_REACH = 20_000
+
+
+def merge_topics(draft: Draft, edit: MergeTopics) -> None:
+    if edit.keep == edit.absorb:
+        raise EditError(f"Topic {edit.keep} cannot be merged with itself.")
+
+    def lapsing(bans: set[tuple[int, int]]) -> list[int]:
+        kept, absorbed = ({item for k, item in bans if k == t} for t in (edit.keep, edit.absorb))
+        return sorted(kept ^ absorbed)
+
+    back = [draft.model.vocabulary[word] for word in lapsing(draft.rules.word_bans)]
+    back += [f"document {draft.corpus.ids[row]}" for row in lapsing(draft.rules.document_bans)]
+    if back:
+        draft.notes.append(
+            f"What was removed from only one of the topics can come back: {some(back, 8)}."
+        )
+    draft.merge_topics(edit.keep, edit.absorb)
+
+
+def delete_topic(draft: Draft, edit: DeleteTopic) -> None:
+    if len(draft.ids) == 1:
+        raise EditError("The last topic cannot be deleted.")
+    draft.delete_topic(edit.topic)
+
+
+def refine(draft: Draft, edit: Refine) -> None:
+    draft.sweep_all(edit.sweeps)
+
+
+def halves(
+    draft: Draft, topic: int, going: Sequence[int], staying: Sequence[int], firm: bool = True
+) -> tuple[Array, Array]:
+    """A topic's tokens, and which of them belong with the words `going`.
+
+    Two topics are fitted to just these tokens. With `firm`, the named words cannot change sides.
+    """
+    tokens = np.flatnonzero(draft.places == draft.place(topic))
+    if not len(tokens):
+        return tokens, np.zeros(0, bool)
+    used, words = np.unique(draft.corpus.words[tokens], return_inverse=True)
+    documents, rows = np.unique(draft.rows_of(tokens), return_inverse=True)
+    groups = np.unique(draft.groups[documents], return_inverse=True)[1]
+    goes, stays = np.isin(used, going)[words], np.isin(used, staying)[words]
+
+    # A document starts on the side whose words it has more than its share of.
+    owners = groups[rows]
+    against = stays if stays.any() else ~goes
+    pulls = [np.bincount(owners, side) / max(side.sum(), 1) for side in (goes, against)]
+    sides = ((pulls[0] > pulls[1])[owners] & ~stays) | goes
+    corpus = Corpus(
+        draft.corpus.vocabulary.take(used.tolist()),
+        words.astype(np.int32),
+        offsets_of(np.bincount(rows)),
+        Documents.numbered(len(documents)),
+    )
+    chain = Chain(
+        corpus,
+        sides.astype(np.uint16),
+        np.full(2, _HALVING_ALPHA),
+        max(draft.beta, 0.1),  # A large β lets words change sides freely.
+        draft.workers,
+        seed=draft.seed(),
+        groups=groups,
+        free=~(goes | stays) if firm else None,
+    )
+    for sweep in range(_HALVING_SWEEPS):
+        chain.sweep()
+        draft.monitor.advance("Parting a topic", sweep, _HALVING_SWEEPS)
+    return tokens, chain.topics() == 1
+
+
+def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[int]:
+    """The words that best mark the lesser of a topic's two themes."""
+    model, vocabulary = draft.model, draft.corpus.vocabulary
+    top = model.top_word_ids(edit.topic, CHAIN_WORDS, edit.language)
+    # Words of two languages never meet in a document, so one language must speak for the topic.
+    code = vocabulary.languages[top[0]] if vocabulary.languages and len(top) else None
+    top = model.top_word_ids(edit.topic, CHAIN_WORDS, code)
+    top = top[model.word_weights[draft.place(edit.topic), top] >= 1 + draft.beta]
+    first = np.arange(len(top)) % 2 == 0
+    if len(top) >= 2 * CHAIN_GROUP:
+        together = count_top_words(
+            model, draft.corpus, top[None], CHAIN_WINDOW, draft.workers.count
+        )
+        first = two_groups(together.npmi()[0])[0]
+    tokens, goes = halves(draft, edit.topic, top[~first].tolist(), top[first].tolist(), firm=False)
+    words = draft.corpus.words[tokens]
+    to_stay = goes[np.isin(words, staying)] if staying else goes
+    if 2 * to_stay.sum() > len(to_stay):
+        goes = ~goes
+    going, kept = (np.bincount(words[side], minlength=len(vocabulary)) for side in (goes, ~goes))
+    marks = going - 4 * kept
+    marks[draft.tree.with_groups(staying)] = 0
+    ids = vocabulary.of_language(code)
+    found = [word for word in ids[largest(marks[ids], _PROPOSED_WORDS)].tolist() if marks[word] > 0]
+    if not found:
+        raise EditError(f"Topic {edit.topic} shows no two themes. Name the words to move out.")
+    return found
+
+
+def _seed(draft: Draft, topic: int, words: list[int]) -> None:
+    draft.rules.allow(topic, draft.tree.with_groups(words))
+    draft.rules.release(topic, words)
+    for rivalry in draft.tree.rivalries:
+        named = np.isin(rivalry.words, words)
+        if not rivalry.members[:, named].all(axis=1).any():
+            raise EditError(
+                f"{spelt(draft, rivalry.words[named])} cannot share a topic, because of a "
+                "cannot-link. Leave one out, or unlink them."
+            )
+    draft.rules.promises += seed_promises(topic, words)
+
+
+def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
+    old, rules, vocabulary = edit.topic, draft.rules, draft.corpus.vocabulary
+    stay = word_ids(draft, edit.stay, edit.language)
+    seeds = word_ids(draft, edit.words, edit.language) or _proposed_words(draft, edit, stay)
+    going, staying = draft.tree.with_groups(seeds), draft.tree.with_groups(stay)
+    if torn := [word for word in going if word in staying]:
+        raise EditError(f"{spelt(draft, torn)} cannot both go and stay; must-links count too.")
+    tokens, goes = halves(draft, old, going, staying)
+    if not np.isin(draft.corpus.words[tokens], going).any():
+        raise EditError(f"Topic {old} has none of {spelt(draft, seeds)}. Create a topic instead.")
+    if goes.all():
+        raise EditError(f"Nothing would be left of topic {old}. Name fewer words.")
+
+    draft.touch_topic(old)
+    alpha, share = draft.alpha[draft.place(old)], np.clip(goes.mean(), 0.1, 0.9)
+    new = draft.add_topic(alpha * share if draft.learns_alpha else alpha)
+    if draft.learns_alpha:
+        draft.alpha[draft.place(old)] *= 1 - share
+    rules.inherit(new, old)
+    _seed(draft, new, seeds)
+    _seed(draft, old, stay)
+    rules.word_bans |= {(old, word) for word in seeds} | {(new, word) for word in stay}
+    draft.places[tokens[goes]] = draft.place(new)
+    if edit.words:
+        return edit
+    language = vocabulary.languages[seeds[0]] if vocabulary.languages else None
+    draft.notes.append(f"No words were given, so the split was made around {spelt(draft, seeds)}.")
+    return replace(edit, words=tuple(vocabulary[word] for word in seeds), language=language)
+
+
+def create_topic(draft: Draft, edit: CreateTopic) -> None:
+    corpus, seeds = draft.corpus, word_ids(draft, edit.words, edit.language)
+    reach = max(_CREATION_REACH * len(corpus.words) / len(draft.ids), _LEAST_REACH)
+    topic = draft.add_topic(float(np.median(draft.alpha)))
+    _seed(draft, topic, seeds)
+    seeded = draft.tokens_of(draft.tree.with_groups(seeds))
+
+    hits = np.bincount(draft.rows_of(seeded), minlength=len(corpus))
+    richest = largest(hits / np.sqrt(corpus.lengths + 20), int(np.count_nonzero(hits)))
+    rows = np.sort(richest[offsets_of(corpus.lengths[richest])[:-1] < reach])
+    tokens = draft.tokens_in(np.flatnonzero(np.isin(draft.groups, draft.groups[rows])))
+    draft.stale[hits > 0] = True
+
+    # A word with no count in a topic is slow to enter it. So each starts there as often as these
+    # documents use it more than the others do.
+    words = corpus.words[tokens]
+    here = np.bincount(words, minlength=len(corpus.vocabulary))
+    expected = corpus.word_counts * (len(tokens) / len(corpus.words))
+    excess = np.maximum(here - 1 - expected, 0) / np.maximum(here, 1)
+    strength = (np.maximum(hits, 1) / (np.maximum(hits, 1) + 1))[draft.rows_of(tokens)]
+    joins = np.random.default_rng(draft.seed()).random(len(tokens)) < excess[words] * strength
+    is_seed = np.isin(tokens, seeded)
+    draft.places[tokens[is_seed]] = draft.place(topic)
+    start = np.where(joins, draft.place(topic), draft.places[tokens])[~is_seed]
+    elsewhere = np.setdiff1d(seeded, tokens, assume_unique=True)
+    start = np.concatenate([start, np.full(len(elsewhere), UNASSIGNED)])
+    draft.resample(np.concatenate([tokens[~is_seed], elsewhere]), start, about=[topic])

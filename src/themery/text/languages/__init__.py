@@ -1,0 +1,1 @@
+"""Naming and detecting languages, their scripts, and the dictionaries between them."""

@@ -1,0 +1,211 @@
+"""Documents become a corpus, and what was decided on the way becomes its recipe."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from themery.cluster.shards import Shards
+from themery.core.corpus import Corpus
+from themery.core.documents import Documents
+from themery.core.errors import CorpusError, SettingError
+from themery.runtime.mmap_strings import by_batches, taken
+from themery.text import notes
+from themery.text.apply_recipe import (
+    Job,
+    Lexicon,
+    by_language,
+    entry_parts,
+    merge,
+    ranked_words,
+    tokens_of,
+    word_table,
+)
+from themery.text.custom_tokenizer import describe
+from themery.text.filters import Fate, among, fates_by_frequency, fates_by_spelling
+from themery.text.languages.codes import UNKNOWN, language_name
+from themery.text.languages.detection import assign, discover, sample, usual_script
+from themery.text.languages.scripts import LATIN
+from themery.text.languages.segmentation import is_spaced
+from themery.text.normalize import has_lemmas, phrase_names
+from themery.text.options import WordOptions
+from themery.text.passages import split_documents
+from themery.text.phrases import find_phrases, join_phrases
+from themery.text.recipe import Recipe, Rules
+from themery.text.stop_words import derive, function_words
+from themery.text.token_ids import Stream
+
+MAX_LANGUAGES = 200
+# A shorter stop list leaves many of a language's function words in.
+_FULL_STOP_LIST = 100
+_STRAY_ENGLISH = {"the", "of", "and"}
+_UNMISTAKABLE = ("en", "zh", "ja", "ko", "th")
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A corpus, which may have no words, and an account of it.
+
+    Attributes:
+        words: `word`, `language`, `tokens` and `fate`. Words that were dropped for their spelling
+            may be missing unless they were asked for.
+        n_copies: The rows whose text repeats an earlier row's.
+    """
+
+    corpus: Corpus
+    words: pl.DataFrame
+    n_copies: int
+
+    def checked(self) -> Corpus:
+        """The corpus, or an error that says why it has no words."""
+        if self.corpus.n_tokens:
+            return self.corpus
+        texts, fates = self.corpus.documents.texts, set(self.words["fate"])
+        if texts is not None and not _are_written(texts).any():
+            columns = self.corpus.documents.columns.get("text")
+            where = f" in the column {notes.some(columns)}" if columns else ""
+            raise CorpusError(f"Every document is empty{where}. Name the text column with --text.")
+        causes = {
+            Fate.TOO_RARE: "in too few documents (lower min_docs)",
+            Fate.TOO_COMMON: "in too many documents (raise max_share)",
+        }
+        if found := [cause for fate, cause in causes.items() if fate in fates]:
+            raise CorpusError(f"No word is left: every word is {' or '.join(found)}.")
+        raise CorpusError(
+            "No word is left: the documents have only stop words, numbers, single letters and "
+            "punctuation. Check the text column, or set stop_words=False, keep_words or tokenizer."
+        )
+
+
+def _are_written(texts: pl.Series) -> pl.Series:
+    return by_batches(lambda batch: batch.str.contains(r"\S"), texts)
+
+
+def check_languages(languages: pl.Series) -> list[str]:
+    """The codes in use, commonest first."""
+    codes = list(notes.language_counts(languages))
+    if len(codes) > MAX_LANGUAGES:
+        raise SettingError(
+            f"There are {len(codes):,} different languages ({notes.some(codes, 3):.80}), and the "
+            f"limit is {MAX_LANGUAGES}. Is that the right column?"
+        )
+    return codes
+
+
+def _languages(
+    texts: pl.Series, given: pl.Series | None, shards: Shards
+) -> tuple[pl.Series, dict[str, str]]:
+    """Each document's language, and each language's script."""
+    if given is None:
+        scripts = discover(texts)
+    else:
+        codes = check_languages(given)
+        scripts = {code: usual_script(sample(texts, given == code)) for code in codes}
+    languages = assign(texts, scripts, given, shards)
+    present = set(languages.unique())
+    return languages, {code: script for code, script in scripts.items() if code in present}
+
+
+def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
+    stop_words: set[str] = set()
+    if options.built_in_stop_words:
+        stop_words |= function_words(rules.language) | _STRAY_ENGLISH
+        if rules.script != LATIN or rules.language == UNKNOWN:
+            stop_words |= function_words("en")
+    rules.stop_words = sorted(stop_words)
+
+    def names(entries: list[str]) -> set[str]:
+        if not entries:
+            return set()
+        parts = entry_parts(entries, recipe, rules, segmented=True)
+        rules.given_phrases += parts.filter(parts.list.len() > 1).to_list()
+        return set(phrase_names(parts)) - {""}
+
+    stopped, kept, phrases = map(names, (options.stop_words, options.keep_words, options.phrases))
+    rules.keep_words = sorted(kept | (phrases - stopped))
+    rules.stop_words = sorted((stop_words | stopped).difference(rules.keep_words))
+
+
+def _content_words(
+    texts: pl.Series,
+    recipe: Recipe,
+    rules: Rules,
+    derives: bool,
+    detected: bool,
+    tally: bool,
+    job: Job,
+) -> tuple[Stream, list[pl.DataFrame]]:
+    """The tokens that pass on their spelling and, with `tally`, a table of the others."""
+    lacks_list = derives and len(function_words(rules.language)) < _FULL_STOP_LIST
+    # The identifier names the nearest language that it knows, whose list may not fit at all.
+    in_doubt = derives and detected and rules.language not in _UNMISTAKABLE
+    if not (lacks_list or in_doubt or tally):
+        return tokens_of(texts, recipe, rules, job=job), []
+    stream = tokens_of(texts, recipe, rules, everything=True, job=job)
+    fates = fates_by_spelling(stream.words, recipe, rules)
+    tokens = np.bincount(fates, stream.token_counts, len(Fate))
+    if lacks_list or (in_doubt and tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT]):
+        candidates = (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words)
+        rules.derived_stop_words = derive(stream, candidates)
+        fates[among(stream.words, rules.derived_stop_words)] = Fate.STOP_WORD
+    dropped = word_table(stream, rules.language, fates).filter(pl.col("fate") != Fate.KEPT)
+    return stream.keep_words(fates == Fate.KEPT), [dropped]
+
+
+def learn(
+    documents: Documents, options: WordOptions, *, tally: bool = False, shards: Shards | None = None
+) -> Learnt:
+    """Cut and filter documents that have texts."""
+    texts = documents.texts
+    if texts is None or not len(texts):
+        raise CorpusError("There are no documents. Check that the input has rows of text.")
+    detected, shards = documents.languages is None, shards or Shards()
+    languages, scripts = _languages(texts, documents.languages, shards)
+    remarks = list(notes.language_notes(languages, detected))
+    if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
+        remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
+    documents, parents = replace(documents, languages=languages), None
+    if options.split:
+        documents, parents = split_documents(documents, options.split, shards)
+        assert documents.texts is not None and documents.languages is not None
+        texts, languages = documents.texts, documents.languages
+    recipe = Recipe(
+        verbatim=False,
+        rules=[Rules(code, script) for code, script in scripts.items()],
+        lemmas=options.lemmas,
+        tokenizer=describe(options.tokenizer, texts),
+        split=options.split,
+        min_docs=options.min_docs,
+        max_share=options.max_share,
+        max_words=options.max_words,
+        columns=documents.columns,
+    )
+
+    streams, tables, n_copies, job = [], [], 0, Job(texts, shards)
+    for rules, rows in by_language(recipe, languages):
+        own = taken(texts, rows)
+        originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
+        n_copies += int(_are_written(own).filter(~originals).sum())
+        rules.spaced = is_spaced(sample(own))
+        _set_word_lists(rules, recipe, options)
+        stream, dropped = _content_words(
+            own, recipe, rules, options.built_in_stop_words, detected, tally, job
+        )
+        if options.find_phrases and not rules.spaced:
+            rules.found_phrases = find_phrases(stream, originals, rules, options.min_docs or 1)
+            stream = join_phrases(stream, rules.found_phrases)
+        fates, rules.min_docs = fates_by_frequency(stream, originals, recipe, rules)
+        rules.too_common = sorted(stream.words.filter(fates == Fate.TOO_COMMON))
+        rules.capped = bool(np.any(fates == Fate.PAST_MAX_WORDS))
+        streams.append((rules, rows, stream))
+        tables += [*dropped, word_table(stream, rules.language, fates)]
+
+    table = pl.concat(tables)
+    vocabulary = ranked_words([table.filter(pl.col("fate") == Fate.KEPT)], len(scripts) > 1)
+    parts = [
+        (rows, stream, Lexicon(vocabulary, rules.language).ids_of(stream.words))
+        for rules, rows, stream in streams
+    ]
+    corpus = Corpus(vocabulary, *merge(len(texts), parts), documents, parents, recipe.to_json())
+    remarks += [*notes.size_notes(corpus, n_copies), *notes.empty_notes(corpus)]
+    return Learnt(replace(corpus, notes=(*remarks, *notes.word_notes(recipe))), table, n_copies)

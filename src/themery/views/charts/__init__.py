@@ -1,0 +1,1 @@
+"""Charts, each kept with its numbers."""

@@ -1,0 +1,65 @@
+"""Work that is done before it is asked for, so that the first click is as quick as the rest."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+
+from themery.core.batches import bare_documents
+from themery.core.errors import ThemeryError
+from themery.core.lazy_arrays import DeferredValues
+from themery.runtime.memory import release_freed_memory
+from themery.web.session import Desk, Shown
+
+_LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base")
+_REHEARSED = 100
+_importing = threading.Lock()
+
+
+def load_libraries() -> None:
+    """Call it before slow work: two threads that import one large package can find it half made."""
+    with _importing:
+        for name in _LIBRARIES:
+            import_module(name)
+
+
+def _rehearse_edit(shown: Shown) -> None:
+    """Load the kernels that edits use, with an edit of a few documents whose result is dropped."""
+    from themery.steering.applying import apply_edit
+    from themery.steering.edits import RemoveWord
+
+    if "assignments" not in shown.model.parts:
+        return
+    rows = slice(0, min(len(shown.corpus), _REHEARSED))
+    corpus, model = bare_documents(shown.corpus, rows), shown.model.take(rows)
+    part = shown.model.parts["assignments"]
+    topics = (part.data if isinstance(part, DeferredValues) else part)["topics"][: corpus.n_tokens]
+    if len(topics) and topics[0] in model.topic_ids:
+        assigned = {"assignments": {"topics": topics, "beta": part["beta"]}}
+        word, languages = int(corpus.words[0]), model.vocabulary.languages
+        language = languages[word] if languages else None
+        edit = RemoveWord(int(topics[0]), model.vocabulary[word], language=language)
+        apply_edit(replace(model, parts=assigned), corpus, edit, n_jobs=1)
+
+
+def warm(desk: Desk) -> None:
+    from themery.analysis.documents import best_documents
+    from themery.project.search import search
+    from themery.views.charts import drawing
+    from themery.web.charts import chart_of
+
+    shown = desk.shown()
+    steps = (
+        drawing.prepare,
+        lambda: best_documents(shown.model, shown.corpus, shown.topics[0].id, 1),
+        load_libraries,
+        lambda: shown.warnings,
+        lambda: chart_of(shown, "words", shown.topics[0].id).svg(),
+        lambda: _rehearse_edit(shown),
+        lambda: (desk.project.labels.suggestion(), desk.project.labels.progress()),
+        lambda: search(shown.project, shown.model.vocabulary[0]),
+    )
+    for step in steps:
+        with suppress(ThemeryError, MemoryError):  # The page that needs it will say what is wrong.
+            step()
+    release_freed_memory()

@@ -1,0 +1,182 @@
+"""One request as a screen sees it, and how a function becomes a page or an action."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from themery.core.errors import ProjectError, SettingError, UnknownError
+from themery.core.messages import counted
+from themery.project.history import described
+from themery.runtime.monitor import Monitor
+from themery.text.languages.codes import language_name
+from themery.views.templating import environment
+from themery.web.jobs import Job, Jobs, Outcome
+from themery.web.session import Desk, Memo, Shown
+from themery.web.wording import reworded
+from themery.web.workspace import Workspace
+
+if TYPE_CHECKING:
+    from themery.project.labels import Labels
+
+PROJECT = "/p/{project}"
+
+
+@dataclass
+class Site:
+    """What one server holds.
+
+    Attributes:
+        sample: Writes the demo's documents to a Parquet file.
+        downloads: Files that wait to be fetched, each in a temporary folder of its own.
+    """
+
+    root: str
+    workspace: Workspace
+    sample: Callable[[Path], None] | None = None
+    jobs: Jobs = field(default_factory=Jobs)
+    previews: Memo = field(default_factory=Memo)
+    downloads: dict[str, Path] = field(default_factory=dict)
+
+    def address_of(self, project: str) -> str:
+        return self.root + PROJECT.format(project=quote(project, safe=""))
+
+
+@dataclass(frozen=True)
+class Paging:
+    """One page of a list of `total` things. The first page is number 1."""
+
+    number: int
+    size: int
+    total: int
+
+    @property
+    def pages(self) -> int:
+        return max(1, -(-self.total // self.size))
+
+    @property
+    def start(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, min(self.start + self.size, self.total))
+
+
+@cache
+def _templates() -> Environment:
+    loader = ChoiceLoader([PackageLoader("themery.web"), PackageLoader("themery.views")])
+    templates = environment().overlay(loader=loader, auto_reload=False)
+    own = {"counted": counted, "described": described, "reworded": reworded}
+    templates.filters = {**templates.filters, **own, "language": language_name}
+    return templates
+
+
+class Visit:
+    """`values` are the query's, or those that an action was sent. Neither can be trusted."""
+
+    def __init__(self, site: Site, request: Request, values: Mapping[str, Any]) -> None:
+        self.site, self.request = site, request
+        self.values = {name: value for name, value in values.items() if name != "token"}
+        self.name: str = request.path_params.get("project", "")
+        self.base = site.address_of(self.name)
+        self.monitor = Monitor()
+        self._shown: Shown | None = None
+
+    @cached_property
+    def desk(self) -> Desk:
+        return self.site.workspace.desk(self.name)
+
+    @property
+    def shown(self) -> Shown:
+        self._shown = self._shown or self.desk.shown()
+        return self._shown
+
+    @property
+    def labels(self) -> "Labels":
+        """Those of the open project, whose classifier is ready, once it has caught up."""
+        return self.shown.source.labels
+
+    @property
+    def running_fit(self) -> Job | None:
+        place = f"{self.base}/fit"
+        return next((job for job in self.site.jobs.running() if job.place == place), None)
+
+    def require_draft(self) -> None:
+        """Refuse to change what a fit has read, as a tab left on the first screen might."""
+        if self.site.workspace.is_fitted(self.name) or self.running_fit:
+            raise ProjectError("These files are in use by a fit, so they stay. Reload the page.")
+
+    @property
+    def stamp(self) -> str:
+        """The revision that the sender was looking at."""
+        return self.request.headers.get("themery-revision", "")
+
+    def text(self, name: str) -> str:
+        value = self.values.get(name, "")
+        if not isinstance(value, str | int):
+            raise SettingError(f"{name} must be text.")
+        return str(value)
+
+    @property
+    def unit(self) -> str:
+        """The column whose documents are not independent, "auto" or "none"."""
+        return self.text("unit") or "auto"
+
+    def texts(self, name: str) -> list[str]:
+        values = self.values.get(name, [])
+        return [str(value) for value in values] if isinstance(values, list) else [self.text(name)]
+
+    def number(self, name: str, default: int | None = None) -> int:
+        text = self.text(name).strip()
+        if not text and default is not None:
+            return default
+        if not (text.isdecimal() and len(text) < 10):
+            raise SettingError(f"The {name} must be a whole number, not {text[:40]!r}.")
+        return int(text)
+
+    def topic(self) -> int:
+        """The topic that the path or the values name, which must exist."""
+        topic: int | None = self.request.path_params.get("topic")
+        topic = self.number("topic") if topic is None else topic
+        if topic not in self.shown.model.topic_ids:
+            raise UnknownError(f"There is no topic {topic}. It may have been merged or deleted.")
+        return topic
+
+    def paging(self, total: int, size: int, default: int = 1) -> Paging:
+        last = Paging(1, size, total).pages
+        return Paging(min(max(self.number("page", default), 1), last), size, total)
+
+    def query(self, **changes: object) -> str:
+        """This page's query, with changes. None drops a value."""
+        values = {**self.values, **changes}
+        return "?" + urlencode({name: value for name, value in values.items() if value is not None})
+
+    def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        shared = {"visit": self, "root": self.site.root, "base": self.base, "shown": self._shown}
+        shared["link"] = self.base + "/topics/{}"
+        return HTMLResponse(_templates().get_template(template).render(shared | values), status)
+
+
+Page = Callable[[Visit], Response]
+Action = Callable[[Visit], Outcome]
+
+# With each, whether it needs the slow libraries; or the title of its progress bar.
+PAGES: dict[str, tuple[Page, bool]] = {}
+ACTIONS: dict[str, tuple[Action, str]] = {}
+
+
+def page(path: str, heavy: bool = False) -> Callable[[Page], Page]:
+    """Answer GET with a page, or a part that a page loads afterwards."""
+    return lambda function: PAGES.setdefault(path, (function, heavy))[0]
+
+
+def action(path: str, title: str) -> Callable[[Action], Action]:
+    """Answer POST by running the function as a job, with `visit.monitor` as its progress."""
+    return lambda function: ACTIONS.setdefault(path, (function, title))[0]

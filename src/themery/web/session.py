@@ -1,0 +1,211 @@
+"""An open project, shared by every tab, with what has been worked out about its revision."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from themery.analysis.statistics.groups import group_columns, groups
+from themery.analysis.statistics.shares import Breakdown
+from themery.analysis.statistics.trends import date_column, trends
+from themery.analysis.warnings import TopicWarning
+from themery.core.columns import input_documents
+from themery.core.corpus import Corpus
+from themery.core.messages import row_noun
+from themery.core.model import TopicModel
+from themery.inference.regression.units import AUTO
+from themery.project import Project, Revision, StaleError
+from themery.project.judging import project_warnings
+from themery.runtime.memory import release_freed_memory
+from themery.runtime.monitor import Monitor
+from themery.steering.changes import TopicChange
+from themery.views.summaries import TopicSummary, summarise_topics
+
+if TYPE_CHECKING:
+    from themery.analysis.selection import SizeChoice
+
+Value = TypeVar("Value")
+
+_KEPT = 128
+# What is slow to work out and names no topic, so that it is still true after a rename.
+_NAMELESS = ("warnings", "quotes", "related", "documents", "diagnostics", "group columns")
+
+
+class Memo:
+    """The latest results, by key. Requests that want the same one at once work it out once."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
+
+    def __call__(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            lock, held = self._entries.setdefault(key, (threading.Lock(), []))
+            self._entries.move_to_end(key)
+            if len(self._entries) > _KEPT:
+                self._entries.popitem(last=False)
+        with lock:
+            if not held:
+                held.append(make())
+            return cast(Value, held[0])
+
+    def take_from(self, other: "Memo", kinds: Collection[str]) -> None:
+        """Share the results whose keys are, or start with, one of these names."""
+        with other._lock:
+            for key, entry in other._entries.items():
+                if (key[0] if isinstance(key, tuple) else key) in kinds:
+                    self._entries[key] = entry
+
+
+@dataclass(frozen=True)
+class LastChange:
+    """How the topics came to be as they are, for highlighting. `words` are those it named."""
+
+    text: str
+    topics: dict[int, TopicChange]
+    words: frozenset[str] = frozenset()
+
+
+class Shown:
+    """One revision. A page reads only this, so an edit in another tab cannot tear it.
+
+    Attributes:
+        source: The open project that this is a revision of. It has the labels.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self.source, self.project = project, Project(copy(project.store))
+        self.kept = Memo()
+        self.last_change: LastChange | None = None
+
+    @property
+    def _additions(self) -> list[str]:
+        """The revisions in force that brought documents, after 0 for those of the fit."""
+        done = (each for each in self.history if each.number <= self.project.revision)
+        return ["0", *(str(each.number) for each in done if each.action.get("action") == "add")]
+
+    @property
+    def stamp(self) -> str:
+        """Names the fit, the latest documents and the revision. No fit uses a number twice."""
+        return f"{self.project.store.identity}/{self._additions[-1]}/{self.project.revision}"
+
+    def require_documents_of(self, stamp: str) -> None:
+        """Refuse a page on which an id may have meant another document than it does now."""
+        fit, _, rest = stamp.partition("/")
+        if fit != self.project.store.identity:
+            cause = "This project was replaced by a new fit"
+        elif rest.partition("/")[0] not in self._additions:
+            cause = "Added documents were taken out elsewhere"
+        else:
+            return
+        raise StaleError(
+            f"{cause} since this page was drawn, so nothing was done. The page now shows the "
+            "project as it is."
+        )
+
+    @property
+    def model(self) -> TopicModel:
+        return self.project.model
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.project.corpus
+
+    @property
+    def unit(self) -> str:
+        return row_noun(self.corpus)
+
+    @property
+    def history(self) -> list[Revision]:
+        return self.kept("history", self.project.history)
+
+    @property
+    def topics(self) -> list[TopicSummary]:
+        """Largest first. A page ranks the words of only the topics that it shows."""
+        return self.kept("topics", lambda: summarise_topics(self.model, n_words=0))
+
+    @property
+    def offered(self) -> list[str]:
+        """The verbs of the edits that the model takes."""
+        return self.kept("offered", lambda: [kind.verb for kind in self.project.offered_edits()])
+
+    @property
+    def warnings(self) -> dict[int, list[TopicWarning]]:
+        return self.kept("warnings", lambda: project_warnings(self.project))
+
+    @property
+    def dated(self) -> bool:
+        return date_column(self.corpus) is not None
+
+    @property
+    def group_columns(self) -> list[str]:
+        return self.kept("group columns", lambda: group_columns(self.corpus))
+
+    @property
+    def columns(self) -> list[str]:
+        return input_documents(self.corpus).metadata.columns
+
+    def trend(self, period: str | None = None, unit: str = AUTO) -> Breakdown:
+        key = ("trend", period, unit)
+        return self.kept(key, lambda: trends(self.model, self.corpus, period=period, unit=unit))
+
+    def groups(self, by: str | None, unit: str = AUTO) -> Breakdown:
+        key = ("groups", by, unit)
+        return self.kept(key, lambda: groups(self.model, self.corpus, by, unit=unit))
+
+
+class Desk:
+    """Changes to the topics take turns here. Pages never wait for one."""
+
+    def __init__(self, path: Path) -> None:
+        self.project = Project.open(path)
+        self.size_choice: SizeChoice | None = None
+        self._shown = Shown(self.project)
+        self._lock = threading.Lock()
+
+    def _catch_up(self) -> Shown:
+        try:
+            self.project.refresh()
+        except StaleError:  # A new fit has replaced it.
+            self.project, self.size_choice = Project.open(self.project.path), None
+        if self.project.store.snapshot is not self._shown.project.store.snapshot:
+            before, self._shown = self._shown, Shown(self.project)
+            if self.project.store.snapshot.only_renames(before.project.store.snapshot):
+                self._shown.kept.take_from(before.kept, _NAMELESS)
+        return self._shown
+
+    def shown(self) -> Shown:
+        """The current revision, whoever made it; during a change, the one before."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._catch_up()
+            finally:
+                self._lock.release()
+        return self._shown
+
+    @contextmanager
+    def changing(self, stamp: str, monitor: Monitor) -> Iterator[Project]:
+        """The project to change, if `stamp` still names its revision."""
+        while not self._lock.acquire(timeout=0.2):
+            monitor.advance("Waiting for the change before", 0, 0)
+        try:
+            if self._catch_up().stamp != stamp:
+                raise StaleError(
+                    "The topics were changed elsewhere since this page was drawn, so your change "
+                    "was not made. The page now shows them as they are."
+                )
+            yield self.project
+        finally:
+            try:
+                self._catch_up()
+            finally:
+                self._lock.release()
+                release_freed_memory()
+
+    def highlight(self, change: LastChange) -> None:
+        """Within `changing`, say what has just changed."""
+        self._catch_up().last_change = change

@@ -1,0 +1,161 @@
+"""Fits on a real scheduler with worker processes, beside the same fits on threads."""
+
+import logging
+import pickle
+import time
+from functools import cache
+
+import pytest
+from sklearn.base import clone
+
+from tests.loopback import Loopback, loopback  # noqa: F401
+from tests.sampled import CORPUS, FITS, Interrupter, assert_same_model
+from themery import LDA, Corpus, Project
+from themery.cluster.connection import ClusterError, WorkerLost
+from themery.core.errors import Cancelled
+from themery.inference.gibbs import cluster_chain
+from themery.inference.gibbs.cluster_worker import shares_of_rows
+
+LONG = {"n_components": 6, "max_sweeps": 60, "burn_in": 20, "n_samples": 2, "tol": 0}
+
+
+@cache
+def on_threads(name):
+    estimator, corpus = FITS.get(name, (lambda: LDA(**LONG), CORPUS))
+    return estimator().fit(corpus).model_
+
+
+@pytest.fixture
+def cluster(loopback, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(cluster_chain, "_PARCEL", 30_000)
+    monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
+    loopback.resize(max(2, len(loopback.workers)))
+    return loopback
+
+
+def seats_left(client):
+    def count():
+        from themery.cluster.ring import _SEATS
+
+        return len(_SEATS)
+
+    for _ in range(100):
+        if not (left := sum(client.run(count).values())):
+            break
+        time.sleep(0.05)
+    return left
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_two_workers_give_the_bits_of_threads(cluster, name):
+    estimator, corpus = FITS[name]
+    model = estimator(cluster=cluster.client).fit(corpus).model_
+    assert_same_model(model, on_threads(name))
+    assert seats_left(cluster.client) == 0
+
+
+def test_a_corpus_of_one_cell_and_one_with_empty_rows(cluster):
+    lopsided = [[*map(str, range(100))] * 2600, [], ["1", "2"]]
+    for corpus in (CORPUS[:5], Corpus.from_tokens(lopsided)):
+        there, here = (LDA(3, max_sweeps=3, cluster=c).fit(corpus) for c in (cluster.client, None))
+        assert_same_model(there.model_, here.model_)
+
+
+def test_an_estimator_with_a_client_can_be_cloned_and_pickled(cluster):
+    lda = LDA(3, cluster=cluster.client)
+    assert clone(lda).cluster is cluster.client
+    assert pickle.loads(pickle.dumps(lda)).cluster == cluster.address
+
+
+def test_a_cancelled_fit_frees_the_workers_and_resumes_on_threads(cluster):
+    stopped = Interrupter(30)
+    with pytest.raises(Cancelled):
+        LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=stopped)
+    assert seats_left(cluster.client) == 0
+    resuming = Interrupter(state=stopped.state)
+    assert_same_model(LDA(**LONG).fit(CORPUS, monitor=resuming).model_, on_threads("long"))
+    assert resuming.seen[0] == 20
+
+
+def test_workers_that_keep_dying_end_the_fit(cluster, monkeypatch):
+    def lose(*_):
+        raise WorkerLost("A worker was lost.")
+
+    monkeypatch.setattr(cluster_chain.ClusterChain, "advance", lose)
+    with pytest.raises(ClusterError, match="5 losses with no headway"):
+        LDA(3, cluster=cluster.client).fit(CORPUS[:5])
+
+
+@pytest.mark.parametrize("name", ["plain", "links"])
+def test_three_workers_give_the_bits_of_threads(cluster, name):
+    cluster.resize(3)
+    estimator, corpus = FITS[name]
+    assert_same_model(estimator(cluster=cluster.address).fit(corpus).model_, on_threads(name))
+
+
+def test_a_killed_worker_costs_only_the_sweeps_since_the_last_checkpoint(cluster):
+    cluster.resize(3)
+    killer = Interrupter(30, action=cluster.kill_worker)
+    model = LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=killer).model_
+    assert "A worker was lost. The others go on from sweep 20." in killer.notes
+    assert_same_model(model, on_threads("long"))
+    assert seats_left(cluster.client) == 0
+
+
+def test_a_worker_killed_in_mid_sweep_and_then_one_worker_alone(cluster):
+    def die_in_a_sweep():
+        import os
+
+        from themery.inference.gibbs.cluster_worker import RingBand
+
+        def after_cell(band, row, column, passing=RingBand._after_cell):
+            if band.sweeps == 55 and column == 1:
+                os._exit(1)
+            passing(band, row, column)
+
+        RingBand._after_cell = after_cell
+
+    cluster.resize(2)
+    cluster.client.run(die_in_a_sweep, workers=[min(cluster.client.nthreads())])
+    listener = Interrupter()
+    model = LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=listener).model_
+    assert "A worker was lost. The others go on from sweep 40." in listener.notes
+    assert_same_model(model, on_threads("long"))
+
+    cluster.workers = [worker for worker in cluster.workers if worker.poll() is None]
+    assert len(cluster.client.nthreads()) == 1
+    estimator, corpus = FITS["plain"]
+    assert_same_model(estimator(cluster=cluster.client).fit(corpus).model_, on_threads("plain"))
+
+
+def test_a_worker_that_joins_takes_its_share(cluster):
+    cluster.resize(1)
+    joiner = Interrupter(20, action=lambda: cluster.resize(2))
+    model = LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=joiner).model_
+    assert joiner.notes.count("More workers have joined, and will share the work.") == 1
+    assert_same_model(model, on_threads("long"))
+
+
+def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
+    # These workers also have two threads each, and keep their tokens in files.
+    with Loopback(0, threads=2) as doomed:
+        doomed.add_workers(2, THEMERY_MEMORY="0KB")
+        doomed.client.run(exec, "import themery.runtime.mmap as s; s._ALWAYS_FITS = 0", {})
+        doomed.client.close()
+        killer = Interrupter(30, action=doomed.scheduler.kill)
+        with pytest.raises(ClusterError, match="scheduler has stopped answering"):
+            Project.create(
+                tmp_path / "p", CORPUS, LDA(**LONG, cluster=doomed.address), monitor=killer
+            )
+        assert "Traceback" not in caplog.text
+    listener = Interrupter()
+    project = Project.create(tmp_path / "p", CORPUS, LDA(**LONG), monitor=listener)
+    assert "Resuming from the checkpoint, after 20 sweeps." in listener.notes
+    assert_same_model(project.model, on_threads("long"))
+
+
+def test_rows_are_shared_in_proportion_to_threads():
+    assert [len(rows) for rows in shares_of_rows([4, 2, 2], 16)] == [8, 4, 4]
+    assert shares_of_rows([64, 1], 4) == [range(3), range(3, 4)]
