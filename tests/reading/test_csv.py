@@ -134,7 +134,7 @@ def test_one_column_whose_text_has_commas(saved, header):
 def test_a_blank_cell_in_one_column_shifts_nothing(saved):
     reading = read_input(saved('text\nfirst one\n\nthird one\n""\n\n\n'))
     assert contents(reading) == ([0, 1, 2, 3], ["first one", "", "third one", ""], {})
-    assert "rows 2, 4" in noted(reading)
+    assert "rows 3, 5" in noted(reading)
 
 
 def test_a_row_with_only_metadata_is_a_blank_document(saved):
@@ -303,11 +303,11 @@ def test_a_file_and_a_stream_read_odd_quotes_alike(saved, monkeypatch, case, blo
         assert everything(feed)[TEXT].to_list() == expected
 
 
-def test_a_late_stray_quote_is_text_and_its_line_is_named(saved):
+def test_a_late_stray_quote_is_text_and_its_rows_are_named(saved):
     path = saved("n\ttext\n" + "1\tplain\n" * 40_000 + '2\t"a\n3\tb\n4\t12"\n')
     reading = read_input(path)
     assert texts(reading)[-3:] == ['"a', "b", '12"']
-    assert "line 40002" in noted(reading)
+    assert "rows 40002, 40004" in noted(reading)
     with feed_of(path) as feed:
         assert everything(feed, most=50_000)[TEXT].to_list() == texts(reading)
 

@@ -63,16 +63,16 @@ def test_a_year_column_is_the_date_unless_there_is_a_better_one():
     "cell",
     [
         "2024-01-31T15:04:00Z",
-        "2024-01-31 17:04:00.000+02:00",
+        "2024-01-31 15:04:00.000+02:00",
         "1/31/2024 3:04 PM",
         "Wed Jan 31 15:04:00 +0000 2024",
-        "Wed, 31 Jan 2024 10:04:00 -0500",
-        "Wed, 31 Jan 2024 10:04:00 EST",
-        "2024/01/31 5:04:00 PM GMT+2",
+        "Wed, 31 Jan 2024 15:04:00 -0500",
+        "Wed, 31 Jan 2024 15:04:00 EST",
+        "2024/01/31 3:04:00 PM GMT+2",
         "45322.62777778",
     ],
 )
-def test_times(cell):
+def test_a_time_is_that_of_the_writers_clock(cell):
     assert read_column([cell], "date")[0] == [datetime(2024, 1, 31, 15, 4)]
 
 
@@ -92,12 +92,20 @@ def test_one_late_date_settles_the_order():
 
 
 @pytest.mark.parametrize("bad", ["01/31/2024", "30/02/2024", "soon"])
-def test_a_value_that_is_no_date_is_named(bad):
-    cells = ["31/01/2024", "30/01/2024", bad]
-    with pytest.raises(InputError, match=f"'date' .* row 3: '{bad}'"):
+@pytest.mark.parametrize("given", [{}, {"date": "date"}])
+def test_one_value_that_is_no_date_is_blank_and_named(bad, given):
+    values, notes = read_column(["31/01/2024"] * 10 + [bad], "date", **given)
+    assert values == [date(2024, 1, 31)] * 10 + [None]
+    assert f"row 11: '{bad}'" in notes
+
+
+@pytest.mark.parametrize("bad", [["01/31/2024"], ["soon", "later"]])
+def test_too_many_values_that_are_no_dates_are_named(bad):
+    cells = ["31/01/2024", "30/01/2024", *bad]
+    with pytest.raises(InputError, match=f"'date' .* rows? 3.*'{bad[0]}'"):
         read_column(cells, "date", date="date")
     values, notes = read_column(cells, "date")
-    assert values == cells and "row 3" in notes
+    assert values == cells and "not read as dates" in notes
 
 
 def test_a_date_format_that_is_not_one():
@@ -189,4 +197,4 @@ def test_a_short_year_in_front_is_not_taken_for_the_day():
         dates("24-01-15", "24-02-20")
     assert dates("24-01-15", "24-02-20", date_format="%y-%m-%d") == expected
     assert dates("15-01-24", "20-02-24") == dates("24年1月15日", "24年2月20日") == expected
-    assert dates("Mon, 15 Jan 2024 01:00:00 +0100 (CET)") == expected[:1]
+    assert dates("Mon, 15 Jan 2024 00:00:00 +0100 (CET)") == expected[:1]

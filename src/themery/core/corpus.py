@@ -12,6 +12,7 @@ from themery.core.arrays import Array, chosen_rows, offsets_of, positions_in_run
 from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
+from themery.core.ledger import sources_table
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -131,6 +132,15 @@ class Corpus:
     @property
     def metadata(self) -> pl.DataFrame:
         return self.documents.metadata
+
+    @property
+    def sources(self) -> pl.DataFrame:
+        """What became of each file of the input, and of the pages and rows that were left out.
+
+        The columns are `source`, `status` ("read", "partly read" or "left out"), `reason` and
+        `documents`. There are no rows for a corpus that was not made by `themery.read`.
+        """
+        return sources_table((self.parents or self).documents.ledger)
 
     @property
     def n_tokens(self) -> int:

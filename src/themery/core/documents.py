@@ -29,6 +29,8 @@ class Documents:
         languages: A code for each document, where it is known.
         columns: The input columns in each role: `text` (one or more), `id`, `date`, `language`.
         pictures: A small JPEG of each document that is a picture.
+        origins: Each document's `row` in its file and, if there are several, its `file`.
+        ledger: What became of each part of the input. See `themery.core.ledger`.
     """
 
     ids: pl.Series
@@ -37,6 +39,8 @@ class Documents:
     languages: pl.Series | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     pictures: pl.Series | None = None
+    origins: pl.DataFrame | None = None
+    ledger: pl.DataFrame | None = None
 
     @classmethod
     def numbered(cls, count: int) -> Self:
@@ -80,7 +84,7 @@ class Documents:
             is_absent = values is None or (isinstance(values, pl.DataFrame) and not values.width)
             return values if is_absent else values[rows]
 
-        names = ("ids", "texts", "metadata", "languages", "pictures")
+        names = ("ids", "texts", "metadata", "languages", "pictures", "origins")
         return replaced(self, **{name: part(name) for name in names})
 
 

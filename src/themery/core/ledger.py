@@ -1,5 +1,7 @@
 """The account of an input: what became of each file, page and row, and where a document was."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from themery.core.messages import listed
@@ -20,11 +22,16 @@ LEDGER_SCHEMA = pl.Schema(
     }
 )
 
+# Names the rows of a mask, as `rows_where` does.
+RowNamer = Callable[[pl.Series], str]
+
 _MOST_NAMED = 10
 
 
-def sources_table(ledger: pl.DataFrame) -> pl.DataFrame:
+def sources_table(ledger: pl.DataFrame | None) -> pl.DataFrame:
     """The ledger as users see it: source, status, reason and documents."""
+    if ledger is None:
+        ledger = LEDGER_SCHEMA.to_frame()
     first, last = pl.col("first"), pl.col("last")
     part = (
         pl.when(first.is_null())

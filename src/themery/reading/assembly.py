@@ -1,38 +1,48 @@
 """A table becomes documents: each column gets its role, and the rest are typed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
-from themery.core.ledger import rows_where
 from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.columns import (
     column_named,
     columns_like,
-    date_candidates,
     find_name,
     ids_of,
+    open_questions,
     pick_id,
     pick_text,
     texts_of,
 )
+from themery.reading.date_columns import pick_date, read_date_column
+from themery.reading.ledger import ledger_of
+from themery.reading.selection import split_answers, unwanted_rows
 from themery.reading.table import Table, is_blank
-from themery.reading.values import as_categories, as_dates, is_date, typed_columns
-from themery.runtime.mmap_strings import release_texts, text_bytes
+from themery.reading.values import as_categories, typed_columns
+from themery.runtime.mmap_strings import by_batches, release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """The columns that the user named for each role, and those of an earlier reading."""
+    """What the user asked of a table. `read_input` describes the settings.
+
+    Attributes:
+        named: The columns that were named for each role.
+        like: Those of an earlier reading.
+    """
 
     named: dict[str, list[str]]
     like: dict[str, list[str]] = field(default_factory=dict)
     date_format: str | None = None
+    questions: list[str] = field(default_factory=list)
+    where: str | None = None
+    drop_duplicates: bool = False
 
     def declines(self, role: str, table: Table) -> bool:
         """Whether the role was switched off, as with `--id none`."""
@@ -55,87 +65,143 @@ class Wishes:
 
 
 def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
-    frame, notes = table.frame, list(table.notes)
-    if frame.is_empty():
-        held = f"has a header ({listed(frame.columns)}) but no rows" if frame.width else "is empty"
+    """The table's documents, and its notes with more added. The table is used up."""
+    notes = table.notes
+    if table.frame.is_empty():
+        names = table.frame.columns
+        held = f"has a header ({listed(names)}) but no rows" if names else "is empty"
         raise InputError(f"There are no documents: {table.name} {held}.")
-    limits.check_table(frame.height, frame.width, table.name)
+    limits.check_table(table.frame.height, table.frame.width, table.name)
+    if wishes.questions:
+        wishes = _with_answers_split(table, wishes)
+    columns = _roles(table, wishes)
+    texts = _texts(table, columns["text"])
+    taken = columns["text"] + columns["id"]
+    rest = pl.DataFrame([column for column in table.frame if column.name not in taken])
+    metadata, columns["date"] = _metadata(rest, columns["date"], table, wishes)
+
+    if wishes.where is not None or wishes.drop_duplicates:
+        unwanted = unwanted_rows(table, texts, metadata, wishes.where, wishes.drop_duplicates)
+        table.remove(unwanted)
+        texts = texts.filter(~unwanted)
+        metadata = metadata.filter(~unwanted) if metadata.width else metadata
+    if (blank := is_blank(texts)).any():
+        count = counted(int(blank.sum()), "document")
+        notes.append(f"No text in {count}: {table.rows_where(blank)}.")
+        table.record(blank, "It has no text, so it has no topics.", is_loss=False)
+    ids = ids_of(table, columns["id"][0]) if columns["id"] else Documents.numbered(len(texts)).ids
+    languages = None
+    if columns["language"]:
+        languages = as_categories(table.frame[columns["language"][0]]).alias("language")
+    notes.extend(_blank_notes(table, metadata, columns["date"] + columns["language"]))
+    columns = {role: names for role, names in columns.items() if names}
+    release_texts()
+    return Documents(ids, texts, metadata, languages, columns), notes
+
+
+def with_ledger(documents: Documents, table: Table) -> Documents:
+    """The documents of this table, with where each came from and what was left out."""
+    return replace(documents, origins=table.origins(), ledger=ledger_of(table.files))
+
+
+def _with_answers_split(table: Table, wishes: Wishes) -> Wishes:
+    """Make each answer a row. The respondent's id then repeats, so it is metadata."""
+    if "text" in wishes.named:
+        raise SettingError("Give either --text or --question, not both.")
+    if wishes.questions == ["all"] and find_name("all", table.frame.columns) is None:
+        columns = open_questions(table) or [pick_text(table)[0]]
+    else:
+        columns = list(dict.fromkeys(column_named(name, table) for name in wishes.questions))
+    for name in columns:
+        table.frame = table.frame.with_columns(_without_na(table, table.frame[name]))
+    named_id = wishes.columns("id", table, [])
+    split_answers(table, columns, named_id[0] if named_id else pick_id(table.frame.drop(columns)))
+    return replace(wishes, named={role: own for role, own in wishes.named.items() if role != "id"})
+
+
+def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
+    """The columns in each role. The date is picked later, once the columns have their types."""
+    notes = table.notes
     columns = {
         role: wishes.columns(role, table, notes) for role in ("text", "id", "date", "language")
     }
     if not columns["text"]:
         best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
-        advice = f" There is also text in {listed(others)}; --text picks or joins columns."
-        notes.append(f"Using the column {best!r} as the text.{advice if others else ''}")
-    rest = pl.DataFrame([column for column in frame if column.name not in columns["text"]])
-    # Joining chunks copies no text, but taking rows from several chunks would.
-    texts = texts_of(frame, columns["text"]).rechunk()
-    limits.BYTES.check(text_bytes(texts).sum(), f"The text of {table.name}")
-    if (blank := is_blank(texts)).any():
-        notes.append(f"No text in {counted(int(blank.sum()), 'document')}: {rows_where(blank)}.")
-
+        notes.append(f"Using the column {best!r} as the text.")
+        if others:
+            notes[-1] += (
+                f" There is also text in {listed(others)}; --text picks or joins columns, and "
+                "--question all makes each answer a document."
+            )
     picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
     had_none = bool(wishes.like) and "id" not in wishes.like
+    rest = pl.DataFrame([column for column in table.frame if column.name not in columns["text"]])
     if picks_id and (name := pick_id(rest, only_sound=had_none)):
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
-    ids = ids_of(frame[columns["id"][0]]) if columns["id"] else Documents.numbered(len(texts)).ids
-    rest = pl.DataFrame([column for column in rest if column.name not in columns["id"]])
+    return columns
 
-    metadata, columns["date"] = _metadata(rest, columns["date"], table, wishes, notes)
-    languages = None
-    if columns["language"]:
-        languages = as_categories(frame[columns["language"][0]]).alias("language")
-    notes.extend(_blank_notes(metadata, columns["date"] + columns["language"]))
-    columns = {role: names for role, names in columns.items() if names}
-    release_texts()
-    return Documents(ids, texts, metadata, languages, columns), notes
+
+def _texts(table: Table, columns: list[str]) -> pl.Series:
+    frame = pl.DataFrame([_without_na(table, table.frame[name]) for name in columns])
+    # Joining chunks copies no text, but taking rows from several chunks would.
+    texts = texts_of(frame, columns).rechunk()
+    limits.BYTES.check(text_bytes(texts).sum(), f"The text of {table.name}")
+    return texts
+
+
+def _without_na(table: Table, column: pl.Series) -> pl.Series:
+    """Texts of which several are just NA were saved by R, which writes that for a blank."""
+    if table.typed or table.na_is_text or "text" in table.roles or column.dtype != pl.String:
+        return column
+    is_na = by_batches(lambda batch: batch.eq_missing("NA"), column)
+    return column.set(is_na, None) if is_na.sum() > 1 else column
 
 
 def _metadata(
-    rest: pl.DataFrame, date_columns: list[str], table: Table, wishes: Wishes, notes: list[str]
+    rest: pl.DataFrame, date_columns: list[str], table: Table, wishes: Wishes
 ) -> tuple[pl.DataFrame, list[str]]:
     """The typed columns, and the one among them that holds each document's date."""
     if date_columns and date_columns[0] not in rest.columns:
         raise SettingError(
             f"The column {date_columns[0]!r} cannot be both the date and the text or id."
         )
-    picks_date = not wishes.declines("date", table)
     done: dict[str, pl.Series] = {}
-    dates = []
-    for name in date_columns or (date_candidates(rest) if picks_date else []):
+    dates = None
+    if date_columns:
+        name = date_columns[0]
         try:
-            done[name] = as_dates(rest[name], wishes.date_format)
+            dates = read_date_column(rest[name], wishes.date_format, table, table.notes)
         except InputError as error:
             if "date" in wishes.named or wishes.date_format:
                 raise
             done[name] = rest[name]
-            notes.append(f"{error} Until then it is not read as dates.")
-        else:
-            dates = [name]
-            break
+            table.notes.append(f"{error} Until then it is not read as dates.")
+    elif not wishes.declines("date", table):
+        dates, refused = pick_date(rest, wishes.date_format, table)
+        done = {name: rest[name] for name in refused}
+    if dates is not None:
+        done[dates.name] = dates
     untyped = [
         column
         for column in rest
         if not table.typed and column.dtype == pl.String and column.name not in done
     ]
-    typed = typed_columns(untyped, wishes.date_format, table.point_is_decimal, notes)
+    typed = typed_columns(
+        untyped, wishes.date_format, table.point_is_decimal, table.notes, table.rows_where
+    )
     done |= {column.name: column for column in typed}
     metadata = pl.DataFrame([done.get(column.name, column) for column in rest]).rechunk()
-    if picks_date and not dates:
-        dates = [column.name for column in metadata if is_date(column)][:1]
-    if dates and dates != date_columns:
-        notes.append(f"Using the column {dates[0]!r} as the dates.")
-    return metadata, dates
+    return metadata, [] if dates is None else [dates.name]
 
 
-def _blank_notes(metadata: pl.DataFrame, first: list[str]) -> list[str]:
+def _blank_notes(table: Table, metadata: pl.DataFrame, first: list[str]) -> list[str]:
     ordered = sorted(metadata, key=lambda column: column.name not in first)
     gaps = [blank for blank in map(is_blank, ordered) if blank.any()]
     notes = [
-        f"The column {blank.name!r} is blank in {rows_where(blank)}."
+        f"The column {blank.name!r} is blank in {table.rows_where(blank)}."
         for blank in gaps[:_MOST_BLANK_NOTES]
     ]
     if others := [blank.name for blank in gaps[_MOST_BLANK_NOTES:]]:

@@ -9,15 +9,19 @@ import numpy as np
 import polars as pl
 
 from themery.core.errors import InputError, UnknownError
-from themery.core.ledger import rows_where
 from themery.core.messages import listed
 from themery.reading.table import Table, as_text, is_blank
 from themery.reading.values import is_textual
 from themery.runtime.mmap_strings import by_batches, taken
 
 _SAMPLE_ROWS = 500
-_RUNNING_WORDS = 4
+_FEWEST_TO_JUDGE = 10
+# Words in a cell, on average: more than a person's name has, a sentence's, more than a choice's.
+_PHRASE_WORDS, _SENTENCE_WORDS, _CHOICE_WORDS = 2.5, 4, 8
+_MOST_CHOICES = 12
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
+_WORD = rf"(?:^|[\s,;|])\p{{L}}|{_UNSPACED}"
+_CODE = r"\S*[/@_]\S*|\b[A-Za-z]+-?[0-9][-\w]*"
 
 
 def name_key(name: str) -> str:
@@ -95,46 +99,60 @@ def columns_like(earlier: Sequence[str], table: Table) -> list[str]:
 def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]:
     """The column that is most like documents, and the others that hold running text."""
     frame = table.frame
-    if frame.width == 1 and not frame.dtypes[0].is_numeric():
-        return frame.columns[0], []
-    words = _words_by_column(frame, in_use)
+    samples = _samples(frame, in_use)
+    # A few rows cannot show what a column is, and a lone column may be a list of single words.
+    needs_prose = frame.height >= _FEWEST_TO_JUDGE and frame.width > 1
 
     def score(name: str) -> float:
         key = name_key(name.rpartition(".")[2])
+        words = _words_per_row(samples[name])
         if key in MAIN_TEXT_NAMES:
-            return 10 * (words[name] + 0.3)
+            return 10 * (words + 0.3)
+        if frame.width == 1:
+            return words or float(frame.height < _FEWEST_TO_JUDGE)
         if key in ID_NAMES + DATE_NAMES:
             return 0
-        return words[name] * (3 if key in TEXT_NAMES else 1)
+        if key in TEXT_NAMES:
+            return 3 * words
+        return words if not needs_prose or _is_running_text(samples[name]) else 0
 
-    best = max(words, key=score, default=None)
+    best = max(samples, key=score, default=None)
     if best is None or not score(best):
         raise InputError(
-            f"No column of {table.name} holds text. The columns are {listed(frame.columns)}; "
-            "name one with --text."
+            f"No column of {table.name} holds text to find topics in. The columns are "
+            f"{listed(frame.columns)}; if one does, name it with --text."
         )
-    return best, [name for name in words if name != best and words[name] >= _RUNNING_WORDS]
+    return best, [name for name in open_questions(table) if name != best and name in samples]
 
 
-def has_running_text(table: Table) -> bool:
-    words = {} if table.frame.is_empty() else _words_by_column(table.frame)
-    return max(words.values(), default=0) >= _RUNNING_WORDS
+def open_questions(table: Table) -> list[str]:
+    """The columns that hold running text."""
+    samples = _samples(table.frame)
+    return [name for name, sample in samples.items() if _is_running_text(sample, _SENTENCE_WORDS)]
 
 
-def _words_by_column(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, float]:
-    sample = np.arange(0, frame.height, max(frame.height // _SAMPLE_ROWS, 1))
+def _samples(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, pl.Series]:
+    """The starts of some cells of each column that may be text, less any addresses and codes."""
+    rows = np.arange(0, frame.height, max(frame.height // _SAMPLE_ROWS, 1))
     return {
-        column.name: _words_per_row(taken(column, sample))
+        column.name: taken(column, rows).cast(pl.String).str.head(5000).str.replace_all(_CODE, "")
         for column in frame
         if is_textual(column) and column.name not in in_use
     }
 
 
-def _words_per_row(column: pl.Series) -> float:
+def _words_per_row(sample: pl.Series) -> float:
     """Repeated values count once, so that a long label or question does not pass for text."""
-    values = column.cast(pl.String).str.head(5000).unique()
-    values = values.str.replace_all(r"\S*[/@_]\S*", "")
-    return float(values.str.count_matches(rf"(?:^|\s)\p{{L}}|{_UNSPACED}").sum()) / len(column)
+    return float(sample.unique().str.count_matches(_WORD).sum()) / max(len(sample), 1)
+
+
+def _is_running_text(sample: pl.Series, fewest_words: float = _PHRASE_WORDS) -> bool:
+    """Whether the cells are more than names, and more varied than a question's choices."""
+    counts = sample.str.count_matches(_WORD)
+    written = sample.filter(counts > 0)
+    words = counts.sum() / max(len(written), 1)
+    is_varied = written.n_unique() > min(_MOST_CHOICES, len(written) / 3)
+    return bool(words >= (fewest_words if is_varied else _CHOICE_WORDS))
 
 
 def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:
@@ -172,22 +190,15 @@ def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:
     return None
 
 
-def ids_of(column: pl.Series) -> pl.Series:
-    ids = _trimmed(column)
+def ids_of(table: Table, name: str) -> pl.Series:
+    ids = _trimmed(table.frame[name])
     advice = "Correct them, name another column with --id, or number the rows with --id none."
     if (blank := is_blank(ids)).any():
-        raise InputError(f"The id column {column.name!r} is blank in {rows_where(blank)}. {advice}")
+        raise InputError(f"The id column {name!r} is blank in {table.rows_where(blank)}. {advice}")
     if ids.n_unique() < len(ids):
         repeated = ids.is_duplicated()
+        values = listed(ids.filter(repeated).unique(maintain_order=True))
         raise InputError(
-            f"The id column {column.name!r} repeats "
-            f"{listed(ids.filter(repeated).unique(maintain_order=True))}, in "
-            f"{rows_where(repeated)}. {advice}"
+            f"The id column {name!r} repeats {values}, in {table.rows_where(repeated)}. {advice}"
         )
     return ids.alias("id")
-
-
-def date_candidates(frame: pl.DataFrame) -> list[str]:
-    """The columns whose names say that they hold dates, the likeliest first."""
-    found = (find_name(key, frame.columns) for key in DATE_NAMES + YEAR_NAMES)
-    return [name for name in found if name is not None and not is_blank(frame[name]).all()]

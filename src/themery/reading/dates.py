@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.errors import InputError, SettingError
-from themery.core.ledger import rows_where
+from themery.core.ledger import RowNamer, rows_where
 from themery.core.messages import listed
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch. Any clear prefix will do.
@@ -35,15 +35,14 @@ _MONTH_NUMBERS = {
 _TIME = (
     r"(?:t|\s)\s*(?:at )?(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}))?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt|(?P<zone>[ecmp][sd]t|ces?t))?"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>[01]?\d):?(?P<zone_minute>\d\d)?(?: \([a-z ]+\))?)?"
+    r"\s*(?:z|utc?|gmt|msk|(?:[a-z]|a[ecwk]|nz)[sd]t|[cew]es?t|[ecmp]t)?"
+    r"\s*(?:[+-][01]?\d:?(?:\d\d)?(?: \([a-z ]+\))?)?"
 )
 _FILLER = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|\b(of|de)\b|(?<=\d)(st|nd|rd|th|er)\b"
 )
-# The zones that mail headers and forms write by name, as hours ahead of UTC.
-_ZONES = {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_ZONES |= {"cet": 1, "cest": 2}
+_DAY_NUMBER = r"^(\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{12,13})$"
+_MOST_SLIPS = 0.1
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
 
 Readings = tuple[date | None, date | None]
@@ -53,30 +52,62 @@ class AmbiguousDatesError(InputError):
     """More than one order of day, month and year fits every value."""
 
 
-def parse_dates(values: pl.Series, date_format: str | None, *, partial: bool) -> pl.Series:
+def parse_dates(
+    values: pl.Series,
+    date_format: str | None,
+    *,
+    partial: bool,
+    rows_where: RowNamer = rows_where,
+    notes: list[str] | None = None,
+) -> pl.Series:
     """Dates or times from trimmed strings, or an `InputError` that names the rows at fault.
 
-    `partial` allows what is a date only in a column known to hold dates: a bare year, a month,
-    20240131, a spreadsheet's day number or Unix time. Times with an offset become UTC.
+    A time stays as it was on the writer's clock, so that it keeps its day: its zone is dropped.
+
+    Args:
+        partial: Allows what is a date only in a column known to hold dates: a bare year, a month,
+            20240131, a spreadsheet's day number or Unix time.
+        notes: If given, a few values that are no dates become blank, and are noted here.
     """
+    is_number = values.str.contains(_DAY_NUMBER)
     if date_format not in (None, _DAY_FIRST, _MONTH_FIRST):
         times = _with_format(values, str(date_format))
-    elif (
-        partial
-        and values.drop_nulls().str.contains(r"^(\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{12,13})$").all()
-    ):
-        times = _from_numbers(values.cast(pl.Float64, strict=False))
+    elif partial and 2 * is_number.sum() >= values.count():
+        times = _from_numbers(
+            values.set(~is_number.fill_null(True), None).cast(pl.Float64, strict=False)
+        )
     else:
         times = _from_spellings(values, date_format, partial)
     if (wrong := times.is_null() & values.is_not_null()).any():
         fit = f"do not fit {date_format!r}" if date_format else "are not dates"
-        raise InputError(
+        fault = (
             f"The column {values.name!r} has values that {fit}, in {rows_where(wrong)}: "
-            f"{listed(values.filter(wrong).head(3))}. Correct them, or describe them with "
-            "--date-format, such as %d/%m/%Y."
+            f"{listed(values.filter(wrong).head(3))}."
         )
+        if notes is None or not _are_slips(values.filter(wrong), times.count(), partial):
+            raise InputError(
+                f"{fault} Correct them, or describe them with --date-format, such as %d/%m/%Y."
+            )
+        notes.append(f"{fault} They were left blank.")
     days = times.dt.date()
     return (days if (days == times).all() else times).alias(values.name)
+
+
+def _are_slips(wrong: pl.Series, n_right: int, partial: bool) -> bool:
+    """Whether the values are few, and are no sign that the others were read in the wrong order."""
+    if len(wrong) >= n_right or len(wrong) > max(1, _MOST_SLIPS * (n_right + len(wrong))):
+        return False
+    readings = [_readings(day, partial) for day in _days(_plain(wrong)).unique()]
+    is_alone = len(wrong) == 1 and n_right * _MOST_SLIPS >= 1
+    return is_alone or all(first == second for first, second in readings)
+
+
+def _plain(values: pl.Series) -> pl.Series:
+    return values.str.normalize("NFKC").str.to_lowercase()
+
+
+def _days(plain: pl.Series) -> pl.Series:
+    return plain.str.replace(_TIME, " ").str.strip_chars()
 
 
 def _with_format(values: pl.Series, date_format: str) -> pl.Series:
@@ -85,8 +116,9 @@ def _with_format(values: pl.Series, date_format: str) -> pl.Series:
             time = datetime.strptime(value, date_format)
         except ValueError:
             return None
-        offset = time.utcoffset()
-        return (time - offset if offset else time).replace(tzinfo=None)
+        if "%y" in date_format:
+            time = time.replace(year=_full_year(time.year % 100))
+        return time.replace(tzinfo=None)
 
     if "%" not in date_format or re.search(r"(%[^%]).*\1", date_format):
         raise SettingError(
@@ -112,16 +144,16 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
 
 
 def _from_spellings(values: pl.Series, order: str | None, partial: bool) -> pl.Series:
-    plain = values.str.normalize("NFKC").str.to_lowercase()
+    plain = _plain(values)
     # Even a million times fall on few days, so only the distinct days are parsed in Python.
-    days = plain.str.replace(_TIME, " ").str.strip_chars()
+    days = _days(plain)
     distinct = days.drop_nulls().unique(maintain_order=True)
     readings = [_readings(day, partial) for day in distinct]
     day_first, month_first = (
         pl.Series([pair[side] for pair in readings], dtype=pl.Date) for side in (0, 1)
     )
     if order is None:
-        both_fit = not day_first.has_nulls() and not month_first.has_nulls()
+        both_fit = (day_first.is_null() == month_first.is_null()).all()
         if both_fit and (differ := day_first != month_first).any():
             raise AmbiguousDatesError(
                 f"Dates in the column {values.name!r}, such as {distinct.filter(differ)[0]!r}, can "
@@ -156,9 +188,7 @@ def _times_of_day(plain: pl.Series) -> pl.Series:
 
     half, hour = pl.col("half"), number("hour")
     hours = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
-    hours -= pl.col("zone").replace_strict(_ZONES, default=0, return_dtype=pl.Int64)
-    zone = number("zone_hour") * 60 + number("zone_minute")
-    minutes = number("minute") + pl.when(pl.col("sign") == "-").then(zone).otherwise(-zone)
+    minutes = number("minute")
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False)
     total = ((hours * 60 + minutes) * 60 + number("second")) * 1_000_000 + fraction.fill_null(0)
     parts = plain.str.extract_groups(_TIME).struct.unnest()
@@ -198,12 +228,17 @@ def _readings(text: str, partial: bool) -> Readings:
     return found, found
 
 
+def _full_year(digits: int) -> int:
+    """The latest year with these last two digits that is not in the future."""
+    now = date.today().year
+    return now - (now - digits) % 100
+
+
 def _date(year: str, month: str | int, day: str | int) -> date | None:
     if len(year) not in (2, 4) or max(len(str(month)), len(str(day))) > 2:
         return None
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
     try:
-        found = date(century + int(year), int(month), int(day))
+        found = date(int(year) if len(year) == 4 else _full_year(int(year)), int(month), int(day))
     except ValueError:
         return None
     return found if 1000 <= found.year < 2500 else None

@@ -139,6 +139,8 @@ def _format_of_text(stream: Stream, options: Options) -> str:
         raise InputError(
             f"{stream.name} is XML. Convert it to CSV or JSON, or give --format lines."
         )
+    if options.header_row is not None:
+        return "csv"
     if written and lines.is_mallet(written, options):
         return "mallet"
     is_markdown = suffix_of(stream.path) in (".md", ".markdown", ".rst")

@@ -16,9 +16,9 @@ from themery.reading.detection import format_of, read_table
 from themery.reading.limits import Limit
 from themery.reading.streams import Stream, open_path
 from themery.reading.table import Options, cell_text, string_series
+from themery.reading.tables.cells import Row, filled
 from themery.reading.tables.csv import find_separator
 from themery.reading.tables.csv_parser import Dialect
-from themery.reading.tables.header import Row, filled
 
 ENTRIES = Limit(10_000_000, "dictionary entries")
 COLUMNS = Limit(100, "dictionary columns")

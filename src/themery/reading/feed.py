@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from typing import Any
 import polars as pl
 
 from themery.core.documents import Documents
-from themery.core.errors import InputError, ThemeryError
+from themery.core.errors import InputError, SettingError, ThemeryError
 from themery.core.messages import listed
 from themery.reading import limits
 from themery.reading.assembly import Wishes
@@ -85,6 +85,10 @@ class Feed:
         note: Callable[[str], None],
         stopping: Callable[[], bool],
     ) -> None:
+        for option in ("questions", "where", "drop_duplicates"):
+            if reading.get(option):
+                flag = "--" + option.replace("_", "-").replace("questions", "question")
+                raise SettingError(f"A stream takes every row as it comes. Leave out {flag}.")
         self._path, self._reading, self._layout = path, reading, layout
         self._note, self._stopping = note, stopping
         given = {role: reading.get(option) for role, option in _ROLES.items()}
@@ -187,14 +191,17 @@ class Feed:
         if not sample.strip() and not given:
             return LineRecords(self.name)
         stream = Stream(str(self._path), io.BytesIO(sample.encode(errors="replace")), "utf-8")
-        format = format_of(stream, Options(given, columns=tuple(expected)))
-        dialect = dialect_of(sample, format, expected)
+        options = Options(
+            given, columns=tuple(expected), header_row=self._reading.get("header_row")
+        )
+        format = format_of(stream, options)
+        dialect = dialect_of(sample, replace(options, format=format))
         if self.is_pipe and not given and format in ("lines", "paragraphs", "mallet"):
             # A few lines of a log pass for either of the last two; a CSV may have lost its header.
             first = next(dialect.reader(sample.splitlines(), strict=False), [])
             format = "csv" if len(first) == len(self._layout.header) > 1 else "lines"
         if format in ("csv", "tsv"):
-            return CsvRecords(self.name, dialect, expected, self._layout.header)
+            return CsvRecords(self.name, dialect, options, self._layout.header)
         if format == "jsonl" or (format == "json" and not given and self._has_json_lines(sample)):
             return JsonRecords(self.name)
         return LineRecords(self.name) if format == "lines" else None

@@ -15,7 +15,7 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
 from themery.reading import limits
-from themery.reading.columns import has_running_text
+from themery.reading.columns import open_questions
 from themery.reading.detection import (
     FOLDER_CHOICES,
     format_by_signature,
@@ -289,7 +289,7 @@ def _read_table_if_text(member: Member, options: Options) -> Table:
     """Beside documents, a table of figures is no fault."""
     try:
         table = _read_table(member, options)
-        if not table.roles.get("text") and not has_running_text(table):
+        if not table.roles.get("text") and not open_questions(table):
             raise InputError("No column holds running text.")
     except InputError as error:
         files = [File(member.path, failure=str(error))]

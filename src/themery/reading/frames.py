@@ -82,7 +82,7 @@ def _series(name: str, values: Any) -> pl.Series:
     given: Any = values
     if _is_pandas(given, "Series"):
         if getattr(given.dtype, "tz", None) is not None:
-            given = given.dt.tz_convert(None)
+            given = given.dt.tz_localize(None)
         # NumPy's own types go straight across; the others would need pyarrow.
         is_plain = type(given.dtype).__module__.startswith("numpy") and given.dtype.kind != "O"
         given = given.to_numpy() if is_plain else given.astype(object).where(given.notna(), None)

@@ -59,7 +59,10 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     point_is_decimal = all(table.point_is_decimal for table in tables)
     rows = pl.concat([table.row_numbers() for table in tables])
     frame = frame.with_columns(source)
-    return Table(name, frame, typed, notes, shared, point_is_decimal, rows, files)
+    joined = Table(name, frame, typed, notes, shared, point_is_decimal, rows, files)
+    joined.questions = {key: words for table in tables for key, words in table.questions.items()}
+    joined.na_is_text = all(table.na_is_text for table in tables)
+    return joined
 
 
 def matched_names(columns: list[str], known: list[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from themery.cluster.shards import Shards
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.reading import folders
-from themery.reading.assembly import Wishes, assemble
+from themery.reading.assembly import Wishes, assemble, with_ledger
 from themery.reading.counts import MATRIX_FORMATS, read_counts
 from themery.reading.detection import format_named, format_of, read_table
 from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
@@ -71,6 +71,10 @@ def read_input(
     date_format: str | None = None,
     format: str | None = None,
     vocabulary: str | Path | Iterable[str] | None = None,
+    header_row: int | None = None,
+    questions: str | Sequence[str] | None = None,
+    where: str | None = None,
+    drop_duplicates: bool | None = None,
     like: Mapping[str, Sequence[str]] | None = None,
     shards: Shards | None = None,
 ) -> Reading:
@@ -89,17 +93,25 @@ def read_input(
         date_format: "day-first", "month-first", or a `strptime` format.
         format: One of `FORMATS`. Detected when left out.
         vocabulary: The vocabulary file of a count format. Looked for beside it when left out.
+        header_row: The row of a CSV file or a sheet that names the columns, or 0 for none.
+        questions: Columns in which each answer is a document, or "all" for every one with text.
+        where: Keeps only the rows that meet a condition, such as "year >= 2020".
+        drop_duplicates: Leaves out each document whose text repeats an earlier one's.
         like: The `Documents.columns` of an earlier reading, preferred where this input has them.
         shards: The workers that may read files, and the monitor of progress.
     """
     given = {"text": text, "id": id, "date": date, "language": language_column}
     named = {role: names for role, value in given.items() if (names := _names(value))}
-    wishes = Wishes(named, {role: list(names) for role, names in (like or {}).items()}, date_format)
-    expected = [name for name in chain(*named.values(), *wishes.like.values()) if name != "none"]
+    earlier = {role: list(names) for role, names in (like or {}).items()}
+    wishes = Wishes(named, earlier, date_format, _names(questions), where, bool(drop_duplicates))
+    expected = list(chain(*named.values(), *earlier.values(), wishes.questions))
+    expected = [name for name in expected if name not in ("none", "all")]
+    if header_row is not None and (not isinstance(header_row, int) or header_row < 0):
+        raise SettingError("--header-row is a row's number from 1, or 0 if there is no header.")
     shards = shards or Shards()
     shelf = Shelf(advance=partial(shards.monitor.advance, "Reading"))
     options = Options(
-        format and format_named(format), encoding, sheet, tuple(expected), shelf, shards
+        format and format_named(format), encoding, sheet, tuple(expected), shelf, shards, header_row
     )
 
     if isinstance(source, str | os.PathLike):
@@ -128,6 +140,8 @@ def read_input(
                     return _reading_of_counts(stream, found, vocabulary, wishes)
                 if sheet is not None and found not in ("xlsx", "zip"):
                     raise SettingError(f"{stream.name} is not a workbook. Leave out --sheet.")
+                if header_row is not None and found not in ("csv", "tsv", "xlsx", "zip"):
+                    raise SettingError(f"{stream.name} has no header. Leave out --header-row.")
                 tables = _tables_in(stream, found, options)
         else:
             places = [(None if path == STANDARD_INPUT else path.absolute(), path) for path in paths]
@@ -141,8 +155,9 @@ def read_input(
             tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]
     if vocabulary is not None:
         raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
-    documents, notes = assemble(join_tables(tables, wishes), wishes)
-    return Reading(documents, tuple(notes))
+    joined = join_tables(tables, wishes)
+    documents, notes = assemble(joined, wishes)
+    return Reading(with_ledger(documents, joined), tuple(notes))
 
 
 def _names(value: Any) -> list[str]:
@@ -256,5 +271,9 @@ def _reading_of_counts(stream: Stream, format: str, vocabulary: Any, wishes: Wis
     for role, names in wishes.named.items():
         if names != ["none"]:
             raise SettingError(f"{stream.name} holds only counts, so it has no {role} column.")
+    if wishes.questions or wishes.where is not None or wishes.drop_duplicates:
+        raise SettingError(f"{stream.name} holds only counts, so its rows cannot be chosen.")
     counts, words, notes = read_counts(stream, format, vocabulary)
-    return Reading(Documents.numbered(counts.shape[0]), tuple(notes), counts, words)
+    documents = Documents.numbered(counts.shape[0])
+    table = Table(stream.name, documents.ids.to_frame())
+    return Reading(with_ledger(documents, table), tuple(notes), counts, words)

@@ -34,6 +34,7 @@ class Options:
     columns: tuple[str, ...] = ()
     shelf: Shelf = field(default_factory=Shelf)
     shards: Shards = field(default_factory=Shards)
+    header_row: int | None = None
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Table:
         point_is_decimal: False where 1.234 may well mean a thousand, as in a semicolon file.
         rows: The number that each row has in its file. By default they count from 1.
         files: What became of each file. By default there is one, which has all the rows.
+        questions: The wording of a survey's questions, for columns that are named by a code.
+        na_is_text: Whether the reader has already told R's blanks from the letters NA.
     """
 
     name: str
@@ -57,6 +60,8 @@ class Table:
     point_is_decimal: bool = True
     rows: pl.Series | None = None
     files: list[File] = field(default_factory=list)
+    questions: dict[str, str] = field(default_factory=dict)
+    na_is_text: bool = False
 
     def __post_init__(self) -> None:
         self.files = self.files or [File(self.plain_name, self.frame.height)]
@@ -92,11 +97,10 @@ class Table:
                 numbers = self.row_numbers().gather(positions).to_numpy()
                 file.left_out.append(LeftOut(file.unit, reason, numbers, is_loss))
 
-    def drop(self, mask: pl.Series, reason: str, is_loss: bool = True) -> None:
-        """Take these rows out of the table, and enter them in the ledger."""
+    def remove(self, mask: pl.Series) -> None:
+        """Take these rows out of the table."""
         if not mask.any():
             return
-        self.record(mask, reason, is_loss)
         for file, positions in self._by_file(mask):
             file.n_rows -= len(positions)
         self.rows = self.row_numbers().filter(~mask)

@@ -1,9 +1,11 @@
 """The one parser of metadata: a column's cells as categories, numbers or dates."""
 
+import re
+
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.ledger import rows_where
+from themery.core.ledger import RowNamer, rows_where
 from themery.core.messages import listed
 from themery.reading.dates import AmbiguousDatesError, parse_dates
 from themery.reading.table import as_text, is_blank
@@ -41,13 +43,22 @@ def as_numbers(column: pl.Series) -> pl.Series:
     return column.cast(pl.Float64, strict=False).fill_nan(None)
 
 
-def as_dates(column: pl.Series, date_format: str | None = None) -> pl.Series:
-    """A column that is known to hold dates, as dates. A bare year is its first day."""
+def as_dates(
+    column: pl.Series,
+    date_format: str | None = None,
+    rows_where: RowNamer = rows_where,
+    notes: list[str] | None = None,
+) -> pl.Series:
+    """A column that is known to hold dates, as dates. A bare year is its first day.
+
+    If there are `notes` to tell of it, the odd cell that is no date becomes blank.
+    """
     if is_date(column):
         return column
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
         raise InputError(f"The column {column.name!r} holds neither dates nor numbers.")
-    return parse_dates(without_missing(as_categories(column)), date_format, partial=True)
+    values = without_missing(as_categories(column))
+    return parse_dates(values, date_format, partial=True, rows_where=rows_where, notes=notes)
 
 
 def is_written(column: pl.Series) -> pl.Series:
@@ -64,12 +75,20 @@ def tidied(values: pl.Series) -> pl.Series:
     )
 
 
+def is_missing_mark(cell: str) -> bool:
+    return re.match(_MISSING, cell) is not None
+
+
 def without_missing(values: pl.Series) -> pl.Series:
     return values.set(values.str.contains(_MISSING).fill_null(False), None)
 
 
 def typed_columns(
-    columns: list[pl.Series], date_format: str | None, point_is_decimal: bool, notes: list[str]
+    columns: list[pl.Series],
+    date_format: str | None,
+    point_is_decimal: bool,
+    notes: list[str],
+    rows_where: RowNamer = rows_where,
 ) -> list[pl.Series]:
     """Each column in the type that fits all its values; otherwise as text."""
     columns = [tidied(column) for column in columns]
@@ -79,7 +98,7 @@ def typed_columns(
     result = []
     for column, numbers in zip(columns, readings, strict=True):
         if not numbers:
-            result.append(_other_type(column, date_format, notes))
+            result.append(_other_type(column, date_format, notes, rows_where))
             continue
         has_comma = column.str.contains(",", literal=True).any()
         if len(numbers) == 1 or numbers["."].equals(numbers[","]):
@@ -148,7 +167,9 @@ def _has_twins(distinct: pl.Series) -> bool:
     return distinct.cast(pl.Float64).n_unique() < len(distinct)
 
 
-def _other_type(column: pl.Series, date_format: str | None, notes: list[str]) -> pl.Series:
+def _other_type(
+    column: pl.Series, date_format: str | None, notes: list[str], rows_where: RowNamer
+) -> pl.Series:
     sample = without_missing(column.drop_nulls().head(_SAMPLE)).drop_nulls()
     if sample.is_empty() or (sample.str.len_bytes() > 100).any():
         return column
@@ -161,7 +182,7 @@ def _other_type(column: pl.Series, date_format: str | None, notes: list[str]) ->
         dates = _dates_if_any(values, sample, date_format, notes)
         if dates is not None:
             return dates
-    notes.extend(_why_not_numbers(values, sample) or _near_repeats(column))
+    notes.extend(_why_not_numbers(values, sample, rows_where) or _near_repeats(column))
     return column
 
 
@@ -184,7 +205,7 @@ def _dates_if_any(
     return dates
 
 
-def _why_not_numbers(values: pl.Series, sample: pl.Series) -> list[str]:
+def _why_not_numbers(values: pl.Series, sample: pl.Series, rows_where: RowNamer) -> list[str]:
     """Names the few values that keep a column from being numbers."""
     with_unit = r"^[$€£¥] ?-?[0-9][0-9., ]*$|^-?[0-9][0-9., ]*\s?[$€£¥%]$"
     if sample.str.contains(with_unit).all():

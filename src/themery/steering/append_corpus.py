@@ -13,6 +13,7 @@ from themery.core.errors import InputError
 from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of, replaced
 from themery.reading.columns import distinct_names
 from themery.reading.joining import matched_names, with_shared_types
+from themery.reading.ledger import File, ledger_of
 from themery.text import read_like
 from themery.text.apply_recipe import check_size
 from themery.text.notes import some
@@ -108,7 +109,30 @@ def _joined(old: Documents, new: Documents) -> Documents:
         languages=column("languages", None),
         metadata=_joined_metadata(old, new),
         pictures=column("pictures", None),
+        origins=_joined_origins(old, new),
+        ledger=None if old.ledger is None else pl.concat([old.ledger, _ledger_of(new)]),
     )
+
+
+def _ledger_of(documents: Documents) -> pl.DataFrame:
+    if documents.ledger is not None:
+        return documents.ledger
+    return ledger_of([File("the added documents", len(documents))])
+
+
+def _joined_origins(old: Documents, new: Documents) -> pl.DataFrame | None:
+    if old.origins is None:
+        return None
+    parts = []
+    for side in (old, new):
+        rows = pl.int_range(1, len(side) + 1, eager=True).alias("row")
+        origins = rows.to_frame() if side.origins is None else side.origins
+        if "file" not in origins.columns:
+            ledger = _ledger_of(side)
+            file = ledger["file"][ledger["documents"].arg_max() or 0]
+            origins = origins.select(pl.lit(file).alias("file"), "row")
+        parts.append(origins)
+    return pl.concat(parts, rechunk=True)
 
 
 def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Documents, Parents]:

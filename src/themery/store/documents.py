@@ -20,6 +20,7 @@ from themery.store.packs import Pack, Piece, Threaded, write_pack
 LARGE_BYTES = 32 << 20
 
 _SERIES = ("ids", "texts", "languages", "pictures")
+_FRAMES = ("origins", "ledger")
 _DEFERRABLE = ("texts", "metadata", "pictures")
 # Small row groups keep the writer from holding a second copy of all the text.
 _ROWS_AT_ONCE = 4096
@@ -126,7 +127,7 @@ def _add_column(files: Files, name: str, rows: Any) -> str | list[str]:
 
 def write_documents(files: Files, documents: Documents) -> dict[str, Any]:
     """Store the documents, and return the record from which `read_documents` finds them."""
-    columns = {name: held(documents, name) for name in _SERIES}
+    columns = {name: held(documents, name) for name in _SERIES + _FRAMES}
     metadata = held(documents, "metadata")
     if isinstance(metadata, Deferred) or metadata.width:
         columns["metadata"] = metadata
@@ -148,5 +149,5 @@ def read_documents(files: Files, record: dict[str, Any]) -> Documents:
             continue
         with files.checked(stored).open("rb") as file:  # As a path, `[` and `*` would be a glob.
             frame = pl.read_parquet(file)
-        values[name] = frame if name == "metadata" else frame.to_series()
+        values[name] = frame.to_series() if name in _SERIES else frame
     return Documents(columns=record["columns"], **values)

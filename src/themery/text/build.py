@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 READING_OPTIONS = (
     *("text", "id", "date", "language_column", "sheet"),
     *("encoding", "date_format", "format", "vocabulary"),
+    *("header_row", "questions", "where", "drop_duplicates"),
 )
 
 
@@ -133,6 +134,10 @@ def read(
     date_format: str | None = None,
     format: str | None = None,
     vocabulary: Any = None,
+    header_row: int | None = None,
+    questions: str | list[str] | None = None,
+    where: str | None = None,
+    drop_duplicates: bool = False,
     split: str | int | None = None,
     stop_words: WordList | bool | None = None,
     keep_words: WordList | None = None,
@@ -157,6 +162,10 @@ def read(
         language_column: The column that has each document's language.
         sheet, encoding, date_format, format: How to read the file.
         vocabulary: The words of a file of counts.
+        header_row: The row of a CSV file or a sheet that names the columns, or 0 for none.
+        questions: Columns in which each answer is a document, or "all" for every one with text.
+        where: Keeps only the rows that meet a condition, such as "year >= 2020".
+        drop_duplicates: Leaves out each document whose text repeats an earlier one's.
         split: "paragraphs", or the number of words in a passage.
         stop_words: Words to drop besides the built-in ones. False drops none.
         keep_words: Words that no filter drops.

@@ -17,22 +17,22 @@ from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table
-from themery.reading.tables.csv_parser import CsvParser, Dialect
+from themery.reading.tables.cells import Row, filled, is_prose
+from themery.reading.tables.csv_parser import CsvParser, Dialect, Place
 from themery.reading.tables.header import (
     MOST_ROWS_ABOVE,
     SAMPLE_ROWS,
-    Gathered,
-    Row,
-    RowTooLongError,
-    filled,
-    find_header,
     first_rows,
+    has_known_name,
+    header_of,
+    is_remark,
+    refuse_late_header,
+)
+from themery.reading.tables.rows import (
+    Gathered,
+    RowTooLongError,
     frame_of_rows,
     gather,
-    has_known_name,
-    is_prose,
-    is_remark,
-    split_header,
     table_of_rows,
 )
 from themery.runtime.mmap_strings import Shelf
@@ -48,7 +48,10 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
 
 def read(stream: Stream, options: Options) -> Table:
     """The table in a CSV or TSV file."""
-    dialect = dialect_of(stream.read_text(_SAMPLE_CHARACTERS), options.format, options.columns)
+    sample = stream.read_text(_SAMPLE_CHARACTERS)
+    dialect = dialect_of(sample, options)
+    if options.header_row is None:
+        _refuse_late_header(sample, dialect, stream.name, options.columns)
     parser = CsvParser(dialect, stream.name)
 
     def read_shards(names: list[str], n_read: int) -> Iterator[Gathered]:
@@ -63,18 +66,34 @@ def read(stream: Stream, options: Options) -> Table:
     except RowTooLongError as error:
         parser = CsvParser(dialect, stream.name)
         with stream.lines() as lines:
-            line = next(parser.line for row in _rows(parser, lines) if row == error.row)
-        raise _too_many_fields(parser, line, error.row, error.width) from None
-    if dialect.quoted is False:
-        table.notes.append(f"Read the quotation marks in {stream.name} as text.")
-    elif parser.stray_quotes:
-        noun = "line" if len(parser.stray_quotes) == 1 else "lines"
-        table.notes.append(
-            f"Read the quotation marks at {noun} {listed(parser.stray_quotes)} of {stream.name} "
-            "as text."
-        )
+            place = next(parser.place for row in _rows(parser, lines) if row == error.row)
+        raise _too_many_fields(parser, place, error.row, error.width) from None
+    table.notes += _quote_notes(parser)
     table.point_is_decimal = dialect.separator != ";"
+    table.na_is_text = dialect.bare_na
     return table
+
+
+def _refuse_late_header(sample: str, dialect: Dialect, name: str, expected: Sequence[str]) -> None:
+    lines = _lines_of(sample[:_BLOCK_CHARACTERS])[dialect.skipped_lines :]
+    if len(sample) > _BLOCK_CHARACTERS:
+        lines = lines[:-1]
+    for separator in _SEPARATORS if dialect.separator == _NO_SEPARATOR else dialect.separator:
+        refuse_late_header(Dialect(separator).reader(lines, strict=False), name, expected)
+
+
+def _quote_notes(parser: CsvParser) -> list[str]:
+    notes = []
+    if parser.stray_quotes or parser.dialect.quoted is False:
+        rows = sorted(set(parser.stray_quotes))
+        where = f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)} of " if rows else ""
+        notes.append(f"Read the quotation marks in {where}{parser.name} as text.")
+    for row, n_lines in parser.rows_in_a_cell[:3]:
+        notes.append(
+            f"A cell in row {row:,} of {parser.name} has {n_lines:,} lines that each look like a "
+            "row. If they are rows, remove the double quotes at its start and its end."
+        )
+    return notes
 
 
 def _rows(parser: CsvParser, lines: Iterator[str]) -> Iterator[Row]:
@@ -110,15 +129,16 @@ def _parse_shard(
         gathered = gather(rows, names, "", Shelf())
     except RowTooLongError:
         raise ShardError from None
-    if parser.stray_quotes or parser.has_escapes:  # The shard may have been cut inside a row.
+    if parser.stray_quotes or parser.has_escapes or parser.rows_in_a_cell:
+        # The shard may have been cut inside a row, and it does not know its rows' numbers.
         raise ShardError
     return gathered
 
 
-def _too_many_fields(parser: CsvParser, line: int, row: Row, width: int) -> InputError:
+def _too_many_fields(parser: CsvParser, place: Place, row: Row, width: int) -> InputError:
     return InputError(
-        f"Line {line:,} of {parser.name} has {len(row):,} fields, but the header has {width:,}; "
-        f"the first extra one is {listed([row[width]])}. Put text that holds "
+        f"Line {place.named(parser.name)} has {len(row):,} fields, but the header has "
+        f"{width:,}; the first extra one is {listed([row[width]])}. Put text that holds "
         f"{parser.dialect.separator!r} in double quotes, or name every column."
     )
 
@@ -127,40 +147,41 @@ class CsvRecords(LineRecords):
     """A stream's rows. `earlier` is the header to use if there is none, as after `tail -f`."""
 
     def __init__(
-        self, name: str, dialect: Dialect, expected: Sequence[str], earlier: Sequence[str]
+        self, name: str, dialect: Dialect, options: Options, earlier: Sequence[str]
     ) -> None:
         super().__init__(name)
         self.header: list[str] = []
         self._header_as_typed: Row = []
         self._parser = CsvParser(dialect, name)
-        self._expected = expected
+        self._options = options
         self._earlier = list(earlier)
 
     def parse(self, lines: list[str], is_last: bool) -> Iterator[SizedRecord]:
         numbered = []
         try:
             for row in self._parser.parse(lines, is_last):
-                numbered.append((self._parser.line, row))
+                numbered.append((self._parser.place, row))
         except InputError:
             yield from self._records(numbered)  # A fault is raised after the rows before it.
             raise
         yield from self._records(numbered)
         RECORD.check(sum(map(len, self._parser.pending)), self.name)
 
-    def _records(self, numbered: list[tuple[int, Row]]) -> Iterator[SizedRecord]:
+    def _records(self, numbered: list[tuple[Place, Row]]) -> Iterator[SizedRecord]:
         if not self.header:
-            head = first_rows((row for _, row in numbered), self.name)
+            head = first_rows((row for _, row in numbered), self.name, self._options.header_row)
             if not any(map(filled, head)):
                 return
-            self._header_as_typed, start, _ = split_header(head, self._expected, self.name)
+            header = header_of(head, self.name, self._options)
+            self._header_as_typed = header.names
             self.header = distinct_names(self._header_as_typed)
             if not filled(self._header_as_typed) and len(self.header) == len(self._earlier):
                 self.header = self._earlier
-            numbered = numbered[start:]
+            numbered = numbered[header.start :]
         width = len(self.header)
-        for line, row in numbered:
+        for place, row in numbered:
             if any(map(str.strip, row[width:])):
-                raise _too_many_fields(self._parser, line, row, width)
+                raise _too_many_fields(self._parser, place, row, width)
             if row != self._header_as_typed and (width == 1 or filled(row)):
                 yield row, sum(map(len, row)) + 1
 
@@ -168,19 +189,23 @@ class CsvRecords(LineRecords):
         return frame_of_rows(records, self.header)
 
 
-def dialect_of(sample: str, format: str | None, expected: Sequence[str]) -> Dialect:
+def dialect_of(sample: str, options: Options) -> Dialect:
     """The separator, the number of columns and the use of quotes, from the start of a file."""
-    dialect = find_separator(sample, expected)
-    if format == "tsv":
-        dialect = replace(dialect, separator="\t")
     lines = _lines_of(sample)
+    if options.header_row and not _SEPARATOR_LINE.match(sample):
+        dialect = find_separator("".join(lines[options.header_row - 1 :]), options.columns)
+    else:
+        dialect = find_separator(sample, options.columns)
+    if options.format == "tsv":
+        dialect = replace(dialect, separator="\t")
     rows = dialect.reader(lines[dialect.skipped_lines :], strict=False)
-    head = list(islice(filter(filled, rows), SAMPLE_ROWS))
-    if not head:
-        return dialect
-    position = find_header(head, expected, gap_after_first=False)
-    width = max(map(len, head)) if position is None else len(head[position])
-    dialect = replace(dialect, width=width)
+    head = first_rows(rows, "The input", options.header_row)
+    try:
+        names = header_of(head, "", options).names if any(map(filled, head)) else [""]
+    except InputError:
+        return dialect  # It is raised again, with the file's name, when the rows are read.
+    width = len(names)
+    dialect = replace(dialect, width=width, bare_na=_is_from_r(lines[:SAMPLE_ROWS]))
 
     lines = _lines_of(sample[:_QUOTING_CHARACTERS])
     if len(sample) > _QUOTING_CHARACTERS:
@@ -193,9 +218,18 @@ def dialect_of(sample: str, format: str | None, expected: Sequence[str]) -> Dial
     # Many programs write tabs and never quote. Then the quotes around a whole text are its own.
     if dialect.separator == "\t" and parser.stray_quotes:
         is_regular = all(line.count("\t") == width - 1 for line in lines if line.strip())
-        if is_regular and (position is None or not lines[0].startswith('"')):
+        if is_regular and (not filled(names) or not lines[0].startswith('"')):
             return replace(dialect, quoted=False)
     return dialect
+
+
+def _is_from_r(lines: list[str]) -> bool:
+    """R quotes all text, the header too, so that a bare NA can only be a blank."""
+    if not lines or not lines[0].startswith('"'):
+        return False
+    bare = re.sub(r'"[^"]*(?:"|$)', "", "".join(lines)[:_QUOTING_CHARACTERS].rpartition("\n")[0])
+    words = set(re.findall(r"[^\W\d]+", bare))
+    return words <= {"NA", "NaN", "Inf", "TRUE", "FALSE", "e", "T", "Z"}
 
 
 def _lines_of(sample: str) -> list[str]:

@@ -8,11 +8,11 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from themery.core.errors import InputError
 from themery.reading import limits
-from themery.reading.tables.header import Row
+from themery.reading.tables.cells import Row
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -33,6 +33,7 @@ class Dialect:
         skipped_lines: The lines at the start that are no rows, such as `sep=;`.
         quoted: Whether quotes enclose fields; None where the start of the file does not show.
         width: The number of columns.
+        bare_na: Whether NA is a blank unless it is in quotes, as R writes it.
     """
 
     separator: str
@@ -40,6 +41,7 @@ class Dialect:
     skipped_lines: int = 0
     quoted: bool | None = None
     width: int = 1
+    bare_na: bool = False
 
     def reader(
         self, lines: Iterable[str], strict: bool = True, escape: str | None = None
@@ -55,6 +57,17 @@ class Dialect:
         )
 
 
+class Place(NamedTuple):
+    """A row's number in a spreadsheet, and the line on which it starts in an editor."""
+
+    row: int
+    line: int
+
+    def named(self, name: str) -> str:
+        row = "" if self.line == self.row else f" (row {self.row:,} in a spreadsheet)"
+        return f"{self.line:,} of {name}{row}"
+
+
 class _OpenRowError(Exception):
     """The lines end inside a quoted field."""
 
@@ -63,27 +76,38 @@ class CsvParser:
     """Turns lines into rows as they come.
 
     Attributes:
-        line: The line on which the latest row starts, from 1.
         pending: The lines of a row that is not complete yet.
         quoted: Whether quotes enclose fields, as far as the rows so far show.
-        stray_quotes: The lines on which a field's opening quote was kept as text.
+        stray_quotes: The rows in which a quote at the edge of a field was kept as text.
+        rows_in_a_cell: Each row with a quoted cell that may have swallowed others, and its lines.
         has_escapes: Whether any row escaped its quotes with a backslash.
     """
 
     def __init__(self, dialect: Dialect, name: str) -> None:
         self.dialect = dialect
         self.name = name
-        self.line = 0
         self.pending: list[str] = []
         self.quoted = dialect.quoted
         self.stray_quotes: list[int] = []
+        self.rows_in_a_cell: list[tuple[int, int]] = []
         self.has_escapes = False
+        self._row = 0
+        self._line = 0
         self._lines_done = 0
         separator = re.escape(dialect.separator)
         start = separator + " *" if dialect.spaced else separator
         self._field = re.compile(
             rf'{start}(?:"((?:[^"]|"")*+)"(?={separator}|$)|([^{separator}]*))'
         )
+
+    @property
+    def place(self) -> Place:
+        """That of the latest row."""
+        return Place(self._row, self._line)
+
+    @property
+    def _next_place(self) -> Place:
+        return Place(self._row + 1, self._line)
 
     def parse(self, lines: list[str], is_last: bool) -> Iterator[Row]:
         """The rows that these lines complete. An empty list is a line with nothing on it."""
@@ -93,6 +117,7 @@ class CsvParser:
             return
         lines = self.pending + lines
         width = self.dialect.width
+        bare_na = self.dialect.bare_na
         start = min(max(self.dialect.skipped_lines - self._lines_done, 0), len(lines))
         try:
             while start < len(lines):
@@ -106,7 +131,12 @@ class CsvParser:
                         is_plain = len(row) == width and (stop == start + 1 or self.quoted)
                         if not is_plain and self._is_doubtful(row, lines[start:stop]):
                             break
-                        self.line = self._lines_done + start + 1
+                        if stop - start >= _FEWEST_LINES_WITHOUT_TABS:
+                            self._note_rows_in_a_cell(lines[start:stop])
+                        if bare_na and "NA" in row:
+                            row = self._without_na(row, lines[start:stop])
+                        self._line = self._lines_done + start + 1
+                        self._row += 1
                         yield row
                         start = stop
                     else:
@@ -114,15 +144,27 @@ class CsvParser:
                 except csv.Error as error:
                     row = None
                     is_open = "end of data" in str(error) or "field limit" in str(error)
-                self.line = self._lines_done + start + 1
+                self._line = self._lines_done + start + 1
                 stop = offset + reader.line_num
                 row, n_lines = self._mended(row, lines, start, stop, is_open, is_last)
+                self._row += 1
                 yield row
                 start += n_lines
         except _OpenRowError:
-            limits.LINE.check(sum(map(len, lines[start:])), f"Line {self.line:,} of {self.name}")
+            size = sum(map(len, lines[start:]))
+            limits.LINE.check(size, f"Line {self._next_place.named(self.name)}")
         self.pending = lines[start:]
         self._lines_done += start
+
+    def _note_rows_in_a_cell(self, lines: list[str]) -> None:
+        if self.dialect.width > 1 and self._are_rows(lines):
+            self.rows_in_a_cell.append((self._row + 1, len(lines)))
+
+    def _without_na(self, row: Row, lines: list[str]) -> Row:
+        fields = self._field.findall(self.dialect.separator + "".join(lines).removesuffix("\n"))
+        if len(fields) != len(row):
+            return row
+        return ["" if bare == "NA" else cell for cell, (_, bare) in zip(row, fields, strict=True)]
 
     def _is_doubtful(self, row: Row, lines: list[str]) -> bool:
         """Whether a row that follows the standard may be a misreading all the same."""
@@ -175,7 +217,9 @@ class CsvParser:
         is_short_row = len(taken) == 1 and len(literal) < self.dialect.width
         if (is_open and not has_tabs) or not (is_short_row or self._are_rows(taken)):
             raise self._quote_error()
-        self.stray_quotes.append(self.line)
+        self.stray_quotes.append(self._row + 1)
+        if len(taken) > 1 and not is_open:
+            self.stray_quotes.append(self._row + len(taken))
         return literal, 1
 
     def _with_escapes(self, lines: list[str], start: int, is_last: bool) -> tuple[Row, int] | None:
@@ -209,8 +253,9 @@ class CsvParser:
 
     def _quote_error(self) -> InputError:
         return InputError(
-            f"The row at line {self.line:,} of {self.name} has a double quote that is not closed "
-            'at the end of its field. Close it, and write each quote inside a field twice ("").'
+            f"The row at line {self._next_place.named(self.name)} has a double quote that is not "
+            "closed at the end of its field. Close it, and write each quote inside a field "
+            'twice ("").'
         )
 
 

@@ -1,107 +1,109 @@
-"""The header of a CSV file or a sheet, and the table of the rows below it."""
+"""Finding the header of a CSV file or a sheet."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice, zip_longest
-
-import polars as pl
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
 from themery.reading import limits
-from themery.reading.columns import KNOWN_NAMES, distinct_names, name_key
-from themery.reading.sharing import ShardError
-from themery.reading.table import FIRST_ROWS, Options, Table, is_blank, rows_that_fit, string_series
-from themery.runtime.mmap_strings import Shelf, batches_of, stacked
-
-Row = list[str]
+from themery.reading.columns import KNOWN_NAMES, name_key
+from themery.reading.ledger import LeftOut
+from themery.reading.table import Options
+from themery.reading.tables.cells import Row, filled, is_prose, is_value
+from themery.reading.tables.surveys import Heading, heading_at, survey_heading
 
 MOST_ROWS_ABOVE = 30
-_VALUE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
+SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
+_ROWS_SEARCHED = 1000
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # What a form asks beside its open questions, whose wording may read as prose.
 _FORM_FIELDS = frozenset(("name", "age", "email", "emailaddress", "gender", "respondent"))
 
-SAMPLE_ROWS = 2 * MOST_ROWS_ABOVE
-_BATCH_CELLS = 8192
-_FEWEST_ROWS = 256
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
 
-_FOOTNOTE = re.compile(r"\s*(sources?|notes?|quelle|fuente|fonte|来源|注)\s*[:：]", re.IGNORECASE)
+@dataclass
+class Header:
+    """The top of a table.
 
-
-# Rows as columns, and how many of them there are before the empty lines at the end.
-Gathered = tuple[pl.DataFrame, int]
-
-
-class RowTooLongError(Exception):
-    """A row has a value beyond the header's last column."""
-
-    def __init__(self, row: Row, width: int) -> None:
-        self.row = row
-        self.width = width
-
-
-def table_of_rows(
-    rows: Iterable[Row],
-    name: str,
-    options: Options,
-    read_shards: Callable[[list[str], int], Iterable[Gathered]] | None = None,
-) -> Table:
-    """Find the header, and gather what is below it. An empty list is a line with nothing on it.
-
-    `read_shards(names, n)` is tried first for the rows after the first `n`.
+    Attributes:
+        names: Of the columns; blank if there is no header.
+        start: The position of the first document among all the rows.
+        questions: The wording of each column's question, where a row under the header gave it.
     """
-    rows = iter(rows)
-    head = first_rows(rows, name)
-    if not any(map(filled, head)):
-        raise InputError(f"{name} is empty.")
-    header, start, notes = split_header(head, options.columns, name)
-    body = head[start:]
-    names = distinct_names(header)
-    gathered = None
-    if read_shards is not None:
-        with suppress(ShardError):
-            parts = chain([gather(body, names, name, Shelf())], read_shards(names, len(head)))
-            gathered = _joined(parts, name, options.shelf)
-    frame, last_written = gathered or gather(chain(body, rows), names, name, options.shelf)
-    spare = [
-        column.name
-        for column, given in zip(frame, header, strict=True)
-        if not given.strip() and is_blank(column).all()
-    ]
-    frame = frame.drop(spare)
-    if frame.width == 1:
-        # Here a blank row is a blank document, and later rows must keep their numbers.
-        frame = frame.head(last_written)
-        is_fenced = frame.height and frame.item(-1, 0) == "```"
-        return Table(name, frame.head(-1) if is_fenced else frame, notes=notes)
-    return Table(name, _without_extra_rows(frame, name, notes), notes=notes)
+
+    names: Row
+    start: int
+    questions: Row = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
-def split_header(head: list[Row], expected: Sequence[str], name: str) -> tuple[Row, int, list[str]]:
-    """The header, blank if there is none; the position of the first document; and notes."""
+def header_of(head: list[Row], name: str, options: Options) -> Header:
+    """The header among the first rows: in the row that the user gave, or where it seems to be."""
     used = [position for position, row in enumerate(head) if filled(row)]
-    gap_after_first = used[1:2] != [used[0] + 1]
-    found = find_header([head[position] for position in used], expected, gap_after_first)
-    if found is None:
+    heading = _heading([head[position] for position in used], used, name, options)
+    if heading is None:
         width = max(map(len, head))
-        note = f"{name} seems to have no header, so its first row is a document."
-        return [""] * width, used[0] if width > 1 else 0, [note]
-    notes = []
-    if found:
-        above = listed([head[position][filled(head[position])[0]] for position in used[:found]])
-        notes.append(f"Left out {counted(found, 'row')} above the header of {name}: {above}.")
-    start = used[found] + 1
-    if start + 1 in used and head[start + 1][0].startswith('{"ImportId":'):
-        notes.append(f"Left out the two rows of question details that Qualtrics put in {name}.")
-        start += 2
-    return head[used[found]], start, notes
+        header = Header([""] * width, used[0] if width > 1 else 0)
+        if options.header_row is None:
+            header.notes.append(f"{name} seems to have no header, so its first row is a document.")
+        return header
+    end = heading.position + heading.n_below
+    header = Header(heading.names, used[end] + 1, heading.questions)
+    for positions, place, reason in (
+        (used[: heading.position], "above", "It is above the header."),
+        (used[heading.position + 1 : end + 1], "under", "It describes the columns."),
+    ):
+        if positions:
+            firsts = listed([head[position][filled(head[position])[0]] for position in positions])
+            count = counted(len(positions), "row")
+            header.notes.append(f"Left out {count} {place} the header of {name}: {firsts}.")
+            numbers = [position + 1 for position in positions]
+            header.left_out.append(LeftOut("row", reason, numbers, is_loss=False))
+    return header
 
 
-def first_rows(rows: Iterable[Row], name: str) -> list[Row]:
+def _heading(rows: list[Row], used: list[int], name: str, options: Options) -> Heading | None:
+    if options.header_row == 0:
+        return None
+    survey = survey_heading(rows, options.header_row or MOST_ROWS_ABOVE)
+    if options.header_row is None:
+        gap_after_first = used[1:2] != [used[0] + 1]
+        position = (
+            survey.position if survey else find_header(rows, options.columns, gap_after_first)
+        )
+    elif options.header_row - 1 in used:
+        position = used.index(options.header_row - 1)
+    else:
+        raise InputError(f"Row {options.header_row:,} of {name} is blank, so it is no header.")
+    if position is None:
+        return None
+    return survey if survey and survey.position == position else heading_at(rows, position)
+
+
+def refuse_late_header(rows: Iterable[Row], name: str, expected: Sequence[str]) -> None:
+    """Refuse a table that starts further down than a header is looked for."""
+    numbered = [(n, row) for n, row in enumerate(islice(rows, _ROWS_SEARCHED), 1) if filled(row)]
+    widths = [len(filled(row)) for _, row in numbered]
+    widest_above = max(widths[:MOST_ROWS_ABOVE], default=0)
+    position = next((at for at, width in enumerate(widths) if width > widest_above), None)
+    if position is None:
+        return
+    number, header = numbered[position]
+    below = [row for _, row in numbered[position + 1 : position + 21]]
+    is_regular = all(len(row) == len(header) for row in below)
+    is_full = 2 * sum(len(filled(row)) > widest_above for row in below) > len(below)
+    is_named = has_known_name(header, expected) or not any(map(is_prose, header))
+    if is_regular and is_full and is_named and _names_columns(header, below):
+        raise InputError(
+            f"The header of {name} seems to be in row {number:,}, but one is looked for under at "
+            f"most {MOST_ROWS_ABOVE - 1} other rows. Give --header-row {number}."
+        )
+
+
+def first_rows(rows: Iterable[Row], name: str, header_row: int | None) -> list[Row]:
     """As many rows as it takes to find the header."""
     head = []
     count = 0
@@ -109,125 +111,16 @@ def first_rows(rows: Iterable[Row], name: str) -> list[Row]:
         limits.COLUMNS.check(len(row), name)
         is_used = any(map(str.strip, row))
         head.append(row if is_used else row[:1])
-        count += is_used
+        count += is_used and len(head) >= (header_row or 0)
         if count == SAMPLE_ROWS:
             break
         limits.ROWS.check(len(head), name)
     return head
 
 
-def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Gathered:
-    """The rows as columns of strings, with only a batch held as Python lists at a time."""
-    rows = iter(rows)
-    width = len(names)
-    most_rows = max(_BATCH_CELLS // width, _FEWEST_ROWS)
-    last_written = 0
-
-    def parts() -> Iterator[pl.DataFrame]:
-        nonlocal last_written
-        count = 0
-        wanted = FIRST_ROWS
-        while True:
-            batch = []
-            for row in islice(rows, wanted):
-                if len(row) > width and any(map(str.strip, row[width:])):
-                    raise RowTooLongError(row, width)
-                batch.append(row)
-            if any(batch):
-                n_empty_at_end = next(at for at, row in enumerate(reversed(batch)) if row)
-                last_written = count + len(batch) - n_empty_at_end
-            count += len(batch)
-            limits.check_table(count, width, name)
-            part = frame_of_rows(batch, names)
-            yield part
-            if len(batch) < wanted:
-                return
-            wanted = min(rows_that_fit(part), most_rows)
-
-    return shelf.gather(parts()), last_written
-
-
-def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
-    frames = []
-    count = last_written = 0
-    for frame, written in parts:
-        last_written = count + written if written else last_written
-        count += frame.height
-        limits.check_table(count, frame.width, name)
-        frames.append(shelf.gather([frame]))
-    return stacked(frames), last_written
-
-
-def frame_of_rows(rows: list[Row], names: list[str]) -> pl.DataFrame:
-    """A column of strings for each name. Short rows are padded, and long ones cut."""
-    # The names go first so that every column is there, even with no rows.
-    columns = islice(zip_longest(names, *rows), len(names))
-    return pl.DataFrame([string_series(cells[0], cells[1:]) for cells in columns])
-
-
-def _footnotes(frame: pl.DataFrame, blank: pl.Series) -> list[int]:
-    """The rows after the last gap, if they are lone cells that start as "Source: ..." does."""
-    written = (~blank).arg_true()
-    gaps = blank.head(written[-1] if len(written) else 0).arg_true()
-    if gaps.is_empty() or not 0 < written[-1] - gaps[-1] <= MOST_ROWS_ABOVE:
-        return []
-    rows = list(range(gaps[-1] + 1, written[-1] + 1))
-    alone = all(filled([cell or "" for cell in frame.row(row)]) == [0] for row in rows)
-    return rows if alone and _FOOTNOTE.match(frame.item(rows[0], 0)) else []
-
-
-def _without_extra_rows(frame: pl.DataFrame, name: str, notes: list[str]) -> pl.DataFrame:
-    """Drop what is no document: blank rows, the header again, and a closing total or fence."""
-    if not frame.width:
-        return frame
-    written = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
-    named = pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(frame.columns))
-    blank, header = stacked(
-        [rows.select(blank=~written, header=named) for rows in batches_of(frame)]
-    )
-    kept = ~(blank | header)
-    if footnotes := _footnotes(frame, blank):
-        kept = kept.scatter(footnotes, False)
-        first = listed([frame.item(row, 0) for row in footnotes])
-        notes.append(
-            f"Left out {counted(len(footnotes), 'row')} below the table in {name}: {first}."
-        )
-    end = int(kept.arg_true()[-1]) + 1 if kept.any() else 0
-    for mask, noun in ((blank, "wholly blank row"), (header, "repeated header")):
-        if count := int(mask.head(end).sum()):
-            notes.append(f"Left out {counted(count, noun)} of {name}.")
-    frame = frame if kept.all() else frame.filter(kept)
-    if frame.height > 1:
-        first, *rest = [cell.strip() for cell in frame.row(-1) if cell and cell.strip()] or [""]
-        is_total = _TOTAL.fullmatch(first) and rest and all(map(is_value, rest))
-        has_gaps = len(rest) + 1 < frame.width
-        if (is_total and has_gaps) or (first == "```" and not rest):
-            notes.append(f"Left out the last row of {name}, {first!r}, which is not a document.")
-            return frame.head(-1)
-    return frame
-
-
-def filled(row: Row) -> list[int]:
-    return [position for position, cell in enumerate(row) if cell.strip()]
-
-
 def has_known_name(row: Row, expected: Sequence[str]) -> bool:
     keys = {name_key(cell) for cell in row if len(cell) < 1000}
     return not (keys.isdisjoint(KNOWN_NAMES) and keys.isdisjoint(map(name_key, expected)))
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell is a number or a date, which a column's name seldom is."""
-    return _VALUE.fullmatch(cell.strip()) is not None
-
-
-def is_prose(cell: str) -> bool:
-    """Whether a cell reads as a document. A survey's question is a name, however long."""
-    cell = cell.strip()
-    if cell.endswith(("?", ":", "？", "：")):
-        return False
-    words = len(cell.split()) + len(re.findall("[\u0e00-\u0eff\u3040-\u9fff]", cell)) / 2
-    return words > 4 or len(cell) > 60 or (words > 1 and cell.endswith((".", "!", "。", "！")))
 
 
 def find_header(rows: list[Row], expected: Sequence[str], gap_after_first: bool) -> int | None:

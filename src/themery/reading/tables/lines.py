@@ -9,6 +9,7 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
 from themery.reading import limits
+from themery.reading.ledger import File
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, is_blank, string_parts
@@ -47,7 +48,12 @@ def read_line_series(stream: Stream, options: Options) -> pl.Series:
 def read_lines(stream: Stream, options: Options) -> Table:
     note = f"Read each line of {stream.name} as a document."
     frame = read_line_series(stream, options).to_frame()
-    return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
+    return _table(stream, frame, "line", note)
+
+
+def _table(stream: Stream, frame: pl.DataFrame, unit: str, note: str) -> Table:
+    files = [File(stream.path, frame.height, unit)]
+    return Table(stream.name, frame, notes=[note], roles={"text": ["text"]}, files=files)
 
 
 def read_paragraphs(stream: Stream, options: Options) -> Table:
@@ -58,7 +64,7 @@ def read_paragraphs(stream: Stream, options: Options) -> Table:
     if frame.is_empty():
         raise InputError(f"{stream.name} is empty.")
     note = f"Read each paragraph of {stream.name} as a document. --format lines reads each line."
-    return Table(stream.name, frame, notes=[note], roles={"text": ["text"]})
+    return _table(stream, frame, "paragraph", note)
 
 
 def read_mallet(stream: Stream, options: Options) -> Table:
@@ -72,8 +78,11 @@ def read_mallet(stream: Stream, options: Options) -> Table:
     if (broken := frame["id"].is_null() & ~blank).any():
         raise InputError(f"{stream.name} lacks a name and a label in {rows_where(broken)}.")
     note = f"Read {stream.name} as MALLET text: a name, a label and the words on each line."
-    roles = {"text": ["text"], "id": ["id"]}
-    return Table(stream.name, frame.filter(~blank), notes=[note], roles=roles)
+    table = _table(stream, frame, "line", note)
+    table.roles["id"] = ["id"]
+    table.record(blank, "It is blank.", is_loss=False)
+    table.remove(blank)
+    return table
 
 
 def is_mallet(lines: list[str], options: Options) -> bool:

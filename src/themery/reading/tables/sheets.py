@@ -8,9 +8,12 @@ from themery.core.errors import InputError, UnknownError
 from themery.core.messages import listed
 from themery.reading import limits
 from themery.reading.columns import find_name, name_key
+from themery.reading.ledger import LeftOut
 from themery.reading.streams import Stream, open_zip
 from themery.reading.table import Options, Table, cell_text
-from themery.reading.tables.header import MOST_ROWS_ABOVE, Row, table_of_rows
+from themery.reading.tables.cells import Row
+from themery.reading.tables.header import MOST_ROWS_ABOVE, refuse_late_header
+from themery.reading.tables.rows import table_of_rows
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -25,6 +28,7 @@ def read(stream: Stream, options: Options) -> Table:
     stream.data.seek(0)
     try:
         with CalamineWorkbook.from_filelike(stream.data) as workbook:
+            all_names = workbook.sheet_names
             names = _sheets_to_try(workbook, options.sheet, stream.name)
             sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             sheet = (
@@ -38,12 +42,19 @@ def read(stream: Stream, options: Options) -> Table:
         if "limit exceeded" in str(error):
             raise limits.SHEET_CELLS.error(stream.name) from None
         raise InputError(f"{stream.name} is damaged, or is not a workbook ({error}).") from None
+    if options.header_row is None:
+        refuse_late_header(_rows(sheet), stream.name, options.columns)
     table = table_of_rows(_rows(sheet), stream.name, options)
     if len(names) > 1:
         others = listed([name for name in names if name != sheet.name])
         reason = "the columns wanted" if _columns_in(sheet, options.columns) else "the most text"
         note = f"Read the sheet {sheet.name!r}, which has {reason}. --sheet picks {others}."
         table.notes.insert(0, note)
+    for other in all_names:
+        if other != sheet.name:
+            reason = f"Only the sheet {sheet.name!r} was read."
+            is_loss = options.sheet is None and other in names
+            table.files[0].left_out.append(LeftOut(f"the sheet {other!r}", reason, (), is_loss))
     return table
 
 
