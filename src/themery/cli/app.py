@@ -98,7 +98,7 @@ def _explain(problem: BaseException) -> int:
             error(f"{problem.format_message()}\nSee `{command} --help`.")
             return problem.exit_code
         case ThemeryError():
-            error(str(problem))
+            error(problem.message)
         case OSError():
             place = f"{problem.filename}: " if problem.filename else ""
             error(f"{place}{problem.strerror or problem}.")

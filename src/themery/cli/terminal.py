@@ -13,15 +13,28 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from themery.core.advice import Message, Setting, spelled
 from themery.core.messages import one_line
 
 # Control characters but tab and line feed, and the marks that reverse the text after them.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# The flags that are not named as their arguments are.
+_FLAGS = {"n_components": "-k", "covariates": "--covariate"}
+
+
+def as_flag(setting: Setting) -> str:
+    """The setting as it is typed, such as `--max-share 1`."""
+    flag = _FLAGS.get(setting.name) or "--" + setting.name.replace("_", "-")
+    if setting.value is None or setting.value is True:
+        return flag
+    if setting.value is False:
+        return flag.replace("--", "--no-", 1)
+    return f"{flag} {setting.value}"
 
 
 def visible(text: str) -> str:
-    """The text with anything that a terminal would obey spelt out, such as `\\x1b`."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """The text with flags for its settings, and with control characters spelt out, as `\\x1b`."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], spelled(text, as_flag))
 
 
 def typed(argument: object) -> str:
@@ -45,7 +58,7 @@ def note(text: str = "") -> None:
 
 
 def error(text: str) -> None:
-    note(f"Error: {text}")
+    note(Message("Error:", text))
 
 
 def _cell(value: object) -> str:

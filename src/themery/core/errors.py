@@ -1,11 +1,26 @@
 """Errors that a user can act on. Each says what happened and what to try."""
 
+from themery.core.advice import Advice, Message
+
 # How Polars begins its warning, just before it would crash the process.
 OLD_PROCESSOR_WARNING = "Missing required CPU features"
 
 
 class ThemeryError(Exception):
-    """The base of every error that Themery raises on purpose."""
+    """The base of every error that Themery raises on purpose.
+
+    Args:
+        parts: What happened, and then any `Advice` on the settings that would mend it.
+    """
+
+    def __init__(self, *parts: str | Advice) -> None:
+        super().__init__(Message(*parts))
+
+    @property
+    def message(self) -> str:
+        """The message with its advice, for an interface to spell or another message to quote."""
+        message: str = self.args[0]
+        return message
 
 
 class InputError(ThemeryError, ValueError):
