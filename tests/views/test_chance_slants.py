@@ -165,6 +165,19 @@ def test_a_slant_at_the_end_of_the_scale_is_not_certain():
     assert found.slants[0, 0] == 1 and 0.5 < found.low[0, 0] < 0.95
 
 
+def test_cross_validated_slants_gain_on_a_planted_response_and_not_on_noise():
+    rng, ones, rows = np.random.default_rng(0), np.ones(400), np.arange(400)
+    shares = rng.dirichlet([0.2] * 10, 400)
+
+    def passes(strength):
+        y = strength * shares[:, :1] + rng.normal(size=(400, 1))
+        guesses = test_set.cross_predicted(shares, y, ones, rows % 5)
+        return test_set.gain_p_value(y, guesses, ones, rows) < 0.025
+
+    assert sum(passes(0) for _ in range(30)) <= 1
+    assert sum(passes(3) for _ in range(10)) >= 9
+
+
 def test_slants_of_noise_are_shrunk_to_the_average():
     rng = np.random.default_rng(0)
     shares, y = rng.dirichlet([0.1] * 20, 200), rng.integers(1, 6, (200, 1)).astype(float)

@@ -107,6 +107,8 @@ def accuracy_note(model: TopicModel) -> str:
         )
     if has_slants(model):
         sentences.append("The slants and their 95% intervals come from the hidden documents alone.")
+        if error >= baseline:
+            sentences.append("The topics bear on it, but too weakly to predict single documents.")
     else:
         sentences.insert(0, no_slants_reason(model))
     sentences.append(

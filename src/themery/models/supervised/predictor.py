@@ -190,7 +190,14 @@ def _test(
         guesses = chances(guesses)
         misses, power = [truth != guess.argmax(axis=-1) for guess in (guesses, usual)], 1
     error, baseline = (float(np.average(each, weights=counts) ** power) for each in misses)
-    p_value = test_set.gain_p_value(response.outcomes[tested], guesses, counts, clusters)
+    # The sampler's own documents flatter its topics, so a regression on them can miss what the
+    # hidden documents show among themselves. Either may pass, at half the level.
+    outcomes = response.outcomes[tested]
+    shares = normalise_rows(design.shares[tested].astype(np.float64))
+    folds = test_set.folds_of(response, supervision.clusters, tested, supervision.seed)[tested]
+    crossed = test_set.cross_predicted(shares, outcomes, counts, folds)
+    tests = [test_set.gain_p_value(outcomes, each, counts, clusters) for each in (guesses, crossed)]
+    p_value = min(1.0, 2 * min(tests))
     return {"documents": len(truth), "error": error, "baseline": baseline, "p_value": p_value}
 
 
@@ -244,6 +251,6 @@ def with_predictor(
             "penalty": regression.penalty,
             "test": test,
         }
-        if test and test["p_value"] < (1 - test_set.LEVEL) / 2:
+        if test and test["p_value"] < 1 - test_set.LEVEL:
             part |= hidden_slants(shares, supervision)
     return replace(model, parts=model.parts | {"response": part})

@@ -93,6 +93,18 @@ def gain_p_value(outcomes: Array, predictions: Array, weights: Array, clusters: 
     return float(stdtr(len(gains) - 1, -gains.mean() / error)) if error else 0.0
 
 
+def cross_predicted(shares: Array, outcomes: Array, weights: Array, folds: Array) -> Array:
+    """Each document's outcome, as the slants of the other folds predict it."""
+    predictions, roots = np.empty(outcomes.shape), np.sqrt(weights)[:, None]
+    for fold in np.unique(folds):
+        rest = folds != fold
+        average = np.average(outcomes[rest], axis=0, weights=weights[rest])
+        targets = (outcomes[rest] - average) * roots[rest]
+        slants = _shrunk(shares[rest] * roots[rest], targets, weights[rest].sum())
+        predictions[~rest] = average + shares[~rest] @ slants
+    return predictions
+
+
 def estimate_slants(
     shares: Array, outcomes: Array, weights: Array, clusters: Array, bounds: tuple[float, float]
 ) -> Slants:
