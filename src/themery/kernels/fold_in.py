@@ -13,7 +13,7 @@ def fold_in_documents(
     offsets: Array,
     words: Array,
     word_topic: Array,
-    alpha: Array,
+    priors: Array,
     max_rounds: int,
     tolerance: float,
     places: Array,
@@ -25,13 +25,14 @@ def fold_in_documents(
 
     This is CVB0 (Asuncion, Welling, Smyth and Teh 2009) with φ frozen. It draws nothing, so a
     document's result depends on its words alone. `places` is -1 for every word, before and after.
+    `priors` has α for each document, or one row for all.
     `distinct` and `scratch` have room for the document with the most distinct words.
     """
-    width = len(alpha)
+    width = priors.shape[1]
     counts, before, fresh = scratch[:width], scratch[width : 2 * width], scratch[2 * width :]
     shares = scratch[3 * width :]
     for document in range(len(offsets) - 1):
-        n_distinct = 0
+        alpha, n_distinct = priors[min(document, len(priors) - 1)], 0
         for token in range(offsets[document], offsets[document + 1]):
             word = words[at(token)]
             if places[at(word)] < 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from themery.kernels.simd import padded
 from themery.runtime import mmap
 from themery.runtime.chunks import pieces
 from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Counts other than the topics' totals have 32 bits.
 MAX_COUNT = 2**31 - 1
@@ -40,6 +44,7 @@ class Chain(Band):
         choices: For each token, which of its word's routes it takes; random by default.
         groups: For each document, the row of counts that it shares with those linked to it.
         free: True for the tokens that sweeps visit. The others count, but stay as they are.
+        pseudo_counts: Documents by topics: whole numbers that each document adds to α.
         sparse, blocks: Overrides of the kernel and the grid that would suit the corpus.
         meanwhile: Called now and then while the tokens are laid out. It may raise.
     """
@@ -59,12 +64,13 @@ class Chain(Band):
         choices: Array | None = None,
         groups: Array | None = None,
         free: Array | None = None,
+        pseudo_counts: "csr_matrix | None" = None,
         sparse: bool | None = None,
         blocks: int | None = None,
         placement: Placement = IN_MEMORY,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
-        given = routes, choices, groups, free, sparse, blocks
+        given = routes, choices, groups, free, pseudo_counts, sparse, blocks
         setup, assigned = prepared(corpus, topics, len(alpha), seed, placement, *given)
         self.corpus, self._groups = corpus, assigned.groups
         word_counts = setup.word_counts(setup.plan.blocks)
@@ -131,6 +137,7 @@ def prepared(
     choices: Array | None = None,
     groups: Array | None = None,
     free: Array | None = None,
+    pseudo_counts: "csr_matrix | None" = None,
     sparse: bool | None = None,
     blocks: int | None = None,
 ) -> tuple[Setup, Assigned]:
@@ -146,6 +153,7 @@ def prepared(
         and groups.shape == (len(corpus),)
         and groups.min() >= 0
         and (free is None or (free.shape, free.dtype) == ((n_tokens,), np.dtype(bool)))
+        and (pseudo_counts is None or pseudo_counts.shape == (len(corpus), n_topics))
     )
     if not fits:
         raise SettingError(_MISMATCH)
@@ -155,7 +163,7 @@ def prepared(
     sparse = n_topics >= SPARSE_FROM if sparse is None else sparse
     choices = _checked_choices(corpus.words, routes, choices, seed, placement.tokens_on_disk)
     mask = np.zeros(0, bool) if free is None else free
-    assigned = Assigned(corpus.words, corpus.offsets, groups, topics, choices, mask)
+    assigned = Assigned(corpus.words, corpus.offsets, groups, topics, choices, mask, pseudo_counts)
 
     # A token's kind is its root when it is plain, and one past the roots when it is not.
     kinds = np.where(routes.plain_words, routes.edge_nodes[: routes.n_words], routes.n_roots)

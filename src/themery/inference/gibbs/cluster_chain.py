@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from themery.core.corpus import Corpus
 from themery.inference.checkpoints import seconds_between_saves
 from themery.inference.gibbs import cluster_worker
 from themery.inference.gibbs.chain import mean_length, prepared
-from themery.inference.gibbs.counts import document_evidence, length_terms
+from themery.inference.gibbs.counts import document_evidence, group_totals, length_terms
 from themery.inference.gibbs.grid import Assigned
 from themery.inference.gibbs.memory_plan import Placement
 from themery.inference.gibbs.priors import DocumentEvidence
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Priors
 from themery.runtime import mmap
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Tokens in one message. The scheduler relays one for each worker at a time.
 _PARCEL = 2**21
@@ -58,15 +61,17 @@ class ClusterChain:
         routes: Routes | None = None,
         choices: Array | None = None,
         groups: Array | None = None,
+        pseudo_counts: "csr_matrix | None" = None,
     ) -> None:
         setup, assigned = prepared(
-            corpus, topics, n_topics, seed, placement, routes, choices, groups
+            corpus, topics, n_topics, seed, placement, routes, choices, groups, None, pseudo_counts
         )
         self.corpus, self.routes, self.seed, self.sweeps = corpus, setup.routes, seed, 0
         self._meanwhile, self._on_disk = meanwhile, placement.tokens_on_disk
         self._sweep_seconds, self._keep_at = _REPORT_SECONDS, 0.0
         group_sizes = np.bincount(assigned.groups, corpus.lengths).astype(np.int64)
-        self.mean_length, self._lengths = mean_length(group_sizes), length_terms(group_sizes)
+        self.mean_length = mean_length(group_sizes)
+        self._lengths = length_terms(group_totals(assigned))
         self.word_counts = setup.word_counts(0)
         self.word_counts.count(corpus.words, topics, assigned.choices)
         self._setup, self._columns = setup, cluster_worker.Columns(setup, self.word_counts)
@@ -100,7 +105,9 @@ class ClusterChain:
             first, end = first_groups[[rows.start, rows.stop]].tolist()
             own = np.flatnonzero((first <= groups) & (groups < end))
             self._documents.append(own)
-            rooms.append((self._setup, offsets_of(self.corpus.lengths[own]), groups[own] - first))
+            extra = None if assigned.pseudo_counts is None else assigned.pseudo_counts[own]
+            offsets = offsets_of(self.corpus.lengths[own])
+            rooms.append((self._setup, offsets, groups[own] - first, extra))
         self._ring.call(cluster_worker.make_room, rooms, self._meanwhile)
 
         arrays = assigned.words, assigned.topics, assigned.choices

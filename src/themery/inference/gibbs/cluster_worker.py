@@ -4,6 +4,7 @@ import weakref
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from themery.cluster.ring import Seat
 from themery.core.arrays import Array
@@ -81,7 +82,9 @@ def shares_of_rows(threads: list[int], blocks: int) -> list[range]:
     return [range(*ends) for ends in pairwise([0, *np.cumsum(counts).tolist()])]
 
 
-def make_room(seat: Seat, setup: Setup, offsets: Array, groups: Array) -> None:
+def make_room(
+    seat: Seat, setup: Setup, offsets: Array, groups: Array, pseudo_counts: csr_matrix | None
+) -> None:
     """Allot the arrays that `take_tokens` fills, in memory or on this worker's disk."""
     routes, n_tokens, limit = (
         setup.routes,
@@ -101,7 +104,7 @@ def make_room(seat: Seat, setup: Setup, offsets: Array, groups: Array) -> None:
             (0 if routes.is_plain else n_tokens, np.uint16),
         ]
     )
-    assigned = Assigned(words, offsets, groups, topics, choices, np.zeros(0, bool))
+    assigned = Assigned(words, offsets, groups, topics, choices, np.zeros(0, bool), pseudo_counts)
     seat.state |= {"setup": setup, "placement": placement, "assigned": assigned}
 
 

@@ -49,6 +49,14 @@ def length_terms(group_sizes: Array) -> Terms:
     return Terms(*np.unique(group_sizes, return_counts=True))
 
 
+def group_totals(assigned: Assigned, n_groups: int = 0) -> Array:
+    """Each group's tokens and pseudo-counts together."""
+    totals = np.diff(assigned.offsets)
+    if (extra := assigned.pseudo_counts) is not None:
+        totals = totals + np.diff(offsets_of(extra.data)[extra.indptr])
+    return np.bincount(assigned.groups, totals, n_groups).astype(np.int64)
+
+
 def document_evidence(tallies: Sequence[Tally], lengths: Terms) -> DocumentEvidence:
     """From the tallies of one run of groups after another."""
     histograms, larges = zip(*tallies, strict=True)
@@ -56,7 +64,10 @@ def document_evidence(tallies: Sequence[Tally], lengths: Terms) -> DocumentEvide
 
 
 class GroupCounts:
-    """Tokens of each topic in each group of documents: whole rows, or lists when `sparse`."""
+    """Tokens of each topic in each group of documents: whole rows, or lists when `sparse`.
+
+    The documents' pseudo-counts are in the table as if they were tokens, so no kernel needs them.
+    """
 
     def __init__(
         self,
@@ -73,12 +84,13 @@ class GroupCounts:
         self.n_topics, self.width = n_topics, width
         offsets, groups = assigned.offsets, assigned.groups
         self.sizes = np.bincount(groups, np.diff(offsets), n_groups).astype(np.int64)
-        self._lengths = length_terms(self.sizes)
-        dtype = np.uint16 if self.sizes.max(initial=0) < 2**16 else np.int32
+        totals = group_totals(assigned, n_groups)
+        self._lengths = length_terms(totals)
+        dtype = np.uint16 if totals.max(initial=0) < 2**16 else np.int32
         self.lists: TopicLists | None = None
         if sparse:
             # A moving token joins its new topic before it leaves the old, so keep a spare place.
-            starts = offsets_of(-(-np.minimum(self.sizes + 1, width) // LANES) * LANES)
+            starts = offsets_of(-(-np.minimum(totals + 1, width) // LANES) * LANES)
             listed = zeros(starts[-1], np.uint16)
             self.lists = TopicLists(starts, np.zeros(n_groups, np.int32), listed)
         self.table = zeros((n_groups, width) if self.lists is None else starts[-1], dtype)
@@ -86,13 +98,20 @@ class GroupCounts:
         for rows in row_ranges(offsets, PIECE):
             own = offsets[rows.start : rows.stop + 1]
             topics = assigned.topics[own[0] : own[-1]]
-            piece = own - own[0], groups[rows], np.minimum(topics, n_topics)
-            if self.lists is None:
-                count_groups(*piece, self.table)
-            else:
-                fill_lists(*piece, self.lists, self.table)
+            self._count(own - own[0], groups[rows], np.minimum(topics, n_topics))
             mmap.release(topics)
+            if assigned.pseudo_counts is not None:
+                extra = assigned.pseudo_counts[rows]
+                topics = np.repeat(extra.indices.astype(np.uint16), extra.data)
+                self._count(offsets_of(extra.data)[extra.indptr], groups[rows], topics)
+        self._total = int(totals.sum())
         self.forget_history()
+
+    def _count(self, offsets: Array, groups: Array, topics: Array) -> None:
+        if self.lists is None:
+            count_groups(offsets, groups, topics, self.table)
+        else:
+            fill_lists(offsets, groups, topics, self.lists, self.table)
 
     def forget_history(self) -> None:
         """Make the arrays depend on the assignments alone, as they would after a reload."""
@@ -110,7 +129,7 @@ class GroupCounts:
         return counts[:, : self.n_topics]
 
     def tally(self) -> Tally:
-        histogram, large = _empty_tally(self.n_topics, int(self.sizes.sum()), self.table.size)
+        histogram, large = _empty_tally(self.n_topics, self._total, self.table.size)
         if self.lists is None:
             listed = tally_rows(self.table, np.arange(len(self.table)), histogram, large)
         else:

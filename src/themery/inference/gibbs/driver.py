@@ -33,6 +33,8 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
     from themery.inference.gibbs.cluster_chain import ClusterChain
 
 # So many lost workers with no headway between them are not bad luck.
@@ -41,7 +43,7 @@ _MOST_LOSSES = 5
 
 @dataclass
 class GibbsFit:
-    """One fit. `routes` and `groups` are `Chain`'s; `start` gives a chain's first topics.
+    """One fit. `routes`, `groups` and `pseudo_counts` are `Chain`'s; `start` gives first topics.
 
     `parts` join the model before its documents are folded in, which a `languages` part affects.
     `cluster` is a Dask client or address. Another `chain_type` always runs on this machine.
@@ -55,6 +57,7 @@ class GibbsFit:
     n_chains: int = 1
     routes: Routes | None = None
     groups: Array | None = None
+    pseudo_counts: "csr_matrix | None" = None
     start: Callable[[np.random.Generator], Array] | None = None
     parts: dict[str, Part] = field(default_factory=dict)
     cluster: Any = None
@@ -114,6 +117,8 @@ class GibbsFit:
     ) -> Iterator["Chain | ClusterChain"]:
         """A chain over this fit's corpus, wherever the fit runs. `options` are `Chain`'s."""
         options["placement"] = self.placement
+        if self.pseudo_counts is not None:
+            options["pseudo_counts"] = self.pseudo_counts
         if self._client is not None or self.placement.tokens_on_disk:
             options["meanwhile"] = partial(monitor.advance, "Laying out the tokens", 0, 1)
         if self._client is None:

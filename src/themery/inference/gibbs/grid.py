@@ -7,7 +7,7 @@ any number of threads or machines. The grid depends on the corpus alone, and so 
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from themery.kernels.gibbs_layout import form_batches, sort_tokens
 from themery.kernels.gibbs_tables import BATCH, Tokens
 from themery.runtime import mmap
 from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Smaller cells would spend their time waiting for each other.
 _CELL_TOKENS = 16_000
@@ -67,6 +70,7 @@ class Assigned(NamedTuple):
         groups: Each document's group, counted from the first of these documents' groups.
         choices: Each token's route. Empty when all words are plain.
         free: True for the tokens to visit. Empty when that is all of them.
+        pseudo_counts: Documents by topics: whole numbers that each document adds to α.
     """
 
     words: Array
@@ -75,6 +79,7 @@ class Assigned(NamedTuple):
     topics: Array
     choices: Array
     free: Array
+    pseudo_counts: "csr_matrix | None" = None
 
 
 @dataclass(frozen=True)
@@ -209,7 +214,7 @@ class Grid:
         self._each_row(lay_out_row, workers, meanwhile, *given, *tokens)
 
     def _sort(self, row: int, assigned: Assigned, apart: Array) -> None:
-        words, offsets, groups, _, _, free = assigned
+        words, offsets, groups, _, _, free, _ = assigned
         first, end = self._first_groups[row : row + 2]
         documents = np.flatnonzero((first <= groups) & (groups < end))
         source = (documents, groups, offsets, words, free, apart, self._plan.keys)
