@@ -4,7 +4,7 @@ from typing import Any
 
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
-from themery.inference.gibbs.driver import GibbsFit
+from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.schedule import (
     DEFAULT_MAX_SWEEPS,
     DEFAULT_TOLERANCE,

@@ -17,7 +17,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.inference import distributed
 from themery.inference.gibbs import grid, memory_plan
 from themery.inference.gibbs.chain import Chain, check_counts_fit, prepared
-from themery.inference.gibbs.chain_state import mean_counts
+from themery.inference.gibbs.driver import Samples
 from themery.inference.gibbs.grid_partition import Band
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Footprint, Placement
 from themery.inference.gibbs.routes import Routes
@@ -111,7 +111,8 @@ def test_counts_past_2_to_the_24_still_count_by_ones():
 
 def test_means_and_weights_of_large_counts_are_the_nearest_float32():
     counts = np.array([[2**24 + 2, 2**31 - 128], [3, 2**26 + 8]])
-    weights = Routes.flat(np.zeros(2, int)).word_weights(mean_counts(999 * counts, 999), 0.25)
+    means = Samples([999 * counts], 999, 999, True, np.zeros(0)).means()
+    weights = Routes.flat(np.zeros(2, int)).word_weights(means, 0.25)
     assert_array_equal(weights, (counts + 0.25).T.astype(np.float32))
 
 

@@ -1,1 +1,1 @@
-"""The collapsed Gibbs sampler. `driver` is its loop, and `chain` is one Markov chain."""
+"""The collapsed Gibbs sampler: `driver` is its loop, `chain` its state, and `fit` LDA's fit."""

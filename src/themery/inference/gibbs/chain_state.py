@@ -12,7 +12,7 @@ from themery.inference.checkpoints import State
 from themery.inference.gibbs.schedule import ROUND
 
 
-class Progress(NamedTuple):
+class ChainState(NamedTuple):
     """How far a chain has come. Every field is an array, so that a checkpoint can hold it."""
 
     topics: Array
@@ -24,24 +24,29 @@ class Progress(NamedTuple):
     converged: Array
     word_weights: Array  # Averaged over the samples; empty until the chain has ended.
 
+    @classmethod
+    def of(cls, alpha: Array, beta: float, sweeps: int, trace: Array) -> "ChainState":
+        """A running chain's state, as yet without its assignments."""
+        empty = np.zeros(0)
+        converged = np.array([0])
+        return cls(
+            empty, empty, alpha, np.array([beta]), np.array([sweeps]), trace, converged, empty
+        )
 
-def mean_counts(summed: Array, n_summed: int) -> Array:
-    """The float32 nearest to each mean."""
-    means = np.empty(summed.shape, np.float32)
-    return np.asarray(np.divide(summed, n_summed, out=means, dtype=np.float64))
+    def with_assignments(self, topics: Array, choices: Array) -> "ChainState":
+        return self._replace(topics=topics, choices=choices)
 
 
-def compare_chains(best: Progress, chains: list[Progress], burn_in: int) -> Part:
+def compare_chains(best: ChainState, chains: list[ChainState], burn_in: int) -> Part:
     """Split R̂ of the log joint, and how far each topic is from its match in each other chain."""
     others = [chain for chain in chains if chain is not best]
     ours = without_smoothing(best.word_weights)
     distances = [match_topics(ours, without_smoothing(o.word_weights))[2] for o in others]
-    settled = min(len(chain.trace) for chain in chains) - burn_in // ROUND
+    n_rounds = min(len(chain.trace) for chain in chains) - burn_in // ROUND
+    traces = np.array([chain.trace[len(chain.trace) - n_rounds :] for chain in chains])
     return {
         "log_likelihoods": np.array([chain.trace[-1] for chain in chains]),
-        "r_hat": split_r_hat(
-            np.array([chain.trace[len(chain.trace) - settled :] for chain in chains])
-        ),
+        "r_hat": split_r_hat(traces),
         "distances": np.array(distances),
     }
 
@@ -56,7 +61,7 @@ def split_r_hat(traces: Array) -> float | None:
     return float(np.sqrt((half - 1) / half + between / within)) if within > 0 else None
 
 
-def packed(ended: list[Progress], running: Callable[[], Progress] | None = None) -> State:
+def packed(ended: list[ChainState], running: Callable[[], ChainState] | None = None) -> State:
     chains = [*ended, running()] if running else ended
     return {
         f"{number}.{name}": array
@@ -65,6 +70,6 @@ def packed(ended: list[Progress], running: Callable[[], Progress] | None = None)
     }
 
 
-def unpacked(state: State) -> list[Progress]:
-    numbers = range(len(state) // len(Progress._fields))
-    return [Progress._make(state[f"{n}.{name}"] for name in Progress._fields) for n in numbers]
+def unpacked(state: State) -> list[ChainState]:
+    numbers = range(len(state) // len(ChainState._fields))
+    return [ChainState._make(state[f"{n}.{name}"] for name in ChainState._fields) for n in numbers]

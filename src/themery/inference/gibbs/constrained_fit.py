@@ -16,7 +16,7 @@ from themery.inference.gibbs.cannot_link import PROMISED, claim_topics
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import Constraints, seed_promises
 from themery.inference.gibbs.draft import Draft
-from themery.inference.gibbs.driver import GibbsFit
+from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.tree_prior import LinkTree
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

@@ -1,6 +1,8 @@
 """Fitting correspondence LDA (Blei and Jordan 2003) by collapsed Gibbs sampling."""
 
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -10,6 +12,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
 from themery.inference.checkpoints import Checkpoints, State
+from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import (
     DocumentEvidence,
     ScaledTerms,
@@ -17,7 +20,7 @@ from themery.inference.gibbs.priors import (
     WordEvidence,
     learn_by_fixed_point,
 )
-from themery.inference.gibbs.schedule import ROUND, Schedule
+from themery.inference.gibbs.schedule import Schedule
 from themery.inference.transform import with_proportions
 from themery.kernels.correspondence import (
     ABREAST,
@@ -161,6 +164,45 @@ class CaptionedChain:
         )
 
 
+@dataclass
+class _CaptionedSampler(Sampler):
+    chain: CaptionedChain
+    alpha: Array
+    beta: float
+    caption_prior: float
+    schedule: Schedule
+    workers: Workers
+    checkpoints: Checkpoints
+
+    averages_every_sweep = True  # Caption words are few, so their counts are noisy.
+
+    def advance(self, stop: int, report: Callable[[int], None]) -> None:
+        chain, pictures = self.chain, self.chain.patches.corpus
+        mean_length = len(pictures.words) / np.count_nonzero(pictures.lengths)
+        priors = self.schedule.priors(self.alpha, self.beta, mean_length)
+        while chain.sweeps < stop:
+            report(chain.sweeps)
+            alpha, beta = priors(chain.sweeps, chain.patches.totals()[: len(self.alpha)])
+            chain.sweep(alpha, beta, self.caption_prior, self.workers)
+
+    def end_round(self) -> float:
+        chain, schedule = self.chain, self.schedule
+        if chain.sweeps >= schedule.burn_in:
+            pictures = chain.picture_evidence() if schedule.learn_alpha else None
+            patches = chain.patches.evidence() if schedule.learn_beta else None
+            self.alpha, self.beta = learn_by_fixed_point(self.alpha, self.beta, pictures, patches)
+        n_tokens = len(chain.patches.topics) + len(chain.captions.topics)
+        return chain.log_joint(self.alpha, self.beta, self.caption_prior) / n_tokens
+
+    def counts(self) -> list[Array]:
+        return [self.chain.patches.in_word, self.chain.captions.in_word]
+
+    def checkpoint(self, trace: Array) -> None:
+        priors = {"alpha": self.alpha, "beta": np.array([self.beta])}
+        state = self.chain.state() | priors | {"trace": trace}
+        self.checkpoints.offer(lambda: state)
+
+
 def fit_correspondence(
     pictures: Corpus,
     captions: Corpus,
@@ -180,64 +222,29 @@ def fit_correspondence(
     inputs = pictures.words, pictures.offsets, captions.words, captions.offsets
     checkpoints = Checkpoints(monitor, *inputs, alpha, beta, caption_prior, schedule, seed)
     saved = checkpoints.load()
-    chain, trace = CaptionedChain(pictures, captions, len(alpha), seed, saved), list[float]()
+    chain = CaptionedChain(pictures, captions, len(alpha), seed, saved)
     if saved:
-        alpha, beta, trace = saved["alpha"], float(saved["beta"][0]), saved["trace"].tolist()
+        alpha, beta = saved["alpha"], float(saved["beta"][0])
         monitor.note(f"Resuming from the checkpoint, after {chain.sweeps:,} sweeps.")
+    trace = saved["trace"] if saved else ()
+    sampler = _CaptionedSampler(chain, alpha, beta, caption_prior, schedule, workers, checkpoints)
     n_tokens = len(pictures.words) + len(captions.words)
-    mean_length = len(pictures.words) / np.count_nonzero(pictures.lengths)
-    stop, converged = schedule.max_sweeps, False
-    word_sums, caption_sums, n_samples = np.zeros(1), np.zeros(1), 0
-
+    progress = partial(monitor.advance, "Finding topics")
     with checkpoints.saving_if_stopped():
-        while chain.sweeps < stop:
-            total = stop if converged else schedule.expected_sweeps(chain.sweeps)
-            monitor.advance("Finding topics", chain.sweeps, total)
-            sizes = chain.patches.totals()[: len(alpha)] + 1
-            cooled = schedule.cooled(chain.sweeps, alpha, beta, mean_length, sizes)
-            chain.sweep(*cooled, caption_prior, workers)
-            if chain.sweeps % ROUND == 0 or chain.sweeps == stop:
-                if chain.sweeps >= schedule.burn_in:
-                    alpha, beta = learn_by_fixed_point(
-                        alpha,
-                        beta,
-                        chain.picture_evidence() if schedule.learn_alpha else None,
-                        chain.patches.evidence() if schedule.learn_beta else None,
-                    )
-                trace.append(chain.log_joint(alpha, beta, caption_prior) / n_tokens)
-                if not converged and schedule.has_converged(trace):
-                    stop, converged = min(stop, chain.sweeps + schedule.sampling_sweeps), True
-            # Caption words are few, so every state from the first sample on is averaged.
-            if n_samples or schedule.is_sample(chain.sweeps, stop):
-                word_sums = word_sums + chain.patches.in_word
-                caption_sums = caption_sums + chain.captions.in_word
-                n_samples += 1
-            elif chain.sweeps % ROUND == 0 and not converged:
-                priors = {"alpha": alpha, "beta": np.array([beta]), "trace": np.array(trace)}
-                checkpoints.offer(partial(dict, chain.state() | priors))
+        samples = run_chain(sampler, schedule, n_tokens, progress, chain.sweeps, trace)
 
-    fit: Part = {
-        "sweeps": chain.sweeps,
-        "converged": converged,
-        "log_likelihood": trace[-1],
-        "trace": np.array(trace),
+    fit = samples.summary() | {
+        "log_likelihood": float(samples.trace[-1]),
         "burn_in": schedule.burn_in,
-        "topic_word_prior": beta,
+        "topic_word_prior": sampler.beta,
     }
     own: Part = {
         "caption_words": list(captions.vocabulary),
-        "caption_counts": np.ascontiguousarray(caption_sums.T / n_samples, np.float32),
+        "caption_counts": np.ascontiguousarray(samples.means(1).T),
         "caption_prior": caption_prior,
     }
-    model = TopicModel(
-        pictures.vocabulary,
-        list(range(len(alpha))),
-        np.ascontiguousarray(word_sums.T / n_samples + beta, np.float32),
-        np.zeros((len(pictures), len(alpha)), np.float32),
-        alpha,
-        pictures.lengths,
-        pictures.word_counts,
-        kind="images",
-        parts={"fit": fit, "pictures": own},
-    )
+    weights = np.ascontiguousarray(samples.means(0, np.float64).T + sampler.beta, np.float32)
+    parts = {"fit": fit, "pictures": own}
+    model = TopicModel.without_proportions(pictures, weights, sampler.alpha, parts)
+    model = replace(model, kind="images")
     return with_proportions(model, pictures, workers, monitor)

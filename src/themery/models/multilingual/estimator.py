@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.messages import counted
 from themery.core.model import Part, TopicModel
-from themery.inference.gibbs.driver import GibbsFit
+from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.schedule import DEFAULT_MAX_SWEEPS, STARTING_ALPHA_SUM
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.multilingual.matched_start import matched_topics

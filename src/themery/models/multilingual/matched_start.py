@@ -11,7 +11,7 @@ import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
-from themery.inference.gibbs.driver import GibbsFit
+from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.routes import Routes
 from themery.runtime import mmap
 from themery.runtime.chunks import pieces

@@ -1,5 +1,6 @@
 """Fitting supervised hierarchical LDA: a first tree, sweeps over it, and the nodes to keep."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,9 +9,10 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
-from themery.inference.checkpoints import Checkpoints, State
-from themery.inference.gibbs.driver import GibbsFit
-from themery.inference.gibbs.schedule import ROUND, STARTING_ALPHA_SUM, STARTING_BETA, Schedule
+from themery.inference.checkpoints import Checkpoints
+from themery.inference.gibbs.driver import Sampler, run_chain
+from themery.inference.gibbs.fit import GibbsFit
+from themery.inference.gibbs.schedule import STARTING_ALPHA_SUM, STARTING_BETA, Schedule
 from themery.inference.transform import with_proportions
 from themery.kernels.shlda_tables import Priors
 from themery.kernels.simd import LANES, padded
@@ -24,13 +26,35 @@ from themery.text.sentences import Sentences, sentences_of
 _FIRST_LDA = Schedule(120, 100, 0, 1, 1, True, True, "fixed-point")
 # No move takes a framing to another issue, so a small corpus starts from the best of several fits.
 _TOKENS_TRIED, _MOST_TRIES = 1_000_000, 8
-# A leaf with less than this share of an average first leaf's tokens is a passing fancy.
+# A leaf with less than this share of an average first leaf's tokens is dropped as noise.
 _LEAST_LEAF = 0.1
 
 
 def level_starts_for(branches: list[int]) -> Array:
     """Slots for a tree with these children for each node on each level, and for it to grow."""
     return offsets_of(np.array([LANES, *(padded(n + n // 4 + 4) for n in np.cumprod(branches))]))
+
+
+@dataclass
+class _TreeSampler(Sampler):
+    chain: TreeChain
+    checkpoints: Checkpoints
+
+    def advance(self, stop: int, report: Callable[[int], None]) -> None:
+        while self.chain.sweeps < stop:
+            self.chain.fit_slants()
+            self.chain.sweep(partial(report, self.chain.sweeps))
+
+    def end_round(self) -> float:
+        return self.chain.log_likelihood()
+
+    def counts(self) -> list[Array]:
+        return [self.chain.word_counts]
+
+    def checkpoint(self, trace: Array) -> None:
+        state = {name: array.copy() for name, array in self.chain.state._asdict().items()}
+        state |= {"sweeps": np.array([self.chain.sweeps]), "trace": trace}
+        self.checkpoints.offer(lambda: state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,18 +94,20 @@ class TreeFit:
             sentences, first_row, responses, starts, state, self.priors, workers, self.seed
         )
         chain.sweeps = int(saved["sweeps"][0]) if saved else 0
-        trace = saved["trace"].tolist() if saved else []
+        trace = saved["trace"] if saved else ()
+        sampler = _TreeSampler(chain, checkpoints)
+        progress = partial(monitor.advance, "Growing the tree")
         with checkpoints.saving_if_stopped():
-            counts, converged = self._sample(chain, trace, checkpoints, monitor)
+            n_tokens = len(corpus.words)
+            samples = run_chain(sampler, self.schedule, n_tokens, progress, chain.sweeps, trace)
             slots = self._kept_slots(chain)
-            fit = {"sweeps": chain.sweeps, "converged": converged, "trace": np.array(trace)}
-            model = self._model(chain, slots, counts, fit)
+            model = self._model(chain, slots, samples.means(), samples.summary())
 
             topics = _positions(slots, len(chain.sizes))[chain.token_slots()]
             kept, beta = topics >= 0, self.priors.beta[chain.slot_levels[slots]]
             token_rows = np.repeat(order.astype(np.int32), ordered.lengths)
             last = Assigned(token_rows[kept], sentences.words[kept], topics[kept], beta)
-            del chain
+            del chain, sampler, samples
             model = with_proportions(model, corpus, workers, monitor)
             return with_predictor(
                 model, corpus, last, self.supervision, workers, monitor, with_words=True
@@ -109,12 +135,11 @@ class TreeFit:
         for level, children in enumerate(self.branches[1:], 2):
             nodes = np.arange(np.prod(self.branches[:level]))
             parents[starts[level] + nodes] = starts[level - 1] + nodes // children
-            bands = (
-                _bands(responses, children, rng)
-                if level == 2
-                else rng.integers(children, size=len(corpus))
-            )
-            branch = branch * children + bands[rows]
+            if level == 2:
+                child = _quantile_bins(responses, children, rng)
+            else:
+                child = rng.integers(children, size=len(corpus))
+            branch = branch * children + child[rows]
 
         # The sentences of a row that share a leaf start at one table.
         _, hosts, tables = np.unique(
@@ -127,37 +152,6 @@ class TreeFit:
         levels = np.minimum(rng.geometric(self.priors.m, len(corpus.words)) - 1, len(self.branches))
         slants = np.zeros(starts[-1], np.float32)
         return TreeState(levels.astype(np.uint8), seats, leaves, parents, slants)
-
-    def _sample(
-        self, chain: TreeChain, trace: list[float], checkpoints: Checkpoints, monitor: Monitor
-    ) -> tuple[Array, bool]:
-        """The mean word counts of the last states, and whether the chain converged."""
-        schedule, converged = self.schedule, False
-        stop, summed, n_summed = (
-            schedule.max_sweeps,
-            np.zeros(chain.word_counts.shape, np.float32),
-            0,
-        )
-
-        def report() -> None:
-            total = stop if converged else schedule.expected_sweeps(chain.sweeps)
-            monitor.advance("Growing the tree", chain.sweeps, total)
-
-        while chain.sweeps < stop:
-            chain.fit_slants()
-            chain.sweep(report)
-            if chain.sweeps % ROUND == 0:
-                trace.append(chain.log_likelihood())
-                if not converged and schedule.has_converged(trace):
-                    stop, converged = min(stop, chain.sweeps + schedule.sampling_sweeps), True
-            if schedule.is_sample(chain.sweeps, stop):
-                summed += chain.word_counts
-                n_summed += 1
-            elif chain.sweeps % ROUND == 0 and not (n_summed or converged):
-                state: State = {name: array.copy() for name, array in chain.state._asdict().items()}
-                state |= {"sweeps": np.array([chain.sweeps]), "trace": np.array(trace)}
-                checkpoints.offer(partial(dict, state))
-        return summed / n_summed, converged
 
     def _kept_slots(self, chain: TreeChain) -> Array:
         """The nodes on well-used paths: each before its children, and the largest first."""
@@ -203,8 +197,8 @@ def _likeliest_topics(lda: TopicModel, sentences: Sentences, rows: Array) -> Arr
     return np.concatenate([block.argmax(axis=1) for block in scores])
 
 
-def _bands(responses: Array, count: int, rng: np.random.Generator) -> Array:
-    """Which of `count` bands of about equal size each response is in; any for a blank."""
+def _quantile_bins(responses: Array, count: int, rng: np.random.Generator) -> Array:
+    """Which of `count` bins of about equal size each response is in; any for a blank."""
     known = ~np.isnan(responses)
     ranked = np.sort(responses[known])
     middles = sum(np.searchsorted(ranked, responses, side) for side in ("left", "right")) / 2
