@@ -13,6 +13,7 @@ from themery.analysis.coherence import (
     top_word_lists,
 )
 from themery.analysis.warnings import check_same_documents
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, normalise_rows, row_ranges
 from themery.core.batches import BATCH_SIZE, bare_documents
 from themery.core.corpus import Corpus
@@ -27,8 +28,11 @@ _TALLIES = 6
 def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
     if "assignments" not in model.parts:
         raise SettingError(
-            f"{purpose} needs the topic of every token, and this {model.kind} model keeps none. "
-            "Only a model fitted by Gibbs sampling does, such as --model lda by default."
+            f"{purpose} needs the topic of every token, and this {model.kind} model keeps none.",
+            Advice(
+                "Only a model fitted by Gibbs sampling does, such as {} by default.",
+                Setting("model", "lda", "LDA"),
+            ),
         )
     check_same_documents(model, corpus)
     topics: Array = model.parts["assignments"]["topics"]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, largest, normalise_rows, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
@@ -26,7 +27,8 @@ def is_multilingual(model: TopicModel) -> bool:
 def _neighbours(model: TopicModel) -> dict[int, list[int]]:
     if not is_multilingual(model):
         raise CorpusError(
-            "This model's topics are not shared across languages. Fit with --model multilingual."
+            "This model's topics are not shared across languages.",
+            Advice("Fit with {}.", Setting("model", "multilingual", "MultilingualLDA")),
         )
     neighbours = defaultdict(list)
     for one, other in np.asarray(model.parts["languages"]["pairs"]).tolist():

@@ -12,6 +12,7 @@ from themery.analysis.likelihood import unseen_part
 from themery.analysis.refit import Step, fewest_topics, fit_again, resized, sample, split
 from themery.analysis.stability import FOUND_OVERLAP, matched_overlaps
 from themery.analysis.warnings import in_use, leading_words
+from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
@@ -81,7 +82,8 @@ def choose_k(
     if np.count_nonzero(corpus.lengths > 1) < _LEAST_DOCUMENTS:
         raise CorpusError(
             f"Choosing the number of topics needs {_LEAST_DOCUMENTS} documents of two words or "
-            "more. Give the number yourself, or cut long documents into passages with --split."
+            "more. Give the number yourself.",
+            Advice("Long documents can be cut into passages with {}.", Setting("split")),
         )
     estimator = estimator or estimator_for("lda")
     if estimator.kind == "lsi":

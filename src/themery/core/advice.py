@@ -91,3 +91,8 @@ def spelled(message: str, spelling: Spelling) -> str:
     """A message as one interface shows it, without advice that cannot be followed there."""
     # A message that is about nothing but such a setting must still say something.
     return _joined((message,), spelling) or str(message)
+
+
+def without_advice(message: str) -> str:
+    """A message for a report or a table, whose reader has no settings to change."""
+    return spelled(message, lambda setting: None)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -52,8 +53,8 @@ def days_of(column: pl.Series) -> pl.Series:
     if holds_years(column):
         return pl.select(pl.date(pl.lit(column), 1, 1)).to_series()
     raise CorpusError(
-        f"The column {column.name!r} holds neither dates nor years. Name it with --date when you "
-        "fit (date= in Python), so that it is read as dates."
+        f"The column {column.name!r} holds neither dates nor years.",
+        Advice("Name it with {} when you fit, so that it is read as dates.", Setting("date")),
     )
 
 
@@ -100,6 +101,6 @@ def period_of(name: str) -> str:
         if re.fullmatch(re.sub("%.", "[0-9]+", written), name):
             return period
     raise SettingError(
-        f"{name!r} is not a period such as 2024-03-31, 2024-W13, 2024-03, 2024-Q1, 2024 or 2020s. "
-        "For a group, name its column with --by."
+        f"{name!r} is not a period such as 2024-03-31, 2024-W13, 2024-03, 2024-Q1, 2024 or 2020s.",
+        Advice("For a group, name its column with {}.", Setting("by")),
     )

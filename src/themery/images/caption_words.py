@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
@@ -41,7 +42,9 @@ def learn_caption_words(
         corpus = learn(captioned, settings).checked()
     except CorpusError as error:
         raise CorpusError(
-            f"The captions cannot be used. {error} To fit without them, give --text none."
+            "The captions cannot be used.",
+            error.message,
+            Advice("To fit without them, use {}.", Setting("text", "none")),
         ) from None
     words = corpus.vocabulary
     languages = words.languages and list(words.languages)

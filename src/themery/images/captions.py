@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.messages import counted, listed
@@ -145,8 +146,10 @@ def _guessed_columns(table: Table, file_column: str) -> list[str]:
     wordy = [c for c in others if c.dtype == pl.String and c.str.contains(r"\p{L}{2}").any()]
     if len(wordy) > 1:
         raise InputError(
-            f"The captions in {table.name} could be in {listed([c.name for c in wordy])}. Name "
-            "their column with --text, or give --text none."
+            f"The captions in {table.name} could be in {listed([c.name for c in wordy])}.",
+            Advice(
+                "Name their column with {}, or use {}.", Setting("text"), Setting("text", "none")
+            ),
         )
     return [column.name for column in wordy]
 
@@ -207,7 +210,7 @@ def _tables(
         try:
             table = _table_at(path, options, index)
         except InputError as error:
-            notes.append(f"{error} It was left out.")
+            notes.append(Message(error.message, "It was left out."))
             continue
         if table.frame.columns[:3] == _RESULT_COLUMNS:
             notes.append(f"Left out {table.name}, which holds an earlier model's results.")

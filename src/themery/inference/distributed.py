@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from themery.cluster.connection import checked_workers, connected, mapped
+from themery.core.advice import Message
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -165,7 +166,7 @@ def _joined(
             doc_weights[rows], doc_lengths[rows], notes = next(results)
         except (ValueError, LookupError) as error:
             if isinstance(error, ThemeryError) and rows.start:
-                error.args = (_placed(str(error), corpus, rows),)
+                error.args = (_placed(error.message, corpus, rows),)
             raise
         mmap.release(doc_weights[rows])
         for note in notes:
@@ -181,4 +182,6 @@ def _placed(message: str, corpus: Corpus, rows: slice) -> str:
     """A batch knows nothing of the rows before it."""
     ends = np.array([rows.start, rows.stop - 1])
     first, last = (ends if corpus.parents is None else corpus.parents.rows[ends]) + 1
-    return f"In documents {first:,} to {last:,}, counting from the first of those: {message}"
+    return Message(
+        f"In documents {first:,} to {last:,}, counting from the first of those:", message
+    )

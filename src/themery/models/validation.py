@@ -40,7 +40,7 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
 
 
 def topic_count(value: Any) -> int:
-    count = whole_number("The number of topics (n_components)", value)
+    count = whole_number("The number of topics", value)
     if count > MAX_TOPICS:
         raise LimitError(f"A model can have at most {MAX_TOPICS:,} topics, not {count:,}.")
     return count
@@ -78,7 +78,7 @@ def seed_from(random_state: Any) -> int:
         return int(np.random.default_rng(random_state).integers(2**31))
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
-    return whole_number("The seed (random_state)", random_state, least=0)
+    return whole_number("The seed", random_state, least=0)
 
 
 def as_json(value: Any) -> Any:

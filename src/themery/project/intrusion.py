@@ -16,6 +16,7 @@ import polars as pl
 from themery.analysis import intrusion
 from themery.analysis.intrusion import IntrusionScores, Item, Question, model_key
 from themery.analysis.intrusion_sheets import Answers, read_answers
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError, UnknownError
 from themery.project.judging import kept_held_out
 from themery.store import Tables
@@ -126,8 +127,9 @@ class IntrusionTests:
                     key = json.dumps([id, who])
                     if kept.get(key) not in (None, picked) and not replace:
                         raise InputError(
-                            f"{who!r} has already given another answer to {id}. For another "
-                            "person, give --judge NAME; for a corrected sheet, --replace."
+                            f"{who!r} has already given another answer to {id}.",
+                            Advice("For another person, give a name with {}.", Setting("judge")),
+                            Advice("For a corrected sheet, use {}.", Setting("replace", True)),
                         )
                     kept[key] = picked
                     tables.put(_ANSWERS, key, picked)
@@ -191,8 +193,11 @@ def precision_and_likelihood(projects: Sequence["Project"]) -> pl.DataFrame:
         scored = [kept_held_out(project, state["model"]) for state, _ in results]
         if not any(scored):
             raise SettingError(
-                f"{project.path} has no held-out likelihood for the topics that were tested. "
-                "Run `themery evaluate` on it with --held-out or --held-out-from."
+                f"{project.path} has no held-out likelihood for the topics that were tested.",
+                Advice(
+                    "Evaluate it with {} first.",
+                    Setting("held_out", python="judging.check_held_out"),
+                ),
             )
         test_sets |= {(score.test_set, score.refitted) for score in scored if score}
         rows += [

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import largest
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, SettingError, UnknownError
@@ -60,7 +61,10 @@ class Labels:
     def passages(self) -> "Labels":
         """A separate set of labels, for the passages of a corpus that was split."""
         if self._project.corpus.parents is None:
-            raise CorpusError("These documents were not cut into passages. Fit with --split.")
+            raise CorpusError(
+                "These documents were not cut into passages.",
+                Advice("Use {} when you fit.", Setting("split")),
+            )
         self._of_passages = self._of_passages or Labels(self._project, passages=True)
         return self._of_passages
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
@@ -21,7 +22,8 @@ Pairs = Iterable[Sequence[str]]
 def _pairs_of(model: TopicModel) -> Array:
     if "languages" not in model.parts:
         raise EditError(
-            f"This {model.kind} model links no languages. Fit with --model multilingual."
+            f"This {model.kind} model links no languages.",
+            Advice("Fit with {}.", Setting("model", "multilingual", "MultilingualLDA")),
         )
     return np.asarray(model.parts["languages"]["pairs"]).reshape(-1, 2)
 

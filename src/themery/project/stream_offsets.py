@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError
 from themery.core.messages import counted
 from themery.reading.feed import Feed
@@ -17,7 +18,7 @@ from themery.store import Tables
 
 _TABLE = "stream_inputs"
 _HEAD, _TAIL, _MOST_INPUTS = 16, 1000, 100_000
-_AS_NEW = "If it is another input, give --as-new."
+_AS_NEW = Advice("If it is another input, use {}.", Setting("as_new", True))
 
 
 def fingerprints(rows: pl.DataFrame) -> list[int]:
@@ -162,8 +163,8 @@ class Bookmark:
         again.advance(prints[:repeats])
         if not again.agrees_with(before):
             raise InputError(
-                f"{self._begins_alike}, but its first {again.count:,} documents are not the same. "
-                f"{_AS_NEW}"
+                f"{self._begins_alike}, but its first {again.count:,} documents are not the same.",
+                _AS_NEW,
             )
         if again.count == before.count:
             self._again = None
@@ -176,10 +177,12 @@ class Bookmark:
             count = self._places.known[self._key].count
             message = f"{self._begins_alike} of {count:,}, but ended after {skipped}."
             if not was_stopped:
-                raise InputError(f"{message} {_AS_NEW}")
-            self._note(f"{message} None was taken in. {_AS_NEW}")
+                raise InputError(message, _AS_NEW)
+            self._note(Message(message, "None was taken in.", _AS_NEW))
         elif self._skipped or self._undecided.height:
             self._note(
-                f"Skipped {skipped} of {self._feed.name} that the stream already had. "
-                "--as-new would count them again."
+                Message(
+                    f"Skipped {skipped} of {self._feed.name} that the stream already had.",
+                    Advice("{} would count them again.", Setting("as_new", True)),
+                )
             )

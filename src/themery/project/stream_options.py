@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
@@ -58,5 +59,6 @@ def refuse_changes(given: dict[str, Any], settled: dict[str, Any]) -> None:
         if value != settled.get(name):
             raise SettingError(
                 f"This stream began with {name} = {settled.get(name)!r:.80}, which cannot become "
-                f"{value!r:.80} on the way. Leave that flag out, or start again with --overwrite."
+                f"{value!r:.80} on the way.",
+                Advice("Leave that out, or start again with {}.", Setting("overwrite", True)),
             )

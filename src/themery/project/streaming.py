@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.columns import input_documents
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.messages import counted
@@ -122,8 +123,9 @@ class Follower:
             raise ProjectError(
                 f"{self._path} was made by a fit, and holds all of its "
                 f"{counted(len(documents), 'document')}. A stream would drop its history and, as "
-                "more come, its oldest documents. To agree, say how many to hold with --keep N; "
-                "or keep everything, with `themery add`."
+                "more come, its oldest documents.",
+                Advice("To agree, say how many to hold with {}.", Setting("keep")),
+                "To keep everything, use `themery add`.",
             )
         layout = Layout(documents.columns, documents.metadata.columns)
         start = {"rows": len(documents), "layout": asdict(layout), "keep": keep, "words": {}}
@@ -146,7 +148,7 @@ class Follower:
             if self.project is None or self._learnt_rows < self._journal.rows:
                 raise
             self._checkpoint()
-            raise type(problem)(f"{problem} The documents before it were taken in.") from None
+            raise type(problem)(problem.message, "The documents before it were taken in.") from None
         if self.project is None and not self._stopping():
             raise CorpusError("There are no documents with text: the input is empty.")
         self._checkpoint()

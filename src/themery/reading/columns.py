@@ -8,6 +8,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, UnknownError
 from themery.core.messages import listed
 from themery.reading.table import Table, as_text, is_blank
@@ -120,7 +121,8 @@ def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]
     if best is None or not score(best):
         raise InputError(
             f"No column of {table.name} holds text to find topics in. The columns are "
-            f"{listed(frame.columns)}; if one does, name it with --text."
+            f"{listed(frame.columns)}.",
+            Advice("If one does, name it with {}.", Setting("text")),
         )
     return best, [name for name in open_questions(table) if name != best and name in samples]
 
@@ -192,13 +194,17 @@ def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:
 
 def ids_of(table: Table, name: str) -> pl.Series:
     ids = _trimmed(table.frame[name])
-    advice = "Correct them, name another column with --id, or number the rows with --id none."
+    advice = Advice(
+        "Correct them, name another column with {}, or number the rows with {}.",
+        Setting("id"),
+        Setting("id", "none"),
+    )
     if (blank := is_blank(ids)).any():
-        raise InputError(f"The id column {name!r} is blank in {table.rows_where(blank)}. {advice}")
+        raise InputError(f"The id column {name!r} is blank in {table.rows_where(blank)}.", advice)
     if ids.n_unique() < len(ids):
         repeated = ids.is_duplicated()
         values = listed(ids.filter(repeated).unique(maintain_order=True))
         raise InputError(
-            f"The id column {name!r} repeats {values}, in {table.rows_where(repeated)}. {advice}"
+            f"The id column {name!r} repeats {values}, in {table.rows_where(repeated)}.", advice
         )
     return ids.alias("id")

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
@@ -65,7 +66,8 @@ def read_counts(
     if matrix.shape[1] != len(words):
         raise InputError(
             f"{stream.name} counts {counted(matrix.shape[1], 'word')}, but the vocabulary has "
-            f"{len(words):,}. Give the matching file with --vocabulary."
+            f"{len(words):,}.",
+            Advice("Give the matching file with {}.", Setting("vocabulary")),
         )
     if not matrix.shape[0]:
         raise InputError(f"{stream.name} has no documents.")
@@ -89,8 +91,8 @@ def _vocabulary_beside(stream: Stream) -> Path:
         if path.is_file():
             return path
     raise InputError(
-        f"{stream.name} holds only word numbers, and no vocabulary is beside it. "
-        "Give the file that has one word on each line with --vocabulary."
+        f"{stream.name} holds only word numbers, and no vocabulary is beside it.",
+        Advice("Give the file that has one word on each line with {}.", Setting("vocabulary")),
     )
 
 

@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from themery.core.advice import Message
 from themery.core.errors import InputError
 from themery.core.messages import listed
 from themery.reading.columns import DATE_NAMES, YEAR_NAMES, name_key
@@ -73,7 +74,7 @@ def pick_date(
                 raise
             if is_known and not found:
                 refused.append(column.name)
-                table.notes.append(f"{error} Until then it is not read as dates.")
+                table.notes.append(Message(error.message, "Until then it is not read as dates."))
             continue
         if dates.count():
             found.append((dates, notes))

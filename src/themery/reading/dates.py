@@ -6,6 +6,7 @@ from datetime import date, datetime
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.core.ledger import RowNamer, rows_where
 from themery.core.messages import listed
@@ -86,7 +87,9 @@ def parse_dates(
         )
         if notes is None or not _are_slips(values.filter(wrong), times.count(), partial):
             raise InputError(
-                f"{fault} Correct them, or describe them with --date-format, such as %d/%m/%Y."
+                fault,
+                "Correct them, or choose another column.",
+                Advice("Or describe them, as with {}.", Setting("date_format", "%d/%m/%Y")),
             )
         notes.append(f"{fault} They were left blank.")
     days = times.dt.date()
@@ -157,8 +160,12 @@ def _from_spellings(values: pl.Series, order: str | None, partial: bool) -> pl.S
         if both_fit and (differ := day_first != month_first).any():
             raise AmbiguousDatesError(
                 f"Dates in the column {values.name!r}, such as {distinct.filter(differ)[0]!r}, can "
-                f"be read day first or month first. Say which with --date-format {_DAY_FIRST} "
-                f"or --date-format {_MONTH_FIRST}."
+                "be read day first or month first.",
+                Advice(
+                    "Say which with {} or {}.",
+                    Setting("date_format", _DAY_FIRST),
+                    Setting("date_format", _MONTH_FIRST),
+                ),
             )
         order = _DAY_FIRST if day_first.null_count() <= month_first.null_count() else _MONTH_FIRST
         _refuse_year_first(distinct, day_first if order == _DAY_FIRST else month_first, values.name)
@@ -177,8 +184,15 @@ def _refuse_year_first(days: pl.Series, read: pl.Series, name: str) -> None:
     spans = [np.ptp(dates.to_numpy()) for dates in (other, read)]
     if spans[0] < spans[1]:
         raise AmbiguousDatesError(
-            f"Dates in the column {name!r}, such as {days[0]!r}, may start with the year. Say with "
-            f"--date-format %y{days[0][2]}%m{days[0][2]}%d, {_DAY_FIRST} or {_MONTH_FIRST}."
+            f"Dates in the column {name!r}, such as {days[0]!r}, may start with the year.",
+            Advice(
+                "If they do, use {}.", Setting("date_format", f"%y{days[0][2]}%m{days[0][2]}%d")
+            ),
+            Advice(
+                "If they end with it, use {} or {}.",
+                Setting("date_format", _DAY_FIRST),
+                Setting("date_format", _MONTH_FIRST),
+            ),
         )
 
 

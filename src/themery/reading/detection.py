@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading.columns import name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
@@ -31,11 +32,8 @@ _UNSUPPORTED = {
     b"{\\rtf": "RTF. Save it as docx or plain text",
     b"SQLite format": "a database. Export the table as CSV",
     b"ARROW1": "Arrow. Save it as Parquet",
-    **dict.fromkeys(
-        (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*"),
-        "a picture. For the topics of pictures, give --model images",
-    ),
 }
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
 _SAMPLE_CHARACTERS = 200_000
 _MATCHED_CHARACTERS = 20_000
 
@@ -85,6 +83,13 @@ def format_by_signature(stream: Stream) -> str | None:
         if format.signature and format.signature(stream):
             return format.name
     head = stream.head(16)
+    if head.startswith(_PICTURES):
+        raise InputError(
+            f"{stream.name} is a picture.",
+            Advice(
+                "For the topics of pictures, use {}.", Setting("model", "images", "ImageTopics")
+            ),
+        )
     for signature, advice in _UNSUPPORTED.items():
         if head.startswith(signature):
             raise InputError(f"{stream.name} is {advice}.")
@@ -137,7 +142,8 @@ def _format_of_text(stream: Stream, options: Options) -> str:
         )
     if sample.lstrip().startswith("<?xml"):
         raise InputError(
-            f"{stream.name} is XML. Convert it to CSV or JSON, or give --format lines."
+            f"{stream.name} is XML. Convert it to CSV or JSON.",
+            Advice("Or use {}.", Setting("format", "lines")),
         )
     if options.header_row is not None:
         return "csv"

@@ -17,6 +17,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError, ThemeryError
 from themery.core.messages import listed
@@ -171,8 +172,8 @@ class Feed:
                 text = reader.decoder().decode(start).removeprefix("\ufeff")
             except UnicodeError:  # UTF-16 without its opening mark.
                 raise InputError(
-                    f"{self.name} is not text in the {reader.encoding} encoding. "
-                    "Give its encoding with --encoding."
+                    f"{self.name} is not text in the {reader.encoding} encoding.",
+                    Advice("Give its encoding with {}.", Setting("encoding")),
                 ) from None
             sample = text if reader.ended or "\n" not in text else text[: text.rindex("\n") + 1]
             self._parser = self._parser_for(sample, expected)
@@ -180,8 +181,10 @@ class Feed:
                 self._reading.get("encoding") or "utf" in f"{reader.encoding}".lower()
             ):
                 self._note(
-                    f"Read {self.name} as {reader.encoding}. "
-                    "If letters look wrong, give --encoding."
+                    Message(
+                        f"Read {self.name} as {reader.encoding}.",
+                        Advice("If letters look wrong, set {}.", Setting("encoding")),
+                    )
                 )
         if self._parser is None:
             self._whole = self._read_whole()

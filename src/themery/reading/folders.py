@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
 from themery.reading import limits
@@ -191,11 +192,17 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
     first = result[0]
     if others:
         if any(_document_format(path) for path in paths if not _is_about_the_data(path)):
-            advice += " To read its documents, give --format documents."
+            advice = Message(
+                advice, Advice("To read its documents, use {}.", Setting("format", "documents"))
+            )
         if any(suffix_of(path) in TABLE_SUFFIXES for path in paths):
-            advice += " To read its tables, give --format tables."
+            advice = Message(
+                advice, Advice("To read its tables, use {}.", Setting("format", "tables"))
+            )
         count = counted(len(others), "file")
-        first.notes.append(f"Left out {count} of other kinds in {name}: {listed(paths)}.{advice}")
+        first.notes.append(
+            Message(f"Left out {count} of other kinds in {name}: {listed(paths)}.", advice)
+        )
     if own:
         first.notes.append(left_out_note(own, name))
     result[-1].files += [File(member.path, failure=_why_not_read(member)) for member in others]
@@ -248,9 +255,13 @@ def _nothing_to_read(name: str, paths: list[str], advice: str, options: Options)
     if options.format in FOLDER_CHOICES:
         return InputError(f"There are no {options.format} in {name}.")
     if advice:
-        return InputError(f"{name} has pictures, and no text.{advice}")
-    held = f"only {listed(paths)}. If these are text, give --format text" if paths else "no files"
-    return InputError(f"There are no documents or tables in {name}: it has {held}.")
+        return InputError(f"{name} has pictures, and no text.", advice)
+    if not paths:
+        return InputError(f"There are no documents or tables in {name}: it has no files.")
+    return InputError(
+        f"There are no documents or tables in {name}: it has only {listed(paths)}.",
+        Advice("If these are text, use {}.", Setting("format", "text")),
+    )
 
 
 def _stem(path: str) -> str:
@@ -292,8 +303,8 @@ def _read_table_if_text(member: Member, options: Options) -> Table:
         if not table.roles.get("text") and not open_questions(table):
             raise InputError("No column holds running text.")
     except InputError as error:
-        files = [File(member.path, failure=str(error))]
-        note = f"Left out {member.path!r}. {error}"
+        files = [File(member.path, failure=error.message)]
+        note = Message(f"Left out {member.path!r}.", error.message)
         return Table(repr(member.path), pl.DataFrame(), notes=[note], files=files)
     return table
 
@@ -312,7 +323,7 @@ def _extract(member: Member, options: Options) -> _Extract:
             format = _format_of_member(stream, options)
             contents = list(contents_of(stream, format, options))
     except InputError as error:
-        return _Extract(File(member.path, unit=None, failure=str(error)), [Document("")])
+        return _Extract(File(member.path, unit=None, failure=error.message), [Document("")])
     file = File(member.path, unit=format.unit)
     if not any(isinstance(item, Document) for item in contents):
         file.failure = f"There is no {format.unit or 'text'} in {stream.name}."
@@ -342,11 +353,11 @@ def read_files(members: list[Member], name: str, options: Options) -> Table:
 
     table = table_of_documents(contents(), name, options)
     failures = [file.failure for file in table.files if file.failure]
-    reasons = " ".join(failures[:_MOST_REASONS])
+    reasons = Message(*failures[:_MOST_REASONS])
     if len(failures) > _MOST_REASONS:
-        reasons += " ..."
+        reasons = Message(reasons, "...")
     if len(failures) == len(members):
-        raise InputError(f"No file in {name} can be read. {reasons}")
+        raise InputError(f"No file in {name} can be read.", reasons)
 
     folders = table.frame["path"].str.extract(r"^(.*)/").alias("folder")
     if folders.is_not_null().any() and "folder" not in table.frame.columns:
@@ -360,8 +371,8 @@ def read_files(members: list[Member], name: str, options: Options) -> Table:
     table.notes.insert(0, f"Read {counted(len(members), 'file')} in {name}, {how}.")
     if failures:
         count = counted(len(failures), "file")
-        table.notes.append(f"Could not read {count}, kept as blank documents. {reasons}")
+        table.notes.append(Message(f"Could not read {count}, kept as blank documents.", reasons))
     if recoded:
-        advice = "If letters look wrong, give --encoding."
-        table.notes.append(f"Not in UTF-8: {listed(recoded)}. {advice}")
+        advice = Advice("If letters look wrong, set {}.", Setting("encoding"))
+        table.notes.append(Message(f"Not in UTF-8: {listed(recoded)}.", advice))
     return table

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading.limits import Limit
 from themery.reading.streams import STANDARD_INPUT, encoding_of, file_errors
@@ -152,8 +153,8 @@ class LineReader:
             self.ended = False
             self._problem = InputError(
                 f"{self.name} is not text in the {self.encoding} encoding, at line "
-                f"{self.lines_read + len(lines) + 1:,}. Correct it there, or give its encoding "
-                "with --encoding."
+                f"{self.lines_read + len(lines) + 1:,}.",
+                Advice("Correct it there, or give its encoding with {}.", Setting("encoding")),
             )
         self.lines_read += len(lines)
         return [line + "\n" for line in lines]

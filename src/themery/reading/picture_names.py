@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from themery.core.advice import Advice, Message, Setting
 from themery.reading.streams import suffix_of
 
 _READ = ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .bmp .avif .ppm .pgm .pbm"
@@ -25,7 +26,6 @@ def picture_advice(left_out: Iterable[str], n_read: int) -> str:
     """What to add to a message about files that were left out, if they are mostly the point."""
     if sum(map(is_picture, left_out)) < max(n_read, 1):
         return ""
-    return (
-        " For the topics of the pictures, give --model images (in Python, use "
-        "themery.ImageTopics or themery.read_pictures)."
+    return Message(
+        Advice("For the topics of the pictures, use {}.", Setting("model", "images", "ImageTopics"))
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from themery.cluster.shards import Shards
+from themery.core.advice import Advice, Setting
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.reading import folders
@@ -107,7 +108,11 @@ def read_input(
     expected = list(chain(*named.values(), *earlier.values(), wishes.questions))
     expected = [name for name in expected if name not in ("none", "all")]
     if header_row is not None and (not isinstance(header_row, int) or header_row < 0):
-        raise SettingError("--header-row is a row's number from 1, or 0 if there is no header.")
+        raise SettingError(
+            Advice(
+                "{} is a row's number from 1, or 0 if there is no header.", Setting("header_row")
+            )
+        )
     shards = shards or Shards()
     shelf = Shelf(advance=partial(shards.monitor.advance, "Reading"))
     options = Options(
@@ -139,9 +144,15 @@ def read_input(
                 if (found := format_of(stream, options)) in MATRIX_FORMATS:
                     return _reading_of_counts(stream, found, vocabulary, wishes)
                 if sheet is not None and found not in ("xlsx", "zip"):
-                    raise SettingError(f"{stream.name} is not a workbook. Leave out --sheet.")
+                    raise SettingError(
+                        f"{stream.name} is not a workbook.",
+                        Advice("Leave out {}.", Setting("sheet")),
+                    )
                 if header_row is not None and found not in ("csv", "tsv", "xlsx", "zip"):
-                    raise SettingError(f"{stream.name} has no header. Leave out --header-row.")
+                    raise SettingError(
+                        f"{stream.name} has no header.",
+                        Advice("Leave out {}.", Setting("header_row")),
+                    )
                 tables = _tables_in(stream, found, options)
         else:
             places = [(None if path == STANDARD_INPUT else path.absolute(), path) for path in paths]
@@ -154,7 +165,9 @@ def read_input(
             tables[0].notes.append(left_out_note(own_paths, "the input"))
             tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]
     if vocabulary is not None:
-        raise SettingError("--vocabulary is for LDA-C, UCI and Matrix Market files only.")
+        raise SettingError(
+            Advice("{} is for LDA-C, UCI and Matrix Market files only.", Setting("vocabulary"))
+        )
     joined = join_tables(tables, wishes)
     documents, notes = assemble(joined, wishes)
     return Reading(with_ledger(documents, joined), tuple(notes))

@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading import limits
 from themery.runtime import mmap
@@ -68,8 +69,8 @@ class Stream:
         except UnicodeError:
             line = self._line_of_fault(self.encoding)
             raise InputError(
-                f"{self.name} is not text in the {self.encoding} encoding, at line {line:,}. "
-                "Correct it there, or give its encoding with --encoding."
+                f"{self.name} is not text in the {self.encoding} encoding, at line {line:,}.",
+                Advice("Correct it there, or give its encoding with {}.", Setting("encoding")),
             ) from None
         finally:
             lines.detach()
@@ -106,7 +107,12 @@ class Stream:
     def notes(self) -> list[str]:
         if self.encoding is None or self.encoding.lower().startswith(("utf", "ascii")):
             return []
-        return [f"Read {self.name} as {self.encoding}. If letters look wrong, give --encoding."]
+        return [
+            Message(
+                f"Read {self.name} as {self.encoding}.",
+                Advice("If letters look wrong, set {}.", Setting("encoding")),
+            )
+        ]
 
 
 def encoding_of(data: IO[bytes]) -> str:

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from themery.core.advice import Message
 from themery.core.errors import InputError
 from themery.core.ledger import RowNamer, rows_where
 from themery.core.messages import listed
@@ -198,7 +199,7 @@ def _dates_if_any(
             try:
                 return parse_dates(values, date_format, partial=False)
             except InputError:
-                notes.append(f"{error} Until then they stay text.")
+                notes.append(Message(error.message, "Until then they stay text."))
                 return None
         except InputError:
             return None

@@ -46,8 +46,8 @@ class _Token(NamedTuple):
 def rows_matching(condition: str, column_named: Callable[[str], pl.Series]) -> pl.Series:
     """A mask of the rows for which the condition holds. A blank cell fails every comparison."""
     if not isinstance(condition, str):
-        raise SettingError(f"--where takes a condition as text. {_EXAMPLE}")
-    _LENGTH.check(len(condition), "The condition of --where")
+        raise SettingError(f"The condition must be text. {_EXAMPLE}")
+    _LENGTH.check(len(condition), "The condition")
     parser = _Parser(condition, column_named)
     mask = parser.either(depth=0)
     if parser.tokens:
@@ -62,7 +62,7 @@ def _tokens(condition: str) -> list[_Token]:
         match = _TOKEN.match(condition, position)
         if match is None:
             rest = condition[position:].strip()
-            raise SettingError(f"--where cannot be read from {rest[:40]!r} on. {_EXAMPLE}")
+            raise SettingError(f"The condition cannot be read from {rest[:40]!r} on. {_EXAMPLE}")
         double, single, ticked, curly, mark, word = match.groups()
         if mark or word:
             tokens.append(_Token(mark or word, "mark" if mark else "word"))
@@ -82,7 +82,7 @@ class _Parser:
 
     def error(self, wanted: str) -> SettingError:
         found = f"has {self.tokens[-1].text!r}" if self.tokens else "ends"
-        return SettingError(f"--where {found} where {wanted} should be. {_EXAMPLE}")
+        return SettingError(f"The condition {found} where {wanted} should be. {_EXAMPLE}")
 
     def either(self, depth: int) -> pl.Series:
         mask = self._both(depth)
@@ -97,7 +97,7 @@ class _Parser:
         return mask
 
     def _single(self, depth: int) -> pl.Series:
-        _DEPTH.check(depth, "The condition of --where")
+        _DEPTH.check(depth, "The condition")
         if self._take("not"):
             return ~self._single(depth + 1)
         if self._take("("):
@@ -175,11 +175,13 @@ def _compared(column: pl.Series, compare: Callable[[Any, Any], Any], value: str)
         numbers = as_numbers(column)
         if not numbers.count() and not is_blank(column).all():
             raise SettingError(
-                f"--where cannot tell which values of {column.name!r} are greater: they were not "
-                "read as numbers or dates."
+                f"The condition cannot tell which values of {column.name!r} are greater: they "
+                "were not read as numbers or dates."
             )
         if number is None:
-            raise SettingError(f"--where compares {column.name!r} with {value!r}: not a number.")
+            raise SettingError(
+                f"The condition compares {column.name!r} with {value!r}: not a number."
+            )
         mask = compare(numbers, number)
     else:
         wanted = as_categories(given).str.to_lowercase().fill_null("")[0]
@@ -197,7 +199,7 @@ def _comparable_dates(column: pl.Series, given: pl.Series) -> tuple[pl.Series, d
         moment = None
     if moment is None:
         raise SettingError(
-            f"--where compares {column.name!r} with {value!r}. Write a date as 2024-03-31, "
+            f"The condition compares {column.name!r} with {value!r}. Write a date as 2024-03-31, "
             "2024-03 or 2024."
         )
     numbers = re.findall(r"\d+", value)

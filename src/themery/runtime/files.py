@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import ProjectError
 
 PARTIAL = ".partial"
@@ -114,7 +115,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
 
 
-_OR_OVERWRITE = "Choose another name, or replace it with --overwrite (overwrite=True in Python)."
+_OR_OVERWRITE = Advice("Choose another name, or replace it with {}.", Setting("overwrite", True))
 
 
 def refuse_other_file(path: Path, what: str, is_same: Callable[[Path], bool]) -> None:
@@ -131,7 +132,7 @@ def refuse_other_file(path: Path, what: str, is_same: Callable[[Path], bool]) ->
         recognised = False
     if not recognised:
         raise ProjectError(
-            f"{path} exists, and is not an earlier copy of this {what}. {_OR_OVERWRITE}"
+            f"{path} exists, and is not an earlier copy of this {what}.", _OR_OVERWRITE
         )
 
 

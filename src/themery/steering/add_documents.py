@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
@@ -102,8 +103,12 @@ def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
         raise CorpusError(
             f"Some of the new documents, such as {new.ids[int(suspects[0])]!r}, seem to be in "
             f"{some(list(map(language_name, foreign)))}, which the model does not have. Nothing "
-            "was added. Fit a new project to all the documents or, to read these as "
-            f"{language_name(known[0])}, give --language {known[0]}."
+            "was added. Fit a new project to all the documents.",
+            Advice(
+                "Or read these as {}, with {}.",
+                language_name(known[0]),
+                Setting("language", known[0]),
+            ),
         )
 
 

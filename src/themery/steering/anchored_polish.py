@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Message
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
@@ -101,5 +102,5 @@ def polish(
         try:
             polished = apply_edit(polished, corpus, edit, n_jobs, monitor).model
         except EditError as error:
-            monitor.note(f"“{edit}” could not be kept. {error}")
+            monitor.note(Message(f"“{edit}” could not be kept.", error.message))
     return polished

@@ -65,7 +65,7 @@ class _Editor:
         try:
             lists = with_translations(words, state.sides(self.corpus), self.pairs, self.corpus)
         except SettingError as error:
-            raise EditError(str(error)) from None
+            raise EditError(error.message) from None
         for own in lists:
             state.add(topic, own)
         self.priors[topic] = prior

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
@@ -55,8 +56,9 @@ def _numbered_on(old: Documents, new: Documents) -> Documents:
     if new.ids.dtype != pl.String:
         raise InputError(
             f"The project's documents have ids, such as {old.ids[0]!r}, but the new ones have "
-            "none. Name their id column with --id"
-            + ("." if new.pictures is None else ", or give the pictures in a dict, by name.")
+            "none.",
+            Advice("Name their id column with {}.", Setting("id")),
+            "" if new.pictures is None else "Or give the pictures in a dict, by name.",
         )
     if len(repeated := new.ids.filter(new.ids.is_in(old.ids.implode()))):
         raise InputError(
@@ -85,8 +87,8 @@ def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
         given = frames[1][date].drop_nulls().unique(maintain_order=True)
         raise InputError(
             f"The project's dates are in {date!r}, but the new ones are not dates like them: "
-            f"{some(given.head(3).to_list())}. Nothing was added. Correct them, or describe them "
-            "with --date-format."
+            f"{some(given.head(3).to_list())}. Nothing was added. Correct them.",
+            Advice("Or describe them with {}.", Setting("date_format")),
         )
     return joined
 

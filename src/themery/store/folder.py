@@ -9,6 +9,7 @@ from typing import Any
 
 from safetensors.numpy import save
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
@@ -56,8 +57,10 @@ def _check_replaceable(path: Path, overwrite: bool) -> None:
         raise ProjectError(f"{path} exists and is not a Themery project. Choose another name.")
     if (path / DATABASE).exists() and not overwrite:
         raise ProjectError(
-            f"The project {path} already exists. Choose another name, or replace it, and lose its "
-            "edits and labels, with --overwrite (overwrite=True in Python)."
+            f"The project {path} already exists. Choose another name.",
+            Advice(
+                "Or replace it, and lose its edits and labels, with {}.", Setting("overwrite", True)
+            ),
         )
 
 

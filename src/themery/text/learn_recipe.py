@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from themery.cluster.shards import Shards
+from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
@@ -64,16 +65,24 @@ class Learnt:
         if texts is not None and not _are_written(texts).any():
             columns = self.corpus.documents.columns.get("text")
             where = f" in the column {notes.some(columns)}" if columns else ""
-            raise CorpusError(f"Every document is empty{where}. Name the text column with --text.")
-        causes = {
-            Fate.TOO_RARE: "in too few documents (lower min_docs)",
-            Fate.TOO_COMMON: "in too many documents (raise max_share)",
-        }
-        if found := [cause for fate, cause in causes.items() if fate in fates]:
-            raise CorpusError(f"No word is left: every word is {' or '.join(found)}.")
+            raise CorpusError(
+                f"Every document is empty{where}.",
+                Advice("Name the text column with {}.", Setting("text")),
+            )
+        causes, advice = [], []
+        if Fate.TOO_RARE in fates:
+            causes.append("in too few documents")
+            advice.append(Advice("Lower {}.", Setting("min_docs", python="min_docs")))
+        if Fate.TOO_COMMON in fates:
+            causes.append("in too many documents")
+            advice.append(Advice("Raise {}.", Setting("max_share", python="max_share")))
+        if causes:
+            raise CorpusError(f"No word is left: every word is {' or '.join(causes)}.", *advice)
         raise CorpusError(
             "No word is left: the documents have only stop words, numbers, single letters and "
-            "punctuation. Check the text column, or set stop_words=False, keep_words or tokenizer."
+            "punctuation. Check the text column.",
+            Advice("To keep some of them, use {}.", Setting("keep_words")),
+            Advice("Or use {} or {}.", Setting("stop_words", False), Setting("tokenizer")),
         )
 
 

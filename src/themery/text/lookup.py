@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import UnknownError
 from themery.core.vocabulary import Vocabulary
 from themery.text.apply_recipe import entry_parts
@@ -49,20 +50,35 @@ def normalise_words(
 
 def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
     if recipe.verbatim:
-        return "no document has it"
+        return "no document has it."
     if fate := Fate(fates_by_spelling(strings([name]), recipe, rules)[0]):
-        return f"{_WHY[fate]} (keep_words would keep it)"
+        return Message(
+            f"{_WHY[fate]}.", Advice("A fit with {} would keep it.", Setting("keep_words"))
+        )
     if name in rules.too_common:
-        return "it is too common (raise max_share, or use keep_words)"
+        return Message(
+            "it is too common.",
+            Advice(
+                "A fit with {} or a higher {} would keep it.",
+                Setting("keep_words"),
+                Setting("max_share"),
+            ),
+        )
     if "_" in name and name.split("_") not in rules.found_phrases + rules.given_phrases:
-        return "those words were not joined into a phrase (list it in phrases)"
+        return Message(
+            "those words were not joined into a phrase.",
+            Advice("A fit that lists it in {} would join them.", Setting("phrases")),
+        )
     if any(name in parts for parts in rules.found_phrases + rules.given_phrases):
-        return "it is too rare outside the phrases that it is part of"
+        return "it is too rare outside the phrases that it is part of."
     if rules.capped:
-        return "it is too rare to be among the commonest words (raise max_words), or never occurs"
+        return Message(
+            "it is too rare to be among the commonest words, or never occurs.",
+            Advice("A fit with a higher {} keeps more.", Setting("max_words")),
+        )
     if rules.min_docs > 1:
-        return f"it is too rare (in fewer than {rules.min_docs:,} documents), or never occurs"
-    return "no document has it"
+        return f"it is too rare (in fewer than {rules.min_docs:,} documents), or never occurs."
+    return "no document has it."
 
 
 def _near_matches(name: str, vocabulary: Vocabulary, language: str | None) -> list[str]:
@@ -114,7 +130,7 @@ def find_word(
     reasons = [_why_missing(name, steps, rules) for name, rules in zip(names, choices, strict=True)]
     reason = next((why for why in reasons if "stop word" in why or "common" in why), reasons[0])
     if language and vocabulary.languages and (elsewhere := vocabulary.ids(names[0])):
-        reason = f"it is a word in {some([vocabulary.languages[i] for i in elsewhere])} only"
+        reason = f"it is a word in {some([vocabulary.languages[i] for i in elsewhere])} only."
     near = _near_matches(names[0] or word, vocabulary, language)
-    hint = f" Did you mean {some(near, 6)}?" if near else ""
-    raise UnknownError(f"{word!r} is not in the vocabulary: {reason}.{hint}")
+    hint = f"Did you mean {some(near, 6)}?" if near else ""
+    raise UnknownError(f"{word!r} is not in the vocabulary:", reason, hint)

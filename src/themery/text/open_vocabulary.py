@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import SettingError
@@ -23,8 +24,9 @@ def opening_options(**given: Any) -> WordOptions:
     options = WordOptions.check(**given)
     if options.min_docs or options.max_words:
         raise SettingError(
-            "A stream takes every word as it comes, so it has no min_docs or max_words. "
-            "Rare words fade from its topics by themselves."
+            "A stream takes every word as it comes, and rare words fade from its topics by "
+            "themselves.",
+            Advice("Leave out {} and {}.", Setting("min_docs"), Setting("max_words")),
         )
     return replace(options, min_docs=1, max_words=MAX_TOKENS)
 

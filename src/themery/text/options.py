@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.text.custom_tokenizer import Tokenizer
 
@@ -36,7 +37,13 @@ class WordOptions:
             raise SettingError(f"There is no setting {unknown[0]}. Try {', '.join(names)}.")
         share = given.get("max_share")
         if share is not None and not (isinstance(share, Real) and 0 < float(share) <= 1):
-            raise SettingError(f"max_share must be above 0 and at most 1, not {share!r}.")
+            raise SettingError(
+                Advice(
+                    "{} must be above 0 and at most 1, not {!r}.",
+                    Setting("max_share", python="max_share"),
+                    share,
+                )
+            )
         return cls(
             split=check_split(given.get("split")),
             stop_words=_word_list("stop_words", given.get("stop_words")),
@@ -58,7 +65,11 @@ def _positive(name: str, value: Any) -> int | None:
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise SettingError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+        raise SettingError(
+            Advice(
+                "{} must be a whole number, 1 or more, not {!r}.", Setting(name, python=name), value
+            )
+        )
     return int(value)
 
 

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError
 from themery.runtime.files import explaining
 from themery.store import refuse_project_files
@@ -62,7 +63,10 @@ class GrowingFile:
             raise SettingError(f"Cannot write {path}. Name a file in a folder that exists.")
         refuse_project_files(path)
         if is_new and path.exists() and path.stat().st_size and not overwrite:
-            raise SettingError(f"{path} already exists. Choose another name, or give --overwrite.")
+            raise SettingError(
+                f"{path} already exists.",
+                Advice("Choose another name, or replace it with {}.", Setting("overwrite", True)),
+            )
         self._is_checked = is_new
         # What lies past this is cut off before the next write, if the file proves to be ours.
         self._end = 0 if is_new else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import uvicorn
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError
 from themery.web.app import build_app
 from themery.web.guard import HOST, Access, Guard
@@ -19,8 +20,10 @@ def _listening(port: int) -> socket.socket:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise SettingError(
-            f"Cannot listen on port {port} ({error.strerror}). Choose another with --port, or "
-            "leave that out to take a free one."
+            f"Cannot listen on port {port} ({error.strerror}).",
+            Advice(
+                "Choose another with {}, or leave that out to take a free one.", Setting("port")
+            ),
         ) from None
     # Otherwise a reply's body waits for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

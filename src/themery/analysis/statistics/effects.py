@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.warnings import check_same_documents
+from themery.core.advice import Advice, Setting
 from themery.core.columns import metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError, UnknownError
@@ -114,8 +115,8 @@ def covariate_effects(
     prior = Correlation.of(model)
     if not prior.covariates:
         raise SettingError(
-            "This model was fitted with no covariates, so it has no effects. Name a column with "
-            "--covariate (covariates= in Python) when you fit."
+            "This model was fitted with no covariates, so it has no effects.",
+            Advice("Name a column with {} when you fit.", Setting("covariates")),
         )
     if not 0 < level < 1:
         raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")

@@ -5,6 +5,7 @@ import polars as pl
 
 from themery.analysis.statistics.shares import Breakdown, break_down, check_points
 from themery.analysis.statistics.trends import date_column
+from themery.core.advice import Advice, Setting
 from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
@@ -40,7 +41,9 @@ def _only_column(corpus: Corpus) -> str:
     columns = ", ".join(map(repr, fitting or input_documents(corpus).metadata.columns[:30]))
     if not columns:
         raise CorpusError("These documents have no metadata to group them by.")
-    raise SettingError(f"Name a column to group by, with --by (by= in Python). Try {columns}.")
+    raise SettingError(
+        Advice("Name a column to group by, with {}.", Setting("by")), f"Try {columns}."
+    )
 
 
 def _banded(values: pl.Series) -> pl.Series:

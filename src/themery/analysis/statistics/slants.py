@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting, without_advice
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.messages import one_line
@@ -45,7 +46,7 @@ def slants(
         for ending, values in zip(endings, figures[rows].T, strict=True):
             columns[name + ending] = pl.Series(values, nan_to_null=True)
     if not has_slants(model):
-        columns["note"] = pl.Series([no_slants_reason(model)] * len(rows))
+        columns["note"] = pl.Series([without_advice(no_slants_reason(model))] * len(rows))
     words = [model.top_words(topic, n_words) for topic in chosen]
     return pl.DataFrame(columns | {"words": pl.Series(words, dtype=pl.List(pl.String))})
 
@@ -57,7 +58,10 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     text predicts the response, there is one blank row, whose `note` says why.
     """
     if (weights := response_part(model).get("word_weights")) is None:
-        raise SettingError("Only a tree gives words their own weights. Fit with --model shlda.")
+        raise SettingError(
+            "Only a tree gives words their own weights.",
+            Advice("Fit with {}.", Setting("model", "shlda", "SupervisedHierarchicalLDA")),
+        )
     columns = {
         "word": pl.Series(model.vocabulary.words, dtype=pl.String),
         "weight": weights[:, 0] if weights.shape[1] == 1 else np.diff(weights)[:, 0],
@@ -66,7 +70,11 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     if model.vocabulary.languages is not None:
         columns["language"] = pl.Series(model.vocabulary.languages)
     if not has_slants(model):
-        return pl.DataFrame(columns).clear(1).with_columns(note=pl.lit(no_slants_reason(model)))
+        return (
+            pl.DataFrame(columns)
+            .clear(1)
+            .with_columns(note=pl.lit(without_advice(no_slants_reason(model))))
+        )
     return pl.DataFrame(columns).sort("weight", descending=True, maintain_order=True)
 
 
@@ -110,7 +118,7 @@ def accuracy_note(model: TopicModel) -> str:
         if error >= baseline:
             sentences.append("The topics bear on it, but too weakly to predict single documents.")
     else:
-        sentences.insert(0, no_slants_reason(model))
+        sentences.insert(0, without_advice(no_slants_reason(model)))
     sentences.append(
         "Predictions for the documents that it was fitted on look better than new ones will."
     )

@@ -7,6 +7,7 @@ import polars as pl
 
 from themery.analysis.statistics.shares import Breakdown, break_down, check_points
 from themery.analysis.statistics.stream_trends import over_whole_stream, summed_days
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
@@ -61,7 +62,8 @@ def trends(
         raise SettingError(f"A period is one of {', '.join(PERIODS)}; not {period!r}.")
     if (name := date or date_column(corpus)) is None:
         raise CorpusError(
-            "These documents have no dates. Fit with --date COLUMN (date= in Python)."
+            "These documents have no dates.",
+            Advice("Name their column with {} when you fit.", Setting("date")),
         )
     column = metadata_column(corpus, name)
     dated = days_of(column)

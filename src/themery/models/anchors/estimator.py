@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
@@ -119,8 +120,12 @@ class AnchorWords(TopicEstimator):
             topics.append(list(dict.fromkeys(found)))
         if len(topics) > self.n_components:
             raise SettingError(
-                f"anchors has words for {len(topics):,} topics, but the number of topics "
-                f"(n_components) is {self.n_components:,}."
+                Advice(
+                    "There are anchor words for {:,} topics, but {} is {:,}.",
+                    len(topics),
+                    Setting("n_components", python="n_components"),
+                    self.n_components,
+                )
             )
         return topics
 

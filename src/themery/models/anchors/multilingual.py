@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
@@ -93,6 +94,9 @@ class MultilingualAnchors(AnchorWords):
         if not len(links.pairs) and self.anchors is None:
             raise CorpusError(
                 "No word of one language is linked to a word of another, so no anchors can be "
-                "shared. Give a dictionary (--dictionary), or anchors in each language."
+                "shared.",
+                Advice(
+                    "Link some with {}, or give anchors in each language.", Setting("dictionary")
+                ),
             )
         return links.as_part()

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
@@ -40,8 +41,8 @@ class Correlation:
         """A model's part, checked because it may have come from a file."""
         if "correlation" not in model.parts:
             raise SettingError(
-                f"This needs a correlated model, not one of the kind {model.kind!r}. Fit one with "
-                "--model correlated (CorrelatedTopics in Python)."
+                f"This needs a correlated model, not one of the kind {model.kind!r}.",
+                Advice("Fit one with {}.", Setting("model", "correlated", "CorrelatedTopics")),
             )
         topics = model.n_topics
         absent = {"units": None, "n_copies": 0, "response": np.zeros((topics, topics))}

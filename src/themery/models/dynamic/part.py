@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import Part, TopicModel
@@ -120,8 +121,8 @@ def drift_of(model: TopicModel) -> Drift:
     """The periods' topics of a dynamic model."""
     if "time" not in model.parts:
         raise SettingError(
-            "This model's topics keep the same words over time. To see them drift, fit with "
-            "--model dynamic (DynamicTopics in Python)."
+            "This model's topics keep the same words over time.",
+            Advice("To see them drift, fit with {}.", Setting("model", "dynamic", "DynamicTopics")),
         )
     if model not in _DRIFTS:
         part = model.parts["time"]

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from themery.core import periods as calendar
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
@@ -191,8 +192,8 @@ class Timeline:
             raise SettingError("time is the name of a metadata column of the corpus.")
         if (name := time or calendar.date_column(corpus)) is None:
             raise CorpusError(
-                "These documents have no dates. Name their column with --date or --time; in "
-                "Python, give a Corpus that has them in its metadata, and name it with time=."
+                "These documents have no dates.",
+                Advice("Name their column with {} or {}.", Setting("date"), Setting("time")),
             )
         column = metadata_column(corpus, name)
         numbers = _as_numbers(column)

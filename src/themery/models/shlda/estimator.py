@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
@@ -144,8 +145,8 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         if len(classes := supervision.response.classes or ()) > 2:
             raise SettingError(
                 f"A tree's slants run along one scale, and {supervision.response.name!r} has "
-                f"{len(classes)} classes. Give a number or two classes, leaving the others blank; "
-                "or use --model supervised (SupervisedLDA in Python)."
+                f"{len(classes)} classes. Give a number or two classes, leaving the others blank.",
+                Advice("Or use {}.", Setting("model", "supervised", "SupervisedLDA")),
             )
         return TreeFit(corpus, supervision, branches, priors, schedule, seed).run(workers, monitor)
 

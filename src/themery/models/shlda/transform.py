@@ -6,6 +6,7 @@ The part has, for each topic, its `parents` (a position; -1 for the root), its `
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
@@ -22,7 +23,10 @@ _TASK_SIZE = 3_000_000
 def tree_part(model: TopicModel) -> Part:
     """The model's `tree` part, checked, since it may come from a file."""
     if "tree" not in model.parts:
-        raise SettingError("This model has no tree. Fit one with --model shlda.")
+        raise SettingError(
+            "This model has no tree.",
+            Advice("Fit one with {}.", Setting("model", "shlda", "SupervisedHierarchicalLDA")),
+        )
     part = model.parts["tree"]
     parents, levels = part["parents"], part["levels"]
     sound = (

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from sklearn.utils.metaestimators import available_if
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
@@ -55,8 +56,10 @@ class PredictingEstimator(TopicEstimator):
             return read_response(as_column(y), corpus, response_type)
         if not isinstance(self.response, str):
             raise SettingError(
-                "This model needs something to predict. Name a column with --response "
-                "(response= in Python), or give y."
+                "This model needs something to predict, such as a rating or a party.",
+                Advice(
+                    "Name a column with {}.", Setting("response", python="response=, or give y")
+                ),
             )
         return read_response(metadata_column(corpus, self.response), corpus, response_type, True)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -125,9 +126,9 @@ def _numbers(column: pl.Series, insist: bool) -> pl.Series | None:
     wrong = values.is_not_null() & ~(numbers.abs() <= _LARGEST).fill_null(False)
     if wrong.any():
         raise InputError(
-            f"The response {column.name!r} is not a usable number in {rows_where(wrong)}, which "
-            f"has {listed(values.filter(wrong).head(3))}. Correct it, or leave it blank. If these "
-            'are classes, say so with --response-type class (response_type="class" in Python).'
+            f"The column {column.name!r} is not a usable number in {rows_where(wrong)}, which "
+            f"has {listed(values.filter(wrong).head(3))}. Correct it, or leave it blank.",
+            Advice("If these are classes, say so with {}.", Setting("response_type", "class")),
         )
     return numbers
 
@@ -179,8 +180,12 @@ def read_response(
         )
     if response_type == "auto" and numbers is not None and _has_few_codes(numbers):
         notes.append(
-            f"The response {name!r} was taken as a number. If its values stand for classes, use "
-            '--response-type class (response_type="class" in Python).'
+            Message(
+                f"The column {name!r} was taken as a number.",
+                Advice(
+                    "If its values stand for classes, use {}.", Setting("response_type", "class")
+                ),
+            )
         )
     sizes = np.bincount(values[~np.isnan(values)].astype(np.int64)) if classes else np.zeros(0)
     if (rare := np.flatnonzero((sizes < _FEW_EXAMPLES) & (10 * sizes < sizes.max(initial=0)))).size:

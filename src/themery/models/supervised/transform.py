@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
@@ -26,8 +27,13 @@ def response_part(model: TopicModel) -> Part:
     """The model's `response` part, checked, since it may come from a file."""
     if "response" not in model.parts:
         raise SettingError(
-            "This model has no response. Fit one with --model supervised or --model shlda, and "
-            "--response COLUMN."
+            "This model has no response.",
+            Advice(
+                "Fit one with {} or {}, and name a column with {}.",
+                Setting("model", "supervised", "SupervisedLDA"),
+                Setting("model", "shlda", "SupervisedHierarchicalLDA"),
+                Setting("response"),
+            ),
         )
     part = model.parts["response"]
     columns, n_words = len(part["classes"] or [None]), len(model.vocabulary)
@@ -66,11 +72,14 @@ def no_slants_reason(model: TopicModel) -> str:
             f"With {counted(part['clusters'], 'distinct labelled document')}, there are {untested}"
         )
     unit = repr(one_line(part["unit"], 60))
-    return (
+    return Message(
         f"Documents with the same {unit} are not independent. With {part['clusters']:,} values "
-        f"of it and {counted(part['labelled'], 'labelled document')}, there are {untested} "
-        f"To describe these values of {unit} and no others, fit with --unit none "
-        '(unit="none" in Python).'
+        f"of it and {counted(part['labelled'], 'labelled document')}, there are {untested}",
+        Advice(
+            "To describe these values of {} and no others, fit with {}.",
+            unit,
+            Setting("unit", "none"),
+        ),
     )
 
 

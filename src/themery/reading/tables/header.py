@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
 from themery.reading import limits
@@ -99,7 +100,8 @@ def refuse_late_header(rows: Iterable[Row], name: str, expected: Sequence[str]) 
     if is_regular and is_full and is_named and _names_columns(header, below):
         raise InputError(
             f"The header of {name} seems to be in row {number:,}, but one is looked for under at "
-            f"most {MOST_ROWS_ABOVE - 1} other rows. Give --header-row {number}."
+            f"most {MOST_ROWS_ABOVE - 1} other rows.",
+            Advice("Use {}.", Setting("header_row", number)),
         )
 
 

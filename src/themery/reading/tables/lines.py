@@ -6,6 +6,7 @@ from itertools import groupby
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
 from themery.reading import limits
@@ -63,7 +64,10 @@ def read_paragraphs(stream: Stream, options: Options) -> Table:
         frame = _column(string_parts("text", paragraphs), stream, options).to_frame()
     if frame.is_empty():
         raise InputError(f"{stream.name} is empty.")
-    note = f"Read each paragraph of {stream.name} as a document. --format lines reads each line."
+    note = Message(
+        f"Read each paragraph of {stream.name} as a document.",
+        Advice("{} reads each line.", Setting("format", "lines")),
+    )
     return _table(stream, frame, "paragraph", note)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError, UnknownError
 from themery.core.messages import listed
 from themery.reading import limits
@@ -48,7 +49,10 @@ def read(stream: Stream, options: Options) -> Table:
     if len(names) > 1:
         others = listed([name for name in names if name != sheet.name])
         reason = "the columns wanted" if _columns_in(sheet, options.columns) else "the most text"
-        note = f"Read the sheet {sheet.name!r}, which has {reason}. --sheet picks {others}."
+        note = Message(
+            f"Read the sheet {sheet.name!r}, which has {reason}.",
+            Advice("{} picks {}.", Setting("sheet"), others),
+        )
         table.notes.insert(0, note)
     for other in all_names:
         if other != sheet.name:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
@@ -57,7 +58,8 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
     if len(vocabulary.by_language) < 2:
         raise CorpusError(
             "A multilingual model needs documents in two languages or more, but these were read as "
-            "one. Give each document's language (language=, or --language-column)."
+            "one.",
+            Advice("Give each document's language with {}.", Setting("language_column")),
         )
     matcher, notes = Matcher(vocabulary, Recipe.from_json(corpus.recipe)), list[str]()
     words = _word_table(vocabulary, corpus.word_counts)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError, UnknownError
@@ -47,8 +48,13 @@ def mixed_language_note(corpus: Corpus) -> str | None:
     names = [language_name(code) for code in corpus.vocabulary.by_language]
     if len(names) < 2:
         return None
-    return (
-        f"This model keeps the languages apart ({some(names)}): "
-        "topics will not line up across them. For shared ones, fit with --model multilingual "
-        "(MultilingualLDA), and give a --dictionary, or a column that joins translations as --link."
+    return Message(
+        f"This model keeps the languages apart ({some(names)}): topics will not line up "
+        "across them.",
+        Advice(
+            "For shared ones, fit with {}, and use {} or {}.",
+            Setting("model", "multilingual", "MultilingualLDA"),
+            Setting("dictionary"),
+            Setting("link"),
+        ),
     )

@@ -13,6 +13,7 @@ from themery.analysis.statistics.slants import (
     slants,
     telling_words,
 )
+from themery.core.advice import without_advice
 from themery.core.corpus import Corpus
 from themery.core.lazy_arrays import replaced
 from themery.core.messages import one_line
@@ -69,7 +70,14 @@ def of_topic(view: View, topic: int) -> list[Panel]:
     place, name = model.position(topic), one_line(part["name"], 60)
     title = f"Its slant on {name}"
     if not has_slants(model):
-        return [Panel("slant", title, _WHAT_IT_IS, html=_html(accuracy=no_slants_reason(model)))]
+        return [
+            Panel(
+                "slant",
+                title,
+                _WHAT_IT_IS,
+                html=_html(accuracy=without_advice(no_slants_reason(model))),
+            )
+        ]
     names, averages = class_names(model) or [name], shown_slants(model, part["average"])
     columns = np.argsort(-part["slants"][place], kind="stable")[:_CLASSES_OF_TOPIC]
     rows = [(names[c], [*shown_figures(model, place, c), averages[c]]) for c in columns]

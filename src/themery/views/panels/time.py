@@ -16,6 +16,7 @@ from themery.analysis.statistics.drift import (
     with_tested_changes,
     word_history,
 )
+from themery.core.advice import without_advice
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, ThemeryError
 from themery.core.model import TopicModel
@@ -105,7 +106,7 @@ def _history(view: View, topic: int) -> Panel:
         chart = drift_chart(_shown(view), topic, words)
     except ThemeryError as error:
         chart, words = drift_chart(_shown(view), topic), None
-        problem = Markup(render("panels/time.html", problem=str(error)))
+        problem = Markup(render("panels/time.html", problem=without_advice(error.message)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
     guide += " It is smoothed, so a word shows even before its first use."
     if not words and "trends" in _tested(view).parts["time"]:
