@@ -89,7 +89,7 @@ def test_a_folder_with_nothing_to_read(saved, tmp_path):
         read_input(tmp_path)
     assert texts(read_input(tmp_path, format="text")) == ["Some words"]
     saved(pdf_file(), "scan.pdf")
-    with pytest.raises(InputError, match=r"No file .* can be read.*OCR"):
+    with pytest.raises(InputError, match=r"No file .* can be read.*has no text"):
         read_input(tmp_path)
 
 
@@ -141,8 +141,8 @@ def test_a_file_is_what_its_bytes_say_whatever_its_name(saved, tmp_path):
     saved(r"{\rtf1\ansi Hello}", "memo.txt")
     saved(zipped({"a.txt": "Packed"}), "more")
     reading = read_input(tmp_path)
-    assert texts(reading) == ["Roses need water", "One\n\ntwo\n\nthree", "", ""]
-    assert "'memo.txt' is RTF" in noted(reading) and "'more' is not one" in noted(reading)
+    assert texts(reading) == ["Roses need water", "One\n\ntwo\n\nthree", "Hello", ""]
+    assert "'more' is not one" in noted(reading)
 
 
 def test_details_beside_each_document_do_not_take_its_place(saved, tmp_path):

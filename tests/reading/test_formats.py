@@ -184,7 +184,7 @@ def test_any_lines_come_back(saved, middle):
         ("a.parquet", b"PAR1\x15 cut", "damaged"),
         ("a.pdf", b"%PDF-1.4 cut", "damaged"),
         ("a.docx", b"not a document", "damaged"),
-        ("a.doc", b"\xd0\xcf\x11\xe0 old", "Save it as docx"),
+        ("a.doc", b"\xd0\xcf\x11\xe0 old", "damaged"),
         ("a.mallet", b"\xac\xed\x00\x05", "MALLET's binary format"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "--model images"),
         ("a.bin", b"\x89BIN\r\n\x1a\n\0\0\0\rIHDR\0\0", "not in a known format"),
@@ -228,7 +228,7 @@ def test_json_arrays_under_a_header_are_rows(saved):
     [
         ("a.xls", "<html><table><tr><td>text<tr><td>one<tr><td>two</table>", "save as xlsx"),
         ("a.xml", '<?xml version="1.0"?>\n<docs>\n<doc>one</doc>\n</docs>', "is XML"),
-        ("a.pptx", samples.zipped({"[Content_Types].xml": "<a/>"}), "Save it as PDF"),
+        ("a.pptx", samples.zipped({"[Content_Types].xml": "<a/>"}), "is not pptx"),
     ],
     ids=["xls", "xml", "pptx"],
 )

@@ -7,9 +7,10 @@ from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading.columns import name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
-from themery.reading.documents import read_documents
-from themery.reading.formats import REGISTRY, SUFFIXES
+from themery.reading.documents import MATCHED_CHARACTERS, read_documents
+from themery.reading.formats import REGISTRY, SUFFIXES, gutenberg
 from themery.reading.streams import Stream, suffix_of, zip_names
+from themery.reading.structure import refuse_structure
 from themery.reading.table import Options, Table
 from themery.reading.tables import lines
 from themery.reading.tables.csv import is_table
@@ -29,13 +30,12 @@ _UNSUPPORTED = {
     b"\x28\xb5\x2f\xfd": "Zstandard. Unpack it first",
     b"7z\xbc\xaf": "7-Zip. Unpack it first",
     b"Rar!\x1a": "RAR. Unpack it first",
-    b"{\\rtf": "RTF. Save it as docx or plain text",
+    b"!BDN": "an Outlook data file. Convert it to mbox, or drag its messages into a folder",
     b"SQLite format": "a database. Export the table as CSV",
     b"ARROW1": "Arrow. Save it as Parquet",
 }
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
 _SAMPLE_CHARACTERS = 200_000
-_MATCHED_CHARACTERS = 20_000
 
 
 def format_named(name: str) -> str:
@@ -51,10 +51,12 @@ def read_table(stream: Stream, name: str, options: Options) -> Table:
     if name not in REGISTRY:
         raise InputError(f"{stream.name} is in the {name} format, so it must be read on its own.")
     format = REGISTRY[name]
-    options = replace(options, format=name)
     if format.table:
-        table = format.table(stream, options)
+        table = format.table(stream, replace(options, format=name))
     else:
+        # A transcript, say, may be inside a Word file.
+        outer = REGISTRY.get(format_by_signature(stream) or name, format)
+        format = outer if format in outer.holds else format
         table = read_documents(stream, format, options)
     if options.encoding is None:
         table.notes[:0] = stream.notes()
@@ -96,8 +98,8 @@ def format_by_signature(stream: Stream) -> str | None:
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _format_of_zip(stream)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
-        if suffix_of(stream.path) in (".doc", ".docx"):
-            raise InputError(f"{stream.name} is an old or locked Word file. Save it as docx.")
+        if suffix_of(stream.path) in (".doc", ".docx", ".ppt", ".pptx", ".msg"):
+            raise InputError(f"{stream.name} has a password, or is damaged.")
         return "xlsx"
     return None
 
@@ -107,9 +109,9 @@ def format_by_start(stream: Stream) -> str | None:
     suffix = suffix_of(stream.path)
     is_open = _SUFFIXES.get(suffix) in (None, "text")
     start = None
-    for format in REGISTRY.values():
+    for format in reversed(REGISTRY.values()):
         if format.matches and (is_open or suffix in format.suffixes):
-            start = stream.read_text(_MATCHED_CHARACTERS) if start is None else start
+            start = stream.read_text(MATCHED_CHARACTERS) if start is None else start
             if format.matches(start):
                 return format.name
     return None
@@ -119,7 +121,7 @@ def _format_of_zip(stream: Stream) -> str:
     names = zip_names(stream)
     if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names):
         if (suffix := suffix_of(stream.path)) in (".pptx", ".odp", ".odt"):
-            raise InputError(f"{stream.name} cannot be read as {suffix[1:]}. Save it as PDF.")
+            raise InputError(f"{stream.name} is damaged, or is not {suffix[1:]}.")
         return "xlsx"
     return "zip"
 
@@ -149,11 +151,19 @@ def _format_of_text(stream: Stream, options: Options) -> str:
         return "csv"
     if written and lines.is_mallet(written, options):
         return "mallet"
+    if gutenberg.matches(sample):
+        return "gutenberg"
     is_markdown = suffix_of(stream.path) in (".md", ".markdown", ".rst")
-    if is_markdown or lines.is_wrapped_prose(start):
+    if is_markdown:
+        return "paragraphs"
+    if lines.is_wrapped_prose(start):
+        refuse_structure(written, stream.name)
         return "paragraphs"
     is_one_column = bool(written) and name_key(written[0]) in (
         "text",
         *map(name_key, options.columns),
     )
-    return "csv" if is_one_column or is_table("\n".join(start), options.columns) else "lines"
+    if is_one_column or is_table("\n".join(start), options.columns):
+        return "csv"
+    refuse_structure(written, stream.name)
+    return "lines"

@@ -1,11 +1,13 @@
 """What a format's reader yields, and the table of the documents of one or more files."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from themery.core.advice import Message
 from themery.core.errors import InputError
 from themery.core.messages import counted
 from themery.reading import limits
@@ -13,6 +15,10 @@ from themery.reading.ledger import File, LeftOut
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, cell_text, string_series
 from themery.runtime import mmap_strings
+
+# How much of a text's start `Format.matches` is given.
+MATCHED_CHARACTERS = 20_000
+_OPEN = (None, "documents")
 
 
 class Document(NamedTuple):
@@ -38,7 +44,7 @@ class Format:
     """How one kind of file is known and read. It has either `read` or `table`.
 
     Attributes:
-        name: What `--format` calls it.
+        name: What the setting `format` calls it.
         suffixes: Its extensions, in lower case.
         read: Yields the file's documents, and whatever it leaves out. It raises an `InputError`
             for a file that cannot be read.
@@ -47,6 +53,7 @@ class Format:
         signature: Whether the bytes prove this format, whatever the file is called.
         matches: Whether text that starts like this is in this format. It is asked about files
             with one of `suffixes`, with a plain text's extension, or with an unknown one.
+        holds: Formats that the text of its one document may be in, as a transcript is in Word.
     """
 
     name: str
@@ -56,6 +63,7 @@ class Format:
     table: Callable[[Stream, Options], Table] | None = None
     signature: Callable[[Stream], bool] | None = None
     matches: Callable[[str], bool] | None = None
+    holds: tuple["Format", ...] = ()
 
 
 def paragraphs(text: str) -> str:
@@ -65,8 +73,9 @@ def paragraphs(text: str) -> str:
 
 def read_documents(stream: Stream, format: Format, options: Options) -> Table:
     """The documents of one file."""
+    format, contents = contents_of(stream, format, options)
     file = File(stream.path, unit=format.unit)
-    table = table_of_documents([(file, contents_of(stream, format, options))], stream.name, options)
+    table = table_of_documents([(file, contents)], stream.name, options)
     if format.unit is None:
         return table
     if not file.n_rows:
@@ -78,10 +87,22 @@ def read_documents(stream: Stream, format: Format, options: Options) -> Table:
     return table
 
 
-def contents_of(stream: Stream, format: Format, options: Options) -> Contents:
+def contents_of(stream: Stream, format: Format, options: Options) -> tuple[Format, Contents]:
+    """What a file holds, and its format: the one given, or one that it `holds`."""
     assert format.read is not None
     limits.WHOLE_BYTES.check(stream.size, stream.name)
-    return format.read(stream, options)
+    contents = format.read(stream, options)
+    if not format.holds or options.format == format.name:
+        return format, contents
+    document, *left_out = contents
+    assert isinstance(document, Document)
+    start = document.text[:MATCHED_CHARACTERS]
+    for inner in format.holds:
+        assert inner.read is not None and inner.matches is not None
+        if inner.name == options.format or (options.format in _OPEN and inner.matches(start)):
+            text = Stream(stream.path, io.BytesIO(document.text.encode(errors="replace")), "utf-8")
+            return inner, [*inner.read(text, options), *left_out]
+    return format, [document, *left_out]
 
 
 def table_of_documents(
@@ -141,7 +162,7 @@ def _frame_of(records: list[dict[str, str | None]]) -> pl.DataFrame:
 
 def _losses_note(files: list[File]) -> str:
     loss = next(part for part in files[0].left_out if part.is_loss)
-    first = f"Left out {loss.size} of {files[0].path!r}. {loss.reason}"
+    first = Message(f"Left out {loss.size} of {files[0].path!r}.", loss.reason)
     if len(files) == 1:
         return first
-    return f"Could read only part of {counted(len(files), 'file')}. {first}"
+    return Message(f"Could read only part of {counted(len(files), 'file')}.", first)

@@ -15,7 +15,7 @@ import polars as pl
 from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
-from themery.reading import limits
+from themery.reading import exports, limits
 from themery.reading.columns import open_questions
 from themery.reading.detection import (
     FOLDER_CHOICES,
@@ -93,7 +93,11 @@ def is_project(folder: Path) -> bool:
 
 def walk(folder: Path, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with file_errors(repr(str(folder))), os.scandir(folder) as entries:
-        visible = [entry for entry in entries if not _SYSTEM_FILE.search(entry.name)]
+        visible = [
+            entry
+            for entry in entries
+            if not _SYSTEM_FILE.search(entry.name) or exports.is_maildir(Path(entry))
+        ]
     for entry in visible:
         if not entry.is_dir(follow_symlinks=False) or not os.access(entry, os.R_OK | os.X_OK):
             yield prefix + entry.name, entry
@@ -105,7 +109,7 @@ def read_zip(stream: Stream, options: Options) -> list[Table]:
     """Nothing is unpacked under its own name, so a member's path is only ever a label."""
     archive = open_zip(stream, whole=False)
     found = [(_member_path(info), info) for info in archive.infolist()]
-    found = [item for item in found if item[0][-1:] != "/" and not _SYSTEM_FILE.search(item[0])]
+    found = [item for item in found if item[0][-1:] != "/" and not _is_hidden(item[0])]
     projects = _project_folders([path for path, _ in found])
     found = [(path, info) for path, info in found if not path.startswith(projects)]
     if projects and not found:
@@ -119,6 +123,10 @@ def read_zip(stream: Stream, options: Options) -> list[Table]:
         opener = partial(_open_member, archive, info, path, options)
         members.append(Member(path, opener, open_raw=partial(archive.open, info)))
     return _read_members(members, stream.name, options)
+
+
+def _is_hidden(path: str) -> bool:
+    return bool(_SYSTEM_FILE.search(path)) and not exports.is_in_maildir(path)
 
 
 def _project_folders(paths: list[str]) -> tuple[str, ...]:
@@ -147,6 +155,8 @@ def _open_member(
 
 
 def _document_format(path: str) -> str | None:
+    if exports.is_in_maildir(path):
+        return "eml"
     suffix = suffix_of(path)
     return "text" if not suffix or suffix[1:].isdigit() else DOCUMENT_SUFFIXES.get(suffix)
 
@@ -190,6 +200,10 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
     if documents:
         result.insert(0, read_files(documents, name, options))
     first = result[0]
+    for member in others:
+        if member.path == exports.SLACK_USERS and member.open and "channel" in first.frame.columns:
+            with suppress(InputError), member.open() as stream:
+                first.frame = exports.with_names(first.frame, stream)
     if others:
         if any(_document_format(path) for path in paths if not _is_about_the_data(path)):
             advice = Message(
@@ -217,6 +231,8 @@ def _apart_from(members: list[Member], paths: list[str]) -> list[Member]:
 
 def _choose(files: list[Member], options: Options) -> tuple[list[Member], list[Member]]:
     """The files to read as documents, and those to read as tables."""
+    if options.format is None and (messages := exports.messages_among({m.path for m in files})):
+        return [member for member in files if member.path in messages], []
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
     documents = [member for member in files if _document_format(member.path)]
     if options.format in FOLDER_CHOICES:
@@ -321,7 +337,8 @@ def _extract(member: Member, options: Options) -> _Extract:
     try:
         with member.open() as stream:
             format = _format_of_member(stream, options)
-            contents = list(contents_of(stream, format, options))
+            format, items = contents_of(stream, format, options)
+            contents = list(items)
     except InputError as error:
         return _Extract(File(member.path, unit=None, failure=error.message), [Document("")])
     file = File(member.path, unit=format.unit)
@@ -335,6 +352,7 @@ def _format_of_member(stream: Stream, options: Options) -> Format:
     given = options.format if options.format in REGISTRY else None
     # A download or an attachment often has no extension, and its bytes must not pass for words.
     found = format_by_signature(stream) or given or format_by_start(stream)
+    found = found or ("slack" if exports.is_slack_day(stream.path) else None)
     format = REGISTRY.get(found or _document_format(stream.path) or "text")
     if format is None or format.read is None:
         raise InputError(f"{stream.name} is not one document, so it must be read on its own.")

@@ -128,6 +128,13 @@ def encoding_of(data: IO[bytes]) -> str:
     return found["encoding"] or "utf-8"
 
 
+def text_of_bytes(content: bytes) -> str:
+    """A part of a file, such as a message's body, in an encoding that nothing states."""
+    with suppress(UnicodeError):
+        return content.decode("utf-8-sig")
+    return content.decode(encoding_of(io.BytesIO(content)), "replace")
+
+
 def suffix_of(path: str) -> str:
     """The lower-case extension, looking through `.gz`."""
     return PurePath(path.lower().removesuffix(".gz")).suffix

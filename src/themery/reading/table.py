@@ -35,6 +35,8 @@ class Options:
     shelf: Shelf = field(default_factory=Shelf)
     shards: Shards = field(default_factory=Shards)
     header_row: int | None = None
+    ocr: bool = False
+    ocr_language: str | None = None
 
 
 @dataclass

@@ -1,16 +1,26 @@
-"""Word documents."""
+"""Word documents, in Transitional and in Strict Open XML."""
 
+import posixpath
 import re
+from collections.abc import Iterator
+from email import message_from_bytes
 from typing import Any
+from zipfile import ZipFile
 
 from themery.core.errors import InputError
 from themery.reading.documents import Contents, Document, paragraphs
-from themery.reading.streams import Stream, open_zip, zip_names
+from themery.reading.formats import office
+from themery.reading.formats.html import text_of_html
+from themery.reading.formats.xml import xml_in
+from themery.reading.ledger import LeftOut
+from themery.reading.streams import Stream, open_zip, text_of_bytes, zip_names
 from themery.reading.table import Options
 
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_WORD_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_WORD_MARKS = {"p": "\u2029", "tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_MARKS = {"p": "\u2029", "tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Second copies of text, and furigana.
+_UNREAD = ("{*}Fallback", "{*}moveFrom", "{*}rt")
+_OFF = ("0", "false", "off")
+_HIDDEN = LeftOut("the hidden text", "Word does not show it.", is_loss=False)
 
 
 def has_signature(stream: Stream) -> bool:
@@ -19,8 +29,6 @@ def has_signature(stream: Stream) -> bool:
 
 
 def read(stream: Stream, options: Options) -> Contents:
-    from docx.oxml import parse_xml
-
     # Only the parts with text are parsed: opening the whole package costs ten times as much.
     archive = open_zip(stream)
     parts = [
@@ -31,18 +39,73 @@ def read(stream: Stream, options: Options) -> Contents:
     ]
     if not parts:
         raise InputError(f"{stream.name} is not a Word document.")
-    try:
-        roots = [parse_xml(archive.read(part)) for part in parts]
-    except SyntaxError:
-        raise InputError(f"{stream.name} is damaged.") from None
-    yield Document(paragraphs("".join(map(_part_text, roots))))
+    pieces: list[str] = []
+    had_hidden = False
+    for part in parts:
+        root = xml_in(archive, part, stream.name)
+        had_hidden |= _tidy(root)
+        pieces += _pieces(root, _inserted_parts(root, archive, part), archive, stream.name)
+    yield Document(paragraphs("".join(pieces)))
+    if had_hidden:
+        yield _HIDDEN
 
 
-def _part_text(root: Any) -> str:
-    """Paragraphs wherever they are: in the body, tables and text boxes."""
-    for copy in list(root.iter(_WORD_FALLBACK, f"{_WORD}moveFrom")):
-        copy.clear()
-    elements = root.iter(*(_WORD + tag for tag in ("t", *_WORD_MARKS)))
-    return "".join(
-        _WORD_MARKS.get(node.tag.removeprefix(_WORD), node.text or "") for node in elements
-    )
+def _namespace(root: Any) -> str:
+    return str(root.tag[: root.tag.find("}") + 1])
+
+
+def _tidy(root: Any) -> bool:
+    """Clear what is not to be read, and put text boxes after their paragraphs.
+
+    Returns whether there was hidden text.
+    """
+    word = _namespace(root)
+    for unread in list(root.iter(*_UNREAD)):
+        unread.clear()
+    hidden = [
+        run
+        for mark in root.iter(f"{word}vanish")
+        if mark.get(f"{word}val") not in _OFF
+        and (run := mark.getparent().getparent()) is not None
+        and run.tag == f"{word}r"
+    ]
+    for run in hidden:
+        run.clear()
+    for box in reversed(list(root.iter(f"{word}txbxContent"))):
+        if (paragraph := next(box.iterancestors(f"{word}p"), None)) is not None:
+            paragraph.addnext(box)
+    return bool(hidden)
+
+
+def _inserted_parts(root: Any, archive: ZipFile, part: str) -> dict[str, str]:
+    """Where the file is for each id that an `altChunk` may name."""
+    links = f"word/_rels/{posixpath.basename(part)}.rels"
+    if root.find(".//{*}altChunk") is None or links not in archive.namelist():
+        return {}
+    return {
+        link.get("Id"): posixpath.normpath(posixpath.join("/word", link.get("Target", "")))[1:]
+        for link in xml_in(archive, links, repr(links))
+    }
+
+
+def _pieces(root: Any, inserted: dict[str, str], archive: ZipFile, name: str) -> Iterator[str]:
+    """Paragraphs wherever they are: in the body, tables, text boxes and inserted files."""
+    word = _namespace(root)
+    for node in root.iter(*(word + tag for tag in ("t", "altChunk", *_MARKS))):
+        tag = node.tag.removeprefix(word)
+        if tag != "altChunk":
+            yield _MARKS.get(tag, node.text or "")
+        elif (part := inserted.pop("".join(node.attrib.values()), "")) in archive.namelist():
+            yield f"\u2029{_inserted_text(archive.read(part), part, name)}\u2029"
+
+
+def _inserted_text(content: bytes, part: str, name: str) -> str:
+    if content.startswith((b"PK\x03\x04", b"{\\rtf")):
+        return office.text_of(content, name)
+    if part.endswith(".txt"):
+        return text_of_bytes(content)
+    if part.endswith((".mht", ".mhtml")):
+        pages = (p for p in message_from_bytes(content).walk() if p.get_content_subtype() == "html")
+        payloads = (page.get_payload(decode=True) for page in pages)
+        content = b"".join(payload for payload in payloads if isinstance(payload, bytes))
+    return text_of_html(text_of_bytes(content), name)

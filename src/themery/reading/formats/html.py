@@ -1,13 +1,29 @@
 """Web pages: the text that a reader sees."""
 
 import re
+from typing import TYPE_CHECKING
 
 from themery.reading import limits
-from themery.reading.documents import Contents, Document
+from themery.reading.documents import Contents
+from themery.reading.formats import gutenberg
 from themery.reading.streams import Stream
 from themery.reading.table import Options
 
-_HIDDEN_TAGS = ["head", "script", "style", "noscript", "template", "svg", "nav", "iframe"]
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
+
+_HIDDEN_TAGS = [
+    "head",
+    "script",
+    "style",
+    "noscript",
+    "template",
+    "svg",
+    "nav",
+    "iframe",
+    "rt",
+    "rp",
+]
 _BLOCKS = (
     "p,div,li,dt,dd,tr,pre,blockquote,section,article,header,footer,aside,main,figcaption,"
     "caption,address,table,ul,ol,hr,h1,h2,h3,h4,h5,h6"
@@ -25,15 +41,19 @@ def matches(start: str) -> bool:
 
 
 def read(stream: Stream, options: Options) -> Contents:
-    yield Document(text_of_html(stream.read_text(), stream.name))
+    yield from gutenberg.whole(text_of_html(stream.read_text(), stream.name))
 
 
-def text_of_html(markup: str, name: str) -> str:
+def parsed_html(markup: str, name: str) -> "LexborHTMLParser":
     from selectolax.lexbor import LexborHTMLParser
 
     if markup.count("<") > limits.HTML_DEPTH.most:
         _check_depth(markup, name)
-    page = LexborHTMLParser(markup)
+    return LexborHTMLParser(markup)
+
+
+def text_of_html(markup: str, name: str) -> str:
+    page = parsed_html(markup, name)
     page.strip_tags(_HIDDEN_TAGS)
     if page.body is None:
         return ""

@@ -125,14 +125,18 @@ def _records_in(value: Any, options: Options, name: str, notes: list[str]) -> It
         if all(isinstance(row, list) and len(row) == len(names) for row in value["data"]):
             return (dict(zip(names, row, strict=True)) for row in value["data"])
     path, found = max(_lists_in(value, ""), key=lambda item: len(item[1]), default=("", []))
+    wrapped = max(_records_by_id(value, ""), key=lambda item: len(item[1]), default=None)
+    if wrapped and len(wrapped[1]) >= max(len(found), len(parts) + 1):
+        notes.append(f"Read the records under {wrapped[0]!r} in {name}.")
+        return _with_ids(wrapped[1])
     if found and all(isinstance(part, list) and len(part) == len(found) for part in parts):
         if not isinstance(found[0], dict if len(parts) > 1 else dict | list):
             return (dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True))
     elif parts and all(isinstance(part, dict) for part in parts):
         if named and all(part.keys() == parts[0].keys() for part in parts):
             return ({column: value[column][row] for column in value} for row in parts[0])
-        if len(parts) > 1 and any(all(key in part for part in parts) for key in parts[0]):
-            return ({"key" if "id" in part else "id": key} | part for key, part in value.items())
+        if _are_records(parts):
+            return _with_ids(value)
     if found and (isinstance(found[0], dict) or not any(isinstance(part, str) for part in named)):
         notes.append(f"Read the list {path!r} in {name}, which is its longest.")
         return found
@@ -153,6 +157,25 @@ def _under_header(records: Iterable[Any]) -> Iterable[Any]:
     if KNOWN_NAMES.isdisjoint(map(name_key, names)):
         return records
     return (dict(zip(names, row, strict=False)) for row in records[1:])
+
+
+def _are_records(parts: list[Any]) -> bool:
+    if len(parts) < 2 or not all(isinstance(part, dict) for part in parts):
+        return False
+    return any(all(key in part for part in parts) for key in parts[0])
+
+
+def _with_ids(records: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    return ({"key" if "id" in part else "id": key} | part for key, part in records.items())
+
+
+def _records_by_id(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The objects inside a wrapper whose values are all records."""
+    for key, part in value.items():
+        if isinstance(part, dict) and _are_records(list(part.values())):
+            yield prefix + key, part
+        elif isinstance(part, dict) and prefix.count(".") < 3:
+            yield from _records_by_id(part, f"{prefix}{key}.")
 
 
 def _lists_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
