@@ -181,7 +181,7 @@ def test_new_documents_are_predicted_as_old_ones_are(labels):
     assert table["label"].to_list() == ["music", None, "sailing", "sailing"]
     assert table["confidence"][2] == 1
     assert table["confidence"][3] == pytest.approx(labels.table()["confidence"][9], abs=0.02)
-    assert table.row(3)[1:] == labels.predict([TEXTS[9]]).row(0)[1:]
+    assert table.row(3)[1:4] == labels.predict([TEXTS[9]]).row(0)[1:4]
 
 
 @pytest.mark.parametrize("method", METHODS)

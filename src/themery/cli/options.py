@@ -47,8 +47,8 @@ def source_of(inputs: list[Path]) -> list[Path] | str:
     return "-"
 
 
-def _reading(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading")
+def _reading(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading")
 
 
 def _words(metavar: str, help: str, *names: str) -> Any:
@@ -79,9 +79,22 @@ class ReadingOptions:
     vocabulary: Annotated[
         str | None, _reading("FILE", "The words of a file of counts, one to a line.")
     ] = None
+    header_row: Annotated[
+        int | None, _reading("N", "The row that names the columns, or 0 if none does.")
+    ] = None
+    questions: Annotated[
+        list[str] | None,
+        _reading("COL", "A column whose answers are each a document, or all.", "--question"),
+    ] = None
+    where: Annotated[
+        str | None, _reading("CONDITION", "Keep only some rows, as with 'year >= 2020'.")
+    ] = None
+    drop_duplicates: Annotated[
+        bool, _reading("", "Leave out texts that repeat an earlier one.", "--drop-duplicates")
+    ] = False
 
     def arguments(self) -> dict[str, Any]:
-        return _given(asdict(self))
+        return {name: value for name, value in _given(asdict(self)).items() if value is not False}
 
 
 @dataclass(frozen=True)

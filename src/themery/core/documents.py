@@ -76,6 +76,10 @@ class Documents:
             raise UnknownError(f"There is no document {document!r}. Ids look like {examples}.")
         return row
 
+    def row_column(self, rows: Array | slice = slice(None)) -> dict[str, pl.Series]:
+        """For a table of these documents: `row`, each one's number in its file, if it is known."""
+        return {} if self.origins is None else {"row": self.origins["row"][rows]}
+
     def take(self, rows: Array | slice) -> Self:
         """Just these documents, in this order."""
 

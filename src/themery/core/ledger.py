@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from themery.core.messages import listed
+from themery.core.messages import counted, listed
 
 READ, PARTLY_READ, LEFT_OUT = "read", "partly read", "left out"
 
@@ -42,6 +42,35 @@ def sources_table(ledger: pl.DataFrame | None) -> pl.DataFrame:
     )
     source = pl.concat_str("file", part, separator=", ", ignore_nulls=True).alias("source")
     return ledger.select(source, "status", "reason", "documents")
+
+
+def has_losses(ledger: pl.DataFrame | None) -> bool:
+    """Whether any file was left out, or only partly read."""
+    if ledger is None:
+        return False
+    return bool((ledger.filter(pl.col("part").is_null())["status"] != READ).any())
+
+
+def summary(ledger: pl.DataFrame | None, with_parts: bool = True) -> str:
+    """The ledger in a sentence or two; none if there is no ledger."""
+    if ledger is None:
+        return ""
+    statuses = ledger.filter(pl.col("part").is_null())["status"]
+    counts = [(int((statuses == status).sum()), status) for status in (READ, PARTLY_READ, LEFT_OUT)]
+    found = [(count, status) for count, status in counts if count]
+    if len(statuses) == 1:
+        sentence = f"The one source was {statuses[0]}."
+    elif len(found) == 1:
+        sentence = f"All {len(statuses):,} sources were {statuses[0]}."
+    else:
+        *others, last = [f"{n:,} {'was' if n == 1 else 'were'} {status}" for n, status in found]
+        sentence = f"Of {len(statuses):,} sources, {', '.join(others)} and {last}."
+    sizes = (pl.col("last") - pl.col("first") + 1).sum()
+    parts = ledger.drop_nulls("first").group_by("part", maintain_order=True).agg(sizes)
+    if not with_parts or parts.is_empty():
+        return sentence
+    amounts = " and ".join(counted(size, part) for part, size in parts.iter_rows())
+    return f"{sentence} The model leaves out {amounts}."
 
 
 def rows_where(mask: pl.Series, origins: pl.DataFrame | None = None) -> str:

@@ -105,7 +105,7 @@ class LabelView:
             "source": sources,
             "confidence": pl.Series(predictions.confidences).round(4).fill_nan(None),
         }
-        return pl.DataFrame(columns)
+        return pl.DataFrame(columns | documents.documents.row_column(rows))
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -109,6 +109,9 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
             arguments[name] = next(iter(columns.get(role, ())), None)
         if len(languages) == 1 and not (arguments["language_column"] or first.derived_stop_words):
             arguments["language"] = None if first.language == UNKNOWN else first.language
+        arguments |= recipe.rows or {}
+        if arguments.get("questions"):
+            arguments["text"] = None
     return {**(given or {}), **{name: v for name, v in arguments.items() if v is not None}}
 
 

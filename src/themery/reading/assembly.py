@@ -19,7 +19,7 @@ from themery.reading.columns import (
     texts_of,
 )
 from themery.reading.date_columns import pick_date, read_date_column
-from themery.reading.ledger import ledger_of
+from themery.reading.ledger import ledger_of, without_shared_folder
 from themery.reading.selection import split_answers, unwanted_rows
 from themery.reading.table import Table, is_blank
 from themery.reading.values import as_categories, typed_columns
@@ -88,7 +88,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     if (blank := is_blank(texts)).any():
         count = counted(int(blank.sum()), "document")
         notes.append(f"No text in {count}: {table.rows_where(blank)}.")
-        table.record(blank, "It has no text, so it has no topics.", is_loss=False)
+        table.record(blank, "There is no text.", is_loss=False)
     ids = ids_of(table, columns["id"][0]) if columns["id"] else Documents.numbered(len(texts)).ids
     languages = None
     if columns["language"]:
@@ -101,6 +101,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
 
 def with_ledger(documents: Documents, table: Table) -> Documents:
     """The documents of this table, with where each came from and what was left out."""
+    without_shared_folder(table.files)
     return replace(documents, origins=table.origins(), ledger=ledger_of(table.files))
 
 
@@ -115,7 +116,9 @@ def _with_answers_split(table: Table, wishes: Wishes) -> Wishes:
     for name in columns:
         table.frame = table.frame.with_columns(_without_na(table, table.frame[name]))
     named_id = wishes.columns("id", table, [])
-    split_answers(table, columns, named_id[0] if named_id else pick_id(table.frame.drop(columns)))
+    others = table.frame.drop(columns)
+    respondent = find_name("respondent_id", others.columns) or pick_id(others)
+    split_answers(table, columns, named_id[0] if named_id else respondent)
     return replace(wishes, named={role: own for role, own in wishes.named.items() if role != "id"})
 
 

@@ -18,6 +18,8 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     name = f"the {len(tables):,} inputs"
     notes = [note for table in tables for note in table.notes]
     files = [file for table in tables for file in table.files]
+    if len({file.path for file in files}) < len(files):
+        _name_files_by_folder(tables)
     for table in tables:
         if table.frame.is_empty() and not table.files[0].failure:
             table.files[0].failure = "It has no rows."
@@ -63,6 +65,13 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     joined.questions = {key: words for table in tables for key, words in table.questions.items()}
     joined.na_is_text = all(table.na_is_text for table in tables)
     return joined
+
+
+def _name_files_by_folder(tables: list[Table]) -> None:
+    for table in tables:
+        if table.roles.get("id") == ["path"] and table.files[0].path != table.plain_name:
+            for file in table.files:
+                file.path = f"{table.plain_name}/{file.path}"
 
 
 def matched_names(columns: list[str], known: list[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What the readers record of each file, from which the ledger is made."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,8 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.ledger import LEDGER_SCHEMA, LEFT_OUT, PARTLY_READ, READ
 from themery.core.messages import counted
+
+ANSWER = "answer"
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,17 @@ class File:
     unit: str | None = "row"
     failure: str | None = None
     left_out: list[LeftOut] = field(default_factory=list)
+
+
+def without_shared_folder(files: Sequence[File]) -> None:
+    """Shorten whole paths. The ledger goes into reports, and the folders above are private."""
+    whole = [file for file in files if os.path.isabs(file.path)]  # noqa: PTH117 - much quicker
+    shared = os.path.commonprefix([file.path for file in whole])  # noqa: RUF071 - cut below
+    folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
+    for file in whole:
+        path = file.path.removeprefix(folder)
+        file.failure = file.failure and file.failure.replace(repr(file.path), repr(path))
+        file.path = path
 
 
 def ledger_of(files: Sequence[File]) -> pl.DataFrame:

@@ -30,6 +30,7 @@ _CHART_TABLE = ".table.csv"
 _EXPORTS = (
     r"id,(.*,)?topic,(.*,)?tokens,topic_\d+",
     r"id,name,share,words",
+    r"source,status,reason,documents$",
     r"id,label,source,confidence",
     r"id,question,(text,)?a,b,c,d",
     r"topic,name,(period|group|other|parent|level|share|slant),",

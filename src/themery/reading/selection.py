@@ -6,7 +6,7 @@ import polars as pl
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
 from themery.reading.columns import column_named, distinct_names, find_name
-from themery.reading.ledger import LeftOut
+from themery.reading.ledger import ANSWER, LeftOut
 from themery.reading.table import Table, as_text, is_blank
 from themery.reading.where import rows_matching
 from themery.runtime.mmap_strings import by_batches
@@ -30,13 +30,13 @@ def unwanted_rows(
         unwanted = ~rows_matching(where, column)
         if unwanted.all():
             raise InputError(f"No row of {table.name} meets the condition {where!r}.")
-        table.record(unwanted, f"It does not meet the condition {where!r}.")
+        table.record(unwanted, f"The condition {where!r} is not met.")
         kept = counted(int((~unwanted).sum()), "document")
         table.notes.append(f"Kept {kept} of {len(texts):,}, where {where}.")
     if drop_duplicates:
         prints = by_batches(_fingerprints, texts).set(unwanted, None)
         repeated = ~prints.is_first_distinct() & ~unwanted & ~is_blank(texts)
-        table.record(repeated, "Its text repeats an earlier document's.")
+        table.record(repeated, "The text repeats an earlier document's.")
         places = f": {table.rows_where(repeated)}" if repeated.any() else ""
         table.notes.append(f"Left out {counted(int(repeated.sum()), 'duplicate')}{places}.")
         unwanted |= repeated
@@ -56,10 +56,11 @@ def split_answers(table: Table, columns: list[str], id_column: str | None) -> No
     if not is_given.any():
         raise InputError(f"There are no answers in {listed(columns)} of {table.name}.")
     owners, questions = np.nonzero(is_given)
-    table.record(pl.Series(~is_given.any(axis=1)), "It has no answer.", is_loss=False)
+    table.record(pl.Series(~is_given.any(axis=1)), "There is no answer.", is_loss=False)
     ends = np.searchsorted(owners, np.cumsum([file.n_rows for file in table.files]))
     for file, count in zip(table.files, np.diff(ends, prepend=0), strict=True):
         file.n_rows = int(count)
+        file.unit = ANSWER
     if n_blank := int((~is_given).sum()):
         part = counted(n_blank, "answer")
         table.files[0].left_out.append(LeftOut(part, "They are blank.", is_loss=False))

@@ -119,6 +119,31 @@ def read_input(
         format and format_named(format), encoding, sheet, tuple(expected), shelf, shards, header_row
     )
 
+    tables = _read(source, options, wishes, vocabulary)
+    if isinstance(tables, Reading):
+        return tables
+    if vocabulary is not None:
+        raise SettingError(
+            Advice("{} is for LDA-C, UCI and Matrix Market files only.", Setting("vocabulary"))
+        )
+    joined = join_tables(tables, wishes)
+    documents, notes = assemble(joined, wishes)
+    return Reading(with_ledger(documents, joined), tuple(notes))
+
+
+def column_names(source: Any, *, format: str | None = None, **file_options: Any) -> list[str]:
+    """The columns that an input has, whether or not it can become documents."""
+    options = Options(format and format_named(format), **file_options)
+    tables = _read(source, options, Wishes({}), None)
+    if isinstance(tables, Reading):
+        return []
+    return list(dict.fromkeys(name for table in tables for name in table.frame.columns))
+
+
+def _read(source: Any, options: Options, wishes: Wishes, vocabulary: Any) -> list[Table] | Reading:
+    """The source's tables; or, for a file of counts, which is no table, all that it held."""
+    shelf = options.shelf
+    encoding = options.encoding
     if isinstance(source, str | os.PathLike):
         source = [Path(source)] if source != "" else []
     table = table_of_frame(source)
@@ -143,12 +168,12 @@ def read_input(
                 shelf.expect(stream.size)
                 if (found := format_of(stream, options)) in MATRIX_FORMATS:
                     return _reading_of_counts(stream, found, vocabulary, wishes)
-                if sheet is not None and found not in ("xlsx", "zip"):
+                if options.sheet is not None and found not in ("xlsx", "zip"):
                     raise SettingError(
                         f"{stream.name} is not a workbook.",
                         Advice("Leave out {}.", Setting("sheet")),
                     )
-                if header_row is not None and found not in ("csv", "tsv", "xlsx", "zip"):
+                if options.header_row is not None and found not in ("csv", "tsv", "xlsx", "zip"):
                     raise SettingError(
                         f"{stream.name} has no header.",
                         Advice("Leave out {}.", Setting("header_row")),
@@ -164,13 +189,7 @@ def read_input(
         if own_paths:
             tables[0].notes.append(left_out_note(own_paths, "the input"))
             tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]
-    if vocabulary is not None:
-        raise SettingError(
-            Advice("{} is for LDA-C, UCI and Matrix Market files only.", Setting("vocabulary"))
-        )
-    joined = join_tables(tables, wishes)
-    documents, notes = assemble(joined, wishes)
-    return Reading(with_ledger(documents, joined), tuple(notes))
+    return tables
 
 
 def _names(value: Any) -> list[str]:

@@ -23,10 +23,11 @@ from themery.text.pretokenized import as_list, from_counts, learn_counts, number
 if TYPE_CHECKING:
     from themery.reading import Reading
 
+_ROW_OPTIONS = ("header_row", "questions", "where", "drop_duplicates")
 READING_OPTIONS = (
     *("text", "id", "date", "language_column", "sheet"),
     *("encoding", "date_format", "format", "vocabulary"),
-    *("header_row", "questions", "where", "drop_duplicates"),
+    *_ROW_OPTIONS,
 )
 
 
@@ -116,6 +117,9 @@ def read_and_learn(
         else:
             learnt = learn_counts(corpus_of_counts(reading), options)
     recipe = learnt.corpus.recipe | {"date_format": how_to_read["date_format"]}
+    rows = {name: how_to_read[name] for name in _ROW_OPTIONS}
+    if rows := {name: value for name, value in rows.items() if value is not None}:
+        recipe["rows"] = rows
     notes = (*reading.notes, *learnt.corpus.notes)
     corpus = replace(learnt.corpus, words=_at_rest(learnt.corpus), recipe=recipe, notes=notes)
     return replace(learnt, corpus=corpus)
@@ -137,7 +141,7 @@ def read(
     header_row: int | None = None,
     questions: str | list[str] | None = None,
     where: str | None = None,
-    drop_duplicates: bool = False,
+    drop_duplicates: bool | None = None,
     split: str | int | None = None,
     stop_words: WordList | bool | None = None,
     keep_words: WordList | None = None,

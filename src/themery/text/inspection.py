@@ -9,6 +9,7 @@ import polars as pl
 from themery.core.columns import input_documents
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError
+from themery.core.ledger import READ, summary
 from themery.text.build import read_and_learn
 from themery.text.filters import Fate
 from themery.text.normalize import phrase_names
@@ -16,6 +17,7 @@ from themery.text.notes import language_counts, wordless_rows
 from themery.text.recipe import Recipe
 
 _SHOWN = 20
+_MOST_SOURCES = 5000
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Inspection:
         empty: The documents with no token left.
         duplicates: The rows whose text repeats an earlier row's.
         commonest, phrases: Kept words and phrases, each with its number of tokens.
+        sources: The first entries of `Corpus.sources` that were not wholly read.
+        sources_summary: What became of all the sources, in a sentence or two.
         problem: Why a fit would be refused, if it would.
     """
 
@@ -69,6 +73,8 @@ class Inspection:
     phrases: list[tuple[str, int]]
     dropped: list[Dropped]
     notes: list[str]
+    sources: list[dict[str, Any]]
+    sources_summary: str
     problem: str | None
 
 
@@ -134,5 +140,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
         phrases=kept.filter(pl.col("word").is_in(phrases.implode())).head(_SHOWN).rows(),
         dropped=sorted(dropped, key=lambda group: -group.tokens),
         notes=list(corpus.notes),
+        sources=corpus.sources.filter(pl.col("status") != READ).head(_MOST_SOURCES).to_dicts(),
+        sources_summary=summary(documents.ledger),
         problem=problem,
     )

@@ -25,6 +25,8 @@ _VARIANT_LETTERS = {"ru": {"ё": "е"}, "fa": {"ي": "ی", "ك": "ک"}}
 _POINTS = "\u064b-\u0652\u0670\u0640\u0591-\u05bd\u05c1\u05c2"
 # NFKC takes apart a Thai and a Lao vowel, and lower-casing İ leaves a second dot.
 _REPAIRS = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3", "i\u0307": "i"}
+# simplemma's own codes for Norwegian and Serbo-Croatian.
+_LEMMA_CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sh": "hbs", "sr": "hbs"}
 
 
 def _plain(forms: pl.Series) -> pl.Series:
@@ -49,12 +51,9 @@ def spell(forms: pl.Series, language: str, stop_words: Sequence[str], lemmas: bo
     if language == "ko":
         reduced = words.str.replace(_KOREAN_PARTICLE, "$1")
     elif lemmas and has_lemmas(language):
-        from simplemma import lemmatize
-
         # The dictionaries tell German nouns from verbs by their capitals.
         cased = _plain(forms).str.replace(f"(?i){clitic}", "")
-        lemmatised = [lemmatize(form, language) if form.isalpha() else form for form in cased]
-        reduced = fold(pl.Series(lemmatised, dtype=pl.String), language)
+        reduced = fold(lemmas_of(cased, language), language)
     else:
         return words
     return words.zip_with(words.is_in(list(stop_words)), reduced)
@@ -63,7 +62,15 @@ def spell(forms: pl.Series, language: str, stop_words: Sequence[str], lemmas: bo
 def has_lemmas(language: str) -> bool:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    return language in SUPPORTED_LANGUAGES
+    return _LEMMA_CODES.get(language, language) in SUPPORTED_LANGUAGES
+
+
+def lemmas_of(forms: pl.Series, language: str) -> pl.Series:
+    from simplemma import lemmatize
+
+    code = _LEMMA_CODES.get(language, language)
+    lemmas = [lemmatize(form, code) if form.isalpha() else form for form in forms]
+    return pl.Series(lemmas, dtype=pl.String)
 
 
 def phrase_names(parts: pl.Series) -> pl.Series:

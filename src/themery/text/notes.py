@@ -8,6 +8,7 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.ledger import rows_where
 from themery.core.messages import counted, row_noun
 from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.recipe import Recipe
@@ -67,20 +68,28 @@ def wordless_rows(corpus: Corpus) -> Array:
     return np.flatnonzero(totals == 0)
 
 
-def wordless_ids(corpus: Corpus) -> pl.Series:
-    return input_documents(corpus).ids.gather(wordless_rows(corpus))
+def wordless_documents(corpus: Corpus) -> pl.DataFrame:
+    """What the user knows them by: their ids or, if they were only numbered, their rows."""
+    documents = input_documents(corpus)
+    rows = wordless_rows(corpus)
+    if documents.origins is None or documents.ids.dtype == pl.String:
+        return documents.ids.gather(rows).to_frame("id")
+    return documents.origins[rows]
 
 
 def empty_notes(corpus: Corpus) -> Iterator[str]:
-    return wordless_notes(wordless_ids(corpus), "no words left")
+    return wordless_notes(wordless_documents(corpus), "no words left")
 
 
-def wordless_notes(ids: pl.Series, what: str) -> Iterator[str]:
-    if len(ids):
-        yield (
-            f"{counted(len(ids), 'document')} {'has' if len(ids) == 1 else 'have'} {what}, "
-            f"and so no topic (id {some(ids.head(6).to_list())})."
-        )
+def wordless_notes(documents: pl.DataFrame, what: str) -> Iterator[str]:
+    if not (count := documents.height):
+        return
+    if "id" in documents.columns:
+        which = f"id {some(documents['id'].head(6).to_list())}"
+    else:
+        which = rows_where(pl.repeat(True, count, eager=True), documents)
+    verb = "has" if count == 1 else "have"
+    yield f"{counted(count, 'document')} {verb} {what}, and so no topic ({which})."
 
 
 def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:

@@ -51,6 +51,7 @@ class Recipe:
         tokenizer: `{"pattern": ...}`, or the `name` and `fingerprint` of a function.
         min_docs, max_share, max_words: As the user gave them; None adapts to the corpus.
         columns: The `Documents.columns` of the input.
+        rows: The settings of `read` that chose the documents among the input's rows.
     """
 
     verbatim: bool = True
@@ -63,6 +64,7 @@ class Recipe:
     max_words: int | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     date_format: str | None = None
+    rows: dict[str, Any] | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":

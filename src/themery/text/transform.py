@@ -67,12 +67,12 @@ class Omissions:
 
     def __init__(self) -> None:
         self._unknown: list[pl.DataFrame] = []
-        self._wordless: list[pl.Series] = []
+        self._wordless: list[pl.DataFrame] = []
         self._n_known = 0
 
     def add(self, corpus: Corpus, unknown: list[pl.DataFrame]) -> None:
         self._n_known += corpus.n_tokens
-        self._wordless.append(notes.wordless_ids(corpus))
+        self._wordless.append(notes.wordless_documents(corpus))
         self._unknown += [table.select("word", "language", "tokens") for table in unknown]
         # Summing only when the list has doubled keeps the work linear.
         if sum(map(len, self._unknown)) > 2 * sum(map(len, self._unknown[:1])):

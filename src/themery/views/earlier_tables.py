@@ -47,7 +47,7 @@ def is_same_table(old: Path, new: Path, suffix: str) -> bool:
     """
     before, after = _scanned(old, suffix), _scanned(new, suffix)
     had, has = _lasting(before.collect_schema()), _lasting(after.collect_schema())
-    if had != has and had != has - {"text"}:
+    if not has - {"text", "row"} <= had <= has:
         return False
     if not {"id", "topic_"} <= had:
         return True

@@ -90,6 +90,7 @@ EXPORTS: dict[str, Export] = {
     "groups": _groups,
     "labels": _labels,
     "given-labels": _given_labels,
+    "sources": lambda project, _: project.corpus.sources,
 }
 
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from themery.analysis.anonymity import LEAST_DOCUMENTS
 from themery.analysis.warnings import stopped_words
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.ledger import READ, summary
 from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
 from themery.project import Project, Revision
@@ -111,6 +113,9 @@ def _change(revision: Revision, private: bool) -> str:
 def _sentences(
     model: TopicModel, corpus: Corpus, recipe: Recipe, maker: str, private: bool
 ) -> Iterator[str]:
+    ledger = input_documents(corpus).ledger
+    if ledger is not None and (ledger["status"] != READ).any():
+        yield summary(ledger, with_parts=not private)
     if corpus.parents is None:
         yield f"We analysed {len(corpus):,} documents."
     else:

@@ -22,6 +22,7 @@ from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.lazy_arrays import held, pieces_of
+from themery.core.ledger import READ, summary
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.project import Project
@@ -42,6 +43,7 @@ _COLUMNS_CHOSEN = 2
 _GROUPS_SHOWN = 6
 _GRID_TOPICS, _GRID_GROUPS = 60, 30
 _RELATED_WITHIN = 0.8
+_MOST_SOURCES = 5000
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,20 @@ def _quotations(project: Project, options: ReportOptions) -> dict[int | None, li
     return quoted
 
 
+def _sources(corpus: Corpus) -> dict[str, Any] | None:
+    """The ledger. If it is too long for a page, what was not read comes first."""
+    entries = corpus.sources
+    if entries.is_empty():
+        return None
+    if entries.height > _MOST_SOURCES:
+        entries = entries.sort(pl.col("status") == READ, maintain_order=True)
+    return {
+        "summary": summary(input_documents(corpus).ledger),
+        "entries": entries.head(_MOST_SOURCES).to_dicts(),
+        "n_more": max(entries.height - _MOST_SOURCES, 0),
+    }
+
+
 def report_html(project: Project, options: ReportOptions | None = None) -> str:
     """The report of the project's current model, as one page."""
     drawing.prepare()
@@ -193,6 +209,7 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
         map=map_chart(with_all_words) if model.n_topics > 2 else None,
         trend=trend,
         grids=[(grouped, _grid(model, grouped, order)) for grouped in groupings],
+        sources=_sources(corpus) if options.with_text else None,
         methods=describe_methods(project, options.with_text),
     )
 

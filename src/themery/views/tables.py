@@ -86,6 +86,7 @@ def documents_table(
     if passages and corpus.parents is not None:
         columns["document"] = corpus.parents.documents.ids.gather(corpus.parents.rows)
         columns["start"] = pl.Series(corpus.parents.starts, dtype=pl.Int64)
+    columns |= documents.row_column()
     if with_text:
         if documents.texts is None:
             raise CorpusError("These documents came as words or counts, so they have no text.")

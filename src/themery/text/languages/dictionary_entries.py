@@ -9,7 +9,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.reading.dictionaries import WordTable, meanings, without_lead_in
 from themery.text.apply_recipe import entry_parts
 from themery.text.languages.codes import language_code
-from themery.text.normalize import fold, has_lemmas, phrase_names
+from themery.text.normalize import fold, has_lemmas, lemmas_of, phrase_names
 from themery.text.recipe import Recipe
 from themery.text.stop_words import function_words
 from themery.text.token_ids import strings
@@ -46,10 +46,7 @@ class Matcher:
         if code not in self._inflections:
             table = self.spellings[code]
             if not self.recipe.lemmas and has_lemmas(code):
-                from simplemma import lemmatize
-
-                lemmas = [lemmatize(key, code) if key.isalpha() else key for key in table["key"]]
-                reduced = table.with_columns(key=fold(strings(lemmas), code))
+                reduced = table.with_columns(key=fold(lemmas_of(table["key"], code), code))
                 table = pl.concat([table, reduced]).unique()
             self._inflections[code] = table
         return self._inflections[code]

@@ -112,13 +112,15 @@ def document(visit: Visit) -> Response:
     coloured = shown.kept(("document", id), lambda: colour_document(shown.model, corpus, id))
     paging = visit.paging(len(coloured.pieces), _PIECES_A_PAGE)
     parents = None if whole else corpus.parents
-    languages = (input_documents(corpus) if whole else corpus.documents).languages
+    documents = input_documents(corpus) if whole else corpus.documents
+    languages, origins = documents.languages, documents.origins
     return visit.render(
         "document.html",
         document=replace(coloured, pieces=coloured.pieces[paging.rows]),
         paging=paging,
         parent=parents and str(parents.documents.ids[int(parents.rows[row])]),
         language=None if languages is None else languages[row],
+        origin=None if origins is None else origins.row(row, named=True),
     )
 
 

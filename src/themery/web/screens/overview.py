@@ -5,6 +5,7 @@ from dataclasses import replace
 from starlette.responses import RedirectResponse, Response
 
 from themery.core.columns import input_documents
+from themery.core.ledger import has_losses, summary
 from themery.text.languages.codes import UNKNOWN
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
@@ -32,7 +33,13 @@ def _facts(visit: Visit) -> dict[str, object]:
     languages = [code for code in codes if code != UNKNOWN]
     structured = bool(offered(visit.shown.model, "overview"))
     n_documents = len(input_documents(corpus))
-    return {"n_documents": n_documents, "languages": languages, "structured": structured}
+    ledger = input_documents(corpus).ledger
+    return {
+        "n_documents": n_documents,
+        "languages": languages,
+        "structured": structured,
+        "not_read": summary(ledger) if has_losses(ledger) else "",
+    }
 
 
 @page(f"{PROJECT}/")

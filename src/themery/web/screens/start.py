@@ -17,8 +17,8 @@ from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_for
 from themery.models.validation import are_very_short, topics_for
 from themery.project import Project
 from themery.project.checkpoints import has_checkpoint
-from themery.reading import read_input
 from themery.reading.picture_names import is_mostly_pictures
+from themery.reading.sources import column_names
 from themery.text import inspect_input, read
 from themery.text.inspection import Inspection
 from themery.web import uploads
@@ -31,8 +31,8 @@ from themery.web.wording import FIELDS
 _PROJECTS_A_PAGE = 12
 _PICTURES = "images"
 _COVARIATES = ("covariate", "second_covariate")
-_FILE_OPTIONS = ("sheet", "encoding")
-_READING_OPTIONS = ("id", "date", "language_column", "date_format", *_FILE_OPTIONS)
+_FILE_OPTIONS = ("sheet", "encoding", "format", "header_row")
+_READING_OPTIONS = ("id", "date", "language_column", "date_format", "questions", "where")
 
 
 @page("/")
@@ -96,11 +96,21 @@ def drop_dictionaries(visit: Visit) -> Outcome:
 
 def _reading(visit: Visit) -> dict[str, Any]:
     options: dict[str, Any] = {name: visit.text(name).strip() for name in _READING_OPTIONS}
+    options["drop_duplicates"] = bool(visit.text("drop_duplicates"))
     options["text"] = list(dict.fromkeys(filter(None, map(visit.text, ("text", "more_text")))))
     if not visit.text("text") and options["text"]:
         raise SettingError("Choose the column of text before another to join to it.")
     options["language"] = visit.text("language").strip()
-    return {name: value for name, value in options.items() if value}
+    return {name: value for name, value in options.items() if value} | _file_options(visit)
+
+
+def _file_options(visit: Visit) -> dict[str, Any]:
+    """The choices that decide which columns there are."""
+    typed = {name: visit.text(name).strip() for name in _FILE_OPTIONS}
+    options: dict[str, Any] = {name: value for name, value in typed.items() if value}
+    if "header_row" in options:
+        options["header_row"] = visit.number("header_row")
+    return options
 
 
 def _share(typed: str) -> float | None:
@@ -131,13 +141,10 @@ def setup(visit: Visit) -> Response:
     return visit.render("setup.html", fit=visit.running_fit)
 
 
-def _column_names(source: Path, reading: dict[str, Any]) -> list[str]:
+def _column_names(source: Path, visit: Visit) -> list[str]:
     """The columns to choose from, even when the choices so far cannot be read."""
-    options = {name: reading[name] for name in _FILE_OPTIONS if name in reading}
     with suppress(ThemeryError):
-        documents = read_input(source, id="none", date="none", **options).documents
-        in_roles = [name for names in documents.columns.values() for name in names]
-        return list(dict.fromkeys(in_roles + documents.metadata.columns))
+        return column_names(source, **_file_options(visit))
     return []
 
 
@@ -185,12 +192,13 @@ def preview(visit: Visit) -> Response:
             names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
         problem = Problem.of(error)
-        names = [] if as_pictures else _column_names(source, visit.values)
+        names = [] if as_pictures else _column_names(source, visit)
     return visit.render(
         "parts/setup.html",
         found=found,
         problem=problem.message if problem else found and found.problem,
         columns=names,
+        is_folder=source.is_dir() or source.suffix.lower() == ".zip",
         picture_notes=notes if as_pictures else None,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
         resumable=has_checkpoint(workspace.path(visit.name)),

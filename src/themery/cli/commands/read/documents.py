@@ -31,9 +31,11 @@ _COLOURS = (32, 178, 36, 175, 74, 166)
 def _listed(project: "Project", found: "list[Quoted]") -> Listed:
     from themery.analysis.token_topics import text_of
 
+    origins = project.corpus.documents.origins
     return [
         {"id": each.id, "topic": each.topic, "share": each.share, "passage": each.passage}
         | ({"score": each.score} if project.model.signed else {})
+        | ({} if origins is None else {"row": origins["row"][each.row]})
         | {"text": text_of(project.corpus, each.row)}
         for each in found
     ]

@@ -35,8 +35,8 @@ def export(
         str,
         typer.Argument(
             metavar="WHAT",
-            help="documents, passages, topics, words, trends, groups, labels, given-labels "
-            "or corpus. Some models add tables of their own.",
+            help="documents, passages, topics, words, trends, groups, labels, given-labels, "
+            "sources or corpus. Some models add tables of their own.",
         ),
     ],
     output: Output = None,

@@ -13,6 +13,8 @@ from themery.cli.terminal import note, show, show_json, show_table, typed
 if TYPE_CHECKING:
     from themery.text import Inspection
 
+_SOURCES_SHOWN = 40
+
 
 def _with_counts(items: list[tuple[str, int]]) -> str:
     return ", ".join(f"{name} ({count:,})" for name, count in items)
@@ -51,6 +53,14 @@ def _show(found: "Inspection") -> None:
             for group in found.dropped
         ]
         show_table(["Dropped", "Words", "Tokens", "Commonest"], dropped, right="Words Tokens")
+    if found.sources:
+        show(f"\n{found.sources_summary}")
+        sources = [(each["source"], each["status"], each["reason"]) for each in found.sources]
+        show_table(["Source", "Status", "Reason"], sources[:_SOURCES_SHOWN])
+        if len(sources) > _SOURCES_SHOWN:
+            show(
+                "There are more: add --json, or fit and then run `themery export PROJECT sources`."
+            )
     if found.problem:
         show(f"\nThis cannot be fitted. {found.problem}")
 

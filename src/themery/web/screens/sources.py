@@ -1,0 +1,27 @@
+"""Sources: what became of each file, page and row of the input."""
+
+import polars as pl
+from starlette.responses import Response
+
+from themery.core.columns import input_documents
+from themery.core.ledger import LEFT_OUT, PARTLY_READ, READ, summary
+from themery.web.request import PROJECT, Visit, page
+
+_ENTRIES_A_PAGE = 100
+_STATUSES = (LEFT_OUT, PARTLY_READ, READ)
+
+
+@page(f"{PROJECT}/sources")
+def sources(visit: Visit) -> Response:
+    corpus = visit.shown.corpus
+    entries = visit.shown.kept("sources", lambda: corpus.sources)
+    if visit.text("status") in _STATUSES:
+        entries = entries.filter(pl.col("status") == visit.text("status"))
+    paging = visit.paging(entries.height, _ENTRIES_A_PAGE)
+    return visit.render(
+        "sources.html",
+        summary=summary(input_documents(corpus).ledger),
+        statuses=[(status, status.capitalize()) for status in _STATUSES],
+        entries=entries[paging.rows].to_dicts(),
+        paging=paging,
+    )
