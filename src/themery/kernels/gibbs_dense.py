@@ -11,6 +11,7 @@ from themery.kernels.gibbs_tables import BATCH, Counts, Tokens
 from themery.kernels.jit import kernel
 from themery.kernels.random import uniform
 from themery.kernels.simd import LANES, fill, load, prefetch, store
+from themery.kernels.supervised import Regression, likelihood_ratio, update_residuals
 
 # Rows are asked for this many tokens before they are used. In a large corpus nearly every
 # document's row comes from main memory, which takes as long as drawing a few batches.
@@ -18,7 +19,7 @@ _LOOK_AHEAD = 4 * BATCH
 
 
 def scratch_size(width: int) -> int:
-    return width + BATCH * (width + LANES) + 2 * BATCH
+    return width + BATCH * (width + LANES) + 3 * BATCH
 
 
 @cache
@@ -27,6 +28,7 @@ def kernel_for(width: int) -> Callable[..., None]:
     stride = width + LANES
 
     def sweep_dense(
+        regression: Regression | None,
         start: int,
         stop: int,
         tokens: Tokens,
@@ -41,20 +43,27 @@ def kernel_for(width: int) -> Callable[..., None]:
         One token's draw is a long chain of steps that wait on each other. So tokens come in batches
         whose members have different documents and words, and each step is done for the whole batch,
         without a branch.
+
+        Supervised LDA's `regression` multiplies each weight by N(y; prediction, ρ). Where it is
+        None, Numba compiles those steps away.
         """
         words, groups, topics = tokens.words, tokens.groups, tokens.topics
         in_group, in_word, totals, total_priors, alpha = counts
         scales, sums = scratch[:width], scratch[width:]
-        shares, lanes = sums[BATCH * stride :], sums[BATCH * stride + BATCH :].view(np.int32)
+        shares = sums[BATCH * stride :]
+        lanes = shares[BATCH:].view(np.int32)
+        entries = lanes[BATCH:]
 
         while start < stop:
             size = int(np.int64(tokens.batch_sizes[at(start)]))
             for member in range(size):
                 token = at(start + member)
-                old = np.int64(topics[token])
+                old = int(np.int64(topics[token]))
                 in_group[at(groups[token] * width + old)] -= 1
                 in_word[at(words[token] * width + old)] -= 1
                 totals[at(old)] -= 1
+                if regression is not None:
+                    entries[at(member)] = regression.starts[at(groups[token])]
             for member in range(BATCH):  # A whole batch's draws take one pass of vector code.
                 shares[at(member)] = uniform(stream + at(start + member))
 
@@ -68,12 +77,17 @@ def kernel_for(width: int) -> Callable[..., None]:
                 group_row, word_row = groups[token] * width, words[token] * width
                 next_group_row, next_word_row = groups[ahead] * width, words[ahead] * width
                 running = fill(0)
+                old = int(np.int64(topics[token]))
                 for column in range(0, width, LANES):
                     prefetch(in_group, next_group_row + column)
                     prefetch(in_word, next_word_row + column)
                     group_term = load(in_group, group_row + column) + load(alpha, column)
                     word_term = load(in_word, word_row + column) + fill(beta)
-                    running += group_term * load(scales, column) * word_term
+                    weight = group_term * load(scales, column) * word_term
+                    if regression is not None:
+                        entry = entries[at(member)]
+                        weight *= likelihood_ratio(regression, entry, old, width, column)
+                    running += weight
                     store(sums, member * stride + column, running)
 
             for member in range(size):
@@ -83,6 +97,9 @@ def kernel_for(width: int) -> Callable[..., None]:
                 token = at(start + member)
                 new = choose_in_lane(sums, member * stride, width, lanes[at(member)])
                 new = min(new, n_topics - 1)
+                if regression is not None:
+                    old = int(np.int64(topics[token]))
+                    update_residuals(regression, entries[at(member)], old, new, width)
                 topics[token] = new
                 in_group[at(groups[token] * width + new)] += 1
                 in_word[at(words[token] * width + new)] += 1

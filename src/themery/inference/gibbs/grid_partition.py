@@ -16,6 +16,7 @@ from themery.inference.gibbs.schedule import Priors
 from themery.kernels import gibbs_dense, gibbs_sparse
 from themery.kernels.gibbs_tables import Counts
 from themery.kernels.simd import aligned_zeros
+from themery.kernels.supervised import Regression
 from themery.runtime import mmap
 from themery.runtime.chunks import copied, pieces
 from themery.runtime.workers import Workers
@@ -63,6 +64,8 @@ class Band:
         meanwhile: Called now and then while the tokens are laid out. It may raise.
     """
 
+    regression: Regression | None = None  # Supervised LDA's.
+
     def __init__(
         self,
         setup: Setup,
@@ -104,8 +107,8 @@ class Band:
             for row in range(len(rows))
         ]
 
-    def dense_kernel(self, *arguments: Any) -> None:
-        gibbs_dense.kernel_for(self.setup.width)(*arguments)
+    def _sweep_dense(self, *arguments: Any) -> None:
+        gibbs_dense.kernel_for(self.setup.width)(self.regression, *arguments)
 
     def _calls(self, row: int, column: int, scratch: Array) -> list[_Call]:
         """The kernel calls that sweep one cell, waiting only for β and the random stream."""
@@ -124,7 +127,7 @@ class Band:
             )
             head, tail = (start, stop, self._grid.tokens, counts), (self.n_topics, scratch)
             if kind < n_roots and lists is None:
-                calls.append(partial(self.dense_kernel, *head, *tail))
+                calls.append(partial(self._sweep_dense, *head, *tail))
                 continue
             if tables := words.tables if kind == n_roots else None:
                 masks = tables.group_mask_rows[self._first_group :]

@@ -9,7 +9,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.inference.gibbs.chain import Chain
 from themery.kernels.simd import aligned_zeros, padded
-from themery.kernels.supervised import Fit, sweep_supervised
+from themery.kernels.supervised import Regression
 from themery.models.supervised.slants import likeliest_slants
 from themery.models.supervised.transform import pooling
 from themery.runtime.blas import serial_algebra
@@ -45,19 +45,17 @@ class SupervisedChain(Chain):
         one_each = np.array_equal(documents, np.arange(len(targets)))
         self._pool = None if one_each else pooling(documents, len(targets))
 
-        # Passages in different blocks run at once, so each block has its own account of a document.
+        # Passages in different blocks run at once, so each block has its own entry for a document.
         keys = self.document_blocks * len(targets) + documents
-        keys, accounts = np.unique(keys, return_inverse=True)
-        self._owners, columns = keys % len(targets), targets.shape[1]
+        keys, entries = np.unique(keys, return_inverse=True)
+        self._owners = keys % len(targets)
+        columns = targets.shape[1]
         self._shares = np.where(np.isnan(targets[:, 0]), 0, 1 / np.maximum(self._lengths, 1))
         self._slants = aligned_zeros((columns, padded(self.n_topics)))
-        self._ledger = np.zeros((len(keys), 1 + columns), np.float32)
-        self._ledger[:, 0] = self._shares[self._owners]
-        starts = (accounts * (1 + columns)).astype(np.int32)
-        self._fit = Fit(self._slants.ravel(), starts, self._ledger.ravel())
-
-    def dense_kernel(self, *arguments: Any) -> None:
-        sweep_supervised(self._fit, *arguments)
+        self._residuals = np.zeros((len(keys), 1 + columns), np.float32)
+        self._residuals[:, 0] = self._shares[self._owners]
+        starts = (entries * (1 + columns)).astype(np.int32)
+        self.regression = Regression(self._slants.ravel(), starts, self._residuals.ravel())
 
     def slants_for(self, counts: Array) -> Array:
         """Topics by columns: the likeliest slants, given the documents' counts."""
@@ -67,11 +65,12 @@ class SupervisedChain(Chain):
     def sweep(self, between_diagonals: Callable[[], None] | None = None) -> None:
         counts = self.group_counts.table[:, : self.n_topics]
         counts = counts if self._pool is None else self._pool @ counts
-        slants, unit = self.slants_for(counts), self._noise**-0.5
+        slants = self.slants_for(counts)
+        unit = self._noise**-0.5
         step = max(1, _CELLS_AT_ONCE // self.n_topics)
         with serial_algebra():
             sums = [counts[row : row + step] @ slants for row in range(0, len(counts), step)]
-        misses = np.nan_to_num(self._targets) - np.concatenate(sums) * self._shares[:, None]
+        residuals = np.nan_to_num(self._targets) - np.concatenate(sums) * self._shares[:, None]
         self._slants[:, : self.n_topics] = slants.T * unit
-        self._ledger[:, 1:] = misses[self._owners] * unit
+        self._residuals[:, 1:] = residuals[self._owners] * unit
         super().sweep(between_diagonals)
