@@ -20,6 +20,7 @@ from themery.reading.assembly import Wishes, assemble
 from themery.reading.columns import TEXT_NAMES, column_named, distinct_names, name_key, texts_of
 from themery.reading.detection import format_of, read_table
 from themery.reading.frames import table_of_frame
+from themery.reading.ledger import File, ledger_of, without_shared_folder
 from themery.reading.picture_names import is_picture
 from themery.reading.streams import open_path, suffix_of
 from themery.reading.table import Options, Table, as_text, cell_text, is_blank, string_series
@@ -277,7 +278,9 @@ def picture_documents(
         documents, columns=columns | ({"text": text_columns} if text_columns else {})
     )
     if found.ids is not None:
-        documents = replace(documents, ids=string_series("id", found.ids))
+        files = [File(name, 1, None) for name in found.ids] + found.left_out
+        without_shared_folder(files)
+        documents = replace(documents, ids=string_series("id", found.ids), ledger=ledger_of(files))
     assert documents.texts is not None
     captioned = count - int(is_blank(documents.texts).sum())
     share = f"{captioned:,} with a caption" if captioned else "with no captions"

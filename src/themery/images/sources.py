@@ -15,7 +15,8 @@ from themery.images.pixels import Picture, is_image
 from themery.reading import limits
 from themery.reading.folders import is_project, natural_order, walk
 from themery.reading.formats import TABLE_SUFFIXES
-from themery.reading.own_files import is_chart, left_out_note
+from themery.reading.ledger import File
+from themery.reading.own_files import WRITTEN_BY_THEMERY, is_chart, left_out_note
 from themery.reading.picture_names import is_picture
 from themery.reading.streams import suffix_of
 from themery.reading.table import encodable
@@ -42,6 +43,7 @@ class Found:
     given_tables: list[Path] = field(default_factory=list)
     nearby_tables: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    left_out: list[File] = field(default_factory=list)
 
     def add(self, name: str, source: Any, folder: str = "", caption: Path | None = None) -> None:
         self.pictures.append(Picture(repr(name) if self.ids is not None else name, source))
@@ -141,6 +143,7 @@ def _add_folder(found: Found, folder: Path, prefix: str) -> None:
     names = sorted(files, key=natural_order)
     if charts := [name for name in names if is_chart(name, files)]:
         found.notes.append(left_out_note(charts, subject))
+        found.left_out += [File(prefix + name, failure=WRITTEN_BY_THEMERY) for name in charts]
         names = [name for name in names if not is_chart(name, files)]
     plain = [name for name in names if files[name].is_file()]
     by_key, used = {name.casefold(): name for name in plain}, set()
@@ -156,7 +159,10 @@ def _add_folder(found: Found, folder: Path, prefix: str) -> None:
             used.add(name)
             found.nearby_tables.append(folder / name)
     if others := [name for name in names if name not in used]:
-        advice = " Save HEIC pictures as JPEG." * any(suffix_of(n) == ".heic" for n in others)
+        reason = "It is neither a picture that Themery reads, nor a caption."
+        found.left_out += [File(prefix + name, failure=reason) for name in others]
+        has_heic = any(suffix_of(name) == ".heic" for name in others)
+        advice = " Save HEIC pictures as JPEG." if has_heic else ""
         count = counted(len(others), "file")
         found.notes.append(
             f"Left out {count} of other kinds in {subject}: {listed(others)}.{advice}"

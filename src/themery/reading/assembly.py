@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.messages import counted, listed
@@ -108,7 +109,7 @@ def with_ledger(documents: Documents, table: Table) -> Documents:
 def _with_answers_split(table: Table, wishes: Wishes) -> Wishes:
     """Make each answer a row. The respondent's id then repeats, so it is metadata."""
     if "text" in wishes.named:
-        raise SettingError("Give either --text or --question, not both.")
+        raise SettingError(Advice("Use {} or {}, not both.", Setting("text"), Setting("questions")))
     if wishes.questions == ["all"] and find_name("all", table.frame.columns) is None:
         columns = open_questions(table) or [pick_text(table)[0]]
     else:
@@ -131,12 +132,7 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
     if not columns["text"]:
         best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
-        notes.append(f"Using the column {best!r} as the text.")
-        if others:
-            notes[-1] += (
-                f" There is also text in {listed(others)}; --text picks or joins columns, and "
-                "--question all makes each answer a document."
-            )
+        notes.append(_text_note(best, others))
     picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
     had_none = bool(wishes.like) and "id" not in wishes.like
@@ -145,6 +141,17 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
     return columns
+
+
+def _text_note(best: str, others: list[str]) -> str:
+    note = f"Using the column {best!r} as the text."
+    if not others:
+        return note
+    return Message(
+        f"{note} There is also text in {listed(others)}.",
+        Advice("Pick or join columns with {}.", Setting("text")),
+        Advice("To make each answer a document, use {}.", Setting("questions", "all")),
+    )
 
 
 def _texts(table: Table, columns: list[str]) -> pl.Series:

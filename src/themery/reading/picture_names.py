@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from themery.core.advice import Advice, Message, Setting
+from themery.reading.formats import DOCUMENT_SUFFIXES
 from themery.reading.streams import suffix_of
 
 _READ = ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .bmp .avif .ppm .pgm .pbm"
 PICTURE_SUFFIXES = frozenset(_READ.split())
+_ABOUT_PICTURES = ("captions", "readme", "license", "licence", "citation")
 
 
 def is_picture(path: str) -> bool:
@@ -16,10 +18,13 @@ def is_picture(path: str) -> bool:
 
 
 def is_mostly_pictures(path: Path) -> bool:
-    """Whether a file is a picture, or a folder has pictures and no more than their captions."""
-    names = [name for _, _, found in os.walk(path) for name in found if name[0] != "."]
-    pictures = sum(map(is_picture, names or [path.name]))
-    return pictures > 0 and 2 * pictures + (pictures > 1) >= len(names)
+    """Whether a folder has several pictures, and no text but their captions."""
+    names = [name.casefold() for _, _, found in os.walk(path) for name in found if name[0] != "."]
+    pictures = list(filter(is_picture, names))
+    stems = {*pictures, *(name.rpartition(".")[0] for name in pictures), *_ABOUT_PICTURES}
+    documents = [name for name in names if suffix_of(name) in DOCUMENT_SUFFIXES]
+    n_documents = sum(name.rpartition(".")[0] not in stems for name in documents)
+    return len(pictures) > 1 and n_documents <= 1 and 2 * len(pictures) + 1 >= len(names)
 
 
 def picture_advice(left_out: Iterable[str], n_read: int) -> str:

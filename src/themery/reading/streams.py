@@ -25,6 +25,7 @@ STANDARD_INPUT = Path("-")
 # What the standard library raises for a file that is missing, locked, damaged or encrypted.
 FILE_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
 _BLOCK = 1 << 20
+_DECLARATION_BYTES = 4096  # Where a byte-order mark or a web page's charset is.
 _COPIED_IN_MEMORY = 8_000_000
 
 
@@ -120,12 +121,12 @@ def encoding_of(data: IO[bytes]) -> str:
 
     # Plain ASCII tells nothing, and a file's first accent may come after megabytes of it.
     data.seek(0)
+    start = data.read(_DECLARATION_BYTES) + data.readline(16 * _BLOCK)
     blocks = iter(lambda: data.read(1 << 16) + data.readline(16 * _BLOCK), b"")
-    telling = (block for block in blocks if not block.isascii())
-    sample = next(blocks, b"") + b"".join(islice(telling, 16))
-    era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample) or 1)
-    return found["encoding"] or "utf-8"
+    telling = islice((block for block in blocks if not block.isascii()), 16)
+    lines = (line for block in telling for line in io.BytesIO(block) if not line.isascii())
+    sample = start + b"".join(lines)
+    return chardet.detect(sample, max_bytes=len(sample) or 1)["encoding"] or "utf-8"
 
 
 def text_of_bytes(content: bytes) -> str:

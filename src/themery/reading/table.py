@@ -13,7 +13,8 @@ from themery.cluster.shards import Shards
 from themery.core.arrays import Array
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
-from themery.reading.ledger import File, LeftOut
+from themery.core.messages import counted
+from themery.reading.ledger import ANSWER, File, LeftOut
 from themery.runtime import mmap_strings as shelf
 from themery.runtime.mmap_strings import Shelf, by_batches
 
@@ -92,11 +93,15 @@ class Table:
 
     def record(self, mask: pl.Series, reason: str, is_loss: bool = True) -> None:
         """Enter these rows in the ledger as left out."""
+        rows = self.row_numbers()
         for file, positions in self._by_file(mask):
             if file.unit is None:
                 file.failure = file.failure or reason
+            elif file.unit == ANSWER:  # A row has several, so its number would say too much.
+                part = counted(len(positions), ANSWER)
+                file.left_out.append(LeftOut(part, reason, is_loss=is_loss))
             else:
-                numbers = self.row_numbers().gather(positions).to_numpy()
+                numbers = rows.gather(positions).to_numpy()
                 file.left_out.append(LeftOut(file.unit, reason, numbers, is_loss))
 
     def remove(self, mask: pl.Series) -> None:

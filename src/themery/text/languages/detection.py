@@ -34,6 +34,8 @@ _SAMPLE_SIZE = 600
 _OPENING_CHARACTERS = 600
 # A rarer language is read as the main one.
 _LEAST_SHARE = 0.01
+_SMALL_COLLECTION = 100
+_TELLING_BYTES = 150
 _COMMON_IN_LATIN_SCRIPT = ("de", "es", "fr", "it", "pt", "nl", "sv", "id", "sw")
 
 
@@ -138,9 +140,30 @@ def discover(texts: pl.Series) -> dict[str, str]:
     brief = starts.str.count_matches(f"[{HAN}]").to_numpy() < 20
     if np.sum(scripts == JAPANESE) > np.sum((scripts == CHINESE) & brief):
         scripts[(scripts == CHINESE) & brief] = JAPANESE
+    total = int(np.sum(scripts != NO_SCRIPT))
+    enough = max(_LEAST_SHARE * total, min(3, 0.15 * total))
+    found = _languages_among(starts, scripts, enough)
+    # In a small collection of many languages, each has only a document or two.
+    if total <= _SMALL_COLLECTION and enough > 1 and _are_long(starts):
+        is_english = list(found) == ["en"] and found["en"][0] > 0.75 * total
+        finer = {} if is_english else _languages_among(starts, scripts, 1)
+        if sum(count for count, _ in finer.values() if count < enough) >= 0.25 * total:
+            found = finer
+    ranked = sorted(found, key=lambda code: (-found[code][0], code))
+    return {code: found[code][1] for code in ranked} or {UNKNOWN: LATIN}
+
+
+def _are_long(starts: pl.Series) -> bool:
+    """Whether most texts are long enough for each to show its own language."""
+    return bool((starts.str.len_bytes() >= _TELLING_BYTES).sum() > len(starts) / 2)
+
+
+def _languages_among(
+    starts: pl.Series, scripts: Array, enough: float
+) -> dict[str, tuple[int, str]]:
+    """Each language that `enough` texts are in, with their number and its script."""
     groups = Counter(scripts[scripts != NO_SCRIPT].tolist()).most_common()
     total = sum(count for _, count in groups)
-    enough = max(_LEAST_SHARE * total, min(3, 0.15 * total))
     found: dict[str, tuple[int, str]] = {}
     for script, count in groups:
         if found and count < enough:
@@ -153,8 +176,7 @@ def discover(texts: pl.Series) -> dict[str, str]:
             counts = _sharing_a_script(starts.filter(scripts == script), script, enough)
         for code, n_texts in counts.items():
             found.setdefault(code, (n_texts, script))
-    ranked = sorted(found, key=lambda code: (-found[code][0], code))
-    return {code: found[code][1] for code in ranked} or {UNKNOWN: LATIN}
+    return found
 
 
 def assign(
