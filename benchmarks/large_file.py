@@ -29,11 +29,11 @@ SWEEPS = 10
 _FIT = """
 import atexit, json, sys, time
 from themery.cli import fitting, main
-from themery.cli.commands import fit
+from themery.cli.commands.start import fit
 
-times, sweeps, plain_fit = {"start": time.perf_counter()}, {}, fitting.fit_project
+times, sweeps, plain_fit = {"start": time.perf_counter()}, {}, fitting.fit_with_progress
 
-def fit_project(path, corpus, *others):
+def timed_fit(path, corpus, *others, **options):
     from themery.cli.progress import TerminalMonitor
 
     def advance(monitor, stage, done, total):
@@ -42,9 +42,9 @@ def fit_project(path, corpus, *others):
 
     times.update(read=time.perf_counter() - times["start"], tokens=corpus.n_tokens)
     TerminalMonitor.advance = advance
-    return plain_fit(path, corpus, *others)
+    return plain_fit(path, corpus, *others, **options)
 
-fit.fit_project = fit_project
+fit.fit_with_progress = timed_fit
 atexit.register(lambda: print(json.dumps(times | {"sweeps": sorted(sweeps.items())})))
 main()
 """

@@ -6,7 +6,7 @@ import pytest
 
 from tests.bilingual import THEMES, theme_pairs, theme_rows
 from themery import load
-from themery.cli.model_options import ModelOptions
+from themery.project.fit import choose_estimator
 
 FIT = "fit mixed.csv --language-column lang --no-phrases --sweeps 60 -k 2"
 
@@ -61,13 +61,12 @@ def test_flags_that_cannot_work_leave_nothing(themery, mixed, flags, status, wor
 
 
 def test_guidance_flags_reach_the_estimator():
-    options = ModelOptions(seed_words=["a, b", "c"], must_link=["d，e"], cannot_link=["f,g"])
-    lda = options.estimator(3)
+    lda = choose_estimator(seed_words=["a, b", "c"], must_link=["d，e"], cannot_link=["f,g"])
     assert (lda.seed_words, lda.must_link) == ([["a", "b"], ["c"]], [["d", "e"]])
     assert (lda.kind, lda.cannot_link) == ("lda", [["f", "g"]])
-    anchored = ModelOptions(anchors=["a,b", "c"]).estimator(2)
+    anchored = choose_estimator(anchors=["a,b", "c"])
     assert (anchored.kind, anchored.anchors) == ("anchors", [["a", "b"], ["c"]])
-    assert ModelOptions(anchors=["a"], pair=["a,b"]).kind() == "multilingual-anchors"
+    assert choose_estimator(anchors=["a"], pair=["a,b"]).kind == "multilingual-anchors"
 
 
 def test_the_number_of_topics_can_be_chosen(themery, posts):

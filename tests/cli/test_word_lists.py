@@ -5,10 +5,10 @@ import doctest
 import pytest
 
 from themery import Project
-from themery.cli.model_options import ModelOptions
 from themery.cli.options import WordOptions
 from themery.cli.steering import parse_edit
 from themery.core import word_lists
+from themery.project.fit import choose_estimator
 from themery.web.screens.steer import _edit_of
 
 COMMAS = [",", "\uff0c", "\u3001", "\uff64", "\u060c", "\n"]
@@ -23,7 +23,7 @@ def test_every_list_takes_every_comma(comma):
     words = ["wheat", "and/or", "new york"]
     typed = f"{comma} ".join(words) + comma
     for name in ("must_link", "cannot_link", "seed_words", "anchors"):
-        assert getattr(ModelOptions(**{name: [typed]}).estimator(3), name) == [words]
+        assert getattr(choose_estimator(**{name: [typed]}), name) == [words]
     for name in ("stop_words", "keep_words"):
         assert WordOptions(**{name: [typed]}).arguments()[name] == words
     edit = parse_edit("must-link", [typed], {})

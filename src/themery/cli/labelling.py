@@ -143,7 +143,7 @@ class Dialogue:
             except (LimitError, SettingError, UnknownError) as problem:
                 if not sys.stdin.isatty():  # The next line was meant for the next document.
                     raise
-                error(str(problem))
+                error(problem.message)
             else:
                 if outcome:
                     return outcome

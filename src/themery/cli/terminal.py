@@ -19,7 +19,7 @@ from themery.core.messages import one_line
 # Control characters but tab and line feed, and the marks that reverse the text after them.
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The flags that are not named as their arguments are.
-_FLAGS = {"n_components": "-k", "covariates": "--covariate"}
+_FLAGS = {"n_components": "-k", "covariates": "--covariate", "questions": "--question"}
 
 
 def as_flag(setting: Setting) -> str:

@@ -1,21 +1,19 @@
 """Check: scores and warnings, intrusion tests, and the number of topics."""
 
 import shutil
-from typing import Any
 
 from starlette.responses import Response
 
 from themery.core.errors import SettingError
-from themery.core.word_lists import split_words
-from themery.project import Project, judging
+from themery.project import judging
+from themery.project.fit import refit_project
 from themery.project.intrusion import IntrusionTests
 from themery.web.charts import picture
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, Visit, action, page
-from themery.web.session import Memo, Shown
+from themery.web.session import Memo
 
 _TOPICS_A_PAGE = 50
-_PROVENANCE = ("inputs", "reading")
 
 
 @page(f"{PROJECT}/check")
@@ -25,18 +23,10 @@ def check(visit: Visit) -> Response:
 
 @page(f"{PROJECT}/parts/scores", heavy=True)
 def scores(visit: Visit) -> Response:
-    from themery.analysis.evaluation import evaluate
+    from themery.project.evaluate import evaluate_project
 
-    shown, project = visit.shown, visit.shown.project
-    result = shown.kept(
-        "evaluation",
-        lambda: evaluate(
-            shown.model,
-            shown.corpus,
-            stability=judging.kept_stability(project),
-            held_out=judging.kept_held_out(project),
-        ),
-    )
+    project = visit.shown.project
+    result = visit.shown.kept("evaluation", lambda: evaluate_project(project))
     paging = visit.paging(result.topics.height, _TOPICS_A_PAGE)
     return visit.render(
         "parts/scores.html",
@@ -103,40 +93,22 @@ def size_part(visit: Visit) -> Response:
 
 @action(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
 def compare_sizes(visit: Visit) -> Outcome:
-    from themery.analysis.refit import estimator_of
-    from themery.analysis.selection import choose_k
+    from themery.project.evaluate import compare_sizes
 
-    typed = split_words(visit.text("sizes").replace(" ", ","))
-    if not all(size.isdecimal() and len(size) < 10 for size in typed):
-        raise SettingError("Give numbers of topics such as 10, 20, 40, or leave the box empty.")
-    shown, sizes = visit.shown, list(map(int, typed)) or None
-    choice = choose_k(shown.corpus, estimator_of(shown.model), sizes, visit.monitor)
+    choice = compare_sizes(visit.shown.project, visit.text("sizes"), visit.monitor)
     visit.desk.size_choice = choice
     return Outcome(f"{choice.best} topics suit these documents best.")
-
-
-def _provenance(shown: Shown) -> dict[str, Any]:
-    """The first fit's inputs, if reading just those would give the documents as they are now."""
-    first, *later = (each for each in shown.history if each.number <= shown.project.revision)
-    grown = any(each.action.get("action") == "add" for each in later)
-    # The new fit has word pairs in place of a dictionary, whose file would pass for documents.
-    linked = shown.project.store.snapshot.at(first.number).model.settings.get("dictionary")
-    if grown or linked or "imported" in first.action:
-        return {}
-    return {name: value for name, value in first.action.items() if name in _PROVENANCE}
 
 
 @action(f"{PROJECT}/refit", "Finding the topics")
 def refit(visit: Visit) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
-    from themery.analysis.refit import estimator_of, resized
-
-    shown, workspace, n_topics = visit.shown, visit.site.workspace, visit.number("topics")
-    estimator, details = resized(estimator_of(shown.model), n_topics), _provenance(shown)
+    workspace = visit.site.workspace
+    n_topics = visit.number("topics")
     name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:
-        made = Project.create(path, shown.corpus, estimator, monitor=visit.monitor, details=details)
+        made = refit_project(visit.shown.project, path, n_topics, visit.monitor)
     finally:
         if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
             shutil.rmtree(path)

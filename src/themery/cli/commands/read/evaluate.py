@@ -1,6 +1,6 @@
 """`themery evaluate` and `themery choose-k`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,9 +12,7 @@ from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, so
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.cli.topic_lists import note_on_axes
-from themery.core.errors import SettingError
 from themery.core.messages import counted
-from themery.core.word_lists import split_words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -115,53 +113,25 @@ def _evaluated(
     threads: int | None,
     monitor: "Monitor",
 ) -> "Evaluation":
-    from themery.analysis import evaluation
     from themery.analysis.stability import SEEDS
     from themery.project import judging
-    from themery.project.intrusion import IntrusionTests
+    from themery.project.evaluate import evaluate_project, read_reference, read_test_documents
 
-    model = project.model
-
-    def read(path: Path | None, to_score: bool = False) -> Any:
-        if path is None:
-            return None
-        from themery.analysis.likelihood import read_held_out
-        from themery.text import read_like
-
-        source, options = source_of([path]), reading.arguments()
-        if to_score:
-            corpus = read_held_out(model, source, **options)
-        else:
-            corpus = read_like(source, model.recipe, model.vocabulary, **options)
-        for message in corpus.notes:
-            monitor.note(message)
-        return corpus
-
-    test, reference = read(checks.held_out_from, to_score=True), read(checks.reference)
+    test = reference = None
+    if checks.held_out_from:
+        source = source_of([checks.held_out_from])
+        test = read_test_documents(project, source, monitor, **reading.arguments())
+    if checks.reference:
+        source = source_of([checks.reference])
+        reference = read_reference(project, source, monitor, **reading.arguments())
     if checks.held_out or checks.left_to_right or test is not None:
         method = "left-to-right" if checks.left_to_right else "completion"
         judging.check_held_out(project, test, method, threads, monitor)
     if checks.stability or checks.seeds:
         judging.check_stability(project, checks.seeds or SEEDS, threads, monitor)
-    result = evaluation.evaluate(
-        model,
-        project.corpus,
-        n=n,
-        window=window,
-        reference=reference,
-        link=checks.link,
-        stability=judging.kept_stability(project),
-        held_out=judging.kept_held_out(project),
-        n_jobs=threads,
+    return evaluate_project(
+        project, n=n, window=window, reference=reference, link=checks.link, n_jobs=threads
     )
-    people = IntrusionTests(project).scores()
-    for name, value in (("precision", people.precision), ("log_odds", people.log_odds)):
-        if value is not None:
-            result.scores[name] = {"value": value, "judges": people.judges}
-    if people.precision is None:
-        return result
-    joined = result.topics.join(people.topics, "topic", "left", maintain_order="left")
-    return replace(result, topics=joined)
 
 
 def _from_assignments(
@@ -202,7 +172,9 @@ def _settings(name: str, score: dict[str, Any]) -> str:
         parts.append(f"{score['absent_words']:.0%} of the words are absent")
     if name == "npmi":
         parts.append(score["zero_rule"])
-    return "; ".join(parts + ["for comparison only"] * (name == "c_v"))
+    if name == "c_v":
+        parts.append("for comparison only")
+    return "; ".join(parts)
 
 
 def _show_evaluation(result: "Evaluation") -> None:
@@ -260,20 +232,14 @@ def choose_k(
     threads: Threads = None,
 ) -> None:
     """Compare numbers of topics for a project's documents. The project is unchanged."""
-    from themery.analysis import selection
-    from themery.analysis.refit import estimator_of
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
+    from themery.project.evaluate import compare_sizes
 
-    try:
-        asked = None if sizes is None else list(map(int, split_words(*sizes.split())))
-    except ValueError:
-        raise SettingError(f"--sizes takes numbers such as 10,20,40, not {sizes!r}.") from None
     opened = Project.open(project)
     check_chart_output(opened, output)
     with TerminalMonitor("Starting") as monitor:
-        estimator = estimator_of(opened.model, threads)
-        choice = selection.choose_k(opened.corpus, estimator, asked, monitor)
+        choice = compare_sizes(opened, sizes or "", monitor, threads)
     if as_json:
         show_json({"best": choice.best, "reason": choice.reason, "table": choice.table.to_dicts()})
     else:

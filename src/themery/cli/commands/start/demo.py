@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themery.cli.commands.start import serve
-from themery.cli.fitting import ModelOptions, fit_project, show_outcome
+from themery.cli.fitting import fit_with_progress, show_outcome
 from themery.cli.options import Overwrite, Threads
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note
@@ -38,6 +38,7 @@ def demo(
     """
     from themery.cli.progress import TerminalMonitor
     from themery.project import Project
+    from themery.project.fit import choose_estimator
     from themery.samples import speeches
     from themery.store import check_destination
     from themery.store.folder import DATABASE
@@ -53,5 +54,9 @@ def demo(
     with TerminalMonitor("Reading"):
         corpus = read(speeches(), "text", "id", "date", "en", split="paragraphs")
     note("State of the Union addresses, from the American Presidency Project at UC Santa Barbara.")
-    options = ModelOptions(threads=threads)
-    _show(fit_project(output, corpus, options, overwrite, details={"demo": True}), output)
+    estimator = choose_estimator(threads=threads)
+    details = {"demo": True}
+    project = fit_with_progress(
+        output, corpus, estimator, None, overwrite=overwrite, details=details
+    )
+    _show(project, output)

@@ -1,13 +1,13 @@
 """`themery fit`."""
 
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from themery.cli.fitting import fit_project, show_outcome
-from themery.cli.model_options import ModelOptions
+from themery.cli.fitting import fit_with_progress, show_outcome
+from themery.cli.model_options import ModelKind, ModelOptions, NumberOfTopics
 from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
 from themery.runtime.memory import shorten_allocator_delay
@@ -34,6 +34,8 @@ def fit(
         ),
     ] = None,
     overwrite: Overwrite = False,
+    topics: NumberOfTopics = None,
+    model: ModelKind = None,
     options: ModelOptions,
     reading: ReadingOptions,
     words: WordOptions,
@@ -44,18 +46,22 @@ def fit(
     """
     shorten_allocator_delay()
     from themery.cli.progress import TerminalMonitor
+    from themery.project.fit import choose_estimator, read_for
     from themery.store import check_destination
-    from themery.text import read
 
     path = output or _project_for(inputs[0])
     check_destination(path, overwrite)
-    options.check()
+    estimator = choose_estimator(model, **asdict(options))
     with TerminalMonitor("Reading") as monitor:
-        if options.model == "images":
-            reader = partial(options.estimator(1).read, monitor=monitor)
-        else:
-            reader = partial(read, cluster=options.cluster, monitor=monitor)
-        corpus = reader(source_of(inputs), **reading.arguments(), **words.arguments())
-    details = {"reading": reading.arguments()}
-    read_from = [*inputs, *options.files()]
-    show_outcome(fit_project(path, corpus, options, overwrite, read_from, details), path)
+        arguments = reading.arguments() | words.arguments()
+        corpus = read_for(estimator, source_of(inputs), monitor, **arguments)
+    project = fit_with_progress(
+        path,
+        corpus,
+        estimator,
+        topics,
+        overwrite=overwrite,
+        inputs=[*inputs, *(options.dictionary or [])],
+        details={"reading": reading.arguments()},
+    )
+    show_outcome(project, path)

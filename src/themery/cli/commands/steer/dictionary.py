@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from themery.cli.flags import used_only
-from themery.cli.model_options import word_lists
 from themery.cli.options import Output, ProjectPath, Threads
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note
+from themery.models.options import word_lists
 
 
 @command(Section.STEER, 80)
