@@ -16,7 +16,7 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from themery.inference.fold_in import fold_in
 from themery.inference.held_out import completion, halves, score_tokens
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.transform import by_period
 from themery.runtime.workers import Workers
 from themery.samples import speeches
@@ -30,7 +30,7 @@ def _tomotopy(train: Any, test: Any, model: Any) -> tuple[float, float, float]:
     import tomotopy
 
     warnings.filterwarnings("ignore", "The training result may differ")
-    timeline = drift_of(model).timeline
+    timeline = TimePart.drift(model).timeline
     peer = tomotopy.DTModel(k=TOPICS, t=len(STARTS), seed=0)
     for tokens, period in zip(train, timeline.periods_of(train).tolist(), strict=True):
         peer.add_doc(tokens, timepoint=period)

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from themery.models.dynamic.estimator import DynamicTopics as DynamicTopics
     from themery.models.images.estimator import ImageTopics as ImageTopics
     from themery.models.lda.estimator import LDA as LDA
-    from themery.models.lsi import LSI as LSI
-    from themery.models.mixture import MixtureOfUnigrams as MixtureOfUnigrams
+    from themery.models.lsi.estimator import LSI as LSI
+    from themery.models.mixture.estimator import MixtureOfUnigrams as MixtureOfUnigrams
     from themery.models.multilingual.estimator import MultilingualLDA as MultilingualLDA
     from themery.models.shlda.estimator import (
         SupervisedHierarchicalLDA as SupervisedHierarchicalLDA,

@@ -7,7 +7,7 @@ from tests.bilingual import Planted, theme_pairs, theme_rows, themed
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import AnchorWords, Corpus, MultilingualAnchors, ThemeryError, load
 from themery.models.anchors.alignment import aligned
-from themery.models.anchors.part import Anchoring, recover_topics
+from themery.models.anchors.anchoring import Anchoring, recover_topics
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

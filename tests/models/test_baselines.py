@@ -19,7 +19,7 @@ from themery.analysis.search import search_documents
 from themery.analysis.stability import compare_fits
 from themery.analysis.token_topics import colour_document
 from themery.core.errors import Cancelled
-from themery.models.mixture import Mixture, responsibilities
+from themery.models.mixture.estimator import Mixture, responsibilities
 from themery.views import pyldavis_arguments, words_table
 from themery.views.report import report_html
 

@@ -19,7 +19,7 @@ from themery.analysis import colour_document, left_to_right, quote_documents
 from themery.analysis.statistics.drift import changing_words, in_period, period_words, word_history
 from themery.core.errors import Cancelled, DamagedError, EditError
 from themery.models.dynamic.fit import improve, links_between
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import Timeline
 
 SLICES = np.array([[8.0, 1, 1], [4, 4, 2], [1, 8, 1]])
@@ -94,7 +94,7 @@ def test_one_topic_shows_the_planted_crossing(fitted):
     assert changing_words(model, topic, 1) == ([FALLS], [RISES])
     assert period_words(model, topic, 1)["word"].gather([0, -1]).to_list() == [FALLS, RISES]
     assert in_period(model, 2005).top_words(topic, 1) == [RISES]
-    assert_allclose(drift_of(model).chances(2).sum(axis=0), 1, rtol=1e-6)
+    assert_allclose(TimePart.drift(model).chances(2).sum(axis=0), 1, rtol=1e-6)
     assert model.parts["fit"]["converged"]
 
 

@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal, assert_series_equal
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
-from themery.core.lazy_arrays import DeferredValues
 from themery.core.model import TopicModel
+from themery.core.parts import Part
 from themery.core.vocabulary import Vocabulary
 
 
@@ -95,7 +95,7 @@ def nudged(model, seed, tokens=0.02, docs=10, words=40):
 
 def assert_same(one, other):
     """Equal bit for bit, through every field."""
-    one, other = (dict(each) if isinstance(each, DeferredValues) else each for each in (one, other))
+    one, other = (dict(each) if isinstance(each, Part) else each for each in (one, other))
     assert type(one) is type(other)
     if isinstance(one, TopicModel | Corpus | Documents | Parents):
         for field in fields(one):

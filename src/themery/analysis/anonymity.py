@@ -12,7 +12,7 @@ from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.inference.regression.units import AUTO, sources_under
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 
 LEAST_DOCUMENTS = 5
 
@@ -65,7 +65,7 @@ def _spaced(text: str) -> str:
 
 def without_small_periods(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A dynamic model as if its small periods were empty; with no drift, unless two are left."""
-    drift, part = drift_of(model), model.parts["time"]
+    drift, part = TimePart.drift(model), model.parts["time"]
     cells = np.column_stack([drift.timeline.periods_of(corpus), row_sources(model, corpus)])
     periods = np.unique(cells[corpus.lengths > 0], axis=0)[:, 0]
     is_large = np.bincount(periods[periods >= 0], minlength=len(part["labels"])) >= least

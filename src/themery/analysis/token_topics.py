@@ -18,7 +18,7 @@ from themery.core.documents import DocumentId
 from themery.core.errors import UnknownError
 from themery.core.lazy_arrays import cell, held
 from themery.core.model import TopicModel
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
 
 
@@ -32,12 +32,14 @@ class OwnTopics(NamedTuple):
         """These columns of the model's `topic_word`."""
         if self.period == UNDATED:
             return self.model.topic_word[:, words]
-        return drift_of(self.model).chances(self.period, words).T
+        return TimePart.drift(self.model).chances(self.period, words).T
 
     def top_word_ids(self, topic: int, n: int, language: str | None = None) -> Array:
         if self.period == UNDATED:
             return self.model.top_word_ids(topic, n, language)
-        history = drift_of(self.model).history(self.model.position(topic), periods=[self.period])
+        history = TimePart.drift(self.model).history(
+            self.model.position(topic), periods=[self.period]
+        )
         return largest(history[0], n)
 
 
@@ -45,7 +47,7 @@ def own_topics(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -
     """For each of these rows, its topics. Those of one period are equal."""
     if "time" not in model.parts:
         return [OwnTopics(model)] * len(rows)
-    periods = drift_of(model).timeline.periods_of(corpus)[np.asarray(rows, np.int64)]
+    periods = TimePart.drift(model).timeline.periods_of(corpus)[np.asarray(rows, np.int64)]
     return [OwnTopics(model, period) for period in periods.tolist()]
 
 

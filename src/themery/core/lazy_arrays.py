@@ -2,7 +2,6 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections import UserDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -170,10 +169,3 @@ def replaced(record: Record, **changes: Any) -> Record:
     """`dataclasses.replace`, without loading the fields that are deferred."""
     kept = {field.name: held(record, field.name) for field in fields(record)}  # type: ignore[arg-type]
     return type(record)(**(kept | changes))
-
-
-class DeferredValues(UserDict[str, Any]):
-    """A dict that loads a `Deferred` value when it is looked up. `data` has them as given."""
-
-    def __getitem__(self, key: str) -> Any:
-        return whole(self.data[key])

@@ -6,15 +6,19 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from themery.core.arrays import Array, chosen_rows, largest, normalise_rows
+from themery.core.common_parts import AssignmentsPart, ConstraintsPart, FitPart, LanguagesPart
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
+from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
-from themery.core.topic_names import default_name
+from themery.core.parts import Part as TypedPart
+from themery.core.parts import as_part
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -22,6 +26,8 @@ if TYPE_CHECKING:
 
 # What only some kinds of model have: named values, each a NumPy array or a JSON value.
 Part = dict[str, Any]
+
+Wanted = TypeVar("Wanted")
 
 NO_TOPIC = -1
 MAX_TOPICS = 10_000
@@ -53,7 +59,8 @@ class TopicModel:
         settings: The estimator's arguments, as JSON values.
         recipe: The corpus's recipe, for reading new text.
         names: The names that the user gave to topics.
-        parts: What only some models have, such as `assignments` or `fit`.
+        parts: What only some models have, such as `assignments` or `fit`. Each is a `Part`, or is
+            made one.
     """
 
     vocabulary: Vocabulary
@@ -67,7 +74,7 @@ class TopicModel:
     settings: dict[str, Any] = field(default_factory=dict)
     recipe: dict[str, Any] = field(default_factory=dict)
     names: dict[int, str] = field(default_factory=dict)
-    parts: dict[str, Part] = field(default_factory=dict)
+    parts: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Kernels check no bounds, so nothing misshapen may get past this point.
@@ -76,10 +83,11 @@ class TopicModel:
         expected = [(topics, words), (docs, topics), (topics,), (words,)]
         if [array.shape for array in arrays] != expected or len(set(self.topic_ids)) < topics:
             raise SettingError("The model's weights do not match its topics, words and documents.")
+        vars(self)["parts"] = {key: as_part(key, part) for key, part in self.parts.items()}
 
     @classmethod
     def without_proportions(
-        cls, corpus: "Corpus", word_weights: Array, doc_prior: Array, parts: dict[str, Part]
+        cls, corpus: "Corpus", word_weights: Array, doc_prior: Array, parts: dict[str, Any]
     ) -> "TopicModel":
         """The topics of a new fit, before its documents' shares of them are found."""
         topic_ids = list(range(len(word_weights)))
@@ -105,14 +113,58 @@ class TopicModel:
     def position(self, topic: int) -> int:
         """Where a topic id stands on the topic axes."""
         if topic not in self.topic_ids:
-            known = ", ".join(map(str, self.topic_ids[:60])) + ", ..." * (self.n_topics > 60)
+            known = ", ".join(map(str, self.topic_ids[:60]))
+            if self.n_topics > 60:
+                known += ", ..."
             raise UnknownError(f"There is no topic {topic!r}. The topics are {known}.")
         return self.topic_ids.index(topic)
+
+    def part(self, kind: type[Wanted]) -> Wanted | None:
+        """The model's part of this class, if it has one."""
+        return next((part for part in self.parts.values() if isinstance(part, kind)), None)
+
+    def with_parts(self, *parts: TypedPart) -> "TopicModel":
+        """The same model with these parts too, each in place of any with its key."""
+        return replaced(self, parts=self.parts | {part.key: part for part in parts})
+
+    def without_part(self, kind: type[TypedPart]) -> "TopicModel":
+        return replaced(self, parts={k: part for k, part in self.parts.items() if k != kind.key})
+
+    @property
+    def interpretation(self) -> Interpretation:
+        """How the weights are read."""
+        return self.part(Interpretation) or Interpretation()
+
+    @property
+    def fit(self) -> FitPart:
+        """How the fit went. It is empty if that is not known."""
+        return self.part(FitPart) or FitPart(**{})
+
+    @property
+    def assignments(self) -> AssignmentsPart | None:
+        """Each token's topic, if the model was sampled and its documents are those of the fit."""
+        return self.part(AssignmentsPart)
+
+    @property
+    def constraints(self) -> ConstraintsPart:
+        """What edits have asked of a sampled model."""
+        return self.part(ConstraintsPart) or ConstraintsPart()
+
+    @property
+    def languages(self) -> LanguagesPart | None:
+        """What ties the languages together, if each topic has words in several."""
+        return self.part(LanguagesPart)
+
+    @property
+    def translations(self) -> Array:
+        """The word ids of each pair of translations that the model ties together."""
+        pairs = self.languages.pairs if self.languages else ()
+        return np.asarray(pairs, np.int64).reshape(-1, 2)
 
     @property
     def signed(self) -> bool:
         """Whether the topics are axes, with loadings and scores in place of probabilities."""
-        return "loadings" in self.parts
+        return self.interpretation.signed
 
     def require_probabilities(self, needed_by: str) -> None:
         if self.signed:
@@ -124,17 +176,12 @@ class TopicModel:
     @cached_property
     def topic_word(self) -> Array:
         """Topics by words: p(word | topic), within each language. If `signed`, the loadings."""
-        return self.word_weights.astype(np.float64) if self.signed else self.word_shares
+        return self.interpretation.topic_word(self)
 
     @cached_property
     def word_shares(self) -> Array:
         """`topic_word`; or, if `signed`, its squares, which sum to 1 as well."""
-        if "languages" not in self.parts:
-            return normalise_rows(self.word_weights**2 if self.signed else self.word_weights)
-        shares = np.zeros(self.word_weights.shape)
-        for ids in self.vocabulary.by_language.values():
-            shares[:, ids] = normalise_rows(self.word_weights[:, ids])
-        return shares
+        return self.interpretation.word_shares(self)
 
     @cached_property
     def doc_topic(self) -> Array:
@@ -144,10 +191,7 @@ class TopicModel:
         """
         table = np.empty((len(self.doc_lengths), self.n_topics))
         for rows, batch in self.batches():
-            if self.signed:
-                table[rows] = batch.doc_weights / np.maximum(batch.doc_lengths, 1)[:, None]
-            else:
-                table[rows] = batch.proportions()
+            table[rows] = self.interpretation.doc_topic(batch)
         return table
 
     def weights_of(self, rows: Array | slice) -> Array:
@@ -176,8 +220,7 @@ class TopicModel:
     def proportions_of(self, topic: int) -> Array:
         """One topic's column of `proportions`."""
         place = self.position(topic)
-        weights = self.doc_weights[:, place]
-        mix = np.square(weights, dtype=float) if self.signed else weights + self.doc_prior[place]
+        mix = self.interpretation.doc_mix(self.doc_weights[:, place], self.doc_prior[place])
         mix[self._bans_in(slice(None)).get(topic, [])] = 0
         return np.divide(mix, self._totals, out=np.zeros(len(mix)), where=self._totals > 0)
 
@@ -191,8 +234,7 @@ class TopicModel:
     @property
     def document_bans(self) -> list[tuple[int, int]]:
         """The topic and the row of each document that the user has removed from a topic."""
-        bans = self.parts.get("constraints", {}).get("document_bans", ())
-        return [(topic, row) for topic, row in bans]
+        return [(topic, row) for topic, row in self.constraints.document_bans]
 
     def _bans_in(self, rows: Array | slice) -> dict[int, list[int]]:
         """For each topic that has bans, their places among these rows."""
@@ -207,9 +249,7 @@ class TopicModel:
 
     def doc_mix(self, rows: Array | slice = slice(None)) -> Array:
         """`proportions`, unnormalised. Not even α is left where there is a ban."""
-        if self.signed:
-            return np.square(self.weights_of(rows), dtype=np.float64)
-        mix: Array = self.weights_of(rows) + self.doc_prior
+        mix = self.interpretation.doc_mix(self.weights_of(rows), self.doc_prior)
         for topic, places in self._bans_in(rows).items():
             mix[places, self.position(topic)] = 0
         return mix
@@ -219,17 +259,7 @@ class TopicModel:
         """The id of each document's largest topic; `NO_TOPIC` when it has no known word."""
         best = np.empty(len(self.doc_lengths), np.intp)
         for rows, batch in self.batches():
-            weights, mix = batch.doc_weights, batch.doc_mix()
-            if "tree" in self.parts:  # The root is only the background.
-                weights = weights * (np.arange(self.n_topics) > 0)
-            best[rows] = places = mix.argmax(axis=1)
-            if not self.signed:
-                # A large prior alone must not win a short document: its words must back the topic.
-                each = np.arange(len(places))
-                most = weights[each, weights.argmax(axis=1)]
-                unsure = np.flatnonzero(2 * weights[each, places] < most)
-                backed = 2 * weights[unsure] >= most[unsure, None]
-                best[rows][unsure] = np.where(backed, mix[unsure], -1).argmax(axis=1)
+            best[rows] = self.interpretation.main_positions(batch)
         return np.where(self.doc_lengths > 0, np.array(self.topic_ids)[best], NO_TOPIC)
 
     @cached_property
@@ -271,7 +301,14 @@ class TopicModel:
 
     def name(self, topic: int) -> str:
         """The name that the user gave the topic, or else three words that set it apart."""
-        return self.names.get(topic) or default_name(self, topic)
+        return self.names.get(topic) or self.interpretation.topic_name(self, topic)
+
+    def own_columns(self, corpus: "Corpus", passages: bool = False) -> dict[str, pl.Series]:
+        """What the parts add to a table of the documents, such as a prediction for each."""
+        columns: dict[str, pl.Series] = {}
+        for part in self.parts.values():
+            columns |= part.document_columns(self, corpus, passages)
+        return columns
 
     def renamed(self, names: dict[int, str]) -> "TopicModel":
         """The same model with other names. Nothing is read or worked out again."""
@@ -283,10 +320,8 @@ class TopicModel:
         self, doc_weights: Array, doc_lengths: Array, bans: Iterable[tuple[int, int]] = ()
     ) -> "TopicModel":
         """The same topics over other documents, whose `document_bans` are `bans`."""
-        of_documents = ("assignments", "days")
-        parts = {name: part for name, part in self.parts.items() if name not in of_documents}
-        if "constraints" in parts:
-            parts["constraints"] = parts["constraints"] | {"document_bans": sorted(map(list, bans))}
+        carried = {key: part.over_documents(bans) for key, part in self.parts.items()}
+        parts = {key: part for key, part in carried.items() if part is not None}
         return replaced(self, doc_weights=doc_weights, doc_lengths=doc_lengths, parts=parts)
 
     def rolled_up(self, parents: Parents | None) -> "TopicModel":

@@ -17,8 +17,9 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import ThemeryError
 from themery.core.lazy_arrays import held, replaced
 from themery.core.model import TopicModel
+from themery.core.parts import InferencePart
 from themery.inference.finding import STAGE
-from themery.inference.transform import infer, own_method
+from themery.inference.transform import infer
 from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 
@@ -111,7 +112,7 @@ def _batch(model: TopicModel, corpus: Corpus, rows: slice) -> _Batch:
     part = Corpus(corpus.vocabulary, words, offsets - offsets[0], numbered)
     part = part.with_vocabulary(model.vocabulary)
     documents, parents = numbered, None
-    if own_method(model, "infer_documents"):
+    if model.part(InferencePart):
         named = set(
             _strings([model.settings, model.parts, input_documents(corpus).columns.get("date")])
         )
@@ -135,7 +136,7 @@ def _strings(value: Any) -> Iterator[str]:
         yield value.strip().casefold()
     elif isinstance(value, Mapping):
         # Going by the keys would load what is on disk, and only arrays ever are.
-        yield from _strings(list(getattr(value, "data", value).values()))
+        yield from _strings(list(getattr(value, "stored", value).values()))
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _strings(item)

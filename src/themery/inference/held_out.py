@@ -8,7 +8,8 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
-from themery.inference.transform import infer, own_method
+from themery.core.parts import InferencePart
+from themery.inference.transform import infer
 
 _TOKENS_AT_ONCE = 8192
 
@@ -58,7 +59,7 @@ def completion(
     known = model.word_weights.max(axis=0) > 0
     seen, scored = halves(corpus.keep_tokens(known[corpus.words]), seed)
     inferred = infer(model, seen, n_jobs)
-    if score_documents := own_method(model, "score_documents"):
-        score: HeldOut = score_documents(inferred, scored)
+    part = model.part(InferencePart)
+    if part and (score := part.score(inferred, scored)):
         return score
     return score_tokens(scored, inferred.doc_topic, model.topic_word)

@@ -117,7 +117,7 @@ def _recovered(
 ) -> TopicModel:
     """An anchor model whose words borrow from their new translations."""
     from themery.inference.transform import with_proportions
-    from themery.models.anchors.part import Anchoring, recover_topics
+    from themery.models.anchors.anchoring import Anchoring, recover_topics
     from themery.runtime.workers import Workers
 
     corpus, state, pairs = project.corpus, Anchoring.of(model), _pairs_of(model)

@@ -13,8 +13,8 @@ from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
 from themery.inference.gibbs.constraints import Constraints
 from themery.kernels.jit import announcing_compilation
+from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.gibbs_start import topics_drawn_from
-from themery.models.anchors.part import Anchoring
 from themery.models.registry import estimator_for
 from themery.models.validation import as_json, seed_from
 from themery.runtime.monitor import Monitor

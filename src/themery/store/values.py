@@ -12,9 +12,10 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import ProjectError
-from themery.core.lazy_arrays import Deferred, DeferredValues, held, whole
+from themery.core.lazy_arrays import Deferred, held, whole
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
+from themery.models.parts import import_part_classes
 from themery.store.blocks import StoredArray
 
 # Each is an array or, if it is large and was read from a project, a `StoredArray`.
@@ -96,9 +97,7 @@ def _escaped(name: str) -> str:
 def model_arrays(model: TopicModel) -> Values:
     values = _fields(model) | {"names": list(model.names.items()), "parts": list(model.parts)}
     for part, content in model.parts.items():
-        for key, value in (
-            content.data if isinstance(content, DeferredValues) else content
-        ).items():
+        for key, value in content.stored.items():
             values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
     if is_large("doc_weights", values["doc_weights"]):  # Listing topics need not read the weights.
         values |= {_SHARES: model.shares, _MAIN_TOPICS: model.main_topics.astype(np.int32)}
@@ -110,10 +109,9 @@ def model_from(arrays: Values) -> TopicModel:
     parts: dict[str, Any] = {part: {} for part in values["parts"]}
     for name in sorted(name for name in values if name.startswith("parts/")):
         _, part, key = map(unquote, name.split("/"))
-        if isinstance(values[name], Deferred):
-            parts[part] = DeferredValues(parts[part]) if type(parts[part]) is dict else parts[part]
         parts[part][key] = values.pop(name)
     values.update(vocabulary=Vocabulary(*values["vocabulary"]), names=dict(values["names"]))
+    import_part_classes(parts)
     values["parts"] = parts
     shares, main_topics = values.pop(_SHARES, None), values.pop(_MAIN_TOPICS, None)
     model = TopicModel(**values)

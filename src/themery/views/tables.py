@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -59,12 +58,6 @@ def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicMod
     return model, corpus.documents
 
 
-def _own_columns(model: TopicModel) -> Any:
-    from themery.inference.transform import own_method  # Listing topics should not load Numba.
-
-    return own_method(model, "document_columns")
-
-
 def documents_table(
     model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
 ) -> pl.DataFrame:
@@ -72,8 +65,7 @@ def documents_table(
 
     With `passages`, one row for each passage, which names its `document` and its `start` there.
     """
-    own_columns = _own_columns(model)
-    own = own_columns(model, corpus, passages).to_dict() if own_columns else {}
+    own = model.own_columns(corpus, passages)
     model, documents = rows_of(model, corpus, passages)
     columns = {
         "id": documents.ids,
@@ -98,7 +90,7 @@ def documents_in_batches(
     model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
 ) -> Batches:
     """`documents_table`, made a batch at a time as it is written."""
-    if not with_text and not _own_columns(model):
+    if not with_text:
         corpus = _without_texts(corpus)
 
     def frames() -> Iterator[pl.DataFrame]:

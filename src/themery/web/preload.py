@@ -7,7 +7,6 @@ from importlib import import_module
 
 from themery.core.batches import bare_documents
 from themery.core.errors import ThemeryError
-from themery.core.lazy_arrays import DeferredValues
 from themery.runtime.memory import release_freed_memory
 from themery.web.session import Desk, Shown
 
@@ -28,14 +27,13 @@ def _rehearse_edit(shown: Shown) -> None:
     from themery.steering.applying import apply_edit
     from themery.steering.edits import RemoveWord
 
-    if "assignments" not in shown.model.parts:
+    if (part := shown.model.assignments) is None:
         return
     rows = slice(0, min(len(shown.corpus), _REHEARSED))
     corpus, model = bare_documents(shown.corpus, rows), shown.model.take(rows)
-    part = shown.model.parts["assignments"]
-    topics = (part.data if isinstance(part, DeferredValues) else part)["topics"][: corpus.n_tokens]
+    topics = part.stored["topics"][: corpus.n_tokens]
     if len(topics) and topics[0] in model.topic_ids:
-        assigned = {"assignments": {"topics": topics, "beta": part["beta"]}}
+        assigned = {"assignments": {"topics": topics, "beta": part.beta}}
         word, languages = int(corpus.words[0]), model.vocabulary.languages
         language = languages[word] if languages else None
         edit = RemoveWord(int(topics[0]), model.vocabulary[word], language=language)

@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.core.periods import FIRST_DAY
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.word_trends import with_word_trends, word_trends
 from themery.runtime.workers import Workers
 
@@ -28,7 +28,7 @@ class Changes(NamedTuple):
 
 def _periods(model: TopicModel, topic: int) -> pl.DataFrame:
     """A row for each period: its name, its start, and the topic's tokens in it during the fit."""
-    timeline = drift_of(model).timeline
+    timeline = TimePart.drift(model).timeline
     starts = timeline.edges[:-1]
     if timeline.dated:
         starts = np.maximum(starts.astype(np.int64).astype("M8[D]"), FIRST_DAY)
@@ -46,7 +46,7 @@ def period_words(
     """
     if not isinstance(n, int | np.integer) or n < 1:
         raise SettingError(f"The number of words must be 1 or more, not {n!r}.")
-    drift, tables = drift_of(model), []
+    drift, tables = TimePart.drift(model), []
     chosen = [topics] if isinstance(topics, int | np.integer) else topics or model.topic_ids
     for topic in dict.fromkeys(map(int, chosen)):
         position = model.position(topic)
@@ -76,7 +76,7 @@ def with_tested_changes(model: TopicModel, corpus: Corpus | None) -> TopicModel:
     Example:
         >>> changing_words(with_tested_changes(project.model, project.corpus), 3)  # doctest: +SKIP
     """
-    drift_of(model)
+    TimePart.drift(model)
     if corpus is None or "trends" in model.parts["time"]:
         return model
     with Workers(None) as workers:
@@ -84,7 +84,7 @@ def with_tested_changes(model: TopicModel, corpus: Corpus | None) -> TopicModel:
 
 
 def _changing(model: TopicModel, topic: int, n: int) -> tuple[Array, Array]:
-    drift, position = drift_of(model), model.position(topic)
+    drift, position = TimePart.drift(model), model.position(topic)
     words = drift.own_words(position)
     history = drift.history(position, words)[drift.filled]
     ends = max(1, len(history) // 5)
@@ -121,7 +121,7 @@ def word_history(
         typed = [words] if isinstance(words, str) else words
         found = (find_word(word, model.vocabulary, model.recipe) for word in typed)
         ids = np.array(list(dict.fromkeys(found)), np.int64)
-    history = drift_of(model).history(model.position(topic), ids).T
+    history = TimePart.drift(model).history(model.position(topic), ids).T
     places, periods = np.indices(history.shape).reshape(2, -1)
     return _periods(model, topic)[periods].with_columns(
         word=pl.Series(model.vocabulary.spelt(ids[places]), dtype=pl.String),
@@ -134,7 +134,7 @@ def in_period(model: TopicModel, period: Any) -> TopicModel:
 
     `period` is a period's name, or a date or number within it.
     """
-    drift = drift_of(model)
+    drift = TimePart.drift(model)
     chances = drift.chances(drift.timeline.find(period)).T
     weights = np.array(
         chances * model.word_weights.sum(axis=1, keepdims=True), np.float32, order="C"

@@ -16,7 +16,7 @@ from themery.core.model import TopicModel
 from themery.inference.regression.covariates import Covariate
 from themery.inference.regression.effects import Effects, regress_shares
 from themery.inference.regression.units import AUTO, describe_units, sources_under
-from themery.models.correlated.part import Correlation
+from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
 from themery.runtime.blas import serial_algebra
 
@@ -51,30 +51,28 @@ def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
     from scipy.sparse import csr_array, hstack
 
     check_same_documents(model, corpus)
-    prior, parents = Correlation.of(model), parent_rows(corpus)
+    prior, parents = CorrelationPart.of(model), parent_rows(corpus)
     rows = np.flatnonzero(model.doc_lengths)
     # Documents that were added since the fit come last.
-    fitted = np.unique(parents[rows])[: sum(prior.covariates[0].documents)]
+    fitted = np.unique(parents[rows])[: sum(prior.design[0].documents)]
     rows = rows[parents[rows] <= fitted[-1]]
-    terms = [each.terms(metadata_column(corpus, each.column))[0] for each in prior.covariates]
+    terms = [each.terms(metadata_column(corpus, each.column))[0] for each in prior.design]
     design = hstack([csr_array(np.ones((terms[0].shape[0], 1))), *terms], format="csr")
     sources, shares = sources_under(corpus, unit), model.proportions(rows)
     prevalence = Prevalence(design, parents[rows], model.doc_lengths[rows], sources)
     with serial_algebra():
-        pulls = prevalence.pulls(np.log(shares.clip(1e-30)), prior.coefficients, prior.response)
+        pulls = prevalence.pulls(np.log(shares.clip(1e-30)), prior.coefficients, prior.responses)
         shares = prevalence.document_shares(shares)
-        return regress_shares(
-            corpus, prior.covariates, prevalence.design, fitted, shares, pulls, unit
-        )
+        return regress_shares(corpus, prior.design, prevalence.design, fitted, shares, pulls, unit)
 
 
 def _effects(model: TopicModel, corpus: Corpus | None, unit: str | None) -> Effects:
     """The fit's own effects, unless another unit is asked for or the fit sought none."""
-    prior = Correlation.of(model)
+    prior = CorrelationPart.of(model)
     if corpus is None and unit != AUTO:
         raise SettingError("To choose the unit, pass the documents too, as corpus=.")
     if corpus is None or (unit == AUTO and prior.units is not None):
-        units = prior.units or [None] * len(prior.covariates)
+        units = prior.units or [None] * len(prior.design)
         return Effects(prior.effects, prior.errors, prior.freedom, units, prior.n_copies)
     found = _estimated(model, corpus, unit)
     if prior.units is None:  # Only such a fit's own errors allow for the pull of its prior.
@@ -112,18 +110,18 @@ def covariate_effects(
     """
     from scipy.special import stdtrit
 
-    prior = Correlation.of(model)
-    if not prior.covariates:
+    prior = CorrelationPart.of(model)
+    if not prior.design:
         raise SettingError(
             "This model was fitted with no covariates, so it has no effects.",
             Advice("Name a column with {} when you fit.", Setting("covariates")),
         )
     if not 0 < level < 1:
         raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
-    rows = [term for each in prior.covariates for term in _terms(each)]
+    rows = [term for each in prior.design for term in _terms(each)]
     terms = pl.DataFrame(rows, ["covariate", "comparison", "documents", "scale"], orient="row")
     found = _effects(model, corpus, unit)
-    units = dict(zip((each.column for each in prior.covariates), found.units, strict=True))
+    units = dict(zip((each.column for each in prior.design), found.units, strict=True))
     names = [model.name(topic) for topic in model.topic_ids]
     places = [model.position(topic) for topic in topics or model.topic_ids]
     named = pl.DataFrame({"topic": model.topic_ids, "name": names})
@@ -143,6 +141,6 @@ def covariate_effects(
         clear=np.abs(effects) > reach + _ROUNDING,
         unit=pl.col("covariate").replace_strict(units, return_dtype=pl.String),
     )
-    wanted = pl.col("covariate").is_in(_named(prior.covariates, covariate))
+    wanted = pl.col("covariate").is_in(_named(prior.design, covariate))
     table = table.filter(wanted, pl.col("topic").is_in(named["topic"].gather(places).to_list()))
     return table.sort("term", -pl.col("effect"), maintain_order=True).drop("term")

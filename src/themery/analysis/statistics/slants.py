@@ -10,8 +10,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
-from themery.models.shlda.transform import tree_part
-from themery.models.supervised.transform import has_slants, no_slants_reason, response_part
+from themery.models.shlda.part import TreePart
+from themery.models.supervised.part import ResponsePart
 
 _FIGURES = {"slant": "slants", "low": "low", "high": "high", "mean": "means"}
 
@@ -29,12 +29,12 @@ def slants(
     topic. Classes have these four each, as probabilities: `slant_CLASS` and so on. Trees add
     `parent` and `level`. Unless the text predicts the response, they are blank and `note` says why.
     """
-    part, ids = response_part(model), model.topic_ids
+    part, ids = ResponsePart.of(model), model.topic_ids
     rows = list(range(len(ids))) if places is None else places
     chosen = [ids[place] for place in rows]
     columns = {"topic": pl.Series(chosen), "name": pl.Series(list(map(model.name, chosen)))}
     if "tree" in model.parts:
-        tree = tree_part(model)
+        tree = TreePart.of(model)
         parents = [ids[place] if place >= 0 else None for place in tree["parents"][rows].tolist()]
         columns["parent"] = pl.Series(parents, dtype=pl.Int64)
         columns["level"] = pl.Series(tree["levels"][rows], dtype=pl.Int64)
@@ -42,11 +42,13 @@ def slants(
     endings = [""] if part["classes"] is None else [f"_{name}" for name in part["classes"]]
     blanks = np.full(part["weights"].shape, np.nan)
     for name, key in _FIGURES.items():
-        figures = part[key] if has_slants(model) else blanks
+        figures = part[key] if ResponsePart.of(model).has_slants else blanks
         for ending, values in zip(endings, figures[rows].T, strict=True):
             columns[name + ending] = pl.Series(values, nan_to_null=True)
-    if not has_slants(model):
-        columns["note"] = pl.Series([without_advice(no_slants_reason(model))] * len(rows))
+    if not ResponsePart.of(model).has_slants:
+        columns["note"] = pl.Series(
+            [without_advice(ResponsePart.of(model).no_slants_reason())] * len(rows)
+        )
     words = [model.top_words(topic, n_words) for topic in chosen]
     return pl.DataFrame(columns | {"words": pl.Series(words, dtype=pl.List(pl.String))})
 
@@ -57,7 +59,7 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     It multiplies the word's entry in the document's tf-idf row, whose length is 1. Unless the
     text predicts the response, there is one blank row, whose `note` says why.
     """
-    if (weights := response_part(model).get("word_weights")) is None:
+    if (weights := ResponsePart.of(model).get("word_weights")) is None:
         raise SettingError(
             "Only a tree gives words their own weights.",
             Advice("Fit with {}.", Setting("model", "shlda", "SupervisedHierarchicalLDA")),
@@ -69,11 +71,11 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     }
     if model.vocabulary.languages is not None:
         columns["language"] = pl.Series(model.vocabulary.languages)
-    if not has_slants(model):
+    if not ResponsePart.of(model).has_slants:
         return (
             pl.DataFrame(columns)
             .clear(1)
-            .with_columns(note=pl.lit(without_advice(no_slants_reason(model))))
+            .with_columns(note=pl.lit(without_advice(ResponsePart.of(model).no_slants_reason())))
         )
     return pl.DataFrame(columns).sort("weight", descending=True, maintain_order=True)
 
@@ -93,10 +95,10 @@ def amount(value: float, unit: float) -> str:
 
 def accuracy_note(model: TopicModel) -> str:
     """Whether and how well the text predicts, judged only on responses that the fit never saw."""
-    part = response_part(model)
+    part = ResponsePart.of(model)
     name, test = repr(one_line(part["name"], 60)), part["test"]
     if test is None or "clusters" not in part:
-        return no_slants_reason(model)
+        return ResponsePart.of(model).no_slants_reason()
     error, baseline = test["error"], test["baseline"]
     if part["classes"] is None:
         found = (
@@ -113,12 +115,12 @@ def accuracy_note(model: TopicModel) -> str:
             f"Documents with the same {unit} are not independent, so they were hidden together, "
             f"and the evidence is that of {part['clusters']:,} values of {unit}."
         )
-    if has_slants(model):
+    if ResponsePart.of(model).has_slants:
         sentences.append("The slants and their 95% intervals come from the hidden documents alone.")
         if error >= baseline:
             sentences.append("The topics bear on it, but too weakly to predict single documents.")
     else:
-        sentences.insert(0, without_advice(no_slants_reason(model)))
+        sentences.insert(0, without_advice(ResponsePart.of(model).no_slants_reason()))
     sentences.append(
         "Predictions for the documents that it was fitted on look better than new ones will."
     )
@@ -127,7 +129,7 @@ def accuracy_note(model: TopicModel) -> str:
 
 def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
     """Values of the response as text: probabilities, or numbers to the same decimal place."""
-    part = response_part(model)
+    part = ResponsePart.of(model)
     if part["classes"] is not None:
         return ["<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}" for p in values]
     return [amount(value, float(part["high"].max() - part["low"].min())) for value in values]
@@ -135,6 +137,6 @@ def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
 
 def shown_figures(model: TopicModel, place: int, column: int) -> list[str]:
     """One topic's slant, interval and mean, as text."""
-    figures = [response_part(model)[key][place, column] for key in _FIGURES.values()]
+    figures = [ResponsePart.of(model)[key][place, column] for key in _FIGURES.values()]
     slant, low, high, mean = shown_slants(model, figures)
     return [slant, f"{low} to {high}", mean]

@@ -11,7 +11,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.models.anchors.part import Anchoring
+from themery.models.anchors.anchoring import Anchoring
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

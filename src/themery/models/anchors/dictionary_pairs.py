@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from themery.core.arrays import Array, largest
-from themery.models.anchors.part import Side
+from themery.models.anchors.anchoring import Side
 from themery.models.anchors.selection import CANDIDATES_EACH, lowered
 
 _ROUNDS = 4

@@ -12,8 +12,8 @@ from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.messages import counted
 from themery.core.model import Part, TopicModel
 from themery.inference.transform import with_proportions
+from themery.models.anchors.anchoring import MAX_TOPICS, Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors
-from themery.models.anchors.part import MAX_TOPICS, Anchoring, recover_topics
 from themery.models.anchors.recovery import COMBINERS, METHODS
 from themery.models.anchors.rectification import ROUNDS
 from themery.models.anchors.words import (

@@ -9,8 +9,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.models.anchors import selection as choice
 from themery.models.anchors.alignment import aligned
+from themery.models.anchors.anchoring import Anchoring, Side
 from themery.models.anchors.dictionary_pairs import AnchorLinks
-from themery.models.anchors.part import Anchoring, Side
 from themery.models.anchors.rectification import leading_factor, rectified
 from themery.runtime.blas import serial_algebra
 from themery.runtime.monitor import Monitor

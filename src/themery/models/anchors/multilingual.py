@@ -8,8 +8,8 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import Part
+from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.estimator import AnchorWords
-from themery.models.anchors.part import Anchoring
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor
 from themery.text.languages.dictionaries import link_words, thin_ties

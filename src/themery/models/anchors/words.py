@@ -8,7 +8,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import Part, TopicModel
-from themery.models.anchors.part import Anchoring, Side
+from themery.models.anchors.anchoring import Anchoring, Side
 from themery.runtime.workers import Workers
 
 # With less context than this in common, the words of a tandem anchor make a topic of noise.

@@ -1,7 +1,7 @@
 """Laplace EM for correlated topics (Blei and Lafferty 2007; Roberts, Stewart and Airoldi 2016)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.regression.covariates import learn_design
 from themery.inference.regression.effects import Effects, regress_shares
 from themery.inference.regression.units import AUTO, NONE, sources_under
+from themery.models.anchors.anchoring import Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors
-from themery.models.anchors.part import Anchoring, recover_topics
 from themery.models.anchors.rectification import ROUNDS
 from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, widened
-from themery.models.correlated.part import Correlation
+from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
 from themery.runtime.blas import serial_algebra
 from themery.runtime.monitor import Monitor
@@ -176,8 +176,12 @@ class CorrelatedFit:
                 state = self._pass(state)
                 checkpoints.offer(state.copy)
             effects, response = self._effects(state)
-        prior = Correlation(
-            state["covariance"], state["coefficients"], self._covariates, *effects, response
+        prior = CorrelationPart(
+            covariance=state["covariance"],
+            coefficients=state["coefficients"],
+            covariates=[asdict(each) for each in self._covariates],
+            response=response,
+            **effects._asdict(),
         )
         fit = {
             "sweeps": len(state["trace"]),
@@ -187,7 +191,7 @@ class CorrelatedFit:
         }
         word_weights = np.ascontiguousarray(state["weights"].T)
         sizes = word_weights.sum(axis=1, dtype=np.float64)
-        parts = {"correlation": prior.as_part(), "fit": fit}
+        parts = {"correlation": prior, "fit": fit}
         doc_prior = _DOC_PRIOR * sizes / sizes.sum()
         return TopicModel.without_proportions(self._corpus, word_weights, doc_prior, parts)
 

@@ -1,20 +1,22 @@
 """What a correlated model keeps of its prior, and of its covariates' effects."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from themery.core.advice import Advice, Setting
+from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
-from themery.core.errors import DamagedError, SettingError
-from themery.core.model import Part, TopicModel
+from themery.core.corpus import Corpus
+from themery.core.errors import DamagedError
+from themery.core.model import TopicModel
+from themery.core.parts import InferencePart
 from themery.inference.regression.covariates import Covariate
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
 
 
-@dataclass(frozen=True, eq=False)
-class Correlation:
-    """What `model.parts["correlation"]` holds. Topics are in the model's order.
+class CorrelationPart(InferencePart, key="correlation"):
+    """A logistic normal prior, whose mean may depend on covariates.
 
     Attributes:
         covariance: Topics by topics, of scores that sum to zero, about their expected values.
@@ -24,38 +26,46 @@ class Correlation:
         units, n_copies: Those of `Effects`. `units` is None in a fit that took all its documents
             to be independent.
         response: Topics by topics: how the mean shares answer a pull on the prior's mean.
+        covariates: The arguments of each `Covariate`.
     """
+
+    missing = Message(
+        "This needs a correlated model.",
+        Advice("Fit one with {}.", Setting("model", "correlated", "CorrelatedTopics")),
+    )
 
     covariance: Array
     coefficients: Array
-    covariates: list[Covariate]
+    covariates: list[dict[str, Any]]
     effects: Array
     errors: Array
     freedom: Array
-    units: list[str | None] | None
-    n_copies: int
-    response: Array
+    units: list[str | None] | None = None
+    n_copies: int = 0
+    response: Array | None = None
 
-    @classmethod
-    def of(cls, model: TopicModel) -> Self:
-        """A model's part, checked because it may have come from a file."""
-        if "correlation" not in model.parts:
-            raise SettingError(
-                f"This needs a correlated model, not one of the kind {model.kind!r}.",
-                Advice("Fit one with {}.", Setting("model", "correlated", "CorrelatedTopics")),
-            )
-        topics = model.n_topics
-        absent = {"units": None, "n_copies": 0, "response": np.zeros((topics, topics))}
-        part: dict[str, Any] = absent | dict(model.parts["correlation"])
-        covariates = [Covariate(**each) for each in part["covariates"]]
-        terms = sum(each.n_terms for each in covariates)
-        shapes = dict.fromkeys(("effects", "errors", "freedom"), (terms, topics))
-        shapes |= {"covariance": (topics, topics), "coefficients": (terms + 1, topics)}
-        shapes["response"] = topics, topics
-        if any(np.shape(part[name]) != shape for name, shape in shapes.items()):
+    @property
+    def design(self) -> list[Covariate]:
+        """The covariates, as what makes their columns of the regression."""
+        return [Covariate(**each) for each in self.covariates]
+
+    @property
+    def responses(self) -> Array:
+        """`response`; or no answer at all to a pull, if the fit did not find it."""
+        return np.zeros_like(self.covariance) if self.response is None else self.response
+
+    def check(self, model: TopicModel) -> None:
+        n_topics = model.n_topics
+        n_terms = sum(each.n_terms for each in self.design)
+        shapes = dict.fromkeys(("effects", "errors", "freedom"), (n_terms, n_topics))
+        shapes |= dict.fromkeys(("covariance", "response"), (n_topics, n_topics))
+        shapes["coefficients"] = n_terms + 1, n_topics
+        if any(np.shape(self[name]) != shapes[name] for name in shapes if name in self):
             raise DamagedError("The model's correlations do not match its topics and covariates.")
-        values = {name: part[name] for name in [*shapes, *absent]}
-        return cls(covariates=covariates, **values)
 
-    def as_part(self) -> Part:
-        return vars(self) | {"covariates": [asdict(each) for each in self.covariates]}
+    def infer(
+        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+    ) -> tuple[Array, Array]:
+        from themery.models.correlated.transform import infer_documents
+
+        return infer_documents(model, corpus, workers, monitor)

@@ -8,7 +8,7 @@ from themery.core.model import TopicModel
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.inference.regression.covariates import prior_means
 from themery.models.correlated.e_step import Posteriors, Topics, widened
-from themery.models.correlated.part import Correlation
+from themery.models.correlated.part import CorrelationPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -36,12 +36,12 @@ def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
     """Each document's tokens, divided as its shares are at the mode, and how many they are."""
-    prior, n_topics = Correlation.of(model), model.n_topics
+    prior, n_topics = CorrelationPart.of(model), model.n_topics
     require_room_for_documents(32 * len(corpus) * (n_topics + 16))
     word_topic = widened(model.topic_word.T)
     corpus = scale_to_peaks(word_topic, corpus)
     topics = Topics.of(word_topic, prior.covariance)
-    means = widened(prior_means(prior.covariates, prior.coefficients, corpus, monitor))
+    means = widened(prior_means(prior.design, prior.coefficients, corpus, monitor))
     found = Posteriors(corpus.counts, n_topics, workers)
     found.scores[:] = means
     doc_weights = np.zeros((len(corpus), n_topics), np.float32)

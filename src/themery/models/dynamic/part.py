@@ -1,144 +1,99 @@
-"""Topics that change from period to period, as the "time" part of a model holds them.
+"""What a dynamic model keeps of its periods."""
 
-A topic has a path through time for each word that it uses, and one more for all its other words
-together. So memory follows the text, and not topics times words times periods.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 
-from themery.core.advice import Advice, Setting
-from themery.core.arrays import Array, offsets_of
-from themery.core.errors import DamagedError, SettingError
-from themery.core.model import Part, TopicModel
+from themery.core.advice import Advice, Message, Setting
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.errors import DamagedError
+from themery.core.model import TopicModel
+from themery.core.parts import InferencePart
+from themery.models.dynamic.drift import Drift, Paths
 from themery.models.dynamic.timeline import UNDATED, Timeline
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
 
-
-@dataclass(frozen=True, eq=False)
-class Paths:
-    """Which path each word of each topic follows. A topic's last path is for its other words.
-
-    Attributes:
-        words: The words that have their own path, topic after topic.
-        counts: How many of them each topic has.
-    """
-
-    words: Array
-    counts: Array
-    n_words: int
-
-    @cached_property
-    def offsets(self) -> Array:
-        """Where each topic's paths start."""
-        return offsets_of(self.counts + 1)
-
-    @cached_property
-    def of_words(self) -> Array:
-        """Words by topics: the number of the path."""
-        paths = np.tile(self.offsets[1:] - 1, (self.n_words, 1))
-        topics = np.repeat(np.arange(len(self.counts)), self.counts)
-        paths[self.words, topics] = np.arange(len(topics)) + topics
-        return paths
-
-    def summed(self, word_topic: Array, words: Array | slice = slice(None)) -> Array:
-        """For each path, the sum over its words. `word_topic` has a row for each of `words`."""
-        return np.bincount(self.of_words[words].ravel(), word_topic.ravel(), self.offsets[-1])
-
-    def topic_totals(self, values: Array) -> Array:
-        """For each path, the sum of `values` over its topic's paths, along the last axis."""
-        totals = np.add.reduceat(values, self.offsets[:-1], axis=-1)
-        return np.repeat(totals, self.counts + 1, axis=-1)
-
-
-@dataclass(frozen=True, eq=False)
-class Drift:
-    """Each period's topics.
-
-    Attributes:
-        filled: The periods that had documents.
-        word_topic: Words by topics: the weights over all time.
-        shifts: Filled periods by paths: the log of the factor on those weights.
-    """
-
-    timeline: Timeline
-    filled: Array
-    paths: Paths
-    word_topic: Array
-    shifts: Array
-
-    @cached_property
-    def _masses(self) -> Array:
-        return self.paths.summed(self.word_topic)
-
-    def _shifts_in(self, period: int, span: slice) -> Array:
-        """In a period that had no documents, the likeliest path is a straight line."""
-        if period == UNDATED:
-            return np.zeros(self.shifts.shape[1])[span]
-        after = int(np.searchsorted(self.filled, period))
-        shifts = self.shifts[after, span].astype(np.float64)
-        if self.filled[after] != period:
-            places = self.timeline.middles[[self.filled[after - 1], period, self.filled[after]]]
-            back = (places[2] - places[1]) / (places[2] - places[0])
-            shifts += back * (self.shifts[after - 1, span] - shifts)
-        return shifts
-
-    def chances(self, period: int, words: Array | slice = slice(None)) -> Array:
-        """These words by topics: p(word | topic) in one period, or over all time if `UNDATED`."""
-        factors = np.exp(self._shifts_in(period, slice(None)))
-        factors /= self.paths.topic_totals(factors * self._masses)
-        return np.asarray(self.word_topic[words] * factors[self.paths.of_words[words]])
-
-    def history(
-        self, position: int, words: Array | slice = slice(None), periods: Sequence[int] = ()
-    ) -> Array:
-        """Periods, or just some, by these words: p(word | topic) for the topic at one position."""
-        span = slice(*self.paths.offsets[position : position + 2])
-        periods = periods or range(len(self.timeline.labels))
-        factors = np.exp([self._shifts_in(period, span) for period in periods])
-        factors /= (factors * self._masses[span]).sum(axis=1, keepdims=True)
-        own = self.paths.of_words[words, position] - span.start
-        return np.asarray(self.word_topic[words, position] * factors[:, own])
-
-    def own_words(self, position: int) -> Array:
-        """The words that have a path of their own in the topic at one position."""
-        start = self.paths.offsets[position] - position
-        return self.paths.words[start : start + self.paths.counts[position]]
-
-    def as_part(self) -> Part:
-        paths = {"words": self.paths.words, "word_counts": self.paths.counts}
-        shifts = self.shifts.astype(np.float16)  # Within 0.2% of the probability, nearly always.
-        return self.timeline.as_part() | paths | {"filled": self.filled, "shifts": shifts}
-
+if TYPE_CHECKING:
+    from themery.inference.held_out import HeldOut
 
 _DRIFTS: WeakKeyDictionary[TopicModel, Drift] = WeakKeyDictionary()
 
 
-def drift_of(model: TopicModel) -> Drift:
-    """The periods' topics of a dynamic model."""
-    if "time" not in model.parts:
-        raise SettingError(
-            "This model's topics keep the same words over time.",
-            Advice("To see them drift, fit with {}.", Setting("model", "dynamic", "DynamicTopics")),
-        )
-    if model not in _DRIFTS:
-        part = model.parts["time"]
-        timeline = Timeline(part["column"], part["dated"], part["edges"], part["labels"])
-        words, counts, filled = part["words"], part["word_counts"], part["filled"]
-        n_periods, n_words = len(timeline.labels), len(model.vocabulary)
+class TimePart(InferencePart, key="time"):
+    """The fields of a `Timeline`, of its `Paths` and of their `Drift`.
+
+    Attributes:
+        tokens: Periods by topics.
+        variance: How far a word's log weight wanders from one period to the next.
+        trends: What the test of each path's trend found, if it was made.
+    """
+
+    missing = Message(
+        "This model's topics keep the same words over time.",
+        Advice("To see them drift, fit with {}.", Setting("model", "dynamic", "DynamicTopics")),
+    )
+
+    column: str
+    dated: bool
+    edges: Array
+    labels: list[str]
+    words: Array
+    word_counts: Array
+    filled: Array
+    shifts: Array
+    tokens: Array
+    variance: float
+    trends: Array | None = None
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self.column, self.dated, self.edges, self.labels)
+
+    @classmethod
+    def drift(cls, model: TopicModel) -> Drift:
+        """Each period's topics, worked out once for a model."""
+        if model not in _DRIFTS:
+            part = cls.of(model)
+            paths = Paths(part.words, part.word_counts, len(model.vocabulary))
+            word_topic = np.ascontiguousarray(model.word_weights.T)
+            _DRIFTS[model] = Drift(part.timeline, part.filled, paths, word_topic, part.shifts)
+        return _DRIFTS[model]
+
+    def check(self, model: TopicModel) -> None:
+        n_periods = len(self.labels)
         if (
-            (timeline.edges.shape, counts.shape) != ((n_periods + 1,), (model.n_topics,))
-            or part["shifts"].shape != (len(filled), len(words) + model.n_topics)
-            or part["tokens"].shape != (n_periods, model.n_topics)
-            or counts.sum() != len(words)
-            or [*filled[:1], *filled[-1:]] != [0, n_periods - 1]
-            or np.any((words < 0) | (words >= n_words))
+            self.edges.shape != (n_periods + 1,)
+            or self.word_counts.shape != (model.n_topics,)
+            or self.shifts.shape != (len(self.filled), len(self.words) + model.n_topics)
+            or self.tokens.shape != (n_periods, model.n_topics)
+            or self.word_counts.sum() != len(self.words)
+            or [*self.filled[:1], *self.filled[-1:]] != [0, n_periods - 1]
+            or np.any((self.words < 0) | (self.words >= len(model.vocabulary)))
         ):
             raise DamagedError("The model's periods do not match its topics and words.")
-        word_topic = np.ascontiguousarray(model.word_weights.T)
-        paths = Paths(words, counts, n_words)
-        _DRIFTS[model] = Drift(timeline, filled, paths, word_topic, part["shifts"])
-    return _DRIFTS[model]
+
+    def infer(
+        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+    ) -> tuple[Array, Array]:
+        from themery.models.dynamic.transform import infer_documents
+
+        return infer_documents(model, corpus, workers, monitor)
+
+    def score(self, inferred: TopicModel, corpus: Corpus) -> "HeldOut":
+        from themery.models.dynamic.transform import score_documents
+
+        return score_documents(inferred, corpus)
+
+    def document_columns(
+        self, model: TopicModel, corpus: Corpus, passages: bool
+    ) -> dict[str, pl.Series]:
+        """The period whose topics each document was read with; blank for those over all time."""
+        timeline = self.timeline
+        times = timeline.times_of(corpus)
+        periods = timeline.periods_of(corpus) if passages else timeline.periods_at(times)
+        labels = pl.Series("period", [*timeline.labels, None], pl.String)
+        return {"period": labels.gather(np.where(periods == UNDATED, len(self.labels), periods))}

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -12,7 +11,7 @@ from themery.core.model import TopicModel
 from themery.inference.e_step import DocumentStep
 from themery.inference.finding import STAGE
 from themery.inference.held_out import HeldOut, score_tokens
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -30,7 +29,7 @@ def by_period(periods: Array, lengths: Array) -> Iterator[tuple[int, Array]]:
 def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
-    drift, done = drift_of(model), 0
+    drift, done = TimePart.drift(model), 0
     step = DocumentStep(
         corpus.counts, model.n_topics, workers, lambda *_: monitor.advance(STAGE, done, len(corpus))
     )
@@ -50,7 +49,7 @@ def infer_documents(
 
 
 def score_documents(inferred: TopicModel, corpus: Corpus) -> HeldOut:
-    drift = drift_of(inferred)
+    drift = TimePart.drift(inferred)
     scores = [
         score_tokens(corpus.take(rows), inferred.doc_topic[rows], drift.chances(period).T)
         for period, rows in by_period(drift.timeline.periods_of(corpus), corpus.lengths)
@@ -58,12 +57,3 @@ def score_documents(inferred: TopicModel, corpus: Corpus) -> HeldOut:
     if not scores:
         return score_tokens(corpus, inferred.doc_topic, inferred.topic_word)
     return HeldOut(sum(each.log_likelihood for each in scores), corpus.n_tokens)
-
-
-def document_columns(model: TopicModel, corpus: Corpus, passages: bool) -> pl.DataFrame:
-    """The period whose topics each document was read with; blank for those over all time."""
-    timeline = drift_of(model).timeline
-    times = timeline.times_of(corpus)
-    periods = timeline.periods_of(corpus) if passages else timeline.periods_at(times)
-    labels = pl.Series("period", [*timeline.labels, None], pl.String)
-    return labels.gather(np.where(periods == UNDATED, len(timeline.labels), periods)).to_frame()

@@ -19,7 +19,7 @@ from themery.core.errors import DamagedError, SettingError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.inference.fold_in import fold_in
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
 from themery.runtime.blas import serial_algebra
 from themery.runtime.monitor import Monitor
@@ -40,7 +40,7 @@ _LEAST_SIZE = 0.5
 
 def word_trends(model: TopicModel, position: int) -> Array:
     """For each of a topic's `own_words`: 1 if it rose beyond chance, -1 if it fell, or else 0."""
-    paths, trends = drift_of(model).paths, model.parts["time"].get("trends")
+    paths, trends = TimePart.drift(model).paths, model.parts["time"].get("trends")
     if trends is None:
         raise SettingError(
             "This model was saved before changes were tested against shuffled dates. Test them "
@@ -54,7 +54,7 @@ def word_trends(model: TopicModel, position: int) -> Array:
 
 def with_word_trends(model: TopicModel, corpus: Corpus, workers: Workers) -> TopicModel:
     """The model, with `word_trends` in its "time" part. Copies and passages count once."""
-    drift = drift_of(model)
+    drift = TimePart.drift(model)
     periods = drift.timeline.periods_of(corpus)
     rows = _sampled_rows(corpus, periods)
     _, firsts, documents = np.unique(

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
 from themery.core.arrays import Array, largest, normalise_rows
-from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.images.appearance import caption_counts, caption_topics, has_captions
+from themery.images.appearance import caption_counts, caption_topics
 
 ANNOTATION_WORDS = 5
 # Where no number of words was asked for, one that is far less likely than the best is only noise.
@@ -32,9 +30,3 @@ def annotations(
         [words[w] for w in largest(row, n or ANNOTATION_WORDS) if row[w] > least * row.max()]
         for row in chances
     ]
-
-
-def document_columns(model: TopicModel, corpus: Corpus, passages: bool) -> pl.DataFrame:
-    if not has_captions(model):
-        return pl.DataFrame()
-    return pl.DataFrame({"annotation": [", ".join(words) for words in annotations(model)]})

@@ -1,6 +1,5 @@
 """Topics of pictures, and their annotation by correspondence LDA (Blei and Jordan 2003)."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from themery.inference.transform import infer
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.images.annotation import ANNOTATION_WORDS, annotations, caption_chances
 from themery.models.images.correspondence import fit_correspondence
+from themery.models.images.part import PicturesPart
 from themery.models.validation import prior, seed_from, topic_count, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -145,8 +145,7 @@ class ImageTopics(SampledEstimator):
                 corpus, captions, *priors, fit.schedule, seed, workers, monitor
             )
         model = fit.run(workers, monitor)
-        own: dict[str, Any] = {"pictures": {}} if "pictures" in corpus.recipe else {}
-        return replace(model, parts=model.parts | own)
+        return model.with_parts(PicturesPart()) if "pictures" in corpus.recipe else model
 
     def _corpus(self, X: Any, model: TopicModel | None = None) -> Corpus:
         if model is None or "pictures" not in model.recipe:

@@ -18,6 +18,7 @@ from themery.inference.variational import settle, topic_terms
 from themery.kernels.jit import announcing_compilation
 from themery.models.base import transformed
 from themery.models.lda.learning_method import FOR_GIBBS, MethodChoice
+from themery.models.lda.part import VariationalPart
 from themery.models.lda.variational_fit import Plan, Posterior, VariationalFit, require_room
 from themery.models.validation import prior, seed_from, topic_count
 from themery.runtime.monitor import Monitor
@@ -56,8 +57,8 @@ class VariationalEstimator(MethodChoice):
         fit = VariationalFit(corpus.counts, self._start(corpus, seed), plan, workers, monitor)
         model, bound = _finished(fit.run(seed, tell), plan, corpus, workers, monitor, scoring=True)
         tokens = corpus.counts.data.sum(dtype=np.float64)
-        model.parts["variational"]["bound"] = float((bound + topic_terms(model)) / tokens)
-        return model
+        bound = float((bound + topic_terms(model)) / tokens)
+        return model.with_parts(VariationalPart.of(model) | {"bound": bound})
 
     @property
     def partial_fit(self) -> Callable[..., Self]:

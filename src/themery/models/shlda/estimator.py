@@ -12,6 +12,7 @@ from themery.core.model import TopicModel
 from themery.inference.gibbs.schedule import Schedule
 from themery.kernels.shlda_tables import MAX_LEVELS, Priors
 from themery.models.shlda.fit import TreeFit
+from themery.models.shlda.part import TreePart
 from themery.models.supervised.base import PredictingEstimator
 from themery.models.validation import non_negative, prior, whole_number
 from themery.runtime.monitor import Monitor
@@ -153,7 +154,7 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
     @property
     def parents_(self) -> Array:
         """Each topic's parent; -1 for the root."""
-        return np.array(self._fitted().parts["tree"]["parents"])
+        return np.array(TreePart.of(self._fitted()).parents)
 
     @property
     def word_weights_(self) -> Array:

@@ -13,6 +13,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.inference.checkpoints import Checkpoints, State
 from themery.models.streaming.learner import Learner
 from themery.models.streaming.minibatches import Minibatch
+from themery.models.streaming.part import StreamPart
 from themery.models.streaming.rising_words import rising
 from themery.models.streaming.topics import heaviest_words, spellings, topic_weights
 from themery.runtime.monitor import Monitor
@@ -81,8 +82,8 @@ class TopicStream:
         vocabulary = vocabulary or heaviest_words(lists)
         ids = lists.ids_of(self.spelt(vocabulary))
         weights = topic_weights(lists, ids, learner.schedule.concentration)
-        parts: dict[str, Part] = {
-            "stream": learner.to_part() | {"rising": rising(lists)},
+        parts: dict[str, Any] = {
+            "stream": StreamPart(**learner.to_part(), rising=rising(lists)),
             "fit": {"sweeps": 1, "converged": True},
         }
         return self._model(vocabulary, weights, np.append(lists.counts, 0)[ids], parts)
@@ -94,7 +95,7 @@ class TopicStream:
         return self.names.get(topic) or ", ".join(map(lists.spelling, best.tolist()))
 
     def _model(
-        self, vocabulary: Vocabulary, weights: Array, counts: Array, parts: dict[str, Part]
+        self, vocabulary: Vocabulary, weights: Array, counts: Array, parts: dict[str, Any]
     ) -> TopicModel:
         return TopicModel(
             vocabulary,

@@ -15,14 +15,10 @@ from themery.core.errors import CorpusError, SettingError
 from themery.core.messages import listed
 from themery.inference.transform import infer
 from themery.models.base import TopicEstimator
+from themery.models.supervised.part import ResponsePart
 from themery.models.supervised.predictor import Supervision
 from themery.models.supervised.responses import RESPONSE_TYPES, Response, as_column, read_response
-from themery.models.supervised.transform import (
-    expected_outcomes,
-    has_slants,
-    no_slants_reason,
-    response_part,
-)
+from themery.models.supervised.transform import expected_outcomes
 from themery.models.validation import one_of
 from themery.runtime.monitor import Monitor
 
@@ -46,7 +42,7 @@ class PredictingEstimator(TopicEstimator):
         finally:
             del self._given
         if not self.has_slants_:
-            note(no_slants_reason(self.model_))
+            note(ResponsePart.of(self.model_).no_slants_reason())
         return self
 
     def _read(self, corpus: Corpus, y: Any, response_type: str) -> Response:
@@ -79,7 +75,7 @@ class PredictingEstimator(TopicEstimator):
     def predict(self, X: Any) -> Array:
         """A number or a class for each entry of `X`; the average for one with no known word."""
         outcomes = self._outcomes(self._corpus(X, self._fitted()), isinstance(X, Corpus))
-        if response_part(self.model_)["classes"] is None:
+        if ResponsePart.of(self.model_).classes is None:
             return outcomes[:, 0]
         return np.asarray(self.classes_[outcomes.argmax(axis=1)])
 
@@ -104,7 +100,7 @@ class PredictingEstimator(TopicEstimator):
         """
         from sklearn.metrics import r2_score
 
-        classes, corpus = response_part(self._fitted())["classes"], self._corpus(X, self.model_)
+        classes, corpus = ResponsePart.of(self._fitted()).classes, self._corpus(X, self.model_)
         response = self._read(corpus, y, "number" if classes is None else "class")
         present = np.bincount(response.documents, minlength=len(response.values)) > 0
         known = present & ~np.isnan(response.values)
@@ -125,7 +121,7 @@ class PredictingEstimator(TopicEstimator):
         return float(np.mean(places[truth.astype(np.int64)] == outcomes.argmax(axis=1)))
 
     def _learnt(self, name: str) -> Any:
-        return response_part(self._fitted())[name]
+        return ResponsePart.of(self._fitted())[name]
 
     @property
     def classes_(self) -> Array:
@@ -137,7 +133,7 @@ class PredictingEstimator(TopicEstimator):
     @property
     def has_slants_(self) -> bool:
         """Whether the text predicts the responses that the fit set aside, better than chance."""
-        return has_slants(self._fitted())
+        return ResponsePart.of(self._fitted()).has_slants
 
     def _of_topics(self, name: str) -> Array:
         values = np.full(self._learnt("weights").shape, np.nan)

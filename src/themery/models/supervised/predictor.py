@@ -17,8 +17,8 @@ from themery.core.columns import parent_rows
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
 from themery.inference.regression.units import MOST_STEPS, find_unit, sources_under
+from themery.inference.tfidf import inverse_document_frequency
 from themery.inference.transform import infer
-from themery.models.lsi import rarities
 from themery.models.supervised import test_set
 from themery.models.supervised.responses import Response
 from themery.models.supervised.slants import Design
@@ -233,7 +233,7 @@ def with_predictor(
         design = Design(shares, csr_matrix((len(shares), 0)))
         if with_words:
             counts = pool @ corpus.counts
-            part["idf"] = rarities(counts)
+            part["idf"] = inverse_document_frequency(counts)
             design = Design(_TOPIC_SCALE * shares, word_features(counts, part["idf"]))
         regression = _Regression(design, supervision, usable, sources, workers, monitor)
         weights = regression.weights

@@ -11,7 +11,7 @@ from themery.core.arrays import Array, largest
 from themery.core.errors import CorpusError
 from themery.core.messages import one_line
 from themery.core.model import Part, TopicModel
-from themery.models.supervised.transform import has_slants, no_slants_reason, response_part
+from themery.models.supervised.part import ResponsePart
 from themery.views.charts.base import ACCENT, INK, PALETTE, Chart, topic_label
 
 MOST_TOPICS = 60
@@ -21,7 +21,7 @@ _UNCLEAR = "#c4c9ce"
 
 def class_names(model: TopicModel) -> list[str]:
     """The classes as they are shown; none for a number."""
-    return [one_line(str(name), 40) for name in response_part(model)["classes"] or ()]
+    return [one_line(str(name), 40) for name in ResponsePart.of(model).classes or ()]
 
 
 def _grid(labels: list[str], names: list[str], chances: Array, clear: Array) -> Any:
@@ -66,9 +66,9 @@ def slants_chart(model: TopicModel) -> Chart:
     More than two classes make a grid of shades. Of many topics, the largest are drawn. Unless the
     text predicts the response there is nothing to draw, and a `CorpusError` says so.
     """
-    if not has_slants(model):
-        raise CorpusError(no_slants_reason(model))
-    part, names, table = response_part(model), class_names(model), slants(model)
+    if not ResponsePart.of(model).has_slants:
+        raise CorpusError(ResponsePart.of(model).no_slants_reason())
+    part, names, table = ResponsePart.of(model), class_names(model), slants(model)
     places = largest(model.shares, MOST_TOPICS)
     values = part["slants"][places]
     keys = (-values.max(axis=1), values.argmax(axis=1)) if len(names) > 2 else (-values[:, -1],)

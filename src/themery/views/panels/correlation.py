@@ -13,7 +13,7 @@ from themery.analysis.statistics.topic_graph import topic_graph
 from themery.core.corpus import Corpus
 from themery.core.messages import counted
 from themery.core.model import TopicModel
-from themery.models.correlated.part import Correlation
+from themery.models.correlated.part import CorrelationPart
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 
@@ -41,7 +41,7 @@ def _links(model: TopicModel, corpus: Corpus | None) -> pl.DataFrame:
 
 def _shown_effects(view: View, topics: list[int] | None = None) -> pl.DataFrame | None:
     """None if there are none, or if the names of columns and of their values are withheld."""
-    if not view.with_text or not Correlation.of(view.model).covariates:
+    if not view.with_text or not CorrelationPart.of(view.model).covariates:
         return None
     return covariate_effects(view.model, topics=topics, corpus=view.corpus, unit=view.unit)
 
@@ -127,7 +127,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def method(model: TopicModel) -> str:
-    n_covariates = len(Correlation.of(model).covariates)
+    n_covariates = len(CorrelationPart.of(model).covariates)
     sentence = (
         "Its documents’ shares are logistic-normal, so topics may be correlated. It was fitted by "
         f"Laplace EM, with β = {model.parts['fit']['word_prior']:.3g}."

@@ -18,7 +18,7 @@ from themery.core.corpus import Corpus
 from themery.core.lazy_arrays import replaced
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
-from themery.models.supervised.transform import has_slants, no_slants_reason, response_part
+from themery.models.supervised.part import ResponsePart
 from themery.views.charts.slants import MOST_TOPICS, class_names, slants_chart
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
@@ -45,9 +45,9 @@ def overview(view: View) -> list[Panel]:
     model = view.model
     if "tree" in model.parts:  # The tree shows the slants.
         return []
-    part = response_part(model)
+    part = ResponsePart.of(model)
     title, accuracy = f"Slants on {one_line(part['name'], 60)}", accuracy_note(model)
-    if not has_slants(model):
+    if not ResponsePart.of(model).has_slants:
         return [Panel("slants", title, _WHAT_IT_IS, html=_html(accuracy=accuracy))]
     guide = (
         "A bar runs from the average to what a document wholly on the topic would have. A line "
@@ -64,18 +64,18 @@ def overview(view: View) -> list[Panel]:
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
-    model, part = view.model, response_part(view.model)
+    model, part = view.model, ResponsePart.of(view.model)
     if "tree" in model.parts:
         return []
     place, name = model.position(topic), one_line(part["name"], 60)
     title = f"Its slant on {name}"
-    if not has_slants(model):
+    if not ResponsePart.of(model).has_slants:
         return [
             Panel(
                 "slant",
                 title,
                 _WHAT_IT_IS,
-                html=_html(accuracy=without_advice(no_slants_reason(model))),
+                html=_html(accuracy=without_advice(ResponsePart.of(model).no_slants_reason())),
             )
         ]
     names, averages = class_names(model) or [name], shown_slants(model, part["average"])
@@ -86,7 +86,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """The response is metadata. It loses its name, and its classes' names or its units."""
-    part = response_part(model)
+    part = ResponsePart.of(model)
     if part["classes"] is not None:
         numbered = [f"class {number}" for number in range(1, len(part["classes"]) + 1)]
         hidden = {"name": "response", "classes": numbered}
@@ -108,7 +108,7 @@ def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
 
 def method(model: TopicModel) -> str:
     """It gives no name or value, since a report without text has this sentence too."""
-    part = response_part(model)
+    part = ResponsePart.of(model)
     features = "topic proportions" + " and tf-idf weights of words" * ("word_weights" in part)
     calibrated = ", made into probabilities by logistic regression" * bool(part["classes"])
     tested = (
@@ -118,7 +118,7 @@ def method(model: TopicModel) -> str:
     estimated = (
         " Slants are a ridge regression on those documents alone, with cluster-robust (CR2) 95% "
         "intervals."
-    ) * has_slants(model)
+    ) * ResponsePart.of(model).has_slants
     return (
         "A response guided the sampler. It is predicted by "
         f"ridge regression on {features}{calibrated}, fitted to {part['labelled']:,} documents "

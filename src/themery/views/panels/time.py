@@ -21,7 +21,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, ThemeryError
 from themery.core.model import TopicModel
 from themery.core.word_lists import SEPARATORS, split_words
-from themery.models.dynamic.part import drift_of
+from themery.models.dynamic.part import TimePart
 from themery.views.charts.base import PALETTE, Chart, topic_label
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
@@ -39,7 +39,7 @@ def drift_chart(model: TopicModel, topic: int, words: str | Iterable[str] | None
     """
     import altair as alt
 
-    table, drift = word_history(model, topic, words), drift_of(model)
+    table, drift = word_history(model, topic, words), TimePart.drift(model)
     timeline, n_periods = drift.timeline, len(drift.timeline.labels)
     count = table.height // n_periods
     if not 0 < count <= len(PALETTE):
@@ -137,7 +137,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def overview(view: View) -> list[Panel]:
-    model, labels = _tested(view), drift_of(view.model).timeline.labels
+    model, labels = _tested(view), TimePart.drift(view.model).timeline.labels
     title = "How the topics’ words changed"
     if "trends" not in model.parts["time"]:
         return []

@@ -10,8 +10,8 @@ from themery.analysis.statistics.slants import accuracy_note, shown_figures, sla
 from themery.core.corpus import Corpus
 from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
-from themery.models.shlda.transform import paths_of, tree_part
-from themery.models.supervised.transform import has_slants, response_part
+from themery.models.shlda.part import TreePart
+from themery.models.supervised.part import ResponsePart
 from themery.views.charts.slants import class_names
 from themery.views.panels.panel import Panel, View
 from themery.views.panels.response import word_panel
@@ -22,7 +22,7 @@ _MOST_ROWS = 300
 
 def _leaning(model: TopicModel, place: int) -> dict[str, Any]:
     """A node's figures, and its bar and interval in hundredths of a cell from the middle."""
-    part = response_part(model)
+    part = ResponsePart.of(model)
     offsets = np.array([part[name][:, -1] for name in ("slants", "low", "high")])
     offsets -= part["average"][-1]
     lean, low, high = np.round(50 * offsets[:, place] / (np.abs(offsets).max() or 1), 1).tolist()
@@ -37,7 +37,7 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
     rows = (
         slants(model, places=places).select("topic", "name", "level", "share", "words").to_dicts()
     )
-    if has_slants(model):
+    if ResponsePart.of(model).has_slants:
         rows = [row | _leaning(model, place) for row, place in zip(rows, places, strict=True)]
     names = class_names(model)
     return Markup(
@@ -47,16 +47,18 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
             link=view.link,
             current=current,
             ends=names or ["lower", "higher"],
-            has_slants=has_slants(model),
-            accuracy=accuracy_note(model) if current is None or not has_slants(model) else None,
+            has_slants=ResponsePart.of(model).has_slants,
+            accuracy=accuracy_note(model)
+            if current is None or not ResponsePart.of(model).has_slants
+            else None,
         )
     )
 
 
 def _guide(view: View) -> str:
-    if not has_slants(view.model):
+    if not ResponsePart.of(view.model).has_slants:
         return "Without slants, a framing is only a part of its issue, and takes no side."
-    name, names = one_line(response_part(view.model)["name"], 60), class_names(view.model)
+    name, names = one_line(ResponsePart.of(view.model).name, 60), class_names(view.model)
     what = f"probability of {names[1]}" if names else name
     return (
         f"A slant is the {what} that a document wholly on the topic would have. Its bar starts "
@@ -71,12 +73,12 @@ def overview(view: View) -> list[Panel]:
     guide += f" The first {_MOST_ROWS} topics are shown." * (count > _MOST_ROWS)
     html = _outline(view, list(range(min(count, _MOST_ROWS))))
     outline = Panel("tree", "Issues and framings", guide, html=html)
-    return [outline, word_panel(view)] if has_slants(view.model) else [outline]
+    return [outline, word_panel(view)] if ResponsePart.of(view.model).has_slants else [outline]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
-    tree, place = tree_part(view.model), view.model.position(topic)
-    paths = paths_of(tree)[0]
+    tree, place = TreePart.of(view.model), view.model.position(topic)
+    paths = tree.paths()[0]
     if place == 0:
         kin = paths[:2]
     else:  # Its whole issue, since a framing is read beside its siblings.
@@ -86,7 +88,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def method(model: TopicModel) -> str:
-    sizes = np.bincount(tree_part(model)["levels"]).tolist()
+    sizes = np.bincount(TreePart.of(model)["levels"]).tolist()
     return (
         f"The topics are the nodes of a tree, with {counted(sizes[1], 'issue')} and "
         f"{counted(sum(sizes[2:]), 'framing')}, sampled sentence by sentence under a nested "
@@ -95,7 +97,7 @@ def method(model: TopicModel) -> str:
 
 
 def _tree_table(model: TopicModel, corpus: Corpus) -> pl.DataFrame:
-    return slants(model).with_columns(tables=tree_part(model)["tables"])
+    return slants(model).with_columns(tables=TreePart.of(model)["tables"])
 
 
 EXPORTS = {"tree": _tree_table, "word-weights": word_weights}

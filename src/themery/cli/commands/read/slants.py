@@ -36,10 +36,10 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
         slants,
         telling_words,
     )
-    from themery.models.supervised.transform import has_slants
+    from themery.models.supervised.part import ResponsePart
 
     table, part = slants(model, n_words=n_words).to_dicts(), model.parts["response"]
-    if not has_slants(model):
+    if not ResponsePart.of(model).has_slants:
         if "tree" in model.parts:
             nodes = [
                 (str(row["topic"]), f"{row['share']:.1%}", _words(model, row)) for row in table

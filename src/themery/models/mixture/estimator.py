@@ -1,14 +1,11 @@
-"""The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000): one topic a document.
-
-The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000).
-"""
+"""The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000): one topic a document."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from themery.core.arrays import Array, normalise_rows
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
@@ -16,8 +13,8 @@ from themery.inference.transform import with_proportions
 from themery.kernels.mixture import sweep_documents
 from themery.kernels.simd import aligned_zeros, padded
 from themery.models.base import TopicEstimator
+from themery.models.mixture.part import MixturePart, responsibilities
 from themery.models.validation import non_negative, prior, whole_number
-from themery.runtime.chunks import in_blocks
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -27,19 +24,8 @@ if TYPE_CHECKING:
 
 
 STARTING_SWEEPS = 30
-_ROWS_AT_ONCE = 4096
 # With this much prior, a document is all its own words, and an empty one has the topics' sizes.
 PRIOR_SUM = 1e-6
-
-
-def responsibilities(counts: "csr_matrix", log_words: Array, sizes: Array) -> tuple[Array, float]:
-    """p(topic | document), and the documents' log likelihood. `log_words` is words by topics."""
-    joint = counts @ log_words + np.log(sizes / sizes.sum())
-    peaks = joint.max(axis=1, keepdims=True)
-    np.exp(np.subtract(joint, peaks, out=joint), out=joint)
-    sums = joint.sum(axis=1, keepdims=True)
-    joint /= sums
-    return joint, float((peaks + np.log(sums)).sum())
 
 
 @dataclass
@@ -109,22 +95,6 @@ class Start:
     def sweep(self) -> None:
         stream = self._rng.integers(2**64, dtype=np.uint64)
         sweep_documents(*self._documents, stream, *self._state)
-
-
-def infer_documents(
-    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
-) -> tuple[Array, Array]:
-    """Each document's tokens, shared out by the chance that each topic is its only one."""
-    counts = corpus.counts
-    log_words = np.ascontiguousarray(np.log(normalise_rows(model.word_weights)).T)
-    weights = np.zeros((len(corpus), model.n_topics), np.float32)
-
-    def weigh(block: slice) -> None:
-        chances, _ = responsibilities(counts[block], log_words, model.doc_prior)
-        weights[block] = chances * corpus.lengths[block, None]
-
-    in_blocks(weigh, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Finding each document's topic")
-    return weights, corpus.lengths
 
 
 class MixtureOfUnigrams(TopicEstimator):
@@ -206,6 +176,6 @@ class MixtureOfUnigrams(TopicEstimator):
         }
         weights = np.ascontiguousarray(best.word_weights.T, np.float32)
         sizes = best.sizes * (PRIOR_SUM / best.sizes.sum())
-        parts = {"mixture": {"topic_word_prior": beta}, "fit": fit}
+        parts = {"mixture": MixturePart(topic_word_prior=beta), "fit": fit}
         model = TopicModel.without_proportions(corpus, weights, sizes, parts)
         return with_proportions(model, corpus, workers, monitor)

@@ -1,22 +1,22 @@
-"""Latent semantic indexing (Deerwester et al. 1990): the truncated SVD of tf-idf rows.
-
-Latent semantic indexing (Deerwester, Dumais, Furnas, Landauer and Harshman 1990).
-"""
+"""Latent semantic indexing (Deerwester et al. 1990): the truncated SVD of tf-idf rows."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, DamagedError
+from themery.core.errors import CorpusError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.inference.randomized_svd import leading_subspace
+from themery.inference.tfidf import inverse_document_frequency, tfidf
 from themery.inference.transform import with_proportions
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.simd import LANES, aligned_zeros
 from themery.models.base import TopicEstimator
+from themery.models.lsi.part import LoadingsPart
 from themery.models.validation import whole_number
 from themery.runtime.blas import serial_algebra
 from themery.runtime.chunks import in_blocks
@@ -28,23 +28,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
-_ROWS_AT_ONCE = 2048
 # Below this share of the first, a squared singular value is rounding error.
 _LEAST_VARIANCE = 1e-5
-
-
-def rarities(counts: "csr_matrix") -> Array:
-    """Smoothed inverse document frequencies, as in scikit-learn's `TfidfTransformer`."""
-    spread = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.asarray(np.log((1 + counts.shape[0]) / (1 + spread)) + 1, np.float32)
-
-
-def unit_rows(counts: "csr_matrix", idf: Array) -> "csr_matrix":
-    """Tf-idf, with each row scaled to length 1."""
-    values, sizes = counts.data.astype(np.float32) * idf[counts.indices], np.diff(counts.indptr)
-    squares = np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0], dtype=np.float64)
-    values /= np.repeat(np.sqrt(squares).astype(np.float32), sizes[sizes > 0])
-    return type(counts)((values, counts.indices, counts.indptr), counts.shape)
 
 
 def _check_rank(count: int, rank: int, limit: str) -> None:
@@ -93,23 +78,6 @@ def decompose(
     return np.sqrt(variances[: -count - 1 : -1]), loadings * np.sign(peaks)
 
 
-def infer_documents(
-    model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
-) -> tuple[Array, Array]:
-    """Each document's scores, times its tokens, so that passages add up to their document."""
-    idf = model.parts["loadings"]["idf"]
-    if idf.shape != (len(model.vocabulary),):
-        raise DamagedError("The model's word weights do not match its words.")
-    counts, directions = corpus.counts, np.ascontiguousarray(model.word_weights.T)
-    weights = np.zeros((len(corpus), model.n_topics), np.float32)
-
-    def project(block: slice) -> None:
-        weights[block] = unit_rows(counts[block], idf) @ directions * corpus.lengths[block, None]
-
-    in_blocks(project, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Scoring each document")
-    return weights, corpus.lengths
-
-
 class LSI(TopicEstimator):
     """The truncated SVD of tf-idf rows of length 1.
 
@@ -147,13 +115,16 @@ class LSI(TopicEstimator):
         self.cluster = cluster
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
-        passes, idf = whole_number("max_iter", self.max_iter), rarities(corpus.counts)
-        rows = unit_rows(corpus.counts, idf)
+        passes, idf = (
+            whole_number("max_iter", self.max_iter),
+            inverse_document_frequency(corpus.counts),
+        )
+        rows = tfidf(corpus.counts, idf)
         values, loadings = decompose(rows, int(self.n_components), passes, seed, workers, monitor)
         explained = values**2 / np.count_nonzero(corpus.lengths)
         parts = {
-            "loadings": {"idf": idf, "singular_values": values, "explained": explained},
-            "fit": {"sweeps": passes, "converged": True},
+            "loadings": LoadingsPart(idf=idf, singular_values=values, explained=explained),
+            "fit": FitPart(sweeps=passes, converged=True),
         }
         model = TopicModel.without_proportions(corpus, loadings, np.zeros(len(values)), parts)
         return with_proportions(model, corpus, workers, monitor)
@@ -165,4 +136,4 @@ class LSI(TopicEstimator):
 
     @property
     def singular_values_(self) -> Array:
-        return np.array(self._fitted().parts["loadings"]["singular_values"])
+        return np.array(LoadingsPart.of(self._fitted()).singular_values)

@@ -1,0 +1,127 @@
+"""The parts that several kinds of model share."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from themery.core.arrays import Array, normalise_rows
+from themery.core.interpretation import Interpretation
+from themery.core.parts import Part
+
+if TYPE_CHECKING:
+    from themery.core.model import TopicModel
+
+
+class FitPart(Part, key="fit"):
+    """How the fit went.
+
+    Attributes:
+        trace: The objective as it rose, for each token.
+        lacks_structure: Whether the documents' words go together no more than by chance.
+    """
+
+    sweeps: int
+    converged: bool
+    log_likelihood: float | None = None
+    trace: Array | None = None
+    burn_in: int | None = None
+    topic_word_prior: float | None = None
+    lacks_structure: bool = False
+
+
+class ChainsPart(Part, key="chains"):
+    """How several Gibbs chains agree.
+
+    Attributes:
+        r_hat: Gelman and Rubin's statistic on the split traces; None when it is undefined.
+        distances: The other chains by topics: the Hellinger distance to the topic's match.
+    """
+
+    log_likelihoods: Array
+    r_hat: float | None
+    distances: Array
+
+
+class AssignmentsPart(Part, key="assignments"):
+    """The Gibbs sampler's last state, which edits go on from.
+
+    Attributes:
+        topics: Each token's topic id.
+        routes: Each token's path through the tree prior, unless all take their first.
+        groups: For each document, the set of documents whose proportions it shares.
+    """
+
+    missing = "This needs a model that was fitted by Gibbs sampling."
+    editor = "gibbs"
+
+    topics: Array
+    beta: float
+    routes: Array | None = None
+    groups: Array | None = None
+
+    def over_documents(self, bans: Iterable[tuple[int, int]]) -> None:
+        return None
+
+
+class RoutesPart(Part, key="routes"):
+    """A model's own tree prior, such as a dictionary's. It holds the arguments of `Routes`."""
+
+
+class ConstraintsPart(Part, key="constraints"):
+    """What the user has asked of a sampled model. `Constraints` is the form that edits change."""
+
+    must: Sequence[Sequence[int]] = ()
+    cannot: Sequence[Sequence[int]] = ()
+    stop_words: Sequence[int] = ()
+    document_bans: Sequence[Sequence[int]] = ()
+
+    def over_documents(self, bans: Iterable[tuple[int, int]]) -> Self:
+        return self | {"document_bans": sorted(map(list, bans))}
+
+
+class LanguagesPart(Part, Interpretation, key="languages"):
+    """Topics that have words in each language.
+
+    Attributes:
+        pairs: The word ids of each pair of translations.
+        method: How the sampler ties the languages together.
+    """
+
+    codes: list[str]
+    pairs: Array
+    method: str | None = None
+
+    def word_shares(self, model: "TopicModel") -> Array:
+        shares = np.zeros(model.word_weights.shape)
+        for ids in model.vocabulary.by_language.values():
+            shares[:, ids] = normalise_rows(model.word_weights[:, ids])
+        return shares
+
+    def fold_in_weights(self, model: "TopicModel") -> Array:
+        return model.topic_word
+
+    def naming_language(self) -> str:
+        """A shared topic is named in one language: that of the interface, if it has it."""
+        return "en" if "en" in self.codes else self.codes[0]
+
+
+class DaysPart(Part, key="days"):
+    """Each day's sums of topic shares, over all the documents that a stream has taken in.
+
+    Attributes:
+        column: The column that dates the documents.
+        sums, squares, mains: Days by topics: the shares, their squares, and the documents led.
+    """
+
+    column: str | None
+    rows: int
+    summed: int
+    days: Array
+    sizes: Array
+    sums: Array
+    squares: Array
+    mains: Array
+
+    def over_documents(self, bans: Iterable[tuple[int, int]]) -> None:
+        return None

@@ -1,0 +1,74 @@
+"""Topics that are axes: signed loadings and scores, in place of probabilities."""
+
+from typing import Any
+
+import numpy as np
+
+from themery.core.arrays import Array, normalise_rows
+from themery.core.corpus import Corpus
+from themery.core.errors import DamagedError
+from themery.core.interpretation import Interpretation
+from themery.core.model import TopicModel
+from themery.core.parts import InferencePart
+from themery.inference.tfidf import tfidf
+from themery.runtime.chunks import in_blocks
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+_ROWS_AT_ONCE = 2048
+
+
+class LoadingsPart(InferencePart, Interpretation, key="loadings"):
+    """What needs shares reads the squares of the loadings and of the scores.
+
+    Attributes:
+        explained: Each axis's share of the documents' squared length.
+    """
+
+    idf: Array
+    singular_values: Array
+    explained: Array
+
+    signed = True
+    word_measure = "loading"
+    document_measure = "score"
+
+    def check(self, model: TopicModel) -> None:
+        if self.idf.shape != (len(model.vocabulary),):
+            raise DamagedError("The model's word weights do not match its words.")
+
+    def infer(
+        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+    ) -> tuple[Array, Array]:
+        """Each document's scores, times its tokens, so that passages add up to their document."""
+        self.check(model)
+        counts, directions = corpus.counts, np.ascontiguousarray(model.word_weights.T)
+        weights = np.zeros((len(corpus), model.n_topics), np.float32)
+
+        def project(block: slice) -> None:
+            weights[block] = (
+                tfidf(counts[block], self.idf) @ directions * corpus.lengths[block, None]
+            )
+
+        in_blocks(project, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Scoring each document")
+        return weights, corpus.lengths
+
+    def topic_word(self, model: TopicModel) -> Array:
+        return model.word_weights.astype(np.float64)
+
+    def word_shares(self, model: TopicModel) -> Array:
+        return normalise_rows(model.word_weights**2)
+
+    def doc_topic(self, model: TopicModel) -> Array:
+        return model.doc_weights / np.maximum(model.doc_lengths, 1)[:, None]
+
+    def doc_mix(self, doc_weights: Array, doc_prior: Any) -> Array:
+        return np.square(doc_weights, dtype=np.float64)
+
+    def main_positions(self, model: TopicModel) -> Array:
+        return np.asarray(model.doc_mix().argmax(axis=1))
+
+    def topic_name(self, model: TopicModel, topic: int) -> str:
+        """Both ends, since a document that an axis leads may lie at either."""
+        ends = model.top_words(topic, 2), model.opposite_words(topic, 2)
+        return " vs ".join(", ".join(words).replace("_", " ") for words in ends if words)
