@@ -79,6 +79,9 @@ class ReadingOptions:
     vocabulary: Annotated[
         str | None, _reading("FILE", "The words of a file of counts, one to a line.")
     ] = None
+    vectors: Annotated[
+        str | None, _reading("FILE|COL", "A vector for each row: a .npy file, or a column.")
+    ] = None
     header_row: Annotated[
         int | None, _reading("N", "The row that names the columns, or 0 if none does.")
     ] = None

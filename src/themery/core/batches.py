@@ -15,7 +15,7 @@ BATCH_SIZE = 3_000_000
 
 
 def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
-    """`corpus.take(rows)` with nothing but the words."""
+    """`corpus.take(rows)` with nothing but what a model reads: the words, and any vectors."""
     words, offsets = held(corpus, "words"), offsets_of(corpus.lengths[rows])
     if isinstance(rows, slice):
         taken = words[int(corpus.offsets[rows.start]) : int(corpus.offsets[rows.stop])]
@@ -23,7 +23,10 @@ def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
         # Positions are twice the size of the words at them, so a batch's are made at a time.
         stretches = row_ranges(offsets, BATCH_SIZE)
         taken = joined([words[positions_in_runs(corpus.offsets, rows[own])] for own in stretches])
-    return Corpus(corpus.vocabulary, taken, offsets, Documents.numbered(len(offsets) - 1))
+    documents = Documents.numbered(len(offsets) - 1)
+    if (vectors := held(corpus.documents, "vectors")) is not None:
+        documents = replaced(documents, vectors=vectors[rows])
+    return Corpus(corpus.vocabulary, taken, offsets, documents)
 
 
 def in_batches(corpus: Corpus, n_topics: int) -> Iterator[tuple[slice, Corpus]]:

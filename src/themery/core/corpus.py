@@ -13,6 +13,7 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
 from themery.core.ledger import sources_table
+from themery.core.vectors import as_vectors
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -71,12 +72,19 @@ class Corpus:
 
     @staticmethod
     def from_texts(
-        texts: Iterable[str | None], metadata: Any = None, language: Any = None, **options: Any
+        texts: Iterable[str | None],
+        metadata: Any = None,
+        language: Any = None,
+        vectors: Any = None,
+        **options: Any,
     ) -> "Corpus":
-        """Clean, cut and filter strings. `options` are the word settings of `themery.read`."""
+        """Clean, cut and filter strings. `options` are the word settings of `themery.read`.
+
+        `vectors` has a row of numbers for each text, such as a sentence encoder gives.
+        """
         from themery.text import from_texts
 
-        return from_texts(texts, metadata, language, **options)
+        return from_texts(texts, metadata, language, vectors, **options)
 
     @staticmethod
     def from_tokens(
@@ -141,6 +149,22 @@ class Corpus:
         `documents`. There are no rows for a corpus that was not made by `themery.read`.
         """
         return sources_table((self.parents or self).documents.ledger)
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether there are `vectors`, without reading those that are on disk."""
+        return held(self.documents, "vectors") is not None
+
+    @property
+    def vectors(self) -> Array | None:
+        """Rows by numbers, in float32: what each row means. None if the corpus has none."""
+        column = self.documents.vectors
+        return None if column is None else column.rechunk().to_numpy()
+
+    def with_vectors(self, vectors: Any) -> "Corpus":
+        """The same documents with other vectors: a row of numbers for each row, or None."""
+        column = None if vectors is None else as_vectors(vectors, len(self))
+        return replaced(self, documents=replaced(self.documents, vectors=column))
 
     @property
     def n_tokens(self) -> int:

@@ -16,7 +16,7 @@ DocumentId = str | int
 _SEARCHES_BEFORE_INDEX = 200
 
 
-@deferrable("texts", "metadata", "pictures")
+@deferrable("texts", "metadata", "pictures", "vectors")
 @dataclass(frozen=True, eq=False)
 class Documents:
     """One entry for each document, all in the same order.
@@ -29,6 +29,7 @@ class Documents:
         languages: A code for each document, where it is known.
         columns: The input columns in each role: `text` (one or more), `id`, `date`, `language`.
         pictures: A small JPEG of each document that is a picture.
+        vectors: An array of float32 for each document, which says what it means.
         origins: Each document's `row` in its file and, if there are several, its `file`.
         ledger: What became of each part of the input. See `themery.core.ledger`.
     """
@@ -39,6 +40,7 @@ class Documents:
     languages: pl.Series | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     pictures: pl.Series | None = None
+    vectors: pl.Series | None = None
     origins: pl.DataFrame | None = None
     ledger: pl.DataFrame | None = None
 
@@ -88,7 +90,7 @@ class Documents:
             is_absent = values is None or (isinstance(values, pl.DataFrame) and not values.width)
             return values if is_absent else values[rows]
 
-        names = ("ids", "texts", "metadata", "languages", "pictures", "origins")
+        names = ("ids", "texts", "metadata", "languages", "pictures", "vectors", "origins")
         return replaced(self, **{name: part(name) for name in names})
 
 

@@ -1,6 +1,7 @@
 """A table becomes documents: each column gets its role, and the rest are typed."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 
@@ -23,6 +24,7 @@ from themery.reading.date_columns import pick_date, read_date_column
 from themery.reading.ledger import ledger_of, without_shared_folder
 from themery.reading.selection import split_answers, unwanted_rows
 from themery.reading.table import Table, is_blank
+from themery.reading.tables.vectors import column_vectors, given_vectors
 from themery.reading.values import as_categories, typed_columns
 from themery.runtime.mmap_strings import by_batches, release_texts, text_bytes
 
@@ -36,6 +38,7 @@ class Wishes:
     Attributes:
         named: The columns that were named for each role.
         like: Those of an earlier reading.
+        vectors: An array or a file of them, with a row for each row of the table.
     """
 
     named: dict[str, list[str]]
@@ -44,6 +47,7 @@ class Wishes:
     questions: list[str] = field(default_factory=list)
     where: str | None = None
     drop_duplicates: bool = False
+    vectors: Any = None
 
     def declines(self, role: str, table: Table) -> bool:
         """Whether the role was switched off, as with `--id none`."""
@@ -73,9 +77,10 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         held = f"has a header ({listed(names)}) but no rows" if names else "is empty"
         raise InputError(f"There are no documents: {table.name} {held}.")
     limits.check_table(table.frame.height, table.frame.width, table.name)
+    vectors, vector_columns = _vectors(table, wishes)
     if wishes.questions:
         wishes = _with_answers_split(table, wishes)
-    columns = _roles(table, wishes)
+    columns = _roles(table, wishes) | {"vectors": vector_columns}
     texts = _texts(table, columns["text"])
     taken = columns["text"] + columns["id"]
     rest = pl.DataFrame([column for column in table.frame if column.name not in taken])
@@ -85,6 +90,7 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
         unwanted = unwanted_rows(table, texts, metadata, wishes.where, wishes.drop_duplicates)
         table.remove(unwanted)
         texts = texts.filter(~unwanted)
+        vectors = None if vectors is None else vectors.filter(~unwanted)
         metadata = metadata.filter(~unwanted) if metadata.width else metadata
     if (blank := is_blank(texts)).any():
         count = counted(int(blank.sum()), "document")
@@ -97,7 +103,21 @@ def assemble(table: Table, wishes: Wishes) -> tuple[Documents, list[str]]:
     notes.extend(_blank_notes(table, metadata, columns["date"] + columns["language"]))
     columns = {role: names for role, names in columns.items() if names}
     release_texts()
-    return Documents(ids, texts, metadata, languages, columns), notes
+    return Documents(ids, texts, metadata, languages, columns, vectors=vectors), notes
+
+
+def _vectors(table: Table, wishes: Wishes) -> tuple[pl.Series | None, list[str]]:
+    """The rows' vectors, and the column that they were taken out of."""
+    columns = wishes.columns("vectors", table, table.notes) if wishes.vectors is None else []
+    if not columns and wishes.vectors is None:
+        return None, []
+    if wishes.questions:
+        raise SettingError("A row has one vector, so its answers cannot each be a document.")
+    if not columns:
+        return given_vectors(wishes.vectors, table.frame.height), []
+    vectors = column_vectors(table.frame[columns[0]])
+    table.frame = table.frame.drop(columns)
+    return vectors, columns
 
 
 def with_ledger(documents: Documents, table: Table) -> Documents:

@@ -34,6 +34,7 @@ from themery.reading.streams import (
 )
 from themery.reading.table import Options, Table, cell_text, string_column
 from themery.reading.tables.json import frame_of_records
+from themery.reading.tables.vectors import given_vectors, names_a_column
 from themery.runtime.mmap_strings import Shelf
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ def read_input(
     date_format: str | None = None,
     format: str | None = None,
     vocabulary: str | Path | Iterable[str] | None = None,
+    vectors: Any = None,
     header_row: int | None = None,
     questions: str | Sequence[str] | None = None,
     where: str | None = None,
@@ -94,6 +96,7 @@ def read_input(
         date_format: "day-first", "month-first", or a `strptime` format.
         format: One of `FORMATS`. Detected when left out.
         vocabulary: The vocabulary file of a count format. Looked for beside it when left out.
+        vectors: A vector for each row: an array, a .npy file, or the name of a column.
         header_row: The row of a CSV file or a sheet that names the columns, or 0 for none.
         questions: Columns in which each answer is a document, or "all" for every one with text.
         where: Keeps only the rows that meet a condition, such as "year >= 2020".
@@ -102,9 +105,13 @@ def read_input(
         shards: The workers that may read files, and the monitor of progress.
     """
     given = {"text": text, "id": id, "date": date, "language": language_column}
+    if names_a_column(vectors):
+        given["vectors"], vectors = vectors, None
     named = {role: names for role, value in given.items() if (names := _names(value))}
     earlier = {role: list(names) for role, names in (like or {}).items()}
-    wishes = Wishes(named, earlier, date_format, _names(questions), where, bool(drop_duplicates))
+    wishes = Wishes(
+        named, earlier, date_format, _names(questions), where, bool(drop_duplicates), vectors
+    )
     expected = list(chain(*named.values(), *earlier.values(), wishes.questions))
     expected = [name for name in expected if name not in ("none", "all")]
     if header_row is not None and (not isinstance(header_row, int) or header_row < 0):
@@ -307,5 +314,7 @@ def _reading_of_counts(stream: Stream, format: str, vocabulary: Any, wishes: Wis
         raise SettingError(f"{stream.name} holds only counts, so its rows cannot be chosen.")
     counts, words, notes = read_counts(stream, format, vocabulary)
     documents = Documents.numbered(counts.shape[0])
+    if wishes.vectors is not None:
+        documents = replace(documents, vectors=given_vectors(wishes.vectors, len(documents)))
     table = Table(stream.name, documents.ids.to_frame())
     return Reading(with_ledger(documents, table), tuple(notes), counts, words)

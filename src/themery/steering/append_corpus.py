@@ -93,7 +93,20 @@ def _joined_metadata(old: Documents, new: Documents) -> pl.DataFrame:
     return joined
 
 
+def _check_vectors(old: Documents, new: Documents) -> None:
+    if (known := held(old, "vectors")) is None:
+        return
+    if new.vectors is None or new.vectors.dtype != known[0:0].dtype:
+        raise InputError(
+            f"The project's documents have vectors of {known[0:0].dtype.size:,} numbers, so the "
+            "new ones need such vectors too. Nothing was added.",
+            Advice("Give them with {}.", Setting("vectors")),
+        )
+
+
 def _joined(old: Documents, new: Documents) -> Documents:
+    _check_vectors(old, new)
+
     def column(name: str, blank: str | None) -> Any:
         if (first := held(old, name)) is None:
             return None
@@ -111,6 +124,7 @@ def _joined(old: Documents, new: Documents) -> Documents:
         languages=column("languages", None),
         metadata=_joined_metadata(old, new),
         pictures=column("pictures", None),
+        vectors=column("vectors", None),
         origins=_joined_origins(old, new),
         ledger=None if old.ledger is None else pl.concat([old.ledger, _ledger_of(new)]),
     )

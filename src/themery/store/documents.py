@@ -19,9 +19,9 @@ from themery.store.packs import Pack, Piece, Threaded, write_pack
 
 LARGE_BYTES = 32 << 20
 
-_SERIES = ("ids", "texts", "languages", "pictures")
+_SERIES = ("ids", "texts", "languages", "pictures", "vectors")
 _FRAMES = ("origins", "ledger")
-_DEFERRABLE = ("texts", "metadata", "pictures")
+_DEFERRABLE = ("texts", "metadata", "pictures", "vectors")
 # Small row groups keep the writer from holding a second copy of all the text.
 _ROWS_AT_ONCE = 4096
 _PIECES_RESIDENT = 32
@@ -70,7 +70,9 @@ def _add_frame(files: Files, frame: pl.DataFrame) -> str:
 
 def _row_bytes(frame: pl.DataFrame) -> Array:
     """About how much each row takes."""
-    sizes = np.full(frame.height, 8 * frame.width, np.int64)
+    arrays = [dtype for dtype in frame.dtypes if isinstance(dtype, pl.Array)]
+    fixed = 8 * frame.width + sum(4 * dtype.size for dtype in arrays)
+    sizes = np.full(frame.height, fixed, np.int64)
     for column in frame.select(pl.col(pl.String).str.len_bytes(), pl.col(pl.Binary).bin.size()):
         sizes += column.fill_null(0).to_numpy()
     return sizes

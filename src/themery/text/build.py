@@ -11,6 +11,7 @@ from themery.cluster.shards import Shards, sharded
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
+from themery.core.vectors import as_vectors
 from themery.runtime import mmap_strings
 from themery.runtime.mmap import Spool, is_on_disk
 from themery.runtime.monitor import Monitor
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _ROW_OPTIONS = ("header_row", "questions", "where", "drop_duplicates")
 READING_OPTIONS = (
     *("text", "id", "date", "language_column", "sheet"),
-    *("encoding", "date_format", "format", "vocabulary"),
+    *("encoding", "date_format", "format", "vocabulary", "vectors"),
     *_ROW_OPTIONS,
 )
 
@@ -51,13 +52,18 @@ def as_texts(texts: Any) -> pl.Series:
 
 
 def from_texts(
-    texts: Iterable[str | None], metadata: Any = None, language: Any = None, **word_options: Any
+    texts: Iterable[str | None],
+    metadata: Any = None,
+    language: Any = None,
+    vectors: Any = None,
+    **word_options: Any,
 ) -> Corpus:
     """Clean, cut and filter strings. `word_options` are the word settings of `read`."""
     options, series = WordOptions.check(**word_options), as_texts(texts)
-    return learn(
-        replace(numbered(len(series), metadata, language), texts=series), options
-    ).checked()
+    documents = replace(numbered(len(series), metadata, language), texts=series)
+    if vectors is not None:
+        documents = replace(documents, vectors=as_vectors(vectors, len(series)))
+    return learn(documents, options).checked()
 
 
 def read_source(
@@ -138,6 +144,7 @@ def read(
     date_format: str | None = None,
     format: str | None = None,
     vocabulary: Any = None,
+    vectors: Any = None,
     header_row: int | None = None,
     questions: str | list[str] | None = None,
     where: str | None = None,
@@ -166,6 +173,9 @@ def read(
         language_column: The column that has each document's language.
         sheet, encoding, date_format, format: How to read the file.
         vocabulary: The words of a file of counts.
+        vectors: A row of numbers for each row, such as a sentence encoder gives: an array, a .npy
+            file, or the name of a column. `NeighbourLDA` uses them.
+            A passage has its document's.
         header_row: The row of a CSV file or a sheet that names the columns, or 0 for none.
         questions: Columns in which each answer is a document, or "all" for every one with text.
         where: Keeps only the rows that meet a condition, such as "year >= 2020".
