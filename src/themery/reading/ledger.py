@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import without_advice
 from themery.core.arrays import Array
 from themery.core.ledger import LEDGER_SCHEMA, LEFT_OUT, PARTLY_READ, READ
 from themery.core.messages import counted
@@ -86,7 +87,7 @@ def ledger_of(files: Sequence[File]) -> pl.DataFrame:
 
 def _status(file: File) -> tuple[str, str | None]:
     if file.failure:
-        return LEFT_OUT, file.failure.encode(errors="replace").decode()
+        return LEFT_OUT, without_advice(file.failure).encode(errors="replace").decode()
     losses = [left_out for left_out in file.left_out if left_out.is_loss]
     if not losses:
         return READ, None

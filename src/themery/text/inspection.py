@@ -111,7 +111,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
     try:
         learnt.checked()
     except CorpusError as error:
-        problem = str(error)
+        problem = error.message
     documents = input_documents(corpus)
     table = learnt.words.group_by("word", "fate").agg(pl.sum("tokens"))
     table = table.sort("tokens", "word", descending=[True, False])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -50,13 +51,18 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
             )
         if rules.capped:
             yield (
-                f"Only the commonest words in {language_name(rules.language)} were kept. "
-                "Raise --max-words (max_words= in Python) to keep more."
+                Message(
+                    f"Only the commonest words in {language_name(rules.language)} were kept.",
+                    Advice("Raise {} to keep more.", Setting("max_words")),
+                )
             )
     if common := [word for rules in recipe.rules for word in rules.too_common]:
         yield (
-            f"Dropped {counted(len(common), 'word')} for being in too many documents: "
-            f"{some(common, 8)}. To keep them, set --max-share to 1 (max_share=1 in Python)."
+            Message(
+                f"Dropped {counted(len(common), 'word')} for being in too many documents: "
+                f"{some(common, 8)}.",
+                Advice("To keep them, use {}.", Setting("max_share", 1)),
+            )
         )
 
 
@@ -102,6 +108,9 @@ def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
     longest = int(corpus.lengths.max(initial=0))
     if longest > _LONG_DOCUMENT or corpus.n_tokens > _LONG_ON_AVERAGE * len(corpus):
         yield (
-            f"The longest {unit} has {longest:,} tokens. All of them count, but long {unit}s "
-            "give sharper topics when split: try --split paragraphs or --split 200."
+            Message(
+                f"The longest {unit} has {longest:,} tokens. All of them count, but long {unit}s "
+                "give sharper topics when split.",
+                Advice("Try {} or {}.", Setting("split", "paragraphs"), Setting("split", 250)),
+            )
         )

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
@@ -106,8 +107,12 @@ class MultilingualLDA(SampledEstimator):
         method = one_of("method", self.method, ("auto", *METHODS))
         if method == "polylingual" and self.link is None:
             raise SettingError(
-                "The polylingual method needs link (--link): the column whose value a document "
-                "shares with its translations. With only a dictionary, leave method out."
+                Advice(
+                    "The polylingual method needs {}: the column whose value a document shares "
+                    "with its translations.",
+                    Setting("link"),
+                ),
+                Advice("With only a dictionary, leave out {}.", Setting("method")),
             )
         if method != "auto":
             return method
@@ -185,7 +190,7 @@ class MultilingualLDA(SampledEstimator):
             )
         if not any(ties.values()):
             raise CorpusError(
-                "Nothing ties these languages together: no word is spelt alike in two of them. "
-                "Give a dictionary (--dictionary), or a column that links translations (--link)."
+                "Nothing ties these languages together: no word is spelt alike in two of them.",
+                Advice("Tie them with {} or {}.", Setting("dictionary"), Setting("link")),
             )
         return replace(links, notes=(*notes, *thin_ties(ties), f"The method is {method}."))
