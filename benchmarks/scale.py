@@ -131,9 +131,9 @@ def _sent_by(cluster: Loopback) -> int:
     """Bytes that the workers have passed to each other."""
 
     def sent() -> int:
-        from themery.cluster.ring import Seat
+        from themery.cluster.ring import Peer
 
-        return Seat.bytes_sent
+        return Peer.bytes_sent
 
     return sum(cluster.client.run(sent).values())
 

@@ -27,7 +27,7 @@ def on_threads(name):
 
 @pytest.fixture
 def cluster(loopback, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(cluster_chain, "_PARCEL", 30_000)
+    monkeypatch.setattr(cluster_chain, "_CHUNK_TOKENS", 30_000)
     monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
     loopback.resize(max(2, len(loopback.workers)))
     return loopback
@@ -35,9 +35,9 @@ def cluster(loopback, monkeypatch):  # noqa: F811
 
 def seats_left(client):
     def count():
-        from themery.cluster.ring import _SEATS
+        from themery.cluster.ring import _PEERS
 
-        return len(_SEATS)
+        return len(_PEERS)
 
     for _ in range(100):
         if not (left := sum(client.run(count).values())):
@@ -108,10 +108,10 @@ def test_a_worker_killed_in_mid_sweep_and_then_one_worker_alone(cluster):
 
         from themery.inference.gibbs.cluster_worker import RingBand
 
-        def after_cell(band, row, column, passing=RingBand._after_cell):
-            if band.sweeps == 55 and column == 1:
+        def after_cell(partition, row, column, passing=RingBand._after_cell):
+            if partition.sweeps == 55 and column == 1:
                 os._exit(1)
-            passing(band, row, column)
+            passing(partition, row, column)
 
         RingBand._after_cell = after_cell
 

@@ -91,19 +91,19 @@ def test_a_process_without_this_themery_is_named(cluster, where, change, message
 
 
 def test_seats_pass_messages_in_order(ring):
-    def swap(seat, words):
+    def swap(peer, words):
         for word in words:
-            seat.send(seat.others, word)
-        return [seat.lines.receive(seat.others[0]) for _ in words]
+            peer.send(peer.others, word)
+        return [peer.channels.receive(peer.others[0]) for _ in words]
 
     said = [b"a" * 30_000_000, b"b"], [b"", b"c" * 30_000_000]
     assert ring.call(swap, [(words,) for words in said], lambda: None) == [said[1], said[0]]
 
 
 def test_one_seats_error_stops_the_others_and_is_the_one_raised(ring):
-    def wait_or_fail(seat):
-        if seat.number == 0:
-            return seat.lines.receive(1)
+    def wait_or_fail(peer):
+        if peer.number == 0:
+            return peer.channels.receive(1)
         raise LimitError("No room.")
 
     with pytest.raises(LimitError, match="No room"):
@@ -115,14 +115,14 @@ def test_waiting_can_be_cancelled(ring):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        ring.call(lambda seat: seat.lines.receive(seat.others[0]), [(), ()], cancel)
+        ring.call(lambda peer: peer.channels.receive(peer.others[0]), [(), ()], cancel)
 
 
 def test_workers_are_freed_when_their_client_dies(cluster):
-    def seats():
-        from themery.cluster.ring import _SEATS
+    def peers():
+        from themery.cluster.ring import _PEERS
 
-        return len(_SEATS)
+        return len(_PEERS)
 
     script = f"""
 import os
@@ -131,23 +131,23 @@ from themery.cluster.ring import Ring
 with connected({cluster.address!r}) as client:
     ring = Ring(client, list(client.nthreads()))
     ring.open(lambda: None)
-    ring.call(lambda seat: seat.state.update(held=bytes(9)), [(), ()], lambda: None)
+    ring.call(lambda peer: peer.state.update(held=bytes(9)), [(), ()], lambda: None)
     os._exit(7)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 7
     for _ in range(200):
-        if not (left := sum(cluster.client.run(seats).values())):
+        if not (left := sum(cluster.client.run(peers).values())):
             break
         time.sleep(0.05)
     assert left == 0
 
 
-def test_a_dead_seat_does_not_leave_the_others_waiting(cluster, ring):
+def test_a_dead_peer_does_not_leave_the_others_waiting(cluster, ring):
     def kill_once():
         cluster.resize(1)
 
     with pytest.raises(WorkerLost):
-        ring.call(lambda seat: seat.lines.receive(seat.others[0]), [(), ()], kill_once)
+        ring.call(lambda peer: peer.channels.receive(peer.others[0]), [(), ()], kill_once)
 
 
 def test_mapped_keeps_the_order_and_outlives_a_worker(cluster):

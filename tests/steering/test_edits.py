@@ -10,9 +10,9 @@ from tests.steering.themes import CORPUS, TRUTH, assert_sound, edited, fitted, h
 from themery import LDA, ThemeryError, edits
 from themery.core.errors import EditError, SettingError
 from themery.core.vocabulary import Vocabulary
-from themery.inference.gibbs.constraints import Promise
+from themery.inference.gibbs.constraints import RankConstraint
 from themery.inference.gibbs.draft import Draft
-from themery.inference.gibbs.rank_constraints import keep_promises
+from themery.inference.gibbs.rank_constraints import enforce_ranks
 from themery.inference.transform import infer
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -331,7 +331,7 @@ def test_a_boost_leaves_no_rival_with_a_negative_weight():
         return np.array([boosts[0], -0.2, 0])
 
     bare, plain = np.array([0, 0.01, 5]), np.zeros(3, bool)
-    row, _, broken = keep_promises(bare, [Promise(0, 0)], gain, plain, Vocabulary("abc"))
+    row, _, broken = enforce_ranks(bare, [RankConstraint(0, 0)], gain, plain, Vocabulary("abc"))
     assert row.argmax() == 0 and row.min() == 0 and not broken
 
 

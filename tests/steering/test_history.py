@@ -25,7 +25,7 @@ def assert_counts_equal_a_recount(model):
     weights = np.where(np.isin(np.arange(120), draft.rules.stop_words), 0, draft.weights)
     recount = draft.structure.word_weights(draft.edge_counts(), draft.beta)
     assert np.abs(weights - recount)[weights > 0].max() < 0.05
-    draft.settle()
+    draft.unassign_violations()
     rows = np.arange(100)
     tokens = draft.tokens_in(rows)
     chain = draft.chain(rows, draft.places[tokens] != UNASSIGNED)

@@ -57,10 +57,10 @@ def assert_sound(model, corpus):
     for link in rules.cannot:
         homes = np.concatenate([np.unique(topics[corpus.words == word]) for word in link])
         assert len(set(homes)) == len(homes)
-    for topic, word, above, within in rules.promises:
+    for topic, word, above, within in rules.ranks:
         row = model.word_weights[model.position(topic)]
         if above is not None:
             assert row[word] > row[above]
         elif not model.vocabulary.languages:
-            owed = [promise.word for promise in rules.promises if promise.topic == topic]
+            owed = [rank.word for rank in rules.ranks if rank.topic == topic]
             assert (np.delete(row, owed) >= row[word]).sum() < within

@@ -1,8 +1,8 @@
 """Dask workers that keep state between calls, and send each other messages directly.
 
-A task through the scheduler takes longer than a diagonal of the grid does. So each worker gets a
-seat, which holds a connection to every other. Dask opens them, so they use the
-cluster's own ports and its own TLS.
+A task through the scheduler takes longer than a diagonal of the grid does. So each worker hosts a
+peer, which holds a connection to every other. Dask opens them, so they use the cluster's own ports
+and its own TLS.
 """
 
 import asyncio
@@ -22,109 +22,111 @@ from themery.cluster.connection import (
     awaited,
     living_workers,
 )
-from themery.cluster.transport import Broken, Lines, taken_over
+from themery.cluster.transport import Channels, Disconnected, taken_over
 
 _HANDLER = "themery_listen"
 _WATCH_SECONDS = 0.25
 
-# Dask owns each seat, as an actor, and so drops it when its client goes, however that happens.
-_SEATS: "WeakValueDictionary[str, Seat]" = WeakValueDictionary()
+# Dask owns each peer, as an actor, and so drops it when its client goes, however that happens.
+_PEERS: "WeakValueDictionary[str, Peer]" = WeakValueDictionary()
 
 
-class Seat:
+class Peer:
     """One worker's place in a ring. `state` is for the functions that are called on it."""
 
-    bytes_sent = 0  # By all the seats that this process has had.
+    bytes_sent = 0  # By all the peers that this process has had.
 
     def __init__(self, name: str, number: int, addresses: list[str]) -> None:
         from distributed import get_worker
 
         self.name, self.number, self.addresses = name, number, addresses
         self.others = [other for other in range(len(addresses)) if other != number]
-        self.worker, self.state = get_worker(), dict[str, Any]()
-        self.thread = ThreadPoolExecutor(1, "themery-seat")
-        self.lines = Lines()
+        self.worker = get_worker()
+        self.state: dict[str, Any] = {}
+        self.thread = ThreadPoolExecutor(1, "themery-peer")
+        self.channels = Channels()
         self.worker.handlers[_HANDLER] = _listen
-        _SEATS[f"{name}-{number}"] = self
+        _PEERS[f"{name}-{number}"] = self
 
     async def connect(self) -> None:
-        """It returns once Dask has let go of every line, so that Dask reads no message of ours."""
+        """It returns once Dask has let go of every socket, so that it reads no message of ours."""
         from distributed.comm import connect
 
         async with asyncio.timeout(4 * CONNECT_SECONDS):
             for other in self.others:
-                address, seat = self.addresses[other], f"{self.name}-{other}"
+                address, peer = self.addresses[other], f"{self.name}-{other}"
                 comm = await connect(address, 2 * CONNECT_SECONDS, **self.worker.connection_args)
                 await comm.write(
-                    {"op": _HANDLER, "seat": seat, "sender": self.number, "reply": False}
+                    {"op": _HANDLER, "peer": peer, "sender": self.number, "reply": False}
                 )
-                self.lines.outward[other] = taken_over(comm)
-            while len(self.lines.inward) < len(self.others):
+                self.channels.outward[other] = taken_over(comm)
+            while len(self.channels.inward) < len(self.others):
                 await asyncio.sleep(0.002)
 
     def send(self, others: list[int], message: bytes) -> None:
-        Seat.bytes_sent += len(others) * len(message)
-        self.lines.send(others, message)
+        Peer.bytes_sent += len(others) * len(message)
+        self.channels.send(others, message)
 
 
-async def _listen(comm: Any, seat: str, sender: int) -> None:
-    if seat in _SEATS:
-        _SEATS[seat].lines.inward[sender] = taken_over(comm)
+async def _listen(comm: Any, peer: str, sender: int) -> None:
+    if peer in _PEERS:
+        _PEERS[peer].channels.inward[sender] = taken_over(comm)
 
 
 async def _serve(name: str, call: bytes) -> bytes:
-    """Work on the seat's own thread, so that the worker goes on answering. Errors are results."""
+    """Work on the peer's own thread, so that the worker goes on answering. Errors are results."""
 
-    def work(seat: Seat) -> bytes:
+    def work(peer: Peer) -> bytes:
         function, arguments = pickle.loads(call)
-        result = function(seat, *arguments)
-        seat.lines.flush()
+        result = function(peer, *arguments)
+        peer.channels.flush()
         return pickle.dumps(result)
 
-    if (seat := _SEATS.get(name)) is None:
-        return pickle.dumps(Broken())
+    if (peer := _PEERS.get(name)) is None:
+        return pickle.dumps(Disconnected())
     try:
-        return await asyncio.get_running_loop().run_in_executor(seat.thread, work, seat)
+        return await asyncio.get_running_loop().run_in_executor(peer.thread, work, peer)
     except Exception as error:
-        seat.lines.cut()  # So that the others stop as well.
+        peer.channels.cut()  # So that the others stop as well.
         return pickle.dumps(error)
 
 
 async def _connect(name: str) -> bytes:
     try:
-        await _SEATS[name].connect()
+        await _PEERS[name].connect()
     except (KeyError, OSError) as error:
-        return pickle.dumps(Broken(f" ({str(error) or 'no connection from another'})"))
+        return pickle.dumps(Disconnected(f" ({str(error) or 'no connection from another'})"))
     return pickle.dumps(None)
 
 
 def _leave(name: str) -> None:
-    for seat in [seat for seat in _SEATS.values() if seat.name == name]:
-        seat.lines.cut()
+    for peer in [peer for peer in _PEERS.values() if peer.name == name]:
+        peer.channels.cut()
 
 
 class Ring:
-    """A seat on each of these workers, until `close`. Any call may raise `WorkerLost`.
+    """A peer on each of these workers, until `close`. Any call may raise `WorkerLost`.
 
     Wherever a method takes `meanwhile`, it is called while the workers are busy, and may raise.
     """
 
     def __init__(self, client: Any, addresses: list[str]) -> None:
         self._client, self._addresses = client, addresses
-        self._name, self._actors = f"themery-{uuid.uuid4().hex}", list[Any]()
+        self._name = f"themery-{uuid.uuid4().hex}"
+        self._actors: list[Any] = []
 
     def open(self, meanwhile: Callable[[], None]) -> None:
-        async def seated(actor: Any) -> bytes:
+        async def started(actor: Any) -> bytes:
             await actor
             return pickle.dumps(None)
 
         for number, address in enumerate(self._addresses):
             if not address.startswith(("tcp://", "tls://")):
                 raise ClusterError(f"A fit needs workers that use tcp or tls, not {address}.")
-            seat = Seat, self._name, number, self._addresses
+            peer = Peer, self._name, number, self._addresses
             place = {"key": f"{self._name}-{number}", "workers": [address]}
-            self._actors.append(self._client.submit(*seat, actor=True, **place))
-        self._results([seated(actor) for actor in self._actors], meanwhile)
+            self._actors.append(self._client.submit(*peer, actor=True, **place))
+        self._results([started(actor) for actor in self._actors], meanwhile)
         self._results([self._ask(n, _connect) for n in range(len(self._addresses))], meanwhile)
 
     def call(
@@ -133,26 +135,26 @@ class Ring:
         arguments: Sequence[tuple[Any, ...] | None],
         meanwhile: Callable[[], None],
     ) -> list[Any]:
-        """`function(seat, *own)` on all seats at once, but for those whose arguments are None."""
+        """`function(peer, *own)` on all peers at once, but for those whose arguments are None."""
         from distributed.protocol.pickle import dumps
 
         calls = {n: dumps((function, a)) for n, a in enumerate(arguments) if a is not None}
         return self._results([self._ask(n, _serve, call) for n, call in calls.items()], meanwhile)
 
     async def _ask(self, number: int, function: Callable[..., Any], *arguments: Any) -> Any:
-        address, seat = self._addresses[number], f"{self._name}-{number}"
-        return (await ask(self._client, [address], function, seat, *arguments))[address]
+        address, peer = self._addresses[number], f"{self._name}-{number}"
+        return (await ask(self._client, [address], function, peer, *arguments))[address]
 
     def _results(self, work: list[Any], meanwhile: Callable[[], None]) -> list[Any]:
         answers = awaited(self._client, self._watched(work), meanwhile)
         results = [pickle.loads(a) if isinstance(a, bytes) else a for a in answers]
-        # One seat's own error breaks the others too, and it is the one to report.
+        # One peer's own error breaks the others too, and it is the one to report.
         errors = [result for result in results if isinstance(result, Exception)]
         for error in errors:
-            if not isinstance(error, Broken | OSError):
+            if not isinstance(error, Disconnected | OSError):
                 raise error
         if errors:
-            cause = next((str(e) for e in errors if isinstance(e, Broken) and e.args), "")
+            cause = next((str(e) for e in errors if isinstance(e, Disconnected) and e.args), "")
             raise WorkerLost(f"A worker was lost{cause}.")
         return results
 
@@ -176,7 +178,7 @@ class Ring:
             await ask(self._client, list(await living_workers(self._client)), _leave, self._name)
 
         if self._client.status == "running":
-            with suppress(Exception):  # The seats go with their actors anyhow.
+            with suppress(Exception):  # The peers go with their actors anyhow.
                 left = asyncio.run_coroutine_threadsafe(leave(), self._client.loop.asyncio_loop)
                 left.result(_WATCH_SECONDS)
             for actor in self._actors:

@@ -18,8 +18,8 @@ _LOOK_UP_SECONDS = 0.1
 _MOST_AT_ONCE = 2**20
 
 
-class Broken(Exception):
-    """The other end of a line has gone, or this one was told to stop."""
+class Disconnected(Exception):
+    """The other end of a channel has gone, or this one was told to stop."""
 
 
 def taken_over(comm: Any) -> socket.socket:
@@ -32,7 +32,7 @@ def taken_over(comm: Any) -> socket.socket:
     return taken
 
 
-class Lines:
+class Channels:
     """A socket to and a socket from each peer. None blocks, and one thread at a time uses them.
 
     What cannot be sent at once is sent while waiting, so peers that all send cannot deadlock.
@@ -61,31 +61,33 @@ class Lines:
 
     def check(self) -> None:
         if self._is_cut:
-            raise Broken
+            raise Disconnected
 
     def cut(self) -> None:
-        """Any thread may call this. The peers see their lines end."""
+        """Any thread may call this. The peers see their channels end."""
         self._is_cut = True
-        for line in [*self.outward.values(), *self.inward.values()]:
+        for channel in [*self.outward.values(), *self.inward.values()]:
             with suppress(OSError):
-                socket.socket.shutdown(line, socket.SHUT_RDWR)  # A TLS socket's own drops its TLS.
+                socket.socket.shutdown(
+                    channel, socket.SHUT_RDWR
+                )  # A TLS socket's own drops its TLS.
 
     def __del__(self) -> None:
-        for line in [*self.outward.values(), *self.inward.values()]:
-            line.close()
+        for channel in [*self.outward.values(), *self.inward.values()]:
+            channel.close()
 
     def _read(self, peer: int, size: int) -> bytes:
-        line, parts = self.inward[peer], []
+        channel, parts = self.inward[peer], []
         while size:
             try:
-                parts.append(part := line.recv(min(size, _MOST_AT_ONCE)))
+                parts.append(part := channel.recv(min(size, _MOST_AT_ONCE)))
             except _NOT_NOW:
-                self._wait(line)
+                self._wait(channel)
                 continue
             except OSError as error:
-                raise Broken from error
+                raise Disconnected from error
             if not part:
-                raise Broken
+                raise Disconnected
             size -= len(part)
         return b"".join(parts)
 
@@ -99,7 +101,7 @@ class Lines:
             except _NOT_NOW:
                 continue
             except OSError as error:
-                raise Broken from error
+                raise Disconnected from error
             del self._unsent[peer]
 
     def _wait(self, wanted: socket.socket | None) -> None:

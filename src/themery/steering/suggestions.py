@@ -63,7 +63,7 @@ def _candidates(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
     if SplitTopic in offered_edits(model):
         yield from _helpful_splits(model, corpus)
     for topic in warnings.unused_topics(model):
-        if topic not in model.names and all(promise.topic != topic for promise in rules.promises):
+        if topic not in model.names and all(rank.topic != topic for rank in rules.ranks):
             yield Suggestion(DeleteTopic(topic), "hardly any text uses it", _UNUSED_SCORE)
 
 

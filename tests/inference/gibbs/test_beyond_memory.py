@@ -18,7 +18,7 @@ from themery.inference import distributed
 from themery.inference.gibbs import grid, memory_plan
 from themery.inference.gibbs.chain import Chain, check_counts_fit, prepared
 from themery.inference.gibbs.driver import Samples
-from themery.inference.gibbs.grid_partition import Band
+from themery.inference.gibbs.grid_partition import Partition
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Footprint, Placement
 from themery.inference.gibbs.routes import Routes
 from themery.runtime import chunks, mmap
@@ -171,11 +171,13 @@ def test_tokens_at_offsets_past_2_to_the_31_are_sampled_as_any_others(gap, spars
         counts = setup.word_counts(2)
         counts.count(near.words, start, near.choices)
         shifted = replace(setup, plan=plan)
-        band = Band(shifted, range(2), assigned, counts, ONE_THREAD, IN_MEMORY, lambda: None)
-        band.advance(3, lambda *_: (np.full(4, 0.1), 0.01), None)
+        partition = Partition(
+            shifted, range(2), assigned, counts, ONE_THREAD, IN_MEMORY, lambda: None
+        )
+        partition.advance(3, lambda *_: (np.full(4, 0.1), 0.01), None)
         topics = hollow(len(assigned.words), np.uint16)
-        band._grid.put_back(band._grid.tokens.topics, topics)
-        return topics[-n:], counts.edges[:, :4], band._grid.bounds.max()
+        partition._grid.put_back(partition._grid.tokens.topics, topics)
+        return topics[-n:], counts.edges[:, :4], partition._grid.bounds.max()
 
     (topics, counts, end), (expected, _, near_end) = swept(far, 0), swept(near, gap)
     assert (end, near_end) == (gap + n, n) and np.mean(topics != start) > 0.5

@@ -150,9 +150,9 @@ def test_a_must_link_by_hand():
 
 
 def test_cliques_of_the_complement():
-    (path,) = LinkTree([], [[A, B], [B, C], [C, D]], "abcd").rivalries
+    (path,) = LinkTree([], [[A, B], [B, C], [C, D]], "abcd").components
     assert path.cliques == [[(A,), (C,)], [(A,), (D,)], [(B,), (D,)]]
-    (mixed,) = LinkTree([[A, B]], [[B, C], [C, D]], "abcd").rivalries
+    (mixed,) = LinkTree([[A, B]], [[B, C], [C, D]], "abcd").components
     assert mixed.cliques == [[(A, B), (D,)], [(C,)]]
 
 
@@ -165,7 +165,7 @@ def test_cliques_match_a_search_of_every_subset(seed):
     peaceful = [words for words in subsets if not any(set(pair) <= words for pair in pairs)]
     expected = [sorted(one) for one in peaceful if not any(one < other for other in peaceful)]
     links = LinkTree([], pairs, "abcdefgh")
-    assert [[w for (w,) in clique] for clique in links.rivalries[0].cliques] == sorted(expected)
+    assert [[w for (w,) in clique] for clique in links.components[0].cliques] == sorted(expected)
     assert links.routes(np.ones(8)).node_scales[0] == pytest.approx(8)
 
 

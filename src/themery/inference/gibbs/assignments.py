@@ -10,12 +10,12 @@ from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
-from themery.inference.gibbs.cannot_link import NAMED, PROMISED, claim_topics
+from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.gibbs.counts import WordCounts
 from themery.inference.gibbs.routes import Routes
-from themery.inference.gibbs.tree_prior import LinkTree, Rivalry
+from themery.inference.gibbs.tree_prior import Component, LinkTree
 from themery.kernels.simd import padded
 from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
@@ -46,7 +46,7 @@ class Assignments:
         structure: The routes, without boosts or bans.
         has_own_routes: Whether those are the model's own, such as a dictionary's. Links then
             work by bans, since their tree cannot be laid over another.
-        named: The word that stays in a topic, if it has rivals there.
+        named: The word that stays in a topic, if it is cannot-linked to others there.
     """
 
     def __init__(
@@ -68,17 +68,17 @@ class Assignments:
         self.has_own_routes = "routes" in model.parts
         self.named: dict[int, int] = {}
         self.notes: list[str] = []
-        self._claimed_choices: dict[int, Array] = {}
+        self._clique_routes: dict[int, Array] = {}
         self._seeds = np.random.default_rng(
             [model.settings.get("random_state", 0), self.rules.rounds]
         )
         self._confined: set[tuple[int, int]] = set()
         self.relink()
         self._confine_groups()
-        self._claim_topics()
+        self._choose_cliques()
 
     def relink(self) -> None:
-        """Build the tree from the links in `rules`. `settle` then makes the tokens obey it."""
+        """Build the tree from the links in `rules`. The tokens obey it after `resample`."""
         rules, corpus = self.rules, self.corpus
         self.tree = LinkTree(rules.must, rules.cannot, corpus.vocabulary, rules.merged)
         if self.has_own_routes:
@@ -150,25 +150,25 @@ class Assignments:
 
     def boosted_edges(self, word: int, place: int) -> list[int]:
         """A boost is so many tokens of the word, and takes the route that they would."""
-        choice = self._claimed_choices[word][place] if word in self._claimed_choices else 0
+        choice = self._clique_routes[word][place] if word in self._clique_routes else 0
         return self.structure.edges_of(word, choice)
 
-    def settle(self) -> Array:
+    def unassign_violations(self) -> Array:
         """Unassign each token that breaks a rule. Returns all those that now lack a topic."""
         self._confine_groups()
         self._enforce_bans()
-        for rivalry, tokens, mass, claims, taken in self._claim_topics():
-            self._enforce_claims(rivalry, tokens, mass, claims, taken)
+        for component, tokens, mass, cliques, taken in self._choose_cliques():
+            self._enforce_cliques(component, tokens, mass, cliques, taken)
         waiting = np.flatnonzero(self.places == UNASSIGNED)
         return waiting[~np.isin(self.corpus.words[waiting], self.rules.stop_words)]
 
     def _mass(self, words: Array, tokens: Array) -> Array:
         """Words by topics: the tokens, and far more for what the user asked, the latest most."""
         mass = self.word_counts(words, tokens).astype(float)
-        wishes = [(p.topic, p.word, PROMISED * n) for n, p in enumerate(self.rules.promises, 1)]
-        for topic, word, weight in wishes + [(*named, NAMED) for named in self.named.items()]:
+        requests = [(p.topic, p.word, RANKED * n) for n, p in enumerate(self.rules.ranks, 1)]
+        for topic, word, weight in requests + [(*named, NAMED) for named in self.named.items()]:
             cell = words == word, self.place(topic)
-            mass[cell] = weight + mass[cell] % PROMISED
+            mass[cell] = weight + mass[cell] % RANKED
         return mass
 
     def _confine_groups(self) -> None:
@@ -187,15 +187,15 @@ class Assignments:
         corpus, bans = self.corpus, self.word_bans()
         words = np.unique(np.array([word for word, _ in bans], np.int64))
         allowed = self.allowed(words)
-        self._check_homes(words, allowed)
+        self._check_has_topic(words, allowed)
         tokens = self.tokens_of(words)
         tokens = tokens[self.places[tokens] != UNASSIGNED]
         barred = ~allowed[np.searchsorted(words, corpus.words[tokens]), self.places[tokens]]
         self.places[tokens[barred]] = UNASSIGNED
         banned = set(bans)
-        for promise in self.rules.promises:
-            if (promise.word, self.place(promise.topic)) in banned:
-                self.rules.release(promise.topic, [promise.word])
+        for rank in self.rules.ranks:
+            if (rank.word, self.place(rank.topic)) in banned:
+                self.rules.release(rank.topic, [rank.word])
 
         open_to: dict[int, Array] = {}
         for topic, row in self.rules.document_bans:
@@ -206,47 +206,49 @@ class Assignments:
             if not places.any():
                 raise EditError(f"That would leave {where} with no topic.")
             present = np.isin(words, corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]])
-            self._check_homes(words[present], allowed[present] & places, f" in {where}")
+            self._check_has_topic(words[present], allowed[present] & places, f" in {where}")
 
-    def _check_homes(self, words: Array, allowed: Array, where: str = "") -> None:
+    def _check_has_topic(self, words: Array, allowed: Array, where: str = "") -> None:
         for word in words[~allowed.any(axis=1)]:
             raise EditError(
                 f"That would leave {self.corpus.vocabulary[word]!r}{where} with no topic. To drop "
                 "a word altogether, make it a stop word."
             )
 
-    def _claim_topics(self) -> list[tuple[Rivalry, Array, Array, Array, Array]]:
-        self._claimed_choices, found = {}, []
-        rivals = [word for rivalry in self.tree.rivalries for word in rivalry.words.tolist()]
-        every = self.tokens_of(rivals)
+    def _choose_cliques(self) -> list[tuple[Component, Array, Array, Array, Array]]:
+        self._clique_routes, found = {}, []
+        cannot_linked = [
+            word for component in self.tree.components for word in component.words.tolist()
+        ]
+        every = self.tokens_of(cannot_linked)
         words = self.corpus.words[every]
-        for rivalry in self.tree.rivalries:
-            tokens = every[np.isin(words, rivalry.words)]
-            mass = self._mass(rivalry.words, tokens)
-            allowed = self.allowed(rivalry.words)
-            claims, taken = claim_topics(rivalry, mass, allowed, self.corpus.vocabulary)
+        for component in self.tree.components:
+            tokens = every[np.isin(words, component.words)]
+            mass = self._mass(component.words, tokens)
+            allowed = self.allowed(component.words)
+            cliques, taken = choose_cliques(component, mass, allowed, self.corpus.vocabulary)
             if not self.has_own_routes:
-                choices = rivalry.choices[claims].T
-                self._claimed_choices.update(zip(rivalry.words.tolist(), choices, strict=True))
-            found.append((rivalry, tokens, mass, claims, taken))
+                choices = component.choices[cliques].T
+                self._clique_routes.update(zip(component.words.tolist(), choices, strict=True))
+            found.append((component, tokens, mass, cliques, taken))
         return found
 
-    def _enforce_claims(
-        self, rivalry: Rivalry, tokens: Array, mass: Array, claims: Array, taken: Array
+    def _enforce_cliques(
+        self, component: Component, tokens: Array, mass: Array, cliques: Array, taken: Array
     ) -> None:
-        losers = ~rivalry.members[claims].T
+        losers = ~component.members[cliques].T
         tokens = tokens[self.places[tokens] != UNASSIGNED]
-        members = np.searchsorted(rivalry.words, self.corpus.words[tokens])
+        members = np.searchsorted(component.words, self.corpus.words[tokens])
         places = self.places[tokens]
         self.places[tokens[losers[members, places]]] = UNASSIGNED
         if not self.has_own_routes:
-            self.choices[tokens] = rivalry.choices[claims[places], members]
+            self.choices[tokens] = component.choices[cliques[places], members]
         # The tree keeps a loser out only while the winner has tokens there.
         banned = losers & (taken | (self.has_own_routes & mass.any(axis=0)))
         for member, place in np.argwhere(banned).tolist():
-            self.rules.link_bans.add((self.ids[place], int(rivalry.words[member])))
-        for member, place in np.argwhere(losers & (mass >= PROMISED)).tolist():
-            topic, word = self.ids[place], int(rivalry.words[member])
+            self.rules.link_bans.add((self.ids[place], int(component.words[member])))
+        for member, place in np.argwhere(losers & (mass >= RANKED)).tolist():
+            topic, word = self.ids[place], int(component.words[member])
             self.rules.release(topic, [word])
             self.notes.append(
                 f"{self.corpus.vocabulary[word]!r} had been placed in topic {topic}, but leaves "
@@ -312,7 +314,7 @@ class Assignments:
         words = self.corpus.words[tokens]
         stopped = np.isin(words, self.rules.stop_words)
         self.places[tokens[stopped]] = UNASSIGNED
-        chosen = np.concatenate([self.settle(), tokens[~stopped]])
+        chosen = np.concatenate([self.unassign_violations(), tokens[~stopped]])
         if not len(chosen):
             return False
         free = np.zeros(len(self.places), bool)
@@ -325,8 +327,8 @@ class Assignments:
         self.take_from(chain, span)
         if about:
             edited = [UNASSIGNED, *map(self.place, about)]
-            stirred = ~np.isin(before, edited) & ~np.isin(self.places[tokens], edited)
-            stirred &= ~np.isin(words, list(self._claimed_choices))
-            self.places[tokens[stirred]] = before[stirred]
-            self.choices[tokens[stirred]] = choices_before[stirred]
+            unrelated = ~np.isin(before, edited) & ~np.isin(self.places[tokens], edited)
+            unrelated &= ~np.isin(words, list(self._clique_routes))
+            self.places[tokens[unrelated]] = before[unrelated]
+            self.choices[tokens[unrelated]] = choices_before[unrelated]
         return True

@@ -1,7 +1,7 @@
 """Which of a set of cannot-linked words each topic keeps.
 
-Once two rivals both have tokens in a topic, the tree prior no longer parts them. So the choice is
-made here, and the losers' tokens are drawn again.
+Once two such words both have tokens in a topic, the tree prior no longer parts them. So the choice
+is made here, and the losers' tokens are drawn again.
 """
 
 from collections.abc import Sequence
@@ -10,38 +10,38 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import EditError
-from themery.inference.gibbs.tree_prior import Rivalry
+from themery.inference.gibbs.tree_prior import Component
 
-# Added to a word's tokens, these outweigh any count: a promise, and the word that an edit names.
-PROMISED, NAMED = 2.0**31, 2.0**48
+# Added to a word's tokens, these outweigh any count: for a rank constraint, and an edit's own word.
+RANKED, NAMED = 2.0**31, 2.0**48
 
 
-def claim_topics(
-    rivalry: Rivalry, mass: Array, allowed: Array, spellings: Sequence[str]
+def choose_cliques(
+    component: Component, mass: Array, allowed: Array, spellings: Sequence[str]
 ) -> tuple[Array, Array]:
-    """Each topic's clique, and whether it was taken from a stronger one to give a word a home.
+    """Each topic's clique, and whether it was taken from a stronger one to give a word a topic.
 
-    `mass` and `allowed` are the rivalry's words by topics: their tokens, and where they may be.
+    `mass` and `allowed` are the component's words by topics: their tokens, and where they may be.
     """
-    members, topics = rivalry.members, np.arange(mass.shape[1])
+    members, topics = component.members, np.arange(mass.shape[1])
     scores = members @ (mass * allowed)
-    claims, taken = scores.argmax(axis=0), np.zeros(len(topics), bool)
-    unclaimed = scores.max(axis=0) == 0
+    cliques, taken = scores.argmax(axis=0), np.zeros(len(topics), bool)
+    empty = scores.max(axis=0) == 0
 
-    def homes() -> Array:
-        return np.asarray(allowed & (members[claims].T | unclaimed))
+    def open_topics() -> Array:
+        return np.asarray(allowed & (members[cliques].T | empty))
 
-    while not (housed := homes().any(axis=1)).all():
-        word = int(housed.argmin())
+    while not (placed := open_topics().any(axis=1)).all():
+        word = int(placed.argmin())
         best = np.where(members[:, word, None], scores, -1).argmax(axis=0)
-        losses = scores[claims, topics] - scores[best, topics]
-        last_homes = homes() & (homes().sum(axis=1) == 1)[:, None]
-        possible = allowed[word] & (losses < NAMED / 2) & ~(last_homes & ~members[best].T).any(0)
+        losses = scores[cliques, topics] - scores[best, topics]
+        only_topics = open_topics() & (open_topics().sum(axis=1) == 1)[:, None]
+        possible = allowed[word] & (losses < NAMED / 2) & ~(only_topics & ~members[best].T).any(0)
         if not possible.any():
             raise EditError(
-                f"That would leave {spellings[rivalry.words[word]]!r} with no topic: each one has "
-                "a word that it is kept apart from. The model needs more topics."
+                f"That would leave {spellings[component.words[word]]!r} with no topic: each one "
+                "has a word that it is kept apart from. The model needs more topics."
             )
         topic = int(np.where(possible, losses, np.inf).argmin())
-        claims[topic], taken[topic] = best[topic], True
-    return claims, taken
+        cliques[topic], taken[topic] = best[topic], True
+    return cliques, taken

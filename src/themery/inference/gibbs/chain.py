@@ -12,7 +12,7 @@ from themery.core.errors import LimitError, SettingError
 from themery.core.model import MAX_TOPICS
 from themery.inference.gibbs.grid import Assigned, Plan
 from themery.inference.gibbs.grid_partition import UNASSIGNED as UNASSIGNED
-from themery.inference.gibbs.grid_partition import Band, Setup, route_counts
+from themery.inference.gibbs.grid_partition import Partition, Setup, route_counts
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Placement
 from themery.inference.gibbs.priors import DocumentEvidence
 from themery.inference.gibbs.routes import Routes
@@ -33,7 +33,7 @@ SPARSE_FROM = 257
 _MISMATCH = "The topic assignments do not match the corpus."
 
 
-class Chain(Band):
+class Chain(Partition):
     """The assignments of a corpus's tokens, their counts, and sweeps over them, on this machine.
 
     Args:

@@ -1,4 +1,4 @@
-"""A chain whose grid is shared out, in bands of rows, among the workers of a Dask cluster."""
+"""A chain whose grid is shared out, in partitions of rows, among the workers of a Dask cluster."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -26,14 +26,14 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 # Tokens in one message. The scheduler relays one for each worker at a time.
-_PARCEL = 2**21
+_CHUNK_TOKENS = 2**21
 # The workers report about this often, or after every sweep if that takes longer.
 _REPORT_SECONDS = 2.0
 # Sharing out again takes as long as a few sweeps, so sweeps must become at least this much shorter.
 _WORTH_MOVING = 0.8
 
-# Where some of a band's tokens are: among its own, and in the corpus.
-_Parcel = tuple[slice, Array | slice]
+# Where some of a partition's tokens are: among its own, and in the corpus.
+_Chunk = tuple[slice, Array | slice]
 
 
 def _seconds_unkept(cost: float) -> float:
@@ -77,7 +77,7 @@ class ClusterChain:
         self._setup, self._columns = setup, cluster_worker.Columns(setup, self.word_counts)
 
         self._client = client
-        addresses, self._rows, self._turns = self._seating()
+        addresses, self._rows, self._turns = self._allocation()
         self._ring = Ring(client, addresses)
         try:
             self._ring.open(meanwhile)
@@ -86,7 +86,7 @@ class ClusterChain:
             self.close()
             raise
 
-    def _seating(self) -> tuple[list[str], list[range], int]:
+    def _allocation(self) -> tuple[list[str], list[range], int]:
         """The workers to use, their rows, and the most cells that a thread has in a diagonal."""
         threads, blocks = checked_workers(self._client, self._meanwhile), self._setup.plan.blocks
         addresses = sorted(threads, key=lambda address: -threads[address])[:blocks]
@@ -96,7 +96,7 @@ class ClusterChain:
 
     def is_outgrown(self) -> bool:
         """Whether enough workers have joined to be worth sharing out the grid again."""
-        return self._seating()[2] <= _WORTH_MOVING * self._turns
+        return self._allocation()[2] <= _WORTH_MOVING * self._turns
 
     def _share_out(self, assigned: Assigned) -> None:
         first_groups, groups = self._setup.plan.first_groups, assigned.groups
@@ -111,8 +111,8 @@ class ClusterChain:
         self._ring.call(cluster_worker.make_room, rooms, self._meanwhile)
 
         arrays = assigned.words, assigned.topics, assigned.choices
-        for parcels in self._parcels():
-            loads = [p and (p[0], *(a[p[1]] if len(a) else a for a in arrays)) for p in parcels]
+        for chunks in self._chunks():
+            loads = [p and (p[0], *(a[p[1]] if len(a) else a for a in arrays)) for p in chunks]
             self._ring.call(cluster_worker.take_tokens, loads, self._meanwhile)
             mmap.release(*arrays)
 
@@ -120,12 +120,12 @@ class ClusterChain:
         starts = [(rows, totals, list(map(self._columns.pack, rows))) for rows in self._rows]
         self._ring.call(cluster_worker.lay_out, starts, self._meanwhile)
 
-    def _parcels(self) -> Iterator[tuple[_Parcel | None, ...]]:
-        """The next parcel of each band that has one left, again and again."""
+    def _chunks(self) -> Iterator[tuple[_Chunk | None, ...]]:
+        """The next chunk of each partition that has one left, again and again."""
 
-        def of_band(documents: Array) -> Iterator[_Parcel]:
+        def of_partition(documents: Array) -> Iterator[_Chunk]:
             offsets, own = self.corpus.offsets, offsets_of(self.corpus.lengths[documents])
-            for rows in row_ranges(own, _PARCEL):
+            for rows in row_ranges(own, _CHUNK_TOKENS):
                 span, some = slice(int(own[rows.start]), int(own[rows.stop])), documents[rows]
                 if span.start == span.stop:
                     continue
@@ -134,7 +134,7 @@ class ClusterChain:
                 else:
                     yield span, positions_in_runs(offsets, some)
 
-        return zip_longest(*map(of_band, self._documents))
+        return zip_longest(*map(of_partition, self._documents))
 
     def _everywhere(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         return self._ring.call(function, [arguments] * len(self._rows), self._meanwhile)
@@ -171,10 +171,10 @@ class ClusterChain:
         n_tokens = len(self.corpus.words)
         topics = mmap.zeros(n_tokens, np.uint16, self._on_disk)
         choices = mmap.zeros(0 if self.routes.is_plain else n_tokens, np.uint16, self._on_disk)
-        for parcels in self._parcels():
-            spans = [parcel and parcel[:1] for parcel in parcels]
+        for chunks in self._chunks():
+            spans = [chunk and chunk[:1] for chunk in chunks]
             given = self._ring.call(cluster_worker.give_tokens, spans, self._meanwhile)
-            for (_, where), pieces in zip(filter(None, parcels), given, strict=True):
+            for (_, where), pieces in zip(filter(None, chunks), given, strict=True):
                 topics[where] = pieces[0]
                 if len(choices):
                     choices[where] = pieces[1]

@@ -1,4 +1,4 @@
-"""A worker's part in a chain: its band of the grid, and the calls that it answers."""
+"""A worker's part in a chain: its partition of the grid, and the calls that it answers."""
 
 import weakref
 from itertools import pairwise
@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from themery.cluster.ring import Seat
+from themery.cluster.ring import Peer
 from themery.core.arrays import Array
 from themery.inference.gibbs.counts import Tally, WordCounts
 from themery.inference.gibbs.grid import Assigned
-from themery.inference.gibbs.grid_partition import Band, Setup
+from themery.inference.gibbs.grid_partition import Partition, Setup
 from themery.inference.gibbs.memory_plan import Footprint
 from themery.inference.gibbs.schedule import Priors
 from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
@@ -48,29 +48,29 @@ class Columns:
             packed = packed[unpack_rows(table, rows, packed) :]
 
 
-class RingBand(Band):
-    """After each diagonal, the column of its first row goes to the band before it.
+class RingPartition(Partition):
+    """After each diagonal, the column of its first row goes to the partition before it.
 
-    That band will not need it until its own last row, so the column travels while both work.
-    Between sweeps, a band holds the columns whose numbers are those of its rows.
+    That partition will not need it until its own last row, so the column travels while both work.
+    Between sweeps, a partition holds the columns whose numbers are those of its rows.
     """
 
-    seat: Seat
+    peer: Peer
     columns: Columns
 
     def _after_cell(self, row: int, column: int) -> None:
-        seat = self.seat
-        if row == 0 and seat.others:
-            seat.send([(seat.number - 1) % len(seat.addresses)], self.columns.pack(column))
+        peer = self.peer
+        if row == 0 and peer.others:
+            peer.send([(peer.number - 1) % len(peer.addresses)], self.columns.pack(column))
 
     def _merged(self, change: Array, shift: int) -> Array:
-        seat = self.seat
-        if seat.others:
-            seat.send(seat.others, change.tobytes())
-            passed = seat.lines.receive((seat.number + 1) % len(seat.addresses))
+        peer = self.peer
+        if peer.others:
+            peer.send(peer.others, change.tobytes())
+            passed = peer.channels.receive((peer.number + 1) % len(peer.addresses))
             self.columns.unpack((self.rows.stop + shift) % self.setup.plan.blocks, passed)
-        for other in seat.others:
-            change += np.frombuffer(seat.lines.receive(other), np.int64).reshape(change.shape)
+        for other in peer.others:
+            change += np.frombuffer(peer.channels.receive(other), np.int64).reshape(change.shape)
         return change
 
 
@@ -83,33 +83,27 @@ def shares_of_rows(threads: list[int], blocks: int) -> list[range]:
 
 
 def make_room(
-    seat: Seat, setup: Setup, offsets: Array, groups: Array, pseudo_counts: csr_matrix | None
+    peer: Peer, setup: Setup, offsets: Array, groups: Array, pseudo_counts: csr_matrix | None
 ) -> None:
     """Allot the arrays that `take_tokens` fills, in memory or on this worker's disk."""
-    routes, n_tokens, limit = (
-        setup.routes,
-        int(offsets[-1]),
-        seat.worker.memory_manager.memory_limit,
-    )
+    routes = setup.routes
+    n_tokens = int(offsets[-1])
+    limit = peer.worker.memory_manager.memory_limit
     sizes = n_tokens, len(groups), len(routes.edge_nodes), setup.n_topics
     footprint = Footprint.of(*sizes, routed=not routes.is_plain)
     footprint = footprint._replace(tokens=footprint.tokens + 2 * n_tokens)  # The words, at first.
     # Dask stops a worker that nears its memory limit.
     placement = footprint.placement(limit / 2 if limit else float("inf"))
-    words, topics, choices = (
-        mmap.zeros(size, dtype, placement.tokens_on_disk)
-        for size, dtype in [
-            (n_tokens, np.int32),
-            (n_tokens, np.uint16),
-            (0 if routes.is_plain else n_tokens, np.uint16),
-        ]
-    )
+    on_disk = placement.tokens_on_disk
+    words = mmap.zeros(n_tokens, np.int32, on_disk)
+    topics = mmap.zeros(n_tokens, np.uint16, on_disk)
+    choices = mmap.zeros(0 if routes.is_plain else n_tokens, np.uint16, on_disk)
     assigned = Assigned(words, offsets, groups, topics, choices, np.zeros(0, bool), pseudo_counts)
-    seat.state |= {"setup": setup, "placement": placement, "assigned": assigned}
+    peer.state |= {"setup": setup, "placement": placement, "assigned": assigned}
 
 
-def take_tokens(seat: Seat, span: slice, *pieces: Array) -> None:
-    assigned = seat.state["assigned"]
+def take_tokens(peer: Peer, span: slice, *pieces: Array) -> None:
+    assigned = peer.state["assigned"]
     for array, piece in zip(
         (assigned.words, assigned.topics, assigned.choices), pieces, strict=True
     ):
@@ -117,46 +111,50 @@ def take_tokens(seat: Seat, span: slice, *pieces: Array) -> None:
         mmap.release(array[span])
 
 
-def lay_out(seat: Seat, rows: range, totals: Array, columns: list[bytes]) -> None:
-    setup, assigned, placement = map(seat.state.pop, ("setup", "assigned", "placement"))
-    counts, workers = setup.word_counts(len(rows)), Workers(seat.worker.state.nthreads)
-    band = RingBand(setup, rows, assigned, counts, workers, placement, seat.lines.check)
-    # The seat owns the band, and both must go as soon as Dask lets go of the seat.
-    band.seat, band.columns = weakref.proxy(seat), Columns(setup, counts)
+def lay_out(peer: Peer, rows: range, totals: Array, columns: list[bytes]) -> None:
+    setup, assigned, placement = map(peer.state.pop, ("setup", "assigned", "placement"))
+    counts, workers = setup.word_counts(len(rows)), Workers(peer.worker.state.nthreads)
+    partition = RingPartition(
+        setup, rows, assigned, counts, workers, placement, peer.channels.check
+    )
+    # The peer owns the partition, and both must go as soon as Dask lets go of the peer.
+    partition.peer, partition.columns = weakref.proxy(peer), Columns(setup, counts)
     for column, packed in zip(rows, columns, strict=True):
-        band.columns.unpack(column, packed)
+        partition.columns.unpack(column, packed)
     counts.set_totals(totals)
-    seat.state["band"] = band
+    peer.state["partition"] = partition
 
 
 def advance(
-    seat: Seat, sweeps: int, stop: int, priors: Priors, collect: bool
+    peer: Peer, sweeps: int, stop: int, priors: Priors, collect: bool
 ) -> tuple[Array, list[bytes]]:
-    """Sweep. Returns the topics' totals, and this band's columns if they are to be collected."""
-    band: RingBand = seat.state["band"]
-    band.sweeps = sweeps
-    band.advance(stop, priors, seat.lines.check)
-    return band.word_counts.totals, [band.columns.pack(column) for column in band.rows if collect]
+    """Sweep. Returns the topics' totals and, with `collect`, this partition's columns."""
+    partition: RingPartition = peer.state["partition"]
+    partition.sweeps = sweeps
+    partition.advance(stop, priors, peer.channels.check)
+    return partition.word_counts.totals, [
+        partition.columns.pack(column) for column in partition.rows if collect
+    ]
 
 
-def tally(seat: Seat) -> Tally:
-    band: RingBand = seat.state["band"]
-    band.group_counts.forget_history()
-    return band.group_counts.tally()
+def tally(peer: Peer) -> Tally:
+    partition: RingPartition = peer.state["partition"]
+    partition.group_counts.forget_history()
+    return partition.group_counts.tally()
 
 
-def route_counts(seat: Seat) -> Array:
-    band: RingBand = seat.state["band"]
-    return band.route_counts()
+def route_counts(peer: Peer) -> Array:
+    partition: RingPartition = peer.state["partition"]
+    return partition.route_counts()
 
 
-def give_tokens(seat: Seat, span: slice) -> list[Array]:
+def give_tokens(peer: Peer, span: slice) -> list[Array]:
     """The topics and routes of these tokens. They must be asked for in order, from the first."""
     if span.start == 0:
-        seat.state["given"] = seat.state["band"].in_corpus_order()
-    given = seat.state["given"]
+        peer.state["given"] = peer.state["partition"].in_corpus_order()
+    given = peer.state["given"]
     if span.stop == len(given[0]):
-        del seat.state["given"]
+        del peer.state["given"]
     pieces = [array[span].copy() for array in given]
     mmap.release(*given)
     return pieces

@@ -12,9 +12,9 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.gibbs.cannot_link import PROMISED, claim_topics
+from themery.inference.gibbs.cannot_link import RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED
-from themery.inference.gibbs.constraints import Constraints, seed_promises
+from themery.inference.gibbs.constraints import Constraints, seed_ranks
 from themery.inference.gibbs.draft import Draft
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.tree_prior import LinkTree
@@ -52,7 +52,7 @@ def run_with_links(
     if len(seeds) > n_topics:
         raise SettingError(f"There are {len(seeds)} lists of seed words, but {n_topics} topics.")
     for topic, words in enumerate(seeds):
-        rules.promises += seed_promises(topic, words)
+        rules.ranks += seed_ranks(topic, words)
         # Strong enough to hold a topic while it forms; afterwards cut to what is needed.
         rules.boosts |= {(topic, word): float(corpus.word_counts[word] + 1) for word in words}
     try:
@@ -61,7 +61,7 @@ def run_with_links(
         parts = {**model.parts, "constraints": rules.as_part()}
         model = replace(model, parts=parts, settings={"random_state": fit.seed})
         draft = Draft(model, corpus, workers, monitor)
-        draft.touch_words([promise.word for promise in rules.promises])
+        draft.touch_words([rank.word for rank in rules.ranks])
         model = draft.finish()
     except EditError as error:
         raise SettingError(str(error)) from None
@@ -71,27 +71,27 @@ def run_with_links(
 
 
 def _prepare(fit: GibbsFit, rules: Constraints) -> None:
-    """Give the fit its tree, and a start that obeys it: rivals that share a topic never part."""
+    """Give the fit its tree, and a start that obeys it, as no sweep would part cannot-links."""
     corpus, n_topics = fit.corpus, len(fit.alpha)
     tree = LinkTree(rules.must, rules.cannot, corpus.vocabulary, rules.merged)
     routes = tree.routes(corpus.word_counts)
-    homes: dict[int, Array] = {}
+    start_topics: dict[int, Array] = {}
     choices: dict[int, Array] = {}
-    for rivalry in tree.rivalries:
-        mass = rivalry.members[np.arange(n_topics) % len(rivalry.members)].T.astype(float)
+    for component in tree.components:
+        mass = component.members[np.arange(n_topics) % len(component.members)].T.astype(float)
         for topic, word in rules.boosts:
-            mass[rivalry.words == word, topic] += PROMISED
-        claims, _ = claim_topics(rivalry, mass, np.ones(mass.shape, bool), corpus.vocabulary)
-        if len(lost := np.argwhere((mass >= PROMISED) & ~rivalry.members[claims].T)):
-            word = corpus.vocabulary[rivalry.words[lost[0, 0]]]
+            mass[component.words == word, topic] += RANKED
+        cliques, _ = choose_cliques(component, mass, np.ones(mass.shape, bool), corpus.vocabulary)
+        if len(lost := np.argwhere((mass >= RANKED) & ~component.members[cliques].T)):
+            word = corpus.vocabulary[component.words[lost[0, 0]]]
             raise EditError(f"The seed word {word!r} cannot be in its topic, for a cannot-link.")
-        for place, word in enumerate(rivalry.words.tolist()):
-            homes[word] = np.flatnonzero(rivalry.members[claims, place])
-            choices[word] = rivalry.choices[claims, place]
+        for place, word in enumerate(component.words.tolist()):
+            start_topics[word] = np.flatnonzero(component.members[cliques, place])
+            choices[word] = component.choices[cliques, place]
 
     boosts: Counter[tuple[int, int]] = Counter()
     for (topic, word), amount in rules.boosts.items():
-        homes[word] = np.array([k for k, seed in rules.boosts if seed == word])
+        start_topics[word] = np.array([k for k, seed in rules.boosts if seed == word])
         for edge in routes.edges_of(word, choices[word][topic] if word in choices else 0):
             boosts[edge, topic] += int(amount)
 
@@ -102,9 +102,9 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
             seeded = np.isin(all_words, [word for k, word in rules.boosts if k == topic])
             hits = np.bincount(rows[seeded], minlength=len(lengths))
             topics[rng.random(len(rows)) < (hits / (hits + 1 + lengths / 50))[rows]] = topic
-        tokens = np.flatnonzero(np.isin(all_words, list(homes)))
+        tokens = np.flatnonzero(np.isin(all_words, list(start_topics)))
         words = all_words[tokens]
-        for word, options in homes.items():
+        for word, options in start_topics.items():
             own = tokens[words == word]
             # A token with a choice of cliques must find the one that its topic has.
             has_choice = word in choices and np.diff(routes.first_route[word : word + 2])[0] > 1

@@ -10,10 +10,10 @@ from themery.core.model import Part, TopicModel
 SHOWN = 10
 
 
-class Promise(NamedTuple):
+class RankConstraint(NamedTuple):
     """In this topic, the word ranks above the word `above`.
 
-    Or, when that is None, fewer than `within` words that have no promise rank above it.
+    Or, when that is None, fewer than `within` words that have no constraint rank above it.
     """
 
     topic: int
@@ -22,8 +22,8 @@ class Promise(NamedTuple):
     within: int = 1
 
 
-def seed_promises(topic: int, words: Collection[int]) -> list[Promise]:
-    return [Promise(topic, word, within=max(1, SHOWN + 1 - len(words))) for word in words]
+def seed_ranks(topic: int, words: Collection[int]) -> list[RankConstraint]:
+    return [RankConstraint(topic, word, within=max(1, SHOWN + 1 - len(words))) for word in words]
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Constraints:
         rounds: How many edits have sampled, so that each has its own random numbers.
         word_bans, document_bans: (topic, word) and (topic, row) pairs that hold no token.
         link_bans: Word bans that serve a link, and are lifted with it.
-        boosts: The least tokens to add to a (topic, word)'s prior that keep the promises.
+        boosts: The least tokens to add to a (topic, word)'s prior that meet `ranks`.
     """
 
     next_topic: int
@@ -47,7 +47,7 @@ class Constraints:
     word_bans: set[tuple[int, int]] = field(default_factory=set)
     link_bans: set[tuple[int, int]] = field(default_factory=set)
     document_bans: set[tuple[int, int]] = field(default_factory=set)
-    promises: list[Promise] = field(default_factory=list)
+    ranks: list[RankConstraint] = field(default_factory=list)
     boosts: dict[tuple[int, int], float] = field(default_factory=dict)
 
     @classmethod
@@ -66,18 +66,19 @@ class Constraints:
             {(topic, word) for topic, word in part["word_bans"]},
             {(topic, word) for topic, word in part["link_bans"]},
             {(topic, row) for topic, row in part["document_bans"]},
-            [Promise(*values) for values in part["promises"]],
+            [RankConstraint(*values) for values in part["promises"]],
             {(topic, word): amount for topic, word, amount in part["boosts"]},
         )
 
     def as_part(self) -> Part:
-        pairs = ("word_bans", "link_bans", "document_bans")
-        return {
-            **vars(self),
-            **{name: sorted(map(list, getattr(self, name))) for name in pairs},
-            "promises": [list(promise) for promise in self.promises],
-            "boosts": sorted([*place, amount] for place, amount in self.boosts.items()),
-        }
+        part = dict(vars(self))
+        for name in ("word_bans", "link_bans", "document_bans"):
+            part[name] = sorted(map(list, part[name]))
+        part["promises"] = [
+            list(rank) for rank in part.pop("ranks")
+        ]  # Their name in stored models.
+        part["boosts"] = sorted([*place, amount] for place, amount in self.boosts.items())
+        return part
 
     @property
     def _bans(self) -> tuple[set[tuple[int, int]], ...]:
@@ -88,18 +89,17 @@ class Constraints:
             bans.difference_update((topic, word) for word in words)
 
     def release(self, topic: int, words: Collection[int]) -> None:
-        """Drop what was promised to these words in this topic."""
-        self.promises = [p for p in self.promises if p.topic != topic or p.word not in words]
+        """Drop these words' rank constraints in this topic."""
+        self.ranks = [p for p in self.ranks if p.topic != topic or p.word not in words]
         for word in words:
             self.boosts.pop((topic, word), None)
 
     def unlink(self, words: Collection[int], among: bool) -> bool:
         """Take these words out of every link or, with `among`, those that hold two of them."""
         before = self.must, self.cannot
-        self.must, self.cannot = (
-            [kept for link in links if len(kept := _without(link, words, 1 + among)) > 1]
-            for links in before
-        )
+        least = 2 if among else 1
+        self.must = _without(self.must, words, least)
+        self.cannot = _without(self.cannot, words, least)
         changed = before != (self.must, self.cannot)
         if changed:
             self.link_bans -= {(topic, word) for topic, word in self.link_bans if word in words}
@@ -110,7 +110,7 @@ class Constraints:
             bans |= {(child, item) for topic, item in bans if topic == parent}
 
     def merge(self, keep: int, absorb: int) -> None:
-        """A ban stays only if both topics had it. The absorbed topic's promises lapse."""
+        """A ban stays only if both topics had it. The absorbed topic's ranks lapse."""
         for bans in self._bans:
             bans -= {(keep, item) for _, item in bans if (absorb, item) not in bans}
         self.drop(absorb)
@@ -118,9 +118,13 @@ class Constraints:
     def drop(self, topic: int) -> None:
         for bans in self._bans:
             bans -= {ban for ban in bans if ban[0] == topic}
-        self.release(topic, {promise.word for promise in self.promises})
+        self.release(topic, {rank.word for rank in self.ranks})
 
 
-def _without(link: list[int], words: Collection[int], least: int) -> list[int]:
-    rest = [word for word in link if word not in words]
-    return rest if len(link) - len(rest) >= least else link
+def _without(links: list[list[int]], words: Collection[int], least: int) -> list[list[int]]:
+    """The links that are left when those with at least `least` of the words lose them."""
+    kept = []
+    for link in links:
+        rest = [word for word in link if word not in words]
+        kept.append(rest if len(link) - len(rest) >= least else link)
+    return [link for link in kept if len(link) > 1]

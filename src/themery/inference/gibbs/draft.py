@@ -1,7 +1,8 @@
 """A sampled model while it is being edited, and the model that comes of it."""
 
-from collections.abc import Collection
-from dataclasses import replace
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -12,22 +13,50 @@ from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
 from themery.core.model import MAX_TOPICS, TopicModel
 from themery.inference.gibbs.assignments import Assignments, looked_up
-from themery.inference.gibbs.chain import UNASSIGNED
-from themery.inference.gibbs.constraints import Promise
+from themery.inference.gibbs.chain import UNASSIGNED, Chain
+from themery.inference.gibbs.constraints import RankConstraint
+from themery.inference.gibbs.counts import length_terms
+from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import Terms, learn_by_fixed_point
-from themery.inference.gibbs.rank_constraints import keep_promises
-from themery.inference.gibbs.schedule import ROUND
+from themery.inference.gibbs.rank_constraints import enforce_ranks
+from themery.inference.gibbs.schedule import ROUND, Schedule
 from themery.inference.refresh import NEGLIGIBLE, refreshed
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
-_SETTLING_ROUNDS = 12
+_MOST_RESAMPLINGS = 12
 _SAMPLES = 5
 # A weight that changes by less than this share has only been rounded differently.
 _ROUNDING = 1e-5
 
 # The counts that an edit ended with, for the next edit to start from.
 _last_counts: WeakKeyDictionary[TopicModel, Array] = WeakKeyDictionary()
+
+
+@dataclass
+class _RefiningSampler(Sampler):
+    """Sweeps at the model's own priors. It never cools, scores or saves the state."""
+
+    chain: Chain
+    learns_alpha: bool
+    lengths: Terms  # Of the documents without their stop words.
+
+    def advance(self, stop: int, report: Callable[[int], None]) -> None:
+        while self.chain.sweeps < stop:
+            self.chain.sweep(partial(report, self.chain.sweeps))
+
+    def end_round(self) -> float:
+        chain = self.chain
+        if self.learns_alpha and chain.sweeps % ROUND == 0:
+            evidence = replace(chain.group_counts.evidence(), lengths=self.lengths)
+            chain.set_priors(*learn_by_fixed_point(chain.alpha, chain.beta, evidence, None))
+        return np.nan
+
+    def counts(self) -> list[Array]:
+        return [self.chain.edge_counts()]
+
+    def checkpoint(self, trace: Array) -> None:
+        """An edit that is stopped starts again."""
 
 
 class Draft(Assignments):
@@ -47,7 +76,7 @@ class Draft(Assignments):
         self.names, self.doc_weights = dict(model.names), model.doc_weights
         self.learns_alpha = model.settings.get("doc_topic_prior") is None
         self.stale = np.zeros(len(corpus), bool)
-        self._old_places, self._old_promises = self.places.copy(), set(self.rules.promises)
+        self._old_places, self._old_ranks = self.places.copy(), set(self.rules.ranks)
         counts = _last_counts.get(model)
         counts = super().edge_counts() if counts is None else counts
         self._old_counts = counts if self._is_plain else None
@@ -72,9 +101,8 @@ class Draft(Assignments):
             return super().edge_counts()
         tokens = np.flatnonzero(moved)
         words, choices = self.corpus.words[tokens], np.zeros(len(tokens), np.uint16)
-        now, then = (
-            self._counts_of(words, z[tokens], choices) for z in (self.places, self._old_places)
-        )
+        now = self._counts_of(words, self.places[tokens], choices)
+        then = self._counts_of(words, self._old_places[tokens], choices)
         return np.asarray(self._old_counts + now - then)
 
     def _weights_of(self, counts: Array) -> Array:
@@ -117,11 +145,9 @@ class Draft(Assignments):
         self.alpha = np.append(self.alpha, alpha)
         if self._old_counts is not None:
             self._old_counts = np.pad(self._old_counts, ((0, 0), (0, 1)))
-        self.weights, self._reference, self.doc_weights = (
-            np.pad(self.weights, ((0, 1), (0, 0))),
-            np.pad(self._reference, ((0, 1), (0, 0))),
-            np.pad(self.doc_weights, ((0, 0), (0, 1))),
-        )
+        self.weights = np.pad(self.weights, ((0, 1), (0, 0)))
+        self._reference = np.pad(self._reference, ((0, 1), (0, 0)))
+        self.doc_weights = np.pad(self.doc_weights, ((0, 0), (0, 1)))
         return topic
 
     def merge_topics(self, keep: int, absorb: int) -> None:
@@ -130,7 +156,8 @@ class Draft(Assignments):
             pair = table[[into, source]]
             table[into] = np.maximum(pair.sum(axis=0) - np.float32(self.beta), pair.max(axis=0))
         self.alpha = self.alpha.copy()
-        self.alpha[into] += self.alpha[source] * self.learns_alpha
+        if self.learns_alpha:
+            self.alpha[into] += self.alpha[source]
         if absorb in self.names:
             self.names.setdefault(keep, self.names[absorb])
         self.rules.merge(keep, absorb)
@@ -169,35 +196,28 @@ class Draft(Assignments):
         self.resample()
         free = self.places != UNASSIGNED
         chain = self.chain(np.arange(len(self.corpus)), free)
-        summed, n_summed = np.zeros(chain.edge_counts().shape, np.float32), 0
-        sizes = chain.group_counts.dense().sum(axis=1)  # Without the stop words.
-        lengths = Terms(*np.unique(sizes, return_counts=True))
-        lag = min(ROUND, -(-sweeps // _SAMPLES))
-        for left in reversed(range(sweeps)):
-            chain.sweep(lambda: self.monitor.advance("Refining topics", chain.sweeps, sweeps))
-            if self.learns_alpha and chain.sweeps % ROUND == 0:
-                evidence = chain.group_counts.evidence()
-                evidence = replace(evidence, lengths=lengths)
-                self.alpha, _ = learn_by_fixed_point(self.alpha, self.beta, evidence, None)
-                chain.set_priors(self.alpha, self.beta)
-            if left % lag == 0 and left < lag * _SAMPLES:
-                summed += chain.edge_counts()
-                n_summed += 1
+        lengths = length_terms(chain.group_counts.dense().sum(axis=1))
+        sampler = _RefiningSampler(chain, self.learns_alpha, lengths)
+        lag = min(ROUND, math.ceil(sweeps / _SAMPLES))
+        schedule = Schedule(sweeps, burn_in=0, tol=0, n_samples=_SAMPLES, lag=lag)
+        progress = partial(self.monitor.advance, "Refining topics")
+        samples = run_chain(sampler, schedule, len(self.places), progress)
+        self.alpha = chain.alpha
         self.take_from(chain, slice(None))
-        self.weights = self._weights_of(summed / n_summed)
+        self.weights = self._weights_of(samples.means())
         self._reference = self._weights_of(chain.edge_counts())
         self.stale[:] = True
 
     def finish(self) -> TopicModel:
         """Give every token a topic that the rules allow, and work out what follows."""
-        if all(self.resample() for _ in range(_SETTLING_ROUNDS)):
+        if all(self.resample() for _ in range(_MOST_RESAMPLINGS)):
             raise EditError(
                 "The links and removals cannot all be met with these topics. The model needs "
                 "more topics, or fewer links."
             )
         counts = self.edge_counts()
         weights = self._moved_weights(self._weights_of(counts))
-        self._keep_promises(weights, counts)
+        self._enforce_ranks(weights, counts)
         self.stale[self.rows_of(np.flatnonzero(self.places != self._old_places))] = True
 
         self.rules.rounds += 1
@@ -233,14 +253,14 @@ class Draft(Assignments):
         self.weights.flat[cells] = np.maximum(now + averaged, np.minimum(now, self.beta))
         return self.weights
 
-    def _keep_promises(self, weights: Array, counts: Array) -> None:
+    def _enforce_ranks(self, weights: Array, counts: Array) -> None:
         rules, model = self.rules, self.model
         rules.boosts = {}
-        for topic in sorted({promise.topic for promise in rules.promises}):
+        for topic in sorted({rank.topic for rank in rules.ranks}):
             place = self.place(topic)
-            row, boosts, broken = keep_promises(
+            row, boosts, unmet = enforce_ranks(
                 weights[place],
-                [promise for promise in rules.promises if promise.topic == topic],
+                [rank for rank in rules.ranks if rank.topic == topic],
                 partial(self._gain, counts, place),
                 self.structure.plain_words,
                 model.vocabulary,
@@ -250,15 +270,15 @@ class Draft(Assignments):
                 row = np.where(np.abs(row - old) > _ROUNDING * old, row, old)
             weights[place] = row
             rules.boosts |= {(topic, word): amount for word, amount in boosts.items()}
-            for promise in broken:
-                self._break(promise)
+            for rank in unmet:
+                self._drop_rank(rank)
 
-    def _break(self, promise: Promise) -> None:
+    def _drop_rank(self, rank: RankConstraint) -> None:
         message = (
-            f"{self.model.vocabulary[promise.word]!r} cannot rank so high in topic "
-            f"{promise.topic}: the words that it is tied to rise with it."
+            f"{self.model.vocabulary[rank.word]!r} cannot rank so high in topic "
+            f"{rank.topic}: the words that it is tied to rise with it."
         )
-        if promise not in self._old_promises:
+        if rank not in self._old_ranks:
             raise EditError(message)
-        self.rules.promises.remove(promise)
+        self.rules.ranks.remove(rank)
         self.notes.append(message)

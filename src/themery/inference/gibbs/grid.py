@@ -28,7 +28,7 @@ _CELL_TOKENS = 16_000
 _MACHINE_BLOCKS, _CLUSTER_CELL_TOKENS = 64, 1_000_000
 # A cell's changes to the topic totals must fit in 32 bits, beside the totals themselves.
 MAX_CELL_TOKENS = 2**30
-_ROWS_IN_HAND = 8
+_ROWS_IN_MEMORY = 8
 
 # A token is drawn without seeing the rest of its batch. They may be at most this share of its
 # document, of its word and of an average topic; so a tiny corpus is drawn token by token, exactly.
@@ -250,9 +250,9 @@ class Grid:
         meanwhile: Callable[[], None],
         *touched: Array,
     ) -> None:
-        """On disk, only the rows in hand are held in memory."""
+        """On disk, only the rows being worked on are held in memory."""
         rows = range(len(self.bounds))
-        step = min(workers.count, _ROWS_IN_HAND) if self._on_disk else len(rows)
+        step = min(workers.count, _ROWS_IN_MEMORY) if self._on_disk else len(rows)
         for first in rows[::step]:
             workers.run(work, rows[first : first + step])
             mmap.release(self.positions, *touched)

@@ -1,4 +1,4 @@
-"""Some rows of a chain's grid, and sweeps over them. On one machine, a band has every row."""
+"""Some rows of a chain's grid, and sweeps over them. On one machine, a partition has every row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,14 +25,14 @@ from themery.runtime.workers import Workers
 UNASSIGNED = 2**16 - 1
 
 # Tokens on disk are let go whenever about this many have been visited.
-_TOKENS_IN_HAND = 2**24
+_TOKENS_BETWEEN_RELEASES = 2**24
 
 _Call = Callable[[np.float32, np.uint64], None]
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What all the bands of a chain have in common."""
+    """What all the partitions of a chain have in common."""
 
     plan: Plan
     routes: Routes
@@ -42,7 +42,7 @@ class Setup:
     seed: int
 
     def word_counts(self, n_rows: int) -> WordCounts:
-        """Empty tables, for a band of this many rows."""
+        """Empty tables, for a partition of this many rows."""
         n_groups = int(self.plan.first_groups[-1])
         return WordCounts(self.routes, self.n_topics, self.width, n_groups, n_rows)
 
@@ -56,7 +56,7 @@ class Setup:
         return np.uint64((self._first_stream + sweep * stride + token) % 2**64)
 
 
-class Band:
+class Partition:
     """The tokens and document counts of `rows`, and the word counts of the whole chain.
 
     Args:
@@ -152,7 +152,7 @@ class Band:
         plan, words, tokens = self.setup.plan, self.word_counts, self._grid.tokens
         stream = self.setup.stream(self.sweeps, int(plan.first_tokens[self.rows.start]))
         beta, copies = np.float32(self.beta), words.root_copies
-        released_every = max(1, _TOKENS_IN_HAND * plan.blocks // max(1, len(tokens.words)))
+        released_every = max(1, _TOKENS_BETWEEN_RELEASES * plan.blocks // max(1, len(tokens.words)))
 
         def sweep_cell(shift: int, row: int) -> None:
             column = (self.rows[row] + shift) % plan.blocks
@@ -172,10 +172,10 @@ class Band:
         self.sweeps += 1
 
     def _after_cell(self, row: int, column: int) -> None:
-        """A band among others passes on a column here."""
+        """A partition among others passes on a column here."""
 
     def _merged(self, change: Array, shift: int) -> Array:
-        """What all the bands did to the totals on this diagonal, given what this one did."""
+        """What all the partitions did to the totals on this diagonal, given what this one did."""
         return change
 
     def snapshot(self) -> tuple[Array, Array]:

@@ -41,9 +41,9 @@ class Schedule:
     tol: float
     n_samples: int
     lag: int
-    learn_alpha: bool
-    learn_beta: bool
-    learning: str
+    learn_alpha: bool = False
+    learn_beta: bool = False
+    learning: str = "fixed-point"
 
     def cooled(
         self, sweep: int, alpha: Array, beta: float, mean_length: float, topic_sizes: Array
@@ -82,10 +82,13 @@ class Schedule:
 
     def has_converged(self, trace: Sequence[float]) -> bool:
         """`trace` has the log joint after each round."""
-        settled = trace[self.burn_in // ROUND :]
-        if self.tol == 0 or len(settled) < 2 * _WINDOW:
+        after_burn_in = trace[self.burn_in // ROUND :]
+        if self.tol == 0 or len(after_burn_in) < 2 * _WINDOW:
             return False
-        before, now = np.mean(settled[-2 * _WINDOW : -_WINDOW]), np.mean(settled[-_WINDOW:])
+        before, now = (
+            np.mean(after_burn_in[-2 * _WINDOW : -_WINDOW]),
+            np.mean(after_burn_in[-_WINDOW:]),
+        )
         return bool(abs(now - before) <= self.tol * abs(now))
 
     @property

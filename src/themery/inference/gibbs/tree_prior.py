@@ -15,7 +15,7 @@ MAX_CLIQUES = 256
 
 # η fades on frequent words, so a group's is this or its commonest word's count, if that is more.
 LEAST_TIE = 100.0
-# ε: so small that no token enters a topic that a rival holds, however long the chain runs.
+# ε: so small that no token enters a topic that a cannot-linked word holds, in any run.
 EXCLUSION = 1e-11
 
 Words = tuple[int, ...]
@@ -24,8 +24,8 @@ _ROOT = 0
 
 
 @dataclass(frozen=True)
-class Rivalry:
-    """Words that cannot-links connect. A topic may use the words of just one of the cliques.
+class Component:
+    """A connected component of the cannot-links. A topic may use just one of its cliques.
 
     Attributes:
         cliques: The largest sets of units that may share a topic. A unit is a must-link group.
@@ -37,7 +37,7 @@ class Rivalry:
     members: Array
 
     @classmethod
-    def of(cls, cliques: list[list[Words]]) -> "Rivalry":
+    def of(cls, cliques: list[list[Words]]) -> "Component":
         listed = [[word for unit in clique for word in unit] for clique in cliques]
         words = np.unique(np.concatenate(listed))
         return cls(words, cliques, np.array([np.isin(words, clique) for clique in listed]))
@@ -69,14 +69,14 @@ class LinkTree:
         self._must = _neighbours((a, b) for words in must for a, b in combinations(words, 2))
         groups = _components(self._must)
         self._groups = {word: group for group in groups for word in group}
-        rivals = _neighbours(
-            self._rival_units(a, b) for words in cannot for a, b in combinations(words, 2)
+        apart = _neighbours(
+            self._linked_units(a, b) for words in cannot for a, b in combinations(words, 2)
         )
-        self.rivalries = [Rivalry.of(self._cliques(part, rivals)) for part in _components(rivals)]
-        self.free_groups = [group for group in groups if group[0] not in rivals]
+        self.components = [Component.of(self._cliques(part, apart)) for part in _components(apart)]
+        self.free_groups = [group for group in groups if group[0] not in apart]
         if not merged:
-            loose = [tuple(words) for words in must if self.group(words[0])[0] not in rivals]
-            self._groups = {w: group for w, group in self._groups.items() if group[0] in rivals}
+            loose = [tuple(words) for words in must if self.group(words[0])[0] not in apart]
+            self._groups = {w: group for w, group in self._groups.items() if group[0] in apart}
             self.free_groups = loose
 
     def group(self, word: int) -> Words:
@@ -86,7 +86,7 @@ class LinkTree:
     def with_groups(self, words: Iterable[int]) -> list[int]:
         return list(dict.fromkeys(each for word in words for each in (word, *self.group(word))))
 
-    def _rival_units(self, one: int, other: int) -> tuple[int, int]:
+    def _linked_units(self, one: int, other: int) -> tuple[int, int]:
         """A unit goes by its first word."""
         if self.group(one) != self.group(other):
             return self.group(one)[0], self.group(other)[0]
@@ -100,11 +100,9 @@ class LinkTree:
             f"{' – '.join(spelt)}. Drop one of these links."
         )
 
-    def _cliques(self, units: Words, rivals: dict[int, set[int]]) -> list[list[Words]]:
+    def _cliques(self, units: Words, apart: dict[int, set[int]]) -> list[list[Words]]:
         found = []
-        for clique in _maximal_cliques(
-            {unit: set(units) - rivals[unit] - {unit} for unit in units}
-        ):
+        for clique in _maximal_cliques({unit: set(units) - apart[unit] - {unit} for unit in units}):
             found.append([self.group(unit) for unit in sorted(clique)])
             if len(found) > MAX_CLIQUES:
                 raise LimitError(
@@ -118,14 +116,14 @@ class LinkTree:
         self, word_counts: Array, tie: float | None = None, exclusion: float = EXCLUSION
     ) -> Routes:
         """The tree for the sampler. `tie` is η, and `exclusion` is ε."""
-        cliques = [clique for rivalry in self.rivalries for clique in rivalry.cliques]
+        cliques = [clique for component in self.components for clique in component.cliques]
         units = [*self.free_groups, *(unit for clique in cliques for unit in clique)]
         tree = _Builder(word_counts, Counter(word for unit in units for word in unit), tie)
         for group in self.free_groups:
             tree.add_unit(group, [tree.edge(_ROOT, tree.mass([group]))])
-        for rivalry in self.rivalries:
-            top, node = tree.edge(_ROOT, len(rivalry.words)), tree.node()
-            for clique in rivalry.cliques:
+        for component in self.components:
+            top, node = tree.edge(_ROOT, len(component.words)), tree.node()
+            for clique in component.cliques:
                 path = [top, tree.edge(node, 0, exclusion)]
                 if len(clique) == 1:
                     tree.add_unit(clique[0], path)

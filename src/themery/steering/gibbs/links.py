@@ -12,7 +12,7 @@ from themery.core.model import TopicModel
 from themery.core.topic_matching import hellinger
 from themery.inference.gibbs.assignments import NO_TOKENS, SWEEPS
 from themery.inference.gibbs.chain import UNASSIGNED
-from themery.inference.gibbs.constraints import SHOWN, Promise
+from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
 from themery.steering.gibbs.topics import halves
@@ -78,10 +78,10 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     weights = draft.model.word_weights
     sizes = np.maximum(weights.sum(axis=1), weights.sum() / len(weights) / 10)
     likelihood = weights[:, group].sum(axis=1) / sizes
-    for rivalry in draft.tree.rivalries:
-        if group[0] in rivalry.words:
-            friends = rivalry.members[rivalry.members[:, rivalry.words == group[0]][:, 0]]
-            for rival in rivalry.words[~friends.any(axis=0)].tolist():
+    for component in draft.tree.components:
+        if group[0] in component.words:
+            friends = component.members[component.members[:, component.words == group[0]][:, 0]]
+            for rival in component.words[~friends.any(axis=0)].tolist():
                 likelihood[[draft.place(topic) for topic in led_topics(draft, rival)]] -= 1
     home = draft.ids[int(np.where(possible, likelihood, -np.inf).argmax())]
     draft.named[home] = words[0]
@@ -98,7 +98,7 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     if any(led_topics(draft, word) for word in words):
         # Later sweeps may spread the words over several topics, and so out of sight in each.
         within = max(SHOWN + 1, LEADING + 1 - len(words))
-        draft.rules.promises += [Promise(home, word, within=within) for word in words]
+        draft.rules.ranks += [RankConstraint(home, word, within=within) for word in words]
     # Text from a topic on the same subject follows the words. Other text finds its own way.
     distances = hellinger(weights[[draft.place(home)]], weights)[0]
     near = largest(-distances, 1 + _NEIGHBOURS)
@@ -171,8 +171,8 @@ def unlink(draft: Draft, edit: Unlink) -> None:
     draft.touch_words(draft.tree.with_groups(words))
     if not draft.rules.unlink(words, among=True):
         raise EditError(f"No link has two of {spelt(draft, words)}.")
-    # Only a must-link promises a place further down than the words that are shown.
-    promises = draft.rules.promises
-    draft.rules.promises = [p for p in promises if p.word not in words or p.within <= SHOWN]
+    # Only a must-link asks for a place further down than the words that are shown.
+    ranks = draft.rules.ranks
+    draft.rules.ranks = [p for p in ranks if p.word not in words or p.within <= SHOWN]
     draft.relink()
     draft.resample(draft.tokens_of(words))

@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import EditError
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
-from themery.inference.gibbs.constraints import seed_promises
+from themery.inference.gibbs.constraints import seed_ranks
 from themery.inference.gibbs.draft import Draft
 from themery.steering.edits import CreateTopic, DeleteTopic, MergeTopics, Refine, SplitTopic
 from themery.steering.gibbs.words import spelt, word_ids
@@ -128,14 +128,14 @@ def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[
 def _seed(draft: Draft, topic: int, words: list[int]) -> None:
     draft.rules.allow(topic, draft.tree.with_groups(words))
     draft.rules.release(topic, words)
-    for rivalry in draft.tree.rivalries:
-        named = np.isin(rivalry.words, words)
-        if not rivalry.members[:, named].all(axis=1).any():
+    for component in draft.tree.components:
+        named = np.isin(component.words, words)
+        if not component.members[:, named].all(axis=1).any():
             raise EditError(
-                f"{spelt(draft, rivalry.words[named])} cannot share a topic, because of a "
+                f"{spelt(draft, component.words[named])} cannot share a topic, because of a "
                 "cannot-link. Leave one out, or unlink them."
             )
-    draft.rules.promises += seed_promises(topic, words)
+    draft.rules.ranks += seed_ranks(topic, words)
 
 
 def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:

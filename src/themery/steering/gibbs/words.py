@@ -8,7 +8,7 @@ from themery.core.arrays import Array
 from themery.core.errors import EditError, UnknownError
 from themery.core.messages import counted
 from themery.inference.gibbs.chain import UNASSIGNED
-from themery.inference.gibbs.constraints import Promise
+from themery.inference.gibbs.constraints import RankConstraint
 from themery.inference.gibbs.draft import Draft
 from themery.inference.gibbs.rank_constraints import peers_of
 from themery.inference.refresh import with_copies
@@ -58,12 +58,12 @@ def _raise(draft: Draft, topic: int, word: int, above: int, start: int | None) -
     rules.allow(topic, draft.tree.group(word))
     draft.named[topic] = word
     # Whatever it overtakes can no longer be owed a place above it.
-    rules.promises = [
-        promise
-        for promise in rules.promises
-        if (promise.topic, promise.above) != (topic, word) or row[promise.word] > row[above]
+    rules.ranks = [
+        rank
+        for rank in rules.ranks
+        if (rank.topic, rank.above) != (topic, word) or row[rank.word] > row[above]
     ]
-    rules.promises.append(Promise(topic, word, above))
+    rules.ranks.append(RankConstraint(topic, word, above))
     lack = max(0.0, float(row[above] - row[word]))
     rules.boosts[topic, word] = rules.boosts.get((topic, word), 0) + lack
     tokens = draft.tokens_of([word])
@@ -84,10 +84,10 @@ def add_word(draft: Draft, edit: AddWord) -> None:
     if not len(peers):
         raise EditError(f"{edit.word!r} is the only word, so it leads every topic already.")
     draft.rules.release(edit.topic, [word])
-    draft.rules.promises.append(Promise(edit.topic, word))
-    # The words with promises of their own may have any order, so it must be above each of them.
-    owed = {p.word for p in draft.rules.promises if p.topic == edit.topic} & set(peers.tolist())
-    draft.rules.promises += [Promise(edit.topic, word, other) for other in sorted(owed)]
+    draft.rules.ranks.append(RankConstraint(edit.topic, word))
+    # The words with constraints of their own may have any order, so it must be above each.
+    owed = {p.word for p in draft.rules.ranks if p.topic == edit.topic} & set(peers.tolist())
+    draft.rules.ranks += [RankConstraint(edit.topic, word, other) for other in sorted(owed)]
     _raise(draft, edit.topic, word, int(peers[row[peers].argmax()]), UNASSIGNED)
 
 
