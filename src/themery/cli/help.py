@@ -19,6 +19,13 @@ class PlainCommand(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         return _plain(super().get_params(ctx))
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        docstring: str | None = self.help
+        if more_help := getattr(self.callback, "more_help", None):
+            self.help = f"{docstring}\n\n{more_help()}"
+        super().format_help(ctx, formatter)
+        self.help = docstring
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         typed = self.make_parser(ctx).parse_args(list(args))[2]
         self._options = [each for each in typed if not isinstance(each, TyperArgument)]

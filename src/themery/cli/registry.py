@@ -51,11 +51,14 @@ def overwriting() -> bool:
     return _overwriting.get()
 
 
-def command(section: Section, order: int, name: str = "") -> Callable[[Function], Function]:
+def command(
+    section: Section, order: int, name: str = "", more_help: Callable[[], str] | None = None
+) -> Callable[[Function], Function]:
     """Add a command, listed under `section` by `order`. Its parameters are Typer's.
 
     A parameter whose type is a dataclass stands for that class's fields, each a flag. One named
     `output`, `chart` or `script` brings the flag --overwrite, which `overwriting` reports.
+    `more_help` gives text to follow the docstring, and is called only for --help.
     """
 
     def register(function: Function) -> Function:
@@ -63,6 +66,7 @@ def command(section: Section, order: int, name: str = "") -> Callable[[Function]
         shows_results = section in (Section.READ, Section.SHARE)
         noted = _with_coverage(function) if shows_results else function
         COMMANDS[place] = _with_groups_spread(noted)
+        vars(COMMANDS[place])["more_help"] = more_help
         return function
 
     return register

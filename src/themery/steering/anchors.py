@@ -1,8 +1,7 @@
 """What each edit does to an anchor model: it changes the anchors, and the topics follow at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from themery.text import find_word
 _SPLIT_AMONG = 15
 
 
-class _Editor:
+class AnchorDraft:
     """One edit's working copy of a model's anchors."""
 
     def __init__(self, model: TopicModel, corpus: Corpus) -> None:
@@ -42,7 +41,7 @@ class _Editor:
         return next(side for side in self.state.sides(self.corpus) if side.own([word]))
 
     def _anchors(self, topic: int, side: Side) -> list[Part]:
-        return [held for held, _ in side.anchors(self.state) if held["topic"] == topic]
+        return [anchor for anchor, _ in side.anchors(self.state) if anchor["topic"] == topic]
 
     def _release(self, topic: int, words: list[int]) -> None:
         """Forget what earlier edits asked of these words in this topic."""
@@ -52,10 +51,10 @@ class _Editor:
 
     def _unanchor(self, topic: int, words: list[int]) -> None:
         """An anchor that would have no word left stays, so that its topic keeps its meaning."""
-        for held in self.state.anchors:
-            rest = [word for word in held["words"] if word not in words]
-            if held["topic"] == topic and 0 < len(rest) < len(held["words"]):
-                held["words"] = rest
+        for anchor in self.state.anchors:
+            rest = [word for word in anchor["words"] if word not in words]
+            if anchor["topic"] == topic and 0 < len(rest) < len(anchor["words"]):
+                anchor["words"] = rest
 
     def _new_topic(self, words: list[int], prior: float) -> None:
         state = self.state
@@ -73,20 +72,21 @@ class _Editor:
     def _drop_topic(self, topic: int) -> None:
         state = self.state
         del self.priors[topic]
-        state.anchors = [held for held in state.anchors if held["topic"] != topic]
+        state.anchors = [anchor for anchor in state.anchors if anchor["topic"] != topic]
         state.banned = [ban for ban in state.banned if ban[0] != topic]
         state.raised = [rise for rise in state.raised if rise[0] != topic]
         state.unaligned = [other for other in state.unaligned if other != topic]
 
     def set_anchors(self, edit: edits.SetAnchors) -> None:
-        state, words = self.state, self._ids(edit.words, edit.language)
+        state = self.state
+        words = self._ids(edit.words, edit.language)
         self._release(edit.topic, words)
         for side in state.sides(self.corpus):
             if own := side.own(words):
                 old = self._anchors(edit.topic, side)
-                if [set(held["words"]) for held in old] != [set(own)]:
-                    self._release(edit.topic, [word for held in old for word in held["words"]])
-                    state.anchors = [held for held in state.anchors if held not in old]
+                if [set(anchor["words"]) for anchor in old] != [set(own)]:
+                    self._release(edit.topic, [word for anchor in old for word in anchor["words"]])
+                    state.anchors = [anchor for anchor in state.anchors if anchor not in old]
                     state.add(edit.topic, own)
         state.unaligned = [topic for topic in state.unaligned if topic != edit.topic]
 
@@ -94,12 +94,12 @@ class _Editor:
         (word,) = self._ids([edit.word], edit.language)
         self._release(edit.topic, [word])
         if word not in self.state.words_of(edit.topic):
-            held = self._anchors(edit.topic, self._side_of(word))[0]
+            anchor = self._anchors(edit.topic, self._side_of(word))[0]
             kept = [
-                other for other in held["words"] if [edit.topic, other] not in self.state.banned
+                other for other in anchor["words"] if [edit.topic, other] not in self.state.banned
             ]
             # Of an automatic anchor only the first word stays: the others merely backed it.
-            held.update(words=[*(kept[:1] if held["chosen"] else kept), word], chosen=False)
+            anchor.update(words=[*(kept[:1] if anchor["chosen"] else kept), word], chosen=False)
         self.state.raised.append([edit.topic, word, -1])
 
     def promote_word(self, edit: edits.PromoteWord) -> None:
@@ -121,15 +121,16 @@ class _Editor:
         self.state.banned += [[topic, word] for word in words]
 
     def stop_word(self, edit: edits.StopWord) -> None:
-        (word,), state = self._ids([edit.word], edit.language), self.state
-        taken = {other for held in state.anchors for other in held["words"]} | {word}
+        state = self.state
+        (word,) = self._ids([edit.word], edit.language)
+        taken = {other for anchor in state.anchors for other in anchor["words"]} | {word}
         side = self._side_of(word)
-        for held in (held for held in state.anchors if held["words"] == [word]):
+        for anchor in (anchor for anchor in state.anchors if anchor["words"] == [word]):
             # The word most particular to the topic, among its leaders, takes over as its anchor.
-            leaders = self._leaders(held["topic"], side, taken)
+            leaders = self._leaders(anchor["topic"], side, taken)
             weights = self.model.word_weights[:, leaders]
-            particular = weights[self.model.position(held["topic"])] / weights.sum(axis=0)
-            held["words"] = [leaders[int(particular.argmax())]]
+            particular = weights[self.model.position(anchor["topic"])] / weights.sum(axis=0)
+            anchor["words"] = [leaders[int(particular.argmax())]]
         for topic in self.priors:
             self._release(topic, [word])
             self._unanchor(topic, [word])
@@ -149,16 +150,18 @@ class _Editor:
         self._new_topic(self._ids(edit.words, edit.language), prior)
 
     def split_topic(self, edit: edits.SplitTopic) -> None:
+        if edit.stay:
+            raise EditError("An anchor model is split by the words that go. Leave out stay.")
         words = self._ids(edit.words, edit.language) or self._least_typical(edit)
-        for held in self.state.anchors:
-            if held["topic"] == edit.topic and set(held["words"]) <= set(words):
+        for anchor in self.state.anchors:
+            if anchor["topic"] == edit.topic and set(anchor["words"]) <= set(words):
                 # Splitting off a whole anchor takes back a merge, if the topic has another.
-                if len(self._anchors(edit.topic, self._side_of(held["words"][0]))) == 1:
+                if len(self._anchors(edit.topic, self._side_of(anchor["words"][0]))) == 1:
                     raise EditError(
                         f"Those words are the whole anchor of topic {edit.topic}. Name the words "
                         "of the part that should leave it."
                     )
-                self.state.anchors = [other for other in self.state.anchors if other is not held]
+                self.state.anchors = [other for other in self.state.anchors if other is not anchor]
         self._take_from(edit.topic, words)
         self._new_topic(words, self.priors[edit.topic])
 
@@ -167,7 +170,7 @@ class _Editor:
         sides = self.state.sides(self.corpus)
         wanted = self.model.vocabulary.of_language(edit.language)
         side = next(side for side in sides if side.own([int(wanted[0])]))
-        taken = {word for held in self.state.anchors for word in held["words"]}
+        taken = {word for anchor in self.state.anchors for word in anchor["words"]}
         untranslated = set(side.ids.tolist()) - set(self.pairs.ravel().tolist())
         leaders = self._leaders(edit.topic, side, taken | untranslated if sides[1:] else taken)
         roots = np.sqrt(side.counted.contexts(np.array(side.local(leaders))))
@@ -183,9 +186,9 @@ class _Editor:
         state = self.state
         if edit.keep == edit.absorb:
             raise EditError(f"Topic {edit.keep} cannot be merged with itself.")
-        for held in state.anchors:
-            if held["topic"] == edit.absorb:
-                held["topic"] = edit.keep
+        for anchor in state.anchors:
+            if anchor["topic"] == edit.absorb:
+                anchor["topic"] = edit.keep
         state.banned = [
             ban
             for ban in state.banned
@@ -195,44 +198,30 @@ class _Editor:
         self._drop_topic(edit.absorb)
 
 
-_STEPS: dict[type[edits.Edit], Callable[[_Editor, Any], None]] = {
-    edits.SetAnchors: _Editor.set_anchors,
-    edits.AddWord: _Editor.add_word,
-    edits.PromoteWord: _Editor.promote_word,
-    edits.RemoveWord: _Editor.remove_word,
-    edits.StopWord: _Editor.stop_word,
-    edits.CreateTopic: _Editor.create_topic,
-    edits.SplitTopic: _Editor.split_topic,
-    edits.DeleteTopic: _Editor.delete_topic,
-    edits.MergeTopics: _Editor.merge_topics,
-}
-EDITS = tuple(_STEPS)
-
-
 def edit_topics(
     model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers
 ) -> TopicModel:
     """The edited topics alone, for a preview: the documents' weights are all zero."""
-    editor = _Editor(model, corpus)
-    _STEPS[type(edit)](editor, edit)
-    state, topic_ids = editor.state, list(editor.priors)
+    draft = AnchorDraft(model, corpus)
+    edit.handler("anchors")(draft, edit)
+    state, topic_ids = draft.state, list(draft.priors)
     if flaw := flaw_in(state, corpus):
         raise EditError(flaw)
     return replace(
         model,
         topic_ids=topic_ids,
         word_weights=recover_topics(
-            corpus, state, topic_ids, workers, Monitor(), model, editor.pairs
+            corpus, state, topic_ids, workers, Monitor(), model, draft.pairs
         ),
         doc_weights=np.zeros((len(corpus), len(topic_ids)), np.float32),
-        doc_prior=np.array(list(editor.priors.values())),
-        names={topic: name for topic, name in model.names.items() if topic in editor.priors},
+        doc_prior=np.array(list(draft.priors.values())),
+        names={topic: name for topic, name in model.names.items() if topic in draft.priors},
         parts={**model.parts, "anchors": state.as_part()},
     )
 
 
 def apply_edit(model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers) -> TopicModel:
-    """The model after one of `EDITS`, with its documents' proportions found again."""
+    """The model after an edit, with its documents' proportions found again."""
     return with_proportions(edit_topics(model, corpus, edit, workers), corpus, workers, Monitor())
 
 

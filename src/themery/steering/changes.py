@@ -104,7 +104,7 @@ class Change:
         """The topics whose name, top words or documents changed, the most changed first."""
         ids = dict.fromkeys(self.before.topic_ids + self.model.topic_ids)
         found = [change for topic in ids if (change := self._compared(topic))]
-        named = [getattr(self.edit, name, None) for name in ("topic", "keep")]
+        named = self.edit.named("topic")
         return sorted(
             found,
             key=lambda change: (
@@ -118,12 +118,12 @@ class Change:
         old, new = self.before, self.model
         existed, exists = topic in old.topic_ids, topic in new.topic_ids
         lost, gained = (int((m.main_topics[self._moved_rows] == topic).sum()) for m in (old, new))
-        calm = existed and exists and not lost + gained
-        calm = calm and old.names.get(topic) == new.names.get(topic)
-        if calm and np.array_equal(*(m.word_weights[m.position(topic)] for m in (old, new))):
+        unmoved = existed and exists and not lost + gained
+        unmoved = unmoved and old.names.get(topic) == new.names.get(topic)
+        if unmoved and np.array_equal(*(m.word_weights[m.position(topic)] for m in (old, new))):
             return None
         was, now = _top_words(old, topic), _top_words(new, topic)
-        if calm and was == now:
+        if unmoved and was == now:
             return None
         spelling = new.vocabulary
         return TopicChange(

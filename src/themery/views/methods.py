@@ -1,7 +1,6 @@
 """How a project's model was made, in words: every setting and every edit."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,7 +15,7 @@ from themery.core.ledger import READ, summary
 from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
 from themery.project import Project, Revision
-from themery.steering.edits import WHOLE_NUMBERS, kind_of
+from themery.steering.edits import from_json
 from themery.text.languages.codes import language_name
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
@@ -98,8 +97,7 @@ def _change(revision: Revision, private: bool) -> str:
         if not private:
             return str(action["text"])
         # A word may have been stopped, or a name changed, for the very purpose of hiding it.
-        numbers = {name: value for name, value in edit.items() if name in WHOLE_NUMBERS}
-        return kind_of(edit["edit"]).sentence.format_map(defaultdict(lambda: _WITHHELD, numbers))
+        return from_json(edit).redacted(_WITHHELD)
     if private:
         return "Add documents" if kind == "add" else kind.capitalize()
     files = ", ".join(_file_name(each["path"]) for each in action.get("inputs", ()))

@@ -1,13 +1,9 @@
 """Steer: every edit, and the history of them."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from starlette.responses import JSONResponse, Response
 
 from themery.core.errors import EditError, UnknownError
 from themery.core.model import TopicModel
-from themery.core.word_lists import split_words
 from themery.project import Project
 from themery.project.history import described
 from themery.steering import edits
@@ -20,27 +16,13 @@ from themery.web.words import top_words, words_of
 _TOPICS_A_PAGE, _CHANGES_A_PAGE = 40, 50
 
 
-def _edit_of(values: Any) -> edits.Edit:
-    """An edit from its JSON, or from a form, where every value is a string."""
-    if not isinstance(values, Mapping):
-        raise EditError("That is not an edit.")
-    read = {name: value for name, value in values.items() if name != "language" or value}
-    for name, value in read.items():
-        if isinstance(value, str) and name in edits.WORD_LISTS:
-            read[name] = split_words(value)
-        elif isinstance(value, str) and name in edits.WHOLE_NUMBERS:
-            read[name] = int(value) if value.isdecimal() and len(value) < 10 else value
-    return edits.from_json(read)
-
-
 def _highlight(visit: Visit, before: TopicModel, text: str, made: list[edits.Edit]) -> None:
     project = visit.desk.project
     after = project.model
     if before.doc_lengths.shape != after.doc_lengths.shape:  # Documents came or went.
         return
     change = Change(made[-1] if made else edits.Edit(), after, before, project.corpus)
-    named = [vars(edit).get("words", [vars(edit).get("word")]) for edit in made]
-    words = frozenset(word for listed in named for word in listed if word)
+    words = frozenset(word for edit in made for word in edit.named("word"))
     visit.desk.highlight(LastChange(text, {each.topic: each for each in change.topics}, words))
 
 
@@ -50,7 +32,9 @@ def edit(visit: Visit) -> Outcome:
     listed = visit.values.get("edits", [visit.values])
     if not isinstance(listed, list) or not listed:
         raise EditError("There is no edit to make.")
-    wanted, made, notes = [_edit_of(values) for values in listed], [], list[str]()
+    wanted = [edits.from_form(values) for values in listed]
+    made: list[edits.Edit] = []
+    notes: list[str] = []
     with visit.desk.changing(visit.stamp, visit.monitor) as project:
         before = project.model
         for each in wanted:

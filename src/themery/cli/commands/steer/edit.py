@@ -12,7 +12,13 @@ from themery.core.messages import one_line
 from themery.core.word_lists import split_words
 
 
-@command(Section.STEER, 20)
+def _usages() -> str:
+    from themery.steering.edits import KINDS
+
+    return ", ".join(f"`{kind.usage()}`" for kind in KINDS.values())
+
+
+@command(Section.STEER, 20, more_help=_usages)
 def edit(
     project: ProjectPath,
     verb: Annotated[
@@ -37,28 +43,22 @@ def edit(
     as_json: AsJson = False,
     threads: Threads = None,
 ) -> None:
-    """Correct a topic, and leave the others as they are.
-
-    * `merge KEEP ABSORB`, `split TOPIC [WORD...]`, `create WORD...`, `delete TOPIC`
-    * `rename TOPIC NAME`, `remove-document TOPIC DOCUMENT`, `stop-word WORD`
-    * `add-word TOPIC WORD`, `remove-word TOPIC WORD`, `promote-word TOPIC WORD ABOVE`
-    * `must-link WORD...`, `cannot-link WORD...`, `unlink WORD...`
-    * `set-anchors TOPIC WORD...`, `refine [SWEEPS]`
-    """
+    """Correct a topic, and leave the others as they are."""
     from themery.cli.progress import TerminalMonitor
-    from themery.cli.steering import parse_edit, show_change, usage
+    from themery.cli.steering import show_change
     from themery.project import Project
     from themery.steering.applying import apply_edit
+    from themery.steering.edits import from_arguments
 
     used_only("with an edit", verb, "--language", "--stay", "--unassign", "--dry-run", "--json")
     opened = Project.open(project)
     if verb is None:
         for kind in opened.offered_edits():
-            show(f"{usage(kind):32}  {one_line((kind.__doc__ or '').splitlines()[0])}")
+            show(f"{kind.usage():32}  {one_line((kind.__doc__ or '').splitlines()[0])}")
         return
     staying = tuple(split_words(*stay or ()))
     flags = {"language": language, "stay": staying, "unassign": unassign}
-    wanted = parse_edit(verb, arguments or (), flags)
+    wanted = from_arguments(verb, arguments or (), flags)
     with TerminalMonitor("Editing") as monitor:
         if dry_run:
             change = apply_edit(opened.model, opened.corpus, wanted, threads, monitor)
