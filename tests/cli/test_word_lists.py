@@ -6,10 +6,9 @@ import pytest
 
 from themery import Project
 from themery.cli.options import WordOptions
-from themery.cli.steering import parse_edit
 from themery.core import word_lists
 from themery.project.fit import choose_estimator
-from themery.web.screens.steer import _edit_of
+from themery.steering.edits import from_arguments, from_form
 
 COMMAS = [",", "\uff0c", "\u3001", "\uff64", "\u060c", "\n"]
 
@@ -26,9 +25,9 @@ def test_every_list_takes_every_comma(comma):
         assert getattr(choose_estimator(**{name: [typed]}), name) == [words]
     for name in ("stop_words", "keep_words"):
         assert WordOptions(**{name: [typed]}).arguments()[name] == words
-    edit = parse_edit("must-link", [typed], {})
+    edit = from_arguments("must-link", [typed], {})
     assert list(edit.words) == words
-    assert _edit_of(edit.to_json() | {"words": typed}) == edit
+    assert from_form(edit.to_json() | {"words": typed}) == edit
 
 
 def test_a_fit_links_words_with_an_arabic_comma_between_them(themery, posts):
