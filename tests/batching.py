@@ -3,38 +3,35 @@
 import numpy as np
 from polars.testing import assert_frame_equal, assert_series_equal
 
-from themery.core import corpus
-from themery.reading import sharing, streams
-from themery.reading.tables import json
-from themery.runtime import mmap, mmap_strings
-from themery.text import apply_recipe, phrases, token_ids, whitespace_split
+from themery.core.sizes import SIZES
+from themery.text import apply_recipe
 
 
 def fill_memory(monkeypatch):
-    monkeypatch.setattr(mmap, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(SIZES, "always_in_memory_bytes", 0)
     monkeypatch.setenv("THEMERY_MEMORY", "0KB")
-    monkeypatch.setattr(mmap_strings, "BYTES_HELD", 0)
-    monkeypatch.setattr(streams, "_COPIED_IN_MEMORY", 100)
+    monkeypatch.setattr(SIZES, "text_bytes_in_memory", 0)
+    monkeypatch.setattr(SIZES, "pipe_bytes_in_memory", 100)
 
 
 def shrink_batches(monkeypatch, size):
     """`size` is in bytes of text."""
     for module, name, value in (
-        (mmap_strings, "BATCH_BYTES", size),
-        (sharing, "SHARD_BYTES", size),
-        (json, "WINDOW_CHARACTERS", size),
-        (whitespace_split, "BYTES_AT_ONCE", size // 2),
+        (SIZES, "text_batch_bytes", size),
+        (SIZES, "shard_bytes", size),
+        (SIZES, "json_window_characters", size),
+        (SIZES, "split_batch_bytes", size // 2),
         (apply_recipe, "BYTES_CUT_AT_ONCE", 2 * size),
-        (token_ids, "BATCH_TOKENS", max(1, size // 300)),
-        (corpus, "BATCH_TOKENS", size // 10),
+        (SIZES, "tokenize_task_tokens", max(1, size // 300)),
+        (SIZES, "corpus_batch_tokens", size // 10),
     ):
         monkeypatch.setattr(module, name, value)
 
 
 def sample_phrases(monkeypatch):
     """Learn phrases from a part of the documents, as from a large corpus."""
-    monkeypatch.setattr(phrases, "_TOKENS_SAMPLED", 10_000)
-    monkeypatch.setattr(phrases, "_FEWEST_SAMPLED", 10)
+    monkeypatch.setattr(SIZES, "phrase_sample_tokens", 10_000)
+    monkeypatch.setattr(SIZES, "phrase_sample_min_rows", 10)
 
 
 def assert_same_documents(found, expected):

@@ -17,6 +17,7 @@ from tests.cli.conftest import rows_of
 from tests.streams import NEW, stream_of, texts_of, topic_with
 from themery import Corpus, Project, StreamingLDA, edits
 from themery.cli.streaming import Results
+from themery.core.sizes import SIZES
 from themery.project import stream_journal, streaming
 from themery.project.stream_journal import Journal
 from themery.store import Store
@@ -36,7 +37,7 @@ class Killed(BaseException):
 
 @pytest.fixture(autouse=True)
 def small_reads(monkeypatch):
-    monkeypatch.setattr(streaming, "_ROWS_AT_ONCE", 330)
+    monkeypatch.setattr(SIZES, "stream_read_rows", 330)
 
 
 @pytest.fixture
@@ -186,7 +187,7 @@ def test_names_survive_and_the_disk_stays_flat(themery, feed, monkeypatch):
         real(*arguments)
 
     monkeypatch.setattr(Results, "write", renaming)
-    monkeypatch.setattr(streaming, "_ROWS_AT_ONCE", 150)
+    monkeypatch.setattr(SIZES, "stream_read_rows", 150)
     themery("stream p feed.jsonl --checkpoint 0")
     project = Project.open("p")
     assert project.model.names == {1: "Before", 2: "Meanwhile"}

@@ -142,7 +142,9 @@ def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, mon
     # These workers also have two threads each, and keep their tokens in files.
     with Loopback(0, threads=2) as doomed:
         doomed.add_workers(2, THEMERY_MEMORY="0KB")
-        doomed.client.run(exec, "import themery.runtime.mmap as s; s._ALWAYS_FITS = 0", {})
+        doomed.client.run(
+            exec, "import themery.core.sizes as s; s.SIZES.always_in_memory_bytes = 0", {}
+        )
         doomed.client.close()
         killer = Interrupter(30, action=doomed.scheduler.kill)
         with pytest.raises(ClusterError, match="scheduler has stopped answering"):

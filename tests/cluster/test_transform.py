@@ -11,6 +11,7 @@ from tests.kinds import estimator_and_corpus
 from tests.loopback import loopback  # noqa: F401
 from tests.sampled import Interrupter
 from themery.core.documents import Parents
+from themery.core.sizes import SIZES
 from themery.inference import distributed
 from themery.inference.distributed import infer_in_batches, infer_on_cluster
 from themery.inference.transform import infer
@@ -19,8 +20,8 @@ from themery.models.registry import KINDS
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(distributed, "_MOST_TOKENS_SENT", 3000)
-    monkeypatch.setattr(distributed, "_MOST_TOKENS_HERE", 3000)
+    monkeypatch.setattr(SIZES, "transform_cluster_tokens", 3000)
+    monkeypatch.setattr(SIZES, "transform_local_tokens", 3000)
 
 
 @pytest.fixture(scope="module")

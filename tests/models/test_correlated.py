@@ -12,8 +12,8 @@ from tests.planted import corpus_of
 from tests.sampled import Interrupter
 from themery import CorrelatedTopics
 from themery.core.errors import Cancelled
+from themery.core.sizes import SIZES
 from themery.inference.transform import infer
-from themery.models.correlated import e_step
 from themery.models.correlated.e_step import centred
 
 TOPICS, N = overlapping_topics(5), 900
@@ -91,7 +91,7 @@ def test_dates_may_come_as_text_and_are_not_extrapolated(planted, fitted):
 
 
 def test_many_small_tasks_give_the_same_bits_on_any_threads(planted, monkeypatch):
-    monkeypatch.setattr(e_step, "_TASK_SIZE", 30_000)
+    monkeypatch.setattr(SIZES, "correlated_task", 30_000)
     one, three = (
         CorrelatedTopics(5, covariates="side", max_iter=4, n_jobs=threads).fit(planted[0]).model_
         for threads in (1, 3)

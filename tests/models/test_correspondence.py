@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from tests.sampled import Interrupter
 from themery import Corpus, ImageTopics
 from themery.core.errors import Cancelled
-from themery.models.images import correspondence
+from themery.core.sizes import SIZES
 from themery.models.images.correspondence import CaptionedChain, fit_correspondence
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -110,7 +110,7 @@ def assert_same(first, second):
 
 
 def test_many_blocks_find_the_planted_pairs_on_any_threads(planted, monkeypatch):
-    monkeypatch.setattr(correspondence, "_TOKENS_A_BLOCK", 3000)
+    monkeypatch.setattr(SIZES, "correspondence_block_tokens", 3000)
     model = fit(planted)
     assert_same(model, fit(planted, 3))
     counts = model.parts["pictures"]["caption_counts"]

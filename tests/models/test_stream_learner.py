@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import digamma, gammaln
 
 from themery.core.errors import DamagedError
-from themery.models.streaming import word_lists
+from themery.core.sizes import SIZES
 from themery.models.streaming.base_distribution import CharacterModel
 from themery.models.streaming.learner import Learner, Schedule
 from themery.models.streaming.minibatches import KEPT_SWEEPS, Minibatch, sample_tokens, word_counts
@@ -149,7 +149,7 @@ def test_memory_is_flat_over_a_thousand_minibatches_of_new_words(workers):
 
 
 def test_a_full_table_drops_its_lightest_words_from_every_list(workers, monkeypatch):
-    monkeypatch.setattr(word_lists, "MOST_IN_TABLE", 4)
+    monkeypatch.setattr(SIZES, "stream_table_words", 4)
     lists = WordLists(3)
     tokens = [[9, 1, 0, 0, 0, 0], [0, 0, 8, 7, 0, 0], [0, 0, 0, 0, 2, 6]]
     stepped(lists, list("abcdef"), tokens, 1.0, 2.0, workers)

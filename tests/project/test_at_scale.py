@@ -21,7 +21,7 @@ from themery.analysis.statistics.trends import trends
 from themery.cli.app import run
 from themery.core.errors import LimitError
 from themery.core.lazy_arrays import held
-from themery.labelling import collection
+from themery.core.sizes import SIZES
 from themery.project.judging import project_warnings
 from themery.project.search import search
 from themery.views import writing
@@ -170,9 +170,9 @@ def test_an_edit_ends_the_same_whether_or_not_counts_are_carried_over(fit, tmp_p
 
 def test_a_large_collection_is_labelled_from_a_sample(fit, tmp_path, monkeypatch):
     keep_in_pieces(monkeypatch, 512)
-    monkeypatch.setattr(collection, "MOST_KEPT", 50)
-    monkeypatch.setattr(collection, "POOL", 40)
-    monkeypatch.setattr(collection, "_ROWS_AT_ONCE", 25)
+    monkeypatch.setattr(SIZES, "label_rows_in_memory", 50)
+    monkeypatch.setattr(SIZES, "label_pool_rows", 40)
+    monkeypatch.setattr(SIZES, "label_batch_rows", 25)
     model, corpus, frame = fit
     Project.create(tmp_path / "p", corpus, Fixed(model))
     project = Project.open(tmp_path / "p")

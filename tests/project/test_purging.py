@@ -10,6 +10,7 @@ import pytest
 from tests.cli.conftest import fitted, posts, themery  # noqa: F401
 from themery import Project
 from themery.core.errors import ProjectError
+from themery.core.sizes import SIZES
 from themery.project import search
 from themery.project.intrusion import IntrusionTests
 
@@ -36,7 +37,7 @@ def upload(project, batch, text):
 
 
 def test_purge_erases_undone_text_from_every_file(themery, posts, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(search, "_STORED_FROM_TOKENS", 0)
+    monkeypatch.setattr(SIZES, "stored_index_min_tokens", 0)
     themery("fit posts.csv -k 5")
     project = Project.open(folder := posts.with_suffix(".themery"))
     project.labels.assign("000", "Farming")

@@ -3,11 +3,12 @@ import polars as pl
 from tests.themed import themed_corpus, themed_frame, themed_project, true_model
 from themery import Project
 from themery.analysis.search import Segment
+from themery.core.sizes import SIZES
 from themery.project import search as searching
 
 
 def test_the_stored_index_follows_additions_and_undo(tmp_path, monkeypatch):
-    monkeypatch.setattr(searching, "_STORED_FROM_TOKENS", 0)
+    monkeypatch.setattr(SIZES, "stored_index_min_tokens", 0)
     project = themed_project(tmp_path / "p")
 
     def ids(query):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from tests.reading.samples import CLEAN, HEADER, ROWS, contents, delimited, noted, seeded, texts
 from tests.reading.test_feed import everything, feed_of
 from themery.core.errors import InputError, SettingError, ThemeryError
+from themery.core.sizes import SIZES
 from themery.reading import read_input
 from themery.reading.feed import TEXT
-from themery.reading.tables import csv as csv_reading
 from themery.reading.tables.csv_parser import CsvParser, Dialect
 
 TABLE = [HEADER, *ROWS]
@@ -297,7 +297,7 @@ ODD_QUOTES = {
 @pytest.mark.parametrize("block", [1, 1000])
 def test_a_file_and_a_stream_read_odd_quotes_alike(saved, monkeypatch, case, block):
     content, expected = ODD_QUOTES[case]
-    monkeypatch.setattr(csv_reading, "_BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(SIZES, "csv_block_characters", block)
     assert texts(read_input(saved(content), id="none")) == expected
     with feed_of(saved(content), id="none") as feed:
         assert everything(feed)[TEXT].to_list() == expected

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 from themery.core.errors import InputError, LimitError
+from themery.core.sizes import SIZES
 from themery.reading import line_reader
 from themery.reading.feed import ID, TEXT, Feed, Layout
 from themery.reading.limits import Limit
@@ -66,7 +67,9 @@ def pipe(monkeypatch):
 
 @pytest.mark.parametrize("name", FILES)
 def test_files_as_people_save_them_give_the_same_rows(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(line_reader, "_BLOCK", 301)  # Blocks end inside rows, quotes and letters.
+    monkeypatch.setattr(
+        SIZES, "stream_block_bytes", 301
+    )  # Blocks end inside rows, quotes and letters.
     (tmp_path / name).write_bytes(FILES[name])
     with feed_of(tmp_path / name) as feed:
         assert everything(feed).select(ID, TEXT, "side").rows() == ROWS
@@ -148,7 +151,7 @@ def test_a_fault_is_named_after_the_rows_before_it(name, content, message, tmp_p
 
 @pytest.mark.parametrize("content", ["a b\n" + "x" * 5000, 'id,text\n1,"' + "x\n" * 2500])
 def test_an_endless_row_is_refused(content, tmp_path, monkeypatch):
-    monkeypatch.setattr(line_reader, "_BLOCK", 100)
+    monkeypatch.setattr(SIZES, "stream_block_bytes", 100)
     for module in (line_reader, csv_reading):
         monkeypatch.setattr(module, "RECORD", Limit(1000, "characters"))
     (tmp_path / "a.txt").write_text(content)

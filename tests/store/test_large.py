@@ -25,8 +25,9 @@ from tests.store.test_revisions import with_topics
 from themery import Project, edits
 from themery.core.errors import DamagedError, ProjectError
 from themery.core.lazy_arrays import held
+from themery.core.sizes import SIZES
 from themery.project.search import search
-from themery.store import deltas, documents, files, packs
+from themery.store import files, packs
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +79,7 @@ def test_only_the_pieces_that_are_needed_are_read(project, corpus, model, reads)
 
 
 def test_random_changes_keep_every_bit(project, monkeypatch):
-    monkeypatch.setattr(deltas, "MOST_PATCHES", 4)
+    monkeypatch.setattr(SIZES, "max_patches", 4)
     rng = np.random.default_rng(2)
     states, head = [project.model], 0
     for step in range(50):
@@ -224,7 +225,7 @@ def test_forgetting_leaves_one_whole_revision(project, corpus, model):
 
 @pytest.mark.parametrize("reopened", [False, True])
 def test_many_additions_keep_few_files_open(tmp_path, monkeypatch, reopened):
-    monkeypatch.setattr(documents, "MOST_PACKS", 3)
+    monkeypatch.setattr(SIZES, "max_packs", 3)
     texts = [f"Report {row} on apples, pears and plums" for row in range(212)]
     first = themery.read(texts[:200], language="en", max_share=1.0)
     project = Project.create(tmp_path / "p", first, themery.LDA(2, max_sweeps=2, n_jobs=1))

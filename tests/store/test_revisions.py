@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from tests.store.samples import Fixed, assert_same, make_corpus, make_model, nudged, size_of
 from themery import Project
 from themery.core.errors import DamagedError, ProjectError
-from themery.store import StaleError, deltas
+from themery.core.sizes import SIZES
+from themery.store import StaleError
 from themery.store.patches import difference, patched
 
 
@@ -36,7 +37,7 @@ def test_a_patch_rebuilds_the_same_bits(seed, dtype, growth):
 
 
 def test_random_commits_undos_and_reopenings_keep_every_bit(project, monkeypatch):
-    monkeypatch.setattr(deltas, "MOST_PATCHES", 4)
+    monkeypatch.setattr(SIZES, "max_patches", 4)
     rng = np.random.default_rng(1)
     states, head = [project.model], 0
     for step in range(60):

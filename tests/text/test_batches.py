@@ -21,6 +21,7 @@ from tests.loopback import loopback  # noqa: F401
 from tests.text.samples import NOUNS, SENTENCES, prose
 from themery.cluster.shards import Shards
 from themery.core.errors import Cancelled, InputError
+from themery.core.sizes import SIZES
 from themery.reading import read_input, sharing
 from themery.runtime import mmap, mmap_strings
 from themery.runtime.mmap import is_on_disk
@@ -268,7 +269,7 @@ def test_rare_languages_take_no_files(monkeypatch):
     codes = [f"q{chr(97 + row)}" if row < 20 else "en" for row in range(len(texts))]
     whole = themery.read(texts, language=codes)
     fill_memory(monkeypatch)
-    monkeypatch.setattr(mmap, "_ALWAYS_FITS", 10_000)
+    monkeypatch.setattr(SIZES, "always_in_memory_bytes", 10_000)
     made, make = [], mmap.temporary_file
     monkeypatch.setattr(mmap, "temporary_file", lambda *size: made.append(size) or make(*size))
     scarce = themery.read(texts, language=codes)

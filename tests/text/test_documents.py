@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix
 from tests.text.samples import NOUNS, all_tokens, prose
 from themery import ThemeryError
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError
+from themery.core.sizes import SIZES
 from themery.text import (
     apply_recipe,
     from_counts,
@@ -20,8 +21,6 @@ from themery.text import (
     from_tokens,
     inspect_input,
     read,
-    token_ids,
-    whitespace_split,
 )
 
 
@@ -210,9 +209,9 @@ def test_inspection_accounts_for_every_word():
 def test_batches_change_nothing(monkeypatch):
     texts = prose(200, ["spinal cord", "the New York Times"])
     whole = from_texts(texts)
-    monkeypatch.setattr(token_ids, "BATCH_TOKENS", 500)
-    monkeypatch.setattr(token_ids, "BATCH_BYTES", 4000)
-    monkeypatch.setattr(whitespace_split, "BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr(SIZES, "tokenize_task_tokens", 500)
+    monkeypatch.setattr(SIZES, "tokenize_task_bytes", 4000)
+    monkeypatch.setattr(SIZES, "split_batch_bytes", 1000)
     monkeypatch.setattr(apply_recipe, "BYTES_CUT_AT_ONCE", 15_000)
     batched = from_texts(texts)
     assert (all_tokens(batched), batched.recipe) == (all_tokens(whole), whole.recipe)

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from themery.core.sizes import SIZES
 from themery.kernels.text_scanning import PADDING, PieceTable, find_edges, number_pieces
-from themery.text import token_ids, whitespace_split
+from themery.text import whitespace_split
 from themery.text.token_ids import Stream
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -30,8 +31,8 @@ def split_by_hand(text):
 @given(texts)
 def test_pieces_match_a_plain_split_however_they_are_shared_out(texts):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(token_ids, "BATCH_BYTES", 20)
-        patch.setattr(whitespace_split, "BYTES_AT_ONCE", 60)
+        patch.setattr(SIZES, "tokenize_task_bytes", 20)
+        patch.setattr(SIZES, "split_batch_bytes", 60)
         found = whitespace_split.pieces_of(pl.Series(texts, dtype=pl.String))
     assert [row for own in found for row in own.lists().to_list()] == [*map(split_by_hand, texts)]
     assert found[0].words.is_unique().all()

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from themery.core.documents import Documents
-from themery.text import token_ids
+from themery.core.sizes import SIZES
 from themery.text.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN, UNSPACED
 from themery.text.passages import split_documents
 
@@ -44,7 +44,7 @@ def found(texts, split):
 
 @pytest.mark.parametrize("split", ["paragraphs", 1, 2, 5])
 def test_any_text_is_cut_by_the_rules(monkeypatch, split):
-    monkeypatch.setattr(token_ids, "BATCH_BYTES", 100)
+    monkeypatch.setattr(SIZES, "tokenize_task_bytes", 100)
     rng = random.Random(0)
     kinds = (rng.sample(SCRAPS, rng.randint(2, 12)) for _ in range(3000))
     texts = ["".join(rng.choices(own, k=rng.randrange(25))) for own in kinds]

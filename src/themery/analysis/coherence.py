@@ -19,13 +19,12 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 NO_WORD = -1
 
-# Less than this is counted faster than a thread starts.
-_TOKENS_PER_THREAD = 200_000
 _ORDER_SAMPLE = 10_000
 
 
@@ -116,7 +115,7 @@ def count_pairs(
     seats = np.argwhere(listed)[np.argsort(lists[listed], kind="stable")]
     first_seat = offsets_of(np.bincount(lists[listed], minlength=len(corpus.vocabulary)))
     with Workers(n_jobs) as workers:
-        n_tasks = min(workers.count, len(corpus.words) // _TOKENS_PER_THREAD + 1)
+        n_tasks = min(workers.count, len(corpus.words) // SIZES.coherence_task_tokens + 1)
         shape = (n_tasks, *lists.shape, lists.shape[1])
         require_memory(8 * (n_tasks + 6) * lists.size * shape[-1], "This score", "Use fewer words.")
         parts = np.zeros(shape, np.int64)

@@ -15,10 +15,11 @@ from themery.analysis.coherence import (
 from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, normalise_rows, row_ranges
-from themery.core.batches import BATCH_SIZE, bare_documents
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 
 TOP_WORDS = 20
@@ -58,7 +59,9 @@ def assigned_tokens(model: TopicModel, corpus: Corpus, purpose: str) -> tuple[Co
 def _batches(model: TopicModel, corpus: Corpus) -> Iterator[tuple[Corpus, Array]]:
     """`assigned_tokens`, for a stretch of documents at a time."""
     topics, offsets = _check_assigned(model, corpus, "MALLET's diagnosis"), corpus.offsets
-    for rows in row_ranges(offsets + model.n_topics * np.arange(len(offsets)), BATCH_SIZE):
+    for rows in row_ranges(
+        offsets + model.n_topics * np.arange(len(offsets)), SIZES.document_batch_cells
+    ):
         own = topics[offsets[rows.start] : offsets[rows.stop]]
         if len((batch := _assigned(model, bare_documents(corpus, rows), own))[1]):
             yield batch

@@ -11,11 +11,10 @@ from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 
 # A leading word is echoed when a translation of it ranks this high in the same topic.
 LEADING_WORDS, ECHO_DEPTH = 20, 50
-# With fewer leading words that have any translation, their share says nothing.
-_TOKENS_AT_ONCE = 4_000_000
 _FEWEST_TRANSLATED = 3
 
 
@@ -53,7 +52,7 @@ def word_agreement(model: TopicModel, corpus: Corpus) -> Array:
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Agreement needs the documents that the model was fitted to.")
     usage = np.zeros(model.word_weights.shape[::-1])
-    for rows in row_ranges(corpus.offsets, _TOKENS_AT_ONCE):
+    for rows in row_ranges(corpus.offsets, SIZES.language_batch_tokens):
         usage += bare_documents(corpus, rows).counts.T @ model.proportions(rows)
     usage = normalise_rows(usage * model.topic_word.T)
     for tokens in usage.T * corpus.word_counts:

@@ -20,6 +20,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
 from themery.core.lazy_arrays import Deferred, held
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.runtime.mmap_strings import release_texts, text_bytes
 from themery.text import search_lines, search_words
 from themery.text.languages.scripts import UNSPACED
@@ -27,13 +28,9 @@ from themery.text.recipe import Recipe
 from themery.text.spans import search_streams
 from themery.text.token_ids import Stream
 
-# A segment is built in memory, which takes several times this much text.
-SEGMENT_BYTES = 48 << 20
-
 HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _BYTES_PER_TOKEN = 8
-_PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -119,11 +116,11 @@ class Segment:
 def stretches_of(texts: Any, first: int = 0) -> Iterator[slice]:
     """The rows of each segment, for texts that start at row `first`. They may be `Deferred`."""
     if isinstance(texts, Deferred):
-        sizes = np.arange(len(texts.starts)) * _PIECE_BYTES
-        for pieces in row_ranges(sizes, SEGMENT_BYTES):
+        sizes = np.arange(len(texts.starts)) * SIZES.search_piece_bytes
+        for pieces in row_ranges(sizes, SIZES.search_segment_bytes):
             yield slice(*(first + texts.starts[[pieces.start, pieces.stop]]).tolist())
     else:
-        for rows in row_ranges(offsets_of(text_bytes(texts)), SEGMENT_BYTES):
+        for rows in row_ranges(offsets_of(text_bytes(texts)), SIZES.search_segment_bytes):
             yield slice(first + rows.start, first + rows.stop)
 
 
@@ -139,7 +136,7 @@ class SearchIndex:
         if corpus.documents.has_texts:
             stretches = list(stretches_of(held(corpus.documents, "texts")))
         else:
-            stretches = row_ranges(corpus.offsets, SEGMENT_BYTES // _BYTES_PER_TOKEN)
+            stretches = row_ranges(corpus.offsets, SIZES.search_segment_bytes // _BYTES_PER_TOKEN)
         return cls(len(corpus), [(rows.start, Segment.build(corpus, rows)) for rows in stretches])
 
     @cached_property

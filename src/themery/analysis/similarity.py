@@ -11,10 +11,10 @@ from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.core.topic_matching import hellinger, match_topics, without_smoothing
 from themery.images.appearance import same_codebook
 
-_CELLS_AT_ONCE = 65_536  # A block that stays in the cache.
 MAPPED_TOPICS = 300
 _LAYOUT_ROUNDS = 120
 
@@ -26,7 +26,7 @@ def nearest_rows(
     weights, prior = model.doc_weights, model.doc_prior.astype(np.float32)
     root, ones = np.sqrt(np.maximum(mix, 0)).astype(np.float32), np.ones_like(prior)
     overlaps = np.empty(len(weights), np.float32)
-    step = max(1, _CELLS_AT_ONCE // model.n_topics)
+    step = max(1, SIZES.similarity_block_cells // model.n_topics)
     for first in range(0, len(weights), step):
         block = weights[first : first + step] + prior
         totals = np.maximum(block @ ones, 1e-30)

@@ -18,6 +18,7 @@ from themery.core.documents import DocumentId
 from themery.core.errors import UnknownError
 from themery.core.lazy_arrays import cell, held
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
 
@@ -57,7 +58,6 @@ Piece = tuple[str, int | None]
 QUOTE_LENGTH = 280
 _SENTENCE_END = re.compile(r"[.!?؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*\n")
 _SPACE = re.compile(r"\s+")
-_WORDS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -141,8 +141,8 @@ def likeliest_topics(own: OwnTopics, row: int, words: Array) -> Array:
     distinct = np.flatnonzero(uses := np.bincount(words))
     mix = (model.weights_of if model.signed else model.doc_mix)(np.array([row]))[0]
     best = np.empty(len(uses), np.int64)
-    for first in range(0, len(distinct), _WORDS_AT_ONCE):
-        block = distinct[first : first + _WORDS_AT_ONCE]
+    for first in range(0, len(distinct), SIZES.token_topic_batch_words):
+        block = distinct[first : first + SIZES.token_topic_batch_words]
         joint = own.topic_word(block) * mix[:, None]
         best[block] = np.where(joint.max(axis=0) > 0, joint.argmax(axis=0), -1)
     return np.asarray(best[words])

@@ -12,10 +12,11 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from themery.core.sizes import SIZES
+
 _LENGTH = struct.Struct("!Q")
 _NOT_NOW = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _LOOK_UP_SECONDS = 0.1
-_MOST_AT_ONCE = 2**20
 
 
 class Disconnected(Exception):
@@ -80,7 +81,7 @@ class Channels:
         channel, parts = self.inward[peer], []
         while size:
             try:
-                parts.append(part := channel.recv(min(size, _MOST_AT_ONCE)))
+                parts.append(part := channel.recv(min(size, SIZES.socket_chunk_bytes)))
             except _NOT_NOW:
                 self._wait(channel)
                 continue

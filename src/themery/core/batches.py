@@ -9,9 +9,7 @@ from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import held, joined, replaced
-
-# A batch has about this many tokens and cells of such a table together.
-BATCH_SIZE = 3_000_000
+from themery.core.sizes import SIZES
 
 
 def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
@@ -21,7 +19,7 @@ def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
         taken = words[int(corpus.offsets[rows.start]) : int(corpus.offsets[rows.stop])]
     else:
         # Positions are twice the size of the words at them, so a batch's are made at a time.
-        stretches = row_ranges(offsets, BATCH_SIZE)
+        stretches = row_ranges(offsets, SIZES.document_batch_cells)
         taken = joined([words[positions_in_runs(corpus.offsets, rows[own])] for own in stretches])
     documents = Documents.numbered(len(offsets) - 1)
     if (vectors := held(corpus.documents, "vectors")) is not None:
@@ -41,7 +39,9 @@ def in_batches(corpus: Corpus, n_topics: int) -> Iterator[tuple[slice, Corpus]]:
     firsts = np.arange(len(input_documents(corpus)) + 1)
     if parents is not None:
         firsts = np.searchsorted(parents.rows, firsts)
-    for inputs in row_ranges(corpus.offsets[firsts] + firsts * n_topics, BATCH_SIZE):
+    for inputs in row_ranges(
+        corpus.offsets[firsts] + firsts * n_topics, SIZES.document_batch_cells
+    ):
         rows = slice(int(firsts[inputs.start]), int(firsts[inputs.stop]))
         own = parents and Parents(
             parents.documents.take(inputs), parents.rows[rows] - inputs.start, parents.starts[rows]

@@ -13,14 +13,13 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
 from themery.core.ledger import sources_table
+from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-# Passes over the tokens take this many at a time, so that their temporary arrays stay small.
-BATCH_TOKENS = 1 << 20
 # A job holds a few copies of its tokens, so they go to disk well before they fill the memory.
 _BYTES_PER_TOKEN = 12
 
@@ -175,7 +174,7 @@ class Corpus:
         from themery.runtime.mmap import release
 
         words = held(self, "words")
-        for rows in row_ranges(self.offsets, size or BATCH_TOKENS):
+        for rows in row_ranges(self.offsets, size or SIZES.corpus_batch_tokens):
             ids = words[int(self.offsets[rows.start]) : int(self.offsets[rows.stop])]
             yield rows, ids
             release(ids)
@@ -224,7 +223,7 @@ class Corpus:
             self.n_tokens,
             (
                 np.repeat(np.arange(rows.start, rows.stop, dtype=np.int32), self.lengths[rows])
-                for rows in row_ranges(self.offsets, BATCH_TOKENS)
+                for rows in row_ranges(self.offsets, SIZES.corpus_batch_tokens)
             ),
         )
 
@@ -236,7 +235,7 @@ class Corpus:
         offsets = offsets_of(self.lengths[chosen])
 
         def gathered(positions: Array) -> Iterator[Array]:
-            for batch in row_ranges(offsets, BATCH_TOKENS):
+            for batch in row_ranges(offsets, SIZES.corpus_batch_tokens):
                 yield words[positions_in_runs(self.offsets, positions[batch])]
                 release(None if isinstance(words, Deferred) else words)
 

@@ -19,6 +19,7 @@ from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
 from themery.core.parts import Part as TypedPart
 from themery.core.parts import as_part
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -31,8 +32,6 @@ Wanted = TypeVar("Wanted")
 
 NO_TOPIC = -1
 MAX_TOPICS = 10_000
-# The weights in one of `batches`: few enough to stay in the cache.
-BATCH_CELLS = 1 << 18
 
 
 @deferrable("doc_weights")
@@ -207,7 +206,7 @@ class TopicModel:
         """Ranges of rows, each with `take` of it: a pass over any number of documents."""
         from themery.runtime.mmap import release
 
-        step = max(1, BATCH_CELLS // max(1, self.n_topics))
+        step = max(1, SIZES.model_batch_cells // max(1, self.n_topics))
         for start in range(0, len(self.doc_lengths), step):
             rows = slice(start, min(start + step, len(self.doc_lengths)))
             yield rows, (batch := self.take(rows))

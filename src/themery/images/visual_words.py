@@ -15,6 +15,7 @@ import numpy as np
 
 from themery.core.arrays import Array, largest
 from themery.core.errors import DamagedError, SettingError
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.images.appearance import patches_along
 from themery.kernels.image_patches import (
@@ -38,7 +39,6 @@ _COLOUR_SCALES = (1.0, 16.0)
 _FARTHEST_COLOUR = 1200
 
 _PATCHES_A_WORD, _SEEDING_A_WORD, _ROUNDS = 100, 16, 12
-_PATCHES_AT_ONCE = 1024
 _PATCHES_SHOWN = 16
 
 _levels, _light = np.arange(256) / 255, np.arange(ROOT_STEPS + 1) / ROOT_STEPS
@@ -107,8 +107,8 @@ class Codebook:
 
     def nearest(self, points: Array) -> Array:
         words = np.empty(len(points), np.int32)
-        for first in range(0, len(points), _PATCHES_AT_ONCE):
-            block = slice(first, first + _PATCHES_AT_ONCE)
+        for first in range(0, len(points), SIZES.image_batch_patches):
+            block = slice(first, first + SIZES.image_batch_patches)
             words[block] = (points[block] @ self._scorer).argmax(axis=1)
         return words
 
@@ -142,10 +142,10 @@ def _assigned(codebook: Codebook, points: Array, workers: Workers) -> Array:
     words = np.empty(len(points), np.int32)
 
     def assign(first: int) -> None:
-        block = slice(first, first + _PATCHES_AT_ONCE)
+        block = slice(first, first + SIZES.image_batch_patches)
         words[block] = codebook.nearest(points[block])
 
-    workers.run(assign, range(0, len(points), _PATCHES_AT_ONCE))
+    workers.run(assign, range(0, len(points), SIZES.image_batch_patches))
     return words
 
 

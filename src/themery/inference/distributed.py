@@ -18,13 +18,13 @@ from themery.core.errors import ThemeryError
 from themery.core.lazy_arrays import held, replaced
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE
 from themery.inference.transform import infer
 from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 
-# Each batch pays for readying the topics again, so none is much smaller than a topic's words.
-_MOST_TOKENS_SENT, _MOST_TOKENS_HERE, _LEAST_TOKENS_A_WORD = 2**23, 2**25, 16
+_LEAST_TOKENS_A_WORD = 16
 _MOST_NOTES = 5
 
 
@@ -62,7 +62,7 @@ def infer_in_batches(
     model: TopicModel, corpus: Corpus, n_jobs: int | None, monitor: Monitor
 ) -> TopicModel:
     """What `infer` gives, with the proportions in a memory-mapped file."""
-    batches, bare = _batches(model, corpus, _MOST_TOKENS_HERE), _without_documents(model)
+    batches, bare = _batches(model, corpus, SIZES.transform_local_tokens), _without_documents(model)
 
     def found(rows: slice) -> _Found:
         listener = _BatchMonitor(monitor, rows, len(corpus))
@@ -87,7 +87,9 @@ def infer_on_cluster(
 
     with connected(cluster) as client:
         even = corpus.n_tokens // (4 * sum(checked_workers(client, report).values()))
-        size = min(max(even, _LEAST_TOKENS_A_WORD * len(model.vocabulary)), _MOST_TOKENS_SENT)
+        size = min(
+            max(even, _LEAST_TOKENS_A_WORD * len(model.vocabulary)), SIZES.transform_cluster_tokens
+        )
         batches, bare = _batches(model, corpus, size), _without_documents(model)
         tasks = map(partial(_batch, model, corpus), batches)
         results = counted(mapped(client, _inferred, tasks, bare, meanwhile=report))

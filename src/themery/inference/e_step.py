@@ -9,6 +9,7 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import CorpusError
+from themery.core.sizes import SIZES
 from themery.kernels.e_step import add_counts, distinct_words, expect_topics, settle_documents
 from themery.kernels.simd import aligned_zeros, padded
 from themery.kernels.simd_digamma import LEAST_WEIGHT
@@ -16,9 +17,6 @@ from themery.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-# Entries times topics in one task. Less is not worth a thread; more would keep Ctrl-C waiting.
-_LEAST_TASK, _MOST_TASK = 300_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ class DocumentStep:
         def expect_some(some: Array) -> None:
             expect_topics(some, *given, aligned_zeros(2 * width), self._table, self._log_scales)
 
-        n_tasks = self._workers.count if len(words) * width > _MOST_TASK // 4 else 1
+        n_tasks = self._workers.count if len(words) * width > SIZES.e_step_max_task // 4 else 1
         self._workers.run(expect_some, [words[task::n_tasks].copy() for task in range(n_tasks)])
 
     def fix(self, words: Array, chances: Array) -> None:
@@ -182,8 +180,13 @@ class DocumentStep:
     def _cuts(self, sizes: Array) -> list[int]:
         ends, threads = offsets_of(sizes + 8) * self.n_topics, self._workers.count
         work = int(ends[-1])
-        each = min(work // (threads * _LEAST_TASK), 4) * (threads > 1)
-        n_tasks = max(1, work // _MOST_TASK, each * threads, min(threads, work // _LEAST_TASK))
+        each = min(work // (threads * SIZES.e_step_min_task), 4) * (threads > 1)
+        n_tasks = max(
+            1,
+            work // SIZES.e_step_max_task,
+            each * threads,
+            min(threads, work // SIZES.e_step_min_task),
+        )
         return sorted({*np.searchsorted(ends, np.arange(n_tasks + 1) * work // n_tasks).tolist()})
 
     def _shared_terms(self, rows: Array, counts: Array, prior: Array) -> float:
@@ -199,8 +202,8 @@ class DocumentStep:
         """Add the words' expected counts, times `gain`, to float64 `sums`: all words by topics."""
         self._check(sums.shape, self.n_words)
         work = int(self._sizes[settled.rows].sum()) * self.n_topics
-        cuts = self._word_cuts if work > _MOST_TASK else [0, self.n_words]
-        stride = max(1, len(settled.rows) * 100 * _MOST_TASK // max(work, 1))
+        cuts = self._word_cuts if work > SIZES.e_step_max_task else [0, self.n_words]
+        stride = max(1, len(settled.rows) * 100 * SIZES.e_step_max_task // max(work, 1))
 
         def add_some(task: tuple[slice, int, int]) -> None:
             some, first_word, stop_word = task

@@ -7,6 +7,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
+from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.kernels.fold_in import fold_in_documents
 from themery.kernels.simd import aligned_zeros, padded
@@ -17,9 +18,6 @@ from themery.runtime.workers import Workers
 # A document is done when a round moves less than this share of its tokens.
 _TOLERANCE = 2e-3
 _MAX_ROUNDS = 50
-
-# Tokens times topics in one task: a few hundredths of a second, so that Ctrl-C is prompt.
-_TASK_SIZE = 4_000_000
 
 
 def fold_in(
@@ -73,6 +71,6 @@ def fold_in(
             totals = np.maximum(both.sum(axis=1), np.float32(1e-12))
             doc_weights[span] = both * (corpus.lengths[span] / totals).astype(np.float32)[:, None]
 
-    spans = spans_costing(corpus.lengths * width, _TASK_SIZE)
+    spans = spans_costing(corpus.lengths * width, SIZES.fold_in_task)
     in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

@@ -11,12 +11,12 @@ from themery.core.arrays import Array
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.inference.transform import infer
 
 # A document keeps its numbers unless more than this share of it would move. Folding in is hardly
 # more precise, and rows that stay as they are cost nothing to save.
 NEGLIGIBLE = 0.005
-_ROWS_AT_ONCE = 4096
 
 _FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
 
@@ -65,8 +65,8 @@ def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None
     chosen = bare_documents(corpus, slice(0, len(rows)) if len(rows) == len(corpus) else rows)
     weights, lengths = _fold_in_barred(model, chosen, bans, n_jobs)
     moved = np.empty(len(rows), bool)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        own = slice(start, start + _ROWS_AT_ONCE)
+    for start in range(0, len(rows), SIZES.refresh_batch_rows):
+        own = slice(start, start + SIZES.refresh_batch_rows)
         change = np.abs(weights[own] - model.doc_weights[rows[own]]).sum(axis=1)
         moved[own] = change > 2 * NEGLIGIBLE * lengths[own]
     moved |= lengths != model.doc_lengths[rows]

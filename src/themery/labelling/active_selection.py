@@ -7,11 +7,10 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import SettingError
+from themery.core.sizes import SIZES
 
 DEFAULT = "coverage"
 METHODS = (DEFAULT, "topics-active", "topics-random", "list-active", "list-random")
-
-_BLOCK = 64
 
 
 def check_method(method: str) -> str:
@@ -44,8 +43,8 @@ def coverage_gains(candidates: Array, known: Array, doubts: Array) -> Array:
     `known`, and low for an outlier, which is what plain uncertainty would choose.
     """
     gains = np.zeros(len(candidates))
-    for first in range(0, len(candidates), _BLOCK):
-        block = slice(first, first + _BLOCK)
+    for first in range(0, len(candidates), SIZES.selection_block_rows):
+        block = slice(first, first + SIZES.selection_block_rows)
         nearest = (candidates[block] @ known.T).max(axis=1, initial=0, keepdims=True)
         cosines, weights = candidates[block] @ candidates.T, doubts[block].astype(np.float32)
         np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)

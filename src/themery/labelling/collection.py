@@ -17,6 +17,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import Deferred, cell, held
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.labelling.features import Features, Layout
 
 if TYPE_CHECKING:
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
 
     from themery.labelling.classifier import Classifier
     from themery.labelling.tfidf import Wording
-
-# Of more documents than this, only a sample's features are kept. The rest are worked out as needed.
-MOST_KEPT = 200_000
-POOL = 50_000
-_ROWS_AT_ONCE = 10_000
-_PIECES_AT_ONCE = 32
 
 
 def _readable(tokens: list[str]) -> str:
@@ -87,14 +82,16 @@ class Collection:
 
     @property
     def is_large(self) -> bool:
-        return len(self) > MOST_KEPT
+        return len(self) > SIZES.label_rows_in_memory
 
     @cached_property
     def pool(self) -> Array:
         """The rows from which documents are offered: all, or a large collection's sample."""
         if not self.is_large:
             return np.arange(len(self))
-        return np.sort(np.random.default_rng(0).choice(len(self), POOL, replace=False))
+        return np.sort(
+            np.random.default_rng(0).choice(len(self), SIZES.label_pool_rows, replace=False)
+        )
 
     @cached_property
     def _teacher(self) -> "Collection":
@@ -135,7 +132,9 @@ class Collection:
 
     def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
         """Stretches of `rows`, each with its features."""
-        step = _ROWS_AT_ONCE if self.is_large and rows is not self.pool else max(len(rows), 1)
+        step = (
+            SIZES.label_batch_rows if self.is_large and rows is not self.pool else max(len(rows), 1)
+        )
         for start in range(0, len(rows), step):
             yield slice(start, start + step), self.features_of(rows[start : start + step])
 
@@ -254,7 +253,11 @@ class Collection:
     @cached_property
     def _scanned(self) -> tuple[Array, Array]:
         column = held(self.documents, "pictures" if self._has_pictures else "texts")
-        cuts = column.starts[:-1:_PIECES_AT_ONCE].tolist() if isinstance(column, Deferred) else [0]
+        cuts = (
+            column.starts[: -1 : SIZES.label_batches_at_once].tolist()
+            if isinstance(column, Deferred)
+            else [0]
+        )
         blanks, prints = np.empty(len(self), bool), np.empty(len(self), np.uint64)
         for rows in starmap(slice, pairwise([*cuts, len(self)])):
             texts = self.texts_of(rows)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -17,7 +18,6 @@ ROUNDS = 2
 
 _LANDMARKS = 5000
 _LEAST_IN_A_GROUP = 25
-_BLOCK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,8 @@ def _smoothed(points: Array, landmarks: Array, values: Array) -> Array:
     """
     n_groups, size, width = landmarks.shape
     moved = (1 - NEIGHBOUR_SHARE) * points
-    for first in range(0, len(points), _BLOCK):
-        block = slice(first, first + _BLOCK)
+    for first in range(0, len(points), SIZES.feature_block_rows):
+        block = slice(first, first + SIZES.feature_block_rows)
         likeness = (points[block] @ landmarks.reshape(-1, width).T).reshape(-1, n_groups, size)
         nearest = values[np.arange(n_groups), likeness.argmax(axis=2)]
         moved[block] += NEIGHBOUR_SHARE * nearest.mean(axis=1)

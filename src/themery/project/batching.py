@@ -7,6 +7,7 @@ from typing import Any
 from themery.core import batches
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.runtime.monitor import Monitor
 
 _STAGE = "Finding the topics"
@@ -57,7 +58,7 @@ def batches_like(
     elif "pictures" in model.recipe:
         yield read_like(source, *known, **options)
     else:
-        most = max(1, batches.BATCH_SIZE // model.n_topics)
+        most = max(1, SIZES.document_batch_cells // model.n_topics)
         yield from read_like_in_batches(
             source, *known, most, cluster=cluster, monitor=monitor, **options
         )

@@ -16,6 +16,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.inference.transform import infer
 from themery.models.validation import prior, topic_count
@@ -34,7 +35,6 @@ TOKENS = limits.Limit(50_000_000, "tokens")
 
 _HEADER = "#doc source pos typeindex type topic"
 _NO_SOURCE = "NA"
-_ROWS_AT_ONCE = 500_000
 
 
 def read_state(path: str | PathLike[str]) -> tuple[TopicModel, Corpus]:
@@ -169,8 +169,8 @@ def write_state(
     def write(file: IO[bytes] | gzip.GzipFile) -> None:
         beta = float(model.parts["assignments"]["beta"])
         file.write(f"{_HEADER}\n#alpha : {alpha} \n#beta : {beta!r}\n".encode())
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            span = np.arange(start, min(start + _ROWS_AT_ONCE, len(rows)))
+        for start in range(0, len(rows), SIZES.mallet_batch_rows):
+            span = np.arange(start, min(start + SIZES.mallet_batch_rows, len(rows)))
             words, positions = corpus.words[span], span - corpus.offsets[rows[span]]
             fields = rows[span], _NO_SOURCE, positions, indices[words], spelt[words], topics[span]
             table = pl.DataFrame(dict(zip(_HEADER.split(), fields, strict=True)))

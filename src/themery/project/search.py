@@ -20,6 +20,7 @@ from themery.analysis.search import (
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError, ProjectError
 from themery.core.lazy_arrays import Deferred
+from themery.core.sizes import SIZES
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
 from themery.store import StaleError, Store, Tables
@@ -28,9 +29,6 @@ from themery.store.revisions import Snapshot
 
 _KEY = "search"
 _FIELDS = ("spelling", "starts", "rows", "offsets")
-_POSITIONS_IN_A_PIECE = 1 << 15
-# A smaller index is built in a moment, and is not worth a file.
-_STORED_FROM_TOKENS = 500_000
 
 _loaded: WeakKeyDictionary[object, SearchIndex] = WeakKeyDictionary()
 _building: WeakKeyDictionary[object, threading.Lock] = WeakKeyDictionary()
@@ -63,7 +61,7 @@ def drop_index(tables: Tables, wanted: Collection[str] = ()) -> None:
 
 class _Positions(Deferred):
     def __init__(self, pack: Pack, count: int) -> None:
-        super().__init__(np.append(np.arange(0, count, _POSITIONS_IN_A_PIECE), count))
+        super().__init__(np.append(np.arange(0, count, SIZES.search_piece_positions), count))
         self._pack = pack
 
     def piece(self, number: int) -> Array:
@@ -122,8 +120,8 @@ def _kept(store: Store, key: str, doubting: bool = False) -> Segment | None:
 
 def _keep(store: Store, key: str, segment: Segment, wanted: set[str]) -> bool:
     """Store a segment, and drop those of other texts. Returns whether it was stored."""
-    positions, size = segment.positions, _POSITIONS_IN_A_PIECE
-    if len(positions) < _STORED_FROM_TOKENS:
+    positions, size = segment.positions, SIZES.search_piece_positions
+    if len(positions) < SIZES.stored_index_min_tokens:
         return False
     pieces = {"words": {name: getattr(segment, name) for name in _FIELDS}}
     for start in range(0, len(positions), size):

@@ -16,6 +16,7 @@ from themery.core.columns import input_documents
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.inference.transform import with_proportions
 from themery.models.streaming.estimator import StreamingLDA
 from themery.project.daily_sums import DailySums
@@ -36,7 +37,7 @@ from themery.text.languages.codes import given_languages
 from themery.text.open_vocabulary import opening_options, read_opening, read_unbounded
 
 LOCK = "stream.lock"
-_ROWS_AT_ONCE, _LEAST_OPENING = 4096, 1000
+_LEAST_OPENING = 1000
 _MOST_LOG_BYTES, _INPUTS_REMEMBERED = 32_000_000, 1000
 # The opening is worth waiting for longer, and a checkpoint with no new minibatch less often.
 _OPENING_PATIENCE, _IDLE_PATIENCE = 3, 10
@@ -164,7 +165,7 @@ class Follower:
                     self._take(new)
                 self._checkpoint_if_due()
                 is_over = self._stopping() and not feed.is_pipe
-                rows = None if is_over else feed.read(_ROWS_AT_ONCE, options.wait)
+                rows = None if is_over else feed.read(SIZES.stream_read_rows, options.wait)
         bookmark.finish(self._stopping())
 
     def _begin(self, feed: Feed) -> pl.DataFrame | None:

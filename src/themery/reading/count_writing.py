@@ -12,6 +12,7 @@ import polars as pl
 
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, ProjectError, SettingError
+from themery.core.sizes import SIZES
 from themery.reading.columns import find_name
 from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_paths
 from themery.reading.detection import format_named, format_of
@@ -19,7 +20,6 @@ from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
 from themery.runtime.files import explaining, refuse_other_file, replacing_together
 
-_BATCH = 1_000_000
 _FIRST_LINES = {
     "lda-c": r"\d+( \d+:\d+)*",
     "uci": r"\d+",
@@ -116,7 +116,7 @@ def _lda_c(corpus: Corpus) -> Iterator[str]:
 def _entries(corpus: Corpus) -> Iterator[str]:
     matrix = corpus.counts.tocoo()
     frame = pl.DataFrame({"row": matrix.row + 1, "word": matrix.col + 1, "count": matrix.data})
-    for part in frame.iter_slices(_BATCH):
+    for part in frame.iter_slices(SIZES.count_export_batch):
         yield part.write_csv(include_header=False, separator=" ")
 
 

@@ -10,11 +10,11 @@ import polars as pl
 from themery.core.advice import Message
 from themery.core.errors import InputError
 from themery.core.messages import counted
+from themery.core.sizes import SIZES
 from themery.reading import limits
 from themery.reading.ledger import File, LeftOut
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, cell_text, string_series
-from themery.runtime import mmap_strings
 
 # How much of a text's start `Format.matches` is given.
 MATCHED_CHARACTERS = 20_000
@@ -146,7 +146,7 @@ def _parts(records: Iterable[dict[str, str | None]]) -> Iterator[pl.DataFrame]:
     for record in records:
         batch.append(record)
         size += 64 * len(record) + len(record["text"] or "")
-        if size > mmap_strings.BATCH_BYTES // 2:
+        if size > SIZES.text_batch_bytes // 2:
             yield _frame_of(batch)
             batch = []
             size = 0

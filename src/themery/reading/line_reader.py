@@ -18,13 +18,13 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
+from themery.core.sizes import SIZES
 from themery.reading.limits import Limit
 from themery.reading.streams import STANDARD_INPUT, encoding_of, file_errors
 from themery.reading.table import string_series
 
 RECORD = Limit(100_000_000, "characters in one line or row")
 POLL_SECONDS = 0.1
-_BLOCK = 1 << 18
 _BLOCKS_AHEAD = 32
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = re.compile("[\udc80-\udcff]")
@@ -70,7 +70,7 @@ class LineReader:
                     pipe = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
                 else:
                     pipe = stack.enter_context(path.open("rb", buffering=0))
-                while self._offer(block := pipe.read(_BLOCK)) and block:
+                while self._offer(block := pipe.read(SIZES.stream_block_bytes)) and block:
                     pass
         except OSError as error:
             self._offer(error)
@@ -90,7 +90,11 @@ class LineReader:
             return block
         with file_errors(self.name):
             try:
-                item = self._queue.get(timeout=wait) if self.is_pipe else self._file.read(_BLOCK)
+                item = (
+                    self._queue.get(timeout=wait)
+                    if self.is_pipe
+                    else self._file.read(SIZES.stream_block_bytes)
+                )
             except Empty:
                 return b""
             if isinstance(item, OSError):
@@ -101,9 +105,13 @@ class LineReader:
     def peek(self, patience: float, stopping: Callable[[], bool]) -> bytes:
         """The first bytes, which are still to be read: a block, or a line and what soon follows."""
         start, deadline = b"", None
-        while not (self.ended or stopping() or (len(start) >= _BLOCK and deadline)):
+        while not (
+            self.ended or stopping() or (len(start) >= SIZES.stream_block_bytes and deadline)
+        ):
             start += self.block(POLL_SECONDS)
-            if deadline is None and (b"\n" in start.lstrip() or len(start) >= _BLOCK):
+            if deadline is None and (
+                b"\n" in start.lstrip() or len(start) >= SIZES.stream_block_bytes
+            ):
                 deadline = time.monotonic() + patience
             if deadline and time.monotonic() > deadline and self.is_pipe:
                 break

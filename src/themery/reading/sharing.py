@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from themery.cluster.shards import Shards
 from themery.core.errors import ThemeryError
+from themery.core.sizes import SIZES
 from themery.reading.streams import Stream
 from themery.reading.table import Options
 from themery.runtime.mmap_strings import Shelf
@@ -22,8 +23,6 @@ from themery.runtime.mmap_strings import Shelf
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-SHARD_BYTES = 16_000_000
-_FILES_IN_A_SHARD = 256
 # In these encodings, the bytes after a line feed cannot be read on their own.
 _STATEFUL = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
 
@@ -67,7 +66,7 @@ def read_each(
         return
     files = [Sighting.of(path_of(item)) for item in items]
     # A large file is shared out in stretches instead, as it is read here.
-    is_sent = [file is not None and file.size <= 2 * SHARD_BYTES for file in files]
+    is_sent = [file is not None and file.size <= 2 * SIZES.shard_bytes for file in files]
     sent = (
         (item, file) for item, file, go in zip(items, files, is_sent, strict=True) if go and file
     )
@@ -83,7 +82,7 @@ def _grouped(files: Iterable[tuple[Item, Sighting]]) -> Iterator[list[tuple[Item
     for item, file in files:
         group.append((item, file))
         size += file.size
-        if size >= SHARD_BYTES or len(group) == _FILES_IN_A_SHARD:
+        if size >= SIZES.shard_bytes or len(group) == SIZES.shard_files:
             yield group
             group, size = [], 0
     if group:
@@ -116,7 +115,11 @@ def read_stretches(
     """
     is_file = options.shards.client is not None and isinstance(stream.data, io.BufferedReader)
     file = Sighting.of(Path(stream.data.name)) if is_file else None
-    if file is None or file.size < 2 * SHARD_BYTES or not _can_be_cut(stream.encoding or "utf-8"):
+    if (
+        file is None
+        or file.size < 2 * SIZES.shard_bytes
+        or not _can_be_cut(stream.encoding or "utf-8")
+    ):
         raise ShardError
     stretches = pairwise(_cuts(file, quoted))
     for result in options.shards.map(
@@ -136,14 +139,14 @@ def _cuts(file: Sighting, quoted: bool) -> Iterator[int]:
     """The start of the file, and the end of each stretch."""
     yield 0
     with file.path.open("rb") as data:
-        while (start := data.tell()) + SHARD_BYTES < file.size:
-            quotes = data.read(SHARD_BYTES).count(b'"') if quoted else 0
-            data.seek(start + SHARD_BYTES)
-            while line := data.readline(SHARD_BYTES):
+        while (start := data.tell()) + SIZES.shard_bytes < file.size:
+            quotes = data.read(SIZES.shard_bytes).count(b'"') if quoted else 0
+            data.seek(start + SIZES.shard_bytes)
+            while line := data.readline(SIZES.shard_bytes):
                 quotes += quoted and line.count(b'"')
                 if line.endswith(b"\n") and not quotes % 2:
                     break
-                if data.tell() - start > 8 * SHARD_BYTES:
+                if data.tell() - start > 8 * SIZES.shard_bytes:
                     raise ShardError
             yield data.tell()
         if start < file.size:

@@ -18,15 +18,14 @@ from typing import IO, Any
 
 from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError, SettingError
+from themery.core.sizes import SIZES
 from themery.reading import limits
 from themery.runtime import mmap
 
 STANDARD_INPUT = Path("-")
 # What the standard library raises for a file that is missing, locked, damaged or encrypted.
 FILE_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
-_BLOCK = 1 << 20
 _DECLARATION_BYTES = 4096  # Where a byte-order mark or a web page's charset is.
-_COPIED_IN_MEMORY = 8_000_000
 
 
 @dataclass
@@ -92,7 +91,7 @@ class Stream:
     def _line_of_fault(self, encoding: str) -> int:
         self.data.seek(0)
         line = 1
-        blocks = iter(partial(self.data.read, _BLOCK), b"")
+        blocks = iter(partial(self.data.read, SIZES.file_block_bytes), b"")
         with suppress(UnicodeError):  # UTF-16 without its opening mark fails even so, at line 1.
             for text in codecs.iterdecode(blocks, encoding, "replace"):
                 before, fault, _ = text.partition("\ufffd")
@@ -121,8 +120,8 @@ def encoding_of(data: IO[bytes]) -> str:
 
     # Plain ASCII tells nothing, and a file's first accent may come after megabytes of it.
     data.seek(0)
-    start = data.read(_DECLARATION_BYTES) + data.readline(16 * _BLOCK)
-    blocks = iter(lambda: data.read(1 << 16) + data.readline(16 * _BLOCK), b"")
+    start = data.read(_DECLARATION_BYTES) + data.readline(16 * SIZES.file_block_bytes)
+    blocks = iter(lambda: data.read(1 << 16) + data.readline(16 * SIZES.file_block_bytes), b"")
     telling = islice((block for block in blocks if not block.isascii()), 16)
     lines = (line for block in telling for line in io.BytesIO(block) if not line.isascii())
     sample = start + b"".join(lines)
@@ -198,10 +197,10 @@ def spooled(
     """A seekable copy, which is on disk when it is large and goes when `stack` closes."""
     held = io.BytesIO()
     copy: IO[bytes] = held
-    while block := source.read(_BLOCK):
+    while block := source.read(SIZES.file_block_bytes):
         data = block.encode(errors="replace") if isinstance(block, str) else block
         with mmap.disk_errors():
-            if copy is held and held.tell() + len(data) > _COPIED_IN_MEMORY:
+            if copy is held and held.tell() + len(data) > SIZES.pipe_bytes_in_memory:
                 copy, data = mmap.temporary_file(), held.getvalue() + data
                 stack.callback(mmap.discard, copy)
             copy.write(data)

@@ -14,8 +14,8 @@ from themery.core.arrays import Array
 from themery.core.errors import InputError
 from themery.core.ledger import rows_where
 from themery.core.messages import counted
+from themery.core.sizes import SIZES
 from themery.reading.ledger import ANSWER, File, LeftOut
-from themery.runtime import mmap_strings as shelf
 from themery.runtime.mmap_strings import Shelf, by_batches
 
 # Rows may be whole books, so a reader starts with a few, and then takes `rows_that_fit`.
@@ -144,12 +144,12 @@ def encodable(text: str) -> str:
 
 def rows_that_fit(earlier: pl.DataFrame) -> int:
     """How many rows like these make a batch."""
-    return max(1, int(earlier.height * shelf.BATCH_BYTES / (2 * earlier.estimated_size() + 1)))
+    return max(1, int(earlier.height * SIZES.text_batch_bytes / (2 * earlier.estimated_size() + 1)))
 
 
 def string_parts(name: str, values: Iterable[str | None]) -> Iterator[pl.DataFrame]:
     """One column in one or more parts, with only a few megabytes as Python strings at a time."""
-    batch, size, most = [], 0, shelf.BATCH_BYTES // 2
+    batch, size, most = [], 0, SIZES.text_batch_bytes // 2
     for value in values:
         batch.append(value)
         size += 64 + len(value or "")

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.sizes import SIZES
 from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -52,17 +53,10 @@ def in_blocks(
     in_spans(work, blocks, workers, monitor, stage)
 
 
-# A few hundredths of a second of work, and temporaries of a few tens of megabytes.
-PIECE = 1 << 22
-
-# A start is drawn this many tokens at a time. Another size would give large corpora other draws.
-_DRAWN_AT_ONCE = 1 << 25
-
-
 def pieces(*arrays: Array) -> Iterator[tuple[Array, ...]]:
     """Like slices of each array, as far as the first goes. Their pages are let go after use."""
-    for start in range(0, len(arrays[0]), PIECE):
-        views = tuple(array[start : start + PIECE] for array in arrays)
+    for start in range(0, len(arrays[0]), SIZES.array_chunk_items):
+        views = tuple(array[start : start + SIZES.array_chunk_items] for array in arrays)
         yield views
         mmap.release(*views)
 
@@ -79,7 +73,7 @@ def drawn_topics(
 ) -> Array:
     """A topic for each token, from `draw(words, lengths)` of one run of documents after another."""
     topics = mmap.zeros(len(words), np.uint16, on_disk)
-    for rows in row_ranges(offsets, _DRAWN_AT_ONCE):
+    for rows in row_ranges(offsets, SIZES.start_draw_tokens):
         own = offsets[rows.start : rows.stop + 1]
         span = slice(own[0], own[-1])
         topics[span] = draw(words[span], np.diff(own))

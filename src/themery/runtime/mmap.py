@@ -23,11 +23,10 @@ from numpy.typing import DTypeLike
 
 from themery.core.arrays import Array
 from themery.core.errors import LimitError
+from themery.core.sizes import SIZES
 from themery.runtime.memory import memory_budget
 
 FOLDER_VARIABLE = "THEMERY_TMPDIR"
-# A job this small is not worth a file, nor asking the system about.
-_ALWAYS_FITS = 1 << 24
 
 
 class _Shared(mmap.mmap):
@@ -36,7 +35,7 @@ class _Shared(mmap.mmap):
 
 def is_small(needed: float) -> bool:
     """Whether this many bytes are held in memory whatever the budget."""
-    return bool(needed <= _ALWAYS_FITS)
+    return bool(needed <= SIZES.always_in_memory_bytes)
 
 
 def spills(needed: float) -> bool:

@@ -14,11 +14,9 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.sizes import SIZES
 from themery.runtime import mmap as spill
 
-# Texts are read twice and then only looked up, so they go to disk long before memory is short.
-BYTES_HELD = 64_000_000
-BATCH_BYTES = 8_000_000
 # A string this short lies in its row's own 16 bytes, or takes little more.
 _SHORT = 24
 
@@ -67,7 +65,7 @@ def texts_over(data: Array, offsets: Array, name: str = "text") -> pl.Series:
         with _turn:
             _mappings.add(mapping)
     parts = []
-    for rows in row_ranges(offsets, 8 * BATCH_BYTES):
+    for rows in row_ranges(offsets, 8 * SIZES.text_batch_bytes):
         own = offsets[rows.start : rows.stop + 1].astype(np.int64)
         buffers = [None, own - own[0], data[own[0] : own[-1]]]
         array = nanoarrow.c_array_from_buffers(nanoarrow.large_binary(), len(own) - 1, buffers)
@@ -90,7 +88,7 @@ def release_texts() -> None:
 
 def batches_of(columns: Columns, size: int | None = None) -> Iterator[Columns]:
     """The `stretches` of the rows, each of which is let go after its turn."""
-    for batch in stretches(columns, size or BATCH_BYTES):
+    for batch in stretches(columns, size or SIZES.text_batch_bytes):
         yield batch
         release_texts()
 
@@ -114,7 +112,7 @@ def taken(texts: pl.Series, rows: Array) -> pl.Series:
 
     def parts() -> Iterator[pl.DataFrame]:
         start = 0
-        for batch in batches_of(texts, 4 * BATCH_BYTES):
+        for batch in batches_of(texts, 4 * SIZES.text_batch_bytes):
             first, end = np.searchsorted(rows, [start, start + len(batch)])
             if first < end:
                 yield (batch.gather(rows[first:end] - start) + "").to_frame()
@@ -125,11 +123,11 @@ def taken(texts: pl.Series, rows: Array) -> pl.Series:
 
 def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
     """What `work`, which looks at each row alone, makes of all the rows."""
-    if not _mappings or columns.estimated_size() <= BATCH_BYTES // 8:
+    if not _mappings or columns.estimated_size() <= SIZES.text_batch_bytes // 8:
         return work(columns)
     return (
         Shelf()
-        .gather(work(batch).to_frame() for batch in batches_of(columns, 2 * BATCH_BYTES))
+        .gather(work(batch).to_frame() for batch in batches_of(columns, 2 * SIZES.text_batch_bytes))
         .to_series()
     )
 
@@ -152,14 +150,14 @@ class Shelf:
             self._seen += size
             if self._advance is not None:
                 self._advance(self._seen, max(self._seen, self._expected))
-            is_large = max(self._seen, self._expected) > BYTES_HELD
+            is_large = max(self._seen, self._expected) > SIZES.text_bytes_in_memory
             kept += self._written(group) if is_large and size else group
         return stacked(kept)
 
     def _written(self, parts: list[pl.DataFrame]) -> list[pl.DataFrame]:
         return [
             pl.DataFrame([self._shelved(column) for column in batch], height=batch.height)
-            for batch in stretches(stacked(parts), 2 * BATCH_BYTES)
+            for batch in stretches(stacked(parts), 2 * SIZES.text_batch_bytes)
         ]
 
     def _shelved(self, column: pl.Series) -> pl.Series:
@@ -168,7 +166,7 @@ class Shelf:
         data, offsets = packed(column)
         if len(data) > len(self._room):
             # Each file holds a descriptor open, so the files grow and stay few.
-            size = max(len(data), min(BYTES_HELD, 4 * self._seen), self._seen // 4)
+            size = max(len(data), min(SIZES.text_bytes_in_memory, 4 * self._seen), self._seen // 4)
             self._room = spill.zeros(size, np.uint8, on_disk=True)
         place, self._room = self._room[: len(data)], self._room[len(data) :]
         place[:] = data
@@ -182,7 +180,7 @@ def _grouped(parts: Iterable[pl.DataFrame]) -> Iterator[tuple[list[pl.DataFrame]
     for part in parts:
         group.append(part)
         size += int(part.estimated_size())
-        if size > BATCH_BYTES:
+        if size > SIZES.text_batch_bytes:
             yield group, size
             group, size = [], 0
     yield group, size

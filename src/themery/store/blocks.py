@@ -8,8 +8,8 @@ import numpy as np
 from safetensors.numpy import save
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.runtime import mmap
-from themery.store import packs
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
 from themery.store.patches import compacted, difference, patched, restored
@@ -25,7 +25,7 @@ _COPIES = 4
 def layout_of(array: Any, base: "StoredArray | None") -> Layout:
     """An array that is patched keeps its blocks, even if its rows have grown."""
     row_bytes = max(1, array.dtype.itemsize * math.prod(array.shape[1:]))
-    rows = max(1, packs.PIECE_BYTES // row_bytes) if base is None else base.rows
+    rows = max(1, SIZES.pack_piece_bytes // row_bytes) if base is None else base.rows
     return {"dtype": array.dtype.name, "shape": list(array.shape), "rows": rows}
 
 

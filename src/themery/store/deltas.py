@@ -6,15 +6,14 @@ from functools import partial
 from typing import Any, Self
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.store.blocks import Layout, StoredArray, layout_of, write_blocks
 from themery.store.files import Arrays, Files
 from themery.store.packs import Pack
 from themery.store.patches import compacted, difference, entries_of, patched, restored
 from themery.store.values import Values, is_large
 
-# An array is stored whole again after this many patches, or once they outweigh it this many
-# times. Both bound the work of opening a project, however long its history.
-MOST_PATCHES = 50
+# An array is stored whole again once its patches outweigh it this many times.
 MOST_PATCH_WEIGHT = 8
 # A large array's patches are read at every commit, since no copy of it is kept to compare with.
 MOST_BLOCK_PATCH_WEIGHT = 1
@@ -94,7 +93,7 @@ class Chains:
             patch = difference(old[name], array, orders.get(name)) if comparable else None
             chain = self.steps.get(name, [])
             weight = self.weights.get(name, 0) + sum(part.nbytes for part in (patch or {}).values())
-            worn = len(chain) > MOST_PATCHES or weight > MOST_PATCH_WEIGHT * array.nbytes
+            worn = len(chain) > SIZES.max_patches or weight > MOST_PATCH_WEIGHT * array.nbytes
             if patch is None or (patch and worn):
                 stored |= compacted(name, array)
                 steps[name] = [number]
@@ -122,6 +121,6 @@ class Chains:
         return (
             name in self.layouts
             and (old[name].dtype, old[name].ndim) == (array.dtype, array.ndim)
-            and len(self.steps[name]) <= MOST_PATCHES
+            and len(self.steps[name]) <= SIZES.max_patches
             and self.weights.get(name, 0) <= MOST_BLOCK_PATCH_WEIGHT * array.nbytes
         )

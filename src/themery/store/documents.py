@@ -12,22 +12,16 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.documents import Documents
 from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of
+from themery.core.sizes import SIZES
 from themery.runtime import mmap_strings
-from themery.store import packs
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
-
-LARGE_BYTES = 32 << 20
 
 _SERIES = ("ids", "texts", "languages", "pictures", "vectors")
 _FRAMES = ("origins", "ledger")
 _DEFERRABLE = ("texts", "metadata", "pictures", "vectors")
-# Small row groups keep the writer from holding a second copy of all the text.
-_ROWS_AT_ONCE = 4096
 _PIECES_RESIDENT = 32
 _STARTS = "starts"
-# A reader holds each pack open, and macOS lets a process have only 256 open files.
-MOST_PACKS = 16
 
 
 class StoredColumn(Deferred):
@@ -48,14 +42,16 @@ class StoredColumns(Threaded, Joined):
     """All the rows of a column. If they are asked for at once, its text goes to mapped files."""
 
     def _load(self) -> pl.Series | pl.DataFrame:
-        expected = packs.PIECE_BYTES * len(self.starts)
+        expected = SIZES.pack_piece_bytes * len(self.starts)
         frame = mmap_strings.Shelf(expected).gather(map(pl.DataFrame, self.pieces()))
         return frame if self.parts[0].is_frame else frame.to_series()
 
 
 def _write_frame(frame: pl.DataFrame, file: BinaryIO) -> None:
     try:
-        frame.write_parquet(file, compression="lz4", statistics=False, row_group_size=_ROWS_AT_ONCE)
+        frame.write_parquet(
+            file, compression="lz4", statistics=False, row_group_size=SIZES.parquet_group_rows
+        )
     except pl.exceptions.PolarsError as error:
         raise OSError(str(error)) from error
 
@@ -82,7 +78,7 @@ def _add_pack(files: Files, rows: Any) -> str:
     def frames() -> Iterator[tuple[str, pl.DataFrame | list[int]]]:
         starts = [0]
         for frame in map(pl.DataFrame, pieces_of(rows)):
-            for stretch in row_ranges(offsets_of(_row_bytes(frame)), packs.PIECE_BYTES):
+            for stretch in row_ranges(offsets_of(_row_bytes(frame)), SIZES.pack_piece_bytes):
                 yield str(len(starts) - 1), frame[stretch]
                 starts.append(starts[-1] + stretch.stop - stretch.start)
                 if len(starts) % _PIECES_RESIDENT == 0:
@@ -104,7 +100,7 @@ def _grouped(parts: list[Any]) -> list[Any]:
     groups: list[Any] = []
     for part in parts:
         groups.append(part)
-        if len(groups) > MOST_PACKS:
+        if len(groups) > SIZES.max_packs:
             sizes = np.array([len(group) for group in groups])
             is_outgrown = sizes <= sizes.sum() - sizes.cumsum()
             is_outgrown[-2] = True
@@ -117,7 +113,7 @@ def _add_column(files: Files, name: str, rows: Any) -> str | list[str]:
     """The name of a file; or of the packs that hold its rows, where those already there stay."""
     if not isinstance(rows, Deferred):
         frame = pl.DataFrame(rows)
-        if name not in _DEFERRABLE or _row_bytes(frame).sum() < LARGE_BYTES:
+        if name not in _DEFERRABLE or _row_bytes(frame).sum() < SIZES.large_column_bytes:
             return _add_frame(files, frame)
     return [
         part.pack.name

@@ -15,13 +15,13 @@ from safetensors.numpy import load_file, save_file
 
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError
+from themery.core.sizes import SIZES
 from themery.runtime import mmap
 from themery.runtime.files import PARTIAL, draft_in, explaining, publish, replacing, set_mode
 from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
 Value = TypeVar("Value")
-_CELLS_AT_ONCE = 1 << 22
 
 
 def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
@@ -39,8 +39,8 @@ def _seal(arrays: Mapping[str, Array]) -> bytes:
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
         cells = np.ravel(array)
-        for start in range(0, len(cells), _CELLS_AT_ONCE):
-            digest.update((some := cells[start : start + _CELLS_AT_ONCE]).data)
+        for start in range(0, len(cells), SIZES.store_batch_cells):
+            digest.update((some := cells[start : start + SIZES.store_batch_cells]).data)
             mmap.release(some)
     return digest.digest()
 

@@ -25,7 +25,6 @@ from themery.runtime.files import explaining
 from themery.store.files import Arrays, Files
 
 SUFFIX = ".pack"
-PIECE_BYTES = 1 << 20
 
 _LENGTH_BYTES = 8
 _WORTH_THREADS = 6

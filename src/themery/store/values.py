@@ -14,6 +14,7 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import ProjectError
 from themery.core.lazy_arrays import Deferred, held, whole
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.models.parts import import_part_classes
 from themery.store.blocks import StoredArray
@@ -21,7 +22,6 @@ from themery.store.blocks import StoredArray
 # Each is an array or, if it is large and was read from a project, a `StoredArray`.
 Values = dict[str, Any]
 
-LARGE_BYTES = 64 << 20
 
 _JSON = ".json"
 _SHARES, _MAIN_TOPICS = "summary/shares", "summary/main_topics"
@@ -30,7 +30,7 @@ _SHARES, _MAIN_TOPICS = "summary/shares", "summary/main_topics"
 def is_large(name: str, array: Any) -> bool:
     """Whether an array is stored in blocks, to be read when and as far as it is needed."""
     deferrable = name in ("doc_weights", "words") or name.startswith("parts/")
-    large = array.nbytes >= LARGE_BYTES and array.ndim > 0 and not name.endswith(_JSON)
+    large = array.nbytes >= SIZES.large_array_bytes and array.ndim > 0 and not name.endswith(_JSON)
     return isinstance(array, Deferred) or (deferrable and large)
 
 

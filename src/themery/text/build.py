@@ -11,6 +11,7 @@ from themery.cluster.shards import Shards, sharded
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
+from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.runtime import mmap_strings
 from themery.runtime.mmap import Spool, is_on_disk
@@ -96,7 +97,7 @@ def _at_rest(corpus: Corpus) -> Array:
     texts = corpus.documents.texts
     if (
         texts is None
-        or mmap_strings.text_bytes(texts).sum() <= mmap_strings.BYTES_HELD
+        or mmap_strings.text_bytes(texts).sum() <= SIZES.text_bytes_in_memory
         or is_on_disk(corpus.words)
     ):
         return corpus.words

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, spread_sample
+from themery.core.sizes import SIZES
 from themery.text.normalize import phrase_names
 from themery.text.recipe import Rules
 from themery.text.token_ids import (
@@ -28,9 +29,6 @@ _LEAST_NPMI_OF_SYLLABLES = 0.3
 _LEAST_DOCUMENTS = 5
 # With fewer distinct words, the text is too short or too formulaic to tell a phrase from chance.
 _LEAST_WORDS = 1000
-# A larger corpus is sampled: a phrase too rare to show in this much text leads no topic.
-_TOKENS_SAMPLED = 3_000_000
-_FEWEST_SAMPLED = 1000
 
 
 def _pair_keys(first: Array, second: Array) -> Array:
@@ -86,7 +84,9 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
 
     least = max(_LEAST_DOCUMENTS, min_docs)
     n_docs = len(originals)
-    size = max(_FEWEST_SAMPLED, n_docs * _TOKENS_SAMPLED // max(1, len(stream.ids)))
+    size = max(
+        SIZES.phrase_sample_min_rows, n_docs * SIZES.phrase_sample_tokens // max(1, len(stream.ids))
+    )
     sampled = np.zeros(n_docs, bool)
     sampled[spread_sample(n_docs, size)] = True
     sampled &= originals

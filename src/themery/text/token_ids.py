@@ -16,14 +16,13 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
+from themery.core.sizes import SIZES
 from themery.runtime import mmap
 from themery.runtime.mmap_strings import stretches, text_bytes
 
 if TYPE_CHECKING:
     from themery.kernels.text_tokens import Rows
 
-BATCH_BYTES = 1 << 18
-BATCH_TOKENS = 1 << 17
 _MAX_THREADS = 8
 
 Item = TypeVar("Item")
@@ -45,7 +44,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
 def shared_out(texts: pl.Series, most: int | None = None) -> list[pl.Series]:
     """A stretch of the texts for each thread that they are worth, or stretches of `most` bytes."""
     share = int(text_bytes(texts).sum()) // _n_threads() + 1
-    return stretches(texts, int(np.clip(share, BATCH_BYTES, most)))
+    return stretches(texts, int(np.clip(share, SIZES.tokenize_task_bytes, most)))
 
 
 def _window(rows: "Rows", chosen: slice) -> "Rows":
@@ -113,7 +112,7 @@ class Stream:
                 return values.cast(categorical), lengths
 
         # A large pattern takes milliseconds to warm up in each call, so there are few batches.
-        batches = shared_out(rows, 8 * BATCH_BYTES) if split else [rows]
+        batches = shared_out(rows, 8 * SIZES.tokenize_task_bytes) if split else [rows]
         codes, lengths = zip(*in_parallel(encode, batches), strict=True)
         ids = np.concatenate([_numbers(own) for own in codes])
         words = _categories(categorical, int(ids.max(initial=-1)) + 1)
@@ -167,7 +166,7 @@ class Stream:
 
     def batches(self) -> Iterator[tuple[slice, "Rows"]]:
         """Ranges of rows, each as kernels take it. Those on disk are let go after their turn."""
-        for rows in row_ranges(self.offsets, 32 * BATCH_TOKENS):
+        for rows in row_ranges(self.offsets, 32 * SIZES.tokenize_task_tokens):
             yield rows, (batch := _window(self.rows, rows))
             let_go(batch)
 
@@ -244,7 +243,7 @@ class Stream:
             batch = Stream(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
             return batch.lists().list.join(" ")
 
-        return pl.concat(in_parallel(join, row_ranges(self.offsets, BATCH_TOKENS)))
+        return pl.concat(in_parallel(join, row_ranges(self.offsets, SIZES.tokenize_task_tokens)))
 
 
 def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
@@ -259,7 +258,7 @@ def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
     sum_rows(is_kept, np.arange(2, dtype=np.int64), sizes)
     tasks, n_rows = [], 0
     for stream in streams:
-        for rows in row_ranges(stream.offsets, 8 * BATCH_TOKENS):
+        for rows in row_ranges(stream.offsets, 8 * SIZES.tokenize_task_tokens):
             tasks.append(
                 (_window(stream.rows, rows), slice(n_rows + rows.start, n_rows + rows.stop))
             )

@@ -16,6 +16,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.runtime.mmap_strings import taken, text_bytes
 from themery.runtime.monitor import Monitor
@@ -94,9 +95,6 @@ class Omissions:
                 f"{notes.some(commonest['word'].to_list())}."
             )
         yield from notes.wordless_notes(pl.concat(self._wordless), "no known word")
-
-
-_BATCH_ROWS = 50_000
 
 
 def use_tokenizer(recipe: dict[str, Any], tokenizer: Tokenizer) -> None:
@@ -318,7 +316,7 @@ def read_like_in_batches(
         return
     with sharded(cluster, monitor) as shards:
         reader = _Reader(source, recipe, shards, options)
-        documents, batches = reader.documents, reader.batches(rows or _BATCH_ROWS)
+        documents, batches = reader.documents, reader.batches(rows or SIZES.transform_batch_rows)
         for batch in batches:
             shards.monitor.advance("Finding the topics", batch.start or 0, len(documents))
             corpus = reader.cut(documents.take(batch), vocabulary)

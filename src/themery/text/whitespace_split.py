@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of
+from themery.core.sizes import SIZES
 from themery.runtime.mmap_strings import stretches
 from themery.text.markup import without_markup
 from themery.text.token_ids import Stream, in_parallel, shared_out
 
-BYTES_AT_ONCE = 1 << 20
 # The table starts with room for most texts, since growing means hashing its pieces again.
 _BYTES_PER_SLOT = 16
 _MOST_FIRST_SLOTS = 1 << 20
@@ -87,7 +87,7 @@ def _scan(texts: pl.Series) -> tuple[_Scanner, Array]:
     size = int(texts.str.len_bytes().sum())
     n_slots = min(16 << (size // (16 * _BYTES_PER_SLOT)).bit_length(), _MOST_FIRST_SLOTS)
     scanner, lengths = _Scanner(n_slots, size // 4), []
-    for batch in map(without_markup, stretches(texts, BYTES_AT_ONCE)):
+    for batch in map(without_markup, stretches(texts, SIZES.split_batch_bytes)):
         edges = scanner.scan(batch.str.join(" ").cast(pl.Binary).item())
         starts = offsets_of(batch.str.len_bytes().to_numpy() + 1)
         lengths.append(np.diff(np.searchsorted(edges, starts) // 2))

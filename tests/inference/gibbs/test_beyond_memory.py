@@ -13,15 +13,15 @@ from themery import LDA
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import Cancelled, LimitError
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
-from themery.inference import distributed
 from themery.inference.gibbs import grid, memory_plan
 from themery.inference.gibbs.chain import Chain, check_counts_fit, prepared
 from themery.inference.gibbs.driver import Samples
 from themery.inference.gibbs.grid_partition import Partition
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Footprint, Placement
 from themery.inference.gibbs.routes import Routes
-from themery.runtime import chunks, mmap
+from themery.runtime import mmap
 from themery.runtime.workers import Workers
 
 ONE_THREAD = Workers(1)
@@ -36,10 +36,9 @@ def corpus_of(words, length, n_words):
 
 def without_memory(monkeypatch):
     monkeypatch.setenv("THEMERY_MEMORY", "0KB")
-    monkeypatch.setattr(mmap, "_ALWAYS_FITS", 0)
-    monkeypatch.setattr(chunks, "PIECE", 9_001)
-    monkeypatch.setattr("themery.inference.gibbs.counts.PIECE", 9_001)
-    monkeypatch.setattr(distributed, "_MOST_TOKENS_HERE", 50_000)
+    monkeypatch.setattr(SIZES, "always_in_memory_bytes", 0)
+    monkeypatch.setattr(SIZES, "array_chunk_items", 9_001)
+    monkeypatch.setattr(SIZES, "transform_local_tokens", 50_000)
 
 
 @pytest.mark.parametrize("name", FITS)
@@ -66,7 +65,7 @@ def test_a_fit_in_files_holds_no_array_with_an_entry_for_each_token(monkeypatch)
     corpus = corpus_of(np.arange(4_100_000) * 7 % 100, 1000, 100)
     assert corpus.word_counts.sum() == corpus.n_tokens
     without_memory(monkeypatch)
-    monkeypatch.setattr(chunks, "_DRAWN_AT_ONCE", 50_000)
+    monkeypatch.setattr(SIZES, "start_draw_tokens", 50_000)
     lda = LDA(2, max_sweeps=2, n_jobs=1)
     lda.fit(corpus[:100])  # Loads the kernels.
     tracemalloc.start()

@@ -6,6 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import SettingError
+from themery.core.sizes import SIZES
 from themery.inference.regression.clustered_errors import clustered_regression
 
 # How much a set borrows from the spread within all sets: as much as about two documents that are
@@ -14,7 +15,6 @@ _BORROWED = 2.0
 _BORROWED_FREEDOM = 10
 # A period is held against this many sources around it, and may have twice the most that they allow.
 _NEIGHBOURS, _LEAP = 60, 2
-_SETS_AT_ONCE = 16
 
 
 class Spread(NamedTuple):
@@ -63,8 +63,8 @@ def clustered_spread(shares: Array, weights: Array, sets: Array, n_sets: int) ->
     means = np.full((n_sets, shares.shape[1]), np.nan)
     variances, freedom = np.zeros(means.shape), np.zeros((n_sets, 1))
     present, n_units = np.unique(sets, return_counts=True)
-    for first in range(0, len(present), _SETS_AT_ONCE):
-        own = present[first : first + _SETS_AT_ONCE]
+    for first in range(0, len(present), SIZES.interval_batch_sets):
+        own = present[first : first + SIZES.interval_batch_sets]
         rows = slice(*np.searchsorted(sets, [own[0], own[-1] + 1]))
         design = sets[rows, None] == own
         fit = clustered_regression(design, shares[rows], np.arange(len(design)), weights[rows])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.grid import MAX_CELL_TOKENS, Assigned
 from themery.inference.gibbs.priors import DocumentEvidence, ScaledTerms, Terms, WordEvidence
 from themery.inference.gibbs.routes import Routes, rows_by_owner
@@ -21,7 +22,7 @@ from themery.kernels.gibbs_tables import RouteTables, TopicLists
 from themery.kernels.gibbs_topic_lists import fill_lists, sort_lists
 from themery.kernels.simd import LANES, aligned_zeros
 from themery.runtime import mmap
-from themery.runtime.chunks import PIECE, pieces
+from themery.runtime.chunks import pieces
 
 _HISTOGRAM_HEIGHT = 256
 
@@ -95,7 +96,7 @@ class GroupCounts:
             self.lists = TopicLists(starts, np.zeros(n_groups, np.int32), listed)
         self.table = zeros((n_groups, width) if self.lists is None else starts[-1], dtype)
 
-        for rows in row_ranges(offsets, PIECE):
+        for rows in row_ranges(offsets, SIZES.array_chunk_items):
             own = offsets[rows.start : rows.stop + 1]
             topics = assigned.topics[own[0] : own[-1]]
             self._count(own - own[0], groups[rows], np.minimum(topics, n_topics))

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of
+from themery.core.sizes import SIZES
 from themery.runtime.blas import serial_algebra
 
-_CELLS_AT_ONCE = 1 << 21
 _ROUNDING = 1e-9
 # Exact degrees of freedom take clusters × terms³ steps. Past this many, the covariances between
 # clusters' residuals are left out, which adds about one degree of freedom.
@@ -37,7 +37,7 @@ def _stacks(clusters: Array, n_terms: int, n_outcomes: int) -> Iterator[Array]:
     starts = offsets_of(sizes)[:-1]
     for size in np.unique(sizes[sizes > 0]).tolist():
         own = starts[sizes == size]
-        step = max(1, _CELLS_AT_ONCE // ((size + n_terms) * (n_terms + n_outcomes)))
+        step = max(1, SIZES.regression_batch_cells // ((size + n_terms) * (n_terms + n_outcomes)))
         for first in range(0, len(own), step):
             yield order[own[first : first + step, None] + np.arange(size)]
 

@@ -11,6 +11,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.models.anchors.cooccurrence import Counted, Factored
 from themery.models.anchors.part import AnchorsPart
 from themery.models.anchors.recovery import COMBINERS, METHODS, Anchor, Recovery
@@ -23,8 +24,6 @@ MAX_TOPICS = 1000
 
 _ABOVE = 1.05
 _LEAST_WEIGHT = 1e-3
-# A transpose is several times quicker in blocks that fit the cache.
-_WORDS_TURNED = 1024
 
 
 def _places(ids: Array, words: list[int]) -> tuple[int, ...]:
@@ -192,7 +191,7 @@ def _add_side(
     def turn(words: slice) -> None:
         rows[:, words] = mixes[:, words]
 
-    in_blocks(turn, len(side.ids), _WORDS_TURNED, workers)
+    in_blocks(turn, len(side.ids), SIZES.transpose_block_words, workers)
     for position, (topic, (words, _), row) in enumerate(zip(topics, anchors, rows, strict=True)):
         if not row.any():  # The others explain every word better.
             row[[word for word in words if (word, position) not in barred]] = _LEAST_WEIGHT

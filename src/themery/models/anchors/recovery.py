@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.kernels.anchors import likeliest_mix, nearest_mixes
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.models.anchors.cooccurrence import Factored, Space
@@ -22,7 +23,6 @@ Anchor = tuple[tuple[int, ...], bool]
 _SMOOTHING = 1e-10
 _RIDGE, _L2_TOLERANCE = 1e-10, 1e-7  # As shares of the anchors' mean squared length.
 _KL_ROUNDS, _KL_TOLERANCE = 100, 2e-3
-_WORDS_EACH = 1024
 
 # The anchor of no word, whose context is the corpus's mean.
 _BACKGROUND: Anchor = ((), False)
@@ -213,11 +213,13 @@ class Recovery:
             shares *= mixes[words, -1:] / np.maximum(shares.sum(axis=1, keepdims=True), _SMOOTHING)
             mixes[words, :-1] += shares
 
-        in_blocks(solve, len(mixes), _WORDS_EACH, workers, monitor, "Recovering topics")
+        in_blocks(
+            solve, len(mixes), SIZES.recovery_task_words, workers, monitor, "Recovering topics"
+        )
         if self.method == "kl":
             self._make_likeliest(mixes, contexts, allowed, workers, monitor)
         if has_background:
-            in_blocks(share_out, len(mixes), _WORDS_EACH, workers)
+            in_blocks(share_out, len(mixes), SIZES.recovery_task_words, workers)
         return mixes[:, :n_anchors]
 
     def _make_likeliest(

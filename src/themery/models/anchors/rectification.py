@@ -8,6 +8,7 @@ eigenvectors stands in for a whole eigen-solve.
 import numpy as np
 
 from themery.core.arrays import Array, largest
+from themery.core.sizes import SIZES
 from themery.inference.randomized_svd import orthonormal
 from themery.kernels.simd import LANES, padded
 from themery.models.anchors.cooccurrence import Space
@@ -19,7 +20,7 @@ from themery.runtime.workers import Workers
 ROUNDS = 3
 _POWER_STEPS = 4
 _SETTLED = 1e-5
-_BLOCK, _TASKS = 256, 16
+_TASKS = 16
 
 
 def leading_factor(
@@ -51,8 +52,8 @@ def _negative_part(factor: Array, block: Array, workers: Workers) -> Array:
     mirrored = np.zeros((_TASKS, len(heavy), block.shape[1]), np.float32)
 
     def correct(words: slice) -> None:
-        for start in range(words.start, words.stop, _BLOCK):
-            rows = slice(start, min(start + _BLOCK, words.stop))
+        for start in range(words.start, words.stop, SIZES.rectification_block_rows):
+            rows = slice(start, min(start + SIZES.rectification_block_rows, words.stop))
             excess = factor[rows] @ against
             np.maximum(excess, 0, out=excess)
             product[rows] = excess @ heavy_block

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.kernels.correlated_e_step import MEMORY, SCRATCH_ROWS, count_words, find_modes
 from themery.kernels.correlated_hessian import WORDS_AT_ONCE, measure_curvature
 from themery.kernels.simd import aligned_zeros, padded
@@ -17,8 +18,6 @@ from themery.runtime.blas import serial_algebra
 from themery.runtime.chunks import spans_costing
 from themery.runtime.workers import Workers
 
-# Vector operations in one task: a few thousandths of a second.
-_TASK_SIZE = 10_000_000
 _TASKS_EACH = 16
 _LEAST_WEIGHT = 1e-12
 
@@ -98,7 +97,9 @@ class Posteriors:
         self.scores, self.shares, self.expected = (aligned_zeros(self._shape) for _ in range(3))
         self._heights = np.zeros(counts.shape[0])
         sizes = np.diff(self._offsets) + n_topics
-        self.spans = spans_costing(sizes * (padded(n_topics) // 16) * (n_topics + 60), _TASK_SIZE)
+        self.spans = spans_costing(
+            sizes * (padded(n_topics) // 16) * (n_topics + 60), SIZES.correlated_task
+        )
 
     def batches(self) -> list[list[slice]]:
         """The spans, in lots that the threads finish in a small part of a second."""
@@ -135,7 +136,7 @@ class Posteriors:
     def _by_word(self) -> tuple[Array, Array, Array, list[slice]]:
         offsets, rows, copies = _entries(self._counts.tocsc())
         costs = (np.diff(offsets) + 1) * (self._shape[1] // 4 + 16)
-        return offsets, rows, copies, spans_costing(costs, _TASK_SIZE)
+        return offsets, rows, copies, spans_costing(costs, SIZES.correlated_task)
 
     def word_tokens(self, topics: Topics) -> Array:
         """Words by topics, widened: the expected tokens."""

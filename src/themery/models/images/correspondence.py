@@ -11,6 +11,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
+from themery.core.sizes import SIZES
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import (
@@ -36,7 +37,7 @@ from themery.runtime.workers import Workers
 
 # Within a sweep, a block of pictures does not see the others' moves. Their number depends on the
 # corpus alone, so that threads change nothing.
-_TOKENS_A_BLOCK, _MOST_BLOCKS = 30_000, 64
+_MOST_BLOCKS = 64
 # Beyond this, a draw does not see the few patches that are being drawn beside it.
 _EXACT_TOKENS = 2000
 # Holds a patch as firmly as infinity would, and leaves room in float32 for the other factors.
@@ -88,7 +89,7 @@ class CaptionedChain:
         self.patches = _Side(pictures, state["patches"].clip(0, n_topics - 1), n_topics)
         self.captions = _Side(captions, state["captions"].clip(0, n_topics - 1), n_topics)
         self.sweeps = int(state["sweeps"][0])
-        room = max(_TOKENS_A_BLOCK, self.patches.padded.size)
+        room = max(SIZES.correspondence_block_tokens, self.patches.padded.size)
         blocks = min(2 ** int(np.log2(max(len(pictures.words) / room, 1))), _MOST_BLOCKS)
         cuts = np.searchsorted(pictures.offsets, np.linspace(0, len(pictures.words), blocks + 1))
         self._blocks = list(pairwise(np.unique(cuts).tolist()))

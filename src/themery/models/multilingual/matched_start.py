@@ -11,6 +11,7 @@ import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.routes import Routes
 from themery.runtime import mmap
@@ -19,7 +20,6 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 SWEEPS = 100
-_LINKED_AT_ONCE = 2**23
 
 # By two languages' numbers: how much speaks for pairing each topic of one with each of the other.
 Scores = dict[tuple[int, int], Array]
@@ -50,7 +50,7 @@ def scores_by_links(
     counts = {
         code: csr_array(shape) for code in np.unique(languages[corpus.word_counts > 0]).tolist()
     }
-    for rows, words in corpus.token_batches(_LINKED_AT_ONCE):
+    for rows, words in corpus.token_batches(SIZES.matched_start_batch):
         own_topics = topics[corpus.offsets[rows.start] : corpus.offsets[rows.stop]]
         token_groups = np.repeat(groups[rows], corpus.lengths[rows])
         for language in counts:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.kernels.shlda_sweep import sweep_tree
 from themery.kernels.shlda_tables import Nodes, Priors, Scratch, Seating, scratch_for
 from themery.kernels.simd import aligned_zeros
@@ -18,7 +19,6 @@ from themery.text.sentences import Sentences
 _SHARDS_FROM = (50_000, 2_000_000, 10_000_000)
 # A shard's tokens between two merges: a tenth of a second, so that Ctrl-C is prompt.
 _ROUND_TOKENS = 1_000_000
-_CELLS_MERGED_AT_ONCE = 1 << 16
 
 
 class TreeState(NamedTuple):
@@ -135,13 +135,13 @@ class TreeChain:
         copies = self._copies.reshape(len(self._copies), -1)
 
         def merge(start: int) -> None:
-            block = copies[:, start : start + _CELLS_MERGED_AT_ONCE]
+            block = copies[:, start : start + SIZES.shlda_merge_cells]
             block[-1] *= 2 - len(block)
             for copy in block[:-1]:
                 block[-1] += copy
             block[:-1] = block[-1]
 
-        self._workers.run(merge, range(0, copies.shape[1], _CELLS_MERGED_AT_ONCE))
+        self._workers.run(merge, range(0, copies.shape[1], SIZES.shlda_merge_cells))
 
     def sweep(self, between_rounds: Callable[[], None] | None = None) -> None:
         """Redraw every table, level and path. The callback may raise, which spoils the chain."""

@@ -5,14 +5,12 @@ import numpy as np
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE, require_room_for_documents
 from themery.models.shlda.part import TreePart
 from themery.runtime.chunks import in_spans, spans_costing
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-
-# Tokens times paths in one task: a few hundredths of a second, so that Ctrl-C is prompt.
-_TASK_SIZE = 3_000_000
 
 
 def infer_documents(
@@ -47,6 +45,6 @@ def infer_documents(
             doc_weights[span],
         )
 
-    spans = spans_costing(corpus.lengths * width, _TASK_SIZE)
+    spans = spans_costing(corpus.lengths * width, SIZES.shlda_transform_task)
     in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

@@ -11,6 +11,7 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
 from themery.core.model import Part
+from themery.core.sizes import SIZES
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.kernels.streaming_minibatch import (
     count_documents,
@@ -22,7 +23,6 @@ from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 SWEEPS, KEPT_SWEEPS = 10, 5
-_TASK_TOKENS, _TASK_WORDS = 3000, 3500
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,17 +86,19 @@ def sample_tokens(
     word_topic, prior = aligned_zeros((len(batch.words), width)), aligned_zeros(width)
 
     def exponentiate(first: int) -> None:
-        own = log_weights[:, first : first + _TASK_WORDS]
+        own = log_weights[:, first : first + SIZES.minibatch_task_words]
         own = own - own.max(axis=0)
         # The floor keeps every product clear of the slow, subnormal range.
         np.maximum(own, -60, out=own)
-        word_topic[first : first + _TASK_WORDS, :n_topics] = np.exp(own, out=own).T
+        word_topic[first : first + SIZES.minibatch_task_words, :n_topics] = np.exp(own, out=own).T
 
-    workers.run(exponentiate, range(0, len(batch.words), _TASK_WORDS))
+    workers.run(exponentiate, range(0, len(batch.words), SIZES.minibatch_task_words))
     prior[:n_topics] = alpha
     word_keys = np.fromiter(map(zlib.crc32, map(str.encode, batch.words)), np.uint64)
     samples = np.empty((len(batch.tokens), kept), np.uint16)
-    starts = np.flatnonzero(np.diff(batch.offsets[:-1] // _TASK_TOKENS, prepend=-1)).tolist()
+    starts = np.flatnonzero(
+        np.diff(batch.offsets[:-1] // SIZES.minibatch_task_tokens, prepend=-1)
+    ).tolist()
 
     def sample(rows: tuple[int, int]) -> None:
         sample_documents(

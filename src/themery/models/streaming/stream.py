@@ -9,6 +9,7 @@ import numpy as np
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.model import Part, TopicModel
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.inference.checkpoints import Checkpoints, State
 from themery.models.streaming.learner import Learner
@@ -21,7 +22,6 @@ from themery.runtime.workers import Workers
 from themery.text.recipe import Recipe
 
 _STAGE = "Taking in documents"
-_ROWS_AT_ONCE = 4096
 
 
 @dataclass(eq=False)
@@ -69,8 +69,8 @@ class TopicStream:
         """Learn from these rows of the first corpus, from wherever the learner has got to."""
         words = self.spelt(corpus.vocabulary)
         with checkpoints.saving_if_stopped():
-            for first in range(self.learner.documents, len(rows), _ROWS_AT_ONCE):
-                some = corpus.take(rows[first : first + _ROWS_AT_ONCE])
+            for first in range(self.learner.documents, len(rows), SIZES.stream_batch_rows):
+                some = corpus.take(rows[first : first + SIZES.stream_batch_rows])
                 for _ in self.learner.take(Minibatch(words, some.words, some.offsets), workers):
                     checkpoints.offer(lambda: packed(self.learner.to_part()))
                     monitor.advance(_STAGE, self.learner.documents, len(rows))

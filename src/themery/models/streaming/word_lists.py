@@ -10,6 +10,7 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
 from themery.core.model import Part
+from themery.core.sizes import SIZES
 from themery.kernels.streaming_stick_breaking import expected_shares, update_sticks, weigh_words
 from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
@@ -22,8 +23,6 @@ _COLUMNS = {
     "lasting": np.float32,
 }
 _TASKS = 16
-# Lists that share no word would together hold millions of them, nearly all faded.
-MOST_IN_TABLE = 200_000
 
 
 def falling_order(scores: Array) -> Array:
@@ -143,7 +142,7 @@ class WordLists:
                 self._keep(topic, np.flatnonzero(alive[self.of(topic, "words")]))
 
         workers.run(reorder_topics, self._tasks())
-        if np.count_nonzero(alive) > (room := max(MOST_IN_TABLE, 2 * most)):
+        if np.count_nonzero(alive) > (room := max(SIZES.stream_table_words, 2 * most)):
             totals = np.where(alive, scores(self.total_mass(), slice(None)), np.float32(-np.inf))
             alive[falling_order(totals)[room:]] = False
             workers.run(thin_topics, self._tasks())

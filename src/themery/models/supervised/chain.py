@@ -7,14 +7,13 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.chain import Chain
 from themery.kernels.simd import aligned_zeros, padded
 from themery.kernels.supervised import Regression
 from themery.models.supervised.slants import likeliest_slants
 from themery.models.supervised.transform import pooling
 from themery.runtime.blas import serial_algebra
-
-_CELLS_AT_ONCE = 1 << 17
 
 
 class SupervisedChain(Chain):
@@ -67,7 +66,7 @@ class SupervisedChain(Chain):
         counts = counts if self._pool is None else self._pool @ counts
         slants = self.slants_for(counts)
         unit = self._noise**-0.5
-        step = max(1, _CELLS_AT_ONCE // self.n_topics)
+        step = max(1, SIZES.supervised_batch_cells // self.n_topics)
         with serial_algebra():
             sums = [counts[row : row + step] @ slants for row in range(0, len(counts), step)]
         residuals = np.nan_to_num(self._targets) - np.concatenate(sums) * self._shares[:, None]

@@ -8,11 +8,12 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import LinearOperator, cg
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 from themery.runtime.blas import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
-_CELLS_AT_ONCE, _MOST_TASKS = 1 << 17, 16
+_MOST_TASKS = 16
 _PENALTIES = 2.0 ** np.arange(4, -9, -1)
 _TOLERANCE, _MAX_STEPS = 2e-3, 300
 
@@ -22,7 +23,7 @@ def likeliest_slants(
 ) -> Array:
     """(Z̄ᵀZ̄ + diag penalties)⁻¹ Z̄ᵀy for Z̄ = counts / lengths, without the rows where y is NaN."""
     rows, n_topics = np.flatnonzero(~np.isnan(targets[:, 0]) & (lengths > 0)), counts.shape[1]
-    step = max(256, _CELLS_AT_ONCE // n_topics)
+    step = max(256, SIZES.slant_batch_cells // n_topics)
     sums = np.zeros(
         (min(len(rows) // step + 1, _MOST_TASKS), n_topics, n_topics + targets.shape[1])
     )

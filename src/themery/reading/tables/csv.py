@@ -12,6 +12,7 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.messages import listed
+from themery.core.sizes import SIZES
 from themery.reading.columns import distinct_names
 from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
 from themery.reading.sharing import ShardError, read_stretches
@@ -42,7 +43,6 @@ _NO_SEPARATOR = "\ud800"  # Decoded text never holds half of a surrogate pair.
 _SAMPLE_CHARACTERS = 500_000
 # A stream has at least this much of a file in hand too, so both judge its quotes alike.
 _QUOTING_CHARACTERS = 60_000
-_BLOCK_CHARACTERS = 100_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
 
 
@@ -75,8 +75,8 @@ def read(stream: Stream, options: Options) -> Table:
 
 
 def _refuse_late_header(sample: str, dialect: Dialect, name: str, expected: Sequence[str]) -> None:
-    lines = _lines_of(sample[:_BLOCK_CHARACTERS])[dialect.skipped_lines :]
-    if len(sample) > _BLOCK_CHARACTERS:
+    lines = _lines_of(sample[: SIZES.csv_block_characters])[dialect.skipped_lines :]
+    if len(sample) > SIZES.csv_block_characters:
         lines = lines[:-1]
     for separator in _SEPARATORS if dialect.separator == _NO_SEPARATOR else dialect.separator:
         refuse_late_header(Dialect(separator).reader(lines, strict=False), name, expected)
@@ -99,7 +99,7 @@ def _quote_notes(parser: CsvParser) -> list[str]:
 def _rows(parser: CsvParser, lines: Iterator[str]) -> Iterator[Row]:
     def blocks() -> Iterator[Iterator[Row]]:
         # An open row is parsed again with each block, so the blocks grow with it.
-        while block := _block(lines, _BLOCK_CHARACTERS + sum(map(len, parser.pending))):
+        while block := _block(lines, SIZES.csv_block_characters + sum(map(len, parser.pending))):
             yield parser.parse(block, is_last=False)
         yield parser.parse([], is_last=True)
 

@@ -12,6 +12,7 @@ from typing import IO, Any
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.sizes import SIZES
 from themery.reading import limits
 from themery.reading.columns import (
     KNOWN_NAMES,
@@ -34,9 +35,6 @@ from themery.reading.table import (
 )
 from themery.runtime.mmap_strings import Shelf, by_batches, stacked
 
-_BATCH_ROWS = 512
-# Values that do not each fill a line are parsed from this much text at a time.
-WINDOW_CHARACTERS = 4_000_000
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # Not strict: people leave raw tabs and line ends inside strings.
 _DECODER = json.JSONDecoder(strict=False)
@@ -49,7 +47,9 @@ def read(stream: Stream, options: Options) -> Table:
         if is_array:
             limits.WHOLE_BYTES.check(stream.size, stream.name)
         with stream.text() as lines:
-            values = _values(lines, stream.name, stream.size if is_array else WINDOW_CHARACTERS)
+            values = _values(
+                lines, stream.name, stream.size if is_array else SIZES.json_window_characters
+            )
             first = list(islice(values, 2))
             if not first:
                 raise InputError(f"{stream.name} is empty.")
@@ -67,7 +67,9 @@ def read(stream: Stream, options: Options) -> Table:
 
 
 def _parse_stretch(lines: Iterator[str], _: bool) -> pl.DataFrame:
-    return stacked(list(_parts(_values(io.StringIO("".join(lines)), "", WINDOW_CHARACTERS), "")))
+    return stacked(
+        list(_parts(_values(io.StringIO("".join(lines)), "", SIZES.json_window_characters), ""))
+    )
 
 
 def _values(lines: IO[str], name: str, window: int) -> Iterator[Any]:
@@ -205,7 +207,7 @@ def _parts(records: Iterable[Any], name: str) -> Iterator[pl.DataFrame]:
         yield part
         if len(batch) < wanted:
             return
-        wanted = min(rows_that_fit(part), _BATCH_ROWS)
+        wanted = min(rows_that_fit(part), SIZES.json_batch_rows)
 
 
 def _frame_of(parts: Iterable[pl.DataFrame], name: str, shelf: Shelf) -> pl.DataFrame:

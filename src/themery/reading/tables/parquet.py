@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from themery.core.errors import InputError
+from themery.core.sizes import SIZES
 from themery.reading import limits
 from themery.reading.columns import distinct_names
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, rows_that_fit
-from themery.runtime import mmap_strings
 
 
 def has_signature(stream: Stream) -> bool:
@@ -34,7 +34,7 @@ def read(stream: Stream, options: Options) -> Table:
 def _slices(scan: pl.LazyFrame, n_rows: int, stream: Stream) -> Iterator[pl.DataFrame]:
     """Polars' own batches would hold several row groups, each of which may be very large."""
     start = unpacked = 0
-    wanted = n_rows * mmap_strings.BATCH_BYTES // stream.size + 1
+    wanted = n_rows * SIZES.text_batch_bytes // stream.size + 1
     while not start or start < n_rows:
         part = scan.slice(start, wanted).collect()
         start += wanted

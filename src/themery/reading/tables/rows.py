@@ -9,6 +9,7 @@ import polars as pl
 
 from themery.core.errors import InputError
 from themery.core.messages import counted, listed
+from themery.core.sizes import SIZES
 from themery.reading import limits
 from themery.reading.columns import distinct_names
 from themery.reading.sharing import ShardError
@@ -17,7 +18,6 @@ from themery.reading.tables.cells import Row, filled, is_value
 from themery.reading.tables.header import MOST_ROWS_ABOVE, first_rows, header_of
 from themery.runtime.mmap_strings import Shelf, batches_of, stacked
 
-_BATCH_CELLS = 8192
 _FEWEST_ROWS = 256
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"\s*(sources?|notes?|quelle|fuente|fonte|来源|注)\s*[:：]", re.IGNORECASE)
@@ -81,7 +81,7 @@ def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Ga
     """The rows as columns of strings, with only a batch held as Python lists at a time."""
     rows = iter(rows)
     width = len(names)
-    most_rows = max(_BATCH_CELLS // width, _FEWEST_ROWS)
+    most_rows = max(SIZES.table_batch_cells // width, _FEWEST_ROWS)
     last_written = 0
 
     def parts() -> Iterator[pl.DataFrame]:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.core.sizes import SIZES
 
 # The insides of character classes, spelt so that Polars and `re` both read them.
 HAN = "\u2f00-\u2fd5\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -51,7 +52,6 @@ _SCRIPTS: dict[str, tuple[str | None, list[tuple[int, int]]]] = {
     "Khmer": ("km", [(0x1780, 0x17FF)]),
 }
 _NAMES = list(_SCRIPTS)
-_TEXTS_AT_ONCE = 4096
 
 
 def language_of_script(script: str) -> str | None:
@@ -75,8 +75,8 @@ def main_scripts(texts: pl.Series) -> Array:
     weights = np.full(len(_NAMES), 3)
     weights[[0, _NAMES.index(LATIN), han]] = 0, 1, 6
     best = np.zeros(len(texts), np.intp)
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        batch = texts.slice(start, _TEXTS_AT_ONCE)
+    for start in range(0, len(texts), SIZES.script_batch_texts):
+        batch = texts.slice(start, SIZES.script_batch_texts)
         points = np.frombuffer(batch.str.join("").item().encode("utf-32-le"), "<u4")
         cells = np.repeat(np.arange(len(batch)) * len(_NAMES), batch.str.len_chars().to_numpy())
         cells += _script_of_code_point()[points]
