@@ -23,6 +23,8 @@ BLANK, COPY, N_ROWS = 5, 89, 90
 SCREENS = "/ /map /structure /topics/1 /documents?q=wheat /document?id=003 /steer /label /check"
 # tests/models/test_images.py takes pictures through the same steps.
 TEXT_KINDS = [kind for kind in KINDS if kind != "images"]
+# A new kind that takes edits is added here.
+MERGING_KINDS = {"lda", "anchors", "multilingual", "multilingual-anchors"}
 
 
 def write_posts(path, rows):
@@ -108,7 +110,8 @@ def test_a_name_reaches_every_result_as_text(themery, project, tmp_path):
 
 
 def test_an_edit_is_made_or_clearly_refused(themery, project):
-    offered = "merge" in [kind.verb for kind in project.offered_edits()]
+    offered = project.model.kind in MERGING_KINDS
+    assert ("merge" in [kind.verb for kind in project.offered_edits()]) == offered
     result = themery("edit posts.themery merge 0 1", status=0 if offered else 1)
     assert offered or "cannot take merge" in result.err
     assert Project.open(project.path).model.n_topics == project.model.n_topics - offered
@@ -125,11 +128,13 @@ def test_every_screen_and_its_parts_are_drawn(project, tmp_path):
 
 
 @pytest.mark.parametrize("kind", TEXT_KINDS)
-def test_ten_short_documents_fit_or_say_why_not(kind, tmp_path, capsys):
+def test_ten_short_documents_are_fitted(kind, tmp_path, capsys):
     flags = flags_for(kind, tmp_path)
     rows = [[*row[:-1], row[-1][:60]] for row in posts(10, bilingual="--dictionary" in flags)]
     write_posts(tmp_path / "few.csv", rows)
     status = run(["fit", str(tmp_path / "few.csv"), "-o", str(tmp_path / "few"), *flags])
     out, err = capsys.readouterr()
-    assert "Traceback" not in err and "nan" not in out.split()
-    assert (tmp_path / "few").exists() == (status == 0) == bool(out)
+    assert status == 0, err
+    assert out and "nan" not in out.split()
+    model = Project.open(tmp_path / "few").model
+    assert model.n_topics >= 2 and (model.main_topics >= 0).all() and len(model.main_topics) == 10

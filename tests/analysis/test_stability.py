@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from tests.analysis.judged import model_of
-from tests.kinds import estimator_of_kind, planted_columns
+from tests.kinds import N_TOPICS, estimator_of_kind, planted_columns
 from tests.planted import disjoint_topics, drawn_from
 from themery import LDA, Corpus
 from themery.analysis.stability import compare_fits, stability
-from themery.analysis.warnings import near_duplicates, topic_warnings
+from themery.analysis.warnings import topic_warnings
 from themery.models.registry import KINDS
 
 TOPICS = disjoint_topics(5)
@@ -47,11 +47,19 @@ def test_words_that_an_edit_stopped_do_not_make_a_topic_unstable():
         assert compare_fits(checked, [before]).overlaps(after) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if "multilingual" not in kind])
-def test_topics_of_pure_noise_do_not_come_back(kind):
-    corpus, shares = drawn_from(np.full((2, 400), 1 / 400), 120, 12, 1)
+def warning_codes(kind, corpus, shares):
+    """The codes of each topic's warnings once the model has been tried with another seed."""
     corpus = Corpus.from_tokens(list(corpus), planted_columns(shares))
     model = estimator_of_kind(kind).set_params(n_jobs=1).fit(corpus).model_
-    # Topics that all fall back to the words' frequencies do come back, but have another warning.
-    overlaps = stability(model, corpus, 1, n_jobs=1).overlaps(model)
-    assert overlaps.mean() < 0.53 or len(near_duplicates(model)) >= model.n_topics
+    warnings = topic_warnings(model, corpus, stability(model, corpus, 1, n_jobs=1))
+    return [{warning.code for warning in found} for found in warnings.values()]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "multilingual" not in kind])
+def test_most_topics_of_noise_are_warned_about_and_planted_ones_are_not(kind):
+    # The dynamic model's smoothing makes every topic of noise the words' frequencies.
+    code = "duplicate" if kind == "dynamic" else "unstable"
+    noise = warning_codes(kind, *drawn_from(np.full((2, 400), 1 / 400), 120, 12, 1))
+    assert sum(code in codes for codes in noise) > len(noise) / 2
+    planted = warning_codes(kind, *drawn_from(disjoint_topics(N_TOPICS, 100), 120, 40, 0.1))
+    assert sum(code not in codes for codes in planted) >= N_TOPICS
