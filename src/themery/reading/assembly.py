@@ -208,7 +208,7 @@ def _metadata(
             if "date" in wishes.named or wishes.date_format:
                 raise
             done[name] = rest[name]
-            table.notes.append(f"{error} Until then it is not read as dates.")
+            table.notes.append(Message(error.message, "Until then it is not read as dates."))
     elif not wishes.declines("date", table):
         dates, refused = pick_date(rest, wishes.date_format, table)
         done = {name: rest[name] for name in refused}
