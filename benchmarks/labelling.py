@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import themery
 from benchmarks.harness import Bench, Table, timed
+from benchmarks.simulated_user import simulate, starting_pair
 from themery.core.arrays import Array
 from themery.labelling.active_selection import DEFAULT, METHODS
 from themery.labelling.collection import Collection
@@ -26,7 +27,6 @@ from themery.labelling.feedback import fed_back
 from themery.labelling.learner import Learner
 from themery.labelling.progress import audited_accuracy, recent_change
 from themery.labelling.scores import compare
-from themery.labelling.simulation import simulate, starting_pair
 from themery.views.charts.base import Chart
 
 CORPORA = ("20newsgroups", "bills_107th", "bills_summaries", "thucnews_titles_zh")

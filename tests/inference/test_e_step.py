@@ -1,4 +1,4 @@
-"""The variational document step and the updates built on it, against independent answers."""
+"""The variational E-step and the updates built on it, against independent answers."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from scipy.special import digamma, gammaln
 
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import LDA
-from themery.inference.e_step import DocumentStep, Patience
+from themery.inference.e_step import EStep, StoppingRule
 from themery.inference.variational import divergence
 from themery.models.lda.variational_fit import (
     Posterior,
@@ -22,7 +22,7 @@ from themery.models.lda.variational_fit import (
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
-EXACT = Patience(2000, 0)
+EXACT = StoppingRule(2000, 0)
 TINY = corpus_of([[0, 0, 1], [1, 2, 2]])
 
 
@@ -33,7 +33,7 @@ def workers():
 
 
 def step_for(counts, word_topic, workers):
-    step = DocumentStep(csr_matrix(counts), word_topic.shape[1], workers)
+    step = EStep(csr_matrix(counts), word_topic.shape[1], workers)
     step.expect(step.words_of(step.all_rows), word_topic, word_topic.sum(axis=0))
     return step
 
@@ -47,7 +47,7 @@ def log_marginal(counts, prior):
 def test_the_worked_example(workers):
     step = step_for([[2, 1, 0]], np.array([[4.0, 1], [2, 2], [1, 4]]), workers)
     alpha = np.array([0.5, 1])
-    gamma = step.settle(step.all_rows, alpha, EXACT).counts[0] + alpha
+    gamma = step.run(step.all_rows, alpha, EXACT).counts[0] + alpha
     assert_allclose(gamma, [3.145875, 1.354125], atol=3e-6)
 
 
@@ -65,11 +65,11 @@ def test_rounds_and_counts_follow_the_equations(workers, n_topics, alpha):
         gamma = alpha + mix * (ratios @ chances)
 
     step, sums = step_for(counts, word_topic, workers), np.zeros((60, n_topics))
-    settled = step.settle(step.all_rows, alpha, Patience(3, 0), learning=True)
-    step.add_counts(settled, sums)
-    assert_allclose(settled.counts + alpha, gamma, rtol=2e-4)
+    result = step.run(step.all_rows, alpha, StoppingRule(3, 0), learning=True)
+    step.add_counts(result, sums)
+    assert_allclose(result.counts + alpha, gamma, rtol=2e-4)
     assert_allclose(sums, chances * (ratios.T @ mix), rtol=1e-3, atol=1e-5)
-    assert_allclose(settled.counts.sum(axis=1), counts.sum(axis=1), rtol=1e-6)
+    assert_allclose(result.counts.sum(axis=1), counts.sum(axis=1), rtol=1e-6)
     assert_allclose(sums.sum(axis=1), counts.sum(axis=0), rtol=1e-6)
 
 
@@ -78,15 +78,17 @@ def test_extreme_priors_and_an_unused_topic_lose_no_token(workers, alpha, beta):
     word_topic = np.full((4, 1000), beta)
     word_topic[[0, 1], [5, 7]] += 1e6
     step = step_for([[1, 0, 0, 0], [0, 5e6, 1, 0], [0, 0, 0, 0]], word_topic, workers)
-    settled = step.settle(step.all_rows, alpha, Patience(), scoring=True)
-    assert_allclose(settled.counts.sum(axis=1), [1, 5e6 + 1, 0], rtol=1e-4)
-    assert np.isfinite(settled.bound)
-    assert beta > 1 or settled.counts.argmax(axis=1).tolist() == [5, 7, 0]
+    result = step.run(step.all_rows, alpha, StoppingRule(), scoring=True)
+    assert_allclose(result.counts.sum(axis=1), [1, 5e6 + 1, 0], rtol=1e-4)
+    assert np.isfinite(result.bound)
+    assert beta > 1 or result.counts.argmax(axis=1).tolist() == [5, 7, 0]
 
 
 def test_a_topic_with_no_prior_gets_nothing(workers):
     step = step_for([[2, 1, 0]], np.array([[4.0, 1], [2, 2], [1, 4]]), workers)
-    assert_allclose(step.settle(step.all_rows, np.array([0, 1]), Patience()).counts, [[0, 3]], 1e-6)
+    assert_allclose(
+        step.run(step.all_rows, np.array([0, 1]), StoppingRule()).counts, [[0, 3]], 1e-6
+    )
 
 
 @pytest.mark.parametrize("corpus", [TINY, drawn_from(disjoint_topics(2), 50, 30, 0.3)[0]])
@@ -96,10 +98,10 @@ def test_the_bound_never_falls_when_documents_carry_over(workers, corpus):
     for _ in range(30):
         step = step_for(corpus.counts, word_topic, workers)
         given = {"learning": True, "scoring": True, "start": counts}
-        settled = step.settle(step.all_rows, alpha, Patience(2, 0), **given)
-        bounds.append(settled.bound - divergence(word_topic, beta))
-        counts, word_topic = settled.counts, np.full(word_topic.shape, beta)
-        step.add_counts(settled, word_topic)
+        result = step.run(step.all_rows, alpha, StoppingRule(2, 0), **given)
+        bounds.append(result.bound - divergence(word_topic, beta))
+        counts, word_topic = result.counts, np.full(word_topic.shape, beta)
+        step.add_counts(result, word_topic)
     assert np.diff(bounds).min() > -1e-6 * abs(bounds[-1])
     assert bounds[0] < bounds[-1] <= -8.004949
 
@@ -146,9 +148,9 @@ def test_threads_and_neighbours_change_no_bit():
     for threads in (1, 2, 5):
         with Workers(threads) as workers:
             step, sums = step_for(corpus.counts, word_topic, workers), np.zeros((600, 20))
-            settled = step.settle(step.all_rows, 0.1, Patience(), learning=True, scoring=True)
-            step.add_counts(settled, sums)
-            alone = step.settle(np.array([311, 4]), 0.1, Patience(), learning=True)
-        assert_array_equal(alone.counts, settled.counts[[311, 4]])
-        results.append(np.concatenate([settled.counts.ravel(), sums.ravel(), [settled.bound]]))
+            result = step.run(step.all_rows, 0.1, StoppingRule(), learning=True, scoring=True)
+            step.add_counts(result, sums)
+            alone = step.run(np.array([311, 4]), 0.1, StoppingRule(), learning=True)
+        assert_array_equal(alone.counts, result.counts[[311, 4]])
+        results.append(np.concatenate([result.counts.ravel(), sums.ravel(), [result.bound]]))
     assert_array_equal(results[1:], [results[0]] * 2)

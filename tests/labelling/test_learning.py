@@ -3,6 +3,7 @@ import pytest
 from scipy.sparse import random as sparse_random
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.simulated_user import simulate
 from tests.labelling.themed import TrueTopics, corpus_of, themed_texts
 from themery.labelling.active_selection import METHODS, best_of, by_topic, highest_median
 from themery.labelling.classifier import PENALTY, Classifier, entropy
@@ -11,7 +12,6 @@ from themery.labelling.features import Features
 from themery.labelling.learner import MOST_REFITTED, Learner
 from themery.labelling.progress import Accuracy, audited_accuracy
 from themery.labelling.scores import compare
-from themery.labelling.simulation import simulate
 
 
 def collection_of(texts):

@@ -112,8 +112,8 @@ def count_pairs(
         min(window if window and has_word_order(corpus) else len(corpus.words), len(corpus.words))
     )
     listed = lists != NO_WORD
-    seats = np.argwhere(listed)[np.argsort(lists[listed], kind="stable")]
-    first_seat = offsets_of(np.bincount(lists[listed], minlength=len(corpus.vocabulary)))
+    entries = np.argwhere(listed)[np.argsort(lists[listed], kind="stable")]
+    first_entry = offsets_of(np.bincount(lists[listed], minlength=len(corpus.vocabulary)))
     with Workers(n_jobs) as workers:
         n_tasks = min(workers.count, len(corpus.words) // SIZES.coherence_task_tokens + 1)
         shape = (n_tasks, *lists.shape, lists.shape[1])
@@ -124,7 +124,7 @@ def count_pairs(
         def count(task: tuple[Array, Sequence[int]]) -> None:
             part, (start, stop) = task
             offsets, covered = corpus.offsets[start : stop + 1], np.zeros(lists.shape, np.int64)
-            count_contexts(offsets, corpus.words, span, first_seat, seats, covered, part)
+            count_contexts(offsets, corpus.words, span, first_entry, entries, covered, part)
 
         workers.run(count, list(zip(parts, pairwise(cuts), strict=True)))
     halves = parts.sum(axis=0)

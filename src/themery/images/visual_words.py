@@ -179,6 +179,7 @@ def learn_codebook(
     points, rng = book.scaled(points), np.random.default_rng([seed, len(pictures)])
     some = points[rng.permutation(len(points))[: n_words * _SEEDING_A_WORD]]
     book = replace(book, centres=_seeds(some, n_words, rng))
+    # Ours for the same bits on any threads: scikit-learn's `KMeans` does not keep centres whole.
     for round_ in range(_ROUNDS):
         monitor.advance("Finding visual words", round_, _ROUNDS)
         words, sums = _assigned(book, points, workers), np.zeros((len(book.centres), _WIDTH))

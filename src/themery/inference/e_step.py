@@ -1,4 +1,4 @@
-"""The variational document step, which variational LDA, anchors and the dynamic model share."""
+"""The variational E-step, which variational LDA, anchors and the dynamic model share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import CorpusError
 from themery.core.sizes import SIZES
-from themery.kernels.e_step import add_counts, distinct_words, expect_topics, settle_documents
+from themery.kernels.e_step import add_counts, distinct_words, expect_topics, update_documents
 from themery.kernels.simd import aligned_zeros, padded
 from themery.kernels.simd_digamma import LEAST_WEIGHT
 from themery.runtime.workers import Workers
@@ -20,17 +20,17 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Patience:
+class StoppingRule:
     """A document is done when a round changes its γ by less than `tolerance` on average."""
 
     max_rounds: int = 100
     tolerance: float = 1e-3
 
 
-_READING = Patience(50, 1e-2)
+_READING = StoppingRule(50, 1e-2)
 
 
-class Settled(NamedTuple):
+class EStepResult(NamedTuple):
     """What the step found for the documents at `rows`.
 
     Attributes:
@@ -44,15 +44,15 @@ class Settled(NamedTuple):
     bound: float
 
 
-class DocumentStep:
+class EStep:
     """A matrix of documents, and a table of word weights by which to find their topics.
 
-    Fill the table for some rows' words with `expect` or `fix`, and then `settle` those rows.
+    Fill the table for some rows' words with `expect` or `fix`, and then `run` those rows.
     A document's result depends neither on the other rows nor on the threads.
 
     Args:
         matrix: Documents by words, with sorted indices and no stored zeros.
-        pulse: Called often with the work done and the work in all, so that it can cancel.
+        progress: Called often with the work done and the work in all, so that it can cancel.
     """
 
     def __init__(
@@ -60,10 +60,10 @@ class DocumentStep:
         matrix: "csr_matrix",
         n_topics: int,
         workers: Workers,
-        pulse: Callable[[int, int], None] = lambda done, total: None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
         self.n_topics, self.n_words = n_topics, matrix.shape[1]
-        self._workers, self._pulse = workers, pulse
+        self._workers, self._progress = workers, progress
         self._offsets = matrix.indptr.astype(np.int64)
         self._words = matrix.indices.astype(np.int32, copy=False)
         self._weights = matrix.data.astype(np.float32)
@@ -116,16 +116,16 @@ class DocumentStep:
         if shape != (n_words, self.n_topics):
             raise CorpusError("The documents and the topics have different vocabularies.")
 
-    def settle(
+    def run(
         self,
         rows: Array,
         alpha: Array,
-        patience: Patience,
+        stopping: StoppingRule,
         *,
         learning: bool = False,
         scoring: bool = False,
         start: Array | None = None,
-    ) -> Settled:
+    ) -> EStepResult:
         """Find these documents' topics, from even shares or from the counts in `start`.
 
         `learning` prepares for `add_counts`, and `scoring` finds the bound.
@@ -135,23 +135,23 @@ class DocumentStep:
         counts = np.zeros(shape, np.float32)
         if start is not None:
             counts[:] = start
-        mixes = np.zeros((len(rows) * learning, n_topics), np.float32)
-        bounds = np.zeros(len(rows) * scoring)
+        mixes = np.zeros((len(rows) if learning else 0, n_topics), np.float32)
+        bounds = np.zeros(len(rows) if scoring else 0)
         sizes = self._sizes[rows]
         cuts = self._cuts(sizes)
 
-        def settle_some(task: int) -> None:
+        def update_some(task: int) -> None:
             some = slice(cuts[task], cuts[task + 1])
             room = padded(int(sizes[some].max())) * (n_topics + 2) + 2 * self._table.shape[1]
-            settle_documents(
+            update_documents(
                 self._offsets,
                 self._words,
                 self._weights,
                 rows[some],
                 self._table,
                 prior,
-                patience.max_rounds,
-                patience.tolerance,
+                stopping.max_rounds,
+                stopping.tolerance,
                 start is not None,
                 np.empty(n_topics, np.int64),
                 aligned_zeros(room),
@@ -164,10 +164,10 @@ class DocumentStep:
         n_tasks, stride = len(cuts) - 1, 16 * self._workers.count
         for first in range(0, n_tasks, stride):
             last = min(first + stride, n_tasks)
-            self._workers.run(settle_some, range(first, last))
-            self._pulse(last, n_tasks)
+            self._workers.run(update_some, range(first, last))
+            self._progress(last, n_tasks)
         bound = float(bounds.sum()) + self._shared_terms(rows, counts, prior) if scoring else 0
-        return Settled(rows, counts, mixes, bound)
+        return EStepResult(rows, counts, mixes, bound)
 
     def read(self, rows: Array, alpha: Array) -> Array:
         """These documents' expected tokens, under topics that are fixed and final.
@@ -175,12 +175,12 @@ class DocumentStep:
         exp ψ(γ) is about γ - ½, so the plain step drops a topic that has only a token or two.
         Giving that half back predicts unseen words better (Asuncion, Welling, Smyth and Teh 2009).
         """
-        return self.settle(rows, alpha + 0.5 * (alpha > 0), _READING).counts
+        return self.run(rows, alpha + 0.5 * (alpha > 0), _READING).counts
 
     def _cuts(self, sizes: Array) -> list[int]:
         ends, threads = offsets_of(sizes + 8) * self.n_topics, self._workers.count
         work = int(ends[-1])
-        each = min(work // (threads * SIZES.e_step_min_task), 4) * (threads > 1)
+        each = min(work // (threads * SIZES.e_step_min_task), 4) if threads > 1 else 0
         n_tasks = max(
             1,
             work // SIZES.e_step_max_task,
@@ -198,18 +198,18 @@ class DocumentStep:
         rises = gammaln(whole + lengths) - gammaln(whole)
         return float((matrix @ self._log_scales).sum() - rises.sum())
 
-    def add_counts(self, settled: Settled, sums: Array, gain: float = 1) -> None:
+    def add_counts(self, result: EStepResult, sums: Array, gain: float = 1) -> None:
         """Add the words' expected counts, times `gain`, to float64 `sums`: all words by topics."""
         self._check(sums.shape, self.n_words)
-        work = int(self._sizes[settled.rows].sum()) * self.n_topics
+        work = int(self._sizes[result.rows].sum()) * self.n_topics
         cuts = self._word_cuts if work > SIZES.e_step_max_task else [0, self.n_words]
-        stride = max(1, len(settled.rows) * 100 * SIZES.e_step_max_task // max(work, 1))
+        stride = max(1, len(result.rows) * 100 * SIZES.e_step_max_task // max(work, 1))
 
         def add_some(task: tuple[slice, int, int]) -> None:
             some, first_word, stop_word = task
-            found = (settled.rows[some], self._table, settled.mixes[some], self._ratios)
+            found = (result.rows[some], self._table, result.mixes[some], self._ratios)
             add_counts(self._offsets, self._words, *found, first_word, stop_word, float(gain), sums)
 
-        for first in range(0, len(settled.rows), stride):
+        for first in range(0, len(result.rows), stride):
             some = slice(first, first + stride)
             self._workers.run(add_some, [(some, *ends) for ends in pairwise(cuts)])

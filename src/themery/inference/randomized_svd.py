@@ -1,5 +1,8 @@
 """The leading directions of a matrix that is known only by its products."""
 
+# Ours for the same bits: scikit-learn's `randomized_svd` would give a seed other components. It is
+# also about 1.5 times as slow, and needs the matrix itself.
+
 from collections.abc import Callable
 
 import numpy as np

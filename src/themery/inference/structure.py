@@ -1,7 +1,7 @@
 """Whether any words go together, as they must if there are topics to find.
 
 It is a permutation test on the documents alone, so it serves every kind of model. It starts on a
-small sample, which settles nearly all real text, and takes a larger one only while in doubt.
+small sample, which decides nearly all real text, and takes a larger one only while in doubt.
 """
 
 from itertools import pairwise

@@ -1,5 +1,8 @@
 """Tf-idf: counts weighted by each word's inverse document frequency (IDF)."""
 
+# Ours for the same bits: scikit-learn's `TfidfTransformer` rounds over a third of the values
+# differently, which would change fits and the scores of stored models.
+
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -9,7 +9,7 @@ from scipy.special import digamma, gammaln
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.e_step import DocumentStep, Patience, Settled
+from themery.inference.e_step import EStep, EStepResult, StoppingRule
 from themery.inference.finding import STAGE
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -34,22 +34,22 @@ def divergence(word_topic: Array, beta: float) -> float:
     return terms(moved, beta) - terms(totals, len(word_topic) * beta)
 
 
-def settle(
+def e_step(
     model: TopicModel,
     matrix: "csr_matrix",
     workers: Workers,
     monitor: Monitor,
     scoring: bool = False,
-) -> Settled:
-    """The document step for every row of a matrix, under a variational model's topics."""
+) -> EStepResult:
+    """The E-step for every row of a matrix, under a variational model's topics."""
     part = model.parts["variational"]
-    step = DocumentStep(matrix, model.n_topics, workers, partial(monitor.advance, STAGE))
+    step = EStep(matrix, model.n_topics, workers, partial(monitor.advance, STAGE))
     words = step.words_of(step.all_rows)
     word_topic = np.empty(model.word_weights.shape[::-1])
     word_topic[words] = model.word_weights[:, words].T
     step.expect(words, word_topic, model.word_weights.sum(axis=1, dtype=np.float64))
-    patience = Patience(int(part["max_rounds"]), float(part["tolerance"]))
-    return step.settle(step.all_rows, model.doc_prior, patience, scoring=scoring)
+    stopping = StoppingRule(int(part["max_rounds"]), float(part["tolerance"]))
+    return step.run(step.all_rows, model.doc_prior, stopping, scoring=scoring)
 
 
 def topic_terms(model: TopicModel) -> float:
@@ -60,4 +60,4 @@ def topic_terms(model: TopicModel) -> float:
 def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
-    return settle(model, corpus.counts, workers, monitor).counts, corpus.lengths
+    return e_step(model, corpus.counts, workers, monitor).counts, corpus.lengths

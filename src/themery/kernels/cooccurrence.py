@@ -9,8 +9,8 @@ def count_contexts(
     offsets: Array,
     words: Array,
     window: int,
-    first_seat: Array,
-    seats: Array,
+    first_entry: Array,
+    entries: Array,
     covered: Array,
     counts: Array,
 ) -> None:
@@ -20,7 +20,7 @@ def count_contexts(
     they are shared with another word as far as that word's own run has come. So the cost does not
     depend on the window, and a token of no list costs one look-up.
 
-    Word `w` has the (list, place) pairs `seats[first_seat[w]:first_seat[w + 1]]`. `covered` is
+    Word `w` has the (list, place) pairs `entries[first_entry[w]:first_entry[w + 1]]`. `covered` is
     lists by places, and zero.
     """
     base = 0
@@ -29,8 +29,8 @@ def count_contexts(
         n_windows = max(len(tokens) - window + 1, 1)
         for position in range(len(tokens)):
             word = tokens[position]
-            for seat in range(first_seat[word], first_seat[word + 1]):
-                group, place = seats[seat, 0], seats[seat, 1]
+            for entry in range(first_entry[word], first_entry[word + 1]):
+                group, place = entries[entry, 0], entries[entry, 1]
                 reached, row = covered[group], counts[group, place]
                 start = max(base + max(position - window + 1, 0), reached[place])
                 stop = base + min(position + 1, n_windows)

@@ -116,7 +116,7 @@ def find_modes(
 ) -> int:  # fmt: skip
     """Climb from `scores` to each document's mode, and return how often f was evaluated.
 
-    It stops when a step promises less than half of `tolerance`. `shares`, `expected` and `heights`
+    It stops when a step predicts less than half of `tolerance`. `shares`, `expected` and `heights`
     get θ, the topics' tokens and f. `listed` and the three rows of `ratios` have room for any
     document's words, in whole vectors; `factors` has two rows of `MEMORY`.
     """

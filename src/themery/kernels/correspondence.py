@@ -12,11 +12,11 @@ from themery.kernels.random import uniform
 from themery.kernels.simd import LANES, fill, load, store
 
 # The most pictures whose patches are drawn side by side.
-ABREAST = 8
+BATCH = 8
 
 
 def scratch_size(width: int) -> int:
-    return width + ABREAST * (2 * width + LANES) + ABREAST
+    return width + BATCH * (2 * width + LANES) + BATCH
 
 
 @kernel
@@ -30,32 +30,32 @@ def sweep_patches(
     totals: Array,
     alpha: Array,
     beta: np.float32,
-    pulls: Array,
+    caption_factors: Array,
     n_topics: int,
-    abreast: int,
+    batch: int,
     scratch: Array,
     stream: np.uint64,
 ) -> None:
     """Redraw patches from (n_dk + α_k) ((n_dk + 1)/n_dk)^m_dk (n_kv + β)/(n_k + Vβ).
 
-    `pulls[m, n]` is the second factor. One draw is a long chain of steps that wait on each other,
-    so each step is done for a patch of each of `abreast` pictures. With 1 the draws are exact.
+    `caption_factors[m, n]` is the second factor. One draw is a long chain of steps that wait on
+    each other, so each step is done for a patch of each of `batch` pictures. With 1 it is exact.
     """
     width, n_pictures = len(alpha), len(offsets) - 1
     starts, ends = offsets[:-1], offsets[1:]
     stride, beta_sum = width + LANES, len(in_word) * beta
     scales, terms = scratch[:width], scratch[width:]
-    sums = terms[ABREAST * width :]
-    lanes = sums[ABREAST * stride :].view(np.int32)
-    for first in range(0, n_pictures, abreast):
-        size, longest = min(abreast, n_pictures - first), 0
+    sums = terms[BATCH * width :]
+    lanes = sums[BATCH * stride :].view(np.int32)
+    for first in range(0, n_pictures, batch):
+        size, longest = min(batch, n_pictures - first), 0
         for member in range(size):
             picture = at(first + member)
             longest = max(longest, ends[picture] - starts[picture])
             for k in range(width):
                 count = in_picture[picture, k]
-                pull = pulls[in_caption[picture, k], count]
-                terms[member * width + k] = (np.float32(count) + alpha[k]) * pull
+                factor = caption_factors[in_caption[picture, k], count]
+                terms[member * width + k] = (np.float32(count) + alpha[k]) * factor
 
         for step in range(longest):
             for member in range(size):
@@ -67,8 +67,8 @@ def sweep_patches(
                     in_picture[picture, old] = count
                     in_word[at(words[at(token)]), old] -= 1
                     totals[old] -= 1
-                    pull = pulls[at(in_caption[picture, old]), at(count)]
-                    terms[at(member * width) + old] = (np.float32(count) + alpha[old]) * pull
+                    factor = caption_factors[at(in_caption[picture, old]), at(count)]
+                    terms[at(member * width) + old] = (np.float32(count) + alpha[old]) * factor
 
             for column in range(0, width, LANES):
                 store(scales, column, fill(1) / (load(totals, column) + fill(beta_sum)))
@@ -99,8 +99,8 @@ def sweep_patches(
                     in_picture[picture, new] = count
                     in_word[at(words[at(token)]), new] += 1
                     totals[new] += 1
-                    pull = pulls[at(in_caption[picture, new]), at(count)]
-                    terms[at(member * width) + new] = (np.float32(count) + alpha[new]) * pull
+                    factor = caption_factors[at(in_caption[picture, new]), at(count)]
+                    terms[at(member * width) + new] = (np.float32(count) + alpha[new]) * factor
 
 
 @kernel
@@ -134,13 +134,3 @@ def sweep_captions(
         in_caption[picture, new] += 1
         in_word[word, new] += 1
         totals[new] += 1
-
-
-@kernel
-def count_topics(
-    offsets: Array, words: Array, topics: Array, in_row: Array, in_word: Array
-) -> None:
-    for row in range(len(offsets) - 1):
-        for token in range(offsets[row], offsets[row + 1]):
-            in_row[row, topics[token]] += 1
-            in_word[words[token], topics[token]] += 1

@@ -1,4 +1,4 @@
-"""The variational document step (Blei, Ng and Jordan 2003), and the counts that it leaves.
+"""The variational E-step (Blei, Ng and Jordan 2003), and the counts that it leaves.
 
 Documents are rows of a CSR matrix: `offsets`, `words` (rising within a row) and `weights`.
 `table` is words by topics, padded to whole vectors, at any scale for each word.
@@ -103,7 +103,7 @@ def _weigh(gamma: Array, n_live: int, largest: np.float32, mix: Array) -> None:
 
 
 @kernel
-def settle_documents(
+def update_documents(
     offsets: Array,
     words: Array,
     weights: Array,

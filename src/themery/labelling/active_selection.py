@@ -35,24 +35,24 @@ def highest_median(scores: Array, groups: list[Array]) -> Array:
     return groups[int(np.argmax([np.median(scores[group]) for group in groups]))]
 
 
-def coverage_gains(candidates: Array, known: Array, doubts: Array) -> Array:
+def coverage_gains(candidates: Array, known: Array, uncertainties: Array) -> Array:
     """How much nearer an answer about each candidate would bring the candidates to an answer.
 
     This is a greedy step of facility location on squared cosines, with each document weighted by
-    the doubt about it. The gain is high in the middle of a large group that is unlike anything
+    its uncertainty. The gain is high in the middle of a large group that is unlike anything
     `known`, and low for an outlier, which is what plain uncertainty would choose.
     """
     gains = np.zeros(len(candidates))
     for first in range(0, len(candidates), SIZES.selection_block_rows):
         block = slice(first, first + SIZES.selection_block_rows)
         nearest = (candidates[block] @ known.T).max(axis=1, initial=0, keepdims=True)
-        cosines, weights = candidates[block] @ candidates.T, doubts[block].astype(np.float32)
+        cosines, weights = candidates[block] @ candidates.T, uncertainties[block].astype(np.float32)
         np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)
         gains += weights @ cosines - weights @ nearest**2
     return np.maximum(gains, 0)
 
 
-def reluctance(candidates: Array, skipped: Array) -> Array:
+def skip_penalty(candidates: Array, skipped: Array) -> Array:
     """A factor for each candidate's gain, which each skipped document just like it quarters.
 
     So the next document is not the skipped one's twin, and yet one skip does not hide its theme.

@@ -18,13 +18,13 @@ from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import Deferred, cell, held
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
-from themery.labelling.features import Features, Layout
+from themery.labelling.features import Embedder, Features
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
     from themery.labelling.classifier import Classifier
-    from themery.labelling.tfidf import Wording
+    from themery.labelling.tfidf import Tfidf
 
 
 def _readable(tokens: list[str]) -> str:
@@ -73,11 +73,11 @@ class Collection:
         """The collection after an edit, with whatever the edit has left true."""
         edited = Collection(fitted, corpus, self.passages)
         if corpus is self.corpus and np.array_equal(edited._pairs, self._pairs):
-            kept = {"_worded", "_languages", "_runs", "_scanned"} & vars(self).keys()
+            kept = {"_tfidf", "_languages", "_runs", "_scanned"} & vars(self).keys()
             vars(edited).update({name: vars(self)[name] for name in kept})
-            if self.is_large and "_teacher" in vars(self):
-                sample = edited.model.take(self.pool), self._teacher.corpus
-                vars(edited)["_teacher"] = self._teacher.with_model(*sample)
+            if self.is_large and "_reference" in vars(self):
+                sample = edited.model.take(self.pool), self._reference.corpus
+                vars(edited)["_reference"] = self._reference.with_model(*sample)
         return edited
 
     @property
@@ -94,10 +94,10 @@ class Collection:
         )
 
     @cached_property
-    def _teacher(self) -> "Collection":
-        """The collection from which the wording and the layout are learnt."""
+    def _reference(self) -> "Collection":
+        """The collection from which the tf-idf and the embedding are learnt."""
         if self.like is not None:
-            return self.like._teacher
+            return self.like._reference
         return self._part(self.pool, None) if self.is_large else self
 
     @cached_property
@@ -123,11 +123,11 @@ class Collection:
         places = np.searchsorted(self.pool, rows).clip(max=len(self.pool) - 1)
         pooled = (self.pool[places] == rows) & (self.like is None)
         if pooled.all():
-            return self._teacher.features_of(places)
-        others = self._part(rows[~pooled], self._teacher).features
+            return self._reference.features_of(places)
+        others = self._part(rows[~pooled], self._reference).features
         if not pooled.any():
             return others
-        both = self._teacher.features_of(places[pooled]).followed_by(others)
+        both = self._reference.features_of(places[pooled]).followed_by(others)
         return both.take(np.argsort(np.argsort(~pooled, kind="stable")))
 
     def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
@@ -161,29 +161,29 @@ class Collection:
         return np.asarray((self._counts() @ members).argmax(axis=1))
 
     @cached_property
-    def _worded(self) -> tuple["Wording", "csr_matrix", Array]:
-        """The wording, and under it each document's terms and latent dimensions."""
-        from themery.labelling.tfidf import Wording  # SciPy is not needed to save an answer.
+    def _tfidf(self) -> tuple["Tfidf", "csr_matrix", Array]:
+        """The tf-idf, and under it each document's terms and latent dimensions."""
+        from themery.labelling.tfidf import Tfidf  # SciPy is not needed to save an answer.
 
         if self.like is None:
-            wording, rows = Wording.learn(self._counts(), self.corpus.vocabulary, self._pairs)
+            tfidf, rows = Tfidf.fit(self._counts(), self.corpus.vocabulary, self._pairs)
         else:
-            wording = self._teacher._worded[0]
-            rows = wording.rows(self._counts())
-        return wording, rows, rows @ wording.directions
+            tfidf = self._reference._tfidf[0]
+            rows = tfidf.transform(self._counts())
+        return tfidf, rows, rows @ tfidf.directions
 
     @cached_property
-    def _layout(self) -> Layout:
-        seen = (self._worded[2], self.model.doc_topic, self._languages)
+    def _embedder(self) -> Embedder:
+        seen = (self._tfidf[2], self.model.doc_topic, self._languages)
         latent, doc_topic, languages = (values[self.has_words] for values in seen)
         n_languages = len(self.corpus.vocabulary.by_language) or 1
-        return Layout.learn(latent, doc_topic, languages, n_languages)
+        return Embedder.fit(latent, doc_topic, languages, n_languages)
 
     @cached_property
     def features(self) -> Features:
-        _, rows, latent = self._worded
-        layout = self._layout if self.like is None else self._teacher._layout
-        return Features(rows, layout.place(latent, self.model.doc_topic, self._languages))
+        _, rows, latent = self._tfidf
+        embedder = self._embedder if self.like is None else self._reference._embedder
+        return Features(rows, embedder.transform(latent, self.model.doc_topic, self._languages))
 
     @cached_property
     def classifiers(self) -> dict[bytes, "Classifier"]:

@@ -25,16 +25,16 @@ class Features:
     """A unit row of each kind for each document, in float32."""
 
     words: "csr_matrix"
-    themes: Array
+    embedding: Array
 
     def take(self, rows: Array) -> "Features":
-        return Features(self.words[rows], self.themes[rows])
+        return Features(self.words[rows], self.embedding[rows])
 
     def followed_by(self, other: "Features") -> "Features":
         from scipy.sparse import vstack
 
         words = vstack([self.words, other.words], format="csr")
-        return Features(words, np.vstack([self.themes, other.themes]))
+        return Features(words, np.vstack([self.embedding, other.embedding]))
 
 
 def _unit_rows(rows: Array) -> Array:
@@ -69,7 +69,7 @@ def _smoothed(points: Array, landmarks: Array, values: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Embedder:
     """Places a document by its latent dimensions, its topics and its neighbours.
 
     This is how the documents that have no label help: those in one cluster come to look alike.
@@ -81,7 +81,7 @@ class Layout:
     values: Array
 
     @classmethod
-    def learn(cls, latent: Array, doc_topic: Array, languages: Array, n_languages: int) -> "Layout":
+    def fit(cls, latent: Array, doc_topic: Array, languages: Array, n_languages: int) -> "Embedder":
         """Learn from documents that have words. `languages` numbers the language of each."""
         parts = _parts(latent, doc_topic)
         members = languages == np.arange(n_languages)[:, None]
@@ -97,6 +97,6 @@ class Layout:
             values = _smoothed(points, landmarks, values).reshape(landmarks.shape)
         return cls(means, landmarks, values)
 
-    def place(self, latent: Array, doc_topic: Array, languages: Array) -> Array:
+    def transform(self, latent: Array, doc_topic: Array, languages: Array) -> Array:
         points = _joined(_parts(latent, doc_topic), self.means, languages)
         return _unit_rows(_smoothed(points, self.landmarks, self.values))

@@ -14,7 +14,7 @@ from themery.labelling.active_selection import (
     check_method,
     coverage_gains,
     highest_median,
-    reluctance,
+    skip_penalty,
 )
 from themery.labelling.classifier import Classifier, entropy
 from themery.labelling.collection import Collection
@@ -45,7 +45,7 @@ def _fitted(collection: Collection, rows: Array, answers: Array) -> Classifier:
     return Classifier.fit(collection.features_of(rows[order]), answers[order])
 
 
-def _n_settled(answers: Array) -> int:
+def _n_fully_fitted(answers: Array) -> int:
     """How many of the oldest answers get a full fit: a round number, and each label's first few."""
     firsts = (np.flatnonzero(answers == label)[:_LEAST_OF_A_LABEL] for label in np.unique(answers))
     rounded = len(answers) - len(answers) % _REFITTED_EVERY
@@ -84,16 +84,16 @@ class Learner:
         rows, answers = self.rows[usable], self.answers[usable]
         if len(rows) <= MOST_REFITTED:
             return _fitted(self.collection, rows, answers)
-        count = _n_settled(answers)
-        kept, key = self.collection.classifiers, rows[:count].tobytes() + answers[:count].tobytes()
-        kept[key] = settled = kept.pop(key, None) or _fitted(
-            self.collection, rows[:count], answers[:count]
-        )
+        count = _n_fully_fitted(answers)
+        kept = self.collection.classifiers
+        key = rows[:count].tobytes() + answers[:count].tobytes()
+        fitted = kept.pop(key, None) or _fitted(self.collection, rows[:count], answers[:count])
+        kept[key] = fitted
         for old in list(kept)[:-_CLASSIFIERS_KEPT]:
             kept.pop(old, None)
         if count == len(rows):
-            return settled
-        return settled.corrected(self.collection.features_of(rows[count:]), answers[count:])
+            return fitted
+        return fitted.corrected(self.collection.features_of(rows[count:]), answers[count:])
 
     def predict(self, documents: Collection, rows: Array | None = None) -> Predictions:
         """The classifier's labels. An exact copy of a labelled document takes its label."""
@@ -101,10 +101,8 @@ class Learner:
         labels, confidences = np.full(len(rows), NO_LABEL), np.full(len(rows), np.nan)
         if self.classifier is not None:
             for span, features in documents.feature_batches(rows):
-                shares, known = (
-                    self.classifier.probabilities(features),
-                    documents.has_words[rows[span]],
-                )
+                shares = self.classifier.probabilities(features)
+                known = documents.has_words[rows[span]]
                 labels[span][known] = self.classifier.labels[shares.argmax(axis=0)][known]
                 confidences[span][known] = shares.max(axis=0)[known]
         if len(self.rows):
@@ -174,7 +172,7 @@ class Learner:
         left = pool[self.unseen[pool] & self.collection.has_words[pool]]
         return left if len(left) else self.candidates[: len(pool)]
 
-    def _lots(self, *purpose: int) -> Array:
+    def _random_keys(self, *purpose: int) -> Array:
         """A uniform draw for each document. Those added later leave the earlier draws alone."""
         return np.random.default_rng([self.seed, *purpose]).random(len(self.collection))
 
@@ -183,29 +181,29 @@ class Learner:
         """Random candidates, mostly the same from one answer to the next."""
         rows = self.offered
         if len(rows) > _CANDIDATES:
-            rows = rows[np.argpartition(self._lots(_POOL)[rows], _CANDIDATES)[:_CANDIDATES]]
+            rows = rows[np.argpartition(self._random_keys(_POOL)[rows], _CANDIDATES)[:_CANDIDATES]]
         return np.sort(rows)
 
     @cached_property
     def next_audit(self) -> int | None:
         """The first candidate in a random order that no answer affects."""
-        return best_of(self._lots(_AUDIT), self.candidates) if len(self.candidates) else None
+        return best_of(self._random_keys(_AUDIT), self.candidates) if len(self.candidates) else None
 
     def precede_audit(self, rows: Array) -> Array:
         """True for the rows that stand before every candidate in the audit's order."""
-        lots = self._lots(_AUDIT)
-        return np.asarray(lots[rows] > lots[self.candidates].max(initial=-1))
+        keys = self._random_keys(_AUDIT)
+        return np.asarray(keys[rows] > keys[self.candidates].max(initial=-1))
 
     @cached_property
     def _gains(self) -> Array:
         features_of, scores = self.collection.features_of, np.zeros(len(self.collection))
         sample = features_of(self.sample)
-        doubts = np.ones(len(self.sample))
+        uncertainties = np.ones(len(self.sample))
         if self.classifier is not None:
             second, first = np.sort(self.classifier.probabilities(sample), axis=0)[-2:]
-            doubts = 1 - first + second
-        gains = coverage_gains(sample.themes, features_of(self.rows).themes, doubts)
-        gains *= reluctance(sample.themes, features_of(self.skipped).themes)
+            uncertainties = 1 - first + second
+        gains = coverage_gains(sample.embedding, features_of(self.rows).embedding, uncertainties)
+        gains *= skip_penalty(sample.embedding, features_of(self.skipped).embedding)
         scores[self.sample] = 1e-30 + gains
         return scores
 
@@ -228,7 +226,7 @@ class Learner:
         if choice == "active":
             scores = self._entropies
         else:
-            scores = self._lots(_DRAW, len(self.rows), len(self.skipped))
+            scores = self._random_keys(_DRAW, len(self.rows), len(self.skipped))
         return scores * self.collection.strengths if overview == "topics" else scores
 
     def choose(self, method: str = DEFAULT) -> int | None:

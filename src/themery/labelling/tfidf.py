@@ -1,5 +1,8 @@
 """A document's words as TF-IDF weights, and as a few latent dimensions of those."""
 
+# Ours for the same bits, since a project's predictions follow from these rows.
+# scikit-learn's tf-idf has no squared idf, and would add its import to every `label` command.
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +13,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.inference.randomized_svd import leading_subspace
 
 STEM_LENGTH = 5
-RARITY_POWER = 2.0
+IDF_POWER = 2.0
 DIMENSIONS = 50
 
 _MOST_DECOMPOSED = 20_000
@@ -50,7 +53,7 @@ def _translations(stems: csr_matrix, pairs: Array) -> csr_matrix:
 
 
 def _leading_directions(matrix: csr_matrix, count: int) -> Array:
-    """Right singular vectors. scikit-learn takes longer to import."""
+    """Right singular vectors."""
     rng = np.random.default_rng(0)
     if matrix.shape[0] > _MOST_DECOMPOSED:
         matrix = matrix[np.sort(rng.choice(matrix.shape[0], _MOST_DECOMPOSED, replace=False))]
@@ -58,34 +61,34 @@ def _leading_directions(matrix: csr_matrix, count: int) -> Array:
     return np.ascontiguousarray(basis[:, :count])
 
 
-def _weighed(terms: csr_matrix, rarities: Array, translations: csr_matrix | None) -> csr_matrix:
-    terms.data = (1 + np.log(terms.data)) * rarities[terms.indices]
+def _weighted(terms: csr_matrix, idf: Array, translations: csr_matrix | None) -> csr_matrix:
+    terms.data = (1 + np.log(terms.data)) * idf[terms.indices]
     terms = _unit_rows(terms)
     return terms if translations is None else _unit_rows(terms + terms @ translations)
 
 
 @dataclass(frozen=True, eq=False)
-class Wording:
+class Tfidf:
     """How counts of words become unit rows. It does not depend on the topics."""
 
     stems: csr_matrix
-    rarities: Array
+    idf: Array
     translations: csr_matrix | None
     directions: Array
 
     @classmethod
-    def learn(
+    def fit(
         cls, counts: csr_matrix, vocabulary: Vocabulary, pairs: Array
-    ) -> tuple["Wording", csr_matrix]:
-        """The wording of these documents, and their rows. `pairs` are words and translations."""
+    ) -> tuple["Tfidf", csr_matrix]:
+        """The tf-idf of these documents, and their rows. `pairs` are words and translations."""
         stems = _stems(vocabulary)
         terms = counts @ stems
-        spread = np.bincount(terms.indices, minlength=terms.shape[1])
-        rarities = np.log((2 + terms.shape[0]) / (1 + spread)) ** RARITY_POWER
-        rarities = rarities.astype(np.float32)
+        document_frequency = np.bincount(terms.indices, minlength=terms.shape[1])
+        idf = np.log((2 + terms.shape[0]) / (1 + document_frequency)) ** IDF_POWER
+        idf = idf.astype(np.float32)
         translations = _translations(stems, pairs) if len(pairs) else None
-        rows = _weighed(terms, rarities, translations)
-        return cls(stems, rarities, translations, _leading_directions(rows, DIMENSIONS)), rows
+        rows = _weighted(terms, idf, translations)
+        return cls(stems, idf, translations, _leading_directions(rows, DIMENSIONS)), rows
 
-    def rows(self, counts: csr_matrix) -> csr_matrix:
-        return _weighed(counts @ self.stems, self.rarities, self.translations)
+    def transform(self, counts: csr_matrix) -> csr_matrix:
+        return _weighted(counts @ self.stems, self.idf, self.translations)

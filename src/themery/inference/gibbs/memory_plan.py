@@ -54,7 +54,8 @@ class Footprint(NamedTuple):
     ) -> "Footprint":
         """With `routed`, a token has a route as well. A cluster's client holds no `grid`."""
         # A word, a group, a position and a batch size.
-        per_token = (13 + 4 * (n_tokens > 2**32)) * grid
+        position = 8 if n_tokens > 2**32 else 4
+        per_token = 9 + position if grid else 0
         # The assignments: each chain's own, and two copies while a checkpoint is replaced.
         per_token += (4 if routed else 2) * (2 + n_chains)
         fixed = (24 + 4 * n_chains) * n_edges * padded(n_topics) + 64 * n_documents

@@ -7,7 +7,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.e_step import DocumentStep
+from themery.inference.e_step import EStep
 from themery.inference.finding import STAGE, require_room_for_documents
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -21,7 +21,7 @@ def infer_documents(
     known = model.word_weights.max(axis=0) > 0
     if corpus.word_counts[~known].any():
         corpus = corpus.keep_words(known)
-    step = DocumentStep(corpus.counts, model.n_topics, workers, partial(monitor.advance, STAGE))
+    step = EStep(corpus.counts, model.n_topics, workers, partial(monitor.advance, STAGE))
     words = step.words_of(step.all_rows)
     step.fix(words, np.take(model.topic_word, words, axis=1).T)
     return step.read(step.all_rows, model.doc_prior), corpus.lengths

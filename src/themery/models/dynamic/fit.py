@@ -10,7 +10,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
-from themery.inference.e_step import DocumentStep, Patience
+from themery.inference.e_step import EStep, StoppingRule
 from themery.kernels.dynamic import improve_paths
 from themery.models.dynamic.part import Drift, Paths
 from themery.models.dynamic.timeline import UNDATED, Timeline
@@ -89,7 +89,7 @@ class DynamicFit:
             self.monitor.advance("Following the topics", len(state.trace), self.max_passes)
 
         paths = Paths(state.words, state.word_counts, len(corpus.vocabulary))
-        step = DocumentStep(corpus.counts, len(state.alpha), self.workers, report)
+        step = EStep(corpus.counts, len(state.alpha), self.workers, report)
         with checkpoints.saving_if_stopped():
             checkpoints.offer(state._asdict)
             while len(state.trace) < self.max_passes and not self._has_converged(state.trace):
@@ -188,7 +188,7 @@ class DynamicFit:
 
 
 def _expected(
-    state: Progress, drift: Drift, step: DocumentStep, groups: dict[int, Array]
+    state: Progress, drift: Drift, step: EStep, groups: dict[int, Array]
 ) -> tuple[Array, Array, float]:
     """The expected tokens of each path in each period, of each word in all, and the bound."""
     paths, beta, bound = drift.paths, float(state.beta[0]), 0.0
@@ -197,11 +197,11 @@ def _expected(
     for period, rows in groups.items():
         words = np.sort(step.words_of(rows))
         step.fix(words, drift.chances(period, words))
-        settled = step.settle(rows, state.alpha, Patience(), learning=True, scoring=True)
-        step.add_counts(settled, sums)
+        result = step.run(rows, state.alpha, StoppingRule(), learning=True, scoring=True)
+        step.add_counts(result, sums)
         found, sums[words] = sums[words], 0
         word_topic[words] += found
-        bound += settled.bound
+        bound += result.bound
         if period == UNDATED:
             undated += paths.summed(found, words)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
-from themery.inference.e_step import DocumentStep
+from themery.inference.e_step import EStep
 from themery.inference.finding import STAGE
 from themery.inference.held_out import HeldOut, score_tokens
 from themery.models.dynamic.part import TimePart
@@ -30,7 +30,7 @@ def infer_documents(
     model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
 ) -> tuple[Array, Array]:
     drift, done = TimePart.drift(model), 0
-    step = DocumentStep(
+    step = EStep(
         corpus.counts, model.n_topics, workers, lambda *_: monitor.advance(STAGE, done, len(corpus))
     )
     weights = np.zeros((len(corpus), model.n_topics), np.float32)

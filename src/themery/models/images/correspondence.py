@@ -24,12 +24,12 @@ from themery.inference.gibbs.priors import (
 from themery.inference.gibbs.schedule import Schedule
 from themery.inference.transform import with_proportions
 from themery.kernels.correspondence import (
-    ABREAST,
-    count_topics,
+    BATCH,
     scratch_size,
     sweep_captions,
     sweep_patches,
 )
+from themery.kernels.gibbs_counts import count_groups, count_words
 from themery.kernels.simd import aligned_zeros, padded
 from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
@@ -41,16 +41,16 @@ _MOST_BLOCKS = 64
 # Beyond this, a draw does not see the few patches that are being drawn beside it.
 _EXACT_TOKENS = 2000
 # Holds a patch as firmly as infinity would, and leaves room in float32 for the other factors.
-_STRONGEST_PULL = 1e15
+_LARGEST_FACTOR = 1e15
 
 
-def _pulls(most_words: int, most_patches: int) -> Array:
+def _caption_factors(most_words: int, most_patches: int) -> Array:
     """((n + 1)/n)^m: how m words of a caption draw a patch to their topic, which has n."""
     size = 24 * most_words * most_patches
     require_memory(size, "This fit", "Shorten the longest caption, or use larger patches.")
     rises = np.log1p(1 / np.arange(most_patches + 1).clip(1))
     logs = np.outer(np.arange(most_words + 1), rises)
-    return np.asarray(np.exp(logs.clip(max=np.log(_STRONGEST_PULL))), np.float32)
+    return np.asarray(np.exp(logs.clip(max=np.log(_LARGEST_FACTOR))), np.float32)
 
 
 class _Side:
@@ -60,7 +60,8 @@ class _Side:
         self.corpus, self.topics = corpus, topics.astype(np.uint16)
         self.in_row = np.zeros((len(corpus), padded(n_topics)), np.int32)
         self.padded = aligned_zeros((len(corpus.vocabulary), padded(n_topics)), np.int32)
-        count_topics(corpus.offsets, corpus.words, self.topics, self.in_row, self.padded)
+        count_groups(corpus.offsets, np.arange(len(corpus)), self.topics, self.in_row)
+        count_words(corpus.words, self.topics, self.padded)
         self.in_word = self.padded[:, :n_topics]
 
     def totals(self) -> Array:
@@ -93,7 +94,9 @@ class CaptionedChain:
         blocks = min(2 ** int(np.log2(max(len(pictures.words) / room, 1))), _MOST_BLOCKS)
         cuts = np.searchsorted(pictures.offsets, np.linspace(0, len(pictures.words), blocks + 1))
         self._blocks = list(pairwise(np.unique(cuts).tolist()))
-        self._pulls = _pulls(int(captions.lengths.max()), int(pictures.lengths.max()))
+        self._caption_factors = _caption_factors(
+            int(captions.lengths.max()), int(pictures.lengths.max())
+        )
 
     def state(self) -> State:
         topics = {"patches": self.patches.topics.copy(), "captions": self.captions.topics.copy()}
@@ -119,9 +122,9 @@ class CaptionedChain:
                 totals.copy(),
                 prior,
                 np.float32(beta),
-                self._pulls,
+                self._caption_factors,
                 len(alpha),
-                ABREAST if len(corpus.words) > _EXACT_TOKENS else 1,
+                BATCH if len(corpus.words) > _EXACT_TOKENS else 1,
                 aligned_zeros(scratch_size(len(totals))),
                 streams[0],
             )

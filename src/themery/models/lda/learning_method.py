@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from themery.core.errors import SettingError
-from themery.inference.e_step import Patience
+from themery.inference.e_step import StoppingRule
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.lda.variational_fit import Plan
 from themery.models.validation import non_negative, one_of, whole_number
@@ -108,7 +108,7 @@ class MethodChoice(SampledEstimator):
             size if online else None,
             decay,
             offset,
-            Patience(
+            StoppingRule(
                 whole_number("max_doc_update_iter", self._value("max_doc_update_iter"), least=0),
                 non_negative("mean_change_tol", self._value("mean_change_tol")),
             ),

@@ -14,7 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.model import TopicModel
 from themery.inference.transform import infer
-from themery.inference.variational import settle, topic_terms
+from themery.inference.variational import e_step, topic_terms
 from themery.kernels.jit import announcing_compilation
 from themery.models.base import transformed
 from themery.models.lda.learning_method import FOR_GIBBS, MethodChoice
@@ -156,7 +156,7 @@ class VariationalEstimator(MethodChoice):
         if not matrix.nnz:
             raise CorpusError("There is nothing to score: no document has a word that is known.")
         with Workers(self.n_jobs) as workers:
-            bound = settle(model, matrix, workers, Monitor(), scoring=True).bound
+            bound = e_step(model, matrix, workers, Monitor(), scoring=True).bound
         scale = self._population() / matrix.shape[0] if sub_sampling else 1
         return scale * bound + topic_terms(model), scale * matrix.data.sum(dtype=np.float64)
 
@@ -242,5 +242,5 @@ def _finished(
     """The model, with its documents read as new ones would be, and their terms of the bound."""
     weights = np.array(posterior.word_topic.T, np.float32, order="C")
     model = TopicModel.without_proportions(corpus, weights, posterior.alpha, posterior.parts(plan))
-    settled = settle(model, corpus.counts, workers, monitor, scoring)
-    return replace(model, doc_weights=settled.counts), settled.bound
+    result = e_step(model, corpus.counts, workers, monitor, scoring)
+    return replace(model, doc_weights=result.counts), result.bound

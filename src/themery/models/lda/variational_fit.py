@@ -11,7 +11,7 @@ from scipy.special import digamma, zeta
 from themery.core.arrays import Array
 from themery.core.model import Part, TopicModel
 from themery.inference.checkpoints import Checkpoints, State
-from themery.inference.e_step import DocumentStep, Patience
+from themery.inference.e_step import EStep, StoppingRule
 from themery.inference.gibbs.priors import LARGEST_PRIOR, SMALLEST_PRIOR, ScaledTerms, WordEvidence
 from themery.inference.variational import divergence
 from themery.runtime.memory import require_memory
@@ -39,7 +39,7 @@ class Plan:
     Attributes:
         batch_size: Documents in each online update; None for batch updates.
         decay, offset: Update i has the weight (offset + i) ** -decay.
-        warms_up: Whether documents get few rounds at first. Settled fully on topics that are still
+        warms_up: Whether documents get few rounds at first. Run to the end on topics that are still
             noise, they commit to that noise, and the fit ends at a worse optimum.
         tol: Converged means that a pass moved the bound by less than this share.
         evaluate_every, perplexity_tol: Or that so many passes moved the perplexity by less than so.
@@ -50,7 +50,7 @@ class Plan:
     batch_size: int | None
     decay: float
     offset: float
-    patience: Patience
+    stopping: StoppingRule
     warms_up: bool
     learn_alpha: bool
     learn_beta: bool
@@ -69,11 +69,11 @@ class Plan:
         """Topics start all alike, and priors learnt from those would grow and keep them so."""
         return self._age(updates) >= _FORMED or (passes >= _FORMED and not self.warms_up)
 
-    def patience_after(self, updates: int) -> Patience:
+    def stopping_after(self, updates: int) -> StoppingRule:
         if not self.warms_up:
-            return self.patience
+            return self.stopping
         rounds = int(_FIRST_ROUNDS * _GROWTH ** min(self._age(updates), 100))
-        return Patience(min(rounds, self.patience.max_rounds), self.patience.tolerance)
+        return StoppingRule(min(rounds, self.stopping.max_rounds), self.stopping.tolerance)
 
 
 @dataclass
@@ -114,7 +114,7 @@ class Posterior:
         own = {"updates": self.updates, "online": plan.batch_size is not None}
         return {
             "fit": fit | {"trace": np.array(self.trace)},
-            "variational": own | vars(plan.patience),
+            "variational": own | vars(plan.stopping),
         }
 
 
@@ -162,7 +162,9 @@ def likelier_beta(beta: float, counts: Array) -> float:
         ScaledTerms(counts[counts > _LEAST_COUNT * beta], one, one, none),
         ScaledTerms(totals[totals > 0], one, one * len(counts), none),
     )
-    for _ in range(_FIXED_POINT_STEPS * bool(evidence.edges.counts.size)):
+    if not evidence.edges.counts.size:
+        return beta
+    for _ in range(_FIXED_POINT_STEPS):
         beta = evidence.step(beta)
     return beta
 
@@ -180,7 +182,7 @@ class VariationalFit:
     ) -> None:
         self.posterior, self._plan, self._monitor = posterior, plan, monitor
         self._matrix, self._tokens = matrix, float(matrix.data.sum(dtype=np.float64))
-        self._step = DocumentStep(matrix, len(posterior.alpha), workers, lambda *_: self._report())
+        self._step = EStep(matrix, len(posterior.alpha), workers, lambda *_: self._report())
         self._words = self._step.words_of(self._step.all_rows)
 
     def _report(self) -> None:
@@ -194,19 +196,19 @@ class VariationalFit:
         """One update from all the documents. Gives their terms of the bound before it."""
         state, plan, step = self.posterior, self._plan, self._step
         self._expect_all()
-        patience = plan.patience_after(state.updates)
-        settled = step.settle(step.all_rows, state.alpha, patience, learning=True, scoring=scoring)
+        stopping = plan.stopping_after(state.updates)
+        result = step.run(step.all_rows, state.alpha, stopping, learning=True, scoring=scoring)
         counts = np.zeros_like(state.word_topic)
-        step.add_counts(settled, counts)
+        step.add_counts(result, counts)
         if plan.learn_alpha and plan.has_formed(state.updates, state.passes):
-            state.alpha = likeliest_alpha(state.alpha, settled.counts)
+            state.alpha = likeliest_alpha(state.alpha, result.counts)
         # Counts that are new at each pass let β fall again, and its early rise finds better topics.
         if plan.learn_beta and state.passes >= _PASSES_BEFORE_BETA:
             state.beta = likelier_beta(state.beta, counts)
         counts += state.beta
         state.word_topic = counts
         state.updates += 1
-        return settled.bound
+        return result.bound
 
     def online_pass(self, order: Array, population: float, scoring: bool = False) -> float:
         """An update from each batch of these rows, which stand for `population` documents.
@@ -219,8 +221,8 @@ class VariationalFit:
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             step.expect(step.words_of(rows), word_topic, totals, floor, scale)
-            patience = plan.patience_after(state.updates)
-            settled = step.settle(rows, state.alpha, patience, learning=True, scoring=scoring)
+            stopping = plan.stopping_after(state.updates)
+            result = step.run(rows, state.alpha, stopping, learning=True, scoring=scoring)
             state.updates += 1
             rate = (plan.offset + state.updates) ** -plan.decay
             gain = rate * population / len(rows)
@@ -228,14 +230,14 @@ class VariationalFit:
             if scale < _LEAST_SCALE:
                 word_topic *= scale
                 scale = 1
-            step.add_counts(settled, word_topic, gain / scale)
-            sizes = settled.counts.sum(axis=0, dtype=np.float64)
+            step.add_counts(result, word_topic, gain / scale)
+            sizes = result.counts.sum(axis=0, dtype=np.float64)
             totals = (1 - rate) * totals + rate * state.beta * len(word_topic) + gain * sizes
             learns = plan.learn_alpha and plan.has_formed(state.updates, state.passes)
             if learns and len(sizes) > 1 and sizes.any():
-                log_shares = mean_log_shares(settled.counts, state.alpha)
+                log_shares = mean_log_shares(result.counts, state.alpha)
                 state.alpha = newton_step(state.alpha, log_shares, rate)
-            bound += settled.bound
+            bound += result.bound
         word_topic *= scale
         word_topic += floor
         return bound
@@ -244,8 +246,8 @@ class VariationalFit:
         """Of the bound on these documents."""
         state, step = self.posterior, self._step
         self._expect_all()
-        settled = step.settle(step.all_rows, state.alpha, self._plan.patience, scoring=True)
-        bound = settled.bound - divergence(state.word_topic, state.beta)
+        result = step.run(step.all_rows, state.alpha, self._plan.stopping, scoring=True)
+        bound = result.bound - divergence(state.word_topic, state.beta)
         return float(np.exp(-bound / self._tokens))
 
     def _pass(self, seed: int) -> None:
