@@ -65,22 +65,23 @@ def _spaced(text: str) -> str:
 
 def without_small_periods(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A dynamic model as if its small periods were empty; with no drift, unless two are left."""
-    drift, part = TimePart.drift(model), model.parts["time"]
+    drift, part = TimePart.drift(model), TimePart.of(model)
     cells = np.column_stack([drift.timeline.periods_of(corpus), row_sources(model, corpus)])
     periods = np.unique(cells[corpus.lengths > 0], axis=0)[:, 0]
-    is_large = np.bincount(periods[periods >= 0], minlength=len(part["labels"])) >= least
+    is_large = np.bincount(periods[periods >= 0], minlength=len(part.labels)) >= least
     is_kept = is_large[drift.filled]
-    parts = {name: each for name, each in model.parts.items() if name != "time"}
-    if len(filled := drift.filled[is_kept]) > 1:
-        first, stop = filled[0], filled[-1] + 1
-        parts["time"] = part | {
-            "filled": filled - first,
-            "shifts": part["shifts"][is_kept],
-            "tokens": (part["tokens"] * is_large[:, None])[first:stop],
-            "labels": part["labels"][first:stop],
-            "edges": part["edges"][first : stop + 1],
-        }
-    return replaced(model, parts=parts)
+    filled = drift.filled[is_kept]
+    if len(filled) < 2:
+        return model.without_part(TimePart)
+    first, stop = filled[0], filled[-1] + 1
+    changes = {
+        "filled": filled - first,
+        "shifts": part.shifts[is_kept],
+        "tokens": (part.tokens * is_large[:, None])[first:stop],
+        "labels": part.labels[first:stop],
+        "edges": part.edges[first : stop + 1],
+    }
+    return model.with_parts(part | changes)
 
 
 def is_small(least: int) -> pl.Expr:

@@ -16,6 +16,7 @@ from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, normalise_rows, row_ranges
 from themery.core.batches import bare_documents
+from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
@@ -27,7 +28,7 @@ _TALLIES = 6
 
 
 def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
-    if "assignments" not in model.parts:
+    if model.assignments is None:
         raise SettingError(
             f"{purpose} needs the topic of every token, and this {model.kind} model keeps none.",
             Advice(
@@ -36,7 +37,7 @@ def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
             ),
         )
     check_same_documents(model, corpus)
-    topics: Array = model.parts["assignments"]["topics"]
+    topics = model.assignments.topics
     if len(topics) != corpus.n_tokens or corpus.vocabulary != model.vocabulary:
         raise CorpusError(f"{purpose} needs the very corpus that the model was fitted to.")
     return topics
@@ -80,7 +81,7 @@ def diagnostics(model: TopicModel, corpus: Corpus, n: int = TOP_WORDS) -> pl.Dat
     by_word = np.zeros(model.word_weights.shape, np.int64)
     for batch, topics in _batches(model, corpus):
         by_word += count_table(topics, batch.words, by_word.shape)
-    beta, n_words = float(model.parts["assignments"]["beta"]), len(model.vocabulary)
+    beta, n_words = float(AssignmentsPart.of(model).beta), len(model.vocabulary)
     tokens, shares = by_word.sum(axis=1), normalise_rows(by_word)
     lists = top_word_lists(model, n, weights=by_word)
     listed = lists != NO_WORD

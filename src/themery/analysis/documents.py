@@ -70,12 +70,10 @@ def check_how_many(n: int) -> None:
 
 def topic_scores(model: TopicModel, topic: int) -> Array:
     """How well each document shows a topic, or either end of an axis; 0 where it has none of it."""
-    place, lengths = model.position(topic), model.doc_lengths
+    lengths = model.doc_lengths
     # Share alone would favour the shortest documents, which say least about the topic.
-    trust, weights = lengths / (lengths + max(lengths.mean(), 1) / 2), model.doc_weights[:, place]
-    if model.signed:  # A large part of tiny scores shows nothing.
-        return np.asarray(np.abs(weights) / np.maximum(lengths, 1) * trust)
-    return np.where(weights > 0, model.proportions_of(topic) * trust, 0)
+    trust = lengths / (lengths + max(lengths.mean(), 1) / 2)
+    return np.asarray(model.interpretation.typicality(model, topic) * trust)
 
 
 def _leading_ids(own: OwnTopics, topic: int, n: int, language: str | None) -> Array:

@@ -106,7 +106,7 @@ def model_key(model: TopicModel) -> str:
 
 
 def _require_text(model: TopicModel) -> None:
-    if "pictures" in model.parts:
+    if model.has_pictures:
         raise SettingError(
             "Intrusion tests ask people to read words and documents, so they do not apply to "
             "pictures. Look at the topics' pictures in the report or the workbench."
@@ -160,7 +160,7 @@ def topic_items(
         lower = lower[used[lower]] if used[lower].any() else lower
         order = rng.permutation(_TOPICS_SHOWN + 1)
         shown = np.append(ranked[:_TOPICS_SHOWN], rng.choice(lower))[order]
-        code = codes[row] if codes is not None and "languages" in model.parts else None
+        code = codes[row] if codes is not None and model.languages else None
         lists = [model.top_words(model.topic_ids[k], _WORDS_OF_A_TOPIC, code) for k in shown]
         question = _question(TOPIC, _opening(corpus, row), [", ".join(w) for w in lists], key)
         log_shares = np.log(np.maximum(shares[shown], 1e-12)).tolist()

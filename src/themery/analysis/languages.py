@@ -20,7 +20,7 @@ _FEWEST_TRANSLATED = 3
 
 def is_multilingual(model: TopicModel) -> bool:
     """Whether each topic has a list of words in each language."""
-    return "languages" in model.parts and bool(model.vocabulary.by_language)
+    return bool(model.languages and model.vocabulary.by_language)
 
 
 def _neighbours(model: TopicModel) -> dict[int, list[int]]:
@@ -30,7 +30,7 @@ def _neighbours(model: TopicModel) -> dict[int, list[int]]:
             Advice("Fit with {}.", Setting("model", "multilingual", "MultilingualLDA")),
         )
     neighbours = defaultdict(list)
-    for one, other in np.asarray(model.parts["languages"]["pairs"]).tolist():
+    for one, other in model.translations.tolist():
         neighbours[one].append(other)
         neighbours[other].append(one)
     return dict(neighbours)
@@ -74,7 +74,7 @@ def link_agreement(model: TopicModel) -> Array:
 
     Each document's proportions come from its own words, so they can disagree.
     """
-    groups = model.parts.get("assignments", {}).get("groups")
+    groups = model.assignments.groups if model.assignments else None
     unknown = np.full(model.n_topics, np.nan)
     if groups is None:
         return unknown

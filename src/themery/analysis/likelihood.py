@@ -16,6 +16,7 @@ from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.model import TopicModel
 from themery.inference.held_out import HeldOut, completion
 from themery.kernels.left_to_right import follow_particles
+from themery.models.correlated.part import CorrelationPart
 from themery.models.validation import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -70,7 +71,7 @@ def left_to_right(
         product: Average each particle's whole product: unbiased, but noisy on long documents.
     """
     model.require_probabilities("held-out likelihood")
-    if "correlation" in model.parts:
+    if model.part(CorrelationPart):
         raise SettingError(
             "The left-to-right estimate assumes a Dirichlet prior, which a correlated model lacks. "
             "Score it by document completion."

@@ -8,8 +8,8 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.lazy_arrays import cell, held
 from themery.core.model import TopicModel
-from themery.images.appearance import has_captions, patches_along
-from themery.models.images.annotation import annotations
+from themery.images.appearance import patches_along
+from themery.models.images.part import PicturesPart
 
 _JPEG_FRAME = b"\xff\xc0\x00\x11\x08"
 
@@ -52,5 +52,6 @@ def painted(model: TopicModel, corpus: Corpus, row: int, places: Array) -> Paint
             if place >= 0:
                 runs.append((line, column, length, model.topic_ids[place]))
             column += length
-    words = annotations(model, rows=slice(row, row + 1))[0] if has_captions(model) else []
+    part = PicturesPart.of(model)
+    words = part.annotations(model.weights_of(slice(row, row + 1)))[0] if part.has_captions else []
     return Painted(picture, rows, columns, runs, words)

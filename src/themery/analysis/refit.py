@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
@@ -15,9 +16,7 @@ from themery.runtime.monitor import Monitor
 # With fewer input documents than this, such as one book, it is their passages that are dealt.
 _LEAST_GROUPS = 10
 
-# Fits with these parts rest on a matrix's leading directions, which hardly depend on the seed. They
-# would repeat themselves even on noise, so each is given a random share of the documents.
-_SPECTRAL_PARTS = frozenset({"anchors", "correlation", "loadings"})
+# Spectral fits would repeat themselves even on noise, so each is given this share of the documents.
 RESAMPLED = 0.8
 
 
@@ -38,7 +37,7 @@ def estimator_of(model: TopicModel, n_jobs: int | None = None) -> Any:
     from themery.models.registry import estimator_for
 
     settings = {**model.settings, "n_jobs": n_jobs}
-    if "languages" in model.parts and "dictionary" in settings:
+    if model.languages and "dictionary" in settings:
         settings |= _linking(model)
     estimator = estimator_for(model.kind, **settings)
     return resized(estimator, max(model.n_topics, fewest_topics(estimator)))
@@ -59,7 +58,7 @@ def _linking(model: TopicModel) -> dict[str, Any]:
     from themery.text.languages.dictionary_entries import Matcher
     from themery.text.recipe import Recipe
 
-    vocabulary, part = model.vocabulary, model.parts["languages"]
+    vocabulary, part = model.vocabulary, LanguagesPart.of(model)
     words, codes = vocabulary.words, vocabulary.languages or ()
 
     def table(pairs: set[tuple[int, ...]]) -> pl.DataFrame | None:
@@ -70,7 +69,7 @@ def _linking(model: TopicModel) -> dict[str, Any]:
     spelt_alike = Matcher(vocabulary, Recipe.from_json(model.recipe)).alike().to_numpy()
     linked, alike = (
         set(map(tuple, ordered_pairs(pairs, vocabulary).tolist()))
-        for pairs in (part["pairs"], spelt_alike)
+        for pairs in (part.pairs, spelt_alike)
     )
     # A fit links the words that are spelt alike, unless it is told not to.
     needs_list = model.settings["dictionary"] or linked - alike
@@ -78,7 +77,7 @@ def _linking(model: TopicModel) -> dict[str, Any]:
         "dictionary": table(linked) if needs_list else None,
         "remove_pairs": table(alike - linked),
     }
-    return linking | ({"method": part["method"]} if "method" in model.settings else {})
+    return linking | ({"method": part.method} if "method" in model.settings else {})
 
 
 def resized(estimator: Any, n_topics: int, **changes: Any) -> Any:
@@ -130,7 +129,7 @@ def sample(corpus: Corpus, tokens: int, seed: int = 0, link: str | None = None) 
 
 def is_resampled(model: TopicModel) -> bool:
     """Whether another fit of this kind needs other documents, as well as another seed."""
-    return not _SPECTRAL_PARTS.isdisjoint(model.parts)
+    return any(part.is_spectral for part in model.parts.values())
 
 
 def fit_again(

@@ -46,7 +46,7 @@ class OwnTopics(NamedTuple):
 
 def own_topics(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -> list[OwnTopics]:
     """For each of these rows, its topics. Those of one period are equal."""
-    if "time" not in model.parts:
+    if not model.part(TimePart):
         return [OwnTopics(model)] * len(rows)
     periods = TimePart.drift(model).timeline.periods_of(corpus)[np.asarray(rows, np.int64)]
     return [OwnTopics(model, period) for period in periods.tolist()]

@@ -96,8 +96,8 @@ class OneDocument:
 def stopped_words(model: TopicModel) -> Array:
     """True for each word that an edit made a stop word. The corpus still holds its tokens."""
     stopped = np.zeros(len(model.vocabulary), bool)
-    stopped[model.parts.get("constraints", {}).get("stop_words", [])] = True
-    stopped[model.parts.get("anchors", {}).get("stopped", [])] = True
+    for part in model.parts.values():
+        stopped[list(part.stopped_words())] = True
     return stopped
 
 
@@ -108,7 +108,7 @@ def unused_topics(model: TopicModel) -> list[int]:
 
 def in_use(model: TopicModel) -> Array:
     """True for each topic that is not among the `unused_topics`."""
-    tokens = model.shares if model.signed else model.topic_tokens
+    tokens = model.interpretation.sizes(model)
     return np.asarray(tokens >= UNUSED_SHARE * tokens.mean())
 
 

@@ -38,9 +38,9 @@ def fit_with_progress(
     if choice is not None:
         _show_sizes(choice)
 
-    fit = project.model.parts.get("fit", {})
+    fit = project.model.fit
     parameters = estimator.get_params()
-    in_passes = "max_iter" in parameters and "assignments" not in project.model.parts
+    in_passes = "max_iter" in parameters and not project.model.assignments
     one, many = ("pass", "passes") if in_passes else ("sweep", "sweeps")
     saved = f"Saved {path} in {duration(time.monotonic() - began)}"
     if "sweeps" in fit:
@@ -74,7 +74,7 @@ def show_outcome(project: "Project", path: Path) -> None:
     list_topics(model, project.corpus)
     largest = model.topic_ids[int(model.shares.argmax())]
     name = typed(path)
-    new = "NEW_FOLDER" if "pictures" in model.parts else "NEW.csv"
+    new = "NEW_FOLDER" if model.has_pictures else "NEW.csv"
     table = typed(f"{path.stem}-topics.xlsx")
     steps = {
         f"serve {name}": "read, name and mend the topics in your browser",

@@ -37,18 +37,10 @@ def note_on_axes(model: "TopicModel") -> None:
 
 
 def _rows(model: "TopicModel", n_words: int) -> _Rows:
-    from themery.images.appearance import top_caption_words, top_looks
-
     rows: _Rows = []
     for topic, share in zip(model.topic_ids, model.shares, strict=True):
         name = f"{model.names[topic]}: " if topic in model.names else ""
-        words = ", ".join(model.top_words(topic, n_words))
-        if "pictures" in model.parts:
-            looks = ", ".join(top_looks(model, topic))
-            captions = ", ".join(top_caption_words(model, topic, n_words))
-            words = f"{captions} ({looks})" if captions else looks
-        if model.signed and (opposite := model.opposite_words(topic, n_words // 2)):
-            words = f"+ {', '.join(model.top_words(topic, n_words // 2))}  - {', '.join(opposite)}"
+        words = model.interpretation.topic_summary(model, topic, n_words)
         rows.append((str(topic), f"{share:.1%}", name + words))
     return rows
 

@@ -18,6 +18,7 @@ class FitPart(Part, key="fit"):
 
     Attributes:
         trace: The objective as it rose, for each token.
+        topic_word_prior: β, in a fit that has one. A correlated fit calls it `word_prior`.
         lacks_structure: Whether the documents' words go together no more than by chance.
     """
 
@@ -27,6 +28,7 @@ class FitPart(Part, key="fit"):
     trace: Array | None = None
     burn_in: int | None = None
     topic_word_prior: float | None = None
+    word_prior: float | None = None
     lacks_structure: bool = False
 
 
@@ -75,6 +77,9 @@ class ConstraintsPart(Part, key="constraints"):
     cannot: Sequence[Sequence[int]] = ()
     stop_words: Sequence[int] = ()
     document_bans: Sequence[Sequence[int]] = ()
+
+    def stopped_words(self) -> Sequence[int]:
+        return self.stop_words
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> Self:
         return self | {"document_bans": sorted(map(list, bans))}

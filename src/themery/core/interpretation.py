@@ -16,11 +16,15 @@ class Interpretation:
     Attributes:
         signed: Whether the topics are axes, with loadings and scores in place of probabilities.
         word_measure, document_measure: What `topic_word` and `doc_topic` hold, for a heading.
+        whole: What a topic's share is a share of.
+        of_pictures: Whether the words are patches of pictures.
     """
 
     signed = False
     word_measure = "probability"
     document_measure = "share"
+    whole = "documents"
+    of_pictures = False
 
     def topic_word(self, model: "TopicModel") -> Array:
         return model.word_shares
@@ -39,6 +43,15 @@ class Interpretation:
         """Proportions, unnormalised."""
         mix: Array = doc_weights + doc_prior
         return mix
+
+    def sizes(self, model: "TopicModel") -> Array:
+        """How much each topic is used."""
+        return model.topic_tokens
+
+    def typicality(self, model: "TopicModel", topic: int) -> Array:
+        """What ranks the documents as examples of a topic; 0 for one that has none of it."""
+        weights = model.doc_weights[:, model.position(topic)]
+        return np.where(weights > 0, model.proportions_of(topic), 0)
 
     def evidence(self, model: "TopicModel") -> Array:
         """Documents by topics: how much the words speak for the topic as the main one."""
@@ -59,6 +72,10 @@ class Interpretation:
 
     def naming_language(self) -> str | None:
         return None
+
+    def topic_summary(self, model: "TopicModel", topic: int, n_words: int) -> str:
+        """A topic's leading words, on one line."""
+        return ", ".join(model.top_words(topic, n_words))
 
     def topic_name(self, model: "TopicModel", topic: int) -> str:
         """What a topic is called until the user names it: three words that set it apart."""

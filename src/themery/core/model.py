@@ -161,6 +161,11 @@ class TopicModel:
         return np.asarray(pairs, np.int64).reshape(-1, 2)
 
     @property
+    def has_pictures(self) -> bool:
+        """Whether the words are patches of pictures."""
+        return self.interpretation.of_pictures
+
+    @property
     def signed(self) -> bool:
         """Whether the topics are axes, with loadings and scores in place of probabilities."""
         return self.interpretation.signed

@@ -1,6 +1,6 @@
 """Parts: what only some models have, with the behaviour that makes those models differ."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from inspect import get_annotations
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
@@ -65,6 +65,8 @@ class Part(Mapping[str, Any]):
     missing: ClassVar[str] = ""
     # The name of the handlers in `steering` that edit a model with this part, if any do.
     editor: ClassVar[str | None] = None
+    # Whether the fit rests on a matrix's leading directions, which hardly depend on the seed.
+    is_spectral: ClassVar[bool] = False
 
     def __init_subclass__(cls, key: str | None = None) -> None:
         for name in get_annotations(cls):
@@ -109,6 +111,10 @@ class Part(Mapping[str, Any]):
 
     def check(self, model: "TopicModel") -> None:
         """Raise `DamagedError` unless the part's shapes are the model's. Kernels check none."""
+
+    def stopped_words(self) -> Sequence[int]:
+        """The ids of the words that an edit made stop words."""
+        return ()
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> Self | None:
         """The part for the same topics over other documents; None if it is about the old ones."""

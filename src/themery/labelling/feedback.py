@@ -25,7 +25,7 @@ def fed_back(learner: Learner, strength: float, n_jobs: int | None = None) -> To
     model, corpus = collection.fitted, collection.corpus
     if not 0 < strength <= MAX_STRENGTH:
         raise SettingError(f"strength must be above 0 and at most {MAX_STRENGTH}, not {strength}.")
-    if "assignments" not in model.parts:
+    if model.assignments is None:
         raise EditError(f"Labels feed back only to a sampled model; this one is {model.kind}.")
     if not learner.can_predict:
         raise EditError("Labels can feed back once two different labels are in use.")

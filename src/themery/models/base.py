@@ -81,8 +81,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             model = self._fit(corpus, seed, workers, monitor)
             if reason := why_no_structure(corpus):
                 (warnings.warn if unattended else monitor.note)(f"No structure found: {reason}.")
-                fit = model.parts.get("fit", {}) | {"lacks_structure": True}
-                model = replaced(model, parts=model.parts | {"fit": fit})
+                model = model.with_parts(model.fit | {"lacks_structure": True})
         self._keep(model, corpus, seed)
         return self
 
@@ -140,7 +139,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     @property
     def n_iter_(self) -> int:
         """The sweeps or passes that the fit made."""
-        return int(self._fitted().parts["fit"]["sweeps"])
+        return int(self._fitted().fit.sweeps)
 
     @property
     def _n_features_out(self) -> int:
@@ -185,7 +184,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             counts = validate_data(self, X, reset=vocabulary is None, accept_sparse="csr")
             check_non_negative(counts, type(self).__name__)
         except ValueError as error:
-            hint = " To read a table of texts, use themery.read." * hasattr(X, "columns")
+            hint = " To read a table of texts, use themery.read." if hasattr(X, "columns") else ""
             cause = re.sub(r"(to float: .{40}).+", r"\1...", str(error))  # It quotes a whole text.
             raise InputError(f"These are not counts: {cause}{hint}") from error
         if vocabulary is not None:
@@ -221,7 +220,9 @@ def transformed(model: TopicModel, normalize: bool = True) -> Array:
     empty = np.flatnonzero(model.doc_lengths == 0)
     if not len(empty):
         return table
-    rows = ", ".join(map(str, empty[:_ROWS_NAMED])) + ", ..." * (len(empty) > _ROWS_NAMED)
+    rows = ", ".join(map(str, empty[:_ROWS_NAMED]))
+    if len(empty) > _ROWS_NAMED:
+        rows += ", ..."
     warnings.warn(
         f"The model knows no word of {counted(len(empty), 'document')} of {len(table):,} "
         f"(row {rows}). Such a document has no topics, so its row is all zeros.",

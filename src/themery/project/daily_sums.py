@@ -5,14 +5,16 @@ A document counts with the shares that it was given on arrival. The sums are sav
 """
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
+from themery.core.common_parts import DaysPart
 from themery.core.corpus import Corpus
 from themery.core.errors import ThemeryError
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.core.periods import date_column, days_of
 from themery.project.stream_journal import typed_documents
 from themery.reading.feed import Layout
@@ -41,8 +43,8 @@ class DailySums:
 
     def __init__(self, model: TopicModel, corpus: Corpus, rows: int) -> None:
         self._waiting: list[tuple[pl.DataFrame, Array, Array]] = []
-        if "days" in model.parts:
-            self.part: Part = dict(model.parts["days"])
+        if kept := model.part(DaysPart):
+            self.part: dict[str, Any] = dict(kept)
             return
         self.part = {"column": None, "rows": rows, "summed": 0}
         self.part |= {name: np.zeros(0, np.int64) for name in ("days", "sizes")}

@@ -49,7 +49,7 @@ class IntrusionTests:
         """
         model = self._project.model
         if documents is None:
-            documents = DOCUMENTS * (model.n_topics >= 4 and not model.signed)
+            documents = DOCUMENTS if model.n_topics >= 4 and not model.signed else 0
         if min(documents, seed) < 0:
             raise SettingError("The number of documents and the seed must be 0 or more.")
         items = intrusion.word_items(model, seed, language) if words else []

@@ -12,6 +12,7 @@ import polars as pl
 
 from themery.analysis.diagnostics import assigned_tokens, count_table
 from themery.core.arrays import Array, offsets_of
+from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
@@ -167,7 +168,7 @@ def write_state(
     alpha = " ".join(map(repr, model.doc_prior.tolist()))
 
     def write(file: IO[bytes] | gzip.GzipFile) -> None:
-        beta = float(model.parts["assignments"]["beta"])
+        beta = float(AssignmentsPart.of(model).beta)
         file.write(f"{_HEADER}\n#alpha : {alpha} \n#beta : {beta!r}\n".encode())
         for start in range(0, len(rows), SIZES.mallet_batch_rows):
             span = np.arange(start, min(start + SIZES.mallet_batch_rows, len(rows)))

@@ -8,8 +8,10 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
+from themery.core.common_parts import LanguagesPart
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
+from themery.models.anchors.part import AnchorsPart
 from themery.project.project import Project
 from themery.reading.dictionaries import LISTING
 from themery.runtime.monitor import Monitor
@@ -20,12 +22,12 @@ Pairs = Iterable[Sequence[str]]
 
 
 def _pairs_of(model: TopicModel) -> Array:
-    if "languages" not in model.parts:
+    if model.languages is None:
         raise EditError(
             f"This {model.kind} model links no languages.",
             Advice("Fit with {}.", Setting("model", "multilingual", "MultilingualLDA")),
         )
-    return np.asarray(model.parts["languages"]["pairs"]).reshape(-1, 2)
+    return model.translations
 
 
 def pairs_table(model: TopicModel) -> pl.DataFrame:
@@ -81,11 +83,11 @@ def change_pairs(
     if not changed:
         raise EditError("Give a pair of words to add or to remove.")
     ordered = ordered_pairs(np.array(list(pairs)), model.vocabulary)
-    part = {**model.parts["languages"], "pairs": ordered}
-    model = replace(model, parts={**model.parts, "languages": part})
-    if part.get("method", "polylingual") != "polylingual":
+    part = LanguagesPart.of(model) | {"pairs": ordered}
+    model = model.with_parts(part)
+    if part.method not in (None, "polylingual"):
         model = _redrawn(model, project, changed, n_jobs, monitor or Monitor())
-    elif model.parts.get("anchors", {}).get("borrow"):
+    elif (anchors := model.part(AnchorsPart)) and anchors.borrow:
         model = _recovered(model, project, n_jobs, monitor or Monitor())
     return project.commit(model, {"action": "pairs", "text": "; ".join(sentences)}, base=base)
 
@@ -101,11 +103,11 @@ def _redrawn(
     from themery.runtime.workers import Workers
     from themery.text.languages.dictionaries import language_numbers
 
-    part, languages = model.parts["languages"], language_numbers(model.vocabulary)
-    routes = routes_for(part["method"], languages, part["pairs"], project.corpus.word_counts)
+    part, languages = LanguagesPart.of(model), language_numbers(model.vocabulary)
+    routes = routes_for(part["method"], languages, part.pairs, project.corpus.word_counts)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         draft = Draft(model, project.corpus, workers, monitor)
-        draft.model = replace(model, parts={**model.parts, "routes": routes.as_part()})
+        draft.model = model.with_parts(routes.as_part())
         draft.relink()
         draft.touch_words(words)
         draft.resample(draft.tokens_of(words), UNASSIGNED)

@@ -13,12 +13,14 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.columns import input_documents
+from themery.core.common_parts import DaysPart
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.inference.transform import with_proportions
 from themery.models.streaming.estimator import StreamingLDA
+from themery.models.streaming.part import StreamPart
 from themery.project.daily_sums import DailySums
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
@@ -79,7 +81,7 @@ class Follower:
     def open(self) -> None:
         """Carry on an existing project: catch up with its log, and answer what was not answered."""
         project = Project.open(self._path)
-        if "stream" not in project.model.parts:
+        if not project.model.part(StreamPart):
             raise ProjectError(
                 f"The {project.model.kind} model in {self._path} cannot follow a stream. "
                 "Name a new project, or give it documents with `themery add`."
@@ -289,7 +291,7 @@ class Follower:
             corpus = replace(read_like(documents, topics.recipe, topics.vocabulary), notes=())
             model = with_proportions(topics, corpus, self._workers, Monitor())
         self._sums.settle(window, corpus, self._layout)
-        model = replace(model, parts=model.parts | {"days": dict(self._sums.part)})
+        model = model.with_parts(DaysPart(**self._sums.part))
         action = self._action(self._journal.rows) | {"summed": self._sums.part["summed"]}
         self._journal.save_window(window)
         while True:

@@ -16,6 +16,7 @@ from themery.inference.gibbs.draft import Draft
 from themery.inference.refresh import refreshed
 from themery.inference.transform import infer
 from themery.kernels.jit import announcing_compilation
+from themery.models.anchors.part import AnchorsPart
 from themery.models.multilingual.routes import routes_for
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -64,7 +65,7 @@ def add_documents(
     """Read `source` as the corpus was read, and fit it in. Neither argument is altered."""
     monitor = monitor or Monitor()
     # Other kinds of model keep arrays of their own for each word.
-    grow = bool(model.parts.keys() & {"assignments", "anchors"})
+    grow = any(part.editor for part in model.parts.values())
     if "pictures" in model.recipe:
         reading_options |= {"n_jobs": n_jobs, "monitor": monitor}
     new = read_like(source, model.recipe, model.vocabulary, grow=grow, **reading_options)
@@ -76,7 +77,7 @@ def add_documents(
     _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
     whole = appended(corpus, new)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
-        if "assignments" in model.parts:
+        if model.assignments:
             grown = _sampled(model, corpus, whole, workers, monitor)
         elif grow:
             grown = _folded_in(model, whole, workers)
@@ -166,9 +167,9 @@ def _folded_in(model: TopicModel, whole: Corpus, workers: Workers) -> TopicModel
     """With no assignments, the topics stay; a new word takes those of the documents that use it."""
     n_rows, n_words = len(model.doc_lengths), len(model.vocabulary)
     new_rows = np.arange(n_rows, len(whole))
-    if anchors := model.parts.get("anchors"):
+    if anchors := model.part(AnchorsPart):
         factor = np.pad(anchors["factor"], ((0, len(whole.vocabulary) - n_words), (0, 0)))
-        model = replace(model, parts={**model.parts, "anchors": {**anchors, "factor": factor}})
+        model = model.with_parts(anchors | {"factor": factor})
     grown = refreshed(_padded(model, whole, 0), whole, new_rows, workers.count)
     if len(whole.vocabulary) == n_words:
         return grown

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from themery.core.advice import Message
+from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
@@ -15,6 +16,7 @@ from themery.inference.gibbs.constraints import Constraints
 from themery.kernels.jit import announcing_compilation
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.gibbs_start import topics_drawn_from
+from themery.models.anchors.part import AnchorsPart
 from themery.models.registry import estimator_for
 from themery.models.validation import as_json, seed_from
 from themery.runtime.monitor import Monitor
@@ -44,7 +46,7 @@ def _lasting_edits(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit]:
 def _estimator(model: TopicModel, settings: dict[str, Any]) -> Any:
     # Cooling from large priors would melt the topics that are to be kept.
     own = {"burn_in": 0, "random_state": model.settings.get("random_state", 0)}
-    if "languages" not in model.parts:
+    if model.languages is None:
         return estimator_for("lda", n_components=model.n_topics, **own | settings)
     from themery.models.multilingual.estimator import DICTIONARY_METHOD
 
@@ -66,25 +68,25 @@ def polish(
     Stopped, removed, added and promoted words stay so. `settings` are `LDA`'s sampling arguments,
     such as `max_sweeps` or `doc_topic_prior`.
     """
-    if "anchors" not in model.parts:
+    if not model.part(AnchorsPart):
         raise EditError(f"Only an anchor model can be polished, not this {model.kind} model.")
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Polishing needs the corpus that the model was fitted to.")
     state, monitor = Anchoring.of(model), monitor or Monitor()
     estimator = _estimator(model, settings)
     seed = seed_from(estimator.random_state)
-    if languages := model.parts.get("languages"):
+    if languages := model.languages:
         fit = estimator.tied_fit(corpus, seed, languages)
     else:
         fit = estimator.gibbs_fit(corpus, seed)
     fit.start = partial(topics_drawn_from, model, corpus)
-    parts = {"constraints": Constraints(state.next_topic).as_part()}
+    parts: dict[str, Any] = {"constraints": Constraints(state.next_topic).as_part()}
 
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         sampled = fit.run(workers, monitor, model.word_weights)
-        assignments = sampled.parts["assignments"]
-        ids = np.array(model.topic_ids, assignments["topics"].dtype)
-        parts["assignments"] = {**assignments, "topics": ids[assignments["topics"]]}
+        assignments = AssignmentsPart.of(sampled)
+        ids = np.array(model.topic_ids, assignments.topics.dtype)
+        parts["assignments"] = assignments | {"topics": ids[assignments.topics]}
         recorded = as_json({**estimator.get_params(), "random_state": seed})
         # A refit from these settings starts at random, and so needs the usual cooling.
         recorded["burn_in"] = settings.get("burn_in")

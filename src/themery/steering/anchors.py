@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import largest
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, SettingError
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.transform import with_proportions
-from themery.models.anchors.part import MAX_TOPICS, Anchoring, Side, recover_topics
+from themery.models.anchors.anchoring import MAX_TOPICS, Anchoring, Side, recover_topics
+from themery.models.anchors.part import AnchorsPart
 from themery.models.anchors.words import flaw_in, weak_anchors, with_translations
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -28,7 +30,7 @@ class AnchorDraft:
         self.model, self.corpus = model, corpus
         self.state = Anchoring.of(model)
         self.priors = dict(zip(model.topic_ids, model.doc_prior.tolist(), strict=True))
-        self.pairs = model.parts.get("languages", {}).get("pairs", np.zeros((0, 2), np.int64))
+        self.pairs = model.translations
 
     def _ids(self, words: Iterable[str], language: str | None) -> list[int]:
         vocabulary, recipe = self.model.vocabulary, self.model.recipe
@@ -40,7 +42,7 @@ class AnchorDraft:
     def _side_of(self, word: int) -> Side:
         return next(side for side in self.state.sides(self.corpus) if side.own([word]))
 
-    def _anchors(self, topic: int, side: Side) -> list[Part]:
+    def _anchors(self, topic: int, side: Side) -> list[dict[str, Any]]:
         return [anchor for anchor, _ in side.anchors(self.state) if anchor["topic"] == topic]
 
     def _release(self, topic: int, words: list[int]) -> None:
@@ -229,5 +231,5 @@ def notes_on(
     before: TopicModel, after: TopicModel, corpus: Corpus, workers: Workers
 ) -> tuple[str, ...]:
     """Warnings about the anchors that an edit made."""
-    old = before.parts["anchors"]["anchors"]
+    old = AnchorsPart.of(before).anchors
     return tuple(weak_anchors(Anchoring.of(after), corpus, workers, known=old))

@@ -77,8 +77,8 @@ class Change:
         old, new = self.before, self.model
         if isinstance(self.edit, RenameTopic):
             return 0
-        if "assignments" in old.parts and "assignments" in new.parts:
-            topics = old.parts["assignments"]["topics"], new.parts["assignments"]["topics"]
+        if old.assignments and new.assignments:
+            topics = old.assignments.topics, new.assignments.topics
             return int(np.count_nonzero(topics[0] != topics[1]))
         lost = old.doc_weights.copy()
         for topic in set(old.topic_ids) & set(new.topic_ids):

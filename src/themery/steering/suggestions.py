@@ -74,7 +74,7 @@ def _helpful_splits(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
     coherence = npmi(model, texts).mean()
     for chain in chains:
         stay, go = (group[:_WORDS] for group in chain.groups)
-        named = tuple(stay) if "assignments" in model.parts else ()
+        named = tuple(stay) if model.assignments else ()
         edit = SplitTopic(chain.topic, tuple(go), stay=named, language=chain.language)
         try:
             tried = apply_edit(model, corpus, edit).model

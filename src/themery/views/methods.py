@@ -14,6 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.ledger import READ, summary
 from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
+from themery.models.streaming.part import StreamPart
 from themery.project import Project, Revision
 from themery.steering.edits import from_json
 from themery.text.languages.codes import language_name
@@ -145,13 +146,13 @@ def _sentences(
         + ("." if seed is None else f", from random seed {seed}.")
     )
     yield from (method(model) for method in offered(model, "method"))
-    fit = model.parts.get("fit", {})
-    if "sweeps" in fit and "stream" not in model.parts:  # A stream never converges.
-        ending = "had converged" if fit.get("converged") else "was not shown to have converged"
-        passes = "1 pass" if fit["sweeps"] == 1 else f"{fit['sweeps']:,} passes"
+    fit = model.fit
+    if "sweeps" in fit and not model.part(StreamPart):  # A stream never converges.
+        ending = "had converged" if fit.converged else "was not shown to have converged"
+        passes = "1 pass" if fit.sweeps == 1 else f"{fit.sweeps:,} passes"
         yield f"The fit made {passes} over the text, and {ending}."
-    if "topic_word_prior" in fit:
-        alpha, beta = model.doc_prior.mean(), fit["topic_word_prior"]
+    if fit.topic_word_prior is not None:
+        alpha, beta = model.doc_prior.mean(), fit.topic_word_prior
         yield f"Its priors were α = {alpha:.3g} on average and β = {beta:.3g}."
 
 

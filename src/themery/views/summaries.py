@@ -9,7 +9,8 @@ import polars as pl
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_words
 from themery.core.model import TopicModel
-from themery.images.appearance import patch_of, top_caption_words
+from themery.images.appearance import patch_of
+from themery.models.images.part import PicturesPart
 from themery.text.languages.codes import language_name
 
 _SPARK_WIDTH, _SPARK_HEIGHT = 100, 22
@@ -52,11 +53,16 @@ class TopicSummary:
 def word_lists(
     model: TopicModel, topic: int, n: int = 10, by: str = "probability"
 ) -> list[WordList]:
-    if "pictures" in model.parts:
+    if model.has_pictures:
+        pictures = PicturesPart.of(model)
         ranked = ranked_words(model, topic, 4 * n, by)  # Some patches may be withheld.
         words = [word for word in ranked if patch_of(model, word)][:n]
         patches = WordList(None, None, words, [patch_of(model, word) for word in words])
-        captions = list(top_caption_words(model, topic, n)) if by == "probability" else []
+        captions = (
+            list(pictures.top_caption_words(model.position(topic), n))
+            if by == "probability"
+            else []
+        )
         return [each for each in (WordList(None, None, captions), patches) if each.words]
     return [
         WordList(code, code and language_name(code), ranked_words(model, topic, n, by, None, code))

@@ -148,7 +148,7 @@ def words_table(
         "topic": pl.Series(np.array(model.topic_ids)[places]),
         "rank": pl.Series(np.concatenate([np.arange(len(words)) + 1 for words in chosen])),
         "word": pl.Series(model.vocabulary.words, dtype=pl.String).gather(ids),
-        "loading" if model.signed else "probability": pl.Series(model.topic_word[places, ids]),
+        model.interpretation.word_measure: pl.Series(model.topic_word[places, ids]),
         "corpus_count": pl.Series(model.word_counts[ids]),
     }
     if model.vocabulary.languages is not None:

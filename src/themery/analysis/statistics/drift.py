@@ -32,7 +32,7 @@ def _periods(model: TopicModel, topic: int) -> pl.DataFrame:
     starts = timeline.edges[:-1]
     if timeline.dated:
         starts = np.maximum(starts.astype(np.int64).astype("M8[D]"), FIRST_DAY)
-    tokens = model.parts["time"]["tokens"][:, model.position(topic)].round().astype(np.int64)
+    tokens = TimePart.of(model).tokens[:, model.position(topic)].round().astype(np.int64)
     return pl.DataFrame({"period": timeline.labels, "start": starts, "tokens": tokens})
 
 
@@ -76,8 +76,7 @@ def with_tested_changes(model: TopicModel, corpus: Corpus | None) -> TopicModel:
     Example:
         >>> changing_words(with_tested_changes(project.model, project.corpus), 3)  # doctest: +SKIP
     """
-    TimePart.drift(model)
-    if corpus is None or "trends" in model.parts["time"]:
+    if TimePart.of(model).is_tested or corpus is None:
         return model
     with Workers(None) as workers:
         return with_word_trends(model, corpus, workers)
@@ -112,7 +111,7 @@ def word_history(
     `changing_words`; or else the topic's likeliest.
     """
     if words is None:
-        is_tested = "trends" in model.parts.get("time", {})
+        is_tested = TimePart.of(model).is_tested
         changed = np.concatenate(_changing(model, topic, 3)[::-1]) if is_tested else np.zeros(0)
         ids = changed if len(changed) else model.top_word_ids(topic, 3)
     else:
@@ -139,5 +138,4 @@ def in_period(model: TopicModel, period: Any) -> TopicModel:
     weights = np.array(
         chances * model.word_weights.sum(axis=1, keepdims=True), np.float32, order="C"
     )
-    parts = {name: part for name, part in model.parts.items() if name != "time"}
-    return replace(model, word_weights=weights, parts=parts)
+    return replace(model.without_part(TimePart), word_weights=weights)

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.models.streaming.part import StreamPart
 
 _SCHEMA: dict[str, Any] = {"topic": pl.Int64, "word": pl.String}
 _SCHEMA |= dict.fromkeys(("rise", "share", "evidence"), pl.Float64)
@@ -21,11 +21,8 @@ def rising_words(model: TopicModel, topic: int | None = None, past: bool = False
     With `past`, the last thousand rises as they were when they began, the latest first. Each has
     the number of `documents` that had been taken in by then.
     """
-    if "stream" not in model.parts:
-        raise SettingError(
-            f"This {model.kind} model has no rising words. Use `themery stream`, or StreamingLDA."
-        )
-    rows = model.parts["stream"]["risen" if past else "rising"]
+    part = StreamPart.of(model)
+    rows = part.risen if past else part.rising
     table = pl.DataFrame(rows, {"documents": pl.Int64} | _SCHEMA if past else _SCHEMA)
     if topic is not None:
         table = table.filter(pl.col("topic") == model.position(topic))

@@ -33,16 +33,16 @@ def slants(
     rows = list(range(len(ids))) if places is None else places
     chosen = [ids[place] for place in rows]
     columns = {"topic": pl.Series(chosen), "name": pl.Series(list(map(model.name, chosen)))}
-    if "tree" in model.parts:
+    if model.part(TreePart):
         tree = TreePart.of(model)
-        parents = [ids[place] if place >= 0 else None for place in tree["parents"][rows].tolist()]
+        parents = [ids[place] if place >= 0 else None for place in tree.parents[rows].tolist()]
         columns["parent"] = pl.Series(parents, dtype=pl.Int64)
-        columns["level"] = pl.Series(tree["levels"][rows], dtype=pl.Int64)
+        columns["level"] = pl.Series(tree.levels[rows], dtype=pl.Int64)
     columns["share"] = pl.Series(model.shares[rows])
-    endings = [""] if part["classes"] is None else [f"_{name}" for name in part["classes"]]
-    blanks = np.full(part["weights"].shape, np.nan)
+    endings = [""] if part.classes is None else [f"_{name}" for name in part.classes]
+    blanks = np.full(part.weights.shape, np.nan)
     for name, key in _FIGURES.items():
-        figures = part[key] if ResponsePart.of(model).has_slants else blanks
+        figures = part[key] if part.has_slants else blanks
         for ending, values in zip(endings, figures[rows].T, strict=True):
             columns[name + ending] = pl.Series(values, nan_to_null=True)
     if not ResponsePart.of(model).has_slants:
@@ -59,7 +59,7 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     It multiplies the word's entry in the document's tf-idf row, whose length is 1. Unless the
     text predicts the response, there is one blank row, whose `note` says why.
     """
-    if (weights := ResponsePart.of(model).get("word_weights")) is None:
+    if (weights := ResponsePart.of(model).word_weights) is None:
         raise SettingError(
             "Only a tree gives words their own weights.",
             Advice("Fit with {}.", Setting("model", "shlda", "SupervisedHierarchicalLDA")),
@@ -96,11 +96,11 @@ def amount(value: float, unit: float) -> str:
 def accuracy_note(model: TopicModel) -> str:
     """Whether and how well the text predicts, judged only on responses that the fit never saw."""
     part = ResponsePart.of(model)
-    name, test = repr(one_line(part["name"], 60)), part["test"]
-    if test is None or "clusters" not in part:
+    name, test = repr(one_line(part.name, 60)), part.test
+    if test is None or part.clusters is None:
         return ResponsePart.of(model).no_slants_reason()
     error, baseline = test["error"], test["baseline"]
-    if part["classes"] is None:
+    if part.classes is None:
         found = (
             f"its root mean squared error is {amount(error, baseline)}, against "
             f"{amount(baseline, baseline)} for always giving the average"
@@ -109,11 +109,11 @@ def accuracy_note(model: TopicModel) -> str:
         found = f"it gets {1 - error:.0%} right, against {1 - baseline:.0%} for the commonest class"
     hidden = f"On {test['documents']:,} documents whose {name} was hidden from the fit"
     sentences = [f"{hidden}, {found}."]
-    if part["unit"] is not None:
-        unit = repr(one_line(part["unit"], 60))
+    if part.unit is not None:
+        unit = repr(one_line(part.unit, 60))
         sentences.append(
             f"Documents with the same {unit} are not independent, so they were hidden together, "
-            f"and the evidence is that of {part['clusters']:,} values of {unit}."
+            f"and the evidence is that of {part.clusters:,} values of {unit}."
         )
     if ResponsePart.of(model).has_slants:
         sentences.append("The slants and their 95% intervals come from the hidden documents alone.")
@@ -130,9 +130,9 @@ def accuracy_note(model: TopicModel) -> str:
 def shown_slants(model: TopicModel, values: Iterable[float]) -> list[str]:
     """Values of the response as text: probabilities, or numbers to the same decimal place."""
     part = ResponsePart.of(model)
-    if part["classes"] is not None:
+    if part.classes is not None:
         return ["<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}" for p in values]
-    return [amount(value, float(part["high"].max() - part["low"].min())) for value in values]
+    return [amount(value, float(part.high.max() - part.low.min())) for value in values]
 
 
 def shown_figures(model: TopicModel, place: int, column: int) -> list[str]:

@@ -9,6 +9,7 @@ from themery.analysis.statistics.intervals import Spread, Sums, intervals
 from themery.analysis.statistics.shares import Breakdown, thin_periods
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
+from themery.core.common_parts import DaysPart
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import TopicModel
@@ -20,19 +21,19 @@ def summed_days(model: TopicModel, corpus: Corpus, column: str) -> Array | None:
 
     A day is repeated for each of its documents, as far as that matters to the choice of a period.
     """
-    part = model.parts.get("days")
-    if part is None or part["summed"] <= len(input_documents(corpus)) or not len(part["days"]):
+    part = model.part(DaysPart)
+    if part is None or part.summed <= len(input_documents(corpus)) or not len(part.days):
         return None
-    if column != part["column"]:
+    if column != part.column:
         raise SettingError(
-            f"This stream's trends are kept by {part['column']!r}. Only its latest documents are "
+            f"This stream's trends are kept by {part.column!r}. Only its latest documents are "
             f"held, so a trend by {column!r} would leave out the rest."
         )
-    shape = (len(part["days"]), model.n_topics)
+    shape = (len(part.days), model.n_topics)
     if any(part[name].shape != shape for name in ("sums", "squares", "mains")):
         raise DamagedError("The stream's sums for each day do not match its topics.")
-    repeats = np.minimum(part["sizes"], DOCUMENTS_EACH * MOST_PERIODS)
-    return np.repeat(part["days"].astype("M8[D]"), repeats)
+    repeats = np.minimum(part.sizes, DOCUMENTS_EACH * MOST_PERIODS)
+    return np.repeat(part.days.astype("M8[D]"), repeats)
 
 
 def _design_effect(held: Breakdown, independent: Breakdown) -> float:
@@ -56,13 +57,13 @@ def over_whole_stream(
         held: Its periods span the whole stream, and `first` is the number of the earliest.
         independent: The same trend, with every document counted apart.
     """
-    part, n_sets = model.parts["days"], held.table.height // model.n_topics
-    sets = period_numbers(part["days"].astype("M8[D]"), held.unit) - first
+    part, n_sets = DaysPart.of(model), held.table.height // model.n_topics
+    sets = period_numbers(part.days.astype("M8[D]"), held.unit) - first
     sums, mains = Sums(n_sets, model.n_topics), np.zeros((n_sets, model.n_topics), np.int64)
-    np.add.at(sums.sizes[:, 0], sets, part["sizes"])
-    np.add.at(sums.plain, sets, part["sums"])
-    np.add.at(sums.squared, sets, part["squares"])
-    np.add.at(mains, sets, part["mains"])
+    np.add.at(sums.sizes[:, 0], sets, part.sizes)
+    np.add.at(sums.plain, sets, part.sums)
+    np.add.at(sums.squared, sets, part.squares)
+    np.add.at(mains, sets, part.mains)
     means, sizes, freedom, squares = sums.spread()
     effect = _design_effect(held, independent)
     spread = Spread(means, sizes / effect, freedom / effect, squares / effect)
@@ -76,4 +77,4 @@ def over_whole_stream(
     )
     counted = int(sizes.sum())
     overall = dict(zip(model.topic_ids, (sums.plain.sum(axis=0) / counted).tolist(), strict=True))
-    return replace(held, table=table, overall=overall, left_out=part["summed"] - counted, copies=0)
+    return replace(held, table=table, overall=overall, left_out=part.summed - counted, copies=0)

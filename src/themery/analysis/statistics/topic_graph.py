@@ -80,7 +80,7 @@ def _counted_rows(model: TopicModel, corpus: Corpus | None) -> Array:
         # Topics of random words share their words by accident, and so their documents too.
         if not lacks_structure(corpus):
             counted[rows_without_copies(corpus, model.settings.get("link"))] = True
-    elif model.parts.get("fit", {}).get("lacks_structure"):
+    elif model.fit.lacks_structure:
         counted[:] = False
     return np.asarray(counted & (model.doc_lengths > 0))
 

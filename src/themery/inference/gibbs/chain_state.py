@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.model import Part
+from themery.core.common_parts import ChainsPart
 from themery.core.topic_matching import match_topics, without_smoothing
 from themery.inference.checkpoints import State
 from themery.inference.gibbs.schedule import ROUND
@@ -37,18 +37,18 @@ class ChainState(NamedTuple):
         return self._replace(topics=topics, choices=choices)
 
 
-def compare_chains(best: ChainState, chains: list[ChainState], burn_in: int) -> Part:
+def compare_chains(best: ChainState, chains: list[ChainState], burn_in: int) -> ChainsPart:
     """Split R̂ of the log joint, and how far each topic is from its match in each other chain."""
     others = [chain for chain in chains if chain is not best]
     ours = without_smoothing(best.word_weights)
     distances = [match_topics(ours, without_smoothing(o.word_weights))[2] for o in others]
     n_rounds = min(len(chain.trace) for chain in chains) - burn_in // ROUND
     traces = np.array([chain.trace[len(chain.trace) - n_rounds :] for chain in chains])
-    return {
-        "log_likelihoods": np.array([chain.trace[-1] for chain in chains]),
-        "r_hat": split_r_hat(traces),
-        "distances": np.array(distances),
-    }
+    return ChainsPart(
+        log_likelihoods=np.array([chain.trace[-1] for chain in chains]),
+        r_hat=split_r_hat(traces),
+        distances=np.array(distances),
+    )
 
 
 def split_r_hat(traces: Array) -> float | None:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from themery.core.model import Part, TopicModel
+from themery.core.common_parts import ConstraintsPart
+from themery.core.model import TopicModel
 
 # How many words a topic is shown with. Seeds are kept among them.
 SHOWN = 10
@@ -53,7 +54,7 @@ class Constraints:
     @classmethod
     def of(cls, model: TopicModel) -> Self:
         """A copy of the model's own, free to change."""
-        part = model.parts.get("constraints")
+        part = model.part(ConstraintsPart)
         if part is None:
             return cls(max(model.topic_ids) + 1)
         return cls(
@@ -70,7 +71,7 @@ class Constraints:
             {(topic, word): amount for topic, word, amount in part["boosts"]},
         )
 
-    def as_part(self) -> Part:
+    def as_part(self) -> ConstraintsPart:
         part = dict(vars(self))
         for name in ("word_bans", "link_bans", "document_bans"):
             part[name] = sorted(map(list, part[name]))
@@ -78,7 +79,7 @@ class Constraints:
             list(rank) for rank in part.pop("ranks")
         ]  # Their name in stored models.
         part["boosts"] = sorted([*place, amount] for place, amount in self.boosts.items())
-        return part
+        return ConstraintsPart(**part)
 
     @property
     def _bans(self) -> tuple[set[tuple[int, int]], ...]:

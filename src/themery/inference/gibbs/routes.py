@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.common_parts import RoutesPart
 from themery.core.errors import LimitError, SettingError
-from themery.core.model import Part
 
 MAX_ROUTES_OF_A_WORD = 2**16
 
@@ -88,9 +88,9 @@ class Routes:
         edges = (edge_nodes.astype(np.int64), edge_scales.astype(float), edge_fixed.astype(float))
         return cls(n_roots, *edges, first_route, weights, first_step, steps)
 
-    def as_part(self) -> Part:
+    def as_part(self) -> RoutesPart:
         """The structure, without boosts and bans, to keep in a model for `Routes(**part)`."""
-        return {item.name: getattr(self, item.name) for item in fields(self)[:-3]}
+        return RoutesPart(**{item.name: getattr(self, item.name) for item in fields(self)[:-3]})
 
     @property
     def n_words(self) -> int:

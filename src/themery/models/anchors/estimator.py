@@ -7,10 +7,11 @@ import numpy as np
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.messages import counted
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.transform import with_proportions
 from themery.models.anchors.anchoring import MAX_TOPICS, Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors
@@ -100,7 +101,7 @@ class AnchorWords(TopicEstimator):
         self._fitted()
         return 1
 
-    def _languages(self, corpus: Corpus, monitor: Monitor) -> Part | None:
+    def _languages(self, corpus: Corpus, monitor: Monitor) -> LanguagesPart | None:
         """The model's `languages` part, if each language is to have its own words."""
         return None
 
@@ -129,7 +130,7 @@ class AnchorWords(TopicEstimator):
             )
         return topics
 
-    def _start(self, corpus: Corpus, languages: Part | None, pairs: Array) -> Anchoring:
+    def _start(self, corpus: Corpus, languages: LanguagesPart | None, pairs: Array) -> Anchoring:
         state = Anchoring(
             one_of("recovery", self.recovery, METHODS),
             one_of("combiner", self.combiner, list(COMBINERS)),

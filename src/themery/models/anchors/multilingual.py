@@ -5,11 +5,12 @@ from typing import Any
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
-from themery.core.model import Part
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.estimator import AnchorWords
+from themery.models.anchors.part import AnchorsPart
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor
 from themery.text.languages.dictionaries import link_words, thin_ties
@@ -79,14 +80,14 @@ class MultilingualAnchors(AnchorWords):
 
     @property
     def unaligned_(self) -> list[int]:
-        return list(self._fitted().parts["anchors"]["unaligned"])
+        return list(AnchorsPart.of(self._fitted()).unaligned)
 
-    def _start(self, corpus: Corpus, languages: Part | None, pairs: Array) -> Anchoring:
+    def _start(self, corpus: Corpus, languages: LanguagesPart | None, pairs: Array) -> Anchoring:
         if (share := non_negative("borrow", self.borrow)) > 1:
             raise SettingError(f"borrow must be a share from 0 to 1, not {self.borrow!r}.")
         return replace(super()._start(corpus, languages, pairs), borrow=share)
 
-    def _languages(self, corpus: Corpus, monitor: Monitor) -> Part:
+    def _languages(self, corpus: Corpus, monitor: Monitor) -> LanguagesPart:
         links = link_words(self.dictionary, corpus, self.remove_pairs)
         self.links_ = links = replace(links, notes=(*links.notes, *thin_ties(links.coverage)))
         for message in links.notes:

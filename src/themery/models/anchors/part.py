@@ -19,12 +19,16 @@ class AnchorsPart(InferencePart, key="anchors"):
         Advice("Fit one with {}.", Setting("model", "anchors", "AnchorWords")),
     )
     editor = "anchors"
+    is_spectral = True
 
     anchors: list[dict[str, Any]]
     factor: Array
     stopped: list[int]
     unaligned: list[int]
     borrow: float = 0.0
+
+    def stopped_words(self) -> list[int]:
+        return self.stopped
 
     def infer(
         self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor

@@ -1,13 +1,14 @@
 """The words of anchors: listing, translating and checking them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.models.anchors.anchoring import Anchoring, Side
 from themery.runtime.workers import Workers
 
@@ -67,7 +68,7 @@ def flaw_in(state: Anchoring, corpus: Corpus) -> str | None:
 
 
 def weak_anchors(
-    state: Anchoring, corpus: Corpus, workers: Workers, known: Sequence[Part] = ()
+    state: Anchoring, corpus: Corpus, workers: Workers, known: Sequence[dict[str, Any]] = ()
 ) -> list[str]:
     """A warning for each tandem anchor, unless `known`, whose words share almost no context."""
     notes = []

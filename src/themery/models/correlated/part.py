@@ -33,6 +33,7 @@ class CorrelationPart(InferencePart, key="correlation"):
         "This needs a correlated model.",
         Advice("Fit one with {}.", Setting("model", "correlated", "CorrelatedTopics")),
     )
+    is_spectral = True
 
     covariance: Array
     coefficients: Array

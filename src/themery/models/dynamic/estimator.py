@@ -13,6 +13,7 @@ from themery.core.model import TopicModel
 from themery.inference.transform import with_proportions
 from themery.models.base import TopicEstimator
 from themery.models.dynamic.fit import DynamicFit
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import Timeline
 from themery.models.dynamic.word_trends import with_word_trends
 from themery.models.lda.estimator import LDA
@@ -109,12 +110,12 @@ class DynamicTopics(TopicEstimator):
     @property
     def periods_(self) -> list[str]:
         """The names of the periods, in order."""
-        return list(self._fitted().parts["time"]["labels"])
+        return list(TimePart.of(self._fitted()).labels)
 
     @property
     def drift_(self) -> float:
         """`drift`, as given or as learnt."""
-        return float(self._fitted().parts["time"]["variance"])
+        return float(TimePart.of(self._fitted()).variance)
 
 
 def undated_note(timeline: Timeline, corpus: Corpus) -> str | None:

@@ -53,6 +53,11 @@ class TimePart(InferencePart, key="time"):
     def timeline(self) -> Timeline:
         return Timeline(self.column, self.dated, self.edges, self.labels)
 
+    @property
+    def is_tested(self) -> bool:
+        """Whether the words' changes have been tested against shuffled dates."""
+        return "trends" in self
+
     @classmethod
     def drift(cls, model: TopicModel) -> Drift:
         """Each period's topics, worked out once for a model."""

@@ -18,7 +18,6 @@ from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError, UnknownError
-from themery.core.model import Part
 from themery.reading.values import as_dates, as_numbers, is_textual, is_written
 
 MAX_PERIODS = 5000
@@ -255,5 +254,5 @@ class Timeline:
             raise UnknownError(f"There is no period {period!r}. They run from {first} to {last}.")
         return int(self.periods_at(time)[0])
 
-    def as_part(self) -> Part:
+    def as_part(self) -> dict[str, Any]:
         return asdict(self)

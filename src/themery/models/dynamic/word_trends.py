@@ -16,7 +16,6 @@ from themery.core.batches import bare_documents
 from themery.core.columns import parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
-from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.inference.fold_in import fold_in
 from themery.models.dynamic.part import TimePart
@@ -40,7 +39,8 @@ _LEAST_SIZE = 0.5
 
 def word_trends(model: TopicModel, position: int) -> Array:
     """For each of a topic's `own_words`: 1 if it rose beyond chance, -1 if it fell, or else 0."""
-    paths, trends = TimePart.drift(model).paths, model.parts["time"].get("trends")
+    paths = TimePart.drift(model).paths
+    trends = TimePart.of(model).trends
     if trends is None:
         raise SettingError(
             "This model was saved before changes were tested against shuffled dates. Test them "
@@ -73,7 +73,7 @@ def with_word_trends(model: TopicModel, corpus: Corpus, workers: Workers) -> Top
             chance = max(chance, np.abs(found[:, 1:]).max(initial=0))
             start += len(words)
     trends = (np.sign(scores) * (np.abs(scores) > chance)).astype(np.int8)
-    return replaced(model, parts=model.parts | {"time": model.parts["time"] | {"trends": trends}})
+    return model.with_parts(TimePart.of(model) | {"trends": trends})
 
 
 def _sampled_rows(corpus: Corpus, periods: Array) -> Array:

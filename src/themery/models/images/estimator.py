@@ -8,14 +8,12 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
-from themery.images.appearance import caption_counts, caption_topics, require_captions
 from themery.images.build import read_pictures, read_pictures_like, with_captions
 from themery.images.caption_words import caption_corpus
 from themery.inference.transform import infer
 from themery.models.gibbs_base import SampledEstimator
-from themery.models.images.annotation import ANNOTATION_WORDS, annotations, caption_chances
 from themery.models.images.correspondence import fit_correspondence
-from themery.models.images.part import PicturesPart
+from themery.models.images.part import ANNOTATION_WORDS, PicturesPart
 from themery.models.validation import prior, seed_from, topic_count, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -102,21 +100,21 @@ class ImageTopics(SampledEstimator):
 
     def annotate(self, X: Any, n_words: int = ANNOTATION_WORDS) -> list[list[str]]:
         """The likeliest caption words for each picture, best first. Its own caption is not used."""
-        return annotations(self._annotating(X), whole_number("n_words", n_words))
+        return self._captions.annotations(self._doc_weights(X), whole_number("n_words", n_words))
 
     def caption_probabilities(self, X: Any) -> Array:
         """Pictures by `caption_words_`: p(word | picture)."""
-        return np.array(list(caption_chances(self._annotating(X))))
+        return np.array(list(self._captions.caption_probabilities(self._doc_weights(X))))
 
     @property
     def caption_words_(self) -> list[str]:
         """The words of the captions, commonest first."""
-        return list(caption_counts(self._fitted())[0])
+        return list(self._captions.caption_words)
 
     @property
     def caption_components_(self) -> Array:
         """Topics by `caption_words_`: p(word | topic)."""
-        return caption_topics(self._fitted())
+        return self._captions.caption_topics()
 
     def _sizes(self) -> dict[str, Any]:
         return {n: getattr(self, n) for n in _CODEBOOK_SETTINGS if getattr(self, n) is not None}
@@ -162,6 +160,9 @@ class ImageTopics(SampledEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def _annotating(self, X: Any) -> TopicModel:
-        require_captions(model := self._fitted())
-        return infer(model, self._corpus(X, model), self.n_jobs)
+    @property
+    def _captions(self) -> PicturesPart:
+        return PicturesPart.with_captions(self._fitted())
+
+    def _doc_weights(self, X: Any) -> Array:
+        return infer(self.model_, self._corpus(X, self.model_), self.n_jobs).doc_weights

@@ -32,6 +32,8 @@ class LoadingsPart(InferencePart, Interpretation, key="loadings"):
     signed = True
     word_measure = "loading"
     document_measure = "score"
+    whole = "documents’ squared scores"
+    is_spectral = True
 
     def check(self, model: TopicModel) -> None:
         if self.idf.shape != (len(model.vocabulary),):
@@ -67,6 +69,20 @@ class LoadingsPart(InferencePart, Interpretation, key="loadings"):
 
     def main_positions(self, model: TopicModel) -> Array:
         return np.asarray(model.doc_mix().argmax(axis=1))
+
+    def sizes(self, model: TopicModel) -> Array:
+        return model.shares
+
+    def typicality(self, model: TopicModel, topic: int) -> Array:
+        """The score at either end, since a large part of tiny scores shows nothing."""
+        weights = model.doc_weights[:, model.position(topic)]
+        return np.asarray(np.abs(weights) / np.maximum(model.doc_lengths, 1))
+
+    def topic_summary(self, model: TopicModel, topic: int, n_words: int) -> str:
+        opposite = model.opposite_words(topic, n_words // 2)
+        if not opposite:
+            return super().topic_summary(model, topic, n_words)
+        return f"+ {', '.join(model.top_words(topic, n_words // 2))}  - {', '.join(opposite)}"
 
     def topic_name(self, model: TopicModel, topic: int) -> str:
         """Both ends, since a document that an axis leads may lie at either."""

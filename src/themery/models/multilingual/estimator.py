@@ -9,10 +9,11 @@ import numpy as np
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.messages import counted
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.schedule import DEFAULT_MAX_SWEEPS, STARTING_ALPHA_SUM
 from themery.models.gibbs_base import SampledEstimator
@@ -101,7 +102,7 @@ class MultilingualLDA(SampledEstimator):
 
     @property
     def method_(self) -> str:
-        return str(self._fitted().parts["languages"]["method"])
+        return str(LanguagesPart.of(self._fitted()).method)
 
     def _method(self) -> str:
         method = one_of("method", self.method, ("auto", *METHODS))
@@ -140,13 +141,13 @@ class MultilingualLDA(SampledEstimator):
             self.model_.settings["doc_topic_prior"] = None
         return self
 
-    def tied_fit(self, corpus: Corpus, seed: int, languages: Part) -> GibbsFit:
+    def tied_fit(self, corpus: Corpus, seed: int, languages: LanguagesPart) -> GibbsFit:
         """A fit with these arguments and the pairs of a `languages` part, ready for a start."""
         method, numbers = self._method(), language_numbers(corpus.vocabulary)
         fit = self._suited_to(method).gibbs_fit(corpus, seed)
         fit.groups = None if self.link is None else linked_groups(corpus, self.link)
         fit.routes = routes_for(method, numbers, languages["pairs"], corpus.word_counts)
-        fit.parts = {"languages": {**languages, "method": method}, "routes": fit.routes.as_part()}
+        fit.parts = {"languages": languages | {"method": method}, "routes": fit.routes.as_part()}
         return fit
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:

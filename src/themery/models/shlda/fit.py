@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.fit import GibbsFit
@@ -165,11 +166,13 @@ class TreeFit:
         ordered = paths.T[np.lexsort(keys[::-1])].ravel()
         return np.array(list(dict.fromkeys(ordered.tolist())))
 
-    def _model(self, chain: TreeChain, slots: Array, counts: Array, fit: Part) -> TopicModel:
+    def _model(
+        self, chain: TreeChain, slots: Array, counts: Array, fit: dict[str, Any]
+    ) -> TopicModel:
         priors, levels = self.priors, chain.slot_levels[slots]
         parents = _positions(slots, len(chain.sizes))[chain.state.parents[slots]].astype(np.int64)
         parents[0] = -1
-        tree: Part = {"parents": parents, "levels": levels, "tables": chain.tables[slots]}
+        tree: dict[str, Any] = {"parents": parents, "levels": levels, "tables": chain.tables[slots]}
         tree |= {"alpha": priors.alpha, "gamma": priors.gamma, "m": priors.m, "pi": priors.pi}
         weights = np.ascontiguousarray(counts.T[slots] + priors.beta[levels, None], np.float32)
         sizes = chain.sizes[slots] + 1.0

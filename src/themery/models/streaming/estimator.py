@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
@@ -17,6 +18,7 @@ from themery.kernels.jit import announcing_compilation
 from themery.models.base import TopicEstimator, first_entry, is_matrix, transformed
 from themery.models.lda.estimator import LDA
 from themery.models.streaming.learner import Learner, Schedule
+from themery.models.streaming.part import StreamPart
 from themery.models.streaming.stream import TopicStream, unpacked
 from themery.models.validation import (
     as_json,
@@ -112,13 +114,13 @@ class StreamingLDA(TopicEstimator):
     @classmethod
     def from_model(cls, model: TopicModel, n_jobs: int | None = None) -> Self:
         """An estimator that carries on exactly where this model's stream stopped."""
-        if not isinstance(model, TopicModel) or "stream" not in model.parts:
+        if not isinstance(model, TopicModel) or not model.part(StreamPart):
             raise SettingError(
                 "Only a streaming model can be carried on, as in "
                 "StreamingLDA.from_model(themery.load(path))."
             )
         resumed = cls(**model.settings, n_jobs=n_jobs)
-        learner = Learner.from_part(model.parts["stream"], resumed._schedule(resumed.random_state))
+        learner = Learner.from_part(StreamPart.of(model), resumed._schedule(resumed.random_state))
         resumed.stream_ = TopicStream(learner, model.recipe, model.settings, model.names)
         resumed.model_, resumed.n_features_in_ = model, len(model.vocabulary)
         return resumed
@@ -204,8 +206,8 @@ class StreamingLDA(TopicEstimator):
             stream = self._warmed(corpus, first[corpus.lengths[first] > 0], seed, workers, monitor)
         stream.take_in_rows(corpus, rows, workers, monitor, checkpoints)
         topics = stream.topics(workers, corpus.vocabulary)
-        parts = topics.parts | {"fit": {"sweeps": passes, "converged": True}}
-        topics = replace(topics, word_counts=corpus.word_counts, parts=parts)
+        topics = topics.with_parts(FitPart(sweeps=passes, converged=True))
+        topics = replace(topics, word_counts=corpus.word_counts)
         model = with_proportions(topics, corpus, workers, monitor)
         self.stream_, self._columns = stream, None
         return model

@@ -7,12 +7,11 @@ stood before its minibatch, so it is answered at once, and nothing depends on ho
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.model import Part
 from themery.models.streaming.base_distribution import CharacterModel
 from themery.models.streaming.minibatches import (
     KEPT_SWEEPS,
@@ -146,12 +145,12 @@ class Learner:
         log_base = np.concatenate([self._log_base, self._characters.log_probabilities(spellings)])
         self._log_base = log_base[self.lists.reorder(most, log_base, workers)]
 
-    def to_part(self) -> Part:
+    def to_part(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("steps", "documents", "reference", "risen")}
         return self.lists.to_part() | self.waiting.to_part() | own
 
     @classmethod
-    def from_part(cls, part: Part, schedule: Schedule) -> Self:
+    def from_part(cls, part: Mapping[str, Any], schedule: Schedule) -> Self:
         learner = cls(schedule, part["reference"])
         learner.risen = list(part["risen"])
         learner.lists = WordLists.from_part(part, len(schedule.alpha))

@@ -1,16 +1,15 @@
 """A stream's documents, a few at a time, and the topics of their tokens."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
-from themery.core.model import Part
 from themery.core.sizes import SIZES
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.kernels.streaming_minibatch import (
@@ -58,11 +57,11 @@ class Minibatch:
             np.concatenate([self.offsets, other.offsets[1:] + len(self.tokens)]),
         )
 
-    def to_part(self) -> Part:
+    def to_part(self) -> dict[str, Any]:
         return {f"waiting_{name}": value for name, value in vars(self).items()}
 
     @classmethod
-    def from_part(cls, part: Part) -> Self:
+    def from_part(cls, part: Mapping[str, Any]) -> Self:
         words, tokens = list(part["waiting_words"]), np.array(part["waiting_tokens"], np.int32)
         lengths = np.diff(part["waiting_offsets"])
         in_range = tokens.ndim == 1 and np.all((tokens >= 0) & (tokens < len(words)))

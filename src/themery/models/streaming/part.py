@@ -15,7 +15,7 @@ class StreamPart(Part, key="stream"):
     """
 
     missing = Message(
-        "This is not a streaming model.",
+        "Only a streaming model has rising words.",
         Advice("Fit one with {}.", Setting("model", "streaming", "StreamingLDA")),
     )
 

@@ -1,6 +1,7 @@
 """A stream in the terms that the rest of Themery uses: corpora go in, and models come out."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.inference.checkpoints import Checkpoints, State
@@ -113,12 +114,12 @@ class TopicStream:
         )
 
 
-def packed(part: Part) -> State:
+def packed(part: Mapping[str, Any]) -> State:
     """A part as nothing but arrays, for a checkpoint."""
     arrays = {name: value for name, value in part.items() if isinstance(value, np.ndarray)}
     rest = json.dumps({name: value for name, value in part.items() if name not in arrays})
     return arrays | {"json": np.frombuffer(rest.encode(), np.uint8)}
 
 
-def unpacked(state: State) -> Part:
+def unpacked(state: State) -> dict[str, Any]:
     return {**state, **json.loads(state["json"].tobytes())}

@@ -1,15 +1,14 @@
 """The topics of a stream: each has its own ordered list of words, which come and go."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import compress, repeat
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
-from themery.core.model import Part
 from themery.core.sizes import SIZES
 from themery.kernels.streaming_stick_breaking import expected_shares, update_sticks, weigh_words
 from themery.runtime.memory import require_memory
@@ -176,9 +175,11 @@ class WordLists:
         twin.columns = {name: column.copy() for name, column in self.columns.items()}
         return twin
 
-    def to_part(self) -> Part:
+    def to_part(self) -> dict[str, Any]:
         topics = range(len(self.lengths))
-        part: Part = {name: np.concatenate([self.of(k, name) for k in topics]) for name in _COLUMNS}
+        part: dict[str, Any] = {
+            name: np.concatenate([self.of(k, name) for k in topics]) for name in _COLUMNS
+        }
         return part | {
             "table": self.table.copy(),
             "tagged": self.tagged,
@@ -187,7 +188,7 @@ class WordLists:
         }
 
     @classmethod
-    def from_part(cls, part: Part, n_topics: int) -> Self:
+    def from_part(cls, part: Mapping[str, Any], n_topics: int) -> Self:
         # Kernels check no bounds.
         lists = cls(n_topics, bool(part["tagged"]))
         lengths, words = np.array(part["lengths"], np.int64), part["words"]

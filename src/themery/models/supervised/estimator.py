@@ -1,12 +1,12 @@
 """Supervised LDA (Blei and McAuliffe 2007)."""
 
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
+from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError
 from themery.core.model import TopicModel
@@ -111,9 +111,8 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         digest = sha256(targets.tobytes() + documents.tobytes()).hexdigest()
         model = fit.run(workers, monitor, (digest, noise, spread))
         # An edit that moved tokens would leave the slants stale, so the assignments are not kept.
-        parts = dict(model.parts)
-        last = parts.pop("assignments")
-        beta = np.full(n_topics, last["beta"])
-        state = Assigned(corpus.token_rows(), corpus.words, last["topics"], beta)
-        model = replace(model, parts=parts)
+        last = AssignmentsPart.of(model)
+        beta = np.full(n_topics, last.beta)
+        state = Assigned(corpus.token_rows(), corpus.words, last.topics, beta)
+        model = model.without_part(AssignmentsPart)
         return with_predictor(model, corpus, state, supervision, workers, monitor)

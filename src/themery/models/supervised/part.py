@@ -46,15 +46,15 @@ class ResponsePart(Part, key="response"):
     spread: float
     labelled: int
     penalty: float
+    slants: Array
+    low: Array
+    high: Array
+    means: Array
     test: dict[str, Any] | None = None
     clusters: int | None = None
     unit: str | None = None
     word_weights: Array | None = None
     idf: Array | None = None
-    slants: Array | None = None
-    low: Array | None = None
-    high: Array | None = None
-    means: Array | None = None
 
     @property
     def has_slants(self) -> bool:
@@ -62,7 +62,7 @@ class ResponsePart(Part, key="response"):
 
         The slants that version 0.1.0 saved have no intervals, passed no test, and do not count.
         """
-        return self.low is not None
+        return "low" in self
 
     def check(self, model: TopicModel) -> None:
         n_columns = len(self.classes or [None])

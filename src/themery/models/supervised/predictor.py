@@ -15,11 +15,12 @@ from scipy.sparse import csr_matrix, diags
 from themery.core.arrays import Array, normalise_rows
 from themery.core.columns import parent_rows
 from themery.core.corpus import Corpus
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.regression.units import MOST_STEPS, find_unit, sources_under
 from themery.inference.tfidf import inverse_document_frequency
 from themery.inference.transform import infer
 from themery.models.supervised import test_set
+from themery.models.supervised.part import ResponsePart
 from themery.models.supervised.responses import Response
 from themery.models.supervised.slants import Design
 from themery.models.supervised.transform import chances, pooling, word_features
@@ -201,7 +202,7 @@ def _test(
     return {"documents": len(truth), "error": error, "baseline": baseline, "p_value": p_value}
 
 
-def hidden_slants(shares: Array, supervision: Supervision) -> Part:
+def hidden_slants(shares: Array, supervision: Supervision) -> dict[str, Any]:
     """What describes the topics, from the responses that did not shape them."""
     response, rows = supervision.response, supervision.tested
     known, outcomes = response.outcomes[supervision.usable], response.outcomes[rows]
@@ -228,7 +229,7 @@ def with_predictor(
     folds = test_set.folds_of(response, sources, supervision.taught, supervision.seed)
     folds = folds[response.documents]
     shares = normalise_rows(pool @ _blind_weights(model, corpus, state, folds, workers, monitor))
-    part: Part = {"name": response.name, "classes": response.classes}
+    part: dict[str, Any] = {"name": response.name, "classes": response.classes}
     with serial_algebra():
         design = Design(shares, csr_matrix((len(shares), 0)))
         if with_words:
@@ -253,4 +254,4 @@ def with_predictor(
         }
         if test and test["p_value"] < 1 - test_set.LEVEL:
             part |= hidden_slants(shares, supervision)
-    return replace(model, parts=model.parts | {"response": part})
+    return model.with_parts(ResponsePart(**part))

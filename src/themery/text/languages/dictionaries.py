@@ -11,10 +11,10 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.messages import counted
-from themery.core.model import Part
 from themery.core.vocabulary import Vocabulary
 from themery.reading.dictionaries import WordTable, read_dictionary
 from themery.text.languages.codes import language_name
@@ -41,9 +41,8 @@ class Links:
     coverage: dict[str, float]
     notes: tuple[str, ...] = ()
 
-    def as_part(self) -> Part:
-        """A model's `languages` part."""
-        return {"codes": list(self.coverage), "pairs": self.pairs}
+    def as_part(self) -> LanguagesPart:
+        return LanguagesPart(codes=list(self.coverage), pairs=self.pairs)
 
 
 def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Links:

@@ -10,7 +10,7 @@ from themery.analysis.statistics.slants import slants
 from themery.core.arrays import Array, largest
 from themery.core.errors import CorpusError
 from themery.core.messages import one_line
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.models.supervised.part import ResponsePart
 from themery.views.charts.base import ACCENT, INK, PALETTE, Chart, topic_label
 
@@ -42,10 +42,10 @@ def _grid(labels: list[str], names: list[str], chances: Array, clear: Array) -> 
     return alt.layer(squares, dots)
 
 
-def _bars(labels: list[str], part: Part, places: Array, axis: dict[str, Any]) -> Any:
+def _bars(labels: list[str], part: ResponsePart, places: Array, axis: dict[str, Any]) -> Any:
     keys = {"slant": "slants", "low": "low", "high": "high", "mean": "means"}
     figures = {name: part[key][places, -1] for name, key in keys.items()}
-    data = pl.DataFrame({"label": labels, **figures, "average": float(part["average"][-1])})
+    data = pl.DataFrame({"label": labels, **figures, "average": float(part.average[-1])})
     base = alt.Chart(data, width=460, height=_ROW).encode(alt.Y("label:N", title=None, sort=None))
     below = {"test": "datum.high < datum.average", "value": PALETTE[1]}
     above = {"test": "datum.low > datum.average", "value": ACCENT}
@@ -70,14 +70,14 @@ def slants_chart(model: TopicModel) -> Chart:
         raise CorpusError(ResponsePart.of(model).no_slants_reason())
     part, names, table = ResponsePart.of(model), class_names(model), slants(model)
     places = largest(model.shares, MOST_TOPICS)
-    values = part["slants"][places]
+    values = part.slants[places]
     keys = (-values.max(axis=1), values.argmax(axis=1)) if len(names) > 2 else (-values[:, -1],)
     places = places[np.lexsort(keys)]
     labels = [topic_label(model, model.topic_ids[place]) for place in places]
-    title = one_line(part["name"], 60)
+    title = one_line(part.name, 60)
     if len(names) > 2:
-        clear = (part["low"] > part["average"]) | (part["high"] < part["average"])
-        figure = _grid(labels, names, part["slants"][places], clear[places])
+        clear = (part.low > part.average) | (part.high < part.average)
+        figure = _grid(labels, names, part.slants[places], clear[places])
     else:
         axis = (
             {"title": f"Probability of {names[1]}", "format": ".0%"} if names else {"title": title}

@@ -52,8 +52,9 @@ def _bars(labels: pl.Series, values: pl.Series, title: str, axis: Any = _SHARE) 
 def shares_chart(model: TopicModel) -> Chart:
     """Each topic's share of the documents, largest first."""
     table = topics_table(model).sort("share", descending=True, maintain_order=True)
-    whole = "documents’ squared scores" if model.signed else "documents"
-    bars = _bars(_labels(model, table["id"]), table["share"], f"Share of the {whole}")
+    bars = _bars(
+        _labels(model, table["id"]), table["share"], f"Share of the {model.interpretation.whole}"
+    )
     return Chart("Topics by share", bars, table)
 
 
@@ -121,7 +122,7 @@ def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
 
 
 def _of_what(model: TopicModel) -> str:
-    return " (of the squared scores)" * model.signed
+    return " (of the squared scores)" if model.signed else ""
 
 
 def _chosen(breakdown: Breakdown, topics: Sequence[int] | None) -> pl.DataFrame:

@@ -130,7 +130,7 @@ def method(model: TopicModel) -> str:
     n_covariates = len(CorrelationPart.of(model).covariates)
     sentence = (
         "Its documents’ shares are logistic-normal, so topics may be correlated. It was fitted by "
-        f"Laplace EM, with β = {model.parts['fit']['word_prior']:.3g}."
+        f"Laplace EM, with β = {model.fit.word_prior:.3g}."
     )
     if not n_covariates:
         return sentence

@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.models.lsi.part import LoadingsPart
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 
@@ -13,11 +14,11 @@ _SHOWN = 50
 
 def axes_table(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8) -> pl.DataFrame:
     """Each component's share of all the documents' squared length, and the words at its ends."""
-    part, words = model.parts["loadings"], pl.List(pl.String)
+    part, words = LoadingsPart.of(model), pl.List(pl.String)
     columns = {
         "topic": model.topic_ids,
-        "singular_value": part["singular_values"],
-        "explained": part["explained"],
+        "singular_value": part.singular_values,
+        "explained": part.explained,
         "positive": [model.top_words(topic, n_words) for topic in model.topic_ids],
         "negative": [model.opposite_words(topic, n_words) for topic in model.topic_ids],
     }
@@ -44,7 +45,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def method(model: TopicModel) -> str:
-    explained = model.parts["loadings"]["explained"].sum()
+    explained = LoadingsPart.of(model).explained.sum()
     return (
         "It is a truncated singular value decomposition of tf-idf rows of unit length, and holds "
         f"{explained:.1%} of their squared length. Loadings and scores are signed, and are not "

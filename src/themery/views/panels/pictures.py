@@ -16,13 +16,8 @@ from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
-from themery.images.appearance import (
-    caption_counts,
-    has_captions,
-    require_captions,
-    top_caption_words,
-)
 from themery.images.caption_words import caption_corpus
+from themery.models.images.part import PicturesPart
 from themery.views.panels.panel import Panel, View
 from themery.views.summaries import word_lists
 from themery.views.templating import render
@@ -83,7 +78,7 @@ def picture_sheet(
     model: TopicModel, corpus: Corpus, topics: Iterable[int] | None = None, n: int = _OF_EACH_TOPIC
 ) -> Sheet:
     """For a notebook: each topic's caption words, its patches, and `n` of its pictures."""
-    if "pictures" not in model.parts:
+    if not model.has_pictures:
         raise CorpusError("This model was not fitted to pictures.")
     check_same_documents(model, corpus)
     return Sheet(render("notebook/sheet.html", sheet=_sheet(View(model, corpus), topics, n)))
@@ -105,7 +100,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
         panels.append(
             Panel("pictures", "Pictures", guide, html=_html(view, [{"gallery": gallery}]))
         )
-    if chances := top_caption_words(view.model, topic, 8):
+    if chances := PicturesPart.of(view.model).top_caption_words(view.model.position(topic), 8):
         guide = "The chance of each word, when a caption speaks of a patch in this topic."
         html = _html(view, [{"chances": chances}])
         panels.append(Panel("captions", "Caption words", guide, html=html))
@@ -114,36 +109,35 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A rare tag may be one picture's whole caption, and a rare patch a piece of it."""
-    own, part = model.recipe["pictures"], model.parts["pictures"]
+    own, part = model.recipe["pictures"], PicturesPart.of(model)
     pairs = zip(own["patches"], own["patch_sources"], strict=True)
-    own = own | {"patches": [patch * (sources >= least) for patch, sources in pairs]}
-    if has_captions(model) and (captions := caption_corpus(corpus)) is not None:
-        words, counts = caption_counts(model)
-        used = captions.with_vocabulary(Vocabulary(words)).counts.indices
+    own = own | {"patches": [patch if sources >= least else "" for patch, sources in pairs]}
+    if part.has_captions and (captions := caption_corpus(corpus)) is not None:
+        words, counts = part.caption_words, part.caption_counts
+        used = captions.with_vocabulary(Vocabulary(list(words))).counts.indices
         part = part | {"caption_counts": counts * (np.bincount(used, None, len(words)) >= least)}
-    recipe, parts = model.recipe | {"pictures": own}, model.parts | {"pictures": part}
-    return replaced(model, recipe=recipe, parts=parts)
+    return replaced(model.with_parts(part), recipe=model.recipe | {"pictures": own})
 
 
 def method(model: TopicModel) -> str:
-    if not has_captions(model):
+    part = PicturesPart.of(model)
+    if not part.has_captions:
         return "It is latent Dirichlet allocation over the visual words."
-    part = model.parts["pictures"]
-    n_words = len(part["caption_words"])
+    n_words = len(part.caption_words)
     return (
         f"It is correspondence LDA, in which each word of a caption ({n_words:,} "
-        f"different words, β′ = {part['caption_prior']:g}) takes the topic of one of its patches."
+        f"different words, β′ = {part.caption_prior:g}) takes the topic of one of its patches."
     )
 
 
 def captions_table(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFrame:
     """Each topic's likeliest caption words."""
-    require_captions(model)
+    part = PicturesPart.with_captions(model)
     rows = [
         (topic, rank, word, chance)
         for topic in model.topic_ids
         for rank, (word, chance) in enumerate(
-            top_caption_words(model, topic, _WORDS_EXPORTED).items(), 1
+            part.top_caption_words(model.position(topic), _WORDS_EXPORTED).items(), 1
         )
     ]
     return pl.DataFrame(rows, ["topic", "rank", "word", "probability"], orient="row")

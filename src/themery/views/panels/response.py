@@ -15,9 +15,9 @@ from themery.analysis.statistics.slants import (
 )
 from themery.core.advice import without_advice
 from themery.core.corpus import Corpus
-from themery.core.lazy_arrays import replaced
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
+from themery.models.shlda.part import TreePart
 from themery.models.supervised.part import ResponsePart
 from themery.views.charts.slants import MOST_TOPICS, class_names, slants_chart
 from themery.views.panels.panel import Panel, View
@@ -43,43 +43,44 @@ def word_panel(view: View) -> Panel:
 
 def overview(view: View) -> list[Panel]:
     model = view.model
-    if "tree" in model.parts:  # The tree shows the slants.
+    if model.part(TreePart):  # The tree shows the slants.
         return []
     part = ResponsePart.of(model)
-    title, accuracy = f"Slants on {one_line(part['name'], 60)}", accuracy_note(model)
-    if not ResponsePart.of(model).has_slants:
+    title, accuracy = f"Slants on {one_line(part.name, 60)}", accuracy_note(model)
+    if not part.has_slants:
         return [Panel("slants", title, _WHAT_IT_IS, html=_html(accuracy=accuracy))]
     guide = (
         "A bar runs from the average to what a document wholly on the topic would have. A line "
         "spans its 95% interval, and the bar is grey if that includes the average. A dot marks the "
         "mean of the real documents that use the topic."
     )
-    if len(part["classes"] or ()) > 2:
+    if len(part.classes or ()) > 2:
         guide = (
             "The darker a cell, the likelier its class for a document wholly on the topic. A dot "
             "marks a cell whose 95% interval excludes the class's share of all the documents."
         )
-    guide += f" The {MOST_TOPICS} largest topics are shown." * (model.n_topics > MOST_TOPICS)
+    if model.n_topics > MOST_TOPICS:
+        guide += f" The {MOST_TOPICS} largest topics are shown."
     return [Panel("slants", title, guide, slants_chart(model), _html(accuracy=accuracy))]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
     model, part = view.model, ResponsePart.of(view.model)
-    if "tree" in model.parts:
+    if model.part(TreePart):
         return []
-    place, name = model.position(topic), one_line(part["name"], 60)
+    place, name = model.position(topic), one_line(part.name, 60)
     title = f"Its slant on {name}"
-    if not ResponsePart.of(model).has_slants:
+    if not part.has_slants:
         return [
             Panel(
                 "slant",
                 title,
                 _WHAT_IT_IS,
-                html=_html(accuracy=without_advice(ResponsePart.of(model).no_slants_reason())),
+                html=_html(accuracy=without_advice(part.no_slants_reason())),
             )
         ]
-    names, averages = class_names(model) or [name], shown_slants(model, part["average"])
-    columns = np.argsort(-part["slants"][place], kind="stable")[:_CLASSES_OF_TOPIC]
+    names, averages = class_names(model) or [name], shown_slants(model, part.average)
+    columns = np.argsort(-part.slants[place], kind="stable")[:_CLASSES_OF_TOPIC]
     rows = [(names[c], [*shown_figures(model, place, c), averages[c]]) for c in columns]
     return [Panel("slant", title, _WHAT_IT_IS, html=_html(rows=rows))]
 
@@ -87,41 +88,43 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """The response is metadata. It loses its name, and its classes' names or its units."""
     part = ResponsePart.of(model)
-    if part["classes"] is not None:
-        numbered = [f"class {number}" for number in range(1, len(part["classes"]) + 1)]
-        hidden = {"name": "response", "classes": numbered}
+    if part.classes is not None:
+        numbered = [f"class {number}" for number in range(1, len(part.classes) + 1)]
+        hidden: dict[str, Any] = {"name": "response", "classes": numbered}
     else:
         hidden = {
-            name: (part[name] - part["average"]) / part["spread"]
+            name: (part[name] - part.average) / part.spread
             for name in ("slants", "low", "high", "means", "average")
             if name in part
         }
         hidden["name"] = "standardised response"
-        if test := part["test"]:
-            hidden["test"] = test | {k: test[k] / part["spread"] for k in ("error", "baseline")}
-    if part.get("unit") is not None:
+        if test := part.test:
+            hidden["test"] = test | {k: test[k] / part.spread for k in ("error", "baseline")}
+    if part.unit is not None:
         hidden["unit"] = "unit"
-    if "word_weights" in part:
-        hidden["word_weights"] = part["word_weights"] * common_words(model, corpus, least)[:, None]
-    return replaced(model, parts=model.parts | {"response": part | hidden})
+    if part.word_weights is not None:
+        hidden["word_weights"] = part.word_weights * common_words(model, corpus, least)[:, None]
+    return model.with_parts(part | hidden)
 
 
 def method(model: TopicModel) -> str:
     """It gives no name or value, since a report without text has this sentence too."""
     part = ResponsePart.of(model)
-    features = "topic proportions" + " and tf-idf weights of words" * ("word_weights" in part)
-    calibrated = ", made into probabilities by logistic regression" * bool(part["classes"])
+    features = "topic proportions" + " and tf-idf weights of words" * (
+        part.word_weights is not None
+    )
+    calibrated = ", made into probabilities by logistic regression" * bool(part.classes)
     tested = (
         " Its gain over the average was tested on responses hidden from the sampler, by a t-test "
         "over independent clusters of documents."
-    ) * ("p_value" in (part["test"] or ()))
+    ) * ("p_value" in (part.test or ()))
     estimated = (
         " Slants are a ridge regression on those documents alone, with cluster-robust (CR2) 95% "
         "intervals."
     ) * ResponsePart.of(model).has_slants
     return (
         "A response guided the sampler. It is predicted by "
-        f"ridge regression on {features}{calibrated}, fitted to {part['labelled']:,} documents "
+        f"ridge regression on {features}{calibrated}, fitted to {part.labelled:,} documents "
         f"with a cross-validated penalty.{tested}{estimated}"
     )
 

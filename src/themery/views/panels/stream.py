@@ -8,9 +8,9 @@ from markupsafe import Markup
 from themery.analysis.anonymity import common_words
 from themery.analysis.statistics.rising_words import rising_words
 from themery.core.corpus import Corpus
-from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.models.streaming.part import StreamPart
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 
@@ -53,17 +53,17 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A word can rise on three documents."""
-    part, is_common = model.parts["stream"], common_words(model, corpus, least)
+    part, is_common = StreamPart.of(model), common_words(model, corpus, least)
     common = {word for word, shown in zip(model.vocabulary, is_common, strict=True) if shown}
     rises = {
         name: [rise for rise in part[name] if rise["word"] in common]
         for name in ("rising", "risen")
     }
-    return replaced(model, parts=model.parts | {"stream": part | rises})
+    return model.with_parts(part | rises)
 
 
 def method(model: TopicModel) -> str:
-    settings, seen = model.settings, model.parts["stream"]["documents"]
+    settings, seen = model.settings, StreamPart.of(model).documents
     warmed = f", after a Gibbs fit to at most {settings['warm_up']:,} of them"
     return (
         "It is online LDA with an infinite vocabulary (Zhai and Boyd-Graber 2013), which took in "

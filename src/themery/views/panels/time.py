@@ -1,7 +1,6 @@
 """A dynamic model's drift: each period's words, and the rise and fall of words within a topic."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -81,7 +80,7 @@ def _typed(asked: str) -> list[str] | None:
 
 def _tested(view: View) -> TopicModel:
     """The model, with its changes tested once for all of its panels if its fit did not do that."""
-    if "trends" in view.model.parts["time"] or view.corpus is None:
+    if TimePart.of(view.model).is_tested or view.corpus is None:
         return view.model
     if view.model not in _TESTED:
         _TESTED[view.model] = with_tested_changes(view.model, view.corpus)
@@ -94,9 +93,9 @@ def _shown(view: View) -> TopicModel:
     if view.with_text:
         return model
     if model not in _UNDATED:
-        edges = np.arange(1.0, len(model.parts["time"]["labels"]) + 2)
+        edges = np.arange(1.0, len(TimePart.of(model).labels) + 2)
         numbered = {"dated": False, "edges": edges, "labels": [f"{n:.0f}" for n in edges[:-1]]}
-        _UNDATED[model] = replace(model, parts={"time": model.parts["time"] | numbered})
+        _UNDATED[model] = model.with_parts(TimePart.of(model) | numbered)
     return _UNDATED[model]
 
 
@@ -109,7 +108,7 @@ def _history(view: View, topic: int) -> Panel:
         problem = Markup(render("panels/time.html", problem=without_advice(error.message)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
     guide += " It is smoothed, so a word shows even before its first use."
-    if not words and "trends" in _tested(view).parts["time"]:
+    if not words and TimePart.of(_tested(view)).is_tested:
         has_changed = any(changing_words(_tested(view), topic))
         guide += " These words rose and fell the most." if has_changed else f" {NO_CHANGE}"
     asks = "Words to follow"
@@ -139,7 +138,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 def overview(view: View) -> list[Panel]:
     model, labels = _tested(view), TimePart.drift(view.model).timeline.labels
     title = "How the topics’ words changed"
-    if "trends" not in model.parts["time"]:
+    if not TimePart.of(model).is_tested:
         return []
     if not any(any(changing_words(model, topic, 1)) for topic in model.topic_ids):
         return [Panel("changes", title, NO_CHANGE)]
@@ -162,11 +161,11 @@ def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
 
 
 def method(model: TopicModel) -> str:
-    part = model.parts["time"]
+    part = TimePart.of(model)
     return (
-        f"It is a dynamic topic model over {len(part['labels']):,} periods, fitted by variational "
+        f"It is a dynamic topic model over {len(part.labels):,} periods, fitted by variational "
         "EM from a Gibbs-sampled static start. A word’s log weight in a topic takes a random walk, "
-        f"with a variance of {part['variance']:.3g} for each period."
+        f"with a variance of {part.variance:.3g} for each period."
     )
 
 

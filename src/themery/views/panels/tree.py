@@ -24,7 +24,7 @@ def _leaning(model: TopicModel, place: int) -> dict[str, Any]:
     """A node's figures, and its bar and interval in hundredths of a cell from the middle."""
     part = ResponsePart.of(model)
     offsets = np.array([part[name][:, -1] for name in ("slants", "low", "high")])
-    offsets -= part["average"][-1]
+    offsets -= part.average[-1]
     lean, low, high = np.round(50 * offsets[:, place] / (np.abs(offsets).max() or 1), 1).tolist()
     slant, interval, mean = shown_figures(model, place, -1)
     figures = {"slant": slant, "interval": interval, "mean": mean}

@@ -2,9 +2,10 @@
 
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.models.lda.part import VariationalPart
 
 
 def method(model: TopicModel) -> str:
-    part = model.parts["variational"]
-    kind = "online" if part["online"] else "batch"
-    return f"It was fitted by {kind} variational Bayes, in {counted(part['updates'], 'update')}."
+    part = VariationalPart.of(model)
+    kind = "online" if part.online else "batch"
+    return f"It was fitted by {kind} variational Bayes, in {counted(part.updates, 'update')}."

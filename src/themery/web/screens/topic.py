@@ -24,7 +24,7 @@ _LEADING_GROUPS, _GROUPS_A_PAGE = 8, 40
 def _words(visit: Visit) -> dict[str, Any]:
     weight = min(visit.number("frequency", 100), 100)
     model = visit.shown.model
-    n_words = _WORDS // 2 if "languages" in model.parts else _WORDS
+    n_words = _WORDS // 2 if model.languages else _WORDS
     lists = top_words(model, visit.topic(), n_words, weight / 100)
     return {"word_lists": lists, "frequency": weight}
 

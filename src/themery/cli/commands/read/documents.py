@@ -117,7 +117,7 @@ def documents(
     used_only("without --json, which always has whole texts", not as_json, "--full")
     opened = Project.open(project)
     model, corpus, n = opened.model, opened.corpus, limit or 10
-    amount = "score" if model.signed else "share"
+    amount = model.interpretation.document_measure
     columns = ["id", "topic", amount]
     if search is not None:
         from themery.cli.progress import TerminalMonitor

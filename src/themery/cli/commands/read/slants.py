@@ -36,11 +36,12 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
         slants,
         telling_words,
     )
+    from themery.models.shlda.part import TreePart
     from themery.models.supervised.part import ResponsePart
 
-    table, part = slants(model, n_words=n_words).to_dicts(), model.parts["response"]
-    if not ResponsePart.of(model).has_slants:
-        if "tree" in model.parts:
+    table, part = slants(model, n_words=n_words).to_dicts(), ResponsePart.of(model)
+    if not part.has_slants:
+        if model.part(TreePart):
             nodes = [
                 (str(row["topic"]), f"{row['share']:.1%}", _words(model, row)) for row in table
             ]
@@ -48,22 +49,22 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
             show()
         show(accuracy_note(model))
         return
-    names = [one_line(str(name), 40) for name in part["classes"] or ()]
+    names = [one_line(str(name), 40) for name in part.classes or ()]
     many, places = len(names) > 2, np.arange(model.n_topics)
-    columns = part["slants"].argmax(axis=1) if many else np.full(len(places), -1)
-    values, rows = part["slants"][places, columns], []
-    for place in places if "tree" in model.parts else np.lexsort((-values, columns)):
+    columns = part.slants.argmax(axis=1) if many else np.full(len(places), -1)
+    values, rows = part.slants[places, columns], []
+    for place in places if model.part(TreePart) else np.lexsort((-values, columns)):
         row, figures = table[place], shown_figures(model, int(place), int(columns[place]))
         toward = [names[columns[place]]] if many else []
         rows.append(
             (str(row["topic"]), f"{row['share']:.1%}", *toward, *figures, _words(model, row))
         )
     chance = f", as the probability of {'the class' if many else names[1]}" if names else ""
-    show(f"Slants on {one_line(part['name'], 60)}{chance}")
+    show(f"Slants on {one_line(part.name, 60)}{chance}")
     headers = ["Topic", "Share", *["Class"] * many, "Slant", "95% interval", "Mean", "Words"]
     show_table(headers, rows, right="Topic Share Slant Mean")
     show()
-    if "word_weights" in part:
+    if part.word_weights is not None:
         ends = [f"toward {name}" for name in names] or ["that lower it", "that raise it"]
         for end, telling in zip(ends, telling_words(model, _TELLING_WORDS), strict=True):
             show(f"Words {end}: {' '.join(telling)}")

@@ -30,5 +30,5 @@ def polish(
     with TerminalMonitor("Starting") as monitor:
         model = polish_project(opened, base=None, n_jobs=threads, monitor=monitor, **settings)
     list_topics(model, opened.corpus)
-    made = counted(model.parts["fit"]["sweeps"], "sweep")
+    made = counted(model.fit.sweeps, "sweep")
     note(f"Polished in {made}. To go back: themery undo {typed(project)}")
