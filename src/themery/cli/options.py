@@ -95,6 +95,10 @@ class ReadingOptions:
     drop_duplicates: Annotated[
         bool, _reading("", "Leave out texts that repeat an earlier one.", "--drop-duplicates")
     ] = False
+    ocr: Annotated[bool, _reading("", "Read the scanned pages of PDF files.", "--ocr")] = False
+    ocr_language: Annotated[
+        str | None, _reading("CODES", "The languages of the scans, such as deu+eng.")
+    ] = None
 
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in _given(asdict(self)).items() if value is not False}
@@ -107,6 +111,9 @@ class WordOptions:
     split: Annotated[
         str | None, _words("paragraphs|N", "Cut documents into paragraphs, or N words at a time.")
     ] = None
+    keep_boilerplate: Annotated[
+        bool, _words("", "Model disclaimers and other repeated text too.", "--keep-boilerplate")
+    ] = False
     stop_words: Annotated[
         list[str] | None, _words("LIST", "More words to drop: a file of them, or a,b,c.")
     ] = None

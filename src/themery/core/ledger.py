@@ -44,6 +44,18 @@ def sources_table(ledger: pl.DataFrame | None) -> pl.DataFrame:
     return ledger.select(source, "status", "reason", "documents")
 
 
+def with_boilerplate(ledger: pl.DataFrame | None, examples: pl.Series) -> pl.DataFrame | None:
+    """The ledger, and an entry for each line of boilerplate. These belong to no one file."""
+    if ledger is None or examples.is_empty():
+        return ledger
+    entries = pl.DataFrame({"part": "boilerplate: " + examples.str.head(300)}).with_columns(
+        status=pl.lit(LEFT_OUT),
+        reason=pl.lit("It repeats across documents or pages. It is shown, but not modelled."),
+        documents=pl.lit(0, pl.Int64),
+    )
+    return pl.concat([ledger, entries], how="diagonal").rechunk()
+
+
 def has_losses(ledger: pl.DataFrame | None) -> bool:
     """Whether any file was left out, or only partly read."""
     if ledger is None:

@@ -97,6 +97,7 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
     for name in ("split", "min_docs", "max_share", "max_words", "date_format"):
         arguments[name] = getattr(recipe, name)
     if not recipe.verbatim:
+        arguments["keep_boilerplate"] = recipe.boilerplate is None or None
         if not any(rules.stop_words for rules in languages):
             arguments["stop_words"] = False
         found = any(rules.found_phrases for rules in languages)

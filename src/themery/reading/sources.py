@@ -22,6 +22,7 @@ from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
 from themery.reading.frames import table_of_frame
 from themery.reading.joining import join_tables
 from themery.reading.ledger import File
+from themery.reading.ocr import languages_for
 from themery.reading.own_files import WRITTEN_BY_THEMERY, is_own_file, left_out_note
 from themery.reading.sharing import read_each
 from themery.reading.streams import (
@@ -78,6 +79,8 @@ def read_input(
     questions: str | Sequence[str] | None = None,
     where: str | None = None,
     drop_duplicates: bool | None = None,
+    ocr: bool | None = None,
+    ocr_language: str | None = None,
     like: Mapping[str, Sequence[str]] | None = None,
     shards: Shards | None = None,
 ) -> Reading:
@@ -101,6 +104,8 @@ def read_input(
         questions: Columns in which each answer is a document, or "all" for every one with text.
         where: Keeps only the rows that meet a condition, such as "year >= 2020".
         drop_duplicates: Leaves out each document whose text repeats an earlier one's.
+        ocr: Reads the scanned pages of PDF files.
+        ocr_language: The languages of the scans as Tesseract names them, such as "deu+eng".
         like: The `Documents.columns` of an earlier reading, preferred where this input has them.
         shards: The workers that may read files, and the monitor of progress.
     """
@@ -125,6 +130,8 @@ def read_input(
     options = Options(
         format and format_named(format), encoding, sheet, tuple(expected), shelf, shards, header_row
     )
+    if ocr or ocr_language:
+        options = replace(options, ocr=True, ocr_language=languages_for(ocr_language))
 
     tables = _read(source, options, wishes, vocabulary)
     if isinstance(tables, Reading):

@@ -13,6 +13,8 @@ from themery.core.vocabulary import Vocabulary
 from themery.runtime import mmap
 from themery.runtime.memory import release_freed_memory
 from themery.runtime.mmap_strings import release_texts, stretches, text_bytes
+from themery.text.cleaning.boilerplate import without_boilerplate
+from themery.text.cleaning.broken_words import mended, unmend_spans
 from themery.text.custom_tokenizer import is_at_hand, tokenize
 from themery.text.filters import Fate, fates_by_spelling, is_punctuation
 from themery.text.normalize import fold, spell
@@ -131,14 +133,18 @@ def _tokens(
     spans: bool = False,
 ) -> Stream:
     spell_forms = speller(recipe, rules, whole)
+    texts = without_boilerplate(texts, recipe.boilerplate or ())
     if recipe.tokenizer is not None:
         stream = Stream.of(tokenize(recipe.tokenizer, texts))
         stream = (located(stream, texts, built_in=False) if spans else stream).respelt(spell_forms)
     elif spans:
-        forms = cut(texts, rules, whole=whole)
-        stream = located(forms.stream(), texts, built_in=True).respelt(spell_forms)
+        whole_words = mended(texts, rules)
+        stream = located(cut(whole_words, rules, whole=whole).stream(), whole_words, built_in=True)
+        assert stream.spans is not None
+        unmend_spans(texts, whole_words, stream.spans, stream.offsets)
+        stream = stream.respelt(spell_forms)
     else:
-        words = cut(texts, rules, whole=whole).respelt(spell_forms)
+        words = cut(mended(texts, rules), rules, whole=whole).respelt(spell_forms)
         # Most tokens are dropped, and without phrases to find among them need never be held.
         if not everything and not rules.given_phrases:
             return words.stream(wanted(words.forms.words, recipe, rules, whole))

@@ -25,7 +25,7 @@ from themery.text.pretokenized import as_list, from_counts, learn_counts, number
 if TYPE_CHECKING:
     from themery.reading import Reading
 
-_ROW_OPTIONS = ("header_row", "questions", "where", "drop_duplicates")
+_ROW_OPTIONS = ("header_row", "questions", "where", "drop_duplicates", "ocr", "ocr_language")
 READING_OPTIONS = (
     *("text", "id", "date", "language_column", "sheet"),
     *("encoding", "date_format", "format", "vocabulary", "vectors"),
@@ -150,7 +150,10 @@ def read(
     questions: str | list[str] | None = None,
     where: str | None = None,
     drop_duplicates: bool | None = None,
+    ocr: bool | None = None,
+    ocr_language: str | None = None,
     split: str | int | None = None,
+    keep_boilerplate: bool = False,
     stop_words: WordList | bool | None = None,
     keep_words: WordList | None = None,
     phrases: WordList | bool | None = None,
@@ -181,7 +184,10 @@ def read(
         questions: Columns in which each answer is a document, or "all" for every one with text.
         where: Keeps only the rows that meet a condition, such as "year >= 2020".
         drop_duplicates: Leaves out each document whose text repeats an earlier one's.
+        ocr: Reads the scanned pages of PDF files. It needs the `ocr` extra, and Tesseract.
+        ocr_language: The languages of the scans as Tesseract names them, such as "deu+eng".
         split: "paragraphs", or the number of words in a passage.
+        keep_boilerplate: Models disclaimers, running heads and other repeated text too.
         stop_words: Words to drop besides the built-in ones. False drops none.
         keep_words: Words that no filter drops.
         phrases: Phrases to join besides those that are found. False joins none.

@@ -10,6 +10,7 @@ from themery.core.advice import Advice, Setting
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
+from themery.core.ledger import with_boilerplate
 from themery.runtime.mmap_strings import by_batches, taken
 from themery.text import notes
 from themery.text.apply_recipe import (
@@ -22,6 +23,8 @@ from themery.text.apply_recipe import (
     tokens_of,
     word_table,
 )
+from themery.text.cleaning import boilerplate
+from themery.text.cleaning.broken_words import is_hyphenated, is_letter_spaced
 from themery.text.custom_tokenizer import describe
 from themery.text.filters import Fate, among, fates_by_frequency, fates_by_spelling
 from themery.text.languages.codes import UNKNOWN, language_name
@@ -174,13 +177,21 @@ def learn(
     if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
         remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
     documents, parents = replace(documents, languages=languages), None
+    some_texts = boilerplate.sample_of(texts)
+    repeated = None
+    if not options.keep_boilerplate:
+        found = boilerplate.find_boilerplate(texts, some_texts)
+        repeated = found["hash"].to_list()
+        documents = replace(documents, ledger=with_boilerplate(documents.ledger, found["text"]))
+        remarks += notes.boilerplate_notes(found["text"])
+    hyphenated = is_hyphenated(some_texts)
     if options.split:
         documents, parents = split_documents(documents, options.split, shards)
         assert documents.texts is not None and documents.languages is not None
         texts, languages = documents.texts, documents.languages
     recipe = Recipe(
         verbatim=False,
-        rules=[Rules(code, script) for code, script in scripts.items()],
+        rules=[Rules(code, script, hyphenated=hyphenated) for code, script in scripts.items()],
         lemmas=options.lemmas,
         tokenizer=describe(options.tokenizer, texts),
         split=options.split,
@@ -188,6 +199,7 @@ def learn(
         max_share=options.max_share,
         max_words=options.max_words,
         columns=documents.columns,
+        boilerplate=repeated,
     )
 
     streams, tables, n_copies, job = [], [], 0, Job(texts, shards)
@@ -195,7 +207,9 @@ def learn(
         own = taken(texts, rows)
         originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
         n_copies += int(_are_written(own).filter(~originals).sum())
-        rules.spaced = is_spaced(sample(own))
+        if is_spaced(openings := sample(own)):
+            rules.letter_spaced = is_letter_spaced(openings)
+            rules.spaced = not rules.letter_spaced
         _set_word_lists(rules, recipe, options)
         stream, dropped = _content_words(
             own, recipe, rules, options.built_in_stop_words, detected, tally, job

@@ -1,4 +1,4 @@
-"""HTML entities and tags left in text, and the way back to positions in the original."""
+"""HTML and terminals' colour codes left in text, and the way back to positions in the original."""
 
 import html
 import unicodedata
@@ -14,9 +14,11 @@ _ENTITY = r"&(?:amp;)*(?:[A-Za-z][A-Za-z0-9]{1,9}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1
 _LOOK_ALIKE = "[\u3041-\u30fe][\u3099\u309a]|[\u2f00-\u2fd5\uf900-\ufaff]"
 # An attribute needs its "=", so that "if a <b and c> d" stays text.
 _ATTRIBUTE = r"""\s+[A-Za-z_:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_COLOUR_CODE = r"(?:\x1b|␛|\\033|\\x1[bB]|\\u001[bB])\[[0-9;?]*[A-Za-z]"
 _TAG = (
     r"(?is:<script[\s>].*?</script>|<style[\s>].*?</style>|<!--.*?-->|<!doctype[^<>]*>)"
     rf"|</?[A-Za-z][A-Za-z0-9:]*(?:{_ATTRIBUTE}(?:{_ATTRIBUTE}|\s+[a-z]+)*)?\s*/?>"
+    rf"|{_COLOUR_CODE}"
 )
 _IN_PLACE_OF_TAG = " | "  # Punctuation, so that no phrase runs across a tag.
 
@@ -42,7 +44,7 @@ def _unescaped(texts: pl.Series) -> pl.Series:
 
 
 def _without_tags(texts: pl.Series) -> pl.Series:
-    if not texts.str.contains("<", literal=True).any():
+    if not texts.str.contains(r"[<\x1b]|␛|\\(?:033|x1[bB]|u001[bB])").any():
         return texts
     return texts.str.replace_all(_TAG, _IN_PLACE_OF_TAG)
 

@@ -1,6 +1,7 @@
 """What a user should know about how their documents became words."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 import numpy as np
 import polars as pl
@@ -40,6 +41,15 @@ def language_notes(languages: pl.Series, detected: bool) -> Iterator[str]:
         yield "The language was not recognised. If you know it, set the language."
     elif detected:
         yield f"The language is {language_name(next(iter(counts)))}."
+
+
+def boilerplate_notes(examples: pl.Series) -> Iterator[str]:
+    if len(examples):
+        yield Message(
+            f"The model leaves out {counted(len(examples), 'line')} of boilerplate, repeated "
+            f"across documents or pages, such as {shorten(examples[0], 60, placeholder='…')!r}.",
+            Advice("To keep boilerplate, give {}.", Setting("keep_boilerplate", True)),
+        )
 
 
 def word_notes(recipe: Recipe) -> Iterator[str]:

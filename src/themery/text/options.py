@@ -23,6 +23,7 @@ class WordOptions:
     keep_words: list[str]
     phrases: list[str]
     lemmas: bool
+    keep_boilerplate: bool
     tokenizer: Tokenizer | str | None
     min_docs: int | None
     max_share: float | None
@@ -50,6 +51,7 @@ class WordOptions:
             keep_words=_word_list("keep_words", given.get("keep_words")),
             phrases=_word_list("phrases", given.get("phrases")),
             lemmas=bool(given.get("lemmas")),
+            keep_boilerplate=bool(given.get("keep_boilerplate")),
             tokenizer=given.get("tokenizer"),
             min_docs=_positive("min_docs", given.get("min_docs")),
             max_share=None if share is None else float(share),

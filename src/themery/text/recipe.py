@@ -13,6 +13,8 @@ class Rules:
 
     Attributes:
         spaced: Whether text in an unspaced script came already cut into words.
+        letter_spaced: Whether such text has a space after every character, which is taken out.
+        hyphenated: Whether a hyphen at a line's end breaks a word, which is mended.
         derived_stop_words: More stop words, which were learnt from the documents.
         keep_words: Words that no filter drops, the user's phrases among them.
         given_phrases: Runs of words from the user's lists; joined before anything is dropped.
@@ -32,6 +34,8 @@ class Rules:
     too_common: list[str] = field(default_factory=list)
     min_docs: int = 1
     capped: bool = False
+    letter_spaced: bool = False
+    hyphenated: bool = False
 
     @property
     def chinese(self) -> bool:
@@ -51,6 +55,7 @@ class Recipe:
         tokenizer: `{"pattern": ...}`, or the `name` and `fingerprint` of a function.
         min_docs, max_share, max_words: As the user gave them; None adapts to the corpus.
         columns: The `Documents.columns` of the input.
+        boilerplate: The hashes of the lines and sentences to drop; None if none were sought.
         rows: The settings of `read` that chose the documents among the input's rows.
     """
 
@@ -65,6 +70,7 @@ class Recipe:
     columns: dict[str, list[str]] = field(default_factory=dict)
     date_format: str | None = None
     rows: dict[str, Any] | None = None
+    boilerplate: list[int] | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":

@@ -99,7 +99,7 @@ def search_streams(
     texts: pl.Series, recipe: dict[str, Any], language: Any = None
 ) -> Iterator[tuple[Array, Stream]]:
     """The rows of each language, and their `search_words`: the compact form, for an index."""
-    steps = replace(Recipe.from_json(recipe), tokenizer=None)
+    steps = replace(Recipe.from_json(recipe), tokenizer=None, boilerplate=None)
     for rules, rows in by_language(steps, _languages(texts, steps, language)):
         plain = replace(rules, given_phrases=[])
         stream = tokens_of(texts.gather(rows), steps, plain, everything=True)

@@ -47,7 +47,7 @@ class StreamSettings:
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
-    unset = {"lemmas": False, "character_model": False}
+    unset = {"lemmas": False, "keep_boilerplate": False, "character_model": False}
     return {name: value for name, value in values.items() if value is not unset.get(name)}
 
 
