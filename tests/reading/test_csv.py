@@ -333,3 +333,25 @@ def test_rows_do_not_depend_on_how_lines_come(pieces, separator):
 
     lines = "".join(pieces).splitlines(keepends=True)
     assert outcome([lines]) == outcome([line] for line in lines)
+
+
+RUSSIAN = "Паром опять опоздал, и пассажиры долго ждали капитана на холодной пристани"
+GERMAN = "Die Fähre kam wieder zu spät, und die Gäste mußten draußen über eine Stunde frieren"
+SLOVENE = "Trajekt je že spet zamujal, potniki pa so čakali več kot šest ur v pristanišču"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (RUSSIAN, "iso8859-5"),
+        (SLOVENE, "iso8859-2"),
+        *((GERMAN, encoding) for encoding in ("mac-roman", "cp850", "cp1252")),
+    ],
+)
+def test_older_encodings_are_read_as_written(saved, text, encoding):
+    assert texts(read_input(saved(f"{text}\n" * 5, "a.txt", encoding))) == [text] * 5
+
+
+def test_a_page_is_read_in_the_charset_that_it_declares(saved):
+    page = '<html><head><meta charset="iso-8859-2"></head><body>Žena</body></html>'
+    assert texts(read_input(saved(page, "a.html", "iso8859-2"))) == ["Žena"]

@@ -198,3 +198,38 @@ def test_a_short_year_in_front_is_not_taken_for_the_day():
     assert dates("24-01-15", "24-02-20", date_format="%y-%m-%d") == expected
     assert dates("15-01-24", "20-02-24") == dates("24年1月15日", "24年2月20日") == expected
     assert dates("Mon, 15 Jan 2024 00:00:00 +0100 (CET)") == expected[:1]
+
+
+def date_of(**columns):
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    documents = read_input([{"text": "a b"} | row for row in rows]).documents
+    return documents.columns.get("date")
+
+
+def test_the_finest_dates_that_describe_the_documents_are_picked():
+    years, days = ["2023", "2024"], ["2023-05-17", "2024-02-20"]
+    assert date_of(year=years, DatePublished=days) == ["DatePublished"]
+    assert date_of(year=years, MonthYear=["May 2023", "March 2024"]) == ["MonthYear"]
+    assert date_of(updated=days, date=days) == ["date"]
+    assert date_of(year=years, date_of_birth=days) == ["year"]
+    assert date_of(year=years, exported=days[:1] * 2) == ["year"]
+    assert date_of(income_per_year=["45000", "52000"], cost_a_month=["1990", "2010"]) is None
+
+
+@pytest.mark.parametrize("slip", ["2204-03-01", "1024-03-01"])
+def test_a_lone_date_far_from_the_rest_is_blank_and_named(slip):
+    values, notes = read_column([f"2024-03-{day}" for day in range(10, 30)] + [slip], "date")
+    assert values[-2:] == [date(2024, 3, 29), None]
+    assert f"row 21 of 'date' ('{slip}')" in notes
+
+
+def test_dates_that_span_centuries_all_stay():
+    years = [1660, *range(1790, 2020, 10)]
+    assert [day.year for day in read_column(list(map(str, years)), "year")[0]] == years
+
+
+@pytest.mark.parametrize("given", [{}, {"date_format": "%d %b %y"}])
+def test_two_digit_years_are_never_in_the_future(given):
+    now = date.today().year
+    cells = [f"25 Mar {year % 100:02}" for year in (now, now + 1)]
+    assert [day.year for day in read_column(cells, "date", **given)[0]] == [now, now - 99]

@@ -18,7 +18,7 @@ from themery.runtime.mmap_strings import by_batches, taken
 _SAMPLE_ROWS = 500
 _FEWEST_TO_JUDGE = 10
 # Words in a cell, on average: more than a person's name has, a sentence's, more than a choice's.
-_PHRASE_WORDS, _SENTENCE_WORDS, _CHOICE_WORDS = 2.5, 4, 8
+_PHRASE_WORDS, _SENTENCE_WORDS, _CHOICE_WORDS = 2.5, 4, 15
 _MOST_CHOICES = 12
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
 _WORD = rf"(?:^|[\s,;|])\p{{L}}|{_UNSPACED}"
@@ -113,9 +113,12 @@ def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]
             return words or float(frame.height < _FEWEST_TO_JUDGE)
         if key in ID_NAMES + DATE_NAMES:
             return 0
-        if key in TEXT_NAMES:
+        if key in TEXT_NAMES or name in table.open_ended:
             return 3 * words
-        return words if not needs_prose or _is_running_text(samples[name]) else 0
+        if _ends_as_text(name) or _is_running_text(samples[name]):
+            return words
+        is_constant = frame.height > 2 and samples[name].n_unique() == 1
+        return 0 if needs_prose or is_constant else words
 
     best = max(samples, key=score, default=None)
     if best is None or not score(best):
@@ -127,10 +130,19 @@ def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]
     return best, [name for name in open_questions(table) if name != best and name in samples]
 
 
+def _ends_as_text(name: str) -> bool:
+    """As `Q7_TEXT` and `Customer comment` do."""
+    return name_key(re.split(r"[\s_.-]", name.strip())[-1]) in TEXT_NAMES
+
+
 def open_questions(table: Table) -> list[str]:
     """The columns that hold running text."""
     samples = _samples(table.frame)
-    return [name for name, sample in samples.items() if _is_running_text(sample, _SENTENCE_WORDS)]
+    return [
+        name
+        for name, sample in samples.items()
+        if _is_running_text(sample, _PHRASE_WORDS if name in table.open_ended else _SENTENCE_WORDS)
+    ]
 
 
 def _samples(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, pl.Series]:
@@ -153,7 +165,7 @@ def _is_running_text(sample: pl.Series, fewest_words: float = _PHRASE_WORDS) -> 
     counts = sample.str.count_matches(_WORD)
     written = sample.filter(counts > 0)
     words = counts.sum() / max(len(written), 1)
-    is_varied = written.n_unique() > min(_MOST_CHOICES, len(written) / 3)
+    is_varied = written.n_unique() > min(_MOST_CHOICES, max(len(written) / 3, 1))
     return bool(words >= (fewest_words if is_varied else _CHOICE_WORDS))
 
 

@@ -52,6 +52,7 @@ class Table:
         rows: The number that each row has in its file. By default they count from 1.
         files: What became of each file. By default there is one, which has all the rows.
         questions: The wording of a survey's questions, for columns that are named by a code.
+        open_ended: The columns that a survey marks as open questions.
         na_is_text: Whether the reader has already told R's blanks from the letters NA.
     """
 
@@ -64,6 +65,7 @@ class Table:
     rows: pl.Series | None = None
     files: list[File] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)
+    open_ended: list[str] = field(default_factory=list)
     na_is_text: bool = False
 
     def __post_init__(self) -> None:

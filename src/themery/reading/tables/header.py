@@ -32,11 +32,13 @@ class Header:
         names: Of the columns; blank if there is no header.
         start: The position of the first document among all the rows.
         questions: The wording of each column's question, where a row under the header gave it.
+        open_ended: The positions of the columns that are marked as open questions.
     """
 
     names: Row
     start: int
     questions: Row = field(default_factory=list)
+    open_ended: tuple[int, ...] = ()
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
@@ -52,7 +54,7 @@ def header_of(head: list[Row], name: str, options: Options) -> Header:
             header.notes.append(f"{name} seems to have no header, so its first row is a document.")
         return header
     end = heading.position + heading.n_below
-    header = Header(heading.names, used[end] + 1, heading.questions)
+    header = Header(heading.names, used[end] + 1, heading.questions, heading.open_ended)
     for positions, place, reason in (
         (used[: heading.position], "above", "It is above the header."),
         (used[heading.position + 1 : end + 1], "under", "It describes the columns."),

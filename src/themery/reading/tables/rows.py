@@ -70,6 +70,7 @@ def table_of_rows(
     table.rows = pl.int_range(first, first + frame.height, eager=True).alias("row")
     table.files[0].left_out += header.left_out
     table.questions = dict(zip(names, header.questions, strict=False))
+    table.open_ended = [names[position] for position in header.open_ended]
     if frame.width > 1:  # In a table of one column, a blank row is a blank document.
         _drop_extra_rows(table)
     if frame.width:

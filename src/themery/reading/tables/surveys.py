@@ -13,7 +13,8 @@ _FEWEST_VALUES = 3
 _IMPORT_ID = re.compile(r"""\s*\{\s*['"]+ImportId['"]""")
 _QUESTION_CODE = re.compile(r"(?i)[qv]\d+\S*")
 _NUMBERED_FIELD = re.compile(r"V\d+")
-_ONE_ANSWER = frozenset(("Response", "Open-Ended Response"))
+_OPEN_ENDED = "Open-Ended Response"
+_ONE_ANSWER = ("Response", _OPEN_ENDED)
 
 
 class Heading(NamedTuple):
@@ -23,12 +24,14 @@ class Heading(NamedTuple):
         position: That of the header, among the rows that are not blank.
         n_below: How many rows under it are no documents.
         questions: The wording of each column's question, where the header has only a code.
+        open_ended: The positions of the columns that are marked as open questions.
     """
 
     position: int
     names: Row
     n_below: int
     questions: Row
+    open_ended: tuple[int, ...] = ()
 
 
 def survey_heading(rows: list[Row], most_above: int) -> Heading | None:
@@ -40,7 +43,8 @@ def survey_heading(rows: list[Row], most_above: int) -> Heading | None:
         if _is_qualtrics(row, below):
             return heading_at(rows, position, at_least=1 + _has_import_ids(below[1:2]))
         if _is_survey_monkey(row, below):
-            return Heading(position, _questions_and_choices(row, below[0]), 1, [])
+            open_ended = tuple(at for at, cell in enumerate(below[0]) if cell == _OPEN_ENDED)
+            return Heading(position, _questions_and_choices(row, below[0]), 1, [], open_ended)
     return None
 
 
@@ -79,7 +83,7 @@ def _is_survey_monkey(header: Row, below: list[Row]) -> bool:
     second, body = below[0], below[1:]
     if len(filled(header)) < 2 or not header[0].strip() or second[0].strip():
         return False
-    if "Open-Ended Response" in second:
+    if _OPEN_ENDED in second:
         return True
     has_ids = bool(body) and all(is_value(row[0]) for row in body)
     fills_gaps = not set(filled(second)) <= set(filled(header))
