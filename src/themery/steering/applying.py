@@ -15,11 +15,8 @@ from themery.steering.edits import KINDS, Edit, MustLink
 
 def editors_of(model: TopicModel) -> list[str]:
     """The `EDITORS` that can work on this model, the most particular first."""
-    if "assignments" in model.parts:
-        return ["gibbs", "any"]
-    if "anchors" in model.parts:
-        return ["anchors", "any"]
-    return ["any"]
+    own = [part.editor for part in model.parts.values() if getattr(part, "editor", None)]
+    return [*own, "any"]
 
 
 def offered_edits(model: TopicModel) -> list[type[Edit]]:

@@ -24,6 +24,8 @@ def damaged(path: Path, detail: str = ALTERED, advice: str = RESTORE) -> Damaged
 
 
 def check_format(path: Path, version: int) -> None:
+    if version < FORMAT:
+        raise ProjectError(f"{path} has format {version}, which is no longer read. Fit it again.")
     if version > FORMAT:
         raise ProjectError(
             f"{path} was saved by a newer Themery (format {version}; this one reads up to "
