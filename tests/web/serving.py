@@ -61,12 +61,17 @@ class Client:
     def revision(self, project):
         return self.get(f"/p/{project}/revision").json["revision"]
 
-    def begin(self, path, values=None, revision=""):
-        return self.send("POST", path, json.dumps(values or {}), {"Themery-Revision": revision})
+    def begin(self, path, values=None, revision=None, id=None):
+        """With no `revision`, as from a page that has just been drawn."""
+        if revision is None:
+            latest = self.get(f"{path.rpartition('/')[0]}/revision")
+            revision = latest.json["revision"] if latest.status == 200 else ""
+        headers = {"Themery-Revision": revision} | ({"Themery-Action": id} if id else {})
+        return self.send("POST", path, json.dumps(values or {}), headers)
 
-    def act(self, path, values=None, revision=""):
+    def act(self, path, values=None, revision=None, id=None):
         """Post an action, and follow its job to the end."""
-        reply = self.begin(path, values, revision)
+        reply = self.begin(path, values, revision, id)
         while reply.status == 202:
             reply = self.get(f"/jobs/{reply.json['job']}")
         return reply
@@ -77,8 +82,8 @@ class Client:
 
 
 @contextmanager
-def serving(home):
-    workbench = Workbench(Workspace(home, warming=False))
+def serving(home, **options):
+    workbench = Workbench(Workspace(home, warming=False), **options)
     thread = threading.Thread(target=workbench.run)
     thread.start()
     try:

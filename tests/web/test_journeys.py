@@ -166,6 +166,7 @@ def test_labelling_to_an_export(page, client, project):
             page.keyboard.press("n")
             page.keyboard.type(desk)
             page.keyboard.press("Enter")
+            page.keyboard.press("Escape")
         expect(page.locator("#labelled")).to_have_text(f"{answered} labelled")
         settled(page)
     expect(page.get_by_text("3 of 3")).to_be_visible()
@@ -214,7 +215,7 @@ def test_a_killed_server_loses_nothing(browser, project):
         server.kill()
         server.wait()
         page.locator("#redo").click()
-        said(page, "The workbench has stopped. Your work is saved")
+        said(page, "This may not have been saved")
 
     with server_process(project) as (_, new_address), watched_page(browser) as page:
         assert new_address != address

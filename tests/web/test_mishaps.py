@@ -12,6 +12,7 @@ from tests.browser import watched_page
 from tests.themed import themed_corpus, themed_frame
 from tests.web.serving import said, serving, settled
 from themery.cli.app import run
+from themery.core.advice import Advice, Message, Setting
 from themery.edits import RenameTopic
 from themery.models.registry import DEFAULT_TOPICS
 from themery.views.summaries import summarise_topics
@@ -35,7 +36,7 @@ def draft(client, frame=None):
 
 
 def add(client, revision):
-    return client.act("/p/posts/new-documents", {"batch": "new-1", "add": "1"}, revision)
+    return client.act("/p/posts/add-documents", {"batch": "new-1"}, revision)
 
 
 def refit_script(client, tmp_path, monkeypatch):
@@ -54,7 +55,7 @@ def test_a_refit_s_script_has_the_added_documents(client, tmp_path, monkeypatch,
     put(client, "new-1", "a.csv", FRESH)
     assert add(client, client.revision("posts")).status == 200
     if undone:
-        client.act("/p/posts/move", {"to": "undo"}, client.revision("posts"))
+        client.act("/p/posts/move", {"to": 1}, client.revision("posts"))
     assert ("posts.csv" in refit_script(client, tmp_path, monkeypatch)) == undone
 
 
@@ -117,10 +118,11 @@ def test_refused_documents_can_be_added_again_and_unused_ones_go(project, tmp_pa
 
 
 def test_a_job_s_warnings_outlast_its_progress_bar():
-    job = Job("Polishing", "/polish", result=Outcome("Done", ("Use --sheet.",)))
+    advised = Message("It is empty.", Advice("Use {}.", Setting("sheet")))
+    job = Job("Polishing", "/polish", result=Outcome("Done", (advised,)))
     for note in ("Compiling for this machine.", "An edit could not be kept."):
         job.note(note)
-    assert job.report()[1]["notes"] == ("Use “Sheet”.", "An edit could not be kept.")
+    assert job.report()[1]["notes"] == ("It is empty. Use “Sheet”.", "An edit could not be kept.")
 
 
 @pytest.mark.parametrize("path", ["label", "review", "share", "parts/label-overview"])
@@ -150,7 +152,7 @@ def test_a_refused_undo_is_not_offered_again(browser, client, project):
         page.goto(client.url("/p/posts/history"))
         project.edit(RenameTopic(1, "Theirs"))
         page.locator("#undo").click()
-        said(page, "changed elsewhere")
+        said(page, "nothing was undone")
         expect(page.get_by_role("button", name="Make it now")).to_have_count(0)
 
 

@@ -93,7 +93,7 @@ def test_of_edits_made_at_once_on_one_revision_one_is_kept_and_the_rest_are_told
 def test_changes_made_outside_are_shown_and_never_overwritten(client, project):
     first = client.revision("posts")
     project.edit(RenameTopic(0, "From Python"))
-    assert client.act("/p/posts/move", {"to": "undo"}, first).status == 409
+    assert client.act("/p/posts/move", {"to": 1}, first).status == 409
     assert "From Python" in client.get("/p/posts/").text
     # A new fit starts again at revision 1, which is not the one that the tab was shown.
     themery.Project.create(project.path, themed_corpus(), themery.LDA(2), overwrite=True)
@@ -130,9 +130,9 @@ def test_new_documents_are_inferred_or_added(client, project):
     assert table["topic"][0] == project.model.main_topics[0]
     assert not (project.path / "uploads/new-1").exists()
     upload()
-    client.act("/p/posts/new-documents", {"batch": "new-1", "add": "1"}, client.revision("posts"))
+    client.act("/p/posts/add-documents", {"batch": "new-1"}, client.revision("posts"))
     assert client.get("/p/posts/document?id=fresh").status == 200
-    assert client.act("/p/posts/move", {"to": "undo"}, client.revision("posts")).status == 200
+    assert client.act("/p/posts/move", {"to": 1}, client.revision("posts")).status == 200
     assert client.get("/p/posts/document?id=fresh").status == 404
 
 

@@ -11,6 +11,7 @@
 | `rename`, `merge` | `label`, `to` |
 """
 
+import hashlib
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -64,18 +65,25 @@ class Ledger:
 
     Attributes:
         names: The name of each label, oldest first.
+        ids: What each label is known by, whatever it is renamed to. Unlike a number, an id is
+            never given to another label, even after an undo.
         answers: By document id as text, oldest first.
     """
 
     names: dict[int, str] = field(default_factory=dict)
     answers: dict[str, Answer] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
+    ids: dict[int, str] = field(default_factory=dict)
     _numbers: dict[str, int] = field(default_factory=dict)
 
     def after(self, events: Iterable[Event]) -> "Ledger":
         """A new ledger. An event that makes no sense raises, and this one is unchanged."""
         ledger = Ledger(
-            dict(self.names), dict(self.answers), set(self.skipped), dict(self._numbers)
+            dict(self.names),
+            dict(self.answers),
+            set(self.skipped),
+            dict(self.ids),
+            dict(self._numbers),
         )
         for event in events:
             ledger._apply(event)
@@ -89,12 +97,13 @@ class Ledger:
             raise UnknownError(f"There is no label {name!r}. {hint}")
         return self._numbers[label_key(name)]
 
-    def _found_or_added(self, name: str) -> int:
+    def _found_or_added(self, name: str, time: str) -> int:
         if label_key(name) not in self._numbers:
             if len(self.names) >= MAX_LABELS:
                 raise LimitError(f"A project can have at most {MAX_LABELS:,} different labels.")
             number = next(reversed(self.names), -1) + 1
             self.names[number], self._numbers[label_key(name)] = name, number
+            self.ids[number] = hashlib.sha256(f"{time} {name}".encode()).hexdigest()[:12]
         return self._numbers[label_key(name)]
 
     def _refuse_taken(self, name: str, unless: int | None = None) -> None:
@@ -102,7 +111,7 @@ class Ledger:
             raise SettingError(f"There is already a label {name!r}. Merge to join two labels.")
 
     def _remove(self, label: int, heir: int | None) -> None:
-        del self._numbers[label_key(self.names.pop(label))]
+        del self._numbers[label_key(self.names.pop(label))], self.ids[label]
         for document, answer in list(self.answers.items()):
             if answer.label == label and heir is None:
                 del self.answers[document]
@@ -120,7 +129,8 @@ class Ledger:
                     # A corrected answer still belongs to the random sample.
                     how = "audit" if was == "audit" else action
                     self.answers.pop(document, None)
-                    self.answers[document] = Answer(self._found_or_added(name), how, time, checksum)
+                    label = self._found_or_added(name, time)
+                    self.answers[document] = Answer(label, how, time, checksum)
                     self.skipped.discard(document)
             case {"action": "skip", "document": document}:
                 self.skipped.add(document)
@@ -131,7 +141,7 @@ class Ledger:
                     raise UnknownError(f"You have not labelled document {document!r}.")
             case {"action": "add", "label": name}:
                 self._refuse_taken(name)
-                self._found_or_added(name)
+                self._found_or_added(name, event.get("time", ""))
             case {"action": "rename", "label": name, "to": new}:
                 label = self.number(name)
                 self._refuse_taken(new, unless=label)

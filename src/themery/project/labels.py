@@ -240,6 +240,12 @@ class Labels:
         """The labels, oldest first, so that each can keep its number key."""
         return list(self._log.read().ledger.names.values())
 
+    @property
+    def ids(self) -> dict[str, str]:
+        """Each label's id, by name. It outlasts renaming, and no other label is ever given it."""
+        ledger = self._log.read().ledger
+        return {name: ledger.ids[number] for number, name in ledger.names.items()}
+
     def add(self, label: str | int) -> None:
         """Make a label that no document has yet."""
         self._log.append({"action": "add", "label": tidy_name(label)})

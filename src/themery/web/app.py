@@ -10,6 +10,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
@@ -23,10 +24,11 @@ from themery.core.errors import SettingError, ThemeryError, UnknownError
 from themery.reading.limits import Limit
 from themery.views.templating import shared_styles
 from themery.web import screens
+from themery.web.actions import ACTIONS, Action
 from themery.web.errors import Problem
 from themery.web.jobs import Job, Outcome
 from themery.web.preload import load_libraries
-from themery.web.request import ACTIONS, PAGES, PROJECT, Action, Page, Site, Visit
+from themery.web.request import PAGES, PROJECT, Page, Site, Visit
 from themery.web.uploads import NEW
 
 _REQUEST = Limit(1_000_000, "bytes")
@@ -50,7 +52,7 @@ def _refusal(error: Exception) -> Response:
 
 def _error_page(visit: Visit, error: Exception) -> Response:
     problem, shown = Problem.of(error), None
-    if "/parts/" in visit.request.url.path.removeprefix(visit.base):
+    if "/parts/" in visit.request.url.path.removeprefix(unquote(visit.base)):
         return visit.render("parts/problem.html", problem.status, problem=problem)
     with suppress(ThemeryError):  # The project's own menus stay, unless it cannot be read.
         shown = visit.shown if visit.name and visit.shown.model else None
@@ -86,21 +88,24 @@ async def _report(job: Job) -> Response:
     return JSONResponse(values, status)
 
 
-async def _act(site: Site, work: Action, title: str, request: Request) -> Response:
+async def _act(site: Site, action: Action, request: Request) -> Response:
     try:
         visit = Visit(site, request, await _values(request))
+    except ClientDisconnect:
+        return Response(status_code=400)
     except ThemeryError as error:
         return _refusal(error)
 
-    def run() -> Outcome:
+    def run() -> Outcome | Problem:
         load_libraries()
-        if visit.name and visit.stamp:
-            visit.shown.require_documents_of(visit.stamp)
-        return work(visit)
+        return action.run(visit)
 
-    visit.monitor = job = Job(title, f"{visit.base}/{request.url.path.rpartition('/')[2]}")
-    site.jobs.start(job, run)
-    return await _report(job)
+    job = Job(action.title, f"{visit.base}/{request.url.path.rpartition('/')[2]}")
+    job.id = request.headers.get("themery-action", job.id)
+    visit.monitor = job
+    if (started := site.jobs.start(job, run)) is None:
+        return _refusal(UnknownError("That was sent before. History shows whether it was done."))
+    return await _report(started)
 
 
 async def _job(site: Site, request: Request) -> Response:
@@ -150,14 +155,13 @@ def build_app(site: Site) -> Starlette:
 
     routes = [
         *(Route(path, partial(_page, site, *how), methods=["GET"]) for path, how in PAGES.items()),
-        *(
-            Route(path, partial(_act, site, *how), methods=["POST"])
-            for path, how in ACTIONS.items()
-        ),
+        *(Route(path, partial(_act, site, how), methods=["POST"]) for path, how in ACTIONS.items()),
         Route("/jobs/{job}", partial(_job, site), methods=["GET", "DELETE"]),
         Route(f"{PROJECT}/upload", partial(_upload, site), methods=["PUT"]),
         Route("/downloads/{key}", partial(_download, site), methods=["GET"]),
         Route("/static/components.css", _shared_styles),
         Mount("/static", _Static(directory=Path(__file__).parent / "static")),
     ]
-    return Starlette(routes=[Mount(site.root, routes=routes)], exception_handlers={404: lost})
+    return Starlette(
+        routes=[Mount(unquote(site.root), routes=routes)], exception_handlers={404: lost}
+    )

@@ -10,11 +10,11 @@ from typing import Any
 from themery.core.errors import Cancelled
 from themery.runtime.monitor import Monitor
 from themery.web.errors import Problem
-from themery.web.wording import reworded
+from themery.web.fields import for_workbench
 
 _KEPT = 200
 # Notes that only explain a wait. Any other is said again with the result.
-_PASSING = ("Compiling", "Resuming")
+_PASSING = ("Compiling", "Fitting", "Resuming")
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,16 @@ class Outcome:
     """What the page does when work ends. With no `go` or `download`, it draws itself again.
 
     Attributes:
-        undoable: Whether the message comes with an Undo button.
+        undo, revision: Filled in for every `action`: the request that would take it back, and the
+            stamp that the page's later actions carry.
     """
 
     message: str = ""
     notes: tuple[str, ...] = ()
     go: str | None = None
     download: str | None = None
-    undoable: bool = False
+    undo: dict[str, Any] | None = None
+    revision: str | None = None
 
 
 @dataclass(eq=False)
@@ -49,7 +51,7 @@ class Job(Monitor):
     _began: tuple[float, int] = (0.0, 0)
 
     def note(self, message: str) -> None:
-        self.notes.append(reworded(message))
+        self.notes.append(for_workbench(message))
 
     def advance(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
@@ -70,7 +72,7 @@ class Job(Monitor):
             return self.result.status, asdict(self.result)
         if self.result is not None:
             lasting = [note for note in self.notes if not note.startswith(_PASSING)]
-            notes = dict.fromkeys([*map(reworded, self.result.notes), *lasting])
+            notes = dict.fromkeys([*map(for_workbench, self.result.notes), *lasting])
             return 200, asdict(replace(self.result, notes=tuple(notes)))
         return 202, {
             "job": self.id,
@@ -87,8 +89,14 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
+        self._begun: set[str] = set()
 
-    def start(self, job: Job, work: Callable[[], Outcome]) -> None:
+    def start(self, job: Job, work: Callable[[], Outcome | Problem]) -> Job | None:
+        """Do the work once for each id. Returns the job with that id, unless it ended long ago."""
+        if job.id in self._begun:
+            return self.get(job.id)
+        self._begun.add(job.id)
+
         def run() -> None:
             try:
                 job.result = work()
@@ -102,6 +110,7 @@ class Jobs:
                 self._jobs.pop(old.id, None)
         self._jobs[job.id] = job
         threading.Thread(target=run, name=job.title, daemon=True).start()
+        return job
 
     def get(self, id: str) -> Job | None:
         return self._jobs.get(id)

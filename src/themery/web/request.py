@@ -1,4 +1,4 @@
-"""One request as a screen sees it, and how a function becomes a page or an action."""
+"""One request as a screen sees it, and how a function becomes a page."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,13 +13,15 @@ from starlette.responses import HTMLResponse, Response
 
 from themery.core.errors import ProjectError, SettingError, UnknownError
 from themery.core.messages import counted
+from themery.project import Project
 from themery.project.history import described
 from themery.runtime.monitor import Monitor
 from themery.text.languages.codes import language_name
 from themery.views.templating import environment
-from themery.web.jobs import Job, Jobs, Outcome
+from themery.web.fields import for_workbench
+from themery.web.history import Stamp, topic_steps
+from themery.web.jobs import Job, Jobs
 from themery.web.session import Desk, Memo, Shown
-from themery.web.wording import reworded
 from themery.web.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Site:
     Attributes:
         sample: Writes the demo's documents to a Parquet file.
         downloads: Files that wait to be fetched, each in a temporary folder of its own.
+        fit_choices: For each project, the last form that was sent to be fitted, as a query.
     """
 
     root: str
@@ -43,6 +46,7 @@ class Site:
     jobs: Jobs = field(default_factory=Jobs)
     previews: Memo = field(default_factory=Memo)
     downloads: dict[str, Path] = field(default_factory=dict)
+    fit_choices: dict[Path, str] = field(default_factory=dict)
 
     def address_of(self, project: str) -> str:
         return self.root + PROJECT.format(project=quote(project, safe=""))
@@ -73,13 +77,20 @@ class Paging:
 def _templates() -> Environment:
     loader = ChoiceLoader([PackageLoader("themery.web"), PackageLoader("themery.views")])
     templates = environment().overlay(loader=loader, auto_reload=False)
-    own = {"counted": counted, "described": described, "reworded": reworded}
+    own = {"counted": counted, "described": described, "reworded": for_workbench}
+    own |= {"for_workbench": for_workbench, "topic_steps": topic_steps}
     templates.filters = {**templates.filters, **own, "language": language_name}
     return templates
 
 
 class Visit:
-    """`values` are the query's, or those that an action was sent. Neither can be trusted."""
+    """`values` are the query's, or those that an action was sent. Neither can be trusted.
+
+    Attributes:
+        project: The project to change. Only an `action` has it.
+    """
+
+    project: Project
 
     def __init__(self, site: Site, request: Request, values: Mapping[str, Any]) -> None:
         self.site, self.request = site, request
@@ -88,6 +99,7 @@ class Visit:
         self.base = site.address_of(self.name)
         self.monitor = Monitor()
         self._shown: Shown | None = None
+        self._stamp: Stamp | None = None
 
     @cached_property
     def desk(self) -> Desk:
@@ -95,8 +107,18 @@ class Visit:
 
     @property
     def shown(self) -> Shown:
-        self._shown = self._shown or self.desk.shown()
-        return self._shown
+        return self._shown or self._look()[0]
+
+    @property
+    def stamp(self) -> Stamp:
+        """Names what `shown` and `labels` hold."""
+        return self._stamp or self._look()[1]
+
+    def _look(self) -> tuple[Shown, Stamp]:
+        """Taken before anything is read, a stamp is never newer than its page."""
+        shown = self.desk.shown()
+        self._shown, self._stamp = shown, Stamp.of(shown)
+        return self._shown, self._stamp
 
     @property
     def labels(self) -> "Labels":
@@ -114,9 +136,9 @@ class Visit:
             raise ProjectError("These files are in use by a fit, so they stay. Reload the page.")
 
     @property
-    def stamp(self) -> str:
-        """The revision that the sender was looking at."""
-        return self.request.headers.get("themery-revision", "")
+    def seen(self) -> Stamp:
+        """What the sender was looking at."""
+        return Stamp.parse(self.request.headers.get("themery-revision", ""))
 
     def text(self, name: str) -> str:
         value = self.values.get(name, "")
@@ -165,18 +187,11 @@ class Visit:
 
 
 Page = Callable[[Visit], Response]
-Action = Callable[[Visit], Outcome]
 
-# With each, whether it needs the slow libraries; or the title of its progress bar.
+# With each, whether it needs the slow libraries.
 PAGES: dict[str, tuple[Page, bool]] = {}
-ACTIONS: dict[str, tuple[Action, str]] = {}
 
 
 def page(path: str, heavy: bool = False) -> Callable[[Page], Page]:
     """Answer GET with a page, or a part that a page loads afterwards."""
     return lambda function: PAGES.setdefault(path, (function, heavy))[0]
-
-
-def action(path: str, title: str) -> Callable[[Action], Action]:
-    """Answer POST by running the function as a job, with `visit.monitor` as its progress."""
-    return lambda function: ACTIONS.setdefault(path, (function, title))[0]

@@ -10,7 +10,7 @@ import uvicorn
 from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError
 from themery.web.app import build_app
-from themery.web.guard import HOST, Access, Guard
+from themery.web.guard import HOST, Access, Guard, parse_address
 from themery.web.request import Site
 from themery.web.workspace import Workspace
 
@@ -37,6 +37,7 @@ class Workbench:
         project: The project to show first. Left out, the first page is Start.
         port: 0 takes a free one.
         sample: Writes documents to try, as a Parquet file.
+        address: Where a browser reaches the port, if a proxy or a tunnel is in between.
     """
 
     def __init__(
@@ -45,10 +46,12 @@ class Workbench:
         project: Path | None = None,
         port: int = 0,
         sample: Callable[[Path], None] | None = None,
+        address: str | None = None,
     ) -> None:
+        public = None if address is None else parse_address(address)
         name = project and workspace.open(project)
         self._listener = _listening(port)
-        self._access = access = Access(self._listener.getsockname()[1])
+        self._access = access = Access(self._listener.getsockname()[1], public)
         self._site = site = Site(access.root, workspace, sample)
         self._first = (site.address_of(name).removeprefix(site.root) if name else "") + "/"
         config = uvicorn.Config(

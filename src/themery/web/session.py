@@ -83,25 +83,20 @@ class Shown:
         self.last_change: LastChange | None = None
 
     @property
-    def _additions(self) -> list[str]:
-        """The revisions in force that brought documents, after 0 for those of the fit."""
+    def additions(self) -> list[str]:
+        """Names the fit, and each revision in force that brought documents."""
         done = (each for each in self.history if each.number <= self.project.revision)
-        return ["0", *(str(each.number) for each in done if each.action.get("action") == "add")]
+        numbers = [0, *(each.number for each in done if each.action.get("action") == "add")]
+        return [f"{self.project.store.identity}-{number}" for number in numbers]
 
-    @property
-    def stamp(self) -> str:
-        """Names the fit, the latest documents and the revision. No fit uses a number twice."""
-        return f"{self.project.store.identity}/{self._additions[-1]}/{self.project.revision}"
-
-    def require_documents_of(self, stamp: str) -> None:
+    def require_documents(self, seen: str) -> None:
         """Refuse a page on which an id may have meant another document than it does now."""
-        fit, _, rest = stamp.partition("/")
-        if fit != self.project.store.identity:
-            cause = "This project was replaced by a new fit"
-        elif rest.partition("/")[0] not in self._additions:
+        if seen in self.additions:
+            return
+        if seen.startswith(self.project.store.identity):
             cause = "Added documents were taken out elsewhere"
         else:
-            return
+            cause = "This project was replaced by a new fit"
         raise StaleError(
             f"{cause} since this page was drawn, so nothing was done. The page now shows the "
             "project as it is."
@@ -159,13 +154,13 @@ class Shown:
 
 
 class Desk:
-    """Changes to the topics take turns here. Pages never wait for one."""
+    """Changes take turns here. Pages never wait for one."""
 
     def __init__(self, path: Path) -> None:
         self.project = Project.open(path)
         self.size_choice: SizeChoice | None = None
         self._shown = Shown(self.project)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def _catch_up(self) -> Shown:
         try:
@@ -188,16 +183,12 @@ class Desk:
         return self._shown
 
     @contextmanager
-    def changing(self, stamp: str, monitor: Monitor) -> Iterator[Project]:
-        """The project to change, if `stamp` still names its revision."""
+    def changing(self, monitor: Monitor) -> Iterator[Project]:
+        """The project, up to date, for one change at a time."""
         while not self._lock.acquire(timeout=0.2):
             monitor.advance("Waiting for the change before", 0, 0)
         try:
-            if self._catch_up().stamp != stamp:
-                raise StaleError(
-                    "The topics were changed elsewhere since this page was drawn, so your change "
-                    "was not made. The page now shows them as they are."
-                )
+            self._catch_up()
             yield self.project
         finally:
             try:

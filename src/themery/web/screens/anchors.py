@@ -11,8 +11,10 @@ from themery.analysis.coherence import languages_of
 from themery.core.arrays import largest
 from themery.core.errors import SettingError
 from themery.text import find_word
+from themery.web.actions import action
+from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, page
 from themery.web.session import Shown
 from themery.web.words import Word, top_words, words_of
 
@@ -87,10 +89,10 @@ def word(visit: Visit) -> Response:
     return JSONResponse(_described(visit.shown, *words_of(model, [found])))
 
 
-@action(f"{PROJECT}/polish", "Polishing the topics")
+@action(f"{PROJECT}/polish", "Polishing the topics", checks=[TOPICS])
 def polish(visit: Visit) -> Outcome:
     from themery.project.polishing import polish_project
 
-    with visit.desk.changing(visit.stamp, visit.monitor) as project:
-        polish_project(project, base=project.revision, monitor=visit.monitor)
+    project = visit.project
+    polish_project(project, base=project.revision, monitor=visit.monitor)
     return Outcome("Polished. Undo brings the anchors back.", go=f"{visit.base}/steer")

@@ -8,9 +8,10 @@ from themery.core.errors import SettingError
 from themery.project import judging
 from themery.project.fit import refit_project
 from themery.project.intrusion import IntrusionTests
+from themery.web.actions import task
 from themery.web.charts import picture
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, page
 from themery.web.session import Memo
 
 _TOPICS_A_PAGE = 50
@@ -46,14 +47,14 @@ def diagnostics(visit: Visit) -> Response:
     return visit.render("parts/diagnostics.html", table=table)
 
 
-@action(f"{PROJECT}/stability", "Fitting again with other seeds")
+@task(f"{PROJECT}/stability", "Fitting again with other seeds")
 def stability(visit: Visit) -> Outcome:
     judging.check_stability(visit.shown.project, monitor=visit.monitor)
     visit.desk.shown().kept = Memo()  # The warnings and the scores take the result in.
     return Outcome("Stability has been checked.")
 
 
-@action(f"{PROJECT}/held-out", "Scoring unseen documents")
+@task(f"{PROJECT}/held-out", "Scoring unseen documents")
 def held_out(visit: Visit) -> Outcome:
     judging.check_held_out(visit.shown.project, monitor=visit.monitor)
     visit.desk.shown().kept = Memo()
@@ -69,7 +70,7 @@ def intrusion(visit: Visit) -> Response:
     return visit.render("intrusion.html", judge=judge, question=question, people=people)
 
 
-@action(f"{PROJECT}/answer", "Saving the answer")
+@task(f"{PROJECT}/answer", "Saving the answer")
 def answer(visit: Visit) -> Outcome:
     choice = visit.number("choice") if visit.text("choice") else None
     IntrusionTests(visit.shown.project).answer(visit.text("question"), visit.text("judge"), choice)
@@ -91,7 +92,7 @@ def size_part(visit: Visit) -> Response:
     return visit.render("parts/size.html", picture=drawn)
 
 
-@action(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
+@task(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
 def compare_sizes(visit: Visit) -> Outcome:
     from themery.project.evaluate import compare_sizes
 
@@ -100,7 +101,7 @@ def compare_sizes(visit: Visit) -> Outcome:
     return Outcome(f"{choice.best} topics suit these documents best.")
 
 
-@action(f"{PROJECT}/refit", "Finding the topics")
+@task(f"{PROJECT}/refit", "Finding the topics")
 def refit(visit: Visit) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
     workspace = visit.site.workspace

@@ -1,21 +1,19 @@
 """Label: answer for a few documents, and approve what is predicted for the rest."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from starlette.responses import Response
 
 from themery.core.columns import input_documents
-from themery.core.errors import SettingError
+from themery.core.errors import SettingError, UnknownError
 from themery.core.messages import counted
-from themery.project import StaleError
 from themery.project.labels import note_on_blank_marks
+from themery.web.actions import action
+from themery.web.history import LABELS, steps_of
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, page
 from themery.web.words import top_words
-
-if TYPE_CHECKING:
-    from themery.project.labels import LabelChange
 
 _TITLES, _WORDS, _TOPICS_A_PAGE, _A_PAGE = 20, 20, 10, 20
 _LONGEST_TEXT = 20_000
@@ -25,22 +23,25 @@ def _method(visit: Visit) -> dict[str, Any]:
     return {"method": visit.text("method")} if visit.text("method") else {}
 
 
-def _latest(changes: list["LabelChange"]) -> str:
-    """Names a state of the labels, as a revision names one of the topics."""
-    done = [change.time.isoformat() for change in changes if not change.undone]
-    return f"{len(done)}/{len(changes)}@{''.join(done[-1:])}"
+def _label(visit: Visit, field: str) -> str:
+    """The name that was typed in the field, or the present name of the label in FIELD_id."""
+    if f"{field}_id" not in visit.values:
+        return visit.text(field)
+    names = {id: name for name, id in visit.labels.ids.items()}
+    if visit.text(f"{field}_id") not in names:
+        raise UnknownError("That label has been deleted, merged or undone, so nothing was done.")
+    return names[visit.text(f"{field}_id")]
 
 
 def _shared(visit: Visit) -> dict[str, Any]:
     from themery.project.labels import REVIEW_FROM
 
     labels = visit.labels
-    changes = labels.history()
     return {
         "shown": visit.shown,
         "progress": labels.progress(),
-        "changes": changes,
-        "latest": _latest(changes),
+        "steps": steps_of(visit.shown.source, LABELS),
+        "label_ids": labels.ids,
         "review_from": REVIEW_FROM,
         "columns": input_documents(visit.shown.corpus).metadata.columns,
     }
@@ -84,21 +85,18 @@ def overview(visit: Visit) -> Response:
 @page(f"{PROJECT}/review", heavy=True)
 def review(visit: Visit) -> Response:
     labels = visit.labels
-    name = visit.text("label") or next(iter(labels.names), "")
+    # The open label may have been deleted or merged since.
+    names = {id: name for name, id in labels.ids.items()}
+    name = names.get(visit.text("label")) or next(iter(names.values()), "")
     table = labels.review(name) if name else pl.DataFrame()
     paging = visit.paging(table.height, _A_PAGE)
     rows = table[paging.rows].rows(named=True)
     return visit.render("review.html", name=name, rows=rows, paging=paging, **_shared(visit))
 
 
-@action(f"{PROJECT}/labels", "Saving the labels")
+@action(f"{PROJECT}/labels", "Saving the labels", checks=[LABELS])
 def change_labels(visit: Visit) -> Outcome:
-    labels, name, document = visit.labels, visit.text("label"), visit.text("document")
-    if visit.text("seen") not in ("", _latest(labels.history())):
-        raise StaleError(
-            "The labels have changed since this page was drawn, so nothing was undone or redone. "
-            "The page now shows them as they are."
-        )
+    labels, name, document = visit.labels, _label(visit, "label"), visit.text("document")
     match visit.text("do"):
         case "assign":
             labels.assign(document, name)
@@ -115,26 +113,21 @@ def change_labels(visit: Visit) -> Outcome:
         case "rename":
             labels.rename(name, visit.text("to"))
         case "merge":
-            labels.merge(visit.text("to"), name)
+            labels.merge(_label(visit, "to"), name)
         case "delete":
             labels.delete(name)
         case "import":
             known = len(labels.names)
             taken = labels.import_column(visit.text("column"))
             doubt = note_on_blank_marks(labels.names[known:])
-            return Outcome(f"Took {counted(taken, 'label')}. {doubt}".strip(), undoable=taken > 0)
-        case "undo":
-            return Outcome(f"Undone: {labels.undo()}")
-        case "redo":
-            return Outcome(f"Redone: {labels.redo()}")
+            return Outcome(f"Took {counted(taken, 'label')}. {doubt}".strip())
         case other:
             raise SettingError(f"Labels cannot be changed by {other!r}.")
     done = [change.description for change in labels.history() if not change.undone]
-    return Outcome("".join(done[-1:]), undoable=True)
+    return Outcome("".join(done[-1:]))
 
 
 @action(f"{PROJECT}/feed-back", "Drawing the topics towards your labels")
 def feed_back(visit: Visit) -> Outcome:
-    with visit.desk.changing(visit.stamp, visit.monitor) as project:
-        project.labels.feed_back()
+    visit.project.labels.feed_back()
     return Outcome("The topics have been drawn towards your labels.", go=f"{visit.base}/")

@@ -45,7 +45,7 @@ def _facts(visit: Visit) -> dict[str, object]:
 @page(f"{PROJECT}/")
 def overview(visit: Visit) -> Response:
     if not visit.site.workspace.is_fitted(visit.name):
-        return RedirectResponse(f"{visit.base}/setup")
+        return RedirectResponse("setup")
     topics, paging = _listed(visit)
     topics = [replace(each, word_lists=word_lists(visit.shown.model, each.id)) for each in topics]
     return visit.render("overview.html", tab="", topics=topics, paging=paging, **_facts(visit))

@@ -3,6 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -11,16 +12,18 @@ from typing import Any
 import polars as pl
 from starlette.responses import Response
 
-from themery.core.errors import SettingError
-from themery.project import StaleError
+from themery.core.advice import without_advice
+from themery.core.errors import InputError, SettingError
 from themery.views.exports import ExportOptions, export_named
 from themery.views.panels import tables_of
 from themery.views.tables import Batches, Table, documents_table
 from themery.views.writing import WRITERS, frames_of, write_table
 from themery.web import uploads
+from themery.web.actions import action, task
 from themery.web.charts import chart_of
+from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, page
 from themery.web.screens.structure import panel_chart
 
 
@@ -65,7 +68,7 @@ def _offer_table(visit: Visit, name: str, table: Table) -> Outcome:
     return _offer(visit, name + _ending(visit, *WRITERS), lambda path: write_table(watched, path))
 
 
-@action(f"{PROJECT}/report", "Writing the report")
+@task(f"{PROJECT}/report", "Writing the report")
 def report(visit: Visit) -> Outcome:
     from themery.views.report import write_report
 
@@ -84,7 +87,7 @@ def report(visit: Visit) -> Outcome:
     return replace(offered, notes=tuple(notes))
 
 
-@action(f"{PROJECT}/table", "Writing the table")
+@task(f"{PROJECT}/table", "Writing the table")
 def table(visit: Visit) -> Outcome:
     name = visit.text("table")
     options = ExportOptions(
@@ -96,7 +99,7 @@ def table(visit: Visit) -> Outcome:
     return _offer_table(visit, name, export_named(source, name)(source, options))
 
 
-@action(f"{PROJECT}/chart", "Drawing the chart")
+@task(f"{PROJECT}/chart", "Drawing the chart")
 def chart(visit: Visit) -> Outcome:
     name, ending = visit.text("panel") or visit.text("chart"), _ending(visit, ".png", ".svg")
     topic = visit.topic() if visit.text("topic") else None
@@ -112,39 +115,47 @@ def chart(visit: Visit) -> Outcome:
     return _offer(visit, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
 
 
-@action(f"{PROJECT}/script", "Writing the script")
+@task(f"{PROJECT}/script", "Writing the script")
 def script(visit: Visit) -> Outcome:
     text = visit.shown.project.script()
     return _offer(visit, "script.py", lambda path: path.write_text(text, encoding="utf-8"))
 
 
-@action(f"{PROJECT}/new-documents", "Reading the new documents")
-def new_documents(visit: Visit) -> Outcome:
-    """Find their topics, or with `add` bring them into the project, which then keeps the files."""
+@contextmanager
+def _new_documents(visit: Visit) -> Iterator[Path]:
+    """The files of the request's `batch`. They are deleted if the work fails."""
     uploaded, batch = visit.site.workspace.uploads(visit.name), visit.text("batch")
     if not batch.startswith(uploads.NEW):
         raise SettingError("Choose the new documents first.")
-    keep = False
     try:
-        source = uploaded.source(batch)
-        if visit.text("add"):
-            with visit.desk.changing(visit.stamp, visit.monitor) as project:
-                added = project.add(source, base=project.revision, monitor=visit.monitor)
-                uploaded.claim(batch)
-                keep = True
-            return Outcome(str(added), added.notes, undoable=True)
-        notes: list[str] = []
-
-        def frames() -> Iterator[pl.DataFrame]:
-            for new in visit.shown.project.infer_in_batches(source, monitor=visit.monitor):
-                notes.extend(new.corpus.notes)
-                yield documents_table(new.model, new.corpus)
-
-        offered = _offer_table(visit, "new-documents", Batches(frames()))
-        return replace(offered, notes=tuple(notes))
-    except StaleError:
-        keep = True  # The page offers to try again.
+        yield uploaded.source(batch)
+    except Exception as error:
+        uploaded.remove(batch)
+        if isinstance(error, InputError):  # This form has none of the fields that advice names.
+            raise InputError(without_advice(error.message)) from error
         raise
-    finally:
-        if not keep:
-            uploaded.remove(batch)
+
+
+@action(f"{PROJECT}/add-documents", "Reading the new documents", checks=[TOPICS])
+def add_documents(visit: Visit) -> Outcome:
+    """Bring them into the project, which then keeps the files."""
+    with _new_documents(visit) as source:
+        added = visit.project.add(source, monitor=visit.monitor)
+    visit.site.workspace.uploads(visit.name).claim(visit.text("batch"))
+    return Outcome(str(added), tuple(map(without_advice, added.notes)))
+
+
+@task(f"{PROJECT}/new-documents", "Reading the new documents")
+def new_documents(visit: Visit) -> Outcome:
+    """Offer a table of their topics."""
+    notes: list[str] = []
+
+    def frames(source: Path) -> Iterator[pl.DataFrame]:
+        for new in visit.shown.project.infer_in_batches(source, monitor=visit.monitor):
+            notes.extend(map(without_advice, new.corpus.notes))
+            yield documents_table(new.model, new.corpus)
+
+    with _new_documents(visit) as source:
+        offered = _offer_table(visit, "new-documents", Batches(frames(source)))
+    visit.site.workspace.uploads(visit.name).remove(visit.text("batch"))
+    return replace(offered, notes=tuple(notes))

@@ -22,9 +22,10 @@ from themery.reading.sources import column_names
 from themery.text import inspect_input, read
 from themery.text.inspection import Inspection
 from themery.web import uploads
+from themery.web.actions import task
 from themery.web.errors import Problem
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, action, page
+from themery.web.request import PROJECT, Visit, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 from themery.web.wording import FIELDS
 
@@ -43,7 +44,7 @@ def start(visit: Visit) -> Response:
     return visit.render("start.html", **values)
 
 
-@action("/open", "Opening the project")
+@task("/open", "Opening the project")
 def open_project(visit: Visit) -> Outcome:
     # Windows's "Copy as path" adds the quotation marks.
     if not (typed := visit.text("path").strip().strip('"')) or "\0" in typed:
@@ -57,16 +58,17 @@ def _new_project(visit: Visit, wanted: str) -> str:
     name = workspace.reserve(wanted)
     workspace.uploads(name).expect(n_files)
     workspace.mark(name)
+    visit.site.fit_choices.pop(workspace.path(name), None)
     return name
 
 
-@action("/new", "Making a project")
+@task("/new", "Making a project")
 def new(visit: Visit) -> Outcome:
     name = _new_project(visit, PurePosixPath(visit.text("name").removesuffix(".gz")).stem)
     return Outcome(go=f"{visit.site.address_of(name)}/setup")
 
 
-@action("/sample", "Unpacking the speeches")
+@task("/sample", "Unpacking the speeches")
 def sample(visit: Visit) -> Outcome:
     site = visit.site
     if site.sample is None:
@@ -80,14 +82,14 @@ def sample(visit: Visit) -> Outcome:
     return Outcome(go=f"{site.address_of(name)}/setup?split=paragraphs")
 
 
-@action(f"{PROJECT}/discard", "Discarding the upload")
+@task(f"{PROJECT}/discard", "Discarding the upload")
 def discard(visit: Visit) -> Outcome:
     visit.require_draft()
     shutil.rmtree(visit.site.workspace.path(visit.name))
     return Outcome(go=f"{visit.site.root}/")
 
 
-@action(f"{PROJECT}/drop-dictionaries", "Removing the dictionary")
+@task(f"{PROJECT}/drop-dictionaries", "Removing the dictionary")
 def drop_dictionaries(visit: Visit) -> Outcome:
     visit.require_draft()
     visit.site.workspace.uploads(visit.name).remove(DICTIONARIES)
@@ -137,7 +139,10 @@ def _wording(visit: Visit) -> dict[str, Any]:
 @page(f"{PROJECT}/setup")
 def setup(visit: Visit) -> Response:
     if visit.site.workspace.is_fitted(visit.name):
-        return RedirectResponse(f"{visit.base}/")
+        return RedirectResponse("./")
+    choices = visit.site.fit_choices.get(visit.site.workspace.path(visit.name))
+    if choices and not visit.values:
+        return RedirectResponse(f"setup{choices}")
     return visit.render("setup.html", fit=visit.running_fit)
 
 
@@ -206,13 +211,14 @@ def preview(visit: Visit) -> Response:
     )
 
 
-@action(f"{PROJECT}/fit", "Finding the topics")
+@task(f"{PROJECT}/fit", "Finding the topics")
 def fit(visit: Visit) -> Outcome:
     from themery.analysis.selection import choose_k
 
     workspace, monitor = visit.site.workspace, visit.monitor
     if workspace.is_fitted(visit.name):
         return Outcome("These documents had been fitted already.", go=f"{visit.base}/")
+    visit.site.fit_choices[workspace.path(visit.name)] = visit.query() if visit.values else ""
     uploaded, kind = workspace.uploads(visit.name), visit.text("kind") or "lda"
     automatic = bool(visit.text("choose_topics"))
     asked = None if automatic or not visit.text("topics") else visit.number("topics")

@@ -1,101 +1,29 @@
-// Buttons and forms that ask the server to do something.
+// Buttons and forms that ask the server to do something. outbox.js sends what they ask for.
 //
 // data-act="ADDRESS"    posts the form's values, or the button's data-send, and redraws the page.
 // data-then="ADDRESS"   is where to go when that has worked.
 // data-aside            long work that changes no topic, so other actions do not wait for it.
-// data-once             on an ancestor: nothing is sent until the last answer has been drawn.
+// data-once             on an ancestor: an action is refused until the last one has been drawn.
 // data-eager            a form that is sent as soon as its field changes.
+// data-clears           a form whose field is emptied as it is sent, ready for the next answer.
 // data-own-page         a job whose page shows its progress.
-import { all, make, on, one } from "./dom.js";
-import { hush, tell, tellNext } from "./messages.js";
+import { all, on, one } from "./dom.js";
+import { tell } from "./messages.js";
+import { act, finish, hasUnsent, isQueued, isWaiting, sent } from "./outbox.js";
 import { redraw } from "./page.js";
-import { follow, newProgress, send, showProgress } from "./server.js";
+import { Refusal, follow } from "./server.js";
 
-const STALE = 409;
-let queue = Promise.resolve();
-let waiting = 0;
+const STEPS = "#undo, #redo";
+const TEXT = "input:not([type])";
 
-/** The fit that the page shows. In another, an id means some other topic or document. */
-const shownFit = () => one("#app").dataset.revision?.split("/")[0];
-
-async function finish({ message, notes, go, download, undoable }, then) {
-  const next = new URL(go ?? then ?? location.href, location.href);
-  if (go || next.pathname !== location.pathname) {
-    tellNext(message, notes);
-    return location.assign(next);
-  }
-  if (download) {
-    make("a", { href: download, download: "" }).click();
-  } else {
-    history.replaceState(null, "", next);
-    await redraw();
-  }
-  const offer = undoable && { label: "Undo", run: () => one("#undo").click() };
-  if (message) tell(message, { notes, offer });
+// The second half of a double click would fall on whatever the first has put in its place.
+function ignoreSecondClick(event) {
+  const button = event.target.closest?.("button");
+  if (event.detail < 2 || !button || button.matches(STEPS)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }
-
-async function attempt(address, values, options) {
-  const { form, then } = options;
-  const fit = shownFit();
-  try {
-    let state = await send(address, values);
-    if (state.job && form?.matches("[data-own-page]")) {
-      await redraw();
-      // If it ended before the page was drawn, nothing else is following it.
-      if (one(`[data-job="${state.job}"]`)) return true;
-    }
-    if (state.job) {
-      const dialog = form?.closest("dialog");
-      const box = newProgress();
-      if (dialog) one(".row.end", dialog).before(box);
-      showProgress(box, state);
-      state = await follow(state.job, box);
-    }
-    await finish(state, then);
-    return true;
-  } catch (error) {
-    const beside = form?.isConnected && one(".problem[hidden], .problem[data-said]", form);
-    if (error.status === STALE) {
-      await redraw();
-      // Repeated, an Undo would take back the other tab's change, and an id may have passed on.
-      const isRepeatable = shownFit() === fit && !/\/(move|labels)$/.test(address) && !values.document;
-      const again = () => shownFit() === fit && act(address, values, { then });
-      const offer = isRepeatable && { label: "Make it now", run: again };
-      tell(error.message, { problem: true, offer });
-    } else if (beside && !error.cancelled) {
-      Object.assign(beside, { textContent: error.message, hidden: false }).dataset.said = "";
-    } else {
-      tell(error.message, { problem: !error.cancelled });
-      if (values.edits && error.status) await redraw(); // Those before the refused one stand.
-    }
-    return false;
-  }
-}
-
-/** Do it after the actions already asked for, on the revision that they leave. True if it worked. */
-export function act(address, values = {}, options = {}) {
-  hush();
-  if (options.aside) return attempt(address, values, options);
-  document.body.dataset.working = ++waiting;
-  const fit = shownFit();
-  queue = queue
-    .then(() => shownFit() === fit && attempt(address, values, options))
-    .finally(() => {
-      if (!--waiting) delete document.body.dataset.working;
-    });
-  return queue;
-}
-
-// The server finishes the action that it has; those queued behind it would be lost.
-addEventListener("beforeunload", (event) => waiting > 1 && event.preventDefault());
-
-async function actFor(element, values, form) {
-  if (element.dataset.sending || (waiting && element.closest("[data-once]"))) return;
-  element.dataset.sending = "true";
-  const options = { form, then: element.dataset.then, aside: "aside" in element.dataset };
-  await act(element.dataset.act, values, options);
-  delete element.dataset.sending;
-}
+addEventListener("click", ignoreSecondClick, true);
 
 function valuesOf(form) {
   const data = new FormData(form);
@@ -103,17 +31,91 @@ function valuesOf(form) {
   return Object.fromEntries([...data.keys()].map(entry));
 }
 
-on("click", "button[data-act]", (button) => actFor(button, JSON.parse(button.dataset.send)));
+/** What a refusal calls it: the control's own words, and whatever was typed. */
+function describe(element) {
+  const named = element.matches("form") ? (one("h2, button", element) ?? one(TEXT, element)) : element;
+  const words = named.ariaLabel ?? [...named.childNodes].filter((node) => !node.matches?.("kbd, .count, time")).map((node) => node.textContent).join("");
+  const typed = all(TEXT, element).filter((field) => field.value).map((field) => `“${field.value}”`);
+  return [words.trim(), ...typed].join(" ");
+}
+
+let tooSoon = null;
+// The controls whose long work is running aside.
+const busy = new WeakSet();
+
+/** Whether the action was taken. One that is already on its way is not taken twice. */
+function actFor(element, values, options = {}) {
+  const { act: address, then } = element.dataset;
+  if (busy.has(element) || isQueued(address, values)) return false;
+  if (element.closest("[data-old]") || (isWaiting() && element.closest("[data-once]"))) {
+    const notes = [`Not done: ${describe(element)}`];
+    tooSoon = tell("That came before the page had caught up. Look again, and repeat it.", { problem: true, notes });
+    return false;
+  }
+  tooSoon?.remove();
+  const aside = "aside" in element.dataset;
+  if (aside) busy.add(element);
+  act(address, values, { what: describe(element), then, aside, ...options }).finally(() => busy.delete(element));
+  return true;
+}
+
+on("click", "button[data-act]", (button) => {
+  if (button.matches(STEPS)) button.dispatchEvent(new CustomEvent("step", { bubbles: true, cancelable: true }));
+  else actFor(button, JSON.parse(button.dataset.send));
+});
+
+// Undo and Redo name their step. Behind the user's own actions, it is the one that those leave.
+on("step", STEPS, (button, event) => {
+  if (event.defaultPrevented || (button.disabled && !isWaiting())) return;
+  const read = () => ({ values: JSON.parse(button.dataset.send), what: button.dataset.tip ?? describe(button) });
+  const prepare = (action, isInStep) => {
+    delete action.prepare;
+    if (!isInStep || one("#app").dataset.revision !== action.seen) {
+      throw new Refusal("The action before it did not go as expected, so nothing was undone or redone.");
+    }
+    Object.assign(action, read());
+  };
+  const { values, what } = read();
+  act(button.dataset.act, values, isWaiting() ? { what: describe(button), prepare } : { what });
+});
+
+// The text that each eager form has sent, until it is answered.
+const onItsWay = new WeakMap();
+
+function submitEager(form) {
+  const field = one(TEXT, form);
+  const typed = field.value;
+  if (typed === (onItsWay.get(form) ?? field.defaultValue)) return;
+  const ended = (worked) => {
+    if (onItsWay.get(form) === typed) onItsWay.delete(form);
+    // Text that was refused stays in the field as typing, which Enter sends again.
+    if (worked && field.value === typed) field.defaultValue = typed;
+  };
+  const abandoned = () => field.value === typed && form.reset();
+  onItsWay.set(form, typed);
+  act(form.dataset.act, valuesOf(form), { what: describe(form), subject: field.id, ended, abandoned });
+}
+
+function submit(form) {
+  const [dialog, field] = [form.closest("dialog"), form.matches("[data-clears]") && one(TEXT, form)];
+  const ended = (worked) => {
+    if (!worked) return;
+    dialog?.close();
+    for (const problem of all(".problem[data-live]", form)) {
+      problem.hidden = true;
+      delete problem.dataset.live;
+    }
+  };
+  if (actFor(form, valuesOf(form), { form, ended }) && field) {
+    field.value = "";
+    field.focus();
+  }
+}
+
 on("submit", "form[data-act]", (form, event) => {
   event.preventDefault();
-  if (form.matches("[data-eager]")) {
-    const field = one("input:not([type=hidden])", form);
-    if (field.value === field.defaultValue) return;
-    field.defaultValue = field.value;
-    act(form.dataset.act, valuesOf(form));
-  } else {
-    actFor(form, valuesOf(form), form);
-  }
+  if (form.matches("[data-eager]")) submitEager(form);
+  else submit(form);
 });
 // Its Enter key must not start a long job, so such a form has no button that submits by default.
 on("click", "[data-submit]", (button) => button.form.requestSubmit());
@@ -121,20 +123,36 @@ on("click", "[data-submit]", (button) => button.form.requestSubmit());
 // A field that is removed while it has the focus also reports a change, which nobody asked for.
 let redrawing = false;
 document.addEventListener("redrawing", () => (redrawing = true));
-for (const type of ["change", "focusout"]) {
-  on(type, "form[data-eager]", (form) => redrawing || form.requestSubmit());
-}
+on("change", "form[data-eager]", (form) => redrawing || form.requestSubmit());
+
+// A link, or a search, waits until the actions made before it have reached the server.
+on("click", "a[href]:not([download], [href^='#'])", async (link, event) => {
+  if (!hasUnsent() || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const address = new URL(link.getAttribute("href"), location.href);
+  await sent();
+  location.assign(address);
+});
+on("submit", "form[action]", async (form, event) => {
+  if (!hasUnsent()) return;
+  event.preventDefault();
+  await sent();
+  form.submit();
+});
+addEventListener("beforeunload", (event) => {
+  const field = document.activeElement;
+  if (field.form?.matches("[data-eager]") && field.value !== field.defaultValue) event.preventDefault();
+});
 
 // Jobs that were running when the page was drawn.
 document.addEventListener("drawn", () => {
   redrawing = false;
-  for (const box of all("[data-job]:not([data-followed])")) {
+  for (const box of all("[data-job]:not([data-live])")) {
     const isThePage = Boolean(box.closest("main"));
-    box.dataset.followed = "";
+    box.dataset.live = "";
     follow(box.dataset.job, box).then(
       (outcome) => {
-        // This page's Undo may be that of the labels, or of another project.
-        if (isThePage || !outcome.go) return finish({ ...outcome, undoable: false });
+        if (isThePage || !outcome.go) return finish(outcome);
         return tell(outcome.message, { notes: [""], offer: { label: "Open", run: () => location.assign(outcome.go) } });
       },
       (error) => {

@@ -2,6 +2,12 @@
 import { all, isTyping, on, one } from "./dom.js";
 import { closeMenus } from "./menus.js";
 
+// The field that has been typed in since it was entered, or since Enter sent its text.
+let typedIn = null;
+on("input", "input, textarea", (field) => (typedIn = isTyping(field) ? field : null));
+on("keydown", "input", (_, event) => event.key === "Enter" && (typedIn = null));
+document.addEventListener("focusout", () => (typedIn = null));
+
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   const key = event.key?.toLowerCase();
@@ -12,12 +18,15 @@ document.addEventListener("keydown", (event) => {
     if (isTyping(target)) target.blur();
     return;
   }
-  // In a field, Ctrl-Z belongs to whatever has been typed there.
-  const untouched = target.form?.matches("[data-eager]") && target.value === target.defaultValue;
   let control = null;
   if (event.ctrlKey || event.metaKey) {
     const wanted = key === "y" || (key === "z" && event.shiftKey) ? "#redo" : key === "z" && "#undo";
-    control = wanted && (untouched || !isTyping(target)) && one(wanted);
+    // In a field, Ctrl-Z belongs to whatever is being typed there.
+    const isEditing = target === typedIn || (target.matches("input, textarea") && isTyping(target) && target.value !== target.defaultValue);
+    if (!wanted || isEditing) return;
+    event.preventDefault();
+    // The button may be disabled only until an action that is on its way has been drawn.
+    if (!event.repeat) one(wanted)?.dispatchEvent(new CustomEvent("step", { bubbles: true, cancelable: true }));
   } else if (!event.altKey && !isTyping(target)) {
     control = all("[data-key]").find((each) => each.dataset.key === key && each.offsetParent);
     if (key === "m") control = all("#selection button").find((button) => button.offsetParent);

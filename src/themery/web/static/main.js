@@ -5,7 +5,9 @@ import "./keys.js";
 import "./menus.js";
 import "./steer.js";
 import "./uploads.js";
+import { resume } from "./outbox.js";
 import { start } from "./page.js";
 
 start();
-delete document.body.dataset.working;
+await resume();
+if (document.body.dataset.working === "loading") delete document.body.dataset.working;

@@ -1,36 +1,35 @@
-// Messages in the corner of the window.
-import { make, one } from "./dom.js";
+// Messages in the corner of the window. News gives way to the next; a refusal stays until answered.
+import { all, make, one } from "./dom.js";
 
 const SECONDS = 6;
 let timer;
 
 export function hush() {
   clearTimeout(timer);
-  one("#messages").replaceChildren();
+  for (const news of all("#messages .message:not(.bad)")) dismiss(news);
 }
 
-/** Show one message in place of the last. A problem, or one with notes, stays until it is closed. */
-export function tell(text, { notes = [], problem = false, offer = null } = {}) {
-  hush();
+export function dismiss(message) {
+  if (message.contains(document.activeElement)) one("#main").focus({ preventScroll: true });
+  message.remove();
+}
+
+/**
+ * Show a message, and return it. `offer` is a button's `label` and the function to `run`.
+ * `closed` is called if the user closes it instead.
+ */
+export function tell(text, { notes = [], problem = false, offer = null, closed = null } = {}) {
   const lines = [text, ...notes].map((line) => make("p", { dir: "auto" }, line));
   const message = make("div", { className: problem ? "message bad" : "message" }, make("div", {}, ...lines));
-  if (offer) {
-    const take = () => {
-      hush();
-      offer.run();
-    };
-    message.append(make("button", { onclick: take }, offer.label));
-  }
-  message.append(make("button", { ariaLabel: "Close the message", onclick: hush }, "×"));
+  const answer = (run) => () => {
+    dismiss(message);
+    run?.();
+  };
+  if (offer) message.append(make("button", { onclick: answer(offer.run) }, offer.label));
+  message.append(make("button", { ariaLabel: "Close the message", onclick: answer(closed) }, "×"));
+  if (!problem) hush();
+  if (problem && !closed) all("#messages .message").find((other) => other.isEqualNode(message))?.remove();
   one("#messages").append(message);
   if (!problem && !notes.length) timer = setTimeout(hush, SECONDS * 1000);
+  return message;
 }
-
-/** Show it on the page that is about to open. */
-export function tellNext(text, notes) {
-  if (text) sessionStorage.setItem("message", JSON.stringify({ text, notes }));
-}
-
-const carried = JSON.parse(sessionStorage.getItem("message"));
-sessionStorage.removeItem("message");
-if (carried) tell(carried.text, { notes: carried.notes });

@@ -6,9 +6,20 @@
 // data-reveal           is scrolled into view.
 import { all, base, make, on, one } from "./dom.js";
 import { tell } from "./messages.js";
-import { ask, request } from "./server.js";
+import { morph } from "./morph.js";
+import { Refusal, ask, request } from "./server.js";
 
+const LONGEST_CLICK_MS = 2000;
 const latest = new Map();
+
+// Nothing moves under a pressed pointer, so a click lands on what it was aimed at.
+let clickEnded = Promise.resolve();
+document.addEventListener("pointerdown", () => {
+  clickEnded = new Promise((end) => {
+    setTimeout(end, LONGEST_CLICK_MS);
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(end), { once: true });
+  });
+});
 
 // Only the server's own pages are parsed, and it has escaped the user's text in them.
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -17,25 +28,9 @@ const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 async function newest(place, address) {
   const turn = Symbol();
   latest.set(place, turn);
-  const html = await (await request(address)).text();
-  return latest.get(place) === turn ? parse(html) : null;
-}
-
-/** Returns a function that puts back the focus, what was being typed, and what was unfolded. */
-function rememberPlace(within) {
-  const active = within.contains(document.activeElement) ? document.activeElement : null;
-  const key = active?.id || active?.dataset.focus;
-  const typed = active?.matches("input") && active.value !== active.defaultValue ? active.value : null;
-  const nearby = active?.closest("[data-topic]")?.dataset.topic;
-  const unfolded = all("details[id][open]", within).map((details) => details.id);
-  const scrolled = all(".scroller", within).map((box) => [box.id, box.scrollTop]);
-  return () => {
-    for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
-    for (const [id, top] of scrolled) document.getElementById(id)?.scrollTo({ top });
-    const same = key && (document.getElementById(key) ?? one(`[data-focus="${CSS.escape(key)}"]`));
-    if (same && typed !== null) same.value = typed;
-    (same || (nearby && one(`[data-topic="${nearby}"] .word`)))?.focus?.({ preventScroll: true });
-  };
+  const { text } = await request(address);
+  await clickEnded;
+  return latest.get(place) === turn ? parse(text) : null;
 }
 
 function reveal(within) {
@@ -57,10 +52,8 @@ async function loadPart(part) {
       document.getElementById(piece.dataset.into)?.replaceChildren(...piece.childNodes);
       piece.remove();
     }
-    const restore = rememberPlace(part);
-    part.replaceChildren(...reply.body.childNodes);
-    part.inert = false;
-    restore();
+    morph(part, reply.body);
+    delete part.dataset.old;
     reveal(part);
   } catch (error) {
     part.replaceChildren(make("p", { className: "problem" }, error.message));
@@ -74,23 +67,32 @@ export function start() {
   reveal(one("#app"));
 }
 
-export async function redraw() {
+async function draw() {
   const page = await newest("app", location.href);
-  if (!page) return;
+  if (!page) return drawing;
   const [old, fresh] = [one("#app"), one("#app", page)];
-  const restore = rememberPlace(old);
-  // A part keeps what it had until its own reply comes, but that is too old to act on.
-  for (const part of all("[data-part]:not([data-drawn])", fresh)) {
-    const before = document.getElementById(part.id);
-    if (before) part.replaceChildren(...before.childNodes);
-    part.inert = Boolean(before);
-  }
-  for (const stale of all("[data-part] [data-reveal]", fresh)) delete stale.dataset.reveal;
+  const hasChanged = old.dataset.revision !== fresh.dataset.revision;
   document.dispatchEvent(new Event("redrawing"));
-  old.replaceWith(fresh);
+  old.className = fresh.className;
+  old.dataset.revision = fresh.dataset.revision ?? "";
+  morph(old, fresh);
+  // Until its own reply comes, a part shows an earlier revision, which must not be acted on.
+  for (const part of all("[data-part]:not([data-drawn])")) part.toggleAttribute("data-old", hasChanged);
+  for (const stale of all("[data-part] [data-reveal]")) delete stale.dataset.reveal;
   document.title = page.title;
-  restore();
   start();
+}
+
+let drawing = null;
+
+/** Show the page as it now is. If that fails, the user is told that it is out of date. */
+export function redraw() {
+  drawing = draw().catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    const offer = { label: "Refresh", run: redraw };
+    tell("This page may be out of date.", { problem: true, notes: [error.message], offer });
+  });
+  return drawing;
 }
 
 function keepInAddress(control) {
@@ -110,7 +112,7 @@ on("input", "[data-reloads][type=range]", keepInAddress);
 // Catch up with what another tab, or the command line, did while this one was hidden.
 document.addEventListener("visibilitychange", async () => {
   const { revision } = one("#app").dataset;
-  if (document.hidden || !revision || one("dialog[open]")) return;
+  if (document.hidden || !revision || document.body.dataset.working) return;
   try {
     if ((await ask(`${base()}/revision`)).revision !== revision) await redraw();
   } catch (error) {

@@ -1,27 +1,32 @@
 // Requests, and following a job to its end.
 import { one, root } from "./dom.js";
 
+/** `unanswered`: whether the request was carried out is unknown. `repeatable`: it can be made anew. */
 export class Refusal extends Error {
-  constructor(message, { status = 0, cancelled = false } = {}) {
+  constructor(message, { status = 0, cancelled = false, unanswered = false, repeatable = false } = {}) {
     super(message);
-    Object.assign(this, { status, cancelled });
+    Object.assign(this, { status, cancelled, unanswered, repeatable });
   }
 }
 
+const NO_ANSWER = "The workbench did not answer. If it has stopped, run “themery serve” and open the address that it prints.";
+
+/** The whole of a reply from the workbench itself, and not from a proxy that could not reach it. */
 export async function request(address, options = {}) {
-  const response = await fetch(address, options).catch(() => null);
-  if (!response || response.status === 403) {
-    throw new Refusal(
-      "The workbench has stopped. Your work is saved: run “themery serve” and open the address that it prints.",
-    );
+  try {
+    const response = await fetch(address, options);
+    const text = await response.text();
+    const isOurs = response.headers.has("themery-workbench") && response.status !== 403;
+    if (isOurs) return { response, text };
+  } catch {
+    // The browser does not say how far the request got.
   }
-  return response;
+  throw new Refusal(NO_ANSWER, { unanswered: true });
 }
 
 /** JSON values. A job that is still running gives its progress, with `job`. */
 export async function ask(address, options) {
-  const response = await request(address, options);
-  const text = await response.text();
+  const { response, text } = await request(address, options);
   const values = response.headers.get("content-type")?.includes("json")
     ? JSON.parse(text)
     : { message: new DOMParser().parseFromString(text, "text/html").body.textContent.trim() };
@@ -29,14 +34,16 @@ export async function ask(address, options) {
   return values;
 }
 
-export function send(address, values) {
-  const revision = one("#app").dataset.revision ?? "";
-  const headers = { "content-type": "application/json", "themery-revision": revision };
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+export function send({ address, values, id = newId(), seen = "" }) {
+  const headers = { "content-type": "application/json", "themery-action": id, "themery-revision": seen };
   return ask(address, { method: "POST", headers, body: JSON.stringify(values) });
 }
 
 export function newProgress() {
   const box = one("#job-template").content.firstElementChild.cloneNode(true);
+  box.dataset.live = "";
   one("#tray").prepend(box);
   return box;
 }

@@ -1,9 +1,9 @@
 // The Steer screen. Dragging, the keys and the selection's buttons all make the same edits.
-import { act } from "./actions.js";
 import { all, base, on, one } from "./dom.js";
 import { draggable } from "./dragging.js";
 import { stepOf } from "./keys.js";
 import { openDialog } from "./menus.js";
+import { act, isQueued } from "./outbox.js";
 
 const WORD = "#steer .word[role=button]";
 let selected = [];
@@ -14,10 +14,23 @@ const textsOf = (words) => [...new Set(words.map(textOf))];
 const offers = (verb) => one("#steer").dataset.offered.split(" ").includes(verb);
 const distinct = (words, property) => new Set(words.map(property)).size;
 
-function edit(verb, words, values) {
+function editOf(verb, words, values) {
   const language = distinct(words, (word) => word.lang) === 1 ? words[0].lang : "";
-  return offers(verb) && (() => act(`${base()}/edit`, { edit: verb, language, ...values }));
+  return { edit: verb, language, ...values };
 }
+
+function sender(verb, words, values) {
+  const [address, what] = [`${base()}/edit`, [verb.replace("-", " "), textsOf(words).join(", ")].join(" ")];
+  return offers(verb) && (() => isQueued(address, values) || act(address, values, { what }));
+}
+
+const edit = (verb, words, values) => sender(verb, words, editOf(verb, words, values));
+
+/** One edit for each word. */
+const ofEach = (verb, valuesOf) => (words) => {
+  const edits = new Map(words.map((word) => editOf(verb, [word], valuesOf(word))).map((each) => [JSON.stringify(each), each]));
+  return sender(verb, words, { edits: [...edits.values()] });
+};
 
 function promote(word, above) {
   if (!above || above === word) return null;
@@ -34,8 +47,8 @@ const GESTURES = {
   copy: ofOneWord(
     (word) => offers("add-word") && (() => openDialog("add-word", { word: textOf(word), language: word.lang })),
   ),
-  remove: ofOneWord((word) => edit("remove-word", [word], { topic: topicOf(word), word: textOf(word) })),
-  stop: ofOneWord((word) => edit("stop-word", [word], { word: textOf(word) })),
+  remove: ofEach("remove-word", (word) => ({ topic: topicOf(word), word: textOf(word) })),
+  stop: ofEach("stop-word", (word) => ({ word: textOf(word) })),
   together: ofSeveral("must-link"),
   apart: ofSeveral("cannot-link"),
   split: (words) =>
@@ -46,13 +59,13 @@ const GESTURES = {
   pair: (words) =>
     words.length === 2 &&
     words[0].lang !== words[1].lang &&
-    (() => act(`${base()}/pair`, { words: words.map((word) => `${word.lang}:${textOf(word)}`) })),
+    (() => act(`${base()}/pair`, { words: words.map((word) => `${word.lang}:${textOf(word)}`) }, { what: "Link as translations" })),
   clear: () => () => select([]),
 };
 
-function select(words) {
+function select(words, isGesture = true) {
   const dock = one("#selection");
-  if (dock.contains(document.activeElement)) selected.at(-1)?.focus({ preventScroll: true });
+  if (isGesture && dock.contains(document.activeElement)) selected.at(-1)?.focus({ preventScroll: true });
   for (const word of selected) word.ariaPressed = "false";
   for (const word of words) word.ariaPressed = "true";
   selected = words;
@@ -62,7 +75,7 @@ function select(words) {
   for (const button of all("[data-gesture]", dock)) button.hidden = !GESTURES[button.dataset.gesture](words);
 }
 
-document.addEventListener("drawn", () => (selected = []));
+document.addEventListener("drawn", () => one("#steer") && select(selected.filter((word) => word.isConnected), false));
 on("click", WORD, (word) => select(selected.includes(word) ? selected.filter((other) => other !== word) : [...selected, word]));
 on("click", "[data-gesture]", (button) => {
   const run = GESTURES[button.dataset.gesture](selected);
@@ -72,11 +85,13 @@ on("click", "[data-gesture]", (button) => {
 on("keydown", "body:has(#steer)", (_, event) => event.key === "Escape" && select([]));
 on("keydown", WORD, (word, event) => {
   const step = event.shiftKey ? stepOf(word, event.key) : 0;
-  let run = ["Delete", "Backspace"].includes(event.key) && GESTURES.remove([word]);
+  const isDelete = ["Delete", "Backspace"].includes(event.key);
+  let run = isDelete && GESTURES.remove(selected.length ? selected : [word]);
   if (step < 0) run = GESTURES.earlier([word]);
   if (step > 0 && word.nextElementSibling) run = promote(word.nextElementSibling, word);
-  if (!run || event.repeat || document.body.dataset.working) return;
+  if (!run || event.repeat) return;
   event.preventDefault();
+  if (isDelete) select([]);
   run();
 });
 

@@ -1,5 +1,5 @@
 // Files that are chosen or dropped. data-upload says what they are for.
-import { act } from "./actions.js";
+import { act } from "./outbox.js";
 import { base, on, one, root } from "./dom.js";
 import { tell } from "./messages.js";
 import { redraw } from "./page.js";
@@ -35,21 +35,21 @@ async function upload(project, batch, files) {
   if (failure) throw failure;
 }
 
-async function uploadNew(files, values) {
+async function uploadNew(files, action, values = {}) {
   const batch = `new-${Date.now().toString(16)}`;
   await upload(base(), batch, files);
-  await act(`${base()}/new-documents`, { batch, ...values });
+  await act(`${base()}/${action}`, { batch, ...values }, { what: files[0][0] });
 }
 
 const USES = {
   async start(files) {
-    let state = await send(`${root}/new`, { name: files[0][0].split("/")[0], files: files.length });
+    let state = await send({ address: `${root}/new`, values: { name: files[0][0].split("/")[0], files: files.length } });
     while (state.job) state = await ask(`${root}/jobs/${state.job}`);
     const project = state.go.replace(/\/setup$/, "");
     try {
       await upload(project, "documents", files);
     } catch (error) {
-      await send(`${project}/discard`, {}); // Some of the files must not pass for all of them.
+      await send({ address: `${project}/discard`, values: {} }); // Some of the files must not pass for all of them.
       throw error;
     }
     location.assign(state.go);
@@ -58,8 +58,8 @@ const USES = {
     await upload(base(), "dictionaries", files);
     await redraw();
   },
-  infer: (files) => uploadNew(files, { format: ".csv" }),
-  add: (files) => uploadNew(files, { add: "yes" }),
+  infer: (files) => uploadNew(files, "new-documents", { format: ".csv" }),
+  add: (files) => uploadNew(files, "add-documents"),
 };
 
 async function take(use, found) {

@@ -36,6 +36,10 @@ def serve(
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="Left out, a free one.")
     ] = 0,
+    address: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where a proxy or a tunnel brings that port."),
+    ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", metavar="", help="Only print the address.")
     ] = False,
@@ -46,10 +50,13 @@ def serve(
     """
     import threading
 
+    from themery.core.errors import SettingError
     from themery.web.server import Workbench
     from themery.web.workspace import Workspace
 
-    workbench = Workbench(Workspace(Path.cwd()), project, port, _write_speeches)
+    if address and not port:
+        raise SettingError("With --address, name the port that it leads to with --port.")
+    workbench = Workbench(Workspace(Path.cwd()), project, port, _write_speeches, address)
     print(workbench.address, flush=True)
     note("The workbench is at that address. Every change is saved at once; Ctrl-C ends it.")
     if not no_browser:

@@ -1,0 +1,89 @@
+"""An action does what the user saw, once, or is refused.
+
+A page is drawn with a `Stamp` of what it shows. Each action that is made on it carries that stamp
+and an id of its own, and each Undo or Redo names its steps.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from themery.project import StaleError
+from themery.web.errors import Problem
+from themery.web.history import HISTORIES, Stamp, steps_of
+from themery.web.jobs import Outcome
+from themery.web.request import Visit
+
+Work = Callable[[Visit], Outcome]
+
+
+@dataclass(frozen=True)
+class Action:
+    """`title` is that of its progress bar."""
+
+    run: Callable[[Visit], Outcome | Problem]
+    title: str
+
+
+ACTIONS: dict[str, Action] = {}
+
+
+def action(
+    path: str, title: str, *, checks: Collection[str] = HISTORIES, repeatable: bool = True
+) -> Callable[[Work], Work]:
+    """Answer POST by changing `visit.project`, unless that has changed since the page was drawn.
+
+    Changes take turns. The message offers to undo the steps that the function adds to a history.
+
+    Args:
+        title: For the progress bar, which `visit.monitor` moves.
+        checks: The histories that must be as the page showed them: `TOPICS`, `LABELS` or both.
+        repeatable: Whether a refusal offers to make the change on the project as it now is. Say
+            no if the values are not ids that last, or if it would take back the other change.
+    """
+
+    def register(work: Work) -> Work:
+        ACTIONS[path] = Action(partial(_change, work, checks, repeatable), title)
+        return work
+
+    return register
+
+
+def task(path: str, title: str) -> Callable[[Work], Work]:
+    """Answer POST with work that changes neither topics nor labels, and so waits for nothing."""
+
+    def register(work: Work) -> Work:
+        ACTIONS[path] = Action(partial(_run_task, work), title)
+        return work
+
+    return register
+
+
+def _run_task(work: Work, visit: Visit) -> Outcome:
+    if visit.name and visit.seen.documents:
+        visit.shown.require_documents(visit.seen.documents)
+    return work(visit)
+
+
+def _change(
+    work: Work, checks: Collection[str], repeatable: bool, visit: Visit
+) -> Outcome | Problem:
+    with visit.desk.changing(visit.monitor) as project:
+        seen, before = visit.seen, visit.stamp
+        visit.shown.require_documents(seen.documents)
+        for history in checks:
+            if getattr(seen, history) != getattr(before, history):
+                stale = StaleError(
+                    f"The {history} were changed elsewhere since this page was drawn, so your "
+                    "change was not made. The page now shows them as they are."
+                )
+                return replace(Problem.of(stale), repeatable=repeatable)
+        known = {history: {step.id for step in steps_of(project, history)} for history in checks}
+        visit.project = project
+        outcome = work(visit)
+        for history, old in known.items():
+            if new := [step.id for step in steps_of(project, history) if step.id not in old]:
+                values = {"history": history, "steps": new[::-1]}
+                outcome = replace(outcome, undo={"address": f"{visit.base}/undo", "values": values})
+        after = Stamp.of(visit.desk.shown())
+        return replace(outcome, revision=str(seen.advanced(before, after)))
