@@ -105,7 +105,7 @@ def test_a_theme_at_the_end_of_long_documents(themery):
 def test_repeated_ids_are_named_and_need_declining_only_once(themery):
     rows = [[name, text] for name, text in zip(["007", "NA", "007"], prose(3), strict=True)]
     source = save("posts.csv", delimited([["id", "text"], *rows]))
-    assert "'007', in rows 1, 3" in themery(f"{FIT} {source}", status=1).err
+    assert "'007', in rows 2, 4" in themery(f"{FIT} {source}", status=1).err
     numbered, _ = fitted_rows(themery, source, "--id none")
     assert [row["metadata_id"] for row in numbered] == ["007", "NA", "007"]
 
@@ -116,7 +116,7 @@ def test_dates_have_one_reading_and_a_blank_one_shifts_nothing(themery):
     assert "--date-format" in themery(f"{FIT} {source} --date date", status=1).err
     dated, notes = fitted_rows(themery, source, "--date-format %d/%m/%Y")
     assert [row["date"] for row in dated] == ["2024-02-01", "", "2024-04-03"]
-    assert "'date' is blank in row 2" in notes
+    assert "'date' is blank in row 3" in notes
 
 
 @pytest.mark.parametrize(

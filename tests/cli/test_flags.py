@@ -35,7 +35,7 @@ NOT_IN_THE_RESULT |= {"--overwrite", "--replace", "--as-new"}
 NEED_HARDER_DATA = {
     "anchors": {"--seed"},
     "--model correlated": {"--seed"},
-    "--model mixture": {"--passes", "--chains"},
+    "--model mixture": {"--passes", "--chains", "--seed"},
     "--model lda": {"--phrases"},
     "inspect posts.csv": {"--phrases", "--lemmas"},
     "--warm-up 20": {"--phrases", "--words-per-topic"},

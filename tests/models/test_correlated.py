@@ -132,7 +132,7 @@ def test_a_hundred_topics_and_short_texts():
 )
 def test_tiny_corpora_fit(documents, n_topics):
     shares = CorrelatedTopics(n_topics, n_jobs=1).fit_transform(corpus_of(documents))
-    assert_allclose(shares.sum(axis=1), 1)
+    assert_allclose(shares.sum(axis=1), [1 if document else 0 for document in documents])
 
 
 COLUMNS = {

@@ -3,7 +3,7 @@ import signal
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import themery
 from tests.planted import disjoint_topics, drawn_from
@@ -91,12 +91,12 @@ def test_texts_token_lists_and_corpora_all_bring_new_words():
     assert np.isfinite(stream.score(["sorghum barley violin millet"]))
 
 
-def test_on_arrival_copies_agree_and_unknown_words_give_the_prior():
+def test_on_arrival_copies_agree_and_unknown_words_give_no_topics():
     stream = StreamingLDA(4, **SMALL).partial_fit(stream_of(100))
     mixed = ["wheat", "violin", "mast", "soil"]
     shares = stream.partial_fit_transform([mixed, ["unheard"], [], mixed, ["violin"]])
     assert_array_equal(shares[0], shares[3])
-    assert_allclose(shares[1:3], 0.25)
+    assert_array_equal(shares[1:3], 0)
     assert shares[4].argmax() == topic_with(stream.model_, "violin")
 
 

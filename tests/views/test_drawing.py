@@ -67,7 +67,7 @@ def test_the_workbench_outlives_an_engine_that_aborts(project, tmp_path, monkeyp
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "draw.py"
     script.write_text(
-        "from themery.views import drawing\n"
+        "from themery.views.charts import drawing\n"
         "print('began')\n"
         'print(drawing.draw(\'{"data": {"values": [{}]}, "mark": "point"}\')[:4].decode())'
     )

@@ -110,7 +110,7 @@ def fetched(client, action, **values):
 def test_downloads_are_the_library_s_own(client, project):
     table = pl.read_parquet(fetched(client, "table", table="documents", format=".parquet"))
     assert np.allclose(table.select("^topic_.*$").to_numpy(), project.model.doc_topic)
-    for name in set(EXPORTS) - {"passages"}:
+    for name in set(EXPORTS) - {"passages", "given-labels"}:  # It has neither.
         assert pl.read_csv(fetched(client, "table", table=name, format=".csv")).height
     for name in ("topics", "map", "trends", "groups"):
         assert fetched(client, "chart", chart=name, format=".svg").startswith(b"<svg")
