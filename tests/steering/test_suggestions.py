@@ -26,6 +26,6 @@ def test_a_split_is_suggested_only_if_it_raises_coherence(monkeypatch):
     assert npmi(mended, corpus).mean() > npmi(model, corpus).mean()
 
     words = mended.top_words(0, 8)
-    false_alarm = warnings.Chained(0, (words[::2], words[1::2]), within=0.3, between=0)
+    false_alarm = warnings.ChainedTopic(0, (words[::2], words[1::2]), within=0.3, between=0)
     monkeypatch.setattr(warnings, "chained_topics", lambda *_: [false_alarm])
     assert suggest_edits(mended, corpus) == []

@@ -15,7 +15,7 @@ _JPEG_FRAME = b"\xff\xc0\x00\x11\x08"
 
 
 @dataclass(frozen=True)
-class Painted:
+class PatchTopics:
     """A picture, with its grid of patches.
 
     Attributes:
@@ -35,7 +35,7 @@ def picture_of(corpus: Corpus, row: int) -> bytes | None:
     return None if held(documents, "pictures") is None else cell(documents, "pictures", row)
 
 
-def painted(model: TopicModel, corpus: Corpus, row: int, places: Array) -> Painted | None:
+def patch_topics(model: TopicModel, corpus: Corpus, row: int, places: Array) -> PatchTopics | None:
     """`places` has the position of each patch's topic, or -1."""
     if (picture := picture_of(corpus, row)) is None:
         return None
@@ -54,4 +54,4 @@ def painted(model: TopicModel, corpus: Corpus, row: int, places: Array) -> Paint
             column += length
     part = PicturesPart.of(model)
     words = part.annotations(model.weights_of(slice(row, row + 1)))[0] if part.has_captions else []
-    return Painted(picture, rows, columns, runs, words)
+    return PatchTopics(picture, rows, columns, runs, words)

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.documents import Quoted, check_how_many, quoted_on, topic_scores
-from themery.analysis.token_topics import Located, quote, text_of
+from themery.analysis.token_topics import TokenSpans, quote, text_of
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, largest, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
@@ -113,7 +113,7 @@ class Segment:
         return np.asarray(np.maximum(ends - np.searchsorted(starts, self.offsets[:-1]), 0))
 
 
-def stretches_of(texts: Any, first: int = 0) -> Iterator[slice]:
+def segment_rows(texts: Any, first: int = 0) -> Iterator[slice]:
     """The rows of each segment, for texts that start at row `first`. They may be `Deferred`."""
     if isinstance(texts, Deferred):
         sizes = np.arange(len(texts.starts)) * SIZES.search_piece_bytes
@@ -134,7 +134,7 @@ class SearchIndex:
     @classmethod
     def build(cls, corpus: Corpus) -> Self:
         if corpus.documents.has_texts:
-            stretches = list(stretches_of(held(corpus.documents, "texts")))
+            stretches = list(segment_rows(held(corpus.documents, "texts")))
         else:
             stretches = row_ranges(corpus.offsets, SIZES.search_segment_bytes // _BYTES_PER_TOKEN)
         return cls(len(corpus), [(rows.start, Segment.build(corpus, rows)) for rows in stretches])
@@ -211,7 +211,7 @@ def _chunks_near(text: str, sought: list[str]) -> Iterator[re.Match[str]]:
         yield from _CHUNK.finditer(text, starts[place], starts[place + 1])
 
 
-def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Located:
+def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> TokenSpans:
     """The text, with the stretches that hold a word of the query as its tokens."""
     distinct = list(set(_CHUNK.findall(" ".join(set(text.split())))))
     languages = corpus.documents.languages
@@ -230,7 +230,7 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> Locate
             exact = re.finditer(re.escape(sought[number][0]), chunk[0], re.IGNORECASE)
             parts = [match.span() for match in exact] or [(0, len(chunk[0]))]
             spans += [(chunk.start() + start, chunk.start() + end, number) for start, end in parts]
-    return Located(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
+    return TokenSpans(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
 
 
 def _is_about(model: TopicModel, topic: int) -> Array:

@@ -101,7 +101,7 @@ def topic_map(model: TopicModel) -> pl.DataFrame:
     )
 
 
-def lay_out(topic_word: Array) -> Array:
+def topic_coordinates(topic_word: Array) -> Array:
     """An x and a y for each topic, near those with similar words."""
     return _by_rank(without_smoothing(np.asarray(topic_word)))
 
@@ -112,10 +112,10 @@ def _by_rank(shares: Array) -> Array:
     pairs = np.triu_indices(count, 1)
     targets = np.zeros((count, count))
     targets[pairs] = np.sqrt(pl.Series(distances[pairs].round(6)).rank() / len(pairs[0])) + 0.05
-    return placed(targets + targets.T)
+    return multidimensional_scaling(targets + targets.T)
 
 
-def placed(targets: Array) -> Array:
+def multidimensional_scaling(targets: Array) -> Array:
     """Points about these distances apart: classical scaling, refined by stress majorisation."""
     if (count := len(targets)) < 3:
         return np.column_stack([np.arange(count, dtype=float), np.zeros(count)])

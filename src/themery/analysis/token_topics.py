@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from themery.analysis.pictures import Painted, painted
+from themery.analysis.pictures import PatchTopics, patch_topics
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, largest, normalise_rows
 from themery.core.corpus import Corpus
@@ -74,7 +74,7 @@ class ColouredDocument:
     pieces: list[Piece]
     mix: dict[int, float]
     metadata: dict[str, object]
-    painted: Painted | None = field(default=None, repr=False)
+    painted: PatchTopics | None = field(default=None, repr=False)
     scores: dict[int, float] = field(default_factory=dict)
 
     def amount(self, topic: int) -> str:
@@ -83,7 +83,7 @@ class ColouredDocument:
 
 
 @dataclass(frozen=True)
-class Located:
+class TokenSpans:
     """A text, and the start, end and word id of each of its tokens."""
 
     text: str
@@ -109,7 +109,9 @@ def text_of(corpus: Corpus, row: int) -> str:
     return str(cell(corpus.documents, "texts", row))
 
 
-def locate_tokens(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -> list[Located]:
+def locate_tokens(
+    model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array
+) -> list[TokenSpans]:
     """Find the model's words in these documents. One with no text is its words in a row."""
     from themery.text.spans import span_tables
 
@@ -117,22 +119,22 @@ def locate_tokens(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array
     chosen = corpus.take(distinct).with_vocabulary(model.vocabulary)
     texts, languages = chosen.documents.texts, chosen.documents.languages
     if texts is None or not len(chosen):
-        return [_spelt_out(chosen, place) for place in places.tolist()]
+        return [_joined_tokens(chosen, place) for place in places.tolist()]
     tables = span_tables(texts, chosen.recipe, chosen.vocabulary, languages)
     located = []
     for row, (text, table) in enumerate(zip(texts, tables, strict=True)):
         # An edit may have taken a word out of the corpus since it was read.
         kept = np.isin(table[:, 2], chosen.words[chosen.offsets[row] : chosen.offsets[row + 1]])
-        located.append(Located(text, *table[kept].T))
+        located.append(TokenSpans(text, *table[kept].T))
     return [located[place] for place in places]
 
 
-def _spelt_out(corpus: Corpus, row: int) -> Located:
+def _joined_tokens(corpus: Corpus, row: int) -> TokenSpans:
     tokens = corpus.tokens(row)
     lengths = np.array([len(token) for token in tokens], np.int64)
     ends = np.cumsum(lengths + 1) - 1
     words = corpus.words[corpus.offsets[row] : corpus.offsets[row + 1]]
-    return Located(" ".join(tokens), ends - lengths, ends, words)
+    return TokenSpans(" ".join(tokens), ends - lengths, ends, words)
 
 
 def likeliest_topics(own: OwnTopics, row: int, words: Array) -> Array:
@@ -196,12 +198,12 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     picture = None
     if held(documents, "pictures") is not None:
         patches = corpus.words[corpus.offsets[position] : corpus.offsets[position + 1]]
-        picture = painted(model, corpus, position, likeliest_topics(topics, position, patches))
+        picture = patch_topics(model, corpus, position, likeliest_topics(topics, position, patches))
     scores = {int(ids[at]): float(joined.doc_topic[0, at]) for at in order if model.signed}
     return ColouredDocument(documents.ids[position], pieces, mix, metadata, picture, scores)
 
 
-def quote(located: Located, tokens: Array, worth: Array, topic: int) -> list[Piece]:
+def quote(located: TokenSpans, tokens: Array, worth: Array, topic: int) -> list[Piece]:
     """The stretch of text where these tokens are worth most, with them marked as `topic`."""
     text, start, end = located.text, 0, 0
     # A Chinese character says as much as several letters, and takes more bytes too.
@@ -210,7 +212,9 @@ def quote(located: Located, tokens: Array, worth: Array, topic: int) -> list[Pie
     if len(tokens) and len(text) > length:
         starts, ends = located.starts[tokens], located.ends[tokens]
         stops = np.searchsorted(ends, starts + length * 3 // 4, "right")
-        totals = np.append(0, np.cumsum(worth * _novelty(located.words[tokens], starts, length)))
+        totals = np.append(
+            0, np.cumsum(worth * _repeat_discount(located.words[tokens], starts, length))
+        )
         first = int(np.argmax(totals[stops] - totals[:-1]))
         start, end = int(starts[first]), int(ends[max(first, stops[first] - 1)])
     start, end, opens, closes = _rounded(text, start, end, length)
@@ -219,7 +223,7 @@ def quote(located: Located, tokens: Array, worth: Array, topic: int) -> list[Pie
     return [("… ", None)] * (not opens) + pieces + [(" …", None)] * (not closes)
 
 
-def _novelty(words: Array, starts: Array, length: int) -> Array:
+def _repeat_discount(words: Array, starts: Array, length: int) -> Array:
     """Little for a word that has only just been used, so that lists of repeats are not quoted."""
     order = np.argsort(words, kind="stable")
     repeats = (np.diff(words[order]) == 0) & (np.diff(starts[order]) < length)

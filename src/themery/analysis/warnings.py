@@ -61,7 +61,7 @@ class Duplicate:
 
 
 @dataclass(frozen=True)
-class Chained:
+class ChainedTopic:
     """A topic whose top words form two groups, with the median NPMI in and between them.
 
     The first group has the better-ranked word. `language` is that of the words, in a model that
@@ -76,7 +76,7 @@ class Chained:
 
 
 @dataclass(frozen=True)
-class Background:
+class BackgroundTopic:
     """A topic that is spread thinly over the documents. See `focus`."""
 
     topic: int
@@ -155,9 +155,9 @@ def near_duplicates(model: TopicModel, least: float = DUPLICATE_OVERLAP) -> list
     return sorted(found, key=lambda pair: (-pair.overlap, pair.topics))
 
 
-def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
+def chained_topics(model: TopicModel, corpus: Corpus) -> list[ChainedTopic]:
     """Topics with two groups of top words that each go together, but not with the other."""
-    found: dict[int, Chained] = {}
+    found: dict[int, ChainedTopic] = {}
     for language in languages_of(model):
         if not (texts := in_language(model, counted_sample(corpus), language)).n_tokens:
             continue
@@ -165,7 +165,9 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
         counted = count_top_words(model, texts, lists, CHAIN_WINDOW)
         scores = counted.npmi()
         for k in np.flatnonzero(in_use(model)).tolist():
-            places = np.flatnonzero(_well_attested(model, k, lists[k]) & (counted.singles[k] > 0))
+            places = np.flatnonzero(
+                _frequent_top_words(model, k, lists[k]) & (counted.singles[k] > 0)
+            )
             if len(places) < 2 * CHAIN_GROUP:
                 continue
             first, within, between = two_groups(scores[k][np.ix_(places, places)])
@@ -175,7 +177,7 @@ def chained_topics(model: TopicModel, corpus: Corpus) -> list[Chained]:
             if met and within >= CHAIN_WITHIN and between <= CHAIN_BETWEEN * within:
                 ids, topic = lists[k, places], model.topic_ids[k]
                 groups = model.vocabulary.spelt(ids[first]), model.vocabulary.spelt(ids[~first])
-                found.setdefault(topic, Chained(topic, groups, within, between, language))
+                found.setdefault(topic, ChainedTopic(topic, groups, within, between, language))
     return sorted(found.values(), key=lambda chain: chain.between - chain.within)
 
 
@@ -191,7 +193,7 @@ def counted_sample(corpus: Corpus) -> Corpus:
     return _samples[corpus]
 
 
-def _well_attested(model: TopicModel, position: int, ids: Array) -> Array:
+def _frequent_top_words(model: TopicModel, position: int, ids: Array) -> Array:
     """The top words with enough tokens in the topic that two which never meet are no accident."""
     weights = model.word_weights[position]
     share = weights[ids] / weights.sum(dtype=np.float64)
@@ -238,7 +240,7 @@ def _entropy(chances: Array) -> Array:
     return np.asarray(-(yes * np.log(yes) + no * np.log(no)))
 
 
-def background_topics(model: TopicModel) -> list[Background]:
+def background_topics(model: TopicModel) -> list[BackgroundTopic]:
     """Topics that are a little of most documents, where the model's other topics are not."""
     used, values = in_use(model), focus(model)
     if used.sum() < 3:  # Each of two topics is exactly as focused as the other.
@@ -246,7 +248,7 @@ def background_topics(model: TopicModel) -> list[Background]:
     limit = min(BACKGROUND_FOCUS, 0.7 * float(np.median(values[used])))
     common = model.topic_tokens >= model.topic_tokens.mean() / 2
     return [
-        Background(topic := model.topic_ids[k], float(values[k]), model.top_words(topic))
+        BackgroundTopic(topic := model.topic_ids[k], float(values[k]), model.top_words(topic))
         for k in np.argsort(values, kind="stable")
         if common[k] and values[k] < limit
     ]

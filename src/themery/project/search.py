@@ -15,7 +15,7 @@ from themery.analysis.search import (
     Segment,
     parse_query,
     search_documents,
-    stretches_of,
+    segment_rows,
 )
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError, ProjectError
@@ -99,7 +99,7 @@ def _stretches(snapshot: Snapshot) -> Iterator[tuple[str, slice]]:
     corpus, first = snapshot.corpus, 0
     languages, recipe = corpus.documents.languages, json.dumps(corpus.recipe, sort_keys=True)
     for name, texts in snapshot.text_files():
-        for rows in stretches_of(texts, first):
+        for rows in segment_rows(texts, first):
             codes = None if languages is None else languages[rows].fill_null("").str.join(" ")[0]
             source = json.dumps([name, rows.start - first, rows.stop - first, recipe, codes])
             yield f"{_KEY}/{hashlib.sha256(source.encode()).hexdigest()}", rows

@@ -23,7 +23,7 @@ _SHORT = 24
 Columns = TypeVar("Columns", pl.Series, pl.DataFrame)
 
 _mappings: WeakSet[mmap.mmap] = WeakSet()
-_turn = Lock()
+_mappings_lock = Lock()
 
 
 def text_bytes(columns: pl.Series | pl.DataFrame) -> Array:
@@ -62,7 +62,7 @@ def texts_over(data: Array, offsets: Array, name: str = "text") -> pl.Series:
     ):
         raise ValueError("The offsets do not fit the texts.")
     if (mapping := spill.mapping_of(data)) is not None:
-        with _turn:
+        with _mappings_lock:
             _mappings.add(mapping)
     parts = []
     for rows in row_ranges(offsets, 8 * SIZES.text_batch_bytes):
@@ -81,7 +81,7 @@ def release_texts() -> None:
     """Let go of the pages of every mapped text that has been read."""
     if not _mappings:
         return
-    with _turn:
+    with _mappings_lock:
         mappings = list(_mappings)
     spill.release(*(np.frombuffer(mapping, np.uint8) for mapping in mappings))
 

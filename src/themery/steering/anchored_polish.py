@@ -25,7 +25,7 @@ from themery.steering import edits
 from themery.steering.applying import apply_edit
 
 
-def _lasting_edits(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit]:
+def _edits_to_replay(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit]:
     """The edits whose effect is meant for good, to be made again on the sampled model."""
     words, codes = model.vocabulary, model.vocabulary.languages
 
@@ -100,7 +100,7 @@ def polish(
             recipe=model.recipe,
             parts=sampled.parts | parts,
         )
-    for edit in _lasting_edits(state, model):
+    for edit in _edits_to_replay(state, model):
         try:
             polished = apply_edit(polished, corpus, edit, n_jobs, monitor).model
         except EditError as error:

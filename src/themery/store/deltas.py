@@ -20,7 +20,7 @@ MOST_BLOCK_PATCH_WEIGHT = 1
 
 
 @dataclass(frozen=True)
-class Chains:
+class Deltas:
     """Where each array is stored.
 
     Attributes:
@@ -38,7 +38,7 @@ class Chains:
     pack: str | None = None
 
     def read(self, files: Files, records: Mapping[int, Any], section: str) -> Values:
-        """Build the small arrays. `records[number][section]` is each earlier `Chains`."""
+        """Build the small arrays. `records[number][section]` is each earlier `Deltas`."""
         arrays: Arrays = {}
         small = {name: steps for name, steps in self.steps.items() if name not in self.layouts}
         for number in sorted(set().union(*small.values())):
@@ -85,7 +85,7 @@ class Chains:
 
     def _with_small(
         self, files: Files, number: int, old: Values, new: Arrays, orders: Mapping[str, Array]
-    ) -> "Chains":
+    ) -> "Deltas":
         stored: Arrays = {}
         steps, weights = {}, {}
         for name, array in new.items():
@@ -102,11 +102,11 @@ class Chains:
             steps[name] = [*chain, number] if patch else chain
             if weight:
                 weights[name] = weight
-        return Chains(steps, weights, files.add_arrays(stored) if stored else None)
+        return Deltas(steps, weights, files.add_arrays(stored) if stored else None)
 
     def _with_large(
         self, files: Files, number: int, old: Values, new: Values, orders: Mapping[str, Array]
-    ) -> "Chains":
+    ) -> "Deltas":
         bases = {name: old[name] for name in new if self._takes_patch(name, old, new[name])}
         layouts = {name: layout_of(array, bases.get(name)) for name, array in new.items()}
         pack, patched_bytes = write_blocks(files, new, layouts, bases, orders)
@@ -115,7 +115,7 @@ class Chains:
             changed = name in patched_bytes or layouts[name] != self.layouts[name]
             steps[name] = [*self.steps[name], number] if changed else self.steps[name]
             weights[name] = self.weights.get(name, 0) + patched_bytes.get(name, 0)
-        return Chains(steps, weights, None, layouts, pack)
+        return Deltas(steps, weights, None, layouts, pack)
 
     def _takes_patch(self, name: str, old: Values, array: Any) -> bool:
         return (

@@ -14,7 +14,7 @@ from themery.core.documents import Documents
 from themery.core.errors import ProjectError
 from themery.core.lazy_arrays import Deferred
 from themery.core.model import TopicModel
-from themery.store.deltas import Chains
+from themery.store.deltas import Deltas
 from themery.store.documents import StoredColumn, files_in, read_documents, write_documents
 from themery.store.files import Arrays, Files
 from themery.store.packs import Pack
@@ -93,7 +93,7 @@ class Snapshot:
 
     def _arrays(self, section: str) -> Values:
         if section not in self._stored:
-            chains = Chains(**self.record[section])
+            chains = Deltas(**self.record[section])
             self._stored[section] = chains.read(self._files, self._records, section)
         return self._stored[section]
 
@@ -145,7 +145,7 @@ class Snapshot:
         return write_documents(self._files, documents)
 
     def _extended(self, section: str, number: int, new: Values, orders: Arrays) -> Record:
-        chains = Chains(**self.record[section])
+        chains = Deltas(**self.record[section])
         return asdict(chains.extended(self._files, number, self._arrays(section), new, orders))
 
     def _with_names(self, model: TopicModel) -> Values:
@@ -191,5 +191,5 @@ class Snapshot:
         if corpus is not None:
             self.corpus = corpus
         if self.number > 1:  # More edits are likely after an edit; after a fit, save the memory.
-            large = Chains(**self.record["model"]).large(self._files, self._records, "model")
+            large = Deltas(**self.record["model"]).large(self._files, self._records, "model")
             self._stored["model"] = _copies(model_arrays(model) | large)

@@ -128,10 +128,10 @@ def _near_copies(corpus: Corpus, lengths: Array) -> Array:
     resemblance = np.where(shared >= _LEAST_SHARED, shared / either.clip(1), 0)
     close = pairs[resemblance >= _LEAST_RESEMBLANCE]
     loose = pairs[resemblance >= _LOOSE_RESEMBLANCE]
-    return np.concatenate([close, _strays(loose, connected(close, len(lengths)))])
+    return np.concatenate([close, _small_source_pairs(loose, connected(close, len(lengths)))])
 
 
-def _strays(pairs: Array, sources: Array) -> Array:
+def _small_source_pairs(pairs: Array, sources: Array) -> Array:
     """Pairs that join a small source to a widely copied one: one each, so that none is a bridge."""
     pairs = np.concatenate([pairs, pairs[:, ::-1]])
     wide = np.bincount(sources)[sources[pairs]] >= _WIDELY_COPIED

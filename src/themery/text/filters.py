@@ -50,7 +50,7 @@ def among(words: pl.Series, listed: list[str]) -> Array:
     return words.is_in(listed).to_numpy()
 
 
-def _fates_by_shape(words: pl.Series, rules: Rules) -> Array:
+def _filter_by_shape(words: pl.Series, rules: Rules) -> Array:
     fates = np.zeros(len(words), np.uint8)
     letters = words.str.len_chars().to_numpy()
     fates[letters > LONGEST_WORD] = Fate.TOO_LONG
@@ -72,7 +72,7 @@ def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
     fates = np.zeros(len(words), np.uint8)
     if recipe.tokenizer is None:
         unusual = ~words.str.contains(f"^[a-z]{{2,{LONGEST_WORD}}}$")
-        fates[unusual.to_numpy()] = _fates_by_shape(words.filter(unusual), rules)
+        fates[unusual.to_numpy()] = _filter_by_shape(words.filter(unusual), rules)
     else:
         fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
     if rules.language == "ja" and rules.stop_words:

@@ -33,7 +33,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Dropped:
+class DroppedWords:
     """The words that went for one reason, with the commonest of them."""
 
     reason: str
@@ -71,7 +71,7 @@ class Inspection:
     duplicates: int
     commonest: list[tuple[str, int]]
     phrases: list[tuple[str, int]]
-    dropped: list[Dropped]
+    dropped: list[DroppedWords]
     notes: list[str]
     sources: list[dict[str, Any]]
     sources_summary: str
@@ -121,7 +121,9 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
     ]
     phrases = phrase_names(pl.Series(runs, dtype=pl.List(pl.String)))
     dropped = [
-        Dropped(fate.reason, rows.height, int(rows["tokens"].sum()), rows["word"].head(8).to_list())
+        DroppedWords(
+            fate.reason, rows.height, int(rows["tokens"].sum()), rows["word"].head(8).to_list()
+        )
         for fate in Fate
         if fate > Fate.PUNCTUATION and (rows := table.filter(pl.col("fate") == fate)).height
     ]

@@ -41,13 +41,13 @@ _LONGEST_GAP = 2000
 
 
 @dataclass(frozen=True)
-class Cut:
+class SplitTexts:
     """Texts as stretches of what stands between their spaces, and the forms of each such piece."""
 
     pieces: list[Stream]
     forms: Stream
 
-    def respelt(self, spell: Split) -> "Cut":
+    def respelt(self, spell: Split) -> "SplitTexts":
         return replace(self, forms=self.forms.respelt(spell))
 
     def stream(self, kept: Array | None = None) -> Stream:
@@ -69,11 +69,11 @@ def _forms(pieces: pl.Series, whole: pl.Series | None) -> pl.Series:
 
 def cut(
     texts: pl.Series, rules: Rules, *, whole: pl.Series | None = None, segmented: bool = True
-) -> Cut:
+) -> SplitTexts:
     """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
     pieces = pieces_of(texts)
     forms = Stream.of(pieces[0].words, lambda batch: _forms(batch, whole))
-    return Cut(pieces, segment(forms, rules, whole) if segmented else forms)
+    return SplitTexts(pieces, segment(forms, rules, whole) if segmented else forms)
 
 
 def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:

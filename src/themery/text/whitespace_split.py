@@ -16,7 +16,7 @@ _BYTES_PER_SLOT = 16
 _MOST_FIRST_SLOTS = 1 << 20
 
 
-def _with_room(array: Array, used: int, more: int) -> Array:
+def _grown(array: Array, used: int, more: int) -> Array:
     """The array or a larger copy. Room that is never written to takes no memory."""
     if used + more <= len(array):
         return array
@@ -55,12 +55,12 @@ class _Scanner:
         from themery.kernels.text_scanning import PADDING, find_edges, number_pieces
 
         padded = np.frombuffer(text + b" " * PADDING, np.uint8)
-        self._edges = _with_room(self._edges, 0, len(padded))
+        self._edges = _grown(self._edges, 0, len(padded))
         edges = rest = self._edges[: find_edges(padded, self._edges)]
-        self._ids = _with_room(self._ids, self._n_ids, len(edges) // 2)
+        self._ids = _grown(self._ids, self._n_ids, len(edges) // 2)
         while len(rest):
             used = self._table.starts[self._n_known]
-            spellings = _with_room(self._table.spellings, used, len(padded) + 1)
+            spellings = _grown(self._table.spellings, used, len(padded) + 1)
             self._table = self._table._replace(spellings=spellings)
             ids = self._ids[self._n_ids :][: len(rest) // 2]
             done, self._n_known = number_pieces(padded, rest, self._table, self._n_known, ids)

@@ -35,7 +35,7 @@ def _scanned(path: Path, suffix: str) -> pl.LazyFrame:
     return pl.scan_csv(path, separator=separator, infer_schema=False, glob=False)
 
 
-def _lasting(columns: Iterable[str]) -> set[str]:
+def _without_topic_numbers(columns: Iterable[str]) -> set[str]:
     return {"topic_" if _TOPIC_COLUMN.fullmatch(name) else name for name in columns}
 
 
@@ -46,7 +46,10 @@ def is_same_table(old: Path, new: Path, suffix: str) -> bool:
         suffix: The format of both files.
     """
     before, after = _scanned(old, suffix), _scanned(new, suffix)
-    had, has = _lasting(before.collect_schema()), _lasting(after.collect_schema())
+    had, has = (
+        _without_topic_numbers(before.collect_schema()),
+        _without_topic_numbers(after.collect_schema()),
+    )
     if not has - {"text", "row"} <= had <= has:
         return False
     if not {"id", "topic_"} <= had:

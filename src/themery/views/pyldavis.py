@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from themery.analysis.similarity import lay_out
+from themery.analysis.similarity import topic_coordinates
 from themery.analysis.warnings import stopped_words
 from themery.core.arrays import normalise_rows
 from themery.core.model import TopicModel
@@ -38,7 +38,8 @@ def pyldavis_arguments(model: TopicModel) -> dict[str, Any]:
         "doc_lengths": model.doc_lengths[used],
         "vocab": words,
         "term_frequency": model.word_counts[seen],
-        "mds": lay_out,  # Its own layout can give complex numbers, which it then fails to save.
+        # Its own layout can give complex numbers, which it then fails to save.
+        "mds": topic_coordinates,
         "sort_topics": False,
         "plot_opts": {"xlab": "", "ylab": caption},
     }

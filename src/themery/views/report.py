@@ -36,7 +36,7 @@ from themery.views.charts.base import Chart
 from themery.views.charts.topics import group_chart, map_chart, trend_chart
 from themery.views.methods import describe_methods
 from themery.views.panels import View, offered, panels_of
-from themery.views.summaries import Caution, spark_path, summarise_topics, word_lists
+from themery.views.summaries import WarningBadge, spark_path, summarise_topics, word_lists
 from themery.views.templating import collecting_chart_failures, render
 
 _COLUMNS_CHOSEN = 2
@@ -112,11 +112,12 @@ def _groupings(model: TopicModel, corpus: Corpus, options: ReportOptions) -> lis
     return found
 
 
-def _cautions(project: Project, with_text: bool) -> dict[int, list[Caution]]:
+def _cautions(project: Project, with_text: bool) -> dict[int, list[WarningBadge]]:
     return {
         # A warning's reason may name a document.
         topic: [
-            Caution(w.title, w.text if with_text else f"{w.title.capitalize()}.") for w in found
+            WarningBadge(w.title, w.text if with_text else f"{w.title.capitalize()}.")
+            for w in found
         ]
         for topic, found in project_warnings(project).items()
     }

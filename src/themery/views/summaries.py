@@ -30,7 +30,7 @@ class WordList:
 
 
 @dataclass(frozen=True)
-class Caution:
+class WarningBadge:
     """A warning as it is shown: a few words for a badge, and a sentence."""
 
     title: str
@@ -47,7 +47,7 @@ class TopicSummary:
     documents: int
     word_lists: list[WordList]
     spark: str = ""
-    cautions: Sequence[Caution] = field(default_factory=tuple)
+    cautions: Sequence[WarningBadge] = field(default_factory=tuple)
 
 
 def word_lists(
@@ -89,7 +89,7 @@ def summarise_topics(
     model: TopicModel,
     n_words: int = 10,
     sparks: Mapping[int, str] | None = None,
-    cautions: Mapping[int, Sequence[Caution]] | None = None,
+    cautions: Mapping[int, Sequence[WarningBadge]] | None = None,
 ) -> list[TopicSummary]:
     """Every topic, largest first. `documents` counts those whose main topic it is.
 

@@ -46,7 +46,7 @@ def _only_column(corpus: Corpus) -> str:
     )
 
 
-def _banded(values: pl.Series) -> pl.Series:
+def _quantile_bins(values: pl.Series) -> pl.Series:
     """Numbers as bands of about equal size, each named by its least and greatest."""
     band = (pl.col("value").rank("min") - 1) * _BANDS // pl.col("value").count()
     frame = values.to_frame("value").with_columns(band=band)
@@ -84,7 +84,7 @@ def groups(
     # Whole numbers that recur, such as years or districts, are names and not measurements.
     most = _MOST_VALUES if values.dtype.is_float() else max(_MOST_VALUES, len(values) // 5)
     if values.dtype.is_numeric() and values.n_unique() > most:
-        names = _banded(values)
+        names = _quantile_bins(values)
     else:
         names = values.cast(pl.String).str.strip_chars().replace("", None)
     order = values if values.dtype.is_numeric() or values.dtype == pl.Enum else names

@@ -84,7 +84,7 @@ def _wilson(means: Array, width: Array) -> tuple[Array, Array]:
     return (centre - half).clip(0, means), (centre + half).clip(means, 1)
 
 
-def _surroundings(spread: Spread) -> tuple[Array, Array]:
+def _moving_window(spread: Spread) -> tuple[Array, Array]:
     """The mean and the size of the stretch of periods around each, itself included."""
     ends = np.cumsum(spread.sizes[:, 0])
     reach = min(_NEIGHBOURS, ends[-1])
@@ -117,7 +117,7 @@ def intervals(spread: Spread, level: float, in_time: bool = False) -> tuple[Arra
         t = stdtrit(np.minimum(freedom + _BORROWED_FREEDOM, freedom.sum()), (1 + level) / 2)
         low, high = _wilson(means, t**2 * dispersion / sizes)
         if in_time:
-            around, n_around = _surroundings(spread)
+            around, n_around = _moving_window(spread)
             allowed = _LEAP * _wilson(around, t**2 * pooled / n_around)[1]
             # A period whose own documents have the topic keeps most of its own interval.
             high = np.minimum(high, np.maximum(allowed, means * (1 + 2 * t**2)))

@@ -182,7 +182,7 @@ def _unit_of(
     return found
 
 
-def thin_periods(sources: Array) -> Array:
+def is_sparse_period(sources: Array) -> Array:
     """Whether each period has few sources, and far fewer than is usual."""
     usual = np.median(sources[sources > 0]) if sources.any() else 0
     return np.asarray((sources > 0) & (sources < max(min(5, usual / 2), min(30, usual / 10))))
@@ -223,7 +223,7 @@ def break_down(
 
     n_sources = spread.sizes[:, 0]
     if in_time:
-        labels = labels.with_columns(thin=thin_periods(n_sources))
+        labels = labels.with_columns(thin=is_sparse_period(n_sources))
     labels = labels.with_columns(documents=np.bincount(sets, minlength=n_sets), sources=n_sources)
     names = pl.Series([model.name(topic) for topic in model.topic_ids])
     topics = pl.DataFrame({"topic": model.topic_ids, "name": names})

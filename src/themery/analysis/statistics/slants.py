@@ -80,7 +80,7 @@ def word_weights(model: TopicModel, corpus: Corpus | None = None) -> pl.DataFram
     return pl.DataFrame(columns).sort("weight", descending=True, maintain_order=True)
 
 
-def telling_words(model: TopicModel, n_words: int) -> tuple[list[str], list[str]]:
+def most_predictive_words(model: TopicModel, n_words: int) -> tuple[list[str], list[str]]:
     """The words that most lower the prediction, and those that most raise it."""
     table = word_weights(model)
     lowest, highest = table.filter(pl.col("weight") < 0), table.filter(pl.col("weight") > 0)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.statistics.intervals import Spread, Sums, intervals
-from themery.analysis.statistics.shares import Breakdown, thin_periods
+from themery.analysis.statistics.shares import Breakdown, is_sparse_period
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.common_parts import DaysPart
@@ -72,7 +72,7 @@ def over_whole_stream(
     table = held.table.with_columns(
         *(pl.Series(name, each.T.ravel(), nan_to_null=True) for name, each in figures.items()),
         documents=np.tile(sizes[:, 0], model.n_topics),
-        thin=np.tile(thin_periods(sizes[:, 0]), model.n_topics),
+        thin=np.tile(is_sparse_period(sizes[:, 0]), model.n_topics),
         sources=pl.lit(None, pl.Int64),
     )
     counted = int(sizes.sum())

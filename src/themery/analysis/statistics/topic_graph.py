@@ -38,7 +38,7 @@ def _correlations(blocks: Iterable[Array]) -> Array:
     return np.asarray(scatter / np.outer(sizes, sizes))
 
 
-def _beyond_chance(blocks: Callable[[], Iterable[Array]]) -> Array:
+def _significant_pairs(blocks: Callable[[], Iterable[Array]]) -> Array:
     """True for each two columns that covary more than the luckiest unrelated pair would.
 
     Each error comes from the pair's own products, so a few rows that have much of both topics
@@ -137,7 +137,7 @@ def topic_graph(
     if form == "sparse":
         weights = neighbourhoods(evidence(), cutoff)
         strengths, cutoff = np.sqrt(weights * weights.T), 0
-    left, right = np.nonzero(np.triu((strengths > cutoff) & _beyond_chance(evidence), 1))
+    left, right = np.nonzero(np.triu((strengths > cutoff) & _significant_pairs(evidence), 1))
     ids, names = np.array(model.topic_ids), pl.Series(map(model.name, model.topic_ids))
     columns = {
         "topic": ids[left],

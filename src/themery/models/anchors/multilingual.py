@@ -13,7 +13,7 @@ from themery.models.anchors.estimator import AnchorWords
 from themery.models.anchors.part import AnchorsPart
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor
-from themery.text.languages.dictionaries import link_words, thin_ties
+from themery.text.languages.dictionaries import link_words, low_coverage_note
 
 
 class MultilingualAnchors(AnchorWords):
@@ -89,7 +89,9 @@ class MultilingualAnchors(AnchorWords):
 
     def _languages(self, corpus: Corpus, monitor: Monitor) -> LanguagesPart:
         links = link_words(self.dictionary, corpus, self.remove_pairs)
-        self.links_ = links = replace(links, notes=(*links.notes, *thin_ties(links.coverage)))
+        self.links_ = links = replace(
+            links, notes=(*links.notes, *low_coverage_note(links.coverage))
+        )
         for message in links.notes:
             monitor.note(message)
         if not len(links.pairs) and self.anchors is None:

@@ -22,8 +22,13 @@ from themery.models.multilingual.routes import METHODS, routes_for
 from themery.models.validation import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text.languages.dictionaries import Links, language_numbers, link_words, thin_ties
-from themery.text.languages.linked_documents import crossing_documents, linked_groups
+from themery.text.languages.dictionaries import (
+    Links,
+    language_numbers,
+    link_words,
+    low_coverage_note,
+)
+from themery.text.languages.linked_documents import has_cross_language_link, linked_groups
 
 # docs/languages.md compares the methods.
 DICTIONARY_METHOD = "tree"
@@ -171,7 +176,7 @@ class MultilingualLDA(SampledEstimator):
         notes = list(links.notes) if method != "polylingual" or self.dictionary is not None else []
         if groups is not None:
             languages = language_numbers(corpus.vocabulary)
-            crossing = crossing_documents(corpus, groups, languages)
+            crossing = has_cross_language_link(corpus, groups, languages)
             if not crossing.any():
                 raise CorpusError(
                     f"No value of {self.link!r} is shared by documents in two languages. Link by "
@@ -194,4 +199,4 @@ class MultilingualLDA(SampledEstimator):
                 "Nothing ties these languages together: no word is spelt alike in two of them.",
                 Advice("Tie them with {} or {}.", Setting("dictionary"), Setting("link")),
             )
-        return replace(links, notes=(*notes, *thin_ties(ties), f"The method is {method}."))
+        return replace(links, notes=(*notes, *low_coverage_note(ties), f"The method is {method}."))

@@ -121,7 +121,7 @@ def check_together(model: TopicModel, edit: MustLink) -> None:
         )
 
 
-def _refuge(
+def _nearest_topic_place(
     draft: Draft, topic: int, tokens: Array, goes: Array, going: list[int], barred: list[int]
 ) -> int:
     """The place of the topic nearest to the part that goes; `UNASSIGNED` if it is no theme apart.
@@ -155,7 +155,7 @@ def cannot_link(draft: Draft, edit: CannotLink) -> None:
             )
             tokens, goes = halves(draft, topic, going, staying)
             around.append(tokens[goes])
-            refuge = _refuge(draft, topic, tokens, goes, going, led[leaders[0]])
+            refuge = _nearest_topic_place(draft, topic, tokens, goes, going, led[leaders[0]])
             starts.append(np.full(goes.sum(), refuge))
             fixed.append(tokens[np.isin(draft.corpus.words[tokens], staying)])
             draft.rules.release(topic, going)

@@ -52,7 +52,7 @@ def led_topics(draft: Draft, word: int) -> list[int]:
     return [topic for topic, led in zip(draft.model.topic_ids, leads, strict=True) if led]
 
 
-def _raise(draft: Draft, topic: int, word: int, above: int, start: int | None) -> None:
+def _promote(draft: Draft, topic: int, word: int, above: int, start: int | None) -> None:
     """Lift a word over another, by tokens where the documents bear that out and else by prior."""
     rules, row = draft.rules, draft.model.word_weights[draft.place(topic)]
     rules.allow(topic, draft.tree.group(word))
@@ -88,7 +88,7 @@ def add_word(draft: Draft, edit: AddWord) -> None:
     # The words with constraints of their own may have any order, so it must be above each.
     owed = {p.word for p in draft.rules.ranks if p.topic == edit.topic} & set(peers.tolist())
     draft.rules.ranks += [RankConstraint(edit.topic, word, other) for other in sorted(owed)]
-    _raise(draft, edit.topic, word, int(peers[row[peers].argmax()]), UNASSIGNED)
+    _promote(draft, edit.topic, word, int(peers[row[peers].argmax()]), UNASSIGNED)
 
 
 def promote_word(draft: Draft, edit: PromoteWord) -> None:
@@ -101,7 +101,7 @@ def promote_word(draft: Draft, edit: PromoteWord) -> None:
     row = draft.model.word_weights[draft.place(edit.topic)]
     if row[word] > row[above]:
         raise EditError(f"{edit.word!r} is already above {edit.above!r} in topic {edit.topic}.")
-    _raise(draft, edit.topic, word, above, None)
+    _promote(draft, edit.topic, word, above, None)
 
 
 def remove_word(draft: Draft, edit: RemoveWord) -> None:

@@ -69,7 +69,7 @@ def _identifier(languages: tuple[str, ...] = ()) -> Any:
     return narrowed
 
 
-class _Evidence:
+class _StopWordEvidence:
     """The words of some texts, to be held against stop lists."""
 
     def __init__(self, texts: pl.Series) -> None:
@@ -87,7 +87,7 @@ class _Evidence:
         return float(hits[rows].sum() / max(1, self.lengths[rows].sum()))
 
 
-def _plainly_english(texts: pl.Series, evidence: _Evidence, enough: float) -> bool:
+def _plainly_english(texts: pl.Series, evidence: _StopWordEvidence, enough: float) -> bool:
     english, lengths = evidence.hits(function_words("en")), evidence.lengths
     others = {word for code in _COMMON_IN_LATIN_SCRIPT for word in listed(code)}
     foreign = evidence.hits(others - function_words("en"))
@@ -102,7 +102,7 @@ def _plainly_english(texts: pl.Series, evidence: _Evidence, enough: float) -> bo
 
 def _sharing_a_script(texts: pl.Series, script: str, enough: float) -> dict[str, int]:
     """The languages among texts of one script, and the number of texts in each."""
-    evidence = _Evidence(texts)
+    evidence = _StopWordEvidence(texts)
     if script == LATIN and _plainly_english(texts, evidence, enough):
         return {"en": len(texts)}
     labels, certainty = map(np.array, zip(*map(_identifier().classify, texts), strict=True))

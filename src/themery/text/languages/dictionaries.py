@@ -68,14 +68,16 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
     removed = [_pairs_of(table, matcher, notes, False) for table in _tables(remove_pairs)]
 
     def kept(pairs: list[pl.DataFrame]) -> pl.DataFrame:
-        unwanted = _both_ways(pl.concat([listed[0], *removed]), words)
-        return _both_ways(pl.concat(pairs), words).join(unwanted, on=["left", "right"], how="anti")
+        unwanted = _symmetric_pairs(pl.concat([listed[0], *removed]), words)
+        return _symmetric_pairs(pl.concat(pairs), words).join(
+            unwanted, on=["left", "right"], how="anti"
+        )
 
     # English "chat" is no French "chat" when the dictionary translates either otherwise.
     known, alike = kept(listed + typed), kept([matcher.alike()])
     for side in (["left", "right_language"], ["right", "left_language"]):
         alike = alike.join(known, on=side, how="anti")
-    chosen = pl.concat([_capped(kept(listed)), kept([listed[0], *typed]), alike])
+    chosen = pl.concat([_commonest_translations(kept(listed)), kept([listed[0], *typed]), alike])
     pairs = ordered_pairs(chosen.select("left", "right").to_numpy(), vocabulary)
     coverage = coverage_of(pairs, vocabulary, corpus.word_counts)
     shares = [f"{share:.0%} in {language_name(code)}" for code, share in coverage.items()]
@@ -114,7 +116,7 @@ def coverage_of(pairs: Array, vocabulary: Vocabulary, word_counts: Array) -> dic
     }
 
 
-def thin_ties(ties: Mapping[str, float]) -> list[str]:
+def low_coverage_note(ties: Mapping[str, float]) -> list[str]:
     """A note, if some language has little of its text tied to another. `ties` are the shares."""
     if not (thin := [language_name(code) for code, share in ties.items() if share < _THIN_TIE]):
         return []
@@ -128,7 +130,7 @@ def _word_table(vocabulary: Vocabulary, word_counts: Array) -> pl.DataFrame:
     return pl.DataFrame({"language": language_numbers(vocabulary), "tokens": word_counts})
 
 
-def _both_ways(pairs: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+def _symmetric_pairs(pairs: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     """Each pair in both directions, with each side's language and tokens."""
     pairs = pl.concat([pairs, pairs.select(left="right", right="left")]).unique()
     return pairs.with_columns(
@@ -138,7 +140,7 @@ def _both_ways(pairs: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _capped(pairs: pl.DataFrame) -> pl.DataFrame:
+def _commonest_translations(pairs: pl.DataFrame) -> pl.DataFrame:
     """Only pairs in which each word is among the other's commonest translations."""
     place = pl.int_range(pl.len()).over("left", "right_language")
     best = pairs.sort("right_tokens", "right", descending=[True, False]).filter(

@@ -34,7 +34,7 @@ def linked_groups(corpus: Corpus, link: str) -> Array:
     return np.argsort(np.argsort(firsts))[numbers].astype(np.int32)
 
 
-def crossing_documents(corpus: Corpus, groups: Array, word_languages: Array) -> Array:
+def has_cross_language_link(corpus: Corpus, groups: Array, word_languages: Array) -> Array:
     """True for each document with words that is linked to one in another language."""
     rows = np.flatnonzero(corpus.lengths)
     languages = word_languages[corpus.words[corpus.offsets[rows]]]

@@ -37,7 +37,9 @@ def _by_icu(lines: str) -> str:
     return _KATAKANA_SCRAP.sub("", _STEM_BEFORE_ENDING.sub(r"\1", spaced))
 
 
-def _on_lines(runs: pl.Series, change: Callable[[str], str], separator: str) -> pl.Series:
+def _convert_in_one_call(
+    runs: pl.Series, change: Callable[[str], str], separator: str
+) -> pl.Series:
     """Change many strings in one call, for calls are slow."""
     return pl.Series([change(runs.str.join("\n").item())]).str.split(separator).explode()
 
@@ -46,12 +48,16 @@ def _words_of_runs(runs: pl.Series, chinese: bool) -> pl.Series:
     simplified = pl.repeat(False, len(runs), eager=True)
     if chinese:
         # jieba knows only Simplified Chinese, whose everyday characters are those of GB 2312.
-        encodable = _on_lines(runs, lambda s: s.encode("gb2312", "replace").decode("gb2312"), "\n")
+        encodable = _convert_in_one_call(
+            runs, lambda s: s.encode("gb2312", "replace").decode("gb2312"), "\n"
+        )
         simplified = ~encodable.str.contains(f"[?{KANA}]")
     cut = runs.clone()
     for chosen, cutter in ((simplified, _by_jieba), (~simplified, _by_icu)):
         if chosen.any():
-            cut.scatter(chosen.arg_true(), _on_lines(runs.filter(chosen), cutter, " \n "))
+            cut.scatter(
+                chosen.arg_true(), _convert_in_one_call(runs.filter(chosen), cutter, " \n ")
+            )
     return cut.str.split(" ")
 
 

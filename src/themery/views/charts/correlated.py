@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from themery.analysis.similarity import placed
+from themery.analysis.similarity import multidimensional_scaling
 from themery.analysis.statistics.effects import covariate_effects
 from themery.analysis.statistics.topic_graph import topic_graph
 from themery.core.arrays import Array
@@ -46,7 +46,7 @@ def graph_chart(
     left, right = (
         np.array([places[topic] for topic in drawn[end]], np.int32) for end in ("topic", "other")
     )
-    spots = placed(_path_lengths(model.n_topics, left, right))
+    spots = multidimensional_scaling(_path_lengths(model.n_topics, left, right))
     names = [model.name(topic) for topic in model.topic_ids]
     columns = {"topic": model.topic_ids, "name": names, "share": model.shares}
     circles, points = topic_circles(pl.DataFrame(columns | {"x": spots[:, 0], "y": spots[:, 1]}))

@@ -73,7 +73,7 @@ def words_chart(
     return Chart(f"Words of topic {topic_label(model, topic)}", bars, table)
 
 
-def _parted(points: Array, reach: Array) -> Array:
+def _without_overlaps(points: Array, reach: Array) -> Array:
     """The points in pixels, nudged apart where boxes of these half sizes would overlap."""
     size = np.array([_MAP["width"], _MAP["height"]])
     spread = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
@@ -103,7 +103,7 @@ def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
     if named:  # Room for the name below; a wide character takes more bytes too.
         widths = (names.str.len_chars() + names.str.len_bytes()).to_numpy() * 1.4
         reach = np.column_stack([np.maximum(reach[:, 0], widths), radii + 12])
-    points = _parted(table.select("x", "y").to_numpy(), reach)
+    points = _without_overlaps(table.select("x", "y").to_numpy(), reach)
     data = table.select("topic").with_columns(
         x=points[:, 0], y=points[:, 1], area=area, label=names
     )
@@ -121,7 +121,7 @@ def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
     return alt.layer(*layers, **_MAP), points
 
 
-def _of_what(model: TopicModel) -> str:
+def _share_qualifier(model: TopicModel) -> str:
     return " (of the squared scores)" if model.signed else ""
 
 
@@ -162,12 +162,12 @@ def trend_chart(
         **size,
     )
     if count == 1:
-        title = f"Share of topic {data['label'][0]}, by {trend.unit}{_of_what(model)}"
+        title = f"Share of topic {data['label'][0]}, by {trend.unit}{_share_qualifier(model)}"
         return Chart(title, figure, table)
     header = {"labelAnchor": "start", "labelColor": INK, "labelFontWeight": "bold"}
     order = data["label"].unique(maintain_order=True).to_list()
     figure = figure.facet(alt.Facet("label:N", title=None, sort=order, header=header), columns=3)
-    title = f"Topic shares by {trend.unit}{_of_what(model)}"
+    title = f"Topic shares by {trend.unit}{_share_qualifier(model)}"
     return Chart(title, figure.resolve_scale(x="independent"), table)
 
 

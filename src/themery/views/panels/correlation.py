@@ -50,7 +50,7 @@ def _how_to_read(view: View) -> str:
     return f"{_HOW_TO_READ} {effects_note(view.model, view.corpus, view.unit)}".strip()
 
 
-def _clearest(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+def _top_rows(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """The rows that a panel has room for, and a sentence if they are not all."""
     if table.height <= _MOST_ROWS:
         return table, ""
@@ -74,7 +74,7 @@ def _effects(view: View) -> list[Panel]:
         title = rows["covariate"][0] if rows["covariate"].n_unique() == 1 else "the covariates"
         if rows.height == view.model.n_topics:
             title = comparison_label(rows.row(0, named=True))
-        shown, more = _clearest(rows)
+        shown, more = _top_rows(rows)
         guide = "How each topic’s share differs, any other covariates held equal. "
         guide += _how_to_read(view)
         chart, topics = effects_drawn(view.model, shown), shown["topic"].to_list()
@@ -120,7 +120,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
     html = Markup(render("panels/correlation.html", rows=rows, link=view.link)) if rows else None
     panels = [Panel("companions", "Comes with", guide, html=html)]
     if (table := _shown_effects(view, [topic])) is not None:
-        shown, more = _clearest(table)
+        shown, more = _top_rows(table)
         chart = effects_drawn(view.model, shown)
         panels.append(Panel("effects", "What changes its share", _how_to_read(view) + more, chart))
     return panels

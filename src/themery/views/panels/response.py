@@ -8,10 +8,10 @@ from markupsafe import Markup
 from themery.analysis.anonymity import common_words
 from themery.analysis.statistics.slants import (
     accuracy_note,
+    most_predictive_words,
     shown_figures,
     shown_slants,
     slants,
-    telling_words,
 )
 from themery.core.advice import without_advice
 from themery.core.corpus import Corpus
@@ -37,7 +37,7 @@ def word_panel(view: View) -> Panel:
     names = class_names(view.model)
     titles = [f"Toward {name}" for name in names] or ["Lower", "Higher"]
     guide = "The words that move a prediction most, over and above the topics that they belong to."
-    ends = list(zip(titles, telling_words(view.model, _WORDS), strict=True))
+    ends = list(zip(titles, most_predictive_words(view.model, _WORDS), strict=True))
     return Panel("word-weights", "Telling words", guide, html=_html(ends=ends))
 
 

@@ -20,7 +20,7 @@ from themery.views.templating import render
 _MOST_ROWS = 300
 
 
-def _leaning(model: TopicModel, place: int) -> dict[str, Any]:
+def _slant_bar(model: TopicModel, place: int) -> dict[str, Any]:
     """A node's figures, and its bar and interval in hundredths of a cell from the middle."""
     part = ResponsePart.of(model)
     offsets = np.array([part[name][:, -1] for name in ("slants", "low", "high")])
@@ -38,7 +38,7 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
         slants(model, places=places).select("topic", "name", "level", "share", "words").to_dicts()
     )
     if ResponsePart.of(model).has_slants:
-        rows = [row | _leaning(model, place) for row, place in zip(rows, places, strict=True)]
+        rows = [row | _slant_bar(model, place) for row, place in zip(rows, places, strict=True)]
     names = class_names(model)
     return Markup(
         render(

@@ -32,9 +32,9 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
 
     from themery.analysis.statistics.slants import (
         accuracy_note,
+        most_predictive_words,
         shown_figures,
         slants,
-        telling_words,
     )
     from themery.models.shlda.part import TreePart
     from themery.models.supervised.part import ResponsePart
@@ -66,7 +66,7 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
     show()
     if part.word_weights is not None:
         ends = [f"toward {name}" for name in names] or ["that lower it", "that raise it"]
-        for end, telling in zip(ends, telling_words(model, _TELLING_WORDS), strict=True):
+        for end, telling in zip(ends, most_predictive_words(model, _TELLING_WORDS), strict=True):
             show(f"Words {end}: {' '.join(telling)}")
     show(accuracy_note(model))
 
