@@ -179,7 +179,8 @@ async def ask(client: Any, workers: list[str], function: Callable[..., Any], *ar
 
 def fingerprint() -> str:
     """A hash of this Themery's source. Two builds with one version number can still differ."""
-    digest, package = hashlib.sha256(), Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    package = Path(__file__).parents[1]
     for file in sorted(package.rglob("*.py"), key=Path.as_posix):
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
@@ -243,7 +244,8 @@ def mapped(
     pending: deque[Any] = deque()
 
     async def first_result() -> Result:
-        waiting, alone = asyncio.ensure_future(pending.popleft()), 0
+        waiting = asyncio.ensure_future(pending.popleft())
+        alone = 0
         try:
             while not (await asyncio.wait([waiting], timeout=1))[0]:
                 alone = 0 if await living_workers(client) else alone + 1

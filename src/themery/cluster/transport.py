@@ -78,7 +78,8 @@ class Channels:
             channel.close()
 
     def _read(self, peer: int, size: int) -> bytes:
-        channel, parts = self.inward[peer], []
+        channel = self.inward[peer]
+        parts = []
         while size:
             try:
                 parts.append(part := channel.recv(min(size, SIZES.socket_chunk_bytes)))

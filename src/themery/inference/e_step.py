@@ -194,7 +194,8 @@ class EStep:
         from scipy.special import gammaln
 
         matrix = self._matrix if rows is self.all_rows else self._matrix[rows]
-        whole, lengths = prior.sum(dtype=np.float64), counts.sum(axis=1, dtype=np.float64)
+        whole = prior.sum(dtype=np.float64)
+        lengths = counts.sum(axis=1, dtype=np.float64)
         rises = gammaln(whole + lengths) - gammaln(whole)
         return float((matrix @ self._log_scales).sum() - rises.sum())
 

@@ -25,7 +25,8 @@ def fingerprints(corpus: Corpus) -> Array:
     """A number for each document, equal for those with the same words in any order."""
     if corpus not in _FINGERPRINTS:
         codes = np.random.PCG64(0).random_raw(len(corpus.vocabulary))
-        sums, filled = np.zeros(len(corpus), np.uint64), corpus.lengths > 0
+        sums = np.zeros(len(corpus), np.uint64)
+        filled = corpus.lengths > 0
         for rows, words in corpus.token_batches():
             if len(words):
                 starts = corpus.offsets[rows][filled[rows]] - corpus.offsets[rows.start]
@@ -72,7 +73,8 @@ def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None
     moved |= lengths != model.doc_lengths[rows]
     moved[[place for _, place in bans]] = True
     moved = np.isin(rows, with_copies(corpus, rows[moved]))
-    doc_weights, doc_lengths = model.doc_weights.copy(), model.doc_lengths.copy()
+    doc_weights = model.doc_weights.copy()
+    doc_lengths = model.doc_lengths.copy()
     doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
     return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)
 

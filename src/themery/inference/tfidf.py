@@ -21,7 +21,8 @@ def inverse_document_frequency(counts: "csr_matrix") -> Array:
 
 def tfidf(counts: "csr_matrix", idf: Array) -> "csr_matrix":
     """Tf-idf, with each row scaled to length 1."""
-    values, sizes = counts.data.astype(np.float32) * idf[counts.indices], np.diff(counts.indptr)
+    values = counts.data.astype(np.float32) * idf[counts.indices]
+    sizes = np.diff(counts.indptr)
     squares = np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0], dtype=np.float64)
     values /= np.repeat(np.sqrt(squares).astype(np.float32), sizes[sizes > 0])
     return type(counts)((values, counts.indices, counts.indptr), counts.shape)

@@ -34,7 +34,9 @@ def _factor_from(
     fitted, ones = factor[len(gram)], factor[len(gram) + 1]
     for place in range(first, size):
         topic, row = at(members[place]), factor[place]
-        left, toward, unit = gram[topic, topic], target[topic], 1.0
+        left = gram[topic, topic]
+        toward = target[topic]
+        unit = 1.0
         for before in range(place):
             value, other = gram[topic, at(members[at(before)])], factor[at(before)]
             for inner in range(before):
@@ -90,7 +92,9 @@ def nearest_mixes(
             if distance < least:
                 nearest, least = topic, distance
         if size == 0:
-            members[0], now[0], size = nearest, 1, 1
+            members[0] = nearest
+            now[0] = 1
+            size = 1
 
         for _ in range(10 * n_topics + 20):
             _factor_from(factored, size, members, gram, target, factor)
@@ -113,7 +117,8 @@ def nearest_mixes(
                 row, weight = gram[members[place]], now[place]
                 for topic in range(n_topics):
                     slopes[topic] += weight * row[topic]
-            entering, least = -1, slopes[members[0]] - tolerance
+            entering = -1
+            least = slopes[members[0]] - tolerance
             for place in range(size):
                 slopes[members[place]] = np.inf
             for topic in range(n_topics):
@@ -151,7 +156,8 @@ def likeliest_mix(
         for column in range(0, width, LANES):
             store(gains, column, fill(0))
         for entry in range(len(contexts)):
-            row, total = contexts[entry] * width, fill(0)
+            row = contexts[entry] * width
+            total = fill(0)
             for column in range(0, width, LANES):
                 total += load(anchors, row + column) * load(mix, column)
             ratio = fill(shares[entry] / last(running_sum(total)))
@@ -177,7 +183,9 @@ def draw_tokens(
     for document in range(len(offsets) - 1):
         shares = doc_topic[document]
         for token in range(offsets[document], offsets[document + 1]):
-            row, left, topic = word_topic[words[token]], 0.0, 0
+            row = word_topic[words[token]]
+            left = 0.0
+            topic = 0
             for other in range(len(shares)):
                 left += row[other] * shares[other]
             left = left * draws[token] - row[0] * shares[0]

@@ -18,7 +18,8 @@ def pack_rows(table: Array, rows: Array, topics: Array, packed: Array) -> int:
     """Returns how much of `packed` was used. `topics` is scratch space as long as a row."""
     end = 0
     for row in rows:
-        counts, size = table[row], 0
+        counts = table[row]
+        size = 0
         for topic in range(len(counts)):
             topics[at(size)] = topic
             size += counts[at(topic)] != 0

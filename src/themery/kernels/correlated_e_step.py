@@ -121,16 +121,20 @@ def find_modes(
     document's words, in whole vectors; `factors` has two rows of `MEMORY`.
     """
     n_topics, width = precision.shape
-    spare, evaluations = SCRATCH_ROWS - 1, 0
+    spare = SCRATCH_ROWS - 1
+    evaluations = 0
     for topic in range(width):
         scratch[_LIVE, topic] = topic < n_topics
         scratch[_DIAGONAL, topic] = precision[topic, topic] if topic < n_topics else 1
     for row in range(len(offsets) - 1):
-        first, n_words, length = offsets[row], offsets[row + 1] - offsets[row], 0.0
+        first = offsets[row]
+        n_words = offsets[row + 1] - offsets[row]
+        length = 0.0
         used = n_words + n_words % 2
         for place in range((n_words + LANES - 1) // LANES * LANES):
             entry = at(first + min(place, n_words - 1))
-            listed[place], ratios[1, place] = words[entry], 1
+            listed[place] = words[entry]
+            ratios[1, place] = 1
             ratios[0, place] = counts[entry] * (place < n_words)
             length += ratios[0, place]
             prefetch(word_topic, words[entry] * width)
@@ -160,7 +164,8 @@ def find_modes(
                 reach *= 0.3
                 continue
 
-            slot, curvature = remembered % MEMORY, fill(0)
+            slot = remembered % MEMORY
+            curvature = fill(0)
             for column in range(0, width, LANES):
                 step = fill(reach) * load(scratch, _DIRECTION * width + column)
                 fresh = load(scratch, _FRESH * width + column)

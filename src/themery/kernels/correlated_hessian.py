@@ -44,7 +44,9 @@ def _sweep(matrix: Array, n_topics: int, least: float, line: Array) -> float:
 
     Returns NaN at a pivot below `least`, since the matrix is then not safely positive definite.
     """
-    width, determinant, logarithm = matrix.shape[1], 1.0, 0.0
+    width = matrix.shape[1]
+    determinant = 1.0
+    logarithm = 0.0
     for pivot in range(n_topics):
         size = matrix[at(pivot), at(pivot)]
         if not size > least:

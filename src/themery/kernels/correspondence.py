@@ -48,7 +48,8 @@ def sweep_patches(
     sums = terms[BATCH * width :]
     lanes = sums[BATCH * stride :].view(np.int32)
     for first in range(0, n_pictures, batch):
-        size, longest = min(batch, n_pictures - first), 0
+        size = min(batch, n_pictures - first)
+        longest = 0
         for member in range(size):
             picture = at(first + member)
             longest = max(longest, ends[picture] - starts[picture])
@@ -77,7 +78,8 @@ def sweep_patches(
                 picture = at(first + member)
                 token = starts[picture] + step
                 if token < ends[picture]:
-                    row, running = words[at(token)] * width, fill(0)
+                    row = words[at(token)] * width
+                    running = fill(0)
                     for column in range(0, width, LANES):
                         term = load(terms, member * width + column) * load(scales, column)
                         running += term * (load(in_word, row + column) + fill(beta))
@@ -127,7 +129,8 @@ def sweep_captions(
         for k in range(len(sums)):
             total += in_picture[picture, k] * (in_word[word, k] + prior) / (totals[k] + prior_sum)
             sums[k] = total
-        draw, new = total * uniform(stream + at(token)), 0
+        draw = total * uniform(stream + at(token))
+        new = 0
         for k in range(len(sums) - 1):
             new += sums[k] < draw
         topics[token] = new

@@ -60,7 +60,8 @@ def improve_paths(
         for period in range(n_periods):
             before, after = max(period - 1, 0), min(period + 1, n_periods - 1)
             link, onward = links[period], links[after] * (after > period)
-            joined, tokens = 1.0 * (period > 0), 0.0
+            joined = 1.0 * (period > 0)
+            tokens = 0.0
             for word in range(n_words):
                 tokens += counts[period, word]
             for word in range(n_words):
@@ -89,7 +90,8 @@ def improve_paths(
 
     later, determined = variances[0], variances[1]
     for word in range(n_words):
-        later[word], determined[word] = inverses[n_periods - 1, word], 0
+        later[word] = inverses[n_periods - 1, word]
+        determined[word] = 0
     for period in range(n_periods - 2, -1, -1):
         link = links[period + 1]
         for word in range(n_words):

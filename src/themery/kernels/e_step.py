@@ -77,7 +77,9 @@ def _lay_out(words: Array, weights: Array, table: Array, n_topics: int, scratch:
 
     With words in the lanes no vector is wasted on padding, and a topic can be skipped.
     """
-    block, width, length = (n_topics + 2) * LANES, table.shape[1], 0.0
+    block = (n_topics + 2) * LANES
+    width = table.shape[1]
+    length = 0.0
     tail = (len(words) - 1) // LANES * block
     for topic in range(n_topics + 1):
         store(scratch, tail + topic * LANES, fill(topic < n_topics))
@@ -127,7 +129,9 @@ def update_documents(
     `add_counts`. If `bounds` has rows, it gets each document's bound, in the scale of `table`.
     `scratch` holds two rows of `table`, and K + 2 vectors for every 16 words of a document.
     """
-    n_topics, width, extra = len(alpha), table.shape[1], int(len(mixes) > 0)
+    n_topics = len(alpha)
+    width = table.shape[1]
+    extra = int(len(mixes) > 0)
     gamma, mix, blocks = scratch[:width], scratch[width : 2 * width], scratch[2 * width :]
     block = (n_topics + 2) * LANES
     own_weights, own_ratios = n_topics * LANES, (n_topics + 1) * LANES
@@ -147,7 +151,8 @@ def update_documents(
                 live[n_live], largest = topic, max(largest, gamma[n_live])
                 n_live += 1
 
-        round_, limit = 0, max_rounds + extra
+        round_ = 0
+        limit = max_rounds + extra
         while round_ < limit:
             _weigh(gamma, n_live, largest, mix)
             for start in range(0, end, block):
@@ -157,7 +162,8 @@ def update_documents(
                 store(blocks, start + own_ratios, load(blocks, start + own_weights) / chance)
             moved = np.float32(0)
             for place in range(n_live):
-                topic, pull = live[at(place)], fill(0)
+                topic = live[at(place)]
+                pull = fill(0)
                 for start in range(0, end, block):
                     pull += load(blocks, start + own_ratios) * load(blocks, start + topic * LANES)
                 count = total(pull) * mix[at(place)]
@@ -175,7 +181,9 @@ def update_documents(
                     own[at(topic)] = 0
                 else:
                     value = own[at(topic)] + alpha[at(topic)]
-                    live[at(n_kept)], gamma[at(n_kept)], largest = topic, value, max(largest, value)
+                    live[at(n_kept)] = topic
+                    gamma[at(n_kept)] = value
+                    largest = max(largest, value)
                     n_kept += 1
             n_live = n_kept
 

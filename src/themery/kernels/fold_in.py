@@ -32,7 +32,8 @@ def fold_in_documents(
     counts, before, fresh = scratch[:width], scratch[width : 2 * width], scratch[2 * width :]
     shares = scratch[3 * width :]
     for document in range(len(offsets) - 1):
-        alpha, n_distinct = priors[min(document, len(priors) - 1)], 0
+        alpha = priors[min(document, len(priors) - 1)]
+        n_distinct = 0
         for token in range(offsets[document], offsets[document + 1]):
             word = words[at(token)]
             if places[at(word)] < 0:

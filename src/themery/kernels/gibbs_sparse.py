@@ -74,7 +74,8 @@ def sweep_runs(
                 prefetch(edges, coming_word * width + column)
         group, old = groups[token], int(topics[token])
         if tables is not None and tables.group_mask_rows[at(group)] != mask:
-            word, mask = -1, tables.group_mask_rows[at(group)]
+            word = -1
+            mask = tables.group_mask_rows[at(group)]
         if words[token] != word:
             word = words[token]
             word_row = word * width
@@ -93,7 +94,8 @@ def sweep_runs(
             own_weight = word_weight(tables, edges, roots, width, word, old)
         else:
             own_weight = _plain_weight(counts, word_row, old, beta, 1)
-        counted_weight, weights[at(old)] = weights[at(old)], 0
+        counted_weight = weights[at(old)]
+        weights[at(old)] = 0
         other_prior_mass, running = np.float32(0), fill(0)
 
         if lists is not None:
@@ -110,7 +112,10 @@ def sweep_runs(
             old_place = place_of(lists, group, old)
             other_prior_mass = max(prior_mass - alpha[at(old)] * counted_weight, np.float32(0))
         else:
-            row, size, span, old_place = group * width, n_topics, width, old
+            row = group * width
+            size = n_topics
+            span = width
+            old_place = old
             for column in range(0, width, LANES):
                 prefetch(in_group, groups[ahead] * width + column)
                 group_term = load(in_group, row + column) + load(alpha, column)
@@ -136,7 +141,8 @@ def sweep_runs(
                 new = old
 
         if tables is not None:
-            first, choice = tables.first_route[at(word)], 0
+            first = tables.first_route[at(word)]
+            choice = 0
             if tables.first_route[at(word + 1)] > first + 1:
                 weight = own_weight if new == old else weights[at(new)]
                 draw = uniform(mix(stream + token)) * weight

@@ -61,5 +61,7 @@ def sort_lists(lists: TopicLists, counts: Array, row: Array) -> None:
             row[lists.topics[listed]] = counts[listed]
         for topic in range(len(row)):
             if row[topic]:
-                lists.topics[entry], counts[entry], row[topic] = topic, row[topic], 0
+                lists.topics[entry] = topic
+                counts[entry] = row[topic]
+                row[topic] = 0
                 entry += 1

@@ -79,7 +79,8 @@ def sum_cells(
 def describe_patches(slopes: Array, colours: Array, cell: int, described: Array) -> None:
     """A row for each patch of 4 by 4 cells, every second cell: its histogram, then its colour."""
     rows, columns = slopes.shape[:2]
-    stride, patch = described.shape[1], 0
+    stride = described.shape[1]
+    patch = 0
     flat = _FLAT_SLOPE * cell * cell * CELLS
     for top in range(0, rows - CELLS + 1, 2):
         for left in range(0, columns - CELLS + 1, 2):

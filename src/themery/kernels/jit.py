@@ -34,7 +34,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         self._note: Callable[[str], None] | None = note
 
     def on_start(self, _: Any) -> None:
-        note, self._note = self._note, None
+        note = self._note
+        self._note = None
         if note:
             note("Compiling for this machine. It takes a few seconds, the first time only.")
 

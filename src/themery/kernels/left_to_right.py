@@ -13,7 +13,8 @@ def _draw(chances: Array, weights: Array, counter: np.uint64) -> tuple[int, floa
     total = 0.0
     for topic in range(len(weights)):
         total += chances[topic] * weights[topic]
-    left, topic = total * uniform(counter), 0
+    left = total * uniform(counter)
+    topic = 0
     while topic < len(weights) - 1:
         left -= chances[topic] * weights[topic]
         if left <= 0:

@@ -71,7 +71,8 @@ def sweep_documents(
             if behind < _HOPELESS:
                 summed += (members[topic] + 1) * math.exp(np.float32(-behind))
             scores[topic] = summed
-        new, target = 0, uniform(stream + np.uint64(document)) * scores[n_topics - 1]
+        new = 0
+        target = uniform(stream + np.uint64(document)) * scores[n_topics - 1]
         while scores[new] < target:
             new += 1
         members[new] += 1

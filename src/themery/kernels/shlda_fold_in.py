@@ -49,7 +49,8 @@ def _seat(likes: Array, shares: Array, prior: Array, counts: Array, fresh: Array
     counts[:] = 0
     shares[:] = 0
     for round_ in range(_MAX_SEATING_ROUNDS):
-        seen, moved = fill(min(round_, 1)), fill(0)
+        seen = fill(min(round_, 1))
+        moved = fill(0)
         for row in range(0, len(likes), width):
             weights = fill(0)
             for column in range(0, width, LANES):
@@ -99,7 +100,8 @@ def fold_in_sentences(
         likes, shares = rest[:size], rest[size : 2 * size]
         depths[:] = 0
         for _ in range(_LEVEL_ROUNDS):
-            stick, left = 1.0, depths.sum()
+            stick = 1.0
+            left = depths.sum()
             for level in range(n_levels):
                 stops = (m * pi + depths[level]) / (pi + left) if level < n_levels - 1 else 1.0
                 mix[level], stick, left = stick * stops, stick * (1 - stops), left - depths[level]

@@ -18,7 +18,9 @@ _FACTORS, _SCALE = 5, 1e5
 @inline
 def _fit_words(nodes: Nodes, priors: Priors, level: int, work: Scratch) -> None:
     """ln W, plus a constant, of the block's words on this level, for each of its slots."""
-    words, count, width = work.block[level], work.held[level], len(nodes.sizes)
+    words = work.block[level]
+    count = work.held[level]
+    width = len(nodes.sizes)
     beta = priors.beta[level]
     for place in range(count):
         work.copies[at(place)] = beta + work.seen[at(words[at(place)])]
@@ -55,7 +57,9 @@ def weigh_paths(nodes: Nodes, priors: Priors, miss: float, share: float, work: S
     `work.sums` their products, ready for `choose`. `miss` is the response less the prediction
     without the block, and `share` is a token's part in it: 0 for an unlabelled document.
     """
-    starts, bottom, width = nodes.level_starts, len(work.path) - 1, len(nodes.sizes)
+    starts = nodes.level_starts
+    bottom = len(work.path) - 1
+    width = len(nodes.sizes)
     for level in range(1, bottom + 1):
         _fit_words(nodes, priors, level, work)
         work.free[level] = _free_slot(nodes, level, work.free[level])
@@ -63,7 +67,9 @@ def weigh_paths(nodes: Nodes, priors: Priors, miss: float, share: float, work: S
 
     best = fill(-1e30)
     for level in range(bottom + 1):
-        fresh_fit, variance, room = 0.0, priors.rho, True
+        fresh_fit = 0.0
+        variance = priors.rho
+        room = True
         for below in range(level + 1, bottom + 1):
             fresh_fit += work.odds[below]
             variance += priors.sigma[below] * (work.held[below] * share) ** 2

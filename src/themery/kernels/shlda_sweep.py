@@ -64,7 +64,8 @@ def _reseat(
         nodes.tables[path[level]] -= whole_table or not guests[table]
         miss += nodes.slants[path[level]] * work.held[level] * share
 
-    opening, opens = priors.alpha * weigh_paths(nodes, priors, miss, share, work), True
+    opening = priors.alpha * weigh_paths(nodes, priors, miss, share, work)
+    opens = True
     if not whole_table:
         weight = opening
         for other in range(first, end):
@@ -112,14 +113,22 @@ def _redraw_levels(
     work: Scratch,
     stream: np.uint64,
 ) -> float:
-    path, depths, odds, bottom = work.path, work.depths, work.odds, len(work.path) - 1
+    path = work.path
+    depths = work.depths
+    odds = work.odds
+    bottom = len(work.path) - 1
     _trace(nodes, seating.leaves[seating.seats[sentence]], path)
     others, stays, precision = depths.sum() - 1, priors.m * priors.pi, 1 / priors.rho
     for token in range(seating.first_token[sentence], seating.first_token[sentence + 1]):
         old, row = at(seating.levels[at(token)]), seating.words[at(token)] * len(nodes.sizes)
-        slant, left, stick, running = nodes.slants[at(path[old])], others, 1.0, 0.0
+        slant = nodes.slants[at(path[old])]
+        left = others
+        stick = 1.0
+        running = 0.0
         for level in range(bottom + 1):
-            slot, beta, own = at(path[at(level)]), priors.beta[at(level)], at(level) == old
+            slot = at(path[at(level)])
+            beta = priors.beta[at(level)]
+            own = at(level) == old
             here = depths[at(level)] - own
             piece = stick * (stays + here) / (priors.pi + left) if level < bottom else stick
             stick, left = stick - piece, left - here
@@ -128,7 +137,8 @@ def _redraw_levels(
             tilt = _small_exp(change * (miss - change / 2) * precision)
             running += piece * tilt * uses / (nodes.sizes[slot] - own + priors.n_words * beta)
             odds[at(level)] = running
-        draw, new = running * uniform(stream + at(token)), 0
+        draw = running * uniform(stream + at(token))
+        new = 0
         for level in range(bottom):
             new += odds[at(level)] < draw
         seating.levels[at(token)] = new
@@ -153,7 +163,9 @@ def sweep_tree(
     """In documents `start..stop`, redraw each sentence's table and levels, then each path."""
     work.free[:] = 0
     for document in range(start, stop):
-        counts, miss, share = seating.node_counts[document], 0.0, 0.0
+        counts = seating.node_counts[document]
+        miss = 0.0
+        share = 0.0
         if not math.isnan(seating.responses[document]):
             miss, share = seating.responses[document], 1 / max(counts.sum(), 1)
             for slot in range(len(counts)):

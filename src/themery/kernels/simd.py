@@ -119,7 +119,9 @@ def load(call: _Call) -> Any:
 @_primitive(_lanes)
 def gather(call: _Call) -> Any:
     """gather(float32 table, base, uint16 keys, start): table[base + key] for each of 16 keys."""
-    builder, table, keys = call.builder, call.address(span=1), call.address(2)
+    builder = call.builder
+    table = call.address(span=1)
+    keys = call.address(2)
     values = ir.Constant(_FLOATS, ir.Undefined)
     # Plain loads are portable, and no slower than the gather instructions.
     for lane in map(_INT, range(LANES)):

@@ -45,7 +45,9 @@ def sample_documents(
     width, n_kept = len(alpha), samples.shape[1]
     counts, sums = scratch[:width], scratch[width:]
     for document in range(len(offsets) - 1):
-        start, stop, counter = offsets[document], offsets[document + 1], key
+        start = offsets[document]
+        stop = offsets[document + 1]
+        counter = key
         for token in range(start, stop):
             counter = mix(counter + word_keys[at(tokens[at(token)])])
         for column in range(0, width, LANES):
@@ -56,7 +58,8 @@ def sample_documents(
             for token in range(start, stop):
                 if sweep:
                     counts[at(samples[at(token), before])] -= np.float32(1)
-                row, total = np.int64(tokens[at(token)]) * width, fill(0)
+                row = np.int64(tokens[at(token)]) * width
+                total = fill(0)
                 for column in range(0, width, LANES):
                     mixture = load(counts, column) + load(alpha, column)
                     total += mixture * load(word_topic, row + column)

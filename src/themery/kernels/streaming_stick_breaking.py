@@ -57,7 +57,8 @@ def weigh_words(
             left *= (second + 3.5) / (both + 3.5)
             offset += _digamma_remainder(second) - _digamma_remainder(both)
         if left < 1e-200:
-            offset, left = offset + math.log(left), 1.0
+            offset = offset + math.log(left)
+            left = 1.0
     leftover = offset + math.log(left)
     for slot in range(len(places)):
         if places[slot] < 0:
@@ -95,7 +96,9 @@ def update_sticks(
     """
     for slot in range(len(places)):
         if places[slot] < 0:
-            places[slot], words[length], rest[length] = length, ids[slot], 1
+            places[slot] = length
+            words[length] = ids[slot]
+            rest[length] = 1
             mass[length] = recent[length] = lasting[length] = 0
             length += 1
     _fade(mass, length, np.float32(1 - step))

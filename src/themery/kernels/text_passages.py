@@ -60,7 +60,9 @@ def _after_tag(text: Array, place: int, end: int) -> int:
 def mark_runs(text: Array, offsets: Array, kinds: Array, n_words: int, marks: Array) -> None:
     """Words are counted by spaces, or else by characters; a passage ends with its clause."""
     for row in range(len(offsets) - 1):
-        place, end, count = offsets[row], offsets[row + 1], 0
+        place = offsets[row]
+        end = offsets[row + 1]
+        count = 0
         while place < end:
             kind, following = _character(text, place, kinds)
             if kind & SPACE:
@@ -138,7 +140,10 @@ def mark_paragraphs(text: Array, offsets: Array, kinds: Array, marks: Array) -> 
                 if pending:
                     marks[place] |= pending
                     found |= pending
-                last, feeds, returns, pending = kind, 0, 0, 0
+                last = kind
+                feeds = 0
+                returns = 0
+                pending = 0
                 closed = _after_paragraph_tag(text, place, end, kinds) if byte == _OPEN else 0
                 if closed:
                     following, marks[closed], found = closed, _PARAGRAPH, _PARAGRAPH

@@ -46,7 +46,8 @@ def coverage_gains(candidates: Array, known: Array, uncertainties: Array) -> Arr
     for first in range(0, len(candidates), SIZES.selection_block_rows):
         block = slice(first, first + SIZES.selection_block_rows)
         nearest = (candidates[block] @ known.T).max(axis=1, initial=0, keepdims=True)
-        cosines, weights = candidates[block] @ candidates.T, uncertainties[block].astype(np.float32)
+        cosines = candidates[block] @ candidates.T
+        weights = uncertainties[block].astype(np.float32)
         np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)
         gains += weights @ cosines - weights @ nearest**2
     return np.maximum(gains, 0)

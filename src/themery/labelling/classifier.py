@@ -113,7 +113,8 @@ class Classifier:
 
         Only the words' weights move. Thousands of answers hold the embedding's few in place.
         """
-        words, classes = examples.words, np.searchsorted(self.labels, answers)
+        words = examples.words
+        classes = np.searchsorted(self.labels, answers)
         gram = (words @ words.T).toarray().astype(float)
         dual = solve(lambda dual: dual @ gram, classes, len(self.labels), self.scores(examples))
         return replace(self, word_weights=self.word_weights + words.T @ dual.T.astype(np.float32))

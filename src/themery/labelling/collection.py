@@ -145,7 +145,8 @@ class Collection:
     def _counts(self) -> "csr_matrix":
         from themery.labelling.tfidf import indicator
 
-        counts, parents = self.corpus.counts.astype(np.float32), self.parents
+        counts = self.corpus.counts.astype(np.float32)
+        parents = self.parents
         if parents is None:
             return counts
         passages = np.arange(len(self.corpus))

@@ -30,7 +30,8 @@ def fed_back(learner: Learner, strength: float, n_jobs: int | None = None) -> To
     if not learner.can_predict:
         raise EditError("Labels can feed back once two different labels are in use.")
     owners = np.arange(len(corpus)) if collection.parents is None else collection.parents.rows
-    usable, priors = collection.has_words[learner.rows], []
+    usable = collection.has_words[learner.rows]
+    priors = []
     for label in np.unique(learner.answers[usable]):
         members = learner.rows[usable & (learner.answers == label)]
         alpha = model.doc_prior + strength * collection.model.proportions(members).mean(axis=0)

@@ -118,7 +118,8 @@ class Learner:
         prints, texts = np.unique(self.collection.prints[self.rows], return_inverse=True)
         pairs = texts * (self.answers.max() + 1) + self.answers
         _, places, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-        agreeing, answered = counts[places], np.bincount(texts)
+        agreeing = counts[places]
+        answered = np.bincount(texts)
         winners = np.lexsort((agreeing, texts))[np.cumsum(answered) - 1]
         return prints, Predictions(self.answers[winners], agreeing[winners] / answered)
 
@@ -143,7 +144,8 @@ class Learner:
         given = np.full(len(self.collection), NO_LABEL)
         given[self.rows] = self.answers
         answered = given[rows] != NO_LABEL
-        labels[answered], confidences[answered] = given[rows[answered]], 1
+        labels[answered] = given[rows[answered]]
+        confidences[answered] = 1
         return Predictions(labels, confidences)
 
     def guesses(self, row: int, n: int = 3) -> list[tuple[int, float]]:
@@ -196,7 +198,8 @@ class Learner:
 
     @cached_property
     def _gains(self) -> Array:
-        features_of, scores = self.collection.features_of, np.zeros(len(self.collection))
+        features_of = self.collection.features_of
+        scores = np.zeros(len(self.collection))
         sample = features_of(self.sample)
         uncertainties = np.ones(len(self.sample))
         if self.classifier is not None:

@@ -61,7 +61,8 @@ def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
     """
     if len(audited) < LEAST_AUDITED or learner.classifier is None:
         return None
-    prints, right = learner.collection.prints[learner.rows], 0
+    prints = learner.collection.prints[learner.rows]
+    right = 0
     for fold in range(_FOLDS):
         held = audited[fold::_FOLDS]
         guessed = _guessed(learner.knowing(~np.isin(prints, prints[held])), learner.rows[held])

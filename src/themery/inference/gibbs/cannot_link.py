@@ -23,9 +23,11 @@ def choose_cliques(
 
     `mass` and `allowed` are the component's words by topics: their tokens, and where they may be.
     """
-    members, topics = component.members, np.arange(mass.shape[1])
+    members = component.members
+    topics = np.arange(mass.shape[1])
     scores = members @ (mass * allowed)
-    cliques, taken = scores.argmax(axis=0), np.zeros(len(topics), bool)
+    cliques = scores.argmax(axis=0)
+    taken = np.zeros(len(topics), bool)
     empty = scores.max(axis=0) == 0
 
     def open_topics() -> Array:
@@ -43,5 +45,6 @@ def choose_cliques(
                 "has a word that it is kept apart from. The model needs more topics."
             )
         topic = int(np.where(possible, losses, np.inf).argmin())
-        cliques[topic], taken[topic] = best[topic], True
+        cliques[topic] = best[topic]
+        taken[topic] = True
     return cliques, taken

@@ -57,7 +57,8 @@ def split_r_hat(traces: Array) -> float | None:
     if half < 2:
         return None
     halves = np.concatenate([traces[:, -2 * half : -half], traces[:, -half:]])
-    within, between = halves.var(axis=1, ddof=1).mean(), halves.mean(axis=1).var(ddof=1)
+    within = halves.var(axis=1, ddof=1).mean()
+    between = halves.mean(axis=1).var(ddof=1)
     return float(np.sqrt((half - 1) / half + between / within)) if within > 0 else None
 
 

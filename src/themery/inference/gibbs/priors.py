@@ -44,7 +44,8 @@ class DocumentEvidence:
 
     def log_joint_of(self, topic: int, alpha: Array) -> Callable[[float], float]:
         """`log_joint` as a function of one topic's α, less a constant."""
-        own, rest = self.topics == topic, np.delete(alpha, topic).sum()
+        own = self.topics == topic
+        rest = np.delete(alpha, topic).sum()
         cells = Terms(self.cells.counts[own], self.cells.copies[own])
         return lambda value: cells.log_rise(value) - self.lengths.log_rise(rest + value)
 

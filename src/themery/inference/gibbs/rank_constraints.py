@@ -40,7 +40,8 @@ def enforce_ranks(
         place = len(others) - rank.within
         return float(np.partition(others, place)[place]) if place >= 0 else 0.0
 
-    row, boosts = bare.copy(), dict.fromkeys(ranked, 0.0)
+    row = bare.copy()
+    boosts = dict.fromkeys(ranked, 0.0)
     strides = dict.fromkeys(ranked, 1.0)
     for _ in range(len(ranks) + _SPARE_PASSES):
         short = [p for p in ranks if row[p.word] <= threshold(row, p) * (1 + _MARGIN / 4)]

@@ -115,7 +115,8 @@ class Routes:
     @cached_property
     def plain_words(self) -> Array:
         """True for each word whose conditional is plain LDA's, and so can take the fast kernels."""
-        words, steps = np.arange(self.n_words), self.first_step[self.first_route]
+        words = np.arange(self.n_words)
+        steps = self.first_step[self.first_route]
         plain = (np.diff(steps) == 1) & (self.step_edges[steps[:-1]] == words)
         plain &= self.plain_edges[: self.n_words]
         plain[[word for word, _ in self.word_bans]] = False

@@ -122,7 +122,8 @@ class LinkTree:
         for group in self.free_groups:
             tree.add_unit(group, [tree.edge(_ROOT, tree.mass([group]))])
         for component in self.components:
-            top, node = tree.edge(_ROOT, len(component.words)), tree.node()
+            top = tree.edge(_ROOT, len(component.words))
+            node = tree.node()
             for clique in component.cliques:
                 path = [top, tree.edge(node, 0, exclusion)]
                 if len(clique) == 1:

@@ -33,7 +33,8 @@ class Regression(NamedTuple):
 
 def _stacks(clusters: Array, n_terms: int, n_outcomes: int) -> Iterator[Array]:
     """Tables of rows, with a line for each cluster. Clusters of one size are worked on together."""
-    order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+    order = np.argsort(clusters, kind="stable")
+    sizes = np.bincount(clusters)
     starts = offsets_of(sizes)[:-1]
     for size in np.unique(sizes[sizes > 0]).tolist():
         own = starts[sizes == size]

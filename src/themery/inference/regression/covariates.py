@@ -80,7 +80,8 @@ class Covariate:
     @classmethod
     def learnt(cls, column: pl.Series, used: Array) -> Self:
         """From a column of the input documents, of which those with words are `used`."""
-        name, kind = column.name, _kind(column)
+        name = column.name
+        kind = _kind(column)
         values = _values(column, kind)
         if (blank := values.is_null() & pl.Series(used)).any():
             what = "is blank" if kind == "category" else f"has no {kind}"
@@ -131,7 +132,8 @@ class Covariate:
         if self.kind == "category":
             levels = values.cast(pl.Enum(self.levels), strict=False).to_physical()
             places = levels.cast(pl.Int64).fill_null(-1).to_numpy()
-            rows, unknown = np.flatnonzero(places > 0), places < 0
+            rows = np.flatnonzero(places > 0)
+            unknown = places < 0
             entries = np.ones(len(rows)), (rows, places[rows] - 1)
             return csr_array(entries, (len(values), self.n_terms)), unknown
         # A straight line is no guide beyond the values that it was fitted to.
@@ -157,7 +159,8 @@ def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate],
     found = (metadata_column(corpus, name) for name in names)
     columns = list({column.name: column for column in found}.values())
     covariates = [Covariate.learnt(column, used) for column in columns]
-    n_terms, n_used = sum(each.n_terms for each in covariates), int(used.sum())
+    n_terms = sum(each.n_terms for each in covariates)
+    n_used = int(used.sum())
     if n_terms > MAX_TERMS:
         widest = max(covariates, key=lambda each: each.n_terms)
         raise LimitError(
@@ -196,7 +199,8 @@ def prior_means(
     covariates: list[Covariate], coefficients: Array, corpus: Corpus, monitor: Monitor
 ) -> Array:
     """Each row's expected scores. A value that is missing or new counts as the average one."""
-    rows, first = parent_rows(corpus), 1
+    rows = parent_rows(corpus)
+    first = 1
     means = np.tile(coefficients[0], (len(corpus), 1))
     for each in covariates:
         own, first = coefficients[first : first + each.n_terms], first + each.n_terms

@@ -80,7 +80,8 @@ def regress_shares(
         lone if found.column == each.column and each.kind == "category" else found
         for each, found in zip(covariates, units, strict=True)
     ]
-    weights, outcomes = source_weights(sources[rows]), shares + pulls
+    weights = source_weights(sources[rows])
+    outcomes = shares + pulls
     fits = {
         column: clustered_regression(design, outcomes, numbers[rows], weights)
         for column, numbers in dict(units).items()

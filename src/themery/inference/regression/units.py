@@ -125,7 +125,8 @@ def _evidence(column: str, residuals: Array, units: Array, n_terms: int) -> _Evi
     within = np.square(_less_means(residuals, units)).sum(axis=0)
     if not (varied := totals > 1e-12).any():
         return None
-    totals, within = totals[varied], within[varied].clip(1e-15)
+    totals = totals[varied]
+    within = within[varied].clip(1e-15)
     ratios = (totals - within) / above / (within / below)
     ratio = (totals - within).sum() / above / (within.sum() / below)
     # Topics differ in size and rise together, so they are worth fewer independent tests.
@@ -157,7 +158,8 @@ def _likeliest(
         candidates = [each for each in candidates if not _is_rating(table[each[0]], compared)]
     if not candidates or shares is None:
         return candidates[-1][0] if candidates else None
-    residuals, best = _residuals(shares(), compared, sets), None
+    residuals = _residuals(shares(), compared, sets)
+    best = None
     for column, units in candidates:
         found = _evidence(column, residuals, units, n_terms)
         if found and (
