@@ -76,7 +76,7 @@ def test_named_columns_match_in_any_case_and_texts_are_joined():
 
 def test_repeated_and_missing_ids_are_named(saved):
     path = saved("id,text\n007,a b\n7,c d\n007,e f\n")
-    with pytest.raises(InputError, match=r"repeats '007', in rows 2, 4.*--id none"):
+    with pytest.raises(InputError, match=r"repeats '007', in rows 2, 4.*id=.none"):
         read_input(path)
     assert contents(read_input(path, id="none"))[::2] == ([0, 1, 2], {"id": ["007", "7", "007"]})
     with pytest.raises(InputError, match="'id' is blank in row 3"):

@@ -80,8 +80,8 @@ def test_a_time_is_that_of_the_writers_clock(cell):
 def test_dates_that_fit_both_orders_are_never_guessed(name):
     cells = ["01/02/2024", "03/04/2024"]
     values, notes = read_column(cells, name)
-    assert values == cells and "--date-format" in notes
-    with pytest.raises(InputError, match=r"day first or month first.*--date-format"):
+    assert values == cells and "date_format=" in notes
+    with pytest.raises(InputError, match=r"day first or month first.*date_format="):
         read_column(cells, name, date=name)
     assert read_column(cells, name, date_format="%d/%m/%Y")[0][0] == date(2024, 2, 1)
     assert read_column(cells, name, date_format="month-first")[0][0] == date(2024, 1, 2)
@@ -210,6 +210,7 @@ def test_the_finest_dates_that_describe_the_documents_are_picked():
     years, days = ["2023", "2024"], ["2023-05-17", "2024-02-20"]
     assert date_of(year=years, DatePublished=days) == ["DatePublished"]
     assert date_of(year=years, MonthYear=["May 2023", "March 2024"]) == ["MonthYear"]
+    assert date_of(year=["2023.0", "2024.0"]) == ["year"]
     assert date_of(updated=days, date=days) == ["date"]
     assert date_of(year=years, date_of_birth=days) == ["year"]
     assert date_of(year=years, exported=days[:1] * 2) == ["year"]

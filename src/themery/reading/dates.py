@@ -70,6 +70,8 @@ def parse_dates(
             20240131, a spreadsheet's day number or Unix time.
         notes: If given, a few values that are no dates become blank, and are noted here.
     """
+    if partial:  # pandas saves a column of years that has blanks as 2024.0.
+        values = values.str.replace(r"^(\d{4}|\d{6}|\d{8})\.0+$", "$1")
     is_number = values.str.contains(_DAY_NUMBER)
     if date_format not in (None, _DAY_FIRST, _MONTH_FIRST):
         times = _with_format(values, str(date_format))

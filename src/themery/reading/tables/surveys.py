@@ -12,7 +12,7 @@ _MOST_ROWS = 3
 _FEWEST_VALUES = 3
 _IMPORT_ID = re.compile(r"""\s*\{\s*['"]+ImportId['"]""")
 _QUESTION_CODE = re.compile(r"(?i)[qv]\d+\S*")
-_NUMBERED_FIELD = re.compile(r"V\d+")
+_NUMBERED_FIELD = re.compile(r"(?i)v\d+")
 _OPEN_ENDED = "Open-Ended Response"
 _ONE_ANSWER = ("Response", _OPEN_ENDED)
 
@@ -60,7 +60,7 @@ def heading_at(rows: list[Row], position: int, at_least: int = 0) -> Heading:
     wording = [cell_at(below[0], place) for place in range(len(header))]
     # Old exports from Qualtrics call their own fields V1 to V10, and name them underneath.
     names = [
-        words if _NUMBERED_FIELD.fullmatch(name) and words and not is_prose(words) else name
+        words if _NUMBERED_FIELD.fullmatch(name.strip()) and words and not is_prose(words) else name
         for name, words in zip(header, wording, strict=True)
     ]
     return Heading(position, names, count, wording)
@@ -81,10 +81,10 @@ def _is_qualtrics(header: Row, below: list[Row]) -> bool:
 def _is_survey_monkey(header: Row, below: list[Row]) -> bool:
     """Its second row has nothing under the respondent's id, and names the choices of a question."""
     second, body = below[0], below[1:]
+    if _OPEN_ENDED in second and header[0].strip():
+        return True
     if len(filled(header)) < 2 or not header[0].strip() or second[0].strip():
         return False
-    if _OPEN_ENDED in second:
-        return True
     has_ids = bool(body) and all(is_value(row[0]) for row in body)
     fills_gaps = not set(filled(second)) <= set(filled(header))
     is_marked = name_key(header[0]).startswith("respondent") and "Response" in second
