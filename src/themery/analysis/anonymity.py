@@ -65,7 +65,8 @@ def _spaced(text: str) -> str:
 
 def without_small_periods(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A dynamic model as if its small periods were empty; with no drift, unless two are left."""
-    drift, part = TimePart.drift(model), TimePart.of(model)
+    drift = TimePart.drift(model)
+    part = TimePart.of(model)
     cells = np.column_stack([drift.timeline.periods_of(corpus), row_sources(model, corpus)])
     periods = np.unique(cells[corpus.lengths > 0], axis=0)[:, 0]
     is_large = np.bincount(periods[periods >= 0], minlength=len(part.labels)) >= least

@@ -59,7 +59,8 @@ def assigned_tokens(model: TopicModel, corpus: Corpus, purpose: str) -> tuple[Co
 
 def _batches(model: TopicModel, corpus: Corpus) -> Iterator[tuple[Corpus, Array]]:
     """`assigned_tokens`, for a stretch of documents at a time."""
-    topics, offsets = _check_assigned(model, corpus, "MALLET's diagnosis"), corpus.offsets
+    topics = _check_assigned(model, corpus, "MALLET's diagnosis")
+    offsets = corpus.offsets
     for rows in row_ranges(
         offsets + model.n_topics * np.arange(len(offsets)), SIZES.document_batch_cells
     ):
@@ -81,8 +82,10 @@ def diagnostics(model: TopicModel, corpus: Corpus, n: int = TOP_WORDS) -> pl.Dat
     by_word = np.zeros(model.word_weights.shape, np.int64)
     for batch, topics in _batches(model, corpus):
         by_word += count_table(topics, batch.words, by_word.shape)
-    beta, n_words = float(AssignmentsPart.of(model).beta), len(model.vocabulary)
-    tokens, shares = by_word.sum(axis=1), normalise_rows(by_word)
+    beta = float(AssignmentsPart.of(model).beta)
+    n_words = len(model.vocabulary)
+    tokens = by_word.sum(axis=1)
+    shares = normalise_rows(by_word)
     lists = top_word_lists(model, n, weights=by_word)
     listed = lists != NO_WORD
     together = Cooccurrence(np.zeros((*lists.shape, lists.shape[1]), np.int64), listed, 0)

@@ -55,10 +55,12 @@ def quoted_on(
     model: TopicModel, corpus: Corpus, row: int, topic: int, pieces: list[Piece]
 ) -> Quoted:
     """A row's quotation, with how much it has of the topic, which may be `NO_TOPIC`."""
-    id, picture = corpus.ids[row], picture_of(corpus, row)
+    id = corpus.ids[row]
+    picture = picture_of(corpus, row)
     if topic == NO_TOPIC:
         return Quoted(id, row, None, None, pieces, picture)
-    own, place = model.take(np.array([row])), model.position(topic)
+    own = model.take(np.array([row]))
+    place = model.position(topic)
     score = float(own.doc_topic[0, place]) if model.signed else None
     return Quoted(id, row, topic, float(own.proportions()[0, place]), pieces, picture, score)
 
@@ -134,7 +136,8 @@ def quote_rows(
     """Quote each row on its topic: by default, its main one."""
     topics = model.main_topics[list(rows)].tolist() if topics is None else topics
     quoted = []
-    owns, texts = own_topics(model, corpus, rows), locate_tokens(model, corpus, rows)
+    owns = own_topics(model, corpus, rows)
+    texts = locate_tokens(model, corpus, rows)
     for row, topic, own, located in zip(rows, topics, owns, texts, strict=True):
         if topic == NO_TOPIC:
             pieces = quote(located, located.words[:0], np.zeros(0), topic)

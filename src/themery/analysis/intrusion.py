@@ -26,7 +26,10 @@ QUESTIONS = {
     TOPIC: "Which group of words does not belong with this text?",
 }
 
-_WORDS_SHOWN, _TOPICS_SHOWN, _WORDS_OF_A_TOPIC, _OPENING = 5, 3, 8, 600
+_WORDS_SHOWN = 5
+_TOPICS_SHOWN = 3
+_WORDS_OF_A_TOPIC = 8
+_OPENING = 600
 _ENOUGH_TOKENS = 10
 _PASSES = {"", "skip", "skipped", "pass", "none", "n/a", "na", "unsure", "not sure", "don't know"}
 
@@ -46,7 +49,8 @@ class Question:
 
     def choice(self, answer: str) -> int | None:
         """The place of the option meant by a letter, a number or its words; None for a pass."""
-        typed, options = _plain(answer), list(map(_plain, self.options))
+        typed = _plain(answer)
+        options = list(map(_plain, self.options))
         named = {place for place, option in enumerate(options) if typed and option == typed}
         if not named and typed in _PASSES:
             return None
@@ -119,8 +123,11 @@ def word_items(model: TopicModel, seed: int = 0, language: str | None = None) ->
     A topic for which no such word exists is left out. Several languages take turns.
     """
     _require_text(model)
-    rng, items, key = np.random.default_rng([seed, 0]), [], model_key(model)
-    languages, used = languages_of(model, language), in_use(model)
+    rng = np.random.default_rng([seed, 0])
+    items = []
+    key = model_key(model)
+    languages = languages_of(model, language)
+    used = in_use(model)
     ranked = {code: top_word_lists(model, 50, code) for code in languages}
     for k, topic in enumerate(model.topic_ids):
         code = languages[(k + seed) % len(languages)]
@@ -133,7 +140,8 @@ def word_items(model: TopicModel, seed: int = 0, language: str | None = None) ->
         rare = leaders[weights[leaders] <= median]
         candidates = rare if len(rare) else np.setdiff1d(leaders, lists[k])
         if len(candidates):
-            words, order = np.append(shown, rng.choice(candidates)), rng.permutation(len(LETTERS))
+            words = np.append(shown, rng.choice(candidates))
+            order = rng.permutation(len(LETTERS))
             options = model.vocabulary.spelt(words[order])
             items.append(Item(_question(WORD, "", options, key), topic, int(order.argmax())))
     return [items[place] for place in rng.permutation(len(items))]
@@ -148,8 +156,12 @@ def topic_items(
     check_same_documents(model, corpus)
     if model.n_topics <= _TOPICS_SHOWN:
         raise SettingError(f"Topic intrusion needs 4 topics, and this model has {model.n_topics}.")
-    rng, items, key = np.random.default_rng([seed, 1]), [], model_key(model)
-    codes, lengths, used = corpus.documents.languages, model.doc_lengths, in_use(model)
+    rng = np.random.default_rng([seed, 1])
+    items = []
+    key = model_key(model)
+    codes = corpus.documents.languages
+    lengths = model.doc_lengths
+    used = in_use(model)
     if language is not None and codes is not None:
         lengths = lengths * codes.eq_missing(language).to_numpy()
     rows = np.flatnonzero(lengths >= np.clip(lengths.max(), 1, _ENOUGH_TOKENS))
@@ -196,7 +208,9 @@ class IntrusionScores:
 
 def score_answers(answers: Iterable[tuple[Item, str, int]]) -> IntrusionScores:
     """Score (item, judge, the place of the option picked)."""
-    words, documents, judges = [], [], set()
+    words = []
+    documents = []
+    judges = set()
     for item, judge, picked in answers:
         judges.add(judge)
         if shares := item.log_shares:

@@ -82,7 +82,9 @@ def _answer_columns(
     frame: pl.DataFrame, ids: list[str], questions: Mapping[str, Question]
 ) -> tuple[list[pl.Series], list[str]]:
     """The filled `answer` columns, and added ones that mostly hold answers; and notes."""
-    own, columns, notes = {*map(name_key, _SHOWN), *_NAMES}, [], []
+    own = {*map(name_key, _SHOWN), *_NAMES}
+    columns = []
+    notes = []
     for column in frame:
         key = name_key(column.name)
         cells = [

@@ -48,7 +48,8 @@ def word_agreement(model: TopicModel, corpus: Corpus) -> Array:
     Only words that have a translation count; it is NaN when too few do. A dictionary makes the
     model's weights agree whatever the text says, so words are ranked by their own tokens here.
     """
-    neighbours, scores = _neighbours(model), []
+    neighbours = _neighbours(model)
+    scores = []
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Agreement needs the documents that the model was fitted to.")
     usage = np.zeros(model.word_weights.shape[::-1])
@@ -130,7 +131,9 @@ def topics_by_language(
     """
     if n_words < 1:
         raise SettingError(f"Ask for at least one word of each topic, not {n_words}.")
-    neighbours, vocabulary, scores = _neighbours(model), model.vocabulary, agreement(model, corpus)
+    neighbours = _neighbours(model)
+    vocabulary = model.vocabulary
+    scores = agreement(model, corpus)
     codes = vocabulary.languages or ()
     known = corpus is not None and corpus.documents.languages is not None
     shares = language_shares(model, corpus) if corpus is not None and known else {}

@@ -90,10 +90,13 @@ def _replicated(
 ) -> tuple[Array, Array]:
     """The top words; and rows of the topic's figure and theirs: as observed, then replicates."""
     ids, words, counts = np.unique(tokens, return_inverse=True, return_counts=True)
-    words, top = words.astype(np.uint32), largest(counts, n)
+    words = words.astype(np.uint32)
+    top = largest(counts, n)
     sizes = np.unique(groups, return_counts=True)[1]
-    offsets, whole_numbers = offsets_of(sizes), np.arange(counts.max() + 1)
-    n_log_n, seen = xlogy(whole_numbers, whole_numbers), np.zeros(len(ids), np.uint32)
+    offsets = offsets_of(sizes)
+    whole_numbers = np.arange(counts.max() + 1)
+    n_log_n = xlogy(whole_numbers, whole_numbers)
+    seen = np.zeros(len(ids), np.uint32)
     without_repeats = entr(sizes / len(words)).sum() - np.log(counts)
     values = np.empty((replicates + 1, len(top) + 1))
     for row, start in zip(
@@ -109,7 +112,8 @@ def _replicated(
 
 def _compared(values: Array) -> dict[str, float]:
     observed, replicates = values[0], values[1:]
-    expected, spread = replicates.mean(), replicates.std(ddof=1)
+    expected = replicates.mean()
+    spread = replicates.std(ddof=1)
     return {
         "observed": float(observed),
         "expected": float(expected),

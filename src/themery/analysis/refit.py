@@ -58,7 +58,8 @@ def _linking(model: TopicModel) -> dict[str, Any]:
     from themery.text.languages.dictionary_entries import Matcher
     from themery.text.recipe import Recipe
 
-    vocabulary, part = model.vocabulary, LanguagesPart.of(model)
+    vocabulary = model.vocabulary
+    part = LanguagesPart.of(model)
     words, codes = vocabulary.words, vocabulary.languages or ()
 
     def table(pairs: set[tuple[int, ...]]) -> pl.DataFrame | None:
@@ -105,7 +106,8 @@ def split(
     corpus: Corpus, share: float, seed: int = 0, link: str | None = None
 ) -> tuple[Corpus, Corpus]:
     """Documents to fit, and about this share to set aside. Related ones stay on one side."""
-    ranks, has_words = shuffled_groups(corpus, seed, link), corpus.lengths > 0
+    ranks = shuffled_groups(corpus, seed, link)
+    has_words = corpus.lengths > 0
     present = np.unique(ranks[has_words])
     if len(present) < 2:
         raise CorpusError("There are too few documents to set any aside: at least 2 need words.")

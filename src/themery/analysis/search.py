@@ -149,7 +149,8 @@ class SearchIndex:
 
     def scores(self, terms: list[Term]) -> Array:
         """BM25 for each document that fits every term, and 0 for the others."""
-        scores, fits = np.zeros(self.n_documents), np.ones(self.n_documents, bool)
+        scores = np.zeros(self.n_documents)
+        fits = np.ones(self.n_documents, bool)
         for term in terms:
             counts = np.zeros(self.n_documents, np.int64)
             for first, segment in self.segments:

@@ -28,9 +28,13 @@ _SHORT_FIT = {"max_sweeps": 130, "burn_in": 100, "tol": 0, "n_samples": 3, "lag"
 # Sizes whose coherence is this close to the best, and of them those with this share of their best
 # stability, are in the running. Coherence comes first, since a few vague topics are always stable.
 # The smallest with this much of their best fit wins.
-COHERENCE_SLACK, ENOUGH_STABILITY, ENOUGH_FIT = 0.03, 0.8, 0.98
+COHERENCE_SLACK = 0.03
+ENOUGH_STABILITY = 0.8
+ENOUGH_FIT = 0.98
 
-_LEAST_DOCUMENTS, _DOCUMENTS_EACH, _WORDS_EACH = 10, 3, 3
+_LEAST_DOCUMENTS = 10
+_DOCUMENTS_EACH = 3
+_WORDS_EACH = 3
 _REFINEMENTS = 2
 
 
@@ -102,7 +106,8 @@ def choose_k(
         trials.expected = len(asked)
         for size in asked:
             trials.run(size)
-    best, tried = trials.pick(), trials.in_order()
+    best = trials.pick()
+    tried = trials.in_order()
     table = pl.DataFrame([{**asdict(trial), "chosen": trial is best} for trial in tried])
     return SizeChoice(best.topics, _reason(trials), table)
 
@@ -112,7 +117,8 @@ class _Trials:
 
     def __init__(self, corpus: Corpus, estimator: Any, monitor: Monitor | None) -> None:
         self._corpus, self._estimator, self._monitor = corpus, estimator, monitor
-        self._seed, link = seed_from(estimator.random_state), getattr(estimator, "link", None)
+        self._seed = seed_from(estimator.random_state)
+        link = getattr(estimator, "link", None)
         drawn = sample(corpus, TRIAL_TOKENS, self._seed, link)
         self.share = len(drawn.words) / len(corpus.words)
         self.train, aside = split(drawn, SET_ASIDE, self._seed, link)
@@ -128,7 +134,8 @@ class _Trials:
     def _without_topics(self) -> float:
         """The score of the words' frequencies alone, from which gains in fit are measured."""
         train = self.train
-        weights, lengths = train.word_counts[None].astype(np.float32), train.lengths
+        weights = train.word_counts[None].astype(np.float32)
+        lengths = train.lengths
         parts: dict[str, Any] = {"languages": {}} if hasattr(self._estimator, "dictionary") else {}
         shares = lengths[:, None].astype(np.float32)
         arrays = weights, shares, np.ones(1), lengths, train.word_counts
@@ -197,7 +204,8 @@ def _search(trials: _Trials, least: int) -> None:
     trials.expected = len(trials.done) + _REFINEMENTS
     for _ in range(_REFINEMENTS):
         # The answer lies between the pick and the size below it, or the next one that fits better.
-        best, tried = trials.pick(), trials.in_order()
+        best = trials.pick()
+        tried = trials.in_order()
         place = tried.index(best)
         rising = trials.smallest_that_fits(tried[place : place + 2]) is not best
         other = tried[place + 1] if rising else tried[max(place - 1, 0)]
@@ -207,7 +215,8 @@ def _search(trials: _Trials, least: int) -> None:
 
 
 def _reason(trials: _Trials) -> str:
-    best, tried = trials.pick(), trials.in_order()
+    best = trials.pick()
+    tried = trials.in_order()
     larger = [trial for trial in tried if trial.topics > best.topics]
     better = trials.smallest_that_fits([best, *larger])
     if not larger:

@@ -23,8 +23,10 @@ def nearest_rows(
     model: TopicModel, mix: Array, n: int, skip: int | None = None
 ) -> tuple[Array, Array]:
     """The rows nearest to a mix of topics, and their distances. Empty documents are left out."""
-    weights, prior = model.doc_weights, model.doc_prior.astype(np.float32)
-    root, ones = np.sqrt(np.maximum(mix, 0)).astype(np.float32), np.ones_like(prior)
+    weights = model.doc_weights
+    prior = model.doc_prior.astype(np.float32)
+    root = np.sqrt(np.maximum(mix, 0)).astype(np.float32)
+    ones = np.ones_like(prior)
     overlaps = np.empty(len(weights), np.float32)
     step = max(1, SIZES.similarity_block_cells // model.n_topics)
     for first in range(0, len(weights), step):
@@ -64,7 +66,8 @@ def similar_documents(
     row, whole = find_document(corpus, document)
     ids = corpus.ids
     if whole and corpus.parents is not None:
-        model, ids = model.rolled_up(corpus.parents), corpus.parents.documents.ids
+        model = model.rolled_up(corpus.parents)
+        ids = corpus.parents.documents.ids
     if model.doc_lengths[row] == 0:
         raise CorpusError(f"Document {document!r} has no known word, so nothing is like it.")
     if model.signed:
@@ -107,7 +110,8 @@ def topic_coordinates(topic_word: Array) -> Array:
 
 
 def _by_rank(shares: Array) -> Array:
-    count, distances = len(shares), hellinger(shares, shares)
+    count = len(shares)
+    distances = hellinger(shares, shares)
     # Topics are all far apart, which alone would draw a ring. Ranks keep the order and spread it.
     pairs = np.triu_indices(count, 1)
     targets = np.zeros((count, count))

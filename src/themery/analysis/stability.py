@@ -79,7 +79,8 @@ def matched_overlaps(ours: Any, theirs: Any) -> Array:
     """For each of our `leading_words` rows, the overlap with its match; 0 when it has none."""
     from scipy.optimize import linear_sum_assignment
 
-    overlaps, best = (ours @ theirs.T).toarray(), np.zeros(ours.shape[0])
+    overlaps = (ours @ theirs.T).toarray()
+    best = np.zeros(ours.shape[0])
     # Squared, so that two poor matches are never preferred to one good one.
     rows, columns = linear_sum_assignment(overlaps**2, maximize=True)
     best[rows] = np.minimum(overlaps[rows, columns], 1)
@@ -118,7 +119,8 @@ def compare_fits(model: TopicModel, others: Sequence[TopicModel]) -> Stability:
     nmi = np.mean([normalized_mutual_info_score(model.main_topics[has_words], m) for m in mains])
     leading = [leading_words(other) for other in others]
     ids = np.unique(np.concatenate([roots.indices for roots in leading]))
-    words, kept = model.vocabulary.take(ids.tolist()), [roots[:, ids] for roots in leading]
+    words = model.vocabulary.take(ids.tolist())
+    kept = [roots[:, ids] for roots in leading]
     return Stability(
         pl.DataFrame({"topic": model.topic_ids, **means}).to_dicts(),
         float(nmi),
@@ -140,7 +142,8 @@ def stability(
     from themery.models.validation import whole_number
 
     check_same_documents(model, corpus)
-    estimator, others = estimator_of(model, n_jobs), []
+    estimator = estimator_of(model, n_jobs)
+    others = []
     for run in range(whole_number("The number of seeds", seeds)):
         seed = model.settings.get("random_state", 0) + run + 1
         step = Step(monitor, "Fitting with other seeds", run, seeds)

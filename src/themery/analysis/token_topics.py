@@ -167,9 +167,12 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     """
     check_same_documents(model, corpus)
     position, whole = find_document(corpus, document)
-    documents, rows, starts = corpus.documents, np.array([position]), [0]
+    documents = corpus.documents
+    rows = np.array([position])
+    starts = [0]
     if whole and corpus.parents is not None:
-        documents, rows = corpus.parents.documents, np.flatnonzero(corpus.parents.rows == position)
+        documents = corpus.parents.documents
+        rows = np.flatnonzero(corpus.parents.rows == position)
         starts = corpus.parents.starts[rows].tolist()
     text = cell(documents, "texts", position) if documents.has_texts else ""
     ids = np.array(model.topic_ids)
@@ -205,7 +208,9 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
 
 def quote(located: TokenSpans, tokens: Array, worth: Array, topic: int) -> list[Piece]:
     """The stretch of text where these tokens are worth most, with them marked as `topic`."""
-    text, start, end = located.text, 0, 0
+    text = located.text
+    start = 0
+    end = 0
     # A Chinese character says as much as several letters, and takes more bytes too.
     sample = text[:2000]
     length = QUOTE_LENGTH // 2 if len(sample.encode()) > 2.5 * len(sample) else QUOTE_LENGTH

@@ -38,8 +38,12 @@ if TYPE_CHECKING:
 
 
 DUPLICATE_OVERLAP = 0.7
-CHAIN_WORDS, CHAIN_WINDOW, CHAIN_GROUP = 20, 50, 4
-CHAIN_WITHIN, CHAIN_BETWEEN, CHAIN_MEETINGS = 0.15, 0.1, 3
+CHAIN_WORDS = 20
+CHAIN_WINDOW = 50
+CHAIN_GROUP = 4
+CHAIN_WITHIN = 0.15
+CHAIN_BETWEEN = 0.1
+CHAIN_MEETINGS = 3
 CHAIN_TOKENS = 10_000_000
 BACKGROUND_FOCUS = 0.3
 ONE_DOCUMENT_SHARE = 0.5
@@ -116,7 +120,8 @@ def own_word_shares(model: TopicModel) -> Array:
     """`word_shares` without the prior's smoothing. Topics are always compared by these."""
     if model.signed:
         return model.word_shares
-    shares, stopped = np.zeros(model.word_weights.shape), stopped_words(model)
+    shares = np.zeros(model.word_weights.shape)
+    stopped = stopped_words(model)
     for language in languages_of(model):
         ids = model.vocabulary.of_language(language)
         if len(ids := ids[~stopped[ids]]):
@@ -133,7 +138,8 @@ def leading_words(model: TopicModel) -> "csr_matrix":
     """
     from scipy.sparse import csr_matrix
 
-    sizes, codes = own_word_shares(model), languages_of(model)
+    sizes = own_word_shares(model)
+    codes = languages_of(model)
     lists = np.hstack([top_word_lists(model, _OVERLAP_WORDS, code, sizes) for code in codes])
     listed = lists != NO_WORD
     weights = np.take_along_axis(sizes, lists, axis=1) * listed
@@ -143,7 +149,9 @@ def leading_words(model: TopicModel) -> "csr_matrix":
 
 def near_duplicates(model: TopicModel, least: float = DUPLICATE_OVERLAP) -> list[Duplicate]:
     """Pairs of topics whose `leading_words` overlap by at least this much."""
-    roots, used, found = leading_words(model), in_use(model), []
+    roots = leading_words(model)
+    used = in_use(model)
+    found = []
     pairs = (roots @ roots.T).tocoo()
     close = (pairs.data >= least) & (pairs.row < pairs.col) & used[pairs.row] & used[pairs.col]
     for *two, overlap in zip(pairs.row[close], pairs.col[close], pairs.data[close], strict=True):
@@ -226,7 +234,8 @@ def focus(model: TopicModel) -> Array:
     It is the mutual information of a token's document and whether the token is of this topic,
     over the entropy of the latter.
     """
-    tokens, after = max(float(model.topic_tokens.sum()), 1e-9), np.zeros(model.n_topics)
+    tokens = max(float(model.topic_tokens.sum()), 1e-9)
+    after = np.zeros(model.n_topics)
     for _, batch in model.batches():
         lengths = batch.doc_weights.sum(axis=1, dtype=np.float32)
         after += lengths @ _entropy(batch.doc_weights / np.maximum(lengths, 1e-9)[:, None])
@@ -242,7 +251,8 @@ def _entropy(chances: Array) -> Array:
 
 def background_topics(model: TopicModel) -> list[BackgroundTopic]:
     """Topics that are a little of most documents, where the model's other topics are not."""
-    used, values = in_use(model), focus(model)
+    used = in_use(model)
+    values = focus(model)
     if used.sum() < 3:  # Each of two topics is exactly as focused as the other.
         return []
     limit = min(BACKGROUND_FOCUS, 0.7 * float(np.median(values[used])))
@@ -343,7 +353,8 @@ def _few(words: Sequence[str]) -> str:
 
 
 def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
-    tokens, unused = model.topic_tokens, faults.unused_topics(model)
+    tokens = model.topic_tokens
+    unused = faults.unused_topics(model)
     for topic in unused:
         count = round(float(tokens[model.position(topic)]))
         reason = f"it accounts for about {count:,} of {tokens.sum():,.0f} words"

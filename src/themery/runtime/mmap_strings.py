@@ -138,7 +138,8 @@ class Shelf:
     def __init__(self, expected: int = 0, advance: Callable[[int, int], None] | None = None):
         """`expected` is an estimate of the bytes to come, and `advance` is told how many have."""
         self._expected, self._advance = expected, advance
-        self._seen, self._room = 0, np.zeros(0, np.uint8)
+        self._seen = 0
+        self._room = np.zeros(0, np.uint8)
 
     def expect(self, size: int) -> None:
         self._expected += size

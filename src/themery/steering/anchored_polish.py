@@ -72,7 +72,8 @@ def polish(
         raise EditError(f"Only an anchor model can be polished, not this {model.kind} model.")
     if corpus.vocabulary != model.vocabulary or len(corpus) != len(model.doc_lengths):
         raise CorpusError("Polishing needs the corpus that the model was fitted to.")
-    state, monitor = Anchoring.of(model), monitor or Monitor()
+    state = Anchoring.of(model)
+    monitor = monitor or Monitor()
     estimator = _estimator(model, settings)
     seed = seed_from(estimator.random_state)
     if languages := model.languages:

@@ -26,13 +26,15 @@ _TELLING_BYTES = 50
 def _refuse_repeats(old: Documents, new: Documents) -> None:
     """With no ids, only its texts can show that a file, or most of it, was added before."""
     if held(old, "pictures") is not None and new.pictures is not None:
-        kind, given = "pictures", new.pictures.unique()
+        kind = "pictures"
+        given = new.pictures.unique()
     elif old.has_texts and new.texts is not None:
         kind = "texts"
         given = new.texts.filter(new.texts.str.len_bytes() >= _TELLING_BYTES).unique()
     else:
         return
-    prints, known = given.hash().to_numpy(), [piece.hash() for piece in pieces_of(held(old, kind))]
+    prints = given.hash().to_numpy()
+    known = [piece.hash() for piece in pieces_of(held(old, kind))]
     if (repeats := int(np.isin(prints, pl.concat(known).to_numpy()).sum())) > max(
         1, len(given) / 2
     ):
@@ -185,10 +187,8 @@ def appended(old: Corpus, new: Corpus) -> Corpus:
     if old.parents is not None:
         documents, parents = _with_passages(old, old.parents, new)
     else:
-        documents, parents = (
-            _joined(old.documents, _numbered_on(old.documents, new.documents)),
-            None,
-        )
+        documents = _joined(old.documents, _numbered_on(old.documents, new.documents))
+        parents = None
     first = _with_new_words(old, new)
     return replaced(
         old,

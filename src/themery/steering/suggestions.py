@@ -41,7 +41,8 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
     A split is tried first, and is suggested only if it makes the topics more coherent.
     """
     warnings.check_same_documents(model, corpus)
-    offered, chosen = offered_edits(model), []
+    offered = offered_edits(model)
+    chosen = []
     if model.signed:
         return []
     used: set[object] = set()

@@ -78,7 +78,9 @@ class Pack:
     """
 
     def __init__(self, files: Files, name: str, held: bool = False) -> None:
-        self.files, self.name, self.path = files, name, files.found(name)
+        self.files = files
+        self.name = name
+        self.path = files.found(name)
         self._turn = threading.Lock()
         self._file = self._open() if held else None
         if self._file is not None:

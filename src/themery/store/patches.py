@@ -19,7 +19,8 @@ def _aligned(old: Array, shape: tuple[int, ...], order: Array | None) -> Array:
     `order` is an axis number followed by, for each place on that axis, its old place or -1.
     """
     if order is not None:
-        axis, places = int(order[0]), order[1:]
+        axis = int(order[0])
+        places = order[1:]
         old = old.take(places, axis)
         np.moveaxis(old, axis, 0)[places < 0] = 0
     if old.shape == shape:

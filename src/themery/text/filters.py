@@ -94,7 +94,8 @@ def fates_by_frequency(
     `originals` is a mask of the rows that are not copies of an earlier one.
     """
     has_words = np.diff(stream.offsets) > 0
-    docs, counts = stream.document_counts(), stream.token_counts
+    docs = stream.document_counts()
+    counts = stream.token_counts
     n_originals = int(np.sum(has_words & originals))
 
     min_docs = recipe.min_docs or usual_min_docs(n_originals)
@@ -117,7 +118,8 @@ def fates_by_frequency(
 
     protected = among(stream.words, rules.keep_words) & (counts > 0)
     fates[protected] = Fate.KEPT
-    kept, max_words = np.flatnonzero(fates == Fate.KEPT), recipe.max_words or DEFAULT_MAX_WORDS
+    kept = np.flatnonzero(fates == Fate.KEPT)
+    max_words = recipe.max_words or DEFAULT_MAX_WORDS
     if len(kept) > max_words:
         table = pl.DataFrame({"protected": protected, "count": counts, "word": stream.words})
         order = table[kept].select(pl.arg_sort_by(table.columns, descending=[True, True, False]))

@@ -64,7 +64,8 @@ class Learnt:
         """The corpus, or an error that says why it has no words."""
         if self.corpus.n_tokens:
             return self.corpus
-        texts, fates = self.corpus.documents.texts, set(self.words["fate"])
+        texts = self.corpus.documents.texts
+        fates = set(self.words["fate"])
         if texts is not None and not _are_written(texts).any():
             columns = self.corpus.documents.columns.get("text")
             where = f" in the column {notes.some(columns)}" if columns else ""
@@ -176,7 +177,8 @@ def learn(
     remarks = list(notes.language_notes(languages, detected))
     if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
         remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
-    documents, parents = replace(documents, languages=languages), None
+    documents = replace(documents, languages=languages)
+    parents = None
     some_texts = boilerplate.sample_of(texts)
     repeated = None
     if not options.keep_boilerplate:
@@ -202,7 +204,10 @@ def learn(
         boilerplate=repeated,
     )
 
-    streams, tables, n_copies, job = [], [], 0, Job(texts, shards)
+    streams = []
+    tables = []
+    n_copies = 0
+    job = Job(texts, shards)
     for rules, rows in by_language(recipe, languages):
         own = taken(texts, rows)
         originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()

@@ -39,7 +39,8 @@ def normalise_words(
 
     For a corpus that was given as tokens or counts, words stay as typed, with `_` for spaces.
     """
-    steps, entries = Recipe.from_json(recipe), as_list(words, "words")
+    steps = Recipe.from_json(recipe)
+    entries = as_list(words, "words")
     if steps.verbatim:
         return ["_".join(entry.split()) or None for entry in entries]
     rules = steps.rules_for(language and language_code(language))
@@ -103,7 +104,8 @@ def find_word(
         language = language_code(language)
     allowed = vocabulary.of_language(language)
     choices = [steps.rules_for(language)] if language else steps.rules
-    found, names = set(vocabulary.ids(word, language)), []
+    found = set(vocabulary.ids(word, language))
+    names = []
     for rules in () if found else choices:
         names.append(_normalised([word], steps, rules)[0])
         found.update(

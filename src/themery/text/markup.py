@@ -58,7 +58,9 @@ def original_spans(texts: pl.Series, spans: Array, offsets: Array) -> None:
     for before, pattern, replacement in steps:
         matches = before.str.extract_all(pattern)
         for row in (matches.list.len() > 0).arg_true():
-            text, position, shift = before[row], 0, 0
+            text = before[row]
+            position = 0
+            shift = 0
             ends, shifts = [], [0]
             for match in matches[row]:
                 position = text.index(match, position) + len(match)

@@ -44,7 +44,8 @@ def read_unbounded(source: Any, recipe: dict[str, Any]) -> Corpus:
 
     `source` is a list of texts or of token lists, `Documents` or a `Corpus`.
     """
-    steps, split = Recipe.from_json(recipe), None
+    steps = Recipe.from_json(recipe)
+    split = None
     if isinstance(source, Corpus):
         if source.recipe == recipe or source.documents.texts is None or steps.verbatim:
             return source

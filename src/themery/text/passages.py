@@ -41,7 +41,8 @@ def _kinds() -> Array:
 def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
     from themery.kernels.text_passages import mark_paragraphs, mark_runs, trim
 
-    (text, offsets), kinds = packed(texts), _kinds()
+    (text, offsets) = packed(texts)
+    kinds = _kinds()
     marks = np.zeros(len(text) + 1, np.uint8)
     if isinstance(split, int):
         mark_runs(text, offsets, kinds, split, marks)
@@ -49,7 +50,8 @@ def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
         mark_paragraphs(text, offsets, kinds, marks)
     marks[offsets] = 1
     cuts = np.flatnonzero(marks != 0)
-    trimmed, (sizes, starts) = np.empty_like(text), np.empty((2, len(cuts) - 1), np.int64)
+    trimmed = np.empty_like(text)
+    (sizes, starts) = np.empty((2, len(cuts) - 1), np.int64)
     trim(text, cuts, kinds, trimmed, sizes, starts)
 
     filled = np.flatnonzero(sizes)

@@ -52,7 +52,8 @@ def _pair_set(keys: Array, n_firsts: int) -> "Pairs":
     """Sorted `_pair_keys`, as kernels look them up."""
     from themery.kernels.text_tokens import SIEVE_BITS, Pairs, sieve_place
 
-    first, second = keys >> 32, keys.astype(np.int32)
+    first = keys >> 32
+    second = keys.astype(np.int32)
     sieve = np.zeros(1 << SIEVE_BITS, bool)
     sieve[sieve_place(first, second)] = True
     return Pairs(offsets_of(np.bincount(first, minlength=n_firsts)), second, sieve)
@@ -68,8 +69,10 @@ def _associated_pairs(
     keys.sort()
     pairs = keys[least - 1 :][keys[least - 1 :] == keys[: max(0, len(keys) - least + 1)]]
     pairs, beyond_least = np.unique(pairs, return_counts=True)
-    together, total = beyond_least + least - 1, float(counts.sum())
-    first, second = pairs >> 32, pairs.astype(np.int32)
+    together = beyond_least + least - 1
+    total = float(counts.sum())
+    first = pairs >> 32
+    second = pairs.astype(np.int32)
     information = np.log(together * total / counts[first] / counts[second])
     chosen: Array = pairs[(information >= npmi * np.log(total / together)) & (first != second)]
     return chosen
@@ -91,7 +94,8 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     sampled[spread_sample(n_docs, size)] = True
     sampled &= originals
     if stream.on_disk:
-        stream, sampled = stream.take(sampled), np.ones(np.count_nonzero(sampled), bool)
+        stream = stream.take(sampled)
+        sampled = np.ones(np.count_nonzero(sampled), bool)
     counts, _ = stream.counts_in(sampled)
     if np.count_nonzero(counts) < _LEAST_WORDS:
         return []
@@ -110,7 +114,8 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     triples, which, repeats = np.unique(
         _pair_keys(kinds[chained], kinds[chained + 1]), return_inverse=True, return_counts=True
     )
-    left, right = triples >> 32, triples.astype(np.int32)
+    left = triples >> 32
+    right = triples.astype(np.int32)
     pair_counts = np.bincount(kinds, minlength=len(pairs))
     usual = 2 * repeats > np.minimum(pair_counts[left], pair_counts[right])
     usual &= np.bincount(_once_in_each_row(which, rows[chained]), minlength=len(triples)) >= least
@@ -136,9 +141,12 @@ def _names(parts: Stream, words: pl.Series) -> tuple[pl.Series, Array]:
 
 def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Array]:
     """The edges and names that the `join` kernel follows, built a level at a time."""
-    part_ids, firsts, lengths = index_in(parts.words, words), parts.offsets[:-1], parts.lengths
+    part_ids = index_in(parts.words, words)
+    firsts = parts.offsets[:-1]
+    lengths = parts.lengths
     alive = np.flatnonzero(np.minimum.reduceat(part_ids, firsts) >= 0)
-    nodes, n_nodes = part_ids[firsts[alive]], len(words)
+    nodes = part_ids[firsts[alive]]
+    n_nodes = len(words)
     edges, names = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
     while len(alive):
         depth = len(edges)
@@ -166,7 +174,8 @@ def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     edges, names = _trie(parts, name_ids, stream.words)
     if not len(names):
         return stream
-    size, spans = len(stream.ids), stream.spans
+    size = len(stream.ids)
+    spans = stream.spans
     out = room_for(stream.rows.offsets.copy(), stream.on_disk)
     sources = np.full(0 if spans is None else size + 1, size, np.int64)
     for rows, batch in stream.batches():

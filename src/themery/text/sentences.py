@@ -54,7 +54,8 @@ def _written_ends(corpus: Corpus) -> Array:
         return ends[0]
     languages = assign(texts, recipe.scripts, corpus.documents.languages)
     for rules, rows in by_language(recipe, languages):
-        lexicon, pieces = Lexicon(corpus.vocabulary, rules.language), _split(texts.gather(rows))
+        lexicon = Lexicon(corpus.vocabulary, rules.language)
+        pieces = _split(texts.gather(rows))
         stream = content_words(pieces.explode(empty_as_null=False), recipe, rules, lexicon.words)
         read = stream.renumbered(lexicon.ids_of(stream.words)).offsets
         counts = pieces.list.len().to_numpy().astype(np.int64)
@@ -82,7 +83,8 @@ def sentences_of(corpus: Corpus) -> Sentences:
     order, so their tokens are dealt among the runs like cards.
     """
     bounds = np.unique(np.concatenate([corpus.offsets, _written_ends(corpus)]))
-    starts, lengths = bounds[:-1], np.diff(bounds)
+    starts = bounds[:-1]
+    lengths = np.diff(bounds)
     longest = _USUAL if corpus.documents.texts is None else _LONGEST
     parts = np.where(lengths > longest, -(-lengths // _USUAL), 1)
     number = np.arange(parts.sum()) - np.repeat(offsets_of(parts)[:-1], parts)
@@ -94,7 +96,8 @@ def sentences_of(corpus: Corpus) -> Sentences:
     words = corpus.words
     if (among > 1).any():
         rows = np.searchsorted(corpus.offsets, start, side="right") - 1
-        dealt, sizes = _unordered(corpus)[rows], np.diff(first_token)
+        dealt = _unordered(corpus)[rows]
+        sizes = np.diff(first_token)
         if dealt.any():
             first = np.where(dealt, start + number, first_token[:-1])
             place = np.arange(len(words)) - np.repeat(first_token[:-1], sizes)

@@ -51,7 +51,8 @@ def span_tables(
     texts: Iterable[str | None], recipe: dict[str, Any], vocabulary: Vocabulary, language: Any
 ) -> list[Array]:
     """`token_spans_batch`, with an array of three columns for each text."""
-    steps, series = Recipe.from_json(recipe), as_texts(texts)
+    steps = Recipe.from_json(recipe)
+    series = as_texts(texts)
     found = [np.empty((0, 3), np.int64)] * len(series)
     if not is_at_hand(steps.tokenizer):
         return found

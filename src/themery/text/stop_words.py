@@ -36,8 +36,10 @@ def derive(stream: Stream, candidates: Array) -> list[str]:
     scattered at random. `candidates` is a mask of the words to consider.
     """
     # Which words that never occur are in the stream's table depends on its batches.
-    lengths, candidates = np.diff(stream.offsets), candidates & (stream.token_counts > 0)
-    n_docs, n_words = np.count_nonzero(lengths), int(candidates.sum())
+    lengths = np.diff(stream.offsets)
+    candidates = candidates & (stream.token_counts > 0)
+    n_docs = np.count_nonzero(lengths)
+    n_words = int(candidates.sum())
     if n_docs < _FEWEST_DOCUMENTS or not n_words:
         return []
     counts = stream.token_counts * candidates

@@ -82,7 +82,8 @@ def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:
 
     fold = str if built_in else _lower_in_place
     words = list(map(fold, forms.words.to_list()))
-    letters, starts = _code_points("".join(words)), offsets_of(np.fromiter(map(len, words), int))
+    letters = _code_points("".join(words))
+    starts = offsets_of(np.fromiter(map(len, words), int))
     spans = np.empty((len(forms.ids), 2), np.int64)
     searched = without_markup(texts) if built_in else texts
     for text, row in zip(searched, starmap(slice, pairwise(forms.offsets)), strict=True):

@@ -78,7 +78,8 @@ class _Scanner:
         """The number here of each of another's distinct pieces, which are added if they are new."""
         before = self._n_ids
         self.scan(other.known)
-        numbers, self._n_ids = self.ids[before:].copy(), before
+        numbers = self.ids[before:].copy()
+        self._n_ids = before
         return numbers
 
 
@@ -86,7 +87,8 @@ def _scan(texts: pl.Series) -> tuple[_Scanner, Array]:
     """A scanner that has read the texts, and the number of pieces in each."""
     size = int(texts.str.len_bytes().sum())
     n_slots = min(16 << (size // (16 * _BYTES_PER_SLOT)).bit_length(), _MOST_FIRST_SLOTS)
-    scanner, lengths = _Scanner(n_slots, size // 4), []
+    scanner = _Scanner(n_slots, size // 4)
+    lengths = []
     for batch in map(without_markup, stretches(texts, SIZES.split_batch_bytes)):
         edges = scanner.scan(batch.str.join(" ").cast(pl.Binary).item())
         starts = offsets_of(batch.str.len_bytes().to_numpy() + 1)

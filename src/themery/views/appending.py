@@ -56,7 +56,8 @@ class GrowingFile:
     """
 
     def __init__(self, path: Path, is_new: bool, overwrite: bool) -> None:
-        self._path, self._suffix = path, path.suffix.lower()
+        self._path = path
+        self._suffix = path.suffix.lower()
         if self._suffix not in _SUFFIXES:
             raise SettingError(f"A stream cannot add to {path}. End it in {', '.join(_SUFFIXES)}.")
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):

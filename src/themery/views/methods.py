@@ -152,13 +152,16 @@ def _sentences(
         passes = "1 pass" if fit.sweeps == 1 else f"{fit.sweeps:,} passes"
         yield f"The fit made {passes} over the text, and {ending}."
     if fit.topic_word_prior is not None:
-        alpha, beta = model.doc_prior.mean(), fit.topic_word_prior
+        alpha = model.doc_prior.mean()
+        beta = fit.topic_word_prior
         yield f"Its priors were α = {alpha:.3g} on average and β = {beta:.3g}."
 
 
 def describe_methods(project: Project, with_text: bool = True) -> Methods:
     """Without `with_text`, no id, column's name, file's name or word of an edit is given."""
-    model, corpus, private = project.model, project.corpus, not with_text
+    model = project.model
+    corpus = project.corpus
+    private = not with_text
     recipe = Recipe.from_json(corpus.recipe)
     done = [entry for entry in project.history() if entry.number <= project.revision]
     maker = done[0].action.get("imported") or f"Themery {version('themery')}"

@@ -81,7 +81,8 @@ def _trend(model: TopicModel, corpus: Corpus, options: ReportOptions) -> Breakdo
 def _check_anonymous(grouped: Breakdown, corpus: Corpus, topic: int) -> None:
     """A group's name is printed, so it must not be a document's text or stand for one document."""
     named = grouped.of(topic).drop_nulls("group")
-    names, texts = named["group"], held(input_documents(corpus), "texts")
+    names = named["group"]
+    texts = held(input_documents(corpus), "texts")
     pieces = () if texts is None else pieces_of(texts)
     if (
         named.filter(anonymity.is_small(LEAST_DOCUMENTS)).height
@@ -164,7 +165,8 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     model, corpus = project.model, project.corpus
     if not options.with_text:
         model = _anonymous_model(model, corpus)
-    trend, groupings = _trend(model, corpus, options), _groupings(model, corpus, options)
+    trend = _trend(model, corpus, options)
+    groupings = _groupings(model, corpus, options)
     if not options.with_text:
         trend = trend and anonymity.without_small_sets(trend, LEAST_DOCUMENTS)
         large = (anonymity.without_small_sets(each, LEAST_DOCUMENTS) for each in groupings)
@@ -174,7 +176,8 @@ def report_html(project: Project, options: ReportOptions | None = None) -> str:
     sparks = {t: spark_path(trend.of(t)) for t in model.topic_ids} if trend else {}
     topics = summarise_topics(model, 12, sparks, _cautions(project, options.with_text))
     order = [topic.id for topic in topics]
-    quotations, related = _quotations(project, options), related_topics(with_all_words)
+    quotations = _quotations(project, options)
+    related = related_topics(with_all_words)
     view = View(model, corpus, options.with_text, "#topic-{}", unit=options.unit)
     details: dict[int, dict[str, Any]] = {
         topic: {

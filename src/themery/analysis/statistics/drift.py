@@ -46,7 +46,8 @@ def period_words(
     """
     if not isinstance(n, int | np.integer) or n < 1:
         raise SettingError(f"The number of words must be 1 or more, not {n!r}.")
-    drift, tables = TimePart.drift(model), []
+    drift = TimePart.drift(model)
+    tables = []
     chosen = [topics] if isinstance(topics, int | np.integer) else topics or model.topic_ids
     for topic in dict.fromkeys(map(int, chosen)):
         position = model.position(topic)
@@ -83,7 +84,8 @@ def with_tested_changes(model: TopicModel, corpus: Corpus | None) -> TopicModel:
 
 
 def _changing(model: TopicModel, topic: int, n: int) -> tuple[Array, Array]:
-    drift, position = TimePart.drift(model), model.position(topic)
+    drift = TimePart.drift(model)
+    position = model.position(topic)
     words = drift.own_words(position)
     history = drift.history(position, words)[drift.filled]
     ends = max(1, len(history) // 5)

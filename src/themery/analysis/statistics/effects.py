@@ -51,14 +51,16 @@ def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
     from scipy.sparse import csr_array, hstack
 
     check_same_documents(model, corpus)
-    prior, parents = CorrelationPart.of(model), parent_rows(corpus)
+    prior = CorrelationPart.of(model)
+    parents = parent_rows(corpus)
     rows = np.flatnonzero(model.doc_lengths)
     # Documents that were added since the fit come last.
     fitted = np.unique(parents[rows])[: sum(prior.design[0].documents)]
     rows = rows[parents[rows] <= fitted[-1]]
     terms = [each.terms(metadata_column(corpus, each.column))[0] for each in prior.design]
     design = hstack([csr_array(np.ones((terms[0].shape[0], 1))), *terms], format="csr")
-    sources, shares = sources_under(corpus, unit), model.proportions(rows)
+    sources = sources_under(corpus, unit)
+    shares = model.proportions(rows)
     prevalence = Prevalence(design, parents[rows], model.doc_lengths[rows], sources)
     with serial_algebra():
         pulls = prevalence.pulls(np.log(shares.clip(1e-30)), prior.coefficients, prior.responses)

@@ -133,7 +133,8 @@ def _tally(
     model: TopicModel, rows: Array, sets: Array, n_sets: int, sources: _Cells, units: _Cells | None
 ) -> tuple[Spread, Spread | None, Array]:
     """In one pass: the spread among sources, that among units, and each set's main topics."""
-    sums, mains = Sums(n_sets, model.n_topics), np.zeros((n_sets, model.n_topics), np.int64)
+    sums = Sums(n_sets, model.n_topics)
+    mains = np.zeros((n_sets, model.n_topics), np.int64)
     weights = 1 / sources.sizes[sources.places]
     copied = np.flatnonzero(sources.sizes > 1)
     of_copied = np.zeros((len(copied), model.n_topics))
@@ -205,7 +206,9 @@ def break_down(
     A trend has the length of its `period`, and the `days` of all the input documents, as floats.
     """
     check_same_documents(model, corpus)
-    model, n_sets, in_time = model.rolled_up(corpus.parents), labels.height, days is not None
+    model = model.rolled_up(corpus.parents)
+    n_sets = labels.height
+    in_time = days is not None
     order = np.argsort(members[0], kind="stable")
     order = order[model.doc_lengths[members[0][order]] > 0]
     rows, sets = members[0][order], members[1][order]
@@ -218,7 +221,8 @@ def break_down(
     if among_units is not None:
         # A few units may agree by chance, but they are never surer than their documents.
         lower, higher = intervals(among_units, level, in_time)
-        low, high = np.minimum(low, lower), np.maximum(high, higher)
+        low = np.minimum(low, lower)
+        high = np.maximum(high, higher)
     low, high = np.where(spread.sizes > 1, [low, high], np.nan)
 
     n_sources = spread.sizes[:, 0]

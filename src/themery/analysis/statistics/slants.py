@@ -29,7 +29,8 @@ def slants(
     topic. Classes have these four each, as probabilities: `slant_CLASS` and so on. Trees add
     `parent` and `level`. Unless the text predicts the response, they are blank and `note` says why.
     """
-    part, ids = ResponsePart.of(model), model.topic_ids
+    part = ResponsePart.of(model)
+    ids = model.topic_ids
     rows = list(range(len(ids))) if places is None else places
     chosen = [ids[place] for place in rows]
     columns = {"topic": pl.Series(chosen), "name": pl.Series(list(map(model.name, chosen)))}
@@ -96,7 +97,8 @@ def amount(value: float, unit: float) -> str:
 def accuracy_note(model: TopicModel) -> str:
     """Whether and how well the text predicts, judged only on responses that the fit never saw."""
     part = ResponsePart.of(model)
-    name, test = repr(one_line(part.name, 60)), part.test
+    name = repr(one_line(part.name, 60))
+    test = part.test
     if test is None or part.clusters is None:
         return ResponsePart.of(model).no_slants_reason()
     error, baseline = test["error"], test["baseline"]

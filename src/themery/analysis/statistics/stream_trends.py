@@ -57,9 +57,11 @@ def over_whole_stream(
         held: Its periods span the whole stream, and `first` is the number of the earliest.
         independent: The same trend, with every document counted apart.
     """
-    part, n_sets = DaysPart.of(model), held.table.height // model.n_topics
+    part = DaysPart.of(model)
+    n_sets = held.table.height // model.n_topics
     sets = period_numbers(part.days.astype("M8[D]"), held.unit) - first
-    sums, mains = Sums(n_sets, model.n_topics), np.zeros((n_sets, model.n_topics), np.int64)
+    sums = Sums(n_sets, model.n_topics)
+    mains = np.zeros((n_sets, model.n_topics), np.int64)
     np.add.at(sums.sizes[:, 0], sets, part.sizes)
     np.add.at(sums.plain, sets, part.sums)
     np.add.at(sums.squared, sets, part.squares)

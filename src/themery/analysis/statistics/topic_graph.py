@@ -27,7 +27,9 @@ _MAX_ROUNDS, _SETTLED = 200, 1e-7
 
 def _correlations(blocks: Iterable[Array]) -> Array:
     """Between the columns of some blocks of rows. One that never varies correlates with nothing."""
-    count, sums, products = 0, np.zeros(1), np.zeros((1, 1))
+    count = 0
+    sums = np.zeros(1)
+    products = np.zeros((1, 1))
     with serial_algebra():
         for block in blocks:
             count, sums = count + len(block), sums + block.sum(axis=0)
@@ -46,7 +48,8 @@ def _significant_pairs(blocks: Callable[[], Iterable[Array]]) -> Array:
     """
     from scipy.special import ndtri
 
-    count, sums = 0, np.zeros(1)
+    count = 0
+    sums = np.zeros(1)
     for block in blocks():
         count, sums = count + len(block), sums + block.sum(axis=0)
     products = squares = np.zeros((1, 1))
@@ -136,9 +139,11 @@ def topic_graph(
     evidence = partial(_scores if form == "sparse" else _shares, model, counted)
     if form == "sparse":
         weights = neighbourhoods(evidence(), cutoff)
-        strengths, cutoff = np.sqrt(weights * weights.T), 0
+        strengths = np.sqrt(weights * weights.T)
+        cutoff = 0
     left, right = np.nonzero(np.triu((strengths > cutoff) & _significant_pairs(evidence), 1))
-    ids, names = np.array(model.topic_ids), pl.Series(map(model.name, model.topic_ids))
+    ids = np.array(model.topic_ids)
+    names = pl.Series(map(model.name, model.topic_ids))
     columns = {
         "topic": ids[left],
         "name": names.gather(left),

@@ -76,10 +76,8 @@ def add_word(draft: Draft, edit: AddWord) -> None:
     if word in draft.rules.stop_words:
         draft.rules.stop_words.remove(word)
         draft.notes.append(f"{spelt(draft, [word])} is no longer a stop word.")
-    row, peers = (
-        draft.model.word_weights[draft.place(edit.topic)],
-        peers_of(word, draft.corpus.vocabulary),
-    )
+    row = draft.model.word_weights[draft.place(edit.topic)]
+    peers = peers_of(word, draft.corpus.vocabulary)
     peers = peers[peers != word]
     if not len(peers):
         raise EditError(f"{edit.word!r} is the only word, so it leads every topic already.")
@@ -115,7 +113,8 @@ def remove_word(draft: Draft, edit: RemoveWord) -> None:
 
 
 def stop_word(draft: Draft, edit: StopWord) -> None:
-    (word,), rules = word_ids(draft, [edit.word], edit.language), draft.rules
+    (word,) = word_ids(draft, [edit.word], edit.language)
+    rules = draft.rules
     tokens = draft.tokens_of([word])
     if len(tokens) == np.count_nonzero(draft.places != UNASSIGNED):
         raise EditError(f"{edit.word!r} is the last word, and a model needs one.")
@@ -149,7 +148,8 @@ def ban_documents(draft: Draft, topic: int, rows: Array) -> Array:
     """Ban these rows, with the copies and the translations that must match them. Returns all."""
     count = 0
     while count < len(rows):
-        count, rows = len(rows), with_copies(draft.corpus, rows[draft.corpus.lengths[rows] > 0])
+        count = len(rows)
+        rows = with_copies(draft.corpus, rows[draft.corpus.lengths[rows] > 0])
         rows = np.flatnonzero(np.isin(draft.groups, draft.groups[rows]))
     new = [row for row in rows.tolist() if (topic, row) not in draft.rules.document_bans]
     draft.rules.document_bans |= {(topic, row) for row in new}

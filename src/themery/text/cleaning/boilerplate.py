@@ -24,7 +24,9 @@ _UNMISTAKABLE_LETTERS = 60  # Nobody writes so much the same by chance.
 _BRACKETED = r"^(?:\[[^\[\]\n]{5,60}\]|<[^<>=/\n]{5,60}>)$"
 _WORD = r"\p{Han}{2}|[\p{L}--\p{Han}]{4,}"
 _FEWEST_PAGES, _LEAST_SHARE_OF_PAGES = 3, 0.3
-_PAGE_LINES, _PAGE_BYTES, _EDGE_LINES = 6, 400, 3
+_PAGE_LINES = 6
+_PAGE_BYTES = 400
+_EDGE_LINES = 3
 _FOUND = pl.Schema({"hash": pl.Int64(), "text": pl.String()})
 
 

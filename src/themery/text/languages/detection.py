@@ -88,7 +88,8 @@ class _StopWordEvidence:
 
 
 def _plainly_english(texts: pl.Series, evidence: _StopWordEvidence, enough: float) -> bool:
-    english, lengths = evidence.hits(function_words("en")), evidence.lengths
+    english = evidence.hits(function_words("en"))
+    lengths = evidence.lengths
     others = {word for code in _COMMON_IN_LATIN_SCRIPT for word in listed(code)}
     foreign = evidence.hits(others - function_words("en"))
     accents = texts.str.count_matches("[À-ɏḀ-ỿ]").to_numpy()
@@ -207,7 +208,8 @@ def assign(
 
 
 def _identified(starts: pl.Series, scripts: dict[str, str]) -> pl.Series:
-    codes, rows = pl.repeat(next(iter(scripts)), len(starts), eager=True), np.arange(len(starts))
+    codes = pl.repeat(next(iter(scripts)), len(starts), eager=True)
+    rows = np.arange(len(starts))
     written_in = main_scripts(starts)
     for script in set(written_in.tolist()):
         kindred = {CHINESE: JAPANESE, JAPANESE: CHINESE}.get(script)

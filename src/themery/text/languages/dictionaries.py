@@ -60,9 +60,11 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
             "one.",
             Advice("Give each document's language with {}.", Setting("language_column")),
         )
-    matcher, notes = Matcher(vocabulary, Recipe.from_json(corpus.recipe)), list[str]()
+    matcher = Matcher(vocabulary, Recipe.from_json(corpus.recipe))
+    notes = list[str]()
     words = _word_table(vocabulary, corpus.word_counts)
-    listed, typed = [pl.DataFrame(schema=PAIR_SCHEMA)], list[pl.DataFrame]()
+    listed = [pl.DataFrame(schema=PAIR_SCHEMA)]
+    typed = list[pl.DataFrame]()
     for table in _tables(dictionary):
         (typed if table.is_short else listed).append(_pairs_of(table, matcher, notes))
     removed = [_pairs_of(table, matcher, notes, False) for table in _tables(remove_pairs)]

@@ -20,7 +20,10 @@ SOUTHEAST_ASIAN = (
 )
 UNSPACED = HAN + KANA + SOUTHEAST_ASIAN
 
-LATIN, CHINESE, JAPANESE, NO_SCRIPT = "Latin", "Han", "Kana", ""
+LATIN = "Latin"
+CHINESE = "Han"
+JAPANESE = "Kana"
+NO_SCRIPT = ""
 
 # Each script's code points, and its language where the script alone is a safe guide to it.
 _SCRIPTS: dict[str, tuple[str | None, list[tuple[int, int]]]] = {

@@ -70,7 +70,8 @@ def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
     if not is_run.any():
         return forms
     cut = Stream.of(forms.words.filter(is_run), lambda runs: _words_of_runs(runs, rules.chinese))
-    others, mask = forms.words.filter(~is_run), is_run.to_numpy()
+    others = forms.words.filter(~is_run)
+    mask = is_run.to_numpy()
     lengths = np.ones(len(mask), np.int64)
     lengths[mask] = cut.lengths
     offsets = offsets_of(lengths)

@@ -38,7 +38,8 @@ class _Engine:
         if self._process and self._has_replied and self._process.poll() is not None:
             self.stop()  # Something ended it while it was idle.
         if self._process is None:
-            self._process, self._has_replied = _launch(), False
+            self._process = _launch()
+            self._has_replied = False
         return self._process
 
     def ask(self, request: bytes) -> bytes:

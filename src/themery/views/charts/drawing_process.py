@@ -30,9 +30,11 @@ def _serve() -> None:
         _draw(_REHEARSAL, None)  # The engine starts while the first chart is being prepared.
     for line in sys.stdin.buffer:
         try:
-            status, content = b"ok", _draw(**json.loads(line))
+            status = b"ok"
+            content = _draw(**json.loads(line))
         except Exception as error:
-            status, content = b"error", str(error).encode(errors="replace")
+            status = b"error"
+            content = str(error).encode(errors="replace")
         replies.write(b"%s %d\n%s" % (status, len(content), content))
         replies.flush()
 

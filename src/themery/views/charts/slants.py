@@ -68,7 +68,9 @@ def slants_chart(model: TopicModel) -> Chart:
     """
     if not ResponsePart.of(model).has_slants:
         raise CorpusError(ResponsePart.of(model).no_slants_reason())
-    part, names, table = ResponsePart.of(model), class_names(model), slants(model)
+    part = ResponsePart.of(model)
+    names = class_names(model)
+    table = slants(model)
     places = largest(model.shares, MOST_TOPICS)
     values = part.slants[places]
     keys = (-values.max(axis=1), values.argmax(axis=1)) if len(names) > 2 else (-values[:, -1],)

@@ -17,7 +17,9 @@ from themery.models.correlated.part import CorrelationPart
 from themery.views.panels.panel import Panel, View
 from themery.views.templating import render
 
-_MOST_COMPARISONS, _MOST_ROWS, _MOST_COMPANIONS = 6, 30, 8
+_MOST_COMPARISONS = 6
+_MOST_ROWS = 30
+_MOST_COMPANIONS = 8
 _HOW_TO_READ = (
     "Lines are 95% intervals; a hollow point’s interval includes zero. These are associations in "
     "the fitted documents, and need not be causes."
@@ -77,7 +79,8 @@ def _effects(view: View) -> list[Panel]:
         shown, more = _top_rows(rows)
         guide = "How each topic’s share differs, any other covariates held equal. "
         guide += _how_to_read(view)
-        chart, topics = effects_drawn(view.model, shown), shown["topic"].to_list()
+        chart = effects_drawn(view.model, shown)
+        topics = shown["topic"].to_list()
         name, title = f"effects-{number}", f"Effects of {title}"
         panels.append(Panel(name, title, guide + more, chart, linked_topics=topics))
     return panels

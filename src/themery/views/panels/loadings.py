@@ -14,7 +14,8 @@ _SHOWN = 50
 
 def axes_table(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8) -> pl.DataFrame:
     """Each component's share of all the documents' squared length, and the words at its ends."""
-    part, words = LoadingsPart.of(model), pl.List(pl.String)
+    part = LoadingsPart.of(model)
+    words = pl.List(pl.String)
     columns = {
         "topic": model.topic_ids,
         "singular_value": part.singular_values,

@@ -109,7 +109,8 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A rare tag may be one picture's whole caption, and a rare patch a piece of it."""
-    own, part = model.recipe["pictures"], PicturesPart.of(model)
+    own = model.recipe["pictures"]
+    part = PicturesPart.of(model)
     pairs = zip(own["patches"], own["patch_sources"], strict=True)
     own = own | {"patches": [patch if sources >= least else "" for patch, sources in pairs]}
     if part.has_captions and (captions := caption_corpus(corpus)) is not None:

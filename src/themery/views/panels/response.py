@@ -46,7 +46,8 @@ def overview(view: View) -> list[Panel]:
     if model.part(TreePart):  # The tree shows the slants.
         return []
     part = ResponsePart.of(model)
-    title, accuracy = f"Slants on {one_line(part.name, 60)}", accuracy_note(model)
+    title = f"Slants on {one_line(part.name, 60)}"
+    accuracy = accuracy_note(model)
     if not part.has_slants:
         return [Panel("slants", title, _WHAT_IT_IS, html=_html(accuracy=accuracy))]
     guide = (
@@ -65,10 +66,12 @@ def overview(view: View) -> list[Panel]:
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
-    model, part = view.model, ResponsePart.of(view.model)
+    model = view.model
+    part = ResponsePart.of(view.model)
     if model.part(TreePart):
         return []
-    place, name = model.position(topic), one_line(part.name, 60)
+    place = model.position(topic)
+    name = one_line(part.name, 60)
     title = f"Its slant on {name}"
     if not part.has_slants:
         return [
@@ -79,7 +82,8 @@ def of_topic(view: View, topic: int) -> list[Panel]:
                 html=_html(accuracy=without_advice(part.no_slants_reason())),
             )
         ]
-    names, averages = class_names(model) or [name], shown_slants(model, part.average)
+    names = class_names(model) or [name]
+    averages = shown_slants(model, part.average)
     columns = np.argsort(-part.slants[place], kind="stable")[:_CLASSES_OF_TOPIC]
     rows = [(names[c], [*shown_figures(model, place, c), averages[c]]) for c in columns]
     return [Panel("slant", title, _WHAT_IT_IS, html=_html(rows=rows))]

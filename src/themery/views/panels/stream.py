@@ -53,7 +53,8 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
     """A word can rise on three documents."""
-    part, is_common = StreamPart.of(model), common_words(model, corpus, least)
+    part = StreamPart.of(model)
+    is_common = common_words(model, corpus, least)
     common = {word for word, shown in zip(model.vocabulary, is_common, strict=True) if shown}
     rises = {
         name: [rise for rise in part[name] if rise["word"] in common]

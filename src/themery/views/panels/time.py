@@ -38,8 +38,10 @@ def drift_chart(model: TopicModel, topic: int, words: str | Iterable[str] | None
     """
     import altair as alt
 
-    table, drift = word_history(model, topic, words), TimePart.drift(model)
-    timeline, n_periods = drift.timeline, len(drift.timeline.labels)
+    table = word_history(model, topic, words)
+    drift = TimePart.drift(model)
+    timeline = drift.timeline
+    n_periods = len(drift.timeline.labels)
     count = table.height // n_periods
     if not 0 < count <= len(PALETTE):
         raise LimitError(f"A chart follows from 1 to {len(PALETTE)} words, not {count}.")
@@ -100,11 +102,13 @@ def _shown(view: View) -> TopicModel:
 
 
 def _history(view: View, topic: int) -> Panel:
-    words, problem = _typed(view.asked), None
+    words = _typed(view.asked)
+    problem = None
     try:
         chart = drift_chart(_shown(view), topic, words)
     except ThemeryError as error:
-        chart, words = drift_chart(_shown(view), topic), None
+        chart = drift_chart(_shown(view), topic)
+        words = None
         problem = Markup(render("panels/time.html", problem=without_advice(error.message)))
     guide = "Each line is a word’s share of the topic, with a point for each period that has text."
     guide += " It is smoothed, so a word shows even before its first use."
@@ -136,7 +140,8 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
 
 def overview(view: View) -> list[Panel]:
-    model, labels = _tested(view), TimePart.drift(view.model).timeline.labels
+    model = _tested(view)
+    labels = TimePart.drift(view.model).timeline.labels
     title = "How the topics’ words changed"
     if not TimePart.of(model).is_tested:
         return []

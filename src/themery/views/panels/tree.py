@@ -58,7 +58,8 @@ def _outline(view: View, places: list[int], current: int | None = None) -> Marku
 def _guide(view: View) -> str:
     if not ResponsePart.of(view.model).has_slants:
         return "Without slants, a framing is only a part of its issue, and takes no side."
-    name, names = one_line(ResponsePart.of(view.model).name, 60), class_names(view.model)
+    name = one_line(ResponsePart.of(view.model).name, 60)
+    names = class_names(view.model)
     what = f"probability of {names[1]}" if names else name
     return (
         f"A slant is the {what} that a document wholly on the topic would have. Its bar starts "
@@ -77,7 +78,8 @@ def overview(view: View) -> list[Panel]:
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
-    tree, place = TreePart.of(view.model), view.model.position(topic)
+    tree = TreePart.of(view.model)
+    place = view.model.position(topic)
     paths = tree.paths()[0]
     if place == 0:
         kin = paths[:2]
