@@ -8,11 +8,12 @@ from playwright.sync_api import expect
 
 from tests.themed import themed_frame
 from tests.web.serving import go, press, settled
-from tests.web.test_mishaps import draft
+from tests.web.test_mishaps import draft, put
 from tests.web.test_screens import serious_findings
 from themery import Project
+from themery.cli import run
 from themery.views.methods import describe_methods
-from themery.web.wording import FIELDS, reworded
+from themery.web.fields import FIELDS
 
 JARGON = r"--[a-z]|Python|\w=|[a-z]_[a-z]"
 
@@ -27,7 +28,7 @@ JARGON = r"--[a-z]|Python|\w=|[a-z]_[a-z]"
         ({"kind": "multilingual"}, "“Language column”"),
         ({"kind": "multilingual-anchors"}, "“Language column”"),
         ({"kind": "dynamic", "time": "desk"}, "choose another column"),
-        ({"kind": "images"}, "or choose another model"),
+        ({"kind": "images"}, "no pictures"),
         ({"topics": 0}, "number of topics"),
         ({"min_docs": 9999}, "“Fewest documents for a word”"),
         ({"max_share": "half"}, "“Largest share of documents for a word”"),
@@ -40,16 +41,26 @@ def test_a_missing_choice_is_named_as_the_form_names_it(client, values, words):
     assert not re.search(JARGON, message), message
 
 
-def test_every_field_that_a_message_names_is_in_the_form(client):
+def test_every_field_that_a_message_can_name_is_in_the_form(client):
     draft(client)
-    kinds = ("multilingual", "supervised", "correlated", "dynamic")
-    forms = "".join(client.get(f"/p/posts/parts/setup?kind={kind}").text for kind in kinds)
-    assert [label for label in FIELDS.values() if f">{label}<" not in forms] == ["Group by"]
+    put(client, "documents", "more.csv", b"text\nwheat\n")  # A folder has one more field.
+    form = client.get("/p/posts/parts/setup").text
+    assert [name for name, field in FIELDS.items() if f">{field.label}<" not in form] == ["by"]
 
 
-def test_the_user_s_own_words_are_not_reworded():
-    message = "The document's column 'min_docs --text' is blank. Name another with --text."
-    assert reworded(message) == message.removesuffix("--text.") + "“Text”."
+def test_several_languages_start_from_the_command_line_s_model(client, tmp_path):
+    frame = themed_frame()
+    frame = frame.with_columns(language=pl.Series(["en", "de"] * (frame.height // 2)))
+    draft(client, frame)
+    form = client.get("/p/posts/parts/setup?language_column=language").text
+    assert form.index("kind-multilingual") < form.index("More kinds")
+    frame.write_csv(tmp_path / "typed.csv")
+    flags = ["-k", "3", "--language-column", "language", "-o", str(tmp_path / "typed")]
+    assert run(["fit", str(tmp_path / "typed.csv"), *flags]) == 0
+    chosen = re.search(r'name="kind" value="([a-z-]+)"[^>]* checked', form)[1]
+    assert chosen == Project.open(tmp_path / "typed").model.kind
+    notes = client.act("/p/posts/fit", {"topics": 3, "language_column": "language"}).json["notes"]
+    assert any("the model “Across languages”" in note for note in notes)
 
 
 def test_the_form_s_choices_reach_the_project(client, tmp_path):

@@ -4,14 +4,26 @@ import os
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from themery.core.errors import SettingError
 from themery.core.word_lists import SEPARATORS, split_words
 
+if TYPE_CHECKING:
+    from themery.project import Project
+
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A project folder.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="PROJECT", help="A project folder, or a saved model.")
+]
+NewProject = Annotated[
+    Path, typer.Option("-o", "--output", metavar="PROJECT", help="The project folder to make.")
+]
+WordsShown = Annotated[
+    int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show of each topic.")
+]
 Inputs = Annotated[
     list[Path],
     typer.Argument(metavar="INPUT", help="Files or folders of documents; - for standard input."),
@@ -34,6 +46,13 @@ Threads = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", metavar="", help="Print JSON.")]
 WithText = Annotated[bool, typer.Option("--with-text", metavar="", help="Add a column of text.")]
+
+
+def open_project(path: Path) -> "Project":
+    """`Project.open`, imported only now so that --help stays quick."""
+    from themery.project import Project
+
+    return Project.open(path)
 
 
 def source_of(inputs: list[Path]) -> list[Path] | str:

@@ -88,8 +88,8 @@ class Feed:
     ) -> None:
         for option in ("questions", "where", "drop_duplicates"):
             if reading.get(option):
-                flag = "--" + option.replace("_", "-").replace("questions", "question")
-                raise SettingError(f"A stream takes every row as it comes. Leave out {flag}.")
+                advice = Advice("Leave out {}.", Setting(option))
+                raise SettingError("A stream takes every row as it comes.", advice)
         self._path, self._reading, self._layout = path, reading, layout
         self._note, self._stopping = note, stopping
         given = {role: reading.get(option) for role, option in _ROLES.items()}

@@ -10,6 +10,7 @@ import polars as pl
 
 from themery.analysis.coherence import languages_of
 from themery.analysis.ranking import ranked_word_ids
+from themery.core.advice import Advice, Setting
 from themery.core.batches import in_batches
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -54,7 +55,10 @@ def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicMod
     if corpus.parents is not None and not passages:
         return model.rolled_up(corpus.parents), corpus.parents.documents
     if corpus.parents is None and passages:
-        raise CorpusError("These documents were not cut into passages. Fit with --split for that.")
+        raise CorpusError(
+            "These documents were not cut into passages.",
+            Advice("Use {} when you fit.", Setting("split")),
+        )
     return model, corpus.documents
 
 

@@ -33,11 +33,14 @@ FIELDS = {
     "header_row": Field("Header row"),
     "questions": Field("Several open questions", {"all": "Each answer is a document"}),
     "where": Field("Keep only rows where"),
-    "drop_duplicates": Field("Repeated texts", {"True": "Leave them out"}),
+    "drop_duplicates": Field("Repeated texts", {"yes": "Leave them out"}),
     "format": Field(
         "Read from the folder", {"documents": "Only the documents", "tables": "Only the tables"}
     ),
-    "lemmas": Field("Word forms", {"True": "Dictionary forms"}),
+    "keep_boilerplate": Field("Boilerplate", {"yes": "Keep it"}),
+    "ocr": Field("Scanned pages", {"yes": "Read them (OCR)"}),
+    "ocr_language": Field("Language of the scans"),
+    "lemmas": Field("Word forms", {"yes": "Dictionary forms"}),
     "keep_words": Field("Words to keep"),
     "min_docs": Field("Fewest documents for a word"),
     "max_share": Field("Largest share of documents for a word"),
@@ -68,7 +71,8 @@ def as_field(setting: Setting) -> str | None:
         return None
     if setting.value is None:
         return f"“{field.label}”"
-    value = field.choices.get(str(setting.value)) if field.choices else setting.value
+    typed = "yes" if setting.value is True else str(setting.value)
+    value = field.choices.get(typed) if field.choices else typed
     return None if value is None else f"“{field.label}” set to “{value}”"
 
 

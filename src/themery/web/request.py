@@ -77,7 +77,7 @@ class Paging:
 def _templates() -> Environment:
     loader = ChoiceLoader([PackageLoader("themery.web"), PackageLoader("themery.views")])
     templates = environment().overlay(loader=loader, auto_reload=False)
-    own = {"counted": counted, "described": described, "reworded": for_workbench}
+    own = {"counted": counted, "described": described}
     own |= {"for_workbench": for_workbench, "topic_steps": topic_steps}
     templates.filters = {**templates.filters, **own, "language": language_name}
     return templates

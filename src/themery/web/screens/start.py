@@ -2,36 +2,42 @@
 
 import shutil
 from contextlib import suppress
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Literal
 
 from starlette.responses import RedirectResponse, Response
 
-from themery.analysis.statistics.trends import PERIODS
+from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError, ThemeryError
 from themery.core.messages import counted
 from themery.core.word_lists import split_words
 from themery.images.build import DEFAULT_VISUAL_WORDS, preview_pictures
-from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_for
-from themery.models.validation import are_very_short, topics_for
-from themery.project import Project
+from themery.models.options import Option
+from themery.models.registry import DEFAULT_TOPICS, KINDS
+from themery.models.validation import topics_for
 from themery.project.checkpoints import has_checkpoint
+from themery.project.fit import (
+    DEFAULT_KIND,
+    choose_estimator,
+    fit_project,
+    options_of,
+    read_for,
+    suggested_kinds,
+)
 from themery.reading.picture_names import is_mostly_pictures
 from themery.reading.sources import column_names
-from themery.text import inspect_input, read
+from themery.text import inspect_input
 from themery.text.inspection import Inspection
 from themery.web import uploads
 from themery.web.actions import task
 from themery.web.errors import Problem
+from themery.web.fields import FIELDS
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, Visit, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
-from themery.web.wording import FIELDS
 
 _PROJECTS_A_PAGE = 12
 _PICTURES = "images"
-_COVARIATES = ("covariate", "second_covariate")
 _FILE_OPTIONS = ("sheet", "encoding", "format", "header_row")
 _READING_OPTIONS = ("id", "date", "language_column", "date_format", "questions", "where")
 
@@ -96,7 +102,7 @@ def drop_dictionaries(visit: Visit) -> Outcome:
     return Outcome()
 
 
-def _reading(visit: Visit) -> dict[str, Any]:
+def _reading_options(visit: Visit) -> dict[str, Any]:
     options: dict[str, Any] = {name: visit.text(name).strip() for name in _READING_OPTIONS}
     options["drop_duplicates"] = bool(visit.text("drop_duplicates"))
     options["text"] = list(dict.fromkeys(filter(None, map(visit.text, ("text", "more_text")))))
@@ -119,10 +125,12 @@ def _share(typed: str) -> float | None:
     with suppress(ValueError):
         if not typed or 0 < float(typed) <= 1:
             return float(typed) if typed else None
-    raise SettingError("max_share must be above 0 and at most 1, such as 0.5 for a half.")
+    raise SettingError(
+        Advice("{} must be above 0 and at most 1, such as 0.5 for a half.", Setting("max_share"))
+    )
 
 
-def _wording(visit: Visit) -> dict[str, Any]:
+def _word_options(visit: Visit) -> dict[str, Any]:
     split = visit.text("split")
     options = {
         "split": visit.number("split") if split.isdecimal() else split,
@@ -153,30 +161,53 @@ def _column_names(source: Path, visit: Visit) -> list[str]:
     return []
 
 
+def _fields_of(kind: str) -> dict[str, Option]:
+    """The options of this kind of model that have a field."""
+    return {option.name: option for option in options_of(kind) if option.label}
+
+
 def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) -> dict[str, Any]:
-    """The kinds to offer first and the rest, the one chosen, and the arguments that it takes."""
-    leading, usual_topics, usual_kind = ["lda", "anchors"], DEFAULT_TOPICS, "lda"
+    """The kinds to offer first and the rest, the one chosen, and its own fields."""
+    leading = suggested_kinds(1, 0, 0)
+    usual_topics = DEFAULT_TOPICS
     if n_pictures:
-        leading, usual_kind = [_PICTURES], _PICTURES
-        usual_topics = topics_for(
-            n_pictures, DEFAULT_VISUAL_WORDS, DEFAULT_VISUAL_WORDS * n_pictures
-        )
+        leading = [_PICTURES]
+        n_patches = DEFAULT_VISUAL_WORDS * n_pictures
+        usual_topics = topics_for(n_pictures, DEFAULT_VISUAL_WORDS, n_patches)
     elif found:
         rows = (found.passages or found.documents) - found.empty
+        leading = suggested_kinds(len(found.languages), rows, found.tokens)
         usual_topics = topics_for(rows, found.words, found.tokens)
-        if len(found.languages) > 1:
-            leading, usual_kind = [*leading, "multilingual", "multilingual-anchors"], "multilingual"
-        elif are_very_short(rows, found.tokens):
-            leading.append("mixture")
-    kind = visit.text("kind") or usual_kind
+    kind = visit.text("kind") or leading[0]
     return {
         "kinds": KINDS,
         "kind": kind,
         "leading": leading,
-        "takes": estimator_for(kind).get_params(),
-        "periods": PERIODS,
+        "options": _fields_of(kind),
         "usual_topics": usual_topics,
     }
+
+
+def _typed_value(option: Option, typed: str) -> Any:
+    try:
+        return option.type(typed)
+    except ValueError:
+        wanted = "a whole number" if option.type is int else "a number"
+        raise SettingError(Advice("{} must be {}.", Setting(option.name), wanted)) from None
+
+
+def _model_options(visit: Visit, kind: str) -> dict[str, Any]:
+    """What the model's own fields hold."""
+    values: dict[str, Any] = {}
+    for name, option in _fields_of(kind).items():
+        if name == "dictionary":
+            values[name] = visit.site.workspace.uploads(visit.name).entries(DICTIONARIES)
+        elif option.repeatable:
+            both = dict.fromkeys([visit.text(name), visit.text(f"second_{name}")])
+            values[name] = [_typed_value(option, typed) for typed in both if typed]
+        elif visit.text(name):
+            values[name] = _typed_value(option, visit.text(name))
+    return values
 
 
 @page(f"{PROJECT}/parts/setup")
@@ -190,9 +221,9 @@ def preview(visit: Visit) -> Response:
     as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:
         if as_pictures:
-            pictures, notes = preview_pictures(source, **_reading(visit))
+            pictures, notes = preview_pictures(source, **_reading_options(visit))
         else:
-            options = _reading(visit) | _wording(visit)
+            options = _reading_options(visit) | _word_options(visit)
             found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
             names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
@@ -200,6 +231,7 @@ def preview(visit: Visit) -> Response:
         names = [] if as_pictures else _column_names(source, visit)
     return visit.render(
         "parts/setup.html",
+        fields=FIELDS,
         found=found,
         problem=problem.message if problem else found and found.problem,
         columns=names,
@@ -213,51 +245,35 @@ def preview(visit: Visit) -> Response:
 
 @task(f"{PROJECT}/fit", "Finding the topics")
 def fit(visit: Visit) -> Outcome:
-    from themery.analysis.selection import choose_k
-
     workspace, monitor = visit.site.workspace, visit.monitor
     if workspace.is_fitted(visit.name):
         return Outcome("These documents had been fitted already.", go=f"{visit.base}/")
     visit.site.fit_choices[workspace.path(visit.name)] = visit.query() if visit.values else ""
-    uploaded, kind = workspace.uploads(visit.name), visit.text("kind") or "lda"
-    automatic = bool(visit.text("choose_topics"))
-    asked = None if automatic or not visit.text("topics") else visit.number("topics")
-    arguments: dict[str, Any] = {"random_state": visit.number("seed", 0)}
-    taken = estimator_for(kind).get_params()
-    dictionaries = uploaded.entries(DICTIONARIES) if "dictionary" in taken else []
-    covariates = [name for name in dict.fromkeys(map(visit.text, _COVARIATES)) if name]
-    extras: dict[str, Any] = {"dictionary": dictionaries, "covariates": covariates}
-    for name in ("link", "response", "response_type", "unit", "time", "period"):
-        extras[name] = visit.text(name)
-    arguments |= {name: value for name, value in extras.items() if value and name in taken}
-    if "response" in taken and "response" not in arguments:
-        raise SettingError(f"Choose the “{FIELDS['response']}”, such as a rating or a party.")
+    kind = visit.text("kind") or DEFAULT_KIND
+    options = _model_options(visit, kind)
+    estimator = choose_estimator(kind, seed=visit.number("seed", 0), **options)
+    n_topics: int | Literal["auto"] | None = None
+    if visit.text("choose_topics"):
+        n_topics = "auto"
+    elif visit.text("topics"):
+        n_topics = visit.number("topics")
 
     monitor.advance("Reading the documents", 0, 0)
-    source, reading = uploaded.source(DOCUMENTS), _reading(visit)
-    reader = read
-    if kind == _PICTURES:
-        reader = partial(estimator_for(kind, **arguments).read, monitor=monitor)
-    corpus = reader(source, **reading, **_wording(visit))
+    source = workspace.uploads(visit.name).source(DOCUMENTS)
+    reading = _reading_options(visit)
+    corpus = read_for(estimator, source, monitor, **reading, **_word_options(visit))
     monitor.advance("Starting", 0, 0)
-    usual = topics_for(int((corpus.lengths > 0).sum()), len(corpus.vocabulary), len(corpus.words))
-    arguments["n_components"] = usual if asked is None else asked
-    notes: tuple[str, ...] = ()
-    details: dict[str, Any] = {"reading": reading}
-    if automatic:
-        choice = choose_k(corpus, estimator_for(kind, **arguments), monitor=monitor)
-        arguments["n_components"], notes = choice.best, (choice.reason,)
-        details |= choice.details()
     try:
-        project = Project.create(
+        project, _ = fit_project(
             workspace.mark(visit.name),
             corpus,
-            estimator_for(kind, **arguments),
-            monitor=monitor,
-            inputs=[source, *dictionaries],
-            details=details,
+            estimator,
+            n_topics,
+            monitor,
+            inputs=[source, *options.get("dictionary", [])],
+            details={"reading": reading},
         )
     finally:
         workspace.mark(visit.name)  # A fit that is stopped early takes the mark with it.
     found = counted(project.model.n_topics, "topic")  # A tree decides its own number.
-    return Outcome(f"Found {found}.", notes, go=f"{visit.base}/")
+    return Outcome(f"Found {found}.", go=f"{visit.base}/")
