@@ -44,7 +44,9 @@ class TerminalMonitor(Monitor):
 
     def __init__(self, stage: str) -> None:
         self._bar = _new_bar() if sys.stderr.isatty() else None
-        self._logged, self._open, self._last_note = time.monotonic(), ExitStack(), ""
+        self._logged = time.monotonic()
+        self._open = ExitStack()
+        self._last_note = ""
         self._begin(stage, 0, None)
 
     def __enter__(self) -> Self:
@@ -60,7 +62,9 @@ class TerminalMonitor(Monitor):
 
     def _begin(self, stage: str, done: int, total: int | None) -> None:
         # A resumed fit starts part of the way along, so speed is measured from here.
-        self._stage, self._first_done, self._began = stage, done, time.monotonic()
+        self._stage = stage
+        self._first_done = done
+        self._began = time.monotonic()
         self._total = total
         if self._bar is not None:
             for task in self._bar.task_ids:

@@ -14,7 +14,9 @@ class Results:
     """The `Listener` of `themery stream`."""
 
     def __init__(self, file: GrowingFile | None, with_text: bool) -> None:
-        self._file, self._with_text, self._has_header = file, with_text, False
+        self._file = file
+        self._with_text = with_text
+        self._has_header = False
 
     def note(self, message: str) -> None:
         note(message)

@@ -26,7 +26,9 @@ class LabelState:
     ledger: Ledger = field(default_factory=Ledger)
 
     def after(self, events: Iterable[Event]) -> "LabelState":
-        done, undone, length = list(self.done), list(self.undone), self.length
+        done = list(self.done)
+        undone = list(self.undone)
+        length = self.length
         applied, ledger = len(done), self.ledger
         for event in events:
             length += 1

@@ -145,7 +145,9 @@ class LabelView:
 
     @cached_property
     def progress(self) -> Progress:
-        learner, collection, names = self.learner, self.collection, self.state.ledger.names
+        learner = self.learner
+        collection = self.collection
+        names = self.state.ledger.names
         hows = np.array([answer.how for answer in self.answers.values()], str)
         drawn = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
         audited = fair_sample(learner, drawn, np.isin(hows, ("approve", "import")))
@@ -181,7 +183,9 @@ class LabelView:
         times = [datetime.fromisoformat(event["time"]).timestamp() / 60 for event in events]
         gaps = np.clip(np.diff(times, prepend=times[:1]), 0, _LONGEST_ANSWER_MINUTES)
         ends = np.linspace(len(events), 1, min(len(events), _CURVE_POINTS)).round().astype(int)
-        ledger, start, points = Ledger(), 0, []
+        ledger = Ledger()
+        start = 0
+        points = []
         for end in np.unique(ends).tolist():
             ledger, start = ledger.after(events[start:end]), end
             then = LabelView(self.collection, replace(self.state, ledger=ledger)).learner

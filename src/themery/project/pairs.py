@@ -122,7 +122,9 @@ def _recovered(
     from themery.models.anchors.anchoring import Anchoring, recover_topics
     from themery.runtime.workers import Workers
 
-    corpus, state, pairs = project.corpus, Anchoring.of(model), _pairs_of(model)
+    corpus = project.corpus
+    state = Anchoring.of(model)
+    pairs = _pairs_of(model)
     with Workers(n_jobs) as workers:
         weights = recover_topics(corpus, state, model.topic_ids, workers, monitor, pairs=pairs)
         return with_proportions(replace(model, word_weights=weights), corpus, workers, monitor)

@@ -43,7 +43,9 @@ def search(
     monitor: Monitor | None = None,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
-    store, snapshot, monitor = project.store, project.store.snapshot, monitor or Monitor()
+    store = project.store
+    snapshot = project.store.snapshot
+    monitor = monitor or Monitor()
     parse_query(query, snapshot.corpus.recipe)  # Refuse a bad query before building anything.
     asked = snapshot.model, snapshot.corpus, query, topic, n, skip
     try:

@@ -66,7 +66,10 @@ class Journal:
     """
 
     def __init__(self, store: Store, rows: int, window: pl.DataFrame, keep: int | None) -> None:
-        self._store, self._keep, self.rows, self.log_bytes = store, keep, rows, 0
+        self._store = store
+        self._keep = keep
+        self.rows = rows
+        self.log_bytes = 0
         self._recent = [window] if window.height else []
         self._labels = LabelLog(store, "labels"), LabelLog(store, "passage_labels")
         with store.reading() as tables:

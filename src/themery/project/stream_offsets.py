@@ -17,7 +17,9 @@ from themery.reading.feed import Feed
 from themery.store import Tables
 
 _TABLE = "stream_inputs"
-_HEAD, _TAIL, _MOST_INPUTS = 16, 1000, 100_000
+_HEAD = 16
+_TAIL = 1000
+_MOST_INPUTS = 100_000
 _AS_NEW = Advice("If it is another input, use {}.", Setting("as_new", True))
 
 
@@ -123,7 +125,10 @@ class Bookmark:
     def __init__(
         self, places: Places, feed: Feed, as_new: bool, note: Callable[[str], None]
     ) -> None:
-        self._places, self._feed, self._as_new, self._note = places, feed, as_new, note
+        self._places = places
+        self._feed = feed
+        self._as_new = as_new
+        self._note = note
         self._key: int | None = None
         self._undecided, self._skipped = pl.DataFrame(), 0
         # The rows so far of an input that is being read again.
@@ -133,7 +138,9 @@ class Bookmark:
         """The new rows among these, which now count as seen."""
         if self._undecided.height:
             rows, self._undecided = pl.concat([self._undecided, rows]), pl.DataFrame()
-        places, prints, repeats = self._places, fingerprints(rows), 0
+        places = self._places
+        prints = fingerprints(rows)
+        repeats = 0
         if self._key is None:
             key = None if self._as_new else places.beginning_like(prints)
             if key is None:

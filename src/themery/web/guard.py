@@ -35,7 +35,9 @@ def parse_address(address: str) -> SplitResult:
     """The address that a browser is to use, spelt as a browser sends it."""
     try:
         parts = urlsplit(address.strip())
-        usual_port, host, port = _USUAL_PORTS[parts.scheme], parts.hostname or "", parts.port
+        usual_port = _USUAL_PORTS[parts.scheme]
+        host = parts.hostname or ""
+        port = parts.port
         name = f"[{host}]" if ":" in host else host.encode("idna").decode()
     except (KeyError, ValueError):
         name = ""
@@ -109,7 +111,9 @@ class Guard:
         self._app, self._access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, access, app = HTTPConnection(scope), self._access, self._app
+        request = HTTPConnection(scope)
+        access = self._access
+        app = self._app
         arriving = False
         if objection := access.objection(request):
             app = PlainTextResponse(objection, 403)

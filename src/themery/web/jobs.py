@@ -58,7 +58,9 @@ class Job(Monitor):
             raise Cancelled("Stopped.")
         if stage != self.stage or done < self._began[1]:
             self._began = time.monotonic(), done
-        self.stage, self.done, self.total = stage, done, total
+        self.stage = stage
+        self.done = done
+        self.total = total
 
     def _seconds_left(self) -> float | None:
         began, first = self._began

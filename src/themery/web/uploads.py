@@ -14,7 +14,9 @@ from themery.store.uploads import UPLOADS
 BYTES = Limit(2_000_000_000, "bytes")
 FILES = Limit(200_000, "files")
 
-DOCUMENTS, DICTIONARIES, NEW = "documents", "dictionaries", "new-"
+DOCUMENTS = "documents"
+DICTIONARIES = "dictionaries"
+NEW = "new-"
 _BATCH = re.compile(rf"{DOCUMENTS}|{DICTIONARIES}|{NEW}[0-9a-f]{{1,32}}")
 _UNSAFE = re.compile(r"\.{0,2}|.*[\\\x00-\x1f].*", re.DOTALL)
 # Drives, hidden streams, devices, and endings that Windows would drop.

@@ -96,7 +96,8 @@ class Workspace:
         """Make the folder of a new project, with a name like this one that is free."""
         stem = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*.\s]+', "-", wanted)[:_LONGEST_NAME].strip("-")
         for number in count(1):
-            path = self.home / f"{stem or 'topics'}{f'-{number}' * (number > 1)}{SUFFIX}"
+            ending = f"-{number}" if number > 1 else ""
+            path = self.home / f"{stem or 'topics'}{ending}{SUFFIX}"
             try:
                 path.mkdir()
             except FileExistsError:

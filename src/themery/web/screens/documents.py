@@ -21,7 +21,9 @@ from themery.views.templating import cell
 from themery.web.request import PROJECT, Paging, Visit, page
 from themery.web.session import Shown
 
-_A_PAGE, _SIMILAR, _PIECES_A_PAGE = 10, 5, 8000
+_A_PAGE = 10
+_SIMILAR = 5
+_PIECES_A_PAGE = 8000
 _HEADING_VALUES, _LONGEST_VALUE = 3, 80
 
 

@@ -15,7 +15,10 @@ from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, Visit, page
 from themery.web.words import top_words
 
-_TITLES, _WORDS, _TOPICS_A_PAGE, _A_PAGE = 20, 20, 10, 20
+_TITLES = 20
+_WORDS = 20
+_TOPICS_A_PAGE = 10
+_A_PAGE = 20
 _LONGEST_TEXT = 20_000
 
 
@@ -96,7 +99,9 @@ def review(visit: Visit) -> Response:
 
 @action(f"{PROJECT}/labels", "Saving the labels", checks=[LABELS])
 def change_labels(visit: Visit) -> Outcome:
-    labels, name, document = visit.labels, _label(visit, "label"), visit.text("document")
+    labels = visit.labels
+    name = _label(visit, "label")
+    document = visit.text("document")
     match visit.text("do"):
         case "assign":
             labels.assign(document, name)

@@ -214,9 +214,13 @@ def _model_options(visit: Visit, kind: str) -> dict[str, Any]:
 def preview(visit: Visit) -> Response:
     workspace, previews = visit.site.workspace, visit.site.previews
     uploaded = workspace.uploads(visit.name)
-    source, found, problem = uploaded.source(DOCUMENTS), None, None
+    source = uploaded.source(DOCUMENTS)
+    found = None
+    problem = None
     upload = source, source.stat().st_mtime_ns
-    kind, pictures, names = visit.text("kind"), None, []
+    kind = visit.text("kind")
+    pictures = None
+    names = []
     notes: tuple[str, ...] = ()
     as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:

@@ -17,7 +17,9 @@ from themery.web.screens.documents import with_headings
 from themery.web.words import top_words
 
 _TOPIC = PROJECT + "/topics/{topic:int}"
-_WORDS, _QUOTES, _RELATED = 20, 5, 4
+_WORDS = 20
+_QUOTES = 5
+_RELATED = 4
 _LEADING_GROUPS, _GROUPS_A_PAGE = 8, 40
 
 
@@ -69,7 +71,9 @@ def related(visit: Visit) -> Response:
 
 @page(f"{_TOPIC}/parts/trend", heavy=True)
 def trend(visit: Visit) -> Response:
-    shown, topic, period = visit.shown, visit.topic(), visit.text("period") or None
+    shown = visit.shown
+    topic = visit.topic()
+    period = visit.text("period") or None
 
     chosen = f"&{urlencode({'unit': visit.unit})}" if visit.text("unit") else ""
 

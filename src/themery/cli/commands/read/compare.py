@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from themery.cli.exploring import ChartFile, save_chart
-from themery.cli.options import AsJson
+from themery.cli.options import AsJson, WordsShown, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show_json, show_table
 
@@ -24,22 +24,19 @@ def _side(row: dict[str, Any], side: str, names: dict[int, str]) -> str:
 def compare(
     left: Annotated[Path, typer.Argument(metavar="FIRST", help=_HELP)],
     right: Annotated[Path, typer.Argument(metavar="SECOND", help=_HELP)],
-    n_words: Annotated[
-        int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show of each topic.")
-    ] = 5,
+    n_words: WordsShown = 5,
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Set two models side by side, with their topics matched."""
     from themery.analysis.similarity import compare_models
-    from themery.project import Project
     from themery.store import load
 
     first, second = load(left), load(right)
     if chart is not None:
         from themery.views.charts.topics import comparison_chart
 
-        projects = [Project.open(path) for path in (left, right) if path.is_dir()]
+        projects = [open_project(path) for path in (left, right) if path.is_dir()]
         save_chart(comparison_chart(first, second), chart, *projects)
     pairs = compare_models(first, second, n_words).to_dicts()
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.exploring import ChartFile, Level, Topics, UnitColumn, save_chart
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
 from themery.core.messages import counted, one_line
@@ -27,9 +27,8 @@ def graph(
 ) -> None:
     """Show which topics come together in the same documents."""
     from themery.analysis.statistics.topic_graph import topic_graph
-    from themery.project import Project
 
-    opened = Project.open(project)
+    opened = open_project(project)
     links = topic_graph(opened.model, form, cutoff, opened.corpus)
     if chart is not None:
         from themery.views.charts.correlated import graph_chart
@@ -59,9 +58,8 @@ def effects(
 ) -> None:
     """Show how a correlated model's covariates change each topic's share."""
     from themery.analysis.statistics.effects import covariate_effects, effects_note
-    from themery.project import Project
 
-    opened = Project.open(project)
+    opened = open_project(project)
     model, corpus = opened.model, opened.corpus
     table = covariate_effects(model, covariate, topics, level, corpus=corpus, unit=unit)
     if sentences := effects_note(model, corpus, unit):
@@ -82,7 +80,7 @@ def effects(
                 row["topic"],
                 f"{100 * row['effect']:+.2f}",
                 f"{100 * row['low']:+.2f} to {100 * row['high']:+.2f}",
-                "*" * row["clear"],
+                "*" if row["clear"] else "",
                 row["name"],
             )
             for row in own.iter_rows(named=True)

@@ -10,7 +10,7 @@ import typer
 
 from themery.cli.exploring import By, DateColumn, Period
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, visible
 from themery.core.errors import SettingError
@@ -105,7 +105,6 @@ def documents(
 ) -> None:
     """Find documents: by topic, by their words, or like another."""
     from themery import analysis
-    from themery.project import Project
 
     if sum(value is not None for value in (search, like, within)) > 1:
         raise SettingError("Give only one of --search, --like and --in.")
@@ -115,8 +114,10 @@ def documents(
         raise SettingError("For the documents behind a point, give both --topic and --in.")
     used_only("for a period, not for a group of --by", not by, "--date", "--period")
     used_only("without --json, which always has whole texts", not as_json, "--full")
-    opened = Project.open(project)
-    model, corpus, n = opened.model, opened.corpus, limit or 10
+    opened = open_project(project)
+    model = opened.model
+    corpus = opened.corpus
+    n = limit or 10
     amount = model.interpretation.document_measure
     columns = ["id", "topic", amount]
     if search is not None:
@@ -174,11 +175,10 @@ def show_document(
 
     from themery.analysis.token_topics import colour_document
     from themery.core.columns import input_documents
-    from themery.project import Project
 
     if (text is None) == (document is None and file is None):
         raise SettingError("Give either a document's id or a --file, or else new --text.")
-    opened = Project.open(project)
+    opened = open_project(project)
     source: Any = opened
     if text is not None:
         source = opened.infer(pl.Series([text]), paths=False)

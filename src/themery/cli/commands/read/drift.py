@@ -6,7 +6,7 @@ import typer
 
 from themery.cli.exploring import ChartFile, Topics, save_chart
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
 from themery.core.errors import SettingError
@@ -23,7 +23,7 @@ def _show_periods(table: "pl.DataFrame", followed: bool) -> None:
         (period, tokens, *([f"{p:.3%}" for p in chances] if followed else [", ".join(words)]))
         for period, tokens, words, chances in periods.iter_rows()
     ]
-    right = " ".join(["Tokens", *headers * followed])
+    right = " ".join(["Tokens", *headers]) if followed else "Tokens"
     show_table(["Period", "Tokens", *headers], rows, right=right)
 
 
@@ -54,11 +54,10 @@ def drift(
         with_tested_changes,
         word_history,
     )
-    from themery.project import Project
 
     is_listing = not words and (as_json or chart is None)
     used_only("for lists of words, not for --word or --chart", is_listing, "--words")
-    opened = Project.open(project)
+    opened = open_project(project)
     model = with_tested_changes(opened.model, opened.corpus)
     if (words or chart) and len(topics or ()) != 1:
         raise SettingError("--word and --chart follow words within one topic. Give one --topic.")

@@ -8,7 +8,14 @@ import typer
 
 from themery.cli.exploring import save_chart
 from themery.cli.flags import flags_of, used_only
-from themery.cli.options import AsJson, ProjectPath, ReadingOptions, Threads, source_of
+from themery.cli.options import (
+    AsJson,
+    ProjectPath,
+    ReadingOptions,
+    Threads,
+    open_project,
+    source_of,
+)
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.cli.topic_lists import note_on_axes
@@ -82,12 +89,11 @@ def evaluate(
 ) -> None:
     """Score the topics, and warn about those that should not be trusted."""
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
 
     is_reading = checks.held_out_from or checks.reference
     used_only("to read --held-out-from or --reference", is_reading, *flags_of(reading))
     used_only("without --held-out-from", not checks.held_out_from, "--held-out")
-    opened = Project.open(project)
+    opened = open_project(project)
     with TerminalMonitor("Scoring") as monitor:
         extras = _from_assignments(opened, checks, threads)  # It may refuse, so before any refit.
         result = _evaluated(opened, n_words, window or None, checks, reading, threads, monitor)
@@ -233,10 +239,9 @@ def choose_k(
 ) -> None:
     """Compare numbers of topics for a project's documents. The project is unchanged."""
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
     from themery.project.evaluate import compare_sizes
 
-    opened = Project.open(project)
+    opened = open_project(project)
     check_chart_output(opened, output)
     with TerminalMonitor("Starting") as monitor:
         choice = compare_sizes(opened, sizes or "", monitor, threads)

@@ -8,7 +8,7 @@ import typer
 from themery.cli.commands.read.evaluate import ChartPath, check_chart_output, show_numbers
 from themery.cli.exploring import save_chart
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, Output, ProjectPath
+from themery.cli.options import AsJson, Output, ProjectPath, open_project
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note, show, show_json, typed
@@ -34,10 +34,9 @@ def intrusion_sheet(
     """Write a spot-the-intruder test for people to fill in. The answers stay in the project."""
     from themery.analysis.intrusion import WORD
     from themery.analysis.intrusion_sheets import sheet
-    from themery.project import Project
     from themery.project.intrusion import IntrusionTests
 
-    opened = Project.open(project)
+    opened = open_project(project)
     codes = opened.corpus.documents.languages
     has_languages = codes is not None and codes.n_unique() > 1
     used_only("for documents in several languages", has_languages, "--language")
@@ -71,11 +70,10 @@ def intrusion_score(
 ) -> None:
     """Keep the answers in filled sheets, and score all the answers so far."""
     from themery.analysis.intrusion import model_key
-    from themery.project import Project
     from themery.project.intrusion import IntrusionTests
 
     used_only("with a sheet to add", sheets, "--judge", "--replace")
-    opened = Project.open(project)
+    opened = open_project(project)
     tests = IntrusionTests(opened)
     for message in tests.read_sheets(sheets, judge, replace) if sheets else ():
         note(message)
@@ -108,10 +106,9 @@ def intrusion_compare(
     as_json: AsJson = False,
 ) -> None:
     """Set people's scores of several models beside their held-out likelihood."""
-    from themery.project import Project
     from themery.project.intrusion import precision_and_likelihood
 
-    opened = [Project.open(path) for path in projects]
+    opened = [open_project(path) for path in projects]
     for project in opened:
         check_chart_output(project, output)
     table = precision_and_likelihood(opened)

@@ -1,13 +1,10 @@
 """`themery slants`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from themery.cli.exploring import ChartFile, save_chart
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson
+from themery.cli.options import AsJson, ModelPath, WordsShown, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import show, show_json, show_table
 from themery.core.messages import one_line
@@ -61,7 +58,9 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
         )
     chance = f", as the probability of {'the class' if many else names[1]}" if names else ""
     show(f"Slants on {one_line(part.name, 60)}{chance}")
-    headers = ["Topic", "Share", *["Class"] * many, "Slant", "95% interval", "Mean", "Words"]
+    headers = ["Topic", "Share", "Slant", "95% interval", "Mean", "Words"]
+    if many:
+        headers.insert(2, "Class")
     show_table(headers, rows, right="Topic Share Slant Mean")
     show()
     if part.word_weights is not None:
@@ -73,18 +72,13 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
 
 @command(Section.READ, 36)
 def slants(
-    project: Annotated[
-        Path, typer.Argument(metavar="PROJECT", help="A project folder, or a saved model.")
-    ],
-    n_words: Annotated[
-        int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show of each topic.")
-    ] = 8,
+    project: ModelPath,
+    n_words: WordsShown = 8,
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what each topic says about the response; for shlda, as a tree of issues and framings."""
     from themery.analysis.statistics.slants import slants as slants_table
-    from themery.project import Project
     from themery.store import load
 
     used_only("for the list of topics, not for --chart", as_json or chart is None, "--words")
@@ -92,7 +86,7 @@ def slants(
     if chart is not None:
         from themery.views.charts.slants import slants_chart
 
-        save_chart(slants_chart(model), chart, *[Project.open(project)] if project.is_dir() else [])
+        save_chart(slants_chart(model), chart, *[open_project(project)] if project.is_dir() else [])
     if as_json:
         show_json(slants_table(model, n_words=n_words).to_dicts())
     elif chart is None:

@@ -1,12 +1,11 @@
 """`themery topics`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson
+from themery.cli.options import AsJson, ModelPath, WordsShown, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import show_json
 from themery.cli.topic_lists import list_topics
@@ -14,12 +13,8 @@ from themery.cli.topic_lists import list_topics
 
 @command(Section.READ, 10)
 def topics(
-    project: Annotated[
-        Path, typer.Argument(metavar="PROJECT", help="A project folder, or a saved model.")
-    ],
-    n_words: Annotated[
-        int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show of each topic.")
-    ] = 10,
+    project: ModelPath,
+    n_words: WordsShown = 10,
     language: Annotated[
         str | None,
         typer.Option(metavar="CODE", help="Translate a multilingual model's words into this."),
@@ -28,7 +23,6 @@ def topics(
 ) -> None:
     """List the topics, with their shares and words; in each language, if there are several."""
     from themery.analysis.languages import is_multilingual, topics_by_language
-    from themery.project import Project
     from themery.store import load
     from themery.views.tables import topics_table
 
@@ -36,7 +30,7 @@ def topics(
     model, corpus = load(project), None
     used_only("for a model of several languages", model.vocabulary.languages, "--language")
     if is_multilingual(model) and project.is_dir():
-        opened = Project.open(project)
+        opened = open_project(project)
         model, corpus = opened.model, opened.corpus
     if language is not None:
         from themery.text.languages.codes import language_code

@@ -13,7 +13,7 @@ from themery.cli.exploring import (
     UnitColumn,
     save_chart,
 )
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table
 from themery.cli.topic_lists import note_on_axes
@@ -27,7 +27,9 @@ _BAR = 24
 
 
 def _period_label(row: dict[str, Any]) -> str:
-    return f"{row['period']}{' (part)' * row['partial']}{' (few)' * row['thin']}"
+    part = " (part)" if row["partial"] else ""
+    few = " (few)" if row["thin"] else ""
+    return f"{row['period']}{part}{few}"
 
 
 def _present(
@@ -94,9 +96,8 @@ def trends(
 ) -> None:
     """Show topic shares over time, with confidence intervals."""
     from themery.analysis.statistics import trends as periods
-    from themery.project import Project
 
-    opened = Project.open(project)
+    opened = open_project(project)
     shares = periods.trends(opened.model, opened.corpus, date, period, level, unit)
     _present(opened, shares, topics, chart, as_json)
 
@@ -113,8 +114,7 @@ def groups(
 ) -> None:
     """Compare topic shares between the values of a column."""
     from themery.analysis.statistics import groups as grouping
-    from themery.project import Project
 
-    opened = Project.open(project)
+    opened = open_project(project)
     shares = grouping.groups(opened.model, opened.corpus, by, level, unit)
     _present(opened, shares, topics, chart, as_json)

@@ -6,7 +6,7 @@ import typer
 
 from themery.cli.exploring import Rank, Topics
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, WordsShown
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show_json, show_table
 
@@ -22,9 +22,7 @@ def words(
     weight: Annotated[
         float | None, typer.Option(metavar="0..1", help="How much frequency counts in the order.")
     ] = None,
-    n_words: Annotated[
-        int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show of each topic.")
-    ] = 10,
+    n_words: WordsShown = 10,
     as_json: AsJson = False,
 ) -> None:
     """List the words that set topics apart, or find the topics of a word."""

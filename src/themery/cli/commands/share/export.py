@@ -7,7 +7,7 @@ import typer
 
 from themery.cli.exploring import By, DateColumn, Level, Period, Rank, UnitColumn
 from themery.cli.flags import used_by
-from themery.cli.options import Output, ProjectPath, WithText
+from themery.cli.options import Output, ProjectPath, WithText, open_project
 from themery.cli.registry import Section, command, overwriting
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note
@@ -62,11 +62,10 @@ def export(
     ] = None,
 ) -> None:
     """Write results as a table, or the corpus for another tool."""
-    from themery.project import Project
     from themery.views.exports import ExportOptions, edited_corpus, export_named
 
     used_by(what, _EXPORT_FLAGS)
-    opened = Project.open(project)
+    opened = open_project(project)
     if what == CORPUS:
         from themery.reading import write_counts
 

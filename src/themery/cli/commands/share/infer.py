@@ -14,6 +14,7 @@ from themery.cli.options import (
     ReadingOptions,
     Threads,
     WithText,
+    open_project,
     source_of,
 )
 from themery.cli.registry import Section, command
@@ -48,10 +49,9 @@ def infer(
 ) -> None:
     """Find the topics of new documents, and their labels. The project is unchanged."""
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
     from themery.views.tables import Batches
 
-    opened = Project.open(project)
+    opened = open_project(project)
     check_table_output(opened, output, inputs)
 
     def tables() -> Generator["pl.DataFrame", None, None]:

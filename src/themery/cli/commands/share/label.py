@@ -9,7 +9,7 @@ import typer
 from themery.cli.exploring import save_chart
 from themery.cli.flags import used_by, used_only
 from themery.cli.labelling import Dialogue, show_progress
-from themery.cli.options import AsJson, Output, ProjectPath, WithText
+from themery.cli.options import AsJson, Output, ProjectPath, WithText, open_project
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note, show_json, show_table, typed
@@ -110,7 +110,6 @@ def label(
 ) -> None:
     """Label a few documents, and have the rest labelled to match."""
     from themery.labelling.active_selection import check_method
-    from themery.project import Project
 
     action, *values = words or [""]
     if action and action not in _ACTIONS:
@@ -121,7 +120,7 @@ def label(
     used_by(action or "labelling", _ACTION_FLAGS)
     used_only("without --audit, which asks about random documents", not audit, "--method")
     check_method(method)
-    opened = Project.open(project)
+    opened = open_project(project)
     check_table_output(opened, output)
     labels = opened.labels.passages if passages else opened.labels
 
@@ -139,7 +138,7 @@ def label(
         rows = [
             (
                 f"{done.time.astimezone():%Y-%m-%d %H:%M:%S}",
-                "(undone) " * done.undone + done.description,
+                f"(undone) {done.description}" if done.undone else done.description,
             )
             for done in labels.history()
         ]

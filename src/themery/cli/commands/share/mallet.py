@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.options import Overwrite, ProjectPath
+from themery.cli.options import NewProject, Overwrite, ProjectPath, open_project
 from themery.cli.registry import Section, command, overwriting
 from themery.cli.terminal import note
 from themery.cli.topic_lists import list_topics
@@ -17,9 +17,7 @@ def import_mallet(
     state: Annotated[
         Path, typer.Argument(metavar="STATE", help="From `mallet train-topics --output-state`.")
     ],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="PROJECT", help="The project folder to make.")
-    ],
+    output: NewProject,
     overwrite: Overwrite = False,
 ) -> None:
     """Make a project from MALLET's state file, with its topics and their numbers."""
@@ -40,10 +38,9 @@ def export_mallet(
     ],
 ) -> None:
     """Write every token's topic as MALLET's state file."""
-    from themery.project import Project
     from themery.project.mallet import write_state
 
-    opened = Project.open(project)
+    opened = open_project(project)
     opened.check_output(output)
     write_state(opened.model, opened.corpus, output, overwrite=overwriting())
     note(f"Wrote {output}.")

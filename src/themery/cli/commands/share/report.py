@@ -7,7 +7,7 @@ import typer
 
 from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, UnitColumn, save_chart
 from themery.cli.flags import used_by, used_only
-from themery.cli.options import ProjectPath
+from themery.cli.options import ProjectPath, open_project
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
@@ -48,11 +48,10 @@ def report(
     overwrite: OverwriteFile = False,
 ) -> None:
     """Write one HTML file to send to a colleague."""
-    from themery.project import Project
     from themery.views.report import write_report
 
     used_only("without --no-text", not no_text, "--quotes")
-    opened = Project.open(project)
+    opened = open_project(project)
     output = output or Path(f"{opened.path.resolve().name.removesuffix('.themery')}-report.html")
     choices = {"title": title, "by": by or None, "date": date, "period": period, "quotes": quotes}
     notes = write_report(
@@ -60,10 +59,9 @@ def report(
     )
     for message in notes:
         note(message)
-    note(
-        f"Wrote {output}."
-        + " It quotes the documents; --no-text leaves them out." * (not no_text and quotes > 0)
-    )
+    note(f"Wrote {output}.")
+    if quotes and not no_text:
+        note("It quotes the documents; --no-text leaves them out.")
 
 
 @command(Section.SHARE, 7)
@@ -80,11 +78,10 @@ def chart(
 ) -> None:
     """Draw a chart, and write its numbers beside it."""
     from themery import analysis, views
-    from themery.project import Project
     from themery.views.charts import drawing
 
     used_by(what, _CHART_FLAGS)
-    opened = Project.open(project)
+    opened = open_project(project)
     drawing.prepare()
     model = opened.model
     match what:

@@ -2,13 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from themery.cli.commands.start import serve
 from themery.cli.fitting import fit_with_progress, show_outcome
-from themery.cli.options import Overwrite, Threads
+from themery.cli.options import NewProject, Overwrite, Threads, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note
 
@@ -25,9 +23,7 @@ def _show(project: "Project", path: Path) -> None:
 
 @command(Section.START, 10)
 def demo(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="PROJECT", help="The project folder to make.")
-    ] = Path("demo.themery"),
+    output: NewProject = Path("demo.themery"),
     overwrite: Overwrite = False,
     threads: Threads = None,
 ) -> None:
@@ -37,7 +33,6 @@ def demo(
     edits of yours.
     """
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
     from themery.project.fit import choose_estimator
     from themery.samples import speeches
     from themery.store import check_destination
@@ -45,7 +40,7 @@ def demo(
     from themery.text import read
 
     if not overwrite and (output / DATABASE).exists():
-        project = Project.open(output)
+        project = open_project(output)
         if project.history()[0].action.get("demo"):
             note(f"The demo is already in {output}. Fit it afresh with --overwrite.")
             _show(project, output)

@@ -1,6 +1,13 @@
 """`themery add`."""
 
-from themery.cli.options import Inputs, ProjectPath, ReadingOptions, Threads, source_of
+from themery.cli.options import (
+    Inputs,
+    ProjectPath,
+    ReadingOptions,
+    Threads,
+    open_project,
+    source_of,
+)
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, typed
 from themery.core.messages import counted
@@ -12,9 +19,8 @@ def add(
 ) -> None:
     """Add new documents, and their new words. Topics keep their ids, names and edits."""
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
 
-    opened, options = Project.open(project), reading.arguments()
+    opened, options = open_project(project), reading.arguments()
     with TerminalMonitor("Reading") as monitor:
         added = opened.add(source_of(inputs), n_jobs=threads, monitor=monitor, **options)
     for message in added.notes:

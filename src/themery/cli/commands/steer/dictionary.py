@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.flags import used_only
-from themery.cli.options import Output, ProjectPath, Threads
+from themery.cli.options import Output, ProjectPath, Threads, open_project
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
 from themery.cli.terminal import note
@@ -30,11 +30,10 @@ def dictionary(
     Where two languages have a word, say which: en:chat,fr:bavarder.
     """
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
     from themery.project.pairs import change_pairs, pairs_table
 
     used_only("with --pair or --remove-pair", pair or remove_pair, "--threads")
-    opened = Project.open(project)
+    opened = open_project(project)
     check_table_output(opened, output)
     if pair or remove_pair:
         with TerminalMonitor("Changing the dictionary") as monitor:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath
+from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command, overwriting
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.core.messages import one_line
@@ -15,10 +15,9 @@ from themery.core.messages import one_line
 @command(Section.STEER, 30)
 def undo(project: ProjectPath) -> None:
     """Take back the last edit or addition."""
-    from themery.project import Project
     from themery.project.history import described
 
-    undone = Project.open(project).undo()
+    undone = open_project(project).undo()
     show(f"Undid: {one_line(described(undone))}")
     if undone.action.get("action") == "add":
         note(f"Their text stays on disk, for redo. To erase it: themery purge {typed(project)}")
@@ -27,19 +26,17 @@ def undo(project: ProjectPath) -> None:
 @command(Section.STEER, 31)
 def redo(project: ProjectPath) -> None:
     """Make again what was last undone."""
-    from themery.project import Project
     from themery.project.history import described
 
-    show(f"Redid: {one_line(described(Project.open(project).redo()))}")
+    show(f"Redid: {one_line(described(open_project(project).redo()))}")
 
 
 @command(Section.STEER, 33)
 def purge(project: ProjectPath) -> None:
     """Erase from disk what undo took out. It can then not be redone."""
-    from themery.project import Project
     from themery.project.purging import purged_note
 
-    show(purged_note(Project.open(project).purge()))
+    show(purged_note(open_project(project).purge()))
 
 
 @command(Section.STEER, 32)
@@ -52,12 +49,11 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the fit and every change since, or export them as a script."""
-    from themery.project import Project
     from themery.project.history import described
     from themery.project.scripts import write_script
 
     used_only("without --script", script is None, "--json")
-    opened = Project.open(project)
+    opened = open_project(project)
     if script is not None:
         write_script(opened, script, overwrite=overwriting())
         note(f"Wrote {script}. Run it with: python {typed(script)} NEW_PROJECT")
@@ -73,7 +69,7 @@ def history(
             (
                 str(revision.number),
                 f"{revision.time.astimezone():%Y-%m-%d %H:%M}",
-                "(undone) " * revision.undone + described(revision),
+                f"(undone) {described(revision)}" if revision.undone else described(revision),
             )
             for revision in opened.history()
         ]

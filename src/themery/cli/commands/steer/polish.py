@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.options import ProjectPath, Threads
+from themery.cli.options import ProjectPath, Threads, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, typed
 from themery.cli.topic_lists import list_topics
@@ -22,10 +22,9 @@ def polish(
 ) -> None:
     """Refine an anchor model by Gibbs sampling. Topics keep their ids and names."""
     from themery.cli.progress import TerminalMonitor
-    from themery.project import Project
     from themery.project.polishing import polish_project
 
-    opened = Project.open(project)
+    opened = open_project(project)
     settings = {} if sweeps is None else {"max_sweeps": sweeps, "tol": 0}
     with TerminalMonitor("Starting") as monitor:
         model = polish_project(opened, base=None, n_jobs=threads, monitor=monitor, **settings)
