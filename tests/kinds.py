@@ -24,7 +24,7 @@ def estimator_of_kind(kind):
     """It uses the planted columns that it can."""
     estimator = estimator_class(kind)(N_TOPICS)
     takes = estimator.get_params()
-    wanted = {"response": "score", "covariates": ["side"], "time": "date"}
+    wanted = {"response": "score", "covariates": ["side"], "time": "date", "prior_strength": 1}
     return estimator.set_params(**{name: wanted[name] for name in wanted if name in takes})
 
 

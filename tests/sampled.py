@@ -6,7 +6,7 @@ import polars as pl
 from numpy.testing import assert_array_equal
 
 from tests.planted import disjoint_topics, drawn_from
-from themery import LDA, Corpus, MultilingualLDA
+from themery import LDA, Corpus, MultilingualLDA, NeighbourLDA
 from themery.core.errors import Cancelled
 from themery.runtime.monitor import Monitor
 
@@ -34,6 +34,7 @@ FITS = {
     "chains": (partial(LDA, 6, max_sweeps=11, n_chains=2, prior_learning="slice"), CORPUS[:700]),
     "many topics": (partial(LDA, 300, max_sweeps=12), CORPUS[:700]),
     "links": (partial(LDA, 8, max_sweeps=12, **_LINKS), CORPUS),
+    "neighbours": (partial(NeighbourLDA, 6, prior_strength=1, max_sweeps=12), CORPUS[:700]),
     "polylingual": (partial(_TIED, method="polylingual"), _BILINGUAL),
     **{
         method: (partial(_TIED, method=method, dictionary=_PAIRS), _BILINGUAL)

@@ -24,7 +24,7 @@ SCREENS = "/ /map /structure /topics/1 /documents?q=wheat /document?id=003 /stee
 # tests/models/test_images.py takes pictures through the same steps.
 TEXT_KINDS = [kind for kind in KINDS if kind != "images"]
 # A new kind that takes edits is added here.
-MERGING_KINDS = {"lda", "anchors", "multilingual", "multilingual-anchors"}
+MERGING_KINDS = {"neighbour", "lda", "anchors", "multilingual", "multilingual-anchors"}
 
 
 def write_posts(path, rows):

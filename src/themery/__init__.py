@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from themery.models.lsi.estimator import LSI as LSI
     from themery.models.mixture.estimator import MixtureOfUnigrams as MixtureOfUnigrams
     from themery.models.multilingual.estimator import MultilingualLDA as MultilingualLDA
+    from themery.models.neighbour.estimator import NeighbourLDA as NeighbourLDA
     from themery.models.shlda.estimator import (
         SupervisedHierarchicalLDA as SupervisedHierarchicalLDA,
     )

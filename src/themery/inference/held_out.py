@@ -58,7 +58,8 @@ def completion(
     corpus = corpus.with_vocabulary(model.vocabulary)
     known = model.word_weights.max(axis=0) > 0
     seen, scored = halves(corpus.keep_tokens(known[corpus.words]), seed)
-    inferred = infer(model, seen, n_jobs)
+    # A vector was made from the whole text, and would give the other half away.
+    inferred = infer(model, seen.with_vectors(None), n_jobs)
     part = model.part(InferencePart)
     if part and (score := part.score(inferred, scored)):
         return score

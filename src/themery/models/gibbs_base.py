@@ -1,13 +1,17 @@
 """The arguments that every estimator on the Gibbs sampler shares."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
+from themery.core.model import TopicModel
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.schedule import (
     DEFAULT_MAX_SWEEPS,
     DEFAULT_TOLERANCE,
+    ROUND,
     STARTING_ALPHA_SUM,
     STARTING_BETA,
     Schedule,
@@ -15,6 +19,8 @@ from themery.inference.gibbs.schedule import (
 )
 from themery.models.base import TopicEstimator
 from themery.models.validation import non_negative, one_of, prior, whole_number
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
 
 
 def _given(value: Any, default: Any) -> Any:
@@ -30,9 +36,14 @@ class SampledEstimator(TopicEstimator):
     tol: float | None
     burn_in: int | None
     n_samples: int
-    lag: int
+    lag: int | None
     n_chains: int
     prior_learning: str
+    # Only an estimator that calls `_run_with_links` has these.
+    must_link: Any
+    cannot_link: Any
+    seed_words: Any
+    merge_links: bool
 
     @property
     def _fits_on_cluster(self) -> bool:
@@ -49,7 +60,7 @@ class SampledEstimator(TopicEstimator):
             int(burn_in),
             non_negative("tol", _given(self.tol, DEFAULT_TOLERANCE)),
             whole_number("n_samples", self.n_samples),
-            whole_number("lag", self.lag),
+            whole_number("lag", _given(self.lag, ROUND)),
             learn_alpha=self.doc_topic_prior is None,
             learn_beta=self.topic_word_prior is None,
             learning=one_of("prior_learning", self.prior_learning, ("fixed-point", "slice")),
@@ -66,6 +77,37 @@ class SampledEstimator(TopicEstimator):
             whole_number("n_chains", self.n_chains),
             cluster=self.cluster,
         )
+
+    def _seed_ids(self, corpus: Corpus) -> list[list[int]]:
+        """The ids of each topic's seed words."""
+        if self.seed_words is None:
+            return []
+        from themery.inference.gibbs.constrained_fit import word_sets
+
+        seeds = word_sets("seed_words", self.seed_words, corpus, 0)
+        if len(seeds) > self.n_components:
+            raise SettingError(
+                f"There are {len(seeds)} lists of seed words, but {self.n_components} topics."
+            )
+        return seeds
+
+    def _run_with_links(self, fit: GibbsFit, workers: Workers, monitor: Monitor) -> TopicModel:
+        """Run the fit under the estimator's links and seed words."""
+        if self.must_link is None and self.cannot_link is None and self.seed_words is None:
+            return fit.run(workers, monitor)
+
+        from themery.inference.gibbs.constrained_fit import run_with_links, word_sets
+        from themery.inference.gibbs.constraints import Constraints
+
+        rules = Constraints(
+            len(fit.alpha),
+            merged=bool(self.merge_links),
+            must=word_sets("must_link", self.must_link, fit.corpus, 2),
+            cannot=word_sets("cannot_link", self.cannot_link, fit.corpus, 2),
+        )
+        model = run_with_links(fit, rules, self._seed_ids(fit.corpus), workers, monitor)
+        names = self.seed_words if isinstance(self.seed_words, Mapping) else ()
+        return replace(model, names=dict(enumerate(map(str, names))))
 
     @property
     def doc_topic_prior_(self) -> Any:

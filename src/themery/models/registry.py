@@ -23,8 +23,10 @@ class Kind(NamedTuple):
 # By the name for `--model`.
 # fmt: off
 KINDS = {
-    "lda": Kind("lda.estimator", "LDA", "Standard",
-                "The best start. It takes every kind of edit."),
+    "neighbour": Kind("neighbour.estimator", "NeighbourLDA", "Standard",
+                      "The best start, for short texts too. It takes every kind of edit."),
+    "lda": Kind("lda.estimator", "LDA", "Textbook LDA",
+                "The classic model, in which a document’s own words alone decide its topics."),
     "anchors": Kind("anchors.estimator", "AnchorWords", "Anchor words",
                     "You define each topic by a few words."),
     "multilingual": Kind("multilingual.estimator", "MultilingualLDA", "Across languages",

@@ -10,7 +10,7 @@ from themery.core.errors import SettingError
 from themery.core.messages import counted, row_noun
 from themery.models.options import Option, all_options
 from themery.models.registry import DEFAULT_TOPICS, KINDS, estimator_class
-from themery.models.validation import are_very_short, topics_for
+from themery.models.validation import topics_for
 from themery.project.checkpoints import has_checkpoint
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
@@ -78,13 +78,11 @@ def choose_estimator(kind: str | None = None, **options: Any) -> Any:
     return estimator(**arguments)
 
 
-def suggested_kinds(n_languages: int, n_rows: int, n_tokens: int) -> list[str]:
-    """The kinds most worth trying on some texts, the default first. The rows have a token."""
+def suggested_kinds(n_languages: int) -> list[str]:
+    """The kinds most worth trying on some texts, the default first."""
     kinds = [DEFAULT_KIND, "anchors"]
     if n_languages > 1:
         kinds += ["multilingual", "multilingual-anchors"]
-    elif are_very_short(n_rows, n_tokens):
-        kinds.append("mixture")
     return kinds
 
 
@@ -100,15 +98,13 @@ def read_for(estimator: Any, source: Any, monitor: Monitor, **options: Any) -> C
     return corpus
 
 
-def _note_other_kinds(corpus: Corpus, n_rows: int, estimator: Any, monitor: Monitor) -> None:
+def _note_other_kinds(corpus: Corpus, estimator: Any, monitor: Monitor) -> None:
     from themery.text.languages.linked_documents import mixed_language_note
 
     if not hasattr(estimator, "dictionary") and (mixed := mixed_language_note(corpus)):
         monitor.note(mixed)
-    if estimator.kind == DEFAULT_KIND and are_very_short(n_rows, corpus.n_tokens):
-        mixture = Setting("model", "mixture", "MixtureOfUnigrams")
-        advice = Advice("Try {}, which gives each one topic.", mixture)
-        monitor.note(Message("These texts are very short.", advice))
+    if corpus.has_vectors and estimator.kind != DEFAULT_KIND:
+        monitor.note(f"The {estimator.kind} model goes by the words, and does not use the vectors.")
 
 
 def _usual_size(corpus: Corpus, n_rows: int, monitor: Monitor) -> int:
@@ -136,7 +132,7 @@ def fit_project(
         n_topics: A number; "auto" to compare several; or None for what the corpus's size supports.
     """
     n_rows = int((corpus.lengths > 0).sum())
-    _note_other_kinds(corpus, n_rows, estimator, monitor)
+    _note_other_kinds(corpus, estimator, monitor)
     choice = None
     if n_topics == "auto":
         from themery.analysis.selection import choose_k

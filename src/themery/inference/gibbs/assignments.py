@@ -14,6 +14,7 @@ from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.gibbs.counts import WordCounts
+from themery.inference.gibbs.document_prior import DocumentPriorPart
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.tree_prior import Component, LinkTree
 from themery.kernels.simd import padded
@@ -46,6 +47,7 @@ class Assignments:
         structure: The routes, without boosts or bans.
         has_own_routes: Whether those are the model's own, such as a dictionary's. Links then
             work by bans, since their tree cannot be laid over another.
+        prior: What each document adds to α, if the model has such a prior.
         named: The word that stays in a topic, if it is cannot-linked to others there.
     """
 
@@ -66,6 +68,7 @@ class Assignments:
         )
         self.groups: Array = part.get("groups", np.arange(len(corpus)))
         self.has_own_routes = "routes" in model.parts
+        self.prior = model.part(DocumentPriorPart)
         self.named: dict[int, int] = {}
         self.notes: list[str] = []
         self._clique_routes: dict[int, Array] = {}
@@ -255,7 +258,7 @@ class Assignments:
                 "it because of a cannot-link."
             )
 
-    def chain(self, rows: Array, free: Array) -> Chain:
+    def chain(self, rows: Array, free: Array, with_prior: bool = True) -> Chain:
         """A chain over these documents that sees every document's words. `free` is over theirs."""
         boosts: dict[tuple[int, int], float] = {}
         for (topic, word), amount in sorted(self.rules.boosts.items()):
@@ -270,8 +273,12 @@ class Assignments:
         }
         is_all = len(rows) == len(self.corpus)
         tokens = slice(None) if is_all else self.tokens_in(rows)
+        documents = bare_documents(self.corpus, slice(0, len(rows)) if is_all else rows)
+        pseudo_counts = None
+        if self.prior and with_prior:
+            pseudo_counts = self.prior.pseudo_counts(documents, self.ids, self.workers, Monitor())
         chain = Chain(
-            bare_documents(self.corpus, slice(0, len(rows)) if is_all else rows),
+            documents,
             self.places[tokens].copy(),
             self.alpha,
             self.beta,
@@ -283,6 +290,7 @@ class Assignments:
             choices=self.choices[tokens].copy(),
             groups=groups,
             free=free,
+            pseudo_counts=pseudo_counts,
         )
         if not is_all:
             chain.word_counts.replace_counts(self.edge_counts())
@@ -321,7 +329,8 @@ class Assignments:
         free[chosen] = True
         rows = np.flatnonzero(np.isin(self.groups, self.groups[self.rows_of(chosen)]))
         span = self.tokens_in(rows)
-        chain = self.chain(rows, free[span])
+        # The documents' own priors would hold the tokens where the user does not want them.
+        chain = self.chain(rows, free[span], with_prior=not about)
         for _ in range(sweeps):
             chain.sweep(lambda: self.monitor.advance("Moving words", chain.sweeps, sweeps))
         self.take_from(chain, span)

@@ -1,7 +1,7 @@
 """A fit with links and seed words that were given beforehand. They become the model's edits."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -48,9 +48,7 @@ def run_with_links(
     fit: GibbsFit, rules: Constraints, seeds: list[list[int]], workers: Workers, monitor: Monitor
 ) -> TopicModel:
     """`rules` has the links. Topic k grows from `seeds[k]`."""
-    corpus, n_topics = fit.corpus, len(fit.alpha)
-    if len(seeds) > n_topics:
-        raise SettingError(f"There are {len(seeds)} lists of seed words, but {n_topics} topics.")
+    corpus = fit.corpus
     for topic, words in enumerate(seeds):
         rules.ranks += seed_ranks(topic, words)
         # Strong enough to hold a topic while it forms; afterwards cut to what is needed.
@@ -79,6 +77,9 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
     choices: dict[int, Array] = {}
     for component in tree.components:
         mass = component.members[np.arange(n_topics) % len(component.members)].T.astype(float)
+        if (prior_topics := fit.prior_topics()) is not None:  # A word keeps its documents' topics.
+            uses = corpus.counts[:, component.words].tocoo()
+            np.add.at(mass, (uses.col, prior_topics[uses.row]), uses.data)
         for topic, word in rules.boosts:
             mass[component.words == word, topic] += RANKED
         cliques, _ = choose_cliques(component, mass, np.ones(mass.shape, bool), corpus.vocabulary)
@@ -95,8 +96,13 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
         for edge in routes.edges_of(word, choices[word][topic] if word in choices else 0):
             boosts[edge, topic] += int(amount)
 
-    def start(rng: np.random.Generator, all_words: Array, lengths: Array) -> Array:
-        topics = rng.integers(n_topics, size=len(all_words), dtype=np.uint16)
+    def start(
+        rng: np.random.Generator,
+        plain_start: Callable[[Array, Array], Array],
+        all_words: Array,
+        lengths: Array,
+    ) -> Array:
+        topics = plain_start(all_words, lengths)
         rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         for topic in sorted({topic for topic, _ in rules.boosts}):  # Seeds bring their documents.
             seeded = np.isin(all_words, [word for k, word in rules.boosts if k == topic])
@@ -112,4 +118,4 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
         return topics
 
     fit.routes = replace(routes, boosts=boosts)
-    fit.start = lambda rng: fit.drawn_topics(partial(start, rng))
+    fit.start = lambda rng: fit.drawn_topics(partial(start, rng, fit.plain_start(rng)))

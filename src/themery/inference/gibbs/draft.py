@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
 from themery.core.model import MAX_TOPICS, TopicModel
 from themery.inference.gibbs.assignments import Assignments, looked_up
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
-from themery.inference.gibbs.constraints import RankConstraint
+from themery.inference.gibbs.constraints import Constraints, RankConstraint
 from themery.inference.gibbs.counts import length_terms
 from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import Terms, learn_by_fixed_point
@@ -59,6 +60,11 @@ class _RefiningSampler(Sampler):
         """An edit that is stopped starts again."""
 
 
+def _steered_words(rules: Constraints) -> set[tuple[int, int]]:
+    """Each topic with a word that was put in it or taken out."""
+    return {(rank.topic, rank.word) for rank in rules.ranks} | rules.word_bans | rules.link_bans
+
+
 class Draft(Assignments):
     """A model's weights are averaged over several states, of which it keeps only the last.
 
@@ -74,7 +80,7 @@ class Draft(Assignments):
     ) -> None:
         super().__init__(model, corpus, workers, monitor)
         self.names, self.doc_weights = dict(model.names), model.doc_weights
-        self.learns_alpha = model.settings.get("doc_topic_prior") is None
+        self.learns_alpha = model.settings.get("doc_topic_prior") is None and not self.prior
         self.stale = np.zeros(len(corpus), bool)
         self._old_places, self._old_ranks = self.places.copy(), set(self.rules.ranks)
         counts = _last_counts.get(model)
@@ -150,6 +156,20 @@ class Draft(Assignments):
         self.doc_weights = np.pad(self.doc_weights, ((0, 0), (0, 1)))
         return topic
 
+    def move_prior(self, source: int | None, target: int, rows: Array, shares: Array) -> None:
+        """Teach the documents' prior, if there is one, that these shares of these rows move.
+
+        `source` is the topic that they leave, or None for any. Similar documents then follow, both
+        now and when they come later, so give rows that stay as well.
+        """
+        if self.prior:
+            examples = bare_documents(self.corpus, rows)
+            self.prior = self.prior.with_move(source, target, examples, shares, self.workers)
+            if source is None:
+                self.stale |= self.prior.rows_moved(self.corpus, self.workers)
+            else:
+                self.touch_topic(source)
+
     def merge_topics(self, keep: int, absorb: int) -> None:
         into, source = self.place(keep), self.place(absorb)
         for table in (self.weights, self._reference):
@@ -170,6 +190,8 @@ class Draft(Assignments):
 
     def _remove(self, topic: int, heir: int) -> None:
         place = self.place(topic)
+        if self.prior:
+            self.prior = self.prior.without(topic, None if heir == UNASSIGNED else self.ids[heir])
         renumbered = np.arange(UNASSIGNED + 1, dtype=np.uint16)
         renumbered[place + 1 : UNASSIGNED] -= 1
         renumbered[place] = renumbered[heir]
@@ -236,6 +258,10 @@ class Draft(Assignments):
             names=self.names,
             parts={**self.model.parts, "assignments": part, "constraints": self.rules.as_part()},
         )
+        if self.prior:
+            model = model.with_parts(self.prior)
+            changed = _steered_words(Constraints.of(self.model)) ^ _steered_words(self.rules)
+            self.touch_words({word for topic, word in changed if topic in self.ids})
         model = refreshed(model, self.corpus, np.flatnonzero(self.stale), self.workers.count)
         if self._is_plain:
             _last_counts[model] = counts

@@ -119,7 +119,16 @@ class GibbsFit:
         here = self.cluster is None or self.chain_type is not Chain
         self.placement = self._footprint(here).placement()
         release_freed_memory()
-        fixed_by = (self.alpha, self.beta, self.schedule, self.seed, self.n_chains, identity)
+        fixed_by: tuple[object, ...] = (
+            self.alpha,
+            self.beta,
+            self.schedule,
+            self.seed,
+            self.n_chains,
+            identity,
+        )
+        if (counts := self.pseudo_counts) is not None:
+            fixed_by += (counts.indptr, counts.indices, counts.data)
         checkpoints = Checkpoints(monitor, corpus.words, corpus.offsets, corpus, *fixed_by)
         with (
             checkpoints.saving_if_stopped(),
@@ -188,8 +197,30 @@ class GibbsFit:
         return drawn_topics(corpus.words, corpus.offsets, self.placement.tokens_on_disk, draw)
 
     def random_topics(self, rng: np.random.Generator) -> Array:
-        n_topics = len(self.alpha)
-        return self.drawn_topics(lambda words, _: rng.integers(0, n_topics, len(words), np.uint16))
+        return self.drawn_topics(self.plain_start(rng))
+
+    def plain_start(self, rng: np.random.Generator) -> Callable[[Array, Array], Array]:
+        """For `drawn_topics`: any topic, or the one that a document's own prior favours."""
+        n_topics, main_topics, done = len(self.alpha), self.prior_topics(), 0
+
+        def draw(words: Array, lengths: Array) -> Array:
+            nonlocal done
+            if main_topics is None:
+                return rng.integers(0, n_topics, len(words), np.uint16)
+            done += len(lengths)
+            return np.repeat(main_topics[done - len(lengths) : done], lengths)
+
+        return draw
+
+    def prior_topics(self) -> Array | None:
+        """The topic with the most of each document's pseudo-counts, if there are any."""
+        if (counts := self.pseudo_counts) is None:
+            return None
+        topics = (np.arange(counts.shape[0]) % len(self.alpha)).astype(np.uint16)
+        filled = np.diff(counts.indptr) > 0
+        keys = counts.data.astype(np.int64) << 16 | counts.indices
+        topics[filled] = np.maximum.reduceat(keys, counts.indptr[:-1][filled]) & 0xFFFF
+        return topics
 
     def _first_state(self, seed: int) -> ChainState:
         topics = (self.start or self.random_topics)(np.random.default_rng(seed))

@@ -1,7 +1,5 @@
 """Latent Dirichlet allocation (Blei, Ng and Jordan 2003)."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from themery.core.corpus import Corpus
@@ -127,20 +125,4 @@ class LDA(VariationalEstimator):
             return self._fit_variational(corpus, seed, workers, monitor)
         if self.verbose:
             monitor = PrintingMonitor(monitor)
-        fit = self.gibbs_fit(corpus, seed)
-        if self.must_link is None and self.cannot_link is None and self.seed_words is None:
-            return fit.run(workers, monitor)
-
-        from themery.inference.gibbs.constrained_fit import run_with_links, word_sets
-        from themery.inference.gibbs.constraints import Constraints
-
-        rules = Constraints(
-            len(fit.alpha),
-            merged=bool(self.merge_links),
-            must=word_sets("must_link", self.must_link, corpus, 2),
-            cannot=word_sets("cannot_link", self.cannot_link, corpus, 2),
-        )
-        seeds = word_sets("seed_words", self.seed_words, corpus, 0)
-        names = self.seed_words if isinstance(self.seed_words, Mapping) else ()
-        model = run_with_links(fit, rules, seeds, workers, monitor)
-        return replace(model, names=dict(enumerate(map(str, names))))
+        return self._run_with_links(self.gibbs_fit(corpus, seed), workers, monitor)

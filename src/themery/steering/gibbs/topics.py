@@ -7,7 +7,7 @@ import numpy as np
 
 from themery.analysis.coherence import count_top_words
 from themery.analysis.warnings import CHAIN_GROUP, CHAIN_WINDOW, CHAIN_WORDS, two_groups
-from themery.core.arrays import Array, largest, offsets_of
+from themery.core.arrays import Array, largest, offsets_of, spread_sample
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import EditError
@@ -25,6 +25,8 @@ _PROPOSED_WORDS = 5
 # A new topic looks for its words in the documents richest in seeds: this many topics' worth.
 _CREATION_REACH = 3
 _LEAST_REACH = 20_000
+# A document with this share of a topic is an example of it, and so many teach the documents' prior.
+_TELLING_SHARE, _MOST_EXAMPLES = 0.4, 4_000
 
 
 def merge_topics(draft: Draft, edit: MergeTopics) -> None:
@@ -138,6 +140,16 @@ def _seed(draft: Draft, topic: int, words: list[int]) -> None:
     draft.rules.ranks += seed_ranks(topic, words)
 
 
+def _split_prior(draft: Draft, old: int, new: int, tokens: Array, goes: Array) -> None:
+    """The documents that are largely in the topic show how its prior is parted."""
+    rows, owners = np.unique(draft.rows_of(tokens), return_inverse=True)
+    held = np.bincount(owners)
+    shares, weights = np.bincount(owners, goes) / held, held / draft.corpus.lengths[rows]
+    telling = np.flatnonzero(weights >= _TELLING_SHARE * weights.max())
+    telling = telling[spread_sample(len(telling), _MOST_EXAMPLES)]
+    draft.move_prior(old, new, rows[telling], shares[telling])
+
+
 def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     old, rules, vocabulary = edit.topic, draft.rules, draft.corpus.vocabulary
     stay = word_ids(draft, edit.stay, edit.language)
@@ -161,6 +173,8 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     _seed(draft, old, stay)
     rules.word_bans |= {(old, word) for word in seeds} | {(new, word) for word in stay}
     draft.places[tokens[goes]] = draft.place(new)
+    if draft.prior:
+        _split_prior(draft, old, new, tokens, goes)
     if edit.words:
         return edit
     language = vocabulary.languages[seeds[0]] if vocabulary.languages else None
@@ -195,3 +209,17 @@ def create_topic(draft: Draft, edit: CreateTopic) -> None:
     elsewhere = np.setdiff1d(seeded, tokens, assume_unique=True)
     start = np.concatenate([start, np.full(len(elsewhere), UNASSIGNED)])
     draft.resample(np.concatenate([tokens[~is_seed], elsewhere]), start, about=[topic])
+    if draft.prior:
+        _create_prior(draft, topic)
+
+
+def _create_prior(draft: Draft, topic: int) -> None:
+    """The documents whose tokens joined the topic, among a sample of the others, show its prior."""
+    lengths = draft.corpus.lengths
+    joined = draft.rows_of(np.flatnonzero(draft.places == draft.place(topic)))
+    shares = np.bincount(joined, minlength=len(lengths)) / np.maximum(lengths, 1)
+    members = np.flatnonzero(shares)
+    members = members[spread_sample(len(members), _MOST_EXAMPLES // 4)]
+    others = np.flatnonzero((shares == 0) & (lengths > 0))
+    rows = np.union1d(members, others[spread_sample(len(others), _MOST_EXAMPLES)])
+    draft.move_prior(None, topic, rows, np.minimum(shares[rows] / _TELLING_SHARE, 1))

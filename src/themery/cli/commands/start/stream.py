@@ -111,6 +111,7 @@ def stream(
     may_have_sheets = any(path.suffix.lower() not in _NEVER_WORKBOOKS for path in inputs)
     used_only("for a workbook", may_have_sheets, "--sheet")
     used_only("for files of counts, which a stream does not take", False, "--vocabulary")
+    used_only("for the standard model, which a stream is not", False, "--vectors")
     if is_new:
         check_destination(project, overwrite)
     if output is not None:

@@ -1,0 +1,165 @@
+"""Neighbour LDA, a relative of Dirichlet-multinomial regression (Mimno and McCallum 2008)."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from themery.core.corpus import Corpus
+from themery.core.errors import SettingError
+from themery.core.model import TopicModel
+from themery.inference.gibbs.fit import GibbsFit
+from themery.models.gibbs_base import SampledEstimator
+from themery.models.neighbour.consensus import consensus_groups
+from themery.models.neighbour.features import Sample
+from themery.models.neighbour.graph import SAMPLE_SIZE, graph_of
+from themery.models.neighbour.mixing import neighbours_add_nothing
+from themery.models.neighbour.prior import learn_prior
+from themery.models.validation import non_negative
+from themery.runtime.monitor import Monitor, PrintingMonitor
+from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from themery.models.neighbour.part import NeighbourPrior
+
+_MAX_STRENGTH = 100
+# A group needs this many documents, and the sample holds up to this many for each.
+_FEWEST_DOCUMENTS_A_TOPIC, _DOCUMENTS_A_TOPIC, _LARGEST_SAMPLE = 3, 50, 50_000
+# Shorter documents have too few tokens to show a mix. Longer ones say enough themselves, and their
+# neighbours are those by the same author or country.
+_SHORT, _LONG = 12, 600
+# The chain starts where it will stay, so it needs no burn-in, and its samples may lie close.
+_ALPHA_SUM, _TOLERANCE, _LAG = 0.5, 5e-3, 3
+
+
+class NeighbourLDA(SampledEstimator):
+    """LDA whose prior for each document comes from the documents like it.
+
+    It uses the corpus's vectors if it has any, and otherwise its words alone. Where neighbours
+    cannot help, as with very few, very long or truly mixed documents, it fits plain LDA.
+
+    Args:
+        n_components: The number of topics.
+        prior_strength: A factor on the neighbours' say. 0 is plain LDA. Left out, it is 1, or 0
+            where they cannot help.
+        doc_topic_prior: α, which every document has besides. Left out, it sums to 0.5.
+        tol, burn_in, lag: As for `LDA`. Left out, 0.005, 0 and 3.
+
+    The other arguments are those that `LDA` has for Gibbs sampling, and plain LDA keeps their
+    defaults. After a fit, `prior_strength_` is the strength that was used.
+
+    Example:
+        >>> pets, law = ["cat", "dog", "pup"], ["tax", "law", "act"]
+        >>> documents = [own[:n] + own[n + 1 :] for own in (pets, law) for n in range(4)]
+        >>> model = NeighbourLDA(n_components=2).fit(documents).model_
+        >>> len(set(model.main_topics[:4])), len(set(model.main_topics))
+        (1, 2)
+    """
+
+    kind = "neighbour"
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        prior_strength: float | None = None,
+        doc_topic_prior: Any = None,
+        topic_word_prior: float | None = None,
+        max_sweeps: int | None = None,
+        tol: float | None = None,
+        burn_in: int | None = None,
+        n_samples: int = 5,
+        lag: int | None = None,
+        n_chains: int = 1,
+        prior_learning: str = "fixed-point",
+        must_link: Any = None,
+        cannot_link: Any = None,
+        seed_words: Any = None,
+        merge_links: bool = True,
+        verbose: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        cluster: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.prior_strength = prior_strength
+        self.doc_topic_prior = doc_topic_prior
+        self.topic_word_prior = topic_word_prior
+        self.max_sweeps = max_sweeps
+        self.tol = tol
+        self.burn_in = burn_in
+        self.n_samples = n_samples
+        self.lag = lag
+        self.n_chains = n_chains
+        self.prior_learning = prior_learning
+        self.must_link = must_link
+        self.cannot_link = cannot_link
+        self.seed_words = seed_words
+        self.merge_links = merge_links
+        self.verbose = verbose
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.cluster = cluster
+
+    @property
+    def prior_strength_(self) -> float:
+        """The neighbours' say in the fitted model; 0 if it is plain LDA."""
+        return float(self._fitted().parts.get("neighbours", {}).get("strength", 0))
+
+    def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
+        if self.verbose:
+            monitor = PrintingMonitor(monitor)
+        fit = self.gibbs_fit(corpus, seed)
+        if prior := self._prior(corpus, seed, workers, monitor):
+            self._add_prior(fit, prior, workers, monitor)
+        return self._run_with_links(fit, workers, monitor)
+
+    def _prior(
+        self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
+    ) -> "NeighbourPrior | None":
+        given = self.prior_strength
+        strength = 1.0 if given is None else non_negative("prior_strength", given)
+        if strength > _MAX_STRENGTH:
+            raise SettingError(f"prior_strength can be at most {_MAX_STRENGTH}, not {given!r}.")
+        n_topics, seeds = int(self.n_components), self._seed_ids(corpus)
+        is_chosen = given is not None or corpus.has_vectors
+        is_long = np.median(corpus.lengths[corpus.lengths > 0]) > _LONG
+        if strength == 0 or n_topics == 1 or (is_long and not is_chosen):
+            return None
+
+        size = min(max(SAMPLE_SIZE, _DOCUMENTS_A_TOPIC * n_topics), _LARGEST_SAMPLE)
+        sample = Sample.of(corpus, size)
+        if len(sample.rows) < _FEWEST_DOCUMENTS_A_TOPIC * n_topics:
+            if is_chosen:
+                monitor.note(
+                    f"There are too few different documents to group into {n_topics:,} topics, so "
+                    "these are plain LDA's, from the words alone."
+                )
+            return None
+        can_tell = not is_chosen and sample.mean_length > _SHORT
+        if can_tell and neighbours_add_nothing(sample, n_topics, workers):
+            return None
+
+        graph = graph_of(sample, corpus.vocabulary, n_topics, workers, monitor)
+        groups = consensus_groups(graph.points, n_topics, seed, workers, monitor)
+        if seeds:
+            from themery.models.neighbour.seeds import seeded_groups
+
+            groups = seeded_groups(graph, groups, n_topics, seeds)
+        return learn_prior(graph, groups, n_topics, strength, workers, monitor)
+
+    def _add_prior(
+        self, fit: GibbsFit, prior: "NeighbourPrior", workers: Workers, monitor: Monitor
+    ) -> None:
+        n_topics, schedule = len(fit.alpha), fit.schedule
+        fit.parts[prior.key] = prior
+        fit.pseudo_counts = prior.pseudo_counts(fit.corpus, list(range(n_topics)), workers, monitor)
+        if self.doc_topic_prior is None:
+            fit.alpha = np.full(n_topics, _ALPHA_SUM / n_topics)
+        fit.schedule = replace(
+            schedule,
+            learn_alpha=False,
+            burn_in=0 if self.burn_in is None else schedule.burn_in,
+            tol=_TOLERANCE if self.tol is None else schedule.tol,
+            lag=_LAG if self.lag is None else schedule.lag,
+        )

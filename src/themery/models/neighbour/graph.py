@@ -1,0 +1,185 @@
+"""Which documents are alike: their nearest neighbours, and points smoothed over those."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix, identity
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.vocabulary import Vocabulary
+from themery.inference.tfidf import tfidf
+from themery.kernels.neighbour_graph import nearest_rows
+from themery.kernels.simd import aligned_zeros, padded
+from themery.models.neighbour.algebra import (
+    centred,
+    leading_components,
+    principal_components,
+    product,
+    unit,
+    widened,
+    with_values,
+)
+from themery.models.neighbour.features import Sample, with_stems
+from themery.runtime.blas import serial_algebra
+from themery.runtime.chunks import in_blocks
+from themery.runtime.monitor import Monitor
+from themery.runtime.workers import Workers
+
+STAGE = "Finding similar documents"
+SAMPLE_SIZE = 20_000
+
+# Vectors find truer neighbours than words do, so fewer of them are needed to outvote the false.
+_NEIGHBOURS_BY_WORDS, _NEIGHBOURS_BY_VECTORS = 20, 12
+_WORDS_IN_SIMILARITY, _WORDS_IN_POINTS = 1.5, 1.0
+_SMOOTHING_STEPS = 3
+_LEAST_COMPONENTS, _MOST_COMPONENTS = 96, 256
+_LEAST_DIMENSIONS, _MOST_DIMENSIONS = 40, 128
+_ROWS_AT_ONCE = 256
+# The focus of a word that is in too few documents to tell, and how many pairs that guess is worth.
+_USUAL_FOCUS, _USUAL_FOCUS_PAIRS, _LEAST_FOCUS = 0.15, 2, 0.01
+_FOCUS_POWER = 0.5
+
+
+@dataclass(frozen=True)
+class NeighbourGraph:
+    """The nearest neighbours among a sample of a corpus. Make one with `neighbour_graph`.
+
+    Attributes:
+        sample: The documents. `sample.rows` has their positions in the corpus.
+        neighbours: Documents by ranks: positions in the sample, nearest first.
+        similarities: In line with `neighbours`; 0 where a document has no more of them.
+        points: A unit row for each document, close to those of the documents on its theme.
+    """
+
+    sample: Sample
+    neighbours: Array
+    similarities: Array
+    points: Array
+
+    @cached_property
+    def walk(self) -> csr_matrix:
+        """One step of a random walk: `walk @ values` averages each document's neighbours."""
+        return _random_walk(self.neighbours, self.similarities)
+
+
+def neighbour_graph(
+    corpus: Corpus,
+    workers: Workers,
+    monitor: Monitor | None = None,
+    *,
+    n_topics: int = 20,
+    size: int = SAMPLE_SIZE,
+) -> NeighbourGraph:
+    """Find which documents are alike, by their words and by the corpus's vectors if it has any.
+
+    Nothing is random, and the threads change no bit. Time grows with the square of `size`.
+
+    Args:
+        corpus: The documents, of which at least one has words.
+        workers: The threads.
+        monitor: Receives the progress.
+        n_topics: The points have enough dimensions to tell this many themes apart.
+        size: The most documents to use. Empty ones and most copies are always left out.
+
+    Returns:
+        The graph of the sample.
+
+    Example:
+        >>> corpus = Corpus.from_tokens([["cat", "dog"], ["tax", "law"], ["dog", "pup"]])
+        >>> with Workers(1) as workers:
+        ...     int(neighbour_graph(corpus, workers).neighbours[0, 0])
+        2
+    """
+    sample = Sample.of(corpus, size)
+    return graph_of(sample, corpus.vocabulary, n_topics, workers, monitor or Monitor())
+
+
+def graph_of(
+    sample: Sample, vocabulary: Vocabulary, n_topics: int, workers: Workers, monitor: Monitor
+) -> NeighbourGraph:
+    """`neighbour_graph`, for a sample that has been drawn."""
+    words = with_stems(sample.counts, vocabulary)
+    with serial_algebra():
+        # A first graph shows which words keep to a theme. The second gives those more weight.
+        rough = _graph(sample, words, None, n_topics, workers, monitor)
+        weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
+        words = tfidf(words, weights)
+        return _graph(sample, words, sample.meanings, n_topics, workers, monitor)
+
+
+def nearest_neighbours(
+    words: csr_matrix,
+    meanings: Array | None,
+    count: int,
+    workers: Workers,
+    monitor: Monitor | None = None,
+    n_rows: int | None = None,
+) -> tuple[Array, Array]:
+    """For the first `n_rows` rows or all, the `count` others with the largest dot products.
+
+    Each row is its `words` and then its `meanings`. Returns positions and dot products.
+    """
+    n_rows, width = n_rows or words.shape[0], padded(words.shape[0])
+    by_word = words.tocsc()
+    rows = words.indptr, words.indices, words.data
+    columns = by_word.indptr, by_word.indices, by_word.data
+    axes = None if meanings is None else widened(meanings.T)
+    neighbours = np.zeros((n_rows, count), np.int32)
+    similarities = np.zeros((n_rows, count), np.float32)
+
+    def search(block: slice) -> None:
+        scores = aligned_zeros((1, width)) if meanings is None else meanings[block] @ axes
+        nearest_rows(block.start, rows, columns, scores, neighbours[block], similarities[block])
+
+    in_blocks(search, n_rows, _ROWS_AT_ONCE, workers, monitor, STAGE)
+    return neighbours, similarities
+
+
+def _graph(
+    sample: Sample,
+    words: csr_matrix,
+    meanings: Array | None,
+    n_topics: int,
+    workers: Workers,
+    monitor: Monitor,
+) -> NeighbourGraph:
+    n_components = padded(min(max(2 * n_topics, _LEAST_COMPONENTS), _MOST_COMPONENTS))
+    points = unit(leading_components(words, n_components, workers))
+    count = _NEIGHBOURS_BY_WORDS
+    if meanings is not None:
+        count, trust = _NEIGHBOURS_BY_VECTORS, sample.word_trust
+        words = with_values(words, words.data * np.sqrt(_WORDS_IN_SIMILARITY * trust))
+        both = np.hstack([meanings, np.float32(_WORDS_IN_POINTS * trust) * points])
+        points = principal_components(both, max(n_components, _MOST_DIMENSIONS))
+    # In a small sample, a theme has too few documents to fill a longer list.
+    count = max(2, min(count, int(2 * np.sqrt(len(points) / n_topics)) + 2))
+    neighbours, similarities = nearest_neighbours(words, meanings, count, workers, monitor)
+    walk = _random_walk(neighbours, similarities)
+    for _ in range(_SMOOTHING_STEPS):
+        points = centred(product(walk, points, workers))
+    n_dimensions = min(max(n_topics, _LEAST_DIMENSIONS), _MOST_DIMENSIONS)
+    points = unit(principal_components(points, n_dimensions))
+    return NeighbourGraph(sample, neighbours, similarities, points)
+
+
+def _random_walk(neighbours: Array, similarities: Array) -> csr_matrix:
+    """Each document's links to its neighbours and theirs to it, by rank, summing to 1."""
+    n_rows, count = neighbours.shape
+    weights = (similarities > 0) / np.sqrt(np.arange(1, count + 1, dtype=np.float32))
+    offsets = np.arange(0, neighbours.size + 1, count)
+    links = csr_matrix((weights.ravel(), neighbours.ravel(), offsets), (n_rows, n_rows))
+    # A document with no neighbour stays where it is.
+    links = links + links.T + identity(n_rows, np.float32, "csr") * np.float32(1e-3)
+    totals = np.add.reduceat(links.data, links.indptr[:-1])
+    return with_values(links, links.data / np.repeat(totals, np.diff(links.indptr)))
+
+
+def _focus(words: csr_matrix, points: Array, workers: Workers) -> Array:
+    """For each word, the mean cosine between two of the documents that have it."""
+    holders = with_values(words, np.ones(words.nnz)).T.tocsr()
+    sums, n_holders = product(holders, points, workers), np.diff(holders.indptr)
+    cosines = np.einsum("ij,ij->i", sums, sums) - n_holders + _USUAL_FOCUS * _USUAL_FOCUS_PAIRS
+    focus = cosines / (n_holders * (n_holders - 1.0) + _USUAL_FOCUS_PAIRS)
+    return np.asarray(np.maximum(focus, _LEAST_FOCUS), np.float32)
