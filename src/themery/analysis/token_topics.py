@@ -225,7 +225,11 @@ def quote(located: TokenSpans, tokens: Array, worth: Array, topic: int) -> list[
     start, end, opens, closes = _rounded(text, start, end, length)
     pieces = located.pieces(tokens, [topic] * len(tokens), start, end)
     pieces = [(_SPACE.sub(" ", piece), mark) for piece, mark in pieces]
-    return [("… ", None)] * (not opens) + pieces + [(" …", None)] * (not closes)
+    if not opens:
+        pieces.insert(0, ("… ", None))
+    if not closes:
+        pieces.append((" …", None))
+    return pieces
 
 
 def _repeat_discount(words: Array, starts: Array, length: int) -> Array:

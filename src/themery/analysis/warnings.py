@@ -147,13 +147,18 @@ def leading_words(model: TopicModel) -> "csr_matrix":
     return csr_matrix(entries, shape=model.word_weights.shape)
 
 
-def near_duplicates(model: TopicModel, least: float = DUPLICATE_OVERLAP) -> list[Duplicate]:
-    """Pairs of topics whose `leading_words` overlap by at least this much."""
+def near_duplicates(model: TopicModel) -> list[Duplicate]:
+    """Pairs of topics whose `leading_words` overlap by at least `DUPLICATE_OVERLAP`."""
     roots = leading_words(model)
     used = in_use(model)
     found = []
     pairs = (roots @ roots.T).tocoo()
-    close = (pairs.data >= least) & (pairs.row < pairs.col) & used[pairs.row] & used[pairs.col]
+    close = (
+        (pairs.data >= DUPLICATE_OVERLAP)
+        & (pairs.row < pairs.col)
+        & used[pairs.row]
+        & used[pairs.col]
+    )
     for *two, overlap in zip(pairs.row[close], pairs.col[close], pairs.data[close], strict=True):
         one, other = sorted(two, key=lambda k: -model.shares[k])
         both = roots[one].multiply(roots[other])

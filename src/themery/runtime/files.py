@@ -22,9 +22,10 @@ def explaining(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        is_held = isinstance(error, PermissionError) and os.name == "nt"
-        advice = " If another program, such as Excel, has it open, close it there." * is_held
-        raise ProjectError(f"Cannot {verb} {path}: {error.strerror or error}.{advice}") from error
+        message = f"Cannot {verb} {path}: {error.strerror or error}."
+        if isinstance(error, PermissionError) and os.name == "nt":
+            message += " If another program, such as Excel, has it open, close it there."
+        raise ProjectError(message) from error
 
 
 @contextmanager

@@ -20,7 +20,8 @@ _LONG_ON_AVERAGE = 1500
 
 
 def some(items: Sequence[object], limit: int = 5) -> str:
-    return ", ".join(map(str, items[:limit])) + " and others" * (len(items) > limit)
+    shown = ", ".join(map(str, items[:limit]))
+    return f"{shown} and others" if len(items) > limit else shown
 
 
 def language_counts(languages: pl.Series) -> dict[str, int]:

@@ -96,9 +96,9 @@ class Breakdown:
         keys = self._keys.to_list()
         is_blank = key is None or (key == BLANK and BLANK not in keys)
         if (wanted := None if is_blank else str(key)) not in keys:
-            known = ", ".join(repr(each or BLANK) for each in keys[:12]) + ", ..." * (
-                len(keys) > 12
-            )
+            known = ", ".join(repr(each or BLANK) for each in keys[:12])
+            if len(keys) > 12:
+                known += ", ..."
             raise UnknownError(f"There is no {self._keys.name} {key!r}. Try {known}.")
         own = self._sets == keys.index(wanted)
         rows, weights = self._rows[own], self._weights[own]

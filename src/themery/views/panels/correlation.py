@@ -105,7 +105,8 @@ def overview(view: View) -> list[Panel]:
     for form, (title, guide) in graphs.items():
         chart = graph_chart(model, form, corpus=view.corpus)
         guide += f" Thicker is stronger. The graph has {counted(chart.table.height, 'link')}."
-        guide += f" The {MOST_LINES:,} strongest are drawn." * (chart.table.height > MOST_LINES)
+        if chart.table.height > MOST_LINES:
+            guide += f" The {MOST_LINES:,} strongest are drawn."
         panels.append(Panel(f"{form}-graph", title, guide, chart, linked_topics=model.topic_ids))
     return [panels[0], *_effects(view), panels[1]]
 

@@ -114,23 +114,23 @@ def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
 def method(model: TopicModel) -> str:
     """It gives no name or value, since a report without text has this sentence too."""
     part = ResponsePart.of(model)
-    features = "topic proportions" + " and tf-idf weights of words" * (
-        part.word_weights is not None
-    )
-    calibrated = ", made into probabilities by logistic regression" * bool(part.classes)
-    tested = (
-        " Its gain over the average was tested on responses hidden from the sampler, by a t-test "
-        "over independent clusters of documents."
-    ) * ("p_value" in (part.test or ()))
-    estimated = (
-        " Slants are a ridge regression on those documents alone, with cluster-robust (CR2) 95% "
-        "intervals."
-    ) * ResponsePart.of(model).has_slants
-    return (
-        "A response guided the sampler. It is predicted by "
-        f"ridge regression on {features}{calibrated}, fitted to {part.labelled:,} documents "
-        f"with a cross-validated penalty.{tested}{estimated}"
-    )
+    text = "A response guided the sampler. It is predicted by ridge regression on topic proportions"
+    if part.word_weights is not None:
+        text += " and tf-idf weights of words"
+    if part.classes:
+        text += ", made into probabilities by logistic regression"
+    text += f", fitted to {part.labelled:,} documents with a cross-validated penalty."
+    if "p_value" in (part.test or ()):
+        text += (
+            " Its gain over the average was tested on responses hidden from the sampler, by a "
+            "t-test over independent clusters of documents."
+        )
+    if part.has_slants:
+        text += (
+            " Slants are a ridge regression on those documents alone, with cluster-robust (CR2) "
+            "95% intervals."
+        )
+    return text
 
 
 EXPORTS = {"slants": slants}

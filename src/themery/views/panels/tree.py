@@ -71,7 +71,8 @@ def _guide(view: View) -> str:
 def overview(view: View) -> list[Panel]:
     count = view.model.n_topics
     guide = f"Under the background stand the issues, and under each its framings. {_guide(view)}"
-    guide += f" The first {_MOST_ROWS} topics are shown." * (count > _MOST_ROWS)
+    if count > _MOST_ROWS:
+        guide += f" The first {_MOST_ROWS} topics are shown."
     html = _outline(view, list(range(min(count, _MOST_ROWS))))
     outline = Panel("tree", "Issues and framings", guide, html=html)
     return [outline, word_panel(view)] if ResponsePart.of(view.model).has_slants else [outline]
