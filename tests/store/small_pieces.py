@@ -1,7 +1,6 @@
 """Make a small project behave as a very large one does."""
 
 from themery.core.sizes import SIZES
-from themery.project import labels
 
 
 def keep_in_pieces(monkeypatch, size):
@@ -15,6 +14,6 @@ def keep_in_pieces(monkeypatch, size):
         (SIZES, "search_piece_bytes", size),
         (SIZES, "stored_index_min_tokens", 1),
         (SIZES, "search_piece_positions", size // 16),
-        (labels, "_ROWS_AT_ONCE", size // 32),
+        (SIZES, "label_export_rows", size // 32),
     ]:
         monkeypatch.setattr(module, name, value)

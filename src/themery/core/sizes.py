@@ -60,9 +60,12 @@ class Sizes:
     e_step_max_task = 2_000_000
     # Tokens times topics in one task: a few hundredths of a second, so that Ctrl-C is prompt.
     fold_in_task = 4_000_000
+    held_out_batch_tokens = 8192
     transform_cluster_tokens = 2**23
     # Each batch pays for readying the topics again, so none is much smaller than a topic's words.
     transform_local_tokens = 2**25
+    # `take` widens its indices first, which is quick only while they stay in the cache.
+    assignment_batch_tokens = 1 << 16
     socket_chunk_bytes = 2**20
     regression_batch_cells = 1 << 21
     # A transpose is several times quicker in blocks that fit the cache.
@@ -77,6 +80,8 @@ class Sizes:
     supervised_batch_cells = 1 << 17
     slant_batch_cells = 1 << 17
     correspondence_block_tokens = 30_000
+    lsi_batch_rows = 2048
+    mixture_batch_rows = 4096
     matched_start_batch = 2**23
     shlda_merge_cells = 1 << 16
     # Tokens times paths in one task: a few hundredths of a second, so that Ctrl-C is prompt.
@@ -106,6 +111,7 @@ class Sizes:
 
     # Projects and their files.
 
+    label_export_rows = 40_000
     mallet_batch_rows = 500_000
     search_piece_positions = 1 << 15
     # A smaller index is built in a moment, and is not worth a file.

@@ -9,9 +9,8 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.sizes import SIZES
 from themery.inference.transform import infer
-
-_TOKENS_AT_ONCE = 8192
 
 # Anchor models and edits leave exact zeros, and one of them must not make a score infinite.
 _LEAST_PROBABILITY = 1e-12
@@ -40,8 +39,8 @@ def score_tokens(corpus: Corpus, doc_topic: Array, topic_word: Array) -> HeldOut
     if not len(corpus.words):
         raise CorpusError("There is nothing to score: no document has two words that are known.")
     rows, word_topic, total = corpus.token_rows(), np.ascontiguousarray(topic_word.T), 0.0
-    for start in range(0, len(rows), _TOKENS_AT_ONCE):
-        span = slice(start, start + _TOKENS_AT_ONCE)
+    for start in range(0, len(rows), SIZES.held_out_batch_tokens):
+        span = slice(start, start + SIZES.held_out_batch_tokens)
         chances = np.einsum("ik,ik->i", doc_topic[rows[span]], word_topic[corpus.words[span]])
         total += float(np.log(np.maximum(chances, _LEAST_PROBABILITY)).sum())
     return HeldOut(total, len(rows))

@@ -13,6 +13,7 @@ from themery.core.advice import Advice, Setting
 from themery.core.arrays import largest
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, SettingError, UnknownError
+from themery.core.sizes import SIZES
 from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
 from themery.labelling.ledger import describe, tidy_name
@@ -25,7 +26,6 @@ from themery.reading.values import as_categories, without_missing
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10
-_ROWS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True)
@@ -296,8 +296,8 @@ class Labels:
     def table_in_batches(self, *, with_text: bool = False) -> Iterator[pl.DataFrame]:
         """`table`, a batch of rows at a time."""
         view = self._view()
-        for start in range(0, len(view.collection), _ROWS_AT_ONCE):
-            rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(view.collection)))
+        for start in range(0, len(view.collection), SIZES.label_export_rows):
+            rows = np.arange(start, min(start + SIZES.label_export_rows, len(view.collection)))
             table = view.rows_of_table(rows)
             yield table.with_columns(text=view.collection.texts_of(rows)) if with_text else table
 

@@ -10,6 +10,7 @@ from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints
@@ -26,15 +27,13 @@ from themery.runtime.workers import Workers
 SWEEPS = 30
 
 NO_TOKENS = np.zeros(0, np.int64)
-# `take` widens its indices first, which is quick only while they stay in the cache.
-_TOKENS_AT_ONCE = 1 << 16
 
 
 def looked_up(table: Array, keys: Array) -> Array:
     """`table[keys]`, for as many keys as there are tokens."""
     values = mmap.zeros(len(keys), table.dtype, mmap.is_on_disk(keys))
-    for start in range(0, len(keys), _TOKENS_AT_ONCE):
-        span = slice(start, start + _TOKENS_AT_ONCE)
+    for start in range(0, len(keys), SIZES.assignment_batch_tokens):
+        span = slice(start, start + SIZES.assignment_batch_tokens)
         table.take(keys[span], out=values[span], mode="clip")
     return values
 
@@ -104,8 +103,11 @@ class Assignments:
         wanted = np.zeros(len(self.corpus.vocabulary), bool)
         wanted[list(words)] = True
         ids, found = self.corpus.words, [NO_TOKENS]
-        for start in range(0, len(ids), _TOKENS_AT_ONCE):
-            found.append(start + np.flatnonzero(wanted.take(ids[start : start + _TOKENS_AT_ONCE])))
+        for start in range(0, len(ids), SIZES.assignment_batch_tokens):
+            found.append(
+                start
+                + np.flatnonzero(wanted.take(ids[start : start + SIZES.assignment_batch_tokens]))
+            )
         return np.concatenate(found)
 
     def tokens_in(self, rows: Array) -> Array:

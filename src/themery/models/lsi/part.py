@@ -10,12 +10,11 @@ from themery.core.errors import DamagedError
 from themery.core.interpretation import Interpretation
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.sizes import SIZES
 from themery.inference.tfidf import tfidf
 from themery.runtime.chunks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-
-_ROWS_AT_ONCE = 2048
 
 
 class LoadingsPart(InferencePart, Interpretation, key="loadings"):
@@ -52,7 +51,9 @@ class LoadingsPart(InferencePart, Interpretation, key="loadings"):
                 tfidf(counts[block], self.idf) @ directions * corpus.lengths[block, None]
             )
 
-        in_blocks(project, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Scoring each document")
+        in_blocks(
+            project, len(corpus), SIZES.lsi_batch_rows, workers, monitor, "Scoring each document"
+        )
         return weights, corpus.lengths
 
     def topic_word(self, model: TopicModel) -> Array:

@@ -8,14 +8,13 @@ from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.sizes import SIZES
 from themery.runtime.chunks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-_ROWS_AT_ONCE = 4096
 
 
 def responsibilities(counts: "csr_matrix", log_words: Array, sizes: Array) -> tuple[Array, float]:
@@ -46,6 +45,11 @@ class MixturePart(InferencePart, key="mixture"):
             weights[block] = chances * corpus.lengths[block, None]
 
         in_blocks(
-            weigh, len(corpus), _ROWS_AT_ONCE, workers, monitor, "Finding each document's topic"
+            weigh,
+            len(corpus),
+            SIZES.mixture_batch_rows,
+            workers,
+            monitor,
+            "Finding each document's topic",
         )
         return weights, corpus.lengths
