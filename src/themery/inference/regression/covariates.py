@@ -78,7 +78,7 @@ class Covariate:
     unit: str = ""
 
     @classmethod
-    def learnt(cls, column: pl.Series, used: Array) -> Self:
+    def learnt(cls, column: pl.Series, used: Array, origins: pl.DataFrame | None) -> Self:
         """From a column of the input documents, of which those with words are `used`."""
         name = column.name
         kind = _kind(column)
@@ -86,8 +86,8 @@ class Covariate:
         if (blank := values.is_null() & pl.Series(used)).any():
             what = "is blank" if kind == "category" else f"has no {kind}"
             raise CorpusError(
-                f"The covariate {name!r} {what} in {rows_where(blank)}. Fill in a value, or leave "
-                "out those documents or this covariate."
+                f"The covariate {name!r} {what} in {rows_where(blank, origins)}. Fill in a value, "
+                "or leave out those documents or this covariate."
             )
         values = values.filter(used)
         distinct = values.n_unique()
@@ -158,7 +158,7 @@ def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate],
             raise CorpusError(f"The column {name!r} is the documents' id or text, not a covariate.")
     found = (metadata_column(corpus, name) for name in names)
     columns = list({column.name: column for column in found}.values())
-    covariates = [Covariate.learnt(column, used) for column in columns]
+    covariates = [Covariate.learnt(column, used, documents.origins) for column in columns]
     n_terms = sum(each.n_terms for each in covariates)
     n_used = int(used.sum())
     if n_terms > MAX_TERMS:
@@ -220,8 +220,9 @@ def prior_means(
             where = pl.Series(np.bincount(wanted, minlength=len(column)) > 0)
             new = as_categories(column.filter(where)).drop_nulls().unique(maintain_order=True)
             what = f"blank or new to the model ({listed(new)})" if len(new) else "blank"
+            places = rows_where(where, input_documents(corpus).origins)
             monitor.note(
-                f"The column {each.column!r} is {what} in {rows_where(where)}. Those documents "
+                f"The column {each.column!r} is {what} in {places}. Those documents "
                 "count as average in that respect."
             )
     return means

@@ -106,13 +106,13 @@ def _has_few_codes(numbers: pl.Series) -> bool:
     return len(distinct) <= _FEW_CODES and bool((distinct == distinct.round()).all())
 
 
-def _numbers(column: pl.Series, insist: bool) -> pl.Series | None:
+def _numbers(column: pl.Series, insist: bool, origins: pl.DataFrame | None) -> pl.Series | None:
     """The column as numbers; None if it names classes."""
     values = column
     if column.dtype == pl.String:
         values = without_missing(column)
         if (typed := typed_columns([column], None, True, [])[0]).dtype.is_numeric():
-            return _numbers(typed, insist) if insist or not _has_few_codes(typed) else None
+            return _numbers(typed, insist, origins) if insist or not _has_few_codes(typed) else None
         numbers = values.cast(pl.Float64, strict=False)
         # A few words among numbers are slips, and must not turn each number into a class.
         alike = int(values.str.contains(r"^[-+−$€£¥(]* ?[0-9]*[.,]?[0-9][0-9., ']*[%)]?$").sum())
@@ -126,8 +126,8 @@ def _numbers(column: pl.Series, insist: bool) -> pl.Series | None:
     wrong = values.is_not_null() & ~(numbers.abs() <= _LARGEST).fill_null(False)
     if wrong.any():
         raise InputError(
-            f"The column {column.name!r} is not a usable number in {rows_where(wrong)}, which "
-            f"has {listed(values.filter(wrong).head(3))}. Correct it, or leave it blank.",
+            f"The column {column.name!r} is not a usable number in {rows_where(wrong, origins)}, "
+            f"which has {listed(values.filter(wrong).head(3))}. Correct it, or leave it blank.",
             Advice("If these are classes, say so with {}.", Setting("response_type", "class")),
         )
     return numbers
@@ -151,8 +151,10 @@ def read_response(
     parents, name = corpus.parents, column.name
     if len(column) == len(corpus) and not (of_inputs and parents):
         documents = np.arange(len(corpus))
+        origins = corpus.documents.origins
     elif parents is not None and len(column) == len(parents.documents):
         documents = parents.rows
+        origins = parents.documents.origins
     else:
         raise InputError(
             f"There are {counted(len(input_documents(corpus)), 'document')} but "
@@ -171,12 +173,14 @@ def read_response(
         column = without_missing(column)
 
     notes = []
-    numbers = None if response_type == "class" else _numbers(column, response_type == "number")
+    numbers = (
+        None if response_type == "class" else _numbers(column, response_type == "number", origins)
+    )
     values, classes = _classes(column) if numbers is None else (numbers.to_numpy(), None)
     if (blank := pl.Series(np.isnan(values))).any():
         notes.append(
-            f"The response {name!r} is blank in {rows_where(blank)}. Such documents shape the "
-            "topics and get a prediction, but teach nothing about the response."
+            f"The response {name!r} is blank in {rows_where(blank, origins)}. Such documents "
+            "shape the topics and get a prediction, but teach nothing about the response."
         )
     if response_type == "auto" and numbers is not None and _has_few_codes(numbers):
         notes.append(
