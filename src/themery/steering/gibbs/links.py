@@ -15,7 +15,7 @@ from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
-from themery.steering.gibbs.topics import halves
+from themery.steering.gibbs.topics import split_tokens
 from themery.steering.gibbs.words import LEADING, led_topics, spelt, word_ids
 from themery.text import find_word
 
@@ -153,7 +153,7 @@ def cannot_link(draft: Draft, edit: CannotLink) -> None:
                 draft.tree.with_groups(leaders[:1]),
                 draft.tree.with_groups(leaders[1:]),
             )
-            tokens, goes = halves(draft, topic, going, staying)
+            tokens, goes = split_tokens(draft, topic, going, staying)
             around.append(tokens[goes])
             refuge = _nearest_topic_place(draft, topic, tokens, goes, going, led[leaders[0]])
             starts.append(np.full(goes.sum(), refuge))

@@ -56,7 +56,7 @@ def refine(draft: Draft, edit: Refine) -> None:
     draft.sweep_all(edit.sweeps)
 
 
-def halves(
+def split_tokens(
     draft: Draft, topic: int, going: Sequence[int], staying: Sequence[int], firm: bool = True
 ) -> tuple[Array, Array]:
     """A topic's tokens, and which of them belong with the words `going`.
@@ -112,7 +112,9 @@ def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[
             model, draft.corpus, top[None], CHAIN_WINDOW, draft.workers.count
         )
         first = two_groups(together.npmi()[0])[0]
-    tokens, goes = halves(draft, edit.topic, top[~first].tolist(), top[first].tolist(), firm=False)
+    tokens, goes = split_tokens(
+        draft, edit.topic, top[~first].tolist(), top[first].tolist(), firm=False
+    )
     words = draft.corpus.words[tokens]
     to_stay = goes[np.isin(words, staying)] if staying else goes
     if 2 * to_stay.sum() > len(to_stay):
@@ -157,7 +159,7 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     going, staying = draft.tree.with_groups(seeds), draft.tree.with_groups(stay)
     if torn := [word for word in going if word in staying]:
         raise EditError(f"{spelt(draft, torn)} cannot both go and stay; must-links count too.")
-    tokens, goes = halves(draft, old, going, staying)
+    tokens, goes = split_tokens(draft, old, going, staying)
     if not np.isin(draft.corpus.words[tokens], going).any():
         raise EditError(f"Topic {old} has none of {spelt(draft, seeds)}. Create a topic instead.")
     if goes.all():
