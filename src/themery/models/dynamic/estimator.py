@@ -1,6 +1,7 @@
 """The dynamic topic model (Blei and Lafferty 2006)."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ _MAX_PASSES, _TOLERANCE = 50, 3e-4
 _DRIFT_RANGE = (1e-8, 100)
 
 
+@dataclass(eq=False, repr=False)
 class DynamicTopics(TopicEstimator):
     """Topics that keep their identity while their words drift from period to period.
 
@@ -56,32 +58,18 @@ class DynamicTopics(TopicEstimator):
 
     kind = "dynamic"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        time: str | None = None,
-        period: Any = None,
-        drift: float | None = None,
-        doc_topic_prior: Any = None,
-        topic_word_prior: float | None = None,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.time = time
-        self.period = period
-        self.drift = drift
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    time: str | None = None
+    period: Any = None
+    drift: float | None = None
+    doc_topic_prior: Any = None
+    topic_word_prior: float | None = None
+    max_iter: int | None = None
+    tol: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         least, most = _DRIFT_RANGE

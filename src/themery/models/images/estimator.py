@@ -1,5 +1,6 @@
 """Topics of pictures, and their annotation by correspondence LDA (Blei and Jordan 2003)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from themery.runtime.workers import Workers
 _CODEBOOK_SETTINGS = ("n_visual_words", "picture_size", "patch_size")
 
 
+@dataclass(eq=False, repr=False)
 class ImageTopics(SampledEstimator):
     """Topics of pictures. With captions, it also annotates new pictures.
 
@@ -50,36 +52,20 @@ class ImageTopics(SampledEstimator):
     kind = "images"
     n_samples, lag, n_chains, prior_learning = 5, 10, 1, "fixed-point"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        n_visual_words: int | None = None,
-        picture_size: int | None = None,
-        patch_size: int | None = None,
-        caption_prior: float = 0.1,
-        doc_topic_prior: Any = None,
-        topic_word_prior: float | None = None,
-        max_sweeps: int | None = None,
-        tol: float | None = None,
-        burn_in: int | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_visual_words = n_visual_words
-        self.picture_size = picture_size
-        self.patch_size = patch_size
-        self.caption_prior = caption_prior
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.max_sweeps = max_sweeps
-        self.tol = tol
-        self.burn_in = burn_in
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    n_visual_words: int | None = None
+    picture_size: int | None = None
+    patch_size: int | None = None
+    caption_prior: float = 0.1
+    doc_topic_prior: Any = None
+    topic_word_prior: float | None = None
+    max_sweeps: int | None = None
+    tol: float | None = None
+    burn_in: int | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def read(self, source: Any, captions: Any = None, **options: Any) -> Corpus:
         """`themery.read_pictures`, with this estimator's settings."""

@@ -1,7 +1,7 @@
 """One set of topics over documents in several languages, by Gibbs sampling."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -38,6 +38,7 @@ _DICTIONARY_BETA = 0.1
 _DICTIONARY_BURN_IN = 100
 
 
+@dataclass(eq=False, repr=False)
 class MultilingualLDA(SampledEstimator):
     """Topics that are shared by two languages or more, each with its words in every language.
 
@@ -66,44 +67,24 @@ class MultilingualLDA(SampledEstimator):
 
     kind = "multilingual"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        dictionary: Any = None,
-        link: str | None = None,
-        method: str = "auto",
-        remove_pairs: Any = None,
-        doc_topic_prior: Any = "auto",
-        topic_word_prior: Any = "auto",
-        max_sweeps: int | None = None,
-        tol: float | None = None,
-        burn_in: int | None = None,
-        n_samples: int = 5,
-        lag: int = 10,
-        n_chains: int = 1,
-        prior_learning: str = "fixed-point",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.dictionary = dictionary
-        self.link = link
-        self.method = method
-        self.remove_pairs = remove_pairs
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.max_sweeps = max_sweeps
-        self.tol = tol
-        self.burn_in = burn_in
-        self.n_samples = n_samples
-        self.lag = lag
-        self.n_chains = n_chains
-        self.prior_learning = prior_learning
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    dictionary: Any = None
+    link: str | None = None
+    method: str = "auto"
+    remove_pairs: Any = None
+    doc_topic_prior: Any = "auto"
+    topic_word_prior: Any = "auto"
+    max_sweeps: int | None = None
+    tol: float | None = None
+    burn_in: int | None = None
+    n_samples: int = 5
+    lag: int = 10
+    n_chains: int = 1
+    prior_learning: str = "fixed-point"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     @property
     def method_(self) -> str:

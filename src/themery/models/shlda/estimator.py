@@ -1,5 +1,6 @@
 """Supervised hierarchical LDA (Nguyen, Boyd-Graber and Resnik 2013)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ _N_SAMPLES, _LAG = 5, 5
 _ROOT_BETA, _BETA = 1.0, 0.1
 
 
+@dataclass(eq=False, repr=False)
 class SupervisedHierarchicalLDA(PredictingEstimator):
     """A tree of issues and their framings, each with a slant, that predicts a response.
 
@@ -63,46 +65,25 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
 
     kind = "shlda"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        response: str | None = None,
-        response_type: str = "auto",
-        unit: str | None = "auto",
-        n_framings: int = 2,
-        n_levels: int = 3,
-        topic_word_prior: Any = None,
-        table_prior: float = 1.0,
-        branch_prior: float = 1.0,
-        level_share: float = 0.3,
-        level_strength: float = 50.0,
-        response_variance: float = 0.25,
-        slant_variance: float = 1.0,
-        max_sweeps: int | None = None,
-        tol: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.response = response
-        self.response_type = response_type
-        self.unit = unit
-        self.n_framings = n_framings
-        self.n_levels = n_levels
-        self.topic_word_prior = topic_word_prior
-        self.table_prior = table_prior
-        self.branch_prior = branch_prior
-        self.level_share = level_share
-        self.level_strength = level_strength
-        self.response_variance = response_variance
-        self.slant_variance = slant_variance
-        self.max_sweeps = max_sweeps
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    response: str | None = None
+    response_type: str = "auto"
+    unit: str | None = "auto"
+    n_framings: int = 2
+    n_levels: int = 3
+    topic_word_prior: Any = None
+    table_prior: float = 1.0
+    branch_prior: float = 1.0
+    level_share: float = 0.3
+    level_strength: float = 50.0
+    response_variance: float = 0.25
+    slant_variance: float = 1.0
+    max_sweeps: int | None = None
+    tol: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def _branches(self) -> list[int]:
         n_levels = whole_number("n_levels", self.n_levels, least=2)

@@ -1,7 +1,7 @@
 """Online LDA with an infinite vocabulary (Zhai and Boyd-Graber 2013)."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +38,7 @@ from themery.text.pretokenized import as_list, numbered
 _WARM_ALPHA_SUM, _WARM_BETA, _WARM_SWEEPS = 2.5, 0.02, 300
 
 
+@dataclass(eq=False, repr=False)
 class StreamingLDA(TopicEstimator):
     """Topics of a stream of documents, each seen once. Words join topics and leave them.
 
@@ -68,48 +69,28 @@ class StreamingLDA(TopicEstimator):
 
     kind = "streaming"
 
-    _model: TopicModel | None = None
+    _model: TopicModel | None = field(default=None, init=False)
     # The words of a matrix's columns, while the stream is given matrices.
-    _columns: Vocabulary | None = None
+    _columns: Vocabulary | None = field(default=None, init=False)
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        doc_topic_prior: Any = None,
-        concentration: float = 3000.0,
-        words_per_topic: int = 40_000,
-        reorder_every: int = 10,
-        batch_size: int = 155,
-        total_samples: float = 20_000,
-        learning_offset: float = 64.0,
-        learning_decay: float = 0.6,
-        min_step: float = 0.01,
-        character_model: Any = False,
-        warm_up: int = 2000,
-        max_iter: int = 1,
-        shuffle: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.doc_topic_prior = doc_topic_prior
-        self.concentration = concentration
-        self.words_per_topic = words_per_topic
-        self.reorder_every = reorder_every
-        self.batch_size = batch_size
-        self.total_samples = total_samples
-        self.learning_offset = learning_offset
-        self.learning_decay = learning_decay
-        self.min_step = min_step
-        self.character_model = character_model
-        self.warm_up = warm_up
-        self.max_iter = max_iter
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    doc_topic_prior: Any = None
+    concentration: float = 3000.0
+    words_per_topic: int = 40_000
+    reorder_every: int = 10
+    batch_size: int = 155
+    total_samples: float = 20_000
+    learning_offset: float = 64.0
+    learning_decay: float = 0.6
+    min_step: float = 0.01
+    character_model: Any = False
+    warm_up: int = 2000
+    max_iter: int = 1
+    shuffle: bool = True
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     @classmethod
     def from_model(cls, model: TopicModel, n_jobs: int | None = None) -> Self:
