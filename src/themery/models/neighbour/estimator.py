@@ -1,6 +1,6 @@
 """Neighbour LDA, a relative of Dirichlet-multinomial regression (Mimno and McCallum 2008)."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,6 +32,7 @@ _SHORT, _LONG = 12, 600
 _ALPHA_SUM, _TOLERANCE, _LAG = 0.5, 5e-3, 3
 
 
+@dataclass(eq=False, repr=False)
 class NeighbourLDA(SampledEstimator):
     """LDA whose prior for each document comes from the documents like it.
 
@@ -58,48 +59,26 @@ class NeighbourLDA(SampledEstimator):
 
     kind = "neighbour"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        prior_strength: float | None = None,
-        doc_topic_prior: Any = None,
-        topic_word_prior: float | None = None,
-        max_sweeps: int | None = None,
-        tol: float | None = None,
-        burn_in: int | None = None,
-        n_samples: int = 5,
-        lag: int | None = None,
-        n_chains: int = 1,
-        prior_learning: str = "fixed-point",
-        must_link: Any = None,
-        cannot_link: Any = None,
-        seed_words: Any = None,
-        merge_links: bool = True,
-        verbose: int | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.prior_strength = prior_strength
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.max_sweeps = max_sweeps
-        self.tol = tol
-        self.burn_in = burn_in
-        self.n_samples = n_samples
-        self.lag = lag
-        self.n_chains = n_chains
-        self.prior_learning = prior_learning
-        self.must_link = must_link
-        self.cannot_link = cannot_link
-        self.seed_words = seed_words
-        self.merge_links = merge_links
-        self.verbose = verbose
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    prior_strength: float | None = None
+    doc_topic_prior: Any = None
+    topic_word_prior: float | None = None
+    max_sweeps: int | None = None
+    tol: float | None = None
+    burn_in: int | None = None
+    n_samples: int = 5
+    lag: int | None = None
+    n_chains: int = 1
+    prior_learning: str = "fixed-point"
+    must_link: Any = None
+    cannot_link: Any = None
+    seed_words: Any = None
+    merge_links: bool = True
+    verbose: int | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     @property
     def prior_strength_(self) -> float:
