@@ -21,7 +21,7 @@ import polars as pl
 import psutil
 
 from benchmarks.harness import Bench, Table, timed
-from themery.runtime import mmap
+from themery.core import mmap
 
 SWEEPS = 10
 

@@ -20,11 +20,11 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.loopback import Loopback
 from themery.cluster.ring import Ring
+from themery.core import mmap
 from themery.core.arrays import offsets_of, row_ranges
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
 from themery.inference.gibbs.memory_plan import Footprint
-from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 
 WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10

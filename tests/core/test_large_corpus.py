@@ -9,8 +9,8 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred
+from themery.core.mmap import is_on_disk
 from themery.core.vocabulary import Vocabulary
-from themery.runtime.mmap import is_on_disk
 
 VOCABULARY = Vocabulary("abcdefg")
 

@@ -9,6 +9,7 @@ from themery import ImageTopics
 from themery.analysis.similarity import compare_models
 from themery.analysis.token_topics import colour_document
 from themery.core.errors import CorpusError, InputError, SettingError
+from themery.inference.new_documents import read_for
 
 PICTURES, CAPTIONS = drawn(120)
 UNSEEN, TRUTH = drawn(100, seed=1)
@@ -69,7 +70,7 @@ def test_threads_and_batches_change_nothing(fitted):
 
 def test_each_patch_is_painted_with_its_topic(fitted):
     for pixels, shape in ((PICTURES[0][:32], (3, 7)), (PICTURES[0][:, :16], (7, 1))):
-        corpus = themery.text.read_like([pixels], fitted.model_.recipe, fitted.model_.vocabulary)
+        corpus = read_for(fitted.model_, [pixels])
         model = themery.inference.transform.infer(fitted.model_, corpus)
         painted = colour_document(model, corpus, 0).painted
         assert (painted.rows, painted.columns) == shape

@@ -19,7 +19,7 @@ UNDER_A_CAP = """
 import json, re, resource, sys
 import scipy.io, scipy.sparse
 from themery.reading import read_input
-from themery.runtime import memory
+from themery.core import memory
 
 memory.installed_memory = lambda: 8 << 30
 read_input(sys.argv[1])

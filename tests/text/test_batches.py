@@ -20,11 +20,12 @@ from tests.batching import (
 from tests.loopback import loopback  # noqa: F401
 from tests.text.samples import NOUNS, SENTENCES, prose
 from themery.cluster.shards import Shards
+from themery.core import mmap
 from themery.core.errors import Cancelled, InputError
+from themery.core.mmap import is_on_disk
 from themery.core.sizes import SIZES
 from themery.reading import read_input, sharing
-from themery.runtime import mmap, mmap_strings
-from themery.runtime.mmap import is_on_disk
+from themery.runtime import mmap_strings
 from themery.runtime.monitor import Monitor
 from themery.text import inspect_input, read_like, read_like_in_batches
 

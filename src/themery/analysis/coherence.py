@@ -18,9 +18,9 @@ from themery.core.arrays import Array, largest, offsets_of, positions_in_runs
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
-from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 NO_WORD = -1
@@ -155,7 +155,7 @@ TOP_WORDS, WINDOW, CV_WINDOW, DIVERSITY_WORDS = 10, 10, 110, 25
 
 def languages_of(model: TopicModel, language: str | None = None) -> list[str | None]:
     """The languages in which each topic has a list of its own; `[None]` when it has just one."""
-    if language is None and "languages" in model.parts and model.vocabulary.by_language:
+    if language is None and model.languages and model.vocabulary.by_language:
         return list(model.vocabulary.by_language)
     return [language]
 
@@ -179,9 +179,9 @@ def _cut_alike(model: TopicModel, reference: Corpus) -> Corpus:
         raise CorpusError("The reference must be a Corpus. Make one with themery.read(...).")
     if not reference.documents.has_texts or reference.recipe == model.recipe:
         return reference
-    from themery.text import matched
+    from themery.inference.new_documents import matched_to
 
-    return matched(reference, model.recipe, model.vocabulary)
+    return matched_to(model, reference)
 
 
 def _scored(

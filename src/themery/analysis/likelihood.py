@@ -13,14 +13,15 @@ from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
+from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.inference.held_out import HeldOut, completion
+from themery.inference.new_documents import read_for
 from themery.kernels.left_to_right import follow_particles
 from themery.models.correlated.part import CorrelationPart
 from themery.models.validation import one_of, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.text import read_like
 
 METHODS = ("completion", "left-to-right")
 SET_ASIDE, PARTICLES = 0.1, 10
@@ -137,7 +138,7 @@ def unseen_part(test: Corpus, fitted: Corpus) -> tuple[Corpus, int, int]:
 def read_held_out(model: TopicModel, source: Any, **options: Any) -> Corpus:
     """New documents cut as the model's were, with the words that it lacks kept, to be counted."""
     every_word = model.recipe | {"min_docs": 1, "max_words": None}
-    corpus = read_like(source, every_word, model.vocabulary, grow=True, **options)
+    corpus = read_for(replaced(model, recipe=every_word), source, grow=True, **options)
     notes = tuple(note for note in corpus.notes if not note.startswith("Added "))
     return replace(corpus, recipe=model.recipe, notes=notes)
 

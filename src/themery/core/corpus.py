@@ -13,6 +13,7 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
 from themery.core.ledger import sources_table
+from themery.core.mmap import Spool, release, spills
 from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.core.vocabulary import Vocabulary
@@ -171,8 +172,6 @@ class Corpus:
 
     def token_batches(self, size: int | None = None) -> Iterator[tuple[slice, Array]]:
         """Ranges of rows, each with its word ids. Those on disk are let go after their turn."""
-        from themery.runtime.mmap import release
-
         words = held(self, "words")
         for rows in row_ranges(self.offsets, size or SIZES.corpus_batch_tokens):
             ids = words[int(self.offsets[rows.start]) : int(self.offsets[rows.stop])]
@@ -196,8 +195,6 @@ class Corpus:
     def counts(self) -> "csr_matrix":
         """The documents-by-words count matrix."""
         from scipy.sparse import csr_matrix
-
-        from themery.runtime.mmap import Spool
 
         columns, counts = (Spool(np.int32, _spills(self.n_tokens)) for _ in range(2))
         n_distinct = np.empty(len(self), np.int64)
@@ -229,8 +226,6 @@ class Corpus:
 
     def take(self, rows: Sequence[int] | Array | slice) -> "Corpus":
         """The documents at these positions, with the same vocabulary."""
-        from themery.runtime.mmap import release
-
         words, chosen = held(self, "words"), chosen_rows(rows, len(self))
         offsets = offsets_of(self.lengths[chosen])
 
@@ -287,15 +282,11 @@ class Corpus:
 
 
 def _spills(n_tokens: int) -> bool:
-    from themery.runtime.mmap import spills
-
     return spills(_BYTES_PER_TOKEN * n_tokens)
 
 
 def _joined(most: int, parts: Iterable[Array]) -> Array:
     """Int32 arrays with at most this many values in all, end to end; on disk if they are many."""
-    from themery.runtime.mmap import Spool
-
     spool = Spool(np.int32, _spills(most))
     for part in parts:
         spool.append(part)

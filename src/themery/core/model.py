@@ -17,6 +17,7 @@ from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
 from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
+from themery.core.mmap import release
 from themery.core.parts import Part as TypedPart
 from themery.core.parts import as_part
 from themery.core.sizes import SIZES
@@ -209,8 +210,6 @@ class TopicModel:
 
     def batches(self) -> Iterator[tuple[slice, "TopicModel"]]:
         """Ranges of rows, each with `take` of it: a pass over any number of documents."""
-        from themery.runtime.mmap import release
-
         step = max(1, SIZES.model_batch_cells // max(1, self.n_topics))
         for start in range(0, len(self.doc_lengths), step):
             rows = slice(start, min(start + step, len(self.doc_lengths)))

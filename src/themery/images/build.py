@@ -15,6 +15,7 @@ from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError, ThemeryError
+from themery.core.memory import require_memory
 from themery.core.messages import counted
 from themery.core.vocabulary import Vocabulary
 from themery.images.appearance import patches_along, same_codebook
@@ -22,7 +23,6 @@ from themery.images.caption_words import learn_caption_words
 from themery.images.visual_words import Codebook, check_sizes, learn_codebook, word_names
 from themery.kernels.jit import announcing_compilation
 from themery.runtime.blas import serial_algebra
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.apply_recipe import check_size

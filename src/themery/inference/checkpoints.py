@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from themery.cluster.connection import ClusterError
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.errors import Cancelled
-from themery.runtime import mmap
 from themery.runtime.chunks import pieces
 from themery.runtime.monitor import Monitor
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from themery.cluster.connection import checked_workers, connected, mapped
+from themery.core import mmap
 from themery.core.advice import Message
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.columns import input_documents
@@ -21,7 +22,6 @@ from themery.core.parts import InferencePart
 from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE
 from themery.inference.transform import infer
-from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 
 _LEAST_TOKENS_A_WORD = 16

@@ -4,7 +4,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.runtime.memory import require_memory
+from themery.core.memory import require_memory
 
 STAGE = "Finding each document's topics"
 

@@ -23,6 +23,7 @@ from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 from themery.inference.held_out import completion
+from themery.inference.new_documents import matched_to, read_for
 from themery.inference.structure import why_no_structure
 from themery.inference.transform import infer
 from themery.kernels.jit import announcing_compilation
@@ -169,8 +170,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                     "To give it text, fit it on Corpus.from_counts(matrix, vocabulary)."
                 )
             if known is not None:
-                return text.matched(known, model.recipe, model.vocabulary)
-            return text.read_like(X, model.recipe, model.vocabulary, paths=False)
+                return matched_to(model, known)
+            return read_for(model, X, paths=False)
         if not isinstance(X, Corpus):
             has_tokens = isinstance(first_entry(X), list | tuple | np.ndarray)
             X = text.from_tokens(X) if has_tokens else text.from_texts(X)

@@ -48,17 +48,23 @@ def batches_like(
     model: TopicModel, source: Any, monitor: Monitor, cluster: Any, options: Mapping[str, Any]
 ) -> Iterator[Corpus]:
     """The source in the model's words. With more topics, a batch has fewer documents."""
-    from themery.text import matched, read_like, read_like_in_batches
+    from themery.inference.new_documents import matched_to, read_for
+    from themery.text import read_like_in_batches
 
-    known = model.recipe, model.vocabulary
     if isinstance(source, Corpus):
-        for rows, batch in batches.in_batches(matched(source, *known), model.n_topics):
+        for rows, batch in batches.in_batches(matched_to(model, source), model.n_topics):
             monitor.advance(_STAGE, rows.start, len(source))
             yield batch
     elif "pictures" in model.recipe:
-        yield read_like(source, *known, **options)
+        yield read_for(model, source, **options)
     else:
         most = max(1, SIZES.document_batch_cells // model.n_topics)
         yield from read_like_in_batches(
-            source, *known, most, cluster=cluster, monitor=monitor, **options
+            source,
+            model.recipe,
+            model.vocabulary,
+            most,
+            cluster=cluster,
+            monitor=monitor,
+            **options,
         )

@@ -10,11 +10,11 @@ from themery.analysis.selection import SizeChoice, choose_k
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.word_lists import split_words
+from themery.inference.new_documents import read_for
 from themery.project import judging
 from themery.project.intrusion import IntrusionTests
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
-from themery.text import read_like
 
 
 def evaluate_project(project: Project, **options: Any) -> Evaluation:
@@ -51,7 +51,7 @@ def read_test_documents(project: Project, source: Any, monitor: Monitor, **readi
 def read_reference(project: Project, source: Any, monitor: Monitor, **reading: Any) -> Corpus:
     """Other documents in which to count NPMI."""
     model = project.model
-    return _noted(read_like(source, model.recipe, model.vocabulary, **reading), monitor)
+    return _noted(read_for(model, source, **reading), monitor)
 
 
 def _noted(corpus: Corpus, monitor: Monitor) -> Corpus:

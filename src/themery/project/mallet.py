@@ -16,6 +16,7 @@ from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
@@ -28,7 +29,6 @@ from themery.reading.count_writing import word_fields
 from themery.reading.streams import open_path
 from themery.reading.table import string_column
 from themery.runtime.files import refuse_other_file
-from themery.runtime.memory import require_memory
 from themery.store import Store, check_destination, refuse_project_files, replacing
 from themery.text.recipe import Recipe
 

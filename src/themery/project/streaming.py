@@ -15,6 +15,7 @@ from themery.core.advice import Advice, Setting
 from themery.core.columns import input_documents
 from themery.core.common_parts import DaysPart
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
+from themery.core.memory import release_freed_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
@@ -28,7 +29,6 @@ from themery.project.stream_journal import Journal, documents_of, numbered, type
 from themery.project.stream_offsets import Bookmark, Places
 from themery.project.stream_options import Listener, StreamOptions, refuse_changes
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
-from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.store import BusyError, StaleError, Store

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from themery.core.errors import LimitError
-from themery.runtime.memory import require_memory
+from themery.core.memory import require_memory
 
 
 @dataclass(frozen=True)

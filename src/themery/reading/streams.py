@@ -16,11 +16,11 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from themery.core import mmap
 from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError, SettingError
 from themery.core.sizes import SIZES
 from themery.reading import limits
-from themery.runtime import mmap
 
 STANDARD_INPUT = Path("-")
 # What the standard library raises for a file that is missing, locked, damaged or encrypted.

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.sizes import SIZES
-from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -13,6 +13,7 @@ from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.draft import Draft
+from themery.inference.new_documents import read_for
 from themery.inference.refresh import refreshed
 from themery.inference.transform import infer
 from themery.kernels.jit import announcing_compilation
@@ -22,7 +23,7 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.append_corpus import appended
 from themery.steering.gibbs.words import ban_documents
-from themery.text import language_code, language_name, read_like
+from themery.text import language_code, language_name
 from themery.text.languages.codes import UNKNOWN
 from themery.text.languages.detection import discover
 from themery.text.languages.dictionaries import language_numbers
@@ -68,7 +69,7 @@ def add_documents(
     grow = any(part.editor for part in model.parts.values())
     if "pictures" in model.recipe:
         reading_options |= {"n_jobs": n_jobs, "monitor": monitor}
-    new = read_like(source, model.recipe, model.vocabulary, grow=grow, **reading_options)
+    new = read_for(model, source, grow=grow, **reading_options)
     if not len(new.words):
         raise CorpusError(
             "The new documents have no word that the model can use, so nothing was added. "

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.sizes import SIZES
-from themery.runtime import mmap
 from themery.store.files import Files
 from themery.store.packs import Pack, Piece, Threaded, write_pack
 from themery.store.patches import compacted, difference, patched, restored

@@ -13,10 +13,10 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError
 from themery.core.sizes import SIZES
-from themery.runtime import mmap
 from themery.runtime.files import PARTIAL, draft_in, explaining, publish, replacing, set_mode
 from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from themery.cluster.shards import Shards
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError
+from themery.core.memory import release_freed_memory
 from themery.core.vocabulary import Vocabulary
-from themery.runtime import mmap
-from themery.runtime.memory import release_freed_memory
 from themery.runtime.mmap_strings import release_texts, stretches, text_bytes
 from themery.text.cleaning.boilerplate import without_boilerplate
 from themery.text.cleaning.broken_words import mended, unmend_spans

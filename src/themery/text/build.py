@@ -11,10 +11,10 @@ from themery.cluster.shards import Shards, sharded
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
+from themery.core.mmap import Spool, is_on_disk
 from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.runtime import mmap_strings
-from themery.runtime.mmap import Spool, is_on_disk
 from themery.runtime.monitor import Monitor
 from themery.text.custom_tokenizer import Tokenizer
 from themery.text.languages.codes import given_languages

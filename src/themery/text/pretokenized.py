@@ -12,8 +12,8 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.lazy_arrays import replaced
+from themery.core.memory import require_memory
 from themery.core.vocabulary import Vocabulary
-from themery.runtime.memory import require_memory
 from themery.text.apply_recipe import (
     Lexicon,
     by_language,

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import polars as pl
 
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.sizes import SIZES
-from themery.runtime import mmap
 from themery.runtime.mmap_strings import stretches, text_bytes
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from typing import Any, BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from themery.core import mmap
 from themery.core.errors import LimitError, SettingError
-from themery.runtime import mmap
 from themery.runtime.files import refuse_other_file
 from themery.store import refuse_project_files, replacing
 from themery.views.earlier_tables import is_same_table

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from themery.core.batches import bare_documents
 from themery.core.errors import ThemeryError
-from themery.runtime.memory import release_freed_memory
+from themery.core.memory import release_freed_memory
 from themery.web.session import Desk, Shown
 
 _LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base")

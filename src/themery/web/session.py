@@ -15,12 +15,12 @@ from themery.analysis.statistics.trends import date_column, trends
 from themery.analysis.warnings import TopicWarning
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.memory import release_freed_memory
 from themery.core.messages import row_noun
 from themery.core.model import TopicModel
 from themery.inference.regression.units import AUTO
 from themery.project import Project, Revision, StaleError
 from themery.project.judging import project_warnings
-from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
 from themery.steering.changes import TopicChange
 from themery.views.summaries import TopicSummary, summarise_topics

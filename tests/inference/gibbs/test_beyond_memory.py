@@ -10,6 +10,7 @@ from scipy.special import gammaln
 
 from tests.sampled import CORPUS, FITS, Interrupter, assert_same_model
 from themery import LDA
+from themery.core import mmap
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import Cancelled, LimitError
@@ -21,7 +22,6 @@ from themery.inference.gibbs.driver import Samples
 from themery.inference.gibbs.grid_partition import Partition
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Footprint, Placement
 from themery.inference.gibbs.routes import Routes
-from themery.runtime import mmap
 from themery.runtime.workers import Workers
 
 ONE_THREAD = Workers(1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array, positions_in_runs
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
@@ -19,7 +20,6 @@ from themery.inference.gibbs.document_prior import DocumentPriorPart
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.tree_prior import Component, LinkTree
 from themery.kernels.simd import padded
-from themery.runtime import mmap
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

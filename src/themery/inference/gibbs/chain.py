@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
@@ -17,7 +18,6 @@ from themery.inference.gibbs.memory_plan import IN_MEMORY, Placement
 from themery.inference.gibbs.priors import DocumentEvidence
 from themery.inference.gibbs.routes import Routes
 from themery.kernels.simd import padded
-from themery.runtime import mmap
 from themery.runtime.chunks import pieces
 from themery.runtime.workers import Workers
 

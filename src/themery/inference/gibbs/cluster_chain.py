@@ -9,6 +9,7 @@ import numpy as np
 
 from themery.cluster.connection import checked_workers
 from themery.cluster.ring import Ring
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
 from themery.inference.checkpoints import seconds_between_saves
@@ -20,7 +21,6 @@ from themery.inference.gibbs.memory_plan import Placement
 from themery.inference.gibbs.priors import DocumentEvidence
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Priors
-from themery.runtime import mmap
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

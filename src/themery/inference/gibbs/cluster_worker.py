@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from themery.cluster.ring import Peer
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.inference.gibbs.counts import Tally, WordCounts
 from themery.inference.gibbs.grid import Assigned
@@ -14,7 +15,6 @@ from themery.inference.gibbs.grid_partition import Partition, Setup
 from themery.inference.gibbs.memory_plan import Footprint
 from themery.inference.gibbs.schedule import Priors
 from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
-from themery.runtime import mmap
 from themery.runtime.workers import Workers
 
 

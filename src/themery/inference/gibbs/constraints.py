@@ -75,9 +75,8 @@ class Constraints:
         part = dict(vars(self))
         for name in ("word_bans", "link_bans", "document_bans"):
             part[name] = sorted(map(list, part[name]))
-        part["promises"] = [
-            list(rank) for rank in part.pop("ranks")
-        ]  # Their name in stored models.
+        # Stored models call the rank constraints promises.
+        part["promises"] = [list(rank) for rank in part.pop("ranks")]
         part["boosts"] = sorted([*place, amount] for place, amount in self.boosts.items())
         return ConstraintsPart(**part)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.sizes import SIZES
 from themery.inference.gibbs.grid import MAX_CELL_TOKENS, Assigned
@@ -21,7 +22,6 @@ from themery.kernels.gibbs_routes import count_routes
 from themery.kernels.gibbs_tables import RouteTables, TopicLists
 from themery.kernels.gibbs_topic_lists import fill_lists, sort_lists
 from themery.kernels.simd import LANES, aligned_zeros
-from themery.runtime import mmap
 from themery.runtime.chunks import pieces
 
 _HISTOGRAM_HEIGHT = 256

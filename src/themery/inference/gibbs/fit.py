@@ -11,6 +11,7 @@ import numpy as np
 from themery.cluster.connection import ClusterError, WorkerLost, connected
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.memory import release_freed_memory
 from themery.core.model import Part, TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.distributed import infer_in_batches, infer_on_cluster
@@ -23,7 +24,6 @@ from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Schedule
 from themery.inference.transform import with_proportions
 from themery.runtime.chunks import drawn_topics, pieces
-from themery.runtime.memory import release_freed_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

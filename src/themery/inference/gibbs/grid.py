@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError
 from themery.kernels.gibbs_layout import form_batches, sort_tokens
 from themery.kernels.gibbs_tables import BATCH, Tokens
-from themery.runtime import mmap
 from themery.runtime.workers import Workers
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array
 from themery.inference.gibbs.counts import GroupCounts, WordCounts
 from themery.inference.gibbs.grid import Assigned, Grid, Plan
@@ -17,7 +18,6 @@ from themery.kernels import gibbs_dense, gibbs_sparse
 from themery.kernels.gibbs_tables import Counts
 from themery.kernels.simd import aligned_zeros
 from themery.kernels.supervised import Regression
-from themery.runtime import mmap
 from themery.runtime.chunks import copied, pieces
 from themery.runtime.workers import Workers
 

@@ -4,10 +4,10 @@ import os
 import shutil
 from typing import NamedTuple
 
+from themery.core import mmap
 from themery.core.errors import LimitError
+from themery.core.memory import BUDGET_VARIABLE, require_memory
 from themery.kernels.simd import padded
-from themery.runtime import mmap
-from themery.runtime.memory import BUDGET_VARIABLE, require_memory
 
 # Past this, tokens go to files even if they would fit. While there is memory to spare the system
 # keeps the files in it, and so they cost little time; when there is none, it can take it back.

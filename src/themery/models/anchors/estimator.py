@@ -10,6 +10,7 @@ from themery.core.arrays import Array
 from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
+from themery.core.memory import require_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.inference.transform import with_proportions
@@ -25,7 +26,6 @@ from themery.models.anchors.words import (
 )
 from themery.models.base import TopicEstimator
 from themery.models.validation import non_negative, one_of, prior, whole_number
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.languages.word_lookup import find_words

@@ -5,12 +5,12 @@ from typing import Any
 
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.inference.transform import with_proportions
 from themery.models.base import TopicEstimator
 from themery.models.correlated.fit import CorrelatedFit, Settings, usual_prior
 from themery.models.validation import non_negative, prior, whole_number
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.e_step import EStep, StoppingRule
 from themery.kernels.dynamic import improve_paths
-from themery.models.dynamic.part import Drift, Paths
+from themery.models.dynamic.drift import Drift, Paths
 from themery.models.dynamic.timeline import UNDATED, Timeline
 from themery.models.dynamic.transform import by_period
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.model import Part, TopicModel
+from themery.core.memory import require_memory
+from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.gibbs.driver import Sampler, run_chain
@@ -31,7 +33,6 @@ from themery.kernels.correspondence import (
 )
 from themery.kernels.gibbs_counts import count_groups, count_words
 from themery.kernels.simd import aligned_zeros, padded
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -242,7 +243,7 @@ def fit_correspondence(
         "burn_in": schedule.burn_in,
         "topic_word_prior": sampler.beta,
     }
-    own: Part = {
+    own: dict[str, Any] = {
         "caption_words": list(captions.vocabulary),
         "caption_counts": np.ascontiguousarray(samples.means(1).T),
         "caption_prior": caption_prior,

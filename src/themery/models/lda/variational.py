@@ -86,7 +86,7 @@ class VariationalEstimator(MethodChoice):
     def _update(self, X: Any, monitor: Monitor) -> None:
         before = getattr(self, "model_", None)
         plan, population = self._plan(online=True), self._population()
-        if before is not None and "variational" not in before.parts:
+        if before is not None and not before.part(VariationalPart):
             raise SettingError(
                 "This model was fitted by Gibbs sampling, so partial_fit cannot go on from it. "
                 'Fit it with learning_method="online".'
@@ -117,7 +117,7 @@ class VariationalEstimator(MethodChoice):
     def _of_counts(self, counts: Any, words: Any) -> Corpus:
         """Variational Bayes takes any weights. To the rest, part of a token counts as one."""
         is_new = not hasattr(self, "model_") or words is not self.model_.vocabulary
-        if not (self.is_variational if is_new else "variational" in self.model_.parts):
+        if not (self.is_variational if is_new else self.model_.part(VariationalPart)):
             try:
                 return super()._of_counts(counts, words)
             except InputError as error:
@@ -140,7 +140,7 @@ class VariationalEstimator(MethodChoice):
         inferred = infer(model, corpus, self.n_jobs, cluster=cluster)
         inferred = inferred if isinstance(X, Corpus) else inferred.rolled_up(corpus.parents)
         found = transformed(inferred, normalize)
-        return _like(X, found) if "variational" in model.parts else found
+        return _like(X, found) if model.part(VariationalPart) else found
 
     def fit_transform(
         self, X: Any, y: Any = None, monitor: Monitor | None = None, *, normalize: bool = True
@@ -148,7 +148,7 @@ class VariationalEstimator(MethodChoice):
         """`fit`, then `transform` of the same documents."""
         model = self.fit(X, y, monitor).model_
         found = transformed(model, normalize)
-        return _like(X, found) if "variational" in model.parts else found
+        return _like(X, found) if model.part(VariationalPart) else found
 
     def _bound(self, X: Any, sub_sampling: bool = False) -> tuple[float, float]:
         """The evidence lower bound of these documents, and their tokens."""
@@ -162,14 +162,14 @@ class VariationalEstimator(MethodChoice):
 
     def score(self, X: Any, y: Any = None) -> float:
         """The evidence lower bound; for a Gibbs fit, held-out completion. Higher is better."""
-        return self._bound(X)[0] if "variational" in self._fitted().parts else super().score(X)
+        return self._bound(X)[0] if self._fitted().part(VariationalPart) else super().score(X)
 
     def perplexity(self, X: Any, sub_sampling: bool = False) -> float:
         """`score` as a number of equally likely words. Lower is better.
 
         With `sub_sampling`, a variational model takes `X` to stand for `total_samples` documents.
         """
-        if "variational" not in self._fitted().parts:
+        if not self._fitted().part(VariationalPart):
             return super().perplexity(X)
         bound, tokens = self._bound(X, sub_sampling)
         return float(np.exp(-bound / tokens))
@@ -212,7 +212,7 @@ class VariationalEstimator(MethodChoice):
         """α for each topic. A variational fit that was given one number gives that back."""
         alpha, model = super().doc_topic_prior_, self.model_
         is_one = isinstance(model.settings.get("doc_topic_prior"), int | float)
-        return float(alpha[0]) if is_one and "variational" in model.parts else alpha
+        return float(alpha[0]) if is_one and model.part(VariationalPart) else alpha
 
 
 def _for_weights(plan: Plan, corpus: Corpus) -> Plan:

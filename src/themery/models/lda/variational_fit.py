@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import ceil
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.special import digamma, zeta
 
 from themery.core.arrays import Array
-from themery.core.model import Part, TopicModel
+from themery.core.memory import require_memory
+from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.e_step import EStep, StoppingRule
 from themery.inference.gibbs.priors import LARGEST_PRIOR, SMALLEST_PRIOR, ScaledTerms, WordEvidence
 from themery.inference.variational import divergence
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -109,7 +109,7 @@ class Posterior:
         lists = [state[name].tolist() for name in ("trace", "perplexities")]
         return cls(np.array(state["word_topic"]), state["alpha"], *numbers, *lists)
 
-    def parts(self, plan: Plan) -> dict[str, Part]:
+    def parts(self, plan: Plan) -> dict[str, Any]:
         fit = {"sweeps": self.passes, "converged": self.converged, "topic_word_prior": self.beta}
         own = {"updates": self.updates, "online": plan.batch_size is not None}
         return {

@@ -8,6 +8,7 @@ from themery.core.arrays import Array
 from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
+from themery.core.memory import require_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.inference.randomized_svd import leading_subspace
@@ -20,7 +21,6 @@ from themery.models.lsi.part import LoadingsPart
 from themery.models.validation import whole_number
 from themery.runtime.blas import serial_algebra
 from themery.runtime.chunks import in_blocks
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

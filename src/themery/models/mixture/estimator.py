@@ -7,6 +7,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.transform import with_proportions
@@ -15,7 +16,6 @@ from themery.kernels.simd import aligned_zeros, padded
 from themery.models.base import TopicEstimator
 from themery.models.mixture.part import MixturePart, responsibilities
 from themery.models.validation import non_negative, prior, whole_number
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -9,12 +9,12 @@ from itertools import combinations
 
 import numpy as np
 
+from themery.core import mmap
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.sizes import SIZES
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.routes import Routes
-from themery.runtime import mmap
 from themery.runtime.chunks import pieces
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

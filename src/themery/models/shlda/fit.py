@@ -9,6 +9,7 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.gibbs.driver import Sampler, run_chain
@@ -19,7 +20,6 @@ from themery.kernels.shlda_tables import Priors
 from themery.kernels.simd import LANES, padded
 from themery.models.shlda.chain import TreeChain, TreeState, shard_count
 from themery.models.supervised.predictor import Assigned, Supervision, with_predictor
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences, sentences_of

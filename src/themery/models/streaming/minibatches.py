@@ -10,6 +10,7 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
+from themery.core.memory import require_memory
 from themery.core.sizes import SIZES
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.kernels.streaming_minibatch import (
@@ -18,7 +19,6 @@ from themery.kernels.streaming_minibatch import (
     number_words,
     sample_documents,
 )
-from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 SWEEPS, KEPT_SWEEPS = 10, 5

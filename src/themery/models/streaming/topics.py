@@ -3,9 +3,9 @@
 import numpy as np
 
 from themery.core.arrays import Array, largest
+from themery.core.memory import require_memory
 from themery.core.vocabulary import Vocabulary
 from themery.models.streaming.word_lists import WordLists
-from themery.runtime.memory import require_memory
 
 # As in a corpus: a model has a weight for every topic and word.
 MOST_WORDS = 100_000

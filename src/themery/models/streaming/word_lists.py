@@ -9,9 +9,9 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
+from themery.core.memory import require_memory
 from themery.core.sizes import SIZES
 from themery.kernels.streaming_stick_breaking import expected_shares, update_sticks, weigh_words
-from themery.runtime.memory import require_memory
 from themery.runtime.workers import Workers
 
 _COLUMNS = {

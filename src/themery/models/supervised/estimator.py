@@ -9,13 +9,13 @@ import numpy as np
 from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError
+from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.supervised.base import PredictingEstimator
 from themery.models.supervised.chain import SupervisedChain
 from themery.models.supervised.predictor import Assigned, with_predictor
 from themery.models.validation import prior
-from themery.runtime.memory import require_memory
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from dataclasses import asdict
 
-import numpy as np
 import polars as pl
 from starlette.responses import JSONResponse, Response
 
 from themery.analysis.coherence import languages_of
 from themery.core.arrays import largest
 from themery.core.errors import SettingError
+from themery.models.anchors.part import AnchorsPart
 from themery.text import find_word
 from themery.web.actions import action
 from themery.web.history import TOPICS
@@ -26,8 +26,7 @@ def translations(shown: Shown) -> dict[int, list[int]]:
 
     def both_ways() -> dict[int, list[int]]:
         found = defaultdict(list)
-        pairs = np.asarray(shown.model.parts.get("languages", {}).get("pairs", ()), np.int64)
-        for one, other in pairs.reshape(-1, 2).tolist():
+        for one, other in shown.model.translations.tolist():
             found[one].append(other)
             found[other].append(one)
         return dict(found)
@@ -38,10 +37,10 @@ def translations(shown: Shown) -> dict[int, list[int]]:
 @page(f"{PROJECT}/anchors")
 def anchors(visit: Visit) -> Response:
     shown, model = visit.shown, visit.shown.model
-    if "anchors" not in model.parts or "set-anchors" not in shown.offered:
+    if "set-anchors" not in shown.offered:
         raise SettingError("This model has no anchors. Change its topics under Steer.")
     held: dict[int, dict[int, None]] = defaultdict(dict)
-    for anchor in model.parts["anchors"]["anchors"]:
+    for anchor in AnchorsPart.of(model).anchors:
         held[anchor["topic"]] |= dict.fromkeys(anchor["words"])
     topics = sorted(shown.topics, key=lambda topic: topic.id)
     paging = visit.paging(len(topics), _TOPICS_A_PAGE)
@@ -55,7 +54,7 @@ def anchors(visit: Visit) -> Response:
         paging=paging,
         codes=languages_of(model),
         translations=translations(shown),
-        unaligned=model.parts["anchors"]["unaligned"],
+        unaligned=AnchorsPart.of(model).unaligned,
     )
 
 

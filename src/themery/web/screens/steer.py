@@ -67,8 +67,8 @@ def steer(visit: Visit) -> Response:
     asked = visit.number("topic", -1)
     place = next((place for place, topic in enumerate(topics) if topic.id == asked), 0)
     paging = visit.paging(len(topics), _TOPICS_A_PAGE, place // _TOPICS_A_PAGE + 1)
-    n_words = COMPARED // 2 if "languages" in model.parts else COMPARED
-    rules = model.parts.get("constraints", {})
+    n_words = COMPARED // 2 if model.languages else COMPARED
+    rules = model.constraints
     return visit.render(
         "steer.html",
         cards=[(topic, top_words(model, topic.id, n_words)) for topic in topics[paging.rows]],

@@ -10,7 +10,7 @@ from themery.cli.fitting import fit_with_progress, show_outcome
 from themery.cli.model_options import ModelKind, ModelOptions, NumberOfTopics
 from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
-from themery.runtime.memory import shorten_allocator_delay
+from themery.core.memory import shorten_allocator_delay
 
 
 def _project_for(first_input: Path) -> Path:

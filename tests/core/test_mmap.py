@@ -13,9 +13,10 @@ import psutil
 import pytest
 
 from tests.batching import fill_memory, shrink_batches
+from themery.core import memory
 from themery.core.errors import LimitError, SettingError
-from themery.runtime import memory, mmap_strings
 from themery.runtime import mmap as spill
+from themery.runtime import mmap_strings
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It reads Linux's own accounts.")
 
