@@ -1,13 +1,12 @@
-"""The mixture is offered for very short texts, and LSI's scores keep their signs."""
+"""Very short texts need no other model, and LSI's scores keep their signs."""
 
 import json
 import random
 import re
 
-import pytest
-
 from tests.cli.conftest import THEMES
 from tests.web.serving import serving
+from themery import Project
 from themery.web.uploads import DOCUMENTS
 from themery.web.workspace import Workspace
 
@@ -18,17 +17,18 @@ def write_posts(path, length):
     path.write_text("\n".join(["text", *lines]))
 
 
-@pytest.mark.parametrize(("length", "offered"), [(10, True), (30, False)])
-def test_the_mixture_is_offered_for_very_short_texts(themery, tmp_path, length, offered):
-    write_posts(tmp_path / "posts.csv", length)
-    assert ("--model mixture" in themery("fit posts.csv -k 3 --sweeps 5").err) == offered
+def test_very_short_texts_get_the_standard_model_which_takes_edits(themery, tmp_path):
+    write_posts(tmp_path / "posts.csv", 6)
+    assert "mixture" not in themery("fit posts.csv -k 3").err
+    assert "neighbours" in Project.open(tmp_path / "posts.themery").model.parts
+    themery("edit posts.themery merge 0 1")
     with serving(tmp_path) as client:
         client.act("/new", {"name": "draft", "files": 1})
         folder = Workspace(tmp_path, warming=False).uploads("draft").folder / DOCUMENTS
         folder.mkdir(parents=True, exist_ok=True)
-        write_posts(folder / "posts.csv", length)
+        write_posts(folder / "posts.csv", 6)
         leading, _ = client.get("/p/draft/parts/setup").text.split("More kinds")
-    assert ("kind-mixture" in leading) == offered
+    assert "kind-neighbour" in leading
 
 
 def test_an_axis_is_shown_by_signed_scores(themery, tmp_path):

@@ -165,7 +165,7 @@ def test_use_before_fit(method):
 def test_the_registry_refuses_what_a_kind_does_not_take():
     with pytest.raises(ThemeryError, match="does not take period"):
         estimator_for("lda", period="year")
-    with pytest.raises(ThemeryError, match="Choose from lda"):
+    with pytest.raises(ThemeryError, match="Choose from neighbour, lda"):
         estimator_for("lad")
 
 

@@ -17,8 +17,6 @@ _PRIOR_RANGE = (1e-10, 1e10)
 
 # The least that one topic needs before it can be told from noise.
 _ROWS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
-# With fewer tokens than this, a document has little room for a second topic.
-_VERY_SHORT = 12
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
@@ -50,11 +48,6 @@ def topics_for(rows: int, words: int, tokens: int) -> int:
     """The number of topics when none is asked for. `rows` are those that have a token."""
     supported = min(rows // _ROWS_EACH, words // _WORDS_EACH, tokens // _TOKENS_EACH)
     return min(max(supported, 2), DEFAULT_TOPICS)
-
-
-def are_very_short(rows: int, tokens: int) -> bool:
-    """Whether one topic for each document is worth trying. `rows` are those that have a token."""
-    return tokens < _VERY_SHORT * rows
 
 
 def prior(name: str, value: Any, size: int = 1) -> Array:

@@ -168,7 +168,7 @@ def _fields_of(kind: str) -> dict[str, Option]:
 
 def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) -> dict[str, Any]:
     """The kinds to offer first and the rest, the one chosen, and its own fields."""
-    leading = suggested_kinds(1, 0, 0)
+    leading = suggested_kinds(1)
     usual_topics = DEFAULT_TOPICS
     if n_pictures:
         leading = [_PICTURES]
@@ -176,7 +176,7 @@ def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) 
         usual_topics = topics_for(n_pictures, DEFAULT_VISUAL_WORDS, n_patches)
     elif found:
         rows = (found.passages or found.documents) - found.empty
-        leading = suggested_kinds(len(found.languages), rows, found.tokens)
+        leading = suggested_kinds(len(found.languages))
         usual_topics = topics_for(rows, found.words, found.tokens)
     kind = visit.text("kind") or leading[0]
     return {
