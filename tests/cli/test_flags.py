@@ -29,6 +29,8 @@ COMMANDS = GROUP.commands
 # They set where and when the work is done, or what it may replace. The result is the same.
 NOT_IN_THE_RESULT = {"--help", "--threads", "--cluster", "--wait", "--checkpoint"}
 NOT_IN_THE_RESULT |= {"--overwrite", "--replace", "--as-new"}
+# They need scans or boilerplate, and are tried in test_formats.py.
+NEED_OTHER_FILES = {"--ocr", "--keep-boilerplate"}
 # They are used, but three plain themes give the same result either way: the start needs no random
 # projection, EM is done in one pass, there are too few words for phrases or for a topic to forget
 # any, and no edit is worth suggesting.
@@ -277,7 +279,7 @@ def ways_to_give(option, command):
 def test_a_flag_is_used_or_refused(line, folders, outcome):
     kind, *arguments = line.split()
     folder = folders(kind)
-    skipped = NOT_IN_THE_RESULT | set(arguments)
+    skipped = NOT_IN_THE_RESULT | NEED_OTHER_FILES | set(arguments)
     if arguments[0] == "fit" and "lda" not in arguments:  # Every kind is given the same reading.
         skipped |= {*flags_of(ReadingOptions), *flags_of(WordOptions)}
     for ending, flags in NEED_HARDER_DATA.items():

@@ -104,6 +104,8 @@ def drop_dictionaries(visit: Visit) -> Outcome:
 
 def _reading_options(visit: Visit) -> dict[str, Any]:
     options: dict[str, Any] = {name: visit.text(name).strip() for name in _READING_OPTIONS}
+    options["ocr"] = bool(visit.text("ocr"))
+    options["ocr_language"] = visit.text("ocr_language").strip()
     options["drop_duplicates"] = bool(visit.text("drop_duplicates"))
     options["text"] = list(dict.fromkeys(filter(None, map(visit.text, ("text", "more_text")))))
     if not visit.text("text") and options["text"]:
@@ -136,6 +138,7 @@ def _word_options(visit: Visit) -> dict[str, Any]:
         "split": visit.number("split") if split.isdecimal() else split,
         "stop_words": split_words(visit.text("stop_words")),
         "keep_words": split_words(visit.text("keep_words")),
+        "keep_boilerplate": bool(visit.text("keep_boilerplate")),
         "lemmas": bool(visit.text("lemmas")),
         "min_docs": visit.number("min_docs", 0),
         "max_share": _share(visit.text("max_share")),
