@@ -242,7 +242,8 @@ def _choose(files: list[Member], options: Options) -> tuple[list[Member], list[M
     if options.format:
         return [], tables or documents
     main = [member for member in documents if not _is_about_the_data(member.path)]
-    if tables and len(main) <= 1:  # One document is no collection: it describes the tables.
+    holds_many = any(REGISTRY[_document_format(each.path) or "text"].unit for each in main[:1])
+    if tables and len(main) <= 1 and not holds_many:  # One document describes the tables.
         return [], tables
     # An export may put each document's details beside it, as a.json beside a.pdf.
     stems = {_stem(member.path) for member in documents}

@@ -50,6 +50,7 @@ class File:
         n_rows: How many rows of the table are its own. They follow those of the file before.
         unit: What the numbers of its rows count; None if the whole file is one document.
         failure: Why none of it was read.
+        has_folders: Whether `path` is as the user typed it, and not one within their folder.
     """
 
     path: str
@@ -57,11 +58,12 @@ class File:
     unit: str | None = "row"
     failure: str | None = None
     left_out: list[LeftOut] = field(default_factory=list)
+    has_folders: bool = False
 
 
 def without_shared_folder(files: Sequence[File]) -> None:
-    """Shorten whole paths. The ledger goes into reports, and the folders above are private."""
-    whole = [file for file in files if os.path.isabs(file.path)]  # noqa: PTH117 - much quicker
+    """Shorten typed paths. The ledger goes into reports, and the folders above are private."""
+    whole = [file for file in files if file.has_folders or os.path.isabs(file.path)]  # noqa: PTH117
     shared = os.path.commonprefix([file.path for file in whole])  # noqa: RUF071 - cut below
     folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
     for file in whole:

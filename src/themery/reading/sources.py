@@ -203,6 +203,9 @@ def _read(source: Any, options: Options, wishes: Wishes, vocabulary: Any) -> lis
         if own_paths:
             tables[0].notes.append(left_out_note(own_paths, "the input"))
             tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]
+        typed = {*own_paths, *map(str, paths), *(path.as_posix() for path in paths)}
+        for file in (file for table in tables for file in table.files):
+            file.has_folders = file.path in typed
     return tables
 
 

@@ -10,6 +10,7 @@ from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.documents import Documents
 from themery.core.ledger import rows_where
 from themery.core.messages import counted, row_noun
 from themery.text.languages.codes import UNKNOWN, language_name
@@ -85,13 +86,22 @@ def wordless_rows(corpus: Corpus) -> Array:
     return np.flatnonzero(totals == 0)
 
 
-def wordless_documents(corpus: Corpus) -> pl.DataFrame:
-    """What the user knows them by: their ids or, if they were only numbered, their rows."""
-    documents = input_documents(corpus)
-    rows = wordless_rows(corpus)
+def known_as(documents: Documents, rows: Array) -> pl.DataFrame:
+    """What the user knows these documents by: their ids or, if only numbered, their rows."""
     if documents.origins is None or documents.ids.dtype == pl.String:
         return documents.ids.gather(rows).to_frame("id")
     return documents.origins[rows]
+
+
+def documents_named(known: pl.DataFrame) -> str:
+    """Such as "id a7, b2" or "rows 3, 8", from what `known_as` gives."""
+    if "id" in known.columns:
+        return f"id {some(known['id'].head(6).to_list())}"
+    return rows_where(pl.repeat(True, known.height, eager=True), known)
+
+
+def wordless_documents(corpus: Corpus) -> pl.DataFrame:
+    return known_as(input_documents(corpus), wordless_rows(corpus))
 
 
 def empty_notes(corpus: Corpus) -> Iterator[str]:
@@ -101,10 +111,7 @@ def empty_notes(corpus: Corpus) -> Iterator[str]:
 def wordless_notes(documents: pl.DataFrame, what: str) -> Iterator[str]:
     if not (count := documents.height):
         return
-    if "id" in documents.columns:
-        which = f"id {some(documents['id'].head(6).to_list())}"
-    else:
-        which = rows_where(pl.repeat(True, count, eager=True), documents)
+    which = documents_named(documents)
     verb = "has" if count == 1 else "have"
     yield f"{counted(count, 'document')} {verb} {what}, and so no topic ({which})."
 

@@ -21,6 +21,7 @@ from themery.models.lda.estimator import LDA
 from themery.models.validation import non_negative, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+from themery.text.notes import documents_named, known_as
 
 _MAX_PASSES, _TOLERANCE = 50, 3e-4
 _DRIFT_RANGE = (1e-8, 100)
@@ -110,8 +111,8 @@ def undated_note(timeline: Timeline, corpus: Corpus) -> str | None:
     blank = np.flatnonzero(np.isnan(timeline.times_of(corpus)))
     if not len(blank):
         return None
-    ids = ", ".join(map(repr, input_documents(corpus).ids.gather(blank[:5]).to_list()))
+    which = documents_named(known_as(input_documents(corpus), blank))
     return (
-        f"The column {timeline.column!r} is blank for {counted(len(blank), 'document')} (id {ids}"
-        f"{', ...' * (len(blank) > 5)}). They are read with the topics over all time."
+        f"The column {timeline.column!r} is blank for {counted(len(blank), 'document')} "
+        f"({which}). They are read with the topics over all time."
     )
