@@ -1,5 +1,6 @@
 """An edit is one class and its handlers: all its forms follow from its fields."""
 
+import doctest
 import os
 import re
 import shutil
@@ -58,6 +59,11 @@ def test_following_the_page_adds_an_edit(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "copy-name SOURCE TARGET" in done.stdout
     assert "Give topic 2 the name of topic 0" in done.stdout
+
+
+def test_each_edit_s_example_holds():
+    failed, tried = doctest.testmod(themery.steering.edits)
+    assert tried and not failed
 
 
 def test_every_handler_that_is_named_exists():

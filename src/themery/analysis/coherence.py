@@ -1,6 +1,4 @@
-"""How often each topic's top words meet in a corpus: the counts behind every coherence score.
-
-Whether each topic's top words belong together, judged by how they meet in a corpus.
+"""Topic coherence: whether each topic's top words meet in a corpus (NPMI, UMass, C_V).
 
 Every score is one value for each topic, in the order of `model.topic_ids`. A topic with fewer than
 two words scores 0. With several languages and no `language`, a score is the mean over them.

@@ -1,6 +1,6 @@
-"""Where each word of a corpus's texts occurs. A search reads only the places of its own words.
+"""Full-text search over the same normalised words that the models see, rare ones included.
 
-Full-text search over the same normalised words that the models see, rare ones included.
+An inverted index says where each word occurs, so a search reads only its own words' places.
 """
 
 import re

@@ -1,7 +1,4 @@
-"""The topics that a document was read with: in a dynamic model, those of its own period.
-
-The topic of each word in a text, and the passage that says most about a topic.
-"""
+"""The topic of each word in a text, and the passage that says most about a topic."""
 
 import re
 from collections.abc import Sequence

@@ -1,7 +1,4 @@
-"""Cutting rows into tasks, and running those with reports of progress in between.
-
-Passing over arrays that have an entry for each token, without holding one whole.
-"""
+"""Long work in parts: rows cut into tasks with reports between, and token arrays in chunks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise

@@ -31,7 +31,12 @@ class WordEdit(Edit):
 
 @dataclass(frozen=True)
 class MergeTopics(Edit):
-    """Join two topics; the first keeps its id."""
+    """Join two topics; the first keeps its id.
+
+    Example:
+        >>> print(MergeTopics(keep=3, absorb=7))
+        Merge topic 7 into topic 3
+    """
 
     keep: Topic
     absorb: Topic
@@ -45,6 +50,10 @@ class SplitTopic(WordEdit):
     """Move these words, and what goes with them, to a new topic. With none, a split is proposed.
 
     `stay` names words that are to remain.
+
+    Example:
+        >>> print(SplitTopic(3, ["wheat", "barley"], stay=["cattle"]))
+        Split topic 3: wheat, barley
     """
 
     topic: Topic
@@ -58,7 +67,12 @@ class SplitTopic(WordEdit):
 
 @dataclass(frozen=True)
 class CreateTopic(WordEdit):
-    """Start a new topic from these words."""
+    """Start a new topic from these words.
+
+    Example:
+        >>> print(CreateTopic(["rail", "freight"]))
+        Create a topic: rail, freight
+    """
 
     words: Words
     verb = "create"
@@ -68,7 +82,12 @@ class CreateTopic(WordEdit):
 
 @dataclass(frozen=True)
 class DeleteTopic(Edit):
-    """Drop a topic; its text goes to the others."""
+    """Drop a topic; its text goes to the others.
+
+    Example:
+        >>> print(DeleteTopic(3))
+        Delete topic 3
+    """
 
     topic: Topic
     verb = "delete"
@@ -78,7 +97,12 @@ class DeleteTopic(Edit):
 
 @dataclass(frozen=True)
 class RenameTopic(Edit):
-    """Name a topic. With an empty name, it goes by its leading words again."""
+    """Name a topic. With an empty name, it goes by its leading words again.
+
+    Example:
+        >>> print(RenameTopic(3, "Farming"))
+        Name topic 3 “Farming”
+    """
 
     topic: Topic
     name: Text
@@ -96,7 +120,12 @@ class RenameTopic(Edit):
 
 @dataclass(frozen=True)
 class AddWord(WordEdit):
-    """Make a word lead a topic."""
+    """Make a word lead a topic.
+
+    Example:
+        >>> print(AddWord(3, "wheat"))
+        Add wheat to topic 3
+    """
 
     topic: Topic
     word: Word
@@ -107,7 +136,12 @@ class AddWord(WordEdit):
 
 @dataclass(frozen=True)
 class RemoveWord(WordEdit):
-    """Take a word out of a topic for good."""
+    """Take a word out of a topic for good.
+
+    Example:
+        >>> print(RemoveWord(3, "rail"))
+        Remove rail from topic 3
+    """
 
     topic: Topic
     word: Word
@@ -118,7 +152,12 @@ class RemoveWord(WordEdit):
 
 @dataclass(frozen=True)
 class PromoteWord(WordEdit):
-    """Move a word to just above another in a topic."""
+    """Move a word to just above another in a topic.
+
+    Example:
+        >>> print(PromoteWord(3, "wheat", above="farm"))
+        Move wheat above farm in topic 3
+    """
 
     topic: Topic
     word: Word
@@ -130,7 +169,12 @@ class PromoteWord(WordEdit):
 
 @dataclass(frozen=True)
 class StopWord(WordEdit):
-    """Take a word out of every topic and document."""
+    """Take a word out of every topic and document.
+
+    Example:
+        >>> print(StopWord("said"))
+        Make said a stop word
+    """
 
     word: Word
     verb = "stop-word"
@@ -140,7 +184,12 @@ class StopWord(WordEdit):
 
 @dataclass(frozen=True)
 class RemoveDocument(Edit):
-    """Take a document, with its passages and its exact copies, out of a topic for good."""
+    """Take a document, with its passages and its exact copies, out of a topic for good.
+
+    Example:
+        >>> print(RemoveDocument(3, "post-17"))
+        Remove document post-17 from topic 3
+    """
 
     topic: Topic
     document: Document
@@ -165,7 +214,12 @@ class Link(WordEdit):
 
 @dataclass(frozen=True)
 class MustLink(Link):
-    """Bring words together in one topic, and tie them in all."""
+    """Bring words together in one topic, and tie them in all.
+
+    Example:
+        >>> print(MustLink(["wheat", "barley"]))
+        Keep together: wheat, barley
+    """
 
     verb = "must-link"
     sentence = "Keep together: {words}"
@@ -174,7 +228,12 @@ class MustLink(Link):
 
 @dataclass(frozen=True)
 class CannotLink(Link):
-    """Keep words from leading the same topic. Where they do, the first named stays."""
+    """Keep words from leading the same topic. Where they do, the first named stays.
+
+    Example:
+        >>> print(CannotLink(["wheat", "rail"]))
+        Keep apart: wheat, rail
+    """
 
     verb = "cannot-link"
     sentence = "Keep apart: {words}"
@@ -183,7 +242,12 @@ class CannotLink(Link):
 
 @dataclass(frozen=True)
 class Unlink(WordEdit):
-    """Take these words out of the links that join any two of them."""
+    """Take these words out of the links that join any two of them.
+
+    Example:
+        >>> print(Unlink(["wheat", "rail"]))
+        Unlink: wheat, rail
+    """
 
     words: Words
     verb = "unlink"
@@ -194,7 +258,12 @@ class Unlink(WordEdit):
 
 @dataclass(frozen=True)
 class SetAnchors(WordEdit):
-    """Replace the words that define a topic of an anchor model."""
+    """Replace the words that define a topic of an anchor model.
+
+    Example:
+        >>> print(SetAnchors(3, ["wheat", "harvest"]))
+        Anchor topic 3: wheat, harvest
+    """
 
     topic: Topic
     words: Words
@@ -205,7 +274,12 @@ class SetAnchors(WordEdit):
 
 @dataclass(frozen=True)
 class Refine(Edit):
-    """Sweep every token again, so that all the topics adapt to the edits so far."""
+    """Sweep every token again, so that all the topics adapt to the edits so far.
+
+    Example:
+        >>> print(Refine(sweeps=50))
+        Refine for 50 sweeps
+    """
 
     sweeps: Number = 200
     verb = "refine"

@@ -47,9 +47,7 @@ def suggest_edits(model: TopicModel, corpus: Corpus) -> list[Suggestion]:
         return []
     used: set[object] = set()
     for found in sorted(_candidates(model, corpus), key=lambda found: -found.score):
-        values = vars(found.edit)
-        needs = {values[name] for name in ("topic", "keep", "absorb") if name in values}
-        needs.update(values.get("words", ()), values.get("stay", ()))
+        needs = {*found.edit.named("topic"), *found.edit.named("word")}
         if type(found.edit) in offered and not needs & used:
             chosen.append(found)
             used |= needs

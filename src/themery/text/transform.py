@@ -1,7 +1,4 @@
-"""What new documents have that a vocabulary lacks, and the notes that say so.
-
-New documents, treated exactly as a corpus's own were.
-"""
+"""New documents, treated exactly as a corpus's own were, with notes on their unknown words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
