@@ -13,6 +13,7 @@ from tests.sampled import CORPUS, FITS, Interrupter, assert_same_model
 from themery import LDA, Corpus, Project
 from themery.cluster.connection import ClusterError, WorkerLost
 from themery.core.errors import Cancelled
+from themery.core.sizes import SIZES
 from themery.inference.gibbs import cluster_chain
 from themery.inference.gibbs.cluster_worker import shares_of_rows
 
@@ -27,7 +28,7 @@ def on_threads(name):
 
 @pytest.fixture
 def cluster(loopback, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(cluster_chain, "_CHUNK_TOKENS", 30_000)
+    monkeypatch.setattr(SIZES, "cluster_message_tokens", 30_000)
     monkeypatch.setattr(cluster_chain, "_seconds_unkept", lambda _: 0)
     loopback.resize(max(2, len(loopback.workers)))
     return loopback

@@ -66,6 +66,8 @@ class Sizes:
     transform_local_tokens = 2**25
     # `take` widens its indices first, which is quick only while they stay in the cache.
     assignment_batch_tokens = 1 << 16
+    # Tokens in one message. The scheduler relays one for each worker at a time.
+    cluster_message_tokens = 2**21
     socket_chunk_bytes = 2**20
     regression_batch_cells = 1 << 21
     # A transpose is several times quicker in blocks that fit the cache.

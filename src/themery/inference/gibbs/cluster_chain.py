@@ -12,6 +12,7 @@ from themery.cluster.ring import Ring
 from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
+from themery.core.sizes import SIZES
 from themery.inference.checkpoints import seconds_between_saves
 from themery.inference.gibbs import cluster_worker
 from themery.inference.gibbs.chain import mean_length, prepared
@@ -25,8 +26,6 @@ from themery.inference.gibbs.schedule import Priors
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-# Tokens in one message. The scheduler relays one for each worker at a time.
-_CHUNK_TOKENS = 2**21
 # The workers report about this often, or after every sweep if that takes longer.
 _REPORT_SECONDS = 2.0
 # Sharing out again takes as long as a few sweeps, so sweeps must become at least this much shorter.
@@ -125,7 +124,7 @@ class ClusterChain:
 
         def of_partition(documents: Array) -> Iterator[_Chunk]:
             offsets, own = self.corpus.offsets, offsets_of(self.corpus.lengths[documents])
-            for rows in row_ranges(own, _CHUNK_TOKENS):
+            for rows in row_ranges(own, SIZES.cluster_message_tokens):
                 span, some = slice(int(own[rows.start]), int(own[rows.stop])), documents[rows]
                 if span.start == span.stop:
                     continue
