@@ -196,17 +196,27 @@ class Project:
         base: int | None = None,
         n_jobs: int | None = None,
         monitor: Monitor | None = None,
+        next_topic: int = 0,
     ) -> "Change":
         """Make one of `themery.edits`, save it as the next revision, and say what changed.
 
         An edit that cannot be met raises `EditError`, and changes nothing. `base` is `commit`'s.
+        A new topic gets an id that the project has never used, and at least `next_topic`.
         """
         from themery.steering.applying import apply_edit
         from themery.steering.edits import RenameTopic
 
         base = self._base(base)
-        change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor)
-        action = {"action": "edit", "edit": edit.to_json(), "text": str(change.edit)}
+        next_topic = max(next_topic, self.store.next_topic())
+        change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor, next_topic)
+        action: dict[str, Any] = {
+            "action": "edit",
+            "edit": edit.to_json(),
+            "text": str(change.edit),
+        }
+        created = set(change.model.topic_ids) - set(self.model.topic_ids)
+        if created and min(created) > max(self.model.topic_ids) + 1:
+            action["next_topic"] = min(created)  # A script has no undone edits to push it there.
         renaming = isinstance(edit, RenameTopic)
         self.store.commit(change.model, action, None, base, renaming=renaming)
         return change

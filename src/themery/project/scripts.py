@@ -174,7 +174,8 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
             case {"action": "edit"}:
                 values = dict(action["edit"])
                 name = kind_of(values.pop("edit")).__name__
-                yield f"project.edit({_call(f'edits.{name}', **values)})"
+                id = f", next_topic={action['next_topic']:d}" if "next_topic" in action else ""
+                yield f"project.edit({_call(f'edits.{name}', **values)}{id})"
             case {"action": "add", "reading": reading} if paths := _sources(action, fitted):
                 yield _call("project.add", paths, **reading)
             case {"action": "add"}:

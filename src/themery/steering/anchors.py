@@ -201,10 +201,11 @@ class AnchorDraft:
 
 
 def edit_topics(
-    model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers
+    model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers, next_topic: int = 0
 ) -> TopicModel:
     """The edited topics alone, for a preview: the documents' weights are all zero."""
     draft = AnchorDraft(model, corpus)
+    draft.state.next_topic = max(draft.state.next_topic, next_topic)
     edit.handler("anchors")(draft, edit)
     state, topic_ids = draft.state, list(draft.priors)
     if flaw := flaw_in(state, corpus):
@@ -222,9 +223,12 @@ def edit_topics(
     )
 
 
-def apply_edit(model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers) -> TopicModel:
+def apply_edit(
+    model: TopicModel, corpus: Corpus, edit: edits.Edit, workers: Workers, next_topic: int = 0
+) -> TopicModel:
     """The model after an edit, with its documents' proportions found again."""
-    return with_proportions(edit_topics(model, corpus, edit, workers), corpus, workers, Monitor())
+    edited = edit_topics(model, corpus, edit, workers, next_topic)
+    return with_proportions(edited, corpus, workers, Monitor())
 
 
 def notes_on(

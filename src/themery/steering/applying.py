@@ -31,6 +31,7 @@ def apply_edit(
     edit: Edit,
     n_jobs: int | None = None,
     monitor: Monitor | None = None,
+    next_topic: int = 0,
 ) -> Change:
     """Make an edit. The result depends on nothing else: not on time, nor on threads.
 
@@ -40,6 +41,7 @@ def apply_edit(
         edit: One of `themery.edits`.
         n_jobs: How many threads to use; all by default.
         monitor: Hears of progress, and can cancel.
+        next_topic: The least id for a new topic, if undone edits have used the model's next ones.
 
     Returns:
         What changed, with the edited model in `Change.model`.
@@ -56,7 +58,9 @@ def apply_edit(
     for editor in editors_of(model):
         if editor in edit.handlers:
             with Workers(n_jobs) as workers:
-                return EDITORS[editor](model, corpus, edit, workers, monitor or Monitor())
+                return EDITORS[editor](
+                    model, corpus, edit, workers, monitor or Monitor(), next_topic
+                )
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."
@@ -66,7 +70,12 @@ def apply_edit(
 
 
 def _edit_any(
-    model: TopicModel, corpus: Corpus, edit: Edit, workers: Workers, monitor: Monitor
+    model: TopicModel,
+    corpus: Corpus,
+    edit: Edit,
+    workers: Workers,
+    monitor: Monitor,
+    next_topic: int,
 ) -> Change:
     draft = ModelDraft(model, corpus, workers, monitor)
     made = edit.handler("any")(draft, edit) or edit
@@ -74,7 +83,12 @@ def _edit_any(
 
 
 def _edit_gibbs(
-    model: TopicModel, corpus: Corpus, edit: Edit, workers: Workers, monitor: Monitor
+    model: TopicModel,
+    corpus: Corpus,
+    edit: Edit,
+    workers: Workers,
+    monitor: Monitor,
+    next_topic: int,
 ) -> Change:
     from themery.inference.gibbs.draft import Draft
     from themery.kernels.jit import announcing_compilation
@@ -82,6 +96,7 @@ def _edit_gibbs(
 
     with announcing_compilation(monitor.note):
         draft = Draft(model, corpus, workers, monitor)
+        draft.rules.next_topic = max(draft.rules.next_topic, next_topic)
         made = edit.handler("gibbs")(draft, edit) or edit
         edited = draft.finish()
     if isinstance(edit, MustLink):
@@ -90,13 +105,18 @@ def _edit_gibbs(
 
 
 def _edit_anchors(
-    model: TopicModel, corpus: Corpus, edit: Edit, workers: Workers, monitor: Monitor
+    model: TopicModel,
+    corpus: Corpus,
+    edit: Edit,
+    workers: Workers,
+    monitor: Monitor,
+    next_topic: int,
 ) -> Change:
     from themery.kernels.jit import announcing_compilation
     from themery.steering import anchors
 
     with announcing_compilation(monitor.note):
-        edited = anchors.apply_edit(model, corpus, edit, workers)
+        edited = anchors.apply_edit(model, corpus, edit, workers, next_topic)
         notes = anchors.notes_on(model, edited, corpus, workers)
     return Change(edit, edited, model, corpus, notes)
 

@@ -202,6 +202,8 @@ class Store:
                     corpus = previous.corpus if corpus is None else corpus
                     previous = previous.at(0)
                 record = previous.write_next(number, action, model, corpus, renaming)
+                next_topic = max(self._next_topic(tables), max(model.topic_ids) + 1)
+                tables.put("state", "next_topic", next_topic)
                 for undone in tables.rows("revisions"):
                     if forget or undone > base:
                         tables.delete("revisions", undone)
@@ -217,6 +219,23 @@ class Store:
             self.snapshot = snapshot
             _tidy(self.path)
         return number
+
+    def next_topic(self) -> int:
+        """An id above that of every topic that a change has made, even one that was undone."""
+        with self.reading() as tables:
+            return self._next_topic(tables)
+
+    def _next_topic(self, tables: Tables) -> int:
+        state = tables.rows("state")
+        if "next_topic" in state:
+            return int(state["next_topic"])
+        # Where no count was kept, the undone revisions have the ids that the model does not know.
+        records, highest = tables.rows("revisions"), -1
+        for number in records:
+            if number > state["head"]:
+                with suppress(ProjectError):
+                    highest = max(highest, *Snapshot(self._files, records, number).model.topic_ids)
+        return highest + 1
 
     def move_head(self, step: int, base: int) -> Revision:
         """Undo (-1) or redo (+1). Returns the revision that was undone or redone."""

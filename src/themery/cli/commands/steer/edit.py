@@ -61,7 +61,8 @@ def edit(
     wanted = from_arguments(verb, arguments or (), flags)
     with TerminalMonitor("Editing") as monitor:
         if dry_run:
-            change = apply_edit(opened.model, opened.corpus, wanted, threads, monitor)
+            next_topic = opened.store.next_topic()
+            change = apply_edit(opened.model, opened.corpus, wanted, threads, monitor, next_topic)
         else:
             change = opened.edit(wanted, n_jobs=threads, monitor=monitor)
     if as_json:
