@@ -76,7 +76,7 @@ def test_files_are_private_and_nameless(folder):
 def test_a_file_goes_with_the_last_text_in_it(monkeypatch, folder):
     fill_memory(monkeypatch)
     before = set(mmap_strings._mappings)
-    texts = mmap_strings.Shelf().gather(
+    texts = mmap_strings.MappedStrings().gather(
         [pl.DataFrame({"text": ["long enough to be kept on disk"] * 9})]
     )
     (mapping,) = map(weakref.ref, set(mmap_strings._mappings) - before)
@@ -138,11 +138,11 @@ def test_shelved_columns_keep_every_value(monkeypatch):
     frame = pl.DataFrame({"text": texts, "n": range(300), "tag": ["a"] * 300})
     fill_memory(monkeypatch)
     shrink_batches(monkeypatch, 500)
-    kept = mmap_strings.Shelf().gather([frame[:7], frame[7:].drop("tag")])
+    kept = mmap_strings.MappedStrings().gather([frame[:7], frame[7:].drop("tag")])
     assert kept.drop("tag").equals(frame.drop("tag")) and kept["tag"].count() == 7
     rows = np.array([0, 2, 4, 150, 299])
-    assert mmap_strings.taken(kept["text"], rows).to_list() == [texts[row] for row in rows]
-    upper = mmap_strings.by_batches(lambda batch: batch.str.to_uppercase(), kept["text"])
+    assert mmap_strings.take_rows(kept["text"], rows).to_list() == [texts[row] for row in rows]
+    upper = mmap_strings.map_batches(lambda batch: batch.str.to_uppercase(), kept["text"])
     assert upper.equals(frame["text"].str.to_uppercase())
 
 
@@ -152,4 +152,4 @@ def test_shelved_columns_keep_every_value(monkeypatch):
 )
 def test_bytes_that_are_no_texts_are_refused(data, offsets):
     with pytest.raises(ValueError, match=r"offsets|UTF-8"):
-        mmap_strings.texts_over(np.frombuffer(data, np.uint8), np.array(offsets))
+        mmap_strings.from_buffer(np.frombuffer(data, np.uint8), np.array(offsets))

@@ -11,7 +11,7 @@ from themery.core.documents import Documents
 from themery.text import find_word, from_texts, read_like, token_spans_batch
 from themery.text.passages import split_documents
 from themery.text.phrases import join_phrases
-from themery.text.token_ids import Stream
+from themery.text.token_ids import TokenIds
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 FRAGMENTS = [
@@ -86,6 +86,6 @@ def joined_by_hand(tokens, phrases):
     st.lists(st.lists(st.sampled_from("abcd"), min_size=2, max_size=4), max_size=8),
 )
 def test_joining_matches_a_plain_loop(documents, phrases):
-    stream = Stream.of(pl.Series(documents, dtype=pl.List(pl.String)))
+    stream = TokenIds.of(pl.Series(documents, dtype=pl.List(pl.String)))
     expected = [joined_by_hand(tokens, phrases) for tokens in documents]
     assert join_phrases(stream, phrases).lists().to_list() == expected

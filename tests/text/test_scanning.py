@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from themery.core.sizes import SIZES
 from themery.kernels.text_scanning import PADDING, PieceTable, find_edges, number_pieces
 from themery.text import whitespace_split
-from themery.text.token_ids import Stream
+from themery.text.token_ids import TokenIds
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 # Long shared beginnings and zero bytes are what a comparison by eight bytes could miss.
@@ -59,7 +59,7 @@ def test_pieces_with_the_same_hash_stay_apart():
 @seeded
 @given(documents, st.sets(st.sampled_from("abcd")), st.sets(st.sampled_from("abcd")))
 def test_dropping_twice_remembers_every_gap(documents, first, second):
-    left = Stream.of(pl.Series(documents, dtype=pl.List(pl.String)))
+    left = TokenIds.of(pl.Series(documents, dtype=pl.List(pl.String)))
     for dropped in (first, second):
         left = left.keep_words(np.array([word not in dropped for word in left.words], bool))
     gone = first | second
@@ -75,7 +75,7 @@ def test_dropping_twice_remembers_every_gap(documents, first, second):
 @seeded
 @given(documents)
 def test_counts_in_chosen_rows(documents):
-    whole = Stream.of(pl.Series(documents, dtype=pl.List(pl.String)))
+    whole = TokenIds.of(pl.Series(documents, dtype=pl.List(pl.String)))
     tokens, rows = whole.counts_in(np.arange(len(documents)) % 2 == 0)
     expected = Counter(word for row in documents[::2] for word in row)
     assert tokens.tolist() == [expected[word] for word in whole.words]

@@ -171,7 +171,7 @@ def in_language(model: TopicModel, reference: Corpus, language: str | None) -> C
     return reference.take(np.flatnonzero(codes.eq_missing(language).to_numpy()))
 
 
-def _cut_alike(model: TopicModel, reference: Corpus) -> Corpus:
+def _with_same_recipe(model: TopicModel, reference: Corpus) -> Corpus:
     """Texts that were read on their own have other phrases and filters, so are read again."""
     if not isinstance(reference, Corpus):
         raise CorpusError("The reference must be a Corpus. Make one with themery.read(...).")
@@ -191,7 +191,7 @@ def _scored(
     language: str | None,
     n_jobs: int | None,
 ) -> Array:
-    reference = _cut_alike(model, reference)
+    reference = _with_same_recipe(model, reference)
     asked = {code: top_word_lists(model, n, code) for code in languages_of(model, language)}
     scores = [
         score(count_top_words(model, texts, lists, window, n_jobs))
@@ -298,7 +298,7 @@ def cross_lingual_npmi(
     """
     from themery.text.languages.linked_documents import linked_groups
 
-    reference = _cut_alike(model, reference)
+    reference = _with_same_recipe(model, reference)
     codes, known = reference.documents.languages, list(model.vocabulary.by_language)
     if len(known) < 2 or codes is None:
         raise CorpusError("Cross-lingual NPMI needs a model and a reference in several languages.")

@@ -9,7 +9,7 @@ import numpy as np
 from themery.analysis.coherence import languages_of
 from themery.analysis.pictures import picture_of
 from themery.analysis.token_topics import (
-    OwnTopics,
+    PeriodTopics,
     Piece,
     find_document,
     likeliest_topics,
@@ -78,7 +78,7 @@ def topic_scores(model: TopicModel, topic: int) -> Array:
     return np.asarray(model.interpretation.typicality(model, topic) * trust)
 
 
-def _leading_ids(own: OwnTopics, topic: int, n: int, language: str | None) -> Array:
+def _leading_ids(own: PeriodTopics, topic: int, n: int, language: str | None) -> Array:
     if (model := own.model).signed:
         return largest(model.word_shares[model.position(topic)], n)
     return own.top_word_ids(topic, n, language)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from themery.analysis.refit import Step, estimator_of, split
-from themery.analysis.token_topics import OwnTopics, own_topics
+from themery.analysis.refit import SubtaskMonitor, estimator_of, split
+from themery.analysis.token_topics import PeriodTopics, own_topics
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -90,7 +90,7 @@ def left_to_right(
             f"{corpus.lengths.max():,}. Leave it off, or split the documents."
         )
     alpha, rows = model.doc_prior.astype(float), np.flatnonzero(corpus.lengths).tolist()
-    alike: dict[OwnTopics, list[int]] = {}
+    alike: dict[PeriodTopics, list[int]] = {}
     for row, own in zip(rows, own_topics(model, corpus, rows), strict=True):
         alike.setdefault(own, []).append(row)
     streams = np.random.SeedSequence(seed).generate_state(len(corpus), np.uint64)
@@ -122,7 +122,7 @@ def _bag_hashes(corpus: Corpus) -> Array:
     return np.diff(sums[corpus.offsets])
 
 
-def unseen_part(test: Corpus, fitted: Corpus) -> tuple[Corpus, int, int]:
+def without_seen_documents(test: Corpus, fitted: Corpus) -> tuple[Corpus, int, int]:
     """`test` less the words that `fitted` lacks and its documents; and how many of each."""
     known = test.with_vocabulary(fitted.vocabulary)
     known = known.keep_tokens((fitted.word_counts > 0)[known.words])
@@ -162,7 +162,7 @@ def held_out(
     if test is None:
         estimator = estimator_of(model, n_jobs)
         rest, aside = split(corpus, SET_ASIDE, link=getattr(estimator, "link", None))
-        step = Step(monitor, "Fitting without a tenth of the documents", 0, 1)
+        step = SubtaskMonitor(monitor, "Fitting without a tenth of the documents", 0, 1)
         refit = estimator.fit(rest, monitor=step).model_
         return replace(held_out(refit, rest, aside, method, n_jobs), refitted=True)
     if not isinstance(test, Corpus):
@@ -170,7 +170,7 @@ def held_out(
     # Read on its own, it has other phrases and filters, which would even hide fitted documents.
     if test.documents.has_texts and test.recipe != model.recipe:
         test = read_held_out(model, test)
-    unseen, unknown_tokens, seen_documents = unseen_part(test, corpus)
+    unseen, unknown_tokens, seen_documents = without_seen_documents(test, corpus)
     known = unseen.keep_tokens((model.word_weights.max(axis=0) > 0)[unseen.words])
     unknown_tokens += len(unseen.words) - len(known.words)
     estimate: Any = completion if method == "completion" else left_to_right

@@ -20,7 +20,7 @@ _LEAST_GROUPS = 10
 RESAMPLED = 0.8
 
 
-class Step(Monitor):
+class SubtaskMonitor(Monitor):
     """Shows one of several fits as its part of a single stage, and keeps no checkpoint."""
 
     def __init__(self, monitor: Monitor | None, stage: str, number: int, steps: int) -> None:

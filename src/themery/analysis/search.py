@@ -26,7 +26,7 @@ from themery.text import search_lines, search_words
 from themery.text.languages.scripts import UNSPACED
 from themery.text.recipe import Recipe
 from themery.text.spans import search_streams
-from themery.text.token_ids import Stream
+from themery.text.token_ids import TokenIds
 
 HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
@@ -74,7 +74,7 @@ class Segment:
         release_texts()
         rows = np.concatenate([np.zeros(0, np.int64), *(own for own, _ in found)])
         nothing = pl.Series(dtype=pl.List(pl.String))
-        stream = Stream.concat([own for _, own in found] or [Stream.of(nothing)], False)
+        stream = TokenIds.concat([own for _, own in found] or [TokenIds.of(nothing)], False)
         order = stream.words.arg_sort().to_numpy()
         ranks = np.empty(len(order), np.int64)
         ranks[order] = np.arange(len(order)) << 32

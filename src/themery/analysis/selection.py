@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.coherence import npmi
-from themery.analysis.likelihood import unseen_part
-from themery.analysis.refit import Step, fewest_topics, fit_again, resized, sample, split
+from themery.analysis.likelihood import without_seen_documents
+from themery.analysis.refit import SubtaskMonitor, fewest_topics, fit_again, resized, sample, split
 from themery.analysis.stability import FOUND_OVERLAP, matched_overlaps
 from themery.analysis.warnings import in_use, leading_words
 from themery.core.advice import Advice, Setting
@@ -122,7 +122,7 @@ class _Trials:
         drawn = sample(corpus, TRIAL_TOKENS, self._seed, link)
         self.share = len(drawn.words) / len(corpus.words)
         self.train, aside = split(drawn, SET_ASIDE, self._seed, link)
-        self._test = unseen_part(aside, self.train)[0]
+        self._test = without_seen_documents(aside, self.train)[0]
         settings = estimator.get_params()
         variational = getattr(estimator, "is_variational", False)
         sampled = settings.keys() >= _SHORT_FIT.keys() and not variational
@@ -148,7 +148,7 @@ class _Trials:
     def run(self, size: int) -> None:
         estimator = resized(self._estimator, size, random_state=self._seed, **self._short)
         steps = [
-            Step(
+            SubtaskMonitor(
                 self._monitor, "Trying numbers of topics", 2 * len(self.done) + n, 2 * self.expected
             )
             for n in range(2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from themery.analysis.refit import Step, estimator_of, fit_again
+from themery.analysis.refit import SubtaskMonitor, estimator_of, fit_again
 from themery.analysis.warnings import (
     check_same_documents,
     leading_words,
@@ -146,7 +146,7 @@ def stability(
     others = []
     for run in range(whole_number("The number of seeds", seeds)):
         seed = model.settings.get("random_state", 0) + run + 1
-        step = Step(monitor, "Fitting with other seeds", run, seeds)
+        step = SubtaskMonitor(monitor, "Fitting with other seeds", run, seeds)
         other = fit_again(estimator, model, corpus, seed, step)
         others.append(
             other if len(other.doc_lengths) == len(corpus) else infer(other, corpus, n_jobs)

@@ -20,7 +20,7 @@ from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
 
 
-class OwnTopics(NamedTuple):
+class PeriodTopics(NamedTuple):
     """A model's topics in one period, or over all time. Only what is asked for is worked out."""
 
     model: TopicModel
@@ -41,12 +41,14 @@ class OwnTopics(NamedTuple):
         return largest(history[0], n)
 
 
-def own_topics(model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array) -> list[OwnTopics]:
+def own_topics(
+    model: TopicModel, corpus: Corpus, rows: Sequence[int] | Array
+) -> list[PeriodTopics]:
     """For each of these rows, its topics. Those of one period are equal."""
     if not model.part(TimePart):
-        return [OwnTopics(model)] * len(rows)
+        return [PeriodTopics(model)] * len(rows)
     periods = TimePart.drift(model).timeline.periods_of(corpus)[np.asarray(rows, np.int64)]
-    return [OwnTopics(model, period) for period in periods.tolist()]
+    return [PeriodTopics(model, period) for period in periods.tolist()]
 
 
 # A run of text, and the id of the topic that it belongs to, if any.
@@ -134,7 +136,7 @@ def _joined_tokens(corpus: Corpus, row: int) -> TokenSpans:
     return TokenSpans(" ".join(tokens), ends - lengths, ends, words)
 
 
-def likeliest_topics(own: OwnTopics, row: int, words: Array) -> Array:
+def likeliest_topics(own: PeriodTopics, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
     model = own.model
     distinct = np.flatnonzero(uses := np.bincount(words))
@@ -174,7 +176,7 @@ def colour_document(model: TopicModel, corpus: Corpus, document: DocumentId) -> 
     text = cell(documents, "texts", position) if documents.has_texts else ""
     ids = np.array(model.topic_ids)
     # Passages have their document's date.
-    topics = next(iter(own_topics(model, corpus, rows[:1])), OwnTopics(model))
+    topics = next(iter(own_topics(model, corpus, rows[:1])), PeriodTopics(model))
     pieces: list[Piece] = []
     done = 0
     for row, start, located in zip(rows, starts, locate_tokens(model, corpus, rows), strict=True):

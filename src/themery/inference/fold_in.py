@@ -11,7 +11,7 @@ from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.kernels.fold_in import fold_in_documents
 from themery.kernels.simd import aligned_zeros, padded
-from themery.runtime.chunks import in_spans, spans_costing
+from themery.runtime.chunks import run_in_spans, split_by_cost
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -71,6 +71,6 @@ def fold_in(
             totals = np.maximum(both.sum(axis=1), np.float32(1e-12))
             doc_weights[span] = both * (corpus.lengths[span] / totals).astype(np.float32)[:, None]
 
-    spans = spans_costing(corpus.lengths * width, SIZES.fold_in_task)
-    in_spans(fold_in_span, spans, workers, monitor, STAGE)
+    spans = split_by_cost(corpus.lengths * width, SIZES.fold_in_task)
+    run_in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

@@ -26,7 +26,7 @@ from themery.reading.selection import split_answers, unwanted_rows
 from themery.reading.table import Table, is_blank
 from themery.reading.tables.vectors import column_vectors, given_vectors
 from themery.reading.values import as_categories, typed_columns
-from themery.runtime.mmap_strings import by_batches, release_texts, text_bytes
+from themery.runtime.mmap_strings import map_batches, release_texts, text_bytes
 
 _MOST_BLANK_NOTES = 5
 
@@ -186,7 +186,7 @@ def _without_na(table: Table, column: pl.Series) -> pl.Series:
     """Texts of which several are just NA were saved by R, which writes that for a blank."""
     if table.typed or table.na_is_text or "text" in table.roles or column.dtype != pl.String:
         return column
-    is_na = by_batches(lambda batch: batch.eq_missing("NA"), column)
+    is_na = map_batches(lambda batch: batch.eq_missing("NA"), column)
     return column.set(is_na, None) if is_na.sum() > 1 else column
 
 

@@ -13,7 +13,7 @@ from themery.core.errors import InputError, UnknownError
 from themery.core.messages import listed
 from themery.reading.table import Table, as_text, is_blank
 from themery.reading.values import is_textual
-from themery.runtime.mmap_strings import by_batches, taken
+from themery.runtime.mmap_strings import map_batches, take_rows
 
 _SAMPLE_ROWS = 500
 _FEWEST_TO_JUDGE = 10
@@ -149,7 +149,10 @@ def _samples(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, pl.Se
     """The starts of some cells of each column that may be text, less any addresses and codes."""
     rows = np.arange(0, frame.height, max(frame.height // _SAMPLE_ROWS, 1))
     return {
-        column.name: taken(column, rows).cast(pl.String).str.head(5000).str.replace_all(_CODE, "")
+        column.name: take_rows(column, rows)
+        .cast(pl.String)
+        .str.head(5000)
+        .str.replace_all(_CODE, "")
         for column in frame
         if is_textual(column) and column.name not in in_use
     }
@@ -173,7 +176,7 @@ def texts_of(frame: pl.DataFrame, columns: list[str]) -> pl.Series:
     first = frame[columns[0]]
     if len(columns) == 1 and first.dtype == pl.String and not first.has_nulls():
         return first.alias("text")
-    return by_batches(_joined_text, pl.DataFrame([frame[name] for name in columns]))
+    return map_batches(_joined_text, pl.DataFrame([frame[name] for name in columns]))
 
 
 def _joined_text(frame: pl.DataFrame) -> pl.Series:
@@ -186,7 +189,7 @@ def _joined_text(frame: pl.DataFrame) -> pl.Series:
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
-    return by_batches(lambda batch: as_text(batch).str.strip_chars(), column).rechunk()
+    return map_batches(lambda batch: as_text(batch).str.strip_chars(), column).rechunk()
 
 
 def pick_id(frame: pl.DataFrame, only_sound: bool = False) -> str | None:

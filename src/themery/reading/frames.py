@@ -11,7 +11,7 @@ from themery.core.errors import InputError
 from themery.core.messages import counted
 from themery.reading.columns import distinct_names
 from themery.reading.table import Table, cell_text, is_missing, string_column
-from themery.runtime.mmap_strings import Shelf
+from themery.runtime.mmap_strings import MappedStrings
 
 
 def as_metadata(value: Any, n_rows: int) -> pl.DataFrame:
@@ -32,7 +32,7 @@ def as_frame(value: Any) -> pl.DataFrame | None:
     """The columns of a frame, a series or a dict of columns; None for anything else."""
     if isinstance(value, pl.LazyFrame):
         no_rows = pl.DataFrame(schema=value.collect_schema())
-        return Shelf().gather(chain([no_rows], value.collect_batches()))
+        return MappedStrings().gather(chain([no_rows], value.collect_batches()))
     if isinstance(value, pl.DataFrame):
         return value
     if isinstance(value, pl.Series) or _is_pandas(value, "Series"):

@@ -9,7 +9,7 @@ from themery.reading.columns import column_named, distinct_names, find_name
 from themery.reading.ledger import ANSWER, LeftOut
 from themery.reading.table import Table, as_text, is_blank
 from themery.reading.where import rows_matching
-from themery.runtime.mmap_strings import by_batches
+from themery.runtime.mmap_strings import map_batches
 
 
 def unwanted_rows(
@@ -34,7 +34,7 @@ def unwanted_rows(
         kept = counted(int((~unwanted).sum()), "document")
         table.notes.append(f"Kept {kept} of {len(texts):,}, where {where}.")
     if drop_duplicates:
-        prints = by_batches(_fingerprints, texts).set(unwanted, None)
+        prints = map_batches(_fingerprints, texts).set(unwanted, None)
         repeated = ~prints.is_first_distinct() & ~unwanted & ~is_blank(texts)
         table.record(repeated, "The text repeats an earlier document's.")
         places = f": {table.rows_where(repeated)}" if repeated.any() else ""

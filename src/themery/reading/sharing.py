@@ -18,7 +18,7 @@ from themery.core.errors import ThemeryError
 from themery.core.sizes import SIZES
 from themery.reading.streams import Stream
 from themery.reading.table import Options
-from themery.runtime.mmap_strings import Shelf
+from themery.runtime.mmap_strings import MappedStrings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ class Sighting:
 
 
 def _on_its_own(options: Options) -> Options:
-    return replace(options, shelf=Shelf(), shards=Shards())
+    return replace(options, shelf=MappedStrings(), shards=Shards())
 
 
 def read_each(

@@ -36,7 +36,7 @@ from themery.reading.streams import (
 from themery.reading.table import Options, Table, cell_text, string_column
 from themery.reading.tables.json import frame_of_records
 from themery.reading.tables.vectors import given_vectors, names_a_column
-from themery.runtime.mmap_strings import Shelf
+from themery.runtime.mmap_strings import MappedStrings
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -126,7 +126,7 @@ def read_input(
             )
         )
     shards = shards or Shards()
-    shelf = Shelf(advance=partial(shards.monitor.advance, "Reading"))
+    shelf = MappedStrings(advance=partial(shards.monitor.advance, "Reading"))
     options = Options(
         format and format_named(format), encoding, sheet, tuple(expected), shelf, shards, header_row
     )

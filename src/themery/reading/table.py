@@ -16,7 +16,7 @@ from themery.core.ledger import rows_where
 from themery.core.messages import counted
 from themery.core.sizes import SIZES
 from themery.reading.ledger import ANSWER, File, LeftOut
-from themery.runtime.mmap_strings import Shelf, by_batches
+from themery.runtime.mmap_strings import MappedStrings, map_batches
 
 # Rows may be whole books, so a reader starts with a few, and then takes `rows_that_fit`.
 FIRST_ROWS = 128
@@ -33,7 +33,7 @@ class Options:
     encoding: str | None = None
     sheet: str | int | None = None
     columns: tuple[str, ...] = ()
-    shelf: Shelf = field(default_factory=Shelf)
+    shelf: MappedStrings = field(default_factory=MappedStrings)
     shards: Shards = field(default_factory=Shards)
     header_row: int | None = None
     ocr: bool = False
@@ -128,7 +128,7 @@ class Table:
 
 def is_blank(values: pl.Series) -> pl.Series:
     if values.dtype == pl.String:
-        return by_batches(lambda batch: ~batch.str.contains(r"\S").fill_null(False), values)
+        return map_batches(lambda batch: ~batch.str.contains(r"\S").fill_null(False), values)
     return values.fill_nan(None).is_null() if values.dtype.is_float() else values.is_null()
 
 

@@ -10,7 +10,7 @@ from themery.core.ledger import RowNamer, rows_where
 from themery.core.messages import listed
 from themery.reading.dates import AmbiguousDatesError, parse_dates
 from themery.reading.table import as_text, is_blank
-from themery.runtime.mmap_strings import by_batches
+from themery.runtime.mmap_strings import map_batches
 
 # These mean "missing" only in a column of numbers, booleans or dates: NA is also a country.
 _MISSING = r"(?i)^(n/?a|n\.a\.|nan|nat|null|none|[-–—.?]|#(n/a|div/0!|value!|ref!|num!|name\?))$"
@@ -71,7 +71,7 @@ def is_written(column: pl.Series) -> pl.Series:
 
 def tidied(values: pl.Series) -> pl.Series:
     """Strings without the differences that nobody can see; a blank one is null."""
-    return by_batches(
+    return map_batches(
         lambda batch: batch.str.strip_chars().str.normalize("NFC").replace("", None), values
     )
 

@@ -15,7 +15,7 @@ from themery.core.errors import InputError, SettingError
 from themery.reading.limits import Limit
 from themery.reading.table import as_text, is_blank
 from themery.reading.values import as_categories, as_dates, as_numbers, is_date
-from themery.runtime.mmap_strings import by_batches
+from themery.runtime.mmap_strings import map_batches
 
 _LENGTH = Limit(100_000, "characters")
 _DEPTH = Limit(50, "levels of nesting")
@@ -161,7 +161,7 @@ def _contains(column: pl.Series, value: str) -> pl.Series:
     def search(batch: pl.Series) -> pl.Series:
         return as_text(batch).str.contains(f"(?i){pl.escape_regex(value)}")
 
-    return by_batches(search, column)
+    return map_batches(search, column)
 
 
 def _compared(column: pl.Series, compare: Callable[[Any, Any], Any], value: str) -> pl.Series:

@@ -15,14 +15,14 @@ from themery.runtime.workers import Workers
 _TASKS_EACH = 8
 
 
-def spans_costing(costs: Array, size: int) -> list[slice]:
+def split_by_cost(costs: Array, size: int) -> list[slice]:
     """Runs of rows that cost about `size` each. They never depend on the number of threads."""
     tasks = offsets_of(costs)[:-1] // size
     cuts = np.append(np.flatnonzero(np.diff(tasks, prepend=-1)), len(costs)).tolist()
     return [slice(*ends) for ends in pairwise(cuts)]
 
 
-def in_spans(
+def run_in_spans(
     work: Callable[[slice], object],
     spans: Sequence[slice],
     workers: Workers,
@@ -45,9 +45,9 @@ def in_blocks(
     monitor: Monitor | None = None,
     stage: str = "",
 ) -> None:
-    """`in_spans`, on each `size` of `count` things."""
+    """`run_in_spans`, on each `size` of `count` things."""
     blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    in_spans(work, blocks, workers, monitor, stage)
+    run_in_spans(work, blocks, workers, monitor, stage)
 
 
 def pieces(*arrays: Array) -> Iterator[tuple[Array, ...]]:

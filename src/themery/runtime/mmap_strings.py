@@ -47,7 +47,7 @@ def packed(texts: pl.Series) -> tuple[Array, Array]:
     return np.frombuffer(data, np.uint8), offsets_of(text_bytes(texts))
 
 
-def texts_over(data: Array, offsets: Array, name: str = "text") -> pl.Series:
+def from_buffer(data: Array, offsets: Array, name: str = "text") -> pl.Series:
     """The strings `data[offsets[r]:offsets[r + 1]]`, with no copy of `data`, which must not change.
 
     Raises a ValueError if the offsets are out of order or range, or the bytes are not UTF-8.
@@ -87,20 +87,20 @@ def release_texts() -> None:
 
 
 def batches_of(columns: Columns, size: int | None = None) -> Iterator[Columns]:
-    """The `stretches` of the rows, each of which is let go after its turn."""
-    for batch in stretches(columns, size or SIZES.text_batch_bytes):
+    """The `split_by_bytes` of the rows, each of which is let go after its turn."""
+    for batch in split_by_bytes(columns, size or SIZES.text_batch_bytes):
         yield batch
         release_texts()
 
 
-def stretches(columns: Columns, size: int) -> list[Columns]:
+def split_by_bytes(columns: Columns, size: int) -> list[Columns]:
     """The rows in even stretches of about `size` bytes of text at most; at least one."""
     offsets = offsets_of(text_bytes(columns))
     n_stretches = offsets[-1] // size + 1
     return [columns[rows] for rows in row_ranges(offsets, offsets[-1] // n_stretches + 1)]
 
 
-def taken(texts: pl.Series, rows: Array) -> pl.Series:
+def take_rows(texts: pl.Series, rows: Array) -> pl.Series:
     """The texts at these distinct, rising positions, laid end to end if they are mapped.
 
     Reading one text maps megabytes around it, so a pass over scattered ones would hold them all.
@@ -118,21 +118,21 @@ def taken(texts: pl.Series, rows: Array) -> pl.Series:
                 yield (batch.gather(rows[first:end] - start) + "").to_frame()
             start += len(batch)
 
-    return Shelf(int(text_bytes(texts)[rows].sum())).gather(parts()).to_series().rechunk()
+    return MappedStrings(int(text_bytes(texts)[rows].sum())).gather(parts()).to_series().rechunk()
 
 
-def by_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
+def map_batches(work: Callable[[Columns], pl.Series], columns: Columns) -> pl.Series:
     """What `work`, which looks at each row alone, makes of all the rows."""
     if not _mappings or columns.estimated_size() <= SIZES.text_batch_bytes // 8:
         return work(columns)
     return (
-        Shelf()
+        MappedStrings()
         .gather(work(batch).to_frame() for batch in batches_of(columns, 2 * SIZES.text_batch_bytes))
         .to_series()
     )
 
 
-class Shelf:
+class MappedStrings:
     """Keeps the text of frames: in memory while there is little, and otherwise on disk."""
 
     def __init__(self, expected: int = 0, advance: Callable[[int, int], None] | None = None):
@@ -158,7 +158,7 @@ class Shelf:
     def _written(self, parts: list[pl.DataFrame]) -> list[pl.DataFrame]:
         return [
             pl.DataFrame([self._shelved(column) for column in batch], height=batch.height)
-            for batch in stretches(stacked(parts), 2 * SIZES.text_batch_bytes)
+            for batch in split_by_bytes(stacked(parts), 2 * SIZES.text_batch_bytes)
         ]
 
     def _shelved(self, column: pl.Series) -> pl.Series:
@@ -171,7 +171,7 @@ class Shelf:
             self._room = spill.zeros(size, np.uint8, on_disk=True)
         place, self._room = self._room[: len(data)], self._room[len(data) :]
         place[:] = data
-        texts = texts_over(place, offsets, column.name)
+        texts = from_buffer(place, offsets, column.name)
         return texts.set(column.is_null(), None) if column.has_nulls() else texts
 
 

@@ -11,7 +11,7 @@ from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.sizes import SIZES
 from themery.store.files import Files
-from themery.store.packs import Pack, Piece, Threaded, write_pack
+from themery.store.packs import Pack, ParallelDecoding, Piece, write_pack
 from themery.store.patches import compacted, difference, patched, restored
 
 # An array's `dtype`, its `shape`, and the `rows` of a block.
@@ -29,7 +29,7 @@ def layout_of(array: Any, base: "StoredArray | None") -> Layout:
     return {"dtype": array.dtype.name, "shape": list(array.shape), "rows": rows}
 
 
-class StoredArray(Threaded):
+class StoredArray(ParallelDecoding):
     """An array in the packs of the revisions that wrote and patched it, oldest first.
 
     Attributes:

@@ -15,7 +15,7 @@ from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of
 from themery.core.sizes import SIZES
 from themery.runtime import mmap_strings
 from themery.store.files import Files
-from themery.store.packs import Pack, Piece, Threaded, write_pack
+from themery.store.packs import Pack, ParallelDecoding, Piece, write_pack
 
 _SERIES = ("ids", "texts", "languages", "pictures", "vectors")
 _FRAMES = ("origins", "ledger")
@@ -38,12 +38,12 @@ class StoredColumn(Deferred):
         return last[1] if self.is_frame else last[1].to_series()
 
 
-class StoredColumns(Threaded, Joined):
+class StoredColumns(ParallelDecoding, Joined):
     """All the rows of a column. If they are asked for at once, its text goes to mapped files."""
 
     def _load(self) -> pl.Series | pl.DataFrame:
         expected = SIZES.pack_piece_bytes * len(self.starts)
-        frame = mmap_strings.Shelf(expected).gather(map(pl.DataFrame, self.pieces()))
+        frame = mmap_strings.MappedStrings(expected).gather(map(pl.DataFrame, self.pieces()))
         return frame if self.parts[0].is_frame else frame.to_series()
 
 

@@ -43,7 +43,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
             yield from pool.map(work, some)
 
 
-class Threaded(Deferred):
+class ParallelDecoding(Deferred):
     """Checking and decoding pieces is most of the work of reading them, and can be shared."""
 
     def _each(self, work: Callable[[int], Any], numbers: Sequence[int]) -> Iterator[Any]:

@@ -12,15 +12,15 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError
 from themery.core.memory import release_freed_memory
 from themery.core.vocabulary import Vocabulary
-from themery.runtime.mmap_strings import release_texts, stretches, text_bytes
+from themery.runtime.mmap_strings import release_texts, split_by_bytes, text_bytes
 from themery.text.cleaning.boilerplate import without_boilerplate
 from themery.text.cleaning.broken_words import mended, unmend_spans
-from themery.text.custom_tokenizer import is_at_hand, tokenize
-from themery.text.filters import Fate, fates_by_spelling, is_punctuation
+from themery.text.custom_tokenizer import is_available, tokenize
+from themery.text.filters import FilterResult, filter_by_spelling, is_punctuation
 from themery.text.normalize import fold, spell
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import Split, Stream, index_in, strings
+from themery.text.token_ids import Split, TokenIds, index_in, strings
 from themery.text.tokenize import cut, located
 
 MAX_TOKENS = 1_000_000_000_000
@@ -38,7 +38,7 @@ def check_size(n_tokens: float) -> None:
         )
 
 
-class Job:
+class TokenizeJob:
     """The cutting of some texts: who does it, where the tokens go, and how far it has got."""
 
     def __init__(self, texts: pl.Series, shards: Shards | None = None) -> None:
@@ -63,7 +63,7 @@ def by_language(recipe: Recipe, languages: pl.Series) -> Iterator[tuple[Rules, A
             yield rules, rows
 
 
-def speller(recipe: Recipe, rules: Rules, whole: pl.Series | None = None) -> Split:
+def word_normalizer(recipe: Recipe, rules: Rules, whole: pl.Series | None = None) -> Split:
     """What turns forms into words. A form that is in `whole` is a word already."""
 
     def spell_forms(forms: pl.Series) -> pl.Series:
@@ -78,7 +78,7 @@ def speller(recipe: Recipe, rules: Rules, whole: pl.Series | None = None) -> Spl
 
 def wanted(words: pl.Series, recipe: Recipe, rules: Rules, whole: pl.Series | None) -> Array:
     """A mask of the words that only their frequency could still drop."""
-    kept: Array = fates_by_spelling(words, recipe, rules) == Fate.KEPT
+    kept: Array = filter_by_spelling(words, recipe, rules) == FilterResult.KEPT
     return kept if whole is None else kept | words.is_in(whole.implode()).to_numpy()
 
 
@@ -90,19 +90,19 @@ def tokens_of(
     everything: bool = False,
     whole: pl.Series | None = None,
     spans: bool = False,
-    job: Job | None = None,
-) -> Stream:
+    job: TokenizeJob | None = None,
+) -> TokenIds:
     """The `wanted` tokens of the texts, or `everything`, with the user's phrases joined."""
     if spans:
         return _tokens(texts, recipe, rules, everything, whole, spans=True)
-    job = job or Job(texts)
+    job = job or TokenizeJob(texts)
     # A user's function is never sent anywhere, since it may hold what cannot travel.
     is_code = recipe.tokenizer is not None and "pattern" not in recipe.tokenizer
     shards = Shards() if is_code else job.shards
     size = BYTES_CUT_AT_ONCE if shards.client is None else BYTES_CUT_AT_ONCE // 4
-    parts, on_disk = stretches(texts, size), job.spills(texts)
+    parts, on_disk = split_by_bytes(texts, size), job.spills(texts)
 
-    def streams() -> Iterator[Stream]:
+    def streams() -> Iterator[TokenIds]:
         cut_up = shards.map(_plain_tokens, parts, recipe, rules, everything, whole)
         for part in parts:
             yield next(cut_up)
@@ -112,16 +112,16 @@ def tokens_of(
     if len(parts) == 1 and not on_disk:
         (only,) = streams()
         return only
-    whole_stream = Stream.concat(streams(), on_disk)
+    whole_stream = TokenIds.concat(streams(), on_disk)
     release_freed_memory()
     return whole_stream
 
 
-def _plain_tokens(texts: pl.Series, *settings: Any) -> Stream:
+def _plain_tokens(texts: pl.Series, *settings: Any) -> TokenIds:
     """`_tokens` of a part, with only what is worth sending to another process."""
     stream = _tokens(texts, *settings)
     follows = np.ones(len(stream.ids), bool) if stream.follows is None else stream.follows
-    return Stream(stream.words, stream.ids, stream.offsets, follows)
+    return TokenIds(stream.words, stream.ids, stream.offsets, follows)
 
 
 def _tokens(
@@ -131,11 +131,11 @@ def _tokens(
     everything: bool,
     whole: pl.Series | None,
     spans: bool = False,
-) -> Stream:
-    spell_forms = speller(recipe, rules, whole)
+) -> TokenIds:
+    spell_forms = word_normalizer(recipe, rules, whole)
     texts = without_boilerplate(texts, recipe.boilerplate or ())
     if recipe.tokenizer is not None:
-        stream = Stream.of(tokenize(recipe.tokenizer, texts))
+        stream = TokenIds.of(tokenize(recipe.tokenizer, texts))
         stream = (located(stream, texts, built_in=False) if spans else stream).respelt(spell_forms)
     elif spans:
         whole_words = mended(texts, rules)
@@ -160,8 +160,8 @@ def content_words(
     known: pl.Series,
     *,
     spans: bool = False,
-    job: Job | None = None,
-) -> Stream:
+    job: TokenizeJob | None = None,
+) -> TokenIds:
     """New texts as words and phrases, not all of which will be in the vocabulary, `known`."""
     whole = known if recipe.verbatim else None
     stream = tokens_of(texts, recipe, rules, whole=whole, spans=spans, job=job)
@@ -172,11 +172,11 @@ def entry_parts(
     entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool
 ) -> pl.Series:
     """The normalised words in each entry of a word list, without punctuation at either end."""
-    texts, spell_forms = strings(entries), speller(recipe, rules)
+    texts, spell_forms = strings(entries), word_normalizer(recipe, rules)
     if recipe.tokenizer is not None:
-        at_hand = is_at_hand(recipe.tokenizer)
+        at_hand = is_available(recipe.tokenizer)
         tokens = tokenize(recipe.tokenizer, texts) if at_hand else texts.str.extract_all(r"\S+")
-        return Stream.of(tokens).respelt(spell_forms).lists()
+        return TokenIds.of(tokens).respelt(spell_forms).lists()
     forms = cut(texts, rules, segmented=segmented)
     stream = forms.respelt(spell_forms).stream()
     before = offsets_of(~is_punctuation(stream.words)[stream.ids])
@@ -200,7 +200,7 @@ class Lexicon:
         return np.append(self._ids, -1).astype(np.int32)[index_in(words, self.words)]
 
 
-def merge(n_rows: int, parts: Sequence[tuple[Array, Stream, Array]]) -> tuple[Array, Array]:
+def merge(n_rows: int, parts: Sequence[tuple[Array, TokenIds, Array]]) -> tuple[Array, Array]:
     """The word ids and offsets of a corpus, from each language's rows, stream and id map."""
     lengths = np.zeros(n_rows, np.int64)
     streams = [stream.renumbered(new_ids) for _, stream, new_ids in parts]
@@ -228,7 +228,7 @@ def ranked_words(tables: Sequence[pl.DataFrame], several_languages: bool) -> Voc
     )
 
 
-def word_table(stream: Stream, language: str, fates: Array) -> pl.DataFrame:
+def word_table(stream: TokenIds, language: str, fates: Array) -> pl.DataFrame:
     """A row for each word that occurs: `word`, `language`, `tokens` and `fate`."""
     table = pl.DataFrame({"word": stream.words, "tokens": stream.token_counts, "fate": fates})
     return table.filter(pl.col("tokens") > 0).with_columns(language=pl.lit(language))

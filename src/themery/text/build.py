@@ -18,7 +18,7 @@ from themery.runtime import mmap_strings
 from themery.runtime.monitor import Monitor
 from themery.text.custom_tokenizer import Tokenizer
 from themery.text.languages.codes import given_languages
-from themery.text.learn_recipe import Learnt, learn
+from themery.text.learn_recipe import LearnedCorpus, learn
 from themery.text.options import WordList, WordOptions
 from themery.text.pretokenized import as_list, from_counts, learn_counts, numbered
 
@@ -92,7 +92,7 @@ def corpus_of_counts(reading: "Reading") -> Corpus:
     return replace(corpus, documents=reading.documents)
 
 
-def _at_rest(corpus: Corpus) -> Array:
+def _stored_word_ids(corpus: Corpus) -> Array:
     """The word ids, on disk if the texts are. A fit makes its own copy, and seldom reads these."""
     texts = corpus.documents.texts
     if (
@@ -114,7 +114,7 @@ def read_and_learn(
     cluster: Any = None,
     monitor: Monitor | None = None,
     **given: Any,
-) -> Learnt:
+) -> LearnedCorpus:
     how_to_read = {name: given.pop(name, None) for name in READING_OPTIONS}
     options = WordOptions.check(**given)
     with sharded(cluster, monitor) as shards:
@@ -128,7 +128,9 @@ def read_and_learn(
     if rows := {name: value for name, value in rows.items() if value is not None}:
         recipe["rows"] = rows
     notes = (*reading.notes, *learnt.corpus.notes)
-    corpus = replace(learnt.corpus, words=_at_rest(learnt.corpus), recipe=recipe, notes=notes)
+    corpus = replace(
+        learnt.corpus, words=_stored_word_ids(learnt.corpus), recipe=recipe, notes=notes
+    )
     return replace(learnt, corpus=corpus)
 
 

@@ -44,7 +44,7 @@ def remember(described: dict[str, str] | None, tokenizer: Tokenizer) -> None:
     _remembered[described["name"], described["fingerprint"]] = tokenizer
 
 
-def is_at_hand(described: dict[str, str] | None) -> bool:
+def is_available(described: dict[str, str] | None) -> bool:
     if described is None or "pattern" in described:
         return True
     return (described["name"], described["fingerprint"]) in _remembered
@@ -54,7 +54,7 @@ def tokenize(described: dict[str, str], texts: pl.Series) -> pl.Series:
     """The list of tokens in each text."""
     if "pattern" in described:
         return texts.str.extract_all(described["pattern"])
-    if not is_at_hand(described):
+    if not is_available(described):
         raise SettingError(
             f"These words were cut by your function {described['name']}, and code is never saved. "
             "In Python, pass it again: themery.text.use_tokenizer(model.recipe, function)."

@@ -9,7 +9,7 @@ from themery.core.arrays import Array
 from themery.text.languages.scripts import HAN, HIRAGANA
 from themery.text.languages.segmentation import is_chinese_noun
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import Stream
+from themery.text.token_ids import TokenIds
 from themery.text.tokenize import ADDRESS, CODE_SYMBOLS
 
 LONGEST_WORD = 64
@@ -22,7 +22,7 @@ _JAPANESE_ENDING = (
 )
 
 
-class Fate(IntEnum):
+class FilterResult(IntEnum):
     """What becomes of a word."""
 
     KEPT = 0
@@ -38,7 +38,10 @@ class Fate(IntEnum):
 
     @property
     def reason(self) -> str:
-        special = {Fate.ADDRESS: "address or code", Fate.PAST_MAX_WORDS: "past max_words"}
+        special = {
+            FilterResult.ADDRESS: "address or code",
+            FilterResult.PAST_MAX_WORDS: "past max_words",
+        }
         return special.get(self, self.name.lower().replace("_", " "))
 
 
@@ -53,32 +56,32 @@ def among(words: pl.Series, listed: list[str]) -> Array:
 def _filter_by_shape(words: pl.Series, rules: Rules) -> Array:
     fates = np.zeros(len(words), np.uint8)
     letters = words.str.len_chars().to_numpy()
-    fates[letters > LONGEST_WORD] = Fate.TOO_LONG
-    fates[letters == 1] = Fate.SINGLE_LETTER
+    fates[letters > LONGEST_WORD] = FilterResult.TOO_LONG
+    fates[letters == 1] = FilterResult.SINGLE_LETTER
     # One Chinese character can be a word, but is worth keeping only as a noun.
     characters = np.flatnonzero(words.str.contains(f"^[{HAN}]$").to_numpy())
     if rules.spaced or rules.language == "ja":
-        fates[characters] = Fate.KEPT
+        fates[characters] = FilterResult.KEPT
     elif rules.chinese:
-        fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = Fate.KEPT
-    fates[words.str.contains(f"{ADDRESS}|{CODE_SYMBOLS}").to_numpy()] = Fate.ADDRESS
-    fates[words.str.contains(_NUMBER).to_numpy()] = Fate.NUMBER
-    fates[is_punctuation(words)] = Fate.PUNCTUATION
+        fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = FilterResult.KEPT
+    fates[words.str.contains(f"{ADDRESS}|{CODE_SYMBOLS}").to_numpy()] = FilterResult.ADDRESS
+    fates[words.str.contains(_NUMBER).to_numpy()] = FilterResult.NUMBER
+    fates[is_punctuation(words)] = FilterResult.PUNCTUATION
     return fates
 
 
-def fates_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
-    """The `Fate` of each word, as far as the word itself decides it."""
+def filter_by_spelling(words: pl.Series, recipe: Recipe, rules: Rules) -> Array:
+    """The `FilterResult` of each word, as far as the word itself decides it."""
     fates = np.zeros(len(words), np.uint8)
     if recipe.tokenizer is None:
         unusual = ~words.str.contains(f"^[a-z]{{2,{LONGEST_WORD}}}$")
         fates[unusual.to_numpy()] = _filter_by_shape(words.filter(unusual), rules)
     else:
-        fates[(words.str.strip_chars() == "").to_numpy()] = Fate.PUNCTUATION
+        fates[(words.str.strip_chars() == "").to_numpy()] = FilterResult.PUNCTUATION
     if rules.language == "ja" and rules.stop_words:
-        fates[words.str.contains(_JAPANESE_ENDING).to_numpy()] = Fate.STOP_WORD
-    fates[among(words, rules.keep_words)] = Fate.KEPT
-    fates[among(words, rules.stop_words + rules.derived_stop_words)] = Fate.STOP_WORD
+        fates[words.str.contains(_JAPANESE_ENDING).to_numpy()] = FilterResult.STOP_WORD
+    fates[among(words, rules.keep_words)] = FilterResult.KEPT
+    fates[among(words, rules.stop_words + rules.derived_stop_words)] = FilterResult.STOP_WORD
     return fates
 
 
@@ -86,10 +89,10 @@ def usual_min_docs(n_docs: int) -> int:
     return 1 if n_docs < 50 else 2 if n_docs < 1000 else 3 if n_docs < 10_000 else 5
 
 
-def fates_by_frequency(
-    stream: Stream, originals: Array, recipe: Recipe, rules: Rules
+def filter_by_frequency(
+    stream: TokenIds, originals: Array, recipe: Recipe, rules: Rules
 ) -> tuple[Array, int]:
-    """The `Fate` of each word of a stream of content words, and the `min_docs` that was used.
+    """The `FilterResult` of each content word of some texts, and the `min_docs` that was used.
 
     `originals` is a mask of the rows that are not copies of an earlier one.
     """
@@ -103,26 +106,26 @@ def fates_by_frequency(
         not recipe.min_docs and min_docs > 1 and 2 * counts[docs >= min_docs].sum() < counts.sum()
     ):
         min_docs -= 1
-    fates = np.where(docs >= min_docs, Fate.KEPT, Fate.TOO_RARE).astype(np.uint8)
+    fates = np.where(docs >= min_docs, FilterResult.KEPT, FilterResult.TOO_RARE).astype(np.uint8)
 
     if recipe.max_share is not None:
-        fates[docs > recipe.max_share * has_words.sum()] = Fate.TOO_COMMON
+        fates[docs > recipe.max_share * has_words.sum()] = FilterResult.TOO_COMMON
     elif n_originals >= _FEWEST_DOCUMENTS_FOR_SHARES and 2 * docs.max(initial=0) > n_originals:
         # A text that was pasted many times does not make its words common.
         spread = docs - stream.counts_in(~originals)[1]
-        ranked = np.sort(spread[fates == Fate.KEPT])[::-1]
+        ranked = np.sort(spread[fates == FilterResult.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
         for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():
             limit = max(share * n_originals, ranked[len(ranked) // one_in])
-            fates[spread > limit] = Fate.TOO_COMMON
+            fates[spread > limit] = FilterResult.TOO_COMMON
 
     protected = among(stream.words, rules.keep_words) & (counts > 0)
-    fates[protected] = Fate.KEPT
-    kept = np.flatnonzero(fates == Fate.KEPT)
+    fates[protected] = FilterResult.KEPT
+    kept = np.flatnonzero(fates == FilterResult.KEPT)
     max_words = recipe.max_words or DEFAULT_MAX_WORDS
     if len(kept) > max_words:
         table = pl.DataFrame({"protected": protected, "count": counts, "word": stream.words})
         order = table[kept].select(pl.arg_sort_by(table.columns, descending=[True, True, False]))
         surplus = kept[order.to_series().to_numpy()[max_words:]]
-        fates[surplus[~protected[surplus]]] = Fate.PAST_MAX_WORDS
+        fates[surplus[~protected[surplus]]] = FilterResult.PAST_MAX_WORDS
     return fates, min_docs

@@ -11,7 +11,7 @@ from themery.core.documents import Documents
 from themery.core.errors import CorpusError
 from themery.core.ledger import READ, summary
 from themery.text.build import read_and_learn
-from themery.text.filters import Fate
+from themery.text.filters import FilterResult
 from themery.text.normalize import phrase_names
 from themery.text.notes import language_counts, wordless_rows
 from themery.text.recipe import Recipe
@@ -115,7 +115,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
     documents = input_documents(corpus)
     table = learnt.words.group_by("word", "fate").agg(pl.sum("tokens"))
     table = table.sort("tokens", "word", descending=[True, False])
-    kept = table.filter(pl.col("fate") == Fate.KEPT).select("word", "tokens")
+    kept = table.filter(pl.col("fate") == FilterResult.KEPT).select("word", "tokens")
     runs = [
         p for r in Recipe.from_json(corpus.recipe).rules for p in r.found_phrases + r.given_phrases
     ]
@@ -124,8 +124,8 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
         DroppedWords(
             fate.reason, rows.height, int(rows["tokens"].sum()), rows["word"].head(8).to_list()
         )
-        for fate in Fate
-        if fate > Fate.PUNCTUATION and (rows := table.filter(pl.col("fate") == fate)).height
+        for fate in FilterResult
+        if fate > FilterResult.PUNCTUATION and (rows := table.filter(pl.col("fate") == fate)).height
     ]
     lengths = np.quantile(corpus.lengths, [0, 0.5, 1]).astype(int).tolist()
     return Inspection(

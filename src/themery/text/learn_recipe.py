@@ -11,11 +11,11 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.core.ledger import with_boilerplate
-from themery.runtime.mmap_strings import by_batches, taken
+from themery.runtime.mmap_strings import map_batches, take_rows
 from themery.text import notes
 from themery.text.apply_recipe import (
-    Job,
     Lexicon,
+    TokenizeJob,
     by_language,
     entry_parts,
     merge,
@@ -26,7 +26,7 @@ from themery.text.apply_recipe import (
 from themery.text.cleaning import boilerplate
 from themery.text.cleaning.broken_words import is_hyphenated, is_letter_spaced
 from themery.text.custom_tokenizer import describe
-from themery.text.filters import Fate, among, fates_by_frequency, fates_by_spelling
+from themery.text.filters import FilterResult, among, filter_by_frequency, filter_by_spelling
 from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.languages.detection import assign, discover, sample, usual_script
 from themery.text.languages.scripts import LATIN
@@ -37,7 +37,7 @@ from themery.text.passages import split_documents
 from themery.text.phrases import find_phrases, join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.stop_words import derive, function_words
-from themery.text.token_ids import Stream
+from themery.text.token_ids import TokenIds
 
 MAX_LANGUAGES = 200
 # A shorter stop list leaves many of a language's function words in.
@@ -47,7 +47,7 @@ _UNMISTAKABLE = ("en", "zh", "ja", "ko", "th")
 
 
 @dataclass(frozen=True)
-class Learnt:
+class LearnedCorpus:
     """A corpus, which may have no words, and an account of it.
 
     Attributes:
@@ -74,10 +74,10 @@ class Learnt:
                 Advice("Name the text column with {}.", Setting("text")),
             )
         causes, advice = [], []
-        if Fate.TOO_RARE in fates:
+        if FilterResult.TOO_RARE in fates:
             causes.append("in too few documents")
             advice.append(Advice("Lower {}.", Setting("min_docs", python="min_docs")))
-        if Fate.TOO_COMMON in fates:
+        if FilterResult.TOO_COMMON in fates:
             causes.append("in too many documents")
             advice.append(Advice("Raise {}.", Setting("max_share", python="max_share")))
         if causes:
@@ -91,7 +91,7 @@ class Learnt:
 
 
 def _are_written(texts: pl.Series) -> pl.Series:
-    return by_batches(lambda batch: batch.str.contains(r"\S"), texts)
+    return map_batches(lambda batch: batch.str.contains(r"\S"), texts)
 
 
 def check_languages(languages: pl.Series) -> list[str]:
@@ -146,8 +146,8 @@ def _content_words(
     derives: bool,
     detected: bool,
     tally: bool,
-    job: Job,
-) -> tuple[Stream, list[pl.DataFrame]]:
+    job: TokenizeJob,
+) -> tuple[TokenIds, list[pl.DataFrame]]:
     """The tokens that pass on their spelling and, with `tally`, a table of the others."""
     lacks_list = derives and len(function_words(rules.language)) < _FULL_STOP_LIST
     # The identifier names the nearest language that it knows, whose list may not fit at all.
@@ -155,19 +155,21 @@ def _content_words(
     if not (lacks_list or in_doubt or tally):
         return tokens_of(texts, recipe, rules, job=job), []
     stream = tokens_of(texts, recipe, rules, everything=True, job=job)
-    fates = fates_by_spelling(stream.words, recipe, rules)
-    tokens = np.bincount(fates, stream.token_counts, len(Fate))
-    if lacks_list or (in_doubt and tokens[Fate.STOP_WORD] < 0.08 * tokens[Fate.KEPT]):
-        candidates = (fates == Fate.KEPT) & ~among(stream.words, rules.keep_words)
+    fates = filter_by_spelling(stream.words, recipe, rules)
+    tokens = np.bincount(fates, stream.token_counts, len(FilterResult))
+    if lacks_list or (
+        in_doubt and tokens[FilterResult.STOP_WORD] < 0.08 * tokens[FilterResult.KEPT]
+    ):
+        candidates = (fates == FilterResult.KEPT) & ~among(stream.words, rules.keep_words)
         rules.derived_stop_words = derive(stream, candidates)
-        fates[among(stream.words, rules.derived_stop_words)] = Fate.STOP_WORD
-    dropped = word_table(stream, rules.language, fates).filter(pl.col("fate") != Fate.KEPT)
-    return stream.keep_words(fates == Fate.KEPT), [dropped]
+        fates[among(stream.words, rules.derived_stop_words)] = FilterResult.STOP_WORD
+    dropped = word_table(stream, rules.language, fates).filter(pl.col("fate") != FilterResult.KEPT)
+    return stream.keep_words(fates == FilterResult.KEPT), [dropped]
 
 
 def learn(
     documents: Documents, options: WordOptions, *, tally: bool = False, shards: Shards | None = None
-) -> Learnt:
+) -> LearnedCorpus:
     """Cut and filter documents that have texts."""
     texts = documents.texts
     if texts is None or not len(texts):
@@ -207,10 +209,10 @@ def learn(
     streams = []
     tables = []
     n_copies = 0
-    job = Job(texts, shards)
+    job = TokenizeJob(texts, shards)
     for rules, rows in by_language(recipe, languages):
-        own = taken(texts, rows)
-        originals = by_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
+        own = take_rows(texts, rows)
+        originals = map_batches(pl.Series.hash, own).is_first_distinct().to_numpy()
         n_copies += int(_are_written(own).filter(~originals).sum())
         if is_spaced(openings := sample(own)):
             rules.letter_spaced = is_letter_spaced(openings)
@@ -222,18 +224,20 @@ def learn(
         if options.find_phrases and not rules.spaced:
             rules.found_phrases = find_phrases(stream, originals, rules, options.min_docs or 1)
             stream = join_phrases(stream, rules.found_phrases)
-        fates, rules.min_docs = fates_by_frequency(stream, originals, recipe, rules)
-        rules.too_common = sorted(stream.words.filter(fates == Fate.TOO_COMMON))
-        rules.capped = bool(np.any(fates == Fate.PAST_MAX_WORDS))
+        fates, rules.min_docs = filter_by_frequency(stream, originals, recipe, rules)
+        rules.too_common = sorted(stream.words.filter(fates == FilterResult.TOO_COMMON))
+        rules.capped = bool(np.any(fates == FilterResult.PAST_MAX_WORDS))
         streams.append((rules, rows, stream))
         tables += [*dropped, word_table(stream, rules.language, fates)]
 
     table = pl.concat(tables)
-    vocabulary = ranked_words([table.filter(pl.col("fate") == Fate.KEPT)], len(scripts) > 1)
+    vocabulary = ranked_words([table.filter(pl.col("fate") == FilterResult.KEPT)], len(scripts) > 1)
     parts = [
         (rows, stream, Lexicon(vocabulary, rules.language).ids_of(stream.words))
         for rules, rows, stream in streams
     ]
     corpus = Corpus(vocabulary, *merge(len(texts), parts), documents, parents, recipe.to_json())
     remarks += [*notes.size_notes(corpus, n_copies), *notes.empty_notes(corpus)]
-    return Learnt(replace(corpus, notes=(*remarks, *notes.word_notes(recipe))), table, n_copies)
+    return LearnedCorpus(
+        replace(corpus, notes=(*remarks, *notes.word_notes(recipe))), table, n_copies
+    )

@@ -10,7 +10,7 @@ from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import UnknownError
 from themery.core.vocabulary import Vocabulary
 from themery.text.apply_recipe import entry_parts
-from themery.text.filters import Fate, fates_by_spelling
+from themery.text.filters import FilterResult, filter_by_spelling
 from themery.text.languages.codes import language_code
 from themery.text.normalize import fold, phrase_names
 from themery.text.notes import some
@@ -19,12 +19,12 @@ from themery.text.recipe import Recipe, Rules
 from themery.text.token_ids import strings
 
 _WHY = {
-    Fate.PUNCTUATION: "it has no letters",
-    Fate.ADDRESS: "web and e-mail addresses are dropped",
-    Fate.NUMBER: "numbers are dropped",
-    Fate.SINGLE_LETTER: "single letters are dropped",
-    Fate.TOO_LONG: "it is too long to be a word",
-    Fate.STOP_WORD: "it is a stop word",
+    FilterResult.PUNCTUATION: "it has no letters",
+    FilterResult.ADDRESS: "web and e-mail addresses are dropped",
+    FilterResult.NUMBER: "numbers are dropped",
+    FilterResult.SINGLE_LETTER: "single letters are dropped",
+    FilterResult.TOO_LONG: "it is too long to be a word",
+    FilterResult.STOP_WORD: "it is a stop word",
 }
 
 
@@ -45,14 +45,14 @@ def normalise_words(
         return ["_".join(entry.split()) or None for entry in entries]
     rules = steps.rules_for(language and language_code(language))
     names = _normalised(entries, steps, rules)
-    fates = fates_by_spelling(names, steps, rules).tolist()
+    fates = filter_by_spelling(names, steps, rules).tolist()
     return [None if fate else name for name, fate in zip(names, fates, strict=True)]
 
 
 def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
     if recipe.verbatim:
         return "no document has it."
-    if fate := Fate(fates_by_spelling(strings([name]), recipe, rules)[0]):
+    if fate := FilterResult(filter_by_spelling(strings([name]), recipe, rules)[0]):
         return Message(
             f"{_WHY[fate]}.", Advice("A fit with {} would keep it.", Setting("keep_words"))
         )

@@ -11,9 +11,16 @@ from themery.cluster.shards import Shards
 from themery.core.arrays import Array, offsets_of
 from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import replaced
-from themery.runtime.mmap_strings import Shelf, batches_of, packed, stacked, text_bytes, texts_over
+from themery.runtime.mmap_strings import (
+    MappedStrings,
+    batches_of,
+    from_buffer,
+    packed,
+    stacked,
+    text_bytes,
+)
 from themery.text.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN
-from themery.text.token_ids import in_parallel, shared_out
+from themery.text.token_ids import in_parallel, split_among_threads
 
 
 @cache
@@ -63,13 +70,13 @@ def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
     lengths[places] = sizes[filled]
     within[places] = starts[filled] - offsets_of(texts.str.len_chars().to_numpy())[rows]
     numbers = np.arange(firsts[-1]) - np.repeat(firsts[:-1], counts) + 1
-    passages = texts_over(trimmed, offsets_of(lengths))
+    passages = from_buffer(trimmed, offsets_of(lengths))
     return pl.DataFrame({"number": numbers, "start": within, "text": passages})
 
 
 def _passages(texts: pl.Series, split: str | int) -> pl.DataFrame:
     """For each passage: its `number` in its text, its `start` there, and its `text`."""
-    return stacked(in_parallel(partial(_cut, split=split), shared_out(texts)))
+    return stacked(in_parallel(partial(_cut, split=split), split_among_threads(texts)))
 
 
 def split_documents(
@@ -78,7 +85,7 @@ def split_documents(
     """The passages, and where each came from. A blank document becomes one blank passage."""
     assert documents.texts is not None
     shards = shards or Shards()
-    shelf = Shelf(
+    shelf = MappedStrings(
         int(text_bytes(documents.texts).sum()), partial(shards.monitor.advance, "Splitting")
     )
     table = shelf.gather(shards.map(_passages, batches_of(documents.texts), split))

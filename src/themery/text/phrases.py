@@ -12,9 +12,9 @@ from themery.core.sizes import SIZES
 from themery.text.normalize import phrase_names
 from themery.text.recipe import Rules
 from themery.text.token_ids import (
-    Stream,
+    TokenIds,
     index_in,
-    let_go,
+    release_rows,
     room_for,
     strings,
 )
@@ -60,7 +60,7 @@ def _pair_set(keys: Array, n_firsts: int) -> "Pairs":
 
 
 def _associated_pairs(
-    stream: Stream, sampled: Array, counts: Array, usable: Array, least: int, npmi: float
+    stream: TokenIds, sampled: Array, counts: Array, usable: Array, least: int, npmi: float
 ) -> Array:
     from themery.kernels.text_tokens import list_neighbours
 
@@ -78,7 +78,9 @@ def _associated_pairs(
     return chosen
 
 
-def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) -> list[list[str]]:
+def find_phrases(
+    stream: TokenIds, originals: Array, rules: Rules, min_docs: int
+) -> list[list[str]]:
     """Runs of two or three words that stand together far more often than chance.
 
     `originals` is a mask of the documents to learn from. Words to keep are left single.
@@ -128,7 +130,7 @@ def find_phrases(stream: Stream, originals: Array, rules: Rules, min_docs: int) 
     )
 
 
-def _names(parts: Stream, words: pl.Series) -> tuple[pl.Series, Array]:
+def _names(parts: TokenIds, words: pl.Series) -> tuple[pl.Series, Array]:
     """The words with the names of these phrases added, and the id of each name."""
     names = phrase_names(parts.lists()).alias("word")
     # A name that the text already has, typed joined, is the same word.
@@ -139,7 +141,7 @@ def _names(parts: Stream, words: pl.Series) -> tuple[pl.Series, Array]:
     return pl.concat([words, distinct], rechunk=True), name_ids
 
 
-def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Array]:
+def _trie(parts: TokenIds, name_ids: Array, words: pl.Series) -> tuple["Pairs", Array]:
     """The edges and names that the `join` kernel follows, built a level at a time."""
     part_ids = index_in(parts.words, words)
     firsts = parts.offsets[:-1]
@@ -161,7 +163,7 @@ def _trie(parts: Stream, name_ids: Array, words: pl.Series) -> tuple["Pairs", Ar
     return _pair_set(np.concatenate(edges), n_nodes), np.concatenate(names)
 
 
-def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
+def join_phrases(stream: TokenIds, phrases: Sequence[Sequence[str]]) -> TokenIds:
     """The stream with each occurrence of a phrase as one token; the leftmost longest wins."""
     from themery.kernels.text_tokens import join
 
@@ -169,7 +171,7 @@ def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
         return stream
     flat = strings(chain.from_iterable(phrases))
     lengths = np.fromiter(map(len, phrases), np.int64, len(phrases))
-    parts = Stream(flat, np.arange(len(flat)), offsets_of(lengths))
+    parts = TokenIds(flat, np.arange(len(flat)), offsets_of(lengths))
     words, name_ids = _names(parts, stream.words)
     edges, names = _trie(parts, name_ids, stream.words)
     if not len(names):
@@ -181,8 +183,8 @@ def join_phrases(stream: Stream, phrases: Sequence[Sequence[str]]) -> Stream:
     for rows, batch in stream.batches():
         written = out._replace(offsets=out.offsets[rows.start : rows.stop + 1])
         join(batch, edges, names, written, sources)
-        let_go(written)
+        release_rows(written)
     size = out.offsets[-1]
     if spans is not None:
         spans = np.column_stack([spans[sources[:size], 0], spans[sources[1 : size + 1] - 1, 1]])
-    return Stream(words, out.ids[:size], out.offsets, out.follows[:size], spans)
+    return TokenIds(words, out.ids[:size], out.offsets, out.follows[:size], spans)

@@ -22,15 +22,15 @@ from themery.text.apply_recipe import (
     ranked_words,
     word_table,
 )
-from themery.text.filters import Fate, among, fates_by_frequency
+from themery.text.filters import FilterResult, among, filter_by_frequency
 from themery.text.languages.codes import UNKNOWN, given_languages
 from themery.text.languages.detection import assign, usual_script
-from themery.text.learn_recipe import Learnt, check_languages
+from themery.text.learn_recipe import LearnedCorpus, check_languages
 from themery.text.normalize import fold
 from themery.text.notes import empty_notes
 from themery.text.options import WordOptions
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import Stream, strings
+from themery.text.token_ids import TokenIds, strings
 
 _LOOKED_AT = 100
 
@@ -61,7 +61,7 @@ def token_lists(lists: Any) -> pl.Series:
     if flat is None or flat.has_nulls():
         raise InputError("Every token must be a string. For counts, use Corpus.from_counts.")
     offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
-    return Stream(flat, np.arange(len(flat)), offsets).lists()
+    return TokenIds(flat, np.arange(len(flat)), offsets).lists()
 
 
 def numbered(n_rows: int, metadata: Any, language: Any = None) -> Documents:
@@ -117,7 +117,7 @@ def from_tokens(
         ]
     languages = assign(texts, recipe.scripts, given)
     streams = [
-        (rules.language, rows, Stream.of(tokens.gather(rows)))
+        (rules.language, rows, TokenIds.of(tokens.gather(rows)))
         for rules, rows in by_language(recipe, languages)
     ]
     tables = [word_table(s, code, np.zeros(len(s.words), np.uint8)) for code, _, s in streams]
@@ -190,11 +190,11 @@ def from_counts(matrix: Any, vocabulary: Iterable[str], metadata: Any = None) ->
     return replace(corpus, notes=tuple(empty_notes(corpus)))
 
 
-def learn_counts(corpus: Corpus, options: WordOptions) -> Learnt:
+def learn_counts(corpus: Corpus, options: WordOptions) -> LearnedCorpus:
     """A file of counts, with only the filters that the user asked for."""
     if options.split or options.phrases or options.lemmas or options.tokenizer:
         raise SettingError("split, phrases, lemmas and tokenizer need text, but this is counts.")
-    stream = Stream(strings(corpus.vocabulary), corpus.words, corpus.offsets)
+    stream = TokenIds(strings(corpus.vocabulary), corpus.words, corpus.offsets)
     folded = fold(stream.words, UNKNOWN)
 
     def listed(entries: list[str]) -> list[str]:
@@ -211,11 +211,13 @@ def learn_counts(corpus: Corpus, options: WordOptions) -> Learnt:
     stopped = among(stream.words, rules.stop_words) & ~among(stream.words, rules.keep_words)
     if options.min_docs or options.max_share or options.max_words:
         content = stream.keep_words(~stopped)
-        fates, rules.min_docs = fates_by_frequency(
+        fates, rules.min_docs = filter_by_frequency(
             content, np.ones(len(corpus), bool), recipe, rules
         )
-        rules.too_common = sorted(stream.words.filter(fates == Fate.TOO_COMMON))
-    fates[stopped] = Fate.STOP_WORD
-    corpus = corpus.with_vocabulary(corpus.vocabulary.take(np.flatnonzero(fates == Fate.KEPT)))
+        rules.too_common = sorted(stream.words.filter(fates == FilterResult.TOO_COMMON))
+    fates[stopped] = FilterResult.STOP_WORD
+    corpus = corpus.with_vocabulary(
+        corpus.vocabulary.take(np.flatnonzero(fates == FilterResult.KEPT))
+    )
     corpus = replace(corpus, recipe=recipe.to_json(), notes=tuple(empty_notes(corpus)))
-    return Learnt(corpus, word_table(stream, UNKNOWN, fates), n_copies=0)
+    return LearnedCorpus(corpus, word_table(stream, UNKNOWN, fates), n_copies=0)

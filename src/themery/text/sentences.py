@@ -8,7 +8,7 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.text.apply_recipe import Lexicon, by_language, content_words
-from themery.text.custom_tokenizer import is_at_hand
+from themery.text.custom_tokenizer import is_available
 from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
 
@@ -50,7 +50,7 @@ def _written_ends(corpus: Corpus) -> Array:
     if texts is None or not corpus.recipe:
         return ends[0]
     recipe = Recipe.from_json(corpus.recipe)
-    if not is_at_hand(recipe.tokenizer):
+    if not is_available(recipe.tokenizer):
         return ends[0]
     languages = assign(texts, recipe.scripts, corpus.documents.languages)
     for rules, rows in by_language(recipe, languages):

@@ -11,12 +11,12 @@ from themery.core.arrays import Array
 from themery.core.vocabulary import Vocabulary
 from themery.text.apply_recipe import Lexicon, by_language, content_words, tokens_of
 from themery.text.build import as_texts
-from themery.text.custom_tokenizer import is_at_hand
+from themery.text.custom_tokenizer import is_available
 from themery.text.filters import is_punctuation
 from themery.text.languages.codes import given_languages
 from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
-from themery.text.token_ids import Stream, expanded
+from themery.text.token_ids import TokenIds, expanded
 
 Span = tuple[int, int, int]
 
@@ -54,7 +54,7 @@ def span_tables(
     steps = Recipe.from_json(recipe)
     series = as_texts(texts)
     found = [np.empty((0, 3), np.int64)] * len(series)
-    if not is_at_hand(steps.tokenizer):
+    if not is_available(steps.tokenizer):
         return found
     for rules, rows in by_language(steps, _languages(series, steps, language)):
         lexicon = Lexicon(vocabulary, rules.language)
@@ -98,12 +98,12 @@ def search_lines(
 
 def search_streams(
     texts: pl.Series, recipe: dict[str, Any], language: Any = None
-) -> Iterator[tuple[Array, Stream]]:
+) -> Iterator[tuple[Array, TokenIds]]:
     """The rows of each language, and their `search_words`: the compact form, for an index."""
     steps = replace(Recipe.from_json(recipe), tokenizer=None, boilerplate=None)
     for rules, rows in by_language(steps, _languages(texts, steps, language)):
         plain = replace(rules, given_phrases=[])
         stream = tokens_of(texts.gather(rows), steps, plain, everything=True)
-        parts = Stream.of(stream.words.str.replace_all("_", " ", literal=True).str.split(" "))
+        parts = TokenIds.of(stream.words.str.replace_all("_", " ", literal=True).str.split(" "))
         ids = np.where(np.repeat(is_punctuation(stream.words), parts.lengths), -1, parts.ids)
         yield rows, expanded([stream], replace(parts, ids=ids))

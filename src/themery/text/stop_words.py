@@ -7,7 +7,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.text.normalize import fold
-from themery.text.token_ids import Stream, strings
+from themery.text.token_ids import TokenIds, strings
 
 _MOST_DERIVED = 100
 _FEWEST_DOCUMENTS = 10
@@ -29,7 +29,7 @@ def function_words(language: str) -> frozenset[str]:
     return frozenset(fold(strings(listed(language)), language))
 
 
-def derive(stream: Stream, candidates: Array) -> list[str]:
+def derive(stream: TokenIds, candidates: Array) -> list[str]:
     """The words that behave like function words: frequent, short and spread evenly.
 
     A content word comes in bursts, so fewer documents have it than would if its tokens were

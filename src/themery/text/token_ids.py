@@ -18,7 +18,7 @@ import polars as pl
 from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.sizes import SIZES
-from themery.runtime.mmap_strings import stretches, text_bytes
+from themery.runtime.mmap_strings import split_by_bytes, text_bytes
 
 if TYPE_CHECKING:
     from themery.kernels.text_tokens import Rows
@@ -41,10 +41,10 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
         return list(pool.map(work, items))
 
 
-def shared_out(texts: pl.Series, most: int | None = None) -> list[pl.Series]:
+def split_among_threads(texts: pl.Series, most: int | None = None) -> list[pl.Series]:
     """A stretch of the texts for each thread that they are worth, or stretches of `most` bytes."""
     share = int(text_bytes(texts).sum()) // _n_threads() + 1
-    return stretches(texts, int(np.clip(share, SIZES.tokenize_task_bytes, most)))
+    return split_by_bytes(texts, int(np.clip(share, SIZES.tokenize_task_bytes, most)))
 
 
 def _window(rows: "Rows", chosen: slice) -> "Rows":
@@ -52,7 +52,7 @@ def _window(rows: "Rows", chosen: slice) -> "Rows":
     return rows._replace(offsets=rows.offsets[chosen.start : chosen.stop + 1])
 
 
-def let_go(rows: "Rows") -> None:
+def release_rows(rows: "Rows") -> None:
     tokens = slice(rows.offsets[0], rows.offsets[-1])
     mmap.release(rows.ids[tokens], rows.follows[tokens])
 
@@ -80,7 +80,7 @@ def _categories(categorical: pl.Categorical, count: int) -> pl.Series:
 
 
 @dataclass(frozen=True, eq=False)
-class Stream:
+class TokenIds:
     """Row `r` is the strings `words[ids[offsets[r]:offsets[r + 1]]]`.
 
     The order of `words` depends on how threads ran, so no result may depend on it.
@@ -98,7 +98,7 @@ class Stream:
     spans: Array | None = None
 
     @staticmethod
-    def of(rows: pl.Series, split: Split | None = None) -> "Stream":
+    def of(rows: pl.Series, split: Split | None = None) -> "TokenIds":
         """Lists of strings, or what `split` makes of strings."""
         categorical, turn = pl.Categorical(pl.Categories.random()), Lock()
 
@@ -112,14 +112,14 @@ class Stream:
                 return values.cast(categorical), lengths
 
         # A large pattern takes milliseconds to warm up in each call, so there are few batches.
-        batches = shared_out(rows, 8 * SIZES.tokenize_task_bytes) if split else [rows]
+        batches = split_among_threads(rows, 8 * SIZES.tokenize_task_bytes) if split else [rows]
         codes, lengths = zip(*in_parallel(encode, batches), strict=True)
         ids = np.concatenate([_numbers(own) for own in codes])
         words = _categories(categorical, int(ids.max(initial=-1)) + 1)
-        return Stream(words, ids, offsets_of(np.concatenate(lengths)))
+        return TokenIds(words, ids, offsets_of(np.concatenate(lengths)))
 
     @staticmethod
-    def concat(streams: Iterable["Stream"], on_disk: bool) -> "Stream":
+    def concat(streams: Iterable["TokenIds"], on_disk: bool) -> "TokenIds":
         """The rows of streams that have `follows` and no `spans`, in one table of words.
 
         Each stream is dropped before the next is made, and may be changed.
@@ -143,7 +143,7 @@ class Stream:
             lengths.append(stream.lengths)
             del stream
         words = _categories(categorical, n_words)
-        return Stream(words, ids.finish(), offsets_of(np.concatenate(lengths)), follows.finish())
+        return TokenIds(words, ids.finish(), offsets_of(np.concatenate(lengths)), follows.finish())
 
     @cached_property
     def rows(self) -> "Rows":
@@ -168,9 +168,9 @@ class Stream:
         """Ranges of rows, each as kernels take it. Those on disk are let go after their turn."""
         for rows in row_ranges(self.offsets, 32 * SIZES.tokenize_task_tokens):
             yield rows, (batch := _window(self.rows, rows))
-            let_go(batch)
+            release_rows(batch)
 
-    def take(self, chosen: Array) -> "Stream":
+    def take(self, chosen: Array) -> "TokenIds":
         """The rows where `chosen` is true, in memory. No spans."""
         ids, follows = [], []
         for rows, batch in self.batches():
@@ -180,25 +180,25 @@ class Stream:
                 np.ones(len(places), bool) if self.follows is None else batch.follows[places]
             )
         offsets = offsets_of(self.lengths[chosen])
-        return Stream(self.words, np.concatenate(ids), offsets, np.concatenate(follows))
+        return TokenIds(self.words, np.concatenate(ids), offsets, np.concatenate(follows))
 
-    def respelt(self, spell: Split) -> "Stream":
+    def respelt(self, spell: Split) -> "TokenIds":
         """Each of `words` spelt anew; those that are now spelt alike become one."""
-        merged = Stream.of(self.words, spell)
+        merged = TokenIds.of(self.words, spell)
         return replace(self, words=merged.words, ids=merged.ids[self.ids])
 
-    def renumbered(self, new_ids: Array) -> "Stream":
+    def renumbered(self, new_ids: Array) -> "TokenIds":
         """Each word's tokens with its new id, or dropped where that is negative. No spans."""
-        return expanded([self], Stream(self.words, new_ids, np.arange(len(new_ids) + 1)))
+        return expanded([self], TokenIds(self.words, new_ids, np.arange(len(new_ids) + 1)))
 
-    def keep_tokens(self, kept: Array) -> "Stream":
+    def keep_tokens(self, kept: Array) -> "TokenIds":
         """Only the tokens where `kept` is true."""
         places = np.arange(len(kept))
         left = replace(self, ids=places).renumbered(np.where(kept, places, -1))
         spans = None if self.spans is None else self.spans[left.ids]
         return replace(left, ids=self.ids[left.ids], spans=spans)
 
-    def keep_words(self, kept: Array) -> "Stream":
+    def keep_words(self, kept: Array) -> "TokenIds":
         """Only the tokens of the words where `kept` is true."""
         if self.spans is not None:
             return self.keep_tokens(kept[self.ids])
@@ -240,13 +240,13 @@ class Stream:
 
         def join(rows: slice) -> pl.Series:
             offsets = self.offsets[rows.start : rows.stop + 1]
-            batch = Stream(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            batch = TokenIds(self.words, self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
             return batch.lists().list.join(" ")
 
         return pl.concat(in_parallel(join, row_ranges(self.offsets, SIZES.tokenize_task_tokens)))
 
 
-def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
+def expanded(streams: Sequence[TokenIds], parts: TokenIds) -> TokenIds:
     """The rows of all the streams, with each token replaced by its word's row of `parts`.
 
     Parts with a negative id are dropped.
@@ -266,19 +266,19 @@ def expanded(streams: Sequence[Stream], parts: Stream) -> Stream:
 
     def count(task: tuple["Rows", slice]) -> None:
         sum_rows(task[0], sizes, lengths[task[1]])
-        let_go(task[0])
+        release_rows(task[0])
 
     def write(task: tuple["Rows", slice]) -> None:
         expand(task[0], table, written := _window(out, task[1]))
-        let_go(task[0])
-        let_go(written)
+        release_rows(task[0])
+        release_rows(written)
 
     # Counting first lets every thread write straight into the result.
     lengths = np.empty(n_rows, np.int64)
     in_parallel(count, tasks)
     out = room_for(offsets_of(lengths), any(stream.on_disk for stream in streams))
     in_parallel(write, tasks)
-    return Stream(parts.words, out.ids, out.offsets, out.follows)
+    return TokenIds(parts.words, out.ids, out.offsets, out.follows)
 
 
 def room_for(offsets: Array, on_disk: bool) -> "Rows":

@@ -11,7 +11,7 @@ from themery.text.languages.scripts import UNSPACED
 from themery.text.languages.segmentation import segment
 from themery.text.markup import original_spans, without_markup
 from themery.text.recipe import Rules
-from themery.text.token_ids import Split, Stream, expanded
+from themery.text.token_ids import Split, TokenIds, expanded
 from themery.text.whitespace_split import pieces_of
 
 APOSTROPHES = "'’‘ʼ´`＇"
@@ -44,13 +44,13 @@ _LONGEST_GAP = 2000
 class SplitTexts:
     """Texts as stretches of what stands between their spaces, and the forms of each such piece."""
 
-    pieces: list[Stream]
-    forms: Stream
+    pieces: list[TokenIds]
+    forms: TokenIds
 
     def respelt(self, spell: Split) -> "SplitTexts":
         return replace(self, forms=self.forms.respelt(spell))
 
-    def stream(self, kept: Array | None = None) -> Stream:
+    def stream(self, kept: Array | None = None) -> TokenIds:
         """The tokens of the texts; `kept` is a mask of the `forms.words` that are wanted."""
         ids = self.forms.ids if kept is None else np.where(kept[self.forms.ids], self.forms.ids, -1)
         return expanded(self.pieces, replace(self.forms, ids=ids))
@@ -72,11 +72,11 @@ def cut(
 ) -> SplitTexts:
     """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
     pieces = pieces_of(texts)
-    forms = Stream.of(pieces[0].words, lambda batch: _forms(batch, whole))
+    forms = TokenIds.of(pieces[0].words, lambda batch: _forms(batch, whole))
     return SplitTexts(pieces, segment(forms, rules, whole) if segmented else forms)
 
 
-def located(forms: Stream, texts: pl.Series, *, built_in: bool) -> Stream:
+def located(forms: TokenIds, texts: pl.Series, *, built_in: bool) -> TokenIds:
     """The forms with their spans. One that a user's tokenizer rewrote gets an empty span."""
     from themery.kernels.text_spans import find_in_turn
 

@@ -15,52 +15,58 @@ from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
-from themery.runtime.mmap_strings import taken, text_bytes
+from themery.runtime.mmap_strings import take_rows, text_bytes
 from themery.runtime.monitor import Monitor
 from themery.text import apply_recipe, notes
 from themery.text.apply_recipe import (
-    Job,
     Lexicon,
+    TokenizeJob,
     by_language,
     content_words,
     merge,
     ranked_words,
-    speller,
     wanted,
+    word_normalizer,
     word_table,
 )
 from themery.text.build import as_texts, corpus_of_counts, read_source
 from themery.text.custom_tokenizer import Tokenizer, remember
-from themery.text.filters import Fate, among, usual_min_docs
+from themery.text.filters import FilterResult, among, usual_min_docs
 from themery.text.languages.detection import assign
 from themery.text.options import check_split
 from themery.text.passages import split_documents
 from themery.text.pretokenized import as_text, numbered, token_lists, untagged
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import Stream, strings
+from themery.text.token_ids import TokenIds, strings
 
 
 def unknown_words(
-    stream: Stream, ids: Array, recipe: Recipe, rules: Rules, n_known: int
+    stream: TokenIds, ids: Array, recipe: Recipe, rules: Rules, n_known: int
 ) -> pl.DataFrame:
     """The words that the vocabulary lacks, each with the fate that it would have if it grew."""
     n_docs = int(np.count_nonzero(np.diff(stream.offsets)))
     usual = 1 if recipe.verbatim else min(rules.min_docs, usual_min_docs(n_docs))
     enough = stream.document_counts() >= (recipe.min_docs or usual)
-    fates = np.where(enough | among(stream.words, rules.keep_words), Fate.KEPT, Fate.TOO_RARE)
+    fates = np.where(
+        enough | among(stream.words, rules.keep_words), FilterResult.KEPT, FilterResult.TOO_RARE
+    )
     # A word that was dropped on purpose is not news.
     unknown = (ids < 0) & ~among(stream.words, rules.too_common + rules.stop_words)
-    table = word_table(stream, rules.language, np.where(unknown, fates, Fate.STOP_WORD))
-    table = table.filter(pl.col("fate") != Fate.STOP_WORD)
+    table = word_table(stream, rules.language, np.where(unknown, fates, FilterResult.STOP_WORD))
+    table = table.filter(pl.col("fate") != FilterResult.STOP_WORD)
     if recipe.max_words:
         room = max(0, recipe.max_words - n_known)
         table = table.sort("fate", "tokens", "word", descending=[False, True, False])
-        fate = pl.when(pl.int_range(pl.len()) < room).then("fate").otherwise(Fate.PAST_MAX_WORDS)
+        fate = (
+            pl.when(pl.int_range(pl.len()) < room)
+            .then("fate")
+            .otherwise(FilterResult.PAST_MAX_WORDS)
+        )
         table = table.with_columns(fate.cast(table["fate"].dtype))
     return table
 
 
-class Omissions:
+class UnknownWordTally:
     """The unknown words, and the documents with no known word, of all the batches so far."""
 
     def __init__(self) -> None:
@@ -128,16 +134,16 @@ def _new_documents(
         source, remarks = corpus_of_counts(reading), reading.notes
     if source.documents.has_texts:
         return source.documents, None, remarks
-    tokens = Stream(strings(source.vocabulary), source.words, source.offsets).lists()
+    tokens = TokenIds(strings(source.vocabulary), source.words, source.offsets).lists()
     return source.documents, tokens, remarks
 
 
-def _given_words(tokens: pl.Series, recipe: Recipe, rules: Rules, known: pl.Series) -> Stream:
+def _given_words(tokens: pl.Series, recipe: Recipe, rules: Rules, known: pl.Series) -> TokenIds:
     """Tokens are never cut or joined; those that are not known as they stand are normalised."""
-    stream = Stream.of(tokens)
+    stream = TokenIds.of(tokens)
     if recipe.verbatim:
         return stream
-    stream = stream.respelt(speller(recipe, rules, known))
+    stream = stream.respelt(word_normalizer(recipe, rules, known))
     return stream.keep_words(wanted(stream.words, recipe, rules, known))
 
 
@@ -178,7 +184,7 @@ class _Reader:
             )
         self._parents = source.parents if isinstance(source, Corpus) else None
         self._remarks = [*read_notes, *self._language_notes()]
-        self._omissions = Omissions()
+        self._omissions = UnknownWordTally()
 
     def _language_notes(self) -> Iterator[str]:
         given, scripts = self.documents.languages, self._steps.scripts
@@ -213,11 +219,11 @@ class _Reader:
             assert documents.texts is not None and documents.languages is not None
             texts, languages = documents.texts, documents.languages
 
-        streams, tables, job = [], [], Job(texts, self._shards)
+        streams, tables, job = [], [], TokenizeJob(texts, self._shards)
         for rules, rows in by_language(steps, languages):
             lexicon = Lexicon(vocabulary, rules.language)
             if tokens is None:
-                stream = content_words(taken(texts, rows), steps, rules, lexicon.words, job=job)
+                stream = content_words(take_rows(texts, rows), steps, rules, lexicon.words, job=job)
             else:
                 stream = _given_words(tokens.gather(rows), steps, rules, lexicon.words)
             ids = lexicon.ids_of(stream.words)
@@ -225,8 +231,8 @@ class _Reader:
             tables.append(unknown_words(stream, ids, steps, rules, len(lexicon.words)))
 
         if grow and tables:
-            passing = [table.filter(pl.col("fate") == Fate.KEPT) for table in tables]
-            tables = [table.filter(pl.col("fate") != Fate.KEPT) for table in tables]
+            passing = [table.filter(pl.col("fate") == FilterResult.KEPT) for table in tables]
+            tables = [table.filter(pl.col("fate") != FilterResult.KEPT) for table in tables]
             if added := ranked_words(passing, vocabulary.languages is not None):
                 codes = added.languages and (*(vocabulary.languages or ()), *added.languages)
                 vocabulary = Vocabulary(vocabulary.words + added.words, codes)

@@ -7,9 +7,9 @@ import polars as pl
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.sizes import SIZES
-from themery.runtime.mmap_strings import stretches
+from themery.runtime.mmap_strings import split_by_bytes
 from themery.text.markup import without_markup
-from themery.text.token_ids import Stream, in_parallel, shared_out
+from themery.text.token_ids import TokenIds, in_parallel, split_among_threads
 
 # The table starts with room for most texts, since growing means hashing its pieces again.
 _BYTES_PER_SLOT = 16
@@ -89,20 +89,22 @@ def _scan(texts: pl.Series) -> tuple[_Scanner, Array]:
     n_slots = min(16 << (size // (16 * _BYTES_PER_SLOT)).bit_length(), _MOST_FIRST_SLOTS)
     scanner = _Scanner(n_slots, size // 4)
     lengths = []
-    for batch in map(without_markup, stretches(texts, SIZES.split_batch_bytes)):
+    for batch in map(without_markup, split_by_bytes(texts, SIZES.split_batch_bytes)):
         edges = scanner.scan(batch.str.join(" ").cast(pl.Binary).item())
         starts = offsets_of(batch.str.len_bytes().to_numpy() + 1)
         lengths.append(np.diff(np.searchsorted(edges, starts) // 2))
     return scanner, np.concatenate(lengths)
 
 
-def pieces_of(texts: pl.Series) -> list[Stream]:
+def pieces_of(texts: pl.Series) -> list[TokenIds]:
     """The pieces of the texts, without markup, in stretches of rows that share their `words`."""
     from themery.kernels.text_tokens import renumber
 
-    scans = in_parallel(_scan, shared_out(texts.fill_null("") if texts.has_nulls() else texts))
+    scans = in_parallel(
+        _scan, split_among_threads(texts.fill_null("") if texts.has_nulls() else texts)
+    )
     first = scans[0][0]
     for scanner, _ in scans[1:]:
         renumber(scanner.ids, first.numbers_of(scanner))
     words = pl.Series("word", [first.known]).cast(pl.String).str.split(" ").explode()[:-1]
-    return [Stream(words, scanner.ids, offsets_of(lengths)) for scanner, lengths in scans]
+    return [TokenIds(words, scanner.ids, offsets_of(lengths)) for scanner, lengths in scans]

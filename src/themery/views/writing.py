@@ -56,7 +56,7 @@ def _flat(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if kind in (pl.Categorical, pl.Enum, pl.Null) else column
 
 
-def _defused(texts: pl.Series) -> pl.Series:
+def _escape_formulas(texts: pl.Series) -> pl.Series:
     """With an apostrophe before whatever a spreadsheet would run as a formula."""
     if texts.dtype != pl.String:
         return texts
@@ -76,9 +76,13 @@ def write_delimited(
     }
     for number, frame in enumerate(frames):
         if header and number == 0:  # As a row of text, it is made safe like any other.
-            names = pl.DataFrame([_defused(pl.Series(frame.columns)).to_list()], orient="row")
+            names = pl.DataFrame(
+                [_escape_formulas(pl.Series(frame.columns)).to_list()], orient="row"
+            )
             names.write_csv(file, include_bom=bom, **options)
-        cells = [_defused(_flat(column)).alias(str(place)) for place, column in enumerate(frame)]
+        cells = [
+            _escape_formulas(_flat(column)).alias(str(place)) for place, column in enumerate(frame)
+        ]
         pl.DataFrame(cells).write_csv(file, **options)
 
 

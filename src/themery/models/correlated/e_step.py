@@ -15,7 +15,7 @@ from themery.kernels.correlated_e_step import MEMORY, SCRATCH_ROWS, count_words,
 from themery.kernels.correlated_hessian import WORDS_AT_ONCE, measure_curvature
 from themery.kernels.simd import aligned_zeros, padded
 from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import spans_costing
+from themery.runtime.chunks import split_by_cost
 from themery.runtime.workers import Workers
 
 _TASKS_EACH = 16
@@ -97,7 +97,7 @@ class Posteriors:
         self.scores, self.shares, self.expected = (aligned_zeros(self._shape) for _ in range(3))
         self._heights = np.zeros(counts.shape[0])
         sizes = np.diff(self._offsets) + n_topics
-        self.spans = spans_costing(
+        self.spans = split_by_cost(
             sizes * (padded(n_topics) // 16) * (n_topics + 60), SIZES.correlated_task
         )
 
@@ -136,7 +136,7 @@ class Posteriors:
     def _by_word(self) -> tuple[Array, Array, Array, list[slice]]:
         offsets, rows, copies = _entries(self._counts.tocsc())
         costs = (np.diff(offsets) + 1) * (self._shape[1] // 4 + 16)
-        return offsets, rows, copies, spans_costing(costs, SIZES.correlated_task)
+        return offsets, rows, copies, split_by_cost(costs, SIZES.correlated_task)
 
     def word_tokens(self, topics: Topics) -> Array:
         """Words by topics, widened: the expected tokens."""

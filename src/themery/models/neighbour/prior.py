@@ -20,7 +20,7 @@ from themery.models.neighbour.features import sublinear_tfidf
 from themery.models.neighbour.part import NeighbourPrior
 from themery.models.neighbour.ridge import STAGE, discriminant, ridge, scores_of
 from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import in_spans, spans_costing
+from themery.runtime.chunks import run_in_spans, split_by_cost
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -194,8 +194,8 @@ def whole_pseudo_counts(
         counts = ready.pseudo_counts(corpus, span, topic_ids)
         found[span.start] = csr_matrix(np.rint(counts).astype(np.uint16))
 
-    spans = spans_costing((corpus.lengths + 1) * max(len(topic_ids), 32), _TASK_SIZE)
-    in_spans(find, spans, workers, monitor, STAGE)
+    spans = split_by_cost((corpus.lengths + 1) * max(len(topic_ids), 32), _TASK_SIZE)
+    run_in_spans(find, spans, workers, monitor, STAGE)
     return vstack([found[span.start] for span in spans], "csr")
 
 
@@ -237,7 +237,7 @@ def rows_moved(prior: NeighbourPrior, corpus: Corpus, workers: Workers) -> Array
     def find(span: slice) -> None:
         moved[span] = ready.last_gate(corpus, span) > 0
 
-    workers.run(find, spans_costing((corpus.lengths + 1) * 32, _TASK_SIZE))
+    workers.run(find, split_by_cost((corpus.lengths + 1) * 32, _TASK_SIZE))
     return moved
 
 

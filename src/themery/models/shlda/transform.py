@@ -8,7 +8,7 @@ from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE, require_room_for_documents
 from themery.models.shlda.part import TreePart
-from themery.runtime.chunks import in_spans, spans_costing
+from themery.runtime.chunks import run_in_spans, split_by_cost
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -45,6 +45,6 @@ def infer_documents(
             doc_weights[span],
         )
 
-    spans = spans_costing(corpus.lengths * width, SIZES.shlda_transform_task)
-    in_spans(fold_in_span, spans, workers, monitor, STAGE)
+    spans = split_by_cost(corpus.lengths * width, SIZES.shlda_transform_task)
+    run_in_spans(fold_in_span, spans, workers, monitor, STAGE)
     return doc_weights, corpus.lengths

@@ -36,7 +36,7 @@ from themery.reading.tables.rows import (
     gather,
     table_of_rows,
 )
-from themery.runtime.mmap_strings import Shelf
+from themery.runtime.mmap_strings import MappedStrings
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\ud800"  # Decoded text never holds half of a surrogate pair.
@@ -126,7 +126,7 @@ def _parse_shard(
     if is_first and len(list(islice(rows, n_read))) < n_read:
         raise ShardError
     try:
-        gathered = gather(rows, names, "", Shelf())
+        gathered = gather(rows, names, "", MappedStrings())
     except RowTooLongError:
         raise ShardError from None
     if parser.stray_quotes or parser.has_escapes or parser.rows_in_a_cell:

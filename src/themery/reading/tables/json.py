@@ -33,7 +33,7 @@ from themery.reading.table import (
     rows_that_fit,
     string_series,
 )
-from themery.runtime.mmap_strings import Shelf, by_batches, stacked
+from themery.runtime.mmap_strings import MappedStrings, map_batches, stacked
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 # Not strict: people leave raw tabs and line ends inside strings.
@@ -188,9 +188,11 @@ def _lists_in(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[An
             yield from _lists_in(part, f"{prefix}{key}.")
 
 
-def frame_of_records(records: Iterable[Any], name: str, shelf: Shelf | None = None) -> pl.DataFrame:
+def frame_of_records(
+    records: Iterable[Any], name: str, shelf: MappedStrings | None = None
+) -> pl.DataFrame:
     """A row of strings for each record. Nested objects become columns such as `user.name`."""
-    return _frame_of(_parts(records, name), name, shelf or Shelf())
+    return _frame_of(_parts(records, name), name, shelf or MappedStrings())
 
 
 def _parts(records: Iterable[Any], name: str) -> Iterator[pl.DataFrame]:
@@ -210,7 +212,7 @@ def _parts(records: Iterable[Any], name: str) -> Iterator[pl.DataFrame]:
         wanted = min(rows_that_fit(part), SIZES.json_batch_rows)
 
 
-def _frame_of(parts: Iterable[pl.DataFrame], name: str, shelf: Shelf) -> pl.DataFrame:
+def _frame_of(parts: Iterable[pl.DataFrame], name: str, shelf: MappedStrings) -> pl.DataFrame:
     frame = shelf.gather(limits.checked(parts, name))
     if not frame.width:
         return pl.DataFrame({"text": string_series("", [None] * frame.height)})
@@ -226,7 +228,7 @@ def _with_spellings_merged(frame: pl.DataFrame) -> pl.DataFrame:
         if key not in columns:
             columns[key] = column
         elif (columns[key].is_null() | column.is_null()).all():
-            columns[key] = by_batches(_either, pl.DataFrame([columns[key], column]))
+            columns[key] = map_batches(_either, pl.DataFrame([columns[key], column]))
         else:
             columns[f" {column.name}"] = column
     return pl.DataFrame(list(columns.values()))

@@ -15,7 +15,7 @@ from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
 from themery.reading.table import Options, Table, is_blank, string_parts
 from themery.reading.tables.header import has_known_name
-from themery.runtime.mmap_strings import batches_of, by_batches, stacked
+from themery.runtime.mmap_strings import batches_of, map_batches, stacked
 
 _MALLET_LINE = r"^\s*(?P<id>\S+)[\s,]+(?P<label>[^\s,]+)[\s,]*(?P<text>.*)$"
 _MALLET_TABS = r"^(?P<id>[^\t]*)\t(?P<label>[^\t]*)\t(?P<text>.*)$"
@@ -75,7 +75,7 @@ def read_mallet(stream: Stream, options: Options) -> Table:
     """MALLET's text: a name, a label and then the words, with tabs or spaces between them."""
     lines = read_line_series(stream, options)
     blank = is_blank(lines)
-    has_tabs = (by_batches(lambda batch: batch.str.contains(_MALLET_TABS), lines) | blank).all()
+    has_tabs = (map_batches(lambda batch: batch.str.contains(_MALLET_TABS), lines) | blank).all()
     pattern = _MALLET_TABS if has_tabs else _MALLET_LINE
     fields = (batch.str.extract_groups(pattern).struct.unnest() for batch in batches_of(lines))
     frame = options.shelf.gather(fields)

@@ -16,7 +16,7 @@ from themery.reading.sharing import ShardError
 from themery.reading.table import FIRST_ROWS, Options, Table, is_blank, rows_that_fit, string_series
 from themery.reading.tables.cells import Row, filled, is_value
 from themery.reading.tables.header import MOST_ROWS_ABOVE, first_rows, header_of
-from themery.runtime.mmap_strings import Shelf, batches_of, stacked
+from themery.runtime.mmap_strings import MappedStrings, batches_of, stacked
 
 _FEWEST_ROWS = 256
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|итого|合计|合計", re.IGNORECASE)
@@ -55,7 +55,9 @@ def table_of_rows(
     gathered = None
     if read_shards is not None:
         with suppress(ShardError):
-            parts = chain([gather(body, names, name, Shelf())], read_shards(names, len(head)))
+            parts = chain(
+                [gather(body, names, name, MappedStrings())], read_shards(names, len(head))
+            )
             gathered = _joined(parts, name, options.shelf)
     frame, last_written = gathered or gather(chain(body, rows), names, name, options.shelf)
     spare = [
@@ -78,7 +80,7 @@ def table_of_rows(
     return table
 
 
-def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Gathered:
+def gather(rows: Iterable[Row], names: list[str], name: str, shelf: MappedStrings) -> Gathered:
     """The rows as columns of strings, with only a batch held as Python lists at a time."""
     rows = iter(rows)
     width = len(names)
@@ -109,7 +111,7 @@ def gather(rows: Iterable[Row], names: list[str], name: str, shelf: Shelf) -> Ga
     return shelf.gather(parts()), last_written
 
 
-def _joined(parts: Iterable[Gathered], name: str, shelf: Shelf) -> Gathered:
+def _joined(parts: Iterable[Gathered], name: str, shelf: MappedStrings) -> Gathered:
     frames = []
     count = last_written = 0
     for frame, written in parts:

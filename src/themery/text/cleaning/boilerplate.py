@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, positions_in_runs
-from themery.runtime.mmap_strings import batches_of, packed, taken, text_bytes, texts_over
-from themery.text.token_ids import in_parallel, shared_out
+from themery.runtime.mmap_strings import batches_of, from_buffer, packed, take_rows, text_bytes
+from themery.text.token_ids import in_parallel, split_among_threads
 
 _SAMPLE_BYTES = 4_000_000
 _EDGE_CHARACTERS = 10_000  # Of a longer document, only the two ends are in the sample.
@@ -36,7 +36,7 @@ def sample_of(texts: pl.Series) -> pl.Series:
     share = _SAMPLE_BYTES / max(int(sizes.sum()), 1)
     # Even steps could fall in with the order of the rows.
     rows = np.flatnonzero(np.random.default_rng(0).random(len(texts)) < share)
-    chosen = taken(texts, rows).fill_null("").alias("text")
+    chosen = take_rows(texts, rows).fill_null("").alias("text")
     long = (chosen.str.len_bytes() > 2 * _EDGE_CHARACTERS).arg_true()
     long = long.filter(chosen.gather(long).str.len_chars() > 2 * _EDGE_CHARACTERS)
     if long.is_empty():
@@ -74,9 +74,9 @@ def without_boilerplate(texts: pl.Series, hashes: Sequence[int]) -> pl.Series:
         if len(continuations):
             data = np.delete(data, continuations)
             offsets = offsets - np.searchsorted(continuations, offsets)
-        return texts_over(data, offsets)
+        return from_buffer(data, offsets)
 
-    return pl.concat(in_parallel(blanked, shared_out(texts.fill_null("").alias("text"))))
+    return pl.concat(in_parallel(blanked, split_among_threads(texts.fill_null("").alias("text"))))
 
 
 def _find(data: Array, offsets: Array) -> Array:

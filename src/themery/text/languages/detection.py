@@ -15,7 +15,7 @@ import polars as pl
 
 from themery.cluster.shards import Shards
 from themery.core.arrays import Array, spread_sample
-from themery.runtime.mmap_strings import batches_of, taken
+from themery.runtime.mmap_strings import batches_of, take_rows
 from themery.text.languages.codes import UNKNOWN
 from themery.text.languages.scripts import (
     CHINESE,
@@ -49,7 +49,7 @@ def sample(texts: pl.Series, among: pl.Series | None = None) -> pl.Series:
     """The openings of some of the texts that are not empty; the same ones every time."""
     written = texts.str.len_bytes() > 0
     rows = (written if among is None else written & among).arg_true().to_numpy()
-    return openings(taken(texts, rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
+    return openings(take_rows(texts, rows[spread_sample(len(rows), _SAMPLE_SIZE)]))
 
 
 def usual_script(texts: pl.Series) -> str:
@@ -199,7 +199,7 @@ def assign(
         codes = given.zip_with(known, codes).alias("language")
     rows = (~known).arg_true().to_numpy()
     shards, done = shards or Shards(), 0
-    batches = map(openings, batches_of(taken(texts, rows))) if len(rows) else ()
+    batches = map(openings, batches_of(take_rows(texts, rows))) if len(rows) else ()
     found = []
     for own in shards.map(_identified, batches, scripts):
         found.append(own)

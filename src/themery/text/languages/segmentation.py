@@ -9,7 +9,7 @@ import polars as pl
 from themery.core.arrays import offsets_of, positions_in_runs
 from themery.text.languages.scripts import HAN, HIRAGANA, KANA, KATAKANA, UNSPACED
 from themery.text.recipe import Rules
-from themery.text.token_ids import Stream, expanded
+from themery.text.token_ids import TokenIds, expanded
 
 # In text that came already cut into words, a run this short is a word.
 _LONGEST_GIVEN_WORD = 7
@@ -61,7 +61,7 @@ def _words_of_runs(runs: pl.Series, chinese: bool) -> pl.Series:
     return cut.str.split(" ")
 
 
-def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
+def segment(forms: TokenIds, rules: Rules, whole: pl.Series | None) -> TokenIds:
     """The forms, with each run of an unspaced script cut into words unless it is in `whole`."""
     is_run = forms.words.str.len_chars() > (_LONGEST_GIVEN_WORD if rules.spaced else 1)
     is_run &= forms.words.str.contains(f"^[{UNSPACED}]+$")
@@ -69,7 +69,7 @@ def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
         is_run &= ~forms.words.is_in(whole.implode())
     if not is_run.any():
         return forms
-    cut = Stream.of(forms.words.filter(is_run), lambda runs: _words_of_runs(runs, rules.chinese))
+    cut = TokenIds.of(forms.words.filter(is_run), lambda runs: _words_of_runs(runs, rules.chinese))
     others = forms.words.filter(~is_run)
     mask = is_run.to_numpy()
     lengths = np.ones(len(mask), np.int64)
@@ -79,7 +79,7 @@ def segment(forms: Stream, rules: Rules, whole: pl.Series | None) -> Stream:
     ids[offsets[:-1][~mask]] = np.arange(len(others))
     ids[positions_in_runs(offsets, np.flatnonzero(mask))] = cut.ids + len(others)
     # A word can be in both halves of this table; respelling makes the two one.
-    parts = Stream(pl.concat([others, cut.words], rechunk=True), ids, offsets)
+    parts = TokenIds(pl.concat([others, cut.words], rechunk=True), ids, offsets)
     return expanded([forms], parts)
 
 
