@@ -14,8 +14,8 @@ import pytest
 
 from tests.batching import fill_memory, shrink_batches
 from themery.core import memory
+from themery.core import mmap as spill
 from themery.core.errors import LimitError, SettingError
-from themery.runtime import mmap as spill
 from themery.runtime import mmap_strings
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It reads Linux's own accounts.")

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from tests.planted import corpus_of, drawn_from
 from themery import AnchorWords
-from themery.models.anchors.cooccurrence import Counted, Factored
+from themery.models.anchors.cooccurrence import ImplicitCooccurrence, LowRankCooccurrence
 from themery.models.anchors.dictionary_pairs import agreement
 from themery.models.anchors.recovery import Recovery, combine
 from themery.models.anchors.rectification import leading_factor, rectified
@@ -20,7 +20,7 @@ from themery.runtime.workers import Workers
 
 A = np.array([[0.4, 0, 0.4, 0.2], [0, 0.5, 0.1, 0.4]]).T
 R = np.array([[0.5, 0.1], [0.1, 0.3]])
-EXACT = Factored((A @ np.linalg.cholesky(R)).astype(np.float32))
+EXACT = LowRankCooccurrence((A @ np.linalg.cholesky(R)).astype(np.float32))
 ONE, QUIET = Workers(1), Monitor()
 
 
@@ -41,7 +41,7 @@ def single(*words):
 
 
 def test_q_by_hand():
-    space = Counted(csr_matrix([[2, 1, 0], [0, 1, 1], [1, 0, 0]]))
+    space = ImplicitCooccurrence(csr_matrix([[2, 1, 0], [0, 1, 1], [1, 0, 0]]))
     assert_allclose(
         12 * space.product(np.eye(3), ONE), [[2, 2, 0], [2, 0, 3], [0, 3, 0]], rtol=1e-6
     )
@@ -52,7 +52,7 @@ def test_q_by_hand():
 def test_the_product_equals_the_dense_matrix(seed):
     rng = np.random.default_rng(seed)
     counts, block = rng.poisson(0.08, (80, 37)), rng.normal(size=(37, 21))
-    product = Counted(csr_matrix(counts)).product(block, ONE)
+    product = ImplicitCooccurrence(csr_matrix(counts)).product(block, ONE)
     assert_allclose(product, dense_q(counts) @ block, atol=1e-7)
 
 
@@ -86,7 +86,7 @@ def test_rectification_follows_the_dense_projections():
         low_rank = (vectors[:, -4:] * values[-4:]) @ vectors[:, -4:].T
         q = np.maximum(low_rank, 0)
         q += (1 - q.sum()) / q.size
-    start = leading_factor(Counted(counts), 4, np.random.default_rng(0), ONE, QUIET)
+    start = leading_factor(ImplicitCooccurrence(counts), 4, np.random.default_rng(0), ONE, QUIET)
     factor = rectified(start, ONE, QUIET, 6)
     before, after = (np.linalg.norm(y @ y.T - low_rank / low_rank.sum()) for y in (start, factor))
     assert after < 0.25 * before
@@ -95,7 +95,7 @@ def test_rectification_follows_the_dense_projections():
 @pytest.mark.parametrize("method", ["l2", "kl"])
 def test_recovery_is_as_good_as_a_general_solver(method):
     counts = random_counts()
-    space, q = Counted(counts), dense_q(counts.toarray())
+    space, q = ImplicitCooccurrence(counts), dense_q(counts.toarray())
     anchors = np.argsort(-space.mass)[:6].tolist()
     mixes = Recovery(space, method).mixes(single(*anchors), ONE)
     vertices = q[anchors] / space.mass[anchors, None]
@@ -113,7 +113,7 @@ def test_recovery_is_as_good_as_a_general_solver(method):
 
 
 def test_a_guess_changes_no_answer():
-    recovery, anchors = Recovery(Counted(random_counts())), single(1, 5, 9, 20, 30)
+    recovery, anchors = Recovery(ImplicitCooccurrence(random_counts())), single(1, 5, 9, 20, 30)
     guess = np.random.default_rng(0).integers(2, size=(40, 5)).astype(np.float32)
     assert_allclose(
         recovery.mixes(anchors, ONE, guess=guess), recovery.mixes(anchors, ONE), atol=1e-4

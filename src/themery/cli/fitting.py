@@ -1,7 +1,6 @@
 """From a corpus to a saved project and its topics on screen, for `fit` and `demo`."""
 
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,6 @@ from themery.cli.topic_lists import list_topics
 if TYPE_CHECKING:
     from themery.analysis.selection import SizeChoice
     from themery.core.corpus import Corpus
-    from themery.core.model import TopicModel
     from themery.project import Project
 
 
@@ -52,21 +50,6 @@ def fit_with_progress(
     return project
 
 
-def _own_commands(model: "TopicModel") -> Iterator[tuple[str, str]]:
-    """The commands that show what only this kind of model has, and their purposes."""
-    parts = model.parts
-    if "correlation" in parts:
-        yield "graph", "see which topics go together"
-        if model.settings.get("covariates"):
-            yield "effects", "see how your columns change the shares"
-    if "time" in parts:
-        yield "drift", "see how the topics' words change"
-    if "response" in parts:
-        yield "slants", "see what each topic predicts"
-    if "anchors" in parts:
-        yield "anchors", "list the anchor words"
-
-
 def show_outcome(project: "Project", path: Path) -> None:
     """The topics, and what to type next."""
     model = project.model
@@ -76,9 +59,10 @@ def show_outcome(project: "Project", path: Path) -> None:
     name = typed(path)
     new = "NEW_FOLDER" if model.has_pictures else "NEW.csv"
     table = typed(f"{path.stem}-topics.xlsx")
+    own_commands = [each for part in model.parts.values() for each in part.commands().items()]
     steps = {
         f"serve {name}": "read, name and mend the topics in your browser",
-        **{f"{verb} {name}": purpose for verb, purpose in _own_commands(model)},
+        **{f"{verb} {name}": purpose for verb, purpose in own_commands},
         f"documents {name} --topic {largest}": "read a topic's documents",
         f"report {name}": "write a page to send to a colleague",
         f"export {name} documents -o {table}": "get each document's topics in a spreadsheet",

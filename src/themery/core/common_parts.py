@@ -17,7 +17,7 @@ class FitPart(Part, key="fit"):
     """How the fit went.
 
     Attributes:
-        trace: The objective as it rose, for each token.
+        trace: The objective as it rose, for each token. A correlated fit calls it `evidence`.
         topic_word_prior: β, in a fit that has one. A correlated fit calls it `word_prior`.
         lacks_structure: Whether the documents' words go together no more than by chance.
     """
@@ -29,6 +29,7 @@ class FitPart(Part, key="fit"):
     burn_in: int | None = None
     topic_word_prior: float | None = None
     word_prior: float | None = None
+    evidence: Array | None = None
     lacks_structure: bool = False
 
 

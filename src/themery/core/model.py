@@ -18,16 +18,12 @@ from themery.core.errors import SettingError, UnknownError
 from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
 from themery.core.mmap import release
-from themery.core.parts import Part as TypedPart
-from themery.core.parts import as_part
+from themery.core.parts import Part, as_part
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
-
-# What only some kinds of model have: named values, each a NumPy array or a JSON value.
-Part = dict[str, Any]
 
 Wanted = TypeVar("Wanted")
 
@@ -123,11 +119,11 @@ class TopicModel:
         """The model's part of this class, if it has one."""
         return next((part for part in self.parts.values() if isinstance(part, kind)), None)
 
-    def with_parts(self, *parts: TypedPart) -> "TopicModel":
+    def with_parts(self, *parts: Part) -> "TopicModel":
         """The same model with these parts too, each in place of any with its key."""
         return replaced(self, parts=self.parts | {part.key: part for part in parts})
 
-    def without_part(self, kind: type[TypedPart]) -> "TopicModel":
+    def without_part(self, kind: type[Part]) -> "TopicModel":
         return replaced(self, parts={k: part for k, part in self.parts.items() if k != kind.key})
 
     @property

@@ -112,6 +112,10 @@ class Part(Mapping[str, Any]):
     def check(self, model: "TopicModel") -> None:
         """Raise `DamagedError` unless the part's shapes are the model's. Kernels check none."""
 
+    def commands(self) -> dict[str, str]:
+        """The commands that show what only this part has, and their purposes."""
+        return {}
+
     def stopped_words(self) -> Sequence[int]:
         """The ids of the words that an edit made stop words."""
         return ()

@@ -140,7 +140,7 @@ class Collection:
 
     @property
     def _pairs(self) -> Array:
-        return np.asarray(self.fitted.parts.get("languages", {}).get("pairs", ()))
+        return self.fitted.translations
 
     def _counts(self) -> "csr_matrix":
         from themery.labelling.tfidf import indicator

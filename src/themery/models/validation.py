@@ -58,7 +58,7 @@ def prior(name: str, value: Any, size: int = 1) -> Array:
     except (TypeError, ValueError):
         values = np.zeros(1)
     if not np.all((least <= values) & (values <= most)):
-        several = f", or {size} of them" * (size > 1)
+        several = f", or {size} of them" if size > 1 else ""
         raise SettingError(
             f"{name} must be a number from {least} to {most}{several}, not {value!r}."
         )

@@ -8,6 +8,7 @@ import numpy as np
 from themery.core import mmap
 from themery.core.arrays import Array, positions_in_runs
 from themery.core.batches import bare_documents
+from themery.core.common_parts import AssignmentsPart, RoutesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
@@ -53,20 +54,20 @@ class Assignments:
     def __init__(
         self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
     ) -> None:
-        part = model.parts["assignments"]
-        if part["topics"].shape != corpus.words.shape or corpus.vocabulary != model.vocabulary:
+        part = AssignmentsPart.of(model)
+        if part.topics.shape != corpus.words.shape or corpus.vocabulary != model.vocabulary:
             raise CorpusError("An edit needs the Corpus that the model was fitted to.")
         self.model, self.corpus, self.workers, self.monitor = model, corpus, workers, monitor
         self.rules = Constraints.of(model)
-        self.ids, self.alpha, self.beta = list(model.topic_ids), model.doc_prior, part["beta"]
+        self.ids, self.alpha, self.beta = list(model.topic_ids), model.doc_prior, part.beta
         place_of = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
         place_of[self.ids] = np.arange(len(self.ids))
-        self.places = looked_up(place_of, part["topics"])
+        self.places = looked_up(place_of, part.topics)
         self.choices = (
-            part["routes"].copy() if "routes" in part else np.zeros(len(self.places), np.uint16)
+            np.zeros(len(self.places), np.uint16) if part.routes is None else part.routes.copy()
         )
-        self.groups: Array = part.get("groups", np.arange(len(corpus)))
-        self.has_own_routes = "routes" in model.parts
+        self.groups: Array = np.arange(len(corpus)) if part.groups is None else part.groups
+        self.has_own_routes = model.part(RoutesPart) is not None
         self.prior = model.part(DocumentPriorPart)
         self.named: dict[int, int] = {}
         self.notes: list[str] = []
@@ -84,7 +85,7 @@ class Assignments:
         rules, corpus = self.rules, self.corpus
         self.tree = LinkTree(rules.must, rules.cannot, corpus.vocabulary, rules.merged)
         if self.has_own_routes:
-            self.structure = Routes(**self.model.parts["routes"])
+            self.structure = Routes(**RoutesPart.of(self.model))
         else:
             self.structure = self.tree.routes(corpus.word_counts)
         chosen = np.flatnonzero(self.choices != 0) if self.choices.any() else NO_TOKENS

@@ -12,7 +12,7 @@ from themery.cluster.connection import ClusterError, WorkerLost, connected
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.memory import release_freed_memory
-from themery.core.model import Part, TopicModel
+from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.distributed import infer_in_batches, infer_on_cluster
 from themery.inference.gibbs.chain import Chain
@@ -104,7 +104,7 @@ class GibbsFit:
     groups: Array | None = None
     pseudo_counts: "csr_matrix | None" = None
     start: Callable[[np.random.Generator], Array] | None = None
-    parts: dict[str, Part] = field(default_factory=dict)
+    parts: dict[str, Any] = field(default_factory=dict)
     cluster: Any = None
     chain_type: Callable[..., Chain] = Chain
     placement: Placement = IN_MEMORY
@@ -267,12 +267,12 @@ class GibbsFit:
     def _model(self, workers: Workers, monitor: Monitor) -> TopicModel:
         corpus, n_samples = self.corpus, self.schedule.n_samples
         best = max(self._ended, key=lambda chain: chain.trace[-n_samples:].mean())
-        assignments: Part = {"topics": best.topics, "beta": float(best.beta[0])}
+        assignments: dict[str, Any] = {"topics": best.topics, "beta": float(best.beta[0])}
         if any(piece.any() for (piece,) in pieces(best.choices)):
             assignments["routes"] = best.choices
         if self.groups is not None:
             assignments["groups"] = self.groups
-        fit: Part = {
+        fit: dict[str, Any] = {
             "sweeps": int(best.sweeps[0]),
             "converged": bool(best.converged[0]),
             "log_likelihood": float(best.trace[-1]),

@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
-from themery.models.anchors.cooccurrence import Counted, Factored
+from themery.models.anchors.cooccurrence import ImplicitCooccurrence, LowRankCooccurrence
 from themery.models.anchors.part import AnchorsPart
 from themery.models.anchors.recovery import COMBINERS, METHODS, Anchor, Recovery
 from themery.runtime.blas import serial_algebra
@@ -37,8 +37,8 @@ class Side:
 
     code: str | None
     ids: Array
-    counted: Counted
-    smooth: Factored | None
+    counted: ImplicitCooccurrence
+    smooth: LowRankCooccurrence | None
     recovery: Recovery
 
     @property
@@ -135,10 +135,10 @@ class Anchoring:
         if last_key != key:
             kept = ~np.isin(corpus.words, self.stopped) if self.stopped else None
             counts = (corpus if kept is None else corpus.keep_tokens(kept)).counts
-            parts: list[tuple[str | None, Array, Counted]] = [
-                (code, ids, Counted(counts[:, ids]))
+            parts: list[tuple[str | None, Array, ImplicitCooccurrence]] = [
+                (code, ids, ImplicitCooccurrence(counts[:, ids]))
                 for code, ids in (corpus.vocabulary.by_language if self.by_language else {}).items()
-            ] or [(None, np.arange(counts.shape[1]), Counted(counts))]
+            ] or [(None, np.arange(counts.shape[1]), ImplicitCooccurrence(counts))]
         elif np.array_equal(last.factor, self.factor) and np.array_equal(last.points, self.points):
             return sides
         else:
@@ -147,10 +147,10 @@ class Anchoring:
         _LAST[corpus] = key, copy(self), sides
         return sides
 
-    def _side(self, code: str | None, ids: Array, counted: Counted) -> Side:
+    def _side(self, code: str | None, ids: Array, counted: ImplicitCooccurrence) -> Side:
         factor = self.factor[ids]
         factor = factor[:, factor.any(axis=0)]
-        smooth = Factored(factor) if factor.size else None
+        smooth = LowRankCooccurrence(factor) if factor.size else None
         placed = {
             (_places(ids, words), True): point
             for words, point in zip(self.placed, self.points, strict=True)

@@ -17,7 +17,7 @@ from themery.runtime.chunks import in_blocks
 from themery.runtime.workers import Workers
 
 
-class Space:
+class Cooccurrence:
     """The contexts of one language's words. A subclass multiplies by Q.
 
     Attributes:
@@ -55,7 +55,7 @@ class Space:
         return np.asarray(rows / np.where(sums > 0, sums, 1))
 
 
-class Counted(Space):
+class ImplicitCooccurrence(Cooccurrence):
     """Q as the documents give it: a product takes one pass over their counts.
 
     Attributes:
@@ -84,7 +84,7 @@ class Counted(Space):
         return np.asarray(product[:, : strip.shape[1]])
 
 
-class Factored(Space):
+class LowRankCooccurrence(Cooccurrence):
     """Q = Y Yᵀ, for a thin factor Y such as rectification gives."""
 
     def __init__(self, factor: Array) -> None:

@@ -27,6 +27,9 @@ class AnchorsPart(InferencePart, key="anchors"):
     unaligned: list[int]
     borrow: float = 0.0
 
+    def commands(self) -> dict[str, str]:
+        return {"anchors": "list the anchor words"}
+
     def stopped_words(self) -> list[int]:
         return self.stopped
 
@@ -36,12 +39,3 @@ class AnchorsPart(InferencePart, key="anchors"):
         from themery.models.anchors.transform import infer_documents
 
         return infer_documents(model, corpus, workers, monitor)
-
-
-def __getattr__(name: str) -> Any:
-    """Until `steering` imports them from their new home."""
-    if name not in ("MAX_TOPICS", "Anchoring", "Side", "recover_topics"):
-        raise AttributeError(name)
-    from themery.models.anchors import anchoring
-
-    return getattr(anchoring, name)

@@ -12,7 +12,7 @@ from themery.core.arrays import Array
 from themery.core.sizes import SIZES
 from themery.kernels.anchors import likeliest_mix, nearest_mixes
 from themery.kernels.simd import LANES, aligned_zeros, padded
-from themery.models.anchors.cooccurrence import Factored, Space
+from themery.models.anchors.cooccurrence import Cooccurrence, LowRankCooccurrence
 from themery.runtime.chunks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -92,10 +92,10 @@ class Recovery:
 
     def __init__(
         self,
-        space: Space,
+        space: Cooccurrence,
         method: str = "l2",
         combiner: str = "harmonic",
-        smooth: Factored | None = None,
+        smooth: LowRankCooccurrence | None = None,
         placed: Mapping[Anchor, Array] | None = None,
     ) -> None:
         self._placed = placed or {}

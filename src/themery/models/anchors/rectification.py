@@ -11,7 +11,7 @@ from themery.core.arrays import Array, largest
 from themery.core.sizes import SIZES
 from themery.inference.randomized_svd import orthonormal
 from themery.kernels.simd import LANES, padded
-from themery.models.anchors.cooccurrence import Space
+from themery.models.anchors.cooccurrence import Cooccurrence
 from themery.runtime.chunks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -24,7 +24,7 @@ _TASKS = 16
 
 
 def leading_factor(
-    space: Space, rank: int, rng: np.random.Generator, workers: Workers, monitor: Monitor
+    space: Cooccurrence, rank: int, rng: np.random.Generator, workers: Workers, monitor: Monitor
 ) -> Array:
     """U√Λ for the algebraically largest eigenvalues of Q, by randomised subspace iteration."""
     n_words, width = len(space.mass), padded(rank + rank // 4 + LANES // 4)

@@ -10,7 +10,11 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.kernels.simd import LANES
-from themery.models.anchors.cooccurrence import Counted, Factored, Space
+from themery.models.anchors.cooccurrence import (
+    Cooccurrence,
+    ImplicitCooccurrence,
+    LowRankCooccurrence,
+)
 from themery.runtime.chunks import in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -32,18 +36,18 @@ def lowered(threshold: float, documents: Array, n_topics: int) -> float:
     return float(min(threshold, enough[-1])) if len(enough) else threshold
 
 
-def usual_threshold(counted: Counted, share: float) -> float:
+def usual_threshold(counted: ImplicitCooccurrence, share: float) -> float:
     """Rare words have noisy contexts, which look extreme, so they may not be anchors."""
     return max(LEAST_DOCUMENTS, share * counted.documents)
 
 
 def project(
-    space: Space, words: Array, given: Array, seed: int, workers: Workers, monitor: Monitor
+    space: Cooccurrence, words: Array, given: Array, seed: int, workers: Workers, monitor: Monitor
 ) -> Array:
     """The contexts of `words` and then the `given` rows, in few dimensions that keep distances."""
     n_words = len(space.mass)
     basis = None
-    if isinstance(space, Factored):
+    if isinstance(space, LowRankCooccurrence):
         basis = space.basis
     elif n_words <= DIMENSIONS:
         basis = np.eye(n_words, dtype=np.float32)

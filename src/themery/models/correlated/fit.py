@@ -7,6 +7,7 @@ import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
 from themery.core.columns import parent_rows
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
@@ -183,12 +184,12 @@ class CorrelatedFit:
             response=response,
             **effects._asdict(),
         )
-        fit = {
-            "sweeps": len(state["trace"]),
-            "converged": self._has_converged(state),
-            "evidence": state["trace"],
-            "word_prior": self._settings.topic_word_prior,
-        }
+        fit = FitPart(
+            sweeps=len(state["trace"]),
+            converged=self._has_converged(state),
+            evidence=state["trace"],
+            word_prior=self._settings.topic_word_prior,
+        )
         word_weights = np.ascontiguousarray(state["weights"].T)
         sizes = word_weights.sum(axis=1, dtype=np.float64)
         parts = {"correlation": prior, "fit": fit}

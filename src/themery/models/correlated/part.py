@@ -55,6 +55,12 @@ class CorrelationPart(InferencePart, key="correlation"):
         """`response`; or no answer at all to a pull, if the fit did not find it."""
         return np.zeros_like(self.covariance) if self.response is None else self.response
 
+    def commands(self) -> dict[str, str]:
+        commands = {"graph": "see which topics go together"}
+        if self.covariates:
+            commands["effects"] = "see how your columns change the shares"
+        return commands
+
     def check(self, model: TopicModel) -> None:
         n_topics = model.n_topics
         n_terms = sum(each.n_terms for each in self.design)

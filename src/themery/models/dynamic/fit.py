@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
@@ -14,6 +15,7 @@ from themery.inference.checkpoints import Checkpoints
 from themery.inference.e_step import EStep, StoppingRule
 from themery.kernels.dynamic import improve_paths
 from themery.models.dynamic.drift import Drift, Paths
+from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED, Timeline
 from themery.models.dynamic.transform import by_period
 from themery.runtime.monitor import Monitor
@@ -37,15 +39,17 @@ def links_between(middles: Array, variance: float) -> Array:
     return np.append(1 / _FIRST_VARIANCE, 1 / (variance * np.diff(middles)))
 
 
-def improve(counts: Array, base: Array, links: Array, paths: Array, n_steps: int) -> Improved:
+def improve(counts: Array, base: Array, precisions: Array, paths: Array, n_steps: int) -> Improved:
     """Move one topic's `paths` (float64, periods by words) toward the likeliest, in place."""
     chances, inverses, steps = np.empty((3, *paths.shape))
     scratch = (inverses, steps, np.empty((2, len(base))))
     counts = np.ascontiguousarray(counts, np.float64)
-    return Improved(chances, *improve_paths(counts, base, links, n_steps, paths, chances, *scratch))
+    return Improved(
+        chances, *improve_paths(counts, base, precisions, n_steps, paths, chances, *scratch)
+    )
 
 
-class Progress(NamedTuple):
+class EMState(NamedTuple):
     """How far a fit has come. Every field is an array, so that a checkpoint can hold it."""
 
     words: Array
@@ -80,7 +84,7 @@ class DynamicFit:
         fixed_by = (self.timeline.edges, self.variance, self.max_passes, self.tol, identity)
         checkpoints = Checkpoints(self.monitor, corpus.words, corpus.offsets, periods, *fixed_by)
         if saved := checkpoints.load():
-            state = Progress._make(saved[name] for name in Progress._fields)
+            state = EMState._make(saved[name] for name in EMState._fields)
             self.monitor.note(f"Resuming from the checkpoint, after {len(state.trace):,} passes.")
         else:
             state = self._beginning(start(), len(filled))
@@ -102,13 +106,13 @@ class DynamicFit:
         drift = Drift(self.timeline, filled, paths, state.word_topic, state.shifts)
         tokens = np.zeros((len(self.timeline.labels), len(state.alpha)), np.float32)
         tokens[filled] = state.tokens
-        fit = {
-            "sweeps": len(state.trace),
-            "converged": self._has_converged(state.trace),
-            "trace": state.trace,
-            "topic_word_prior": float(state.beta[0]),
-        }
-        time = drift.as_part() | {"variance": float(state.variance[0]), "tokens": tokens}
+        fit = FitPart(
+            sweeps=len(state.trace),
+            converged=self._has_converged(state.trace),
+            trace=state.trace,
+            topic_word_prior=float(state.beta[0]),
+        )
+        time = TimePart(**drift.as_part(), variance=float(state.variance[0]), tokens=tokens)
         weights = np.array(state.word_topic.T, np.float32, order="C")
         return TopicModel.without_proportions(
             corpus, weights, state.alpha, {"fit": fit, "time": time}
@@ -117,7 +121,7 @@ class DynamicFit:
     def _has_converged(self, trace: Array) -> bool:
         return len(trace) > 2 and bool(abs(trace[-1] - trace[-2]) < self.tol * abs(trace[-1]))
 
-    def _beginning(self, static: TopicModel, n_periods: int) -> Progress:
+    def _beginning(self, static: TopicModel, n_periods: int) -> EMState:
         beta = static.parts["fit"]["topic_word_prior"]
         used = static.word_weights - beta >= _LEAST_TOKENS
         used[np.arange(len(used)), static.word_weights.argmin(axis=1)] = False  # For the last path.
@@ -126,7 +130,7 @@ class DynamicFit:
         needed = 24 * cells + 48 * used.size + 20 * self.corpus.n_tokens
         require_memory(needed, "This fit", "Ask for longer periods, or fewer topics or words.")
         word_topic = np.ascontiguousarray(static.word_weights.T)
-        return Progress(
+        return EMState(
             paths.words,
             paths.counts,
             np.log(paths.summed(word_topic)),
@@ -141,26 +145,27 @@ class DynamicFit:
 
     def _maximised(
         self,
-        state: Progress,
+        state: EMState,
         drift: Drift,
         counts: Array,
         word_topic: Array,
         bound: float,
         report: Callable[[], None],
-    ) -> Progress:
+    ) -> EMState:
         """The likeliest paths for these counts, and the variance that would have led to them."""
         offsets, middles = drift.paths.offsets, self.timeline.middles[drift.filled]
         variance, shifts = float(state.variance[0]), state.shifts.copy()
         before, after = (drift.paths.summed(each) for each in (state.word_topic, word_topic))
         shifts += np.log(before / after).astype(np.float32)
         levels = np.log(after) - state.base
-        n_topics, moved, freedom = len(state.alpha), *np.zeros((2, len(state.alpha)))
+        n_topics = len(state.alpha)
+        moved, freedom = np.zeros((2, n_topics))
 
         def follow(topic: int) -> None:
             span = slice(offsets[topic], offsets[topic + 1])
             paths = shifts[:, span] + levels[span]
-            links = links_between(middles, variance)
-            found = improve(counts[:, span], state.base[span], links, paths, _NEWTON_STEPS)
+            precisions = links_between(middles, variance)
+            found = improve(counts[:, span], state.base[span], precisions, paths, _NEWTON_STEPS)
             paths -= levels[span]
             moved[topic] = np.sum((np.diff(paths, axis=0) ** 2).sum(axis=1) / np.diff(middles))
             freedom[topic] = found.freedom
@@ -188,7 +193,7 @@ class DynamicFit:
 
 
 def _expected(
-    state: Progress, drift: Drift, step: EStep, groups: dict[int, Array]
+    state: EMState, drift: Drift, step: EStep, groups: dict[int, Array]
 ) -> tuple[Array, Array, float]:
     """The expected tokens of each path in each period, of each word in all, and the bound."""
     paths, beta, bound = drift.paths, float(state.beta[0]), 0.0

@@ -68,6 +68,9 @@ class TimePart(InferencePart, key="time"):
             _DRIFTS[model] = Drift(part.timeline, part.filled, paths, word_topic, part.shifts)
         return _DRIFTS[model]
 
+    def commands(self) -> dict[str, str]:
+        return {"drift": "see how the topics' words change"}
+
     def check(self, model: TopicModel) -> None:
         n_periods = len(self.labels)
         if (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from themery.core.arrays import Array, largest
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
@@ -85,7 +86,7 @@ class TopicStream:
         weights = topic_weights(lists, ids, learner.schedule.concentration)
         parts: dict[str, Any] = {
             "stream": StreamPart(**learner.to_part(), rising=rising(lists)),
-            "fit": {"sweeps": 1, "converged": True},
+            "fit": FitPart(sweeps=1, converged=True),
         }
         return self._model(vocabulary, weights, np.append(lists.counts, 0)[ids], parts)
 

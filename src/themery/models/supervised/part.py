@@ -64,6 +64,9 @@ class ResponsePart(Part, key="response"):
         """
         return "low" in self
 
+    def commands(self) -> dict[str, str]:
+        return {"slants": "see what each topic predicts"}
+
     def check(self, model: TopicModel) -> None:
         n_columns = len(self.classes or [None])
         n_words = len(model.vocabulary)

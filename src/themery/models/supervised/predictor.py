@@ -23,7 +23,7 @@ from themery.models.supervised import test_set
 from themery.models.supervised.part import ResponsePart
 from themery.models.supervised.responses import Response
 from themery.models.supervised.slants import Design
-from themery.models.supervised.transform import chances, pooling, word_features
+from themery.models.supervised.transform import pooling, softmax, word_features
 from themery.runtime.blas import serial_algebra
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -188,7 +188,7 @@ def _test(
     if response.classes is None:
         misses, power = [(truth - guess) ** 2 for guess in (guesses[:, 0], usual)], 0.5
     else:
-        guesses = chances(guesses)
+        guesses = softmax(guesses)
         misses, power = [truth != guess.argmax(axis=-1) for guess in (guesses, usual)], 1
     error, baseline = (float(np.average(each, weights=counts) ** power) for each in misses)
     # The sampler's own documents flatter its topics, so a regression on them can miss what the

@@ -29,7 +29,7 @@ def word_features(counts: "csr_matrix", idf: Array) -> "csr_matrix":
     return tfidf(damped, idf).astype(np.float64)
 
 
-def chances(log_odds: Array) -> Array:
+def softmax(log_odds: Array) -> Array:
     return normalise_rows(np.exp(log_odds - log_odds.max(axis=1, keepdims=True)))
 
 
@@ -49,4 +49,4 @@ def expected_outcomes(model: TopicModel, corpus: Corpus, passages: bool = False)
         if parents is not None:
             counts = pooling(parents.rows, len(shares)) @ counts
         scores += word_features(counts, part.idf) @ part.word_weights
-    return scores if part.classes is None else chances(scores)
+    return scores if part.classes is None else softmax(scores)

@@ -8,12 +8,13 @@ from themery.cli.terminal import note, show_json, show_table
 @command(Section.STEER, 55)
 def anchors(project: ProjectPath, as_json: AsJson = False) -> None:
     """List the words that anchor each topic of an anchor model."""
+    from themery.models.anchors.part import AnchorsPart
     from themery.models.anchors.words import anchor_words
     from themery.store import load
 
     model = load(project)
     found = {topic: anchor_words(model, topic) for topic in model.topic_ids}
-    unaligned = model.parts["anchors"]["unaligned"]
+    unaligned = AnchorsPart.of(model).unaligned
     if as_json:
         show_json(
             [
