@@ -13,9 +13,9 @@ from weakref import WeakSet
 import numpy as np
 import polars as pl
 
+from themery.core import mmap as spill
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.sizes import SIZES
-from themery.runtime import mmap as spill
 
 # A string this short lies in its row's own 16 bytes, or takes little more.
 _SHORT = 24
