@@ -40,7 +40,7 @@ def test_an_array_on_disk_is_an_ordinary_one():
 @pytest.mark.parametrize("on_disk", [False, True])
 @pytest.mark.parametrize("lengths", [[], [0], [3, 0, 5000]])
 def test_a_spool_is_its_parts(on_disk, lengths):
-    spool = spill.Spool(np.int32, on_disk)
+    spool = spill.GrowingArray(np.int32, on_disk)
     for length in lengths:
         spool.append(np.arange(length)[::-1])
     array = spool.finish()
@@ -95,7 +95,7 @@ def test_a_full_or_missing_disk_is_named(monkeypatch, folder):
     def write(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    spool = spill.Spool(np.int32, on_disk=True)
+    spool = spill.GrowingArray(np.int32, on_disk=True)
     with spool._file, pytest.raises(LimitError, match=f"{folder.name}.*No space left"):
         spool._file = SimpleNamespace(write=write, close=lambda: write(b""))
         spool.append(np.arange(3))

@@ -13,7 +13,7 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import Deferred, deferrable, held, replaced
 from themery.core.ledger import sources_table
-from themery.core.mmap import Spool, release, spills
+from themery.core.mmap import GrowingArray, release, spills
 from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.core.vocabulary import Vocabulary
@@ -196,7 +196,7 @@ class Corpus:
         """The documents-by-words count matrix."""
         from scipy.sparse import csr_matrix
 
-        columns, counts = (Spool(np.int32, _spills(self.n_tokens)) for _ in range(2))
+        columns, counts = (GrowingArray(np.int32, _spills(self.n_tokens)) for _ in range(2))
         n_distinct = np.empty(len(self), np.int64)
         for rows, ids in self.token_batches():
             block = _counted(ids, self.lengths[rows], len(self.vocabulary))
@@ -287,7 +287,7 @@ def _spills(n_tokens: int) -> bool:
 
 def _joined(most: int, parts: Iterable[Array]) -> Array:
     """Int32 arrays with at most this many values in all, end to end; on disk if they are many."""
-    spool = Spool(np.int32, _spills(most))
+    spool = GrowingArray(np.int32, _spills(most))
     for part in parts:
         spool.append(part)
     return spool.finish()

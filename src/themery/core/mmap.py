@@ -58,7 +58,7 @@ def zeros(shape: int | tuple[int, ...], dtype: DTypeLike, on_disk: bool) -> Arra
         return mapped(file, dtype).reshape(shape)
 
 
-class Spool:
+class GrowingArray:
     """A one-dimensional array that is written in parts, before its length is known."""
 
     def __init__(self, dtype: DTypeLike, on_disk: bool) -> None:

@@ -18,7 +18,7 @@ from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_pat
 from themery.reading.detection import format_named, format_of
 from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
-from themery.runtime.files import explaining, refuse_other_file, replacing_together
+from themery.runtime.files import file_errors_explained, refuse_other_file, replacing_together
 
 _FIRST_LINES = {
     "lda-c": r"\d+( \d+:\d+)*",
@@ -45,7 +45,7 @@ def write_counts(
     if format in MATRIX_FORMATS:
         written.append(side := vocabulary_paths(path)[0])
         words = "".join(f"{word}\n" for word in word_fields(corpus))
-        with explaining("write", side):
+        with file_errors_explained("write", side):
             if not side.is_file() or side.read_bytes() != words.encode():
                 _check_replaceable(side, path)
                 contents[side] = iter([words])

@@ -17,7 +17,7 @@ PARTIAL = ".partial"
 
 
 @contextmanager
-def explaining(verb: str, path: Path) -> Iterator[None]:
+def file_errors_explained(verb: str, path: Path) -> Iterator[None]:
     """Turn a full disk, a missing folder or a refused permission into a message."""
     try:
         yield
@@ -48,7 +48,7 @@ def set_mode(path: Path, mode: int) -> None:
 
 def check_writable(folder: Path) -> None:
     """Try what saving in this folder will need, before long work. The folder need not exist."""
-    with explaining("write to", folder), ExitStack() as stack:
+    with file_errors_explained("write to", folder), ExitStack() as stack:
         tried = folder.absolute()
         if not tried.exists():
             nearest = next(filter(Path.exists, tried.parents), tried)
@@ -91,7 +91,7 @@ def publish(drafts: Mapping[Path, Path]) -> None:
 @contextmanager
 def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
     """Yield a temporary path to write for each. They take their places once all are whole."""
-    with explaining("write", paths[0]), ExitStack() as stack:
+    with file_errors_explained("write", paths[0]), ExitStack() as stack:
         drafts, modes = {}, {}
         for path in paths:
             target = path.resolve()  # Write through a link, not over it.

@@ -17,7 +17,14 @@ from themery.core import mmap
 from themery.core.arrays import Array
 from themery.core.errors import DamagedError
 from themery.core.sizes import SIZES
-from themery.runtime.files import PARTIAL, draft_in, explaining, publish, replacing, set_mode
+from themery.runtime.files import (
+    PARTIAL,
+    draft_in,
+    file_errors_explained,
+    publish,
+    replacing,
+    set_mode,
+)
 from themery.store.errors import ALTERED, FORMAT, StaleError, check_format, damaged
 
 Arrays = dict[str, Array]
@@ -60,7 +67,7 @@ def is_sealed(path: Path) -> bool:
 
 def read_sealed(path: Path) -> Arrays:
     wrong = damaged(path, "it is not a whole file that Themery saved")
-    with explaining("read", path):
+    with file_errors_explained("read", path):
         try:
             arrays = load_file(path)
         except (SafetensorError, TypeError, ValueError, AttributeError) as error:
@@ -101,7 +108,7 @@ class Files:
 
     def add(self, suffix: str, write: Callable[[Path], str | None]) -> str:
         """`write` fills a file, and returns its hash if that is not simply of all its bytes."""
-        with explaining("write to", self.folder), draft_in(self.folder) as draft:
+        with file_errors_explained("write to", self.folder), draft_in(self.folder) as draft:
             mode = draft.stat().st_mode
             digest = write(draft)
             set_mode(draft, mode)
@@ -127,7 +134,7 @@ class Files:
     def checked(self, name: str) -> Path:
         """The path of a file whose contents have just been found to match its name."""
         path = self.found(name)
-        with explaining("read", path):
+        with file_errors_explained("read", path):
             if _hash_of(path) != path.stem:
                 raise self.damaged(name)
         return path

@@ -14,7 +14,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
-from themery.runtime.files import PARTIAL, check_writable, explaining
+from themery.runtime.files import PARTIAL, check_writable, file_errors_explained
 from themery.store import database
 from themery.store.database import Tables
 from themery.store.errors import RESTORE, StaleError, damaged
@@ -50,7 +50,7 @@ def check_destination(path: Path, overwrite: bool) -> None:
 
 
 def _check_replaceable(path: Path, overwrite: bool) -> None:
-    with explaining("use", path):
+    with file_errors_explained("use", path):
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return
     if not is_project(path):
@@ -275,7 +275,7 @@ class Store:
             self.snapshot = snapshot
             database.vacuum(self.path / DATABASE)
             for file in (self.path / CHECKPOINT, *_drafts(self.path), *self._files.unused()):
-                with explaining("delete", file):
+                with file_errors_explained("delete", file):
                     file.unlink(missing_ok=True)
             sources = inputs_of(records[number]["action"] for number in records if number <= base)
             kept = [place for source in sources for place in in_this_project(self.path, source)]
@@ -330,14 +330,14 @@ def _reserved(path: Path, overwrite: bool) -> Iterator[None]:
     """Hold the folder for a fit. If the fit leaves nothing worth keeping, no folder is left."""
     check_destination(path, overwrite)
     existed = path.exists()
-    with explaining("create", path):
+    with file_errors_explained("create", path):
         path.mkdir(parents=True, exist_ok=True)
     abandoned = False
     try:
         with database.locked(path / LOCK, 0):
             _check_replaceable(path, overwrite)  # Another fit may have finished meanwhile.
             try:
-                with explaining("create", path):
+                with file_errors_explained("create", path):
                     (path / DATA).mkdir(exist_ok=True)
                 yield
             finally:

@@ -21,7 +21,7 @@ from typing import Any, BinaryIO, TypeVar
 from safetensors.numpy import load
 
 from themery.core.lazy_arrays import Deferred
-from themery.runtime.files import explaining
+from themery.runtime.files import file_errors_explained
 from themery.store.files import Arrays, Files
 
 SUFFIX = ".pack"
@@ -91,13 +91,13 @@ class Pack:
         return files.shared(name, lambda: cls(files, name, held=True))
 
     def _open(self) -> BinaryIO:
-        with explaining("read", self.path):
+        with file_errors_explained("read", self.path):
             return self.files.found(self.name).open("rb")
 
     def _bytes(self, start: int, size: int) -> bytes:
         """A negative `start` counts from the end."""
         source = nullcontext(self._file) if self._file else self._open()
-        with explaining("read", self.path), source as file:
+        with file_errors_explained("read", self.path), source as file:
             if start < 0 and (start := start + os.fstat(file.fileno()).st_size) < 0:
                 raise self.files.damaged(self.name)
             if sys.platform != "win32":  # Forked processes would share the file's position.

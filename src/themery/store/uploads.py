@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from themery.runtime.files import explaining
+from themery.runtime.files import file_errors_explained
 
 UPLOADS = "uploads"
 
@@ -27,7 +27,7 @@ def remove_uploads(project: Path, kept: Iterable[Path]) -> None:
     if uploads.is_symlink():  # It leads to files that are not the project's.
         return
     sources = {path for path in kept if path.is_relative_to(uploads)}
-    with explaining("delete files in", uploads):
+    with file_errors_explained("delete files in", uploads):
         for folder, _, names in os.walk(uploads, topdown=False):
             for path in (Path(folder, name) for name in names):
                 if sources.isdisjoint((path, *path.parents)):

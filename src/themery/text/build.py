@@ -11,7 +11,7 @@ from themery.cluster.shards import Shards, sharded
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import InputError, SettingError
-from themery.core.mmap import Spool, is_on_disk
+from themery.core.mmap import GrowingArray, is_on_disk
 from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.runtime import mmap_strings
@@ -101,7 +101,7 @@ def _stored_word_ids(corpus: Corpus) -> Array:
         or is_on_disk(corpus.words)
     ):
         return corpus.words
-    spool = Spool(np.int32, on_disk=True)
+    spool = GrowingArray(np.int32, on_disk=True)
     spool.append(corpus.words)
     return spool.finish()
 

@@ -127,7 +127,11 @@ class TokenIds:
         from themery.kernels.text_tokens import renumber
 
         categorical, n_words = pl.Categorical(pl.Categories.random()), 0
-        ids, follows, lengths = mmap.Spool(np.int32, on_disk), mmap.Spool(bool, on_disk), []
+        ids, follows, lengths = (
+            mmap.GrowingArray(np.int32, on_disk),
+            mmap.GrowingArray(bool, on_disk),
+            [],
+        )
         alive = pl.Series(dtype=categorical)  # Polars forgets categories that no series has.
         for stream in streams:
             # Most of a batch's words are scraps that were dropped, and need no number.

@@ -14,7 +14,7 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError
-from themery.runtime.files import explaining
+from themery.runtime.files import file_errors_explained
 from themery.store import refuse_project_files
 from themery.views.writing import WRITERS, write_delimited
 
@@ -84,7 +84,7 @@ class GrowingFile:
             self._end = mark[1]
 
     def append(self, table: pl.DataFrame) -> None:
-        with explaining("write", self._path), self._path.open("a+b") as file:
+        with file_errors_explained("write", self._path), self._path.open("a+b") as file:
             size = self._size()
             if not (self._is_checked or self._is_ours(file, table, size)):
                 raise SettingError(
