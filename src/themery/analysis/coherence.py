@@ -121,7 +121,8 @@ def count_pairs(
 
         def count(task: tuple[Array, Sequence[int]]) -> None:
             part, (start, stop) = task
-            offsets, covered = corpus.offsets[start : stop + 1], np.zeros(lists.shape, np.int64)
+            offsets = corpus.offsets[start : stop + 1]
+            covered = np.zeros(lists.shape, np.int64)
             count_contexts(offsets, corpus.words, span, first_entry, entries, covered, part)
 
         workers.run(count, list(zip(parts, pairwise(cuts), strict=True)))
@@ -148,7 +149,10 @@ def count_top_words(
     return count_pairs(reference, lists, window, n_jobs)
 
 
-TOP_WORDS, WINDOW, CV_WINDOW, DIVERSITY_WORDS = 10, 10, 110, 25
+TOP_WORDS = 10
+WINDOW = 10
+CV_WINDOW = 110
+DIVERSITY_WORDS = 25
 
 
 def languages_of(model: TopicModel, language: str | None = None) -> list[str | None]:
@@ -299,10 +303,12 @@ def cross_lingual_npmi(
     from themery.text.languages.linked_documents import linked_groups
 
     reference = _with_same_recipe(model, reference)
-    codes, known = reference.documents.languages, list(model.vocabulary.by_language)
+    codes = reference.documents.languages
+    known = list(model.vocabulary.by_language)
     if len(known) < 2 or codes is None:
         raise CorpusError("Cross-lingual NPMI needs a model and a reference in several languages.")
-    groups, scores = linked_groups(reference, link), []
+    groups = linked_groups(reference, link)
+    scores = []
     every_two = [(one, other) for one in known for other in known if one < other]
     for two in [languages] if languages else every_two:
         left, right = (top_word_lists(model, n, code) for code in two)

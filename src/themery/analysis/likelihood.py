@@ -89,7 +89,8 @@ def left_to_right(
             f"Resampling takes documents of up to {MAX_RESAMPLED_TOKENS:,} tokens, and one has "
             f"{corpus.lengths.max():,}. Leave it off, or split the documents."
         )
-    alpha, rows = model.doc_prior.astype(float), np.flatnonzero(corpus.lengths).tolist()
+    alpha = model.doc_prior.astype(float)
+    rows = np.flatnonzero(corpus.lengths).tolist()
     alike: dict[PeriodTopics, list[int]] = {}
     for row, own in zip(rows, own_topics(model, corpus, rows), strict=True):
         alike.setdefault(own, []).append(row)

@@ -92,7 +92,8 @@ def add_documents(
 
 def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:
     """With no stop list of its own, another language's function words would take over a topic."""
-    recipe, texts = Recipe.from_json(new.recipe), new.documents.texts
+    recipe = Recipe.from_json(new.recipe)
+    texts = new.documents.texts
     known = list(recipe.scripts)
     insists = isinstance(given, str) and language_code(given) in known
     if insists or texts is None or recipe.verbatim or UNKNOWN in known:

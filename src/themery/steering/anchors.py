@@ -207,7 +207,8 @@ def edit_topics(
     draft = AnchorDraft(model, corpus)
     draft.state.next_topic = max(draft.state.next_topic, next_topic)
     edit.handler("anchors")(draft, edit)
-    state, topic_ids = draft.state, list(draft.priors)
+    state = draft.state
+    topic_ids = list(draft.priors)
     if flaw := flaw_in(state, corpus):
         raise EditError(flaw)
     return replace(

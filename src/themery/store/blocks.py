@@ -37,7 +37,8 @@ class StoredArray(ParallelDecoding):
     """
 
     def __init__(self, name: str, layout: Layout, steps: Sequence[Pack]) -> None:
-        self.dtype, self.shape = np.dtype(layout["dtype"]), tuple(layout["shape"])
+        self.dtype = np.dtype(layout["dtype"])
+        self.shape = tuple(layout["shape"])
         self.ndim, self.nbytes = len(self.shape), self.dtype.itemsize * math.prod(self.shape)
         self.rows: int = layout["rows"]
         self.below: int | None = None
@@ -84,7 +85,9 @@ def write_blocks(
     sizes: dict[str, list[int]] = {name: [] for name in arrays}
 
     def change(place: tuple[str, int]) -> Piece | None:
-        (name, number), rows, patch = place, layouts[place[0]]["rows"], None
+        (name, number) = place
+        rows = layouts[place[0]]["rows"]
+        patch = None
         given = arrays[name][number * rows : (number + 1) * rows]
         block = np.ascontiguousarray(given)
         if name in bases and number < len(bases[name].starts) - 1:

@@ -153,7 +153,8 @@ class Files:
 
     def unused(self) -> list[Path]:
         """The files that were written here, and that the project no longer refers to."""
-        kept, found = self._in_use(), []
+        kept = self._in_use()
+        found = []
         for path in self.folder.iterdir():
             ours = len(path.stem) == 64 or path.suffix == PARTIAL or path.name.startswith(".tmp")
             if ours and path.name not in kept:

@@ -84,7 +84,8 @@ def _files(path: Path) -> Files:
 
     def advice(name: str) -> str:
         with suppress(ProjectError), database.reading(path / DATABASE) as tables:
-            records, head = dict(tables.rows("revisions")), tables.rows("state")["head"]
+            records = dict(tables.rows("revisions"))
+            head = tables.rows("state")["head"]
             return advice_for(path / DATA / name, records, head)
         return RESTORE
 
@@ -230,7 +231,8 @@ class Store:
         if "next_topic" in state:
             return int(state["next_topic"])
         # Where no count was kept, the undone revisions have the ids that the model does not know.
-        records, highest = tables.rows("revisions"), -1
+        records = tables.rows("revisions")
+        highest = -1
         for number in records:
             if number > state["head"]:
                 with suppress(ProjectError):
@@ -284,7 +286,8 @@ class Store:
 
     def history(self) -> list[Revision]:
         with self.reading() as tables:
-            records, head = tables.rows("revisions"), tables.rows("state")["head"]
+            records = tables.rows("revisions")
+            head = tables.rows("state")["head"]
         return [_entry(records, number, head) for number in records]
 
     @contextmanager

@@ -43,7 +43,8 @@ class TokenizeJob:
 
     def __init__(self, texts: pl.Series, shards: Shards | None = None) -> None:
         self.shards = shards or Shards()
-        self._done, self._total = 0, int(text_bytes(texts).sum())
+        self._done = 0
+        self._total = int(text_bytes(texts).sum())
         self._spills = mmap.spills(_TOKEN_BYTES_PER_BYTE * self._total)
 
     def spills(self, texts: pl.Series) -> bool:
@@ -100,7 +101,8 @@ def tokens_of(
     is_code = recipe.tokenizer is not None and "pattern" not in recipe.tokenizer
     shards = Shards() if is_code else job.shards
     size = BYTES_CUT_AT_ONCE if shards.client is None else BYTES_CUT_AT_ONCE // 4
-    parts, on_disk = split_by_bytes(texts, size), job.spills(texts)
+    parts = split_by_bytes(texts, size)
+    on_disk = job.spills(texts)
 
     def streams() -> Iterator[TokenIds]:
         cut_up = shards.map(_plain_tokens, parts, recipe, rules, everything, whole)
@@ -172,7 +174,8 @@ def entry_parts(
     entries: Sequence[str], recipe: Recipe, rules: Rules, *, segmented: bool
 ) -> pl.Series:
     """The normalised words in each entry of a word list, without punctuation at either end."""
-    texts, spell_forms = strings(entries), word_normalizer(recipe, rules)
+    texts = strings(entries)
+    spell_forms = word_normalizer(recipe, rules)
     if recipe.tokenizer is not None:
         at_hand = is_available(recipe.tokenizer)
         tokens = tokenize(recipe.tokenizer, texts) if at_hand else texts.str.extract_all(r"\S+")

@@ -60,7 +60,8 @@ def from_texts(
     **word_options: Any,
 ) -> Corpus:
     """Clean, cut and filter strings. `word_options` are the word settings of `read`."""
-    options, series = WordOptions.check(**word_options), as_texts(texts)
+    options = WordOptions.check(**word_options)
+    series = as_texts(texts)
     documents = replace(numbered(len(series), metadata, language), texts=series)
     if vectors is not None:
         documents = replace(documents, vectors=as_vectors(vectors, len(series)))

@@ -108,7 +108,8 @@ def from_tokens(
     if not tokens.list.len().sum():
         raise CorpusError("There are no tokens: every document is empty.")
     documents = numbered(len(tokens), metadata, language)
-    given, texts = documents.languages, as_text(tokens)
+    given = documents.languages
+    texts = as_text(tokens)
     recipe = Recipe()
     if given is not None:
         recipe.rules = [

@@ -100,7 +100,8 @@ class TokenIds:
     @staticmethod
     def of(rows: pl.Series, split: Split | None = None) -> "TokenIds":
         """Lists of strings, or what `split` makes of strings."""
-        categorical, turn = pl.Categorical(pl.Categories.random()), Lock()
+        categorical = pl.Categorical(pl.Categories.random())
+        turn = Lock()
 
         def encode(batch: pl.Series) -> tuple[pl.Series, Array]:
             values = split(batch) if split else batch
@@ -126,12 +127,11 @@ class TokenIds:
         """
         from themery.kernels.text_tokens import renumber
 
-        categorical, n_words = pl.Categorical(pl.Categories.random()), 0
-        ids, follows, lengths = (
-            mmap.GrowingArray(np.int32, on_disk),
-            mmap.GrowingArray(bool, on_disk),
-            [],
-        )
+        categorical = pl.Categorical(pl.Categories.random())
+        n_words = 0
+        ids = mmap.GrowingArray(np.int32, on_disk)
+        follows = mmap.GrowingArray(bool, on_disk)
+        lengths = []
         alive = pl.Series(dtype=categorical)  # Polars forgets categories that no series has.
         for stream in streams:
             # Most of a batch's words are scraps that were dropped, and need no number.
@@ -257,7 +257,8 @@ def expanded(streams: Sequence[TokenIds], parts: TokenIds) -> TokenIds:
     """
     from themery.kernels.text_tokens import expand, sum_rows
 
-    table, sizes = parts.rows, np.empty(len(parts.offsets) - 1, np.int64)
+    table = parts.rows
+    sizes = np.empty(len(parts.offsets) - 1, np.int64)
     is_kept = table._replace(ids=(table.ids >= 0).astype(np.int32))
     sum_rows(is_kept, np.arange(2, dtype=np.int64), sizes)
     tasks, n_rows = [], 0

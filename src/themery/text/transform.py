@@ -131,7 +131,8 @@ def _new_documents(
         reading = read_source(source, language, recipe.columns or None, shards, **options)
         if reading.counts is None:
             return reading.documents, None, reading.notes
-        source, remarks = corpus_of_counts(reading), reading.notes
+        source = corpus_of_counts(reading)
+        remarks = reading.notes
     if source.documents.has_texts:
         return source.documents, None, remarks
     tokens = TokenIds(strings(source.vocabulary), source.words, source.offsets).lists()
@@ -166,7 +167,8 @@ class _Reader:
     def __init__(
         self, source: Any, recipe: dict[str, Any], shards: Shards, options: dict[str, Any]
     ) -> None:
-        self._recipe, self._steps = recipe, Recipe.from_json(recipe)
+        self._recipe = recipe
+        self._steps = Recipe.from_json(recipe)
         self._shards = Shards(shards.client)  # Progress within a batch would only flicker.
         if (tokenizer := options.pop("tokenizer", None)) is not None:
             use_tokenizer(recipe, tokenizer)
@@ -219,7 +221,9 @@ class _Reader:
             assert documents.texts is not None and documents.languages is not None
             texts, languages = documents.texts, documents.languages
 
-        streams, tables, job = [], [], TokenizeJob(texts, self._shards)
+        streams = []
+        tables = []
+        job = TokenizeJob(texts, self._shards)
         for rules, rows in by_language(steps, languages):
             lexicon = Lexicon(vocabulary, rules.language)
             if tokens is None:
@@ -319,7 +323,8 @@ def read_like_in_batches(
         return
     with sharded(cluster, monitor) as shards:
         reader = _Reader(source, recipe, shards, options)
-        documents, batches = reader.documents, reader.batches(rows or SIZES.transform_batch_rows)
+        documents = reader.documents
+        batches = reader.batches(rows or SIZES.transform_batch_rows)
         for batch in batches:
             shards.monitor.advance("Finding the topics", batch.start or 0, len(documents))
             corpus = reader.cut(documents.take(batch), vocabulary)

@@ -263,7 +263,8 @@ def write_table(table: Table, path: str | PathLike[str], *, overwrite: bool = Fa
 
     Without `overwrite`, a file is replaced only if it holds an earlier copy of this table.
     """
-    path, heights = Path(path), []
+    path = Path(path)
+    heights = []
     check_table_path(path)
     write = WRITERS[path.suffix.lower()]
     if write is _write_excel:

@@ -166,7 +166,8 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
         raise EditError(f"Nothing would be left of topic {old}. Name fewer words.")
 
     draft.touch_topic(old)
-    alpha, share = draft.alpha[draft.place(old)], np.clip(goes.mean(), 0.1, 0.9)
+    alpha = draft.alpha[draft.place(old)]
+    share = np.clip(goes.mean(), 0.1, 0.9)
     new = draft.add_topic(alpha * share if draft.learns_alpha else alpha)
     if draft.learns_alpha:
         draft.alpha[draft.place(old)] *= 1 - share
@@ -185,7 +186,8 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
 
 
 def create_topic(draft: Draft, edit: CreateTopic) -> None:
-    corpus, seeds = draft.corpus, word_ids(draft, edit.words, edit.language)
+    corpus = draft.corpus
+    seeds = word_ids(draft, edit.words, edit.language)
     reach = max(_CREATION_REACH * len(corpus.words) / len(draft.ids), _LEAST_REACH)
     topic = draft.add_topic(float(np.median(draft.alpha)))
     _seed(draft, topic, seeds)
