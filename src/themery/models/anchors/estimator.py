@@ -1,6 +1,7 @@
 """Topics from anchor words (Arora et al. 2013), with no sampling."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ def _listed(given: Any, example: str) -> list[Any]:
     return sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
 
 
+@dataclass(eq=False, repr=False)
 class AnchorWords(TopicEstimator):
     """Each topic is defined by an anchor: a word, or a few words in tandem, that belongs to it.
 
@@ -64,30 +66,17 @@ class AnchorWords(TopicEstimator):
     kind = "anchors"
     _usual_alpha = 0.1
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        anchors: Any = None,
-        recovery: str = "l2",
-        combiner: str = "harmonic",
-        rectify: bool | int = True,
-        min_anchor_share: float = 0.01,
-        doc_topic_prior: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.anchors = anchors
-        self.recovery = recovery
-        self.combiner = combiner
-        self.rectify = rectify
-        self.min_anchor_share = min_anchor_share
-        self.doc_topic_prior = doc_topic_prior
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    anchors: Any = None
+    recovery: str = "l2"
+    combiner: str = "harmonic"
+    rectify: bool | int = True
+    min_anchor_share: float = 0.01
+    doc_topic_prior: Any = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     @property
     def anchors_(self) -> list[list[str]]:

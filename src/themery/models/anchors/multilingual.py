@@ -1,6 +1,6 @@
 """Anchor topics that several languages share (Yuan, Van Durme and Boyd-Graber 2018)."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from themery.core.advice import Advice, Setting
@@ -16,6 +16,7 @@ from themery.runtime.monitor import Monitor
 from themery.text.languages.dictionaries import link_words, low_coverage_note
 
 
+@dataclass(eq=False, repr=False)
 class MultilingualAnchors(AnchorWords):
     """Each topic has an anchor in every language, and those anchors translate each other.
 
@@ -45,38 +46,11 @@ class MultilingualAnchors(AnchorWords):
     kind = "multilingual-anchors"
     _usual_alpha = 0.5
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        dictionary: Any = None,
-        anchors: Any = None,
-        remove_pairs: Any = None,
-        borrow: float = 0.0,
-        recovery: str = "l2",
-        combiner: str = "harmonic",
-        rectify: bool | int = True,
-        min_anchor_share: float = 0.003,
-        doc_topic_prior: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        super().__init__(
-            n_components,
-            anchors=anchors,
-            recovery=recovery,
-            combiner=combiner,
-            rectify=rectify,
-            min_anchor_share=min_anchor_share,
-            doc_topic_prior=doc_topic_prior,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            cluster=cluster,
-        )
-        self.dictionary = dictionary
-        self.remove_pairs = remove_pairs
-        self.borrow = borrow
+    _: KW_ONLY
+    dictionary: Any = None
+    remove_pairs: Any = None
+    borrow: float = 0.0
+    min_anchor_share: float = 0.003
 
     @property
     def unaligned_(self) -> list[int]:

@@ -1,6 +1,7 @@
 """Correlated topics (Blei and Lafferty 2007), with covariates (Roberts et al. 2016)."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from themery.core.corpus import Corpus
@@ -19,6 +20,7 @@ MAX_TOPICS = 500
 _PASSES, _TOLERANCE = 500, 1e-5
 
 
+@dataclass(eq=False, repr=False)
 class CorrelatedTopics(TopicEstimator):
     """Topics that may come together or keep apart, and whose shares may depend on metadata.
 
@@ -44,28 +46,16 @@ class CorrelatedTopics(TopicEstimator):
 
     kind = "correlated"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        covariates: Any = None,
-        topic_word_prior: float | None = None,
-        shrinkage: float = 0.0,
-        max_iter: int | None = None,
-        tol: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.covariates = covariates
-        self.topic_word_prior = topic_word_prior
-        self.shrinkage = shrinkage
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    covariates: Any = None
+    topic_word_prior: float | None = None
+    shrinkage: float = 0.0
+    max_iter: int | None = None
+    tol: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def _columns(self) -> list[str]:
         given = () if self.covariates is None else self.covariates

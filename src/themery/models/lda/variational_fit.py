@@ -9,12 +9,13 @@ import numpy as np
 from scipy.special import digamma, zeta
 
 from themery.core.arrays import Array
+from themery.core.corpus import Corpus
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.e_step import EStep, StoppingRule
 from themery.inference.gibbs.priors import LARGEST_PRIOR, SMALLEST_PRIOR, ScaledTerms, WordEvidence
-from themery.inference.variational import divergence
+from themery.inference.variational import divergence, e_step
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -299,3 +300,18 @@ class VariationalFit:
                 checkpoints.offer(state.packed().copy)
                 after_pass(state.passes, perplexity)
         return state
+
+
+def finished_model(
+    posterior: Posterior,
+    plan: Plan,
+    corpus: Corpus,
+    workers: Workers,
+    monitor: Monitor,
+    scoring: bool = False,
+) -> tuple[TopicModel, float]:
+    """The model, with its documents read as new ones would be, and their terms of the bound."""
+    weights = np.array(posterior.word_topic.T, np.float32, order="C")
+    model = TopicModel.without_proportions(corpus, weights, posterior.alpha, posterior.parts(plan))
+    result = e_step(model, corpus.counts, workers, monitor, scoring)
+    return replace(model, doc_weights=result.counts), result.bound

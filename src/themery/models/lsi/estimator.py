@@ -1,5 +1,6 @@
 """Latent semantic indexing (Deerwester et al. 1990): the truncated SVD of tf-idf rows."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -78,6 +79,7 @@ def decompose(
     return np.sqrt(variances[: -count - 1 : -1]), loadings * np.sign(peaks)
 
 
+@dataclass(eq=False, repr=False)
 class LSI(TopicEstimator):
     """The truncated SVD of tf-idf rows of length 1.
 
@@ -99,20 +101,12 @@ class LSI(TopicEstimator):
 
     kind = "lsi"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        max_iter: int = 5,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    max_iter: int = 5
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         passes, idf = (

@@ -1,6 +1,6 @@
 """The mixture of unigrams (Nigam, McCallum, Thrun and Mitchell 2000): one topic a document."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -97,6 +97,7 @@ class Start:
         sweep_documents(*self._documents, stream, *self._state)
 
 
+@dataclass(eq=False, repr=False)
 class MixtureOfUnigrams(TopicEstimator):
     """One topic for each document, which suits titles, tweets and survey answers.
 
@@ -120,26 +121,15 @@ class MixtureOfUnigrams(TopicEstimator):
 
     kind = "mixture"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        topic_word_prior: float = 0.1,
-        n_chains: int = 5,
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.topic_word_prior = topic_word_prior
-        self.n_chains = n_chains
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    topic_word_prior: float = 0.1
+    n_chains: int = 5
+    max_iter: int = 100
+    tol: float = 1e-4
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         beta = float(prior("topic_word_prior", self.topic_word_prior)[0])

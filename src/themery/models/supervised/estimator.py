@@ -1,5 +1,6 @@
 """Supervised LDA (Blei and McAuliffe 2007)."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -22,6 +23,7 @@ from themery.runtime.workers import Workers
 MAX_SUPERVISED_TOPICS = 1000
 
 
+@dataclass(eq=False, repr=False)
 class SupervisedLDA(PredictingEstimator, SampledEstimator):
     """Topics that also predict a number or a class for each document.
 
@@ -47,46 +49,25 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
 
     kind = "supervised"
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        response: str | None = None,
-        response_type: str = "auto",
-        unit: str | None = "auto",
-        response_variance: float = 0.1,
-        slant_variance: float = 1.0,
-        doc_topic_prior: Any = None,
-        topic_word_prior: float | None = None,
-        max_sweeps: int | None = None,
-        tol: float | None = None,
-        burn_in: int | None = None,
-        n_samples: int = 5,
-        lag: int = 10,
-        n_chains: int = 1,
-        prior_learning: str = "fixed-point",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        cluster: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.response = response
-        self.response_type = response_type
-        self.unit = unit
-        self.response_variance = response_variance
-        self.slant_variance = slant_variance
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.max_sweeps = max_sweeps
-        self.tol = tol
-        self.burn_in = burn_in
-        self.n_samples = n_samples
-        self.lag = lag
-        self.n_chains = n_chains
-        self.prior_learning = prior_learning
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.cluster = cluster
+    n_components: int = 20
+    _: KW_ONLY
+    response: str | None = None
+    response_type: str = "auto"
+    unit: str | None = "auto"
+    response_variance: float = 0.1
+    slant_variance: float = 1.0
+    doc_topic_prior: Any = None
+    topic_word_prior: float | None = None
+    max_sweeps: int | None = None
+    tol: float | None = None
+    burn_in: int | None = None
+    n_samples: int = 5
+    lag: int = 10
+    n_chains: int = 1
+    prior_learning: str = "fixed-point"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    cluster: Any = None
 
     @property
     def _fits_on_cluster(self) -> bool:
