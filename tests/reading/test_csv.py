@@ -326,7 +326,7 @@ def test_rows_do_not_depend_on_how_lines_come(pieces, separator):
     def outcome(blocks):
         parser = CsvParser(Dialect(separator, width=2), "it")
         try:
-            rows = [row for block in blocks for row in parser.parse(block, is_last=False)]
+            rows = [row for block in blocks for row in parser.parse_block(block)]
             return rows + list(parser.parse([], is_last=True))
         except InputError as error:
             return str(error)

@@ -22,7 +22,7 @@ _PHRASE_WORDS, _SENTENCE_WORDS, _CHOICE_WORDS = 2.5, 4, 15
 _MOST_CHOICES = 12
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
 _WORD = rf"(?:^|[\s,;|])\p{{L}}|{_UNSPACED}"
-_CODE = r"\S*[/@_]\S*|\b[A-Za-z]+-?[0-9][-\w]*"
+_CODE = r"\S*[/@_]\S*|(?-u:\b)[A-Za-z]+-?[0-9][-0-9A-Za-z]*"
 
 
 def name_key(name: str) -> str:
@@ -127,7 +127,8 @@ def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]
             f"{listed(frame.columns)}.",
             Advice("If one does, name it with {}.", Setting("text")),
         )
-    return best, [name for name in open_questions(table) if name != best and name in samples]
+    del samples[best]
+    return best, _open_among(samples, table)
 
 
 def _ends_as_text(name: str) -> bool:
@@ -137,7 +138,10 @@ def _ends_as_text(name: str) -> bool:
 
 def open_questions(table: Table) -> list[str]:
     """The columns that hold running text."""
-    samples = _samples(table.frame)
+    return _open_among(_samples(table.frame), table)
+
+
+def _open_among(samples: dict[str, pl.Series], table: Table) -> list[str]:
     return [
         name
         for name, sample in samples.items()

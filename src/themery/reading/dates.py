@@ -80,7 +80,10 @@ def parse_dates(
             values.set(~is_number.fill_null(True), None).cast(pl.Float64, strict=False)
         )
     else:
-        times = _from_spellings(values, date_format, partial)
+        distinct = values.unique(maintain_order=True)
+        times = _from_spellings(distinct, date_format, partial)
+        if len(distinct) < len(values):
+            times = values.replace_strict(distinct, times, return_dtype=times.dtype)
     if (wrong := times.is_null() & values.is_not_null()).any():
         fit = f"do not fit {date_format!r}" if date_format else "are not dates"
         fault = (

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, Any
 
 from themery.core import mmap
@@ -137,7 +137,8 @@ def text_of_bytes(content: bytes) -> str:
 
 def suffix_of(path: str) -> str:
     """The lower-case extension, looking through `.gz`."""
-    return PurePath(path.lower().removesuffix(".gz")).suffix
+    suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1]  # noqa: PTH122 - much quicker
+    return "" if suffix == "." else suffix
 
 
 def open_bytes(path: Path) -> IO[bytes]:

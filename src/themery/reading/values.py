@@ -16,6 +16,7 @@ from themery.runtime.mmap_strings import map_batches
 _MISSING = r"(?i)^(n/?a|n\.a\.|nan|nat|null|none|[-–—.?]|#(n/a|div/0!|value!|ref!|num!|name\?))$"
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = "(0|[1-9][0-9]*)"
+_PLAIN_WHOLE = "^(0|-?[1-9][0-9]{0,14})$"
 _POINT_STYLE = rf"^-?(({_WHOLE}|[1-9][0-9]{{0,2}}([, '][0-9]{{3}})+)(\.[0-9]+)?|\.[0-9]+)$"
 _COMMA_STYLE = rf"^-?({_WHOLE}|[1-9][0-9]{{0,2}}([. '][0-9]{{3}})+)(,[0-9]+)?$"
 _EXPONENT = r"^-?([0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,3}|(?i:inf(inity)?))$"
@@ -134,6 +135,8 @@ def _number_readings(column: pl.Series) -> dict[str, pl.Series]:
     sample = column.drop_nulls().head(_SAMPLE)
     if (sample.str.len_bytes() > 100).any() or not _is_number(_number_text(sample)).all():
         return {}
+    if column.count() and column.str.contains(_PLAIN_WHOLE).all():  # The usual case, and quick.
+        return dict.fromkeys(".,", column.cast(pl.Int64))
     text = _number_text(column)
     if text.null_count() == len(text):
         return {}

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -66,7 +66,8 @@ def read(stream: Stream, options: Options) -> Table:
     except RowTooLongError as error:
         parser = CsvParser(dialect, stream.name)
         with stream.lines() as lines:
-            place = next(parser.place for row in _rows(parser, lines) if row == error.row)
+            rows = _rows(parser, lines, with_places=True)
+            place = next(parser.place for row in rows if row == error.row)
         raise _too_many_fields(parser, place, error.row, error.width) from None
     table.notes += _quote_notes(parser)
     table.point_is_decimal = dialect.separator != ";"
@@ -96,11 +97,11 @@ def _quote_notes(parser: CsvParser) -> list[str]:
     return notes
 
 
-def _rows(parser: CsvParser, lines: Iterator[str]) -> Iterator[Row]:
-    def blocks() -> Iterator[Iterator[Row]]:
+def _rows(parser: CsvParser, lines: Iterator[str], with_places: bool = False) -> Iterator[Row]:
+    def blocks() -> Iterator[Iterable[Row]]:
         # An open row is parsed again with each block, so the blocks grow with it.
         while block := _block(lines, SIZES.csv_block_characters + sum(map(len, parser.pending))):
-            yield parser.parse(block, is_last=False)
+            yield parser.parse(block, is_last=False) if with_places else parser.parse_block(block)
         yield parser.parse([], is_last=True)
 
     return chain.from_iterable(blocks())

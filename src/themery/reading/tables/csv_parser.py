@@ -7,6 +7,7 @@ rows never depend on how the lines were cut into blocks.
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,6 +92,7 @@ class CsvParser:
         self.stray_quotes: list[int] = []
         self.rows_in_a_cell: list[tuple[int, int]] = []
         self.has_escapes = False
+        self._has_odd_rows = False
         self._row = 0
         self._line = 0
         self._lines_done = 0
@@ -108,6 +110,19 @@ class CsvParser:
     @property
     def _next_place(self) -> Place:
         return Place(self._row + 1, self._line)
+
+    def parse_block(self, lines: list[str]) -> Iterable[Row]:
+        """Like `parse`, and quicker where each line is a plain row. It does not keep `place`."""
+        is_simple = not (self.pending or self.dialect.bare_na or self._has_odd_rows)
+        if is_simple and self._lines_done >= self.dialect.skipped_lines:
+            with suppress(csv.Error):
+                rows = list(self.dialect.reader(lines))
+                if len(rows) == len(lines) and set(map(len, rows)) == {self.dialect.width}:
+                    self._row += len(rows)
+                    self._lines_done += len(rows)
+                    return rows
+            self._has_odd_rows = True
+        return self.parse(lines, is_last=False)
 
     def parse(self, lines: list[str], is_last: bool) -> Iterator[Row]:
         """The rows that these lines complete. An empty list is a line with nothing on it."""
@@ -157,7 +172,13 @@ class CsvParser:
         self._lines_done += start
 
     def _note_rows_in_a_cell(self, lines: list[str]) -> None:
-        if self.dialect.width > 1 and self._are_rows(lines):
+        n_separators = self.dialect.width - 1
+        if not n_separators or lines[-1].count(self.dialect.separator) < n_separators:
+            return
+        for line in lines[1:_LINES_CHECKED]:
+            if line.count(self.dialect.separator) != n_separators and not line.isspace():
+                return
+        if self._are_rows(lines):
             self.rows_in_a_cell.append((self._row + 1, len(lines)))
 
     def _without_na(self, row: Row, lines: list[str]) -> Row:
