@@ -97,6 +97,8 @@ def test_anchors_in_two_languages(page, client, tmp_path):
     upload(page, client, tmp_path / "news.csv")
     page.get_by_label("Language column").select_option("lang")
     settled(page)
+    page.locator("#kind-multilingual").check()
+    settled(page)
     with page.expect_file_chooser() as dialog:
         page.get_by_text("Add a dictionary").click()
     page.get_by_label("Anchors across languages").check()  # The form is redrawn meanwhile.
