@@ -60,5 +60,5 @@ def test_shares_are_those_of_each_language_s_documents():
 
 
 def test_plain_lda_has_no_shared_topics():
-    with pytest.raises(CorpusError, match="--model multilingual"):
+    with pytest.raises(CorpusError, match="MultilingualLDA"):
         languages.topics_by_language(LDA(2, max_sweeps=5).fit(themed()).model_)

@@ -225,7 +225,7 @@ def test_chinese_passages_and_json_output(themery):
 def test_a_fitted_project_is_carried_on_only_by_agreement(themery, posts, monkeypatch):
     themery("fit posts.csv -k 3 --model streaming -o p")
     Path("more.csv").write_text("id,theme,body\n100,farming,quinoa and barley\n")
-    assert "--keep N" in themery("stream p more.csv", status=1).err
+    assert "with --keep" in themery("stream p more.csv", status=1).err
     assert [entry.action["action"] for entry in Project.open("p").history()] == ["fit"]
     monkeypatch.setattr(
         stream_journal, "_USUAL_BYTES", 1000
@@ -306,7 +306,7 @@ def test_mistakes_are_named_and_lose_nothing(themery, feed, monkeypatch):
         ("feed.jsonl -o out.xlsx", "End it in .csv"),
         ("feed.jsonl -o feed.jsonl", "is an input"),
         ("feed.jsonl -o taken.csv", "already exists"),
-        ("feed.jsonl --min-docs 3", "no min_docs"),
+        ("feed.jsonl --min-docs 3", "Leave out --min-docs"),
         ("feed.jsonl --text body", "no column 'body'"),
         ("missing.csv", "no file"),
         ("empty.txt", "empty"),

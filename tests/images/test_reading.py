@@ -127,7 +127,7 @@ def test_a_folder_in_natural_order_with_what_was_left_out(folder):
     assert corpus.ids.to_list() == ["2.PNG", "10.png", "trip/café.JPeG"]
     assert corpus.metadata["folder"].to_list() == [None, None, "trip"]
     assert "1 file of other kinds" in corpus.notes[1] and "HEIC pictures as JPEG" in corpus.notes[1]
-    with pytest.raises(InputError, match="--model images"):
+    with pytest.raises(InputError, match="ImageTopics"):
         themery.read(folder)
 
 
@@ -195,7 +195,7 @@ def test_numbers_that_lost_their_zeros_still_name_pictures(tmp_path):
 
 def test_what_is_ambiguous_is_asked(folder):
     (folder / "a.csv").write_text("file,place,who\n2.png,Paris,Ann\n")
-    with pytest.raises(InputError, match="'place', 'who'.*--text"):  # noqa: RUF043
+    with pytest.raises(InputError, match="'place', 'who'.*text="):  # noqa: RUF043
         read(folder)
     IMAGE.save(folder / "trip" / "2.jpg")
     (folder / "a.csv").write_text("file,caption\n2,kite\n")

@@ -147,7 +147,7 @@ def test_a_thin_dictionary_leaves_topics_unaligned():
     fitted = MultilingualAnchors(2, dictionary=[("dog", "hund")]).fit(themed(), monitor=notes)
     assert (fitted.anchors_[0], fitted.unaligned_) == (["hund", "dog"], [1])
     assert "no anchors for 1 topic" in notes.text
-    with pytest.raises(ThemeryError, match="Give a dictionary"):
+    with pytest.raises(ThemeryError, match="Link some with dictionary="):
         MultilingualAnchors(2).fit(themed())
 
 

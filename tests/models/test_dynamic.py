@@ -288,7 +288,7 @@ def test_a_damaged_part_or_a_static_model_is_refused(fitted):
     for change in ({"words": part["words"] + 1000}, {"shifts": part["shifts"][1:]}):
         with pytest.raises(DamagedError):
             period_words(replace(fitted.model_, parts={"time": part | change}))
-    with pytest.raises(ThemeryError, match="--model dynamic"):
+    with pytest.raises(ThemeryError, match="DynamicTopics"):
         period_words(in_period(fitted.model_, "2001"))
     with pytest.raises(ThemeryError, match="from 2000 to 2005"):
         in_period(fitted.model_, 1999)

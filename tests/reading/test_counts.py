@@ -105,7 +105,7 @@ def test_only_its_own_vocabulary_may_be_longer_than_a_uci_file_states(saved):
 
 
 def test_a_missing_vocabulary_is_asked_for(saved):
-    with pytest.raises(InputError, match="--vocabulary"):
+    with pytest.raises(InputError, match="vocabulary="):
         read_input(saved(WRITTEN["uci"], "a.dat"))
 
 

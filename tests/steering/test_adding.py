@@ -96,7 +96,7 @@ def small_project(tmp_path, **columns):
 def test_documents_in_another_language_are_refused(tmp_path):
     project, _ = small_project(tmp_path)
     french = ["Le chat est dans la maison et les enfants ne sont pas avec nous ce soir."] * 3
-    with pytest.raises(CorpusError, match=r"French.*--language en"):
+    with pytest.raises(CorpusError, match=r"French.*language=.en"):
         project.add(french)
     assert "galaxy" in project.add(["The galaxy has a comet and some of the planets."] * 3).words
     assert "maison" in project.add(french, language="en").words

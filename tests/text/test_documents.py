@@ -38,8 +38,8 @@ def test_every_row_keeps_its_place():
         ([], {}, "no documents"),
         (["", " ", None], {}, "Every document is empty"),
         (["the of", "12 34"], {}, "stop_words=False"),
-        (["cats", "dogs"], {"min_docs": 2}, "lower min_docs"),
-        (["cats", "cats"], {"max_share": 0.5}, "raise max_share"),
+        (["cats", "dogs"], {"min_docs": 2}, "Lower min_docs"),
+        (["cats", "cats"], {"max_share": 0.5}, "Raise max_share"),
     ],
 )
 def test_no_words_is_an_error_that_names_the_setting(texts, options, message):
@@ -75,7 +75,7 @@ def test_every_token_of_a_huge_document_counts():
     corpus = from_texts(["alpha beta " * 2_500_000 + "omega"], language="en")
     assert len(corpus.words) == 5_000_001
     assert corpus.vocabulary[corpus.words[-1]] == "omega"
-    assert any("--split" in note for note in corpus.notes)
+    assert any("split=" in note for note in corpus.notes)
 
 
 def test_word_lists_from_files_and_lists(tmp_path):

@@ -35,7 +35,7 @@ def test_passages_roll_up_to_their_input_row():
     assert table.row(1)[3:6] == pytest.approx((counts + 0.1) / (counts.sum() + 0.3))
     passages = documents_table(MODEL, corpus, passages=True)
     assert passages.select("id", "document", "start").row(3) == ("003", "002", 5)
-    with pytest.raises(CorpusError, match="--split"):
+    with pytest.raises(CorpusError, match="split="):
         documents_table(MODEL, CORPUS, passages=True)
 
 
