@@ -40,7 +40,9 @@ class Checkpoints:
             else:
                 digest.update(repr(item).encode())
         self._identity = np.frombuffer(digest.digest(), np.uint8)
-        self._monitor, self._saved_at, self._cost = monitor, time.monotonic(), 0.0
+        self._monitor = monitor
+        self._saved_at = time.monotonic()
+        self._cost = 0.0
         self._latest: Callable[[], State] | None = None
 
     def load(self) -> State | None:
@@ -57,10 +59,12 @@ class Checkpoints:
 
     def _save(self) -> None:
         if self._latest:
-            began, state = time.monotonic(), self._latest()
+            began = time.monotonic()
+            state = self._latest()
             self._monitor.save_checkpoint({**state, "identity": self._identity})
             mmap.release(*state.values())
-            self._latest, self._saved_at = None, time.monotonic()
+            self._latest = None
+            self._saved_at = time.monotonic()
             self._cost = self._saved_at - began
 
     @contextmanager

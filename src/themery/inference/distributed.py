@@ -62,7 +62,8 @@ def infer_in_batches(
     model: TopicModel, corpus: Corpus, n_jobs: int | None, monitor: Monitor
 ) -> TopicModel:
     """What `infer` gives, with the proportions in a memory-mapped file."""
-    batches, bare = _batches(model, corpus, SIZES.transform_local_tokens), _without_documents(model)
+    batches = _batches(model, corpus, SIZES.transform_local_tokens)
+    bare = _without_documents(model)
 
     def found(rows: slice) -> _Found:
         listener = _BatchMonitor(monitor, rows, len(corpus))
@@ -90,7 +91,8 @@ def infer_on_cluster(
         size = min(
             max(even, _LEAST_TOKENS_A_WORD * len(model.vocabulary)), SIZES.transform_cluster_tokens
         )
-        batches, bare = _batches(model, corpus, size), _without_documents(model)
+        batches = _batches(model, corpus, size)
+        bare = _without_documents(model)
         tasks = map(partial(_batch, model, corpus), batches)
         results = counted(mapped(client, _inferred, tasks, bare, meanwhile=report))
         on_disk = mmap.spills(8 * len(corpus) * model.n_topics)
@@ -163,7 +165,8 @@ def _joined(
     monitor: Monitor,
 ) -> TopicModel:
     doc_weights = mmap.zeros((len(corpus), model.n_topics), np.float32, on_disk)
-    doc_lengths, noted = np.zeros(len(corpus), np.int64), defaultdict(list)
+    doc_lengths = np.zeros(len(corpus), np.int64)
+    noted = defaultdict(list)
     for rows in batches:
         try:
             doc_weights[rows], doc_lengths[rows], notes = next(results)

@@ -38,7 +38,9 @@ def score_tokens(corpus: Corpus, doc_topic: Array, topic_word: Array) -> HeldOut
     """Σ ln Σ_k θ_dk φ_kw over the corpus's tokens."""
     if not len(corpus.words):
         raise CorpusError("There is nothing to score: no document has two words that are known.")
-    rows, word_topic, total = corpus.token_rows(), np.ascontiguousarray(topic_word.T), 0.0
+    rows = corpus.token_rows()
+    word_topic = np.ascontiguousarray(topic_word.T)
+    total = 0.0
     for start in range(0, len(rows), SIZES.held_out_batch_tokens):
         span = slice(start, start + SIZES.held_out_batch_tokens)
         chances = np.einsum("ik,ik->i", doc_topic[rows[span]], word_topic[corpus.words[span]])

@@ -20,7 +20,8 @@ def keep_largest(offsets: Array, values: Array, most: int) -> None:
         if stop - start <= most:
             continue
         own = values[start:stop]
-        low, high = np.float32(0), np.float32(1)
+        low = np.float32(0)
+        high = np.float32(1)
         for _ in range(_BISECTIONS):
             middle = (low + high) / np.float32(2)
             above = 0

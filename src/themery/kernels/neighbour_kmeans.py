@@ -22,7 +22,8 @@ def seed_centres(axes: Array, draws: Array, scratch: Array, chosen: Array) -> No
     for centre in range(len(chosen)):
         best_cosines = np.float32(-np.inf)
         for draw in draws[centre]:
-            left, candidate = draw * (n_points - cosines), 0
+            left = draw * (n_points - cosines)
+            candidate = 0
             while candidate < n_points - 1:
                 left -= 1 - nearest[at(candidate)]
                 if left < 0:
@@ -51,7 +52,8 @@ def reassign(cosines: Array, points: Array, labels: Array, sums: Array) -> int:
     moved = 0
     for point in range(len(points)):
         own = cosines[point]
-        new, largest = 0, own[0]
+        new = 0
+        largest = own[0]
         for centre in range(1, len(own)):
             is_nearer = own[at(centre)] > largest
             new = centre if is_nearer else new

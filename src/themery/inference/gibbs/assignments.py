@@ -59,7 +59,9 @@ class Assignments:
             raise CorpusError("An edit needs the Corpus that the model was fitted to.")
         self.model, self.corpus, self.workers, self.monitor = model, corpus, workers, monitor
         self.rules = Constraints.of(model)
-        self.ids, self.alpha, self.beta = list(model.topic_ids), model.doc_prior, part.beta
+        self.ids = list(model.topic_ids)
+        self.alpha = model.doc_prior
+        self.beta = part.beta
         place_of = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
         place_of[self.ids] = np.arange(len(self.ids))
         self.places = looked_up(place_of, part.topics)
@@ -181,7 +183,8 @@ class Assignments:
         """With no tree to tie them, must-linked words stay together by having just one topic."""
         self._confined, confined = set(), set()
         for group in {self.tree.group(link[0]) for link in self.rules.must if self.has_own_routes}:
-            words, tokens = np.array(group), self.tokens_of(group)
+            words = np.array(group)
+            tokens = self.tokens_of(group)
             around = self.places[self.tokens_in(np.unique(self.rows_of(tokens)))]
             company = np.bincount(around[around != UNASSIGNED], minlength=len(self.ids))
             mass = self._mass(words, tokens).sum(axis=0) + company / (len(around) + 1)
@@ -190,7 +193,8 @@ class Assignments:
         self._confined = confined
 
     def _enforce_bans(self) -> None:
-        corpus, bans = self.corpus, self.word_bans()
+        corpus = self.corpus
+        bans = self.word_bans()
         words = np.unique(np.array([word for word, _ in bans], np.int64))
         allowed = self.allowed(words)
         self._check_has_topic(words, allowed)

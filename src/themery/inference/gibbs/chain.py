@@ -111,7 +111,8 @@ class Chain(Partition):
 
     def log_joint(self) -> float:
         """log p(words, topics, routes) under the current priors."""
-        documents, words = self.group_counts.evidence(), self.word_counts.evidence()
+        documents = self.group_counts.evidence()
+        words = self.word_counts.evidence()
         return documents.log_joint(self.alpha) + words.log_joint(self.beta) + self.log_constants()
 
     def log_constants(self) -> float:
@@ -206,7 +207,8 @@ def _checked_choices(
         return np.zeros(0, np.uint16)
     options = np.diff(routes.first_route).astype(np.int32)
     if choices is None:
-        choices, rng = mmap.zeros(len(words), np.uint16, on_disk), np.random.default_rng(seed)
+        choices = mmap.zeros(len(words), np.uint16, on_disk)
+        rng = np.random.default_rng(seed)
         for some_words, chosen in pieces(words, choices) if options.max() > 1 else ():
             several = np.flatnonzero((options > 1)[some_words])
             chosen[several] = rng.integers(options[some_words[several]])

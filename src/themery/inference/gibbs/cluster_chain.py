@@ -65,7 +65,10 @@ class ClusterChain:
         setup, assigned = prepared(
             corpus, topics, n_topics, seed, placement, routes, choices, groups, None, pseudo_counts
         )
-        self.corpus, self.routes, self.seed, self.sweeps = corpus, setup.routes, seed, 0
+        self.corpus = corpus
+        self.routes = setup.routes
+        self.seed = seed
+        self.sweeps = 0
         self._meanwhile, self._on_disk = meanwhile, placement.tokens_on_disk
         self._sweep_seconds, self._keep_at = _REPORT_SECONDS, 0.0
         group_sizes = np.bincount(assigned.groups, corpus.lengths).astype(np.int64)
@@ -73,7 +76,8 @@ class ClusterChain:
         self._lengths = length_terms(group_totals(assigned))
         self.word_counts = setup.word_counts(0)
         self.word_counts.count(corpus.words, topics, assigned.choices)
-        self._setup, self._columns = setup, cluster_worker.Columns(setup, self.word_counts)
+        self._setup = setup
+        self._columns = cluster_worker.Columns(setup, self.word_counts)
 
         self._client = client
         addresses, self._rows, self._turns = self._allocation()
@@ -87,7 +91,8 @@ class ClusterChain:
 
     def _allocation(self) -> tuple[list[str], list[range], int]:
         """The workers to use, their rows, and the most cells that a thread has in a diagonal."""
-        threads, blocks = checked_workers(self._client, self._meanwhile), self._setup.plan.blocks
+        threads = checked_workers(self._client, self._meanwhile)
+        blocks = self._setup.plan.blocks
         addresses = sorted(threads, key=lambda address: -threads[address])[:blocks]
         rows = cluster_worker.shares_of_rows([threads[address] for address in addresses], blocks)
         turns = (-(-len(own) // threads[at]) for own, at in zip(rows, addresses, strict=True))
@@ -123,9 +128,11 @@ class ClusterChain:
         """The next chunk of each partition that has one left, again and again."""
 
         def of_partition(documents: Array) -> Iterator[_Chunk]:
-            offsets, own = self.corpus.offsets, offsets_of(self.corpus.lengths[documents])
+            offsets = self.corpus.offsets
+            own = offsets_of(self.corpus.lengths[documents])
             for rows in row_ranges(own, SIZES.cluster_message_tokens):
-                span, some = slice(int(own[rows.start]), int(own[rows.stop])), documents[rows]
+                span = slice(int(own[rows.start]), int(own[rows.stop]))
+                some = documents[rows]
                 if span.start == span.stop:
                     continue
                 if some[-1] - some[0] < len(some):
@@ -144,7 +151,8 @@ class ClusterChain:
         meanwhile()
         while self.sweeps < stop:
             count = min(stop - self.sweeps, 1 + int(_REPORT_SECONDS / self._sweep_seconds))
-            began, end = time.perf_counter(), self.sweeps + count
+            began = time.perf_counter()
+            end = self.sweeps + count
             answers = self._everywhere(
                 cluster_worker.advance, self.sweeps, end, priors, end == stop
             )
@@ -186,7 +194,9 @@ class ClusterChain:
 
     def kept(self) -> Callable[[], tuple[Array, Array]]:
         """What is kept must outlive the workers, so it is fetched now."""
-        began, assignments, now = time.monotonic(), self.assignments(), time.monotonic()
+        began = time.monotonic()
+        assignments = self.assignments()
+        now = time.monotonic()
         self._keep_at = now + _seconds_unkept(now - began)
         return lambda: assignments
 

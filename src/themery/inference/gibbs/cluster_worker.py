@@ -113,12 +113,14 @@ def take_tokens(peer: Peer, span: slice, *pieces: Array) -> None:
 
 def lay_out(peer: Peer, rows: range, totals: Array, columns: list[bytes]) -> None:
     setup, assigned, placement = map(peer.state.pop, ("setup", "assigned", "placement"))
-    counts, workers = setup.word_counts(len(rows)), Workers(peer.worker.state.nthreads)
+    counts = setup.word_counts(len(rows))
+    workers = Workers(peer.worker.state.nthreads)
     partition = RingPartition(
         setup, rows, assigned, counts, workers, placement, peer.channels.check
     )
     # The peer owns the partition, and both must go as soon as Dask lets go of the peer.
-    partition.peer, partition.columns = weakref.proxy(peer), Columns(setup, counts)
+    partition.peer = weakref.proxy(peer)
+    partition.columns = Columns(setup, counts)
     for column, packed in zip(rows, columns, strict=True):
         partition.columns.unpack(column, packed)
     counts.set_totals(totals)

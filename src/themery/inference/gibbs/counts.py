@@ -217,7 +217,9 @@ class WordCounts:
         """Take edges-by-topics counts that include documents which the chain does not visit."""
         from scipy.sparse import csr_array
 
-        real, n_nodes, n_edges = slice(self.n_topics), self.routes.n_nodes, len(self.edges)
+        real = slice(self.n_topics)
+        n_nodes = self.routes.n_nodes
+        n_edges = len(self.edges)
         self.edges[:, real] = edge_counts
         entries = np.ones(n_edges, np.int32), (self.routes.edge_nodes, np.arange(n_edges))
         self.nodes[:n_nodes] = csr_array(entries, (n_nodes, n_edges)) @ self.edges
@@ -236,7 +238,8 @@ class WordCounts:
             self.tables.edge_priors[:] = routes.edge_scales * beta + routes.edge_fixed
 
     def evidence(self) -> WordEvidence:
-        routes, real = self.routes, slice(self.n_topics)
+        routes = self.routes
+        real = slice(self.n_topics)
         nodes, topics = np.nonzero(self.nodes[: routes.n_nodes, real])
         totals = self.nodes[nodes, topics].astype(np.int64)
         of_roots = nodes < routes.n_roots

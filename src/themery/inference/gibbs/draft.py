@@ -79,10 +79,12 @@ class Draft(Assignments):
         self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
     ) -> None:
         super().__init__(model, corpus, workers, monitor)
-        self.names, self.doc_weights = dict(model.names), model.doc_weights
+        self.names = dict(model.names)
+        self.doc_weights = model.doc_weights
         self.learns_alpha = model.settings.get("doc_topic_prior") is None and not self.prior
         self.stale = np.zeros(len(corpus), bool)
-        self._old_places, self._old_ranks = self.places.copy(), set(self.rules.ranks)
+        self._old_places = self.places.copy()
+        self._old_ranks = set(self.rules.ranks)
         counts = _last_counts.get(model)
         counts = super().edge_counts() if counts is None else counts
         self._old_counts = counts if self._is_plain else None
@@ -106,7 +108,8 @@ class Draft(Assignments):
         if np.count_nonzero(moved) > len(moved) / 8:
             return super().edge_counts()
         tokens = np.flatnonzero(moved)
-        words, choices = self.corpus.words[tokens], np.zeros(len(tokens), np.uint16)
+        words = self.corpus.words[tokens]
+        choices = np.zeros(len(tokens), np.uint16)
         now = self._counts_of(words, self.places[tokens], choices)
         then = self._counts_of(words, self._old_places[tokens], choices)
         return np.asarray(self._old_counts + now - then)
@@ -119,7 +122,8 @@ class Draft(Assignments):
         return weights
 
     def _gain(self, counts: Array, place: int, boosts: dict[int, float]) -> Array:
-        routes, words = self.structure, list(boosts)
+        routes = self.structure
+        words = list(boosts)
         gain = np.zeros(routes.n_words, np.float32)
         if routes.plain_words[words].all():
             gain[words] = routes.route_weights[routes.first_route[words]] * list(boosts.values())

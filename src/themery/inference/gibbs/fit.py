@@ -201,7 +201,9 @@ class GibbsFit:
 
     def plain_start(self, rng: np.random.Generator) -> Callable[[Array, Array], Array]:
         """For `drawn_topics`: any topic, or the one that a document's own prior favours."""
-        n_topics, main_topics, done = len(self.alpha), self.prior_topics(), 0
+        n_topics = len(self.alpha)
+        main_topics = self.prior_topics()
+        done = 0
 
         def draw(words: Array, lengths: Array) -> Array:
             nonlocal done

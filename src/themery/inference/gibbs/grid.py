@@ -122,7 +122,9 @@ class Plan:
             kinds: Which kernel call takes a word's tokens; a second row is for groups set apart.
             blocks: The grid's side; None to suit the number of tokens.
         """
-        n_tokens, n_words, n_kinds = len(corpus.words), kinds.shape[1], int(kinds.max()) + 1
+        n_tokens = len(corpus.words)
+        n_words = kinds.shape[1]
+        n_kinds = int(kinds.max()) + 1
         free_sizes = sizes = np.bincount(assigned.groups, corpus.lengths)
         if len(assigned.free):
             lengths = np.diff(np.searchsorted(np.flatnonzero(assigned.free), corpus.offsets))
@@ -191,7 +193,9 @@ class Grid:
         meanwhile: Callable[[], None],
     ) -> None:
         """Fill the cells. `apart` is 1 for each document whose group is set apart, and else 0."""
-        plan, tokens, group_room = self._plan, self.tokens, room_in_batch(group_sizes)
+        plan = self._plan
+        tokens = self.tokens
+        group_room = room_in_batch(group_sizes)
 
         def lay_out_row(row: int) -> None:
             self._sort(row, assigned, apart)

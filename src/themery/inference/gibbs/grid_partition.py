@@ -78,7 +78,8 @@ class Partition:
     ) -> None:
         self.setup, self.rows, self.word_counts, self._workers = setup, rows, word_counts, workers
         self.routes, self.n_topics, self.seed = setup.routes, setup.n_topics, setup.seed
-        self.sweeps, self._on_disk = 0, placement.tokens_on_disk
+        self.sweeps = 0
+        self._on_disk = placement.tokens_on_disk
         self._lets_go = self._on_disk and not placement.held_between_sweeps
         plan, width = setup.plan, setup.width
 
@@ -95,7 +96,8 @@ class Partition:
         self._grid.lay_out(assigned, apart, sizes, self.n_topics, workers, meanwhile)
 
         # What the grid does not hold: the tokens that are not free.
-        self._shapes, self._fixed = (len(assigned.topics), len(assigned.choices)), None
+        self._shapes = (len(assigned.topics), len(assigned.choices))
+        self._fixed = None
         if len(assigned.free):
             self._fixed = assigned.topics.copy(), assigned.choices.copy()
 
@@ -137,7 +139,8 @@ class Partition:
         return calls
 
     def set_priors(self, alpha: Array, beta: float) -> None:
-        self.alpha, self.beta = np.array(alpha, float), float(beta)
+        self.alpha = np.array(alpha, float)
+        self.beta = float(beta)
         self._alpha[: self.n_topics] = alpha
         self.word_counts.set_beta(beta)
 
@@ -151,7 +154,8 @@ class Partition:
         """Redraw every free token once. The callback may raise, which leaves the chain unusable."""
         plan, words, tokens = self.setup.plan, self.word_counts, self._grid.tokens
         stream = self.setup.stream(self.sweeps, int(plan.first_tokens[self.rows.start]))
-        beta, copies = np.float32(self.beta), words.root_copies
+        beta = np.float32(self.beta)
+        copies = words.root_copies
         released_every = max(1, _TOKENS_BETWEEN_RELEASES * plan.blocks // max(1, len(tokens.words)))
 
         def sweep_cell(shift: int, row: int) -> None:
