@@ -17,7 +17,9 @@ class ByBatch(Monitor):
     """Progress through the whole input. Within a batch it stands still, but can be cancelled."""
 
     def __init__(self, listener: Monitor) -> None:
-        self._listener, self._last, self._still = listener, (_STAGE, 0, 0), False
+        self._listener = listener
+        self._last = (_STAGE, 0, 0)
+        self._still = False
 
     def note(self, message: str) -> None:
         self._listener.note(message)

@@ -30,7 +30,7 @@ def fingerprints(rows: pl.DataFrame) -> list[int]:
 
 
 @dataclass
-class Place:
+class Offset:
     """The rows of one input so far: the first few, their count, and a digest of them all.
 
     Attributes:
@@ -52,24 +52,24 @@ class Place:
             if self.count.bit_count() == 1:
                 self.milestones.append(self.digest)
 
-    def agrees_with(self, whole: "Place") -> bool:
+    def agrees_with(self, whole: "Offset") -> bool:
         """Whether these rows may be the first of that input's."""
         if self.count == whole.count:
             return self.digest == whole.digest
         return self.milestones == whole.milestones[: len(self.milestones)]
 
 
-class Places:
-    """Every input's place, and the last rows of the latest."""
+class Offsets:
+    """Every input's offset, and the last rows of the latest."""
 
     def __init__(self, tables: Tables | None = None) -> None:
         rows: dict[Any, Any] = dict(tables.rows(_TABLE)) if tables else {}
         self.tail: list[int] = rows.pop("tail", [])
         self.latest: int | None = rows.pop("latest", None)
-        self.known = {key: Place(**row) for key, row in rows.items()}
+        self.known = {key: Offset(**row) for key, row in rows.items()}
         self._by_first: dict[int, list[int]] = {}
-        for key, place in self.known.items():
-            self._by_first.setdefault(place.head[0], []).append(key)
+        for key, offset in self.known.items():
+            self._by_first.setdefault(offset.head[0], []).append(key)
 
     def beginning_like(self, prints: list[int]) -> int | None:
         """The latest input whose first rows agree with these, as far as both go."""
@@ -87,11 +87,11 @@ class Places:
 
     def begin(self, prints: list[int], overlap: int, is_pipe: bool) -> int:
         """Count a new input, whose first `overlap` rows ended the latest. Returns its key."""
-        key, place = next(reversed(self.known), 0) + 1, Place()
-        place.advance(prints[:overlap])
+        key, offset = next(reversed(self.known), 0) + 1, Offset()
+        offset.advance(prints[:overlap])
         if overlap and is_pipe and self.latest is not None:
-            place.continues = self.known[self.latest].continues or self.latest
-        self.known[key] = place
+            offset.continues = self.known[self.latest].continues or self.latest
+        self.known[key] = offset
         self._by_first.setdefault(prints[0], []).append(key)
         if overlap:
             self.latest = key
@@ -119,53 +119,53 @@ class Places:
             tables.delete(_TABLE, self.latest - _MOST_INPUTS)
 
 
-class Bookmark:
+class RepeatFilter:
     """Passes on those rows of one input that the stream has not had before."""
 
     def __init__(
-        self, places: Places, feed: Feed, as_new: bool, note: Callable[[str], None]
+        self, offsets: Offsets, feed: Feed, as_new: bool, note: Callable[[str], None]
     ) -> None:
-        self._places = places
+        self._offsets = offsets
         self._feed = feed
         self._as_new = as_new
         self._note = note
         self._key: int | None = None
         self._undecided, self._skipped = pl.DataFrame(), 0
         # The rows so far of an input that is being read again.
-        self._again: Place | None = None
+        self._again: Offset | None = None
 
     def unseen(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The new rows among these, which now count as seen."""
         if self._undecided.height:
             rows, self._undecided = pl.concat([self._undecided, rows]), pl.DataFrame()
-        places = self._places
+        offsets = self._offsets
         prints = fingerprints(rows)
         repeats = 0
         if self._key is None:
-            key = None if self._as_new else places.beginning_like(prints)
+            key = None if self._as_new else offsets.beginning_like(prints)
             if key is None:
-                repeats = 0 if self._as_new else places.overlap(prints)
-                key = places.begin(prints, repeats, self._feed.is_pipe)
-            elif len(prints) < len(places.known[key].head):
+                repeats = 0 if self._as_new else offsets.overlap(prints)
+                key = offsets.begin(prints, repeats, self._feed.is_pipe)
+            elif len(prints) < len(offsets.known[key].head):
                 self._undecided = rows
                 return rows.clear()
             else:
-                self._again = Place()
-                if self._feed.is_pipe and (count := places.known[key].count) > len(prints):
+                self._again = Offset()
+                if self._feed.is_pipe and (count := offsets.known[key].count) > len(prints):
                     self._note(f"{self._begins_alike}, so its first {count:,} rows are skipped.")
             self._key = key
         if self._again is not None:
-            repeats = self._repeated(self._again, places.known[self._key], prints)
+            repeats = self._repeated(self._again, offsets.known[self._key], prints)
         self._skipped += repeats
         if prints[repeats:]:
-            places.advance(self._key, prints[repeats:])
+            offsets.advance(self._key, prints[repeats:])
         return rows.slice(repeats)
 
     @property
     def _begins_alike(self) -> str:
         return f"{self._feed.name} begins like an earlier input"
 
-    def _repeated(self, again: Place, before: Place, prints: list[int]) -> int:
+    def _repeated(self, again: Offset, before: Offset, prints: list[int]) -> int:
         repeats = min(before.count - again.count, len(prints))
         again.advance(prints[:repeats])
         if not again.agrees_with(before):
@@ -181,7 +181,7 @@ class Bookmark:
         """Say what was skipped, once the input has ended or the stream has been stopped."""
         skipped = counted(self._skipped + self._undecided.height, "document")
         if self._again is not None and self._key is not None:
-            count = self._places.known[self._key].count
+            count = self._offsets.known[self._key].count
             message = f"{self._begins_alike} of {count:,}, but ended after {skipped}."
             if not was_stopped:
                 raise InputError(message, _AS_NEW)

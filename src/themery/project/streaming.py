@@ -26,7 +26,7 @@ from themery.project.daily_sums import DailySums
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
 from themery.project.stream_journal import Journal, documents_of, numbered, typed_documents
-from themery.project.stream_offsets import Bookmark, Places
+from themery.project.stream_offsets import Offsets, RepeatFilter
 from themery.project.stream_options import Listener, StreamOptions, refuse_changes
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
 from themery.runtime.monitor import Monitor
@@ -64,9 +64,11 @@ class Follower:
         listener: Listener,
         stopping: Callable[[], bool],
     ) -> None:
-        self._path, self._options, self._listener = path, options, listener
+        self._path = path
+        self._options = options
+        self._listener = listener
         self._stopping = stopping
-        self._layout, self._places = Layout(), Places()
+        self._layout, self._offsets = Layout(), Offsets()
         self._held, self._is_locked = ExitStack(), False
         self._inputs: list[dict[str, Any]] = []
         self.project: Project | None = None
@@ -103,7 +105,7 @@ class Follower:
         self._journal = Journal(project.store, start["rows"], window, self._keep)
         vars(self._layout).update(self._journal.state.get("layout", start["layout"]))
         with project.store.reading() as tables:
-            self._places = Places(tables)
+            self._offsets = Offsets(tables)
         self._saved()
         self._learnt_rows = self._journal.rows
         for first, rows in self._journal.replay():
@@ -161,14 +163,14 @@ class Follower:
         feed = Feed(path, options.reading, self._layout, self._listener.note, self._stopping)
         with closing(feed):
             rows = self._begin(feed) if self.project is None else pl.DataFrame()
-            bookmark = Bookmark(self._places, feed, options.as_new, self._listener.note)
+            repeat_filter = RepeatFilter(self._offsets, feed, options.as_new, self._listener.note)
             while rows is not None:
-                if rows.height and (new := bookmark.unseen(rows)).height:
+                if rows.height and (new := repeat_filter.unseen(rows)).height:
                     self._take(new)
                 self._checkpoint_if_due()
                 is_over = self._stopping() and not feed.is_pipe
                 rows = None if is_over else feed.read(SIZES.stream_read_rows, options.wait)
-        bookmark.finish(self._stopping())
+        repeat_filter.finish(self._stopping())
 
     def _begin(self, feed: Feed) -> pl.DataFrame | None:
         """Make the project from the stream's opening, whose rows are then taken in like any."""
@@ -232,7 +234,7 @@ class Follower:
         with self.project.store.writing() as tables:
             self._journal.log(tables, rows)
             self._journal.put(tables, mark=self._listener.mark(), layout=asdict(self._layout))
-            self._places.save(tables)
+            self._offsets.save(tables)
         self._learn(rows, answer=True)
 
     def _learn(self, rows: pl.DataFrame, answer: bool) -> None:

@@ -62,7 +62,7 @@ def run_with_links(
         draft.touch_words([rank.word for rank in rules.ranks])
         model = draft.finish()
     except EditError as error:
-        raise SettingError(str(error)) from None
+        raise SettingError(error.message) from None
     for message in draft.notes:
         monitor.note(message)
     return model

@@ -18,7 +18,9 @@ from themery.web.request import PROJECT, Visit, page
 from themery.web.session import Shown
 from themery.web.words import Word, top_words, words_of
 
-_TOPICS_A_PAGE, _WORDS, _MATCHES = 40, 12, 8
+_TOPICS_A_PAGE = 40
+_WORDS = 12
+_MATCHES = 8
 
 
 def translations(shown: Shown) -> dict[int, list[int]]:

@@ -134,7 +134,9 @@ def stream(
             follower.follow(inputs)
     except KeyboardInterrupt as stop:
         if is_started(project):
-            once = " or ".join(["--overwrite"] * overwrite + ["--as-new"] * as_new)
-            stop.add_note(f"To carry on, run it again{once and f' without {once}'}.")
+            flags = {"--overwrite": overwrite, "--as-new": as_new}
+            once = " or ".join(flag for flag, is_given in flags.items() if is_given)
+            without = f" without {once}" if once else ""
+            stop.add_note(f"To carry on, run it again{without}.")
         raise
     note(f"Next: themery topics {typed(project)}")

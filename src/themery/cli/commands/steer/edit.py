@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath, Threads
+from themery.cli.options import AsJson, ProjectPath, Threads, open_project
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, typed
 from themery.core.messages import one_line
@@ -46,12 +46,11 @@ def edit(
     """Correct a topic, and leave the others as they are."""
     from themery.cli.progress import TerminalMonitor
     from themery.cli.steering import show_change
-    from themery.project import Project
     from themery.steering.applying import apply_edit
     from themery.steering.edits import from_arguments
 
     used_only("with an edit", verb, "--language", "--stay", "--unassign", "--dry-run", "--json")
-    opened = Project.open(project)
+    opened = open_project(project)
     if verb is None:
         for kind in opened.offered_edits():
             show(f"{kind.usage():32}  {one_line((kind.__doc__ or '').splitlines()[0])}")
@@ -82,9 +81,8 @@ def suggest(
 ) -> None:
     """Suggest edits: topics to merge, split or delete."""
     from themery.cli.steering import command_line
-    from themery.project import Project
 
-    found = Project.open(project).suggest_edits()[:limit]
+    found = open_project(project).suggest_edits()[:limit]
     if as_json:
         show_json([suggestion.to_json() for suggestion in found])
         return
