@@ -10,7 +10,7 @@ from scipy.special import softmax
 from themery.kernels.jit import kernel
 from themery.kernels.simd import LANES, load, store
 from themery.kernels.simd_math import exp, log, sqrt
-from themery.models.correlated.e_step import Posteriors, Topics, centred, widened
+from themery.models.correlated.e_step import Posteriors, Topics, centred, padded_rows
 from themery.runtime.workers import Workers
 
 TOPIC_WORD = np.array([[0.7, 0.2, 0.1], [0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])
@@ -18,13 +18,13 @@ TOPIC_WORD = np.array([[0.7, 0.2, 0.1], [0.1, 0.7, 0.2], [0.2, 0.1, 0.7]])
 
 def solved(topic_word, counts, means, covariance, start=None, tolerance=1e-10):
     """Means and covariance are of the scores less the last topic's, as in the literature."""
-    means = widened(np.pad(np.atleast_2d(means), ((0, 0), (0, 1))))
-    topics = Topics.of(widened(topic_word.T), centred(np.pad(covariance, (0, 1))))
+    means = padded_rows(np.pad(np.atleast_2d(means), ((0, 0), (0, 1))))
+    topics = Topics.of(padded_rows(topic_word.T), centred(np.pad(covariance, (0, 1))))
     with Workers(1) as workers:
         found = Posteriors(csr_matrix(np.atleast_2d(counts)), len(topic_word), workers)
-        found.scores[:] = means if start is None else widened(start)
+        found.scores[:] = means if start is None else padded_rows(start)
         everything = slice(0, len(means))
-        found.climb(everything, topics, means, tolerance)
+        found.find_modes(everything, topics, means, tolerance)
         moments = found.measure(everything, topics, np.ones(len(means)))
         return found, moments, found.word_tokens(topics)[:, : len(topic_word)]
 

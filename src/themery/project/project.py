@@ -148,14 +148,14 @@ class Project:
         `source` is a `Corpus`, or anything that `themery.read` takes; its text is cut into words
         just as the project's was. `cluster` is a Dask client or address.
         """
-        from themery.text import matched, read_like
+        from themery.inference.new_documents import matched_to, read_for
 
         model = self.model
         if isinstance(source, Corpus):
-            corpus = matched(source, model.recipe, model.vocabulary)
+            corpus = matched_to(model, source)
         else:
             options = with_work_options(model, reading_options, n_jobs, monitor)
-            corpus = read_like(source, model.recipe, model.vocabulary, **options)
+            corpus = read_for(model, source, **options)
         return self._inferred(corpus, n_jobs, monitor, cluster)
 
     def infer_in_batches(

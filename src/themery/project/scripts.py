@@ -152,7 +152,7 @@ def _fit(project: "Project", revision: Revision, model: TopicModel) -> Iterator[
 
 def _pair_changes(before: TopicModel, after: TopicModel) -> dict[str, list[list[str]]]:
     words, codes = after.vocabulary, after.vocabulary.languages or ()
-    old, new = ({*map(tuple, m.parts["languages"]["pairs"].tolist())} for m in (before, after))
+    old, new = ({*map(tuple, m.translations.tolist())} for m in (before, after))
     return {
         name: [[f"{codes[word]}:{words[word]}" for word in pair] for pair in sorted(pairs)]
         for name, pairs in (("add", new - old), ("remove", old - new))

@@ -6,6 +6,7 @@ An editor makes a draft of a model, has the edit's handler change it, and return
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
+from themery.models.lda.part import VariationalPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.any_model import ModelDraft
@@ -64,7 +65,7 @@ def apply_edit(
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."
-    if "variational" in model.parts and "gibbs" in edit.handlers:
+    if model.part(VariationalPart) and "gibbs" in edit.handlers:
         message += " For the other edits, fit it by Gibbs sampling."
     raise EditError(message)
 

@@ -1,4 +1,4 @@
-"""The document step of the logistic-normal model: a Gaussian around each document's mode.
+"""The E-step of the logistic-normal model: a Gaussian around each document's mode.
 
 Scores have one coordinate for each topic and sum to zero, so that no topic is the reference.
 """
@@ -28,7 +28,7 @@ def centred(matrix: Array) -> Array:
     return np.asarray(matrix - matrix.mean(axis=1, keepdims=True))
 
 
-def widened(rows: Array) -> Array:
+def padded_rows(rows: Array) -> Array:
     """Rows as the kernels take them: float32, aligned, and in whole vectors."""
     wide = aligned_zeros((len(rows), padded(rows.shape[1])))
     wide[:, : rows.shape[1]] = rows
@@ -45,8 +45,8 @@ class Topics:
     """What a document's scores are found from.
 
     Attributes:
-        word_topic: Words by topics, `widened`. A word's row may have any scale.
-        precision: The scores' inverse covariance, `widened`.
+        word_topic: Words by topics, from `padded_rows`. A word's row may have any scale.
+        precision: The scores' inverse covariance, from `padded_rows`.
         least_precision: Its least eigenvalue.
         log_determinant: Of the precision.
     """
@@ -58,7 +58,7 @@ class Topics:
 
     @classmethod
     def of(cls, word_topic: Array, covariance: Array) -> "Topics":
-        """`word_topic` is widened, and becomes this object's own; `covariance` is centred."""
+        """`word_topic` is padded, and becomes this object's own; `covariance` is centred."""
         n_topics = len(covariance)
         # The scores' sum changes no share. Any variance does for it, and cancels from the evidence.
         usual = np.trace(covariance) / (n_topics - 1) if n_topics > 1 else 1
@@ -66,7 +66,7 @@ class Topics:
             variances, axes = np.linalg.eigh(covariance + usual / n_topics)
             precision = (axes / variances) @ axes.T
         np.maximum(word_topic, np.float32(_LEAST_WEIGHT), out=word_topic)
-        return cls(word_topic, widened(precision), 1 / variances[-1], -np.log(variances).sum())
+        return cls(word_topic, padded_rows(precision), 1 / variances[-1], -np.log(variances).sum())
 
 
 class Moments(NamedTuple):
@@ -110,8 +110,8 @@ class Posteriors:
         offsets = self._offsets[span.start : span.stop + 1]
         return offsets, self._words, self._copies, topics.word_topic, topics.precision
 
-    def climb(self, span: slice, topics: Topics, means: Array, tolerance: float) -> int:
-        """Move these documents' scores to their modes. `means` is the span's own, widened."""
+    def find_modes(self, span: slice, topics: Topics, means: Array, tolerance: float) -> int:
+        """Move these documents' scores to their modes. `means` is the span's own, padded."""
         given = self._given(span, topics)
         room = padded(int(np.diff(given[0]).max()))
         scratch = aligned_zeros((SCRATCH_ROWS, self._shape[1])), np.zeros((2, MEMORY), np.float32)
@@ -120,7 +120,7 @@ class Posteriors:
         return find_modes(*given, means, tolerance, *lists, *scratch, *found)
 
     def measure(self, span: slice, topics: Topics, weights: Array | None = None) -> Moments:
-        """The moments of documents that have just climbed."""
+        """The moments of documents that are at their modes."""
         n_topics, width, heights = self._n_topics, self._shape[1], self._heights[span]
         rows, squares = aligned_zeros((WORDS_AT_ONCE, width)), aligned_zeros((4, width, width))
         found = self.shares[span], self.expected[span]
@@ -139,7 +139,7 @@ class Posteriors:
         return offsets, rows, copies, split_by_cost(costs, SIZES.correlated_task)
 
     def word_tokens(self, topics: Topics) -> Array:
-        """Words by topics, widened: the expected tokens."""
+        """Words by topics, padded: the expected tokens."""
         offsets, rows, copies, spans = self._by_word
         tokens = aligned_zeros(topics.word_topic.shape)
 

@@ -18,7 +18,7 @@ from themery.inference.regression.units import AUTO, NONE, sources_under
 from themery.models.anchors.anchoring import Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors
 from themery.models.anchors.rectification import ROUNDS
-from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, widened
+from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, padded_rows
 from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
 from themery.runtime.blas import serial_algebra
@@ -29,11 +29,11 @@ _ANCHOR_SHARE = 0.01
 # EM multiplies, so a topic could never gain a word that it started without.
 _BACKGROUND = 0.1
 _FIRST_VARIANCE = 20
-# Imagined documents with uncorrelated scores, which keep the covariance from becoming singular.
-_IMAGINED, _IMAGINED_VARIANCE = 1, 1.0
+# Pseudo-documents with uncorrelated scores, which keep the covariance from becoming singular.
+_PRIOR_DOCUMENTS, _PRIOR_VARIANCE = 1, 1.0
 # EM creeps, so each word goes on by this share of its last change in log weight, within limits.
-_OVERSHOOT, _MOST_CHANGE = 0.8, 4
-_CLIMB_TOLERANCE = 1e-3
+_OVER_RELAXATION, _MOST_CHANGE = 0.8, 4
+_MODE_TOLERANCE = 1e-3
 # The evidence is no bound, and may pause or dip, so one small change proves nothing.
 _CALM_PASSES = 3
 # The model's prior is in its shares already. This only gives an empty document the mean.
@@ -109,19 +109,19 @@ class CorrelatedFit:
             "trace": np.zeros(0),
         }
 
-    def _expect(
+    def _e_step(
         self, state: State, words: Array, weights: Array | None = None
     ) -> tuple[Topics, Array, Moments]:
         """Move the documents to their modes. Returns the topics, the prior means and the sums."""
         documents, n_topics = self._documents, self._settings.n_topics
         totals = words.sum(axis=0, dtype=np.float64).astype(np.float32)
-        topics = Topics.of(widened(words / totals), state["covariance"])
+        topics = Topics.of(padded_rows(words / totals), state["covariance"])
         means = self._prevalence.means(state["coefficients"])
         documents.scores[:, :n_topics] = state["scores"]
         found: dict[int, Moments] = {}
 
         def measure(span: slice) -> None:
-            documents.climb(span, topics, widened(means[span]), _CLIMB_TOLERANCE)
+            documents.find_modes(span, topics, padded_rows(means[span]), _MODE_TOLERANCE)
             found[span.start] = documents.measure(span, topics, weights)
 
         sums = Moments(0.0, *np.zeros((2, n_topics, n_topics)))
@@ -132,21 +132,21 @@ class CorrelatedFit:
             self._monitor.advance("Fitting", len(state["trace"]), self._likely_passes(state))
         return topics, means, sums
 
-    def _pass(self, state: State) -> State:
+    def _em_step(self, state: State) -> State:
         settings, n_topics = self._settings, self._settings.n_topics
-        topics, _, sums = self._expect(state, state["ahead"])
+        topics, _, sums = self._e_step(state, state["ahead"])
         tokens = self._documents.word_tokens(topics)[:, :n_topics]
         ahead = weights = tokens + np.float32(settings.topic_word_prior)
         if len(state["trace"]):
             change = (weights / state["ahead"]).clip(1 / _MOST_CHANGE, _MOST_CHANGE)
-            ahead = weights * change**_OVERSHOOT
+            ahead = weights * change**_OVER_RELAXATION
         scores = self._documents.scores[:, :n_topics]
         scores = scores - scores.mean(axis=1, keepdims=True)
         coefficients = self._prevalence.regress(scores)
         residuals = scores - self._prevalence.means(coefficients)
         scatter = sums.spread + residuals.T @ residuals
-        scatter += _IMAGINED * _IMAGINED_VARIANCE * np.eye(n_topics)
-        covariance = centred(scatter) / (len(scores) + _IMAGINED)
+        scatter += _PRIOR_DOCUMENTS * _PRIOR_VARIANCE * np.eye(n_topics)
+        covariance = centred(scatter) / (len(scores) + _PRIOR_DOCUMENTS)
         apart = centred(np.diag(np.diag(covariance))) * n_topics / max(n_topics - 1, 1)
         return {
             "weights": weights,
@@ -174,7 +174,7 @@ class CorrelatedFit:
             while len(state["trace"]) < self._settings.max_passes:
                 if self._has_converged(state):
                     break
-                state = self._pass(state)
+                state = self._em_step(state)
                 checkpoints.offer(state.copy)
             effects, response = self._effects(state)
         prior = CorrelationPart(
@@ -202,7 +202,7 @@ class CorrelatedFit:
         if not self._covariates:
             nothing = np.zeros((0, n_topics))
             return Effects(nothing, nothing, nothing, [], 0), np.zeros((n_topics, n_topics))
-        topics, _, sums = self._expect(state, state["weights"], prevalence.passage_weights)
+        topics, _, sums = self._e_step(state, state["weights"], prevalence.passage_weights)
         shares, scores = self._documents.shares[:, :n_topics], self._documents.scores[:, :n_topics]
         response = prevalence.response(topics.precision[:, :n_topics].astype(np.float64), sums)
         effects = regress_shares(

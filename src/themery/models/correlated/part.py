@@ -1,6 +1,6 @@
 """What a correlated model keeps of its prior, and of its covariates' effects."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
-from themery.inference.regression.covariates import Covariate
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from themery.inference.regression.covariates import Covariate
 
 
 class CorrelationPart(InferencePart, key="correlation"):
@@ -46,8 +48,10 @@ class CorrelationPart(InferencePart, key="correlation"):
     response: Array | None = None
 
     @property
-    def design(self) -> list[Covariate]:
+    def design(self) -> list["Covariate"]:
         """The covariates, as what makes their columns of the regression."""
+        from themery.inference.regression.covariates import Covariate
+
         return [Covariate(**each) for each in self.covariates]
 
     @property

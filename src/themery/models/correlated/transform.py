@@ -7,7 +7,7 @@ from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
 from themery.inference.regression.covariates import prior_means
-from themery.models.correlated.e_step import Posteriors, Topics, widened
+from themery.models.correlated.e_step import Posteriors, Topics, padded_rows
 from themery.models.correlated.part import CorrelationPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -38,16 +38,16 @@ def infer_documents(
     """Each document's tokens, divided as its shares are at the mode, and how many they are."""
     prior, n_topics = CorrelationPart.of(model), model.n_topics
     require_room_for_documents(32 * len(corpus) * (n_topics + 16))
-    word_topic = widened(model.topic_word.T)
+    word_topic = padded_rows(model.topic_word.T)
     corpus = scale_to_peaks(word_topic, corpus)
     topics = Topics.of(word_topic, prior.covariance)
-    means = widened(prior_means(prior.design, prior.coefficients, corpus, monitor))
+    means = padded_rows(prior_means(prior.design, prior.coefficients, corpus, monitor))
     found = Posteriors(corpus.counts, n_topics, workers)
     found.scores[:] = means
     doc_weights = np.zeros((len(corpus), n_topics), np.float32)
 
     def find(span: slice) -> None:
-        found.climb(span, topics, means[span], _TOLERANCE)
+        found.find_modes(span, topics, means[span], _TOLERANCE)
         shares = _backed(found.shares[span, :n_topics], found.expected[span, :n_topics])
         doc_weights[span] = shares * corpus.lengths[span, None]
 

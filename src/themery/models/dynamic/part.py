@@ -12,15 +12,14 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
-from themery.models.dynamic.drift import Drift, Paths
-from themery.models.dynamic.timeline import UNDATED, Timeline
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from themery.inference.held_out import HeldOut
+    from themery.models.dynamic.drift import Drift
 
-_DRIFTS: WeakKeyDictionary[TopicModel, Drift] = WeakKeyDictionary()
+_DRIFTS: WeakKeyDictionary[TopicModel, "Drift"] = WeakKeyDictionary()
 
 
 class TimePart(InferencePart, key="time"):
@@ -50,22 +49,22 @@ class TimePart(InferencePart, key="time"):
     trends: Array | None = None
 
     @property
-    def timeline(self) -> Timeline:
-        return Timeline(self.column, self.dated, self.edges, self.labels)
-
-    @property
     def is_tested(self) -> bool:
         """Whether the words' changes have been tested against shuffled dates."""
         return "trends" in self
 
     @classmethod
-    def drift(cls, model: TopicModel) -> Drift:
+    def drift(cls, model: TopicModel) -> "Drift":
         """Each period's topics, worked out once for a model."""
+        from themery.models.dynamic.drift import Drift, Paths
+        from themery.models.dynamic.timeline import Timeline
+
         if model not in _DRIFTS:
             part = cls.of(model)
+            timeline = Timeline(part.column, part.dated, part.edges, part.labels)
             paths = Paths(part.words, part.word_counts, len(model.vocabulary))
             word_topic = np.ascontiguousarray(model.word_weights.T)
-            _DRIFTS[model] = Drift(part.timeline, part.filled, paths, word_topic, part.shifts)
+            _DRIFTS[model] = Drift(timeline, part.filled, paths, word_topic, part.shifts)
         return _DRIFTS[model]
 
     def commands(self) -> dict[str, str]:
@@ -100,7 +99,9 @@ class TimePart(InferencePart, key="time"):
         self, model: TopicModel, corpus: Corpus, passages: bool
     ) -> dict[str, pl.Series]:
         """The period whose topics each document was read with; blank for those over all time."""
-        timeline = self.timeline
+        from themery.models.dynamic.timeline import UNDATED
+
+        timeline = self.drift(model).timeline
         times = timeline.times_of(corpus)
         periods = timeline.periods_of(corpus) if passages else timeline.periods_at(times)
         labels = pl.Series("period", [*timeline.labels, None], pl.String)
