@@ -26,6 +26,7 @@ from themery import Project, edits
 from themery.core.errors import DamagedError, ProjectError
 from themery.core.lazy_arrays import held
 from themery.core.sizes import SIZES
+from themery.models.lsi.part import LoadingsPart
 from themery.project.search import search
 from themery.store import files, packs
 
@@ -133,7 +134,9 @@ def test_zeros_take_no_room_and_signs_survive(tmp_path, corpus, monkeypatch, pie
     sparse = np.where(rng.random(dense.shape) < 0.1, dense, 0)
     sparse[0, :2] = -0.0, 1e-42
     for weights in (dense, sparse):
-        model = replace(make_model(corpus, 200), doc_weights=weights, parts={"loadings": {}})
+        model = replace(
+            make_model(corpus, 200), doc_weights=weights, parts={"loadings": LoadingsPart()}
+        )
         Project.create(tmp_path / "p", corpus, Fixed(model), overwrite=True)
         model.save(tmp_path / "model")
         for path in ("p", "model"):

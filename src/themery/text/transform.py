@@ -153,8 +153,6 @@ def matched(corpus: Corpus, recipe: dict[str, Any], vocabulary: Vocabulary) -> C
 
     One that was read on its own has its own phrases and filters, so its texts are read again.
     """
-    if "pictures" in recipe or "pictures" in corpus.recipe:
-        return read_like(corpus, recipe, vocabulary)
     same_words = corpus.recipe == recipe or corpus.vocabulary == vocabulary
     if same_words or not corpus.documents.has_texts or Recipe.from_json(recipe).verbatim:
         return corpus.with_vocabulary(vocabulary)
@@ -261,10 +259,6 @@ class _Reader:
         return replace(corpus, notes=(*self._remarks, *self._omissions.notes()))
 
 
-def _has_pictures(source: Any, recipe: dict[str, Any]) -> bool:
-    return "pictures" in recipe or "pictures" in getattr(source, "recipe", ())
-
-
 def read_like(
     source: Any,
     recipe: dict[str, Any],
@@ -291,10 +285,6 @@ def read_like(
         reading_options: Those of `read`. `split` overrides the recipe's, and False keeps
             documents whole.
     """
-    if _has_pictures(source, recipe):
-        from themery.images.build import read_pictures_like
-
-        return read_pictures_like(source, recipe, vocabulary, language=language, **reading_options)
     options = reading_options | {"paths": paths, "language": language, "tokenizer": tokenizer}
     with sharded(cluster, None) as shards:
         reader = _Reader(source, recipe, shards, options)
@@ -318,9 +308,6 @@ def read_like_in_batches(
     throughout. A document's passages stay together, and `parents` has that batch's documents. The
     last batch has the notes on the whole. `monitor` is told how many documents have been taken.
     """
-    if _has_pictures(source, recipe):
-        yield read_like(source, recipe, vocabulary, **options)
-        return
     with sharded(cluster, monitor) as shards:
         reader = _Reader(source, recipe, shards, options)
         documents = reader.documents
