@@ -22,6 +22,8 @@ from themery.models.validation import non_negative, one_of, prior, whole_number
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
+_SAMPLES = 5
+
 
 def _given(value: Any, default: Any) -> Any:
     return default if value is None else value
@@ -35,7 +37,7 @@ class SampledEstimator(TopicEstimator):
     max_sweeps: int | None
     tol: float | None
     burn_in: int | None
-    n_samples: int
+    n_samples: int | None
     lag: int | None
     n_chains: int
     prior_learning: str
@@ -59,7 +61,7 @@ class SampledEstimator(TopicEstimator):
             max_sweeps,
             int(burn_in),
             non_negative("tol", _given(self.tol, DEFAULT_TOLERANCE)),
-            whole_number("n_samples", self.n_samples),
+            whole_number("n_samples", _given(self.n_samples, _SAMPLES)),
             whole_number("lag", _given(self.lag, ROUND)),
             learn_alpha=self.doc_topic_prior is None,
             learn_beta=self.topic_word_prior is None,

@@ -18,7 +18,6 @@ STARTING_ALPHA_SUM, STARTING_BETA = 5.0, 0.01
 _FULL_BURN_IN = 250
 _HOT_BETA = 0.1
 _FIXED_ALPHA_TILT, _LEAST_SIZE = 2.2, 0.05
-_WINDOW = 3
 
 # α and β for a sweep, from its number and the topics' sizes. It may be sent to other machines.
 Priors = Callable[[int, Array], tuple[Array, float]]
@@ -31,7 +30,7 @@ class Schedule:
     Attributes:
         burn_in: Sweeps over which the priors cool from large values, at which topics form and
             trade words easily, to their own. Nothing is averaged before its end.
-        tol: Converged means that the log joint moved by less than this share in `_WINDOW` rounds.
+        tol: Converged means that the log joint moved by less than this share in `window` rounds.
         n_samples, lag: The last states, this many sweeps apart, that are averaged.
         learning: "fixed-point" or "slice", for whichever of the priors is learnt.
     """
@@ -44,6 +43,7 @@ class Schedule:
     learn_alpha: bool = False
     learn_beta: bool = False
     learning: str = "fixed-point"
+    window: int = 3
 
     def cooled(
         self, sweep: int, alpha: Array, beta: float, mean_length: float, topic_sizes: Array
@@ -83,11 +83,11 @@ class Schedule:
     def has_converged(self, trace: Sequence[float]) -> bool:
         """`trace` has the log joint after each round."""
         after_burn_in = trace[self.burn_in // ROUND :]
-        if self.tol == 0 or len(after_burn_in) < 2 * _WINDOW:
+        if self.tol == 0 or len(after_burn_in) < 2 * self.window:
             return False
         before, now = (
-            np.mean(after_burn_in[-2 * _WINDOW : -_WINDOW]),
-            np.mean(after_burn_in[-_WINDOW:]),
+            np.mean(after_burn_in[-2 * self.window : -self.window]),
+            np.mean(after_burn_in[-self.window :]),
         )
         return bool(abs(now - before) <= self.tol * abs(now))
 
@@ -104,7 +104,7 @@ class Schedule:
         """A guess at the chain's length, for a time estimate."""
         if self.tol == 0:
             return self.max_sweeps
-        least = max(self.burn_in + 3 * _WINDOW * ROUND, done + ROUND)
+        least = max(self.burn_in + 3 * self.window * ROUND, done + ROUND)
         return min(self.max_sweeps, least + self.sampling_sweeps)
 
 

@@ -29,7 +29,7 @@ _FEWEST_DOCUMENTS_A_TOPIC, _DOCUMENTS_A_TOPIC, _LARGEST_SAMPLE = 3, 50, 50_000
 # neighbours are those by the same author or country.
 _SHORT, _LONG = 12, 600
 # The chain starts where it will stay, so it needs no burn-in, and its samples may lie close.
-_ALPHA_SUM, _TOLERANCE, _LAG = 0.5, 5e-3, 3
+_ALPHA_SUM, _TOLERANCE, _SAMPLES, _LAG = 0.5, 2e-3, 10, 2
 
 
 @dataclass(eq=False, repr=False)
@@ -44,7 +44,9 @@ class NeighbourLDA(SampledEstimator):
         prior_strength: A factor on the neighbours' say. 0 is plain LDA. Left out, it is 1, or 0
             where they cannot help.
         doc_topic_prior: α, which every document has besides. Left out, it sums to 0.5.
-        tol, burn_in, lag: As for `LDA`. Left out, 0.005, 0 and 3.
+        tol: The fit has converged when ten sweeps change the log likelihood by less than this
+            share; 0.002.
+        burn_in, n_samples, lag: As for `LDA`. Left out, 0, 10 and 2.
 
     The other arguments are those that `LDA` has for Gibbs sampling, and plain LDA keeps their
     defaults. After a fit, `prior_strength_` is the strength that was used.
@@ -67,7 +69,7 @@ class NeighbourLDA(SampledEstimator):
     max_sweeps: int | None = None
     tol: float | None = None
     burn_in: int | None = None
-    n_samples: int = 5
+    n_samples: int | None = None
     lag: int | None = None
     n_chains: int = 1
     prior_learning: str = "fixed-point"
@@ -138,7 +140,9 @@ class NeighbourLDA(SampledEstimator):
         fit.schedule = replace(
             schedule,
             learn_alpha=False,
+            window=1,
             burn_in=0 if self.burn_in is None else schedule.burn_in,
             tol=_TOLERANCE if self.tol is None else schedule.tol,
+            n_samples=_SAMPLES if self.n_samples is None else schedule.n_samples,
             lag=_LAG if self.lag is None else schedule.lag,
         )

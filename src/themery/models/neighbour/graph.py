@@ -10,7 +10,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.vocabulary import Vocabulary
 from themery.inference.tfidf import tfidf
-from themery.kernels.neighbour_graph import nearest_rows
+from themery.kernels.neighbour_graph import keep_largest, nearest_rows
 from themery.kernels.simd import aligned_zeros, padded
 from themery.models.neighbour.algebra import (
     centred,
@@ -37,6 +37,7 @@ _SMOOTHING_STEPS = 3
 _LEAST_COMPONENTS, _MOST_COMPONENTS = 96, 256
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 40, 128
 _ROWS_AT_ONCE = 256
+_WORDS_ASKED = 40
 # The focus of a word that is in too few documents to tell, and how many pairs that guess is worth.
 _USUAL_FOCUS, _USUAL_FOCUS_PAIRS, _LEAST_FOCUS = 0.15, 2, 0.01
 _FOCUS_POWER = 0.5
@@ -122,8 +123,11 @@ def nearest_neighbours(
     Each row is its `words` and then its `meanings`. Returns positions and dot products.
     """
     n_rows, width = n_rows or words.shape[0], padded(words.shape[0])
-    by_word = words.tocsc()
-    rows = words.indptr, words.indices, words.data
+    by_word, telling = words.tocsc(), words.copy()
+    # A long document's weakest words are the commonest, which cost the most and say the least.
+    keep_largest(telling.indptr, telling.data, _WORDS_ASKED)
+    telling.eliminate_zeros()
+    rows = telling.indptr, telling.indices, telling.data
     columns = by_word.indptr, by_word.indices, by_word.data
     axes = None if meanings is None else widened(meanings.T)
     neighbours = np.zeros((n_rows, count), np.int32)
