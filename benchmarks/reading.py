@@ -21,6 +21,7 @@ import xlsxwriter
 from scipy.sparse import random_array
 
 from benchmarks.harness import Bench, Table
+from tests.reading.formats import exports
 from tests.reading.samples import open_document_sheet, pdf_file, zipped
 from themery.core.corpus import Corpus
 from themery.reading import write_counts
@@ -106,6 +107,26 @@ def _pdf(text: str) -> bytes:
     return pdf_file(*textwrap.wrap(plain, 120))
 
 
+def _export(name: str) -> tuple[str, int, Writer]:
+    suffix, content_of = exports.WRITERS[name]
+
+    def write(frame: pl.DataFrame, path: Path) -> None:
+        content = content_of(frame["text"].str.replace_all(r"[\s{}\\@<>]+", " ").to_list())
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return suffix, 1_000, write
+
+
+def _spss(frame: pl.DataFrame, path: Path) -> None:
+    import pyreadstat
+
+    pyreadstat.write_sav(frame.select("id", pl.col("text").str.head(200)), path)
+
+
+def _eml(text: str) -> bytes:
+    return exports.message(*next(exports.entries([text]))).encode()
+
+
 def _counts(format: str) -> Writer:
     def write(frame: pl.DataFrame, path: Path) -> None:
         # Like a review: a hundred distinct words of 20,000.
@@ -137,6 +158,11 @@ _FORMATS: dict[str, tuple[str, int, Writer]] = {
     "html-folder": ("", 500, _folder(".html", _html)),
     "docx-folder": ("", 200, _folder(".docx", _docx)),
     "pdf-folder": ("", 200, _folder(".pdf", _pdf)),
+    "pptx-folder": ("", 200, _folder(".pptx", lambda text: exports.slides(text.split(". ")))),
+    "eml-folder": ("", 1_000, _folder(".eml", _eml)),
+    "msg-folder": ("", 200, _folder(".msg", lambda text: exports.outlook_message("", text[:1500]))),
+    "spss": (".sav", 2_000, _spss),
+    **{name: _export(name) for name in exports.WRITERS},
     "lda-c": (".dat", 3_000, _counts("lda-c")),
     "uci": (".dat", 3_000, _counts("uci")),
     "matrix-market": (".mtx", 3_000, _counts("matrix-market")),

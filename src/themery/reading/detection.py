@@ -10,7 +10,7 @@ from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.documents import MATCHED_CHARACTERS, read_documents
 from themery.reading.formats import REGISTRY, SUFFIXES, gutenberg
 from themery.reading.streams import Stream, suffix_of, zip_names
-from themery.reading.structure import refuse_structure
+from themery.reading.structure import refuse_code, refuse_structure
 from themery.reading.table import Options, Table
 from themery.reading.tables import lines
 from themery.reading.tables.csv import is_table
@@ -69,9 +69,10 @@ def format_of(stream: Stream, options: Options) -> str:
         return options.format
     if not stream.head(1):
         raise InputError(f"{stream.name} is empty.")
+    suffix = suffix_of(stream.path)
+    refuse_code(suffix, stream.name)
     if found := format_by_signature(stream) or format_by_start(stream):
         return found
-    suffix = suffix_of(stream.path)
     by_suffix = _SUFFIXES.get(suffix)
     # Many programs write tab-separated text and call it .xls.
     if by_suffix in (None, "text") or suffix == ".xls":

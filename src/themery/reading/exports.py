@@ -30,7 +30,7 @@ def is_slack_day(path: str) -> bool:
 
 def messages_among(paths: set[str]) -> set[str]:
     """The files of messages, if these are the paths of an export."""
-    if SLACK_USERS in paths and "channels.json" in paths:
+    if SLACK_USERS in paths or "channels.json" in paths:
         return set(filter(is_slack_day, paths))
     if "css/style.css" in paths and "images/back.png" in paths:
         return set(filter(_TELEGRAM_PAGE.search, paths))

@@ -13,6 +13,7 @@ _CODE = (
     r"|(?:if|elif|for|while|with) .*:$|(?:else|try):$|return(?: \S+){0,4}$"
     r"|[\w.$\[\]]+ ?(?:[-+]?=|<-) ?\S|[\w.]+\(.*[(),]$"
 )
+_FOR_CODE = "Save its prose as plain text"
 # What a file is, the lines that show it, their least share, and what to do.
 _KINDS = (
     ("a calendar or address book", r"(?:BEGIN|END):V[A-Z]+$", 0.02, "Export it as CSV"),
@@ -21,9 +22,17 @@ _KINDS = (
     ("XML or HTML", r"</?[\w:-]+(?: [^<>]*)?/?>(?:$|[^<>]*</[\w:-]+>$)", 0.6, "Convert it to CSV"),
     ("a piece of JSON", r"\"[^\"]+\": ?\S|[\[\]{}],?$", 0.7, "Correct it, and call it .json"),
     ("LaTeX", r"\\(?:documentclass|usepackage|begin|end|(?:sub)*section)\b", 0.1, "Give its PDF"),
-    ("code or settings", _CODE, 0.5, "Put such files in a folder to read each whole"),
+    ("code or settings", _CODE, 0.5, _FOR_CODE),
 )
 _TAG = re.compile(r"(?:- )?([A-Za-z][\w /-]{0,24}):(?:\s|$)|([A-Z][A-Z0-9]{1,3}) +-? ?|(%\w) ")
+_CODE_SUFFIXES = re.compile(
+    r"\.(py|ipynb|[jt]sx?|java|[ch](pp)?|cs|go|rs|rb|php|r|sh|sql|css|ya?ml|toml|ini)"
+)
+
+
+def refuse_code(suffix: str, name: str) -> None:
+    if _CODE_SUFFIXES.fullmatch(suffix):
+        raise _refusal(name, "code or settings", _FOR_CODE)
 
 
 def refuse_structure(lines: list[str], name: str) -> None:

@@ -20,14 +20,17 @@ from themery.reading.streams import Stream, text_of_bytes
 from themery.reading.table import Options
 
 # The line that starts a message in an mbox. A sentence that starts with "From" has no such date.
-_FROM_LINE = re.compile(rb"From .{0,300}?\b[A-Z][a-z]{2},? .{0,20}\d\d?:\d\d.{0,30}\r?\n")
+_FROM_LINE = re.compile(
+    rb"From (?:.{0,300}?\b[A-Z][a-z]{2},? .{0,20}\d\d?:\d\d.{0,30}|-? ?|\S{1,99}@\S{1,99} ?)\r?\n"
+)
 _HEADERS = re.compile(r"(?:[A-Za-z][\w.-]*+:.*+\n(?:[ \t].*+(?:\n|\Z))*+){3,}+")
 _OF_MAIL = {"message-id", "received", "mime-version", "newsgroups", "return-path", "lines", "date"}
 _SIGNATURES = re.compile(r"application/(x-)?(pgp|pkcs7)-signature")
 
 
 def is_mbox(stream: Stream) -> bool:
-    return _FROM_LINE.match(stream.head(500).lstrip(b"\xef\xbb\xbf\r\n")) is not None
+    first, _, rest = stream.head(600).lstrip(b"\xef\xbb\xbf\r\n").partition(b"\n")
+    return first.startswith(b"From ") and re.match(rb">?From |[\w-]+:", rest) is not None
 
 
 def is_message(start: str) -> bool:

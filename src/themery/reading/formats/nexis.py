@@ -19,7 +19,8 @@ _COLUMNS = {"byline": "author", "autor": "author", "auteur": "author", "section"
 _COLUMNS |= {"rubrik": "section", "rubrique": "section"}
 _LENGTH = re.compile(r"(?im)^[ \t]*+(?:length|länge|longueur|lengte):\s\d+")
 _DATE = re.compile(r"[^\W\d]{3,10}\.? \d\d?, \d{4}|\d\d?\.? [^\W\d]{3,10} \d{4}")
-_ENDS_BODY = re.compile(r"(?i)classification$|load-date:|update:|copyright \d{4}")
+_COPYRIGHT = re.compile(r"Copyright (?:© ?)?\d{4}")
+_LONGEST_FIELD = 2000
 
 
 def matches(start: str) -> bool:
@@ -48,17 +49,28 @@ def _numbered_article(text: str) -> Document:
     blocks = _blocks(text)
     dated = next((number for number, block in enumerate(blocks[:4]) if _DATE.search(block)), -1)
     columns = _heading(blocks[: dated + 1])
-    body = []
-    for block in blocks[dated + 1 :]:
+    body: list[str] = []
+    for block in _without_ending(blocks[dated + 1 :]):
         field = _FIELD.match(block)
-        if body and _ENDS_BODY.match(block):
-            break
         if field and field[1].isupper() and (len(body) < 2 or field[1].lower() in _COLUMNS):
             _add_field(columns, field)
         else:
             body.append(block)
     headline = " ".join(body[0].split()) if body else None
     return Document("\n\n".join(body), columns | {"headline": headline})
+
+
+def _without_ending(blocks: list[str]) -> list[str]:
+    """An article closes with more fields, and then its copyright."""
+    for number, block in enumerate(blocks):
+        if block.startswith("LOAD-DATE:") or (number > len(blocks) - 4 and _COPYRIGHT.match(block)):
+            blocks = blocks[:number]
+            break
+    while len(blocks) > 1 and (field := _FIELD.match(blocks[-1])) and field[1].isupper():
+        if field[1].lower() in _COLUMNS or len(blocks[-1]) > _LONGEST_FIELD:
+            break
+        blocks = blocks[:-1]
+    return blocks
 
 
 def _closed_article(text: str) -> Document:
@@ -75,6 +87,7 @@ def _closed_article(text: str) -> Document:
     headline = lines[dated - 2] if dated >= 2 else None
     ending = re.search(r"(?m)^[ \t]*+(?:Classification[ \t]*$|Load-Date:)", rest[0])
     body = _blocks(rest[0][: ending.start() if ending else None])
+    body = [block for block in body if block != "Graphic"]  # The heading above its captions.
     return Document("\n\n".join(filter(None, [headline, *body])), columns | {"headline": headline})
 
 

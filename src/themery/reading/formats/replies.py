@@ -19,9 +19,11 @@ _WROTE = (
     "wrote|writes|said|says|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev"
     "|napisał|написал|пишет|写道"
 )
-_ATTRIBUTION = re.compile(rf"(?i)(?:{_WROTE}).{{0,120}}[:：]$|@.*[:：]$")
+_ATTRIBUTION = re.compile(rf"(?i)(?:{_WROTE}).{{0,120}}[:：]$|@.*[:：]$|<.+ at .+>:$")
 _STARTS_ATTRIBUTION = re.compile(r"(?:On|Am|Le|El|Em|Il|Op|Den|In article) .*[\d<]|-+ On ")
 _SIGNATURE = re.compile(r"-- ?|Sent (?:from|with|via) .{2,50}|Get Outlook for .{2,60}")
+# Where a list's archive took an attachment out.
+_SCRUBBED = re.compile(r"-{14} next part -{14}\n(?:A|An) [\w -]+ was scrubbed")
 _RULE = re.compile(r"[-_]{8,}")
 _LONGEST_SIGNATURE = 15
 
@@ -42,6 +44,7 @@ def own_words(body: str, is_forwarded: bool = False) -> str:
         >>> own_words("Yes.\\n\\nOn Monday, Kim wrote:\\n> Lunch?")
         'Yes.'
     """
+    body = _SCRUBBED.split(body, 1)[0]
     body, n_marks = _FORWARD_MARK.subn("", body)
     if is_forwarded or n_marks:
         comment, *forwarded = _EARLIER.split(re.sub(r"(?m)^> ?", "", body), 2)

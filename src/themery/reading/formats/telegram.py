@@ -21,6 +21,8 @@ def matches(start: str) -> bool:
     if 'class="page_body chat_page"' in start:
         return True
     is_account = '"about": "Here is the data you requested' in start
+    if '"messages": [' in start[:500] and '"from_id":' in start:
+        return True
     return is_account or bool(_MESSAGES.search(start) and re.search('"date(_unixtime)?":', start))
 
 

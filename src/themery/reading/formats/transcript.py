@@ -23,9 +23,11 @@ _LABELS = (
 FIELD_NAMES = frozenset(
     """title author authors abstract date subject from to source keywords year id url text name
     description type category body summary rating review tags location published publication
-    label content doi link time note error warning info debug""".split()  # noqa: SIM905
+    label content doi link time note error warning info debug received message-id content-type
+    mime-version content-transfer-encoding return-path""".split()  # noqa: SIM905
 )
 _FEWEST_TURNS = 6
+_FEWEST_CHARACTERS = 25  # In an average turn. Settings and lists of values have fewer.
 
 
 class _Label(NamedTuple):
@@ -65,6 +67,8 @@ def matches(start: str) -> bool:
         return False
     if len(speakers) > 2 and len(set(pairwise(turns))) <= len(speakers) <= len(turns) / 3:
         return False  # People do not speak in strict rotation.
+    if len(start) < _FEWEST_CHARACTERS * len(turns) or any(line.endswith("{") for line in lines):
+        return False
     # A line that goes on with a sentence is not another chance to name a speaker.
     n_unnamed = sum(
         bool(line)
@@ -99,4 +103,5 @@ def read(stream: Stream, options: Options) -> Contents:
 
 
 def _is_speaker(label: _Label, counts: Counter[str]) -> bool:
-    return counts[label.speaker] > 1 or label.speaker.isupper() or label.time is not None
+    is_marked = label.speaker.isupper() or label.time is not None or not label.rest
+    return counts[label.speaker] > 1 or is_marked
