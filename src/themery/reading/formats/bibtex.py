@@ -29,7 +29,7 @@ logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
 
 
 def matches(start: str) -> bool:
-    entry = _ENTRY.search(start)
+    entry = _ENTRY.search(start) if "@" in start else None
     return entry is not None and len(re.findall(r"(?m)^[^%@\s]", start[: entry.start()])) < 5
 
 

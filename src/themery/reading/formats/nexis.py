@@ -26,6 +26,8 @@ _LONGEST_FIELD = 2000
 def matches(start: str) -> bool:
     if "Job Number:" in start[:500] and "Client/Matter:" in start:
         return True
+    if not any(word in start for word in ("DOCUMENT", "okument", "ocument ", "Body")):
+        return False
     return bool(_LENGTH.search(start) and (_NUMBERED.search(start) or _BODY.search(start)))
 
 

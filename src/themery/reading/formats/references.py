@@ -37,6 +37,8 @@ class Tagging:
     listed: tuple[str, ...] = ()
 
     def matches(self, start: str) -> bool:
+        if self.first not in start[:2000]:
+            return False
         lines = [line for line in start.split("\n", 60)[:60] if line.strip()]
         tags = [match[1] for line in lines if (match := re.match(self.line, line))]
         known = {tag for own in self.fields.values() for tag in own.split()}

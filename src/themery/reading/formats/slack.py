@@ -16,8 +16,8 @@ _EMOJI = re.compile(r"(?<!\w):[a-z+][a-z0-9_+-]{0,40}:")
 
 
 def matches(start: str) -> bool:
-    has_time = re.search(r'"ts":\s*"\d{9,10}\.\d{6}"', start) is not None
-    return start.lstrip().startswith("[") and has_time and '"message"' in start
+    is_list = start.lstrip().startswith("[") and '"message"' in start
+    return is_list and re.search(r'"ts":\s*"\d{9,10}\.\d{6}"', start) is not None
 
 
 def read(stream: Stream, options: Options) -> Contents:

@@ -40,6 +40,8 @@ class _Message(NamedTuple):
 
 
 def matches(start: str) -> bool:
+    if _STAMP.search(start, 0, 300) is None:
+        return False
     lines = _DIRECTION_MARKS.sub("", start).strip().split("\n", 50)[:50]
     stamps = [(line, _STAMP.match(line)) for line in lines]
     n_sent = sum(bool(_SENDER.match(line, stamp.end())) for line, stamp in stamps if stamp)
