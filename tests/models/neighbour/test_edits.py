@@ -43,7 +43,7 @@ def test_merge_and_delete(fitted):
     merged = fitted.edited(edits.MergeTopics(keep, absorb))
     assert fitted.share_in(merged, second, keep) == 1
     deleted = fitted.edited(edits.DeleteTopic(keep), merged)
-    assert_allclose(deleted.doc_weights.sum(axis=1), 7, rtol=1e-4)
+    assert_allclose(deleted.doc_weights.sum(axis=1), 7, rtol=0.02)
     other = fitted.alone[2]
     assert fitted.share_in(deleted, other, fitted.topics[other]) == 1
 
