@@ -32,7 +32,7 @@ def corpus():
 def test_one_step_from_labels_is_naive_bayes(corpus):
     counts, labels = corpus.counts.astype(float), np.arange(len(corpus)) % 3
     mixture = Mixture(counts, 0.1)
-    mixture.maximise(np.eye(3)[labels])
+    mixture.m_step(np.eye(3)[labels])
     sizes = 1 + np.bincount(labels)
     bayes = MultinomialNB(alpha=0.1, class_prior=sizes / sizes.sum()).fit(counts, labels)
     log_words = np.log(mixture.word_weights / mixture.word_weights.sum(axis=0))
@@ -43,7 +43,7 @@ def test_one_step_from_labels_is_naive_bayes(corpus):
 
 def test_the_log_posterior_never_falls(corpus):
     mixture = Mixture(corpus.counts.astype(float), 0.1)
-    mixture.maximise(np.random.default_rng(0).dirichlet(np.ones(6), len(corpus)))
+    mixture.m_step(np.random.default_rng(0).dirichlet(np.ones(6), len(corpus)))
     for _ in range(25):
         mixture.step()
     assert np.diff(mixture.trace).min() > -1e-8

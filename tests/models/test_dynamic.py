@@ -18,7 +18,7 @@ from themery import LDA, Corpus, DynamicTopics, ThemeryError
 from themery.analysis import colour_document, left_to_right, quote_documents
 from themery.analysis.statistics.drift import changing_words, in_period, period_words, word_history
 from themery.core.errors import Cancelled, DamagedError, EditError
-from themery.models.dynamic.fit import improve, links_between
+from themery.models.dynamic.fit import smooth_paths, step_precisions
 from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import Timeline
 
@@ -33,8 +33,8 @@ def fitted():
 
 def improved(counts, variance, middles=None, n_steps=200):
     middles = np.arange(len(counts)) if middles is None else middles
-    links, paths = links_between(middles, variance), np.zeros(counts.shape)
-    return improve(counts, np.zeros(counts.shape[1]), links, paths, n_steps)
+    links, paths = step_precisions(middles, variance), np.zeros(counts.shape)
+    return smooth_paths(counts, np.zeros(counts.shape[1]), links, paths, n_steps)
 
 
 def with_column(corpus, **columns):
@@ -94,7 +94,7 @@ def test_one_topic_shows_the_planted_crossing(fitted):
     assert changing_words(model, topic, 1) == ([FALLS], [RISES])
     assert period_words(model, topic, 1)["word"].gather([0, -1]).to_list() == [FALLS, RISES]
     assert in_period(model, 2005).top_words(topic, 1) == [RISES]
-    assert_allclose(TimePart.drift(model).chances(2).sum(axis=0), 1, rtol=1e-6)
+    assert_allclose(TimePart.drift(model).word_probabilities(2).sum(axis=0), 1, rtol=1e-6)
     assert model.parts["fit"]["converged"]
 
 

@@ -30,7 +30,7 @@ class PeriodTopics(NamedTuple):
         """These columns of the model's `topic_word`."""
         if self.period == UNDATED:
             return self.model.topic_word[:, words]
-        return TimePart.drift(self.model).chances(self.period, words).T
+        return TimePart.drift(self.model).word_probabilities(self.period, words).T
 
     def top_word_ids(self, topic: int, n: int, language: str | None = None) -> Array:
         if self.period == UNDATED:

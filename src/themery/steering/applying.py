@@ -16,7 +16,7 @@ from themery.steering.edits import KINDS, Edit, MustLink
 
 def editors_of(model: TopicModel) -> list[str]:
     """The `EDITORS` that can work on this model, the most particular first."""
-    own = [part.editor for part in model.parts.values() if getattr(part, "editor", None)]
+    own = [part.editor for part in model.parts.values() if part.editor]
     return [*own, "any"]
 
 

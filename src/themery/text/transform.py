@@ -11,6 +11,7 @@ from themery.cluster.shards import Shards, sharded
 from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
+from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
 from themery.core.sizes import SIZES
@@ -165,6 +166,8 @@ class _Reader:
     def __init__(
         self, source: Any, recipe: dict[str, Any], shards: Shards, options: dict[str, Any]
     ) -> None:
+        if "pictures" in recipe or "pictures" in getattr(source, "recipe", ()):
+            raise CorpusError("This reads only text. Give pictures to the model's transform.")
         self._recipe = recipe
         self._steps = Recipe.from_json(recipe)
         self._shards = Shards(shards.client)  # Progress within a batch would only flicker.

@@ -136,7 +136,7 @@ def in_period(model: TopicModel, period: Any) -> TopicModel:
     `period` is a period's name, or a date or number within it.
     """
     drift = TimePart.drift(model)
-    chances = drift.chances(drift.timeline.find(period)).T
+    chances = drift.word_probabilities(drift.timeline.find(period)).T
     weights = np.array(
         chances * model.word_weights.sum(axis=1, keepdims=True), np.float32, order="C"
     )

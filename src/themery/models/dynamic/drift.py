@@ -83,7 +83,7 @@ class Drift:
             shifts += back * (self.shifts[after - 1, span] - shifts)
         return shifts
 
-    def chances(self, period: int, words: Array | slice = slice(None)) -> Array:
+    def word_probabilities(self, period: int, words: Array | slice = slice(None)) -> Array:
         """These words by topics: p(word | topic) in one period, or over all time if `UNDATED`."""
         factors = np.exp(self._shifts_in(period, slice(None)))
         factors /= self.paths.topic_totals(factors * self._masses)

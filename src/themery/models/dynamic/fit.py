@@ -28,23 +28,25 @@ _STARTING_DRIFT, _DRIFT_RANGE = 0.05, (1e-6, 5.0)
 _NEWTON_STEPS, _DRIFT_ROUNDS = 2, 4
 
 
-class Improved(NamedTuple):
+class SmoothedPaths(NamedTuple):
     chances: Array
     log_posterior: float
     freedom: float
 
 
-def links_between(middles: Array, variance: float) -> Array:
+def step_precisions(middles: Array, variance: float) -> Array:
     """The precision of each step of the walk. A longer step may go further."""
     return np.append(1 / _FIRST_VARIANCE, 1 / (variance * np.diff(middles)))
 
 
-def improve(counts: Array, base: Array, precisions: Array, paths: Array, n_steps: int) -> Improved:
+def smooth_paths(
+    counts: Array, base: Array, precisions: Array, paths: Array, n_steps: int
+) -> SmoothedPaths:
     """Move one topic's `paths` (float64, periods by words) toward the likeliest, in place."""
     chances, inverses, steps = np.empty((3, *paths.shape))
     scratch = (inverses, steps, np.empty((2, len(base))))
     counts = np.ascontiguousarray(counts, np.float64)
-    return Improved(
+    return SmoothedPaths(
         chances, *improve_paths(counts, base, precisions, n_steps, paths, chances, *scratch)
     )
 
@@ -87,7 +89,7 @@ class DynamicFit:
             state = EMState._make(saved[name] for name in EMState._fields)
             self.monitor.note(f"Resuming from the checkpoint, after {len(state.trace):,} passes.")
         else:
-            state = self._beginning(start(), len(filled))
+            state = self._initial_state(start(), len(filled))
 
         def report(*_: int) -> None:
             self.monitor.advance("Following the topics", len(state.trace), self.max_passes)
@@ -98,9 +100,7 @@ class DynamicFit:
             checkpoints.offer(state._asdict)
             while len(state.trace) < self.max_passes and not self._has_converged(state.trace):
                 drift = Drift(self.timeline, filled, paths, state.word_topic, state.shifts)
-                state = self._maximised(
-                    state, drift, *_expected(state, drift, step, groups), report
-                )
+                state = self._m_step(state, drift, *_e_step(state, drift, step, groups), report)
                 checkpoints.offer(state._asdict)
 
         drift = Drift(self.timeline, filled, paths, state.word_topic, state.shifts)
@@ -121,7 +121,7 @@ class DynamicFit:
     def _has_converged(self, trace: Array) -> bool:
         return len(trace) > 2 and bool(abs(trace[-1] - trace[-2]) < self.tol * abs(trace[-1]))
 
-    def _beginning(self, static: TopicModel, n_periods: int) -> EMState:
+    def _initial_state(self, static: TopicModel, n_periods: int) -> EMState:
         beta = static.parts["fit"]["topic_word_prior"]
         used = static.word_weights - beta >= _LEAST_TOKENS
         used[np.arange(len(used)), static.word_weights.argmin(axis=1)] = False  # For the last path.
@@ -143,7 +143,7 @@ class DynamicFit:
             np.zeros(0),
         )
 
-    def _maximised(
+    def _m_step(
         self,
         state: EMState,
         drift: Drift,
@@ -164,8 +164,10 @@ class DynamicFit:
         def follow(topic: int) -> None:
             span = slice(offsets[topic], offsets[topic + 1])
             paths = shifts[:, span] + levels[span]
-            precisions = links_between(middles, variance)
-            found = improve(counts[:, span], state.base[span], precisions, paths, _NEWTON_STEPS)
+            precisions = step_precisions(middles, variance)
+            found = smooth_paths(
+                counts[:, span], state.base[span], precisions, paths, _NEWTON_STEPS
+            )
             paths -= levels[span]
             moved[topic] = np.sum((np.diff(paths, axis=0) ** 2).sum(axis=1) / np.diff(middles))
             freedom[topic] = found.freedom
@@ -192,7 +194,7 @@ class DynamicFit:
         )
 
 
-def _expected(
+def _e_step(
     state: EMState, drift: Drift, step: EStep, groups: dict[int, Array]
 ) -> tuple[Array, Array, float]:
     """The expected tokens of each path in each period, of each word in all, and the bound."""
@@ -201,7 +203,7 @@ def _expected(
     counts, undated = np.zeros(state.shifts.shape, np.float32), paths.summed(word_topic)
     for period, rows in groups.items():
         words = np.sort(step.words_of(rows))
-        step.fix(words, drift.chances(period, words))
+        step.fix(words, drift.word_probabilities(period, words))
         result = step.run(rows, state.alpha, StoppingRule(), learning=True, scoring=True)
         step.add_counts(result, sums)
         found, sums[words] = sums[words], 0

@@ -42,7 +42,7 @@ def infer_documents(
         )
     for period, rows in by_period(periods, corpus.lengths):
         words = step.words_of(rows)
-        step.fix(words, drift.chances(period, words))
+        step.fix(words, drift.word_probabilities(period, words))
         weights[rows] = step.read(rows, model.doc_prior)
         done += len(rows)
     return weights, corpus.lengths
@@ -51,7 +51,9 @@ def infer_documents(
 def score_documents(inferred: TopicModel, corpus: Corpus) -> HeldOut:
     drift = TimePart.drift(inferred)
     scores = [
-        score_tokens(corpus.take(rows), inferred.doc_topic[rows], drift.chances(period).T)
+        score_tokens(
+            corpus.take(rows), inferred.doc_topic[rows], drift.word_probabilities(period).T
+        )
         for period, rows in by_period(drift.timeline.periods_of(corpus), corpus.lengths)
     ]
     if not scores:

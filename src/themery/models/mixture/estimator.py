@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
@@ -38,7 +39,7 @@ class Mixture:
     sizes: Array = field(init=False)
     trace: list[float] = field(default_factory=list)
 
-    def maximise(self, chances: Array) -> None:
+    def m_step(self, chances: Array) -> None:
         self.word_weights = self.counts.T @ chances + self.beta
         self.sizes = 1 + chances.sum(axis=0)
 
@@ -48,18 +49,18 @@ class Mixture:
         chances, likelihood = responsibilities(self.counts, log_words, self.sizes)
         priors = np.log(self.sizes / self.sizes.sum()).sum() + self.beta * log_words.sum()
         self.trace.append(likelihood + float(priors))
-        self.maximise(chances)
+        self.m_step(chances)
 
     def has_converged(self, tolerance: float) -> bool:
         trace = self.trace
         return len(trace) > 1 and abs(trace[-1] - trace[-2]) < tolerance * abs(trace[-1])
 
-    def or_better(self, starts: list["Start"], n_topics: int, workers: Workers) -> "Mixture":
+    def best_of(self, starts: list["Start"], n_topics: int, workers: Workers) -> "Mixture":
         """The likeliest of this run and of one step from each start; the earliest, in a tie."""
         runs = [Mixture(self.counts, self.beta) for _ in starts]
 
         def score(place: int) -> None:
-            runs[place].maximise(starts[place].topics[:, None] == np.arange(n_topics))
+            runs[place].m_step(starts[place].topics[:, None] == np.arange(n_topics))
             runs[place].step()
 
         workers.run(score, range(len(starts)))
@@ -153,17 +154,17 @@ class MixtureOfUnigrams(TopicEstimator):
                     workers.run(Start.sweep, starts)
                     done = first * STARTING_SWEEPS + sweep * len(starts)
                     monitor.advance("Finding topics", done, n_chains * STARTING_SWEEPS)
-                best = best.or_better(starts, n_topics, workers)
+                best = best.best_of(starts, n_topics, workers)
                 checkpoints.offer(best.state(numbers.stop).copy)
             while len(best.trace) < passes and not best.has_converged(tolerance):
                 best.step()
                 checkpoints.offer(best.state(n_chains).copy)
                 monitor.advance("Refining the topics", len(best.trace), passes)
-        fit = {
-            "sweeps": len(best.trace),
-            "converged": best.has_converged(tolerance),
-            "trace": np.array(best.trace) / len(corpus.words),
-        }
+        fit = FitPart(
+            sweeps=len(best.trace),
+            converged=best.has_converged(tolerance),
+            trace=np.array(best.trace) / len(corpus.words),
+        )
         weights = np.ascontiguousarray(best.word_weights.T, np.float32)
         sizes = best.sizes * (PRIOR_SUM / best.sizes.sum())
         parts = {"mixture": MixturePart(topic_word_prior=beta), "fit": fit}

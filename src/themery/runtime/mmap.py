@@ -1,5 +1,0 @@
-import sys
-
-from themery.core import mmap
-
-sys.modules[__name__] = mmap
