@@ -4,7 +4,6 @@ import numpy as np
 from polars.testing import assert_frame_equal, assert_series_equal
 
 from themery.core.sizes import SIZES
-from themery.text import apply_recipe
 
 
 def fill_memory(monkeypatch):
@@ -21,7 +20,7 @@ def shrink_batches(monkeypatch, size):
         (SIZES, "shard_bytes", size),
         (SIZES, "json_window_characters", size),
         (SIZES, "split_batch_bytes", size // 2),
-        (apply_recipe, "BYTES_CUT_AT_ONCE", 2 * size),
+        (SIZES, "tokenize_part_bytes", 2 * size),
         (SIZES, "tokenize_task_tokens", max(1, size // 300)),
         (SIZES, "corpus_batch_tokens", size // 10),
     ):

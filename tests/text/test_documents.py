@@ -15,7 +15,6 @@ from themery import ThemeryError
 from themery.core.errors import CorpusError, InputError, LimitError, SettingError
 from themery.core.sizes import SIZES
 from themery.text import (
-    apply_recipe,
     from_counts,
     from_texts,
     from_tokens,
@@ -212,7 +211,7 @@ def test_batches_change_nothing(monkeypatch):
     monkeypatch.setattr(SIZES, "tokenize_task_tokens", 500)
     monkeypatch.setattr(SIZES, "tokenize_task_bytes", 4000)
     monkeypatch.setattr(SIZES, "split_batch_bytes", 1000)
-    monkeypatch.setattr(apply_recipe, "BYTES_CUT_AT_ONCE", 15_000)
+    monkeypatch.setattr(SIZES, "tokenize_part_bytes", 15_000)
     batched = from_texts(texts)
     assert (all_tokens(batched), batched.recipe) == (all_tokens(whole), whole.recipe)
 

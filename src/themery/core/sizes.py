@@ -25,6 +25,8 @@ class Sizes:
     # From text to words.
 
     split_batch_bytes = 1 << 20
+    # Cutting takes several times a text's size in memory, so a large corpus is cut in parts.
+    tokenize_part_bytes = 40_000_000
     tokenize_task_bytes = 1 << 18
     tokenize_task_tokens = 1 << 17
     # A larger corpus is sampled: a phrase too rare to show in this much text leads no topic.

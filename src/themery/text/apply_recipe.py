@@ -11,6 +11,7 @@ from themery.core import mmap
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError
 from themery.core.memory import release_freed_memory
+from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.runtime.mmap_strings import release_texts, split_by_bytes, text_bytes
 from themery.text.cleaning.boilerplate import without_boilerplate
@@ -24,8 +25,6 @@ from themery.text.token_ids import Split, TokenIds, index_in, strings
 from themery.text.tokenize import cut, located
 
 MAX_TOKENS = 1_000_000_000_000
-# Cutting takes several times a text's size in memory, so a large corpus is cut in parts.
-BYTES_CUT_AT_ONCE = 40_000_000
 # Tokens take five bytes each, and up to three copies are alive: at most twice the text's size.
 _TOKEN_BYTES_PER_BYTE = 2
 
@@ -100,7 +99,7 @@ def tokens_of(
     # A user's function is never sent anywhere, since it may hold what cannot travel.
     is_code = recipe.tokenizer is not None and "pattern" not in recipe.tokenizer
     shards = Shards() if is_code else job.shards
-    size = BYTES_CUT_AT_ONCE if shards.client is None else BYTES_CUT_AT_ONCE // 4
+    size = SIZES.tokenize_part_bytes if shards.client is None else SIZES.tokenize_part_bytes // 4
     parts = split_by_bytes(texts, size)
     on_disk = job.spills(texts)
 

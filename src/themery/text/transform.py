@@ -18,7 +18,7 @@ from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.runtime.mmap_strings import take_rows, text_bytes
 from themery.runtime.monitor import Monitor
-from themery.text import apply_recipe, notes
+from themery.text import notes
 from themery.text.apply_recipe import (
     Lexicon,
     TokenizeJob,
@@ -206,7 +206,7 @@ class _Reader:
         return [
             slice(start, min(start + most_rows, rows.stop))
             for rows in row_ranges(
-                offsets_of(text_bytes(texts)), apply_recipe.BYTES_CUT_AT_ONCE * 9 // 10
+                offsets_of(text_bytes(texts)), SIZES.tokenize_part_bytes * 9 // 10
             )
             for start in range(rows.start, rows.stop, most_rows)
         ] or [slice(None)]
