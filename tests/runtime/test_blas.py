@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from themery.runtime.blas import _libraries, serial_algebra
+from themery.runtime.blas import _libraries, single_threaded_blas
 
 
 def blas_threads():
@@ -13,7 +13,7 @@ def test_overlapping_fits_keep_blas_serial_until_the_last_has_ended():
     np.ones((2, 2)) @ np.ones((2, 2))
     if not blas_threads():
         pytest.skip("this BLAS has no thread limit")
-    first, second = serial_algebra(), serial_algebra()
+    first, second = single_threaded_blas(), single_threaded_blas()
     with threadpool_limits(2, "blas"):
         before = blas_threads()
         first.__enter__()

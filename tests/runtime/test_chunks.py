@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.sampled import Interrupter
-from themery.runtime.chunks import in_blocks, split_by_cost
+from themery.runtime.chunks import run_in_blocks, split_by_cost
 from themery.runtime.workers import Workers
 
 
@@ -18,6 +18,6 @@ def test_blocks_are_each_done_once_with_reports_in_between():
         visits[block] += 1
 
     with Workers(2) as workers:
-        in_blocks(visit, 100, 3, workers, monitor, "Working")
+        run_in_blocks(visit, 100, 3, workers, monitor, "Working")
     assert (visits == 1).all()
     assert monitor.seen == [16, 32, 34]

@@ -22,7 +22,7 @@ from themery.images.appearance import patches_along, same_codebook
 from themery.images.caption_words import learn_caption_words
 from themery.images.visual_words import Codebook, check_sizes, learn_codebook, word_names
 from themery.kernels.jit import announcing_compilation
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.apply_recipe import check_size
@@ -200,7 +200,7 @@ def _reading(
     require_memory(needed, "Reading these pictures", "Use a sample, or a smaller picture_size.")
     with (
         warnings.catch_warnings(),
-        serial_algebra(),
+        single_threaded_blas(),
         announcing_compilation(monitor.note),
         Workers(n_jobs) as workers,
     ):

@@ -18,7 +18,7 @@ _n_holders = 0
 
 
 @contextmanager
-def serial_algebra() -> Iterator[None]:
+def single_threaded_blas() -> Iterator[None]:
     """Keep NumPy's BLAS on the calling thread, so `n_jobs` holds and never changes a result."""
     global _n_holders
     with _counting:

@@ -37,7 +37,7 @@ def run_in_spans(
             monitor.advance(stage, min(first + step, len(spans)), len(spans))
 
 
-def in_blocks(
+def run_in_blocks(
     work: Callable[[slice], object],
     count: int,
     size: int,

@@ -18,7 +18,7 @@ from themery.inference.regression.effects import Effects, regress_shares
 from themery.inference.regression.units import AUTO, describe_units, sources_under
 from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 
 _ROUNDING = 1e-9
 
@@ -62,7 +62,7 @@ def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
     sources = sources_under(corpus, unit)
     shares = model.proportions(rows)
     prevalence = Prevalence(design, parents[rows], model.doc_lengths[rows], sources)
-    with serial_algebra():
+    with single_threaded_blas():
         pulls = prevalence.pulls(np.log(shares.clip(1e-30)), prior.coefficients, prior.responses)
         shares = prevalence.document_shares(shares)
         return regress_shares(corpus, prior.design, prevalence.design, fitted, shares, pulls, unit)

@@ -13,7 +13,7 @@ from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.inference.structure import lacks_structure
 from themery.models.validation import non_negative, one_of
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.text.copies import rows_without_copies
 
 # The sparse form's lasso penalty, and the correlation that a simple link must pass.
@@ -30,7 +30,7 @@ def _correlations(blocks: Iterable[Array]) -> Array:
     count = 0
     sums = np.zeros(1)
     products = np.zeros((1, 1))
-    with serial_algebra():
+    with single_threaded_blas():
         for block in blocks:
             count, sums = count + len(block), sums + block.sum(axis=0)
             products = products + block.T @ block
@@ -53,7 +53,7 @@ def _significant_pairs(blocks: Callable[[], Iterable[Array]]) -> Array:
     for block in blocks():
         count, sums = count + len(block), sums + block.sum(axis=0)
     products = squares = np.zeros((1, 1))
-    with serial_algebra():
+    with single_threaded_blas():
         for block in blocks():
             centred = block - sums / max(count, 1)
             products = products + centred.T @ centred
@@ -94,7 +94,7 @@ def neighbourhoods(blocks: Iterable[Array], penalty: float = CUTOFFS["sparse"]) 
     targets = _correlations(scores - scores.mean(axis=1, keepdims=True) for scores in blocks)
     weights = np.zeros_like(targets)
     # Coordinate descent, on every topic's regression at once.
-    with serial_algebra():
+    with single_threaded_blas():
         for _ in range(_MAX_ROUNDS):
             before = weights.copy()
             for other, row in enumerate(targets):

@@ -11,7 +11,7 @@ import numpy as np
 
 from themery.core.arrays import Array, offsets_of
 from themery.core.sizes import SIZES
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 
 _ROUNDING = 1e-9
 # Exact degrees of freedom take clusters × terms³ steps. Past this many, the covariances between
@@ -89,7 +89,7 @@ def clustered_regression(
     # influences if all rows are independent. `between` gathers what is off its diagonal.
     trace, trace_of_square = np.zeros((2, n_terms))
     between = np.zeros((n_terms, n_terms, n_terms) if exact else (n_terms, 0, 0))
-    with serial_algebra():
+    with single_threaded_blas():
         whitening = np.linalg.inv(np.linalg.cholesky((design.T @ design).toarray()))
         estimates = whitening.T @ whitening @ (design.multiply(roots).T @ outcomes)
         for rows in _stacks(clusters, n_terms, outcomes.shape[1]):

@@ -15,8 +15,8 @@ from themery.core.sizes import SIZES
 from themery.models.anchors.cooccurrence import ImplicitCooccurrence, LowRankCooccurrence
 from themery.models.anchors.part import AnchorsPart
 from themery.models.anchors.recovery import COMBINERS, METHODS, Anchor, Recovery
-from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import in_blocks
+from themery.runtime.blas import single_threaded_blas
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -191,7 +191,7 @@ def _add_side(
     def turn(words: slice) -> None:
         rows[:, words] = mixes[:, words]
 
-    in_blocks(turn, len(side.ids), SIZES.transpose_block_words, workers)
+    run_in_blocks(turn, len(side.ids), SIZES.transpose_block_words, workers)
     for position, (topic, (words, _), row) in enumerate(zip(topics, anchors, rows, strict=True)):
         if not row.any():  # The others explain every word better.
             row[[word for word in words if (word, position) not in barred]] = _LEAST_WEIGHT
@@ -224,7 +224,7 @@ def recover_topics(
     `pairs` are the translations that words borrow from, if `state.borrow` says that they do.
     """
     weights = np.zeros((len(topic_ids), len(corpus.vocabulary)), np.float32)
-    with serial_algebra():
+    with single_threaded_blas():
         for side in (sides := state.sides(corpus)):
             _add_side(weights, side, state, topic_ids, before, workers, monitor)
     if state.borrow and pairs is not None:

@@ -13,7 +13,7 @@ from themery.core.arrays import Array
 from themery.inference.randomized_svd import orthonormal
 from themery.kernels.anchors import multiply_strip
 from themery.kernels.simd import LANES, aligned_zeros
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.workers import Workers
 
 
@@ -37,7 +37,7 @@ class Cooccurrence:
         def multiply(columns: slice) -> None:
             result[:, columns] = self.strip_product(block[:, columns])
 
-        in_blocks(multiply, block.shape[1], LANES, workers)
+        run_in_blocks(multiply, block.shape[1], LANES, workers)
         return result
 
     @cached_property

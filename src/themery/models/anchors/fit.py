@@ -12,7 +12,7 @@ from themery.models.anchors.alignment import aligned
 from themery.models.anchors.anchoring import Anchoring, Side
 from themery.models.anchors.dictionary_pairs import AnchorLinks
 from themery.models.anchors.rectification import leading_factor, rectified
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -62,7 +62,7 @@ def fit_anchors(
     n_given, sides = state.next_topic, state.sides(corpus)
     if n_given == n_topics:
         return state
-    with serial_algebra():
+    with single_threaded_blas():
         factor = state.factor
         if rounds or len(pairs):
             factor = _factors(sides, n_topics, rounds, seed, workers, monitor)

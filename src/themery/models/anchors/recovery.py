@@ -13,7 +13,7 @@ from themery.core.sizes import SIZES
 from themery.kernels.anchors import likeliest_mix, nearest_mixes
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.models.anchors.cooccurrence import Cooccurrence, LowRankCooccurrence
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -147,7 +147,7 @@ class Recovery:
                 overlap = float(group.min(axis=0).sum())
                 vertices[anchor] = _Vertex(context.copy(), targets.copy(), overlap)
 
-        in_blocks(add, len(new), LANES, workers)
+        run_in_blocks(add, len(new), LANES, workers)
         self._vertices = vertices
         return [vertices[anchor] for anchor in anchors]
 
@@ -213,13 +213,13 @@ class Recovery:
             shares *= mixes[words, -1:] / np.maximum(shares.sum(axis=1, keepdims=True), _SMOOTHING)
             mixes[words, :-1] += shares
 
-        in_blocks(
+        run_in_blocks(
             solve, len(mixes), SIZES.recovery_task_words, workers, monitor, "Recovering topics"
         )
         if self.method == "kl":
             self._make_likeliest(mixes, contexts, allowed, workers, monitor)
         if has_background:
-            in_blocks(share_out, len(mixes), SIZES.recovery_task_words, workers)
+            run_in_blocks(share_out, len(mixes), SIZES.recovery_task_words, workers)
         return mixes[:, :n_anchors]
 
     def _make_likeliest(
@@ -245,4 +245,4 @@ class Recovery:
                 likeliest_mix(met, row[met], table.ravel(), may, *limits, mix, gains)
                 mixes[word] = mix[:n_anchors]
 
-        in_blocks(solve, len(unsettled), LANES, workers, monitor, "Recovering topics by KL")
+        run_in_blocks(solve, len(unsettled), LANES, workers, monitor, "Recovering topics by KL")

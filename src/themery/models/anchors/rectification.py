@@ -12,7 +12,7 @@ from themery.core.sizes import SIZES
 from themery.inference.randomized_svd import orthonormal
 from themery.kernels.simd import LANES, padded
 from themery.models.anchors.cooccurrence import Cooccurrence
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -59,7 +59,7 @@ def _negative_part(factor: Array, block: Array, workers: Workers) -> Array:
             product[rows] = excess @ heavy_block
             mirrored[words.start // span] += excess.T @ light_block[rows]
 
-    in_blocks(correct, n_words, span, workers)
+    run_in_blocks(correct, n_words, span, workers)
     product[heavy] += mirrored.sum(axis=0)
     return product
 

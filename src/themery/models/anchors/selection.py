@@ -15,7 +15,7 @@ from themery.models.anchors.cooccurrence import (
     ImplicitCooccurrence,
     LowRankCooccurrence,
 )
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -64,7 +64,7 @@ def project(
         points[: len(words), columns] = space.strip_product(strip)[words] * scale
         points[len(words) :, columns] = given @ strip
 
-    in_blocks(along, points.shape[1], LANES, workers, monitor, "Choosing anchors")
+    run_in_blocks(along, points.shape[1], LANES, workers, monitor, "Choosing anchors")
     return points
 
 

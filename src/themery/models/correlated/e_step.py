@@ -14,7 +14,7 @@ from themery.core.sizes import SIZES
 from themery.kernels.correlated_e_step import MEMORY, SCRATCH_ROWS, count_words, find_modes
 from themery.kernels.correlated_hessian import WORDS_AT_ONCE, measure_curvature
 from themery.kernels.simd import aligned_zeros, padded
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.chunks import split_by_cost
 from themery.runtime.workers import Workers
 
@@ -62,7 +62,7 @@ class Topics:
         n_topics = len(covariance)
         # The scores' sum changes no share. Any variance does for it, and cancels from the evidence.
         usual = np.trace(covariance) / (n_topics - 1) if n_topics > 1 else 1
-        with serial_algebra():
+        with single_threaded_blas():
             variances, axes = np.linalg.eigh(covariance + usual / n_topics)
             precision = (axes / variances) @ axes.T
         np.maximum(word_topic, np.float32(_LEAST_WEIGHT), out=word_topic)

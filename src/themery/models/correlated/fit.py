@@ -21,7 +21,7 @@ from themery.models.anchors.rectification import ROUNDS
 from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, padded_rows
 from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -170,7 +170,7 @@ class CorrelatedFit:
         """The model, before its documents' proportions are found."""
         checkpoints = Checkpoints(self._monitor, *self._identity, self._settings)
         state = checkpoints.load() or self._start()
-        with checkpoints.saving_if_stopped(), serial_algebra():
+        with checkpoints.saving_if_stopped(), single_threaded_blas():
             while len(state["trace"]) < self._settings.max_passes:
                 if self._has_converged(state):
                     break

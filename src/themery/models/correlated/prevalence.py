@@ -7,7 +7,7 @@ import numpy as np
 from themery.core.arrays import Array
 from themery.inference.regression.effects import source_weights
 from themery.models.correlated.e_step import Moments
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 
 
 class Prevalence:
@@ -33,7 +33,7 @@ class Prevalence:
         products = (self._weighted.T @ self._of_rows).toarray()
         # A ridge of 1 on standardised terms. The intercept's variance, and so its ridge, is 0.
         variances = np.diag(products) / weights.sum() - np.square(products[0] / weights.sum())
-        with serial_algebra():
+        with single_threaded_blas():
             self._ridge = np.linalg.inv(products + np.diag(variances))
 
     def means(self, coefficients: Array) -> Array:

@@ -20,7 +20,7 @@ from themery.core.model import TopicModel
 from themery.inference.fold_in import fold_in
 from themery.models.dynamic.part import TimePart
 from themery.models.dynamic.timeline import UNDATED
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.copies import rows_without_copies
@@ -122,7 +122,7 @@ def _robust_z(counts: "csr_matrix", words: Array, times: Array) -> Array:
     sizes, times = np.sqrt(sizes[used]), times[used]
     counts = counts[used][:, words].multiply(1 / sizes[:, None]).T.tocsr()
     shares = np.asarray(counts.sum(axis=1)) / sizes.sum()
-    with serial_algebra():
+    with single_threaded_blas():
         times = times - sizes @ times / sizes.sum()
         squares = np.square(times)
         # Σ (count - share × size)² time², opened out so that only the words in use are visited.

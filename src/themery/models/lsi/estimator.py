@@ -20,8 +20,8 @@ from themery.kernels.simd import LANES, aligned_zeros
 from themery.models.base import TopicEstimator
 from themery.models.lsi.part import LoadingsPart
 from themery.models.validation import whole_number
-from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import in_blocks
+from themery.runtime.blas import single_threaded_blas
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -64,11 +64,11 @@ def decompose(
             multiply_strip(*sparse, ones, strip.ravel(), summed.ravel())
             result[:, columns] = summed[:, :width]
 
-        in_blocks(multiply, block.shape[1], LANES, workers)
+        run_in_blocks(multiply, block.shape[1], LANES, workers)
         monitor.advance("Finding components", done := done + 1, passes + 2)
         return result
 
-    with serial_algebra():
+    with single_threaded_blas():
         rng = np.random.default_rng(seed)
         basis = leading_subspace(product, n_words, count, passes + 1, rng).copy()
         variances, turns = np.linalg.eigh((basis.T @ product(basis)).astype(np.float64))

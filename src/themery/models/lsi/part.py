@@ -12,7 +12,7 @@ from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
 from themery.core.sizes import SIZES
 from themery.inference.tfidf import tfidf
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -51,7 +51,7 @@ class LoadingsPart(InferencePart, Interpretation, key="loadings"):
                 tfidf(counts[block], self.idf) @ directions * corpus.lengths[block, None]
             )
 
-        in_blocks(
+        run_in_blocks(
             project, len(corpus), SIZES.lsi_batch_rows, workers, monitor, "Scoring each document"
         )
         return weights, corpus.lengths

@@ -9,7 +9,7 @@ from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
 from themery.core.sizes import SIZES
-from themery.runtime.chunks import in_blocks
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -44,7 +44,7 @@ class MixturePart(InferencePart, key="mixture"):
             chances, _ = responsibilities(counts[block], log_words, model.doc_prior)
             weights[block] = chances * corpus.lengths[block, None]
 
-        in_blocks(
+        run_in_blocks(
             weigh,
             len(corpus),
             SIZES.mixture_batch_rows,

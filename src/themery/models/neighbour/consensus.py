@@ -8,8 +8,8 @@ from themery.inference.randomized_svd import leading_subspace
 from themery.kernels.neighbour_kmeans import reassign, seed_centres
 from themery.kernels.simd import aligned_zeros, padded
 from themery.models.neighbour.algebra import principal_components, product, unit
-from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import in_blocks
+from themery.runtime.blas import single_threaded_blas
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -45,7 +45,7 @@ def consensus_groups(
         A number below `n_groups` for each point.
     """
     n_runs = min(_CLUSTERS_IN_ALL // n_groups, _MOST_RUNS)
-    with serial_algebra():
+    with single_threaded_blas():
         if n_runs < _LEAST_RUNS:  # With so many groups, a consensus would cost more than the fit.
             return _runs(points, [n_groups], [seed, 0], workers, monitor)[0][0]
         sizes = np.linspace(_FEWEST_CLUSTERS, _MOST_CLUSTERS, n_runs) * n_groups
@@ -92,7 +92,7 @@ def _runs(
         _assign(points, unit(sums), labels, all_sums)
         found[block.start] = labels, float(np.linalg.norm(all_sums, axis=1).sum())
 
-    in_blocks(run, len(sizes), 1, workers, monitor, STAGE)
+    run_in_blocks(run, len(sizes), 1, workers, monitor, STAGE)
     return [found[number] for number in range(len(sizes))]
 
 

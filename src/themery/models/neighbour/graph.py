@@ -22,8 +22,8 @@ from themery.models.neighbour.algebra import (
     with_values,
 )
 from themery.models.neighbour.features import Sample, with_stems
-from themery.runtime.blas import serial_algebra
-from themery.runtime.chunks import in_blocks
+from themery.runtime.blas import single_threaded_blas
+from themery.runtime.chunks import run_in_blocks
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -102,7 +102,7 @@ def graph_of(
 ) -> NeighbourGraph:
     """`neighbour_graph`, for a sample that has been drawn."""
     words = with_stems(sample.counts, vocabulary)
-    with serial_algebra():
+    with single_threaded_blas():
         # A first graph shows which words keep to a theme. The second gives those more weight.
         rough = _graph(sample, words, None, n_topics, workers, monitor)
         weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
@@ -137,7 +137,7 @@ def nearest_neighbours(
         scores = aligned_zeros((1, width)) if meanings is None else meanings[block] @ axes
         nearest_rows(block.start, rows, columns, scores, neighbours[block], similarities[block])
 
-    in_blocks(search, n_rows, _ROWS_AT_ONCE, workers, monitor, STAGE)
+    run_in_blocks(search, n_rows, _ROWS_AT_ONCE, workers, monitor, STAGE)
     return neighbours, similarities
 
 

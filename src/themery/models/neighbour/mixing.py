@@ -12,7 +12,7 @@ from themery.inference.tfidf import inverse_document_frequency
 from themery.models.neighbour.algebra import leading_components, product
 from themery.models.neighbour.features import Sample, sublinear_tfidf
 from themery.models.neighbour.graph import nearest_neighbours
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.workers import Workers
 
 _DOCUMENTS, _PAIRS = 3_000, 300
@@ -43,7 +43,7 @@ def neighbours_add_nothing(sample: Sample, n_topics: int, workers: Workers) -> b
     if not shared:
         return True
     others = np.setdiff1d(np.arange(len(rows)), np.union1d(firsts, seconds))
-    with serial_algebra():
+    with single_threaded_blas():
         scores = leading_components(words[others], n_topics + _SPARE_COMPONENTS, workers)
         axes = orthonormal(product(hidden[others].T.tocsr(), scores[:, :n_topics], workers))
     predicted = np.sum(product(hidden[firsts], axes) * product(hidden[seconds], axes))

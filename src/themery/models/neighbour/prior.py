@@ -19,7 +19,7 @@ from themery.models.neighbour.algebra import product, unit, widened, with_values
 from themery.models.neighbour.features import sublinear_tfidf
 from themery.models.neighbour.part import NeighbourPrior
 from themery.models.neighbour.ridge import STAGE, discriminant, ridge, scores_of
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.chunks import run_in_spans, split_by_cost
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -52,7 +52,7 @@ def learn_prior(
     idf = inverse_document_frequency(sample.counts)
     words, nothing = sublinear_tfidf(sample.counts, idf), np.zeros((len(groups), 0), np.float32)
     of_vectors: dict[str, Any] = {}
-    with serial_algebra():
+    with single_threaded_blas():
         by_words = discriminant(words, nothing, 1, groups, n_topics, workers, monitor)
         if sample.vectors is not None:
             mean = sample.vectors.mean(axis=0)
@@ -219,7 +219,7 @@ def with_gate(
     """The prior's tables of gates, with one more that lets through these shares of the examples."""
     words, meanings = PriorOf(prior, examples).features(examples, slice(0, len(examples)))
     given = shares[:, None], _GATE_PENALTY, workers, Monitor()
-    with serial_algebra():
+    with single_threaded_blas():
         new = {"gates_by_words": (by_words := ridge(words, meanings[:, :0], 1, *given))}
         if meanings.shape[1]:
             new["gates_by_vectors"] = ridge(words, meanings, prior.word_trust, *given)

@@ -8,7 +8,7 @@ from themery.inference.tfidf import inverse_document_frequency
 from themery.models.neighbour.algebra import unit
 from themery.models.neighbour.features import sublinear_tfidf
 from themery.models.neighbour.graph import NeighbourGraph
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 
 # Seeds whose documents are this close to a group's centre name that group.
 _SAME_THEME = 0.8
@@ -24,7 +24,7 @@ def seeded_groups(
     counts, points = graph.sample.counts, graph.points
     words = sublinear_tfidf(counts, inverse_document_frequency(counts))
     richness = np.stack([words[:, own].power(2) @ np.ones(len(own)) for own in seeds], axis=1)
-    with serial_algebra():
+    with single_threaded_blas():
         centres = unit(np.stack([points[groups == k].sum(axis=0) for k in range(n_groups)]))
         wanted = unit(richness.T @ points).astype(np.float32)
         cosines = wanted @ centres.T

@@ -13,7 +13,7 @@ from themery.kernels.simd import aligned_zeros, padded
 from themery.kernels.supervised import Regression
 from themery.models.supervised.slants import likeliest_slants
 from themery.models.supervised.transform import pooling
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 
 
 class SupervisedChain(Chain):
@@ -67,7 +67,7 @@ class SupervisedChain(Chain):
         slants = self.slants_for(counts)
         unit = self._noise**-0.5
         step = max(1, SIZES.supervised_batch_cells // self.n_topics)
-        with serial_algebra():
+        with single_threaded_blas():
             sums = [counts[row : row + step] @ slants for row in range(0, len(counts), step)]
         residuals = np.nan_to_num(self._targets) - np.concatenate(sums) * self._shares[:, None]
         self._slants[:, : self.n_topics] = slants.T * unit

@@ -24,7 +24,7 @@ from themery.models.supervised.part import ResponsePart
 from themery.models.supervised.responses import Response
 from themery.models.supervised.slants import Design
 from themery.models.supervised.transform import pooling, softmax, word_features
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -230,7 +230,7 @@ def with_predictor(
     folds = folds[response.documents]
     shares = normalise_rows(pool @ _blind_weights(model, corpus, state, folds, workers, monitor))
     part: dict[str, Any] = {"name": response.name, "classes": response.classes}
-    with serial_algebra():
+    with single_threaded_blas():
         design = Design(shares, csr_matrix((len(shares), 0)))
         if with_words:
             counts = pool @ corpus.counts

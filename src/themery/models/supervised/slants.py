@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from themery.core.arrays import Array
 from themery.core.sizes import SIZES
-from themery.runtime.blas import serial_algebra
+from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -35,7 +35,7 @@ def likeliest_slants(
             sums[task, :, :n_topics] += shares.T @ shares
             sums[task, :, n_topics:] += shares.T @ targets[chosen]
 
-    with serial_algebra():
+    with single_threaded_blas():
         workers.run(add_up, range(len(sums)))
         gram, moments = np.split(sums.sum(axis=0), [n_topics], axis=1)
         return np.linalg.solve(gram + np.eye(n_topics) * penalties, moments)
