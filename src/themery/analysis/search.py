@@ -235,10 +235,7 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> TokenS
 
 
 def _is_about(model: TopicModel, topic: int) -> Array:
-    if model.signed:
-        enough = model.proportions_of(topic) >= ON_TOPIC
-    else:
-        enough = model.doc_weights[:, model.position(topic)] >= ON_TOPIC * model.doc_lengths
+    enough = model.interpretation.has_share(model, topic, ON_TOPIC)
     return np.asarray(enough | (model.main_topics == topic))
 
 

@@ -140,7 +140,7 @@ def likeliest_topics(own: PeriodTopics, row: int, words: Array) -> Array:
     """For each word, the place of the topic that best explains it in this document; else -1."""
     model = own.model
     distinct = np.flatnonzero(uses := np.bincount(words))
-    mix = (model.weights_of if model.signed else model.doc_mix)(np.array([row]))[0]
+    mix = model.interpretation.token_weights(model, np.array([row]))[0]
     best = np.empty(len(uses), np.int64)
     for first in range(0, len(distinct), SIZES.token_topic_batch_words):
         block = distinct[first : first + SIZES.token_topic_batch_words]

@@ -53,6 +53,15 @@ class Interpretation:
         weights = model.doc_weights[:, model.position(topic)]
         return np.where(weights > 0, model.proportions_of(topic), 0)
 
+    def token_weights(self, model: "TopicModel", rows: Array) -> Array:
+        """Rows by topics: times `topic_word`, how well each topic explains a token there."""
+        return model.doc_mix(rows)
+
+    def has_share(self, model: "TopicModel", topic: int, least: float) -> Array:
+        """For each document, whether this share of it or more is on the topic, prior apart."""
+        weights = model.doc_weights[:, model.position(topic)]
+        return np.asarray(weights >= least * model.doc_lengths)
+
     def evidence(self, model: "TopicModel") -> Array:
         """Documents by topics: how much the words speak for the topic as the main one."""
         return model.doc_weights

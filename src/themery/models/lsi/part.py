@@ -79,6 +79,12 @@ class LoadingsPart(InferencePart, Interpretation, key="loadings"):
         weights = model.doc_weights[:, model.position(topic)]
         return np.asarray(np.abs(weights) / np.maximum(model.doc_lengths, 1))
 
+    def token_weights(self, model: TopicModel, rows: Array) -> Array:
+        return model.weights_of(rows)
+
+    def has_share(self, model: TopicModel, topic: int, least: float) -> Array:
+        return model.proportions_of(topic) >= least
+
     def topic_summary(self, model: TopicModel, topic: int, n_words: int) -> str:
         opposite = model.opposite_words(topic, n_words // 2)
         if not opposite:

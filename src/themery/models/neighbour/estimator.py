@@ -85,7 +85,7 @@ class NeighbourLDA(SampledEstimator):
     @property
     def prior_strength_(self) -> float:
         """The neighbours' say in the fitted model; 0 if it is plain LDA."""
-        return float(self._fitted().parts.get("neighbours", {}).get("strength", 0))
+        return float(prior.strength) if (prior := self._fitted().part(NeighbourPrior)) else 0.0
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         if self.verbose:
