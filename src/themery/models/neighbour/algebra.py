@@ -1,6 +1,6 @@
 """Linear algebra on documents' rows, with the same bits on any number of threads.
 
-Dense products here use BLAS, so callers hold `serial_algebra`.
+Dense products here use BLAS, so callers hold `single_threaded_blas`.
 """
 
 import numpy as np
