@@ -9,6 +9,7 @@ from themery.reading.columns import name_key
 from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.documents import MATCHED_CHARACTERS, read_documents
 from themery.reading.formats import REGISTRY, SUFFIXES, gutenberg
+from themery.reading.picture_names import is_picture
 from themery.reading.streams import Stream, suffix_of, zip_names
 from themery.reading.structure import refuse_code, refuse_structure
 from themery.reading.table import Options, Table
@@ -69,6 +70,8 @@ def format_of(stream: Stream, options: Options) -> str:
         return options.format
     if not stream.head(1):
         raise InputError(f"{stream.name} is empty.")
+    if options.ocr and is_picture(stream.path):
+        return "scan"
     suffix = suffix_of(stream.path)
     refuse_code(suffix, stream.name)
     if found := format_by_signature(stream) or format_by_start(stream):

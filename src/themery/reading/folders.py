@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -45,6 +45,7 @@ from themery.reading.table import Options, Table
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
 _MOST_REASONS = 20
+_MOST_SAMPLED = 12
 _UTF8_NAME = 0x800
 
 
@@ -234,7 +235,11 @@ def _choose(files: list[Member], options: Options) -> tuple[list[Member], list[M
     if options.format is None and (messages := exports.messages_among({m.path for m in files})):
         return [member for member in files if member.path in messages], []
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
-    documents = [member for member in files if _document_format(member.path)]
+    documents = [
+        member
+        for member in files
+        if _document_format(member.path) or (options.ocr and is_picture(member.path))
+    ]
     if options.format in FOLDER_CHOICES:
         return (documents, []) if options.format == "documents" else ([], tables)
     if options.format in REGISTRY and REGISTRY[options.format].read:
@@ -330,6 +335,7 @@ class _Extract(NamedTuple):
     file: File
     contents: list[Document | LeftOut]
     encoding: str | None = None  # Where it is worth a note.
+    is_transcript: bool = False
 
 
 def _extract(member: Member, options: Options) -> _Extract:
@@ -346,10 +352,20 @@ def _extract(member: Member, options: Options) -> _Extract:
     if not any(isinstance(item, Document) for item in contents):
         file.failure = f"There is no {format.unit or 'text'} in {stream.name}."
     is_recoded = not options.encoding and stream.notes()
-    return _Extract(file, contents, stream.encoding if is_recoded else None)
+    is_transcript = format.name == "transcript" and options.format != "transcript"
+    return _Extract(file, contents, stream.encoding if is_recoded else None, is_transcript)
+
+
+def _are_transcripts(members: list[Member], options: Options) -> bool:
+    """Whether many of the files are. One review with a dialogue in it is no transcript."""
+    sample = members[:: max(len(members) // _MOST_SAMPLED, 1)]
+    found = [_extract(member, replace(options, ocr=False)).is_transcript for member in sample]
+    return 3 * sum(found) >= len(found)
 
 
 def _format_of_member(stream: Stream, options: Options) -> Format:
+    if options.ocr and is_picture(stream.path):
+        return REGISTRY["scan"]
     given = options.format if options.format in REGISTRY else None
     # A download or an attachment often has no extension, and its bytes must not pass for words.
     found = format_by_signature(stream) or given or format_by_start(stream)
@@ -365,7 +381,11 @@ def read_files(members: list[Member], name: str, options: Options) -> Table:
     recoded: list[str] = []
 
     def contents() -> Iterator[tuple[File, Contents]]:
-        for extract, _ in read_each(_extract, members, _place_of, options):
+        are_transcripts = cache(partial(_are_transcripts, members, options))
+        extracts = read_each(_extract, members, _place_of, options)
+        for member, (extract, _) in zip(members, extracts, strict=True):
+            if extract.is_transcript and len(members) > 1 and not are_transcripts():
+                extract = _extract(member, replace(options, format="text"))
             if extract.encoding:
                 recoded.append(f"{extract.file.path} ({extract.encoding})")
             yield extract.file, extract.contents

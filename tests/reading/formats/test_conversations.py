@@ -94,6 +94,15 @@ def test_a_transcript_in_word(saved, turn):
     assert len(read_input(path, format="docx").documents) == 1
 
 
+def test_one_dialogue_among_other_texts_is_not_cut_into_turns(saved, tmp_path):
+    saved(exports.WRITERS["transcript"][1](TEXTS), "talk.txt")
+    saved("About the talk.", "notes.txt")
+    assert len(read_input(tmp_path).documents) == 9
+    for number, text in enumerate(TEXTS):
+        saved(text, f"{number}.txt")
+    assert len(read_input(tmp_path).documents) == 10
+
+
 def test_records_by_id_inside_a_wrapper(saved):
     posts = {f"p{n}": {"full_text": text, "media": [{"type": "x"}]} for n, text in enumerate(TEXTS)}
     reading = read_input(saved(json.dumps({"data": {"posts": posts}, "version": 2}), "a.json"))

@@ -117,5 +117,7 @@ def test_ocr_reads_only_the_scanned_pages(saved, scan):
     reading = read_input(path, ocr=True)
     assert texts(reading) == [f"Cover\n\n{TEXTS[0]}"]
     assert reading.documents.ledger["status"].to_list() == ["read"]
+    scan.save(path.with_name("b.png"))
+    assert texts(read_input(path.parent, ocr=True))[1] == TEXTS[0]
     with pytest.raises(SettingError, match="no language 'xyz'"):
         read_input(path, ocr_language="xyz")

@@ -128,8 +128,10 @@ def _repeated(sample: pl.Series) -> pl.DataFrame:
     size, documents = pl.col("size"), pl.col("documents")
     own = (size * (documents < 3)).sum().over("row") / size.sum().over("row")
     row = pl.col("row")
-    neighbours = pl.max_horizontal(documents.shift(n) * (row.shift(n) == row) for n in (1, -1))
-    is_set_apart = pl.col("is_line") | (neighbours.fill_null(0) >= fewest)
+    is_copyright = pl.col("hash") == COPYRIGHT
+    repeated = pl.when(is_copyright).then(_FEWEST_AMID).otherwise(size) * (documents >= fewest)
+    beside = pl.sum_horizontal(repeated.shift(n) * (row.shift(n) == row) for n in (1, -1))
+    is_set_apart = pl.col("is_line") | (size + beside >= _FEWEST_AMID)
     candidates = (
         segments.with_columns(own=own, apart=is_set_apart.cast(pl.Float64))
         .filter(documents >= fewest)
@@ -142,7 +144,7 @@ def _repeated(sample: pl.Series) -> pl.DataFrame:
     candidates = candidates.filter(pl.col("own") >= pl.when(is_widespread).then(0.1).otherwise(0.5))
     candidates = candidates.sort("documents", descending=True, maintain_order=True)
     candidates = _with_texts(candidates, sample)
-    is_marked = (pl.col("hash") == COPYRIGHT) | pl.col("text").str.contains(_BRACKETED)
+    is_marked = is_copyright | pl.col("text").str.contains(_BRACKETED)
     fewest_letters = pl.when(pl.col("apart") > 0).then(_FEWEST_APART).otherwise(_FEWEST_AMID)
     candidates = candidates.filter(is_marked | (size >= fewest_letters))
     is_sure = candidates.select(is_marked | (size >= _UNMISTAKABLE_LETTERS)).to_series()
