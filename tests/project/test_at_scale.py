@@ -26,7 +26,7 @@ from themery.project.judging import project_warnings
 from themery.project.search import search
 from themery.views import writing
 from themery.views.tables import Batches
-from themery.web.session import Desk
+from themery.web.session import Session
 
 
 @pytest.fixture(scope="module", params=[None, 12], ids=["documents", "passages"])
@@ -223,10 +223,10 @@ def test_a_fault_in_a_later_batch_leaves_the_old_file(tmp_path, ending, fault):
 
 def test_the_workbench_keeps_its_warnings_over_a_rename_only(fit, tmp_path):
     project = Project.create(tmp_path / "p", fit[1], Fixed(fit[0]))
-    desk = Desk(project.path)
-    warnings = desk.shown().warnings
+    session = Session(project.path)
+    warnings = session.shown().warnings
     project.edit(edits.RenameTopic(1, "One"))
-    assert desk.shown().warnings is warnings
-    assert "One" in [topic.name for topic in desk.shown().topics]
+    assert session.shown().warnings is warnings
+    assert "One" in [topic.name for topic in session.shown().topics]
     project.edit(edits.MergeTopics(1, 2))
-    assert 2 not in desk.shown().warnings
+    assert 2 not in session.shown().warnings

@@ -12,16 +12,16 @@ from themery.project import StaleError
 from themery.web.errors import Problem
 from themery.web.history import HISTORIES, Stamp, steps_of
 from themery.web.jobs import Outcome
-from themery.web.request import Visit
+from themery.web.request import WebRequest
 
-Work = Callable[[Visit], Outcome]
+Work = Callable[[WebRequest], Outcome]
 
 
 @dataclass(frozen=True)
 class Action:
     """`title` is that of its progress bar."""
 
-    run: Callable[[Visit], Outcome | Problem]
+    run: Callable[[WebRequest], Outcome | Problem]
     title: str
 
 
@@ -31,12 +31,12 @@ ACTIONS: dict[str, Action] = {}
 def action(
     path: str, title: str, *, checks: Collection[str] = HISTORIES, repeatable: bool = True
 ) -> Callable[[Work], Work]:
-    """Answer POST by changing `visit.project`, unless that has changed since the page was drawn.
+    """Answer POST by changing `request.project`, unless that has changed since the page was drawn.
 
     Changes take turns. The message offers to undo the steps that the function adds to a history.
 
     Args:
-        title: For the progress bar, which `visit.monitor` moves.
+        title: For the progress bar, which `request.monitor` moves.
         checks: The histories that must be as the page showed them: `TOPICS`, `LABELS` or both.
         repeatable: Whether a refusal offers to make the change on the project as it now is. Say
             no if the values are not ids that last, or if it would take back the other change.
@@ -59,18 +59,18 @@ def task(path: str, title: str) -> Callable[[Work], Work]:
     return register
 
 
-def _run_task(work: Work, visit: Visit) -> Outcome:
-    if visit.name and visit.seen.documents:
-        visit.shown.require_documents(visit.seen.documents)
-    return work(visit)
+def _run_task(work: Work, request: WebRequest) -> Outcome:
+    if request.name and request.seen.documents:
+        request.shown.require_documents(request.seen.documents)
+    return work(request)
 
 
 def _change(
-    work: Work, checks: Collection[str], repeatable: bool, visit: Visit
+    work: Work, checks: Collection[str], repeatable: bool, request: WebRequest
 ) -> Outcome | Problem:
-    with visit.desk.changing(visit.monitor) as project:
-        seen, before = visit.seen, visit.stamp
-        visit.shown.require_documents(seen.documents)
+    with request.session.changing(request.monitor) as project:
+        seen, before = request.seen, request.stamp
+        request.shown.require_documents(seen.documents)
         for history in checks:
             if getattr(seen, history) != getattr(before, history):
                 stale = StaleError(
@@ -79,11 +79,13 @@ def _change(
                 )
                 return replace(Problem.of(stale), repeatable=repeatable)
         known = {history: {step.id for step in steps_of(project, history)} for history in checks}
-        visit.project = project
-        outcome = work(visit)
+        request.project = project
+        outcome = work(request)
         for history, old in known.items():
             if new := [step.id for step in steps_of(project, history) if step.id not in old]:
                 values = {"history": history, "steps": new[::-1]}
-                outcome = replace(outcome, undo={"address": f"{visit.base}/undo", "values": values})
-        after = Stamp.of(visit.desk.shown())
+                outcome = replace(
+                    outcome, undo={"address": f"{request.base}/undo", "values": values}
+                )
+        after = Stamp.of(request.session.shown())
         return replace(outcome, revision=str(seen.advanced(before, after)))

@@ -28,7 +28,7 @@ from themery.web.actions import ACTIONS, Action
 from themery.web.errors import Problem
 from themery.web.jobs import Job, Outcome
 from themery.web.preload import load_libraries
-from themery.web.request import PAGES, PROJECT, Page, Site, Visit
+from themery.web.request import PAGES, PROJECT, Page, Site, WebRequest
 from themery.web.uploads import NEW
 
 _REQUEST = Limit(1_000_000, "bytes")
@@ -50,28 +50,28 @@ def _refusal(error: Exception) -> Response:
     return JSONResponse(asdict(problem), problem.status)
 
 
-def _error_page(visit: Visit, error: Exception) -> Response:
+def _error_page(request: WebRequest, error: Exception) -> Response:
     problem, shown = Problem.of(error), None
-    if "/parts/" in visit.request.url.path.removeprefix(unquote(visit.base)):
-        return visit.render("parts/problem.html", problem.status, problem=problem)
+    if "/parts/" in request.http.url.path.removeprefix(unquote(request.base)):
+        return request.render("parts/problem.html", problem.status, problem=problem)
     with suppress(ThemeryError):  # The project's own menus stay, unless it cannot be read.
-        shown = visit.shown if visit.name and visit.shown.model else None
-    return visit.render("problem.html", problem.status, problem=problem, shown=shown)
+        shown = request.shown if request.name and request.shown.model else None
+    return request.render("problem.html", problem.status, problem=problem, shown=shown)
 
 
-def _page(site: Site, draw: Page, heavy: bool, request: Request) -> Response:
-    visit = Visit(site, request, request.query_params)
+def _page(site: Site, draw: Page, heavy: bool, http: Request) -> Response:
+    request = WebRequest(site, http, http.query_params)
     try:
         if heavy:
             load_libraries()
-        return draw(visit)
+        return draw(request)
     except Exception as error:
-        return _error_page(visit, error)
+        return _error_page(request, error)
 
 
-async def _values(request: Request) -> dict[str, Any]:
+async def _values(http: Request) -> dict[str, Any]:
     body = bytearray()
-    async for chunk in request.stream():
+    async for chunk in http.stream():
         body += chunk
         _REQUEST.check(len(body), "This request")
     with suppress(ValueError, RecursionError):
@@ -88,9 +88,9 @@ async def _report(job: Job) -> Response:
     return JSONResponse(values, status)
 
 
-async def _act(site: Site, action: Action, request: Request) -> Response:
+async def _act(site: Site, action: Action, http: Request) -> Response:
     try:
-        visit = Visit(site, request, await _values(request))
+        request = WebRequest(site, http, await _values(http))
     except ClientDisconnect:
         return Response(status_code=400)
     except ThemeryError as error:
@@ -98,31 +98,31 @@ async def _act(site: Site, action: Action, request: Request) -> Response:
 
     def run() -> Outcome | Problem:
         load_libraries()
-        return action.run(visit)
+        return action.run(request)
 
-    job = Job(action.title, f"{visit.base}/{request.url.path.rpartition('/')[2]}")
-    job.id = request.headers.get("themery-action", job.id)
-    visit.monitor = job
+    job = Job(action.title, f"{request.base}/{http.url.path.rpartition('/')[2]}")
+    job.id = http.headers.get("themery-action", job.id)
+    request.monitor = job
     if (started := site.jobs.start(job, run)) is None:
         return _refusal(UnknownError("That was sent before. History shows whether it was done."))
     return await _report(started)
 
 
-async def _job(site: Site, request: Request) -> Response:
-    if (job := site.jobs.get(request.path_params["job"])) is None:
+async def _job(site: Site, http: Request) -> Response:
+    if (job := site.jobs.get(http.path_params["job"])) is None:
         return _refusal(UnknownError("That work has ended."))
-    job.cancelled |= request.method == "DELETE"
+    job.cancelled |= http.method == "DELETE"
     return await _report(job)
 
 
-async def _upload(site: Site, request: Request) -> Response:
-    visit = Visit(site, request, request.query_params)
+async def _upload(site: Site, http: Request) -> Response:
+    request = WebRequest(site, http, http.query_params)
     try:
-        uploads = site.workspace.uploads(visit.name)
-        if not visit.text("batch").startswith(NEW):
-            visit.require_draft()
-        size = int(request.headers.get("content-length", 0))
-        await uploads.receive(visit.text("batch"), visit.text("name"), size, request.stream())
+        uploads = site.workspace.uploads(request.name)
+        if not request.text("batch").startswith(NEW):
+            request.require_draft()
+        size = int(http.headers.get("content-length", 0))
+        await uploads.receive(request.text("batch"), request.text("name"), size, http.stream())
     except ClientDisconnect:
         return Response(status_code=400)
     except (ThemeryError, OSError) as error:
@@ -130,14 +130,14 @@ async def _upload(site: Site, request: Request) -> Response:
     return JSONResponse({})
 
 
-def _download(site: Site, request: Request) -> Response:
-    if (path := site.downloads.pop(request.path_params["key"], None)) is None:
+def _download(site: Site, http: Request) -> Response:
+    if (path := site.downloads.pop(http.path_params["key"], None)) is None:
         return _refusal(UnknownError("That file has been downloaded already. Ask for it again."))
     tidy = BackgroundTask(shutil.rmtree, path.parent, ignore_errors=True)
     return FileResponse(path, filename=path.name, background=tidy)
 
 
-def _shared_styles(request: Request) -> Response:
+def _shared_styles(http: Request) -> Response:
     return Response(shared_styles(), headers=_KEEP, media_type="text/css")
 
 
@@ -149,9 +149,9 @@ def build_app(site: Site) -> Starlette:
     for kind, ending in (("text/javascript", ".js"), ("text/css", ".css")):
         mimetypes.add_type(kind, ending)
 
-    def lost(request: Request, _: Exception) -> Response:
+    def lost(http: Request, _: Exception) -> Response:
         error = UnknownError("There is no page at this address.")
-        return _error_page(Visit(site, request, {}), error)
+        return _error_page(WebRequest(site, http, {}), error)
 
     routes = [
         *(Route(path, partial(_page, site, *how), methods=["GET"]) for path, how in PAGES.items()),

@@ -8,14 +8,14 @@ from markupsafe import Markup
 from themery import views
 from themery.core.errors import ChartError, SettingError
 from themery.views.charts.base import Chart
-from themery.web.session import Shown
+from themery.web.session import ShownRevision
 
 _TREND_WIDTH = 620
 _REACH = "9"  # The least radius, in pixels, within which a click finds a mark.
 
 
 def chart_of(
-    shown: Shown,
+    shown: ShownRevision,
     name: str,
     topic: int | None = None,
     period: str | None = None,

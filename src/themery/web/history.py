@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from themery.core.errors import SettingError
 from themery.project import Project, Revision
 from themery.project.history import described
-from themery.web.session import Shown
+from themery.web.session import ShownRevision
 
 TOPICS, LABELS = HISTORIES = ("topics", "labels")
 _LABEL_DIGITS = 10**16
@@ -21,7 +21,7 @@ class Stamp(NamedTuple):
     labels: str = ""
 
     @classmethod
-    def of(cls, shown: Shown) -> Self:
+    def of(cls, shown: ShownRevision) -> Self:
         with shown.project.store.reading() as tables:
             labels = tables.version(LABELS) % _LABEL_DIGITS
         return cls(shown.additions[-1], str(shown.project.revision), str(labels))

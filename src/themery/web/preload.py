@@ -8,7 +8,7 @@ from importlib import import_module
 from themery.core.batches import bare_documents
 from themery.core.errors import ThemeryError
 from themery.core.memory import release_freed_memory
-from themery.web.session import Desk, Shown
+from themery.web.session import Session, ShownRevision
 
 _LIBRARIES = ("scipy.sparse", "scipy.special", "numba", "altair", "sklearn.base")
 _REHEARSED = 100
@@ -22,7 +22,7 @@ def load_libraries() -> None:
             import_module(name)
 
 
-def _rehearse_edit(shown: Shown) -> None:
+def _rehearse_edit(shown: ShownRevision) -> None:
     """Load the kernels that edits use, with an edit of a few documents whose result is dropped."""
     from themery.steering.applying import apply_edit
     from themery.steering.edits import RemoveWord
@@ -40,13 +40,13 @@ def _rehearse_edit(shown: Shown) -> None:
         apply_edit(replace(model, parts=assigned), corpus, edit, n_jobs=1)
 
 
-def warm(desk: Desk) -> None:
+def warm(session: Session) -> None:
     from themery.analysis.documents import best_documents
     from themery.project.search import search
     from themery.views.charts import drawing
     from themery.web.charts import chart_of
 
-    shown = desk.shown()
+    shown = session.shown()
     steps = (
         drawing.prepare,
         lambda: best_documents(shown.model, shown.corpus, shown.topics[0].id, 1),
@@ -54,7 +54,7 @@ def warm(desk: Desk) -> None:
         lambda: shown.warnings,
         lambda: chart_of(shown, "words", shown.topics[0].id).svg(),
         lambda: _rehearse_edit(shown),
-        lambda: (desk.project.labels.suggestion(), desk.project.labels.progress()),
+        lambda: (session.project.labels.suggestion(), session.project.labels.progress()),
         lambda: search(shown.project, shown.model.vocabulary[0]),
     )
     for step in steps:

@@ -21,7 +21,7 @@ from themery.views.templating import environment
 from themery.web.fields import for_workbench
 from themery.web.history import Stamp, topic_steps
 from themery.web.jobs import Job, Jobs
-from themery.web.session import Desk, Memo, Shown
+from themery.web.session import Cache, Session, ShownRevision
 from themery.web.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Site:
     workspace: Workspace
     sample: Callable[[Path], None] | None = None
     jobs: Jobs = field(default_factory=Jobs)
-    previews: Memo = field(default_factory=Memo)
+    previews: Cache = field(default_factory=Cache)
     downloads: dict[str, Path] = field(default_factory=dict)
     fit_choices: dict[Path, str] = field(default_factory=dict)
 
@@ -83,7 +83,7 @@ def _templates() -> Environment:
     return templates
 
 
-class Visit:
+class WebRequest:
     """`values` are the query's, or those that an action was sent. Neither can be trusted.
 
     Attributes:
@@ -92,21 +92,22 @@ class Visit:
 
     project: Project
 
-    def __init__(self, site: Site, request: Request, values: Mapping[str, Any]) -> None:
-        self.site, self.request = site, request
+    def __init__(self, site: Site, http: Request, values: Mapping[str, Any]) -> None:
+        self.site = site
+        self.http = http
         self.values = {name: value for name, value in values.items() if name != "token"}
-        self.name: str = request.path_params.get("project", "")
+        self.name: str = http.path_params.get("project", "")
         self.base = site.address_of(self.name)
         self.monitor = Monitor()
-        self._shown: Shown | None = None
+        self._shown: ShownRevision | None = None
         self._stamp: Stamp | None = None
 
     @cached_property
-    def desk(self) -> Desk:
-        return self.site.workspace.desk(self.name)
+    def session(self) -> Session:
+        return self.site.workspace.session(self.name)
 
     @property
-    def shown(self) -> Shown:
+    def shown(self) -> ShownRevision:
         return self._shown or self._look()[0]
 
     @property
@@ -114,9 +115,9 @@ class Visit:
         """Names what `shown` and `labels` hold."""
         return self._stamp or self._look()[1]
 
-    def _look(self) -> tuple[Shown, Stamp]:
+    def _look(self) -> tuple[ShownRevision, Stamp]:
         """Taken before anything is read, a stamp is never newer than its page."""
-        shown = self.desk.shown()
+        shown = self.session.shown()
         self._shown, self._stamp = shown, Stamp.of(shown)
         return self._shown, self._stamp
 
@@ -138,7 +139,7 @@ class Visit:
     @property
     def seen(self) -> Stamp:
         """What the sender was looking at."""
-        return Stamp.parse(self.request.headers.get("themery-revision", ""))
+        return Stamp.parse(self.http.headers.get("themery-revision", ""))
 
     def text(self, name: str) -> str:
         value = self.values.get(name, "")
@@ -165,7 +166,7 @@ class Visit:
 
     def topic(self) -> int:
         """The topic that the path or the values name, which must exist."""
-        topic: int | None = self.request.path_params.get("topic")
+        topic: int | None = self.http.path_params.get("topic")
         topic = self.number("topic") if topic is None else topic
         if topic not in self.shown.model.topic_ids:
             raise UnknownError(f"There is no topic {topic}. It may have been merged or deleted.")
@@ -181,12 +182,12 @@ class Visit:
         return "?" + urlencode({name: value for name, value in values.items() if value is not None})
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        shared = {"visit": self, "root": self.site.root, "base": self.base, "shown": self._shown}
+        shared = {"request": self, "root": self.site.root, "base": self.base, "shown": self._shown}
         shared["link"] = self.base + "/topics/{}"
         return HTMLResponse(_templates().get_template(template).render(shared | values), status)
 
 
-Page = Callable[[Visit], Response]
+Page = Callable[[WebRequest], Response]
 
 # With each, whether it needs the slow libraries.
 PAGES: dict[str, tuple[Page, bool]] = {}

@@ -35,7 +35,7 @@ _KEPT = 128
 _NAMELESS = ("warnings", "quotes", "related", "documents", "diagnostics", "group columns")
 
 
-class Memo:
+class Cache:
     """The latest results, by key. Requests that want the same one at once work it out once."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Memo:
                 held.append(make())
             return cast(Value, held[0])
 
-    def take_from(self, other: "Memo", kinds: Collection[str]) -> None:
+    def take_from(self, other: "Cache", kinds: Collection[str]) -> None:
         """Share the results whose keys are, or start with, one of these names."""
         with other._lock:
             for key, entry in other._entries.items():
@@ -70,7 +70,7 @@ class LastChange:
     words: frozenset[str] = frozenset()
 
 
-class Shown:
+class ShownRevision:
     """One revision. A page reads only this, so an edit in another tab cannot tear it.
 
     Attributes:
@@ -79,7 +79,7 @@ class Shown:
 
     def __init__(self, project: Project) -> None:
         self.source, self.project = project, Project(copy(project.store))
-        self.kept = Memo()
+        self.kept = Cache()
         self.last_change: LastChange | None = None
 
     @property
@@ -153,27 +153,27 @@ class Shown:
         return self.kept(key, lambda: groups(self.model, self.corpus, by, unit=unit))
 
 
-class Desk:
-    """Changes take turns here. Pages never wait for one."""
+class Session:
+    """An open project, shared by every tab. Changes take turns, and pages never wait for one."""
 
     def __init__(self, path: Path) -> None:
         self.project = Project.open(path)
         self.size_choice: SizeChoice | None = None
-        self._shown = Shown(self.project)
+        self._shown = ShownRevision(self.project)
         self._lock = threading.RLock()
 
-    def _catch_up(self) -> Shown:
+    def _catch_up(self) -> ShownRevision:
         try:
             self.project.refresh()
         except StaleError:  # A new fit has replaced it.
             self.project, self.size_choice = Project.open(self.project.path), None
         if self.project.store.snapshot is not self._shown.project.store.snapshot:
-            before, self._shown = self._shown, Shown(self.project)
+            before, self._shown = self._shown, ShownRevision(self.project)
             if self.project.store.snapshot.only_renames(before.project.store.snapshot):
                 self._shown.kept.take_from(before.kept, _NAMELESS)
         return self._shown
 
-    def shown(self) -> Shown:
+    def shown(self) -> ShownRevision:
         """The current revision, whoever made it; during a change, the one before."""
         if self._lock.acquire(blocking=False):
             try:

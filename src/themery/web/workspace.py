@@ -10,7 +10,7 @@ from pathlib import Path
 from themery.core.errors import UnknownError
 from themery.store.folder import DATABASE, LOCK
 from themery.web.preload import warm
-from themery.web.session import Desk
+from themery.web.session import Session
 from themery.web.uploads import Uploads
 
 SUFFIX = ".themery"
@@ -35,7 +35,7 @@ class Workspace:
         self.home = home.resolve()
         self._warming = warming
         self._paths: dict[str, Path] = {}
-        self._desks: dict[Path, Desk] = {}
+        self._sessions: dict[Path, Session] = {}
         self._uploads: dict[Path, Uploads] = {}
         self._lock = threading.RLock()
 
@@ -70,23 +70,23 @@ class Workspace:
     def open(self, path: Path) -> str:
         """Show a project from any folder, and return its name."""
         path = (self.home / path).resolve()
-        self._desk_at(path)
+        self._session_at(path)
         return self._name_of(path)
 
-    def desk(self, name: str) -> Desk:
-        return self._desk_at(self.path(name))
+    def session(self, name: str) -> Session:
+        return self._session_at(self.path(name))
 
-    def _desk_at(self, path: Path) -> Desk:
+    def _session_at(self, path: Path) -> Session:
         with self._lock:
-            desk = self._desks.pop(path, None)
-            if desk is None:
-                desk = Desk(path)
+            session = self._sessions.pop(path, None)
+            if session is None:
+                session = Session(path)
                 if self._warming:
-                    threading.Thread(target=warm, args=[desk], daemon=True).start()
-            self._desks[path] = desk
-            for unused in list(self._desks)[:-_MOST_OPEN]:
-                del self._desks[unused]
-            return desk
+                    threading.Thread(target=warm, args=[session], daemon=True).start()
+            self._sessions[path] = session
+            for unused in list(self._sessions)[:-_MOST_OPEN]:
+                del self._sessions[unused]
+            return session
 
     def uploads(self, name: str) -> Uploads:
         path = self.path(name)

@@ -11,25 +11,25 @@ from themery.project.intrusion import IntrusionTests
 from themery.web.actions import task
 from themery.web.charts import picture
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, page
-from themery.web.session import Memo
+from themery.web.request import PROJECT, WebRequest, page
+from themery.web.session import Cache
 
 _TOPICS_A_PAGE = 50
 
 
 @page(f"{PROJECT}/check")
-def check(visit: Visit) -> Response:
-    return visit.render("check.html", shown=visit.shown)
+def check(request: WebRequest) -> Response:
+    return request.render("check.html", shown=request.shown)
 
 
 @page(f"{PROJECT}/parts/scores", heavy=True)
-def scores(visit: Visit) -> Response:
+def scores(request: WebRequest) -> Response:
     from themery.project.evaluate import evaluate_project
 
-    project = visit.shown.project
-    result = visit.shown.kept("evaluation", lambda: evaluate_project(project))
-    paging = visit.paging(result.topics.height, _TOPICS_A_PAGE)
-    return visit.render(
+    project = request.shown.project
+    result = request.shown.kept("evaluation", lambda: evaluate_project(project))
+    paging = request.paging(result.topics.height, _TOPICS_A_PAGE)
+    return request.render(
         "parts/scores.html",
         result=result,
         rows=result.topics.sort("npmi")[paging.rows].rows(named=True),
@@ -39,78 +39,80 @@ def scores(visit: Visit) -> Response:
 
 
 @page(f"{PROJECT}/parts/diagnostics", heavy=True)
-def diagnostics(visit: Visit) -> Response:
+def diagnostics(request: WebRequest) -> Response:
     from themery.analysis.diagnostics import diagnostics
 
-    shown = visit.shown
+    shown = request.shown
     table = shown.kept("diagnostics", lambda: diagnostics(shown.model, shown.corpus))
-    return visit.render("parts/diagnostics.html", table=table)
+    return request.render("parts/diagnostics.html", table=table)
 
 
 @task(f"{PROJECT}/stability", "Fitting again with other seeds")
-def stability(visit: Visit) -> Outcome:
-    judging.check_stability(visit.shown.project, monitor=visit.monitor)
-    visit.desk.shown().kept = Memo()  # The warnings and the scores take the result in.
+def stability(request: WebRequest) -> Outcome:
+    judging.check_stability(request.shown.project, monitor=request.monitor)
+    request.session.shown().kept = Cache()  # The warnings and the scores take the result in.
     return Outcome("Stability has been checked.")
 
 
 @task(f"{PROJECT}/held-out", "Scoring unseen documents")
-def held_out(visit: Visit) -> Outcome:
-    judging.check_held_out(visit.shown.project, monitor=visit.monitor)
-    visit.desk.shown().kept = Memo()
+def held_out(request: WebRequest) -> Outcome:
+    judging.check_held_out(request.shown.project, monitor=request.monitor)
+    request.session.shown().kept = Cache()
     return Outcome("The fit to unseen documents has been scored.")
 
 
 @page(f"{PROJECT}/intrusion", heavy=True)
-def intrusion(visit: Visit) -> Response:
-    tests, judge = IntrusionTests(visit.shown.project), visit.text("judge").strip()
+def intrusion(request: WebRequest) -> Response:
+    tests, judge = IntrusionTests(request.shown.project), request.text("judge").strip()
     question = tests.next_question(judge) if judge else None
     # A running score would tell the judge which answers were right.
     people = None if question else tests.scores()
-    return visit.render("intrusion.html", judge=judge, question=question, people=people)
+    return request.render("intrusion.html", judge=judge, question=question, people=people)
 
 
 @task(f"{PROJECT}/answer", "Saving the answer")
-def answer(visit: Visit) -> Outcome:
-    choice = visit.number("choice") if visit.text("choice") else None
-    IntrusionTests(visit.shown.project).answer(visit.text("question"), visit.text("judge"), choice)
+def answer(request: WebRequest) -> Outcome:
+    choice = request.number("choice") if request.text("choice") else None
+    IntrusionTests(request.shown.project).answer(
+        request.text("question"), request.text("judge"), choice
+    )
     return Outcome()
 
 
 @page(f"{PROJECT}/size")
-def size(visit: Visit) -> Response:
-    return visit.render("size.html", shown=visit.shown, choice=visit.desk.size_choice)
+def size(request: WebRequest) -> Response:
+    return request.render("size.html", shown=request.shown, choice=request.session.size_choice)
 
 
 @page(f"{PROJECT}/parts/size", heavy=True)
-def size_part(visit: Visit) -> Response:
+def size_part(request: WebRequest) -> Response:
     from themery.views.charts.evaluation import size_chart
 
-    if (choice := visit.desk.size_choice) is None:
+    if (choice := request.session.size_choice) is None:
         raise SettingError("No numbers of topics have been compared yet.")
-    drawn = visit.shown.kept(("size", choice), lambda: picture(size_chart(choice)))
-    return visit.render("parts/size.html", picture=drawn)
+    drawn = request.shown.kept(("size", choice), lambda: picture(size_chart(choice)))
+    return request.render("parts/size.html", picture=drawn)
 
 
 @task(f"{PROJECT}/compare-sizes", "Comparing numbers of topics")
-def compare_sizes(visit: Visit) -> Outcome:
+def compare_sizes(request: WebRequest) -> Outcome:
     from themery.project.evaluate import compare_sizes
 
-    choice = compare_sizes(visit.shown.project, visit.text("sizes"), visit.monitor)
-    visit.desk.size_choice = choice
+    choice = compare_sizes(request.shown.project, request.text("sizes"), request.monitor)
+    request.session.size_choice = choice
     return Outcome(f"{choice.best} topics suit these documents best.")
 
 
 @task(f"{PROJECT}/refit", "Finding the topics")
-def refit(visit: Visit) -> Outcome:
+def refit(request: WebRequest) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
-    workspace = visit.site.workspace
-    n_topics = visit.number("topics")
-    name = workspace.reserve(f"{visit.name[:36]}-{n_topics}-topics")
+    workspace = request.site.workspace
+    n_topics = request.number("topics")
+    name = workspace.reserve(f"{request.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:
-        made = refit_project(visit.shown.project, path, n_topics, visit.monitor)
+        made = refit_project(request.shown.project, path, n_topics, request.monitor)
     finally:
         if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
             shutil.rmtree(path)
-    return Outcome(f"Found {made.model.n_topics} topics.", go=f"{visit.site.address_of(name)}/")
+    return Outcome(f"Found {made.model.n_topics} topics.", go=f"{request.site.address_of(name)}/")

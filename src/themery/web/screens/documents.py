@@ -18,8 +18,8 @@ from themery.core.lazy_arrays import held
 from themery.core.messages import one_line
 from themery.project.search import search
 from themery.views.templating import cell
-from themery.web.request import PROJECT, Paging, Visit, page
-from themery.web.session import Shown
+from themery.web.request import PROJECT, Paging, WebRequest, page
+from themery.web.session import ShownRevision
 
 _A_PAGE = 10
 _SIMILAR = 5
@@ -36,7 +36,7 @@ class Hit:
     language: str | None
 
 
-def with_headings(shown: Shown, quotations: Sequence[Quoted]) -> list[Hit]:
+def with_headings(shown: ShownRevision, quotations: Sequence[Quoted]) -> list[Hit]:
     corpus, hits = shown.corpus, []
     metadata, languages = held(input_documents(corpus), "metadata"), corpus.documents.languages
     for quoted in quotations:
@@ -49,23 +49,23 @@ def with_headings(shown: Shown, quotations: Sequence[Quoted]) -> list[Hit]:
     return hits
 
 
-def _searched(visit: Visit, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
-    asked = Paging(max(visit.number("page", 1), 1), _A_PAGE, 0)
-    found = search(visit.shown.project, query, topic, _A_PAGE, asked.start)
-    paging = visit.paging(found.total, _A_PAGE)
+def _searched(request: WebRequest, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
+    asked = Paging(max(request.number("page", 1), 1), _A_PAGE, 0)
+    found = search(request.shown.project, query, topic, _A_PAGE, asked.start)
+    paging = request.paging(found.total, _A_PAGE)
     if paging.number != asked.number:
-        found = search(visit.shown.project, query, topic, _A_PAGE, paging.start)
+        found = search(request.shown.project, query, topic, _A_PAGE, paging.start)
     return found.documents, paging
 
 
-def _behind_point(visit: Visit, topic: int) -> tuple[list[Quoted], Paging]:
-    shown = visit.shown
-    if period := visit.text("period"):
-        table = shown.trend(period_of(period), visit.unit).documents(topic, period)
+def _behind_point(request: WebRequest, topic: int) -> tuple[list[Quoted], Paging]:
+    shown = request.shown
+    if period := request.text("period"):
+        table = shown.trend(period_of(period), request.unit).documents(topic, period)
     else:
-        grouped = shown.groups(visit.text("by"), visit.unit)
-        table = grouped.documents(topic, visit.text("group") or None)
-    paging = visit.paging(table.height, _A_PAGE)
+        grouped = shown.groups(request.text("by"), request.unit)
+        table = grouped.documents(topic, request.text("group") or None)
+    paging = request.paging(table.height, _A_PAGE)
     table = table[paging.rows]
     # A point is the mean over whole documents, so each is named and measured whole.
     passages = quote_documents(shown.model, shown.corpus, table["id"], topic)
@@ -73,8 +73,8 @@ def _behind_point(visit: Visit, topic: int) -> tuple[list[Quoted], Paging]:
     return [replace(quoted, id=id, share=share) for quoted, id, share in wholes], paging
 
 
-def _listed(visit: Visit, topic: int | None) -> tuple[list[Quoted], Paging]:
-    shown, model = visit.shown, visit.shown.model
+def _listed(request: WebRequest, topic: int | None) -> tuple[list[Quoted], Paging]:
+    shown, model = request.shown, request.shown.model
 
     def best_first() -> Array:
         if topic is None:
@@ -83,40 +83,40 @@ def _listed(visit: Visit, topic: int | None) -> tuple[list[Quoted], Paging]:
         return rows[np.argsort(-topic_scores(model, topic)[rows], kind="stable")]
 
     rows = shown.kept(("documents", topic), best_first)
-    paging = visit.paging(len(rows), _A_PAGE)
+    paging = request.paging(len(rows), _A_PAGE)
     return quote_rows(model, shown.corpus, rows[paging.rows].tolist()), paging
 
 
 @page(f"{PROJECT}/documents")
-def documents(visit: Visit) -> Response:
-    shown, query = visit.shown, visit.text("q").strip()
-    topic = visit.topic() if visit.text("topic") else None
+def documents(request: WebRequest) -> Response:
+    shown, query = request.shown, request.text("q").strip()
+    topic = request.topic() if request.text("topic") else None
     values: dict[str, Any] = {"topic": topic, "query": query, "topics": [], "point": None}
     if query:
-        quoted, paging = _searched(visit, query, topic)
+        quoted, paging = _searched(request, query, topic)
         if topic is None:
             values["topics"] = search_topics(shown.model, query).rows(named=True)
-    elif topic is not None and (visit.text("period") or visit.text("by")):
-        quoted, paging = _behind_point(visit, topic)
-        values["point"] = visit.text("period") or visit.text("group") or "(blank)"
+    elif topic is not None and (request.text("period") or request.text("by")):
+        quoted, paging = _behind_point(request, topic)
+        values["point"] = request.text("period") or request.text("group") or "(blank)"
     else:
-        quoted, paging = _listed(visit, topic)
-    return visit.render(
+        quoted, paging = _listed(request, topic)
+    return request.render(
         "documents.html", hits=with_headings(shown, quoted), paging=paging, **values
     )
 
 
 @page(f"{PROJECT}/document")
-def document(visit: Visit) -> Response:
-    shown, id = visit.shown, visit.text("id")
+def document(request: WebRequest) -> Response:
+    shown, id = request.shown, request.text("id")
     corpus = shown.corpus
     row, whole = find_document(corpus, id)
     coloured = shown.kept(("document", id), lambda: colour_document(shown.model, corpus, id))
-    paging = visit.paging(len(coloured.pieces), _PIECES_A_PAGE)
+    paging = request.paging(len(coloured.pieces), _PIECES_A_PAGE)
     parents = None if whole else corpus.parents
     documents = input_documents(corpus) if whole else corpus.documents
     languages, origins = documents.languages, documents.origins
-    return visit.render(
+    return request.render(
         "document.html",
         document=replace(coloured, pieces=coloured.pieces[paging.rows]),
         paging=paging,
@@ -127,9 +127,9 @@ def document(visit: Visit) -> Response:
 
 
 @page(f"{PROJECT}/parts/similar")
-def similar(visit: Visit) -> Response:
-    shown = visit.shown
-    ids = similar_documents(shown.model, shown.corpus, visit.text("id"), _SIMILAR)["id"]
+def similar(request: WebRequest) -> Response:
+    shown = request.shown
+    ids = similar_documents(shown.model, shown.corpus, request.text("id"), _SIMILAR)["id"]
     passages = quote_documents(shown.model, shown.corpus, ids)
     quoted = [replace(each, id=id, share=None) for each, id in zip(passages, ids, strict=True)]
-    return visit.render("parts/similar.html", hits=with_headings(shown, quoted))
+    return request.render("parts/similar.html", hits=with_headings(shown, quoted))

@@ -8,63 +8,63 @@ from themery.project.history import described
 from themery.web.actions import action
 from themery.web.history import TOPICS, Step, steps_of
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, page
+from themery.web.request import PROJECT, WebRequest, page
 from themery.web.screens.steer import highlight
-from themery.web.session import Memo
+from themery.web.session import Cache
 
 _CHANGES_A_PAGE = 50
 
 
 @page(f"{PROJECT}/revision")
-def revision(visit: Visit) -> Response:
-    return JSONResponse({"revision": str(visit.stamp)})
+def revision(request: WebRequest) -> Response:
+    return JSONResponse({"revision": str(request.stamp)})
 
 
 @page(f"{PROJECT}/history")
-def history(visit: Visit) -> Response:
-    entries = visit.shown.history[::-1]
-    paging = visit.paging(len(entries), _CHANGES_A_PAGE)
-    return visit.render("history.html", entries=entries[paging.rows], paging=paging)
+def history(request: WebRequest) -> Response:
+    entries = request.shown.history[::-1]
+    paging = request.paging(len(entries), _CHANGES_A_PAGE)
+    return request.render("history.html", entries=entries[paging.rows], paging=paging)
 
 
-def _take_steps(visit: Visit, verb: str, waiting: list[Step]) -> Outcome:
+def _take_steps(request: WebRequest, verb: str, waiting: list[Step]) -> Outcome:
     """Undo or redo the `steps` that the request names, if they are the first of those waiting."""
-    named, project = visit.texts("steps"), visit.project
+    named, project = request.texts("steps"), request.project
     if not named:
         raise ProjectError(f"There is nothing to {verb}.")
     steps = waiting[: len(named)]
     if [step.id for step in steps] != named:
-        visit.shown.kept = Memo()  # What can be redone may have changed within one revision.
+        request.shown.kept = Cache()  # What can be redone may have changed within one revision.
         raise StaleError(
             f"The history has changed since that {verb.capitalize()} was offered, here or "
             f"elsewhere, so nothing was {verb}ne. History lists the steps as they are now."
         )
-    is_of_topics = visit.text("history") == TOPICS
+    is_of_topics = request.text("history") == TOPICS
     before = project.model
     for _ in steps:
         getattr(project if is_of_topics else project.labels, verb)()
     text = f"{verb.capitalize()}ne: {'; '.join(step.text for step in steps)}"
     if is_of_topics:
-        highlight(visit, before, text, [])
+        highlight(request, before, text, [])
     return Outcome(text)
 
 
 @action(f"{PROJECT}/undo", "Undoing", checks=())
-def undo(visit: Visit) -> Outcome:
-    steps = steps_of(visit.project, visit.text("history"))
-    return _take_steps(visit, "undo", [step for step in reversed(steps) if not step.undone])
+def undo(request: WebRequest) -> Outcome:
+    steps = steps_of(request.project, request.text("history"))
+    return _take_steps(request, "undo", [step for step in reversed(steps) if not step.undone])
 
 
 @action(f"{PROJECT}/redo", "Redoing", checks=())
-def redo(visit: Visit) -> Outcome:
-    steps = steps_of(visit.project, visit.text("history"))
-    return _take_steps(visit, "redo", [step for step in steps if step.undone])
+def redo(request: WebRequest) -> Outcome:
+    steps = steps_of(request.project, request.text("history"))
+    return _take_steps(request, "redo", [step for step in steps if step.undone])
 
 
 @action(f"{PROJECT}/move", "Moving through the history", checks=[TOPICS], repeatable=False)
-def move(visit: Visit) -> Outcome:
+def move(request: WebRequest) -> Outcome:
     """`to` is the number of a revision."""
-    project, wanted = visit.project, visit.number("to")
+    project, wanted = request.project, request.number("to")
     revisions = {each.number: each for each in project.history()}
     if wanted not in revisions:
         raise UnknownError(f"There is no revision {wanted} in the history.")
@@ -72,12 +72,12 @@ def move(visit: Visit) -> Outcome:
     while project.revision != wanted:
         (project.undo if project.revision > wanted else project.redo)()
     text = f"Now at: {described(revisions[wanted])}"
-    highlight(visit, before, text, [])
+    highlight(request, before, text, [])
     return Outcome(text)
 
 
 @action(f"{PROJECT}/purge", "Erasing what was undone", repeatable=False)
-def purge(visit: Visit) -> Outcome:
+def purge(request: WebRequest) -> Outcome:
     from themery.project.purging import purged_note
 
-    return Outcome(purged_note(visit.project.purge()))
+    return Outcome(purged_note(request.project.purge()))

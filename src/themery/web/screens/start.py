@@ -33,7 +33,7 @@ from themery.web.actions import task
 from themery.web.errors import Problem
 from themery.web.fields import FIELDS
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, page
+from themery.web.request import PROJECT, WebRequest, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 
 _PROJECTS_A_PAGE = 12
@@ -43,43 +43,43 @@ _READING_OPTIONS = ("id", "date", "language_column", "date_format", "questions",
 
 
 @page("/")
-def start(visit: Visit) -> Response:
-    projects = visit.site.workspace.projects()
-    paging = visit.paging(len(projects), _PROJECTS_A_PAGE)
+def start(request: WebRequest) -> Response:
+    projects = request.site.workspace.projects()
+    paging = request.paging(len(projects), _PROJECTS_A_PAGE)
     values = {"projects": projects[paging.rows], "paging": paging, "limit": uploads.BYTES.most}
-    return visit.render("start.html", **values)
+    return request.render("start.html", **values)
 
 
 @task("/open", "Opening the project")
-def open_project(visit: Visit) -> Outcome:
+def open_project(request: WebRequest) -> Outcome:
     # Windows's "Copy as path" adds the quotation marks.
-    if not (typed := visit.text("path").strip().strip('"')) or "\0" in typed:
+    if not (typed := request.text("path").strip().strip('"')) or "\0" in typed:
         raise SettingError("Type the path of a project's folder.")
     path = Path(typed).expanduser() if typed.startswith(("~/", "~\\")) else Path(typed)
-    return Outcome(go=visit.site.address_of(visit.site.workspace.open(path)) + "/")
+    return Outcome(go=request.site.address_of(request.site.workspace.open(path)) + "/")
 
 
-def _new_project(visit: Visit, wanted: str) -> str:
-    workspace, n_files = visit.site.workspace, visit.number("files", 0)
+def _new_project(request: WebRequest, wanted: str) -> str:
+    workspace, n_files = request.site.workspace, request.number("files", 0)
     name = workspace.reserve(wanted)
     workspace.uploads(name).expect(n_files)
     workspace.mark(name)
-    visit.site.fit_choices.pop(workspace.path(name), None)
+    request.site.fit_choices.pop(workspace.path(name), None)
     return name
 
 
 @task("/new", "Making a project")
-def new(visit: Visit) -> Outcome:
-    name = _new_project(visit, PurePosixPath(visit.text("name").removesuffix(".gz")).stem)
-    return Outcome(go=f"{visit.site.address_of(name)}/setup")
+def new(request: WebRequest) -> Outcome:
+    name = _new_project(request, PurePosixPath(request.text("name").removesuffix(".gz")).stem)
+    return Outcome(go=f"{request.site.address_of(name)}/setup")
 
 
 @task("/sample", "Unpacking the speeches")
-def sample(visit: Visit) -> Outcome:
-    site = visit.site
+def sample(request: WebRequest) -> Outcome:
+    site = request.site
     if site.sample is None:
         raise SettingError("This workbench has no sample documents.")
-    name = _new_project(visit, "state-of-the-union")
+    name = _new_project(request, "state-of-the-union")
     try:
         site.sample(site.workspace.uploads(name).folder / DOCUMENTS / "speeches.parquet")
     except ThemeryError:
@@ -89,37 +89,37 @@ def sample(visit: Visit) -> Outcome:
 
 
 @task(f"{PROJECT}/discard", "Discarding the upload")
-def discard(visit: Visit) -> Outcome:
-    visit.require_draft()
-    shutil.rmtree(visit.site.workspace.path(visit.name))
-    return Outcome(go=f"{visit.site.root}/")
+def discard(request: WebRequest) -> Outcome:
+    request.require_draft()
+    shutil.rmtree(request.site.workspace.path(request.name))
+    return Outcome(go=f"{request.site.root}/")
 
 
 @task(f"{PROJECT}/drop-dictionaries", "Removing the dictionary")
-def drop_dictionaries(visit: Visit) -> Outcome:
-    visit.require_draft()
-    visit.site.workspace.uploads(visit.name).remove(DICTIONARIES)
+def drop_dictionaries(request: WebRequest) -> Outcome:
+    request.require_draft()
+    request.site.workspace.uploads(request.name).remove(DICTIONARIES)
     return Outcome()
 
 
-def _reading_options(visit: Visit) -> dict[str, Any]:
-    options: dict[str, Any] = {name: visit.text(name).strip() for name in _READING_OPTIONS}
-    options["ocr"] = bool(visit.text("ocr"))
-    options["ocr_language"] = visit.text("ocr_language").strip()
-    options["drop_duplicates"] = bool(visit.text("drop_duplicates"))
-    options["text"] = list(dict.fromkeys(filter(None, map(visit.text, ("text", "more_text")))))
-    if not visit.text("text") and options["text"]:
+def _reading_options(request: WebRequest) -> dict[str, Any]:
+    options: dict[str, Any] = {name: request.text(name).strip() for name in _READING_OPTIONS}
+    options["ocr"] = bool(request.text("ocr"))
+    options["ocr_language"] = request.text("ocr_language").strip()
+    options["drop_duplicates"] = bool(request.text("drop_duplicates"))
+    options["text"] = list(dict.fromkeys(filter(None, map(request.text, ("text", "more_text")))))
+    if not request.text("text") and options["text"]:
         raise SettingError("Choose the column of text before another to join to it.")
-    options["language"] = visit.text("language").strip()
-    return {name: value for name, value in options.items() if value} | _file_options(visit)
+    options["language"] = request.text("language").strip()
+    return {name: value for name, value in options.items() if value} | _file_options(request)
 
 
-def _file_options(visit: Visit) -> dict[str, Any]:
+def _file_options(request: WebRequest) -> dict[str, Any]:
     """The choices that decide which columns there are."""
-    typed = {name: visit.text(name).strip() for name in _FILE_OPTIONS}
+    typed = {name: request.text(name).strip() for name in _FILE_OPTIONS}
     options: dict[str, Any] = {name: value for name, value in typed.items() if value}
     if "header_row" in options:
-        options["header_row"] = visit.number("header_row")
+        options["header_row"] = request.number("header_row")
     return options
 
 
@@ -132,35 +132,35 @@ def _share(typed: str) -> float | None:
     )
 
 
-def _word_options(visit: Visit) -> dict[str, Any]:
-    split = visit.text("split")
+def _word_options(request: WebRequest) -> dict[str, Any]:
+    split = request.text("split")
     options = {
-        "split": visit.number("split") if split.isdecimal() else split,
-        "stop_words": split_words(visit.text("stop_words")),
-        "keep_words": split_words(visit.text("keep_words")),
-        "keep_boilerplate": bool(visit.text("keep_boilerplate")),
-        "lemmas": bool(visit.text("lemmas")),
-        "min_docs": visit.number("min_docs", 0),
-        "max_share": _share(visit.text("max_share")),
-        "max_words": visit.number("max_words", 0),
+        "split": request.number("split") if split.isdecimal() else split,
+        "stop_words": split_words(request.text("stop_words")),
+        "keep_words": split_words(request.text("keep_words")),
+        "keep_boilerplate": bool(request.text("keep_boilerplate")),
+        "lemmas": bool(request.text("lemmas")),
+        "min_docs": request.number("min_docs", 0),
+        "max_share": _share(request.text("max_share")),
+        "max_words": request.number("max_words", 0),
     }
     return {name: value for name, value in options.items() if value}
 
 
 @page(f"{PROJECT}/setup")
-def setup(visit: Visit) -> Response:
-    if visit.site.workspace.is_fitted(visit.name):
+def setup(request: WebRequest) -> Response:
+    if request.site.workspace.is_fitted(request.name):
         return RedirectResponse("./")
-    choices = visit.site.fit_choices.get(visit.site.workspace.path(visit.name))
-    if choices and not visit.values:
+    choices = request.site.fit_choices.get(request.site.workspace.path(request.name))
+    if choices and not request.values:
         return RedirectResponse(f"setup{choices}")
-    return visit.render("setup.html", fit=visit.running_fit)
+    return request.render("setup.html", fit=request.running_fit)
 
 
-def _column_names(source: Path, visit: Visit) -> list[str]:
+def _column_names(source: Path, request: WebRequest) -> list[str]:
     """The columns to choose from, even when the choices so far cannot be read."""
     with suppress(ThemeryError):
-        return column_names(source, **_file_options(visit))
+        return column_names(source, **_file_options(request))
     return []
 
 
@@ -169,7 +169,9 @@ def _fields_of(kind: str) -> dict[str, Option]:
     return {option.name: option for option in options_of(kind) if option.label}
 
 
-def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) -> dict[str, Any]:
+def _model_choices(
+    request: WebRequest, found: Inspection | None, n_pictures: int = 0
+) -> dict[str, Any]:
     """The kinds to offer first and the rest, the one chosen, and its own fields."""
     leading = suggested_kinds(1)
     usual_topics = DEFAULT_TOPICS
@@ -181,7 +183,7 @@ def _model_choices(visit: Visit, found: Inspection | None, n_pictures: int = 0) 
         rows = (found.passages or found.documents) - found.empty
         leading = suggested_kinds(len(found.languages))
         usual_topics = topics_for(rows, found.words, found.tokens)
-    kind = visit.text("kind") or leading[0]
+    kind = request.text("kind") or leading[0]
     return {
         "kinds": KINDS,
         "kind": kind,
@@ -199,44 +201,44 @@ def _typed_value(option: Option, typed: str) -> Any:
         raise SettingError(Advice("{} must be {}.", Setting(option.name), wanted)) from None
 
 
-def _model_options(visit: Visit, kind: str) -> dict[str, Any]:
+def _model_options(request: WebRequest, kind: str) -> dict[str, Any]:
     """What the model's own fields hold."""
     values: dict[str, Any] = {}
     for name, option in _fields_of(kind).items():
         if name == "dictionary":
-            values[name] = visit.site.workspace.uploads(visit.name).entries(DICTIONARIES)
+            values[name] = request.site.workspace.uploads(request.name).entries(DICTIONARIES)
         elif option.repeatable:
-            both = dict.fromkeys([visit.text(name), visit.text(f"second_{name}")])
+            both = dict.fromkeys([request.text(name), request.text(f"second_{name}")])
             values[name] = [_typed_value(option, typed) for typed in both if typed]
-        elif visit.text(name):
-            values[name] = _typed_value(option, visit.text(name))
+        elif request.text(name):
+            values[name] = _typed_value(option, request.text(name))
     return values
 
 
 @page(f"{PROJECT}/parts/setup")
-def preview(visit: Visit) -> Response:
-    workspace, previews = visit.site.workspace, visit.site.previews
-    uploaded = workspace.uploads(visit.name)
+def preview(request: WebRequest) -> Response:
+    workspace, previews = request.site.workspace, request.site.previews
+    uploaded = workspace.uploads(request.name)
     source = uploaded.source(DOCUMENTS)
     found = None
     problem = None
     upload = source, source.stat().st_mtime_ns
-    kind = visit.text("kind")
+    kind = request.text("kind")
     pictures = None
     names = []
     notes: tuple[str, ...] = ()
     as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:
         if as_pictures:
-            pictures, notes = preview_pictures(source, **_reading_options(visit))
+            pictures, notes = preview_pictures(source, **_reading_options(request))
         else:
-            options = _reading_options(visit) | _word_options(visit)
+            options = _reading_options(request) | _word_options(request)
             found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
             names = [name for column in found.columns for name in column.name.split(" + ")]
     except ThemeryError as error:
         problem = Problem.of(error)
-        names = [] if as_pictures else _column_names(source, visit)
-    return visit.render(
+        names = [] if as_pictures else _column_names(source, request)
+    return request.render(
         "parts/setup.html",
         fields=FIELDS,
         found=found,
@@ -245,34 +247,36 @@ def preview(visit: Visit) -> Response:
         is_folder=source.is_dir() or source.suffix.lower() == ".zip",
         picture_notes=notes if as_pictures else None,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
-        resumable=has_checkpoint(workspace.path(visit.name)),
-        **_model_choices(visit, found, len(pictures) if pictures else int(as_pictures)),
+        resumable=has_checkpoint(workspace.path(request.name)),
+        **_model_choices(request, found, len(pictures) if pictures else int(as_pictures)),
     )
 
 
 @task(f"{PROJECT}/fit", "Finding the topics")
-def fit(visit: Visit) -> Outcome:
-    workspace, monitor = visit.site.workspace, visit.monitor
-    if workspace.is_fitted(visit.name):
-        return Outcome("These documents had been fitted already.", go=f"{visit.base}/")
-    visit.site.fit_choices[workspace.path(visit.name)] = visit.query() if visit.values else ""
-    kind = visit.text("kind") or DEFAULT_KIND
-    options = _model_options(visit, kind)
-    estimator = choose_estimator(kind, seed=visit.number("seed", 0), **options)
+def fit(request: WebRequest) -> Outcome:
+    workspace, monitor = request.site.workspace, request.monitor
+    if workspace.is_fitted(request.name):
+        return Outcome("These documents had been fitted already.", go=f"{request.base}/")
+    request.site.fit_choices[workspace.path(request.name)] = (
+        request.query() if request.values else ""
+    )
+    kind = request.text("kind") or DEFAULT_KIND
+    options = _model_options(request, kind)
+    estimator = choose_estimator(kind, seed=request.number("seed", 0), **options)
     n_topics: int | Literal["auto"] | None = None
-    if visit.text("choose_topics"):
+    if request.text("choose_topics"):
         n_topics = "auto"
-    elif visit.text("topics"):
-        n_topics = visit.number("topics")
+    elif request.text("topics"):
+        n_topics = request.number("topics")
 
     monitor.advance("Reading the documents", 0, 0)
-    source = workspace.uploads(visit.name).source(DOCUMENTS)
-    reading = _reading_options(visit)
-    corpus = read_for(estimator, source, monitor, **reading, **_word_options(visit))
+    source = workspace.uploads(request.name).source(DOCUMENTS)
+    reading = _reading_options(request)
+    corpus = read_for(estimator, source, monitor, **reading, **_word_options(request))
     monitor.advance("Starting", 0, 0)
     try:
         project, _ = fit_project(
-            workspace.mark(visit.name),
+            workspace.mark(request.name),
             corpus,
             estimator,
             n_topics,
@@ -281,6 +285,6 @@ def fit(visit: Visit) -> Outcome:
             details={"reading": reading},
         )
     finally:
-        workspace.mark(visit.name)  # A fit that is stopped early takes the mark with it.
+        workspace.mark(request.name)  # A fit that is stopped early takes the mark with it.
     found = counted(project.model.n_topics, "topic")  # A tree decides its own number.
-    return Outcome(f"Found {found}.", go=f"{visit.base}/")
+    return Outcome(f"Found {found}.", go=f"{request.base}/")

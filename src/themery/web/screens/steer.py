@@ -10,66 +10,66 @@ from themery.steering.changes import COMPARED, Change
 from themery.web.actions import action
 from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
-from themery.web.request import PROJECT, Visit, page
+from themery.web.request import PROJECT, WebRequest, page
 from themery.web.session import LastChange
 from themery.web.words import top_words, words_of
 
 _TOPICS_A_PAGE = 40
 
 
-def highlight(visit: Visit, before: TopicModel, text: str, made: list[edits.Edit]) -> None:
+def highlight(request: WebRequest, before: TopicModel, text: str, made: list[edits.Edit]) -> None:
     """Mark on the next pages what has changed since `before`."""
-    project = visit.project
+    project = request.project
     after = project.model
     if before.doc_lengths.shape != after.doc_lengths.shape:  # Documents came or went.
         return
     change = Change(made[-1] if made else edits.Edit(), after, before, project.corpus)
     words = frozenset(word for edit in made for word in edit.named("word"))
-    visit.desk.highlight(LastChange(text, {each.topic: each for each in change.topics}, words))
+    request.session.highlight(LastChange(text, {each.topic: each for each in change.topics}, words))
 
 
 @action(f"{PROJECT}/edit", "Changing the topics", checks=[TOPICS])
-def edit(visit: Visit) -> Outcome:
+def edit(request: WebRequest) -> Outcome:
     """One edit; or several, as `edits`, each a revision. Those before a refused one stand."""
-    listed = visit.values.get("edits", [visit.values])
+    listed = request.values.get("edits", [request.values])
     if not isinstance(listed, list) or not listed:
         raise EditError("There is no edit to make.")
     wanted = [edits.from_form(values) for values in listed]
     made: list[edits.Edit] = []
     notes: list[str] = []
-    project = visit.project
+    project = request.project
     before = project.model
     for each in wanted:
-        change = project.edit(each, base=project.revision, monitor=visit.monitor)
+        change = project.edit(each, base=project.revision, monitor=request.monitor)
         made.append(change.edit)
         notes += change.notes
     text = "; ".join(map(str, made))
-    highlight(visit, before, text, made)
+    highlight(request, before, text, made)
     return Outcome(text, tuple(notes))
 
 
 @action(f"{PROJECT}/pair", "Linking the words", checks=[TOPICS])
-def pair(visit: Visit) -> Outcome:
+def pair(request: WebRequest) -> Outcome:
     from themery.project.pairs import change_pairs
 
-    project = visit.project
+    project = request.project
     before = project.model
-    change_pairs(project, [visit.texts("words")], monitor=visit.monitor)
-    highlight(visit, before, text := described(project.history()[-1]), [])
+    change_pairs(project, [request.texts("words")], monitor=request.monitor)
+    highlight(request, before, text := described(project.history()[-1]), [])
     return Outcome(text)
 
 
 @page(f"{PROJECT}/steer")
-def steer(visit: Visit) -> Response:
-    shown, model = visit.shown, visit.shown.model
+def steer(request: WebRequest) -> Response:
+    shown, model = request.shown, request.shown.model
     # In order of number, so that a card stays where it is when its share changes.
     topics = sorted(shown.topics, key=lambda topic: topic.id)
-    asked = visit.number("topic", -1)
+    asked = request.number("topic", -1)
     place = next((place for place, topic in enumerate(topics) if topic.id == asked), 0)
-    paging = visit.paging(len(topics), _TOPICS_A_PAGE, place // _TOPICS_A_PAGE + 1)
+    paging = request.paging(len(topics), _TOPICS_A_PAGE, place // _TOPICS_A_PAGE + 1)
     n_words = COMPARED // 2 if model.languages else COMPARED
     rules = model.constraints
-    return visit.render(
+    return request.render(
         "steer.html",
         cards=[(topic, top_words(model, topic.id, n_words)) for topic in topics[paging.rows]],
         paging=paging,
@@ -83,6 +83,6 @@ def steer(visit: Visit) -> Response:
 
 
 @page(f"{PROJECT}/parts/suggestions", heavy=True)
-def suggestions(visit: Visit) -> Response:
-    found = visit.shown.kept("suggestions", visit.shown.project.suggest_edits)
-    return visit.render("parts/suggestions.html", suggestions=found)
+def suggestions(request: WebRequest) -> Response:
+    found = request.shown.kept("suggestions", request.shown.project.suggest_edits)
+    return request.render("parts/suggestions.html", suggestions=found)

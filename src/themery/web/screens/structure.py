@@ -6,20 +6,20 @@ from themery.core.errors import UnknownError
 from themery.views.charts.base import Chart
 from themery.views.panels import Panel, View, panels_of
 from themery.web.charts import picture
-from themery.web.request import PROJECT, Visit, page
+from themery.web.request import PROJECT, WebRequest, page
 
 
-def _panels(visit: Visit, topic: int | None) -> list[Panel]:
-    shown, asked = visit.shown, visit.text("asked")
+def _panels(request: WebRequest, topic: int | None) -> list[Panel]:
+    shown, asked = request.shown, request.text("asked")
     view = View(
-        shown.model, shown.corpus, link=visit.base + "/topics/{}", asked=asked, unit=visit.unit
+        shown.model, shown.corpus, link=request.base + "/topics/{}", asked=asked, unit=request.unit
     )
-    return shown.kept(("panels", topic, asked, visit.unit), lambda: panels_of(view, topic))
+    return shown.kept(("panels", topic, asked, request.unit), lambda: panels_of(view, topic))
 
 
-def panel_chart(visit: Visit, name: str, topic: int | None) -> Chart:
+def panel_chart(request: WebRequest, name: str, topic: int | None) -> Chart:
     """The chart of the panel with this name."""
-    for panel in _panels(visit, topic):
+    for panel in _panels(request, topic):
         if panel.name == name and panel.chart:
             return panel.chart
     raise UnknownError(f"This model has no chart {name!r}.")
@@ -27,21 +27,21 @@ def panel_chart(visit: Visit, name: str, topic: int | None) -> Chart:
 
 @page(f"{PROJECT}/parts/panels", heavy=True)
 @page(PROJECT + "/topics/{topic:int}/parts/panels", heavy=True)
-def panels(visit: Visit) -> Response:
-    shown = visit.shown
-    topic = visit.topic() if "topic" in visit.request.path_params else None
+def panels(request: WebRequest) -> Response:
+    shown = request.shown
+    topic = request.topic() if "topic" in request.http.path_params else None
 
     def drawn(panel: Panel) -> object:
         links = [
-            (f"{visit.base}/topics/{each}", f"{each} · {shown.model.name(each)}")
+            (f"{request.base}/topics/{each}", f"{each} · {shown.model.name(each)}")
             for each in panel.linked_topics
         ]
         return panel.chart and picture(panel.chart, links)
 
-    found = _panels(visit, topic)
-    key = ("panel pictures", topic, visit.text("asked"), visit.unit)
+    found = _panels(request, topic)
+    key = ("panel pictures", topic, request.text("asked"), request.unit)
     pictures = shown.kept(key, lambda: list(map(drawn, found)))
     # A topic's own page has the choice of unit already.
     has_effects = topic is None and any(panel.name.startswith("effects") for panel in found)
     paired = zip(found, pictures, strict=True)
-    return visit.render("parts/panels.html", panels=paired, topic=topic, has_effects=has_effects)
+    return request.render("parts/panels.html", panels=paired, topic=topic, has_effects=has_effects)

@@ -12,7 +12,7 @@ from themery.core.messages import counted
 from themery.views.panels import offered
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
-from themery.web.request import PROJECT, Visit, page
+from themery.web.request import PROJECT, WebRequest, page
 from themery.web.screens.documents import with_headings
 from themery.web.words import top_words
 
@@ -23,23 +23,23 @@ _RELATED = 4
 _LEADING_GROUPS, _GROUPS_A_PAGE = 8, 40
 
 
-def _words(visit: Visit) -> dict[str, Any]:
-    weight = min(visit.number("frequency", 100), 100)
-    model = visit.shown.model
+def _words(request: WebRequest) -> dict[str, Any]:
+    weight = min(request.number("frequency", 100), 100)
+    model = request.shown.model
     n_words = _WORDS // 2 if model.languages else _WORDS
-    lists = top_words(model, visit.topic(), n_words, weight / 100)
+    lists = top_words(model, request.topic(), n_words, weight / 100)
     return {"word_lists": lists, "frequency": weight}
 
 
 @page(_TOPIC)
-def topic_page(visit: Visit) -> Response:
-    shown, topic = visit.shown, visit.topic()
+def topic_page(request: WebRequest) -> Response:
+    shown, topic = request.shown, request.topic()
     place = next(place for place, summary in enumerate(shown.topics) if summary.id == topic)
     quoted = shown.kept(
         ("quotes", topic), lambda: best_documents(shown.model, shown.corpus, topic, _QUOTES)
     )
     columns = dict.fromkeys([*shown.group_columns, *shown.columns])
-    return visit.render(
+    return request.render(
         "topic.html",
         topic=shown.topics[place],
         place=place,
@@ -47,42 +47,42 @@ def topic_page(visit: Visit) -> Response:
         has_panels=bool(offered(shown.model, "of_topic")),
         periods=PERIODS,
         columns=[name for name in columns if name != date_column(shown.corpus)],
-        by=visit.text("by") or next(iter(shown.group_columns), ""),
-        **_words(visit),
+        by=request.text("by") or next(iter(shown.group_columns), ""),
+        **_words(request),
     )
 
 
 @page(f"{_TOPIC}/parts/words")
-def words(visit: Visit) -> Response:
-    return visit.render("parts/words.html", **_words(visit))
+def words(request: WebRequest) -> Response:
+    return request.render("parts/words.html", **_words(request))
 
 
 @page(f"{_TOPIC}/parts/cautions", heavy=True)
-def cautions(visit: Visit) -> Response:
-    return visit.render("parts/cautions.html", warnings=visit.shown.warnings[visit.topic()])
+def cautions(request: WebRequest) -> Response:
+    return request.render("parts/cautions.html", warnings=request.shown.warnings[request.topic()])
 
 
 @page(f"{_TOPIC}/parts/related")
-def related(visit: Visit) -> Response:
-    shown = visit.shown
+def related(request: WebRequest) -> Response:
+    shown = request.shown
     found = shown.kept("related", lambda: related_topics(shown.model, _RELATED))
-    return visit.render("parts/related.html", related=found[visit.topic()])
+    return request.render("parts/related.html", related=found[request.topic()])
 
 
 @page(f"{_TOPIC}/parts/trend", heavy=True)
-def trend(visit: Visit) -> Response:
-    shown = visit.shown
-    topic = visit.topic()
-    period = visit.text("period") or None
+def trend(request: WebRequest) -> Response:
+    shown = request.shown
+    topic = request.topic()
+    period = request.text("period") or None
 
-    chosen = f"&{urlencode({'unit': visit.unit})}" if visit.text("unit") else ""
+    chosen = f"&{urlencode({'unit': request.unit})}" if request.text("unit") else ""
 
     def draw() -> object:
-        chart = chart_of(shown, "trends", topic, period, unit=visit.unit)
+        chart = chart_of(shown, "trends", topic, period, unit=request.unit)
         points = chart.table.drop_nulls("share").select("period", "share", "documents")
         links = [
             (
-                f"{visit.base}/documents?{urlencode({'topic': topic, 'period': name})}{chosen}",
+                f"{request.base}/documents?{urlencode({'topic': topic, 'period': name})}{chosen}",
                 f"{name}: {percent(share)} of {counted(count, 'document')}",
             )
             for name, share, count in points.iter_rows()
@@ -90,20 +90,20 @@ def trend(visit: Visit) -> Response:
         return picture(chart, links)
 
     drawn = shown.kept(("trend chart", topic, period, chosen), draw)
-    found = shown.trend(period, visit.unit)
-    return visit.render("parts/trend.html", picture=drawn, trend=found, topic=topic)
+    found = shown.trend(period, request.unit)
+    return request.render("parts/trend.html", picture=drawn, trend=found, topic=topic)
 
 
 @page(f"{_TOPIC}/parts/groups", heavy=True)
-def groups(visit: Visit) -> Response:
+def groups(request: WebRequest) -> Response:
     from themery.views.report import leading_groups
 
-    shown, topic = visit.shown, visit.topic()
-    if not (by := visit.text("by") or next(iter(shown.group_columns), "")):
-        return visit.render("parts/groups.html", rows=None)
-    grouped = shown.groups(by, visit.unit)
+    shown, topic = request.shown, request.topic()
+    if not (by := request.text("by") or next(iter(shown.group_columns), "")):
+        return request.render("parts/groups.html", rows=None)
+    grouped = shown.groups(by, request.unit)
     every = grouped.of(topic).drop_nulls("share").sort("share", descending=True)
-    paging = visit.paging(every.height, _GROUPS_A_PAGE) if visit.text("page") else None
+    paging = request.paging(every.height, _GROUPS_A_PAGE) if request.text("page") else None
     rows = every[paging.rows] if paging else leading_groups(grouped, topic, _LEADING_GROUPS)
     values = {"rows": rows, "total": every.height, "paging": paging, "topic": topic, "by": by}
-    return visit.render("parts/groups.html", note=grouped.note, **values)
+    return request.render("parts/groups.html", note=grouped.note, **values)
