@@ -29,8 +29,8 @@ COMMANDS = GROUP.commands
 # They set where and when the work is done, or what it may replace. The result is the same.
 NOT_IN_THE_RESULT = {"--help", "--threads", "--cluster", "--wait", "--checkpoint"}
 NOT_IN_THE_RESULT |= {"--overwrite", "--replace", "--as-new"}
-# They need scans or boilerplate, and are tried in test_formats.py.
-NEED_OTHER_FILES = {"--ocr", "--keep-boilerplate"}
+# They need scans, boilerplate or repeats, and are tried in test_formats.py and test_sources.py.
+NEED_OTHER_FILES = {"--drop-duplicates", "--ocr", "--keep-boilerplate"}
 # They are used, but three plain themes give the same result either way: the start needs no random
 # projection, EM is done in one pass, there are too few words for phrases or for a topic to forget
 # any, and no edit is worth suggesting.
@@ -62,6 +62,7 @@ VALUES = {
     "--covariate": "side", "--time": "other_day", "--response": "score", "--link": "pair",
     "--response-type": "class", "--held-out-from": "new.csv", "--reference": "new.csv",
     "--encoding": "utf-16", "--date-format": "%Y-%d-%m", "--batch-size": "7", "--topics": "2",
+    "--question": "title", "--where": "side = a",
 }
 # fmt: on
 

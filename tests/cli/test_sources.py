@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from PIL import Image
+
 from tests.cli.conftest import rows_of
 
 
@@ -36,3 +38,11 @@ def test_what_was_left_out_is_in_the_export_and_the_report(themery, posts):
 
     themery("undo posts.themery")
     assert len(rows_of(themery("export posts.themery sources"))) == 6
+
+
+def test_one_stray_picture_is_refused(themery, tmp_path):
+
+    (tmp_path / "one").mkdir()
+    Image.effect_noise((64, 64), 80).save(tmp_path / "one" / "logo.png")
+    assert "picture" in themery("fit one", status=1).err
+    assert "only one picture" in themery("fit one --model images -k 2", status=1).err

@@ -81,8 +81,6 @@ def read_pictures(
     reading = {n: options.pop(n) for n in (*_TABLE_OPTIONS, "format", "language") if n in options}
     WordOptions.check(**options)
     pictures, documents, tagged, notes = _found(source, captions, {}, reading)
-    if len(pictures) == 1:
-        raise InputError("There is only one picture, and topics are found among many.")
     from themery.images.pixels import encoded
 
     with _reading(pictures, *sizes, n_jobs, monitor := monitor or Monitor()) as workers:

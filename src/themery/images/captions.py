@@ -19,11 +19,11 @@ from themery.images.sources import Found
 from themery.reading.assembly import Wishes, assemble
 from themery.reading.columns import TEXT_NAMES, column_named, distinct_names, name_key, texts_of
 from themery.reading.detection import format_of, read_table
-from themery.reading.frames import table_of_frame
 from themery.reading.ledger import File, ledger_of, without_shared_folder
 from themery.reading.picture_names import is_picture
 from themery.reading.streams import open_path, suffix_of
 from themery.reading.table import Options, Table, as_text, cell_text, is_blank, string_series
+from themery.reading.tables.frames import table_of_frame
 
 # Tags are kept as one caption, with this between them.
 TAG_SEPARATOR = "; "

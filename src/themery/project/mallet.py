@@ -25,9 +25,9 @@ from themery.models.validation import prior, topic_count
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
 from themery.reading import limits
-from themery.reading.count_writing import word_fields
 from themery.reading.streams import open_path
 from themery.reading.table import string_column
+from themery.reading.tables.count_writing import word_fields
 from themery.runtime.files import refuse_other_file
 from themery.store import Store, check_destination, refuse_project_files, replacing
 from themery.text.recipe import Recipe

@@ -22,8 +22,8 @@ from themery.reading.columns import (
 )
 from themery.reading.date_columns import pick_date, read_date_column
 from themery.reading.ledger import ledger_of, without_shared_folder
-from themery.reading.selection import split_answers, unwanted_rows
 from themery.reading.table import Table, is_blank
+from themery.reading.tables.selection import split_answers, unwanted_rows
 from themery.reading.tables.vectors import column_vectors, given_vectors
 from themery.reading.values import as_categories, typed_columns
 from themery.runtime.mmap_strings import map_batches, release_texts, text_bytes

@@ -60,7 +60,7 @@ def pick_date(
     frame: pl.DataFrame, date_format: str | None, table: Table
 ) -> tuple[pl.Series | None, list[str]]:
     """The finest dates that a column has; and the columns that were refused as dates."""
-    found = []
+    found: list[tuple[pl.Series, list[str]]] = []
     refused = []
     for column in _candidates(frame):
         notes: list[str] = []

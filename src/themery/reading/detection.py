@@ -6,7 +6,6 @@ from dataclasses import replace
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading.columns import name_key
-from themery.reading.counts import COUNT_FORMATS, count_format_of
 from themery.reading.documents import MATCHED_CHARACTERS, read_documents
 from themery.reading.formats import REGISTRY, SUFFIXES, gutenberg
 from themery.reading.picture_names import is_picture
@@ -14,6 +13,7 @@ from themery.reading.streams import Stream, suffix_of, zip_names
 from themery.reading.structure import refuse_code, refuse_structure
 from themery.reading.table import Options, Table
 from themery.reading.tables import lines
+from themery.reading.tables.counts import COUNT_FORMATS, count_format_of
 from themery.reading.tables.csv import is_table
 
 # What to take from a folder or a zip file that has both.

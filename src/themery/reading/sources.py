@@ -16,11 +16,8 @@ from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.reading import folders
 from themery.reading.assembly import Wishes, assemble, with_ledger
-from themery.reading.counts import MATRIX_FORMATS, read_counts
 from themery.reading.detection import format_named, format_of, read_table
 from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
-from themery.reading.frames import table_of_frame
-from themery.reading.joining import join_tables
 from themery.reading.ledger import File
 from themery.reading.ocr import languages_for
 from themery.reading.own_files import WRITTEN_BY_THEMERY, is_own_file, left_out_note
@@ -34,6 +31,9 @@ from themery.reading.streams import (
     suffix_of,
 )
 from themery.reading.table import Options, Table, cell_text, string_column
+from themery.reading.tables.counts import MATRIX_FORMATS, read_counts
+from themery.reading.tables.frames import table_of_frame
+from themery.reading.tables.joining import join_tables
 from themery.reading.tables.json import frame_of_records
 from themery.reading.tables.vectors import given_vectors, names_a_column
 from themery.runtime.mmap_strings import MappedStrings

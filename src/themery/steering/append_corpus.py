@@ -13,8 +13,8 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
 from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of, replaced
 from themery.reading.columns import distinct_names
-from themery.reading.joining import matched_names, with_shared_types
 from themery.reading.ledger import File, ledger_of
+from themery.reading.tables.joining import matched_names, with_shared_types
 from themery.text import read_like
 from themery.text.apply_recipe import check_size
 from themery.text.notes import some

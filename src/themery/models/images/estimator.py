@@ -122,6 +122,8 @@ class ImageTopics(SampledEstimator):
         return corpus if captions is None else with_captions(corpus, captions)
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
+        if len(corpus) == 1:
+            raise CorpusError("There is only one picture, and topics are found among many.")
         fit = self.gibbs_fit(corpus, seed)
         if (captions := caption_corpus(corpus)) is not None:
             priors = fit.alpha, fit.beta, float(self.caption_prior)

@@ -1,1 +1,1 @@
-"""Files whose rows are the documents: CSV, workbooks, JSON, Parquet and lists of lines."""
+"""Inputs whose rows are the documents: reading them, joining them and choosing rows."""

@@ -93,7 +93,7 @@ def _is_survey_monkey(header: Row, below: list[Row]) -> bool:
 
 def _questions_and_choices(header: Row, second: Row) -> Row:
     """A question stands over its first choice only, and every choice is named after both."""
-    owners = []
+    owners: list[int] = []
     for place in range(max(len(header), len(second))):
         owners.append(place if cell_at(header, place) or not cell_at(second, place) else owners[-1])
     names = []

@@ -8,7 +8,7 @@ from themery.core.messages import counted, listed
 from themery.reading.columns import column_named, distinct_names, find_name
 from themery.reading.ledger import ANSWER, LeftOut
 from themery.reading.table import Table, as_text, is_blank
-from themery.reading.where import rows_matching
+from themery.reading.tables.where import rows_matching
 from themery.runtime.mmap_strings import map_batches
 
 
@@ -56,7 +56,7 @@ def split_answers(table: Table, columns: list[str], id_column: str | None) -> No
     if not is_given.any():
         raise InputError(f"There are no answers in {listed(columns)} of {table.name}.")
     owners, questions = np.nonzero(is_given)
-    table.record(pl.Series(~is_given.any(axis=1)), "There is no answer.", is_loss=False)
+    table.record(pl.Series(is_given.sum(axis=1) == 0), "There is no answer.", is_loss=False)
     ends = np.searchsorted(owners, np.cumsum([file.n_rows for file in table.files]))
     for file, count in zip(table.files, np.diff(ends, prepend=0), strict=True):
         file.n_rows = int(count)

@@ -14,10 +14,10 @@ from themery.core.corpus import Corpus
 from themery.core.errors import InputError, ProjectError, SettingError
 from themery.core.sizes import SIZES
 from themery.reading.columns import find_name
-from themery.reading.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_paths
 from themery.reading.detection import format_named, format_of
 from themery.reading.streams import open_path
 from themery.reading.table import Options, as_text
+from themery.reading.tables.counts import COUNT_FORMATS, MATRIX_FORMATS, vocabulary_paths
 from themery.runtime.files import file_errors_explained, refuse_other_file, replacing_together
 
 _FIRST_LINES = {

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     r"""\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|`([^`]*)`|[“„‘](.*?)[”“’]"""
     r"""|(<=|>=|!=|<>|==|[=<>(),≤≥≠])|([^\s"'`=<>(),!≤≥≠][^\s"`=<>(),!≤≥≠]*))"""
 )
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], pl.Series]] = {
     **dict.fromkeys(("=", "=="), operator.eq),
     **dict.fromkeys(("!=", "<>", "≠"), operator.ne),
     **dict.fromkeys(("<=", "≤"), operator.le),
@@ -164,10 +164,9 @@ def _contains(column: pl.Series, value: str) -> pl.Series:
     return map_batches(search, column)
 
 
-def _compared(column: pl.Series, compare: Callable[[Any, Any], Any], value: str) -> pl.Series:
+def _compared(column: pl.Series, compare: Callable[[Any, Any], pl.Series], value: str) -> pl.Series:
     is_order = compare not in (operator.eq, operator.ne)
     given = pl.Series(column.name, [value])
-    mask: pl.Series
     if is_date(column):
         mask = compare(*_comparable_dates(column, given))
     elif column.dtype.is_numeric() or is_order:
