@@ -19,7 +19,7 @@ _LOOK_AHEAD = 4 * BATCH
 
 
 def scratch_size(width: int) -> int:
-    return width + BATCH * (width + LANES) + 3 * BATCH
+    return width + BATCH * (width + LANES) + 2 * BATCH
 
 
 @cache
@@ -51,8 +51,7 @@ def kernel_for(width: int) -> Callable[..., None]:
         in_group, in_word, totals, total_priors, alpha = counts
         scales, sums = scratch[:width], scratch[width:]
         shares = sums[BATCH * stride :]
-        lanes = shares[BATCH:].view(np.int32)
-        entries = lanes[BATCH:]
+        lanes = sums[BATCH * stride + BATCH :].view(np.int32)
 
         while start < stop:
             size = int(np.int64(tokens.batch_sizes[at(start)]))
@@ -62,8 +61,6 @@ def kernel_for(width: int) -> Callable[..., None]:
                 in_group[at(groups[token] * width + old)] -= 1
                 in_word[at(words[token] * width + old)] -= 1
                 totals[at(old)] -= 1
-                if regression is not None:
-                    entries[at(member)] = regression.starts[at(groups[token])]
             for member in range(BATCH):  # A whole batch's draws take one pass of vector code.
                 shares[at(member)] = uniform(stream + at(start + member))
 
@@ -77,7 +74,9 @@ def kernel_for(width: int) -> Callable[..., None]:
                 group_row, word_row = groups[token] * width, words[token] * width
                 next_group_row, next_word_row = groups[ahead] * width, words[ahead] * width
                 running = fill(0)
-                old = int(np.int64(topics[token]))
+                if regression is not None:
+                    entry = regression.starts[at(groups[token])]
+                    old = int(np.int64(topics[token]))
                 for column in range(0, width, LANES):
                     prefetch(in_group, next_group_row + column)
                     prefetch(in_word, next_word_row + column)
@@ -85,7 +84,6 @@ def kernel_for(width: int) -> Callable[..., None]:
                     word_term = load(in_word, word_row + column) + fill(beta)
                     weight = group_term * load(scales, column) * word_term
                     if regression is not None:
-                        entry = entries[at(member)]
                         weight *= likelihood_ratio(regression, entry, old, width, column)
                     running += weight
                     store(sums, member * stride + column, running)
@@ -99,7 +97,8 @@ def kernel_for(width: int) -> Callable[..., None]:
                 new = min(new, n_topics - 1)
                 if regression is not None:
                     old = int(np.int64(topics[token]))
-                    update_residuals(regression, entries[at(member)], old, new, width)
+                    entry = regression.starts[at(groups[token])]
+                    update_residuals(regression, entry, old, new, width)
                 topics[token] = new
                 in_group[at(groups[token] * width + new)] += 1
                 in_word[at(words[token] * width + new)] += 1

@@ -313,9 +313,11 @@ class LDA(SampledEstimator):
     @property
     def doc_topic_prior_(self) -> Any:
         """α for each topic. A variational fit that was given one number gives that back."""
-        alpha, model = super().doc_topic_prior_, self.model_
-        is_one = isinstance(model.settings.get("doc_topic_prior"), int | float)
-        return float(alpha[0]) if is_one and model.part(VariationalPart) else alpha
+        alpha = super().doc_topic_prior_
+        if self.model_.part(VariationalPart) is None:
+            return alpha
+        is_one = isinstance(self.model_.settings.get("doc_topic_prior"), int | float)
+        return float(alpha[0]) if is_one else alpha
 
 
 def _for_weights(plan: Plan, corpus: Corpus) -> Plan:
