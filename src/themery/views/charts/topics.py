@@ -183,7 +183,7 @@ def group_chart(
         group=_UNSEEN + table["group"].fill_null(BLANK), label=_labels(model, table["topic"], 34)
     )
     if count == 1:
-        whole = model.interpretation.whole
+        whole = "squared scores" if model.signed else "documents"
         base = alt.Chart(data, width=460, height=_ROW).encode(
             alt.Y("group:N", title=None, sort=None)
         )
