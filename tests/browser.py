@@ -1,7 +1,7 @@
 """Real Chromium for tests: `from tests.browser import browser, page`.
 
 A test that uses `page` fails on a console error, or on a request that would leave this machine.
-`python -m tests.browser` installs a Chromium if there is none.
+`python -m tests.browser` installs Chromium and Firefox, where they are missing.
 """
 
 import os
@@ -14,26 +14,40 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-_NAMES = ("chromium", "chromium-browser")
+_COMMANDS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 _OUTSIDE = re.compile(r"^(?!file:|http://127\.0\.0\.1(:\d+)?/)")
 # The first fit on a new machine compiles its kernels.
 PATIENCE_SECONDS = 300
 
 
-def _on_path():
-    return next(filter(None, map(shutil.which, _NAMES)), None)
+def _on_path(browser="chromium"):
+    return next(filter(None, map(shutil.which, _COMMANDS[browser])), None)
 
 
-def install():
+def install(browser="chromium"):
     """Unless one is on PATH: Debian's package where we may install it, else Playwright's."""
     with suppress(OSError, subprocess.CalledProcessError):
         # Ubuntu's package is only a stub for a snap.
-        if not _on_path() and platform.freedesktop_os_release()["ID"] == "debian":
+        if not _on_path(browser) and platform.freedesktop_os_release()["ID"] == "debian":
             apt = ["sudo", "-n"] * (os.geteuid() != 0) + ["apt-get", "-qq"]
+            package = _COMMANDS[browser][0]
             subprocess.run([*apt, "update"], check=True)
-            subprocess.run([*apt, "install", "--no-install-recommends", "chromium"], check=True)
-    if not _on_path():
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+            subprocess.run([*apt, "install", "--no-install-recommends", package], check=True)
+    if not _on_path(browser):
+        subprocess.run([sys.executable, "-m", "playwright", "install", browser], check=True)
+
+
+@contextmanager
+def firefox():
+    """The Firefox on PATH, driven by WebDriver BiDi; or else Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    # With no names to look up, its own updates and telemetry reach nobody.
+    options = {"firefox_user_prefs": {"network.dns.disabled": True, "network.proxy.type": 0}}
+    if path := _on_path("firefox"):
+        options |= {"channel": "moz-firefox", "executable_path": path}
+    with sync_playwright() as playwright, playwright.firefox.launch(**options) as launched:
+        yield launched
 
 
 @contextmanager
@@ -93,4 +107,5 @@ def page(browser):
 
 
 if __name__ == "__main__":
-    install()
+    for name in _COMMANDS:
+        install(name)

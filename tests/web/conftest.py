@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser import PATIENCE_SECONDS, browser, watched_page  # noqa: F401
 from tests.web.serving import fitted, serving
+from tests.web.tabs import bench, originals, server  # noqa: F401
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
