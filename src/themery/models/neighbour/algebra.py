@@ -11,8 +11,8 @@ from themery.kernels.neighbour_graph import sparse_product
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.runtime.workers import Workers
 
-# Entries times columns in one task: about a millisecond.
-_TASK_SIZE = 16_000_000
+# Entries times columns in one task: a fraction of a millisecond.
+_TASK_SIZE = 4_000_000
 _PASSES = 4
 # Below this share of the first, a squared singular value is rounding error.
 _LEAST_VARIANCE = 1e-9
@@ -20,13 +20,19 @@ _LEAST_VARIANCE = 1e-9
 
 def unit(rows: Array) -> Array:
     """Each row at length 1. A row of zeros stays so."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return np.asarray(rows / np.maximum(lengths, np.float32(1e-12))[:, None])
+    return np.asarray(rows * _reciprocal_lengths(rows))
 
 
 def centred(rows: Array) -> Array:
     """Each row's direction from the mean row."""
-    return unit(rows - np.ones(len(rows), rows.dtype) @ rows / len(rows))
+    rows = rows - np.ones(len(rows), rows.dtype) @ rows / len(rows)
+    rows *= _reciprocal_lengths(rows)
+    return rows
+
+
+def _reciprocal_lengths(rows: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return np.asarray(1 / np.maximum(lengths, np.float32(1e-12))[:, None])
 
 
 def with_values(rows: csr_matrix, values: Array) -> csr_matrix:
@@ -46,7 +52,7 @@ def widened(table: Array) -> Array:
 def product(left: csr_matrix, right: Array, workers: Workers | None = None) -> Array:
     """`left @ right` in float32, several times faster than SciPy's."""
     wide = widened(right)
-    out = aligned_zeros((left.shape[0], wide.shape[1]))
+    out = np.empty((left.shape[0], wide.shape[1]), np.float32)
 
     def multiply(rows: slice) -> None:
         offsets = left.indptr[rows.start : rows.stop + 1]

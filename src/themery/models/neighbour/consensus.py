@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, spread_sample
 from themery.inference.randomized_svd import leading_subspace
 from themery.kernels.neighbour_kmeans import reassign, seed_centres
 from themery.kernels.simd import aligned_zeros, padded
@@ -86,7 +86,7 @@ def _runs(
     def run(block: slice) -> None:
         size, rng = sizes[block.start], np.random.default_rng([*seed, block.start])
         order = rng.permutation(len(points))
-        some = points[order[: max(_FITTED_POINTS[0], _FITTED_POINTS[1] * size)]]
+        some = points[order[: _fitted_size(size)]]
         _, sums = k_means(some, _first_centres(some, size, rng))
         labels, all_sums = np.full(len(points), -1, np.int32), np.zeros_like(sums)
         _assign(points, unit(sums), labels, all_sums)
@@ -94,6 +94,10 @@ def _runs(
 
     run_in_blocks(run, len(sizes), 1, workers, monitor, STAGE)
     return [found[number] for number in range(len(sizes))]
+
+
+def _fitted_size(n_clusters: int) -> int:
+    return max(_FITTED_POINTS[0], _FITTED_POINTS[1] * n_clusters)
 
 
 def _first_centres(shuffled: Array, size: int, rng: np.random.Generator) -> Array:
@@ -112,7 +116,8 @@ def _agreement(runs: list[Array], sizes: Array, n_groups: int, workers: Workers)
     starts = np.arange(0, len(clusters) + 1, len(runs))
     shape = len(runs[0]), offsets[-1]
     members = csr_matrix((weights.astype(np.float32), clusters, starts), shape)
-    overlaps = (members.T @ members).toarray()
+    some = members[spread_sample(shape[0], _fitted_size(n_groups))]
+    overlaps = (some.T @ some).toarray()
     rng = np.random.default_rng(0)
     basis = leading_subspace(overlaps.__matmul__, len(overlaps), n_groups, _PASSES, rng)
     return unit(principal_components(product(members, basis, workers), n_groups))

@@ -104,10 +104,11 @@ def graph_of(
     words = with_stems(sample.counts, vocabulary)
     with single_threaded_blas():
         # A first graph shows which words keep to a theme. The second gives those more weight.
-        rough = _graph(sample, words, None, n_topics, workers, monitor)
+        n_components = padded(min(max(2 * n_topics, _LEAST_COMPONENTS), _MOST_COMPONENTS))
+        rough = _graph(sample, words, None, n_topics, padded(n_components // 2), workers, monitor)
         weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
         words = tfidf(words, weights)
-        return _graph(sample, words, sample.meanings, n_topics, workers, monitor)
+        return _graph(sample, words, sample.meanings, n_topics, n_components, workers, monitor)
 
 
 def nearest_neighbours(
@@ -146,10 +147,10 @@ def _graph(
     words: csr_matrix,
     meanings: Array | None,
     n_topics: int,
+    n_components: int,
     workers: Workers,
     monitor: Monitor,
 ) -> NeighbourGraph:
-    n_components = padded(min(max(2 * n_topics, _LEAST_COMPONENTS), _MOST_COMPONENTS))
     points = unit(leading_components(words, n_components, workers))
     count = _NEIGHBOURS_BY_WORDS
     if meanings is not None:
