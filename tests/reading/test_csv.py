@@ -286,6 +286,11 @@ ODD_QUOTES = {
         'id,text\n1,"a\n2,b\n3,c\n4,d\n5,e"\n',
         ['"a', "b", "c", "d", 'e"'],
     ),
+    "stray quotes in neighbouring rows": ('id,text\n1,"a\n2,b"\n3,c\n', ['"a', 'b"', "c"]),
+    "a letter": (
+        'id,text\n1,"Hi\nWell, no\nSo, yes\nOr, not\nBye, Al"\n',
+        ["Hi\nWell, no\nSo, yes\nOr, not\nBye, Al"],
+    ),
     "an address": ('id,text\n1,"High St\nLeeds, UK"\n2,b\n', ["High St\nLeeds, UK", "b"]),
     "tabs in quoted cells": ('id\ttext\n1\t"a\nb\tc"\n2\t"d\ne"\n', ["a\nb\tc", "d\ne"]),
     "never closed": ('id\ttext\n1\t"a\n' + "2\tb\n" * 30, ['"a', *"b" * 30]),

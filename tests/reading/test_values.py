@@ -217,6 +217,13 @@ def test_the_finest_dates_that_describe_the_documents_are_picked():
     assert date_of(income_per_year=["45000", "52000"], cost_a_month=["1990", "2010"]) is None
 
 
+def test_one_bad_cell_does_not_cost_a_second_column_of_dates():
+    rows = [{"text": "a b", "date": "2024-01-31", "closed": "2024-02-20"} for _ in range(12)]
+    reading = read_input([*rows, rows[0] | {"closed": "still open"}])
+    assert reading.documents.metadata["closed"].to_list()[-2:] == [date(2024, 2, 20), None]
+    assert "row 13: 'still open'" in noted(reading)
+
+
 @pytest.mark.parametrize("slip", ["2204-03-01", "1024-03-01"])
 def test_a_lone_date_far_from_the_rest_is_blank_and_named(slip):
     values, notes = read_column([f"2024-03-{day}" for day in range(10, 30)] + [slip], "date")

@@ -52,6 +52,9 @@ def fit_with_progress(
 
 def show_outcome(project: "Project", path: Path) -> None:
     """The topics, and what to type next."""
+    from themery.core.columns import input_documents
+    from themery.core.ledger import has_losses
+
     model = project.model
     note()
     list_topics(model, project.corpus)
@@ -68,6 +71,8 @@ def show_outcome(project: "Project", path: Path) -> None:
         f"export {name} documents -o {table}": "get each document's topics in a spreadsheet",
         f"infer {name} {new} -o new-topics.csv": "find the topics of new documents",
     }
+    if has_losses(input_documents(project.corpus).ledger):
+        steps[f"export {name} sources"] = "list the files and rows that were left out"
     note("\nNext:")
     for step, purpose in steps.items():
         note(f"  To {purpose}:\n    themery {step}")

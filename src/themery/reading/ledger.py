@@ -94,7 +94,7 @@ def _status(file: File) -> tuple[str, str | None]:
     if not losses:
         return READ, None
     reasons = [f"Left out {loss.size}. {loss.reason}" for loss in losses[:3]]
-    return PARTLY_READ, " ".join(reasons)
+    return PARTLY_READ if file.n_rows else LEFT_OUT, " ".join(reasons)
 
 
 def _runs(numbers: Sequence[int] | Array) -> list[tuple[int | None, int | None]]:

@@ -1,6 +1,8 @@
 """The one parser of metadata: a column's cells as categories, numbers or dates."""
 
 import re
+from contextlib import suppress
+from functools import partial
 
 import polars as pl
 
@@ -182,8 +184,8 @@ def _other_type(
         truths = values.str.to_lowercase().replace_strict(_BOOLEANS, default=None)
         if truths.null_count() == values.null_count():
             return truths
-    if sample.str.contains(r"\d\D.*\d").all():
-        dates = _dates_if_any(values, sample, date_format, notes)
+    if 2 * sample.str.contains(r"\d\D.*\d").sum() > len(sample):
+        dates = _dates_if_any(values, sample, date_format, notes, rows_where)
         if dates is not None:
             return dates
     notes.extend(_why_not_numbers(values, sample, rows_where) or _near_repeats(column))
@@ -191,22 +193,24 @@ def _other_type(
 
 
 def _dates_if_any(
-    values: pl.Series, sample: pl.Series, date_format: str | None, notes: list[str]
+    values: pl.Series,
+    sample: pl.Series,
+    date_format: str | None,
+    notes: list[str],
+    rows_where: RowNamer,
 ) -> pl.Series | None:
-    for part in (sample, values):
-        try:
-            dates = parse_dates(part, None, partial=False)
-        except AmbiguousDatesError as error:
-            if part is sample:
-                continue
-            try:
-                return parse_dates(values, date_format, partial=False)
-            except InputError:
-                notes.append(Message(error.message, "Until then they stay text."))
-                return None
-        except InputError:
-            return None
-    return dates
+    parse = partial(parse_dates, partial=False, rows_where=rows_where)
+    try:
+        with suppress(AmbiguousDatesError):  # Later rows may settle the order.
+            parse(sample, None, notes=[])
+        return parse(values, None, notes=notes)
+    except AmbiguousDatesError as error:
+        with suppress(InputError):
+            return parse(values, date_format, notes=notes)
+        notes.append(Message(error.message, "Until then they stay text."))
+    except InputError:
+        pass  # The column holds something else.
+    return None
 
 
 def _why_not_numbers(values: pl.Series, sample: pl.Series, rows_where: RowNamer) -> list[str]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from themery.core.errors import InputError
 from themery.reading import limits
-from themery.reading.tables.cells import Row
+from themery.reading.tables.cells import Row, is_value
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -173,12 +173,8 @@ class CsvParser:
 
     def _note_rows_in_a_cell(self, lines: list[str]) -> None:
         n_separators = self.dialect.width - 1
-        if not n_separators or lines[-1].count(self.dialect.separator) < n_separators:
-            return
-        for line in lines[1:_LINES_CHECKED]:
-            if line.count(self.dialect.separator) != n_separators and not line.isspace():
-                return
-        if self._are_rows(lines):
+        is_possible = n_separators and lines[-1].count(self.dialect.separator) >= n_separators
+        if is_possible and self._look_like_rows(lines):
             self.rows_in_a_cell.append((self._row + 1, len(lines)))
 
     def _without_na(self, row: Row, lines: list[str]) -> Row:
@@ -204,9 +200,20 @@ class CsvParser:
         """Whether two stray quotes have paired up, around what are really several fields."""
         if self.quoted or self.dialect.width == 1 or '"' not in lines[0]:
             return False
-        if self.dialect.separator != "\t" and len(lines) < _FEWEST_LINES_WITHOUT_TABS:
+        return self._look_like_rows(lines)
+
+    def _look_like_rows(self, lines: list[str]) -> bool:
+        """Whether lines within quotes are more like rows than like a text with commas."""
+        separator = self.dialect.separator
+        if separator == "\t":
+            return self._are_rows(lines)
+        if not self.dialect.spaced and any(f"{separator} " in line for line in lines[1:-1]):
             return False
-        return self._are_rows(lines)
+        # A few lines are rows only if each starts with a number or a date, as ids do.
+        written = list(filter(str.strip, lines))
+        has_ids = all(is_value(line.partition(separator)[0]) for line in written)
+        is_enough = len(written) >= (2 if has_ids else _FEWEST_LINES_WITHOUT_TABS)
+        return is_enough and self._are_rows(lines)
 
     def _are_rows(self, lines: list[str]) -> bool:
         written = filter(str.strip, lines[:_LINES_CHECKED])
