@@ -107,14 +107,14 @@ def test_a_worker_killed_in_mid_sweep_and_then_one_worker_alone(cluster):
     def die_in_a_sweep():
         import os
 
-        from themery.inference.gibbs.cluster_worker import RingBand
+        from themery.inference.gibbs.cluster_worker import RingPartition
 
-        def after_cell(partition, row, column, passing=RingBand._after_cell):
+        def after_cell(partition, row, column, passing=RingPartition._after_cell):
             if partition.sweeps == 55 and column == 1:
                 os._exit(1)
             passing(partition, row, column)
 
-        RingBand._after_cell = after_cell
+        RingPartition._after_cell = after_cell
 
     cluster.resize(2)
     cluster.client.run(die_in_a_sweep, workers=[min(cluster.client.nthreads())])
