@@ -27,10 +27,11 @@ from themery.runtime.workers import Workers
 if TYPE_CHECKING:
     from themery.models.neighbour.graph import NeighbourGraph
 
-# A document of N tokens has 5 + N/4 pseudo-counts. Past this length, its own words say enough.
-_LEAST_COUNTS, _COUNTS_A_TOKEN, _LONGEST = 5, 0.25, 240
+# Saved models are read with these constants, so a change to any is a change of format.
+# A document of N tokens has 8 + N/4 pseudo-counts. Past this length, its own words say enough.
+_LEAST_COUNTS, _COUNTS_A_TOKEN, _LONGEST = 8, 0.25, 240
 # And so many more in the vaguest topic. Words that suit every theme then gather there.
-_BACKGROUND_A_TOKEN = 0.05
+_BACKGROUND_A_TOKEN = 0.07
 # No share is ever quite 0, so that one which is deleted or barred leaves others to take its place.
 _LEAST_SCORE, _WIDEST_GATE = -60, 0.999
 _GATE_PENALTY = 1.0
