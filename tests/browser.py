@@ -20,34 +20,21 @@ _OUTSIDE = re.compile(r"^(?!file:|http://127\.0\.0\.1(:\d+)?/)")
 PATIENCE_SECONDS = 300
 
 
-def _on_path(browser="chromium"):
+def on_path(browser="chromium"):
     return next(filter(None, map(shutil.which, _COMMANDS[browser])), None)
 
 
 def install(browser="chromium"):
-    """Unless one is on PATH: Debian's package where we may install it, else Playwright's."""
+    """Unless it is on PATH: Debian's package if we may install it, else Playwright's Chromium."""
     with suppress(OSError, subprocess.CalledProcessError):
         # Ubuntu's package is only a stub for a snap.
-        if not _on_path(browser) and platform.freedesktop_os_release()["ID"] == "debian":
+        if not on_path(browser) and platform.freedesktop_os_release()["ID"] == "debian":
             apt = ["sudo", "-n"] * (os.geteuid() != 0) + ["apt-get", "-qq"]
             package = _COMMANDS[browser][0]
             subprocess.run([*apt, "update"], check=True)
             subprocess.run([*apt, "install", "--no-install-recommends", package], check=True)
-    if not _on_path(browser):
+    if browser == "chromium" and not on_path():
         subprocess.run([sys.executable, "-m", "playwright", "install", browser], check=True)
-
-
-@contextmanager
-def firefox():
-    """The Firefox on PATH, driven by WebDriver BiDi; or else Playwright's own."""
-    from playwright.sync_api import sync_playwright
-
-    # With no names to look up, its own updates and telemetry reach nobody.
-    options = {"firefox_user_prefs": {"network.dns.disabled": True, "network.proxy.type": 0}}
-    if path := _on_path("firefox"):
-        options |= {"channel": "moz-firefox", "executable_path": path}
-    with sync_playwright() as playwright, playwright.firefox.launch(**options) as launched:
-        yield launched
 
 
 @contextmanager
@@ -56,7 +43,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=_on_path())
+        launched = playwright.chromium.launch(executable_path=on_path())
         try:
             yield launched
         finally:

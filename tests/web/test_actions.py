@@ -79,7 +79,7 @@ def test_an_old_message_s_undo_takes_back_nothing_else(bench):
 
 
 def test_on_predictions_the_message_s_undo_is_that_of_the_label(bench):
-    project = labelled(bench.project())
+    project = labelled(bench.project(), 18)
     project.edit(RenameTopic(0, "Kept"))
     page = bench.tab("review")
     page.locator(".label-list a").first.click()

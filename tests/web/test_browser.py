@@ -39,6 +39,6 @@ def test_the_order_of_installing(monkeypatch, present, system, may_install, expe
     monkeypatch.setattr(subprocess, "run", run)
     monkeypatch.setattr("os.geteuid", lambda: 1000, raising=False)
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: {"ID": system})
-    monkeypatch.setattr(tests.browser, "_on_path", lambda _: present or ran == ["apt-get"] * 2)
+    monkeypatch.setattr(tests.browser, "on_path", lambda *_: present or ran == ["apt-get"] * 2)
     install()
     assert ran == expected

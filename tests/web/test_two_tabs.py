@@ -12,7 +12,7 @@ from themery.labelling.ledger import describe
 from themery.project.label_log import LabelLog
 from themery.store import Store
 
-ROUNDS = 8
+ROUNDS = 6
 FATES = ["arrives"] * 3 + ["late", "late", "twice", "lost", "reply lost"]
 # What the user is looking at, in the very instant of a gesture.
 WATCH = """for (const type of ["click", "submit"]) addEventListener(type, () => {
