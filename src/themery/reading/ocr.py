@@ -1,7 +1,11 @@
-"""The text in a picture of a page, as Tesseract reads it."""
+"""The text in a picture of a page, as the program Tesseract reads it."""
 
-from contextlib import suppress
+import hashlib
+import io
+import os
+import subprocess
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from themery.core.errors import InputError, MissingExtraError, SettingError
@@ -10,23 +14,40 @@ from themery.core.messages import listed
 # Each language slows Tesseract down, and some systems install a hundred.
 _MOST_LANGUAGES = 4
 _SECONDS_FOR_A_PAGE = 300
-_LEAST_CONFIDENCE = 2
+_MOST_REMEMBERED = 20_000
+# The workbench reads its input again at each change of the form, and a page takes seconds.
+_remembered: dict[tuple[bytes, tuple[str, ...]], str] = {}
+
+
+def _tesseract(*arguments: str, given: bytes = b"") -> str:
+    # Its own threads gain little, and make it many times slower on a busy machine.
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    try:
+        result = subprocess.run(
+            ["tesseract", *arguments],
+            input=given,
+            capture_output=True,
+            env=environment,
+            timeout=_SECONDS_FOR_A_PAGE,
+            check=True,
+        )
+    except FileNotFoundError:
+        raise MissingExtraError(
+            "Reading scans needs the program Tesseract. Install it, as with "
+            "`apt install tesseract-ocr` or `brew install tesseract`, so that it is on the PATH."
+        ) from None
+    except subprocess.SubprocessError as error:
+        raise InputError(f"Tesseract could not read a page. {error}") from None
+    return result.stdout.decode(errors="replace").replace("\r\n", "\n").strip()
 
 
 @cache
 def require() -> list[str]:
     """Tesseract's languages, or an error that says what to install."""
-    try:
-        import pytesseract
-    except ImportError:
-        raise MissingExtraError.of("Reading scans", "ocr") from None
-    try:
-        return [code for code in pytesseract.get_languages() if code not in ("osd", "equ", "snum")]
-    except pytesseract.TesseractNotFoundError:
-        raise MissingExtraError(
-            "Reading scans needs the program Tesseract. Install it, as with `apt install "
-            "tesseract-ocr`, `brew install tesseract` or `winget install tesseract-ocr.tesseract`."
-        ) from None
+    if find_spec("PIL") is None:
+        raise MissingExtraError.of("Reading scans", "ocr")
+    _, *codes = _tesseract("--list-langs").splitlines()
+    return [code for code in codes if code not in ("osd", "equ", "snum")]
 
 
 def languages_for(wanted: str | None) -> str:
@@ -44,16 +65,12 @@ def languages_for(wanted: str | None) -> str:
 
 def text_in(picture: Any, language: str | None = None) -> str:
     """The text of a Pillow image, which may be on its side or upside down."""
-    codes = languages_for(language)
-    import pytesseract
-
-    picture.format = "BMP"  # It reaches Tesseract in a file, and packing a PNG is slow.
-    # With too few letters to tell which way is up, the page stays as it is.
-    with suppress(RuntimeError):
-        found = pytesseract.image_to_osd(picture, output_type="dict", timeout=_SECONDS_FOR_A_PAGE)
-        if found["rotate"] and found["orientation_conf"] >= _LEAST_CONFIDENCE:
-            picture = picture.rotate(-found["rotate"], expand=True)
-    try:
-        return str(pytesseract.image_to_string(picture, codes, timeout=_SECONDS_FOR_A_PAGE)).strip()
-    except RuntimeError as error:
-        raise InputError(f"Tesseract could not read a page: {error}") from None
+    saved = io.BytesIO()
+    picture.save(saved, "PPM")
+    settings = ("-l", languages_for(language), "--psm", "1")  # 1 also finds which way is up.
+    key = (hashlib.sha256(saved.getbuffer()).digest(), settings)
+    if (text := _remembered.get(key)) is None:
+        text = _tesseract("stdin", "stdout", *settings, given=saved.getvalue())
+        if len(_remembered) < _MOST_REMEMBERED:
+            _remembered[key] = text
+    return text

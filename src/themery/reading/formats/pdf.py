@@ -2,6 +2,7 @@
 
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -12,6 +13,7 @@ from themery.reading.documents import Contents, Document, paragraphs
 from themery.reading.ledger import LeftOut
 from themery.reading.streams import Stream
 from themery.reading.table import Options
+from themery.runtime.workers import thread_count
 
 # PDFium crashes if two threads are in it at once, even with different documents. Hold this from
 # opening a document until it and its pages are closed.
@@ -25,6 +27,7 @@ _FEWEST_OUTLINES = 200
 _INVISIBLE = 3  # How an earlier OCR draws its text over the picture.
 _DOTS_PER_POINT = 300 / 72
 _MOST_DOTS = 5000
+_MOST_AT_ONCE = 8
 
 
 def has_signature(stream: Stream) -> bool:
@@ -38,10 +41,7 @@ def read(stream: Stream, options: Options) -> Contents:
     try:
         pages, scanned = _typed_pages(content, stream.name)
         if options.ocr:
-            stage = f"Reading the scans in {stream.name}"
-            for done, number in enumerate(scanned):
-                options.shards.monitor.advance(stage, done, len(scanned))
-                seen = ocr.text_in(_picture(content, number), options.ocr_language)
+            for number, seen in _recognised(content, scanned, stream.name, options).items():
                 pages[number - 1] = max(seen, pages[number - 1], key=len)
     except pypdfium2.PdfiumError as error:
         reason = "has a password" if "password" in str(error).lower() else "is damaged"
@@ -63,6 +63,23 @@ def read(stream: Stream, options: Options) -> Contents:
     yield Document(text)
     if unread:
         yield LeftOut("page", reason, unread)
+
+
+def _recognised(content: bytes, numbers: list[int], name: str, options: Options) -> dict[int, str]:
+    """The text that OCR finds on each of these pages."""
+
+    def recognise(number: int) -> str:
+        return ocr.text_in(_picture(content, number), options.ocr_language)
+
+    texts: dict[int, str] = {}
+    pool = ThreadPoolExecutor(min(thread_count(None), _MOST_AT_ONCE))
+    try:
+        for number, text in zip(numbers, pool.map(recognise, numbers), strict=True):
+            texts[number] = text
+            options.shards.monitor.advance(f"Reading the scans in {name}", len(texts), len(numbers))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return texts
 
 
 def _is_all_stamps(pages: list[str]) -> bool:

@@ -81,7 +81,7 @@ class Tagging:
 
 
 RIS = Tagging(
-    r"([A-Z][A-Z0-9]) {1,2}-(?: |$)(.*)",
+    r"([A-Z][A-Z0-9])\s{1,2}[-–—](?:\s|$)(.*)",
     "TY",
     {
         "title": "TI T1 CT BT",
@@ -96,7 +96,7 @@ RIS = Tagging(
     listed=("KW",),
 )
 WEB_OF_SCIENCE = Tagging(
-    r"([A-Z][A-Z0-9])(?: (?! ?- )|$)(.*)",
+    r"([A-Z][A-Z0-9])(?:[ \xa0](?! ?- )|$)(.*)",
     "PT",
     {
         "title": "TI",
@@ -113,7 +113,7 @@ WEB_OF_SCIENCE = Tagging(
     listed=("AF", "AU"),
 )
 PUBMED = Tagging(
-    r"(?=.{4}-)([A-Z]{2,4}) *- ?(.*)",
+    r"(?=.{4}[-–—])([A-Z]{2,4})\s*[-–—](.*)",
     "PMID",
     {
         "title": "TI BTI",
@@ -127,7 +127,7 @@ PUBMED = Tagging(
     },
 )
 ENDNOTE = Tagging(
-    r"%(\S)(?: |$)(.*)",
+    r"%(\S)(?:\s|$)(.*)",
     "0",
     {
         "title": "T",

@@ -11,7 +11,7 @@ from themery.reading.streams import Stream
 from themery.reading.table import Options
 
 _NOTICE = re.compile(r"(channel|group)_|bot_(add|remove)|(un)?pinned_item|tombstone|reminder_add")
-_LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_LINK = re.compile(r"<((?:[@#!]|[a-z]+:)[^<>|]*)(?:\|([^<>]*))?>")
 _EMOJI = re.compile(r"(?<!\w):[a-z+][a-z0-9_+-]{0,40}:")
 
 

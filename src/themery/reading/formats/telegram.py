@@ -11,19 +11,18 @@ from themery.reading.ledger import LeftOut
 from themery.reading.streams import Stream
 from themery.reading.table import Options
 
-_MESSAGES = re.compile(
-    r'"messages":\s*\[\s*\{\s*(?:"id":\s*-?\d+,\s*)?"type":\s*"(message|service)"'
-)
+_MESSAGES = re.compile(r'"messages":\s*\[')
+_KEYS = re.compile(r'"(?:date_unixtime|from_id|actor_id|text_entities)":')
 _NOTICES = LeftOut("the service messages", "Nobody wrote them.", is_loss=False)
 
 
 def matches(start: str) -> bool:
     if 'class="page_body chat_page"' in start:
         return True
-    is_account = '"about": "Here is the data you requested' in start
-    if '"messages": [' in start[:500] and '"from_id":' in start:
+    if '"about": "Here is the data you requested' in start:
         return True
-    return is_account or bool(_MESSAGES.search(start) and re.search('"date(_unixtime)?":', start))
+    is_old = all(key in start for key in ('"type":', '"date":', '"from":', '"text":'))
+    return bool(_MESSAGES.search(start, 0, 1000) and (is_old or _KEYS.search(start)))
 
 
 def read(stream: Stream, options: Options) -> Contents:

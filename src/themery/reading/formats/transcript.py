@@ -44,7 +44,7 @@ def seconds_of(time: str) -> int:
 
 def _label(line: str) -> _Label | None:
     for pattern in _LABELS:
-        if match := pattern.match(line):
+        if match := pattern.match(line[:200].replace("\xa0", " ")):
             speaker = match["speaker"]
             words = speaker.split()
             if not (words[0].islower() or words[-1].islower()) or len(words) == 1:

@@ -16,7 +16,7 @@ _HALF = (
 )
 _AFTERNOON = ("p", "P", "nachm", "م", "오후", "午後", "中午", "下午", "晚上", "傍晚")
 _STAMP = re.compile(
-    r"(?P<bracket>\[)?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?[,،]?\s(?:(?:à|um|klo|kl\.) )?"
+    r"(?P<bracket>\[)?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?[,،]?\s{1,2}(?:(?:à|um|klo|kl\.) )?"
     rf"(?:(?P<before>{_HALF})\s?)?(?P<hour>\d\d?)[:.](?P<minute>[0-5]\d|\d\d)"
     rf"(?:[:.](?P<second>\d\d))?(?:\s?(?P<after>{_HALF}))?"
     r"(?(bracket)\]:? |(?: [^\W\d][^\d:-]{0,14})?(?: [-–] |: ))"
@@ -45,7 +45,7 @@ def matches(start: str) -> bool:
     lines = _DIRECTION_MARKS.sub("", start).strip().split("\n", 50)[:50]
     stamps = [(line, _STAMP.match(line)) for line in lines]
     n_sent = sum(bool(_SENDER.match(line, stamp.end())) for line, stamp in stamps if stamp)
-    return any(stamp for _, stamp in stamps[:2]) and n_sent >= min(3, len(lines) / 2)
+    return any(stamp for _, stamp in stamps[:5]) and n_sent >= min(3, len(lines) / 2)
 
 
 def read(stream: Stream, options: Options) -> Contents:
@@ -56,7 +56,7 @@ def read(stream: Stream, options: Options) -> Contents:
     for number, message in enumerate(messages, 1):
         whole = "\n".join(message.lines).strip()
         sender = _SENDER.match(whole)
-        if sender is None:
+        if sender is None or not message.day:
             notices.append(number)
             continue
         first, _, rest = whole[sender.end() :].partition("\n")
@@ -72,7 +72,7 @@ def read(stream: Stream, options: Options) -> Contents:
 def _messages(lines: Iterable[str]) -> Iterator[_Message]:
     message = _Message("", "", [], False)
     for marked in lines:
-        line = _DIRECTION_MARKS.sub("", marked).rstrip("\n")
+        line = _DIRECTION_MARKS.sub("", marked).replace("\xa0", " ").rstrip("\n")
         stamp = _STAMP.match(line)
         if stamp is None:
             message.lines.append(line)
