@@ -41,8 +41,8 @@ def read(stream: Stream, options: Options) -> Contents:
     turn: list[_Cue] = []
     size = 0
     for cue in cues:
-        if turn and cue.text == turn[-1].text:  # Automatic captions show each line twice.
-            continue
+        if turn and cue.text == turn[-1].text and cue.speaker in (None, turn[0].speaker):
+            continue  # Automatic captions show each line twice.
         if turn and _starts_turn(cue, turn, size, has_speakers):
             yield _document(turn, has_speakers)
             turn = []

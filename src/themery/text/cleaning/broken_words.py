@@ -31,7 +31,7 @@ def is_letter_spaced(sample: pl.Series) -> bool:
 
 def mended(texts: pl.Series, rules: Rules) -> pl.Series:
     if rules.hyphenated:
-        texts = texts.str.replace_all(rf"(\p{{L}}){_BREAK}(\p{{Ll}})", "${1}${2}")
+        texts = texts.str.replace_all(rf"{_BREAK}(\p{{Ll}})", "$1")
     if rules.letter_spaced:
         texts = texts.str.replace_all(f"({_LETTER}) ", "$1")
     return texts
