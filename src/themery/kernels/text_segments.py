@@ -32,7 +32,7 @@ def _follows_wide_stop(text: Array, place: int) -> bool:
 
 
 @inline
-def _segment(text: Array, start: int, end: int) -> tuple[int, int, int]:
+def _segment(text: Array, start: int, end: int) -> tuple[int, np.int64, int]:
     """The end of the segment that starts here, its hash, and how many bytes of letters it has."""
     value = _FNV_START
     size = 0
@@ -76,7 +76,7 @@ def find_segments(text: Array, offsets: Array, found: Array) -> int:
                 continue
             stop, value, size = _segment(text, start, end)
             if size <= _LONGEST_COPYRIGHT and _is_copyright(text, start, end):
-                value = COPYRIGHT
+                value = np.int64(COPYRIGHT)
             if size >= FEWEST_LETTERS:
                 found[n_found, 0] = start
                 found[n_found, 1] = stop

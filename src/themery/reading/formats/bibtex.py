@@ -34,7 +34,8 @@ def matches(start: str) -> bool:
 
 
 def read(stream: Stream, options: Options) -> Contents:
-    from bibtexparser import model, parse_string
+    from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
 
     for block in parse_string(stream.read_text()).blocks:
         if isinstance(block, model.ParsingFailedBlock):

@@ -151,7 +151,8 @@ def _repeated(sample: pl.Series) -> pl.DataFrame:
     if not is_sure.all():
         is_sure |= _has_word_of_its_own(candidates, sample)
     found = candidates.filter(is_sure)
-    if (found["documents"] * found["size"]).sum() < _LEAST_SHARE_OF_TEXT * segments["size"].sum():
+    n_letters = int((found["documents"] * found["size"]).sum())
+    if n_letters < _LEAST_SHARE_OF_TEXT * int(segments["size"].sum()):
         return _FOUND.to_frame()
     return found.select(_FOUND.names())
 
