@@ -257,6 +257,7 @@ def test_a_dropped_connection_claims_no_save_and_enter_sends_again(bench, arrive
     name_field(page, 0).fill("Mine")
     page.keyboard.press("Enter")
     said(page, "may not have been saved")
+    expect(name_field(page, 0)).to_have_class("unsaved")
     page.keyboard.press("Enter")
     said(page, "Name topic 0 “Mine”")
     expect(refusals(page)).to_have_count(0)

@@ -82,6 +82,15 @@ on("step", STEPS, (button, event) => {
 // The text that each eager form has sent, until it is answered.
 const onItsWay = new WeakMap();
 
+/** Text that has been neither saved nor sent must not look as if it had. */
+function markUnsaved() {
+  for (const field of all(`form[data-eager] ${TEXT}`)) {
+    field.classList.toggle("unsaved", field.value !== field.defaultValue && !onItsWay.has(field.form));
+  }
+}
+document.addEventListener("drawn", markUnsaved);
+document.addEventListener("reset", () => setTimeout(markUnsaved));
+
 function submitEager(form) {
   const field = one(TEXT, form);
   const typed = field.value;
@@ -90,6 +99,7 @@ function submitEager(form) {
     if (onItsWay.get(form) === typed) onItsWay.delete(form);
     // Text that was refused stays in the field as typing, which Enter sends again.
     if (worked && field.value === typed) field.defaultValue = typed;
+    markUnsaved();
   };
   const abandoned = () => field.value === typed && form.reset();
   onItsWay.set(form, typed);
