@@ -231,9 +231,10 @@ def test_threads_do_not_change_an_edit():
     assert_array_equal(one.word_weights, two.word_weights)
 
 
-def test_a_model_with_no_state_offers_only_renaming():
+def test_a_model_with_no_state_offers_only_what_any_model_takes():
     model = infer(fitted(), CORPUS)
-    assert offered_edits(model) == [edits.RenameTopic]
+    assert edits.RenameTopic in offered_edits(model)
+    assert all("any" in kind.handlers for kind in offered_edits(model))
     assert apply_edit(model, CORPUS, edits.RenameTopic(1, " A\n name ")).model.name(1) == "A name"
 
 

@@ -18,6 +18,7 @@ _HOMES = {
     "documents": ("best_documents", "quote_documents"),
     "statistics.topic_graph": ("topic_correlations", "topic_graph"),
     "statistics.groups": ("groups",),
+    "hierarchy": ("by_group", "set_aside_note", "shown_topics", "topic_groups"),
     "likelihood": ("held_out", "left_to_right"),
     "statistics.trends": ("period_of", "trends"),
     "ranking": ("ranked_words",),

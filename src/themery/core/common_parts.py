@@ -1,6 +1,7 @@
 """The parts that several kinds of model share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -131,3 +132,15 @@ class DaysPart(Part, key="days"):
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> None:
         return None
+
+
+class HierarchyPart(Part, key="hierarchy"):
+    """How the user has arranged the topics. `analysis.hierarchy` reads it.
+
+    Attributes:
+        groups: Each group's name, with the ids of its topics. A topic is in one group at most.
+        set_aside: The ids of the topics that overviews, findings and charts leave out.
+    """
+
+    groups: Mapping[str, Sequence[int]] = MappingProxyType({})
+    set_aside: Sequence[int] = ()

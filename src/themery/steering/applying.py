@@ -3,6 +3,8 @@
 An editor makes a draft of a model, has the edit's handler change it, and returns the result.
 """
 
+from dataclasses import replace
+
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
@@ -12,6 +14,7 @@ from themery.runtime.workers import Workers
 from themery.steering.any_model import ModelDraft
 from themery.steering.changes import Change
 from themery.steering.edits import KINDS, Edit, MustLink
+from themery.steering.hierarchy import with_hierarchy_kept
 
 
 def editors_of(model: TopicModel) -> list[str]:
@@ -59,9 +62,10 @@ def apply_edit(
     for editor in editors_of(model):
         if editor in edit.handlers:
             with Workers(n_jobs) as workers:
-                return EDITORS[editor](
+                change = EDITORS[editor](
                     model, corpus, edit, workers, monitor or Monitor(), next_topic
                 )
+            return replace(change, model=with_hierarchy_kept(model, change.model, edit))
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."

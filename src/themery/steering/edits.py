@@ -7,7 +7,16 @@ A topic is named by its id. A word is typed as the user likes, and normalised li
 from dataclasses import dataclass, field
 
 from themery.core.errors import EditError
-from themery.steering.arguments import Document, Number, OptionalText, Text, Topic, Word, Words
+from themery.steering.arguments import (
+    Document,
+    Number,
+    OptionalText,
+    Text,
+    Topic,
+    Topics,
+    Word,
+    Words,
+)
 from themery.steering.base import KINDS as KINDS
 from themery.steering.base import Edit as Edit
 from themery.steering.base import from_arguments as from_arguments
@@ -290,3 +299,110 @@ class Refine(Edit):
         super().__post_init__()
         if not 1 <= self.sweeps <= MAX_SWEEPS:
             raise EditError(f"refine takes from 1 to {MAX_SWEEPS:,} sweeps, not {self.sweeps:,}.")
+
+
+def _check_group_name(name: str) -> None:
+    if not name.strip():
+        raise EditError("A group needs a name.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise EditError(f"A name may have {MAX_NAME_LENGTH} characters, not {len(name):,}.")
+
+
+@dataclass(frozen=True)
+class GroupTopics(Edit):
+    """Put topics in a group, which is made if it is new. They leave any other group.
+
+    Example:
+        >>> print(GroupTopics("Economy", [3, 7]))
+        Put in the group “Economy”: 3, 7
+    """
+
+    name: Text
+    topics: Topics
+    verb = "group"
+    sentence = "Put in the group “{name}”: {topics}"
+    handlers = {"any": "hierarchy:group_topics"}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_group_name(self.name)
+
+
+@dataclass(frozen=True)
+class Ungroup(Edit):
+    """Dissolve a group; its topics stay.
+
+    Example:
+        >>> print(Ungroup("Economy"))
+        Dissolve the group “Economy”
+    """
+
+    name: Text
+    verb = "ungroup"
+    sentence = "Dissolve the group “{name}”"
+    handlers = {"any": "hierarchy:ungroup"}
+
+
+@dataclass(frozen=True)
+class LeaveGroup(Edit):
+    """Take one topic out of its group.
+
+    Example:
+        >>> print(LeaveGroup(3))
+        Take topic 3 out of its group
+    """
+
+    topic: Topic
+    verb = "leave-group"
+    sentence = "Take topic {topic} out of its group"
+    handlers = {"any": "hierarchy:leave_group"}
+
+
+@dataclass(frozen=True)
+class RenameGroup(Edit):
+    """Give a group another name. If a group has that name already, the two become one.
+
+    Example:
+        >>> print(RenameGroup("Economy", "Money"))
+        Name the group “Economy” “Money”
+    """
+
+    name: Text
+    to: Text
+    verb = "rename-group"
+    sentence = "Name the group “{name}” “{to}”"
+    handlers = {"any": "hierarchy:rename_group"}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_group_name(self.to)
+
+
+@dataclass(frozen=True)
+class SetAside(Edit):
+    """Leave a topic out of overviews, findings and charts. It stays in the model.
+
+    Example:
+        >>> print(SetAside(3))
+        Set topic 3 aside
+    """
+
+    topic: Topic
+    verb = "set-aside"
+    sentence = "Set topic {topic} aside"
+    handlers = {"any": "hierarchy:set_aside"}
+
+
+@dataclass(frozen=True)
+class BringBack(Edit):
+    """Show again a topic that was set aside.
+
+    Example:
+        >>> print(BringBack(3))
+        Bring topic 3 back
+    """
+
+    topic: Topic
+    verb = "bring-back"
+    sentence = "Bring topic {topic} back"
+    handlers = {"any": "hierarchy:bring_back"}
