@@ -7,6 +7,7 @@ from themery.analysis.coherence import languages_of
 from themery.core.arrays import Array, largest
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.core.word_forms import FORMS_A_WORD
 
 RANKINGS = ("probability", "relevance", "frex")
 _USUAL_WEIGHTS = {"probability": 1.0, "relevance": 0.6, "frex": 0.5}
@@ -58,7 +59,8 @@ def ranked_word_ids(
         scores = relevance(probabilities, _corpus_shares(model)[ids], weight)
     enough = np.clip(counts.sum() // _TOKENS_PER_COUNT, 1, _MIN_COUNT)
     eligible = np.flatnonzero((counts >= enough) & (probabilities > 0))
-    return np.asarray(ids[eligible[largest(scores[eligible], n)]])
+    best = ids[eligible[largest(scores[eligible], FORMS_A_WORD * n)]]
+    return model.distinct_words(topic, best)[:n]
 
 
 def ranked_words(

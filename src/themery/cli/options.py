@@ -128,7 +128,11 @@ class WordOptions:
     """How documents become words. The project keeps these, and applies them to new documents."""
 
     split: Annotated[
-        str | None, _words("paragraphs|N", "Cut documents into paragraphs, or N words at a time.")
+        str | None,
+        _words(
+            "paragraphs|N|none",
+            "Cut documents into paragraphs, or N words at a time. Left out, long ones are cut.",
+        ),
     ] = None
     keep_boilerplate: Annotated[
         bool, _words("", "Model disclaimers and other repeated text too.", "--keep-boilerplate")
@@ -155,6 +159,9 @@ class WordOptions:
         float | None, _words("SHARE", "Drop words in more than this share of documents, 0 to 1.")
     ] = None
     max_words: Annotated[int | None, _words("N", "Keep only this many of the commonest.")] = None
+    across: Annotated[
+        str | None, _words("COL", "Drop words peculiar to one author, country or source.")
+    ] = None
 
     def arguments(self) -> dict[str, Any]:
         if self.stop_words and self.no_stop_words:

@@ -23,7 +23,11 @@ def parent_rows(corpus: Corpus) -> Array:
 
 def metadata_column(corpus: Corpus, name: str) -> pl.Series:
     """A column of the input documents, whatever the letter case of its name."""
-    documents = input_documents(corpus)
+    return column_of(input_documents(corpus), name)
+
+
+def column_of(documents: Documents, name: str) -> pl.Series:
+    """A column of these documents, whatever the letter case of its name."""
     columns = {column.name: column for column in documents.metadata}
     if documents.languages is not None:
         columns.setdefault("language", documents.languages.alias("language"))

@@ -21,6 +21,7 @@ from themery.core.mmap import release
 from themery.core.parts import Part, as_part
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
+from themery.core.word_forms import FORMS_A_WORD, first_forms
 
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
@@ -281,11 +282,23 @@ class TopicModel:
         return sums
 
     def top_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
-        """The ids of a topic's likeliest words, best first."""
+        """The ids of a topic's likeliest words, best first, with one form of each word."""
         ids = self.vocabulary.of_language(language)
         weights = self.word_weights[self.position(topic), ids]
-        best = largest(weights, n)
-        return np.asarray(ids[best[weights[best] > 0]])
+        best = largest(weights, FORMS_A_WORD * n)
+        return self.distinct_words(topic, ids[best[weights[best] > 0]])[:n]
+
+    def distinct_words(self, topic: int, ids: Array) -> Array:
+        """A topic's ranked words without later forms of the same word: *year*, but not *years*.
+
+        Tokens and counts that were given are taken as they are. So is a word that the user placed.
+        """
+        if self.recipe.get("verbatim", True) or self.recipe.get("tokenizer"):
+            return ids
+        codes, only = self.vocabulary.languages, self.recipe["rules"][0]["language"]
+        words = ((self.vocabulary[word], codes[word] if codes else only) for word in ids.tolist())
+        placed = [word for k, word, *_ in self.constraints.get("promises", ()) if k == topic]
+        return np.asarray(ids[np.array(first_forms(words), bool) | np.isin(ids, placed)])
 
     def top_words(self, topic: int, n: int = 10, language: str | None = None) -> list[str]:
         """A topic's likeliest words, best first."""

@@ -94,13 +94,14 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
         "lemmas": recipe.lemmas or None,
         "tokenizer": (recipe.tokenizer or {}).get("pattern"),
     }
-    for name in ("split", "min_docs", "max_share", "max_words", "date_format"):
+    for name in ("split", "min_docs", "max_share", "max_words", "date_format", "across"):
         arguments[name] = getattr(recipe, name)
     if not recipe.verbatim:
+        arguments["split"] = recipe.split or False
         arguments["keep_boilerplate"] = recipe.boilerplate is None or None
         if not any(rules.stop_words for rules in languages):
             arguments["stop_words"] = False
-        found = any(rules.found_phrases for rules in languages)
+        found = any(rules.found_phrases or rules.small_phrases for rules in languages)
         if found == bool(recipe.tokenizer):
             arguments["phrases"] = found
     if given is None:  # The project was made in Python, so only the outcome is known.

@@ -21,6 +21,7 @@ from themery.text.filters import FilterResult, filter_by_spelling, is_punctuatio
 from themery.text.normalize import fold, spell
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
+from themery.text.short_texts import join_small_phrases
 from themery.text.token_ids import Split, TokenIds, index_in, strings
 from themery.text.tokenize import cut, located
 
@@ -147,10 +148,10 @@ def _tokens(
     else:
         words = cut(mended(texts, rules), rules, whole=whole).respelt(spell_forms)
         # Most tokens are dropped, and without phrases to find among them need never be held.
-        if not everything and not rules.given_phrases:
+        if not everything and not rules.given_phrases and not rules.small_phrases:
             return words.stream(wanted(words.forms.words, recipe, rules, whole))
         stream = words.stream()
-    stream = join_phrases(stream, rules.given_phrases)
+    stream = join_small_phrases(join_phrases(stream, rules.given_phrases), rules)
     return stream if everything else stream.keep_words(wanted(stream.words, recipe, rules, whole))
 
 

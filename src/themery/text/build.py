@@ -19,7 +19,7 @@ from themery.runtime.monitor import Monitor
 from themery.text.custom_tokenizer import Tokenizer
 from themery.text.languages.codes import given_languages
 from themery.text.learn_recipe import LearnedCorpus, learn
-from themery.text.options import WordList, WordOptions
+from themery.text.options import AUTO, WordList, WordOptions
 from themery.text.pretokenized import as_list, from_counts, learn_counts, numbered
 
 if TYPE_CHECKING:
@@ -59,7 +59,10 @@ def from_texts(
     vectors: Any = None,
     **word_options: Any,
 ) -> Corpus:
-    """Clean, cut and filter strings. `word_options` are the word settings of `read`."""
+    """Clean, cut and filter strings. `word_options` are the word settings of `read`.
+
+    Each text stays one row, unless `split` is given.
+    """
     options = WordOptions.check(**word_options)
     series = as_texts(texts)
     documents = replace(numbered(len(series), metadata, language), texts=series)
@@ -117,6 +120,8 @@ def read_and_learn(
     **given: Any,
 ) -> LearnedCorpus:
     how_to_read = {name: given.pop(name, None) for name in READING_OPTIONS}
+    if given.get("split") is None:
+        given["split"] = AUTO
     options = WordOptions.check(**given)
     with sharded(cluster, monitor) as shards:
         reading = read_source(source, language, None, shards, **how_to_read)
@@ -165,6 +170,7 @@ def read(
     min_docs: int | None = None,
     max_share: float | None = None,
     max_words: int | None = None,
+    across: str | None = None,
     cluster: Any = None,
     monitor: Monitor | None = None,
 ) -> Corpus:
@@ -189,7 +195,8 @@ def read(
         drop_duplicates: Leaves out each document whose text repeats an earlier one's.
         ocr: Reads the scanned pages of PDF files. It needs the `ocr` extra, and Tesseract.
         ocr_language: The languages of the scans as Tesseract names them, such as "deu+eng".
-        split: "paragraphs", or the number of words in a passage.
+        split: "paragraphs", the number of words in a passage, or False to keep documents whole.
+            Left out, documents are cut into passages if most of them are long.
         keep_boilerplate: Models disclaimers, running heads and other repeated text too.
         stop_words: Words to drop besides the built-in ones. False drops none.
         keep_words: Words that no filter drops.
@@ -199,6 +206,8 @@ def read(
         min_docs: Drop words that fewer documents have.
         max_share: Drop words that more than this share of the documents have.
         max_words: Keep at most this many words of each language, the commonest.
+        across: A column of authors, countries or sources. Words that are peculiar to one of them
+            are dropped, so that the topics run across them.
         cluster: A Dask client or a scheduler's address, whose workers read and cut the documents.
         monitor: Receives the progress, and may cancel.
     """

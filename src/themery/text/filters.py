@@ -5,16 +5,20 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.text.languages.scripts import HAN, HIRAGANA
 from themery.text.languages.segmentation import is_chinese_noun
 from themery.text.recipe import Recipe, Rules
 from themery.text.token_ids import TokenIds
-from themery.text.tokenize import ADDRESS, CODE_SYMBOLS
+from themery.text.tokenize import ADDRESS, CODE_SYMBOLS, HANDLE
 
 LONGEST_WORD = 64
 DEFAULT_MAX_WORDS = 100_000
 _FEWEST_DOCUMENTS_FOR_SHARES = 20
+# A word is a source's own if it has this much of what chance would leave to the others, and this
+# many standard deviations more than chance would give it.
+_OWN_SHARE, _OWN_DEVIATIONS = 0.25, 4
+_MOST_SOURCES = 300
 _NUMBER = r"^\P{L}*$|^\d+(?:st|nd|rd|th|s|am|pm|er|e|ème|º|ª)$"
 _JAPANESE_ENDING = (
     rf"^[{HIRAGANA}]{{2}}$|^[っん][{HIRAGANA}]*$|っ$"
@@ -35,12 +39,14 @@ class FilterResult(IntEnum):
     TOO_RARE = 7
     TOO_COMMON = 8
     PAST_MAX_WORDS = 9
+    ONE_SOURCE = 10
 
     @property
     def reason(self) -> str:
         special = {
             FilterResult.ADDRESS: "address or code",
             FilterResult.PAST_MAX_WORDS: "past max_words",
+            FilterResult.ONE_SOURCE: "peculiar to one source",
         }
         return special.get(self, self.name.lower().replace("_", " "))
 
@@ -65,6 +71,8 @@ def _filter_by_shape(words: pl.Series, rules: Rules) -> Array:
     elif rules.chinese:
         fates[characters[list(map(is_chinese_noun, words.gather(characters)))]] = FilterResult.KEPT
     fates[words.str.contains(f"{ADDRESS}|{CODE_SYMBOLS}").to_numpy()] = FilterResult.ADDRESS
+    if rules.handles:
+        fates[words.str.contains(HANDLE).to_numpy()] = FilterResult.ADDRESS
     fates[words.str.contains(_NUMBER).to_numpy()] = FilterResult.NUMBER
     fates[is_punctuation(words)] = FilterResult.PUNCTUATION
     return fates
@@ -129,3 +137,17 @@ def filter_by_frequency(
         surplus = kept[order.to_series().to_numpy()[max_words:]]
         fates[surplus[~protected[surplus]]] = FilterResult.PAST_MAX_WORDS
     return fates, min_docs
+
+
+def peculiar_to_one(stream: TokenIds, sources: pl.Series) -> Array:
+    """A mask of the words that one source uses far more than the rest. Each row has a source."""
+    numbers = sources.cast(pl.String).replace("", None).rank("dense").fill_null(0).to_numpy()
+    sizes = np.bincount(numbers, stream.lengths)
+    documents = np.maximum(stream.document_counts(), 1)
+    peculiar = np.zeros(len(documents), bool)
+    for source in 1 + largest(sizes[1:], _MOST_SOURCES):
+        usual = sizes[source] / max(sizes.sum(), 1)
+        excess = stream.counts_in(numbers == source)[1] / documents - usual
+        is_clear = excess > _OWN_DEVIATIONS * np.sqrt(usual * (1 - usual) / documents)
+        peculiar |= is_clear & (excess > _OWN_SHARE * (1 - usual)) & (usual < 0.9)
+    return peculiar

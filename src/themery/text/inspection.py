@@ -119,6 +119,7 @@ def inspect_input(source: Any, **options: Any) -> Inspection:
     runs = [
         p for r in Recipe.from_json(corpus.recipe).rules for p in r.found_phrases + r.given_phrases
     ]
+    runs += [[p] for r in Recipe.from_json(corpus.recipe).rules for p in r.small_phrases]
     phrases = phrase_names(pl.Series(runs, dtype=pl.List(pl.String)))
     dropped = [
         DroppedWords(

@@ -7,6 +7,8 @@ import polars as pl
 
 from themery.cluster.shards import Shards
 from themery.core.advice import Advice, Setting
+from themery.core.arrays import Array
+from themery.core.columns import column_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
@@ -26,16 +28,29 @@ from themery.text.apply_recipe import (
 from themery.text.cleaning import boilerplate
 from themery.text.cleaning.broken_words import is_hyphenated, is_letter_spaced
 from themery.text.custom_tokenizer import describe
-from themery.text.filters import FilterResult, among, filter_by_frequency, filter_by_spelling
+from themery.text.filters import (
+    FilterResult,
+    among,
+    filter_by_frequency,
+    filter_by_spelling,
+    peculiar_to_one,
+    usual_min_docs,
+)
 from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.languages.detection import assign, discover, sample, usual_script
 from themery.text.languages.scripts import LATIN
 from themery.text.languages.segmentation import is_spaced
 from themery.text.normalize import has_lemmas, phrase_names
-from themery.text.options import WordOptions
-from themery.text.passages import split_documents
+from themery.text.options import AUTO, WordOptions
+from themery.text.passages import split_documents, suitable_split
 from themery.text.phrases import find_phrases, join_phrases
 from themery.text.recipe import Recipe, Rules
+from themery.text.short_texts import (
+    find_small_phrases,
+    has_handles,
+    has_small_words,
+    sample_if_short,
+)
 from themery.text.stop_words import derive, function_words
 from themery.text.token_ids import TokenIds
 
@@ -123,6 +138,8 @@ def _set_word_lists(rules: Rules, recipe: Recipe, options: WordOptions) -> None:
     stop_words: set[str] = set()
     if options.built_in_stop_words:
         stop_words |= function_words(rules.language) | _STRAY_ENGLISH
+        if rules.handles:
+            stop_words.add("rt")
         if rules.script != LATIN or rules.language == UNKNOWN:
             stop_words |= function_words("en")
     rules.stop_words = sorted(stop_words)
@@ -167,6 +184,20 @@ def _content_words(
     return stream.keep_words(fates == FilterResult.KEPT), [dropped]
 
 
+def _small_phrases(texts: pl.Series, recipe: Recipe, rules: Rules) -> list[str]:
+    if not has_small_words(rules.language):
+        return []
+    stream = tokens_of(texts, recipe, rules, everything=True)
+    is_content = filter_by_spelling(stream.words, recipe, rules) == FilterResult.KEPT
+    least = recipe.min_docs or usual_min_docs(len(texts))
+    return find_small_phrases(stream, is_content, rules, least)
+
+
+def _commonest_first(stream: TokenIds, chosen: Array) -> list[str]:
+    table = pl.DataFrame({"word": stream.words, "tokens": stream.token_counts}).filter(chosen)
+    return table.sort("tokens", "word", descending=[True, False])["word"].to_list()
+
+
 def learn(
     documents: Documents, options: WordOptions, *, tally: bool = False, shards: Shards | None = None
 ) -> LearnedCorpus:
@@ -189,8 +220,13 @@ def learn(
         documents = replace(documents, ledger=with_boilerplate(documents.ledger, found["text"]))
         remarks += notes.boilerplate_notes(found["text"])
     hyphenated = is_hyphenated(some_texts)
-    if options.split:
-        documents, parents = split_documents(documents, options.split, shards)
+    split = options.split
+    if split == AUTO:
+        # A vector stands for a whole document, and would make all of its passages alike.
+        split = None if documents.vectors is not None else suitable_split(texts)
+        remarks += notes.split_notes(split)
+    if split:
+        documents, parents = split_documents(documents, split, shards)
         assert documents.texts is not None and documents.languages is not None
         texts, languages = documents.texts, documents.languages
     recipe = Recipe(
@@ -198,14 +234,16 @@ def learn(
         rules=[Rules(code, script, hyphenated=hyphenated) for code, script in scripts.items()],
         lemmas=options.lemmas,
         tokenizer=describe(options.tokenizer, texts),
-        split=options.split,
+        split=split,
         min_docs=options.min_docs,
         max_share=options.max_share,
         max_words=options.max_words,
         columns=documents.columns,
         boilerplate=repeated,
+        across=options.across,
     )
 
+    sources = None if options.across is None else column_of(documents, options.across)
     streams = []
     tables = []
     n_copies = 0
@@ -217,7 +255,11 @@ def learn(
         if is_spaced(openings := sample(own)):
             rules.letter_spaced = is_letter_spaced(openings)
             rules.spaced = not rules.letter_spaced
+        short = None if split or options.tokenizer else sample_if_short(own)
+        rules.handles = short is not None and has_handles(short)
         _set_word_lists(rules, recipe, options)
+        if short is not None and options.find_phrases and options.built_in_stop_words:
+            rules.small_phrases = _small_phrases(short, recipe, rules)
         stream, dropped = _content_words(
             own, recipe, rules, options.built_in_stop_words, detected, tally, job
         )
@@ -225,6 +267,11 @@ def learn(
             rules.found_phrases = find_phrases(stream, originals, rules, options.min_docs or 1)
             stream = join_phrases(stream, rules.found_phrases)
         fates, rules.min_docs = filter_by_frequency(stream, originals, recipe, rules)
+        if sources is not None:
+            peculiar = peculiar_to_one(stream, sources.gather(rows))
+            peculiar &= (fates == FilterResult.KEPT) & ~among(stream.words, rules.keep_words)
+            fates[peculiar] = FilterResult.ONE_SOURCE
+            rules.of_one_source = _commonest_first(stream, peculiar)
         rules.too_common = sorted(stream.words.filter(fates == FilterResult.TOO_COMMON))
         rules.capped = bool(np.any(fates == FilterResult.PAST_MAX_WORDS))
         streams.append((rules, rows, stream))

@@ -20,7 +20,7 @@ from themery.text.token_ids import strings
 
 _WHY = {
     FilterResult.PUNCTUATION: "it has no letters",
-    FilterResult.ADDRESS: "web and e-mail addresses are dropped",
+    FilterResult.ADDRESS: "web and e-mail addresses and @names are dropped",
     FilterResult.NUMBER: "numbers are dropped",
     FilterResult.SINGLE_LETTER: "single letters are dropped",
     FilterResult.TOO_LONG: "it is too long to be a word",
@@ -65,7 +65,14 @@ def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
                 Setting("max_share"),
             ),
         )
-    if "_" in name and name.split("_") not in rules.found_phrases + rules.given_phrases:
+    if name in rules.of_one_source:
+        return Message(
+            f"it is peculiar to one {recipe.across}.",
+            Advice("A fit with {} would keep it.", Setting("keep_words")),
+        )
+    joined = name in rules.small_phrases
+    joined |= name.split("_") in rules.found_phrases + rules.given_phrases
+    if "_" in name and not joined:
         return Message(
             "those words were not joined into a phrase.",
             Advice("A fit that lists it in {} would join them.", Setting("phrases")),

@@ -54,7 +54,27 @@ def boilerplate_notes(examples: pl.Series) -> Iterator[str]:
         )
 
 
+def split_notes(split: str | int | None) -> Iterator[str]:
+    if split:
+        unit = split if split == "paragraphs" else f"passages of {split} words"
+        yield Message(
+            f"The documents are long, so topics are found in their {unit}, and then summed for "
+            "each document.",
+            Advice("To keep them whole, give {}.", Setting("split", "none")),
+        )
+
+
 def word_notes(recipe: Recipe) -> Iterator[str]:
+    if any(rules.handles for rules in recipe.rules):
+        yield Message(
+            "The model leaves out @names.",
+            Advice("To keep some, list them with their @ in {}.", Setting("keep_words")),
+        )
+    if own := [word for rules in recipe.rules for word in rules.of_one_source]:
+        yield (
+            f"Dropped {counted(len(own), 'word')} for being peculiar to one {recipe.across}: "
+            f"{some(own, 8)}."
+        )
     for rules in recipe.rules:
         if words := rules.derived_stop_words:
             yield (

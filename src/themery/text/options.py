@@ -13,6 +13,8 @@ from themery.text.custom_tokenizer import Tokenizer
 
 WordList = Iterable[str] | str | PathLike[str]
 
+AUTO = "auto"
+
 
 @dataclass(frozen=True)
 class WordOptions:
@@ -28,6 +30,7 @@ class WordOptions:
     min_docs: int | None
     max_share: float | None
     max_words: int | None
+    across: str | None
     built_in_stop_words: bool
     find_phrases: bool
 
@@ -56,6 +59,7 @@ class WordOptions:
             min_docs=_positive("min_docs", given.get("min_docs")),
             max_share=None if share is None else float(share),
             max_words=_positive("max_words", given.get("max_words")),
+            across=given.get("across"),
             built_in_stop_words=given.get("stop_words") is not False,
             # A user's tokenizer has already said where words end.
             find_phrases=given.get("phrases") is True
@@ -79,12 +83,17 @@ def check_split(split: Any) -> str | int | None:
     if split is None or split is False:
         return None
     typed = str(split).strip().lower()
+    if typed in ("none", "no"):
+        return None
+    if typed == AUTO:
+        return AUTO
     if typed in ("paragraphs", "paragraph"):
         return "paragraphs"
     if typed.isdecimal() and 0 < int(typed) <= 1_000_000:
         return int(typed)
     raise SettingError(
-        f"split must be 'paragraphs' or a number of words from 1 to 1,000,000, not {split!r}."
+        "split must be 'paragraphs' or a number of words from 1 to 1,000,000, or else 'auto' or "
+        f"'none', not {split!r}."
     )
 
 

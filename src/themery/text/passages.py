@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.cluster.shards import Shards
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, spread_sample
 from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import replaced
 from themery.runtime.mmap_strings import (
@@ -17,10 +17,18 @@ from themery.runtime.mmap_strings import (
     from_buffer,
     packed,
     stacked,
+    take_rows,
     text_bytes,
 )
 from themery.text.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN
 from themery.text.token_ids import in_parallel, split_among_threads
+
+# Documents are long if most have about 1,000 words, or half of the text is in some of 10,000.
+_LONG_BYTES, _VERY_LONG_BYTES = 6_000, 60_000
+# Paragraphs of about 40 to 400 words make good passages.
+_PARAGRAPH_BYTES = (250, 2_500)
+_PASSAGE_WORDS = 150
+_TEXTS_TRIED, _CHARACTERS_TRIED = 60, 30_000
 
 
 @cache
@@ -77,6 +85,28 @@ def _cut(texts: pl.Series, split: str | int) -> pl.DataFrame:
 def _passages(texts: pl.Series, split: str | int) -> pl.DataFrame:
     """For each passage: its `number` in its text, its `start` there, and its `text`."""
     return stacked(in_parallel(partial(_cut, split=split), split_among_threads(texts)))
+
+
+def _middle_of_text(sizes: Array) -> int:
+    """Half of the text is in pieces of this size or more."""
+    ordered = np.sort(sizes)
+    return int(ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)])
+
+
+def suitable_split(texts: pl.Series) -> str | int | None:
+    """How to cut these texts; None if they are short enough to stay whole."""
+    sizes = text_bytes(texts)
+    written = sizes[sizes > 0]
+    if not len(written):
+        return None
+    if np.median(written) < _LONG_BYTES and _middle_of_text(written) < _VERY_LONG_BYTES:
+        return None
+    long = np.flatnonzero(sizes >= _LONG_BYTES)
+    some = take_rows(texts, long[spread_sample(len(long), _TEXTS_TRIED)])
+    paragraphs = _cut(some.str.head(_CHARACTERS_TRIED), "paragraphs")["text"]
+    least, most = _PARAGRAPH_BYTES
+    is_suitable = least <= _middle_of_text(text_bytes(paragraphs)) <= most
+    return "paragraphs" if is_suitable else _PASSAGE_WORDS
 
 
 def split_documents(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
@@ -28,7 +29,7 @@ from themery.text.languages.detection import assign, usual_script
 from themery.text.learn_recipe import LearnedCorpus, check_languages
 from themery.text.normalize import fold
 from themery.text.notes import empty_notes
-from themery.text.options import WordOptions
+from themery.text.options import AUTO, WordOptions
 from themery.text.recipe import Recipe, Rules
 from themery.text.token_ids import TokenIds, strings
 
@@ -193,8 +194,10 @@ def from_counts(matrix: Any, vocabulary: Iterable[str], metadata: Any = None) ->
 
 def learn_counts(corpus: Corpus, options: WordOptions) -> LearnedCorpus:
     """A file of counts, with only the filters that the user asked for."""
-    if options.split or options.phrases or options.lemmas or options.tokenizer:
+    if options.split not in (None, AUTO) or options.phrases or options.lemmas or options.tokenizer:
         raise SettingError("split, phrases, lemmas and tokenizer need text, but this is counts.")
+    if options.across:
+        raise SettingError(Advice("{} needs text, but this is counts.", Setting("across")))
     stream = TokenIds(strings(corpus.vocabulary), corpus.words, corpus.offsets)
     folded = fold(stream.words, UNKNOWN)
 

@@ -19,6 +19,9 @@ class Rules:
         keep_words: Words that no filter drops, the user's phrases among them.
         given_phrases: Runs of words from the user's lists; joined before anything is dropped.
         found_phrases: Runs of content words that were found statistically.
+        small_phrases: In short texts, negated words and verbs with particles, such as `top_up`.
+        handles: Whether an @name is an address, and so is dropped.
+        of_one_source: Words that were dropped for being peculiar to one value of `across`.
         min_docs: The threshold that was applied, whether the user chose it or not.
         capped: Whether `max_words` dropped any word.
     """
@@ -36,6 +39,9 @@ class Rules:
     capped: bool = False
     letter_spaced: bool = False
     hyphenated: bool = False
+    small_phrases: list[str] = field(default_factory=list)
+    handles: bool = False
+    of_one_source: list[str] = field(default_factory=list)
 
     @property
     def chinese(self) -> bool:
@@ -56,6 +62,7 @@ class Recipe:
         min_docs, max_share, max_words: As the user gave them; None adapts to the corpus.
         columns: The `Documents.columns` of the input.
         boilerplate: The hashes of the lines and sentences to drop; None if none were sought.
+        across: The column of authors, countries or sources, whose own words were dropped.
         rows: The settings of `read` that chose the documents among the input's rows.
     """
 
@@ -71,6 +78,7 @@ class Recipe:
     date_format: str | None = None
     rows: dict[str, Any] | None = None
     boilerplate: list[int] | None = None
+    across: str | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":

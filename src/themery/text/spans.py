@@ -102,7 +102,7 @@ def search_streams(
     """The rows of each language, and their `search_words`: the compact form, for an index."""
     steps = replace(Recipe.from_json(recipe), tokenizer=None, boilerplate=None)
     for rules, rows in by_language(steps, _languages(texts, steps, language)):
-        plain = replace(rules, given_phrases=[])
+        plain = replace(rules, given_phrases=[], small_phrases=[], handles=False)
         stream = tokens_of(texts.gather(rows), steps, plain, everything=True)
         parts = TokenIds.of(stream.words.str.replace_all("_", " ", literal=True).str.split(" "))
         ids = np.where(np.repeat(is_punctuation(stream.words), parts.lengths), -1, parts.ids)

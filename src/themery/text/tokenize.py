@@ -36,6 +36,9 @@ _ABBREVIATION = r"(?:[A-Za-z]\.){2,}|[Cc]\+\+|[CcFf]#"
 # A lone hyphen is no form, so that its two sides can still make a phrase.
 _PUNCTUATION = rf"[^\s\p{{L}}\p{{Nd}}{UNSPACED}‐‑-]+|-{{2,}}"
 _FORM = f"{ADDRESS}|{_ABBREVIATION}|{_WORD}|[{UNSPACED}]+|{_PUNCTUATION}"
+HANDLE = r"@[A-Za-z0-9_]+"
+# Punctuation before a handle, as in ".@name", must not take its sign.
+_FORM_OR_HANDLE = rf"[^\w\s]*{HANDLE}|{_FORM}"
 # How far ahead a token from a user's tokenizer is looked for.
 _LONGEST_GAP = 2000
 
@@ -56,14 +59,14 @@ class SplitTexts:
         return expanded(self.pieces, replace(self.forms, ids=ids))
 
 
-def _forms(pieces: pl.Series, whole: pl.Series | None) -> pl.Series:
+def _forms(pieces: pl.Series, whole: pl.Series | None, pattern: str) -> pl.Series:
     # In the main pattern, these anchors would make all of it several times slower.
     single = pieces.str.contains("^[!-`]{20,}$")
     single.scatter(single.arg_true(), pieces.filter(single).str.contains(CODE_SYMBOLS))
     single |= pieces == "-"
     if whole is not None:
         single |= pieces.is_in(whole.implode())
-    forms = pieces.clone().scatter(single.arg_true(), "").str.extract_all(_FORM)
+    forms = pieces.clone().scatter(single.arg_true(), "").str.extract_all(pattern)
     return pieces.reshape((-1, 1)).arr.to_list().zip_with(single, forms) if single.any() else forms
 
 
@@ -72,7 +75,8 @@ def cut(
 ) -> SplitTexts:
     """The forms of each text. What stands between spaces stays one form if it is in `whole`."""
     pieces = pieces_of(texts)
-    forms = TokenIds.of(pieces[0].words, lambda batch: _forms(batch, whole))
+    pattern = _FORM_OR_HANDLE if rules.handles else _FORM
+    forms = TokenIds.of(pieces[0].words, lambda batch: _forms(batch, whole, pattern))
     return SplitTexts(pieces, segment(forms, rules, whole) if segmented else forms)
 
 

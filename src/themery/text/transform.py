@@ -34,7 +34,7 @@ from themery.text.build import as_texts, corpus_of_counts, read_source
 from themery.text.custom_tokenizer import Tokenizer, remember
 from themery.text.filters import FilterResult, among, usual_min_docs
 from themery.text.languages.detection import assign
-from themery.text.options import check_split
+from themery.text.options import AUTO, check_split
 from themery.text.passages import split_documents
 from themery.text.pretokenized import as_text, numbered, token_lists, untagged
 from themery.text.recipe import Recipe, Rules
@@ -52,7 +52,8 @@ def unknown_words(
         enough | among(stream.words, rules.keep_words), FilterResult.KEPT, FilterResult.TOO_RARE
     )
     # A word that was dropped on purpose is not news.
-    unknown = (ids < 0) & ~among(stream.words, rules.too_common + rules.stop_words)
+    dropped = rules.too_common + rules.stop_words + rules.of_one_source
+    unknown = (ids < 0) & ~among(stream.words, dropped)
     table = word_table(stream, rules.language, np.where(unknown, fates, FilterResult.STOP_WORD))
     table = table.filter(pl.col("fate") != FilterResult.STOP_WORD)
     if recipe.max_words:
@@ -177,7 +178,7 @@ class _Reader:
         if not options.pop("paths", True) and is_list and not _holds_token_lists(source):
             source = as_texts(source)
         split, language = options.pop("split", None), options.pop("language", None)
-        self._split = check_split(self._steps.split if split is None else split)
+        self._split = check_split(self._steps.split if split in (None, AUTO) else split)
         self.documents, self._tokens, read_notes = _new_documents(
             source, self._steps, language, options, shards
         )

@@ -80,9 +80,11 @@ def _word_settings(recipe: Recipe, private: bool) -> Iterator[tuple[str, str]]:
             "stop words": rules.stop_words,
             "stop words learnt": rules.derived_stop_words,
             "too common": rules.too_common,
+            "peculiar to one source": rules.of_one_source,
             "always kept": rules.keep_words,
             "phrases given": [" ".join(words) for words in rules.given_phrases],
-            "phrases found": [" ".join(words) for words in rules.found_phrases],
+            "phrases found": [" ".join(words) for words in rules.found_phrases]
+            + [name.replace("_", " ") for name in rules.small_phrases],
         }
         for name, words in lists.items():
             if words:

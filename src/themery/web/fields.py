@@ -26,8 +26,15 @@ FIELDS = {
     "language_column": Field("Language column"),
     "split": Field(
         "Cut into passages",
-        {"paragraphs": "Paragraphs", "100": "100 words", "250": "250 words", "1000": "1,000 words"},
+        {
+            "none": "No",
+            "paragraphs": "Paragraphs",
+            "100": "100 words",
+            "250": "250 words",
+            "1000": "1,000 words",
+        },
     ),
+    "across": Field("Leave out words peculiar to one"),
     "sheet": Field("Sheet"),
     "encoding": Field("Encoding"),
     "header_row": Field("Header row"),

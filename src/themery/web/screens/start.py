@@ -142,6 +142,7 @@ def _word_options(request: WebRequest) -> dict[str, Any]:
         "lemmas": bool(request.text("lemmas")),
         "min_docs": request.number("min_docs", 0),
         "max_share": _share(request.text("max_share")),
+        "across": request.text("across"),
         "max_words": request.number("max_words", 0),
     }
     return {name: value for name, value in options.items() if value}
