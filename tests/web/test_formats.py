@@ -25,7 +25,7 @@ def test_boilerplate_is_listed_and_can_be_kept(page, client):
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed.")
-def test_scans_are_read_once_that_is_chosen(page, client):
+def test_scans_are_read_once_that_is_chosen(page, client, monkeypatch):
     picture = Image.new("L", (800, 400), 255)
     ImageDraw.Draw(picture).text((40, 150), TEXTS[0], 0, ImageFont.load_default(40))
     scan = pdf_of_pages(([], picture))
@@ -33,5 +33,11 @@ def test_scans_are_read_once_that_is_chosen(page, client):
     put(client, "documents", "posts.zip", zipped({"a.pdf": scan, "b.pdf": scan}))
     page.goto(client.url("/p/posts/setup"))
     expect(page.locator("main")).to_contain_text("is a scan")
+    monkeypatch.setattr("themery.web.screens.start._SECONDS_FOR_SCANS", 60)
     page.get_by_label("Scanned pages").select_option("yes")
     expect(page.locator("main")).to_contain_text("ferry", timeout=30_000)
+    monkeypatch.setattr("themery.web.screens.start._SECONDS_FOR_SCANS", -1)
+    page.get_by_label("Boilerplate").select_option("yes")
+    expect(page.locator("main")).to_contain_text("too long for a preview")
+    expect(page.get_by_role("button", name="Find the topics")).to_be_enabled()
+    expect(page.get_by_label("Scanned pages")).to_have_value("yes")

@@ -11,6 +11,7 @@ from typing import Any
 from themery.core.errors import InputError, MissingExtraError, SettingError
 from themery.core.messages import listed
 
+STAGE = "Reading the scans in"
 # Each language slows Tesseract down, and some systems install a hundred.
 _MOST_LANGUAGES = 4
 _SECONDS_FOR_A_PAGE = 300

@@ -76,7 +76,7 @@ def _recognised(content: bytes, numbers: list[int], name: str, options: Options)
     try:
         for number, text in zip(numbers, pool.map(recognise, numbers), strict=True):
             texts[number] = text
-            options.shards.monitor.advance(f"Reading the scans in {name}", len(texts), len(numbers))
+            options.shards.monitor.advance(f"{ocr.STAGE} {name}", len(texts), len(numbers))
     finally:
         pool.shutdown(cancel_futures=True)
     return texts

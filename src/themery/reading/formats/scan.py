@@ -17,7 +17,7 @@ def read(stream: Stream, options: Options) -> Contents:
             n_pages = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
             limits.PAGES.check(n_pages, stream.name)
             for number in range(n_pages):
-                options.shards.monitor.advance(f"Reading {stream.name}", number, n_pages)
+                options.shards.monitor.advance(f"{ocr.STAGE} {stream.name}", number, n_pages)
                 picture.seek(number)
                 upright = ImageOps.exif_transpose(picture).convert("L")
                 pages.append(ocr.text_in(upright, options.ocr_language))

@@ -1,6 +1,7 @@
 """Start: open a project, or upload documents, see how they are read, and fit them."""
 
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from typing import Any, Literal
 from starlette.responses import RedirectResponse, Response
 
 from themery.core.advice import Advice, Setting
-from themery.core.errors import SettingError, ThemeryError
+from themery.core.errors import Cancelled, SettingError, ThemeryError
 from themery.core.messages import counted
 from themery.core.word_lists import split_words
 from themery.images.build import DEFAULT_VISUAL_WORDS, preview_pictures
@@ -24,8 +25,10 @@ from themery.project.fit import (
     read_for,
     suggested_kinds,
 )
+from themery.reading import ocr
 from themery.reading.picture_names import is_mostly_pictures
 from themery.reading.sources import column_names
+from themery.runtime.monitor import Monitor
 from themery.text import inspect_input
 from themery.text.inspection import Inspection
 from themery.web import uploads
@@ -37,6 +40,7 @@ from themery.web.request import PROJECT, WebRequest, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 
 _PROJECTS_A_PAGE = 12
+_SECONDS_FOR_SCANS = 10
 _PICTURES = "images"
 _FILE_OPTIONS = ("sheet", "encoding", "format", "header_row")
 _READING_OPTIONS = ("id", "date", "language_column", "date_format", "questions", "where")
@@ -216,6 +220,17 @@ def _model_options(request: WebRequest, kind: str) -> dict[str, Any]:
     return values
 
 
+class _PreviewMonitor(Monitor):
+    """Gives up on scans that take long, since a preview shows no progress and cannot be stopped."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + _SECONDS_FOR_SCANS
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        if stage.startswith(ocr.STAGE) and time.monotonic() > self._deadline:
+            raise Cancelled
+
+
 @page(f"{PROJECT}/parts/setup")
 def preview(request: WebRequest) -> Response:
     workspace, previews = request.site.workspace, request.site.previews
@@ -228,14 +243,20 @@ def preview(request: WebRequest) -> Response:
     pictures = None
     names = []
     notes: tuple[str, ...] = ()
+    has_slow_scans = False
     as_pictures = kind == _PICTURES if kind else is_mostly_pictures(source)
     try:
         if as_pictures:
             pictures, notes = preview_pictures(source, **_reading_options(request))
         else:
             options = _reading_options(request) | _word_options(request)
-            found = previews((upload, repr(options)), lambda: inspect_input(source, **options))
+            found = previews(
+                (upload, repr(options)),
+                lambda: inspect_input(source, monitor=_PreviewMonitor(), **options),
+            )
             names = [name for column in found.columns for name in column.name.split(" + ")]
+    except Cancelled:
+        has_slow_scans = True
     except ThemeryError as error:
         problem = Problem.of(error)
         names = [] if as_pictures else _column_names(source, request)
@@ -245,6 +266,7 @@ def preview(request: WebRequest) -> Response:
         found=found,
         problem=problem.message if problem else found and found.problem,
         columns=names,
+        has_slow_scans=has_slow_scans,
         is_folder=source.is_dir() or source.suffix.lower() == ".zip",
         picture_notes=notes if as_pictures else None,
         dictionaries=[path.name for path in uploaded.entries(DICTIONARIES)],
