@@ -101,5 +101,6 @@ def evaluate(
             "other_seeds": len(stability.fits),
             "least_overlap": FOUND_OVERLAP,
             "nmi": stability.nmi,
+            "current": bool(stability.topics),
         }
     return Evaluation(scores, pl.DataFrame(columns), warnings)

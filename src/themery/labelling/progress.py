@@ -1,12 +1,13 @@
 """How good the predictions are, and whether more answers would change them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.labelling.learner import Learner
+from themery.core.documents import DocumentId
+from themery.labelling.learner import NO_LABEL, Learner
 
 LEAST_AUDITED = 10
 RECENT = 20
@@ -53,8 +54,8 @@ def fair_sample(learner: Learner, audited: Array, taken: Array) -> Array:
     return np.asarray(audited[fresh & learner.precede_audit(learner.rows[audited])])
 
 
-def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
-    """Test the classifier on the answers at these places, which were for random documents.
+def audited_guesses(learner: Learner, audited: Array) -> Array | None:
+    """The classifier's labels for the answers at these places, which were for random documents.
 
     Each is predicted by a classifier that has not seen it. The other answers would mislead: their
     documents were chosen for being typical, or for being hard.
@@ -62,12 +63,23 @@ def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
     if len(audited) < LEAST_AUDITED or learner.classifier is None:
         return None
     prints = learner.collection.prints[learner.rows]
-    right = 0
+    guesses = np.full(len(audited), NO_LABEL)
     for fold in range(_FOLDS):
         held = audited[fold::_FOLDS]
         guessed = _guessed(learner.knowing(~np.isin(prints, prints[held])), learner.rows[held])
-        right += 0 if guessed is None else int(np.sum(guessed == learner.answers[held]))
-    return Accuracy.of(right, len(audited))
+        if guessed is not None:
+            guesses[fold::_FOLDS] = guessed
+    return guesses
+
+
+def accuracy_of(guesses: Array | None, answers: Array) -> Accuracy | None:
+    """How many of `audited_guesses` are the user's answers."""
+    return None if guesses is None else Accuracy.of(int(np.sum(guesses == answers)), len(answers))
+
+
+def audited_accuracy(learner: Learner, audited: Array) -> Accuracy | None:
+    """Test the classifier on the answers at these places."""
+    return accuracy_of(audited_guesses(learner, audited), learner.answers[audited])
 
 
 def recent_change(learner: Learner, telling: Array) -> float | None:
@@ -87,6 +99,15 @@ class LabelCount:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """A random document that the user gave `label`, and that would have been `predicted`."""
+
+    document: DocumentId
+    label: str
+    predicted: str | None
+
+
+@dataclass(frozen=True)
 class Progress:
     """Where the work stands.
 
@@ -98,6 +119,7 @@ class Progress:
         recent_change: The share of predictions that the last `RECENT` answers changed.
         lapsed: Random documents that no longer count, since those left to predict have changed.
         estimated: Whether the `labels`' predicted counts come from a sample of the documents.
+        misses: The random documents that `accuracy` counts as wrong.
     """
 
     documents: int
@@ -112,6 +134,7 @@ class Progress:
     recent_change: float | None
     lapsed: int = 0
     estimated: bool = False
+    misses: list[Miss] = field(default_factory=list)
 
     @property
     def covered(self) -> int:

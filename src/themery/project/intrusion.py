@@ -141,6 +141,18 @@ class IntrusionTests:
         found = (scores for tested, scores in self.results() if tested["model"] == key)
         return next(found, None) or intrusion.score_answers([])
 
+    def note_on_earlier_scores(self) -> str:
+        """What became of the last scores, if they were of other topics; otherwise nothing."""
+        key, results = model_key(self._project.model), self.results()
+        if not results or any(tested["model"] == key for tested, _ in results):
+            return ""
+        _, last = results[-1]
+        spotted = "" if last.precision is None else f" ({last.precision:.0%} spotted)"
+        return (
+            f"The topics have changed since the last intruder test{spotted}, so its answers do "
+            "not count for them. They are kept, and count again if you return to those topics."
+        )
+
     def results(self) -> list[tuple[dict[str, Any], IntrusionScores]]:
         """For each tested state of the topics: its `model` key, `revision` and number of `topics`,
         and its scores. The oldest comes first."""

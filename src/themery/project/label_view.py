@@ -16,8 +16,10 @@ from themery.labelling.learner import NO_LABEL, Learner, Predictions
 from themery.labelling.ledger import Answer, Ledger, label_key
 from themery.labelling.progress import (
     LabelCount,
+    Miss,
     Progress,
-    audited_accuracy,
+    accuracy_of,
+    audited_guesses,
     fair_sample,
     recent_change,
 )
@@ -151,6 +153,7 @@ class LabelView:
         hows = np.array([answer.how for answer in self.answers.values()], str)
         drawn = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
         audited = fair_sample(learner, drawn, np.isin(hows, ("approve", "import")))
+        guesses = audited_guesses(learner, audited)
         labels, size = learner.pooled.labels, max(names, default=0) + 1
         by_user = np.bincount(learner.answers, minlength=size)
         left = ~np.isin(collection.pool, learner.rows)
@@ -169,12 +172,22 @@ class LabelView:
             uncovered=np.setdiff1d(themes, topics[learner.rows]).tolist(),
             labels=[LabelCount(names[k], int(by_user[k]), int(predicted[k])) for k in names],
             audited=len(audited),
-            accuracy=audited_accuracy(learner, audited),
+            accuracy=accuracy_of(guesses, learner.answers[audited]),
             # Approving what the classifier already believes changes little, and proves nothing.
             recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
             lapsed=len(drawn) - len(audited),
             estimated=collection.is_large,
+            misses=[] if guesses is None else self._misses(audited, guesses),
         )
+
+    def _misses(self, audited: Array, guesses: Array) -> list[Miss]:
+        ids, names = self.collection.documents.ids, self.state.ledger.names
+        rows, answers = self.learner.rows[audited], self.learner.answers[audited]
+        return [
+            Miss(ids[int(row)], names[answer], names.get(guess))
+            for row, answer, guess in zip(rows, answers, guesses, strict=True)
+            if answer != guess
+        ]
 
     def curve(self, gold: pl.Series) -> pl.DataFrame:
         """The scores against `gold` as they stood after each of many changes."""

@@ -28,13 +28,15 @@ def scores(request: WebRequest) -> Response:
 
     project = request.shown.project
     result = request.shown.kept("evaluation", lambda: evaluate_project(project))
+    tests = IntrusionTests(project)
     paging = request.paging(result.topics.height, _TOPICS_A_PAGE)
     return request.render(
         "parts/scores.html",
         result=result,
         rows=result.topics.sort("npmi")[paging.rows].rows(named=True),
         paging=paging,
-        people=IntrusionTests(project).scores(),
+        people=tests.scores(),
+        earlier=tests.note_on_earlier_scores(),
     )
 
 
@@ -67,7 +69,10 @@ def intrusion(request: WebRequest) -> Response:
     question = tests.next_question(judge) if judge else None
     # A running score would tell the judge which answers were right.
     people = None if question else tests.scores()
-    return request.render("intrusion.html", judge=judge, question=question, people=people)
+    earlier = "" if question else tests.note_on_earlier_scores()
+    return request.render(
+        "intrusion.html", judge=judge, question=question, people=people, earlier=earlier
+    )
 
 
 @task(f"{PROJECT}/answer", "Saving the answer")

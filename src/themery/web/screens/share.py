@@ -15,8 +15,9 @@ from starlette.responses import Response
 from themery.core.advice import without_advice
 from themery.core.errors import InputError, SettingError
 from themery.views.exports import ExportOptions, export_named
+from themery.views.new_documents import new_documents_table
 from themery.views.panels import tables_of
-from themery.views.tables import Batches, Table, documents_table
+from themery.views.tables import Batches, Table
 from themery.views.writing import WRITERS, frames_of, write_table
 from themery.web import uploads
 from themery.web.actions import action, task
@@ -149,13 +150,14 @@ def add_documents(request: WebRequest) -> Outcome:
 
 @task(f"{PROJECT}/new-documents", "Reading the new documents")
 def new_documents(request: WebRequest) -> Outcome:
-    """Offer a table of their topics."""
+    """Offer a table of their topics and predicted labels."""
+    project = request.shown.project
     notes: list[str] = []
 
     def frames(source: Path) -> Iterator[pl.DataFrame]:
-        for new in request.shown.project.infer_in_batches(source, monitor=request.monitor):
+        for new in project.infer_in_batches(source, monitor=request.monitor):
             notes.extend(map(without_advice, new.corpus.notes))
-            yield documents_table(new.model, new.corpus)
+            yield new_documents_table(project, new)
 
     with _new_documents(request) as source:
         offered = _offer_table(request, "new-documents", Batches(frames(source)))

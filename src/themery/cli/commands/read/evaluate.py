@@ -89,6 +89,7 @@ def evaluate(
 ) -> None:
     """Score the topics, and warn about those that should not be trusted."""
     from themery.cli.progress import TerminalMonitor
+    from themery.project.intrusion import IntrusionTests
 
     is_reading = checks.held_out_from or checks.reference
     used_only("to read --held-out-from or --reference", is_reading, *flags_of(reading))
@@ -106,6 +107,8 @@ def evaluate(
         if name != "word_mutual_information":
             show(f"\n{name.replace('_', ' ').capitalize()}")
             show_numbers(table)
+    if earlier := IntrusionTests(opened).note_on_earlier_scores():
+        note(f"\n{earlier}")
     if "stability" not in result.scores:
         note(f"\nTo test them against other seeds: themery evaluate {typed(project)} --stability")
 
@@ -167,7 +170,9 @@ def _settings(name: str, score: dict[str, Any]) -> str:
             f"{counted(score['unknown_tokens'], 'token')} of unknown words"
         )
     if name == "stability":
-        return f"share of topics found again with {counted(score['other_seeds'], 'other seed')}"
+        seeds = counted(score["other_seeds"], "other seed")
+        when = "" if score["current"] else ", fitted before the last changes"
+        return f"share of topics found again with {seeds}{when}"
     if "judges" in score:
         task = "word intrusion; guessing gives 0.167" if name == "precision" else "0 is best"
         return f"{counted(score['judges'], 'judge')}; {task}"

@@ -24,8 +24,6 @@ from themery.cli.terminal import note
 if TYPE_CHECKING:
     import polars as pl
 
-    from themery.project import Inferred, Project
-
 
 @command(Section.SHARE, 10)
 def infer(
@@ -49,6 +47,7 @@ def infer(
 ) -> None:
     """Find the topics of new documents, and their labels. The project is unchanged."""
     from themery.cli.progress import TerminalMonitor
+    from themery.views.new_documents import new_documents_table
     from themery.views.tables import Batches
 
     opened = open_project(project)
@@ -62,24 +61,9 @@ def infer(
             options: dict[str, Any] = {"n_jobs": threads, "monitor": monitor, "cluster": cluster}
             for new in opened.infer_in_batches(source_of(inputs), **options, **reading.arguments()):
                 notes += new.corpus.notes
-                yield _table(opened, new, passages, with_text)
+                yield new_documents_table(opened, new, passages, with_text)
         for message in notes:
             note(message)
 
     with closing(tables()) as frames:
         deliver(Batches(frames), output)
-
-
-def _table(project: "Project", new: "Inferred", passages: bool, with_text: bool) -> "pl.DataFrame":
-    from themery.views.tables import documents_table, rows_of, with_metadata
-
-    table = documents_table(new.model, new.corpus, passages=passages, with_text=with_text)
-    labels = project.labels.passages if passages and new.corpus.parents else project.labels
-    if not labels.can_predict:
-        return table
-    metadata = rows_of(new.model, new.corpus, passages)[1].metadata
-    predicted = labels.predict(new)
-    ours = table[:, : table.width - metadata.width].with_columns(
-        predicted_label=predicted["label"], label_confidence=predicted["confidence"]
-    )
-    return with_metadata(ours, metadata)
