@@ -15,8 +15,9 @@ from themery.runtime.workers import Workers
 
 STAGE = "Grouping similar documents"
 
-# The runs have this many clusters in all, or as near as `_MOST_RUNS` allows.
-_CLUSTERS_IN_ALL, _MOST_RUNS, _LEAST_RUNS = 1600, 32, 5
+# More runs agree better from seed to seed, and a small sample can afford them.
+_POINTS_IN_ALL, _USUAL_RUNS, _MOST_RUNS = 240_000, 32, 128
+_CLUSTERS_IN_ALL, _LEAST_RUNS = 1600, 5
 _FEWEST_CLUSTERS, _MOST_CLUSTERS = 0.9, 1.4  # For each group.
 _FINAL_RUNS = 6
 _MAX_ITERATIONS = 12
@@ -44,7 +45,8 @@ def consensus_groups(
     Returns:
         A number below `n_groups` for each point.
     """
-    n_runs = min(_CLUSTERS_IN_ALL // n_groups, _MOST_RUNS)
+    n_runs = max(_POINTS_IN_ALL // len(points), _USUAL_RUNS)
+    n_runs = min(n_runs, _MOST_RUNS, _CLUSTERS_IN_ALL // n_groups)
     with single_threaded_blas():
         if n_runs < _LEAST_RUNS:  # With so many groups, a consensus would cost more than the fit.
             return _runs(points, [n_groups], [seed, 0], workers, monitor)[0][0]

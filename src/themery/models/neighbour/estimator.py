@@ -1,7 +1,7 @@
 """Neighbour LDA, a relative of Dirichlet-multinomial regression (Mimno and McCallum 2008)."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +14,11 @@ from themery.models.neighbour.consensus import consensus_groups
 from themery.models.neighbour.features import Sample
 from themery.models.neighbour.graph import SAMPLE_SIZE, graph_of
 from themery.models.neighbour.mixing import neighbours_add_nothing
+from themery.models.neighbour.part import NeighbourPrior
 from themery.models.neighbour.prior import learn_prior
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor, PrintingMonitor
 from themery.runtime.workers import Workers
-
-if TYPE_CHECKING:
-    from themery.models.neighbour.part import NeighbourPrior
 
 _MAX_STRENGTH = 100
 # A group needs this many documents, and the sample holds up to this many for each.
@@ -97,7 +95,7 @@ class NeighbourLDA(SampledEstimator):
 
     def _prior(
         self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
-    ) -> "NeighbourPrior | None":
+    ) -> NeighbourPrior | None:
         given = self.prior_strength
         strength = 1.0 if given is None else non_negative("prior_strength", given)
         if strength > _MAX_STRENGTH:
@@ -130,7 +128,7 @@ class NeighbourLDA(SampledEstimator):
         return learn_prior(graph, groups, n_topics, strength, workers, monitor)
 
     def _add_prior(
-        self, fit: GibbsFit, prior: "NeighbourPrior", workers: Workers, monitor: Monitor
+        self, fit: GibbsFit, prior: NeighbourPrior, workers: Workers, monitor: Monitor
     ) -> None:
         n_topics, schedule = len(fit.alpha), fit.schedule
         fit.parts[prior.key] = prior

@@ -1,6 +1,6 @@
 """Which documents are alike: their nearest neighbours, and points smoothed over those."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,7 +40,7 @@ _ROWS_AT_ONCE = 256
 _WORDS_ASKED = 40
 # The focus of a word that is in too few documents to tell, and how many pairs that guess is worth.
 _USUAL_FOCUS, _USUAL_FOCUS_PAIRS, _LEAST_FOCUS = 0.15, 2, 0.01
-_FOCUS_POWER = 0.5
+_FOCUS_POWER, _FIRST_GRAPH_WEIGHT = 0.5, 0.8
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,12 @@ def graph_of(
         rough = _graph(sample, words, None, n_topics, padded(n_components // 2), workers, monitor)
         weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
         words = tfidf(words, weights)
-        return _graph(sample, words, sample.meanings, n_topics, n_components, workers, monitor)
+        graph = _graph(sample, words, sample.meanings, n_topics, n_components, workers, monitor)
+        if sample.vectors is not None:
+            return graph
+        # With only words to go by, the two graphs' errors partly cancel.
+        both = np.hstack([graph.points, np.float32(_FIRST_GRAPH_WEIGHT) * rough.points])
+        return replace(graph, points=unit(principal_components(both, graph.points.shape[1])))
 
 
 def nearest_neighbours(
