@@ -62,7 +62,7 @@ class NeighbourGraph:
     @cached_property
     def walk(self) -> csr_matrix:
         """One step of a random walk: `walk @ values` averages each document's neighbours."""
-        return _random_walk(self.neighbours, self.similarities)
+        return random_walk(self.neighbours, self.similarities)
 
 
 def neighbour_graph(
@@ -166,7 +166,7 @@ def _graph(
     # In a small sample, a theme has too few documents to fill a longer list.
     count = max(2, min(count, int(2 * np.sqrt(len(points) / n_topics)) + 2))
     neighbours, similarities = nearest_neighbours(words, meanings, count, workers, monitor)
-    walk = _random_walk(neighbours, similarities)
+    walk = random_walk(neighbours, similarities)
     for _ in range(_SMOOTHING_STEPS):
         points = centred(product(walk, points, workers))
     n_dimensions = min(max(n_topics, _LEAST_DIMENSIONS), _MOST_DIMENSIONS)
@@ -174,7 +174,7 @@ def _graph(
     return NeighbourGraph(sample, neighbours, similarities, points)
 
 
-def _random_walk(neighbours: Array, similarities: Array) -> csr_matrix:
+def random_walk(neighbours: Array, similarities: Array) -> csr_matrix:
     """Each document's links to its neighbours and theirs to it, by rank, summing to 1."""
     n_rows, count = neighbours.shape
     weights = (similarities > 0) / np.sqrt(np.arange(1, count + 1, dtype=np.float32))
