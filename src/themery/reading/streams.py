@@ -227,4 +227,6 @@ def open_zip(stream: Stream, whole: bool = True) -> zipfile.ZipFile:
     limits.check_unpacked(size, stream.data.seek(0, os.SEEK_END), stream.name)
     if whole:
         limits.WHOLE_BYTES.check(size, f"{stream.name}, once unpacked,")
+        if any(member.flag_bits & 1 for member in members):
+            raise InputError(f"{stream.name} has a password.")
     return archive

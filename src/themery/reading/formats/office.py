@@ -32,7 +32,7 @@ def has_signature(stream: Stream) -> bool:
         return True
     names = zip_names(stream)
     if "mimetype" in names:
-        kind = open_zip(stream, whole=False).open("mimetype").read(100)
+        kind = open_zip(stream).open("mimetype").read(100)
         return b"opendocument.text" in kind or b"opendocument.presentation" in kind
     return stream.head(5) == b"{\\rtf" or "ppt/presentation.xml" in names
 

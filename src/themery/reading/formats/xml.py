@@ -13,5 +13,5 @@ def xml_in(archive: ZipFile, part: str, name: str) -> Any:
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         return etree.fromstring(archive.read(part), parser)
-    except (SyntaxError, KeyError, RuntimeError):
-        raise InputError(f"{name} is damaged, or has a password.") from None
+    except (SyntaxError, KeyError):
+        raise InputError(f"{name} is damaged.") from None
