@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 import themery
 from tests.kinds import estimator_and_corpus
 from tests.loopback import loopback  # noqa: F401
+from tests.models.neighbour.short_texts import short_texts
 from tests.sampled import Interrupter
 from themery.core.documents import Parents
 from themery.core.sizes import SIZES
@@ -41,6 +42,15 @@ def test_every_kind_infers_the_same_on_a_cluster(kind, loopback):  # noqa: F811
     estimator, corpus = estimator_and_corpus(kind)
     model = estimator.fit(corpus).model_
     assert_same_documents(infer_on_cluster(model, corpus, loopback.client), infer(model, corpus))
+
+
+def test_vectors_go_to_the_workers(loopback):  # noqa: F811
+    corpus = short_texts(300, noise=0.2)[0]
+    here, there = (
+        themery.NeighbourLDA(6, cluster=c).fit(corpus).model_ for c in (None, loopback.client)
+    )
+    assert_array_equal(there.doc_weights, here.doc_weights)
+    assert_array_equal(infer(here, corpus, cluster=loopback.client).doc_weights, here.doc_weights)
 
 
 def test_no_rows_and_other_words(correlated, loopback):  # noqa: F811

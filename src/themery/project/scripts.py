@@ -11,6 +11,7 @@ import polars as pl
 
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
+from themery.models.neighbour.part import NeighbourPrior
 from themery.models.registry import KINDS
 from themery.project.history import described
 from themery.project.inputs import describe_inputs
@@ -120,6 +121,9 @@ def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[
 def _sources(action: Mapping[str, Any], model: TopicModel) -> list[str]:
     """The files that a step's documents came from; none if they cannot give them again."""
     if "pictures" in model.recipe:  # Not every setting of their reading is on record.
+        return []
+    prior = model.part(NeighbourPrior)
+    if prior and prior.vector_mean is not None:  # Only the project is sure to have the vectors.
         return []
     tokenizer = Recipe.from_json(model.recipe).tokenizer
     dictionary = model.settings.get("dictionary")

@@ -24,6 +24,7 @@ FIELDS = {
     "date_format": Field("Date order", {"day-first": "Day first", "month-first": "Month first"}),
     "language": Field("Language"),
     "language_column": Field("Language column"),
+    "vectors": Field("Column of vectors"),
     "split": Field(
         "Cut into passages",
         {

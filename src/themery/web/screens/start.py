@@ -28,6 +28,7 @@ from themery.project.fit import (
 from themery.reading import ocr
 from themery.reading.picture_names import is_mostly_pictures
 from themery.reading.sources import column_names
+from themery.reading.tables.vectors import names_a_column
 from themery.runtime.monitor import Monitor
 from themery.text import inspect_input
 from themery.text.inspection import Inspection
@@ -114,6 +115,8 @@ def _reading_options(request: WebRequest) -> dict[str, Any]:
     options["text"] = list(dict.fromkeys(filter(None, map(request.text, ("text", "more_text")))))
     if not request.text("text") and options["text"]:
         raise SettingError("Choose the column of text before another to join to it.")
+    if names_a_column(vectors := request.text("vectors")):  # A form never names a file to open.
+        options["vectors"] = vectors
     options["language"] = request.text("language").strip()
     return {name: value for name, value in options.items() if value} | _file_options(request)
 
