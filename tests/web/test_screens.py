@@ -14,7 +14,6 @@ from tests.themed import themed_corpus, themed_frame
 from tests.web.serving import fitted, go, press, said, serving, settled, topic_of
 from themery.edits import AddWord, RenameTopic
 from themery.project.intrusion import IntrusionTests
-from themery.web.screens import start
 
 HOSTILE = """</bdi>'"><img src=x onerror=alert(1)><script>alert(2)</script>{0}{{7*7}}"""
 SCREENS = {
@@ -127,10 +126,9 @@ def test_the_intrusion_test_is_played_by_number_keys(page, client, project):
 def test_a_dropped_folder_shows_progress_and_can_be_cancelled(
     page, client, project, tmp_path, monkeypatch
 ):
-    class Endless(themery.LDA):
-        def fit(self, corpus, monitor):
-            while not threading.Event().wait(0.01):
-                monitor.advance("Finding topics", 1, 4)
+    def endless(*_, monitor, **__):
+        while not threading.Event().wait(0.01):
+            monitor.advance("Finding topics", 1, 4)
 
     (tmp_path / "letters/old").mkdir(parents=True)
     for row, text in enumerate(themed_frame()["text"][:12]):
@@ -139,7 +137,7 @@ def test_a_dropped_folder_shows_progress_and_can_be_cancelled(
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "letters")
     expect(page.locator(".facts dd").first).to_have_text("12")
     with monkeypatch.context() as patched:
-        patched.setattr(start, "estimator_for", lambda kind, **settings: Endless(**settings))
+        patched.setattr(themery.Project, "create", endless)
         press(page, "Find the topics")
         expect(page.locator("main .job-stage")).to_contain_text("Finding topics · 25%")
         assert client.get("/p/posts/topics/0").status == 200
