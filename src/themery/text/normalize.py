@@ -1,5 +1,6 @@
 """A form becomes a word: one spelling for all the ways of typing it."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -57,6 +58,15 @@ def spell(forms: pl.Series, language: str, stop_words: Sequence[str], lemmas: bo
     else:
         return words
     return words.zip_with(words.is_in(list(stop_words)), reduced)
+
+
+def without_clitics(phrase: str, language: str) -> str:
+    """A phrase as typed, less what `spell` would take from its ends, such as l' or 's."""
+    if language == "ko":
+        head, space, last = phrase.rpartition(" ")
+        return head + space + re.sub(_KOREAN_PARTICLE, r"\1", last)
+    clitic = _CLITICS.get(language, _ENGLISH_CLITIC).replace("'", f"[{APOSTROPHES}]")
+    return re.sub(clitic, "", phrase, flags=re.IGNORECASE) or phrase
 
 
 def has_lemmas(language: str) -> bool:

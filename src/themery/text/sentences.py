@@ -21,6 +21,16 @@ _MARK = "\x1e"
 _LONGEST, _USUAL = 48, 12
 
 
+def sentence_texts(texts: pl.Series) -> pl.Series:
+    """A list of each text's sentences, with single spaces."""
+    marked = texts.str.replace_all(f"({_TITLE})|({_END})", f"${{1}}{_MARK}${{2}}{_MARK}")
+    # An abbreviation leaves two marks together, and the end of a sentence one on each side of it.
+    marked = marked.str.replace_all(_MARK * 2, "", literal=True)
+    marked = marked.str.replace_all(f"{_MARK}([^{_MARK}]*){_MARK}", f"${{1}}{_MARK}")
+    sentences = marked.str.replace_all(r"\s{2,}|[^\S ]", " ").str.split(_MARK)
+    return sentences.list.eval(pl.element().str.strip_chars())
+
+
 class Sentences(NamedTuple):
     """No sentence is empty.
 

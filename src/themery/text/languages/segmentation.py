@@ -1,7 +1,7 @@
 """Word boundaries in scripts that are written without spaces."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -99,3 +99,13 @@ def is_chinese_noun(character: str) -> bool:
     import rjieba
 
     return bool(rjieba.tag(character)[0][1] == "n")
+
+
+def chinese_nouns(words: Sequence[str]) -> float:
+    """From 0 to 1, how much a run of Chinese words looks like a noun phrase."""
+    import rjieba
+
+    first, last = (rjieba.tag(word)[-1][1] for word in (words[0], words[-1]))
+    is_noun = last.startswith("n") or last in ("vn", "an", "eng", "j", "l", "x")
+    opens_badly = len(words) > 1 and first in ("v", "d")
+    return (1.0 if is_noun else 0.4) * (0.6 if opens_badly else 1.0)

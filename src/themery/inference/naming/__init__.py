@@ -1,0 +1,1 @@
+"""Names and descriptions for topics, drawn from their own documents."""

@@ -1,0 +1,171 @@
+"""The phrases that could name a topic, found without a parser.
+
+A phrase is taken for a noun phrase by the company that it keeps: articles and prepositions come
+before it, and it ends where punctuation or a function word begins.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.text.apply_recipe import word_normalizer
+from themery.text.filters import FilterResult, among, filter_by_spelling
+from themery.text.grammar import grammar_of
+from themery.text.languages.segmentation import chinese_nouns
+from themery.text.recipe import Recipe, Rules
+from themery.text.token_ids import TokenIds, index_in, strings
+from themery.text.tokenize import cut
+
+_LONGEST = 5
+_CANDIDATES = 40
+# What a token is. The edge of a sentence counts as punctuation.
+_PUNCTUATION, _CONTENT, _ARTICLE, _PREPOSITION, _STOP_WORD, _OTHER = range(6)
+# By that, how much it speaks for a whole noun phrase when it comes before one, and after one.
+_OPENS = np.array([0.55, 0.3, 1.0, 1.0, 0.15, 0.5])
+_CLOSES = np.array([1.0, 0.15, 0.1, 0.85, 0.8, 0.6])
+_OPENS_WITHOUT_GRAMMAR = np.array([0.7, 0.3, 1.0, 1.0, 0.7, 0.6])
+
+
+class Candidate(NamedTuple):
+    """A phrase of one topic.
+
+    Attributes:
+        words: Its words, as the vocabulary spells them, function words included.
+        sources: How many of the sampled documents have it.
+        wholeness: From 0 to 1, how surely it is a whole noun phrase.
+        starts: The tokens at which it begins.
+    """
+
+    words: tuple[str, ...]
+    sources: int
+    wholeness: float
+    starts: list[int]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Every token of some sentences.
+
+    Attributes:
+        forms: The tokens as they were typed, a row for each sentence.
+        words: The distinct words, in order, so that no result depends on how threads ran.
+        ids, kinds, sentences, topics: For each token: its word, kind, sentence and topic.
+        worth: For each token, its word's worth to its topic; 0 if it may not be in the name.
+        is_link: For each token, whether it is a function word that may stand inside a phrase.
+    """
+
+    forms: TokenIds
+    words: pl.Series
+    ids: Array
+    kinds: Array
+    sentences: Array
+    topics: Array
+    worth: Array
+    is_link: Array
+
+
+def read_tokens(
+    sentences: pl.DataFrame, keys: list[dict[str, float]], recipe: Recipe, rules: Rules
+) -> Tokens:
+    """Cut the `sampled_sentences` into tokens. `keys` has each topic's `key_words`."""
+    forms = cut(sentences["text"], rules).stream()
+    spelt = word_normalizer(recipe, rules)(forms.words)
+    words = spelt.unique().sort()
+    ids = index_in(spelt, words)[forms.ids]
+    grammar = grammar_of(rules.language)
+    fates = filter_by_spelling(words, recipe, rules)
+    kinds = np.full(len(words), _OTHER, np.int8)
+    kinds[fates == FilterResult.KEPT] = _CONTENT
+    kinds[fates == FilterResult.PUNCTUATION] = _PUNCTUATION
+    kinds[fates == FilterResult.STOP_WORD] = _STOP_WORD
+    kinds[among(words, grammar.prepositions.split())] = _PREPOSITION
+    kinds[among(words, grammar.articles.split())] = _ARTICLE
+    is_link = among(words, grammar.links.split()) & (kinds != _CONTENT)
+
+    worth = np.zeros((len(keys), len(words) + 1), np.float32)
+    worth[:, index_in(strings(rules.too_common), words)] = 1e-3
+    places = index_in(strings(word for own in keys for word in own), words)
+    topics = np.repeat(np.arange(len(keys)), [len(own) for own in keys])
+    worth[topics, places] = [value for own in keys for value in own.values()]
+    worth[:, np.flatnonzero(kinds != _CONTENT)] = 0
+
+    rows = np.repeat(np.arange(len(sentences)), forms.lengths)
+    topics = sentences["topic"].to_numpy()[rows]
+    return Tokens(forms, words, ids, kinds[ids], rows, topics, worth[topics, ids], is_link[ids])
+
+
+def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFrame:
+    """Each run of key words, perhaps with links between them."""
+    is_last = np.append(np.diff(tokens.sentences) > 0, True)
+    before = np.where(np.roll(is_last, 1), _PUNCTUATION, np.roll(tokens.kinds, 1))
+    after = np.where(is_last, _PUNCTUATION, np.roll(tokens.kinds, -1))
+    opens = (_OPENS if has_grammar else _OPENS_WITHOUT_GRAMMAR)[before]
+    is_key = tokens.worth > 0
+
+    starts = np.flatnonzero(is_key)
+    hashes = tokens.topics[starts].astype(np.uint64) + np.uint64(1)
+    worth = np.zeros(len(starts))
+    found = []
+    for length in range(1, _LONGEST + 1):
+        lasts = starts + length - 1
+        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + tokens.ids[lasts].astype(np.uint64)
+        worth = worth + tokens.worth[lasts]
+        ends = is_key[lasts]
+        columns = {
+            "phrase": hashes[ends],
+            "start": starts[ends],
+            "length": np.full(np.count_nonzero(ends), length),
+            "topic": tokens.topics[starts[ends]],
+            "source": sources[tokens.sentences[starts[ends]]],
+            "worth": worth[ends],
+            "opens": opens[starts[ends]],
+            "closes": _CLOSES[after[lasts[ends]]],
+        }
+        found.append(pl.DataFrame(columns))
+        goes_on = ~is_last[lasts] & (ends | tokens.is_link[lasts])
+        starts, hashes, worth = starts[goes_on], hashes[goes_on], worth[goes_on]
+    return pl.concat(found)
+
+
+def find_candidates(
+    tokens: Tokens, sentences: pl.DataFrame, rules: Rules, n_topics: int
+) -> list[list[Candidate]]:
+    """For each topic, its most promising single words and its most promising longer phrases."""
+    candidates: list[list[Candidate]] = [[] for _ in range(n_topics)]
+    if not tokens.worth.any():
+        return candidates
+    has_grammar = bool(grammar_of(rules.language).articles)
+    occurrences = _occurrences(tokens, sentences["source"].to_numpy(), has_grammar)
+
+    def smoothed(name: str) -> pl.Expr:
+        return (pl.col(name).sum() + 0.5) / (pl.len() + 1)
+
+    phrases = (
+        occurrences.lazy()
+        .filter(pl.col("phrase").is_duplicated() | (pl.col("length") == 1))
+        .group_by("phrase", maintain_order=True)
+        .agg(
+            pl.col("topic", "length", "worth").first(),
+            "start",
+            sources=pl.col("source").n_unique(),
+            wholeness=(smoothed("opens") * smoothed("closes")).round(6),
+        )
+        .sort(
+            pl.col("worth") * pl.col("wholeness") * pl.col("sources").log1p(),
+            descending=True,
+            maintain_order=True,
+        )
+        .filter(pl.int_range(pl.len()).over("topic", pl.col("length") > 1) < _CANDIDATES)
+        .select("topic", "length", "start", "sources", "wholeness")
+        .collect()
+    )
+    spelling = tokens.words.to_list()
+    for topic, length, starts, sources, wholeness in phrases.iter_rows():
+        words = tuple(spelling[word] for word in tokens.ids[starts[0] : starts[0] + length])
+        if rules.language == "zh":
+            wholeness *= chinese_nouns(words)
+        candidates[topic].append(Candidate(words, sources, wholeness, starts))
+    return candidates

@@ -1,0 +1,166 @@
+"""Giving a model its names, and keeping them true as it is edited."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+from themery.core.naming import PhrasesPart, QuotationsPart
+from themery.inference.naming.candidates import find_candidates, read_tokens
+from themery.inference.naming.choosing import options_for
+from themery.inference.naming.key_words import key_words, phrase_parts
+from themery.inference.naming.sample import candidate_rows, sampled_sentences, typical_rows
+from themery.inference.naming.wording import joined, spelt, typical_sentences
+from themery.text.recipe import Recipe
+
+_TOPICS_AT_ONCE = 100
+_LEADING_WORDS = 10
+# A name holds while this many of the words that led the topic are still near its top.
+_WORDS_KEPT = 7
+_OPTIONS = 6
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A name for a topic, the phrases that it joins, and their words."""
+
+    score: float
+    name: str
+    phrases: list[str]
+    words: list[str]
+
+
+def can_be_named(model: TopicModel, corpus: Corpus) -> bool:
+    """Whether there are texts to draw on, and the topics are not named in a way of their own."""
+    is_plain = not (model.signed or model.has_pictures)
+    return is_plain and corpus.documents.has_texts and len(corpus) == len(model.doc_lengths)
+
+
+def with_names(
+    model: TopicModel, corpus: Corpus, topics: Sequence[int] | None = None
+) -> TopicModel:
+    """The model with a name and a typical sentence for each topic, drawn from its documents.
+
+    Args:
+        model: A fitted model. The user's own names and descriptions stay, and still win.
+        corpus: The corpus that it was fitted to.
+        topics: The topics to name again; by default, all.
+
+    Returns:
+        The named model; or the same one if it has no texts, or its topics are axes or pictures.
+
+    Example:
+        `with_names(model, corpus).name(3)`
+    """
+    if not can_be_named(model, corpus):
+        return model
+    topics = model.topic_ids if topics is None else topics
+    proposals: dict[int, list[Proposal]] = {}
+    quotations = dict.fromkeys(topics, "")
+    for language, own in _by_language(model, topics).items():
+        for start in range(0, len(own), _TOPICS_AT_ONCE):
+            batch = own[start : start + _TOPICS_AT_ONCE]
+            for topic, found, quotation in _proposals(model, corpus, batch, language):
+                proposals[topic], quotations[topic] = found, quotation
+    others = [topic for topic in model.topic_ids if topic not in quotations]
+    taken = {_key(model.name(topic)) for topic in others}
+    taken |= {_key(model.names[topic]) for topic in topics if topic in model.names}
+    entries = {}
+    # Where two topics want one name, it goes to the one that it fits better.
+    for topic in sorted(topics, key=lambda t: -max((p.score for p in proposals[t]), default=0)):
+        free = (each for each in proposals[topic] if _key(each.name) not in taken)
+        best = next(free, Proposal(0, "", [], []))
+        taken.add(_key(best.name))
+        entries[topic] = {
+            "name": best.name,
+            "phrases": best.phrases,
+            "words": model.top_words(topic, _LEADING_WORDS),
+            "named_by": best.words,
+        }
+    phrases = (model.part(PhrasesPart) or PhrasesPart()).updated(dict(sorted(entries.items())))
+    quoted = (model.part(QuotationsPart) or QuotationsPart()).updated(quotations)
+    return model.with_parts(phrases, quoted)
+
+
+def with_names_renewed(
+    model: TopicModel, corpus: Corpus, changed: Collection[int] = ()
+) -> TopicModel:
+    """After an edit: new names for the `changed` topics, and for those that no longer fit theirs.
+
+    A model that has no drawn names gets none, since an edit should not rename every topic.
+    """
+    part = model.part(PhrasesPart)
+    if part is None:
+        return model
+    gone = {int(topic): None for topic in part.entries if int(topic) not in model.topic_ids}
+    if gone:
+        quoted = (model.part(QuotationsPart) or QuotationsPart()).updated(gone)
+        model = model.with_parts(part.updated(gone), quoted)
+    stale = [t for t in model.topic_ids if t in changed or not _still_holds(model, part, t)]
+    return with_names(model, corpus, stale) if stale else model
+
+
+def _still_holds(model: TopicModel, part: PhrasesPart, topic: int) -> bool:
+    entry = part.entry(topic)
+    if entry is None:
+        return False
+    leading = model.top_words(topic, 300)
+    kept = set(entry["words"]) & set(leading[: 2 * _LEADING_WORDS])
+    enough = min(_WORDS_KEPT, len(entry["words"]))
+    return len(kept) >= enough and set(entry["named_by"]) <= set(leading)
+
+
+def _key(name: str) -> frozenset[str]:
+    """Names that have the same words in another order are not distinct."""
+    return frozenset(name.casefold().split())
+
+
+def _by_language(model: TopicModel, topics: Sequence[int]) -> dict[str | None, list[int]]:
+    """The topics to be named in each language: the model's choice, or that of their own words."""
+    codes = model.vocabulary.languages
+    found: dict[str | None, list[int]] = defaultdict(list)
+    for topic in topics:
+        language = model.interpretation.naming_language()
+        if language is None and codes:
+            own = Counter(codes[word] for word in model.top_word_ids(topic, _LEADING_WORDS))
+            language = max(own, key=own.__getitem__, default=None)
+        found[language].append(topic)
+    return found
+
+
+def _proposals(
+    model: TopicModel, corpus: Corpus, topics: list[int], language: str | None
+) -> Iterator[tuple[int, list[Proposal], str]]:
+    """Each topic with its possible names, best first, and its typical sentence."""
+    recipe = Recipe.from_json(corpus.recipe)
+    rules = recipe.rules_for(language)
+    rows = candidate_rows(corpus, language)
+    typical = typical_rows(model, rows, topics) if len(rows) else []
+    if not any(map(len, typical)):
+        yield from ((topic, [], "") for topic in topics)
+        return
+    totals: Array = model.word_weights.sum(axis=0)
+    parts = phrase_parts(rules)
+    keys = [key_words(model, topic, language, totals, parts) for topic in topics]
+    sentences = sampled_sentences(corpus, typical, recipe, rules)
+    tokens = read_tokens(sentences, keys, recipe, rules)
+    candidates = find_candidates(tokens, sentences, rules, len(topics))
+    quotations = typical_sentences(tokens, sentences)
+    texts = sentences["text"]
+    for place, topic in enumerate(topics):
+        most = max((each.sources for each in candidates[place]), default=0)
+        options = options_for(candidates[place], keys[place], least=min(3, 1 + most // 4))
+        leading = set(model.top_words(topic, 150))
+        spellings: dict[tuple[str, ...], str] = {}
+        proposals = []
+        for score, phrases in options[:_OPTIONS]:
+            for phrase in phrases:
+                if phrase.words not in spellings:
+                    spellings[phrase.words] = spelt(phrase, tokens, texts, rules.language)
+            typed = [spellings[phrase.words] for phrase in phrases]
+            words = [word for phrase in phrases for word in (*phrase.words, "_".join(phrase.words))]
+            known = list(dict.fromkeys(word for word in words if word in leading))
+            proposals.append(Proposal(score, joined(typed, rules.language), typed, known))
+        yield topic, proposals, quotations.get(place, "")

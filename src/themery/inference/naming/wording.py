@@ -1,0 +1,75 @@
+"""Phrases and sentences as their writers spelt them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from themery.inference.naming.candidates import Candidate, Tokens
+from themery.text.grammar import grammar_of
+from themery.text.languages.scripts import UNSPACED
+from themery.text.normalize import without_clitics
+
+_SPELLINGS_COMPARED = 30
+_IDEAL_TOKENS = 18
+_LONGEST_QUOTATION = 240
+_CLEAN_SENTENCE = r"^[\p{Lu}\p{Lo}¿¡][^<>|@=_*#\\{}\[\]~^]*[.!?。！？।؟۔]$"
+
+
+def spelt(phrase: Candidate, tokens: Tokens, texts: pl.Series, language: str) -> str:
+    """A phrase in its commonest spelling, with the capitals that it has inside a sentence."""
+    forms, size = tokens.forms, len(phrase.words)
+    inside = [at for at in phrase.starts if at > forms.offsets[tokens.sentences[at]]]
+    starts = (inside or phrase.starts)[:_SPELLINGS_COMPARED]
+    spellings = [tuple(forms.ids[at : at + size].tolist()) for at in starts]
+    commonest = Counter(spellings).most_common(1)[0][0]
+    typed = [forms.words[form] for form in commonest]
+    sentence = texts[int(tokens.sentences[starts[spellings.index(commonest)]])]
+    # Only the sentence knows of the hyphens and spaces between the words.
+    found = re.search(r"[\s\-‐‑]*".join(map(re.escape, typed)), sentence)
+    text = without_clitics(found.group() if found else " ".join(typed), language)
+    return re.sub(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])", "", text)
+
+
+def joined(phrases: Sequence[str], language: str) -> str:
+    """A name from its phrases. It opens with a capital, unless its first word has one, as iOS."""
+    joiner = grammar_of(language).joiner
+    if any(joiner in phrase for phrase in phrases):
+        joiner = "; "
+    elif language == "es" and re.match("(?i)h?[ií](?![aeo])", phrases[-1]):
+        joiner = " e "
+    name = joiner.join(phrases)
+    if not name.split()[0].islower():
+        return name
+    initial = "İ" if name[0] == "i" and language in ("tr", "az") else name[0].title()
+    return initial + name[1:]
+
+
+def typical_sentences(tokens: Tokens, sentences: pl.DataFrame) -> dict[int, str]:
+    """For each topic's place, the clean and brief sentence that has most of its key words."""
+    _, firsts = np.unique(tokens.sentences * len(tokens.words) + tokens.ids, return_index=True)
+    worth = np.bincount(tokens.sentences[firsts], tokens.worth[firsts] ** 1.5, len(sentences))
+    lengths = tokens.forms.lengths
+    brevity = np.minimum(1, _IDEAL_TOKENS / np.maximum(lengths, 1)) ** 0.6
+    texts = sentences["text"]
+    is_clean = texts.str.contains(_CLEAN_SENTENCE).to_numpy()
+    is_brief = (texts.str.len_chars() <= _LONGEST_QUOTATION).to_numpy()
+    scores = worth * brevity * np.where(is_clean, 1, 0.5) * np.where(is_brief, 1, 0.3)
+    scores *= (lengths + 1) / (lengths + 3)
+    best = (
+        sentences.with_columns(score=scores)
+        .filter(pl.col("score") > 0)
+        .group_by("topic")
+        .agg(pl.col("text").get(pl.col("score").arg_max()))
+    )
+    return {topic: _quoted(text) for topic, text in best.iter_rows()}
+
+
+def _quoted(sentence: str) -> str:
+    sentence = "".join(filter(str.isprintable, sentence))
+    if len(sentence) > _LONGEST_QUOTATION:
+        head = sentence[:_LONGEST_QUOTATION]
+        sentence = f"{head.rpartition(' ')[0] or head}…"
+    return f"“{sentence}”"
