@@ -18,6 +18,7 @@ from themery.core.errors import SettingError, UnknownError
 from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
 from themery.core.mmap import release
+from themery.core.naming import ByTopicPart, DescriptionsPart, PhrasesPart, QuotationsPart, WrittenPart
 from themery.core.parts import Part, as_part
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
@@ -312,8 +313,44 @@ class TopicModel:
         return [self.vocabulary[word] for word in largest(weights, n) if weights[word] > least]
 
     def name(self, topic: int) -> str:
-        """The name that the user gave the topic, or else three words that set it apart."""
-        return self.names.get(topic) or self.interpretation.topic_name(self, topic)
+        """A topic's name: the user's, or a language model's, or one drawn from its documents.
+
+        A model that has none of these goes by three words that set the topic apart.
+
+        Example:
+            `model.name(3)` gives "Lost or stolen card".
+        """
+        self.position(topic)
+        if own := self.names.get(topic):
+            return own
+        for kind in (WrittenPart, PhrasesPart):
+            if name := (self._entry(kind, topic) or {}).get("name"):
+                return str(name)
+        return self.interpretation.topic_name(self, topic)
+
+    def description(self, topic: int) -> str:
+        """A sentence on a topic: the user's, or a language model's, or a typical quotation.
+
+        A quotation comes in quotation marks. The sentence is empty if there is none.
+
+        Example:
+            `model.description(3)` gives "“I think my card was stolen.”"
+        """
+        self.position(topic)
+        written = (self._entry(WrittenPart, topic) or {}).get("description")
+        own, quotation = self._entry(DescriptionsPart, topic), self._entry(QuotationsPart, topic)
+        return str(own or written or quotation or "")
+
+    def writer(self, topic: int) -> str | None:
+        """The language model that wrote the topic's `name` or `description`, if one did."""
+        written = self._entry(WrittenPart, topic) or {}
+        shows_name = written.get("name") and topic not in self.names
+        shows_description = written.get("description") and not self._entry(DescriptionsPart, topic)
+        return str(written["writer"]) if shows_name or shows_description else None
+
+    def _entry(self, kind: type[ByTopicPart], topic: int) -> Any:
+        part = self.part(kind)
+        return None if part is None else part.entry(topic)
 
     def own_columns(self, corpus: "Corpus", passages: bool = False) -> dict[str, pl.Series]:
         """What the parts add to a table of the documents, such as a prediction for each."""
