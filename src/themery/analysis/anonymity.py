@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.statistics.shares import Breakdown
+from themery.analysis.traceable_names import without_traceable_names
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
+from themery.core.naming import DescriptionsPart
 from themery.inference.regression.units import AUTO, sources_under
 from themery.models.dynamic.part import TimePart
 
@@ -40,7 +42,7 @@ def common_words(model: TopicModel, corpus: Corpus, least: int) -> Array:
 
 
 def without_rare_words(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:
-    """The model with no weight on its rare words, and no topic's name that has one."""
+    """The model with no weight on its rare words, and no name or description that has one."""
     is_common = common_words(model, corpus, least)
     if not is_common.any():
         raise CorpusError(
@@ -54,6 +56,14 @@ def without_rare_words(model: TopicModel, corpus: Corpus, least: int) -> TopicMo
         for topic, name in model.names.items()
         if not any(word in _spaced(name) for word in rare)
     }
+    model = without_traceable_names(model, corpus, row_sources(model, corpus), least)
+    described = model.part(DescriptionsPart) or DescriptionsPart()
+    withheld = {
+        int(topic): None
+        for topic, text in described.entries.items()
+        if any(word in _spaced(text) for word in rare)
+    }
+    model = model.with_parts(described.updated(withheld))
     return replaced(model, word_weights=model.word_weights * is_common, names=names)
 
 

@@ -39,7 +39,7 @@ def note_on_axes(model: "TopicModel") -> None:
 def _rows(model: "TopicModel", n_words: int) -> _Rows:
     rows: _Rows = []
     for topic, share in zip(model.topic_ids, model.shares, strict=True):
-        name = f"{model.names[topic]}: " if topic in model.names else ""
+        name = f"{model.name(topic)}: " if model.has_name(topic) else ""
         words = model.interpretation.topic_summary(model, topic, n_words)
         rows.append((str(topic), f"{share:.1%}", name + words))
     return rows
@@ -55,7 +55,7 @@ def _rows_by_language(
     rows: _Rows = []
     for topic, share in zip(topics_by_language(model, n_words, corpus), model.shares, strict=True):
         lead = str(topic["id"]), f"{share:.1%}", _percent(topic["agreement"], 0)
-        lines = [("", "", model.names[topic["id"]])] if topic["id"] in model.names else []
+        lines = [("", "", model.name(topic["id"]))] if model.has_name(topic["id"]) else []
         for code in sorted(codes, key=lambda code: code != reader):
             side = topic["languages"][code]
             lines.append((code, _percent(side["share"], 1), _with_translations(side, reader)))

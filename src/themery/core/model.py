@@ -18,7 +18,13 @@ from themery.core.errors import SettingError, UnknownError
 from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
 from themery.core.mmap import release
-from themery.core.naming import ByTopicPart, DescriptionsPart, PhrasesPart, QuotationsPart, WrittenPart
+from themery.core.naming import (
+    ByTopicPart,
+    DescriptionsPart,
+    PhrasesPart,
+    QuotationsPart,
+    WrittenPart,
+)
 from themery.core.parts import Part, as_part
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
@@ -126,7 +132,8 @@ class TopicModel:
         return replaced(self, parts=self.parts | {part.key: part for part in parts})
 
     def without_part(self, kind: type[Part]) -> "TopicModel":
-        return replaced(self, parts={k: part for k, part in self.parts.items() if k != kind.key})
+        kept = {key: part for key, part in self.parts.items() if not isinstance(part, kind)}
+        return replaced(self, parts=kept)
 
     @property
     def interpretation(self) -> Interpretation:
@@ -320,13 +327,16 @@ class TopicModel:
         Example:
             `model.name(3)` gives "Lost or stolen card".
         """
+        return self._given_name(topic) or self.interpretation.topic_name(self, topic)
+
+    def has_name(self, topic: int) -> bool:
+        """Whether the topic's `name` is more than a list of its words."""
+        return bool(self._given_name(topic))
+
+    def _given_name(self, topic: int) -> str | None:
         self.position(topic)
-        if own := self.names.get(topic):
-            return own
-        for kind in (WrittenPart, PhrasesPart):
-            if name := (self._entry(kind, topic) or {}).get("name"):
-                return str(name)
-        return self.interpretation.topic_name(self, topic)
+        written, drawn = (self._entry(kind, topic) or {} for kind in (WrittenPart, PhrasesPart))
+        return self.names.get(topic) or written.get("name") or drawn.get("name")
 
     def description(self, topic: int) -> str:
         """A sentence on a topic: the user's, or a language model's, or a typical quotation.

@@ -1,9 +1,12 @@
 """Topics' names and descriptions, apart from the names that the user typed."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from themery.core.parts import Part
+
+if TYPE_CHECKING:
+    from themery.core.model import TopicModel
 
 MAX_NAME_LENGTH = 200
 MAX_DESCRIPTION_LENGTH = 1000
@@ -46,3 +49,9 @@ class WrittenPart(ByTopicPart, key="written"):
 
 class DescriptionsPart(ByTopicPart, key="descriptions"):
     """The descriptions that the user gave."""
+
+
+def with_wording_of(source: "TopicModel", model: "TopicModel") -> "TopicModel":
+    """`model`, with all the names and descriptions that the same topics have in `source`."""
+    parts = [part for part in source.parts.values() if isinstance(part, ByTopicPart)]
+    return model.with_parts(*parts).renamed(dict(source.names))

@@ -18,6 +18,7 @@ from themery.core.documents import Documents, Parents
 from themery.core.errors import ThemeryError
 from themery.core.lazy_arrays import held, replaced
 from themery.core.model import TopicModel
+from themery.core.naming import ByTopicPart
 from themery.core.parts import InferencePart
 from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE
@@ -105,6 +106,7 @@ def _batches(model: TopicModel, corpus: Corpus, size: int) -> list[slice]:
 
 
 def _without_documents(model: TopicModel) -> TopicModel:
+    model = model.without_part(ByTopicPart)  # Names and descriptions may quote the documents.
     return model.with_documents(np.zeros((0, model.n_topics), np.float32), np.zeros(0, np.int64))
 
 

@@ -23,6 +23,7 @@ from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 from themery.inference.held_out import completion
+from themery.inference.naming.names import with_names
 from themery.inference.new_documents import matched_to, read_for
 from themery.inference.structure import why_no_structure
 from themery.inference.transform import infer
@@ -83,6 +84,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             if reason := why_no_structure(corpus):
                 (warnings.warn if unattended else monitor.note)(f"No structure found: {reason}.")
                 model = model.with_parts(model.fit | {"lacks_structure": True})
+            model = with_names(replace(model, recipe=corpus.recipe), corpus)
         self._keep(model, corpus, seed)
         return self
 

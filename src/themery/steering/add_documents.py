@@ -13,6 +13,7 @@ from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.draft import Draft
+from themery.inference.naming.names import with_names_renewed
 from themery.inference.new_documents import read_for
 from themery.inference.refresh import refreshed
 from themery.inference.transform import infer
@@ -87,7 +88,9 @@ def add_documents(
     count = len(np.unique(new.parents.rows)) if new.parents and whole.parents else len(new)
     words = list(whole.vocabulary[len(model.vocabulary) :])
     notes = new.notes if grow else (*new.notes, _TOPICS_STAY)
-    return Added(grown, whole, count, range(len(corpus), len(whole)), words, notes)
+    return Added(
+        with_names_renewed(grown, whole), whole, count, range(len(corpus), len(whole)), words, notes
+    )
 
 
 def _refuse_other_languages(new: Corpus, n_known: int, given: Any) -> None:

@@ -12,7 +12,9 @@ from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
+from themery.core.naming import with_wording_of
 from themery.inference.gibbs.constraints import Constraints
+from themery.inference.naming.names import with_names
 from themery.kernels.jit import announcing_compilation
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.gibbs_start import topics_drawn_from
@@ -95,12 +97,12 @@ def polish(
         polished: TopicModel = replace(
             sampled,
             topic_ids=list(model.topic_ids),
-            names=dict(model.names),
             kind=estimator.kind,
             settings=recorded,
             recipe=model.recipe,
             parts=sampled.parts | parts,
         )
+    polished = with_names(with_wording_of(model, polished), corpus)
     for edit in _edits_to_replay(state, model):
         try:
             polished = apply_edit(polished, corpus, edit, n_jobs, monitor).model

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.naming import DescriptionsPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering import edits
@@ -23,3 +24,8 @@ class ModelDraft:
 def rename_topic(draft: ModelDraft, edit: edits.RenameTopic) -> None:
     names = {**draft.model.names, edit.topic: " ".join(edit.name.split())}
     draft.model = draft.model.renamed({topic: name for topic, name in names.items() if name})
+
+
+def describe_topic(draft: ModelDraft, edit: edits.DescribeTopic) -> None:
+    part = draft.model.part(DescriptionsPart) or DescriptionsPart()
+    draft.model = draft.model.with_parts(part.updated({edit.topic: " ".join(edit.text.split())}))

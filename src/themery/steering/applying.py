@@ -65,13 +65,23 @@ def apply_edit(
                 change = EDITORS[editor](
                     model, corpus, edit, workers, monitor or Monitor(), next_topic
                 )
-            return replace(change, model=with_hierarchy_kept(model, change.model, edit))
+            change = replace(change, model=with_hierarchy_kept(model, change.model, edit))
+            return _with_names_renewed(change)
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."
     if model.part(VariationalPart) and "gibbs" in edit.handlers:
         message += " For the other edits, fit it by Gibbs sampling."
     raise EditError(message)
+
+
+def _with_names_renewed(change: Change) -> Change:
+    if change.model.word_weights is change.before.word_weights:
+        return change
+    from themery.inference.naming.names import with_names_renewed
+
+    renewed = with_names_renewed(change.model, change.corpus, change.edit.named("topic"))
+    return replace(change, model=renewed)
 
 
 def _edit_any(

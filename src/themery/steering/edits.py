@@ -7,6 +7,7 @@ A topic is named by its id. A word is typed as the user likes, and normalised li
 from dataclasses import dataclass, field
 
 from themery.core.errors import EditError
+from themery.core.naming import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
 from themery.steering.arguments import (
     Document,
     Number,
@@ -24,7 +25,6 @@ from themery.steering.base import from_form as from_form
 from themery.steering.base import from_json as from_json
 from themery.steering.base import kind_of as kind_of
 
-MAX_NAME_LENGTH = 200
 MAX_SWEEPS = 100_000
 
 # Which tokens a link sends back to be drawn again. docs/steering.md compares them.
@@ -106,7 +106,7 @@ class DeleteTopic(Edit):
 
 @dataclass(frozen=True)
 class RenameTopic(Edit):
-    """Name a topic. With an empty name, it goes by its leading words again.
+    """Name a topic. With an empty name, it goes by its automatic name again.
 
     Example:
         >>> print(RenameTopic(3, "Farming"))
@@ -406,3 +406,27 @@ class BringBack(Edit):
     verb = "bring-back"
     sentence = "Bring topic {topic} back"
     handlers = {"any": "hierarchy:bring_back"}
+
+
+@dataclass(frozen=True)
+class DescribeTopic(Edit):
+    """Say in a sentence what a topic is about. With no text, its automatic description returns.
+
+    Example:
+        >>> print(DescribeTopic(3, "Prices and harvests."))
+        Describe topic 3: Prices and harvests.
+    """
+
+    topic: Topic
+    text: Text
+    verb = "describe"
+    sentence = "Describe topic {topic}: {text}"
+    handlers = {"any": "any_model:describe_topic"}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.text) > MAX_DESCRIPTION_LENGTH:
+            raise EditError(
+                f"A description may have {MAX_DESCRIPTION_LENGTH:,} characters, "
+                f"not {len(self.text):,}."
+            )

@@ -6,6 +6,7 @@ from pathlib import Path
 from themery.core.errors import ProjectError
 from themery.core.lazy_arrays import whole
 from themery.core.model import TopicModel
+from themery.core.naming import QuotationsPart
 from themery.runtime.files import refuse_other_file, replacing
 from themery.store.database import Tables
 from themery.store.errors import BusyError, StaleError
@@ -31,12 +32,15 @@ __all__ = [
 
 
 def save(model: TopicModel, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a model to one file. Without `overwrite`, only a saved model is replaced."""
+    """Write a model to one file. Without `overwrite`, only a saved model is replaced.
+
+    The file holds no document's text, so the topics' typical quotations are left out.
+    """
     refuse_project_files(Path(path))
     if not overwrite:
         refuse_other_file(Path(path), "model", is_sealed)
     entries: Arrays = {}
-    for name, array in model_arrays(model).items():
+    for name, array in model_arrays(model.without_part(QuotationsPart)).items():
         entries |= compacted(name, whole(array))
     write_sealed(entries, Path(path))
 

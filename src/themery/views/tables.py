@@ -129,6 +129,7 @@ def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
     for code in filter(None, languages_of(model)):
         words = [model.top_words(topic, n_words, code) for topic in model.topic_ids]
         columns[f"words_{code}"] = pl.Series(words, dtype=pl.List(pl.String))
+    columns["description"] = [model.description(topic) for topic in model.topic_ids]
     return pl.DataFrame(columns, schema_overrides={"words": pl.List(pl.String)})
 
 

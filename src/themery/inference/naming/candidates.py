@@ -55,6 +55,7 @@ class Tokens:
         ids, kinds, sentences, topics: For each token: its word, kind, sentence and topic.
         worth: For each token, its word's worth to its topic; 0 if it may not be in the name.
         is_link: For each token, whether it is a function word that may stand inside a phrase.
+        is_bound: For each token, whether it makes one word with the next, as in *top up*.
     """
 
     forms: TokenIds
@@ -65,6 +66,7 @@ class Tokens:
     topics: Array
     worth: Array
     is_link: Array
+    is_bound: Array
 
 
 def read_tokens(
@@ -90,11 +92,17 @@ def read_tokens(
     places = index_in(strings(word for own in keys for word in own), words)
     topics = np.repeat(np.arange(len(keys)), [len(own) for own in keys])
     worth[topics, places] = [value for own in keys for value in own.values()]
-    worth[:, np.flatnonzero(kinds != _CONTENT)] = 0
+
+    pairs = [phrase.split("_") for phrase in rules.small_phrases if phrase.count("_") == 1]
+    halves = index_in(strings(word for pair in pairs for word in pair), words).reshape(-1, 2)
+    stride = np.int64(len(words) + 1)
+    is_bound = np.isin(ids * stride + np.roll(ids, -1), halves[:, 0] * stride + halves[:, 1])
+    token_kinds = np.where(is_bound | np.roll(is_bound, 1), _CONTENT, kinds[ids])
 
     rows = np.repeat(np.arange(len(sentences)), forms.lengths)
     topics = sentences["topic"].to_numpy()[rows]
-    return Tokens(forms, words, ids, kinds[ids], rows, topics, worth[topics, ids], is_link[ids])
+    token_worth = worth[topics, ids] * (token_kinds == _CONTENT)
+    return Tokens(forms, words, ids, token_kinds, rows, topics, token_worth, is_link[ids], is_bound)
 
 
 def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFrame:
@@ -105,7 +113,7 @@ def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFr
     opens = (_OPENS if has_grammar else _OPENS_WITHOUT_GRAMMAR)[before]
     is_key = tokens.worth > 0
 
-    starts = np.flatnonzero(is_key)
+    starts = np.flatnonzero(is_key & ~np.roll(tokens.is_bound, 1))
     hashes = tokens.topics[starts].astype(np.uint64) + np.uint64(1)
     worth = np.zeros(len(starts))
     found = []
@@ -113,7 +121,7 @@ def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFr
         lasts = starts + length - 1
         hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + tokens.ids[lasts].astype(np.uint64)
         worth = worth + tokens.worth[lasts]
-        ends = is_key[lasts]
+        ends = is_key[lasts] & ~tokens.is_bound[lasts]
         columns = {
             "phrase": hashes[ends],
             "start": starts[ends],
@@ -125,7 +133,7 @@ def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFr
             "closes": _CLOSES[after[lasts[ends]]],
         }
         found.append(pl.DataFrame(columns))
-        goes_on = ~is_last[lasts] & (ends | tokens.is_link[lasts])
+        goes_on = ~is_last[lasts] & (is_key[lasts] | tokens.is_link[lasts])
         starts, hashes, worth = starts[goes_on], hashes[goes_on], worth[goes_on]
     return pl.concat(found)
 

@@ -1,7 +1,6 @@
 """Which phrase, or which two, say most about a topic."""
 
 from itertools import combinations
-from os.path import commonprefix
 from typing import NamedTuple
 
 from themery.inference.naming.candidates import Candidate
@@ -9,6 +8,8 @@ from themery.inference.naming.candidates import Candidate
 _PAIRED = 16
 _MOST_WORDS = 7
 _SHORTEST_STEM = 4
+_FIRST_IDEOGRAPH = "\u3400"
+_PLURAL_IN_S = ("en", "es", "fr", "pt")
 
 
 class Option(NamedTuple):
@@ -20,13 +21,13 @@ class Option(NamedTuple):
 
 def are_alike(first: str, second: str) -> bool:
     """Whether two words seem to be forms of one, like tax and taxes, or Paket and Paketen."""
-    short, long = sorted((first, second), key=len)
-    if not short.isascii() and len(short) >= 2 and len(long) <= 4 and short in long:
-        return True
-    shared = len(commonprefix((short, long)))
-    if shared == len(short):
-        return shared >= _SHORTEST_STEM or long[shared:] in ("", "s", "es")
-    return shared >= _SHORTEST_STEM and shared >= len(short) - 2 and shared >= len(long) - 4
+    short, long = (first, second) if len(first) <= len(second) else (second, first)
+    if short[0] >= _FIRST_IDEOGRAPH:
+        return short in long
+    if len(short) < _SHORTEST_STEM:
+        return long in (short, short + "s", short + "es")
+    stem = short[: max(_SHORTEST_STEM, len(short) - 2, len(long) - 4)]
+    return long.startswith(stem)
 
 
 def _score(phrase: Candidate, keys: dict[str, float], sources: dict[str, int]) -> float:
@@ -65,3 +66,13 @@ def options_for(candidates: list[Candidate], keys: dict[str, float], least: int)
             # A second phrase has to earn its place.
             options.append(Option(0.8 * score + 0.7 * less, (first, second)))
     return sorted(options, key=lambda option: -option.score)
+
+
+def in_plural(phrase: Candidate, candidates: list[Candidate], language: str) -> Candidate:
+    """A subject is named in the plural, as *Guns*, if the documents often use that."""
+    if language not in _PLURAL_IN_S:
+        return phrase
+    *first, last = phrase.words
+    plurals = {(*first, last + "s"), (*first, last + "es"), (*first, last[:-1] + "ies")}
+    enough = max(3, phrase.sources / 5)
+    return next((c for c in candidates if c.words in plurals and c.sources >= enough), phrase)

@@ -15,7 +15,12 @@ def phrase_parts(rules: Rules) -> dict[str, list[str]]:
     """The words that make up each of the vocabulary's phrases."""
     phrases = rules.given_phrases + rules.found_phrases
     names = phrase_names(pl.Series(phrases, dtype=pl.List(pl.String)))
-    return dict(zip(names.to_list(), phrases, strict=True))
+    small = {phrase: phrase.split("_") for phrase in rules.small_phrases}
+    whole = {
+        name: [word for part in parts for word in small.get(part, [part])]
+        for name, parts in zip(names.to_list(), phrases, strict=True)
+    }
+    return small | whole
 
 
 def key_words(

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.naming import PhrasesPart, QuotationsPart
 from themery.inference.naming.candidates import find_candidates, read_tokens
-from themery.inference.naming.choosing import options_for
+from themery.inference.naming.choosing import in_plural, options_for
 from themery.inference.naming.key_words import key_words, phrase_parts
 from themery.inference.naming.sample import candidate_rows, sampled_sentences, typical_rows
 from themery.inference.naming.wording import joined, spelt, typical_sentences
@@ -76,7 +76,7 @@ def with_names(
         entries[topic] = {
             "name": best.name,
             "phrases": best.phrases,
-            "words": model.top_words(topic, _LEADING_WORDS),
+            "words": _leading_words(model, topic, _LEADING_WORDS),
             "named_by": best.words,
         }
     phrases = (model.part(PhrasesPart) or PhrasesPart()).updated(dict(sorted(entries.items())))
@@ -106,10 +106,16 @@ def _still_holds(model: TopicModel, part: PhrasesPart, topic: int) -> bool:
     entry = part.entry(topic)
     if entry is None:
         return False
-    leading = model.top_words(topic, 300)
+    leading = _leading_words(model, topic, 300)
     kept = set(entry["words"]) & set(leading[: 2 * _LEADING_WORDS])
     enough = min(_WORDS_KEPT, len(entry["words"]))
     return len(kept) >= enough and set(entry["named_by"]) <= set(leading)
+
+
+def _leading_words(model: TopicModel, topic: int, n: int) -> list[str]:
+    weights = model.word_weights[model.position(topic)]
+    best = largest(weights, n)
+    return model.vocabulary.spelt(best[weights[best] > weights.max() / 1000])
 
 
 def _key(name: str) -> frozenset[str]:
@@ -152,10 +158,11 @@ def _proposals(
     for place, topic in enumerate(topics):
         most = max((each.sources for each in candidates[place]), default=0)
         options = options_for(candidates[place], keys[place], least=min(3, 1 + most // 4))
-        leading = set(model.top_words(topic, 150))
+        leading = set(_leading_words(model, topic, 150))
         spellings: dict[tuple[str, ...], str] = {}
         proposals = []
-        for score, phrases in options[:_OPTIONS]:
+        for score, chosen in options[:_OPTIONS]:
+            phrases = [in_plural(each, candidates[place], rules.language) for each in chosen]
             for phrase in phrases:
                 if phrase.words not in spellings:
                     spellings[phrase.words] = spelt(phrase, tokens, texts, rules.language)

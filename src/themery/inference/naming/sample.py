@@ -68,19 +68,24 @@ def sampled_sentences(
     sizes = np.array([len(rows) for rows in chosen])
     rows = np.concatenate(chosen)
     allowed = pl.Series(np.repeat(_LETTERS_PER_TOPIC // np.maximum(sizes, 1), sizes))
-    heads = texts[rows].str.head(allowed)
-    cleaned = without_markup(mended(without_boilerplate(heads, recipe.boilerplate or ()), rules))
+    whole = texts[rows]
+    # Long texts open with greetings and headings, so their middles are taken.
+    skipped = (whole.str.len_chars().cast(pl.Int64) - allowed).clip(0) // 2
+    stretches = pl.select(pl.lit(whole).str.slice(pl.lit(skipped), pl.lit(allowed))).to_series()
+    stretches = without_boilerplate(stretches, recipe.boilerplate or ())
+    cleaned = without_markup(mended(stretches, rules))
     sentences = sentence_texts(cleaned)
-    # The last sentence of a text that was cut short may end in half a word.
-    is_cut = (heads.str.len_chars() == allowed) & (sentences.list.len() > 1)
+    # The first and last sentences of a stretch are broken.
+    is_cut = ((skipped > 0) & (sentences.list.len() > 2)).cast(pl.Int64)
     table = pl.DataFrame(
         {
             "topic": np.repeat(np.arange(len(chosen)), sizes),
             "source": rows if corpus.parents is None else corpus.parents.rows[rows],
             "text": sentences,
-            "kept": sentences.list.len() - is_cut.cast(pl.UInt32),
+            "first": is_cut,
+            "kept": sentences.list.len() - 2 * is_cut,
         }
     )
-    table = table.select("topic", "source", pl.col("text").list.head(pl.col("kept")))
+    table = table.select("topic", "source", pl.col("text").list.slice("first", "kept"))
     table = table.explode("text", empty_as_null=False).drop_nulls()
     return table.unique(["topic", "text"], keep="first", maintain_order=True)

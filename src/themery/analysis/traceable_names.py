@@ -1,0 +1,73 @@
+"""Names and descriptions for a report without text, which must not lead back to a document."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from themery.core.arrays import Array
+from themery.core.corpus import Corpus
+from themery.core.lazy_arrays import held
+from themery.core.model import TopicModel
+from themery.core.naming import PhrasesPart, QuotationsPart, WrittenPart
+from themery.text.spans import search_lines
+
+_ROWS_AT_ONCE = 5_000
+
+
+def without_traceable_names(
+    model: TopicModel, corpus: Corpus, sources: Array, least: int
+) -> TopicModel:
+    """The model with no quotation, and no wording in a name that fewer than `least` sources have.
+
+    A language model's descriptions go too, since they may retell a passage.
+    """
+    drawn = model.part(PhrasesPart) or PhrasesPart()
+    written = model.part(WrittenPart) or WrittenPart()
+    phrases = {
+        int(topic): {" ".join(words) for words in _words(entry["phrases"], corpus)}
+        for topic, entry in drawn.entries.items()
+    }
+    runs = {
+        int(topic): _runs(_words([entry["name"]], corpus)[0])
+        for topic, entry in written.entries.items()
+    }
+    counts = _sources_of(set().union(*phrases.values(), *runs.values()), corpus, sources, least)
+    rare = {topic: None for topic, own in phrases.items() if any(counts[p] < least for p in own)}
+    # Wording that no document has is the language model's own.
+    kept = {
+        topic: None
+        if any(0 < counts[run] < least for run in own)
+        else written.entry(topic) | {"description": ""}
+        for topic, own in runs.items()
+    }
+    return model.without_part(QuotationsPart).with_parts(drawn.updated(rare), written.updated(kept))
+
+
+def _words(texts: list[str], corpus: Corpus) -> list[list[str]]:
+    return [line.split() for line in search_lines(texts, corpus.recipe)] if texts else []
+
+
+def _runs(words: list[str]) -> set[str]:
+    """Each word, and each two or three that stand together."""
+    return {" ".join(words[at : at + n]) for n in (1, 2, 3) for at in range(len(words))}
+
+
+def _sources_of(
+    phrases: Collection[str], corpus: Corpus, sources: Array, enough: int
+) -> dict[str, int]:
+    """How many sources have each phrase. The search for one ends once it has `enough`."""
+    found: dict[str, set[int]] = {phrase: set() for phrase in phrases}
+    texts, languages = held(corpus.documents, "texts"), corpus.documents.languages
+    for start in range(0, 0 if texts is None else len(corpus), _ROWS_AT_ONCE):
+        sought = [f" {phrase} " for phrase, own in found.items() if phrase and len(own) < enough]
+        if not sought:
+            break
+        rows = slice(start, min(start + _ROWS_AT_ONCE, len(corpus)))
+        codes = None if languages is None else languages[rows]
+        lines = " " + search_lines(texts[rows], corpus.recipe, codes) + " "
+        hits = pl.DataFrame(
+            {"phrase": lines.str.extract_many(sought, overlapping=True), "source": sources[rows]}
+        )
+        for phrase, source in hits.explode("phrase", empty_as_null=False).unique().iter_rows():
+            found[phrase.strip()].add(source)
+    return {phrase: len(own) for phrase, own in found.items()}
