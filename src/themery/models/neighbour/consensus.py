@@ -49,12 +49,12 @@ def consensus_groups(
     n_runs = min(n_runs, _MOST_RUNS, _CLUSTERS_IN_ALL // n_groups)
     with single_threaded_blas():
         if n_runs < _LEAST_RUNS:  # With so many groups, a consensus would cost more than the fit.
-            return _runs(points, [n_groups], [seed, 0], workers, monitor)[0][0]
+            return k_means_runs(points, [n_groups], [seed, 0], workers, monitor)[0][0]
         sizes = np.linspace(_FEWEST_CLUSTERS, _MOST_CLUSTERS, n_runs) * n_groups
         sizes = np.minimum(sizes.round().astype(int), len(points))
-        runs = _runs(points, sizes.tolist(), [seed, 0], workers, monitor)
+        runs = k_means_runs(points, sizes.tolist(), [seed, 0], workers, monitor)
         agreed = _agreement([labels for labels, _ in runs], sizes, n_groups, workers)
-        finals = _runs(agreed, [n_groups] * _FINAL_RUNS, [seed, 1], workers, None)
+        finals = k_means_runs(agreed, [n_groups] * _FINAL_RUNS, [seed, 1], workers, None)
         return max(finals, key=lambda run: run[1])[0]
 
 
@@ -79,7 +79,7 @@ def _assign(points: Array, centres: Array, labels: Array, sums: Array) -> int:
     return sum(reassign(points[own] @ axes, points[own], labels[own], sums) for own in blocks)
 
 
-def _runs(
+def k_means_runs(
     points: Array, sizes: list[int], seed: list[int], workers: Workers, monitor: Monitor | None
 ) -> list[tuple[Array, float]]:
     """For each number of clusters, a run's labels and the sum of its cosines."""
