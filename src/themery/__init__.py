@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from themery.models.mixture.estimator import MixtureOfUnigrams as MixtureOfUnigrams
     from themery.models.multilingual.estimator import MultilingualLDA as MultilingualLDA
     from themery.models.neighbour.estimator import NeighbourLDA as NeighbourLDA
+    from themery.models.neighbour.sizes import suggest_k as suggest_k
     from themery.models.shlda.estimator import (
         SupervisedHierarchicalLDA as SupervisedHierarchicalLDA,
     )
@@ -46,6 +47,7 @@ _HOMES = {
     "TopicModel": "core.model",
     "Vocabulary": "core.vocabulary",
     "choose_k": "analysis.selection",
+    "suggest_k": "models.neighbour.sizes",
     "load": "store",
     "read": "text",
     "read_pictures": "images.build",

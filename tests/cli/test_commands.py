@@ -28,9 +28,9 @@ def themes_by_id(themery):
 
 def test_fit_alone_picks_everything_and_says_what_to_type_next(themery, posts):
     result = themery("fit posts.csv")
-    assert "body" in result.err and "too little text for 20 topics, so 6" in result.err
+    assert "body" in result.err and "Chose 3 topics" in result.err and "-k " in result.err
     assert result.out == themery("topics posts.themery").out
-    assert len(result.out.splitlines()) == 1 + 6
+    assert len(result.out.splitlines()) == 1 + 3
     shutil.copy(posts, "NEW.csv")
     serve, *steps = re.findall(r"^    themery (.*)", result.err, re.MULTILINE)
     assert serve == "serve posts.themery" and len(steps) == 4

@@ -40,7 +40,8 @@ def test_the_fitted_file_is_not_held_out(themery, fitted):
 def test_choosing_the_number_of_topics(themery, posts):
     assert "Chose 3 topics" in themery("fit posts.csv -k auto -o p").err
     themery("report p -o p.html")
-    assert "3, was chosen automatically from 2, 3" in Path("p.html").read_text(encoding="utf-8")
+    assert "3, was chosen automatically, by the" in Path("p.html").read_text(encoding="utf-8")
+    assert json.loads(themery("choose-k p --json").out)["best"] == 3
     assert json.loads(themery("choose-k p --sizes 2,3,6 --json -o k.svg").out)["best"] == 3
     assert "Why 3 topics?" in Path("k.svg").read_text(encoding="utf-8")
     assert pl.read_csv("k.table.csv")["topics"].to_list() == [2, 3, 6]
@@ -95,13 +96,15 @@ def test_npmi_across_languages(themery):
 @pytest.mark.parametrize("flag", ["--seed-words", "--anchors"])
 def test_guided_topics_set_the_least_number_to_fit(themery, posts, flag):
     guides = f"{flag} wheat {flag} mast {flag} violin"
-    assert "sizes from 3" in themery(f"fit posts.csv -k auto -o p {guides}").err
+    assert "Chose 3 topics" in themery(f"fit posts.csv -k auto -o p {guides}").err
     themery("edit p merge 0 1")
     assert "Stability" in themery("evaluate p --seeds 1").out
 
 
 def test_words_kept_apart_set_it_too(themery, posts):
-    assert "sizes from 3" in themery("fit posts.csv -k auto --cannot-link wheat,mast,violin").err
+    apart = "--cannot-link wheat,mast,violin,soil"
+    assert "Chose 4 topics" in themery(f"fit posts.csv {apart}").err
+    assert "sizes from 4" in themery(f"fit posts.csv -o lda --model lda -k auto {apart}").err
 
 
 def test_mallets_state_and_corpus_agree_after_a_stop_word(themery, fitted):

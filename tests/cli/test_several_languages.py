@@ -70,7 +70,7 @@ def test_guidance_flags_reach_the_estimator():
 
 
 def test_the_number_of_topics_can_be_chosen(themery, posts):
-    result = themery("fit posts.csv -k auto")
+    result = themery("fit posts.csv -k auto --model lda")
     assert "<- chosen" in result.err
     assert "Chose 3 topics" in result.err
     assert load("posts.themery").n_topics == 3

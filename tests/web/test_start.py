@@ -65,10 +65,11 @@ def test_several_languages_start_from_the_command_line_s_model(client, tmp_path)
 
 def test_the_form_s_choices_reach_the_project(client, tmp_path):
     draft(client)
-    values = {"choose_topics": "on", "keep_words": "wheat", "max_share": "0.9"}
+    values = {"keep_words": "wheat", "max_share": "0.9"}
     assert client.act("/p/posts/fit", values).status == 200
     methods = describe_methods(Project.open(tmp_path / "posts.themery"))
     assert "was chosen automatically" in methods.paragraph
+    assert "Finer: " in client.get("/p/posts/size").text
     assert {("max_share", "0.9"), ("English: always kept", "1: wheat")} <= {*methods.word_settings}
 
 

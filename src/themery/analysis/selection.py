@@ -79,7 +79,8 @@ def choose_k(
     Args:
         estimator: The kind of model, with its settings, seed and threads; `LDA()` by default.
         sizes: The numbers to try. Left out, they climb from 2 to at most 80 until the fit stops
-            improving, and then close in on the pick.
+            improving, and then close in on the pick. For `NeighbourLDA`, they are the three of
+            `suggest_k`, whose pick stands.
     """
     if not isinstance(corpus, Corpus):
         raise CorpusError("choose_k needs a Corpus. Make one with themery.read(...).")
@@ -97,6 +98,18 @@ def choose_k(
             "each component explains."
         )
     trials = _Trials(corpus, estimator, monitor)
+    if sizes is None and estimator.kind == "neighbour":
+        from themery.models.neighbour.sizes import suggest_k
+
+        found = suggest_k(corpus, fewest_topics(estimator), estimator.n_jobs, monitor)
+        trials.expected = len(around := [n for n in (found.coarser, found.best, found.finer) if n])
+        for size in around:
+            trials.run(size)
+        reason = (
+            f"Chose {found.best} topics, by how clearly the documents fall into groups. The scores "
+            "are those of short trial fits."
+        )
+        return SizeChoice(found.best, reason, trials.table(found.best))
     if sizes is None:
         _search(trials, max(LADDER[0], fewest_topics(estimator)))
     else:
@@ -106,10 +119,8 @@ def choose_k(
         trials.expected = len(asked)
         for size in asked:
             trials.run(size)
-    best = trials.pick()
-    tried = trials.in_order()
-    table = pl.DataFrame([{**asdict(trial), "chosen": trial is best} for trial in tried])
-    return SizeChoice(best.topics, _reason(trials), table)
+    best = trials.pick().topics
+    return SizeChoice(best, _reason(trials), trials.table(best))
 
 
 class _Trials:
@@ -167,6 +178,10 @@ class _Trials:
 
     def in_order(self) -> list[_Trial]:
         return [self.done[size] for size in sorted(self.done)]
+
+    def table(self, chosen: int) -> pl.DataFrame:
+        rows = [{**asdict(trial), "chosen": trial.topics == chosen} for trial in self.in_order()]
+        return pl.DataFrame(rows)
 
     def coherent(self) -> list[_Trial]:
         best = max(trial.coherence for trial in self.done.values())

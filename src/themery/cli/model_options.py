@@ -26,7 +26,7 @@ NumberOfTopics = Annotated[
         "--topics",
         metavar="N|auto",
         callback=_number_of_topics,
-        help=f"The number of topics. Left out, {DEFAULT_TOPICS}, or fewer for a small corpus.",
+        help=f"The number of topics. Left out, it is chosen; for other models, {DEFAULT_TOPICS}.",
     ),
 ]
 ModelKind = Annotated[

@@ -17,6 +17,7 @@ from themery.runtime.monitor import Monitor
 
 if TYPE_CHECKING:
     from themery.analysis.selection import SizeChoice
+    from themery.models.neighbour.sizes import SizeSuggestion
 
 DEFAULT_KIND = next(iter(KINDS))
 
@@ -115,6 +116,28 @@ def _usual_size(corpus: Corpus, n_rows: int, monitor: Monitor) -> int:
     return n_topics
 
 
+def _suggested_size(corpus: Corpus, estimator: Any, monitor: Monitor) -> "SizeSuggestion":
+    from themery.analysis.refit import fewest_topics
+    from themery.models.neighbour.sizes import suggest_k
+
+    found = suggest_k(corpus, fewest_topics(estimator), estimator.n_jobs, monitor)
+    cause = f"Chose {found.best} topics, by how clearly the documents fall into groups."
+    if not found.scores:
+        cause = f"There is too little text to compare numbers of topics, so {found.best}."
+    others = {"For broader topics, try {}.": found.coarser, "For finer ones, {}.": found.finer}
+    if found.coarser is None:
+        others = {"For finer topics, try {}.": found.finer}
+    advice = [Advice(text, Setting("n_components", size)) for text, size in others.items() if size]
+    monitor.note(Message(cause, *advice or [Advice("Choose with {}.", Setting("n_components"))]))
+    return found
+
+
+def other_sizes(project: Project) -> dict[str, int]:
+    """The coarser and the finer number of topics, if the project's own was suggested."""
+    coarser, _, finer = project.history()[0].action.get("topics_suggested", (None,) * 3)
+    return {name: size for name, size in (("Coarser", coarser), ("Finer", finer)) if size}
+
+
 def fit_project(
     path: Path,
     corpus: Corpus,
@@ -129,12 +152,17 @@ def fit_project(
     """Settle the number of topics, and then do as `Project.create` does with its arguments.
 
     Args:
-        n_topics: A number; "auto" to compare several; or None for what the corpus's size supports.
+        n_topics: A number; "auto" to compare several; or None. For the default kind, both take
+            that of `suggest_k`. For another, None is what the corpus's size supports.
     """
     n_rows = int((corpus.lengths > 0).sum())
     _note_other_kinds(corpus, estimator, monitor)
     choice = None
-    if n_topics == "auto":
+    if n_topics in ("auto", None) and estimator.kind == DEFAULT_KIND:
+        suggestion = _suggested_size(corpus, estimator, monitor)
+        details = {**(details or {}), **suggestion.details()}
+        n_topics = suggestion.best
+    elif n_topics == "auto":
         from themery.analysis.selection import choose_k
 
         choice = choose_k(corpus, estimator, monitor=monitor)

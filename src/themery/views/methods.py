@@ -177,6 +177,11 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
             f" The number for the fit, {done[0].action['topics_chosen']}, was chosen automatically "
             f"from {', '.join(map(str, compared))}, by held-out fit, coherence and stability."
         )
+    if suggested := done[0].action.get("topics_suggested"):
+        last += (
+            f" The number for the fit, {suggested[1]}, was chosen automatically, by the silhouette "
+            "and modularity of clusters in a graph of similar documents."
+        )
     kinds = {entry.action.get("action") for entry in done}
     if "polish" in kinds:
         last += " It began as an anchor model, which Gibbs sampling then polished."

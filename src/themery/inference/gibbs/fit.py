@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 
 # So many lost workers with no headway between them are not bad luck.
 _MOST_LOSSES = 5
+# A topic with this share of the mean size is empty. Only so small a corpus leaves one by mishap.
+_EMPTY_SHARE, _SMALL_CORPUS = 0.02, 100_000
+_MOST_RESTARTS = 3
 
 
 class _WorkersJoined(Exception):
@@ -92,6 +95,7 @@ class GibbsFit:
 
     `parts` join the model before its documents are folded in, which a `languages` part affects.
     `cluster` is a Dask client or address. Another `chain_type` always runs on this machine.
+    With `restarts`, a small fit that ends with an empty topic tries again from another start.
     """
 
     corpus: Corpus
@@ -108,6 +112,7 @@ class GibbsFit:
     cluster: Any = None
     chain_type: Callable[..., Chain] = Chain
     placement: Placement = IN_MEMORY
+    restarts: bool = False
     _client: Any = None
     _ended: list[ChainState] = field(default_factory=list)
     _unfinished: ChainState | None = None
@@ -135,7 +140,7 @@ class GibbsFit:
             nullcontext() if here else connected(self.cluster) as self._client,
         ):
             self._resume(checkpoints, monitor)
-            while len(self._ended) < self.n_chains:
+            while len(self._ended) < self.n_chains or self._is_stuck():
                 try:
                     self._run_chain(workers, monitor, checkpoints)
                 except WorkerLost as loss:
@@ -144,6 +149,17 @@ class GibbsFit:
                     monitor.note("More workers have joined, and will share the work.")
                 release_freed_memory()
             return self._model(workers, monitor)
+
+    def _best_chain(self) -> ChainState:
+        return max(self._ended, key=lambda chain: chain.trace[-self.schedule.n_samples :].mean())
+
+    def _is_stuck(self) -> bool:
+        """A learnt α falls to nothing in a topic that has emptied, so no token can return to it."""
+        n_restarts = len(self._ended) - self.n_chains
+        if not self.restarts or len(self.corpus.words) > _SMALL_CORPUS:
+            return False
+        sizes = np.bincount(self._best_chain().topics, minlength=len(self.alpha))
+        return n_restarts < _MOST_RESTARTS and bool(sizes.min() < _EMPTY_SHARE * sizes.mean())
 
     def _footprint(self, here: bool) -> Footprint:
         corpus, routes = self.corpus, self.routes
@@ -238,7 +254,7 @@ class GibbsFit:
         before = sum(int(ended.sweeps[0]) for ended in self._ended)
 
         def progress(done: int, expected: int) -> None:
-            total = before + expected * (self.n_chains - number)
+            total = before + expected * max(self.n_chains - number, 1)
             monitor.advance("Finding topics", before + done, total)
 
         def keep(running: Callable[[], ChainState]) -> None:
@@ -267,8 +283,7 @@ class GibbsFit:
         checkpoints.offer(partial(packed, list(self._ended)))
 
     def _model(self, workers: Workers, monitor: Monitor) -> TopicModel:
-        corpus, n_samples = self.corpus, self.schedule.n_samples
-        best = max(self._ended, key=lambda chain: chain.trace[-n_samples:].mean())
+        corpus, best = self.corpus, self._best_chain()
         assignments: dict[str, Any] = {"topics": best.topics, "beta": float(best.beta[0])}
         if any(piece.any() for (piece,) in pieces(best.choices)):
             assignments["routes"] = best.choices

@@ -13,6 +13,8 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.model import TopicModel
+from themery.inference.gibbs.fit import GibbsFit
+from themery.inference.gibbs.schedule import ROUND, Schedule
 from themery.inference.transform import infer
 from themery.inference.variational import e_step, topic_terms
 from themery.kernels.jit import announcing_compilation
@@ -30,6 +32,10 @@ from themery.models.lda.variational_fit import (
 from themery.models.validation import prior, seed_from, topic_count
 from themery.runtime.monitor import Monitor, PrintingMonitor
 from themery.runtime.workers import Workers
+
+# A fit of fewer passes is meant to be quick, and a larger corpus needs no better start.
+_FEWEST_PASSES, _SMALL_CORPUS = 10, 300_000
+_STARTING_DRAWS, _MOST_STARTING_SWEEPS = 30_000_000, 400
 
 
 class NotOfferedError(SettingError, AttributeError):
@@ -145,14 +151,19 @@ class LDA(SampledEstimator):
         self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
     ) -> TopicModel:
         plan = arguments.variational_plan(self, online=self.learning_method == "online")
-        plan = _for_weights(plan, corpus).within(len(corpus), plan.max_passes)
+        plan = _for_weights(plan, corpus)
+        start = self._first_posterior(corpus, seed)
+        is_left_to_us = plan.warms_up and plan.learn_alpha and plan.learn_beta
+        if is_left_to_us and plan.max_passes >= _FEWEST_PASSES and corpus.n_tokens <= _SMALL_CORPUS:
+            start.word_topic = _sampled_start(corpus, start, seed, workers)
+            plan = replace(plan, warms_up=False)
+        plan = plan.within(len(corpus), plan.max_passes)
 
         def print_pass(passes: int, perplexity: float | None) -> None:
             if self.verbose:
                 score = "" if perplexity is None else f", perplexity: {perplexity:.4f}"
                 print(f"iteration: {passes} of max_iter: {plan.max_passes}{score}")
 
-        start = self._first_posterior(corpus, seed)
         posterior = VariationalFit(corpus.counts, start, plan, workers, monitor).run(
             seed, print_pass
         )
@@ -318,6 +329,17 @@ class LDA(SampledEstimator):
             return alpha
         is_one = isinstance(self.model_.settings.get("doc_topic_prior"), int | float)
         return float(alpha[0]) if is_one else alpha
+
+
+def _sampled_start(corpus: Corpus, drawn: Posterior, seed: int, workers: Workers) -> Array:
+    """Words by topics from a short Gibbs run.
+
+    In a small corpus, variational Bayes leaves a rare word in whichever topic it starts in.
+    """
+    sweeps = min(_STARTING_DRAWS // corpus.n_tokens, _MOST_STARTING_SWEEPS)
+    schedule = Schedule(sweeps, sweeps - 2 * ROUND, tol=0, n_samples=5, lag=2, learn_alpha=True)
+    fit = GibbsFit(corpus, drawn.alpha, drawn.beta, schedule, seed, restarts=True)
+    return np.array(fit.run(workers, Monitor()).word_weights.T, np.float64, order="C")
 
 
 def _for_weights(plan: Plan, corpus: Corpus) -> Plan:

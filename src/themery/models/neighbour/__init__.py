@@ -9,4 +9,5 @@ ridge       from the groups to a linear function of any document
 prior       that function's pseudo-counts, and what edits do to them
 part        the prior, as it is kept with a model
 estimator   the fit
+sizes       a number of topics that suits the documents
 """

@@ -21,9 +21,13 @@ STAGE = "Choosing the number of topics"
 _LADDER = (2, 3, 4, 6, 8, 11, 15, 20, 26, 34, 44, 57, 74, 96)
 _SAMPLE_SIZE = 4_000
 # Smaller groups are nearly always tighter, so each must earn its place on the reader's list.
-_COST_OF_A_TOPIC = 0.003
+# In a small sample they are tight by chance too, so there each costs more.
+_COST_OF_A_TOPIC, _COST_IN_DOCUMENTS = 0.002, 1
 _DOCUMENTS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 100
 _FEWEST_DOCUMENTS = 30
+# Where scores stay this close up to a number so much larger, that one wins, since topics are easier
+# to join than to part.
+_TIE, _PLATEAU = 0.008, 1.25
 _RUNS, _SIZES_NEARBY = 2, 4
 # The coarser and the finer choice differ from the best by a factor in this range.
 _LEAST_STEP, _MOST_STEP = 1.5, 2.7
@@ -45,7 +49,7 @@ class SizeSuggestion:
 
     def details(self) -> dict[str, Any]:
         """For `Project.create`, so that the project can say how the number was chosen."""
-        return {"topics_suggested": [self.coarser, self.best, self.finer]}
+        return {"topics_suggested": [self.coarser, self.best, self.finer]} if self.scores else {}
 
 
 def suggest_k(
@@ -95,6 +99,9 @@ def suggest_k(
         return max(sizes, key=scores.__getitem__, default=None)
 
     best = max(scores, key=scores.__getitem__)
+    tied = [size for size in scores if scores[size] >= scores[best] - _TIE]
+    if max(tied) > _PLATEAU * best:
+        best = max(tied)
     coarser = best_within(best / _MOST_STEP, best / _LEAST_STEP)
     finer = best_within(best * _LEAST_STEP, best * _MOST_STEP)
     return SizeSuggestion(best, coarser, finer, dict(sorted(scores.items())))
@@ -105,12 +112,13 @@ def _scores(
 ) -> dict[int, float]:
     tried = [size for size in sizes for _ in range(_RUNS)]
     scores = dict.fromkeys(sizes, -np.inf)
+    cost = _COST_OF_A_TOPIC + _COST_IN_DOCUMENTS / len(graph.points)
     monitor.advance(STAGE, 0, 0)
     with single_threaded_blas():
         runs = k_means_runs(graph.points, tried, [0], workers, None)
         for size, (groups, _) in zip(tried, runs, strict=True):
             clarity = silhouette(graph.points, groups) * modularity(graph.walk, groups)
-            scores[size] = max(scores[size], clarity - _COST_OF_A_TOPIC * size)
+            scores[size] = max(scores[size], clarity - cost * size)
     return scores
 
 

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from themery.core.errors import SettingError
 from themery.project import judging
-from themery.project.fit import refit_project
+from themery.project.fit import other_sizes, refit_project
 from themery.project.intrusion import IntrusionTests
 from themery.web.actions import task
 from themery.web.charts import picture
@@ -86,7 +86,8 @@ def answer(request: WebRequest) -> Outcome:
 
 @page(f"{PROJECT}/size")
 def size(request: WebRequest) -> Response:
-    return request.render("size.html", shown=request.shown, choice=request.session.size_choice)
+    choice, others = request.session.size_choice, other_sizes(request.shown.project)
+    return request.render("size.html", shown=request.shown, choice=choice, others=others)
 
 
 @page(f"{PROJECT}/parts/size", heavy=True)

@@ -197,7 +197,7 @@ def _model_choices(
         "kind": kind,
         "leading": leading,
         "options": _fields_of(kind),
-        "usual_topics": usual_topics,
+        "usual_topics": "" if kind == DEFAULT_KIND else usual_topics,
     }
 
 
