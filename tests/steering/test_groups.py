@@ -1,11 +1,14 @@
 """Groups of topics, and topics that are set aside."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from tests.planted import drawn_from
 from tests.steering.themes import CORPUS, edited, fitted, home
-from themery import LSI, Project, analysis, edits
+from themery import LSI, AnchorWords, NeighbourLDA, Project, analysis, edits
 from themery.analysis.hierarchy import group_names, set_aside_topics
 from themery.core.errors import EditError
 from themery.steering.applying import apply_edit
@@ -90,3 +93,64 @@ def test_groups_are_stored_and_undone(tmp_path):
     opened.undo()
     opened.undo()
     assert not group_names(opened.model)
+
+
+@cache
+def families():
+    """Three families of three topics. Half of a topic's text is its family's words."""
+    topics = np.zeros((9, 120))
+    for topic in range(9):
+        topics[topic, 10 * topic : 10 * topic + 10] = 0.05
+        topics[topic, 90 + 10 * (topic // 3) : 100 + 10 * (topic // 3)] = 0.05
+    corpus, _ = drawn_from(topics, 450, 40, 0.01)
+    return NeighbourLDA(9, n_jobs=1).fit(corpus).model_, corpus
+
+
+def planted_families(model):
+    return {frozenset(home(model, f"w{30 * f + 10 * t}") for t in range(3)) for f in range(3)}
+
+
+def test_the_tree_finds_planted_families_and_names_them_by_their_shared_words():
+    model, _ = families()
+    tree = analysis.topic_tree(model)
+    assert {frozenset(branch.topics) for branch in tree.cut(3)} == planted_families(model)
+    assert tree.share == pytest.approx(1)
+    for branch in tree.cut(3):
+        assert all(int(word[1:]) >= 90 for word in branch.name.split(", "))
+    leaves = [branch.topics[0] for _, branch in tree.outline() if not branch.children]
+    assert sorted(leaves) == model.topic_ids
+
+
+def test_proposed_groups_and_reduced_topics_follow_the_tree():
+    model, corpus = families()
+    grouped = edited(model, edits.ProposeGroups(3), corpus=corpus)
+    groups = analysis.topic_groups(grouped)
+    assert {frozenset(group.topics) for group in groups} == planted_families(model)
+    reduced = edited(model, edits.ReduceTopics(3), corpus=corpus)
+    assert sorted(reduced.topic_ids) == sorted(group.topics[0] for group in groups)
+    assert_allclose(sorted(reduced.shares), sorted(group.share for group in groups), atol=0.02)
+    with pytest.raises(EditError, match="Ask for fewer"):
+        edited(model, edits.ReduceTopics(9), corpus=corpus)
+
+
+def test_reducing_leaves_alone_what_is_set_aside():
+    model = edited(fitted(), edits.SetAside(2), edits.ReduceTopics(1))
+    assert len(model.topic_ids) == 2 and set_aside_topics(model) == [2]
+
+
+def test_an_anchor_model_is_reduced_too():
+    model = AnchorWords(4).fit(CORPUS).model_
+    assert apply_edit(model, CORPUS, edits.ReduceTopics(2)).model.n_topics == 2
+
+
+def test_looking_inside_finds_the_topics_that_were_merged():
+    model, corpus = families()
+    model = edited(model, edits.ReduceTopics(3), corpus=corpus)
+    topic = home(model, "w0")
+    changes = edits.RenameTopic(topic, "First"), edits.LookInside(topic, 3)
+    opened = edited(model, *changes, corpus=corpus)
+    (group,) = analysis.topic_groups(opened)
+    assert group.name == "First" and not opened.names
+    assert {home(opened, word) for word in ("w0", "w10", "w20")} == set(group.topics)
+    assert len(group.topics) == 3
+    assert group.share == pytest.approx(model.shares[model.position(topic)], abs=0.02)

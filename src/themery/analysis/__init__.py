@@ -19,6 +19,8 @@ _HOMES = {
     "statistics.topic_graph": ("topic_correlations", "topic_graph"),
     "statistics.groups": ("groups",),
     "hierarchy": ("by_group", "set_aside_note", "shown_topics", "topic_groups"),
+    "maps.documents": ("document_map",),
+    "tree": ("topic_tree",),
     "likelihood": ("held_out", "left_to_right"),
     "statistics.trends": ("period_of", "trends"),
     "ranking": ("ranked_words",),

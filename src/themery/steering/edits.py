@@ -26,6 +26,7 @@ from themery.steering.base import from_json as from_json
 from themery.steering.base import kind_of as kind_of
 
 MAX_SWEEPS = 100_000
+MAX_PARTS = 50
 
 # Which tokens a link sends back to be drawn again. docs/steering.md compares them.
 STRATEGIES = ("topic", "doc", "term", "none", "all")
@@ -430,3 +431,54 @@ class DescribeTopic(Edit):
                 f"A description may have {MAX_DESCRIPTION_LENGTH:,} characters, "
                 f"not {len(self.text):,}."
             )
+
+
+@dataclass(frozen=True)
+class ProposeGroups(Edit):
+    """Cut the topics' tree into N branches, which replace any groups. The topics stay.
+
+    Example:
+        >>> print(ProposeGroups(8))
+        Group the topics into 8 along their tree
+    """
+
+    n: Number
+    verb = "propose-groups"
+    sentence = "Group the topics into {n} along their tree"
+    handlers = {"any": "hierarchy:propose_groups"}
+
+
+@dataclass(frozen=True)
+class ReduceTopics(Edit):
+    """Merge topics along their tree until N are left, beside any that are set aside.
+
+    Example:
+        >>> print(ReduceTopics(10))
+        Reduce to 10 topics
+    """
+
+    n: Number
+    verb = "reduce"
+    sentence = "Reduce to {n} topics"
+    handlers = {"gibbs": "gibbs.tree:reduce_topics", "anchors": "hierarchy:reduce_anchors"}
+
+
+@dataclass(frozen=True)
+class LookInside(Edit):
+    """Split a topic into N, which form a group under its name.
+
+    Example:
+        >>> print(LookInside(3, 4))
+        Look inside topic 3 for 4 topics
+    """
+
+    topic: Topic
+    n: Number = 3
+    verb = "look-inside"
+    sentence = "Look inside topic {topic} for {n} topics"
+    handlers = {"gibbs": "gibbs.tree:look_inside"}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 2 <= self.n <= MAX_PARTS:
+            raise EditError(f"A topic can be split into 2 to {MAX_PARTS}, not {self.n:,}.")

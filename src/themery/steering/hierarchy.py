@@ -1,13 +1,21 @@
 """What grouping topics and setting them aside do, and how both outlast the other edits."""
 
 from collections.abc import Iterable
+from itertools import chain, count
+from typing import TYPE_CHECKING
 
 from themery.analysis.hierarchy import group_names, set_aside_topics, shown_topics
+from themery.analysis.tree import Branch, topic_tree
 from themery.core.common_parts import HierarchyPart
 from themery.core.errors import EditError
+from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.naming import MAX_NAME_LENGTH
 from themery.steering import edits
 from themery.steering.any_model import ModelDraft
+
+if TYPE_CHECKING:
+    from themery.steering.anchors import AnchorDraft
 
 
 def arranged(model: TopicModel, names: dict[int, str], aside: Iterable[int]) -> TopicModel:
@@ -89,16 +97,61 @@ def bring_back(draft: ModelDraft, edit: edits.BringBack) -> None:
     draft.model = arranged(model, group_names(model), aside)
 
 
+def _branches(model: TopicModel, n: int) -> list[Branch]:
+    n_shown = len(shown_topics(model))
+    if not 1 <= n < n_shown:
+        raise EditError(
+            f"The model shows {counted(n_shown, 'topic')}. Ask for fewer, and for one at least."
+        )
+    return topic_tree(model).cut(n)
+
+
+def propose_groups(draft: ModelDraft, edit: edits.ProposeGroups) -> None:
+    names: dict[int, str] = {}
+    branches = _branches(draft.model, edit.n)
+    for branch in branches:
+        if branch.children:
+            names |= dict.fromkeys(branch.topics, _unused(branch.name, names.values()))
+    if alone := sum(not branch.children for branch in branches):
+        draft.notes.append(f"Like no others, and so in no group: {counted(alone, 'topic')}.")
+    if group_names(draft.model):
+        draft.notes.append("The earlier groups were replaced.")
+    _regroup(draft, names)
+
+
+def _unused(name: str, known: Iterable[str]) -> str:
+    taken = {other.casefold() for other in known}
+    name = name[: MAX_NAME_LENGTH - 8]
+    spellings = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(each for each in spellings if each.casefold() not in taken)
+
+
+def merges_along_tree(model: TopicModel, n: int) -> list[edits.MergeTopics]:
+    """The merges that leave `n` topics shown. The largest of each branch keeps its id."""
+    return [
+        edits.MergeTopics(branch.topics[0], topic)
+        for branch in _branches(model, n)
+        for topic in branch.topics[1:]
+    ]
+
+
+def reduce_anchors(draft: "AnchorDraft", edit: edits.ReduceTopics) -> None:
+    for merge in merges_along_tree(draft.model, edit.n):
+        draft.merge_topics(merge)
+
+
 def with_hierarchy_kept(before: TopicModel, after: TopicModel, edit: edits.Edit) -> TopicModel:
     """The edited model, with its groups following the topics that came and went.
 
     Part of a topic stays in that topic's group. A merged topic is in the group of the one that was
     kept, or else of the other, and is set aside only if both were.
     """
-    if after.topic_ids == before.topic_ids or after.part(HierarchyPart) is None:
+    if after.topic_ids == before.topic_ids:
         return after
     names, aside = group_names(before) | group_names(after), set(set_aside_topics(after))
-    if isinstance(edit, edits.SplitTopic) and edit.topic in names:
+    if isinstance(edit, edits.LookInside) and edit.topic not in names:
+        names[edit.topic] = _unused(before.name(edit.topic), names.values())
+    if isinstance(edit, edits.SplitTopic | edits.LookInside) and edit.topic in names:
         created = set(after.topic_ids) - set(before.topic_ids)
         names |= dict.fromkeys(created, names[edit.topic])
     if isinstance(edit, edits.MergeTopics):
@@ -108,4 +161,6 @@ def with_hierarchy_kept(before: TopicModel, after: TopicModel, edit: edits.Edit)
             aside.discard(edit.keep)
     if aside >= set(after.topic_ids):
         aside.clear()  # The last topic that was shown has been deleted.
+    if not names and after.part(HierarchyPart) is None:
+        return after
     return arranged(after, names, aside)

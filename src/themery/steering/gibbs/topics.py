@@ -142,7 +142,7 @@ def _seed(draft: Draft, topic: int, words: list[int]) -> None:
     draft.rules.ranks += seed_ranks(topic, words)
 
 
-def _split_prior(draft: Draft, old: int, new: int, tokens: Array, goes: Array) -> None:
+def split_prior(draft: Draft, old: int, new: int, tokens: Array, goes: Array) -> None:
     """The documents that are largely in the topic show how its prior is parted."""
     rows, owners = np.unique(draft.rows_of(tokens), return_inverse=True)
     held = np.bincount(owners)
@@ -177,7 +177,7 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     rules.word_bans |= {(old, word) for word in seeds} | {(new, word) for word in stay}
     draft.places[tokens[goes]] = draft.place(new)
     if draft.prior:
-        _split_prior(draft, old, new, tokens, goes)
+        split_prior(draft, old, new, tokens, goes)
     if edit.words:
         return edit
     language = vocabulary.languages[seeds[0]] if vocabulary.languages else None
