@@ -61,6 +61,7 @@ def results():
     yield "coherence", analysis.npmi(model, corpus)
     yield "left-to-right", analysis.left_to_right(model, corpus.take([0, 1])).log_likelihood
     yield "information", mutual_information(model, corpus, 3).topics
+    yield "map", analysis.document_map(model, corpus)["position"].to_numpy()
     yield "drawn", topics_drawn_from(model, corpus, np.random.default_rng(0))
     # Only a cluster, or a great deal of text, would reach these.
     renumber(ids := np.array([2, 0], np.int32), np.array([5, 6, 7], np.int32))

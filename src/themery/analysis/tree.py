@@ -157,6 +157,6 @@ def _directions(rows: Array) -> Array:
 
 
 def _distances(rows: Array) -> Array:
-    """Between each pair of unit rows, as SciPy lists them. Rounding keeps ties the same anywhere."""
+    """Between each pair of unit rows, as SciPy lists them. Rounding keeps ties as ties."""
     squares = 2 - 2 * (rows @ rows.T)[np.triu_indices(len(rows), 1)]
     return np.asarray(np.sqrt(np.maximum(squares, 0), dtype=np.float64).round(5))
