@@ -1,6 +1,6 @@
 """Anchor models: speed beside the peers, edits, memory, labels, and anchors as LDA's start.
 
-The parts, for `--only`: speed, edits, memory, tandem, languages, start.
+The parts, for `--only`: speed, edits, leaning, memory, tandem, languages, start.
 """
 
 import statistics
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from benchmarks.peers.crosslingual import N_TOPICS, Task, accuracies, load_task
 from themery import edits
-from themery.analysis.coherence import npmi
+from themery.analysis.coherence import languages_of, npmi
 from themery.core.arrays import largest
 from themery.inference.gibbs.schedule import ROUND
 from themery.models.anchors.gibbs_start import topics_drawn_from
+from themery.models.anchors.words import anchor_words
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.steering.anchors import apply_edit, edit_topics
@@ -115,6 +117,54 @@ def edit_times(bench: Bench) -> None:
                 for make, some in ((edit_topics, changes[:7]), (apply_edit, changes[7:]))
             ]
         table.row(name, model.n_topics, *seconds)
+
+
+def _tries(model: Any, corpus: Any, topics: list[int]) -> Iterator[tuple[int, bool, float]]:
+    """Add each top-ten word that is no anchor to its topic's anchors, as the workbench does.
+
+    Each try gives how many of the top 12 stay, whether the word does, and by what factor the
+    topic's share of the word's documents grows.
+    """
+    with Workers() as workers:
+        for topic, code in product(topics, languages_of(model)):
+            anchors, before = anchor_words(model, topic, code), model.top_words(topic, 12, code)
+            for word in (word for word in before[:10] if word not in anchors):
+                edit = edits.SetAnchors(topic, [*anchors, word], language=code)
+                edited = apply_edit(model, corpus, edit, workers)
+                after = edited.top_words(topic, 12, code)
+                id = find_word(word, model.vocabulary, model.recipe, code)
+                rows = corpus.counts[:, [id]].nonzero()[0]
+                old, new = (each.proportions_of(topic)[rows].mean() for each in (model, edited))
+                yield len(set(before) & set(after)), word in after, new / old
+
+
+def leaning(bench: Bench) -> None:
+    columns = [
+        "Corpus",
+        "Topics",
+        "Tries",
+        "Kept 8 and the word, %",
+        "Words kept",
+        "Share grows by",
+    ]
+    table = Table("A top word added to its topic's anchors, on 3,000 documents", columns)
+    for name in bench.chosen("ecnews_en_zh", "amazon_en_zh", "20newsgroups"):
+        if name == "20newsgroups":
+            corpus = themery.read(bench.frame(name).sample(3000, seed=0), text="text")
+            estimator = themery.AnchorWords(8)
+        else:
+            task = load_task(bench, name, most=3000)
+            corpus = task.train
+            estimator = themery.MultilingualAnchors(8, dictionary=task.dictionary)
+        model = estimator.fit(corpus).model_
+        with Workers() as workers:
+            merged = model
+            for topic in (0, 2):
+                merged = apply_edit(merged, corpus, edits.MergeTopics(topic, topic + 1), workers)
+        for kind, each, topics in (("fitted", model, model.topic_ids), ("merged", merged, [0, 2])):
+            kept, stays, growth = np.array(list(_tries(each, corpus, topics))).T
+            passed = 100 * np.mean((kept >= 8) & (stays > 0))
+            table.row(name, kind, len(kept), passed, kept.mean(), float(np.median(growth)))
 
 
 def memory(bench: Bench) -> None:
@@ -225,6 +275,6 @@ def start(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     parts = {"speed": speed, "edits": edit_times, "memory": memory, "tandem": tandem}
-    parts |= {"languages": languages, "start": start}
+    parts |= {"leaning": leaning, "languages": languages, "start": start}
     for name in bench.chosen(*parts):
         parts[name](bench)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.bilingual import Planted, theme_pairs, themed
 from tests.planted import disjoint_topics, drawn_from
-from themery import AnchorWords, MultilingualAnchors, Project, ThemeryError, edits
+from themery import LDA, AnchorWords, MultilingualAnchors, Project, ThemeryError, edits
 from themery.cli import run
 from themery.inference.transform import infer
 from themery.models.anchors.words import anchor_words
@@ -167,3 +167,42 @@ def test_polishing_takes_a_method():
     polished = polish(fitted.model_, corpus, max_sweeps=10, method="mcta")
     assert polished.parts["languages"]["method"] == "mcta"
     assert_array_equal(infer(polished, corpus).doc_weights, polished.doc_weights)
+
+
+def with_anchor(model, topic, word):
+    return edited(model, edits.SetAnchors(topic, [*anchor_words(model, topic), word]))
+
+
+@pytest.mark.parametrize("merges", [[], [edits.MergeTopics(0, 1)]])
+def test_a_topic_leans_towards_a_new_anchor_and_stays_itself(chosen, merges):
+    before = edited(chosen, *merges)
+    stranger = before.top_words(2, 8)[-1]
+    after = with_anchor(before, 0, stranger)
+    assert anchor_words(after, 0) == [*anchor_words(before, 0), stranger]
+    assert stranger in after.top_words(0, 10)
+    assert len(set(before.top_words(0, 12)) & set(after.top_words(0, 12))) >= 8
+    companions = before.top_word_ids(2, 5)
+    assert (after.word_weights[0, companions] > before.word_weights[0, companions]).all()
+    back = edited(after, edits.SetAnchors(0, anchor_words(before, 0)))
+    assert_allclose(back.topic_word, before.topic_word, atol=1e-5)
+
+
+def test_adding_a_word_keeps_the_anchors_and_removing_it_ends_the_leaning(chosen):
+    word = chosen.top_words(2, 8)[-1]
+    added = edited(chosen, edits.AddWord(0, word))
+    assert anchor_words(added, 0) == [*anchor_words(chosen, 0), word]
+    assert word in anchor_words(edited(added, edits.MergeTopics(1, 0)), 1)
+    assert anchor_words(edited(added, edits.RemoveWord(0, word)), 0) == anchor_words(chosen, 0)
+
+
+@pytest.mark.parametrize("estimator", [AnchorWords(4), LDA(2, n_jobs=1)])
+def test_move_up_is_one_place_and_a_stopped_word_comes_back(estimator):
+    model = estimator.fit(CORPUS).model_
+    words = model.top_words(0, 12)
+    for place in (2, 6, 11):
+        moved = edited(model, edits.PromoteWord(0, words[place], words[place - 1]))
+        assert moved.top_words(0, 12).index(words[place]) == place - 1
+    restored = edited(model, edits.StopWord(words[1]), edits.RestoreWord(words[1]))
+    assert words[1] in restored.top_words(0, 5)
+    with pytest.raises(ThemeryError, match="No edit has made"):
+        edited(restored, edits.RestoreWord(words[1]))

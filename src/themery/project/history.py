@@ -22,3 +22,8 @@ def described(revision: Revision) -> str:
     text = action.get("text") or str(action.get("action", "change")).capitalize()
     names = ", ".join(Path(source["path"]).name for source in action.get("inputs", ())[:3])
     return f"{text} ({names})" if names else text
+
+
+def described_with_names(revision: Revision) -> str:
+    """`described`, with the name that each of its topics had at the time."""
+    return str(revision.action.get("named") or described(revision))

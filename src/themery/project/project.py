@@ -218,6 +218,9 @@ class Project:
         if created and min(created) > max(self.model.topic_ids) + 1:
             action["next_topic"] = min(created)  # A script has no undone edits to push it there.
         renaming = isinstance(edit, RenameTopic)
+        if not renaming and (topics := edit.named("topic")):
+            # The topics may be renamed or gone by the time that the history is read.
+            action["named"] = change.edit.worded({id: self.model.name(id) for id in topics})
         self.store.commit(change.model, action, None, base, renaming=renaming)
         return change
 

@@ -36,7 +36,7 @@ class AnchorDraft:
         vocabulary, recipe = self.model.vocabulary, self.model.recipe
         ids = list(dict.fromkeys(find_word(word, vocabulary, recipe, language) for word in words))
         for word in set(ids) & set(self.state.stopped):
-            raise EditError(f"{vocabulary[word]!r} is a stop word. Undo that edit to use it.")
+            raise EditError(f"{vocabulary[word]!r} is a stop word. Bring it back to use it.")
         return ids
 
     def _side_of(self, word: int) -> Side:
@@ -50,6 +50,9 @@ class AnchorDraft:
         state = self.state
         state.banned = [ban for ban in state.banned if ban[0] != topic or ban[1] not in words]
         state.raised = [rise for rise in state.raised if rise[0] != topic or rise[1] not in words]
+        state.leanings = [
+            pair for pair in state.leanings if pair[0] != topic or pair[1] not in words
+        ]
 
     def _unanchor(self, topic: int, words: list[int]) -> None:
         """An anchor that would have no word left stays, so that its topic keeps its meaning."""
@@ -77,31 +80,37 @@ class AnchorDraft:
         state.anchors = [anchor for anchor in state.anchors if anchor["topic"] != topic]
         state.banned = [ban for ban in state.banned if ban[0] != topic]
         state.raised = [rise for rise in state.raised if rise[0] != topic]
+        state.leanings = [pair for pair in state.leanings if pair[0] != topic]
         state.unaligned = [other for other in state.unaligned if other != topic]
 
     def set_anchors(self, edit: edits.SetAnchors) -> None:
         state = self.state
         words = self._ids(edit.words, edit.language)
-        self._release(edit.topic, words)
+        state.banned = [ban for ban in state.banned if ban[0] != edit.topic or ban[1] not in words]
         for side in state.sides(self.corpus):
             if own := side.own(words):
-                old = self._anchors(edit.topic, side)
-                if [set(anchor["words"]) for anchor in old] != [set(own)]:
-                    self._release(edit.topic, [word for anchor in old for word in anchor["words"]])
-                    state.anchors = [anchor for anchor in state.anchors if anchor not in old]
-                    state.add(edit.topic, own)
-        state.unaligned = [topic for topic in state.unaligned if topic != edit.topic]
+                self._set_in_language(edit.topic, own, side)
+
+    def _set_in_language(self, topic: int, words: list[int], side: Side) -> None:
+        """While any of its anchor is left, a topic only leans towards the new words."""
+        state = self.state
+        held = side.own(state.words_of(topic))
+        self._release(topic, [word for word in held if word not in words])
+        for anchor in self._anchors(topic, side):
+            anchor["words"] = [word for word in anchor["words"] if word in words]
+        state.anchors = [anchor for anchor in state.anchors if anchor["words"]]
+        if self._anchors(topic, side):
+            state.leanings += [[topic, word] for word in words if word not in held]
+        else:
+            self._release(topic, words)
+            state.add(topic, words)
+            state.unaligned = [other for other in state.unaligned if other != topic]
 
     def add_word(self, edit: edits.AddWord) -> None:
         (word,) = self._ids([edit.word], edit.language)
         self._release(edit.topic, [word])
         if word not in self.state.words_of(edit.topic):
-            anchor = self._anchors(edit.topic, self._side_of(word))[0]
-            kept = [
-                other for other in anchor["words"] if [edit.topic, other] not in self.state.banned
-            ]
-            # Of an automatic anchor only the first word stays: the others merely backed it.
-            anchor.update(words=[*(kept[:1] if anchor["chosen"] else kept), word], chosen=False)
+            self.state.leanings.append([edit.topic, word])
         self.state.raised.append([edit.topic, word, -1])
 
     def promote_word(self, edit: edits.PromoteWord) -> None:
@@ -138,6 +147,12 @@ class AnchorDraft:
             self._unanchor(topic, [word])
         state.raised = [rise for rise in state.raised if rise[2] != word]
         state.stopped.append(word)
+
+    def restore_word(self, edit: edits.RestoreWord) -> None:
+        word = find_word(edit.word, self.model.vocabulary, self.model.recipe, edit.language)
+        if word not in self.state.stopped:
+            raise EditError(f"No edit has made {edit.word!r} a stop word.")
+        self.state.stopped.remove(word)
 
     def _leaders(self, topic: int, side: Side, taken: set[int]) -> list[int]:
         weights = self.model.word_weights[self.model.position(topic), side.ids]
@@ -191,6 +206,10 @@ class AnchorDraft:
         for anchor in state.anchors:
             if anchor["topic"] == edit.absorb:
                 anchor["topic"] = edit.keep
+        kept = state.leanings_of(edit.keep)
+        state.leanings += [
+            [edit.keep, word] for word in state.leanings_of(edit.absorb) if word not in kept
+        ]
         state.banned = [
             ban
             for ban in state.banned

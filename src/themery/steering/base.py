@@ -75,9 +75,15 @@ class Edit:
         return list(value) if _argument(field).is_list else [value]
 
     def __str__(self) -> str:
+        return self.worded({})
+
+    def worded(self, names: Mapping[int, str]) -> str:
+        """Its sentence, with the name after each topic that has one in `names`."""
         values = {}
         for field in fields(self):
             items = self._items(field)
+            if _argument(field).noun == "topic":
+                items = [f"{id} “{names[id]}”" if id in names else id for id in items]
             values[field.name] = ", ".join(map(str, items[:_ITEMS_IN_A_SENTENCE]))
             if len(items) > _ITEMS_IN_A_SENTENCE:
                 values[field.name] += f" and {len(items) - _ITEMS_IN_A_SENTENCE:,} more"

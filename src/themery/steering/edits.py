@@ -193,6 +193,21 @@ class StopWord(WordEdit):
 
 
 @dataclass(frozen=True)
+class RestoreWord(WordEdit):
+    """Bring back a word that an edit made a stop word.
+
+    Example:
+        >>> print(RestoreWord("said"))
+        Bring back the word said
+    """
+
+    word: Word
+    verb = "restore-word"
+    sentence = "Bring back the word {word}"
+    handlers = {"gibbs": "gibbs.words:restore_word", "anchors": "anchors:AnchorDraft.restore_word"}
+
+
+@dataclass(frozen=True)
 class RemoveDocument(Edit):
     """Take a document, with its passages and its exact copies, out of a topic for good.
 
@@ -268,7 +283,9 @@ class Unlink(WordEdit):
 
 @dataclass(frozen=True)
 class SetAnchors(WordEdit):
-    """Replace the words that define a topic of an anchor model.
+    """Set the words that define a topic of an anchor model.
+
+    If they include any of its present anchor, the topic stays itself and leans towards the others.
 
     Example:
         >>> print(SetAnchors(3, ["wheat", "harvest"]))

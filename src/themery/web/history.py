@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from themery.core.errors import SettingError
 from themery.project import Project, Revision
-from themery.project.history import described
+from themery.project.history import described_with_names
 from themery.web.session import ShownRevision
 
 TOPICS, LABELS = HISTORIES = ("topics", "labels")
@@ -51,7 +51,7 @@ class Step:
 def topic_steps(revisions: Iterable[Revision]) -> list[Step]:
     """The fit is left out, since it cannot be undone."""
     _, *changes = revisions
-    return [Step(str(each.number), described(each), each.undone) for each in changes]
+    return [Step(str(each.number), described_with_names(each), each.undone) for each in changes]
 
 
 def steps_of(project: Project, history: str) -> list[Step]:

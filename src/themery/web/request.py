@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from themery.core.errors import ProjectError, SettingError, UnknownError
 from themery.core.messages import counted
 from themery.project import Project
-from themery.project.history import described
+from themery.project.history import described_with_names
 from themery.runtime.monitor import Monitor
 from themery.text.languages.codes import language_name
 from themery.views.templating import environment
@@ -77,7 +77,7 @@ class Paging:
 def _templates() -> Environment:
     loader = ChoiceLoader([PackageLoader("themery.web"), PackageLoader("themery.views")])
     templates = environment().overlay(loader=loader, auto_reload=False)
-    own = {"counted": counted, "described": described}
+    own = {"counted": counted, "described": described_with_names}
     own |= {"for_workbench": for_workbench, "topic_steps": topic_steps}
     templates.filters = {**templates.filters, **own, "language": language_name}
     return templates

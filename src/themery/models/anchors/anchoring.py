@@ -13,6 +13,7 @@ from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.models.anchors.cooccurrence import ImplicitCooccurrence, LowRankCooccurrence
+from themery.models.anchors.leaning import keep_in_sight, lean
 from themery.models.anchors.part import AnchorsPart
 from themery.models.anchors.recovery import COMBINERS, METHODS, Anchor, Recovery
 from themery.runtime.blas import single_threaded_blas
@@ -80,6 +81,7 @@ class Anchoring:
         unaligned: Topics whose anchors no translation ties together.
         placed, points: The words of automatic anchors that the dictionary moved, and where to.
         borrow: The share of a word's topics that comes from its translations.
+        leanings: [topic, word] pairs, in order: the words that were added to a topic's anchors.
     """
 
     recovery: str
@@ -95,16 +97,18 @@ class Anchoring:
     placed: list[list[int]] = field(default_factory=list)
     points: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     borrow: float = 0.0
+    leanings: list[list[int]] = field(default_factory=list)
 
     @classmethod
     def of(cls, model: TopicModel) -> Self:
         """A copy of a model's state, checked because it may have come from a file."""
         state = cls(**asdict(cls(**AnchorsPart.of(model))))
         words = [word for anchor in state.anchors for word in anchor["words"]] + state.stopped
-        words += [entry[1] for entry in state.banned + state.raised]
+        words += [entry[1] for entry in state.banned + state.raised + state.leanings]
         rank = state.factor.shape[1]
         fits = (
             {anchor["topic"] for anchor in state.anchors} == set(model.topic_ids)
+            and all(topic in model.topic_ids for topic, _ in state.leanings)
             and all(0 <= word < len(model.vocabulary) for word in words)
             and len(state.factor) == len(model.vocabulary)
             and (not state.placed or state.points.shape == (len(state.placed), rank))
@@ -126,7 +130,10 @@ class Anchoring:
         words = (
             word for anchor in self.anchors if anchor["topic"] == topic for word in anchor["words"]
         )
-        return list(dict.fromkeys(words))
+        return list(dict.fromkeys([*words, *self.leanings_of(topic)]))
+
+    def leanings_of(self, topic: int) -> list[int]:
+        return [word for owner, word in self.leanings if owner == topic]
 
     def sides(self, corpus: Corpus) -> list[Side]:
         """Each language's co-occurrences."""
@@ -227,14 +234,25 @@ def recover_topics(
     with single_threaded_blas():
         for side in (sides := state.sides(corpus)):
             _add_side(weights, side, state, topic_ids, before, workers, monitor)
+        for side in sides:
+            for topic, word in (each for each in state.leanings if side.own([each[1]])):
+                barred = [banned for owner, banned in state.banned if owner == topic]
+                lean(weights, topic_ids.index(topic), word, np.setdiff1d(side.ids, barred), corpus)
     if state.borrow and pairs is not None:
         weights = _borrowed(weights, pairs, corpus.word_counts, state.borrow)
         for topic, word in state.banned:
             weights[topic_ids.index(topic), word] = 0
     # Bayes's rule. Tokens give better topics than Q's sums, which favour short documents.
     weights *= corpus.word_counts.astype(np.float32)
+    for topic in {topic for topic, _ in state.leanings}:
+        for side in sides:
+            added = side.own(state.leanings_of(topic))
+            keep_in_sight(weights[topic_ids.index(topic)], added, side.ids)
     for topic, word, above in state.raised:
         row, ids = weights[topic_ids.index(topic)], next(s.ids for s in sides if s.own([word]))
-        others = row[above] if above >= 0 else row[ids[ids != word]].max(initial=0)
-        row[word] = max(row[word], _ABOVE * others, _LEAST_WEIGHT)
+        others = row[ids[ids != word]]
+        passed = row[above] if above >= 0 else others.max(initial=0)
+        # It must not pass the next word too.
+        halfway = (passed + others[others > passed].min(initial=np.inf)) / 2
+        row[word] = max(row[word], min(_ABOVE * passed, halfway), _LEAST_WEIGHT)
     return weights

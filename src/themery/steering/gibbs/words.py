@@ -12,7 +12,14 @@ from themery.inference.gibbs.constraints import RankConstraint
 from themery.inference.gibbs.draft import Draft
 from themery.inference.gibbs.rank_constraints import peers_of
 from themery.inference.refresh import with_copies
-from themery.steering.edits import AddWord, PromoteWord, RemoveDocument, RemoveWord, StopWord
+from themery.steering.edits import (
+    AddWord,
+    PromoteWord,
+    RemoveDocument,
+    RemoveWord,
+    RestoreWord,
+    StopWord,
+)
 from themery.text import find_word
 from themery.text.notes import some
 
@@ -26,7 +33,7 @@ def word_ids(draft: Draft, words: Iterable[str], language: str | None) -> list[i
     ids = [find_word(word, model.vocabulary, model.recipe, language) for word in words]
     if stopped := [word for word in ids if word in draft.rules.stop_words]:
         raise EditError(
-            f"An earlier edit made {spelt(draft, stopped[:1])} a stop word. To bring it back, add "
+            f"An earlier edit made {spelt(draft, stopped[:1])} a stop word. Bring it back, or add "
             "it to a topic."
         )
     return list(dict.fromkeys(ids))
@@ -53,7 +60,10 @@ def led_topics(draft: Draft, word: int) -> list[int]:
 
 
 def _promote(draft: Draft, topic: int, word: int, above: int, start: int | None) -> None:
-    """Lift a word over another, by tokens where the documents bear that out and else by prior."""
+    """Lift a word over another, by tokens where the documents bear that out and else by prior.
+
+    With no `start`, it is to go no further, so it takes no more tokens than it lacks.
+    """
     rules, row = draft.rules, draft.model.word_weights[draft.place(topic)]
     rules.allow(topic, draft.tree.group(word))
     draft.named[topic] = word
@@ -67,7 +77,14 @@ def _promote(draft: Draft, topic: int, word: int, above: int, start: int | None)
     lack = max(0.0, float(row[above] - row[word]))
     rules.boosts[topic, word] = rules.boosts.get((topic, word), 0) + lack
     tokens = draft.tokens_of([word])
-    draft.resample(tokens[draft.places[tokens] != draft.place(topic)], start, about=[topic])
+    tokens = tokens[draft.places[tokens] != draft.place(topic)]
+    places, choices = draft.places[tokens], draft.choices[tokens]
+    draft.resample(tokens, start, about=[topic])
+    if start is None:
+        joined = np.flatnonzero(draft.places[tokens] == draft.place(topic))
+        spare = np.random.default_rng(word).permutation(joined)[int(lack) :]
+        draft.places[tokens[spare]] = places[spare]
+        draft.choices[tokens[spare]] = choices[spare]
     draft.touch_words(draft.tree.group(word))
 
 
@@ -132,6 +149,15 @@ def stop_word(draft: Draft, edit: StopWord) -> None:
         draft.relink()
         draft.touch_words(linked)
         draft.notes.append(f"{edit.word!r} was taken out of its links.")
+
+
+def restore_word(draft: Draft, edit: RestoreWord) -> None:
+    word = find_word(edit.word, draft.model.vocabulary, draft.model.recipe, edit.language)
+    if word not in draft.rules.stop_words:
+        raise EditError(f"No edit has made {edit.word!r} a stop word.")
+    draft.rules.stop_words.remove(word)
+    draft.resample(draft.tokens_of([word]))
+    draft.touch_words([word])
 
 
 def _rows_named(draft: Draft, document: str | int) -> Array:

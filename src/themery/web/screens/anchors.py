@@ -1,5 +1,6 @@
 """Anchors: each topic's anchor words and top words, with the languages side by side."""
 
+import json
 from collections import defaultdict
 from dataclasses import asdict
 
@@ -8,10 +9,12 @@ from starlette.responses import JSONResponse, Response
 
 from themery.analysis.coherence import languages_of
 from themery.core.arrays import largest
-from themery.core.errors import SettingError
-from themery.models.anchors.part import AnchorsPart
+from themery.core.errors import SettingError, ThemeryError
+from themery.runtime.workers import Workers
+from themery.steering import edits
 from themery.text import find_word
 from themery.web.actions import action
+from themery.web.errors import Problem
 from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, WebRequest, page
@@ -38,16 +41,16 @@ def translations(shown: ShownRevision) -> dict[int, list[int]]:
 
 @page(f"{PROJECT}/anchors")
 def anchors(request: WebRequest) -> Response:
+    from themery.models.anchors.anchoring import Anchoring
+
     shown, model = request.shown, request.shown.model
     if "set-anchors" not in shown.offered:
         raise SettingError("This model has no anchors. Change its topics under Steer.")
-    held: dict[int, dict[int, None]] = defaultdict(dict)
-    for anchor in AnchorsPart.of(model).anchors:
-        held[anchor["topic"]] |= dict.fromkeys(anchor["words"])
+    state = Anchoring.of(model)
     topics = sorted(shown.topics, key=lambda topic: topic.id)
     paging = request.paging(len(topics), _TOPICS_A_PAGE)
     rows = [
-        (topic, words_of(model, held[topic.id]), top_words(model, topic.id, _WORDS))
+        (topic, words_of(model, state.words_of(topic.id)), top_words(model, topic.id, _WORDS))
         for topic in topics[paging.rows]
     ]
     return request.render(
@@ -56,8 +59,31 @@ def anchors(request: WebRequest) -> Response:
         paging=paging,
         codes=languages_of(model),
         translations=translations(shown),
-        unaligned=AnchorsPart.of(model).unaligned,
+        unaligned=state.unaligned,
     )
+
+
+@page(f"{PROJECT}/parts/anchor-preview", heavy=True)
+def preview(request: WebRequest) -> Response:
+    """The top words that each topic of the `edits` would have, by language. Nothing is saved."""
+    from themery.steering.anchors import edit_topics
+
+    model, corpus = request.shown.model, request.shown.corpus
+    try:
+        wanted = [edits.from_form(values) for values in json.loads(request.text("edits"))]
+        topics = [topic for edit in wanted for topic in edit.named("topic")]
+        if "set-anchors" not in request.shown.offered or set(topics) - set(model.topic_ids):
+            raise SettingError("The topics have changed since this page was drawn.")
+        with Workers() as workers:
+            for edit in wanted:
+                model = edit_topics(model, corpus, edit, workers)
+    except ThemeryError as error:
+        return JSONResponse({"problem": Problem.of(error).message})
+    lists = {
+        topic: [list(map(asdict, words)) for words in top_words(model, topic, _WORDS).values()]
+        for topic in topics
+    }
+    return JSONResponse({"topics": lists})
 
 
 def _described(shown: ShownRevision, word: Word) -> dict[str, object]:

@@ -4,7 +4,7 @@ from starlette.responses import JSONResponse, Response
 
 from themery.core.errors import ProjectError, UnknownError
 from themery.project import StaleError
-from themery.project.history import described
+from themery.project.history import described_with_names
 from themery.web.actions import action
 from themery.web.history import TOPICS, Step, steps_of
 from themery.web.jobs import Outcome
@@ -71,7 +71,7 @@ def move(request: WebRequest) -> Outcome:
     before = project.model
     while project.revision != wanted:
         (project.undo if project.revision > wanted else project.redo)()
-    text = f"Now at: {described(revisions[wanted])}"
+    text = f"Now at: {described_with_names(revisions[wanted])}"
     highlight(request, before, text, [])
     return Outcome(text)
 

@@ -1,12 +1,16 @@
 """Steer: every edit."""
 
+import numpy as np
 from starlette.responses import Response
 
+from themery.analysis.warnings import stopped_words
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
-from themery.project.history import described
+from themery.core.word_lists import split_words
+from themery.project.history import described_with_names
 from themery.steering import edits
 from themery.steering.changes import COMPARED, Change
+from themery.text import find_word
 from themery.web.actions import action
 from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
@@ -34,16 +38,34 @@ def edit(request: WebRequest) -> Outcome:
     listed = request.values.get("edits", [request.values])
     if not isinstance(listed, list) or not listed:
         raise EditError("There is no edit to make.")
-    wanted = [edits.from_form(values) for values in listed]
+    return _make(request, [edits.from_form(values) for values in listed])
+
+
+@action(f"{PROJECT}/stop-words", "Removing the words", checks=[TOPICS])
+def stop_words(request: WebRequest) -> Outcome:
+    """Typed words. All are looked up first, so that one misspelling removes nothing."""
+    model, language = request.project.model, request.text("language") or None
+    typed = split_words(request.text("words"))
+    ids = [find_word(word, model.vocabulary, model.recipe, language) for word in typed]
+    stopped = stopped_words(model)
+    words = words_of(model, (id for id in dict.fromkeys(ids) if not stopped[id]))
+    if not words:
+        raise EditError("Type a word that has not been removed already.")
+    return _make(request, [edits.StopWord(word.text, language=word.language) for word in words])
+
+
+def _make(request: WebRequest, wanted: list[edits.Edit]) -> Outcome:
     made: list[edits.Edit] = []
+    texts: list[str] = []
     notes: list[str] = []
     project = request.project
     before = project.model
     for each in wanted:
         change = project.edit(each, base=project.revision, monitor=request.monitor)
         made.append(change.edit)
+        texts.append(described_with_names(project.history()[-1]))
         notes += change.notes
-    text = "; ".join(map(str, made))
+    text = "; ".join(texts)
     highlight(request, before, text, made)
     return Outcome(text, tuple(notes))
 
@@ -55,7 +77,7 @@ def pair(request: WebRequest) -> Outcome:
     project = request.project
     before = project.model
     change_pairs(project, [request.texts("words")], monitor=request.monitor)
-    highlight(request, before, text := described(project.history()[-1]), [])
+    highlight(request, before, text := described_with_names(project.history()[-1]), [])
     return Outcome(text)
 
 
@@ -74,6 +96,7 @@ def steer(request: WebRequest) -> Response:
         cards=[(topic, top_words(model, topic.id, n_words)) for topic in topics[paging.rows]],
         paging=paging,
         asked=asked,
+        stopped=words_of(model, np.flatnonzero(stopped_words(model)).tolist()),
         links=[
             (kind, words_of(model, ids))
             for kind in ("must", "cannot")

@@ -1,11 +1,12 @@
 // The Anchors screen. Changes to the anchors wait here until Update sends them.
+import { showPreview } from "./anchor-preview.js";
 import { all, base, make, on, one } from "./dom.js";
 import { draggable } from "./dragging.js";
 import { tell } from "./messages.js";
 import { act, isQueued } from "./outbox.js";
 import { ask } from "./server.js";
 
-const WORD = "#anchors .word";
+const WORD = "#anchors .sides .word";
 // The changes that wait, oldest first: a `word` that is `added` to, or else taken from, the box
 // with this `key`. They are laid over whatever the box holds, so they erase no one else's change.
 let changes = [];
@@ -49,8 +50,16 @@ function fill(box) {
 
 const typedFields = () => all(".anchor-box input").filter((field) => field.value.trim());
 
+const editOf = (box) => ({
+  edit: "set-anchors",
+  topic: rowOf(box).dataset.topic,
+  language: box.dataset.language,
+  words: wordsIn(box).map((word) => word.dataset.text),
+});
+
 function show() {
   all(".anchor-box").forEach(fill);
+  showPreview(all(".waiting-box").map(editOf).filter(({ words }) => words.length));
   const ids = picked ? [picked.dataset.id, ...(picked.dataset.linked?.split(" ") ?? [])] : [];
   for (const word of all(WORD)) {
     word.ariaPressed = String(word.dataset.id === ids[0]);
@@ -145,12 +154,7 @@ on("click", "#update", async () => {
     complaint = tell(`Topic ${rowOf(bare).dataset.topic} needs an anchor${where}.`, { problem: true });
     return;
   }
-  const edits = boxes.map((box) => ({
-    edit: "set-anchors",
-    topic: rowOf(box).dataset.topic,
-    language: box.dataset.language,
-    words: wordsIn(box).map((word) => word.dataset.text),
-  }));
+  const edits = boxes.map(editOf);
   const address = `${base()}/edit`;
   if (!edits.length || isQueued(address, { edits })) return;
   const sent = [...changes];
