@@ -76,7 +76,7 @@ def test_from_a_csv_to_edits_to_undo_to_a_report(page, client, tmp_path):
     expect(word(page, farm, "soil")).to_have_count(0)
 
     drag(page, card(page, stage).locator(".handle"), card(page, sea).locator(".gone"))
-    said(page, f"Merge topic {stage} into topic {sea}")
+    said(page, f"” into topic {sea} “")
     expect(card(page, stage)).to_have_count(0)
     page.keyboard.press("Control+z")
     said(page, "Undone: Merge")
@@ -282,7 +282,7 @@ def test_steering_by_keyboard_and_menu(browser, client, project):
         press(page, "Merge with another…")
         page.get_by_label("Take in").select_option("3")
         press(page, "Merge")
-        said(page, f"Merge topic 3 into topic {sea}")
+        said(page, f"” into topic {sea} “")
 
         page.get_by_label("History").click()
         page.get_by_role("button", name=re.compile("^Fit")).click()

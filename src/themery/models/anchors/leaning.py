@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 # The topic takes at most this share of the tokens that go with the word,
 _MOST_TAKEN = 0.5
 # and grows by at most this share of its own tokens.
-_MOST_GROWTH = 0.1
+_MOST_GROWTH = 0.25
 # The word is among this many of the topic's leaders.
 _WITHIN = 10
 _ABOVE = 1.01
@@ -29,7 +29,7 @@ def closeness(corpus: Corpus, word: int, ids: Array) -> Array:
 
 
 def lean(mixes: Array, place: int, word: int, ids: Array, corpus: Corpus) -> None:
-    """In `mixes`, which is topics by words, move some of the words `ids` to the topic at `place`."""
+    """In `mixes` (topics by words), move some of the words `ids` to the topic at `place`."""
     own, tokens = mixes[:, ids], corpus.word_counts[ids]
     elsewhere = own.sum(axis=0) - own[place]
     shares = closeness(corpus, word, ids)
