@@ -154,7 +154,6 @@ COLUMNS = {
 @pytest.mark.parametrize(
     ("covariates", "message"),
     [
-        (["gappy"], "'gappy' is blank in rows 1, 2"),
         (["amount"], "'amount' has no number in rows 3, 4"),
         (["same"], "'same' is 'x' in every document"),
         (["side", "score", "is_left"], "'side', 'is_left' are collinear"),

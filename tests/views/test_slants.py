@@ -40,7 +40,7 @@ def run(capsys, *arguments):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("number", "root mean squared"), ("classes", "Class"), ("tree", "Words toward right: ")],
+    [("number", "typically off by"), ("classes", "Class"), ("tree", "Words toward right: ")],
 )
 def test_the_command_prints_slants_with_the_test_error(home, capsys, tmp_path, name, said):
     path = home / f"{name}.themery"

@@ -16,6 +16,7 @@ from themery.analysis.documents import Quoted, check_how_many, quoted_on, topic_
 from themery.analysis.token_topics import TokenSpans, quote, text_of
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, largest, offsets_of, positions_in_runs, row_ranges
+from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError
 from themery.core.lazy_arrays import Deferred, held
@@ -169,6 +170,7 @@ _CHUNK = re.compile(rf"[{UNSPACED}]+|[^\s{UNSPACED}]+")
 _STRETCH = re.compile(r".{1,200}\S*", re.DOTALL)
 # Nearly every document has a trace of every topic, so a search within one asks for this much.
 ON_TOPIC = 0.1
+_SHORTEST_NAME = 3
 
 
 def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
@@ -247,17 +249,21 @@ def search_documents(
     n: int = 10,
     skip: int = 0,
     index: SearchIndex | None = None,
+    within: Array | None = None,
 ) -> Found:
     """The documents with every word of the query, best first, quoted where the words are.
 
     With a `topic`, only those that it leads or makes up a tenth of; more of it ranks higher. To
     search more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
+    `within` is true for each row that may be found.
     """
     check_same_documents(model, corpus)
     check_how_many(n)
     terms = parse_query(query, corpus.recipe)
     on_topic = 1 if topic is None else topic_scores(model, topic) * _is_about(model, topic)
     scores = (index or SearchIndex.build(corpus)).scores(terms) * on_topic
+    if within is not None:
+        scores *= within
     total = int(np.count_nonzero(scores))
     wanted = [term for term in terms if not term.excluded]
     documents = []
@@ -268,6 +274,24 @@ def search_documents(
         pieces = quote(located, hits, np.ones(len(hits)), shown)
         documents.append(quoted_on(model, corpus, row, shown, pieces))
     return Found(total, documents)
+
+
+def documents_named(corpus: Corpus, name: str) -> Array:
+    """The positions of the input documents whose id, or whose file's name, holds this text.
+
+    Letter case is ignored, and an id that is just that text comes first. A row's number must match
+    whole.
+    """
+    documents, name = input_documents(corpus), name.strip().strip('"').lower()
+    ids = documents.ids.cast(pl.String).str.to_lowercase()
+    fits = is_exact = ids == name
+    if len(name) >= _SHORTEST_NAME:
+        if not documents.ids.dtype.is_integer():
+            fits = ids.str.contains(name, literal=True)
+        if documents.origins is not None and "file" in documents.origins.columns:
+            files = documents.origins["file"].cast(pl.String).str.to_lowercase()
+            fits = fits | files.str.contains(name, literal=True).fill_null(False)
+    return np.concatenate([np.flatnonzero(is_exact), np.flatnonzero(fits & ~is_exact)])
 
 
 def search_topics(model: TopicModel, query: str, n: int = 5) -> pl.DataFrame:

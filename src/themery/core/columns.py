@@ -10,6 +10,9 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import UnknownError
 
+# The name of the group whose cells are empty.
+BLANK = "(blank)"
+
 
 def input_documents(corpus: Corpus) -> Documents:
     """The documents as they were given, before any was cut into passages."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from themery.core.errors import ProjectError
 from themery.labelling.ledger import Event, Ledger
@@ -63,6 +64,22 @@ class LabelLog:
     def read(self) -> LabelState:
         with self._store.reading() as tables:
             return self._caught_up(tables)
+
+    def read_as_of(self, time: datetime) -> LabelState:
+        """The log as it stood then, less whatever has been purged since."""
+        with self._store.reading() as tables:
+            events = tables.rows(self._table).values()
+        return LabelState().after(
+            takewhile(lambda event: datetime.fromisoformat(event["time"]) <= time, events)
+        )
+
+    def extend(self, events: Iterable[Event]) -> None:
+        """Append events from another project's log, with the times that they have."""
+        with self._store.writing() as tables:
+            state, events = self._caught_up(tables), list(events)
+            state.after(events)
+            for place, event in enumerate(events, state.length + 1):
+                tables.put(self._table, place, event)
 
     def purge(self, tables: Tables) -> None:
         """Within a transaction, erase the events that were undone."""

@@ -337,6 +337,8 @@ class Labels:
         model = fed_back(view.learner, strength, n_jobs)
         text = f"Feed {len(view.answers):,} labels back to the topics, at strength {strength:g}"
         action = {"action": "feedback", "strength": float(strength), "text": text}
+        if self._passages:
+            action["passages"] = True
         return self._project.commit(model, action, base=base)
 
 

@@ -164,6 +164,31 @@ def _pair_changes(before: TopicModel, after: TopicModel) -> dict[str, list[list[
     }
 
 
+def _feedback(project: "Project", revision: Revision) -> Iterator[str]:
+    """Give the labels that the documents had at the time, and feed them back."""
+    from themery.labelling.collection import Collection
+    from themery.project.label_log import LabelLog
+    from themery.project.label_view import LabelView
+
+    action, snapshot = revision.action, project.store.snapshot.at(revision.number)
+    passages = bool(action.get("passages"))
+    log = LabelLog(project.store, "passage_labels" if passages else "labels")
+    state = log.read_as_of(revision.time)
+    view = LabelView(Collection(snapshot.model, snapshot.corpus, passages), state)
+    if not action["text"].startswith(f"Feed {len(view.answers):,} labels"):
+        raise ProjectError(
+            f"No script can repeat revision {revision.number} ({described(revision)}), since some "
+            "of those labels have been undone and erased."
+        )
+    yield f"labels = project.labels{'.passages' if passages else ''}"
+    yield "for name in labels.names:\n    labels.delete(name)"
+    for number, name in sorted(state.ledger.names.items()):
+        rows = [row for row, answer in view.answers.items() if answer.label == number]
+        if rows:
+            yield _call("labels.approve", view.collection.documents.ids[rows].to_list(), name)
+    yield _call("labels.feed_back", action["strength"])
+
+
 def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
     def model_at(place: int) -> TopicModel:
         return project.store.snapshot.at(history[place].number).model
@@ -193,6 +218,8 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 changes = _pair_changes(model_at(place - 1), model_at(place))
                 yield "from themery.project.pairs import change_pairs"
                 yield _call("change_pairs", _Name("project"), **changes)
+            case {"action": "feedback"}:
+                yield from _feedback(project, revision)
             case {"action": "stream"}:
                 raise ProjectError(
                     "No script can repeat a stream: the project keeps only its latest documents."

@@ -41,6 +41,7 @@ def search(
     n: int = 10,
     skip: int = 0,
     monitor: Monitor | None = None,
+    within: Array | None = None,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
     store = project.store
@@ -49,9 +50,9 @@ def search(
     parse_query(query, snapshot.corpus.recipe)  # Refuse a bad query before building anything.
     asked = snapshot.model, snapshot.corpus, query, topic, n, skip
     try:
-        return search_documents(*asked, _index(store, snapshot, monitor))
+        return search_documents(*asked, _index(store, snapshot, monitor), within)
     except (DamagedError, StaleError):  # If the fault is the index's, it can be made again.
-        return search_documents(*asked, _index(store, snapshot, monitor, doubting=True))
+        return search_documents(*asked, _index(store, snapshot, monitor, doubting=True), within)
 
 
 def drop_index(tables: Tables, wanted: Collection[str] = ()) -> None:

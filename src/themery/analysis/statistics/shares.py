@@ -8,6 +8,7 @@ import polars as pl
 from themery.analysis.statistics.intervals import Spread, Sums, clustered_spread, intervals
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
+from themery.core.columns import BLANK as BLANK
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError, UnknownError
@@ -15,7 +16,6 @@ from themery.core.model import TopicModel
 from themery.inference.regression.units import AUTO, Unit, describe_units, find_unit, sources_under
 
 MAX_POINTS = 20_000_000
-BLANK = "(blank)"
 
 
 def check_points(n_sets: int, model: TopicModel, advice: str) -> None:

@@ -104,7 +104,7 @@ def accuracy_note(model: TopicModel) -> str:
     error, baseline = test["error"], test["baseline"]
     if part.classes is None:
         found = (
-            f"its root mean squared error is {amount(error, baseline)}, against "
+            f"it is typically off by {amount(error, baseline)}, against "
             f"{amount(baseline, baseline)} for always giving the average"
         )
     else:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.core.columns import input_documents, metadata_column, parent_rows
+from themery.core.columns import BLANK, input_documents, metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
 from themery.core.ledger import rows_where
@@ -27,9 +27,9 @@ _COLLINEAR = 1e-7
 
 
 def _values(column: pl.Series, kind: str) -> pl.Series:
-    """A column as this kind of covariate: names, numbers or days. Null where it has none."""
+    """A column as this kind of covariate: numbers or days, null where it has none; or names."""
     if kind == "category":
-        return as_categories(column)
+        return as_categories(column).fill_null(BLANK)
     if kind == "date":
         return as_dates(column).dt.epoch("ms") / _DAY
     numbers = as_numbers(column)
@@ -84,17 +84,17 @@ class Covariate:
         kind = _kind(column)
         values = _values(column, kind)
         if (blank := values.is_null() & pl.Series(used)).any():
-            what = "is blank" if kind == "category" else f"has no {kind}"
             raise CorpusError(
-                f"The covariate {name!r} {what} in {rows_where(blank, origins)}. Fill in a value, "
-                "or leave out those documents or this covariate."
+                f"The covariate {name!r} has no {kind} in {rows_where(blank, origins)}. Fill in a "
+                "value, or leave out those documents or this covariate."
             )
         values = values.filter(used)
         distinct = values.n_unique()
         if distinct == 1:
+            only = listed(as_text(column.filter(used).head(1)).fill_null(BLANK))
             raise CorpusError(
-                f"The covariate {name!r} is {listed(as_text(column.filter(used).head(1)))} in "
-                "every document with words, so it can explain nothing. Leave it out."
+                f"The covariate {name!r} is {only} in every document with words, so it can "
+                "explain nothing. Leave it out."
             )
         if _numbers_the_rows(column) or (kind == "category" and 2 * distinct > len(values)):
             raise CorpusError(
@@ -105,7 +105,9 @@ class Covariate:
         if kind == "category":
             tally = values.alias("level").value_counts(name="documents").sort("level")
             # The commonest level gives the surest comparisons; true is compared with false.
-            baseline = 0 if column.dtype == pl.Boolean else tally["documents"].arg_max() or 0
+            is_named = (tally["level"] != BLANK).to_numpy()
+            sizes = 1 if column.dtype == pl.Boolean else tally["documents"].to_numpy()
+            baseline = int(np.argmax(sizes * is_named))
             tally = tally[[baseline, *(row for row in range(distinct) if row != baseline)]]
             return cls(name, kind, tally["documents"].to_list(), tally["level"].to_list())
         numbers = values.to_numpy()

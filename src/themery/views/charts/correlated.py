@@ -70,7 +70,10 @@ def graph_chart(
 
 def comparison_label(row: dict[str, Any]) -> str:
     """A row of `covariate_effects`, as its column and what is compared."""
-    return f"{one_line(row['covariate'], 30)}: \u200e{one_line(row['comparison'], 70)}"
+    column, comparison = one_line(row["covariate"], 30), one_line(row["comparison"], 70)
+    if " vs " not in row["comparison"] and comparison.endswith(" more"):
+        return f"{column} \u200ehigher by {comparison.removesuffix(' more')}"
+    return f"{column}: \u200e{comparison}"
 
 
 def _intervals(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:

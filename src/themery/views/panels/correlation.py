@@ -4,22 +4,26 @@ The charts are imported where they are drawn, since exports need no Altair.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 from markupsafe import Markup
 
+from themery.analysis.hierarchy import shown_topics
 from themery.analysis.statistics.effects import covariate_effects, effects_note
 from themery.analysis.statistics.topic_graph import topic_graph
 from themery.core.corpus import Corpus
-from themery.core.messages import counted
+from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
 from themery.models.correlated.part import CorrelationPart
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_name
 from themery.views.templating import render
 
 _MOST_COMPARISONS = 6
 _MOST_ROWS = 30
 _MOST_COMPANIONS = 8
+# The chance of any finding about columns that make no difference.
+_FALSE_FINDINGS = 0.05
 _HOW_TO_READ = (
     "Lines are 95% intervals; a hollow point’s interval includes zero. These are associations in "
     "the fitted documents, and need not be causes."
@@ -61,6 +65,37 @@ def _top_rows(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     return shown, f" These are the {_MOST_ROWS} clearest of {table.height:,}; the export has all."
 
 
+def _effect_in_words(model: TopicModel, row: dict[str, Any]) -> str:
+    column = one_line(row["covariate"], 60)
+    covariate = next(c for c in CorrelationPart.of(model).design if c.column == row["covariate"])
+    says = f"say {'more' if row['effect'] > 0 else 'less'} about {quoted_name(model, row['topic'])}"
+    if covariate.kind != "category":
+        way = "later" if covariate.kind == "date" else "higher"
+        return f"Documents with a {way} {column} {says}."
+    baseline = covariate.levels[0]
+    level = one_line(row["comparison"].removesuffix(f" vs {baseline}"), 60)
+    return (
+        f"Documents whose {column} is “{level}” {says} than those where it is "
+        f"“{one_line(baseline, 60)}”."
+    )
+
+
+def _effects_found(view: View, rows: pl.DataFrame, n_tested: int) -> str:
+    """The largest rise and fall among these rows that stand, allowing for all that were tested."""
+    model, level = view.model, 1 - _FALSE_FINDINGS / n_tested
+    strict = covariate_effects(
+        model, None, shown_topics(model), level, corpus=view.corpus, unit=view.unit
+    )
+    keys = ["covariate", "comparison"]
+    clear = strict.join(rows, keys, "semi").filter("clear").sort("effect", descending=True)
+    ends = clear.filter(pl.col("effect") > 0).head(1), clear.filter(pl.col("effect") < 0).tail(1)
+    sentences = [_effect_in_words(model, row) for end in ends for row in end.to_dicts()]
+    columns = " or ".join(one_line(name, 60) for name in rows["covariate"].unique().sort())
+    if rows.height == model.n_topics and " vs " in rows["comparison"][0]:
+        columns += f" ({one_line(rows['comparison'][0], 120)})"
+    return " ".join(sentences) or f"No topic differs clearly by {columns}."
+
+
 def _effects(view: View) -> list[Panel]:
     from themery.views.charts.correlated import comparison_label, effects_drawn
 
@@ -73,42 +108,49 @@ def _effects(view: View) -> list[Panel]:
         tables = [table]
     panels = []
     for number, rows in enumerate(tables, 1):
-        title = rows["covariate"][0] if rows["covariate"].n_unique() == 1 else "the covariates"
+        title = rows["covariate"][0] if rows["covariate"].n_unique() == 1 else "each column"
         if rows.height == view.model.n_topics:
             title = comparison_label(rows.row(0, named=True))
         shown, more = _top_rows(rows)
-        guide = "How each topic’s share differs, any other covariates held equal. "
+        guide = "How each topic’s share differs, any other columns held equal. "
         guide += _how_to_read(view)
         chart = effects_drawn(view.model, shown)
         topics = shown["topic"].to_list()
-        name, title = f"effects-{number}", f"Effects of {title}"
-        panels.append(Panel(name, title, guide + more, chart, linked_topics=topics))
+        name, title = f"effects-{number}", f"How topics differ with {title}"
+        found = _effects_found(view, rows, table.height)
+        panels.append(Panel(name, title, guide + more, chart, linked_topics=topics, finding=found))
     return panels
+
+
+def _links_found(model: TopicModel, links: pl.DataFrame) -> str:
+    shown = shown_topics(model)
+    links = links.filter(pl.col("topic").is_in(shown), pl.col("other").is_in(shown))
+    if links.is_empty():
+        return "No two topics are directly linked by sharing documents."
+    one, other = (quoted_name(model, links[end][0]) for end in ("topic", "other"))
+    return f"The topics that most clearly share documents are {one} and {other}."
 
 
 def overview(view: View) -> list[Panel]:
     from themery.views.charts.correlated import MOST_LINES, graph_chart
 
     model = view.model
-    graphs = {
-        "sparse": (
-            "Topics that come together",
-            "A line joins two topics when each helps to predict the other, given all the rest.",
-        ),
-        "simple": (
-            "Topics whose shares correlate",
-            "A line joins any two topics whose shares correlate beyond chance, if only through a "
-            "third.",
-        ),
-    }
-    panels = []
-    for form, (title, guide) in graphs.items():
-        chart = graph_chart(model, form, corpus=view.corpus)
-        guide += f" Thicker is stronger. The graph has {counted(chart.table.height, 'link')}."
-        if chart.table.height > MOST_LINES:
-            guide += f" The {MOST_LINES:,} strongest are drawn."
-        panels.append(Panel(f"{form}-graph", title, guide, chart, linked_topics=model.topic_ids))
-    return [panels[0], *_effects(view), panels[1]]
+    chart = graph_chart(model, "sparse", corpus=view.corpus)
+    guide = (
+        "A line joins two topics that share documents, and not just through a third topic. Thicker "
+        f"is stronger. The graph has {counted(chart.table.height, 'link')}."
+    )
+    if chart.table.height > MOST_LINES:
+        guide += f" The {MOST_LINES:,} strongest are drawn."
+    graph = Panel(
+        "sparse-graph",
+        "Topics that come together",
+        guide,
+        chart,
+        linked_topics=model.topic_ids,
+        finding=_links_found(model, chart.table),
+    )
+    return [*_effects(view), graph]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
@@ -116,8 +158,7 @@ def of_topic(view: View, topic: int) -> list[Panel]:
 
     rows = _links(view.model, view.corpus).filter(topic=topic).head(_MOST_COMPANIONS).to_dicts()
     guide = (
-        "Topics that share its documents. A direct link remains when the rest are allowed for. "
-        "Shares compete for room, so even linked topics may correlate a little below zero."
+        "Topics that share its documents more than chance would have them, the closest first."
         if rows
         else "No other topic tends to share its documents."
     )

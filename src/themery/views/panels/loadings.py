@@ -1,12 +1,14 @@
 """LSI's components, each an axis with words at both ends."""
 
+from dataclasses import replace
+
 import polars as pl
 from markupsafe import Markup
 
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.models.lsi.part import LoadingsPart
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_words
 from themery.views.templating import render
 
 _SHOWN = 50
@@ -37,8 +39,21 @@ def _panel(view: View, title: str, topics: list[int]) -> list[Panel]:
     return [Panel("axes", title, guide, html=html)]
 
 
+def _contrast_found(model: TopicModel) -> str:
+    # The first component is mostly what all the documents have in common.
+    for topic in model.topic_ids[1:]:
+        if opposite := model.opposite_words(topic, 3):
+            return (
+                f"The main contrast is between documents that say "
+                f"{quoted_words(model.top_words(topic, 3))} and those that say "
+                f"{quoted_words(opposite)}."
+            )
+    return "No contrast between the documents was found."
+
+
 def overview(view: View) -> list[Panel]:
-    return _panel(view, "The two ends of each component", view.model.topic_ids[:_SHOWN])
+    (panel,) = _panel(view, "The two ends of each component", view.model.topic_ids[:_SHOWN])
+    return [replace(panel, finding=_contrast_found(view.model))]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from themery.core.corpus import Corpus
+from themery.core.messages import one_line
 from themery.core.model import TopicModel
 from themery.views.charts.base import Chart
 
@@ -39,6 +40,7 @@ class Panel:
         guide: A sentence on how to read it.
         asks: The label of a text box, which the workbench shows above it.
         linked_topics: The topic of each of the chart's points, which the workbench makes links.
+        finding: What it shows, in a sentence for a reader who knows no statistics.
     """
 
     name: str
@@ -48,3 +50,13 @@ class Panel:
     html: Markup | None = None
     asks: str | None = None
     linked_topics: Sequence[int] = ()
+    finding: str = ""
+
+
+def quoted_name(model: TopicModel, topic: int) -> str:
+    """A topic, as a finding names it."""
+    return f"“{one_line(model.name(topic), 60).replace('_', ' ')}”"
+
+
+def quoted_words(words: Sequence[str]) -> str:
+    return "“" + ", ".join(words).replace("_", " ") + "”"

@@ -18,7 +18,7 @@ from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 from themery.images.caption_words import caption_corpus
 from themery.models.images.part import PicturesPart
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_name
 from themery.views.summaries import word_lists
 from themery.views.templating import render
 
@@ -90,7 +90,11 @@ def overview(view: View) -> list[Panel]:
     guide = "Each topic’s commonest patches, and the pictures that it fills most."
     if view.model.n_topics > _TOPICS_SHOWN:
         guide += f" The {_TOPICS_SHOWN} largest topics are shown."
-    return [Panel("pictures", "Topics in pictures", guide, html=_sheet(view, None, _OF_EACH_TOPIC))]
+    shares = view.model.shares
+    largest = quoted_name(view.model, view.model.topic_ids[shares.argmax()])
+    found = f"The commonest visual theme is {largest}, with {shares.max():.0%} of all the patches."
+    html = _sheet(view, None, _OF_EACH_TOPIC)
+    return [Panel("pictures", "Topics in pictures", guide, html=html, finding=found)]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:

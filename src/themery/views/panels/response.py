@@ -6,6 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from themery.analysis.anonymity import common_words
+from themery.analysis.hierarchy import shown_topics
 from themery.analysis.statistics.slants import (
     accuracy_note,
     most_predictive_words,
@@ -20,17 +21,41 @@ from themery.core.model import TopicModel
 from themery.models.shlda.part import TreePart
 from themery.models.supervised.part import ResponsePart
 from themery.views.charts.slants import MOST_TOPICS, class_names, slants_chart
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_name
 from themery.views.templating import render
 
 _WORDS = 20
 _CLASSES_OF_TOPIC = 8
+_CLASSES_FOUND = 3
 _WHAT_IT_IS = "A slant is what a document wholly on a topic would have."
 
 
 def _html(**values: Any) -> Markup:
     blanks = {"accuracy": None, "rows": (), "ends": ()}
     return Markup(render("panels/response.html", **blanks | values))
+
+
+def slants_found(model: TopicModel) -> str:
+    """The topics that lean furthest, among those whose intervals leave out the average."""
+    part = ResponsePart.of(model)
+    name = one_line(part.name, 60)
+    if not part.has_slants:
+        return f"No link was found between the text and {name}."
+    is_shown = np.isin(model.topic_ids, shown_topics(model))[:, None]
+    # How far beyond the average each slant lies, at the least.
+    above, below = (part.low - part.average) * is_shown, (part.average - part.high) * is_shown
+    if names := class_names(model):
+        columns = np.argsort(-above.max(axis=0), kind="stable")[:_CLASSES_FOUND]
+        ends = {f"“{names[column]}” as their {name}": above[:, column] for column in columns}
+    else:
+        ends = {f"a higher {name}": above[:, 0], f"a lower {name}": below[:, 0]}
+    sentences = [
+        f"Documents about {quoted_name(model, model.topic_ids[lean.argmax()])} more often have "
+        f"{end}."
+        for end, lean in ends.items()
+        if lean.max() > 0
+    ]
+    return " ".join(sentences) or f"The text bears on {name}, but no one topic clearly does."
 
 
 def word_panel(view: View) -> Panel:
@@ -47,9 +72,9 @@ def overview(view: View) -> list[Panel]:
         return []
     part = ResponsePart.of(model)
     title = f"Slants on {one_line(part.name, 60)}"
-    accuracy = accuracy_note(model)
+    accuracy, found = _html(accuracy=accuracy_note(model)), slants_found(model)
     if not part.has_slants:
-        return [Panel("slants", title, _WHAT_IT_IS, html=_html(accuracy=accuracy))]
+        return [Panel("slants", title, _WHAT_IT_IS, html=accuracy, finding=found)]
     guide = (
         "A bar runs from the average to what a document wholly on the topic would have. A line "
         "spans its 95% interval, and the bar is grey if that includes the average. A dot marks the "
@@ -62,7 +87,7 @@ def overview(view: View) -> list[Panel]:
         )
     if model.n_topics > MOST_TOPICS:
         guide += f" The {MOST_TOPICS} largest topics are shown."
-    return [Panel("slants", title, guide, slants_chart(model), _html(accuracy=accuracy))]
+    return [Panel("slants", title, guide, slants_chart(model), accuracy, finding=found)]
 
 
 def of_topic(view: View, topic: int) -> list[Panel]:
@@ -120,6 +145,8 @@ def method(model: TopicModel) -> str:
     if part.classes:
         text += ", made into probabilities by logistic regression"
     text += f", fitted to {part.labelled:,} documents with a cross-validated penalty."
+    if part.classes is None:
+        text += " Its typical error is the root mean squared error."
     if "p_value" in (part.test or ()):
         text += (
             " Its gain over the average was tested on responses hidden from the sampler, by a "

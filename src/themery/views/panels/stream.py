@@ -11,7 +11,7 @@ from themery.core.corpus import Corpus
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.models.streaming.part import StreamPart
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_name, quoted_words
 from themery.views.templating import render
 
 _ROWS_SHOWN = 30
@@ -26,6 +26,14 @@ def _table(view: View, words: pl.DataFrame, by: list[str]) -> Markup:
     return Markup(render("panels/stream.html", rows=rows, link=view.link, past=len(by) > 1))
 
 
+def _rises_found(model: TopicModel, rises: pl.DataFrame) -> str:
+    if rises.is_empty():
+        return "No word is clearly rising at present."
+    topic = rises["topic"][0]
+    words = quoted_words(rises.filter(topic=topic)["word"][:3].to_list())
+    return f"The latest documents about {quoted_name(model, topic)} say {words} more than before."
+
+
 def _panels(view: View, topic: int | None) -> list[Panel]:
     now, past = (rising_words(view.model, topic, past) for past in (False, True))
     lately = 5 * view.model.settings["batch_size"]
@@ -35,7 +43,9 @@ def _panels(view: View, topic: int | None) -> list[Panel]:
     )
     panels = []
     if now.height or topic is None:
-        panels.append(Panel("rising", "Rising words", guide, html=_table(view, now, ["topic"])))
+        html = _table(view, now, ["topic"])
+        found = _rises_found(view.model, now) if topic is None else ""
+        panels.append(Panel("rising", "Rising words", guide, html=html, finding=found))
     if past.height:
         guide = "How far into the stream each word began to rise, the latest first."
         html = _table(view, past, ["documents", "topic"])

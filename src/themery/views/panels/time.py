@@ -8,6 +8,7 @@ import polars as pl
 from markupsafe import Markup
 
 from themery.analysis.anonymity import without_small_periods
+from themery.analysis.hierarchy import shown_topics
 from themery.analysis.statistics.drift import (
     NO_CHANGE,
     changing_words,
@@ -22,7 +23,7 @@ from themery.core.model import TopicModel
 from themery.core.word_lists import SEPARATORS, split_words
 from themery.models.dynamic.part import TimePart
 from themery.views.charts.base import PALETTE, Chart, topic_label
-from themery.views.panels.panel import Panel, View
+from themery.views.panels.panel import Panel, View, quoted_name, quoted_words
 from themery.views.templating import render
 
 _MOST_TOPICS, _MOST_PERIODS = 100, 30
@@ -139,6 +140,19 @@ def of_topic(view: View, topic: int) -> list[Panel]:
     return [_history(view, topic), _periods(view, topic)]
 
 
+def _changes_found(model: TopicModel) -> str:
+    """The change in the largest of the topics that have most words to show for it."""
+    changes = {topic: changing_words(model, topic, 3) for topic in shown_topics(model)}
+
+    def clearness(topic: int) -> tuple[int, float]:
+        return sum(map(len, changes[topic])), model.shares[model.position(topic)]
+
+    topic = max(changes, key=clearness)
+    ways = zip(("less", "more"), changes[topic], strict=True)
+    said = " and ".join(f"{quoted_words(words)} {way}" for way, words in ways if words)
+    return f"Later documents about {quoted_name(model, topic)} say {said}." if said else ""
+
+
 def overview(view: View) -> list[Panel]:
     model = _tested(view)
     labels = TimePart.drift(view.model).timeline.labels
@@ -146,7 +160,9 @@ def overview(view: View) -> list[Panel]:
     if not TimePart.of(model).is_tested:
         return []
     if not any(any(changing_words(model, topic, 1)) for topic in model.topic_ids):
-        return [Panel("changes", title, NO_CHANGE)]
+        return [
+            Panel("changes", title, NO_CHANGE, finding="The topics’ words did not clearly change.")
+        ]
     rows = [
         {"topic": topic, "name": model.name(topic), **changing_words(model, topic, 5)._asdict()}
         for topic in model.topic_ids[:_MOST_TOPICS]
@@ -157,7 +173,7 @@ def overview(view: View) -> list[Panel]:
         "any does when the dates are shuffled."
     )
     html = Markup(render("panels/time.html", changes=rows, link=view.link))
-    return [Panel("changes", title, guide, html=html)]
+    return [Panel("changes", title, guide, html=html, finding=_changes_found(model))]
 
 
 def anonymous(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:

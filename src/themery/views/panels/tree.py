@@ -14,7 +14,7 @@ from themery.models.shlda.part import TreePart
 from themery.models.supervised.part import ResponsePart
 from themery.views.charts.slants import class_names
 from themery.views.panels.panel import Panel, View
-from themery.views.panels.response import word_panel
+from themery.views.panels.response import slants_found, word_panel
 from themery.views.templating import render
 
 _MOST_ROWS = 300
@@ -74,7 +74,9 @@ def overview(view: View) -> list[Panel]:
     if count > _MOST_ROWS:
         guide += f" The first {_MOST_ROWS} topics are shown."
     html = _outline(view, list(range(min(count, _MOST_ROWS))))
-    outline = Panel("tree", "Issues and framings", guide, html=html)
+    outline = Panel(
+        "tree", "Issues and framings", guide, html=html, finding=slants_found(view.model)
+    )
     return [outline, word_panel(view)] if ResponsePart.of(view.model).has_slants else [outline]
 
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from starlette.responses import Response
 
 from themery.analysis.documents import Quoted, quote_documents, quote_rows, topic_scores
-from themery.analysis.search import search_topics
+from themery.analysis.search import documents_named, search_topics
 from themery.analysis.similarity import similar_documents
 from themery.analysis.statistics.trends import period_of
 from themery.analysis.token_topics import colour_document, find_document
 from themery.core.arrays import Array
-from themery.core.columns import input_documents
+from themery.core.columns import BLANK, input_documents, parent_rows
 from themery.core.lazy_arrays import held
 from themery.core.messages import one_line
 from themery.project.search import search
@@ -23,6 +25,7 @@ from themery.web.session import ShownRevision
 
 _A_PAGE = 10
 _SIMILAR = 5
+_MOST_NAMED = 20
 _PIECES_A_PAGE = 8000
 _HEADING_VALUES, _LONGEST_VALUE = 3, 80
 
@@ -49,22 +52,51 @@ def with_headings(shown: ShownRevision, quotations: Sequence[Quoted]) -> list[Hi
     return hits
 
 
+def _point(request: WebRequest) -> dict[str, str]:
+    """The values that name the period or the group which the page keeps to, if there is one."""
+    if not (request.text("period") or request.text("by")):
+        return {}
+    names = ("period", "by", "group", "unit")
+    return {name: request.text(name) for name in names if request.text(name)}
+
+
+def _documents_at_point(request: WebRequest, topic: int | None) -> pl.DataFrame:
+    shown = request.shown
+    topic = shown.model.topic_ids[0] if topic is None else topic
+    if period := request.text("period"):
+        return shown.trend(period_of(period), request.unit).documents(topic, period)
+    grouped = shown.groups(request.text("by"), request.unit)
+    return grouped.documents(topic, request.text("group") or None)
+
+
+def _rows_at_point(request: WebRequest) -> Array | None:
+    """True for each row of the period or group."""
+    if not _point(request):
+        return None
+    corpus, ids = request.shown.corpus, _documents_at_point(request, None)["id"]
+    inside = input_documents(corpus).ids.is_in(ids.implode()).to_numpy()
+    return np.asarray(inside[parent_rows(corpus)])
+
+
 def _searched(request: WebRequest, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
     asked = Paging(max(request.number("page", 1), 1), _A_PAGE, 0)
-    found = search(request.shown.project, query, topic, _A_PAGE, asked.start)
+    within = _rows_at_point(request)
+    page_from = partial(search, request.shown.project, query, topic, _A_PAGE, within=within)
+    found = page_from(asked.start)
     paging = request.paging(found.total, _A_PAGE)
     if paging.number != asked.number:
-        found = search(request.shown.project, query, topic, _A_PAGE, paging.start)
+        found = page_from(paging.start)
     return found.documents, paging
 
 
+def _named(shown: ShownRevision, query: str) -> dict[str, Any]:
+    rows = documents_named(shown.corpus, query)
+    ids = input_documents(shown.corpus).ids.gather(rows[:_MOST_NAMED]).to_list()
+    return {"named": ids, "n_named": len(rows)}
+
+
 def _behind_point(request: WebRequest, topic: int) -> tuple[list[Quoted], Paging]:
-    shown = request.shown
-    if period := request.text("period"):
-        table = shown.trend(period_of(period), request.unit).documents(topic, period)
-    else:
-        grouped = shown.groups(request.text("by"), request.unit)
-        table = grouped.documents(topic, request.text("group") or None)
+    shown, table = request.shown, _documents_at_point(request, topic)
     paging = request.paging(table.height, _A_PAGE)
     table = table[paging.rows]
     # A point is the mean over whole documents, so each is named and measured whole.
@@ -83,6 +115,8 @@ def _listed(request: WebRequest, topic: int | None) -> tuple[list[Quoted], Pagin
         return rows[np.argsort(-topic_scores(model, topic)[rows], kind="stable")]
 
     rows = shown.kept(("documents", topic), best_first)
+    if (within := _rows_at_point(request)) is not None:
+        rows = rows[within[rows]]
     paging = request.paging(len(rows), _A_PAGE)
     return quote_rows(model, shown.corpus, rows[paging.rows].tolist()), paging
 
@@ -92,17 +126,19 @@ def documents(request: WebRequest) -> Response:
     shown, query = request.shown, request.text("q").strip()
     topic = request.topic() if request.text("topic") else None
     values: dict[str, Any] = {"topic": topic, "query": query, "topics": [], "point": None}
+    if scope := _point(request):
+        values["point"] = request.text("period") or request.text("group") or BLANK
     if query:
+        values |= _named(shown, query)
         quoted, paging = _searched(request, query, topic)
         if topic is None:
             values["topics"] = search_topics(shown.model, query).rows(named=True)
-    elif topic is not None and (request.text("period") or request.text("by")):
+    elif topic is not None and scope:
         quoted, paging = _behind_point(request, topic)
-        values["point"] = request.text("period") or request.text("group") or "(blank)"
     else:
         quoted, paging = _listed(request, topic)
     return request.render(
-        "documents.html", hits=with_headings(shown, quoted), paging=paging, **values
+        "documents.html", hits=with_headings(shown, quoted), paging=paging, scope=scope, **values
     )
 
 

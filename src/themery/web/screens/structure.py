@@ -44,4 +44,7 @@ def panels(request: WebRequest) -> Response:
     # A topic's own page has the choice of unit already.
     has_effects = topic is None and any(panel.name.startswith("effects") for panel in found)
     paired = zip(found, pictures, strict=True)
-    return request.render("parts/panels.html", panels=paired, topic=topic, has_effects=has_effects)
+    findings = [panel.finding for panel in found if panel.finding]
+    return request.render(
+        "parts/panels.html", panels=paired, findings=findings, topic=topic, has_effects=has_effects
+    )
