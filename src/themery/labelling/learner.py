@@ -1,6 +1,6 @@
 """What follows from some answers: a label for every document, and the next one to ask about."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from themery.labelling.active_selection import (
     highest_median,
     skip_penalty,
 )
-from themery.labelling.classifier import Classifier, entropy
+from themery.labelling.calibration import best_scale
+from themery.labelling.classifier import Classifier, entropy, softmax
 from themery.labelling.collection import Collection
 
 NO_LABEL = -1
@@ -59,6 +60,9 @@ class Learner:
     Attributes:
         rows, answers: The labelled documents and their labels' numbers, oldest first.
         skipped: The documents not to offer.
+        others: By row, the further labels of the documents that have several.
+        several: Whether a document may be predicted to have several labels.
+        n_labels: Every label's number is below this, even if no answer has it.
     """
 
     collection: Collection
@@ -66,10 +70,49 @@ class Learner:
     answers: Array
     skipped: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     seed: int = 0
+    others: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    several: bool = False
+    n_labels: int = 0
 
     def knowing(self, kept: Array | slice) -> "Learner":
         """A learner that has only some of the answers."""
-        return Learner(self.collection, self.rows[kept], self.answers[kept], seed=self.seed)
+        rows, answers = self.rows[kept], self.answers[kept]
+        return replace(self, rows=rows, answers=answers, n_labels=self.given.shape[1])
+
+    @cached_property
+    def given(self) -> Array:
+        """Answers by label numbers: true for each label that the user gave."""
+        width = max(self.n_labels, int(self.answers.max(initial=-1)) + 1)
+        given = np.zeros((len(self.rows), width), bool)
+        given[np.arange(len(self.rows)), self.answers] = True
+        for place in np.flatnonzero(np.isin(self.rows, list(self.others))):
+            given[place, list(self.others[self.rows[place]])] = True
+        return given
+
+    @cached_property
+    def _scale(self) -> float:
+        assert self.classifier is not None
+        labels = self.classifier.labels
+        held = np.arange(len(self.rows))[::4][:100]
+        rest = self.knowing(np.delete(np.arange(len(self.rows)), held)).classifier
+        if rest is None:
+            return best_scale(np.zeros((len(labels), 0)), held[:0])
+        held = held[np.isin(self.answers[held], rest.labels)]
+        scores = rest.scores(self.collection.features_of(self.rows[held]))
+        return best_scale(scores, np.searchsorted(rest.labels, self.answers[held]))
+
+    def probabilities(self, rows: Array) -> Array:
+        """Rows by label numbers, calibrated. They are 0 where there is nothing to go on.
+
+        A labelled row gets the classifier's view too, which has seen it: see `knowing`.
+        """
+        shares = np.zeros((len(rows), self.given.shape[1]), np.float32)
+        if self.classifier is not None:
+            for span, features in self.collection.feature_batches(rows):
+                scores = self._scale * self.classifier.scores(features)
+                shares[span, self.classifier.labels] = softmax(scores).T
+        shares[~self.collection.has_words[rows]] = 0
+        return shares
 
     @property
     def can_predict(self) -> bool:
@@ -101,7 +144,7 @@ class Learner:
         labels, confidences = np.full(len(rows), NO_LABEL), np.full(len(rows), np.nan)
         if self.classifier is not None:
             for span, features in documents.feature_batches(rows):
-                shares = self.classifier.probabilities(features)
+                shares = softmax(self._scale * self.classifier.scores(features))
                 known = documents.has_words[rows[span]]
                 labels[span][known] = self.classifier.labels[shares.argmax(axis=0)][known]
                 confidences[span][known] = shares.max(axis=0)[known]
@@ -152,7 +195,7 @@ class Learner:
         """A document's likeliest labels, with their probabilities."""
         if self.classifier is None or not self.collection.has_words[row]:
             return []
-        shares = self.classifier.probabilities(self.collection.features_of(np.array([row])))[:, 0]
+        shares = self.probabilities(np.array([row]))[0, self.classifier.labels]
         best = np.argsort(-shares, kind="stable")[:n]
         return list(zip(self.classifier.labels[best].tolist(), shares[best].tolist(), strict=True))
 

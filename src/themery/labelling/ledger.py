@@ -2,9 +2,13 @@
 
 | `action` | Its fields |
 |---|---|
-| `assign`, `approve`, `import` | `answers`: a list of [document, label name, checksum] |
+| `assign`, `approve`, `import` | `answers`: a list of [document, label name or names, checksum] |
 | | `keep`, if true: an answer that the document already has stays |
+| | `coder`, if the person gave a name |
 | `audit` | the same, for a document that was drawn at random |
+| `second` | the same, for a second opinion, which leaves the answer in force alone |
+| `codebook` | `codes`: a list of dicts with `name`, and any of the fields of `Code` |
+| `set` | `several`, `unclear_below`, or both |
 | `skip`, `clear` | `document` |
 | `unskip` | none |
 | `add`, `delete` | `label` |
@@ -14,6 +18,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral, Real
@@ -25,6 +30,7 @@ Event = dict[str, Any]
 
 MAX_LABELS = 1000
 MAX_NAME_LENGTH = 200
+UNCLEAR_BELOW = 0.5
 
 
 @lru_cache(4 * MAX_LABELS)
@@ -50,13 +56,52 @@ def tidy_name(label: object) -> str:
     return name
 
 
+def tidy_names(labels: object) -> list[str]:
+    """The names in an answer, which is one label or a list of them."""
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        return [tidy_name(labels)]
+    names = list(map(tidy_name, labels))
+    if not names:
+        raise SettingError("Give at least one label. To take the labels off, clear the document.")
+    return names
+
+
+class Code(NamedTuple):
+    """What the codebook says of a label. `topics` are the ids of those that it was made from."""
+
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    group: str = ""
+    topics: tuple[int, ...] = ()
+
+
 class Answer(NamedTuple):
-    """`how` is the event's action. `checksum` tells the document from a later one with its id."""
+    """`how` is the event's action. `checksum` tells the document from a later one with its id.
+
+    `label` is the first of its `labels`, and `coder` is "" if the person gave no name.
+    """
 
     label: int
     how: str
     time: str
     checksum: int
+    others: tuple[int, ...] = ()
+    coder: str = ""
+
+    @property
+    def labels(self) -> tuple[int, ...]:
+        return (self.label, *self.others)
+
+    def replacing(self, label: int, heir: int | None) -> "Answer | None":
+        """With `heir` in the place of `label`; None if that leaves no label."""
+        changed = dict.fromkeys(heir if own == label else own for own in self.labels)
+        kept = [own for own in changed if own is not None]
+        return self._replace(label=kept[0], others=tuple(kept[1:])) if kept else None
+
+
+def _replacing(answers: dict[Any, Answer], label: int, heir: int | None) -> dict[Any, Answer]:
+    changed = ((key, answer.replacing(label, heir)) for key, answer in answers.items())
+    return {key: answer for key, answer in changed if answer is not None}
 
 
 @dataclass
@@ -67,24 +112,27 @@ class Ledger:
         names: The name of each label, oldest first.
         ids: What each label is known by, whatever it is renamed to. Unlike a number, an id is
             never given to another label, even after an undo.
-        answers: By document id as text, oldest first.
+        answers: Those in force, by document id as text, oldest first.
+        opinions: Each coder's latest answer, by document and coder, for the documents that
+            have had a named coder or a second opinion.
+        codes: The codebook's entries. A label that came from an answer has none.
+        several: Whether a document may be predicted to have several labels.
+        unclear_below: A prediction with a lower probability is left unlabelled.
     """
 
     names: dict[int, str] = field(default_factory=dict)
     answers: dict[str, Answer] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     ids: dict[int, str] = field(default_factory=dict)
+    opinions: dict[tuple[str, str], Answer] = field(default_factory=dict)
+    codes: dict[int, Code] = field(default_factory=dict)
+    several: bool = False
+    unclear_below: float = UNCLEAR_BELOW
     _numbers: dict[str, int] = field(default_factory=dict)
 
     def after(self, events: Iterable[Event]) -> "Ledger":
         """A new ledger. An event that makes no sense raises, and this one is unchanged."""
-        ledger = Ledger(
-            dict(self.names),
-            dict(self.answers),
-            set(self.skipped),
-            dict(self.ids),
-            dict(self._numbers),
-        )
+        ledger = Ledger(**{name: copy(value) for name, value in vars(self).items()})
         for event in events:
             ledger._apply(event)
         return ledger
@@ -112,26 +160,61 @@ class Ledger:
 
     def _remove(self, label: int, heir: int | None) -> None:
         del self._numbers[label_key(self.names.pop(label))], self.ids[label]
-        for document, answer in list(self.answers.items()):
-            if answer.label == label and heir is None:
-                del self.answers[document]
-            elif answer.label == label and heir is not None:
-                self.answers[document] = answer._replace(label=heir)
+        self.answers = _replacing(self.answers, label, heir)
+        self.opinions = _replacing(self.opinions, label, heir)
+        gone = self.codes.pop(label, None)
+        if gone is not None and heir is not None:
+            kept = self.codes.get(heir, Code())
+            self.codes[heir] = Code(
+                " ".join(filter(None, [kept.description, gone.description])),
+                kept.examples + gone.examples,
+                kept.group or gone.group,
+                kept.topics + gone.topics,
+            )
+
+    def _answer(self, event: Event, document: str, names: str | list[str], checksum: int) -> None:
+        old = self.answers.get(document)
+        if old and old.checksum != checksum:
+            old = None
+        if old and event.get("keep"):
+            return
+        action, time, coder = event["action"], event["time"], event.get("coder", "")
+        names = [names] if isinstance(names, str) else names
+        label, *others = dict.fromkeys(self._found_or_added(name, time) for name in names)
+        # A corrected answer still belongs to the random sample.
+        how = "audit" if old and old.how == "audit" else action
+        answer = Answer(label, how, time, checksum, tuple(others), coder)
+        self.several = self.several or bool(others)
+        if old and action == "second":
+            self.opinions.setdefault((document, old.coder), old)
+        if coder or action == "second":
+            self.opinions[document, coder] = answer._replace(how=action)
+        if not old or action != "second":
+            self.answers.pop(document, None)
+            self.answers[document] = answer
+            self.skipped.discard(document)
+
+    def _enter(self, entry: dict[str, Any], time: str) -> None:
+        """Add a label to the codebook, or change the fields that the entry has."""
+        label = self._found_or_added(entry["name"], time)
+        given: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in entry.items()
+            if name in Code._fields
+        }
+        self.codes[label] = self.codes.get(label, Code())._replace(**given)
 
     def _apply(self, event: Event) -> None:
         match event:
-            case {"answers": answers, "action": action, "time": time}:
-                for document, name, checksum in answers:
-                    old = self.answers.get(document)
-                    was = old.how if old and old.checksum == checksum else None
-                    if was and event.get("keep"):
-                        continue
-                    # A corrected answer still belongs to the random sample.
-                    how = "audit" if was == "audit" else action
-                    self.answers.pop(document, None)
-                    label = self._found_or_added(name, time)
-                    self.answers[document] = Answer(label, how, time, checksum)
-                    self.skipped.discard(document)
+            case {"answers": answers}:
+                for document, names, checksum in answers:
+                    self._answer(event, document, names, checksum)
+            case {"action": "codebook", "codes": entries, "time": time}:
+                for entry in entries:
+                    self._enter(entry, time)
+            case {"action": "set"}:
+                self.several = event.get("several", self.several)
+                self.unclear_below = event.get("unclear_below", self.unclear_below)
             case {"action": "skip", "document": document}:
                 self.skipped.add(document)
             case {"action": "unskip"}:
@@ -160,8 +243,17 @@ class Ledger:
 def describe(event: Event) -> str:
     """An event in a few words."""
     match event:
-        case {"answers": [[document, name, _]]}:
-            return f"label {document} as {name}"
+        case {"answers": [[document, names, _]]}:
+            by = f", by {event['coder']}" if event.get("coder") else ""
+            return f"label {document} as {' and '.join(tidy_names(names))}{by}"
+        case {"codes": [entry]}:
+            return f"describe {entry['name']}"
+        case {"codes": entries}:
+            return f"take a codebook of {len(entries):,} labels"
+        case {"several": several}:
+            return f"give each document {'any number of labels' if several else 'one label'}"
+        case {"unclear_below": least}:
+            return f"leave predictions under {least:.0%} unclear"
         case {"answers": answers, "action": action}:
             return f"{action} {len(answers):,} labels"
         case {"action": "unskip"}:

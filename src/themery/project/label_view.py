@@ -39,13 +39,17 @@ class Guess:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A document to label. `label` is the user's own, and `guesses` the three likeliest."""
+    """A document to label. `guesses` are its likeliest labels.
+
+    `labels` are the user's own, and `label` is the first of them.
+    """
 
     document: DocumentId
     text: str
     topic: int | None
     label: str | None
     guesses: list[Guess]
+    labels: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +82,36 @@ class LabelView:
             np.array(list(self.answers), np.int64),
             np.array([answer.label for answer in self.answers.values()], np.int64),
             np.array(skipped, np.int64),
+            others={row: answer.others for row, answer in self.answers.items() if answer.others},
+            several=self.state.ledger.several,
+            n_labels=max(self.state.ledger.names, default=-1) + 1,
         )
+
+    @cached_property
+    def audited(self) -> Array:
+        """The places, among the learner's answers, of those that make a fair random sample."""
+        taken = np.isin(self._hows, ("approve", "import"))
+        return fair_sample(self.learner, self._drawn, taken)
+
+    @cached_property
+    def _hows(self) -> Array:
+        return np.array([answer.how for answer in self.answers.values()], str)
+
+    @property
+    def _drawn(self) -> Array:
+        has_words = self.collection.has_words[self.learner.rows]
+        return np.flatnonzero((self._hows == "audit") & has_words)
+
+    def coded(self, rows: Array) -> Array:
+        """Rows by label numbers: true for the user's labels, or else for the clear predictions."""
+        learner = self.learner
+        labels, confidences = learner.predictions_of(rows)
+        coded = np.zeros((len(rows), learner.given.shape[1]), bool)
+        clear = np.flatnonzero(confidences >= self.state.ledger.unclear_below)
+        coded[clear, labels[clear]] = True
+        for place in np.flatnonzero(np.isin(rows, learner.rows)):
+            coded[place, list(self.answers[rows[place]].labels)] = True
+        return coded
 
     def suggestion(self, row: int, with_guesses: bool = True) -> Suggestion:
         collection, names = self.collection, self.state.ledger.names
@@ -89,14 +122,17 @@ class LabelView:
             int(collection.model.main_topics[row]) if collection.has_words[row] else None,
             names[self.answers[row].label] if row in self.answers else None,
             [Guess(names[label], probability) for label, probability in guesses],
+            [names[label] for label in self.answers[row].labels] if row in self.answers else [],
         )
 
     def table_of(
         self, documents: Collection, predictions: Predictions, rows: Array | slice = slice(None)
     ) -> pl.DataFrame:
-        labels, names = pl.Series(predictions.labels), self.state.ledger.names
+        labels, names = pl.Series(predictions.labels.copy()), self.state.ledger.names
         sources = pl.repeat("predicted", len(labels), eager=True)
         sources = sources.scatter(np.flatnonzero(predictions.labels == NO_LABEL), None)
+        unclear = np.flatnonzero(predictions.confidences < self.state.ledger.unclear_below)
+        sources, labels = sources.scatter(unclear, "unclear"), labels.scatter(unclear, NO_LABEL)
         if documents is self.collection:
             answered = np.zeros(len(documents), bool)
             answered[self.learner.rows] = True
@@ -150,9 +186,7 @@ class LabelView:
         learner = self.learner
         collection = self.collection
         names = self.state.ledger.names
-        hows = np.array([answer.how for answer in self.answers.values()], str)
-        drawn = np.flatnonzero((hows == "audit") & collection.has_words[learner.rows])
-        audited = fair_sample(learner, drawn, np.isin(hows, ("approve", "import")))
+        hows, drawn, audited = self._hows, self._drawn, self.audited
         guesses = audited_guesses(learner, audited)
         labels, size = learner.pooled.labels, max(names, default=0) + 1
         by_user = np.bincount(learner.answers, minlength=size)

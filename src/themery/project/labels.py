@@ -16,7 +16,7 @@ from themery.core.errors import CorpusError, SettingError, UnknownError
 from themery.core.sizes import SIZES
 from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
-from themery.labelling.ledger import describe, tidy_name
+from themery.labelling.ledger import Code, describe, tidy_name, tidy_names
 from themery.labelling.progress import Progress
 from themery.project.label_log import LabelLog
 from themery.project.label_view import Guess, LabelView, Suggestion
@@ -68,7 +68,8 @@ class Labels:
         self._of_passages = self._of_passages or Labels(self._project, passages=True)
         return self._of_passages
 
-    def _view(self) -> LabelView:
+    def view(self) -> LabelView:
+        """The labels as they are now. It never changes, so all that is read from it agrees."""
         with self._lock:
             state, snapshot = self._log.read(), self._project.store.snapshot
             if self._shown is None:
@@ -85,13 +86,13 @@ class Labels:
 
     def suggest(self, method: str = DEFAULT) -> DocumentId | None:
         """The id of the document to label next, or None when none is left. See `METHODS`."""
-        view = self._view()
+        view = self.view()
         row = view.learner.choose(method)
         return None if row is None else view.collection.documents.ids[row]
 
     def suggestion(self, method: str = DEFAULT) -> Suggestion | None:
         """The same document, with its text, its main topic and its three likeliest labels."""
-        view = self._view()
+        view = self.view()
         row = view.learner.choose(method)
         return None if row is None else view.suggestion(row)
 
@@ -100,13 +101,13 @@ class Labels:
 
         It comes without guesses, which would sway the answer.
         """
-        view = self._view()
+        view = self.view()
         row = view.learner.next_audit
         return None if row is None else view.suggestion(row, with_guesses=False)
 
     def show(self, document: DocumentId) -> Suggestion:
         """Any document, as `suggestion` would give it."""
-        view = self._view()
+        view = self.view()
         return view.suggestion(view.collection.documents.row(document))
 
     def guesses(self, document: DocumentId) -> list[Guess]:
@@ -123,18 +124,18 @@ class Labels:
         """
         if n < 1:
             raise SettingError(f"Ask for at least one document of each topic, not {n}.")
-        view = self._view()
+        view = self.view()
         return view.listing(view.overview(n, method), with_text)
 
     def texts(self, documents: pl.Series) -> pl.Series:
         """What a person reads of each of these documents, whose ids are from one of the tables."""
-        collection = self._view().collection
+        collection = self.view().collection
         rows = np.flatnonzero((ids := collection.documents.ids).is_in(documents.implode()))
         return documents.replace_strict(ids[rows], collection.texts_of(rows)).alias("text")
 
     def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
         """A label's surest predictions, to approve or correct; none before ten answers."""
-        view = self._view()
+        view = self.view()
         labels, confidences = view.learner.pooled
         number = view.state.ledger.number(tidy_name(label))
         pool = view.collection.pool
@@ -144,19 +145,37 @@ class Labels:
 
     # Answers
 
-    def _answer(self, view: LabelView, action: str, names: dict[int, str], keep: bool) -> None:
+    def _answer(
+        self, view: LabelView, action: str, names: dict[int, Any], keep: bool, coder: str = ""
+    ) -> None:
         """With `keep`, an answer that another process has just given is not replaced."""
         ids, collection = view.collection.documents.ids, view.collection
         answers = [[str(ids[row]), name, collection.checksum(row)] for row, name in names.items()]
         if answers:
-            self._log.append({"action": action, "answers": answers, "keep": keep})
+            by = {"coder": " ".join(coder.split())} if coder.strip() else {}
+            self._log.append({"action": action, "answers": answers, "keep": keep} | by)
 
-    def assign(self, document: DocumentId, label: str | int) -> None:
-        """Label a document, or correct its label. A new name makes a new label."""
-        view = self._view()
+    def assign(
+        self,
+        document: DocumentId,
+        label: str | int | Iterable[str | int],
+        *,
+        coder: str = "",
+        second: bool = False,
+    ) -> None:
+        """Label a document, or correct its label. A new name makes a new label.
+
+        Args:
+            label: One label, or a list. Once a document has several, so may the predictions.
+            coder: The name of the person who gives the answer.
+            second: Keep it as a second opinion, beside the answer that the document has.
+        """
+        view = self.view()
         row = view.collection.documents.row(document)
         action = "audit" if row == view.learner.next_audit else "assign"
-        self._answer(view, action, {row: tidy_name(label)}, keep=False)
+        names = tidy_names(label)
+        answer = {row: names if names[1:] else names[0]}
+        self._answer(view, "second" if second else action, answer, keep=False, coder=coder)
 
     def approve(
         self, documents: DocumentId | Iterable[DocumentId], label: str | int | None = None
@@ -165,7 +184,7 @@ class Labels:
 
         A screen should give the `label` that it showed, as the prediction may have moved since.
         """
-        view, names = self._view(), {}
+        view, names = self.view(), {}
         several = isinstance(documents, Iterable) and not isinstance(documents, str)
         chosen: Any = documents if several else [documents]
         for document in chosen:
@@ -180,7 +199,7 @@ class Labels:
         self._answer(view, "approve", names, keep=True)
 
     def _name_of(self, document: DocumentId) -> str:
-        documents = self._view().collection.documents
+        documents = self.view().collection.documents
         return str(documents.ids[documents.row(document)])
 
     def skip(self, document: DocumentId) -> None:
@@ -197,7 +216,7 @@ class Labels:
 
     def _column(self, column: str) -> pl.Series:
         """A metadata column as names of labels, null where it is blank."""
-        metadata = self._view().collection.documents.metadata
+        metadata = self.view().collection.documents.metadata
         if (name := find_name(column, metadata.columns)) is None:
             known = ", ".join(metadata.columns) or "none"
             raise UnknownError(f"There is no column {column!r}. The other columns are: {known}.")
@@ -223,7 +242,7 @@ class Labels:
         Blank cells are left to be predicted. NA, None and the like are labels in a column of names,
         and blanks in one of numbers. An answer already given stays, unless `replace`.
         """
-        view, values = self._view(), self._column(column)
+        view, values = self.view(), self._column(column)
         named = {value: tidy_name(value) for value in values.drop_nulls().unique()}
         names = {
             row: named[value]
@@ -245,6 +264,12 @@ class Labels:
         """Each label's id, by name. It outlasts renaming, and no other label is ever given it."""
         ledger = self._log.read().ledger
         return {name: ledger.ids[number] for number, name in ledger.names.items()}
+
+    @property
+    def codebook(self) -> dict[str, Code]:
+        """Each label's description, examples and group, by name."""
+        ledger = self._log.read().ledger
+        return {name: ledger.codes.get(number, Code()) for number, name in ledger.names.items()}
 
     def add(self, label: str | int) -> None:
         """Make a label that no document has yet."""
@@ -288,14 +313,14 @@ class Labels:
 
         The last three are null where there is nothing to go on.
         """
-        view = self._view()
+        view = self.view()
         if not with_text:
             return view.table[:]
         return view.table.with_columns(text=view.collection.texts_of(slice(0, view.table.height)))
 
     def table_in_batches(self, *, with_text: bool = False) -> Iterator[pl.DataFrame]:
         """`table`, a batch of rows at a time."""
-        view = self._view()
+        view = self.view()
         for start in range(0, len(view.collection), SIZES.label_export_rows):
             rows = np.arange(start, min(start + SIZES.label_export_rows, len(view.collection)))
             table = view.rows_of_table(rows)
@@ -303,7 +328,7 @@ class Labels:
 
     def predict(self, source: Any, **options: Any) -> pl.DataFrame:
         """`table` for new documents: what `Project.infer` takes, or what it returned."""
-        view = self._view()
+        view = self.view()
         if view.learner.classifier is None:
             raise CorpusError("Nothing can be predicted until two different labels are in use.")
         new = source if isinstance(source, Inferred) else self._project.infer(source, **options)
@@ -316,15 +341,15 @@ class Labels:
     @property
     def can_predict(self) -> bool:
         """Whether two different labels are in use."""
-        return bool(self._log.read().ledger.answers) and self._view().learner.can_predict
+        return bool(self._log.read().ledger.answers) and self.view().learner.can_predict
 
     def progress(self) -> Progress:
         """Themes covered, documents for each label, accuracy, and whether to go on."""
-        return self._view().progress
+        return self.view().progress
 
     def curve(self, gold: str) -> pl.DataFrame:
         """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""
-        return self._view().curve(self._column(gold))
+        return self.view().curve(self._column(gold))
 
     def feed_back(self, strength: float = 5.0, *, n_jobs: int | None = None) -> int:
         """Draw the topics towards the user's labels, as a revision that `Project.undo` takes back.
@@ -333,7 +358,7 @@ class Labels:
         """
         from themery.labelling.feedback import fed_back
 
-        base, view = self._project.revision, self._view()
+        base, view = self._project.revision, self.view()
         model = fed_back(view.learner, strength, n_jobs)
         text = f"Feed {len(view.answers):,} labels back to the topics, at strength {strength:g}"
         action = {"action": "feedback", "strength": float(strength), "text": text}
