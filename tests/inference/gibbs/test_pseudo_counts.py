@@ -10,6 +10,7 @@ from scipy.special import gammaln, logsumexp
 from tests.inference.gibbs.test_chain import ONE_THREAD, TINY, both_kernels, visits
 from themery.inference.fold_in import fold_in
 from themery.inference.gibbs.chain import Chain
+from themery.inference.gibbs.counts import pseudo_count_evidence
 
 ALPHA, EXTRA = np.array([0.5, 1, 0.2]), np.array([[2, 0, 0], [0, 1, 3]])
 
@@ -27,6 +28,16 @@ def test_the_chain_matches_enumeration(sparse):
     options = {"pseudo_counts": csr_matrix(EXTRA), "sparse": sparse}
     chain = Chain(TINY, np.zeros(6, np.uint16), ALPHA, 0.3, ONE_THREAD, **options)
     assert_allclose(np.eye(3)[visits(chain, 8_000)].mean(axis=0), exact, atol=0.025)
+
+
+def test_the_log_joint_is_the_tokens_own():
+    topics = np.array([0, 0, 1, 2, 2, 1], np.uint16)
+    in_document, priors = np.array([[2, 1, 0], [0, 1, 2]]), ALPHA + EXTRA
+    expected = (gammaln(priors + in_document) - gammaln(priors)).sum()
+    expected -= (gammaln(priors.sum(axis=1) + 3) - gammaln(priors.sum(axis=1))).sum()
+    chain = Chain(TINY, topics, ALPHA, 0.3, ONE_THREAD, pseudo_counts=csr_matrix(EXTRA))
+    of_table = chain.document_evidence().log_joint(ALPHA)
+    assert_allclose(of_table - pseudo_count_evidence(csr_matrix(EXTRA)).log_joint(ALPHA), expected)
 
 
 def test_fold_in_is_that_of_each_document_with_its_own_alpha():

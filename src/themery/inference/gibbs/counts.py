@@ -1,6 +1,7 @@
 """The count tables that a set of assignments implies, in the form that the kernels use."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -23,6 +24,9 @@ from themery.kernels.gibbs_tables import RouteTables, TopicLists
 from themery.kernels.gibbs_topic_lists import fill_lists, sort_lists
 from themery.kernels.simd import LANES, aligned_zeros
 from themery.runtime.chunks import pieces
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 _HISTOGRAM_HEIGHT = 256
 
@@ -56,6 +60,14 @@ def group_totals(assigned: Assigned, n_groups: int = 0) -> Array:
     if (extra := assigned.pseudo_counts) is not None:
         totals = totals + np.diff(offsets_of(extra.data)[extra.indptr])
     return np.bincount(assigned.groups, totals, n_groups).astype(np.int64)
+
+
+def pseudo_count_evidence(pseudo_counts: "csr_matrix") -> DocumentEvidence:
+    """Of the pseudo-counts alone. The tokens' log joint is the table's less this one's."""
+    keys = pseudo_counts.indices.astype(np.int64) << 16 | pseudo_counts.data
+    keys, copies = np.unique(keys, return_counts=True)
+    totals = np.diff(offsets_of(pseudo_counts.data)[pseudo_counts.indptr])
+    return DocumentEvidence(Terms(keys & 0xFFFF, copies), keys >> 16, length_terms(totals))
 
 
 def document_evidence(tallies: Sequence[Tally], lengths: Terms) -> DocumentEvidence:

@@ -17,9 +17,10 @@ from themery.inference.checkpoints import Checkpoints
 from themery.inference.distributed import infer_in_batches, infer_on_cluster
 from themery.inference.gibbs.chain import Chain
 from themery.inference.gibbs.chain_state import ChainState, compare_chains, packed, unpacked
+from themery.inference.gibbs.counts import pseudo_count_evidence
 from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.memory_plan import IN_MEMORY, Footprint, Placement
-from themery.inference.gibbs.priors import learn_by_fixed_point, learn_by_slice
+from themery.inference.gibbs.priors import DocumentEvidence, learn_by_fixed_point, learn_by_slice
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Schedule
 from themery.inference.transform import with_proportions
@@ -52,6 +53,7 @@ class _LDASampler(Sampler):
     beta: float
     schedule: Schedule
     keep: Callable[[Callable[[], ChainState]], None]
+    of_pseudo_counts: DocumentEvidence | None = None
 
     def advance(self, stop: int, report: Callable[[int], None]) -> None:
         chain = self.chain
@@ -73,6 +75,8 @@ class _LDASampler(Sampler):
             else:
                 self.alpha, self.beta = learn_by_fixed_point(self.alpha, self.beta, *evidence)
         log_joint = documents.log_joint(self.alpha) + words.log_joint(self.beta)
+        if self.of_pseudo_counts is not None:
+            log_joint -= self.of_pseudo_counts.log_joint(self.alpha)
         return (log_joint + chain.log_constants()) / len(chain.corpus.words)
 
     def counts(self) -> list[Array]:
@@ -268,6 +272,8 @@ class GibbsFit:
         with self.chain(state.topics, state.alpha, workers, monitor, **options) as chain:
             chain.sweeps = int(state.sweeps[0])
             sampler = _LDASampler(chain, state.alpha, float(state.beta[0]), self.schedule, keep)
+            if self.pseudo_counts is not None:
+                sampler.of_pseudo_counts = pseudo_count_evidence(self.pseudo_counts)
             trace = state.trace
             del state, choices, options  # The chain has its own copy of the assignments.
             n_tokens = len(self.corpus.words)

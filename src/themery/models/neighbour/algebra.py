@@ -27,7 +27,7 @@ def centred(rows: Array) -> Array:
     """Each row's direction from the mean row."""
     rows = rows - np.ones(len(rows), rows.dtype) @ rows / len(rows)
     rows *= _reciprocal_lengths(rows)
-    return rows
+    return np.asarray(rows)
 
 
 def _reciprocal_lengths(rows: Array) -> Array:

@@ -54,7 +54,7 @@ def consensus_groups(
         sizes = np.minimum(sizes.round().astype(int), len(points))
         runs = k_means_runs(points, sizes.tolist(), [seed, 0], workers, monitor)
         agreed = _agreement([labels for labels, _ in runs], sizes, n_groups, workers)
-        finals = k_means_runs(agreed, [n_groups] * _FINAL_RUNS, [seed, 1], workers, None)
+        finals = k_means_runs(agreed, [n_groups] * _FINAL_RUNS, [seed, 1], workers, monitor)
         return max(finals, key=lambda run: run[1])[0]
 
 

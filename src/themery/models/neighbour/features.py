@@ -101,8 +101,8 @@ def _word_parts(vocabulary: Vocabulary) -> csr_matrix:
     """Words by features: each word is itself and its stems, in equal parts."""
     word = pl.col("word")
     is_ideographic = word.str.contains(r"^\p{Han}+$")
-    stems = pl.when(is_ideographic).then(word.str.split(""))
-    stems = stems.otherwise(pl.concat_list(word.str.head(_STEM_LETTERS)))
+    first_letters = pl.concat_list(word.str.head(_STEM_LETTERS))
+    stems = pl.when(is_ideographic).then(word.str.split("")).otherwise(first_letters)
     table = pl.DataFrame({"word": vocabulary.words}, {"word": pl.String}).with_row_index("id")
     table = table.select("id", stem=stems).explode("stem")
     words = table["id"].to_numpy().astype(np.int64)

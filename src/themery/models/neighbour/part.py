@@ -54,7 +54,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
 
     def check(self, model: "TopicModel") -> None:
         n_words, n_groups = len(model.vocabulary), self.by_words.shape[-1]
-        tables = [(self.by_words, 1, n_groups)]
+        tables: list[tuple[Array | None, int, int]] = [(self.by_words, 1, n_groups)]
         tables += [(self.gates_by_words, 1, self.n_gates)] if self.n_gates else []
         if self.vector_mean is not None:
             first_word = 1 + len(self.vector_mean)

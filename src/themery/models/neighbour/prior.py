@@ -85,11 +85,9 @@ class PriorOf:
         # A word that came after the fit is as rare as any.
         self._idf = np.pad(prior.idf, (0, self._n_words - len(prior.idf)), "maximum")
         self._mean = prior.vector_mean if corpus.has_vectors else None
-        if self._mean is None:
-            weights, gates = prior.by_words, prior.gates_by_words
-        else:
-            weights, gates = prior.by_vectors, prior.gates_by_vectors
-        assert weights is not None
+        weights, gates = prior.by_words, prior.gates_by_words
+        if self._mean is not None:
+            weights, gates = prior["by_vectors"], prior.gates_by_vectors
         self._n_groups = weights.shape[1]
         tables = [weights] if gates is None else [weights, gates]
         height = 1 + (0 if self._mean is None else len(self._mean)) + self._n_words
