@@ -60,7 +60,7 @@ def _time(bench: Bench) -> None:
 
 def _growth(bench: Bench) -> None:
     """IMDB's tokens, cut into documents of nine."""
-    reviews = themery.read(bench.path("imdb.parquet"), text="text")
+    reviews = themery.read(bench.path("imdb.parquet"), text="text", split=False)
     table = Table("A fit of 20 topics", ["Documents", "Seconds"])
     for count in (125_000, 250_000, 500_000, 1_000_000):
         words, offsets = reviews.words[: 9 * count], 9 * np.arange(count + 1)
@@ -69,7 +69,7 @@ def _growth(bench: Bench) -> None:
 
 
 def _edits(bench: Bench) -> None:
-    corpus = themery.read(bench.path("20newsgroups.parquet"), text="text")
+    corpus = themery.read(bench.path("20newsgroups.parquet"), text="text", split=False)
     table = Table("60 edits at 50 topics", ["Model", "Median, s", "Control", "Instability"])
     for kind in MODELS:
         base, rng, rows = kind(50).fit(corpus).model_, np.random.default_rng(1), []
