@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from themery.models.streaming.estimator import StreamingLDA as StreamingLDA
     from themery.models.supervised.estimator import SupervisedLDA as SupervisedLDA
     from themery.project import Project as Project
+    from themery.project.naming.language_model import LanguageModel as LanguageModel
     from themery.store import load as load
     from themery.text import read as read
 
@@ -43,6 +44,7 @@ warnings.filterwarnings("error", OLD_PROCESSOR_WARNING, RuntimeWarning)
 # Each name loads on first use, so that `themery --help` starts without Numba or scikit-learn.
 _HOMES = {
     "Corpus": "core.corpus",
+    "LanguageModel": "project.naming.language_model",
     "Project": "project",
     "TopicModel": "core.model",
     "Vocabulary": "core.vocabulary",

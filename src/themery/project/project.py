@@ -23,6 +23,7 @@ from themery.store import Revision, Store, refuse_project_files
 
 if TYPE_CHECKING:
     from themery.project.labels import Labels
+    from themery.project.naming.names import Names
     from themery.steering.add_documents import Added
     from themery.steering.changes import Change
     from themery.steering.edits import Edit
@@ -129,6 +130,13 @@ class Project:
         from themery.project.labels import Labels
 
         return Labels(self)
+
+    @property
+    def names(self) -> "Names":
+        """Ways to name many topics at once: from a table, or by a language model."""
+        from themery.project.naming.names import Names
+
+        return Names(self)
 
     def refresh(self) -> None:
         """Move to the revision that is current on disk."""

@@ -210,6 +210,12 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 yield _call("project.add", paths, **reading)
             case {"action": "add"}:
                 yield f"project.add({_stored(project, revision)})"
+            case {"action": "name", "written": written, "writer": writer}:
+                yield _call("project.names.take_written", writer, dict(written))
+            case {"action": "name", "names": names, "descriptions": descriptions}:
+                yield _call("project.names.update", dict(names), dict(descriptions))
+            case {"action": "name"}:
+                yield "project.names.draw()"
             case {"action": "polish"}:
                 settings = _settings(model_at(place), "n_components")
                 yield "from themery.project.polishing import polish_project"

@@ -18,7 +18,9 @@ from themery.core.errors import CorpusError, InputError, LimitError, ProjectErro
 from themery.core.memory import release_freed_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.naming import with_wording_of
 from themery.core.sizes import SIZES
+from themery.inference.naming.names import with_names_renewed
 from themery.inference.transform import with_proportions
 from themery.models.streaming.estimator import StreamingLDA
 from themery.models.streaming.part import StreamPart
@@ -297,7 +299,7 @@ class Follower:
         action = self._action(self._journal.rows) | {"summed": self._sums.part["summed"]}
         self._journal.save_window(window)
         while True:
-            model = replace(model, names=project.model.names)
+            model = with_names_renewed(with_wording_of(project.model, model), corpus)
             try:
                 project.commit(model, action, corpus=corpus, forget=True)
                 break

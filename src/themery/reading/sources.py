@@ -154,6 +154,14 @@ def column_names(source: Any, *, format: str | None = None, **file_options: Any)
     return list(dict.fromkeys(name for table in tables for name in table.frame.columns))
 
 
+def read_frame(source: Any) -> pl.DataFrame:
+    """A file or data frame as one plain table, for input that is not documents."""
+    tables = _read(source, Options(), Wishes({}), None)
+    if isinstance(tables, Reading) or len(tables) != 1:
+        raise InputError("Give one table, such as a .csv or .xlsx file.")
+    return tables[0].frame
+
+
 def _read(source: Any, options: Options, wishes: Wishes, vocabulary: Any) -> list[Table] | Reading:
     """The source's tables; or, for a file of counts, which is no table, all that it held."""
     shelf = options.shelf

@@ -101,6 +101,8 @@ def _change(revision: Revision, private: bool) -> str:
             return str(action["text"])
         # A word may have been stopped, or a name changed, for the very purpose of hiding it.
         return from_json(edit).redacted(_WITHHELD)
+    if kind == "name":  # Its text has no name or word, and says who wrote the names.
+        return str(action["text"])
     if private:
         return "Add documents" if kind == "add" else kind.capitalize()
     files = ", ".join(_file_name(each["path"]) for each in action.get("inputs", ()))
@@ -187,6 +189,8 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         last += " It began as an anchor model, which Gibbs sampling then polished."
     if "add" in kinds:
         last += " Some of the documents were added after the fit."
+    if writers := sorted({writer for t in model.topic_ids if (writer := model.writer(t))}):
+        last += f" Names and descriptions were written by the language model {', '.join(writers)}."
     if project.coverage:
         last += f" {project.coverage}"
     return Methods(

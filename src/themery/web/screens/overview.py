@@ -47,7 +47,9 @@ def overview(request: WebRequest) -> Response:
     if not request.site.workspace.is_fitted(request.name):
         return RedirectResponse("setup")
     topics, paging = _listed(request)
-    topics = [replace(each, word_lists=word_lists(request.shown.model, each.id)) for each in topics]
+    model = request.shown.model
+    order = "probability" if model.has_pictures else "relevance"
+    topics = [replace(each, word_lists=word_lists(model, each.id, by=order)) for each in topics]
     return request.render("overview.html", tab="", topics=topics, paging=paging, **_facts(request))
 
 

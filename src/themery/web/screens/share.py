@@ -125,11 +125,11 @@ def script(request: WebRequest) -> Outcome:
 
 
 @contextmanager
-def _new_documents(request: WebRequest) -> Iterator[Path]:
+def uploaded_source(request: WebRequest) -> Iterator[Path]:
     """The files of the request's `batch`. They are deleted if the work fails."""
     uploaded, batch = request.site.workspace.uploads(request.name), request.text("batch")
     if not batch.startswith(uploads.NEW):
-        raise SettingError("Choose the new documents first.")
+        raise SettingError("Choose the files first.")
     try:
         yield uploaded.source(batch)
     except Exception as error:
@@ -142,7 +142,7 @@ def _new_documents(request: WebRequest) -> Iterator[Path]:
 @action(f"{PROJECT}/add-documents", "Reading the new documents", checks=[TOPICS])
 def add_documents(request: WebRequest) -> Outcome:
     """Bring them into the project, which then keeps the files."""
-    with _new_documents(request) as source:
+    with uploaded_source(request) as source:
         added = request.project.add(source, monitor=request.monitor)
     request.site.workspace.uploads(request.name).claim(request.text("batch"))
     return Outcome(str(added), tuple(map(without_advice, added.notes)))
@@ -159,7 +159,7 @@ def new_documents(request: WebRequest) -> Outcome:
             notes.extend(map(without_advice, new.corpus.notes))
             yield new_documents_table(project, new)
 
-    with _new_documents(request) as source:
+    with uploaded_source(request) as source:
         offered = _offer_table(request, "new-documents", Batches(frames(source)))
     request.site.workspace.uploads(request.name).remove(request.text("batch"))
     return replace(offered, notes=tuple(notes))

@@ -59,6 +59,7 @@ const USES = {
     await redraw();
   },
   infer: (files) => uploadNew(files, "new-documents", { format: ".csv" }),
+  names: (files) => uploadNew(files, "names/import"),
   add: (files) => uploadNew(files, "add-documents"),
 };
 

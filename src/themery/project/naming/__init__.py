@@ -1,0 +1,1 @@
+"""Naming many topics at once: from their documents, from a table, or by a language model."""
