@@ -10,6 +10,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from themery.cluster.shards import Shards
 from themery.core.advice import Advice, Setting
 from themery.core.documents import Documents
