@@ -6,6 +6,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.common_parts import ConstraintsPart, HierarchyPart
+from themery.core.errors import SettingError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 
@@ -86,6 +87,19 @@ def topic_groups(model: TopicModel) -> list[TopicGroup]:
     return sorted(groups, key=lambda group: -group.share)
 
 
+def is_group(model: TopicModel, topic: int) -> bool:
+    """Whether the model came from `by_group`, and this topic of it stands for a group."""
+    part = model.part(HierarchyPart)
+    return part is not None and part.rolled_up and [topic] in part.groups.values()
+
+
+def at_level(model: TopicModel, roll_up: bool) -> TopicModel:
+    """The model or, for a user who asks to `roll_up`, `by_group` of it."""
+    if roll_up and not topic_groups(model):
+        raise SettingError("No topics are in groups yet, so there is nothing to roll up to.")
+    return by_group(model) if roll_up else model
+
+
 def by_group(model: TopicModel) -> TopicModel:
     """The model with one topic for each group, so that any analysis or chart rolls up to them.
 
@@ -111,10 +125,11 @@ def by_group(model: TopicModel) -> TopicModel:
 
     names = {topic: model.name(topic) for topic in ids if topic not in heads}
     names |= {min(group.topics): group.name for group in groups}
+    standing = {group.name: [min(group.topics)] for group in groups}
     prior = np.zeros(len(ids)) if model.signed else model.doc_prior @ membership
     bans = [[topic, row] for topic, row in model.document_bans if topic not in heads]
     parts = [
-        HierarchyPart(set_aside=set_aside_topics(model)),
+        HierarchyPart(groups=standing, set_aside=set_aside_topics(model), rolled_up=True),
         ConstraintsPart(stop_words=list(model.constraints.stop_words), document_bans=bans),
         model.languages,
     ]

@@ -35,6 +35,10 @@ Topics = Annotated[
     list[int] | None,
     typer.Option("--topic", metavar="ID", help="Only this topic. Repeat it for several."),
 ]
+RollUp = Annotated[
+    bool,
+    typer.Option("--roll-up", metavar="", help="Give each group of topics in place of its topics."),
+]
 ChartFile = Annotated[
     Path | None,
     typer.Option("--chart", metavar="FILE", help="Draw a .png or .svg, with its table beside it."),

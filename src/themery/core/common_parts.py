@@ -140,7 +140,9 @@ class HierarchyPart(Part, key="hierarchy"):
     Attributes:
         groups: Each group's name, with the ids of its topics. A topic is in one group at most.
         set_aside: The ids of the topics that overviews, findings and charts leave out.
+        rolled_up: Whether each group's one topic stands for all that it had.
     """
 
     groups: Mapping[str, Sequence[int]] = MappingProxyType({})
     set_aside: Sequence[int] = ()
+    rolled_up: bool = False

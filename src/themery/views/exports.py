@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from themery.analysis.hierarchy import at_level
 from themery.analysis.statistics.effects import covariate_effects
 from themery.analysis.statistics.groups import groups
 from themery.analysis.statistics.trends import trends
 from themery.analysis.warnings import stopped_words
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
+from themery.core.model import TopicModel
 from themery.project import Project
 from themery.project.label_log import LabelLog
 from themery.views.panels import tables_of
@@ -30,6 +32,11 @@ class ExportOptions:
     period: str | None = None
     level: float = 0.95
     unit: str = "auto"
+    roll_up: bool = False
+
+    def model_of(self, project: Project) -> TopicModel:
+        """The project's model, rolled up to its groups of topics if that was asked for."""
+        return at_level(project.model, self.roll_up)
 
 
 Export = Callable[[Project, ExportOptions], Table]
@@ -42,24 +49,27 @@ def edited_corpus(project: Project) -> Corpus:
 
 
 def _documents(project: Project, options: ExportOptions, passages: bool = False) -> Table:
-    return documents_in_batches(
-        project.model, project.corpus, passages=passages, with_text=options.with_text
-    )
+    model, corpus = options.model_of(project), project.corpus
+    return documents_in_batches(model, corpus, passages=passages, with_text=options.with_text)
+
+
+def _topics(project: Project, options: ExportOptions) -> pl.DataFrame:
+    return topics_table(options.model_of(project), options.n_words or 10)
 
 
 def _words(project: Project, options: ExportOptions) -> pl.DataFrame:
-    return words_table(project.model, options.n_words or 100, options.rank)
+    return words_table(options.model_of(project), options.n_words or 100, options.rank)
 
 
 def _trends(project: Project, options: ExportOptions) -> pl.DataFrame:
-    model, corpus = project.model, project.corpus
+    model, corpus = options.model_of(project), project.corpus
     trend = trends(model, corpus, options.date, options.period, options.level, options.unit)
     return trend.for_export()
 
 
 def _groups(project: Project, options: ExportOptions) -> pl.DataFrame:
-    grouped = groups(project.model, project.corpus, options.by, options.level, options.unit)
-    return grouped.for_export()
+    model, corpus = options.model_of(project), project.corpus
+    return groups(model, corpus, options.by, options.level, options.unit).for_export()
 
 
 def _effects(project: Project, options: ExportOptions) -> pl.DataFrame:
@@ -84,7 +94,7 @@ def _given_labels(project: Project, options: ExportOptions) -> pl.DataFrame:
 EXPORTS: dict[str, Export] = {
     "documents": _documents,
     "passages": lambda project, options: _documents(project, options, passages=True),
-    "topics": lambda project, options: topics_table(project.model, options.n_words or 10),
+    "topics": _topics,
     "words": _words,
     "trends": _trends,
     "groups": _groups,
@@ -92,6 +102,9 @@ EXPORTS: dict[str, Export] = {
     "given-labels": _given_labels,
     "sources": lambda project, _: project.corpus.sources,
 }
+
+# Those that can have a row or a column for each group of topics, in place of each topic.
+ROLLING_UP = ("documents", "passages", "topics", "words", "trends", "groups")
 
 
 def export_named(project: Project, name: str) -> Export:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.coherence import languages_of
+from themery.analysis.hierarchy import group_names, is_group, set_aside_topics
 from themery.analysis.ranking import ranked_word_ids
 from themery.core.advice import Advice, Setting
 from themery.core.batches import in_batches
@@ -76,8 +77,11 @@ def documents_table(
         "topic": pl.Series(model.main_topics, dtype=pl.Int64).replace(NO_TOPIC, None),
         "tokens": pl.Series(model.doc_lengths, dtype=pl.Int64),
     }
+    if groups := group_names(model):
+        columns["topic_group"] = columns["topic"].replace_strict(groups, default=None)
     for place, topic in enumerate(model.topic_ids):
-        columns[f"topic_{topic}"] = pl.Series(model.doc_topic[:, place])
+        name = f"group_{groups[topic]}" if is_group(model, topic) else f"topic_{topic}"
+        columns[name] = pl.Series(model.doc_topic[:, place])
     columns |= own
     if passages and corpus.parents is not None:
         columns["document"] = corpus.parents.documents.ids.gather(corpus.parents.rows)
@@ -130,6 +134,9 @@ def topics_table(model: TopicModel, n_words: int = 10) -> pl.DataFrame:
         words = [model.top_words(topic, n_words, code) for topic in model.topic_ids]
         columns[f"words_{code}"] = pl.Series(words, dtype=pl.List(pl.String))
     columns["description"] = [model.description(topic) for topic in model.topic_ids]
+    groups, aside = group_names(model), set_aside_topics(model)
+    columns["group"] = pl.Series(map(groups.get, model.topic_ids), dtype=pl.String)
+    columns["set_aside"] = [topic in aside for topic in model.topic_ids]
     return pl.DataFrame(columns, schema_overrides={"words": pl.List(pl.String)})
 
 

@@ -7,10 +7,12 @@ import zlib
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import polars as pl
 
+from themery.analysis.hierarchy import is_group
 from themery.core.errors import SettingError
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
@@ -57,11 +59,14 @@ _altair_settings = threading.Lock()  # They are shared by all threads.
 _FORMATS = (".png", ".svg")
 _MARK = b"Drawn by Themery"
 _PNG_HEADER_BYTES = 33
+_FOOTNOTE_WIDTH = 110
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def topic_label(model: TopicModel, topic: int, most: int = 44) -> str:
-    """A topic's id and name, as every chart writes them."""
+    """A topic's id and name, as every chart writes them. A group has only its name."""
+    if is_group(model, topic):
+        return f"\u200e{one_line(model.name(topic), most)}"
     # The mark keeps the id on the left of a name that runs from right to left.
     return f"{topic} · \u200e{one_line(model.name(topic), most)}"
 
@@ -103,11 +108,13 @@ class Chart:
         figure: An Altair chart, with no theme of its own. Name its fields yourself: Vega reads
             the dots and brackets in a user's column name as a path.
         table: The numbers.
+        footnote: What the picture leaves out; drawn under its title.
     """
 
     title: str
     figure: Any
     table: pl.DataFrame
+    footnote: str | None = None
 
     def __repr__(self) -> str:
         return f"<Chart: {self.title}>"
@@ -121,6 +128,8 @@ class Chart:
         spec["config"] = THEME
         if titled:
             spec["title"] = self.title
+        if titled and self.footnote:
+            spec["title"] = {"text": self.title, "subtitle": wrap(self.footnote, _FOOTNOTE_WIDTH)}
         return dict(_drawable(spec))
 
     def svg(self, titled: bool = True) -> str:

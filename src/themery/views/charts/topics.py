@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from themery.analysis.hierarchy import set_aside_note, shown_topics
 from themery.analysis.similarity import compare_models, topic_map
 from themery.analysis.statistics.shares import BLANK, Breakdown
 from themery.core.arrays import Array
@@ -52,10 +53,11 @@ def _bars(labels: pl.Series, values: pl.Series, title: str, axis: Any = _SHARE) 
 def shares_chart(model: TopicModel) -> Chart:
     """Each topic's share of the documents, largest first."""
     table = topics_table(model).sort("share", descending=True, maintain_order=True)
+    table = table.filter(pl.col("id").is_in(shown_topics(model)))
     bars = _bars(
         _labels(model, table["id"]), table["share"], f"Share of the {model.interpretation.whole}"
     )
-    return Chart("Topics by share", bars, table)
+    return Chart("Topics by share", bars, table, set_aside_note(model))
 
 
 def words_chart(
@@ -88,8 +90,8 @@ def _without_overlaps(points: Array, reach: Array) -> Array:
 
 def map_chart(model: TopicModel) -> Chart:
     """Topics as circles, sized by share and placed near those with similar words."""
-    table = topic_map(model)
-    return Chart("Map of the topics", topic_circles(table)[0], table)
+    table = topic_map(model).filter(pl.col("topic").is_in(shown_topics(model)))
+    return Chart("Map of the topics", topic_circles(table)[0], table, set_aside_note(model))
 
 
 def topic_circles(table: pl.DataFrame) -> tuple[Any, Array]:
@@ -125,8 +127,10 @@ def _share_qualifier(model: TopicModel) -> str:
     return " (of the squared scores)" if model.signed else ""
 
 
-def _chosen(breakdown: Breakdown, topics: Sequence[int] | None) -> pl.DataFrame:
-    return pl.concat(map(breakdown.of, dict.fromkeys(topics))) if topics else breakdown.table
+def _chosen(model: TopicModel, breakdown: Breakdown, topics: Sequence[int] | None) -> pl.DataFrame:
+    if topics:
+        return pl.concat(map(breakdown.of, dict.fromkeys(topics)))
+    return breakdown.table.filter(pl.col("topic").is_in(shown_topics(model)))
 
 
 def trend_chart(
@@ -135,7 +139,7 @@ def trend_chart(
     """Shares over time with their intervals, a panel for each topic. Gaps show as gaps, and a
     period that the dates do not span has a hollow point. So has a thin one, which the line and
     the band pass by; if it is above the scale, it is a triangle at the top."""
-    table = _chosen(trend, topics)
+    table = _chosen(model, trend, topics)
     count = table["topic"].n_unique()
     _check_size(count, table.height)
     top = table.filter(~pl.col("thin")).select(pl.max_horizontal("share", "high").max()).item()
@@ -168,14 +172,15 @@ def trend_chart(
     order = data["label"].unique(maintain_order=True).to_list()
     figure = figure.facet(alt.Facet("label:N", title=None, sort=order, header=header), columns=3)
     title = f"Topic shares by {trend.unit}{_share_qualifier(model)}"
-    return Chart(title, figure.resolve_scale(x="independent"), table)
+    footnote = None if topics else set_aside_note(model)
+    return Chart(title, figure.resolve_scale(x="independent"), table, footnote)
 
 
 def group_chart(
     model: TopicModel, grouped: Breakdown, topics: Sequence[int] | None = None
 ) -> Chart:
     """One topic's share of each group, with intervals; or several topics' as a grid of shades."""
-    table = _chosen(grouped, topics)
+    table = _chosen(model, grouped, topics)
     count = table["topic"].n_unique()
     n_groups = table.height // count
     _check_size(max(count, n_groups), table.height)
@@ -210,7 +215,8 @@ def group_chart(
             ),
         )
     )
-    return Chart(f"Topic shares by {grouped.column}", figure, table)
+    footnote = None if topics else set_aside_note(model)
+    return Chart(f"Topic shares by {grouped.column}", figure, table, footnote)
 
 
 def comparison_chart(left: TopicModel, right: TopicModel) -> Chart:

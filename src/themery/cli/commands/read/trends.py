@@ -9,6 +9,7 @@ from themery.cli.exploring import (
     DateColumn,
     Level,
     Period,
+    RollUp,
     Topics,
     UnitColumn,
     save_chart,
@@ -21,6 +22,7 @@ from themery.core.messages import counted, one_line
 
 if TYPE_CHECKING:
     from themery.analysis.statistics.shares import Breakdown
+    from themery.core.model import TopicModel
     from themery.project import Project
 
 _BAR = 24
@@ -34,6 +36,7 @@ def _period_label(row: dict[str, Any]) -> str:
 
 def _present(
     project: "Project",
+    model: "TopicModel",
     shares: "Breakdown",
     topics: list[int] | None,
     chart: Path | None,
@@ -41,10 +44,13 @@ def _present(
 ) -> None:
     import polars as pl
 
+    from themery.analysis.hierarchy import is_group, set_aside_note, shown_topics
     from themery.analysis.statistics.shares import BLANK
 
-    model, grouped = project.model, shares.unit == "group"
-    tables = {topic: shares.of(topic) for topic in topics or model.topic_ids}
+    grouped = shares.unit == "group"
+    tables = {topic: shares.of(topic) for topic in topics or shown_topics(model)}
+    if not topics and (footnote := set_aside_note(model)):
+        note(footnote)
     note_on_axes(model)
     if shares.left_out:
         lacking = "known word" if grouped else "date or no known word"
@@ -63,7 +69,8 @@ def _present(
         return
     interval = f"{shares.level:.0%} interval"
     for topic, table in tables.items():
-        show(f"Topic {topic}: {one_line(model.name(topic))}")
+        heading = "Group" if is_group(model, topic) else f"Topic {topic}"
+        show(f"{heading}: {one_line(model.name(topic))}")
         bars = table["share"].fill_null(0) * (1 if grouped else ~table["thin"])
         peak = max(bars) or 1
         rows = [
@@ -91,15 +98,18 @@ def trends(
     date: DateColumn = None,
     level: Level = 0.95,
     unit: UnitColumn = "auto",
+    roll_up: RollUp = False,
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show topic shares over time, with confidence intervals."""
+    from themery.analysis.hierarchy import at_level
     from themery.analysis.statistics import trends as periods
 
     opened = open_project(project)
-    shares = periods.trends(opened.model, opened.corpus, date, period, level, unit)
-    _present(opened, shares, topics, chart, as_json)
+    model = at_level(opened.model, roll_up)
+    shares = periods.trends(model, opened.corpus, date, period, level, unit)
+    _present(opened, model, shares, topics, chart, as_json)
 
 
 @command(Section.READ, 32)
@@ -109,12 +119,15 @@ def groups(
     topics: Topics = None,
     level: Level = 0.95,
     unit: UnitColumn = "auto",
+    roll_up: RollUp = False,
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare topic shares between the values of a column."""
+    from themery.analysis.hierarchy import at_level
     from themery.analysis.statistics import groups as grouping
 
     opened = open_project(project)
-    shares = grouping.groups(opened.model, opened.corpus, by, level, unit)
-    _present(opened, shares, topics, chart, as_json)
+    model = at_level(opened.model, roll_up)
+    shares = grouping.groups(model, opened.corpus, by, level, unit)
+    _present(opened, model, shares, topics, chart, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import By, DateColumn, Level, Period, Rank, UnitColumn
+from themery.cli.exploring import By, DateColumn, Level, Period, Rank, RollUp, UnitColumn
 from themery.cli.flags import used_by
 from themery.cli.options import Output, ProjectPath, WithText, open_project
 from themery.cli.registry import Section, command, overwriting
@@ -21,6 +21,7 @@ _EXPORT_FLAGS = {
     "--rank": ["words"],
     "--with-text": ["documents", "passages", "labels"],
     "--by": ["groups"],
+    "--roll-up": ["documents", "passages", "topics", "words", "trends", "groups"],
     "--date": ["trends"],
     "--period": ["trends"],
     "--level": ["trends", "groups", "effects"],
@@ -57,6 +58,7 @@ def export(
     period: Period = None,
     level: Level = 0.95,
     unit: UnitColumn = "auto",
+    roll_up: RollUp = False,
     format: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
     ] = None,
@@ -85,5 +87,5 @@ def export(
         raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
     make_table = export_named(opened, what)
     check_table_output(opened, output)
-    options = ExportOptions(n_words, with_text, rank, by, date, period, level, unit)
+    options = ExportOptions(n_words, with_text, rank, by, date, period, level, unit, roll_up)
     deliver(make_table(opened, options), output)

@@ -5,18 +5,28 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import By, DateColumn, Period, Rank, Topics, UnitColumn, save_chart
+from themery.cli.exploring import (
+    By,
+    DateColumn,
+    Period,
+    Rank,
+    RollUp,
+    Topics,
+    UnitColumn,
+    save_chart,
+)
 from themery.cli.flags import used_by, used_only
 from themery.cli.options import ProjectPath, open_project
 from themery.cli.registry import OverwriteFile, Section, command
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
 
-_CHARTS = "topics, words, map, trends or groups"
+_CHARTS = "topics, words, map, documents, trends or groups"
 _CHART_FLAGS = {
     "--topic": ["words", "trends", "groups"],
     "--rank": ["words"],
-    "--by": ["groups"],
+    "--by": ["groups", "documents"],
+    "--roll-up": ["topics", "map", "documents", "trends", "groups"],
     "--date": ["trends"],
     "--period": ["trends"],
     "--unit": ["trends", "groups"],
@@ -75,20 +85,25 @@ def chart(
     date: DateColumn = None,
     period: Period = None,
     unit: UnitColumn = "auto",
+    roll_up: RollUp = False,
 ) -> None:
     """Draw a chart, and write its numbers beside it."""
     from themery import analysis, views
+    from themery.analysis.hierarchy import at_level
     from themery.views.charts import drawing
 
     used_by(what, _CHART_FLAGS)
     opened = open_project(project)
     drawing.prepare()
-    model = opened.model
+    model = at_level(opened.model, roll_up)
     match what:
         case "topics":
             drawn = views.shares_chart(model)
         case "map":
             drawn = views.map_chart(model)
+        case "documents":
+            places = analysis.document_map(opened.model, opened.corpus)
+            drawn = views.document_map_chart(model, opened.corpus, by, places)
         case "words" if topics and len(topics) == 1:
             drawn = views.words_chart(model, topics[0], by=rank)
         case "words":
