@@ -12,6 +12,7 @@ import numpy as np
 import themery
 from tests.drawn import SMALL, drawn
 from tests.kinds import estimator_and_corpus
+from tests.models.neighbour.short_texts import short_texts
 from tests.planted import disjoint_topics, drawn_from
 from themery import analysis, kernels
 from themery.analysis.mutual_information import mutual_information
@@ -37,6 +38,7 @@ def fits():
     corpus, _ = drawn_from(disjoint_topics(6, 50), 1100, 60, 0.2)
     for n_topics in (40, 300):
         yield f"lda-{n_topics}", themery.LDA(n_topics, max_sweeps=12), corpus
+    yield "neighbour-vectors", themery.NeighbourLDA(6), short_texts(120, noise=0.2)[0]
     corpus = estimator_and_corpus("lda")[1]
     yield "anchors-kl", themery.AnchorWords(4, recovery="kl"), corpus
     for method in ("batch", "online"):
