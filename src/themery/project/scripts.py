@@ -76,7 +76,7 @@ def _built_in(rules: Rules) -> set[str]:
     )
 
 
-def _reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[str, Any]:
+def reading_arguments(recipe: Recipe, given: Mapping[str, Any] | None) -> dict[str, Any]:
     """Arguments with which `themery.read` arrives at this recipe."""
     languages, first = recipe.rules, recipe.rules[0]
     built_in = set.intersection(*map(_built_in, languages))
@@ -147,7 +147,7 @@ def _settings(model: TopicModel, *left_out: str) -> dict[str, Any]:
 def _fit(project: "Project", revision: Revision, model: TopicModel) -> Iterator[str]:
     corpus = _stored(project, revision)
     if paths := _sources(revision.action, model):
-        reading = _reading_arguments(Recipe.from_json(model.recipe), revision.action.get("reading"))
+        reading = reading_arguments(Recipe.from_json(model.recipe), revision.action.get("reading"))
         corpus = _call("themery.read", paths, **reading)
     yield f"corpus = {corpus}"
     yield f"estimator = {_call(f'themery.{KINDS[model.kind][1]}', **_settings(model))}"

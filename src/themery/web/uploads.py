@@ -1,11 +1,13 @@
 """Files from the browser. They go in one folder of their project, and nowhere else."""
 
+import json
 import os
 import re
 import secrets
 import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Any
 
 from themery.core.errors import InputError
 from themery.reading.limits import Limit
@@ -25,6 +27,7 @@ _UNSAFE_ON_WINDOWS = re.compile(
 )
 _DEEPEST = 32
 _EXPECTED = ".expected"
+_LABELS = ".labels.json"
 _SUBJECT = "What is uploaded to one project"
 
 
@@ -64,6 +67,20 @@ class Uploads:
                     "was closed, discard this upload and drop them again."
                 )
             record.unlink(missing_ok=True)
+
+    def keep_labels(self, events: dict[str, Any]) -> None:
+        """Hold an earlier project's labels until these documents are fitted."""
+        if any(events.values()):
+            (self.folder / _LABELS).write_text(json.dumps(events), encoding="ascii")
+
+    @property
+    def has_labels(self) -> bool:
+        return (self.folder / _LABELS).is_file()
+
+    def pop_labels(self) -> dict[str, Any]:
+        events: dict[str, Any] = json.loads((self.folder / _LABELS).read_text(encoding="ascii"))
+        (self.folder / _LABELS).unlink()
+        return events
 
     def entries(self, batch: str) -> list[Path]:
         return sorted(self._batch(batch).glob("[!.]*"))

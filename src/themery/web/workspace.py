@@ -2,13 +2,16 @@
 
 import re
 import threading
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from themery.core.errors import UnknownError
-from themery.store.folder import DATABASE, LOCK
+from themery.core.errors import SettingError, ThemeryError, UnknownError
+from themery.store.folder import DATABASE, LOCK, Store
+from themery.store.removal import delete_project, move_project
 from themery.web.preload import warm
 from themery.web.session import Session
 from themery.web.uploads import Uploads
@@ -16,6 +19,19 @@ from themery.web.uploads import Uploads
 SUFFIX = ".themery"
 _MOST_OPEN = 3
 _LONGEST_NAME = 50
+
+
+def identity_of(path: Path) -> str:
+    """Tells the project in this folder from any that was fitted there before, or will be."""
+    place = zlib.crc32(bytes(path))  # A copy of a project has the same fit.
+    with suppress(ThemeryError):
+        return f"{place}-{Store(path).identity}"
+    return str(place)
+
+
+def _stem(wanted: str) -> str:
+    """As much of a name as any system allows in a folder's."""
+    return re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*.\s]+', "-", wanted)[:_LONGEST_NAME].strip("-")
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,10 @@ class Listed:
     path: Path
     changed: datetime
     fitted: bool
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self.path)
 
 
 class Workspace:
@@ -94,7 +114,7 @@ class Workspace:
 
     def reserve(self, wanted: str) -> str:
         """Make the folder of a new project, with a name like this one that is free."""
-        stem = re.sub(r'[\x00-\x1f\x7f<>:"/\\|?*.\s]+', "-", wanted)[:_LONGEST_NAME].strip("-")
+        stem = _stem(wanted)
         for number in count(1):
             ending = f"-{number}" if number > 1 else ""
             path = self.home / f"{stem or 'topics'}{ending}{SUFFIX}"
@@ -105,6 +125,28 @@ class Workspace:
             break
         self._uploads.pop(path, None)
         return self._name_of(path)
+
+    def _forget(self, name: str) -> None:
+        path = self._paths.pop(name)
+        self._sessions.pop(path, None)
+        self._uploads.pop(path, None)
+
+    def rename(self, name: str, wanted: str) -> str:
+        """Rename the project's folder, and return the name that it got."""
+        if not (stem := _stem(wanted)):
+            raise SettingError("A project’s name needs a letter or a digit.")
+        with self._lock:
+            target = self.path(name).with_name(stem + SUFFIX)
+            move_project(self.mark(name), target)
+            self._forget(name)
+            return self._name_of(target)
+
+    def delete(self, name: str) -> bool:
+        """Returns whether the folder went too. It stays if it holds files of the user's own."""
+        with self._lock:
+            is_gone = delete_project(self.mark(name))
+            self._forget(name)
+            return is_gone
 
     def close(self) -> None:
         """Delete new documents that were uploaded but never added."""

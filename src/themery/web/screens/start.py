@@ -40,7 +40,7 @@ from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, WebRequest, page
 from themery.web.uploads import DICTIONARIES, DOCUMENTS
 
-_PROJECTS_A_PAGE = 12
+PROJECTS_A_PAGE = 12
 _SECONDS_FOR_SCANS = 10
 _PICTURES = "images"
 _FILE_OPTIONS = ("sheet", "encoding", "format", "header_row")
@@ -50,7 +50,7 @@ _READING_OPTIONS = ("id", "date", "language_column", "date_format", "questions",
 @page("/")
 def start(request: WebRequest) -> Response:
     projects = request.site.workspace.projects()
-    paging = request.paging(len(projects), _PROJECTS_A_PAGE)
+    paging = request.paging(len(projects), PROJECTS_A_PAGE)
     values = {"projects": projects[paging.rows], "paging": paging, "limit": uploads.BYTES.most}
     return request.render("start.html", **values)
 
@@ -64,7 +64,7 @@ def open_project(request: WebRequest) -> Outcome:
     return Outcome(go=request.site.address_of(request.site.workspace.open(path)) + "/")
 
 
-def _new_project(request: WebRequest, wanted: str) -> str:
+def new_project(request: WebRequest, wanted: str) -> str:
     workspace, n_files = request.site.workspace, request.number("files", 0)
     name = workspace.reserve(wanted)
     workspace.uploads(name).expect(n_files)
@@ -75,7 +75,7 @@ def _new_project(request: WebRequest, wanted: str) -> str:
 
 @task("/new", "Making a project")
 def new(request: WebRequest) -> Outcome:
-    name = _new_project(request, PurePosixPath(request.text("name").removesuffix(".gz")).stem)
+    name = new_project(request, PurePosixPath(request.text("name").removesuffix(".gz")).stem)
     return Outcome(go=f"{request.site.address_of(name)}/setup")
 
 
@@ -84,7 +84,7 @@ def sample(request: WebRequest) -> Outcome:
     site = request.site
     if site.sample is None:
         raise SettingError("This workbench has no sample documents.")
-    name = _new_project(request, "state-of-the-union")
+    name = new_project(request, "state-of-the-union")
     try:
         site.sample(site.workspace.uploads(name).folder / DOCUMENTS / "speeches.parquet")
     except ThemeryError:
@@ -162,7 +162,10 @@ def setup(request: WebRequest) -> Response:
     choices = request.site.fit_choices.get(request.site.workspace.path(request.name))
     if choices and not request.values:
         return RedirectResponse(f"setup{choices}")
-    return request.render("setup.html", fit=request.running_fit)
+    has_labels = request.site.workspace.uploads(request.name).has_labels
+    return request.render(
+        "setup.html", fit=request.running_fit, has_labels=has_labels, limit=uploads.BYTES.most
+    )
 
 
 def _column_names(source: Path, request: WebRequest) -> list[str]:
@@ -280,6 +283,8 @@ def preview(request: WebRequest) -> Response:
 
 @task(f"{PROJECT}/fit", "Finding the topics")
 def fit(request: WebRequest) -> Outcome:
+    from themery.project.carrying_over import take_labels
+
     workspace, monitor = request.site.workspace, request.monitor
     if workspace.is_fitted(request.name):
         return Outcome("These documents had been fitted already.", go=f"{request.base}/")
@@ -313,4 +318,6 @@ def fit(request: WebRequest) -> Outcome:
     finally:
         workspace.mark(request.name)  # A fit that is stopped early takes the mark with it.
     found = counted(project.model.n_topics, "topic")  # A tree decides its own number.
-    return Outcome(f"Found {found}.", go=f"{request.base}/")
+    uploaded = workspace.uploads(request.name)
+    kept = take_labels(project, uploaded.pop_labels()) if uploaded.has_labels else ""
+    return Outcome(f"Found {found}. {kept}".strip(), go=f"{request.base}/")

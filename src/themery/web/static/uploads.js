@@ -41,10 +41,17 @@ async function uploadNew(files, action, values = {}) {
   await act(`${base()}/${action}`, { batch, ...values }, { what: files[0][0] });
 }
 
+async function outcomeOf(address, values) {
+  let state = await send({ address, values });
+  while (state.job) state = await ask(`${root}/jobs/${state.job}`);
+  return state;
+}
+
 const USES = {
   async start(files) {
-    let state = await send({ address: `${root}/new`, values: { name: files[0][0].split("/")[0], files: files.length } });
-    while (state.job) state = await ask(`${root}/jobs/${state.job}`);
+    // An upload that could not be read gives way to the next one, and leaves it its name.
+    if (one("#setup > .problem, #setup .panel:first-child > .problem")) await outcomeOf(`${base()}/discard`, {});
+    const state = await outcomeOf(`${root}/new`, { name: files[0][0].split("/")[0], files: files.length });
     const project = state.go.replace(/\/setup$/, "");
     try {
       await upload(project, "documents", files);
@@ -100,7 +107,7 @@ on("click", "[data-upload]", (input) => {
   input.onchange = () => input.isConnected || chosen(input);
 });
 
-// A drop anywhere on the Start screen counts; elsewhere the browser would leave the page for it.
+// A drop anywhere on the Start screen or a new project's form counts; elsewhere the browser would leave the page for it.
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
