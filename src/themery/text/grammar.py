@@ -73,6 +73,7 @@ _GRAMMARS = {
     "th": Grammar("และ"),
     "ar": Grammar(" و"),
 }
+WITH_CASES = ("cs", "el", "fi", "hr", "hu", "pl", "ru", "sk", "tr", "uk")
 _AND = {
     "bg": "и", "ca": "i", "cs": "a", "el": "και", "fa": "و", "fi": "ja", "hi": "और", "hr": "i",
     "hu": "és", "id": "dan", "ms": "dan", "pl": "i", "ro": "și", "si": "සහ", "sk": "a",

@@ -13,7 +13,7 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.text.apply_recipe import word_normalizer
 from themery.text.filters import FilterResult, among, filter_by_spelling
-from themery.text.grammar import grammar_of
+from themery.text.grammar import WITH_CASES, grammar_of
 from themery.text.languages.segmentation import chinese_nouns
 from themery.text.recipe import Recipe, Rules
 from themery.text.token_ids import TokenIds, index_in, strings
@@ -26,6 +26,8 @@ _PUNCTUATION, _CONTENT, _ARTICLE, _PREPOSITION, _STOP_WORD, _OTHER = range(6)
 # By that, how much it speaks for a whole noun phrase when it comes before one, and after one.
 _OPENS = np.array([0.55, 0.3, 1.0, 1.0, 0.15, 0.5])
 _CLOSES = np.array([1.0, 0.15, 0.1, 0.85, 0.8, 0.6])
+# Where nouns have cases, a name needs the one that opens a clause.
+_OPENS_WITH_CASES = np.array([1.0, 0.2, 1.0, 0.15, 0.6, 0.2])
 _OPENS_WITHOUT_GRAMMAR = np.array([0.7, 0.3, 1.0, 1.0, 0.7, 0.6])
 
 
@@ -105,13 +107,25 @@ def read_tokens(
     return Tokens(forms, words, ids, token_kinds, rows, topics, token_worth, is_link[ids], is_bound)
 
 
-def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFrame:
+def _nounness(tokens: Tokens, before: Array, after: Array) -> Array:
+    """For each word, less than 1 if it often follows a pronoun or leads an object, as verbs do."""
+    is_verbal = ((before == _STOP_WORD) & ~np.roll(tokens.is_link, 1)) | (after == _ARTICLE)
+    uses = np.bincount(tokens.ids, minlength=len(tokens.words))
+    share = np.bincount(tokens.ids, is_verbal, len(tokens.words)) / (uses + 2)
+    return np.asarray(np.clip(1.2 - 1.6 * share, 0.35, 1))
+
+
+def _occurrences(tokens: Tokens, sources: Array, language: str) -> pl.DataFrame:
     """Each run of key words, perhaps with links between them."""
     is_last = np.append(np.diff(tokens.sentences) > 0, True)
     before = np.where(np.roll(is_last, 1), _PUNCTUATION, np.roll(tokens.kinds, 1))
     after = np.where(is_last, _PUNCTUATION, np.roll(tokens.kinds, -1))
+    has_grammar = bool(grammar_of(language).articles)
     opens = (_OPENS if has_grammar else _OPENS_WITHOUT_GRAMMAR)[before]
+    if language in WITH_CASES:
+        opens = _OPENS_WITH_CASES[before]
     is_key = tokens.worth > 0
+    nounness = _nounness(tokens, before, after) if has_grammar else np.ones(len(tokens.words))
 
     starts = np.flatnonzero(is_key & ~np.roll(tokens.is_bound, 1))
     hashes = tokens.topics[starts].astype(np.uint64) + np.uint64(1)
@@ -130,7 +144,7 @@ def _occurrences(tokens: Tokens, sources: Array, has_grammar: bool) -> pl.DataFr
             "source": sources[tokens.sentences[starts[ends]]],
             "worth": worth[ends],
             "opens": opens[starts[ends]],
-            "closes": _CLOSES[after[lasts[ends]]],
+            "closes": _CLOSES[after[lasts[ends]]] * nounness[tokens.ids[lasts[ends]]],
         }
         found.append(pl.DataFrame(columns))
         goes_on = ~is_last[lasts] & (is_key[lasts] | tokens.is_link[lasts])
@@ -145,8 +159,7 @@ def find_candidates(
     candidates: list[list[Candidate]] = [[] for _ in range(n_topics)]
     if not tokens.worth.any():
         return candidates
-    has_grammar = bool(grammar_of(rules.language).articles)
-    occurrences = _occurrences(tokens, sentences["source"].to_numpy(), has_grammar)
+    occurrences = _occurrences(tokens, sentences["source"].to_numpy(), rules.language)
 
     def smoothed(name: str) -> pl.Expr:
         return (pl.col(name).sum() + 0.5) / (pl.len() + 1)

@@ -3,6 +3,7 @@
 from itertools import combinations
 from typing import NamedTuple
 
+from themery.core.word_forms import stem
 from themery.inference.naming.candidates import Candidate
 
 _PAIRED = 16
@@ -24,48 +25,72 @@ def are_alike(first: str, second: str) -> bool:
     short, long = (first, second) if len(first) <= len(second) else (second, first)
     if short[0] >= _FIRST_IDEOGRAPH:
         return short in long
+    if short[0] != long[0]:
+        return False
     if len(short) < _SHORTEST_STEM:
         return long in (short, short + "s", short + "es")
-    stem = short[: max(_SHORTEST_STEM, len(short) - 2, len(long) - 4)]
-    return long.startswith(stem)
+    return long.startswith(short[: max(_SHORTEST_STEM, len(short) - 2, len(long) - 4)])
 
 
-def _score(phrase: Candidate, keys: dict[str, float], sources: dict[str, int]) -> float:
+def _alone(word: Candidate, keys: dict[str, float]) -> float:
+    return float(0.82 * keys.get(word.words[0], 0) * word.wholeness**0.7)
+
+
+def _together(first: float, second: float) -> float:
+    """A second phrase has to earn its place."""
+    return 0.82 * max(first, second) + 0.7 * min(first, second)
+
+
+def _score(phrase: Candidate, keys: dict[str, float], singles: dict[str, Candidate]) -> float:
     """Each word's worth, less for a phrase that accounts for few of the word's uses."""
-    content = [word for word in phrase.words if word in keys]
     if len(phrase.words) == 1:
-        return 0.9 * keys.get(phrase.words[0], 0) * phrase.wholeness**0.8
+        return _alone(phrase, keys)
+    content = [word for word in phrase.words if word in keys]
     if any(are_alike(*pair) for pair in combinations(content, 2)):
         return 0
-    worth = sorted(
-        (
-            keys[word] * (phrase.sources / sources.get(word, phrase.sources)) ** 0.25
-            for word in content
-        ),
-        reverse=True,
-    )
-    total = sum(value * 0.85**place for place, value in enumerate(worth))
+    uses = [singles.get(word, phrase).sources for word in content]
+    worth = [
+        keys[word] * (phrase.sources / n) ** 0.22 for word, n in zip(content, uses, strict=True)
+    ]
+    total = sum(value * 0.85**place for place, value in enumerate(sorted(worth, reverse=True)))
     sureness = phrase.sources / (phrase.sources + 1.5)
-    return float(total * sureness * phrase.wholeness**0.8 * 0.93 ** (len(phrase.words) - 2))
+    score = float(total * sureness * phrase.wholeness**0.7 * 0.93 ** (len(phrase.words) - 2))
+    is_pair = len(phrase.words) == 2 and all(word in singles for word in phrase.words)
+    if is_pair and phrase.sources >= max(4, min(uses, default=0) / 10) and phrase.wholeness > 0.3:
+        # "Bad acting" says more than "Acting and bad".
+        return max(score, 1.01 * _together(*(_alone(singles[word], keys) for word in phrase.words)))
+    return score
 
 
-def options_for(candidates: list[Candidate], keys: dict[str, float], least: int) -> list[Option]:
+def options_for(
+    candidates: list[Candidate], keys: dict[str, float], language: str, least: int
+) -> list[Option]:
     """A topic's possible names, best first. A phrase needs `least` documents."""
-    sources = {each.words[0]: each.sources for each in candidates if len(each.words) == 1}
-    scored = [(_score(each, keys, sources), each) for each in candidates if each.sources >= least]
+    singles = {each.words[0]: each for each in candidates if len(each.words) == 1}
+    scored = [(_score(each, keys, singles), each) for each in candidates if each.sources >= least]
     scored.sort(key=lambda pair: -pair[0])
     best = [(score, phrase) for score, phrase in scored[:_PAIRED] if score > 0]
-    words = list({word: 0 for _, phrase in best for word in phrase.words if word in keys})
-    stems = {word: next(other for other in words if are_alike(word, other)) for word in words}
     options = [Option(score, (phrase,)) for score, phrase in best]
-    for (score, first), (less, second) in combinations(best, 2):
-        if len(first.words) + len(second.words) >= _MOST_WORDS:
-            continue
-        taken = {stems[word] for word in first.words if word in stems}
-        if not any(stems.get(word) in taken for word in second.words):
-            # A second phrase has to earn its place.
-            options.append(Option(0.8 * score + 0.7 * less, (first, second)))
+
+    whole_enough = 0.4 * max((phrase.wholeness for _, phrase in best), default=0)
+    best = [(score, phrase) for score, phrase in best if phrase.wholeness >= whole_enough]
+    stems = _stems([word for _, phrase in best for word in phrase.words if word in keys], language)
+    meanings = [{stems[word] for word in phrase.words if word in stems} for _, phrase in best]
+    for one, other in combinations(range(len(best)), 2):
+        (score, first), (less, second) = best[one], best[other]
+        is_short = len(first.words) + len(second.words) < _MOST_WORDS
+        if is_short and meanings[one].isdisjoint(meanings[other]):
+            options.append(Option(_together(score, less), (first, second)))
     return sorted(options, key=lambda option: -option.score)
+
+
+def _stems(words: list[str], language: str) -> dict[str, str]:
+    """For each word, what it has in common with its other forms among these."""
+    stems: dict[str, str] = {}
+    for word in dict.fromkeys(words):
+        alike = (stems[other] for other in stems if are_alike(word, other))
+        stems[word] = next(alike, None) or stem(word, language)
+    return stems
 
 
 def in_plural(phrase: Candidate, candidates: list[Candidate], language: str) -> Candidate:

@@ -45,5 +45,5 @@ def key_words(
             everywhere[part] = everywhere.get(part, 0) + total
     counts = np.array(list(own.values()))
     exclusivity = counts / np.array(list(everywhere.values()))
-    worth = counts**0.6 * exclusivity**0.7
+    worth = counts**0.7 * exclusivity**0.7
     return dict(zip(own, (worth / worth.max(initial=1e-30)).tolist(), strict=True))

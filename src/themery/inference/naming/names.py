@@ -157,7 +157,7 @@ def _proposals(
     texts = sentences["text"]
     for place, topic in enumerate(topics):
         most = max((each.sources for each in candidates[place]), default=0)
-        options = options_for(candidates[place], keys[place], least=min(3, 1 + most // 4))
+        options = options_for(candidates[place], keys[place], rules.language, min(3, 1 + most // 4))
         leading = set(_leading_words(model, topic, 150))
         spellings: dict[tuple[str, ...], str] = {}
         proposals = []

@@ -36,8 +36,10 @@ def spelt(phrase: Candidate, tokens: Tokens, texts: pl.Series, language: str) ->
 def joined(phrases: Sequence[str], language: str) -> str:
     """A name from its phrases. It opens with a capital, unless its first word has one, as iOS."""
     joiner = grammar_of(language).joiner
+    if language == "de":  # With no article, "der freien Software" is "freie Software".
+        phrases = [re.sub(r"^([a-zäöüß]{3,}e)n(?= [A-ZÄÖÜ])", r"\1", each) for each in phrases]
     if any(joiner in phrase for phrase in phrases):
-        joiner = "; "
+        phrases, joiner = sorted(phrases, key=lambda phrase: joiner in phrase), ", "
     elif language == "es" and re.match("(?i)h?[ií](?![aeo])", phrases[-1]):
         joiner = " e "
     name = joiner.join(phrases)
