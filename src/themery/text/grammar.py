@@ -11,12 +11,16 @@ class Grammar(NamedTuple):
         articles: Words that open a noun phrase, such as articles and possessives.
         prepositions: Other words after which a noun phrase is likely.
         links: Words that may stand inside a noun phrase.
+        modifiers: Common verbs, adjectives and adverbs, which make a poor end to a name.
+        vague: Nouns that say little with no other word.
     """
 
     joiner: str = ", "
     articles: str = ""
     prepositions: str = ""
     links: str = ""
+    modifiers: str = ""
+    vague: str = ""
 
 
 _GRAMMARS = {
@@ -25,6 +29,14 @@ _GRAMMARS = {
         "a an the my your his her its our their this these those any some no every each another",
         "of in on for with about from by at into against between under over without through",
         "of the and or for in on to with against",
+        "take takes taking took taken know knew think thought want wanted need use used using see "
+        "seen saw tell told try tried trying give given come came look find found keep put mean "
+        "ask asked called provide provides amend amends require requires establish establishes "
+        "good better best bad worse worst great old new long big small little high low wrong "
+        "different certain available possible boring interesting funny real sure important "
+        "first last next early earlier later today tonight yesterday recently currently",
+        "way ways thing things time times item items stuff people year years day days part kind "
+        "example fact number percent million billion purposes title section article",
     ),
     "de": Grammar(
         " und ",
@@ -32,18 +44,21 @@ _GRAMMARS = {
         "sein seine unser unsere diese dieser dieses diesem keine jede jeder",
         "von vom im in mit für auf aus bei beim zum zur über nach gegen durch unter am an",
         "der des von und oder für im in mit zur gegen",
+        vague="beispiel fall jahr jahre jahren zeit teil art weise ding dinge",
     ),
     "es": Grammar(
         " y ",
         "el la los las un una unos unas mi mis su sus este esta estos estas nuestro nuestra",
         "de del al en con por sobre entre contra sin",
         "de del la las los el y o en para con contra",
+        vague="ejemplo caso año años tiempo vez veces parte forma cosa cosas",
     ),
     "fr": Grammar(
         " et ",
         "le la les un une des mon ma mes son sa ses ce cet cette ces notre nos votre vos leur",
         "de du au aux en dans sur avec par entre contre sans",
         "de du des la le les et ou à au aux en pour contre",
+        vague="exemple cas an ans année années temps fois partie manière chose choses",
     ),
     "it": Grammar(
         " e ",
@@ -66,8 +81,14 @@ _GRAMMARS = {
     "sv": Grammar(" och ", "en ett min sin", "av i på för med om från", "av och i för på"),
     "no": Grammar(" og ", "en et ei min sin", "av i på for med om fra", "av og i for på"),
     "da": Grammar(" og ", "en et min sin", "af i på for med om fra", "af og i for på"),
-    "ru": Grammar(" и ", "", "в на с для о об из по от к при", "и в на с для по"),
-    "zh": Grammar("与", "", "的 个 在 对", "的"),
+    "ru": Grammar(
+        " и ",
+        "",
+        "в на с для о об из по от к при",
+        "и в на с для по",
+        "год году года годах лет время времени",
+    ),
+    "zh": Grammar("与", "", "的 个 在 对", "的", vague="东西 感觉 时间 情况"),
     "ja": Grammar("と", "", "の", "の"),
     "ko": Grammar(" 및 "),
     "th": Grammar("และ"),

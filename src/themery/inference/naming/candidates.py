@@ -184,8 +184,12 @@ def find_candidates(
         .collect()
     )
     spelling = tokens.words.to_list()
+    grammar = grammar_of(rules.language)
+    modifiers, vague = set(grammar.modifiers.split()), set(grammar.vague.split())
     for topic, length, starts, sources, wholeness in phrases.iter_rows():
         words = tuple(spelling[word] for word in tokens.ids[starts[0] : starts[0] + length])
+        if words[-1] in modifiers or (length == 1 and words[0] in vague):
+            wholeness *= 0.15
         if rules.language == "zh":
             wholeness *= chinese_nouns(words)
         candidates[topic].append(Candidate(words, sources, wholeness, starts))

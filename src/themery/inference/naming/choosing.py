@@ -73,7 +73,7 @@ def options_for(
     options = [Option(score, (phrase,)) for score, phrase in best]
 
     whole_enough = 0.4 * max((phrase.wholeness for _, phrase in best), default=0)
-    best = [(score, phrase) for score, phrase in best if phrase.wholeness >= whole_enough]
+    best[1:] = [(score, phrase) for score, phrase in best[1:] if phrase.wholeness >= whole_enough]
     stems = _stems([word for _, phrase in best for word in phrase.words if word in keys], language)
     meanings = [{stems[word] for word in phrase.words if word in stems} for _, phrase in best]
     for one, other in combinations(range(len(best)), 2):
