@@ -22,7 +22,7 @@ _MOST_SOURCES = 5000
 
 @dataclass(frozen=True)
 class Column:
-    """An input column. `role` is text, id, date, language or metadata."""
+    """An input column. `role` is text, id, date, language, vectors or metadata."""
 
     name: str
     role: str
@@ -87,13 +87,14 @@ def _column(name: str, role: str, values: pl.Series) -> Column:
         values.filter(values.str.len_bytes() > 0) if dtype == pl.String else values.drop_nulls()
     )
     example = " ".join(str(present.head(1).to_list()[0])[:60].split()) if len(present) else ""
-    distinct = None if role == "text" or dtype == pl.Object else present.n_unique()
+    distinct = None if role in ("text", "vectors") or dtype == pl.Object else present.n_unique()
     return Column(name, role, kind, len(values) - len(present), distinct, example)
 
 
 def _columns(documents: Documents) -> list[Column]:
     roles = {name: role for role, names in documents.columns.items() for name in names}
     held = {"text": documents.texts, "id": documents.ids, "language": documents.languages}
+    held["vectors"] = documents.vectors
     columns = [
         _column(" + ".join(names), role, values)
         for role, values in held.items()

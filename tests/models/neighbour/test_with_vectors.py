@@ -1,5 +1,6 @@
 """A user's own vectors, through the command line, the workbench and a large project."""
 
+import re
 import runpy
 import sys
 
@@ -60,7 +61,8 @@ def test_the_workbench_takes_a_column_and_new_files_bring_theirs(tmp_path):
         folder = workspace.uploads("draft").folder / DOCUMENTS
         folder.mkdir(parents=True, exist_ok=True)
         posts(150, 0)[0].write_parquet(folder / "posts.parquet")
-        assert "Column of vectors" in client.get("/p/draft/parts/setup").text
+        form = client.get("/p/draft/parts/setup?vectors=embedding").text
+        assert re.search(r'<option value="embedding"\s+selected', form)
         client.act("/p/draft/fit", {"vectors": "embedding", "topics": "3"})
     project = Project.open(workspace.path("draft"))
     assert follows_vectors(project.model.main_topics)

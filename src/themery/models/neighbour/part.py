@@ -24,7 +24,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
 
     Attributes:
         strength: A factor on the number of pseudo-counts.
-        background: The topic of which every document has a little.
+        background: The topic of which every long document has a little.
         idf: Each word's weight.
         by_words, by_vectors: The weights, with a column for each of the first topics.
         word_trust: How much the words count beside the vectors.

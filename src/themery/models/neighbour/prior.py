@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 # Saved models are read with these constants, so a change to any is a change of format.
 # A document of N tokens has 8 + N/4 pseudo-counts. Past this length, its own words say enough.
 _LEAST_COUNTS, _COUNTS_A_TOKEN, _LONGEST = 8, 0.25, 240
-# And so many more in the vaguest topic. Words that suit every theme then gather there.
-_BACKGROUND_A_TOKEN = 0.07
+# And so many more in the vaguest topic, for each token past the first few. Words that suit every
+# theme then gather there. A short text has few of those, and would only swell that topic.
+_BACKGROUND_A_TOKEN, _BACKGROUND_FROM = 0.08, 15
 # No share is ever quite 0, so that one which is deleted or barred leaves others to take its place.
 _LEAST_SCORE, _WIDEST_GATE = -60, 0.999
 _GATE_PENALTY = 1.0
@@ -120,7 +121,7 @@ class PriorOf:
         scores = scores_of(words, meanings, self._weights)
         lengths = np.minimum(corpus.lengths[rows], _LONGEST).astype(np.float32)
         of_groups = _LEAST_COUNTS + _COUNTS_A_TOKEN * lengths
-        totals = of_groups + _BACKGROUND_A_TOKEN * lengths
+        totals = of_groups + _BACKGROUND_A_TOKEN * np.maximum(lengths - _BACKGROUND_FROM, 0)
 
         n_ids = max([n_groups, *(1 + (target or 0) for _, target, _ in prior.transfers)])
         shares = np.zeros((len(scores), max(n_ids, max(topic_ids) + 1)), np.float32)
