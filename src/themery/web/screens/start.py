@@ -30,6 +30,7 @@ from themery.reading.picture_names import is_mostly_pictures
 from themery.reading.sources import column_names
 from themery.reading.tables.vectors import names_a_column
 from themery.runtime.monitor import Monitor
+from themery.store.folder import is_project
 from themery.text import inspect_input
 from themery.text.inspection import Inspection
 from themery.web import uploads
@@ -61,6 +62,8 @@ def open_project(request: WebRequest) -> Outcome:
     if not (typed := request.text("path").strip().strip('"')) or "\0" in typed:
         raise SettingError("Type the path of a project's folder.")
     path = Path(typed).expanduser() if typed.startswith(("~/", "~\\")) else Path(typed)
+    if not is_project(request.site.workspace.home / path):
+        raise SettingError(f"There is no project at {path}. To make one, drop its documents above.")
     return Outcome(go=request.site.address_of(request.site.workspace.open(path)) + "/")
 
 
