@@ -8,6 +8,7 @@ import polars as pl
 
 from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
+from themery.core.arrays import Array
 from themery.core.columns import metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError, UnknownError
@@ -45,12 +46,12 @@ def _named(covariates: list[Covariate], name: str | None) -> list[str]:
     return [name] if name in known else alike
 
 
-@lru_cache(1)  # A report asks for every topic's effects.
-def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
-    """The effects in the fitted documents, worked out again under another unit."""
+def _fitted(
+    model: TopicModel, corpus: Corpus, unit: str | None
+) -> tuple[Prevalence, Array, Array, Array]:
+    """The prior's design; and the input documents that were fitted, their shares and pulls."""
     from scipy.sparse import csr_array, hstack
 
-    check_same_documents(model, corpus)
     prior = CorrelationPart.of(model)
     parents = parent_rows(corpus)
     rows = np.flatnonzero(model.doc_lengths)
@@ -64,8 +65,28 @@ def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
     prevalence = Prevalence(design, parents[rows], model.doc_lengths[rows], sources)
     with single_threaded_blas():
         pulls = prevalence.pulls(np.log(shares.clip(1e-30)), prior.coefficients, prior.responses)
-        shares = prevalence.document_shares(shares)
-        return regress_shares(corpus, prior.design, prevalence.design, fitted, shares, pulls, unit)
+        return prevalence, fitted, prevalence.document_shares(shares), pulls
+
+
+def prior_pulls(model: TopicModel, corpus: Corpus, rows: Array) -> Array | None:
+    """How far these input documents move the others' shares, if covariates shaped the prior."""
+    prior = model.part(CorrelationPart)
+    if prior is None or not prior.design:
+        return None
+    _, fitted, _, own = _fitted(model, corpus, AUTO)
+    pulls = np.zeros((len(rows), model.n_topics))
+    pulls[np.searchsorted(rows, fitted)] = own
+    return pulls
+
+
+@lru_cache(1)  # A report asks for every topic's effects.
+def _estimated(model: TopicModel, corpus: Corpus, unit: str | None) -> Effects:
+    """The effects in the fitted documents, worked out again under another unit."""
+    check_same_documents(model, corpus)
+    covariates = CorrelationPart.of(model).design
+    prevalence, fitted, shares, pulls = _fitted(model, corpus, unit)
+    with single_threaded_blas():
+        return regress_shares(corpus, covariates, prevalence.design, fitted, shares, pulls, unit)
 
 
 def _effects(model: TopicModel, corpus: Corpus | None, unit: str | None) -> Effects:
