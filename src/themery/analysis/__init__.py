@@ -15,6 +15,7 @@ _HOMES = {
         "word_history",
     ),
     "statistics.effects": ("covariate_effects",),
+    "statistics.formula_effects": ("estimate_effects",),
     "documents": ("best_documents", "quote_documents"),
     "statistics.topic_graph": ("topic_correlations", "topic_graph"),
     "statistics.groups": ("groups",),

@@ -113,7 +113,9 @@ class FormulaEffects:
         """The formula's variable for a column, whatever the letter case of its name."""
         variables = {each.column: each for each in self.fit.variables}
         if (name := find_name(column, list(variables))) is None:
-            raise UnknownError(f"The formula has no column {column!r}. Try {listed(list(variables))}.")
+            raise UnknownError(
+                f"The formula has no column {column!r}. Try {listed(list(variables))}."
+            )
         return variables[name]
 
     @property
@@ -237,7 +239,9 @@ def _with_intervals(
     table = rows.join(named.with_row_index("place"), how="cross", maintain_order="left_right")
     figures = {"effect": found.values, "error": found.errors}
     figures |= {"low": found.values - reach, "high": found.values + reach}
-    return table.hstack([pl.Series(n, each.ravel(), nan_to_null=True) for n, each in figures.items()])
+    return table.hstack(
+        [pl.Series(n, each.ravel(), nan_to_null=True) for n, each in figures.items()]
+    )
 
 
 def _tested(

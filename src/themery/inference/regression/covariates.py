@@ -26,7 +26,7 @@ _DAYS_IN |= {"decade": 3652.5, "century": 36525}
 _COLLINEAR = 1e-7
 
 
-def _values(column: pl.Series, kind: str) -> pl.Series:
+def covariate_values(column: pl.Series, kind: str) -> pl.Series:
     """A column as this kind of covariate: numbers or days, null where it has none; or names."""
     if kind == "category":
         return as_categories(column).fill_null(BLANK)
@@ -36,7 +36,7 @@ def _values(column: pl.Series, kind: str) -> pl.Series:
     return numbers.set(numbers.is_infinite().fill_null(False), None)
 
 
-def _kind(column: pl.Series) -> str:
+def covariate_kind(column: pl.Series) -> str:
     if is_textual(column) or column.dtype == pl.Boolean:
         return "category"
     if is_date(column) or column.dtype.is_numeric():
@@ -81,8 +81,8 @@ class Covariate:
     def learnt(cls, column: pl.Series, used: Array, origins: pl.DataFrame | None) -> Self:
         """From a column of the input documents, of which those with words are `used`."""
         name = column.name
-        kind = _kind(column)
-        values = _values(column, kind)
+        kind = covariate_kind(column)
+        values = covariate_values(column, kind)
         if (blank := values.is_null() & pl.Series(used)).any():
             raise CorpusError(
                 f"The covariate {name!r} has no {kind} in {rows_where(blank, origins)}. Fill in a "
@@ -130,7 +130,7 @@ class Covariate:
         """Sparse rows of terms, and the rows with no value that is known. Those are all zero."""
         from scipy.sparse import csr_array
 
-        values = _values(column, self.kind)
+        values = covariate_values(column, self.kind)
         if self.kind == "category":
             levels = values.cast(pl.Enum(self.levels), strict=False).to_physical()
             places = levels.cast(pl.Int64).fill_null(-1).to_numpy()

@@ -122,7 +122,9 @@ class FormulaFit:
         kept, aliases = _independent_terms(design)
         spelt = " + ".join(":".join(map(str, term)) for term in written)
         arrays = own_weights, design[:, kept], kept, aliases, sources[rows]
-        return cls(spelt, terms, outcomes, *arrays, Unit(found.column, found.numbers[rows]), n_blank)
+        return cls(
+            spelt, terms, outcomes, *arrays, Unit(found.column, found.numbers[rows]), n_blank
+        )
 
     @property
     def variables(self) -> list[Variable]:

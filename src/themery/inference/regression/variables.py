@@ -154,7 +154,9 @@ class Line(Variable):
         return np.unique(self.distinct[np.searchsorted(middles, wanted)])
 
     def points(self) -> Array:
-        return self.distinct if len(self.distinct) <= _CURVE_POINTS else self._nearest(_CURVE_POINTS)
+        return (
+            self.distinct if len(self.distinct) <= _CURVE_POINTS else self._nearest(_CURVE_POINTS)
+        )
 
     def shown(self, values: Array) -> pl.Series:
         if self.covariate.kind == "date":
@@ -167,7 +169,9 @@ class Line(Variable):
         number = covariate_values(pl.Series([str(value)]), self.covariate.kind)[0]
         if number is None or not self.distinct[0] <= number <= self.distinct[-1]:
             first, last = self.shown(self.distinct[[0, -1]])
-            raise UnknownError(f"{self.column!r} runs from {first} to {last}; {value!r} is outside.")
+            raise UnknownError(
+                f"{self.column!r} runs from {first} to {last}; {value!r} is outside."
+            )
         return np.array([number], float)
 
     def written(self, value: float) -> str:

@@ -1,0 +1,34 @@
+"""Models whose documents have shares that a test chose."""
+
+import numpy as np
+import polars as pl
+
+from themery.core.corpus import Corpus
+from themery.core.model import TopicModel
+
+
+def panel(rng, n_units, n_each, n_topics=4, hump=0.0):
+    """Countries with their own habits, a speech a year. Only the East has any `hump`, in 1993."""
+    units = np.repeat(np.arange(n_units), n_each)
+    years = np.tile(np.arange(n_each), n_units) + 1993 - n_each // 2
+    habits = rng.dirichlet(np.full(n_topics, 3.0), n_units)
+    shares = rng.gamma(20 * habits[units]) + 1e-9
+    shares /= shares.sum(axis=1, keepdims=True)
+    rise = hump * np.exp(-(((years - 1993) / 5) ** 2)) * (units % 2 == 0)
+    shares[:, 1:] *= ((1 - shares[:, 0] - rise).clip(1e-6) / (1 - shares[:, 0]))[:, None]
+    shares[:, 0] = 1 - shares[:, 1:].sum(axis=1)
+    columns = {"country": [f"c{unit}" for unit in units], "year": years}
+    columns |= {
+        "bloc": np.where(units % 2, "West", "East"),
+        "size": rng.normal(size=n_units)[units],
+    }
+    return pl.DataFrame(columns | {"weight": rng.uniform(0.5, 3, len(units))}), shares
+
+
+def with_shares(frame, shares, length=1000):
+    """A model and its corpus. No two documents count as copies."""
+    corpus = Corpus.from_tokens([["word"]] * frame.height, frame)
+    n_topics = shares.shape[1]
+    model = TopicModel.without_proportions(corpus, np.ones((n_topics, 1)), np.zeros(n_topics), {})
+    weights = (shares * length).astype(np.float32)
+    return model.with_documents(weights, np.full(len(shares), length)), corpus
