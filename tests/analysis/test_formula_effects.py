@@ -44,13 +44,13 @@ def test_estimates_and_clustered_errors_agree_with_statsmodels(speeches):
         ("(East vs West) × (1 more)", f"{east}:center(size)"),
     ]:
         assert row(ours, comparison)["effect"] == pytest.approx(peer.params[term], abs=1e-6)
-        # Theirs is the older small-sample correction, CR1.
-        assert row(ours, comparison)["error"] == pytest.approx(peer.bse[term], rel=0.06)
+        # Theirs is CR1, which does not allow for the leverage of a country of extreme size.
+        assert 1 <= row(ours, comparison)["error"] / peer.bse[term] < 1.1
     curve = ours.predictions("year", "bloc").filter(topic=0, group="East")
     grid = curve.select(year="value", bloc="group", size=frame["size"].mean())
     theirs = peer.get_prediction(as_pandas(grid))
     np.testing.assert_allclose(curve["share"], theirs.predicted_mean, atol=1e-6)
-    np.testing.assert_allclose((curve["high"] - curve["share"]) / 2.03, theirs.se_mean, rtol=0.1)
+    np.testing.assert_allclose((curve["high"] - curve["share"]) / 2.03, theirs.se_mean, rtol=0.06)
 
 
 def test_weights_and_errors_of_independent_documents_are_statsmodels_hc2(speeches):

@@ -14,8 +14,8 @@ from themery.core.sizes import SIZES
 from themery.runtime.blas import single_threaded_blas
 
 _ROUNDING = 1e-9
-# Exact degrees of freedom take clusters × contrasts × terms² steps. Past this many steps or clusters,
-# the covariances between clusters' residuals are left out, which adds about one degree of freedom.
+# Exact degrees of freedom take clusters × contrasts × terms² steps. Past this many steps or
+# clusters, the covariances between clusters' residuals are left out, which adds about one degree.
 _MOST_STEPS = 500_000_000
 _MOST_CLUSTERS = 2_000
 
