@@ -21,6 +21,7 @@ from themery.analysis.coherence import (
     languages_of,
     top_word_lists,
 )
+from themery.analysis.sources import one_source_topics
 from themery.core.arrays import Array, largest, normalise_rows, spread_sample
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -305,6 +306,7 @@ TITLES = {
     "no-structure": "no structure found",
     "unused": "hardly used",
     "one-document": "mostly one document",
+    "one-source": "largely one source",
     "duplicate": "nearly the same as another topic",
     "mixed": "mixes two themes",
     "background": "background words",
@@ -368,6 +370,14 @@ def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
     for one in narrow:
         reason = f"{one.share:.0%} of its words are in document {one.document}"
         yield one.topic, "one-document", reason, {"document": one.document, "share": one.share}
+    for source in one_source_topics(model, corpus):
+        if all(one.topic != source.topic for one in narrow):
+            reason = (
+                f"{source.share:.0%} of its words are from the {source.column} {source.value}, "
+                f"which has {source.usual:.0%} of the text. For topics that run across them, fit "
+                f"again without the words that are peculiar to one {source.column}"
+            )
+            yield source.topic, "one-source", reason, asdict(source)
     repeated = set()
     for pair in faults.near_duplicates(model):
         for topic, other in (pair.topics, pair.topics[::-1]):

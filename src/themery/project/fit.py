@@ -108,6 +108,24 @@ def _note_other_kinds(corpus: Corpus, estimator: Any, monitor: Monitor) -> None:
         monitor.note(f"The {estimator.kind} model goes by the words, and does not use the vectors.")
 
 
+def _note_sources(project: Project, monitor: Monitor) -> None:
+    from themery.analysis.sources import one_source_topics
+
+    model, corpus = project.model, project.corpus
+    if model.signed or model.has_pictures or not (found := one_source_topics(model, corpus)):
+        return
+    first = found[0]
+    count = sum(one.column == first.column for one in found)
+    cause = (
+        f"{counted(count, 'topic')} of {model.n_topics} {'is' if count == 1 else 'are'} largely one "
+        f"{first.column}: {first.share:.0%} of topic {first.topic} is from {first.value}."
+    )
+    mends = []
+    if corpus.documents.has_texts and not corpus.recipe.get("across"):
+        mends += [Advice("For shared themes, fit with {}.", Setting("across", first.column))]
+    monitor.note(Message(cause, *mends))
+
+
 def _usual_size(corpus: Corpus, n_rows: int, monitor: Monitor) -> int:
     n_topics = topics_for(n_rows, len(corpus.vocabulary), len(corpus.words))
     if n_topics < DEFAULT_TOPICS:
@@ -190,16 +208,24 @@ def fit_project(
         if has_checkpoint(path):
             stop.add_note("A checkpoint was kept: run the same command again to resume.")
         raise
+    _note_sources(project, monitor)
     return Fitted(project, choice)
 
 
-def refit_project(project: Project, path: Path, n_topics: int, monitor: Monitor) -> Project:
-    """The same documents and settings with another number of topics, as a new project."""
+def refit_project(
+    project: Project, path: Path, n_topics: int, monitor: Monitor, across: str | None = None
+) -> Project:
+    """The same documents and settings with another number of topics, as a new project.
+
+    With `across`, the words that are peculiar to one value of that column are left out.
+    """
     from themery.analysis.refit import estimator_of, resized
+    from themery.text.one_source import without_peculiar_words
 
     estimator = resized(estimator_of(project.model), n_topics)
     details = _provenance(project)
-    return Project.create(path, project.corpus, estimator, monitor=monitor, details=details)
+    corpus = without_peculiar_words(project.corpus, across) if across else project.corpus
+    return Project.create(path, corpus, estimator, monitor=monitor, details=details)
 
 
 def _provenance(project: Project) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from themery.core.errors import EditError
 from themery.core.naming import MAX_DESCRIPTION_LENGTH, MAX_NAME_LENGTH
 from themery.steering.arguments import (
     Document,
+    Documents,
     Number,
     OptionalText,
     Text,
@@ -221,6 +222,22 @@ class RemoveDocument(Edit):
     verb = "remove-document"
     sentence = "Remove document {document} from topic {topic}"
     handlers = {"gibbs": "gibbs.words:remove_document"}
+
+
+@dataclass(frozen=True)
+class MoveDocuments(Edit):
+    """Put documents in a topic for good; those like them follow.
+
+    Example:
+        >>> print(MoveDocuments(3, ["post-17", "post-20"]))
+        Move to topic 3: post-17, post-20
+    """
+
+    topic: Topic
+    documents: Documents
+    verb = "move-documents"
+    sentence = "Move to topic {topic}: {documents}"
+    handlers = {"gibbs": "gibbs.documents:move_documents"}
 
 
 @dataclass(frozen=True)

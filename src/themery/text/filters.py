@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, largest
+from themery.core.arrays import Array
 from themery.text.languages.scripts import HAN, HIRAGANA
 from themery.text.languages.segmentation import is_chinese_noun
 from themery.text.recipe import Recipe, Rules
@@ -15,10 +15,6 @@ from themery.text.tokenize import ADDRESS, CODE_SYMBOLS, HANDLE
 LONGEST_WORD = 64
 DEFAULT_MAX_WORDS = 100_000
 _FEWEST_DOCUMENTS_FOR_SHARES = 20
-# A word is a source's own if it has this much of what chance would leave to the others, and this
-# many standard deviations more than chance would give it.
-_OWN_SHARE, _OWN_DEVIATIONS = 0.25, 4
-_MOST_SOURCES = 300
 _NUMBER = r"^\P{L}*$|^\d+(?:st|nd|rd|th|s|am|pm|er|e|ème|º|ª)$"
 _JAPANESE_ENDING = (
     rf"^[{HIRAGANA}]{{2}}$|^[っん][{HIRAGANA}]*$|っ$"
@@ -137,17 +133,3 @@ def filter_by_frequency(
         surplus = kept[order.to_series().to_numpy()[max_words:]]
         fates[surplus[~protected[surplus]]] = FilterResult.PAST_MAX_WORDS
     return fates, min_docs
-
-
-def peculiar_to_one(stream: TokenIds, sources: pl.Series) -> Array:
-    """A mask of the words that one source uses far more than the rest. Each row has a source."""
-    numbers = sources.cast(pl.String).replace("", None).rank("dense").fill_null(0).to_numpy()
-    sizes = np.bincount(numbers, stream.lengths)
-    documents = np.maximum(stream.document_counts(), 1)
-    peculiar = np.zeros(len(documents), bool)
-    for source in 1 + largest(sizes[1:], _MOST_SOURCES):
-        usual = sizes[source] / max(sizes.sum(), 1)
-        excess = stream.counts_in(numbers == source)[1] / documents - usual
-        is_clear = excess > _OWN_DEVIATIONS * np.sqrt(usual * (1 - usual) / documents)
-        peculiar |= is_clear & (excess > _OWN_SHARE * (1 - usual)) & (usual < 0.9)
-    return peculiar

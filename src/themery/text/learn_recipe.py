@@ -33,7 +33,6 @@ from themery.text.filters import (
     among,
     filter_by_frequency,
     filter_by_spelling,
-    peculiar_to_one,
     usual_min_docs,
 )
 from themery.text.languages.codes import UNKNOWN, language_name
@@ -41,6 +40,7 @@ from themery.text.languages.detection import assign, discover, sample, usual_scr
 from themery.text.languages.scripts import LATIN
 from themery.text.languages.segmentation import is_spaced
 from themery.text.normalize import has_lemmas, phrase_names
+from themery.text.one_source import peculiar_to_one
 from themery.text.options import AUTO, WordOptions
 from themery.text.passages import split_documents, suitable_split
 from themery.text.phrases import find_phrases, join_phrases

@@ -210,8 +210,9 @@ class Assignments:
         open_to: dict[int, Array] = {}
         for topic, row in self.rules.document_bans:
             open_to.setdefault(row, np.ones(len(self.ids), bool))[self.place(topic)] = False
-            self.places[self.held_by([topic], self.tokens_in(np.array([row])))] = UNASSIGNED
         for row, places in sorted(open_to.items()):
+            closed = np.array(self.ids)[~places].tolist()
+            self.places[self.held_by(closed, self.tokens_in(np.array([row])))] = UNASSIGNED
             where = f"document {corpus.ids[row]!r}"
             if not places.any():
                 raise EditError(f"That would leave {where} with no topic.")

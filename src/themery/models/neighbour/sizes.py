@@ -26,8 +26,8 @@ _COST_OF_A_TOPIC, _COST_IN_DOCUMENTS = 0.002, 1
 _DOCUMENTS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 100
 _FEWEST_DOCUMENTS = 30
 # Where scores stay this close up to a number so much larger, that one wins, since topics are easier
-# to join than to part.
-_TIE, _PLATEAU = 0.008, 1.25
+# to join than to part. A corpus supports more than its sample does, so its ties are wider.
+_TIE, _WIDEST_TIE, _PLATEAU = 0.008, 3, 1.25
 _RUNS, _SIZES_NEARBY = 2, 4
 # The coarser and the finer choice differ from the best by a factor in this range.
 _LEAST_STEP, _MOST_STEP = 1.5, 2.7
@@ -99,7 +99,8 @@ def suggest_k(
         return max(sizes, key=scores.__getitem__, default=None)
 
     best = max(scores, key=scores.__getitem__)
-    tied = [size for size in scores if scores[size] >= scores[best] - _TIE]
+    tie = _TIE * np.clip(np.sqrt(len(corpus) / _SAMPLE_SIZE), 1, _WIDEST_TIE)
+    tied = [size for size in scores if scores[size] >= scores[best] - tie]
     if max(tied) > _PLATEAU * best:
         best = max(tied)
     coarser = best_within(best / _MOST_STEP, best / _LEAST_STEP)

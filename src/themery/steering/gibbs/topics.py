@@ -1,5 +1,6 @@
 """What merging, splitting, creating and deleting topics do to a sampled model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,7 +39,10 @@ def merge_topics(draft: Draft, edit: MergeTopics) -> None:
         return sorted(kept ^ absorbed)
 
     back = [draft.model.vocabulary[word] for word in lapsing(draft.rules.word_bans)]
-    back += [f"document {draft.corpus.ids[row]}" for row in lapsing(draft.rules.document_bans)]
+    # A document that was moved is barred from all the topics but its own, where it stays.
+    barred = Counter(row for _, row in draft.rules.document_bans)
+    rows = [row for row in lapsing(draft.rules.document_bans) if barred[row] < len(draft.ids) - 1]
+    back += [f"document {draft.corpus.ids[row]}" for row in rows]
     if back:
         draft.notes.append(
             f"What was removed from only one of the topics can come back: {some(back, 8)}."
@@ -49,6 +53,11 @@ def merge_topics(draft: Draft, edit: MergeTopics) -> None:
 def delete_topic(draft: Draft, edit: DeleteTopic) -> None:
     if len(draft.ids) == 1:
         raise EditError("The last topic cannot be deleted.")
+    # Documents that were moved to the topic are barred from every other, and are now set free.
+    bans = draft.rules.document_bans
+    barred = Counter(row for topic, row in bans if topic != edit.topic)
+    homeless = {row for row, count in barred.items() if count == len(draft.ids) - 1}
+    bans -= {(topic, row) for topic, row in bans if row in homeless}
     draft.delete_topic(edit.topic)
 
 

@@ -160,7 +160,7 @@ def restore_word(draft: Draft, edit: RestoreWord) -> None:
     draft.touch_words([word])
 
 
-def _rows_named(draft: Draft, document: str | int) -> Array:
+def rows_named(draft: Draft, document: str | int) -> Array:
     corpus = draft.corpus
     try:
         return np.array([corpus.documents.row(document)])
@@ -170,13 +170,19 @@ def _rows_named(draft: Draft, document: str | int) -> Array:
         return np.flatnonzero(corpus.parents.rows == corpus.parents.documents.row(document))
 
 
-def ban_documents(draft: Draft, topic: int, rows: Array) -> Array:
-    """Ban these rows, with the copies and the translations that must match them. Returns all."""
+def with_matching_rows(draft: Draft, rows: Array) -> Array:
+    """These rows, with the copies and the translations that must match them."""
     count = 0
     while count < len(rows):
         count = len(rows)
         rows = with_copies(draft.corpus, rows[draft.corpus.lengths[rows] > 0])
         rows = np.flatnonzero(np.isin(draft.groups, draft.groups[rows]))
+    return rows
+
+
+def ban_documents(draft: Draft, topic: int, rows: Array) -> Array:
+    """Ban these rows, and those that must match them. Returns all."""
+    rows = with_matching_rows(draft, rows)
     new = [row for row in rows.tolist() if (topic, row) not in draft.rules.document_bans]
     draft.rules.document_bans |= {(topic, row) for row in new}
     draft.stale[new] = True
@@ -184,7 +190,7 @@ def ban_documents(draft: Draft, topic: int, rows: Array) -> Array:
 
 
 def remove_document(draft: Draft, edit: RemoveDocument) -> None:
-    named = _rows_named(draft, edit.document)
+    named = rows_named(draft, edit.document)
     named = named[draft.model.doc_lengths[named] > 0]
     if not len(named):
         raise EditError(f"Document {edit.document!r} has no known word, so it is in no topic.")

@@ -113,11 +113,11 @@ def compare_sizes(request: WebRequest) -> Outcome:
 def refit(request: WebRequest) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
     workspace = request.site.workspace
-    n_topics = request.number("topics")
+    n_topics, across = request.number("topics"), request.text("across")
     name = workspace.reserve(f"{request.name[:36]}-{n_topics}-topics")
     path = workspace.path(name)
     try:
-        made = refit_project(request.shown.project, path, n_topics, request.monitor)
+        made = refit_project(request.shown.project, path, n_topics, request.monitor, across)
     finally:
         if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
             shutil.rmtree(path)

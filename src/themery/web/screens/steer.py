@@ -54,6 +54,13 @@ def stop_words(request: WebRequest) -> Outcome:
     return _make(request, [edits.StopWord(word.text, language=word.language) for word in words])
 
 
+@action(f"{PROJECT}/move-documents", "Moving the documents", checks=[TOPICS])
+def move_documents(request: WebRequest) -> Outcome:
+    if not (documents := request.texts("documents")):
+        raise EditError("Tick the documents to move first.")
+    return _make(request, [edits.MoveDocuments(request.topic(), tuple(documents))])
+
+
 def _make(request: WebRequest, wanted: list[edits.Edit]) -> Outcome:
     made: list[edits.Edit] = []
     texts: list[str] = []
