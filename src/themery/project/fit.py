@@ -116,8 +116,9 @@ def _note_sources(project: Project, monitor: Monitor) -> None:
         return
     first = found[0]
     count = sum(one.column == first.column for one in found)
+    verb = "is" if count == 1 else "are"
     cause = (
-        f"{counted(count, 'topic')} of {model.n_topics} {'is' if count == 1 else 'are'} largely one "
+        f"{counted(count, 'topic')} of {model.n_topics} {verb} largely one "
         f"{first.column}: {first.share:.0%} of topic {first.topic} is from {first.value}."
     )
     mends = []
