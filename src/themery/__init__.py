@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from themery.core.corpus import Corpus as Corpus
     from themery.core.model import TopicModel as TopicModel
     from themery.core.vocabulary import Vocabulary as Vocabulary
+    from themery.encoders import Encoder as Encoder
     from themery.images.build import read_pictures as read_pictures
     from themery.models.anchors.estimator import AnchorWords as AnchorWords
     from themery.models.anchors.multilingual import MultilingualAnchors as MultilingualAnchors
@@ -45,6 +46,7 @@ warnings.filterwarnings("error", OLD_PROCESSOR_WARNING, RuntimeWarning)
 _HOMES = {
     "Corpus": "core.corpus",
     "LanguageModel": "project.naming.language_model",
+    "Encoder": "encoders",
     "Project": "project",
     "TopicModel": "core.model",
     "Vocabulary": "core.vocabulary",

@@ -164,7 +164,7 @@ class Corpus:
     def with_vectors(self, vectors: Any) -> "Corpus":
         """The same documents with other vectors: a row of numbers for each row, or None."""
         column = None if vectors is None else as_vectors(vectors, len(self))
-        return replaced(self, documents=replaced(self.documents, vectors=column))
+        return replaced(self, documents=replaced(self.documents, vectors=column, encoder=None))
 
     @property
     def n_tokens(self) -> int:

@@ -30,6 +30,7 @@ class Documents:
         columns: The input columns in each role: `text` (one or more), `id`, `date`, `language`.
         pictures: A small JPEG of each document that is a picture.
         vectors: An array of float32 for each document, which says what it means.
+        encoder: The name and revision of the encoder that made the vectors, if Themery ran one.
         origins: Each document's `row` in its file and, if there are several, its `file`.
         ledger: What became of each part of the input. See `themery.core.ledger`.
     """
@@ -41,6 +42,7 @@ class Documents:
     columns: dict[str, list[str]] = field(default_factory=dict)
     pictures: pl.Series | None = None
     vectors: pl.Series | None = None
+    encoder: str | None = None
     origins: pl.DataFrame | None = None
     ledger: pl.DataFrame | None = None
 

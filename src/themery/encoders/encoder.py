@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from themery.core.arrays import Array
 from themery.core.errors import InputError, MissingExtraError, SettingError
 from themery.core.vectors import as_vectors
 from themery.encoders import hub
+from themery.runtime.files import file_errors_explained
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -41,8 +43,8 @@ class Encoder:
     With a published model, a text's vector does not depend on the other texts or on the threads.
 
     Args:
-        source: A name on the Hugging Face hub, perhaps with @REVISION; a folder with such a
-            model's files; or any object with `encode(texts)`. Left out, the English default.
+        source: "english" or "multilingual"; a name on the Hugging Face hub, perhaps with
+            @REVISION; a folder with such a model's files; or any object with `encode(texts)`.
         download: Whether to download a model that is not on this computer.
         monitor: Receives the size and progress of a download.
 
@@ -58,7 +60,7 @@ class Encoder:
     """
 
     def __init__(
-        self, source: Any = hub.ENGLISH, *, download: bool = True, monitor: Monitor | None = None
+        self, source: Any = "english", *, download: bool = True, monitor: Monitor | None = None
     ) -> None:
         self.folder: Path | None = None
         self._own: Any = None
@@ -67,7 +69,7 @@ class Encoder:
         elif isinstance(source, str) and source.startswith(_OWN):
             self.name, self._own = source, _remembered(source)
         elif isinstance(source, str | os.PathLike):
-            require_extra()
+            _require_extra()
             given = os.fspath(source)
             try:
                 self.folder, self.name = hub.located(given, download, monitor or Monitor())
@@ -85,6 +87,18 @@ class Encoder:
 
     def __repr__(self) -> str:
         return f"Encoder({self.name!r})"
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Copy the model's files to a new folder, which can be the encoder with no network."""
+        if self.folder is None:
+            raise SettingError("Only a published encoder can be saved, not your own object.")
+        target = Path(folder)
+        with file_errors_explained("write", target):
+            if target.exists() and any(target.iterdir()):
+                raise SettingError(f"The folder {target} is not empty. Choose another name.")
+            for name in hub.files_in(self.folder):
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.folder / name, target / name)
 
     def encode(
         self, texts: Iterable[str], n_jobs: int | None = None, monitor: Monitor | None = None
@@ -120,12 +134,8 @@ class Encoder:
         return np.asarray(vectors[given.replace_strict(distinct, range(len(distinct))).to_numpy()])
 
 
-def has_extra() -> bool:
-    return all(find_spec(name) for name in _LIBRARIES)
-
-
-def require_extra() -> None:
-    if not has_extra():
+def _require_extra() -> None:
+    if not all(find_spec(name) for name in _LIBRARIES):
         raise MissingExtraError.of("An encoder", "encoder")
 
 

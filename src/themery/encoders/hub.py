@@ -17,6 +17,7 @@ MULTILINGUAL = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 )
+_DEFAULTS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 
 CONFIG, TOKENIZER, MODULES = "config.json", "tokenizer.json", "modules.json"
 POOLING, LENGTH = "1_Pooling/config.json", "sentence_bert_config.json"
@@ -64,6 +65,8 @@ def _unusable(name: str) -> InputError:
 
 def located(name: str, download: bool, monitor: Monitor) -> tuple[Path, str]:
     """The folder with an encoder's files, and the name by which exactly those are found again."""
+    if not Path(name).is_dir():
+        name = _DEFAULTS.get(name, name)
     source, revision = split_name(name)
     if (folder := Path(source).expanduser()).is_dir():
         return folder, f"{folder.resolve()}@{_checked_digest(folder, revision)}"
@@ -71,8 +74,8 @@ def located(name: str, download: bool, monitor: Monitor) -> tuple[Path, str]:
         advice = (
             "The model was fitted with the encoder that was there. Put it back."
             if revision
-            else "An encoder is auto, a folder, or a name on the Hugging Face hub such as "
-            f"{split_name(ENGLISH)[0]}."
+            else "An encoder is english, multilingual, a folder, or a name on the Hugging Face hub "
+            f"such as {split_name(ENGLISH)[0]}."
         )
         raise SettingError(f"There is no folder {source}. {advice}")
 

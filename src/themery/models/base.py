@@ -22,6 +22,7 @@ from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
+from themery.encoders import encoded_like
 from themery.inference.held_out import completion
 from themery.inference.naming.names import with_names
 from themery.inference.new_documents import matched_to, read_for
@@ -66,6 +67,10 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _fits_on_cluster(self) -> bool:
         return False
 
+    def prepared(self, corpus: Corpus, monitor: Monitor | None = None) -> Corpus:
+        """The corpus with all that a fit would add to it, so that several fits add it only once."""
+        return corpus
+
     def fit(self, X: Any, y: Any = None, monitor: Monitor | None = None) -> Self:
         """Find the topics, which are then in `model_`. `monitor` receives the progress."""
         unattended = monitor is None  # An interface gives its own notes.
@@ -75,6 +80,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             corpus = self._corpus(X)
             if not len(corpus.words):
                 raise CorpusError("The documents have no words, so there are no topics to find.")
+            corpus = self.prepared(corpus, monitor)
             mixed = None if hasattr(self, "dictionary") else mixed_language_note(corpus)
             if mixed and unattended:
                 warnings.warn(mixed, stacklevel=2)
@@ -101,7 +107,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         such rows.
         """
         model = self._fitted()
-        corpus = self._corpus(X, model)
+        corpus = encoded_like(model, self._corpus(X, model), self.n_jobs)
         inferred = infer(model, corpus, self.n_jobs, cluster=self.cluster)
         if not isinstance(X, Corpus):  # Texts that were cut into passages still get a row each.
             inferred = inferred.rolled_up(corpus.parents)

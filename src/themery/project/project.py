@@ -19,7 +19,7 @@ from themery.project.checkpoints import Checkpointer
 from themery.project.history import paths_in
 from themery.project.inputs import describe_inputs, refuse_input
 from themery.runtime.monitor import Monitor
-from themery.store import Revision, Store, refuse_project_files
+from themery.store import Revision, Store, check_destination, refuse_project_files
 
 if TYPE_CHECKING:
     from themery.project.labels import Labels
@@ -73,6 +73,8 @@ class Project:
         if not isinstance(corpus, Corpus):
             raise CorpusError("A project needs a Corpus. Make one with themery.read(...).")
         folder = Path(path)
+        check_destination(folder, overwrite)
+        corpus = estimator.prepared(corpus, monitor)
 
         def fit() -> TopicModel:
             checkpointer = Checkpointer(folder, monitor or Monitor())
@@ -189,9 +191,11 @@ class Project:
     def _inferred(
         self, corpus: Corpus, n_jobs: int | None, monitor: Monitor | None, cluster: Any
     ) -> Inferred:
+        from themery.encoders import encoded_like
         from themery.inference.refresh import infer_with_bans
         from themery.inference.transform import infer
 
+        corpus = encoded_like(self.model, corpus, n_jobs, monitor)
         inferred = infer(self.model, corpus, n_jobs, monitor, cluster)
         if self.model.document_bans:
             inferred = infer_with_bans(self.model, self.corpus, corpus, inferred, n_jobs)

@@ -11,6 +11,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.encoders import encoded_like
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.draft import Draft
 from themery.inference.naming.names import with_names_renewed
@@ -77,6 +78,7 @@ def add_documents(
             "Check their text column and language."
         )
     _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
+    new = encoded_like(model, new, n_jobs, monitor)
     whole = appended(corpus, new)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         if model.assignments:

@@ -130,7 +130,7 @@ def write_documents(files: Files, documents: Documents) -> dict[str, Any]:
     if isinstance(metadata, Deferred) or metadata.width:
         columns["metadata"] = metadata
     names = {n: _add_column(files, n, rows) for n, rows in columns.items() if rows is not None}
-    return {"files": names, "columns": documents.columns}
+    return {"files": names, "columns": documents.columns, "encoder": documents.encoder}
 
 
 def files_in(record: dict[str, Any]) -> Iterator[str]:
@@ -148,4 +148,4 @@ def read_documents(files: Files, record: dict[str, Any]) -> Documents:
         with files.checked(stored).open("rb") as file:  # As a path, `[` and `*` would be a glob.
             frame = pl.read_parquet(file)
         values[name] = frame.to_series() if name in _SERIES else frame
-    return Documents(columns=record["columns"], **values)
+    return Documents(columns=record["columns"], encoder=record.get("encoder"), **values)

@@ -8,6 +8,7 @@ import numpy as np
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.encoders import encoded
 from themery.inference.gibbs.fit import GibbsFit
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.neighbour.consensus import consensus_groups
@@ -39,6 +40,8 @@ class NeighbourLDA(SampledEstimator):
 
     Args:
         n_components: The number of topics.
+        encoder: Gives the documents vectors, for better topics: "auto", a name on the Hugging Face
+            hub, a folder, or any object with `encode(texts)`. A named model is downloaded once.
         prior_strength: A factor on the neighbours' say. 0 is plain LDA. Left out, it is 1, or 0
             where they cannot help.
         doc_topic_prior: α, which every document has besides. Left out, it sums to 0.5.
@@ -61,6 +64,7 @@ class NeighbourLDA(SampledEstimator):
 
     n_components: int = 20
     _: KW_ONLY
+    encoder: Any = None
     prior_strength: float | None = None
     doc_topic_prior: Any = None
     topic_word_prior: float | None = None
@@ -84,6 +88,15 @@ class NeighbourLDA(SampledEstimator):
     def prior_strength_(self) -> float:
         """The neighbours' say in the fitted model; 0 if it is plain LDA."""
         return float(prior.strength) if (prior := self._fitted().part(NeighbourPrior)) else 0.0
+
+    def prepared(self, corpus: Corpus, monitor: Monitor | None = None) -> Corpus:
+        """The corpus with the encoder's vectors, so that several fits encode it only once."""
+        return encoded(corpus, self.encoder, self.n_jobs, monitor)
+
+    def _keep(self, model: TopicModel, corpus: Corpus, seed: int) -> None:
+        super()._keep(model, corpus, seed)
+        settings = {**self.model_.settings, "encoder": corpus.documents.encoder}
+        self.model_ = replace(self.model_, settings=settings)
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         if self.verbose:

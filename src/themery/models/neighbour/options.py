@@ -4,6 +4,15 @@ from themery.models.options import Option
 
 OPTIONS = (
     Option(
+        "encoder",
+        "auto|NAME|FOLDER",
+        "Read for meaning too, with a sentence encoder: slower, and better on short or mixed-"
+        "language texts. auto downloads 91 MB once for English, or 480 MB for other languages.",
+        label="Read the documents by",
+        blank="Their words (quick)",
+        choices={"auto": "Words and meaning (downloads 91 MB; 480 MB if not English)"},
+    ),
+    Option(
         "prior_strength",
         "X",
         "How much say similar documents have. Left out, 1, or 0 where they cannot help.",
