@@ -14,6 +14,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.inference.tfidf import inverse_document_frequency, tfidf
 from themery.kernels.neighbour_graph import keep_largest
 from themery.models.neighbour.algebra import centred, unit, with_values
+from themery.text.languages.dictionaries import language_numbers
 
 # Documents of fewer tokens than this say less by their words than by their vectors.
 _TELLING_LENGTH = 15
@@ -21,6 +22,8 @@ _STEM_LETTERS = 5
 _MOST_WORDS = 64
 # More copies than this would be each other's only neighbours.
 _MOST_COPIES = 3
+# The mean of fewer documents says more of their themes than of their language.
+_FEWEST_TO_CENTRE = 20
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,13 @@ class Sample:
         rows: Their positions in the corpus, in order.
         counts: Documents by words.
         vectors: Their vectors at length 1, if the corpus has any.
+        languages: A number for each one's language, if they have vectors and several languages.
     """
 
     rows: Array
     counts: csr_matrix
     vectors: Array | None
+    languages: Array | None = None
 
     @classmethod
     def of(cls, corpus: Corpus, size: int) -> Self:
@@ -56,7 +61,13 @@ class Sample:
         kept = np.flatnonzero(~is_spare)
         kept = kept[spread_sample(len(kept), size)]
         counts = bare_documents(documents, kept).counts
-        return cls(rows[kept], counts, None if vectors is None else vectors[kept])
+        if vectors is None:
+            return cls(rows[kept], counts, None)
+        languages = None
+        if len(corpus.vocabulary.by_language) > 1:
+            first_words = documents.words[documents.offsets[kept]]
+            languages = language_numbers(corpus.vocabulary)[first_words]
+        return cls(rows[kept], counts, vectors[kept], languages)
 
     @property
     def mean_length(self) -> float:
@@ -69,8 +80,15 @@ class Sample:
 
     @property
     def meanings(self) -> Array | None:
-        """The vectors, less what they all have in common."""
-        return None if self.vectors is None else centred(self.vectors)
+        """The vectors, less what all those of one language have in common."""
+        if self.vectors is None:
+            return None
+        meanings = centred(self.vectors)
+        if self.languages is not None:
+            for language in np.flatnonzero(np.bincount(self.languages) >= _FEWEST_TO_CENTRE):
+                rows = self.languages == language
+                meanings[rows] = centred(self.vectors[rows])
+        return meanings
 
 
 def sublinear_tfidf(counts: csr_matrix, idf: Array) -> csr_matrix:

@@ -159,7 +159,8 @@ def _graph(
     points = unit(leading_components(words, n_components, workers))
     count = _NEIGHBOURS_BY_WORDS
     if meanings is not None:
-        count, trust = _NEIGHBOURS_BY_VECTORS, sample.word_trust
+        # Languages share no words, so those would draw each language to topics of its own.
+        count, trust = _NEIGHBOURS_BY_VECTORS, sample.word_trust if sample.languages is None else 0
         words = with_values(words, words.data * np.sqrt(_WORDS_IN_SIMILARITY * trust))
         both = np.hstack([meanings, np.float32(_WORDS_IN_POINTS * trust) * points])
         points = principal_components(both, max(n_components, _MOST_DIMENSIONS))

@@ -46,13 +46,14 @@ def has_cross_language_link(corpus: Corpus, groups: Array, word_languages: Array
 def mixed_language_note(corpus: Corpus) -> str | None:
     """What to say when a model that knows nothing of languages is given several."""
     names = [language_name(code) for code in corpus.vocabulary.by_language]
-    if len(names) < 2:
+    if len(names) < 2 or corpus.documents.encoder:
         return None
     return Message(
         f"This model keeps the languages apart ({some(names)}): topics will not line up "
         "across them.",
         Advice(
-            "For shared ones, fit with {}, and use {} or {}.",
+            "For shared ones, use {}. Or fit with {}, and use {} or {}.",
+            Setting("encoder", "auto"),
             Setting("model", "multilingual", "MultilingualLDA"),
             Setting("dictionary"),
             Setting("link"),
