@@ -175,6 +175,7 @@ def fit_project(
             that of `suggest_k`. For another, None is what the corpus's size supports.
     """
     n_rows = int((corpus.lengths > 0).sum())
+    corpus = estimator.prepared(corpus, monitor)
     _note_other_kinds(corpus, estimator, monitor)
     choice = None
     if n_topics in ("auto", None) and estimator.kind == DEFAULT_KIND:
