@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.documents import Quoted, check_how_many, quoted_on, topic_scores
+from themery.analysis.meaning import likeness_to, require_vectors, vector_of_matches
 from themery.analysis.token_topics import TokenSpans, quote, text_of
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, largest, offsets_of, positions_in_runs, row_ranges
@@ -236,9 +237,28 @@ def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> TokenS
     return TokenSpans(text, *np.array(sorted(spans), np.int64).reshape(-1, 3).T)
 
 
-def _is_about(model: TopicModel, topic: int) -> Array:
+def is_about(model: TopicModel, topic: int) -> Array:
+    """True for each document that the topic leads, or makes up a tenth of."""
     enough = model.interpretation.has_share(model, topic, ON_TOPIC)
     return np.asarray(enough | (model.main_topics == topic))
+
+
+def query_scores(
+    model: TopicModel,
+    corpus: Corpus,
+    query: str,
+    index: SearchIndex | None = None,
+    meaning: bool = False,
+) -> Array:
+    """How well each document fits a query; 0 if it does not. See `search_documents`."""
+    if meaning:
+        require_vectors(corpus)
+    terms, index = parse_query(query, corpus.recipe), index or SearchIndex.build(corpus)
+    if not meaning:
+        return index.scores(terms)
+    matches = np.sum([index.scores([term]) for term in terms if not term.excluded], axis=0)
+    vector = vector_of_matches(corpus, matches)
+    return np.zeros(len(corpus)) if vector is None else likeness_to(corpus, vector)
 
 
 def search_documents(
@@ -250,18 +270,23 @@ def search_documents(
     skip: int = 0,
     index: SearchIndex | None = None,
     within: Array | None = None,
+    meaning: bool = False,
 ) -> Found:
     """The documents with every word of the query, best first, quoted where the words are.
 
     With a `topic`, only those that it leads or makes up a tenth of; more of it ranks higher. To
     search more than once, pass `SearchIndex.build(corpus)`, or use `themery.project.search`.
     `within` is true for each row that may be found.
+
+    With `meaning`, those whose vectors are near the query's are found, whatever their words. The
+    model's encoder reads the query; where the vectors are the user's own, those of the best
+    matches of its words stand in for it.
     """
     check_same_documents(model, corpus)
     check_how_many(n)
     terms = parse_query(query, corpus.recipe)
-    on_topic = 1 if topic is None else topic_scores(model, topic) * _is_about(model, topic)
-    scores = (index or SearchIndex.build(corpus)).scores(terms) * on_topic
+    on_topic = 1 if topic is None else topic_scores(model, topic) * is_about(model, topic)
+    scores = query_scores(model, corpus, query, index, meaning) * on_topic
     if within is not None:
         scores *= within
     total = int(np.count_nonzero(scores))

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +15,7 @@ from themery.analysis.search import (
     SearchIndex,
     Segment,
     parse_query,
+    query_scores,
     search_documents,
     segment_rows,
 )
@@ -26,6 +28,8 @@ from themery.runtime.monitor import Monitor
 from themery.store import StaleError, Store, Tables
 from themery.store.packs import Pack
 from themery.store.revisions import Snapshot
+
+Result = TypeVar("Result")
 
 _KEY = "search"
 _FIELDS = ("spelling", "starts", "rows", "offsets")
@@ -42,17 +46,31 @@ def search(
     skip: int = 0,
     monitor: Monitor | None = None,
     within: Array | None = None,
+    meaning: bool = False,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
-    store = project.store
-    snapshot = project.store.snapshot
+    asked = project.model, project.corpus, query, topic, n, skip
+    return _with_index(
+        project, query, monitor, lambda index: search_documents(*asked, index, within, meaning)
+    )
+
+
+def search_scores(project: Project, query: str, meaning: bool = False) -> Array:
+    """How well each of the project's documents fits a query; 0 if it does not."""
+    asked = project.model, project.corpus, query
+    return _with_index(project, query, None, lambda index: query_scores(*asked, index, meaning))
+
+
+def _with_index(
+    project: Project, query: str, monitor: Monitor | None, use: Callable[[SearchIndex], Result]
+) -> Result:
+    store, snapshot = project.store, project.store.snapshot
     monitor = monitor or Monitor()
     parse_query(query, snapshot.corpus.recipe)  # Refuse a bad query before building anything.
-    asked = snapshot.model, snapshot.corpus, query, topic, n, skip
     try:
-        return search_documents(*asked, _index(store, snapshot, monitor), within)
+        return use(_index(store, snapshot, monitor))
     except (DamagedError, StaleError):  # If the fault is the index's, it can be made again.
-        return search_documents(*asked, _index(store, snapshot, monitor, doubting=True), within)
+        return use(_index(store, snapshot, monitor, doubting=True))
 
 
 def drop_index(tables: Tables, wanted: Collection[str] = ()) -> None:

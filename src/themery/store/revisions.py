@@ -117,7 +117,8 @@ class Snapshot:
             return [(names, self.corpus.documents.texts)]
         return [(name, StoredColumn(Pack.held(self._files, name), False)) for name in names]
 
-    def _has_corpus_of(self, other: "Snapshot") -> bool:
+    def has_corpus_of(self, other: "Snapshot") -> bool:
+        """Whether two revisions hold the same documents, cut into the same words."""
         return all(
             self.record[key] == other.record[key] for key in ("documents", "parents")
         ) and self.record["corpus"].get("steps") == other.record["corpus"].get("steps")
@@ -127,11 +128,11 @@ class Snapshot:
         ours, theirs = (
             s.record["model"].get("steps", {}) | {"names.json": 0} for s in (self, other)
         )
-        return self._files is other._files and self._has_corpus_of(other) and ours == theirs
+        return self._files is other._files and self.has_corpus_of(other) and ours == theirs
 
     def share_corpus(self, other: "Snapshot") -> None:
         """Take over a corpus that is already loaded, if it is this revision's too."""
-        if self._has_corpus_of(other) and "corpus" in vars(other):
+        if self.has_corpus_of(other) and "corpus" in vars(other):
             self.corpus = other.corpus
 
     def _documents_record(self, documents: Documents | None) -> Record | None:

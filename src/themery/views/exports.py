@@ -103,9 +103,6 @@ EXPORTS: dict[str, Export] = {
     "sources": lambda project, _: project.corpus.sources,
 }
 
-# Those that can have a row or a column for each group of topics, in place of each topic.
-ROLLING_UP = ("documents", "passages", "topics", "words", "trends", "groups")
-
 
 def export_named(project: Project, name: str) -> Export:
     """One of `EXPORTS`, or a table that only this project's kind of model has."""

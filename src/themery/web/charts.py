@@ -21,19 +21,23 @@ def chart_of(
     period: str | None = None,
     by: str | None = None,
     unit: str = "auto",
+    roll_up: bool = False,
 ) -> Chart:
-    model, topics = shown.model, None if topic is None else [topic]
+    model, topics = shown.at_level(roll_up), None if topic is None else [topic]
     match name:
         case "topics":
             chart = views.shares_chart(model)
         case "map":
             chart = views.map_chart(model)
+        case "documents":
+            chart = views.document_map_chart(model, shown.corpus, by, shown.document_map)
         case "words" if topic is not None:
             chart = views.words_chart(model, topic)
         case "trends":
-            chart = views.trend_chart(model, shown.trend(period, unit), topics, _TREND_WIDTH)
+            trend = shown.trend(period, unit, roll_up)
+            chart = views.trend_chart(model, trend, topics, _TREND_WIDTH)
         case "groups":
-            chart = views.group_chart(model, shown.groups(by, unit), topics)
+            chart = views.group_chart(model, shown.groups(by, unit, roll_up), topics)
         case _:
             raise SettingError(f"There is no chart {name!r}.")
     assert isinstance(chart, Chart)

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import polars as pl
+
+from themery.analysis.hierarchy import at_level, group_names, set_aside_topics
 from themery.analysis.statistics.groups import group_columns, groups
 from themery.analysis.statistics.shares import Breakdown
 from themery.analysis.statistics.trends import date_column, trends
@@ -33,6 +36,8 @@ Value = TypeVar("Value")
 _KEPT = 128
 # What is slow to work out and names no topic, so that it is still true after a rename.
 _NAMELESS = ("warnings", "quotes", "related", "documents", "diagnostics", "group columns")
+# What stays as it is through every edit, for as long as the documents do.
+_LASTING = ("document map", "filter choices")
 
 
 class Cache:
@@ -124,6 +129,15 @@ class ShownRevision:
         return self.kept("topics", lambda: summarise_topics(self.model, n_words=0))
 
     @property
+    def group_names(self) -> dict[int, str]:
+        """The name of the group of each topic that is in one."""
+        return self.kept("group names", lambda: group_names(self.model))
+
+    @property
+    def set_aside(self) -> list[int]:
+        return self.kept("set aside", lambda: set_aside_topics(self.model))
+
+    @property
     def offered(self) -> list[str]:
         """The verbs of the edits that the model takes."""
         return self.kept("offered", lambda: [kind.verb for kind in self.project.offered_edits()])
@@ -144,13 +158,26 @@ class ShownRevision:
     def columns(self) -> list[str]:
         return input_documents(self.corpus).metadata.columns
 
-    def trend(self, period: str | None = None, unit: str = AUTO) -> Breakdown:
-        key = ("trend", period, unit)
-        return self.kept(key, lambda: trends(self.model, self.corpus, period=period, unit=unit))
+    @property
+    def document_map(self) -> pl.DataFrame:
+        """An edit changes the dots' colours, but their places stay where the user knows them."""
+        from themery.analysis.maps.documents import document_map
 
-    def groups(self, by: str | None, unit: str = AUTO) -> Breakdown:
-        key = ("groups", by, unit)
-        return self.kept(key, lambda: groups(self.model, self.corpus, by, unit=unit))
+        return self.kept("document map", lambda: document_map(self.model, self.corpus))
+
+    def at_level(self, roll_up: bool) -> TopicModel:
+        """The model; or, with `roll_up`, one that has a topic for each group of topics."""
+        return self.kept(("model", roll_up), lambda: at_level(self.model, roll_up))
+
+    def trend(
+        self, period: str | None = None, unit: str = AUTO, roll_up: bool = False
+    ) -> Breakdown:
+        model, key = self.at_level(roll_up), ("trend", period, unit, roll_up)
+        return self.kept(key, lambda: trends(model, self.corpus, period=period, unit=unit))
+
+    def groups(self, by: str | None, unit: str = AUTO, roll_up: bool = False) -> Breakdown:
+        model, key = self.at_level(roll_up), ("groups", by, unit, roll_up)
+        return self.kept(key, lambda: groups(model, self.corpus, by, unit=unit))
 
 
 class Session:
@@ -171,6 +198,8 @@ class Session:
             before, self._shown = self._shown, ShownRevision(self.project)
             if self.project.store.snapshot.only_renames(before.project.store.snapshot):
                 self._shown.kept.take_from(before.kept, _NAMELESS)
+            if self.project.store.snapshot.has_corpus_of(before.project.store.snapshot):
+                self._shown.kept.take_from(before.kept, _LASTING)
         return self._shown
 
     def shown(self) -> ShownRevision:

@@ -15,11 +15,12 @@ from themery.analysis.similarity import similar_documents
 from themery.analysis.statistics.trends import period_of
 from themery.analysis.token_topics import colour_document, find_document
 from themery.core.arrays import Array
-from themery.core.columns import BLANK, input_documents, parent_rows
+from themery.core.columns import BLANK, input_documents
 from themery.core.lazy_arrays import held
 from themery.core.messages import one_line
 from themery.project.search import search
 from themery.views.templating import cell
+from themery.web.filters import filter_form, filter_of, rows_of, scope_of
 from themery.web.request import PROJECT, Paging, WebRequest, page
 from themery.web.session import ShownRevision
 
@@ -52,17 +53,8 @@ def with_headings(shown: ShownRevision, quotations: Sequence[Quoted]) -> list[Hi
     return hits
 
 
-def _point(request: WebRequest) -> dict[str, str]:
-    """The values that name the period or the group which the page keeps to, if there is one."""
-    if not (request.text("period") or request.text("by")):
-        return {}
-    names = ("period", "by", "group", "unit")
-    return {name: request.text(name) for name in names if request.text(name)}
-
-
-def _documents_at_point(request: WebRequest, topic: int | None) -> pl.DataFrame:
+def _documents_at_point(request: WebRequest, topic: int) -> pl.DataFrame:
     shown = request.shown
-    topic = shown.model.topic_ids[0] if topic is None else topic
     if period := request.text("period"):
         return shown.trend(period_of(period), request.unit).documents(topic, period)
     grouped = shown.groups(request.text("by"), request.unit)
@@ -70,18 +62,17 @@ def _documents_at_point(request: WebRequest, topic: int | None) -> pl.DataFrame:
 
 
 def _rows_at_point(request: WebRequest) -> Array | None:
-    """True for each row of the period or group."""
-    if not _point(request):
-        return None
-    corpus, ids = request.shown.corpus, _documents_at_point(request, None)["id"]
-    inside = input_documents(corpus).ids.is_in(ids.implode()).to_numpy()
-    return np.asarray(inside[parent_rows(corpus)])
+    """True for each row of the filter's period and group."""
+    return rows_of(request.shown, scope_of(filter_of(request)))
 
 
 def _searched(request: WebRequest, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
     asked = Paging(max(request.number("page", 1), 1), _A_PAGE, 0)
-    within = _rows_at_point(request)
-    page_from = partial(search, request.shown.project, query, topic, _A_PAGE, within=within)
+    kind: dict[str, Any] = {
+        "within": _rows_at_point(request),
+        "meaning": filter_of(request).meaning,
+    }
+    page_from = partial(search, request.shown.project, query, topic, _A_PAGE, **kind)
     found = page_from(asked.start)
     paging = request.paging(found.total, _A_PAGE)
     if paging.number != asked.number:
@@ -125,20 +116,21 @@ def _listed(request: WebRequest, topic: int | None) -> tuple[list[Quoted], Pagin
 def documents(request: WebRequest) -> Response:
     shown, query = request.shown, request.text("q").strip()
     topic = request.topic() if request.text("topic") else None
-    values: dict[str, Any] = {"topic": topic, "query": query, "topics": [], "point": None}
-    if scope := _point(request):
-        values["point"] = request.text("period") or request.text("group") or BLANK
+    values: dict[str, Any] = {"topic": topic, "query": query, "topics": []}
+    chosen = filter_of(request)
+    point = list(filter(None, [chosen.period, chosen.by and (chosen.group or BLANK)]))
+    values |= filter_form(request, counted=False) | {"point": ", ".join(point)}
     if query:
         values |= _named(shown, query)
         quoted, paging = _searched(request, query, topic)
         if topic is None:
             values["topics"] = search_topics(shown.model, query).rows(named=True)
-    elif topic is not None and scope:
+    elif topic is not None and len(point) == 1:
         quoted, paging = _behind_point(request, topic)
     else:
         quoted, paging = _listed(request, topic)
     return request.render(
-        "documents.html", hits=with_headings(shown, quoted), paging=paging, scope=scope, **values
+        "documents.html", hits=with_headings(shown, quoted), paging=paging, **values
     )
 
 

@@ -4,21 +4,29 @@ from dataclasses import replace
 
 from starlette.responses import RedirectResponse, Response
 
+from themery.analysis.hierarchy import set_aside_note
 from themery.core.columns import input_documents
 from themery.core.ledger import has_losses, summary
 from themery.text.languages.codes import UNKNOWN
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
-from themery.views.summaries import TopicSummary, spark_path, word_lists
+from themery.views.summaries import TopicSummary, spark_path, summarise_topics, word_lists
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
+from themery.web.filters import filter_form, filtered_model
 from themery.web.request import PROJECT, Paging, WebRequest, page
 
 _CARDS_A_PAGE = 48
 
 
+def _largest_first(request: WebRequest) -> list[TopicSummary]:
+    shown, model = request.shown, filtered_model(request)
+    topics = shown.topics if model is shown.model else summarise_topics(model, n_words=0)
+    return [topic for topic in topics if topic.id not in shown.set_aside]
+
+
 def _listed(request: WebRequest) -> tuple[list[TopicSummary], Paging]:
-    topics = request.shown.topics
+    topics = _largest_first(request)
     if request.text("order") == "number":
         topics = sorted(topics, key=lambda topic: topic.id)
     elif request.text("order") == "name":
@@ -27,7 +35,8 @@ def _listed(request: WebRequest) -> tuple[list[TopicSummary], Paging]:
     return topics[paging.rows], paging
 
 
-def _facts(request: WebRequest) -> dict[str, object]:
+def facts(request: WebRequest) -> dict[str, object]:
+    """What the heading of each of the overview's tabs says."""
     corpus = request.shown.corpus
     codes = request.shown.kept("languages", lambda: list(Recipe.from_json(corpus.recipe).scripts))
     languages = [code for code in codes if code != UNKNOWN]
@@ -38,6 +47,7 @@ def _facts(request: WebRequest) -> dict[str, object]:
         "n_documents": n_documents,
         "languages": languages,
         "structured": structured,
+        "footnote": set_aside_note(request.shown.model),
         "not_read": summary(ledger) if has_losses(ledger) else "",
     }
 
@@ -50,7 +60,8 @@ def overview(request: WebRequest) -> Response:
     model = request.shown.model
     order = "probability" if model.has_pictures else "relevance"
     topics = [replace(each, word_lists=word_lists(model, each.id, by=order)) for each in topics]
-    return request.render("overview.html", tab="", topics=topics, paging=paging, **_facts(request))
+    values = facts(request) | filter_form(request) | {"largest": _largest_first(request)[0].share}
+    return request.render("overview.html", tab="", topics=topics, paging=paging, **values)
 
 
 @page(f"{PROJECT}/parts/sparks", heavy=True)
@@ -69,12 +80,12 @@ def badges(request: WebRequest) -> Response:
 
 @page(f"{PROJECT}/map")
 def topic_map(request: WebRequest) -> Response:
-    return request.render("overview.html", tab="map", topics=None, **_facts(request))
+    return request.render("overview.html", tab="map", topics=None, **facts(request))
 
 
 @page(f"{PROJECT}/structure")
 def structure(request: WebRequest) -> Response:
-    return request.render("overview.html", tab="structure", topics=None, **_facts(request))
+    return request.render("overview.html", tab="structure", topics=None, **facts(request))
 
 
 @page(f"{PROJECT}/parts/map", heavy=True)

@@ -94,7 +94,10 @@ def report(request: WebRequest) -> Outcome:
 def table(request: WebRequest) -> Outcome:
     name = request.text("table")
     options = ExportOptions(
-        with_text=bool(request.text("with_text")), by=request.text("by") or None, unit=request.unit
+        with_text=bool(request.text("with_text")),
+        by=request.text("by") or None,
+        unit=request.unit,
+        roll_up=bool(request.text("roll_up")),
     )
     project = request.shown.project
     # The open project's labels have their classifier ready.
@@ -114,7 +117,8 @@ def chart(request: WebRequest) -> Outcome:
         drawn = size_chart(choice)
     else:
         period, by = request.text("period") or None, request.text("by") or None
-        drawn = chart_of(request.shown, name, topic, period, by, request.unit)
+        roll_up = bool(request.text("roll_up"))
+        drawn = chart_of(request.shown, name, topic, period, by, request.unit, roll_up)
     return _offer(request, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
 
 

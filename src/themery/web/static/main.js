@@ -1,6 +1,9 @@
 // The server draws every page. These modules add the gestures.
 import "./actions.js";
 import "./anchors.js";
+import "./document-map.js";
+import "./filter.js";
+import "./groups.js";
 import "./keys.js";
 import "./menus.js";
 import "./steer.js";

@@ -84,6 +84,9 @@ def documents(
             metavar="WORDS", help='Words that must occur; also "a phrase", pre* and -not.'
         ),
     ] = None,
+    meaning: Annotated[
+        bool, typer.Option("--meaning", metavar="", help="Search by meaning, with the vectors.")
+    ] = False,
     like: Annotated[
         str | None, typer.Option(metavar="DOC", help="Those with topics most like this one's.")
     ] = None,
@@ -106,12 +109,15 @@ def documents(
     """Find documents: by topic, by their words, or like another."""
     from themery import analysis
 
-    if sum(value is not None for value in (search, like, within)) > 1:
-        raise SettingError("Give only one of --search, --like and --in.")
+    if like is not None and (search is not None or within is not None):
+        raise SettingError("--like takes neither --search nor --in.")
+    used_only("with --search", search is not None, "--meaning")
     if like is not None and topic is not None:
         raise SettingError("--like compares all of a document's topics, so it takes no --topic.")
-    if (topic is None and within is not None) or (within is None and (by or date or period)):
+    lacks_subject = topic is None and search is None and within is not None
+    if lacks_subject or (within is None and (by or date or period)):
         raise SettingError("For the documents behind a point, give both --topic and --in.")
+    used_only("without --search", search is None, "--date", "--period")
     used_only("for a period, not for a group of --by", not by, "--date", "--period")
     used_only("without --json, which always has whole texts", not as_json, "--full")
     opened = open_project(project)
@@ -122,10 +128,13 @@ def documents(
     columns = ["id", "topic", amount]
     if search is not None:
         from themery.cli.progress import TerminalMonitor
+        from themery.project.filters import DocumentFilter
         from themery.project.search import search as find
 
+        scope = DocumentFilter(by=by, group=within) if by else DocumentFilter(period=within)
+        rows = scope.rows(opened) if scope else None
         with TerminalMonitor("Searching") as monitor:
-            found = find(opened, search, topic, n, monitor=monitor)
+            found = find(opened, search, topic, n, monitor=monitor, within=rows, meaning=meaning)
         listed = _listed(opened, found.documents)
         note(f"Found {counted(found.total, row_noun(corpus))}.")
     elif like is not None:
