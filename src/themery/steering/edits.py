@@ -241,6 +241,21 @@ class MoveDocuments(Edit):
 
 
 @dataclass(frozen=True)
+class CreateTopicFromDocuments(Edit):
+    """Start a new topic from these documents; those like them follow.
+
+    Example:
+        >>> print(CreateTopicFromDocuments(["post-17", "post-20"]))
+        Create a topic from: post-17, post-20
+    """
+
+    documents: Documents
+    verb = "create-from"
+    sentence = "Create a topic from: {documents}"
+    handlers = {"gibbs": "gibbs.documents:create_topic_from_documents"}
+
+
+@dataclass(frozen=True)
 class Link(WordEdit):
     """`unassign` is one of `STRATEGIES`; the first by default."""
 

@@ -11,7 +11,7 @@ from themery.inference.gibbs.draft import Draft
 from themery.inference.tfidf import inverse_document_frequency
 from themery.models.neighbour.algebra import centred, unit
 from themery.models.neighbour.features import sublinear_tfidf
-from themery.steering.edits import MoveDocuments
+from themery.steering.edits import CreateTopicFromDocuments, MoveDocuments
 from themery.steering.gibbs.words import rows_named, spelt, with_matching_rows
 
 MAX_MOVED = 2_000
@@ -51,6 +51,11 @@ def move_documents(draft: Draft, edit: MoveDocuments) -> None:
         draft.notes.append(
             "This model's documents take no lead from those like them, so no others were moved."
         )
+
+
+def create_topic_from_documents(draft: Draft, edit: CreateTopicFromDocuments) -> None:
+    topic = draft.add_topic(float(np.median(draft.alpha)))
+    move_documents(draft, MoveDocuments(topic, edit.documents))
 
 
 def _worded_rows(draft: Draft, document: str | int) -> Array:
