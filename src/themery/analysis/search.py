@@ -23,6 +23,7 @@ from themery.core.errors import LimitError, SettingError
 from themery.core.lazy_arrays import Deferred, held
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
+from themery.encoders import encoder_of
 from themery.runtime.mmap_strings import release_texts, text_bytes
 from themery.text import search_lines, search_words
 from themery.text.languages.scripts import UNSPACED
@@ -251,9 +252,12 @@ def query_scores(
     meaning: bool = False,
 ) -> Array:
     """How well each document fits a query; 0 if it does not. See `search_documents`."""
+    terms = parse_query(query, corpus.recipe)
     if meaning:
         require_vectors(corpus)
-    terms, index = parse_query(query, corpus.recipe), index or SearchIndex.build(corpus)
+    if meaning and (encoder := encoder_of(model)):
+        return likeness_to(corpus, encoder.encode([query])[0])
+    index = index or SearchIndex.build(corpus)
     if not meaning:
         return index.scores(terms)
     matches = np.sum([index.scores([term]) for term in terms if not term.excluded], axis=0)

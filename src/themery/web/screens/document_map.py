@@ -69,7 +69,7 @@ def points(request: WebRequest) -> Response:
     values |= {"keys": drawn.keys, "colours": drawn.colours, "hasLegend": by is not None}
     values["lit"] = None if fits is None else fits[rows].astype(np.uint8).tolist()
     values["names"] = drawn.names.select("name", "x", "y").to_dicts()
-    n_filled, n_placed = np.count_nonzero(shown.model.doc_lengths), shown.document_map.height
+    n_filled, n_placed = int(np.count_nonzero(shown.model.doc_lengths)), shown.document_map.height
     sampled = f"This is an even sample of {n_placed:,} of the {counted(n_filled, shown.unit)}."
     values |= {"unit": shown.unit, "note": sampled if n_placed < n_filled else ""}
     return JSONResponse(values)

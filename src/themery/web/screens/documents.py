@@ -116,7 +116,7 @@ def _listed(request: WebRequest, topic: int | None) -> tuple[list[Quoted], Pagin
 def documents(request: WebRequest) -> Response:
     shown, query = request.shown, request.text("q").strip()
     topic = request.topic() if request.text("topic") else None
-    values: dict[str, Any] = {"topic": topic, "query": query, "topics": []}
+    values: dict[str, Any] = {"topic": topic, "query": query, "topics": [], "named": []}
     chosen = filter_of(request)
     point = list(filter(None, [chosen.period, chosen.by and (chosen.group or BLANK)]))
     values |= filter_form(request, counted=False) | {"point": ", ".join(point)}
