@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from playwright.sync_api import expect
 
 from tests.web.serving import press, settled
 from tests.web.test_mishaps import draft
@@ -43,9 +42,8 @@ def test_a_fit_warns_of_topics_that_are_countries_but_not_of_chance(tmp_path, ca
 def test_the_warning_offers_a_new_fit_and_ticked_documents_move(page, client, tmp_path):
     draft(client, speeches())
     assert client.act("/p/posts/fit", {"topics": 3, "language": "en"}).status == 200
-    page.goto(client.url("/p/posts/documents"))
-    press(page, "Move")
-    expect(page.get_by_text("Tick the documents to move first.")).to_be_visible()
+    refused = client.act("/p/posts/move-documents", {"topic": 0}, client.revision("posts"))
+    assert "Tick the documents" in refused.text
     page.goto(client.url("/p/posts/documents"))
     ticks = page.locator("[name=documents]")
     chosen = [ticks.nth(number).get_attribute("value") for number in range(2)]
