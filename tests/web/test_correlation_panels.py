@@ -40,7 +40,7 @@ def test_many_levels_share_a_panel_and_private_views_name_none(corpus):
     effects = [panel for panel in panels_of(View(model)) if panel.name.startswith("effects")]
     assert [panel.chart.table.height for panel in effects] == [6, 30]
     assert "30 clearest of 54" in effects[1].guide
-    assert effects[1].finding == "No topic differs clearly by region."
+    assert effects[1].finding.startswith("No topic differs clearly with region.")
     private = View(model, corpus, with_text=False)
     names = [panel.name for topic in (None, 0) for panel in panels_of(private, topic)]
     assert names == ["sparse-graph", "companions"]

@@ -82,6 +82,8 @@ def _effect_in_words(model: TopicModel, row: dict[str, Any]) -> str:
 
 def _effects_found(view: View, rows: pl.DataFrame, n_tested: int) -> str:
     """The largest rise and fall among these rows that stand, allowing for all that were tested."""
+    from themery.views.charts.correlated import comparison_label
+
     model, level = view.model, 1 - _FALSE_FINDINGS / n_tested
     strict = covariate_effects(
         model, None, shown_topics(model), level, corpus=view.corpus, unit=view.unit
@@ -90,10 +92,13 @@ def _effects_found(view: View, rows: pl.DataFrame, n_tested: int) -> str:
     clear = strict.join(rows, keys, "semi").filter("clear").sort("effect", descending=True)
     ends = clear.filter(pl.col("effect") > 0).head(1), clear.filter(pl.col("effect") < 0).tail(1)
     sentences = [_effect_in_words(model, row) for end in ends for row in end.to_dicts()]
+    if sentences:
+        return " ".join(sentences)
     columns = " or ".join(one_line(name, 60) for name in rows["covariate"].unique().sort())
-    if rows.height == model.n_topics and " vs " in rows["comparison"][0]:
-        columns += f" ({one_line(rows['comparison'][0], 120)})"
-    return " ".join(sentences) or f"No topic differs clearly by {columns}."
+    if rows.height == model.n_topics:
+        columns = comparison_label(rows.row(0, named=True))
+    doubt = " Among so many comparisons, its chart’s filled points could be chance."
+    return f"No topic differs clearly with {columns}.{doubt if rows['clear'].any() else ''}"
 
 
 def _effects(view: View) -> list[Panel]:

@@ -112,6 +112,8 @@ def compare_sizes(request: WebRequest) -> Outcome:
 @task(f"{PROJECT}/refit", "Finding the topics")
 def refit(request: WebRequest) -> Outcome:
     """The same documents and settings with another number of topics, as a new project."""
+    from themery.project.carrying_over import label_events, take_labels
+
     workspace = request.site.workspace
     n_topics, across = request.number("topics"), request.text("across")
     name = workspace.reserve(f"{request.name[:36]}-{n_topics}-topics")
@@ -121,4 +123,8 @@ def refit(request: WebRequest) -> Outcome:
     finally:
         if not workspace.is_fitted(name):  # Nothing could resume from its checkpoint.
             shutil.rmtree(path)
-    return Outcome(f"Found {made.model.n_topics} topics.", go=f"{request.site.address_of(name)}/")
+    kept = take_labels(made, label_events(request.shown.project))
+    return Outcome(
+        f"Found {made.model.n_topics} topics. {kept}".strip(),
+        go=f"{request.site.address_of(name)}/",
+    )

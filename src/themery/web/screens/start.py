@@ -63,7 +63,7 @@ def open_project(request: WebRequest) -> Outcome:
         raise SettingError("Type the path of a project's folder.")
     path = Path(typed).expanduser() if typed.startswith(("~/", "~\\")) else Path(typed)
     if not is_project(request.site.workspace.home / path):
-        raise SettingError(f"There is no project at {path}. To make one, drop its documents above.")
+        raise SettingError(f"{path} is not a Themery project. To make one, drop its files above.")
     return Outcome(go=request.site.address_of(request.site.workspace.open(path)) + "/")
 
 
