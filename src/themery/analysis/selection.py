@@ -44,6 +44,7 @@ class _Trial:
     held_out: float
     coherence: float
     stability: float
+    exclusivity: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,8 @@ class SizeChoice:
     Attributes:
         table: A row for each size: `topics`; `held_out`, the log likelihood of a token by document
             completion; `coherence`, the mean NPMI; `stability`, the share of the topics that a
-            second fit found again; and `chosen`.
+            second fit found again; `exclusivity`, the part of their top words' weight that topics
+            keep to themselves, which falls as they are split; and `chosen`.
     """
 
     best: int
@@ -123,6 +125,14 @@ def choose_k(
     return SizeChoice(best, _reason(trials), trials.table(best))
 
 
+def _exclusivity(model: TopicModel) -> float:
+    """Over the topics in use and their top ten words: the topic's part of all topics' weight."""
+    shares = model.word_shares[in_use(model)]
+    parts = shares / shares.sum(axis=0).clip(1e-30)
+    top = np.argsort(-shares, axis=1)[:, :10]
+    return float(np.take_along_axis(parts, top, axis=1).mean())
+
+
 class _Trials:
     """Two short fits of each size, all to the same documents and scored on the same others."""
 
@@ -174,6 +184,7 @@ class _Trials:
             max(self._score(first), self._score(second)),
             float(np.concatenate([scores[0][in_use(first)], scores[1][in_use(second)]]).mean()),
             float(np.mean((overlaps >= FOUND_OVERLAP) & in_use(first))),
+            (_exclusivity(first) + _exclusivity(second)) / 2,
         )
 
     def in_order(self) -> list[_Trial]:

@@ -75,16 +75,21 @@ def _without(roots: Any, stopped: Array) -> Any:
     return kept.multiply(np.maximum(kept.power(2).sum(axis=1).A, 1e-12) ** -0.5).tocsr()
 
 
-def matched_overlaps(ours: Any, theirs: Any) -> Array:
-    """For each of our `leading_words` rows, the overlap with its match; 0 when it has none."""
+def topic_matches(ours: Any, theirs: Any) -> tuple[Array, Array]:
+    """For each of our `leading_words` rows, its match and their overlap; 0 when it has none."""
     from scipy.optimize import linear_sum_assignment
 
     overlaps = (ours @ theirs.T).toarray()
-    best = np.zeros(ours.shape[0])
+    best, partners = np.zeros(ours.shape[0]), np.zeros(ours.shape[0], np.int64)
     # Squared, so that two poor matches are never preferred to one good one.
     rows, columns = linear_sum_assignment(overlaps**2, maximize=True)
     best[rows] = np.minimum(overlaps[rows, columns], 1)
-    return best
+    partners[rows] = columns
+    return partners, best
+
+
+def matched_overlaps(ours: Any, theirs: Any) -> Array:
+    return topic_matches(ours, theirs)[1]
 
 
 def _kept_weights(model: TopicModel, kept_words: Array) -> Array:

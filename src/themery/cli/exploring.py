@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from themery.cli.registry import overwriting
-from themery.cli.terminal import note
+from themery.cli.terminal import note, show, show_json, show_table
+from themery.core.messages import one_line
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from themery.project import Project
     from themery.views.charts.base import Chart
 
@@ -43,6 +46,30 @@ ChartFile = Annotated[
     Path | None,
     typer.Option("--chart", metavar="FILE", help="Draw a .png or .svg, with its table beside it."),
 ]
+
+
+def show_rows(table: "pl.DataFrame") -> None:
+    """A table as JSON."""
+    import polars as pl
+
+    show_json(table.cast({pl.Date: pl.String, pl.Datetime: pl.String}).to_dicts())
+
+
+def show_curves(table: "pl.DataFrame", over: str, level: float) -> None:
+    """Rows of `FormulaEffects.predictions`, as a table for each topic and group."""
+    for own in table.partition_by("topic", "group"):
+        topic, name, group = own.select("topic", "name", "group").row(0)
+        show(one_line(f"Topic {topic}: {name}" + ("" if group is None else f" ({group})")))
+        rows = [
+            (
+                f"{value:.6g}" if isinstance(value, float) else str(value),
+                f"{share:.1%}",
+                None if low is None else f"{low:.1%} to {high:.1%}",
+            )
+            for value, share, low, high in own.select("value", "share", "low", "high").iter_rows()
+        ]
+        show_table([one_line(over), "Share", f"{100 * level:g}% interval"], rows, right="Share")
+        show()
 
 
 def save_chart(chart: "Chart", path: Path, *projects: "Project") -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
+from themery.analysis.statistics.intervals import check_level
 from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
@@ -139,8 +140,7 @@ def covariate_effects(
             "This model was fitted with no covariates, so it has no effects.",
             Advice("Name a column with {} when you fit.", Setting("covariates")),
         )
-    if not 0 < level < 1:
-        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
+    check_level(level)
     rows = [term for each in prior.design for term in _terms(each)]
     terms = pl.DataFrame(rows, ["covariate", "comparison", "documents", "scale"], orient="row")
     found = _effects(model, corpus, unit)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.statistics.effects import prior_pulls
+from themery.analysis.statistics.intervals import check_level
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
@@ -17,6 +18,7 @@ from themery.core.model import TopicModel
 from themery.inference.regression.formula_fit import Estimates, FormulaFit, Outcomes
 from themery.inference.regression.units import AUTO, describe_units
 from themery.inference.regression.variables import Category, Line, Variable
+from themery.models.supervised.part import ResponsePart
 from themery.reading.columns import find_name
 
 _ROUNDING = 1e-9
@@ -127,7 +129,9 @@ class FormulaEffects:
         joined = [each for term in self.fit.terms if over in term for each in term]
         others = [*joined, *variables] if measures else joined
         groups = (each for each in others if isinstance(each, Category) and each is not over)
-        return over.column, next((each.column for each in groups if each.n_terms < 12), None)
+        return over.column, next(
+            (each.column for each in groups if each.n_terms < 12 or each in joined), None
+        )
 
     def predictions(self, over: str | None = None, by: str | None = None) -> pl.DataFrame:
         """Each topic's expected share at values of one column, with the others at their averages.
@@ -294,8 +298,7 @@ def _comparisons(fit: FormulaFit, term: Sequence[Variable]) -> tuple[pl.DataFram
 
 def effects_on(fit: FormulaFit, topics: dict[int, str], level: float = 0.95) -> FormulaEffects:
     """Every comparison of a formula, for outcomes that have these ids and names."""
-    if not 0 < level < 1:
-        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
+    check_level(level)
     clustered = [term for term in fit.terms if _fit_for(fit, term) is fit]
     others = [term for term in fit.terms if term not in clustered]
     tables, undecided = {}, []
@@ -367,4 +370,10 @@ def estimate_effects(
         `estimate_effects(project.model, project.corpus, "bloc * s(year)", unit="country").table`
     """
     fit = FormulaFit.of(corpus, formula, share_outcomes(model, corpus, uncertainty), unit, weights)
+    response = model.part(ResponsePart)
+    if response and find_name(response.name, [each.column for each in fit.variables]):
+        raise SettingError(
+            f"These topics were fitted to predict {response.name!r}, so they would seem to go with "
+            "it even by chance. Read the model's slants, or use a model that never saw it."
+        )
     return effects_on(fit, {topic: model.name(topic) for topic in model.topic_ids}, level)

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.statistics.shares import Breakdown, break_down, check_points
-from themery.analysis.statistics.trends import date_column
 from themery.core.advice import Advice, Setting
+from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.periods import date_column
 
 _MOST_VALUES = 30
 _BANDS = 5
@@ -56,23 +57,9 @@ def _quantile_bins(values: pl.Series) -> pl.Series:
     return frame.select(pl.format("{} to {}", least, most)).to_series()
 
 
-def groups(
-    model: TopicModel,
-    corpus: Corpus,
-    by: str | None = None,
-    level: float = 0.95,
-    unit: str | None = "auto",
-) -> Breakdown:
-    """Each topic's share of the documents with each value of a column, with a confidence interval.
-
-    Blanks are a group of their own. Measurements with many values are cut into five bands. Where
-    the column holds lists, a document is in each group that it lists. `by` may be left out when
-    only one column makes a few groups.
-
-    Copies and translations count as one source. `unit` names a column whose documents are not
-    independent, such as the author; "auto" looks for one, and "none" counts every document apart.
-    """
-    column = metadata_column(corpus, _only_column(corpus) if by is None else by)
+def group_members(corpus: Corpus, by: str) -> tuple[str, tuple[Array, Array], pl.DataFrame]:
+    """The column's name; input rows paired with their groups' places; and each `group`."""
+    column = metadata_column(corpus, by)
     frame = column.to_frame("value").with_row_index("row")
     if column.dtype in (pl.List, pl.Array):
         frame = frame.explode("value", empty_as_null=True).unique(maintain_order=True)
@@ -90,9 +77,27 @@ def groups(
     order = values if values.dtype.is_numeric() or values.dtype == pl.Enum else names
     frame = frame.with_columns(group=names, order=order)
     labels = frame.sort("order", nulls_last=True).select("group").unique(maintain_order=True)
-    check_points(labels.height, model, "Choose a column with fewer values.")
     joined = frame.join(labels.with_row_index("set"), "group", nulls_equal=True).sort("row", "set")
     rows, sets = (joined[name].to_numpy().astype(np.int64) for name in ("row", "set"))
-    return break_down(
-        model, corpus, (rows, sets), labels, column=column.name, level=level, unit=unit
-    )
+    return column.name, (rows, sets), labels
+
+
+def groups(
+    model: TopicModel,
+    corpus: Corpus,
+    by: str | None = None,
+    level: float = 0.95,
+    unit: str | None = "auto",
+) -> Breakdown:
+    """Each topic's share of the documents with each value of a column, with a confidence interval.
+
+    Blanks are a group of their own. Measurements with many values are cut into five bands. Where
+    the column holds lists, a document is in each group that it lists. `by` may be left out when
+    only one column makes a few groups.
+
+    Copies and translations count as one source. `unit` names a column whose documents are not
+    independent, such as the author; "auto" looks for one, and "none" counts every document apart.
+    """
+    column, members, labels = group_members(corpus, _only_column(corpus) if by is None else by)
+    check_points(labels.height, model, "Choose a column with fewer values.")
+    return break_down(model, corpus, members, labels, column=column, level=level, unit=unit)

@@ -97,6 +97,11 @@ def _moving_window(spread: Spread) -> tuple[Array, Array]:
     return (totals[:, 1:] / totals[:, :1]).clip(0, 1), totals[:, :1]
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
+
+
 def intervals(spread: Spread, level: float, in_time: bool = False) -> tuple[Array, Array]:
     """The ends of each mean's interval.
 
@@ -107,8 +112,7 @@ def intervals(spread: Spread, level: float, in_time: bool = False) -> tuple[Arra
     """
     from scipy.special import stdtrit
 
-    if not 0 < level < 1:
-        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
+    check_level(level)
     means, sizes, freedom, squares = spread
     with np.errstate(divide="ignore", invalid="ignore"):
         greatest = np.nan_to_num(freedom * means * (1 - means))

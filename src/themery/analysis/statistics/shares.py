@@ -49,6 +49,8 @@ class Breakdown:
         left_out: How many documents had no known word or, in a trend, no date.
         clustered_by: The column whose documents were not taken as independent, if any.
         copies: How many documents shared the weight of an earlier one in their period or group.
+        by: The column of a trend that has a line for each `group`. Its points' keys are as
+            "1993, East".
     """
 
     column: str
@@ -65,6 +67,7 @@ class Breakdown:
     _rows: Array
     _sets: Array
     _weights: Array
+    by: str | None = None
 
     def __repr__(self) -> str:
         return repr(self.table)

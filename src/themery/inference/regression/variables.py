@@ -51,6 +51,7 @@ class Variable(ABC):
     column: str
     values: Array
     n_terms: int
+    is_curved = False
 
     @abstractmethod
     def terms(self, values: Array) -> Any:
@@ -207,6 +208,8 @@ class Logarithm(Line):
 
 class Spline(Line):
     """A number or a date whose effect is a curve: cubic B-splines with knots at the quantiles."""
+
+    is_curved = True
 
     def __init__(self, covariate: Covariate, numbers: pl.Series, df: int | None) -> None:
         super().__init__(covariate, numbers)

@@ -76,7 +76,7 @@ def comparison_label(row: dict[str, Any]) -> str:
     return f"{column}: \u200e{comparison}"
 
 
-def _intervals(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:
+def interval_chart(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:
     """Rows of `covariate_effects` as points with intervals, filled where they exclude zero."""
     if table.height > MAX_ROWS:
         raise LimitError(
@@ -121,8 +121,8 @@ def effects_drawn(model: TopicModel, table: pl.DataFrame) -> Chart:
     names = {topic: topic_label(model, topic, 34) for topic in table["topic"].unique()}
     topics = [names[topic] for topic in table["topic"]]
     if len(names) == 1:
-        return _intervals(f"Effects on topic {topics[0]}", table, comparisons)
+        return interval_chart(f"Effects on topic {topics[0]}", table, comparisons)
     if table.n_unique(["covariate", "comparison"]) == 1:
-        return _intervals(f"Effects of {comparisons[0]}", table, topics)
+        return interval_chart(f"Effects of {comparisons[0]}", table, topics)
     labels = [f"{left}\u200e  |  {right}" for left, right in zip(comparisons, topics, strict=True)]
-    return _intervals("Effects of the covariates", table, labels)
+    return interval_chart("Effects of the covariates", table, labels)

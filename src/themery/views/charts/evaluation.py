@@ -17,11 +17,12 @@ _MEASURES = {
     "held_out": (_HELD_OUT, "~f"),
     "coherence": ("Coherence (NPMI)", "~f"),
     "stability": ("Topics found again with another seed", "%"),
+    "exclusivity": ("Exclusivity of the top words", "%"),
 }
 
 
 def size_chart(choice: "SizeChoice") -> Chart:
-    """Fit, coherence and stability at each number of topics, with the pick marked."""
+    """Fit, coherence, stability and exclusivity at each number of topics, with the pick marked."""
     import altair as alt
 
     sizes = choice.table["topics"].to_list()
@@ -42,7 +43,7 @@ def size_chart(choice: "SizeChoice") -> Chart:
         dot = chosen.mark_circle(color=PALETTE[1], size=160, opacity=1).encode(up)
         panels.append(alt.layer(rule, base.mark_line(point=True, color=ACCENT).encode(up), dot))
     title = f"Why {choice.best} topics? Higher is better in each panel"
-    return Chart(title, alt.hconcat(*panels, spacing=28), choice.table)
+    return Chart(title, alt.concat(*panels, columns=2, spacing=28), choice.table)
 
 
 def precision_chart(table: pl.DataFrame) -> Chart:

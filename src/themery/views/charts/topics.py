@@ -139,6 +139,10 @@ def trend_chart(
     """Shares over time with their intervals, a panel for each topic. Gaps show as gaps, and a
     period that the dates do not span has a hollow point. So has a thin one, which the line and
     the band pass by; if it is above the scale, it is a triangle at the top."""
+    if trend.by is not None:
+        from themery.views.charts.effects import grouped_trend_chart
+
+        return grouped_trend_chart(model, trend, topics)
     table = _chosen(model, trend, topics)
     count = table["topic"].n_unique()
     _check_size(count, table.height)

@@ -1,7 +1,9 @@
 """`themery trends` and `themery groups`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from themery.cli.exploring import (
     By,
@@ -13,14 +15,18 @@ from themery.cli.exploring import (
     Topics,
     UnitColumn,
     save_chart,
+    show_curves,
+    show_rows,
 )
+from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ProjectPath, open_project
 from themery.cli.registry import Section, command
-from themery.cli.terminal import note, show, show_json, show_table
+from themery.cli.terminal import note, show, show_table
 from themery.cli.topic_lists import note_on_axes
 from themery.core.messages import counted, one_line
 
 if TYPE_CHECKING:
+    from themery.analysis.statistics.formula_effects import FormulaEffects
     from themery.analysis.statistics.shares import Breakdown
     from themery.core.model import TopicModel
     from themery.project import Project
@@ -31,7 +37,7 @@ _BAR = 24
 def _period_label(row: dict[str, Any]) -> str:
     part = " (part)" if row["partial"] else ""
     few = " (few)" if row["thin"] else ""
-    return f"{row['period']}{part}{few}"
+    return f"{row.get('point', row['period'])}{part}{few}"
 
 
 def _present(
@@ -63,7 +69,7 @@ def _present(
         save_chart((group_chart if grouped else trend_chart)(model, shares, topics), chart, project)
     if as_json:
         table = pl.concat(tables.values()).with_columns(unit=pl.lit(shares.clustered_by))
-        show_json(table.cast({pl.Date: pl.String}).to_dicts())
+        show_rows(table)
         return
     if chart is not None:
         return
@@ -90,11 +96,41 @@ def _present(
     note(f"Documents counts the whole {shares.unit}; Main, those whose main topic this is.")
 
 
+def _present_curves(
+    project: "Project",
+    model: "TopicModel",
+    curves: "FormulaEffects",
+    topics: list[int] | None,
+    chart: Path | None,
+    as_json: bool,
+) -> None:
+    import polars as pl
+
+    places = [model.position(topic) for topic in topics or model.topic_ids]
+    table = curves.predictions()
+    table = table.filter(pl.col("topic").is_in([model.topic_ids[place] for place in places]))
+    note_on_axes(model)
+    if curves.note:
+        note(curves.note)
+    if chart is not None:
+        from themery.views.charts.effects import curves_chart
+
+        save_chart(curves_chart(model, curves, topics), chart, project)
+    if as_json:
+        show_rows(table)
+    elif chart is None:
+        show_curves(table, curves.axes[0], curves.level)
+
+
 @command(Section.READ, 30)
 def trends(
     project: ProjectPath,
     topics: Topics = None,
+    by: By = None,
     period: Period = None,
+    smooth: Annotated[
+        bool, typer.Option("--smooth", metavar="", help="Fit a smooth curve, in place of periods.")
+    ] = False,
     date: DateColumn = None,
     level: Level = 0.95,
     unit: UnitColumn = "auto",
@@ -108,7 +144,12 @@ def trends(
 
     opened = open_project(project)
     model = at_level(opened.model, roll_up)
-    shares = periods.trends(model, opened.corpus, date, period, level, unit)
+    used_only("without --smooth", not smooth, "--period")
+    if smooth:
+        curves = periods.smooth_trends(model, opened.corpus, date, level, unit, by=by)
+        _present_curves(opened, model, curves, topics, chart, as_json)
+        return
+    shares = periods.trends(model, opened.corpus, date, period, level, unit, by=by)
     _present(opened, model, shares, topics, chart, as_json)
 
 

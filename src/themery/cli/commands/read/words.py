@@ -1,14 +1,67 @@
 """`themery words`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import Rank, Topics
+from themery.cli.exploring import ChartFile, Rank, Topics, UnitColumn, save_chart
 from themery.cli.flags import used_only
-from themery.cli.options import AsJson, ProjectPath, WordsShown
+from themery.cli.options import AsJson, ProjectPath, WordsShown, open_project
 from themery.cli.registry import Section, command
-from themery.cli.terminal import note, show_json, show_table
+from themery.cli.terminal import note, show, show_json, show_table
+from themery.core.errors import SettingError
+from themery.core.messages import one_line
+
+
+def _compare_wording(
+    project: Path,
+    topics: list[int] | None,
+    by: str,
+    groups: list[str] | None,
+    unit: str,
+    n_words: int,
+    chart: Path | None,
+    as_json: bool,
+) -> None:
+    from themery.analysis.statistics.wording import wording_by_group
+
+    if not topics or len(topics) > 1:
+        raise SettingError("--by compares how groups word one topic. Name it with --topic.")
+    opened = open_project(project)
+    wording = wording_by_group(opened.model, opened.corpus, topics[0], by, groups, unit=unit)
+    table = wording.leading(n_words)
+    if wording.note:
+        note(wording.note)
+    if chart is not None:
+        from themery.views.charts.effects import wording_chart
+
+        save_chart(wording_chart(opened.model, wording, n_words), chart, opened)
+    if as_json:
+        show_json(table.to_dicts())
+    if as_json or chart is not None:
+        return
+    for own in table.partition_by("group"):
+        group = own["group"][0]
+        show(one_line(f"{wording.column}: {group}"))
+        rows = [
+            (
+                row["word"],
+                f"{1000 * row['share']:.1f}",
+                f"{1000 * row['other_share']:.1f}",
+                f"{row['log_odds']:+.2f}",
+                f"{row['low']:+.2f} to {row['high']:+.2f}",
+                "*" if row["clear"] else "",
+            )
+            for row in own.iter_rows(named=True)
+        ]
+        show_table(
+            ["Word", "Uses", "Others", "Log-odds", "Interval", ""], rows, "Uses Others Log-odds"
+        )
+        quoted = wording.quotations[group]
+        show(one_line(f"“{quoted.passage}” ({quoted.id})"))
+        show()
+    note("Uses are in 1,000 of the topic's words. * is clear at a false discovery rate of 5%.")
 
 
 @command(Section.READ, 15)
@@ -23,6 +76,16 @@ def words(
         float | None, typer.Option(metavar="0..1", help="How much frequency counts in the order.")
     ] = None,
     n_words: WordsShown = 10,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COL", help="Compare how this column's groups word one --topic."),
+    ] = None,
+    groups: Annotated[
+        list[str] | None,
+        typer.Option("--group", metavar="NAME", help="Only this group. Give two or more."),
+    ] = None,
+    unit: UnitColumn = "auto",
+    chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
     """List the words that set topics apart, or find the topics of a word."""
@@ -30,6 +93,11 @@ def words(
     from themery.analysis.ranking import ranked_words
     from themery.store import load
 
+    used_only("with --by", by is not None, "--group", "--unit", "--chart")
+    used_only("without --by", by is None, "--search", "--rank", "--weight")
+    if by is not None:
+        _compare_wording(project, topics, by, groups, unit, n_words, chart, as_json)
+        return
     model = load(project)
     used_only("with --rank relevance or frex", rank != "probability", "--weight")
     used_only("for topics that are not axes", not model.signed, "--rank", "--weight")
