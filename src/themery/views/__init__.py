@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "charts.base": ("Chart",),
     "charts.documents": ("document_map_chart",),
+    "charts.effects": ("curves_chart", "formula_chart", "robustness_chart", "wording_chart"),
     "charts.evaluation": ("size_chart",),
     "charts.correlated": ("effects_chart", "graph_chart"),
     "charts.topics": (

@@ -77,7 +77,7 @@ def _fitted_effects(
     if prior is None or not prior.design:
         raise SettingError(
             "This model was fitted with no covariates.",
-            Advice("Name the columns to compare with {}.", Setting("formula", "party + s(year)")),
+            Advice("Name the columns to compare with {}.", Setting("formula")),
         )
     table = covariate_effects(model, covariate, topics, level, corpus=corpus, unit=unit)
     if sentences := effects_note(model, corpus, unit):
@@ -104,7 +104,7 @@ def _check_robustness(
     from themery.analysis.statistics.robust_effects import robustness
     from themery.cli.progress import TerminalMonitor
 
-    with TerminalMonitor() as monitor:
+    with TerminalMonitor("Fitting again") as monitor:
         checked = robustness(project.model, project.corpus, found, seeds, None, threads, monitor)
     if chart is not None and checked.claims.height:
         from themery.views.charts.effects import robustness_chart
