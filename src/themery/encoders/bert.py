@@ -14,7 +14,7 @@ from themery.core.arrays import Array
 
 # Processors without VNNI add two products in 16 bits, which weights of seven bits never overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT, _ZERO_POINT = 63, 127, 128
-_FUSED = ("BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization")
+_FUSED = ("BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention")
 _OPSET, _IR_VERSION = 18, 9
 
 Weights = Callable[[str], Array]
@@ -58,10 +58,13 @@ class _Graph:
     def added(self, states: str, inner: str, name: str) -> str:
         """The end of each half of a layer: project `inner`, add the states, and normalise."""
         (change,) = self.linear(inner, f"{name}.dense")
-        parts = ("LayerNorm.weight", "LayerNorm.bias", "dense.bias")
-        constants = [self._weights(f"{name}.{part}") for part in parts]
+        change = self.node("Add", change, self._weights(f"{name}.dense.bias"))
+        return self.normalised(self.node("Add", change, states), name)
+
+    def normalised(self, states: str, name: str) -> str:
+        constants = [self._weights(f"{name}.LayerNorm.{part}") for part in ("weight", "bias")]
         epsilon = self._config["layer_norm_eps"]
-        return self.node("SkipLayerNormalization", change, states, *constants, epsilon=epsilon)
+        return self.node("LayerNormalization", states, *constants, epsilon=epsilon)
 
     def layer(self, states: str, name: str) -> str:
         roles = [f"{name}.attention.self.{role}" for role in ("query", "key", "value")]
@@ -79,8 +82,7 @@ class _Graph:
 def bert_graph(config: Mapping[str, Any], weights: Weights) -> bytes:
     """From `embeddings` to states. Both are texts by pieces by numbers, with no padding."""
     graph = _Graph(config, weights)
-    norm = [weights(f"embeddings.LayerNorm.{part}") for part in ("weight", "bias")]
-    states = graph.node("LayerNormalization", "embeddings", *norm, epsilon=config["layer_norm_eps"])
+    states = graph.normalised("embeddings", "embeddings")
     for number in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{number}")
 
