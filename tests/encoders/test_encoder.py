@@ -137,6 +137,10 @@ def test_languages_share_topics_with_an_encoder():
     assert corpora.default_for(themery.Corpus.from_texts(texts(9), language="en")) == hub.ENGLISH
     model = themery.NeighbourLDA(2, encoder=Translator()).fit(corpus).model_
     assert adjusted_rand_score(np.arange(160) % 2, model.main_topics) == 1
+    pets = int(model.main_topics[0])
+    for language, words in {"en": THEMES[0], "ru": Translator.russian[0]}.items():
+        assert set(model.top_words(pets, 4, language=language)) <= set(words)
+    assert model.languages.codes == ["en", "ru"]
 
 
 def test_an_own_object_must_be_shown_again_in_another_process(monkeypatch):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
@@ -145,6 +146,10 @@ class NeighbourLDA(SampledEstimator):
     ) -> None:
         n_topics, schedule = len(fit.alpha), fit.schedule
         fit.parts[prior.key] = prior
+        codes = list(fit.corpus.vocabulary.by_language)
+        if fit.corpus.has_vectors and len(codes) > 1:
+            no_pairs = np.zeros((0, 2), np.int64)
+            fit.parts[LanguagesPart.key] = LanguagesPart(codes=codes, pairs=no_pairs)
         fit.pseudo_counts = prior.pseudo_counts(fit.corpus, list(range(n_topics)), workers, monitor)
         if self.doc_topic_prior is None:
             fit.alpha = np.full(n_topics, _ALPHA_SUM / n_topics)
