@@ -130,6 +130,17 @@ def topic_tree(model: TopicModel) -> Branch:
     return branches[-1]
 
 
+def tree_distances(model: TopicModel) -> Array:
+    """Topics by topics, from 0 to 1: how unlike each two are, and how late a tree joins them."""
+    from scipy.cluster.hierarchy import cophenet, linkage
+    from scipy.spatial.distance import squareform
+
+    distances = _distances(_profiles(_Words(model).shares))
+    heights = cophenet(linkage(distances, "ward"))
+    both = distances / max(distances.max(), 1e-9) + heights / max(heights.max(), 1e-9)
+    return np.asarray(squareform(both / 2))
+
+
 def _profiles(shares: Array) -> Array:
     """Topics by topics: how alike their words are. A word that all topics use counts for none."""
     from scipy.special import entr

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.maps.layout import lay_out
+from themery.analysis.similarity import MAPPED_TOPICS, multidimensional_scaling
+from themery.analysis.tree import tree_distances
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array, spread_sample
 from themery.core.batches import bare_documents
@@ -19,6 +21,7 @@ from themery.runtime.workers import Workers
 MAPPED_DOCUMENTS = 100_000
 
 _DIMENSIONS = 48
+_FEW_TOPICS = 5
 _MOST_TOPIC_DIMENSIONS = 128
 # Beside the topics, which count 1. It orders the documents within a topic's region.
 _WEIGHT_OF_CONTENT = 0.8
@@ -60,7 +63,8 @@ def document_map(
         raise CorpusError("No document has a known word, so there is nothing to map.")
     rows = filled[spread_sample(len(filled), size)]
     with Workers(n_jobs) as workers:
-        places = _framed(lay_out(document_points(model, corpus, rows, workers), workers, monitor))
+        points = document_points(model, corpus, rows, workers)
+        places = _framed(lay_out(points, workers, monitor, _topics_places(model, rows)))
     columns = {"id": corpus.ids.gather(rows), "position": rows, "topic": model.main_topics[rows]}
     return pl.DataFrame(columns | {"x": places[:, 0], "y": places[:, 1]})
 
@@ -81,6 +85,16 @@ def document_points(model: TopicModel, corpus: Corpus, rows: Array, workers: Wor
             words = with_stems(documents.counts, corpus.vocabulary)
             content = leading_components(words, _DIMENSIONS, workers)
     return np.hstack([topics, np.float32(_WEIGHT_OF_CONTENT) * centred(unit(content))])
+
+
+def _topics_places(model: TopicModel, rows: Array) -> Array | None:
+    """Each document at its main topic's place, so that the regions of a branch lie together."""
+    if model.signed or not _FEW_TOPICS < model.n_topics <= MAPPED_TOPICS:
+        return None
+    with single_threaded_blas():
+        places = np.zeros((max(model.topic_ids) + 1, 2))
+        places[model.topic_ids] = multidimensional_scaling(tree_distances(model))
+    return np.asarray(places[model.main_topics[rows]])
 
 
 def _framed(places: Array) -> Array:

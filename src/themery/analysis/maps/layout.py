@@ -31,13 +31,17 @@ _FIRST_PUSH, _LAST_PUSH = 6.0, 150.0
 _POINTS_IN_A_TASK = 4096
 
 
-def lay_out(points: Array, workers: Workers, monitor: Monitor | None = None) -> Array:
+def lay_out(
+    points: Array, workers: Workers, monitor: Monitor | None = None, rough: Array | None = None
+) -> Array:
     """An x and a y for each row, near those of the rows that point the same way from the mean.
 
     Args:
         points: Rows of numbers, at least one.
         workers: The threads.
         monitor: Receives the progress.
+        rough: Places to start from, which settle what lies far from what. Left out, the rows' two
+            leading components.
 
     Returns:
         Rows by 2. Only nearness means anything: directions and the scale do not.
@@ -47,16 +51,15 @@ def lay_out(points: Array, workers: Workers, monitor: Monitor | None = None) -> 
         shuffled = centred(np.asarray(points, np.float32)[order])
         count = max(2, min(_NEIGHBOURS, len(points) // 4))
         links = random_walk(*approximate_neighbours(shuffled, count, workers))
-        start = _first_places(shuffled, links)
+        leading = principal_components(shuffled, 2) if rough is None else rough[order]
+        start = _first_places(leading, links)
     places = np.empty_like(start)
     places[order] = _settled(start, links, workers, monitor or Monitor())
     return places
 
 
-def _first_places(points: Array, links: csr_matrix) -> Array:
-    """The two leading components, which settle what lies far from what."""
-    places = np.zeros((len(points), 2), np.float32)
-    leading = principal_components(points, 2)
+def _first_places(leading: Array, links: csr_matrix) -> Array:
+    places = np.zeros((len(leading), 2), np.float32)
     places[:, : leading.shape[1]] = leading
     for _ in range(10):
         places = links @ places

@@ -1,5 +1,6 @@
 """The map of the documents, as a picture."""
 
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
@@ -18,8 +19,7 @@ from themery.views.map_colours import DrawnMap, drawn_map
 DRAWN_DOCUMENTS = 10_000
 
 _WIDTH, _HEIGHT, _MARGIN = 760, 600, 12
-_LONGEST_NAME = 30
-_LINE_HEIGHT = 15
+_LINE_LENGTH, _LINE_HEIGHT = 20, 13
 # Vega keeps a scale's values as an object's keys, where `constructor` is already taken.
 _UNSEEN = "\u200e"
 
@@ -67,7 +67,7 @@ def _dots(drawn: DrawnMap, pixels: Array) -> Any:
         data = data.with_columns(label=pl.Series(drawn.colours).gather(paths["key"]))
         colours = alt.Stroke("label:N", scale=None)
     else:
-        legend = alt.Legend(title=None, symbolType="circle", symbolSize=9, symbolStrokeWidth=7)
+        legend = alt.Legend(title=None, symbolType="circle", symbolSize=30, symbolStrokeWidth=7)
         colours = alt.Stroke(
             "label:N", scale={"domain": keys, "range": drawn.colours}, legend=legend
         )
@@ -79,15 +79,20 @@ def _dots(drawn: DrawnMap, pixels: Array) -> Any:
 
 def _names(drawn: DrawnMap, centres: Array) -> list[Any]:
     """The largest topics' names, as many as do not overlap."""
-    boxes: list[tuple[str, float, float, float]] = []
+    boxes: list[tuple[float, float, float, float]] = []
+    rows = []
     for name, (x, y) in zip(drawn.names["name"], centres.tolist(), strict=True):
-        text = one_line(name, _LONGEST_NAME)
-        reach = 1.6 * (len(text) + len(text.encode())) + 3  # A wide character has more bytes too.
-        x = min(max(x, reach), _WIDTH - reach)
-        if all(abs(x - at) > reach + far or abs(y - up) > _LINE_HEIGHT for _, at, up, far in boxes):
-            boxes.append((text, x, y, reach))
-    schema = {"label": pl.String, "x": pl.Float64, "y": pl.Float64, "reach": pl.Float64}
-    base = alt.Chart(pl.DataFrame(boxes, schema, orient="row")).encode(
+        lines = wrap(one_line(name), _LINE_LENGTH, max_lines=2, placeholder="…") or [""]
+        # A wide character has more bytes too.
+        wide = 1.6 * max(len(line) + len(line.encode()) for line in lines) + 3
+        high = len(lines) * _LINE_HEIGHT / 2 + 1
+        x = min(max(x, wide), _WIDTH - wide)
+        if all(abs(x - at) > wide + w or abs(y - up) > high + h for at, up, w, h in boxes):
+            boxes.append((x, y, wide, high))
+            top = y - (len(lines) - 1) * _LINE_HEIGHT / 2
+            rows += [(line, x, top + number * _LINE_HEIGHT) for number, line in enumerate(lines)]
+    schema = {"label": pl.String, "x": pl.Float64, "y": pl.Float64}
+    base = alt.Chart(pl.DataFrame(rows, schema, orient="row")).encode(
         alt.X("x:Q", axis=None, scale=None), alt.Y("y:Q", axis=None, scale=None), text="label:N"
     )
     font: dict[str, Any] = {"fontSize": 11.5, "fontWeight": "bold"}
