@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.simulated_user import simulate
 from tests.labelling.themed import TrueTopics, corpus_of, themed_texts
 from themery.labelling.active_selection import METHODS, best_of, by_topic, highest_median
-from themery.labelling.classifier import PENALTY, Classifier, entropy
+from themery.labelling.classifier import CONSTANT, PENALTY, Classifier, entropy
 from themery.labelling.collection import Collection
 from themery.labelling.features import Features
 from themery.labelling.learner import MOST_REFITTED, Learner
@@ -37,9 +37,10 @@ def test_the_classifier_is_logistic_regression(n):
     words = sparse_random(n, 50, 0.1, "csr", np.float32, rng)
     themes = rng.normal(size=(n, 6)).astype(np.float32) / 2
     answers = (themes[:, :3] + rng.normal(size=(n, 3)) / 3).argmax(axis=1) * 7
-    features, joined = Features(words, themes), np.hstack([words.toarray(), themes]).astype(float)
+    features = Features(words, themes, themes[:, :0])
+    joined = np.hstack([words.toarray(), themes, np.full((n, 1), np.sqrt(CONSTANT))])
     peer = LogisticRegression(C=1 / PENALTY, fit_intercept=False, tol=1e-9, max_iter=999)
-    classifier = Classifier.fit(features, answers)
+    classifier = Classifier.fit(features, answers[:, None] == np.arange(15))
     expected = peer.fit(joined, answers).predict_proba(joined)
     np.testing.assert_allclose(classifier.probabilities(features).T, expected, atol=3e-3)
     assert classifier.labels.tolist() == [0, 7, 14]
@@ -141,7 +142,8 @@ def test_past_many_answers_a_step_corrects_a_kept_fit(monkeypatch):
     with monkeypatch.context() as patched:
         patched.delattr(Classifier, "fit")
         found = learner.classifier.probabilities(collection.features)
-    whole = Classifier.fit(collection.features_of(rows), rows % 4)
+    whole = Classifier.fit(collection.features_of(rows), learner.given)
+    whole = whole.spread(collection.sample[1], count)
     expected = whole.probabilities(collection.features)
     assert np.mean(found.argmax(axis=0) == expected.argmax(axis=0)) > 0.99
     assert np.abs(found - expected).mean() < 0.01

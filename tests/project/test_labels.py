@@ -104,7 +104,7 @@ def test_mistakes_are_named_and_change_nothing(labels):
         "no column": lambda: labels.import_column("gold"),
         "no method": lambda: labels.suggest("best"),
         "to redo": labels.redo,
-        "--split": lambda: labels.passages,
+        "not cut into passages": lambda: labels.passages,
     }
     for message, mistake in mistakes.items():
         with pytest.raises(ThemeryError, match=message):

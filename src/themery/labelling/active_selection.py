@@ -12,6 +12,9 @@ from themery.core.sizes import SIZES
 DEFAULT = "coverage"
 METHODS = (DEFAULT, "topics-active", "topics-random", "list-active", "list-random")
 
+# Powers of smaller cosines would be subnormal numbers, which are slow.
+_UNRELATED = 0.01
+
 
 def check_method(method: str) -> str:
     if method not in METHODS:
@@ -35,21 +38,38 @@ def highest_median(scores: Array, groups: list[Array]) -> Array:
     return groups[int(np.argmax([np.median(scores[group]) for group in groups]))]
 
 
+def doubts(probabilities: Array, several: bool) -> Array:
+    """How unsure the classifier is of each document. The probabilities are labels by documents."""
+    if several:
+        return np.asarray(np.sum(probabilities * (1 - probabilities), axis=0))
+    second, first = np.partition(probabilities, -2, axis=0)[-2:]
+    return np.asarray(1 - first + second)
+
+
+def weight_of_doubt(given: Array) -> float:
+    """From 0 to 1. While answers keep bringing new labels, it matters more to find the rest.
+
+    The share of answers that are a label's only one is the chance of a new label (Good 1953).
+    """
+    return max(0.0, 1 - 3 * float(np.sum(given.sum(axis=0) == 1)) / max(len(given), 1))
+
+
 def coverage_gains(candidates: Array, known: Array, uncertainties: Array) -> Array:
     """How much nearer an answer about each candidate would bring the candidates to an answer.
 
-    This is a greedy step of facility location on squared cosines, with each document weighted by
-    its uncertainty. The gain is high in the middle of a large group that is unlike anything
-    `known`, and low for an outlier, which is what plain uncertainty would choose.
+    This is a greedy step of facility location on the cosines' eighth powers, with each document
+    weighted by its uncertainty. The gain is high in the middle of a large group that is unlike
+    anything `known`, and low for an outlier, which is what plain uncertainty would choose.
     """
     gains = np.zeros(len(candidates))
     for first in range(0, len(candidates), SIZES.selection_block_rows):
         block = slice(first, first + SIZES.selection_block_rows)
-        nearest = (candidates[block] @ known.T).max(axis=1, initial=0, keepdims=True)
+        nearest = (candidates[block] @ known.T).max(axis=1, initial=_UNRELATED, keepdims=True)
         cosines = candidates[block] @ candidates.T
         weights = uncertainties[block].astype(np.float32)
         np.square(np.maximum(cosines, nearest, out=cosines), out=cosines)
-        gains += weights @ cosines - weights @ nearest**2
+        np.square(np.square(cosines, out=cosines), out=cosines)
+        gains += weights @ cosines - weights @ nearest**8
     return np.maximum(gains, 0)
 
 

@@ -1,19 +1,37 @@
 """Probabilities that mean what they say, by temperature scaling (Guo et al. 2017)."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from themery.core.arrays import Array
+from themery.labelling.classifier import Classifier, log_loss, sigmoid, softmax
+from themery.labelling.features import Features
 
-_SCALES = np.geomspace(0.05, 20, 25)
 # What the scale is taken to be before any answer can be tested, and how far off that may be.
-_USUAL_SCALE = 2.5
-_LOG_SPREAD = 0.5
+# Vectors give larger scores than words alone.
+SCALE_BY_WORDS, SCALE_WITH_VECTORS = 1.3, 0.75
+_LOG_SPREAD = 0.3
+_FACTORS = np.geomspace(1 / 16, 4, 25)
+
+Trial = tuple[Classifier, Features, Array]
 
 
-def best_scale(scores: Array, classes: Array) -> float:
-    """What to multiply scores by, so that these held-out ones (labels by answers) are likeliest."""
-    below = scores - scores.max(axis=0)
-    right = below[classes, np.arange(len(classes))].sum()
-    fits = [scale * right - np.log(np.exp(scale * below).sum(axis=0)).sum() for scale in _SCALES]
-    prior = -(np.log(_SCALES / _USUAL_SCALE) ** 2) / (2 * _LOG_SPREAD**2)
-    return float(_SCALES[np.argmax(fits + prior)])
+def _loss(classifier: Classifier, scores: Array, given: Array) -> float:
+    """How badly these scores foretell the answers; with one label, whether the best is right."""
+    if classifier.several:
+        return log_loss(sigmoid(scores + classifier.intercepts), given, True)
+    right = given[scores.argmax(axis=0), np.arange(given.shape[1])]
+    return log_loss(softmax(scores).max(axis=0), right, True)
+
+
+def best_scale(trials: Iterable[Trial], usual: float) -> float:
+    """What to multiply a classifier's scores by, so that it is right as often as it says.
+
+    A trial is a classifier, examples that it has not seen, and their answers by label numbers.
+    """
+    losses = np.log(_FACTORS) ** 2 / (2 * _LOG_SPREAD**2)
+    for classifier, examples, given in trials:
+        scores, own = classifier.scores(examples), given[:, classifier.labels].T
+        losses += [_loss(classifier, scale * scores, own) for scale in usual * _FACTORS]
+    return float(usual * _FACTORS[np.argmin(losses)])

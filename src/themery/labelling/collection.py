@@ -2,29 +2,34 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise, starmap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.core.arrays import Array, offsets_of, positions_in_runs, spread_sample
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.lazy_arrays import Deferred, cell, held
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
-from themery.labelling.features import Embedder, Features
+from themery.labelling.features import LANDMARKS, Embedder, Features, Traits
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
     from themery.labelling.classifier import Classifier
+    from themery.labelling.codebook import Seeds
     from themery.labelling.tfidf import Tfidf
+    from themery.models.neighbour.graph import NeighbourGraph
+
+_GRAPH_THEMES = 64
+_UNLABELLED = 4000
 
 
 def _readable(tokens: list[str]) -> str:
@@ -37,6 +42,13 @@ def _readable(tokens: list[str]) -> str:
 
 def _is_all(rows: Array, count: int) -> bool:
     return len(rows) == count and np.array_equal(rows, np.arange(count))
+
+
+def _summed(values: Any, owners: Array, n_owners: int) -> Any:
+    """The sum of each owner's rows."""
+    from themery.labelling.tfidf import indicator
+
+    return indicator(owners, np.arange(len(owners)), (n_owners, len(owners))) @ values
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +85,7 @@ class Collection:
         """The collection after an edit, with whatever the edit has left true."""
         edited = Collection(fitted, corpus, self.passages)
         if corpus is self.corpus and np.array_equal(edited._pairs, self._pairs):
-            kept = {"_tfidf", "_languages", "_runs", "_scanned"} & vars(self).keys()
+            kept = {"_tfidf", "_languages", "_runs", "_scanned", "_graph"} & vars(self).keys()
             vars(edited).update({name: vars(self)[name] for name in kept})
             if self.is_large and "_reference" in vars(self):
                 sample = edited.model.take(self.pool), self._reference.corpus
@@ -98,7 +110,7 @@ class Collection:
         """The collection from which the tf-idf and the embedding are learnt."""
         if self.like is not None:
             return self.like._reference
-        return self._part(self.pool, None) if self.is_large else self
+        return self.part(self.pool) if self.is_large else self
 
     @cached_property
     def _runs(self) -> tuple[Array, Array]:
@@ -107,14 +119,17 @@ class Collection:
         rows = self.parents.rows
         return np.argsort(rows, kind="stable"), offsets_of(np.bincount(rows, minlength=len(self)))
 
-    def _part(self, rows: Array, like: "Collection | None") -> "Collection":
-        """Some of the documents, with nothing but their words and topics."""
+    def part(self, rows: Array, like: "Collection | None" = None) -> "Collection":
+        """Some of the documents, with nothing but their words, vectors and topics."""
         if self.parents is None:
             return Collection(self.model.take(rows), bare_documents(self.corpus, rows), like=like)
         order, firsts = self._runs
         cut = bare_documents(self.corpus, order[positions_in_runs(firsts, rows)])
         offsets = cut.offsets[offsets_of(firsts[rows + 1] - firsts[rows])]
         joined = replace(cut, offsets=offsets, documents=Documents.numbered(len(rows)))
+        if cut.vectors is not None:
+            owners = np.repeat(np.arange(len(rows)), firsts[rows + 1] - firsts[rows])
+            joined = joined.with_vectors(_summed(cut.vectors, owners, len(rows)))
         return Collection(self.model.take(rows), joined, like=like)
 
     def features_of(self, rows: Array) -> Features:
@@ -124,10 +139,10 @@ class Collection:
         pooled = (self.pool[places] == rows) & (self.like is None)
         if pooled.all():
             return self._reference.features_of(places)
-        others = self._part(rows[~pooled], self._reference).features
+        others = self.part(rows[~pooled], self._reference).features
         if not pooled.any():
             return others
-        both = self._reference.features_of(places[pooled]).followed_by(others)
+        both = Features.stacked([self._reference.features_of(places[pooled]), others])
         return both.take(np.argsort(np.argsort(~pooled, kind="stable")))
 
     def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
@@ -143,14 +158,14 @@ class Collection:
         return self.fitted.translations
 
     def _counts(self) -> "csr_matrix":
-        from themery.labelling.tfidf import indicator
-
         counts = self.corpus.counts.astype(np.float32)
-        parents = self.parents
-        if parents is None:
-            return counts
-        passages = np.arange(len(self.corpus))
-        return indicator(parents.rows, passages, (len(self), len(passages))) @ counts
+        return counts if self.parents is None else _summed(counts, self.parents.rows, len(self))
+
+    def _traits(self) -> Traits:
+        vectors = self.corpus.vectors
+        if vectors is not None and self.parents is not None:
+            vectors = _summed(vectors, self.parents.rows, len(self))
+        return Traits(self._tfidf[2], self.model.doc_topic, vectors, self._languages)
 
     @cached_property
     def _languages(self) -> Array:
@@ -174,26 +189,60 @@ class Collection:
         return tfidf, rows, rows @ tfidf.directions
 
     @cached_property
+    def _graph(self) -> "NeighbourGraph | None":
+        """None for several languages, each of which would be an island in it."""
+        from themery.models.neighbour.graph import neighbour_graph
+        from themery.runtime.workers import Workers
+
+        if len(self.corpus.vocabulary.by_language) > 1:
+            return None
+        whole = self if self.parents is None else self.part(np.arange(len(self)))
+        with Workers(None) as workers:
+            return neighbour_graph(whole.corpus, workers, n_topics=_GRAPH_THEMES, size=LANDMARKS)
+
+    @cached_property
     def _embedder(self) -> Embedder:
-        seen = (self._tfidf[2], self.model.doc_topic, self._languages)
-        latent, doc_topic, languages = (values[self.has_words] for values in seen)
         n_languages = len(self.corpus.vocabulary.by_language) or 1
-        return Embedder.fit(latent, doc_topic, languages, n_languages)
+        usable = np.flatnonzero(self.has_words)
+        return Embedder.fit(self._traits(), usable, n_languages, self._graph)
 
     @cached_property
     def features(self) -> Features:
-        _, rows, latent = self._tfidf
         embedder = self._embedder if self.like is None else self._reference._embedder
-        return Features(rows, embedder.transform(latent, self.model.doc_topic, self._languages))
+        return embedder.transform(self._tfidf[1], self._traits())
 
     @cached_property
-    def classifiers(self) -> dict[bytes, "Classifier"]:
+    def sample(self) -> tuple[Array, Features]:
+        """Rows that stand for the whole collection, and their features."""
+        rows = self.pool[self.is_readable[self.pool]]
+        rows = rows[spread_sample(len(rows), _UNLABELLED)]
+        return rows, self.features_of(rows)
+
+    @cached_property
+    def classifiers(self) -> dict[Hashable, "Classifier"]:
         """Where learners keep their slow fits to these features, by the answers that each saw."""
         return {}
 
     @cached_property
     def has_words(self) -> Array:
         return np.asarray(self.model.doc_lengths > 0)
+
+    @cached_property
+    def is_readable(self) -> Array:
+        """Whether the classifier has anything to go on: a known word, or the vector of a text."""
+        if not self.corpus.has_vectors or self.has_words.all():
+            return self.has_words
+        return np.asarray(self.has_words | ~self.is_blank)
+
+    @cached_property
+    def seeds(self) -> dict[Hashable, "Seeds | None"]:
+        """Where the examples of codebooks are kept, since an encoder is slow to read them."""
+        return {}
+
+    @cached_property
+    def scales(self) -> dict[Hashable, float]:
+        """Where learners keep their calibrations, by the answers that each saw."""
+        return {}
 
     @cached_property
     def topics(self) -> Array:

@@ -1,24 +1,29 @@
 """What follows from some answers: a label for every document, and the next one to ask about."""
 
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, spread_sample
 from themery.labelling.active_selection import (
     DEFAULT,
     best_of,
     by_topic,
     check_method,
     coverage_gains,
+    doubts,
     highest_median,
     skip_penalty,
+    weight_of_doubt,
 )
-from themery.labelling.calibration import best_scale
-from themery.labelling.classifier import Classifier, entropy, softmax
+from themery.labelling.calibration import SCALE_BY_WORDS, SCALE_WITH_VECTORS, Trial, best_scale
+from themery.labelling.classifier import Classifier, entropy
+from themery.labelling.codebook import Seeds
 from themery.labelling.collection import Collection
+from themery.labelling.features import Features
 
 NO_LABEL = -1
 
@@ -31,38 +36,46 @@ MOST_REFITTED = 2000
 _REFITTED_EVERY = 100
 _LEAST_OF_A_LABEL = 20
 # Enough for the fits that the progress compares: an earlier one, and an audit's folds.
-_CLASSIFIERS_KEPT = 8
+_FITS_KEPT = 8
+
+_FOLDS, _CALIBRATED_EVERY, _ENOUGH_TRIED, _MOST_CALIBRATED = 4, 8, 100, 1000
+
+Kept = TypeVar("Kept")
 
 
 class Predictions(NamedTuple):
-    """For each document, a label or `NO_LABEL`, and its probability or NaN."""
+    """For each document, its likeliest label or `NO_LABEL`, and the probability of that or NaN."""
 
     labels: Array
     confidences: Array
 
 
-def _fitted(collection: Collection, rows: Array, answers: Array) -> Classifier:
-    order = np.argsort(rows)
-    return Classifier.fit(collection.features_of(rows[order]), answers[order])
-
-
-def _n_fully_fitted(answers: Array) -> int:
+def _n_fully_fitted(given: Array) -> int:
     """How many of the oldest answers get a full fit: a round number, and each label's first few."""
-    firsts = (np.flatnonzero(answers == label)[:_LEAST_OF_A_LABEL] for label in np.unique(answers))
-    rounded = len(answers) - len(answers) % _REFITTED_EVERY
-    return max(rounded, *(int(places[-1]) + 1 for places in firsts))
+    firsts = (np.flatnonzero(column)[:_LEAST_OF_A_LABEL] for column in given.T)
+    rounded = len(given) - len(given) % _REFITTED_EVERY
+    return max(rounded, *(int(places[-1]) + 1 for places in firsts if len(places)))
+
+
+def remembered(kept: dict[Any, Kept], key: Any, make: Callable[[], Kept]) -> Kept:
+    """What `make` gave for this key, if it was among the last few."""
+    value = kept[key] = kept.pop(key, None) or make()
+    for old in list(kept)[:-_FITS_KEPT]:
+        kept.pop(old, None)
+    return value
 
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    """It never changes, and it sees nothing but the answers that it is given.
+    """It never changes, and it sees nothing but the answers and the codebook that it is given.
 
     Attributes:
-        rows, answers: The labelled documents and their labels' numbers, oldest first.
+        rows, answers: The labelled documents and their first labels' numbers, oldest first.
         skipped: The documents not to offer.
         others: By row, the further labels of the documents that have several.
         several: Whether a document may be predicted to have several labels.
         n_labels: Every label's number is below this, even if no answer has it.
+        seeds: The codebook's examples.
     """
 
     collection: Collection
@@ -73,6 +86,7 @@ class Learner:
     others: dict[int, tuple[int, ...]] = field(default_factory=dict)
     several: bool = False
     n_labels: int = 0
+    seeds: Seeds | None = None
 
     def knowing(self, kept: Array | slice) -> "Learner":
         """A learner that has only some of the answers."""
@@ -90,53 +104,118 @@ class Learner:
         return given
 
     @cached_property
-    def _scale(self) -> float:
-        assert self.classifier is not None
-        labels = self.classifier.labels
-        held = np.arange(len(self.rows))[::4][:100]
-        rest = self.knowing(np.delete(np.arange(len(self.rows)), held)).classifier
-        if rest is None:
-            return best_scale(np.zeros((len(labels), 0)), held[:0])
-        held = held[np.isin(self.answers[held], rest.labels)]
-        scores = rest.scores(self.collection.features_of(self.rows[held]))
-        return best_scale(scores, np.searchsorted(rest.labels, self.answers[held]))
-
-    def probabilities(self, rows: Array) -> Array:
-        """Rows by label numbers, calibrated. They are 0 where there is nothing to go on.
-
-        A labelled row gets the classifier's view too, which has seen it: see `knowing`.
-        """
-        shares = np.zeros((len(rows), self.given.shape[1]), np.float32)
-        if self.classifier is not None:
-            for span, features in self.collection.feature_batches(rows):
-                scores = self._scale * self.classifier.scores(features)
-                shares[span, self.classifier.labels] = softmax(scores).T
-        shares[~self.collection.has_words[rows]] = 0
-        return shares
+    def _lessons(self) -> tuple[Array, Array]:
+        """The labelled rows that the classifier can read, and the labels that it is to learn."""
+        usable = self.collection.is_readable[self.rows]
+        firsts = self.answers[:, None] == np.arange(self.given.shape[1])
+        return self.rows[usable], (self.given if self.several else firsts)[usable]
 
     @property
     def can_predict(self) -> bool:
-        """Whether documents with words have two different labels."""
-        return len(np.unique(self.answers[self.collection.has_words[self.rows]])) > 1
+        """Whether there are examples of two different labels."""
+        seeded = [] if self.seeds is None else self.seeds.labels
+        return len({*np.flatnonzero(self._lessons[1].any(axis=0)), *seeded}) > 1
+
+    @property
+    def landmarks(self) -> Array:
+        """The embeddings of the answers and of the codebook's examples."""
+        known = self.collection.features_of(self.rows).embedding
+        return known if self.seeds is None else np.vstack([known, self.seeds.features.embedding])
+
+    def _fit(self, count: int) -> Classifier:
+        """From the oldest answers."""
+        rows, given = (part[:count] for part in self._lessons)
+        order = np.argsort(rows)
+        examples, given = self.collection.features_of(rows[order]), given[order]
+        if self.seeds is not None:
+            examples = Features.stacked([examples, self.seeds.features])
+            given = np.vstack([given, self.seeds.labels[:, None] == np.arange(given.shape[1])])
+        classifier = Classifier.fit(examples, given, self.several)
+        return classifier.spread(self.collection.sample[1], count)
+
+    def _key(self, count: int) -> Hashable:
+        """Equal for learners whose oldest answers teach the same."""
+        rows, given = (part[:count] for part in self._lessons)
+        return rows.tobytes(), np.argwhere(given).tobytes(), self.several, self.seeds
 
     @cached_property
     def classifier(self) -> Classifier | None:
         if not self.can_predict:
             return None
-        usable = self.collection.has_words[self.rows]
-        rows, answers = self.rows[usable], self.answers[usable]
+        rows, given = self._lessons
         if len(rows) <= MOST_REFITTED:
-            return _fitted(self.collection, rows, answers)
-        count = _n_fully_fitted(answers)
+            return self._fit(len(rows))
+        count = _n_fully_fitted(given)
         kept = self.collection.classifiers
-        key = rows[:count].tobytes() + answers[:count].tobytes()
-        fitted = kept.pop(key, None) or _fitted(self.collection, rows[:count], answers[:count])
-        kept[key] = fitted
-        for old in list(kept)[:-_CLASSIFIERS_KEPT]:
-            kept.pop(old, None)
+        fitted = remembered(kept, self._key(count), lambda: self._fit(count))
         if count == len(rows):
             return fitted
-        return fitted.corrected(self.collection.features_of(rows[count:]), answers[count:])
+        return fitted.corrected(self.collection.features_of(rows[count:]), given[count:])
+
+    def _trials(self, count: int) -> Iterator[Trial]:
+        """Some of the oldest answers at a time, with a classifier that has seen only the others."""
+        places = np.flatnonzero(self.collection.is_readable[self.rows])[:count]
+        places = places[spread_sample(count, _MOST_CALIBRATED)]
+        texts = np.unique(self.collection.prints[self.rows[places]], return_index=True)[1]
+        places = places[np.sort(texts)]
+        for fold in range(min(_FOLDS, -(-_FOLDS * _ENOUGH_TRIED // len(places)))):
+            held = places[fold::_FOLDS]
+            classifier = self.knowing(np.setdiff1d(places, held)).classifier
+            if classifier is not None and len(held):
+                yield classifier, self.collection.features_of(self.rows[held]), self.given[held]
+
+    @cached_property
+    def scale(self) -> float:
+        """What calibrates the classifier. It is found again as the answers grow by a seventh."""
+        count = len(self._lessons[0])
+        count -= count % max(_CALIBRATED_EVERY, 1 << max(count.bit_length() - 3, 0))
+        trials = self._trials(count) if count else ()
+        usual = SCALE_WITH_VECTORS if self.collection.corpus.has_vectors else SCALE_BY_WORDS
+        kept = self.collection.scales
+        return remembered(kept, self._key(count), lambda: best_scale(trials, usual))
+
+    def probabilities(
+        self, rows: Array, scale: float | None = None, documents: Collection | None = None
+    ) -> Array:
+        """Rows by label numbers, calibrated. They are 0 where there is nothing to go on.
+
+        A labelled row gets the classifier's view too, which has seen it: see `knowing`.
+
+        Args:
+            scale: Another learner's, which saves finding this one's.
+            documents: New ones, of which these are rows.
+        """
+        documents = self.collection if documents is None else documents
+        shares = np.zeros((len(rows), self.given.shape[1]), np.float32)
+        if self.classifier is not None:
+            for span, features in documents.feature_batches(rows):
+                found = self.classifier.probabilities(features, scale or self.scale)
+                shares[span, self.classifier.labels] = found.T
+        shares[~documents.is_readable[rows]] = 0
+        return shares
+
+    def coded(self, rows: Array, least: float, documents: Collection | None = None) -> Array:
+        """Rows by label numbers: each label's confidence where the row has it, and otherwise 0.
+
+        A row has the user's labels, or those of a labelled copy. Otherwise it has its likeliest
+        and, with `several`, any other that is likelier than not; but none below `least`.
+        """
+        documents = self.collection if documents is None else documents
+        is_own = documents is self.collection
+        labels, confidences = self.predictions_of(rows) if is_own else self.predict(documents, rows)
+        coded = np.zeros((len(rows), self.given.shape[1]), np.float32)
+        if self.several:
+            coded = self.probabilities(rows, documents=documents)
+            coded[coded < max(least, 0.5)] = 0
+            copies, places = self._copies(documents, rows)
+            coded[copies] = self.given[self._votes[1][places]] * confidences[copies, None]
+        clear = np.flatnonzero(confidences >= least)
+        coded[clear, labels[clear]] = confidences[clear]
+        coded[confidences < least] = 0
+        if is_own:
+            places = self._places[rows]
+            coded[places >= 0] = self.given[places[places >= 0]]
+        return coded
 
     def predict(self, documents: Collection, rows: Array | None = None) -> Predictions:
         """The classifier's labels. An exact copy of a labelled document takes its label."""
@@ -144,27 +223,31 @@ class Learner:
         labels, confidences = np.full(len(rows), NO_LABEL), np.full(len(rows), np.nan)
         if self.classifier is not None:
             for span, features in documents.feature_batches(rows):
-                shares = softmax(self._scale * self.classifier.scores(features))
-                known = documents.has_words[rows[span]]
+                shares = self.classifier.probabilities(features, self.scale)
+                known = documents.is_readable[rows[span]]
                 labels[span][known] = self.classifier.labels[shares.argmax(axis=0)][known]
                 confidences[span][known] = shares.max(axis=0)[known]
-        if len(self.rows):
-            prints, votes = self._votes
-            places = np.minimum(np.searchsorted(prints, documents.prints[rows]), len(prints) - 1)
-            copies = (prints[places] == documents.prints[rows]) & ~documents.is_blank[rows]
-            labels[copies], confidences[copies] = (part[places[copies]] for part in votes)
+        copies, places = self._copies(documents, rows)
+        _, winners, agreement = self._votes
+        labels[copies], confidences[copies] = self.answers[winners[places]], agreement[places]
         return Predictions(labels, confidences)
 
+    def _copies(self, documents: Collection, rows: Array) -> tuple[Array, Array]:
+        """Which of the rows have a labelled text, and the places of those texts in `_votes`."""
+        prints = documents.prints[rows]
+        copies = np.isin(prints, self._votes[0]) & ~documents.is_blank[rows]
+        return copies, np.searchsorted(self._votes[0], prints[copies])
+
     @cached_property
-    def _votes(self) -> tuple[Array, Predictions]:
-        """Each labelled text, with its commonest label (in a tie, the latest) and that's share."""
+    def _votes(self) -> tuple[Array, Array, Array]:
+        """Each labelled text, the latest answer with its commonest label, and that's share."""
         prints, texts = np.unique(self.collection.prints[self.rows], return_inverse=True)
-        pairs = texts * (self.answers.max() + 1) + self.answers
+        pairs = texts * (self.given.shape[1]) + self.answers
         _, places, counts = np.unique(pairs, return_inverse=True, return_counts=True)
         agreeing = counts[places]
         answered = np.bincount(texts)
         winners = np.lexsort((agreeing, texts))[np.cumsum(answered) - 1]
-        return prints, Predictions(self.answers[winners], agreeing[winners] / answered)
+        return prints, winners, agreeing[winners] / answered
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -182,21 +265,29 @@ class Learner:
             return self._with_answers(rows)
         return Predictions(*(values[rows] for values in self.predictions))
 
+    @cached_property
+    def _places(self) -> Array:
+        """Each row's place among the answers, or -1."""
+        places = np.full(len(self.collection), -1)
+        places[self.rows] = np.arange(len(self.rows))
+        return places
+
     def _with_answers(self, rows: Array) -> Predictions:
         labels, confidences = self.predict(self.collection, rows)
-        given = np.full(len(self.collection), NO_LABEL)
-        given[self.rows] = self.answers
-        answered = given[rows] != NO_LABEL
-        labels[answered] = given[rows[answered]]
+        answered = self._places[rows] >= 0
+        labels[answered] = self.answers[self._places[rows[answered]]]
         confidences[answered] = 1
         return Predictions(labels, confidences)
 
     def guesses(self, row: int, n: int = 3) -> list[tuple[int, float]]:
-        """A document's likeliest labels, with their probabilities."""
-        if self.classifier is None or not self.collection.has_words[row]:
+        """A document's likeliest labels, with their probabilities.
+
+        With `several`, there are more than `n` if more are likelier than not.
+        """
+        if self.classifier is None or not self.collection.is_readable[row]:
             return []
         shares = self.probabilities(np.array([row]))[0, self.classifier.labels]
-        best = np.argsort(-shares, kind="stable")[:n]
+        best = np.argsort(-shares, kind="stable")[: max(n, np.sum(shares >= 0.5))]
         return list(zip(self.classifier.labels[best].tolist(), shares[best].tolist(), strict=True))
 
     @cached_property
@@ -208,13 +299,13 @@ class Learner:
 
     @cached_property
     def candidates(self) -> Array:
-        return np.flatnonzero(self.unseen & self.collection.has_words)
+        return np.flatnonzero(self.unseen & self.collection.is_readable)
 
     @cached_property
     def offered(self) -> Array:
         """The candidates in the collection's `pool`, for as long as it has any."""
         pool = self.collection.pool
-        left = pool[self.unseen[pool] & self.collection.has_words[pool]]
+        left = pool[self.unseen[pool] & self.collection.is_readable[pool]]
         return left if len(left) else self.candidates[: len(pool)]
 
     def _random_keys(self, *purpose: int) -> Array:
@@ -246,8 +337,8 @@ class Learner:
         sample = features_of(self.sample)
         uncertainties = np.ones(len(self.sample))
         if self.classifier is not None:
-            second, first = np.sort(self.classifier.probabilities(sample), axis=0)[-2:]
-            uncertainties = 1 - first + second
+            uncertainties = doubts(self.classifier.probabilities(sample), self.several)
+            uncertainties = np.maximum(uncertainties, 0) ** weight_of_doubt(self.given)
         gains = coverage_gains(sample.embedding, features_of(self.rows).embedding, uncertainties)
         gains *= skip_penalty(sample.embedding, features_of(self.skipped).embedding)
         scores[self.sample] = 1e-30 + gains

@@ -120,6 +120,7 @@ class Progress:
         lapsed: Random documents that no longer count, since those left to predict have changed.
         estimated: Whether the `labels`' predicted counts come from a sample of the documents.
         misses: The random documents that `accuracy` counts as wrong.
+        unclear: The predictions that are too weak to keep. `labels` does not count them.
     """
 
     documents: int
@@ -135,6 +136,8 @@ class Progress:
     lapsed: int = 0
     estimated: bool = False
     misses: list[Miss] = field(default_factory=list)
+    unclear: int = 0
+    can_predict: bool = True
 
     @property
     def covered(self) -> int:
@@ -155,8 +158,10 @@ class Progress:
         """What to do next, in a sentence."""
         if not self.left:
             return "No document is left to label."
-        if sum(label.user > 0 for label in self.labels) < 2:
+        if not self.can_predict:
             return "Predictions start once two different labels are in use."
+        if not self.labelled:
+            return "These predictions come from the codebook alone. Your answers will improve them."
         if self.recent_change is None:
             return "Keep labelling: it is too early to tell how much more answers will help."
         changed = f"The last {RECENT} answers changed {self.recent_change:.0%} of the predictions"

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, UnknownError
 from themery.labelling.active_selection import by_topic
+from themery.labelling.codebook import Seeds, seeds_of
 from themery.labelling.collection import Collection
-from themery.labelling.learner import NO_LABEL, Learner, Predictions
+from themery.labelling.learner import NO_LABEL, Learner, remembered
 from themery.labelling.ledger import Answer, Ledger, label_key
 from themery.labelling.progress import (
     LabelCount,
@@ -23,12 +24,15 @@ from themery.labelling.progress import (
     fair_sample,
     recent_change,
 )
+from themery.labelling.reviewing import gaps, likely_mistakes, telling_words
 from themery.labelling.scores import compare
 from themery.project.label_log import LabelState
 
 # A longer gap between two answers is a break, and counts as this much work.
 _LONGEST_ANSWER_MINUTES = 5
 _CURVE_POINTS = 50
+# With fewer answers than this and no codebook, predictions are too poor to be worth a review.
+REVIEW_FROM = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,20 @@ class Suggestion:
     label: str | None
     guesses: list[Guess]
     labels: list[str]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Like documents that no label covers.
+
+    Attributes:
+        size: About how many there are in the whole collection.
+        documents: Their ids, the most typical first. In a large collection, these are a sample.
+    """
+
+    size: int
+    words: list[str]
+    documents: list[DocumentId]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +103,14 @@ class LabelView:
             others={row: answer.others for row, answer in self.answers.items() if answer.others},
             several=self.state.ledger.several,
             n_labels=max(self.state.ledger.names, default=-1) + 1,
+            seeds=self._seeds(),
         )
+
+    def _seeds(self) -> Seeds | None:
+        names, codes = self.state.ledger.names, self.state.ledger.codes
+        key = tuple((label, names[label], code) for label, code in codes.items())
+        collection = self.collection
+        return remembered(collection.seeds, key, lambda: seeds_of(collection, names, codes))
 
     @cached_property
     def audited(self) -> Array:
@@ -99,19 +124,30 @@ class LabelView:
 
     @property
     def _drawn(self) -> Array:
-        has_words = self.collection.has_words[self.learner.rows]
-        return np.flatnonzero((self._hows == "audit") & has_words)
+        is_readable = self.collection.is_readable[self.learner.rows]
+        return np.flatnonzero((self._hows == "audit") & is_readable)
 
     def coded(self, rows: Array) -> Array:
         """Rows by label numbers: true for the user's labels, or else for the clear predictions."""
-        learner = self.learner
-        labels, confidences = learner.predictions_of(rows)
-        coded = np.zeros((len(rows), learner.given.shape[1]), bool)
-        clear = np.flatnonzero(confidences >= self.state.ledger.unclear_below)
-        coded[clear, labels[clear]] = True
-        for place in np.flatnonzero(np.isin(rows, learner.rows)):
-            coded[place, list(self.answers[rows[place]].labels)] = True
-        return coded
+        return self.learner.coded(rows, self.state.ledger.unclear_below) > 0
+
+    def labels_of(self, row: int) -> dict[int, str]:
+        """The user's labels for a row, or else its clear predictions, the likeliest first."""
+        labels = self._in_order(self.collection, np.array([row]))[0]
+        return {label: self.state.ledger.names[label] for label in labels}
+
+    def _in_order(self, documents: Collection, rows: Array) -> list[list[int]]:
+        coded = self.learner.coded(rows, self.state.ledger.unclear_below, documents)
+        order, counts = np.argsort(-coded, kind="stable"), np.count_nonzero(coded, axis=1)
+        answers = self.answers if documents is self.collection else {}
+        return [
+            list(answers[row].labels) if row in answers else ranked[:count].tolist()
+            for row, ranked, count in zip(rows.tolist(), order, counts, strict=True)
+        ]
+
+    def _named(self, labels: Array) -> pl.Series:
+        names = self.state.ledger.names | {NO_LABEL: None}
+        return pl.Series(labels).replace_strict(names, return_dtype=pl.String).cast(pl.String)
 
     def suggestion(self, row: int, with_guesses: bool = True) -> Suggestion:
         collection, names = self.collection, self.state.ledger.names
@@ -125,38 +161,86 @@ class LabelView:
             [names[label] for label in self.answers[row].labels] if row in self.answers else [],
         )
 
-    def table_of(
-        self, documents: Collection, predictions: Predictions, rows: Array | slice = slice(None)
-    ) -> pl.DataFrame:
-        labels, names = pl.Series(predictions.labels.copy()), self.state.ledger.names
-        sources = pl.repeat("predicted", len(labels), eager=True)
-        sources = sources.scatter(np.flatnonzero(predictions.labels == NO_LABEL), None)
-        unclear = np.flatnonzero(predictions.confidences < self.state.ledger.unclear_below)
-        sources, labels = sources.scatter(unclear, "unclear"), labels.scatter(unclear, NO_LABEL)
-        if documents is self.collection:
-            answered = np.zeros(len(documents), bool)
-            answered[self.learner.rows] = True
-            sources = sources.scatter(np.flatnonzero(answered[rows]), "user")
+    def table_of(self, documents: Collection, rows: Array) -> pl.DataFrame:
+        """Some rows of this collection, or of new documents."""
+        learner, ledger = self.learner, self.state.ledger
+        is_own = documents is self.collection
+        found = learner.predictions_of(rows) if is_own else learner.predict(documents, rows)
+        unclear = found.confidences < ledger.unclear_below
+        sources = pl.repeat("predicted", len(rows), eager=True)
+        sources = sources.scatter(np.flatnonzero(found.labels == NO_LABEL), None)
+        sources = sources.scatter(np.flatnonzero(unclear), "unclear")
+        if is_own:
+            sources = sources.scatter(np.flatnonzero(np.isin(rows, learner.rows)), "user")
         columns = {
             "id": documents.documents.ids[rows],
-            "label": labels.replace_strict(names | {NO_LABEL: None}, return_dtype=pl.String),
+            "label": self._named(np.where(unclear, NO_LABEL, found.labels)),
             "source": sources,
-            "confidence": pl.Series(predictions.confidences).round(4).fill_nan(None),
+            "confidence": pl.Series(found.confidences).round(4).fill_nan(None),
         }
+        if ledger.several or learner.others:
+            lists = self._in_order(documents, rows)
+            joined = ["; ".join(ledger.names[label] for label in own) or None for own in lists]
+            columns["labels"] = pl.Series(joined, dtype=pl.String)
         return pl.DataFrame(columns | documents.documents.row_column(rows))
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        return self.table_of(self.collection, self.learner.predictions)
+        return self.rows_of_table(np.arange(len(self.collection)))
 
     def rows_of_table(self, rows: Array) -> pl.DataFrame:
-        return self.table_of(self.collection, self.learner.predictions_of(rows), rows)
+        return self.table_of(self.collection, rows)
 
     def listing(self, rows: Array, with_text: bool = True) -> pl.DataFrame:
-        """These rows of the table, with their main topics and texts."""
+        """These rows of the table, with their likeliest labels, main topics and texts."""
+        guesses = self._named(self.learner.predictions_of(rows).labels)
         topics = pl.Series(self.collection.model.main_topics[rows], dtype=pl.Int64)
-        table = self.rows_of_table(rows).with_columns(topic=topics.replace(-1, None))
+        table = self.rows_of_table(rows).with_columns(guess=guesses, topic=topics.replace(-1, None))
         return table.with_columns(text=self.collection.texts_of(rows)) if with_text else table
+
+    @property
+    def can_review(self) -> bool:
+        return len(self.answers) >= REVIEW_FROM or self.learner.seeds is not None
+
+    @cached_property
+    def _open(self) -> Array:
+        """The rows of the pool that are predicted, and that the user has not seen."""
+        pool = self.collection.pool
+        return np.asarray(
+            pool[self.learner.unseen[pool] & (self.learner.pooled.labels != NO_LABEL)]
+        )
+
+    def surest(self, label: int, n: int) -> Array:
+        least = self.state.ledger.unclear_below
+        confidences = self.learner.coded(self._open, least)[:, label]
+        count = min(n, np.count_nonzero(confidences)) if self.can_review else 0
+        return np.asarray(self._open[largest(confidences, count)])
+
+    def unclear(self, n: int) -> Array:
+        """The weak predictions, with those first whose answers would teach the most."""
+        confidences = self.learner.predictions_of(self._open).confidences
+        rows = self._open[confidences < self.state.ledger.unclear_below]
+        return np.asarray(rows[largest(self.learner.urgencies()[rows], n)])
+
+    @cached_property
+    def mistakes(self) -> pl.DataFrame:
+        rows, labels, probabilities = likely_mistakes(self.learner)
+        table = self.listing(rows).with_columns(
+            guess=self._named(labels), confidence=pl.Series(probabilities).round(4)
+        )
+        return table.drop("source")
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        learner, collection = self.learner, self.collection
+        if learner.classifier is None:
+            return []
+        scale = len(learner.candidates) / max(len(learner.sample), 1)
+        ids = collection.documents.ids
+        return [
+            Gap(round(scale * len(rows)), telling_words(collection, rows), ids[rows].to_list())
+            for rows in gaps(learner)
+        ]
 
     def overview(self, n: int, method: str) -> Array:
         """For each topic, or for the one list, the labelled rows and then the most urgent."""
@@ -188,13 +272,15 @@ class LabelView:
         names = self.state.ledger.names
         hows, drawn, audited = self._hows, self._drawn, self.audited
         guesses = audited_guesses(learner, audited)
-        labels, size = learner.pooled.labels, max(names, default=0) + 1
-        by_user = np.bincount(learner.answers, minlength=size)
+        answers = learner.answers[audited]
+        if guesses is not None:  # A guess is right if it is any of the answer's labels.
+            is_right = learner.given[audited, guesses] & (guesses != NO_LABEL)
+            answers = np.where(is_right, guesses, answers)
+        by_user = learner.given.sum(axis=0)
         left = ~np.isin(collection.pool, learner.rows)
         scale = (len(collection) - len(learner.rows)) / max(int(left.sum()), 1)
-        predicted = np.rint(
-            scale * np.bincount(labels[left & (labels != NO_LABEL)], minlength=size)
-        )
+        predicted = np.rint(scale * self.coded(collection.pool)[left].sum(axis=0))
+        unclear = learner.pooled.confidences < self.state.ledger.unclear_below
         topics = collection.model.main_topics
         themes = np.flatnonzero(np.bincount(topics[collection.has_words]))
         return Progress(
@@ -206,17 +292,19 @@ class LabelView:
             uncovered=np.setdiff1d(themes, topics[learner.rows]).tolist(),
             labels=[LabelCount(names[k], int(by_user[k]), int(predicted[k])) for k in names],
             audited=len(audited),
-            accuracy=accuracy_of(guesses, learner.answers[audited]),
+            accuracy=accuracy_of(guesses, answers),
             # Approving what the classifier already believes changes little, and proves nothing.
             recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
             lapsed=len(drawn) - len(audited),
             estimated=collection.is_large,
-            misses=[] if guesses is None else self._misses(audited, guesses),
+            misses=[] if guesses is None else self._misses(audited, answers, guesses),
+            unclear=round(scale * int(unclear.sum())),
+            can_predict=learner.can_predict,
         )
 
-    def _misses(self, audited: Array, guesses: Array) -> list[Miss]:
+    def _misses(self, audited: Array, answers: Array, guesses: Array) -> list[Miss]:
         ids, names = self.collection.documents.ids, self.state.ledger.names
-        rows, answers = self.learner.rows[audited], self.learner.answers[audited]
+        rows = self.learner.rows[audited]
         return [
             Miss(ids[int(row)], names[answer], names.get(guess))
             for row, answer, guess in zip(rows, answers, guesses, strict=True)

@@ -10,22 +10,20 @@ import numpy as np
 import polars as pl
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import largest
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, SettingError, UnknownError
 from themery.core.sizes import SIZES
 from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
-from themery.labelling.ledger import Code, describe, tidy_name, tidy_names
+from themery.labelling.evidence import Evidence, evidence_for
+from themery.labelling.ledger import Code, Event, describe, tidy_name, tidy_names
 from themery.labelling.progress import Progress
+from themery.labelling.reviewing import alike
 from themery.project.label_log import LabelLog
-from themery.project.label_view import Guess, LabelView, Suggestion
+from themery.project.label_view import Gap, Guess, LabelView, Suggestion
 from themery.project.project import Inferred, Project
 from themery.reading.columns import find_name
 from themery.reading.values import as_categories, without_missing
-
-# With fewer answers than this, predictions are too poor to be worth a person's review.
-REVIEW_FROM = 10
 
 
 @dataclass(frozen=True)
@@ -134,14 +132,37 @@ class Labels:
         return documents.replace_strict(ids[rows], collection.texts_of(rows)).alias("text")
 
     def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
-        """A label's surest predictions, to approve or correct; none before ten answers."""
+        """A label's surest predictions, to approve or correct. They need ten answers or a codebook."""
         view = self.view()
-        labels, confidences = view.learner.pooled
-        number = view.state.ledger.number(tidy_name(label))
-        pool = view.collection.pool
-        places = np.flatnonzero((labels == number) & view.learner.unseen[pool])
-        enough = len(view.answers) >= REVIEW_FROM
-        return view.listing(pool[places[largest(confidences[places], n if enough else 0)]])
+        return view.listing(view.surest(view.state.ledger.number(tidy_name(label)), n))
+
+    def unclear(self, n: int = 100) -> pl.DataFrame:
+        """Predictions that are too weak to keep, the most useful first, each with its `guess`."""
+        view = self.view()
+        return view.listing(view.unclear(n))
+
+    def alike(self, document: DocumentId, n: int = 20) -> pl.DataFrame:
+        """The unlabelled documents that are most like this one, to `approve` together."""
+        view = self.view()
+        return view.listing(alike(view.learner, view.collection.documents.row(document), n))
+
+    def mistakes(self) -> pl.DataFrame:
+        """Your answers that your other answers speak against, the most doubtful first.
+
+        `guess` is the label that each would be given instead, and `confidence` is in that.
+        """
+        return self.view().mistakes[:]
+
+    def gaps(self) -> list[Gap]:
+        """Clusters of like documents that no label covers, the largest first."""
+        return self.view().gaps
+
+    def evidence(self, document: DocumentId) -> list[Evidence]:
+        """The sentence that earned each of a document's labels, whether yours or predicted."""
+        view = self.view()
+        row = view.collection.documents.row(document)
+        text = view.collection.texts_of(np.array([row]))[0]
+        return evidence_for(view.learner, text, view.labels_of(row))
 
     # Answers
 
@@ -183,19 +204,19 @@ class Labels:
         """Make one or more predictions the user's own. The user's earlier answers stay.
 
         A screen should give the `label` that it showed, as the prediction may have moved since.
+        Where documents have `several` labels, each keeps its other predictions beside that one.
         """
         view, names = self.view(), {}
         several = isinstance(documents, Iterable) and not isinstance(documents, str)
         chosen: Any = documents if several else [documents]
         for document in chosen:
             if (row := view.collection.documents.row(document)) not in view.answers:
-                if label is None:
-                    name = view.rows_of_table(np.array([row]))["label"][0]
-                else:
-                    name = tidy_name(label)
-                if name is None:
-                    raise UnknownError(f"Document {document!r} has no prediction to approve.")
-                names[row] = name
+                own = [] if label is None else [tidy_name(label)]
+                if label is None or view.learner.several:
+                    own += [name for name in view.labels_of(row).values() if name not in own]
+                if not own:
+                    raise UnknownError(f"Document {document!r} has no clear prediction to approve.")
+                names[row] = own if own[1:] else own[0]
         self._answer(view, "approve", names, keep=True)
 
     def _name_of(self, document: DocumentId) -> str:
@@ -271,6 +292,67 @@ class Labels:
         ledger = self._log.read().ledger
         return {name: ledger.codes.get(number, Code()) for number, name in ledger.names.items()}
 
+    def _enter(self, entries: list[Event]) -> int:
+        """The codebook is read before it is saved, so that one that cannot be read is refused."""
+        view, event = self.view(), {"action": "codebook", "codes": entries}
+        LabelView(view.collection, view.state.after([event | {"time": ""}])).learner  # noqa: B018
+        self._log.append(event)
+        return len(entries)
+
+    def import_codebook(self, source: Any) -> int:
+        """Take labels from a codebook, which then predicts with no answers. Returns how many.
+
+        Args:
+            source: A file or data frame with the column `name`, and any of `description`,
+                `examples` and `group`; or a list of names. Labels that exist keep their answers.
+
+        Example:
+            `project.labels.import_codebook("codes.xlsx")`
+        """
+        from themery.labelling.importing import read_codebook
+
+        return self._enter(read_codebook(source))
+
+    def from_topics(self, *, groups: bool = False) -> int:
+        """Make a label of each topic that is not set aside, or of each group. Returns how many."""
+        from themery.labelling.importing import topic_entries
+
+        return self._enter(topic_entries(self.view().collection.fitted, groups))
+
+    def describe(
+        self,
+        label: str | int,
+        description: str | None = None,
+        *,
+        examples: str | list[str] | None = None,
+        group: str | None = None,
+    ) -> None:
+        """Change what the codebook says of a label. What is left out stays."""
+        from themery.labelling.importing import entry_of
+
+        self._log.read().ledger.number(tidy_name(label))
+        self._enter([entry_of(label, description, examples, group)])
+
+    @property
+    def several(self) -> bool:
+        """Whether a document may be predicted to have several labels."""
+        return self._log.read().ledger.several
+
+    def allow_several(self, allowed: bool = True) -> None:
+        """Predict any number of labels for a document, or one. Your answers stay as they are."""
+        self._log.append({"action": "set", "several": bool(allowed)})
+
+    @property
+    def unclear_below(self) -> float:
+        """The least probability at which a prediction is kept."""
+        return self._log.read().ledger.unclear_below
+
+    def set_unclear_below(self, probability: float) -> None:
+        """Leave weaker predictions unlabelled. At 0, every document gets its likeliest label."""
+        if not 0 <= probability < 1:
+            raise SettingError(f"Give a probability from 0 to below 1, not {probability}.")
+        self._log.append({"action": "set", "unclear_below": float(probability)})
+
     def add(self, label: str | int) -> None:
         """Make a label that no document has yet."""
         self._log.append({"action": "add", "label": tidy_name(label)})
@@ -309,9 +391,10 @@ class Labels:
     # Results
 
     def table(self, *, with_text: bool = False) -> pl.DataFrame:
-        """`id`, `label`, `source` (user or predicted) and `confidence`, in input order.
+        """`id`, `label`, `source` (user, predicted or unclear) and `confidence`, in input order.
 
-        The last three are null where there is nothing to go on.
+        The last three are null where there is nothing to go on, and `label` where it is unclear.
+        With `several`, `labels` has them all, parted by semicolons.
         """
         view = self.view()
         if not with_text:
@@ -336,12 +419,12 @@ class Labels:
         if (new.model.topic_ids, new.model.vocabulary) != (model.topic_ids, model.vocabulary):
             raise SettingError("The topics or words have changed. Infer these documents again.")
         documents = Collection(new.model, new.corpus, self._passages, like=view.collection)
-        return view.table_of(documents, view.learner.predict(documents))
+        return view.table_of(documents, np.arange(len(documents)))
 
     @property
     def can_predict(self) -> bool:
-        """Whether two different labels are in use."""
-        return bool(self._log.read().ledger.answers) and self.view().learner.can_predict
+        """Whether two different labels have answers, or words in the codebook."""
+        return bool(self._log.read().ledger.names) and self.view().learner.can_predict
 
     def progress(self) -> Progress:
         """Themes covered, documents for each label, accuracy, and whether to go on."""

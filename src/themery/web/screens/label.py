@@ -37,7 +37,7 @@ def _label(request: WebRequest, field: str) -> str:
 
 
 def _shared(request: WebRequest) -> dict[str, Any]:
-    from themery.project.labels import REVIEW_FROM
+    from themery.project.label_view import REVIEW_FROM
 
     labels = request.labels
     return {
