@@ -24,11 +24,12 @@ class Seeds:
 
 def read_texts(collection: Collection, texts: Sequence[str]) -> Collection:
     """Any texts, as the collection's classifier reads them."""
+    from themery.encoders import encoded_like
     from themery.inference.new_documents import read_for
     from themery.inference.transform import infer
 
     model = collection.fitted
-    corpus = read_for(model, list(texts), paths=False, split=False)
+    corpus = encoded_like(model, read_for(model, list(texts), paths=False, split=False), 1)
     return Collection(infer(model, corpus, 1), corpus, like=collection)
 
 
@@ -78,7 +79,7 @@ def seeds_of(
         texts += [*named, *code.examples]
         owners += [label] * (len(named) + len(code.examples))
     if texts and not collection.fitted.has_pictures:
-        if not collection.corpus.has_vectors:
+        if not collection.fitted.settings.get("encoder"):
             texts = _in_known_words(collection, texts)
         read = read_texts(collection, texts)
         usable = np.flatnonzero(read.is_readable)
