@@ -64,6 +64,7 @@ def seeds_of(
     """An example from each code's name and description, and one from each of its own examples.
 
     A code that was made from topics has the mean document of each in the place of its name.
+    A bare number says nothing.
     """
     if not codes:
         return None
@@ -75,7 +76,8 @@ def seeds_of(
         means = [_mean_document(features.take(own)) for own in members if len(own)]
         parts += means
         labels += [label] * len(means)
-        named = [] if means else [f"{names[label].replace('_', ' ')}. {code.description}"]
+        wording = f"{names[label].replace('_', ' ')}. {code.description}"
+        named = [wording] if not means and any(map(str.isalpha, wording)) else []
         texts += [*named, *code.examples]
         owners += [label] * (len(named) + len(code.examples))
     if texts and not collection.fitted.has_pictures:
