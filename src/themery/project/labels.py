@@ -132,7 +132,7 @@ class Labels:
         return documents.replace_strict(ids[rows], collection.texts_of(rows)).alias("text")
 
     def review(self, label: str | int, n: int = 100) -> pl.DataFrame:
-        """A label's surest predictions, to approve or correct. They need ten answers or a codebook."""
+        """A label's surest predictions; none until there are ten answers or a codebook."""
         view = self.view()
         return view.listing(view.surest(view.state.ledger.number(tidy_name(label)), n))
 
