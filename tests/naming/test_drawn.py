@@ -12,6 +12,7 @@ from themery.analysis.anonymity import without_rare_words
 from themery.cli import run
 from themery.core.errors import InputError
 from themery.core.naming import ByTopicPart
+from themery.encoders import encoded
 from themery.inference.naming.names import with_names
 
 
@@ -147,3 +148,17 @@ def test_a_wrong_table_changes_nothing(project, columns, cause):
     with pytest.raises(InputError, match=cause):
         project.names.import_table(pl.DataFrame(columns))
     assert len(project.history()) == 1
+
+
+def test_an_encoder_chooses_the_name_that_means_what_the_documents_do():
+    class Made:
+        """To it, whole messages and the word *charger* mean one thing, and the rest another."""
+
+        def encode(self, texts):
+            return [[1.0, 0.0] if "(" in t or "charger" in t.lower() else [0.0, 1.0] for t in texts]
+
+    corpus = message_corpus()
+    plain = estimator().fit(corpus).model_
+    topic = topic_of(plain, "charger")
+    assert "charger" not in plain.name(topic).lower()
+    assert "charger" in with_names(plain, encoded(corpus, Made())).name(topic).lower()

@@ -191,6 +191,7 @@ def find_candidates(
         if words[-1] in modifiers or (length == 1 and words[0] in vague):
             wholeness *= 0.15
         if rules.language == "zh":
-            wholeness *= chinese_nouns(words)
+            # With no articles, a word's neighbours say little, and its part of speech says more.
+            wholeness = wholeness**0.25 * chinese_nouns(words)
         candidates[topic].append(Candidate(words, sources, wholeness, starts))
     return candidates

@@ -50,7 +50,7 @@ def _score(phrase: Candidate, keys: dict[str, float], singles: dict[str, Candida
         return 0
     uses = [singles.get(word, phrase).sources for word in content]
     worth = [
-        keys[word] * (phrase.sources / n) ** 0.22 for word, n in zip(content, uses, strict=True)
+        keys[word] * (phrase.sources / n) ** 0.28 for word, n in zip(content, uses, strict=True)
     ]
     total = sum(value * 0.85**place for place, value in enumerate(sorted(worth, reverse=True)))
     sureness = phrase.sources / (phrase.sources + 1.5)
@@ -67,6 +67,12 @@ def options_for(
 ) -> list[Option]:
     """A topic's possible names, best first. A phrase needs `least` documents."""
     singles = {each.words[0]: each for each in candidates if len(each.words) == 1}
+    # A word that a few documents repeat, such as a person's name, does not speak for the rest.
+    most = max((each.sources for each in singles.values()), default=1)
+    keys = {
+        word: worth * ((singles[word].sources if word in singles else least) / most) ** 0.35
+        for word, worth in keys.items()
+    }
     scored = [(_score(each, keys, singles), each) for each in candidates if each.sources >= least]
     scored.sort(key=lambda pair: -pair[0])
     best = [(score, phrase) for score, phrase in scored[:_PAIRED] if score > 0]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
@@ -11,6 +11,7 @@ from themery.core.naming import PhrasesPart, QuotationsPart
 from themery.inference.naming.candidates import find_candidates, read_tokens
 from themery.inference.naming.choosing import in_plural, options_for
 from themery.inference.naming.key_words import key_words, phrase_parts
+from themery.inference.naming.meaning import aptness, encoder_for, mean_direction
 from themery.inference.naming.sample import candidate_rows, sampled_sentences, typical_rows
 from themery.inference.naming.wording import joined, spelt, typical_sentences
 from themery.text.recipe import Recipe
@@ -19,7 +20,7 @@ _TOPICS_AT_ONCE = 100
 _LEADING_WORDS = 10
 # A name holds while this many of the words that led the topic are still near its top.
 _WORDS_KEPT = 7
-_OPTIONS = 6
+_OPTIONS, _OPTIONS_ENCODED = 6, 24
 
 
 @dataclass(frozen=True)
@@ -155,13 +156,14 @@ def _proposals(
     candidates = find_candidates(tokens, sentences, rules, len(topics))
     quotations = typical_sentences(tokens, sentences)
     texts = sentences["text"]
+    encoder = encoder_for(corpus)
     for place, topic in enumerate(topics):
         most = max((each.sources for each in candidates[place]), default=0)
         options = options_for(candidates[place], keys[place], rules.language, min(3, 1 + most // 4))
         leading = set(_leading_words(model, topic, 150))
         spellings: dict[tuple[str, ...], str] = {}
         proposals = []
-        for score, chosen in options[:_OPTIONS]:
+        for score, chosen in options[: _OPTIONS_ENCODED if encoder else _OPTIONS]:
             phrases = [in_plural(each, candidates[place], rules.language) for each in chosen]
             for phrase in phrases:
                 if phrase.words not in spellings:
@@ -170,4 +172,16 @@ def _proposals(
             words = [word for phrase in phrases for word in (*phrase.words, "_".join(phrase.words))]
             known = list(dict.fromkeys(word for word in words if word in leading))
             proposals.append(Proposal(score, joined(typed, rules.language), typed, known))
+        if encoder and proposals:
+            directions = mean_direction(corpus, typical[place]), mean_direction(corpus, rows)
+            factors = aptness(encoder, [each.name for each in proposals], *directions)
+            proposals = _reweighed(proposals, factors)
         yield topic, proposals, quotations.get(place, "")
+
+
+def _reweighed(proposals: list[Proposal], factors: Array) -> list[Proposal]:
+    weighed = (
+        replace(each, score=each.score * factor)
+        for each, factor in zip(proposals, factors.tolist(), strict=True)
+    )
+    return sorted(weighed, key=lambda each: -each.score)

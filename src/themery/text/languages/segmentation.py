@@ -108,4 +108,5 @@ def chinese_nouns(words: Sequence[str]) -> float:
     first, last = (rjieba.tag(word)[-1][1] for word in (words[0], words[-1]))
     is_noun = last.startswith("n") or last in ("vn", "an", "eng", "j", "l", "x")
     opens_badly = len(words) > 1 and first in ("v", "d")
-    return (1.0 if is_noun else 0.4) * (0.6 if opens_badly else 1.0)
+    is_character = len("".join(words)) == 1
+    return (1.0 if is_noun else 0.5) * (0.6 if opens_badly else 1) * (0.25 if is_character else 1)
