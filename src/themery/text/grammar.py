@@ -31,7 +31,8 @@ _GRAMMARS = {
         "of the and or for in on to with against",
         "take takes taking took taken know knew think thought want wanted need use used using see "
         "seen saw tell told try tried trying give given come came look find found keep put mean "
-        "fell rose ask asked called provide provides amend amends require requires establish establishes "
+        "fell rose ask asked called "
+        "provide provides amend amends require requires establish establishes "
         "good better best bad worse worst great old new long big small little high low wrong "
         "different certain available possible boring interesting funny real sure important "
         "first last next early earlier later today tonight yesterday recently currently",
