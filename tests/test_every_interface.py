@@ -21,6 +21,7 @@ themery = command_line.themery
 HOSTILE = "<script>alert(1)</script>"
 BLANK, COPY, N_ROWS = 5, 89, 90
 SCREENS = "/ /map /structure /topics/1 /documents?q=wheat /document?id=003 /steer /label /check"
+SCREENS += " /groups /parts/tree /document-map /parts/points /?q=wheat"
 # tests/models/test_images.py takes pictures through the same steps.
 TEXT_KINDS = [kind for kind in KINDS if kind != "images"]
 # A new kind that takes edits is added here.

@@ -65,6 +65,9 @@ def true_model(corpus, names=None):
 class Known:
     """An estimator whose fit is the true model."""
 
+    def prepared(self, corpus, monitor=None):
+        return corpus
+
     def fit(self, corpus, monitor=None):
         self.model_ = true_model(corpus)
         return self
