@@ -114,4 +114,4 @@ def test_a_search_finds_ids_and_keeps_its_group(client, tmp_path):
     assert "30 documents" in client.get("/p/posts/documents?q=ship").text
     within = client.get("/p/posts/documents?q=ship&by=side&group=A").text
     assert "5 documents" in within
-    assert within.count('name="group" value="A"') == 2
+    assert 'name="group" value="A"' in within.partition('role="search"')[2].partition("</form>")[0]
