@@ -107,7 +107,7 @@ def label_selection(request: WebRequest) -> Outcome:
 def move_selection(request: WebRequest) -> Outcome:
     """To the `topic`; or, with none, to a new one."""
     project = request.project
-    ids = project.corpus.ids.gather(_rows(request)).to_list()
+    ids = tuple(project.corpus.ids.gather(_rows(request)))
     wanted: edits.Edit = edits.CreateTopicFromDocuments(ids)
     if request.text("topic"):
         wanted = edits.MoveDocuments(request.topic(), ids)

@@ -68,11 +68,9 @@ def _rows_at_point(request: WebRequest) -> Array | None:
 
 def _searched(request: WebRequest, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:
     asked = Paging(max(request.number("page", 1), 1), _A_PAGE, 0)
-    kind: dict[str, Any] = {
-        "within": _rows_at_point(request),
-        "meaning": filter_of(request).meaning,
-    }
-    page_from = partial(search, request.shown.project, query, topic, _A_PAGE, **kind)
+    within, meaning = _rows_at_point(request), filter_of(request).meaning
+    project = request.shown.project
+    page_from = partial(search, project, query, topic, _A_PAGE, within=within, meaning=meaning)
     found = page_from(asked.start)
     paging = request.paging(found.total, _A_PAGE)
     if paging.number != asked.number:
