@@ -48,8 +48,8 @@ def _fitted(bench: Bench, name: str) -> tuple[themery.TopicModel, themery.Corpus
     frame = bench.frame(name)
     if "lang" in frame.columns:
         frame = frame.filter(pl.col("lang") == language)
-    corpus = themery.read(frame.sample(min(most, len(frame)), seed=1).select("text"))
-    return themery.NeighbourLDA(TOPICS).fit(corpus).model_, corpus
+    corpus = themery.read(frame.sample(min(most, len(frame)), seed=2).select("text"))
+    return themery.NeighbourLDA(TOPICS, random_state=2).fit(corpus).model_, corpus
 
 
 def _bertopic_names(model: themery.TopicModel, corpus: themery.Corpus, language: str) -> list[str]:
@@ -88,7 +88,7 @@ def _matching(
 
 
 def _sheets(bench: Bench) -> None:
-    rng, key, sheets = random.Random(0), {}, defaultdict(list)
+    rng, key, sheets = random.Random(2), {}, defaultdict(list)
     for name, (language, _) in CORPORA.items():
         model, corpus = _fitted(bench, name)
         topics, texts = model.topic_ids, corpus.documents.texts

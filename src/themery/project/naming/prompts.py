@@ -62,6 +62,7 @@ def request_for(
     if others := [topic for topic in model.topic_ids if topic not in topics][:_OTHERS_LISTED]:
         listed = "; ".join(_words(model, topic, 3) for topic in others)
         blocks.append(f"Other topics, which need no name now: {listed}")
+    blocks.append('Name each topic by its subject, with no number and not the word "topic".')
     schema = {
         "type": "object",
         "properties": {str(topic): {"$ref": "#/$defs/topic"} for topic in topics},
