@@ -32,3 +32,22 @@ def with_shares(frame, shares, length=1000):
     model = TopicModel.without_proportions(corpus, np.ones((n_topics, 1)), np.zeros(n_topics), {})
     weights = (shares * length).astype(np.float32)
     return model.with_documents(weights, np.full(len(shares), length)), corpus
+
+
+def debate(seed=0, n_speakers=40, favoured=5, sides=("left", "right"), n_words=60):
+    """Speeches on topics a, b and c, by speakers who each have pet words.
+
+    The first side says more about a, and there uses `favoured` words from a10 on thrice as often.
+    """
+    rng, speeches, rows = np.random.default_rng(seed), [], []
+    words = np.array([f"{topic}{place}" for topic in "abc" for place in range(n_words)])
+    for speaker in range(n_speakers):
+        habits = rng.gamma(8, size=(3, n_words)) / (np.arange(n_words) + 10)
+        first = speaker % 2 == 0
+        habits[0, 10 : 10 + favoured] *= 3 if first else 1
+        habits /= habits.sum(axis=1, keepdims=True)
+        for year in range(2001, 2011):
+            shares = rng.dirichlet([0.6 if first else 0.3, 0.3, 0.3])
+            speeches.append(rng.choice(words, 100, p=(shares[:, None] * habits).ravel()).tolist())
+            rows.append({"speaker": f"s{speaker}", "side": sides[speaker % 2], "year": year})
+    return Corpus.from_tokens(speeches, pl.DataFrame(rows))

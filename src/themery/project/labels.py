@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,15 @@ from themery.project.project import Inferred, Project
 from themery.reading.columns import find_name
 from themery.reading.values import as_categories, without_missing
 
+<<<<<<< ours
+=======
+if TYPE_CHECKING:
+    from themery.analysis.statistics.formula_effects import FormulaEffects
+
+# With fewer answers than this, predictions are too poor to be worth a person's review.
+REVIEW_FROM = 10
+
+>>>>>>> theirs
 
 @dataclass(frozen=True)
 class LabelChange:
@@ -433,6 +442,22 @@ class Labels:
     def curve(self, gold: str) -> pl.DataFrame:
         """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""
         return self.view().curve(self._column(gold))
+
+    def effects(
+        self,
+        formula: str,
+        unit: str | None = "auto",
+        *,
+        weights: str | None = None,
+        level: float = 0.95,
+    ) -> "FormulaEffects":
+        """`analysis.estimate_effects` for each label's share of the documents.
+
+        Predicted labels are corrected by the random check, which needs 30 documents or more.
+        """
+        from themery.project.label_effects import label_effects
+
+        return label_effects(self.view(), formula, unit, weights, level)
 
     def feed_back(self, strength: float = 5.0, *, n_jobs: int | None = None) -> int:
         """Draw the topics towards the user's labels, as a revision that `Project.undo` takes back.

@@ -45,9 +45,9 @@ class Wording:
     Attributes:
         table: A row for each `word` that a `group` uses more than the others do, the surest first.
             `share` and `other_share` are its parts of the topic's tokens on each side, `log_odds`
-            is their shrunken log odds ratio, and `z` that over its error. `low` and `high` are
-            widened for the number of words that were tried (Benjamini and Yekutieli 2005), so a
-            word is `clear` when they exclude zero and its false discovery rate `q` is low enough.
+            is their shrunken log odds ratio, and `z` that over its error. `low` and `high` bound
+            it. Among so many words some exclude zero by chance, so a word is `clear` only if its
+            false discovery rate `q` is under 1 − `level`.
         quotations: For each group, a passage on the topic with its own words marked.
         clustered_by: The column whose documents were not taken as independent, if any.
         too_few: The groups that were left out, since they or the others hardly use the topic.
@@ -160,8 +160,7 @@ def _tested(table: pl.DataFrame, level: float) -> pl.DataFrame:
     odds, errors, freedom = (table[name].to_numpy() for name in ("log_odds", "error", "freedom"))
     adjusted = adjusted_chances(2 * stdtr(freedom, -np.abs(odds) / errors))
     clear = adjusted < 1 - level
-    missed = (1 - level) * max(np.count_nonzero(clear), 1) / len(clear)
-    reach = errors * stdtrit(freedom, 1 - missed / 2)
+    reach = errors * stdtrit(freedom, (1 + level) / 2)
     table = table.drop("freedom").with_columns(
         low=odds - reach, high=odds + reach, z=odds / errors, q=adjusted, clear=clear
     )

@@ -1,6 +1,7 @@
 """Charts of what goes with metadata: effects, curves by group, wording and robustness."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import altair as alt
@@ -52,7 +53,7 @@ def _panels(data: pl.DataFrame, over: str, by: str | None) -> Any:
         )
     data = data.with_columns(group=_UNSEEN + data["group"].fill_null(BLANK))
     size = {"width": 560, "height": 240} if n_panels == 1 else {"width": 250, "height": 130}
-    legend = {"orient": "top", "columns": 6, "symbolOpacity": 1} if by else None
+    legend = {"orient": "top", "columns": 6, "symbolOpacity": 1, "symbolSize": 300} if by else None
     colour = alt.Color("group:N", title=by, sort=None, legend=legend)
     band = alt.Y("low:Q", title=None, axis=_SHARE)
     if data["value"].dtype == pl.String:
@@ -70,12 +71,13 @@ def _panels(data: pl.DataFrame, over: str, by: str | None) -> Any:
         if data["value"].dtype.is_temporal():
             data = data.with_columns(pl.col("value").dt.epoch("ms"))
             across = alt.X("value:T", title=None, scale={"type": "utc"}, axis=axis)
-        base = alt.Chart().encode(across, colour)
-        dashes = alt.StrokeDash("group:N", sort=None, scale={"range": _DASHES}, legend=None)
+        base = alt.Chart().encode(across)
+        fill = alt.Fill("group:N", sort=None, legend=None)
+        dashes = alt.StrokeDash("group:N", title=by, sort=None, scale={"range": _DASHES}, legend=legend)
         gaps: dict[str, Any] = {"invalid": "break-paths-show-domains"}
         layers = [
-            base.mark_area(opacity=0.14, **gaps).encode(band, y2="high:Q"),
-            base.mark_line(strokeWidth=2, **gaps).encode(dashes, y="share:Q"),
+            base.mark_area(opacity=0.14, **gaps).encode(band, fill, y2="high:Q"),
+            base.mark_line(strokeWidth=2, **gaps).encode(colour, dashes, y="share:Q"),
         ]
     figure = alt.layer(*layers, data=data, **size)
     if n_panels == 1:
@@ -128,7 +130,9 @@ def formula_chart(
     if any(len(term) > 1 or term[0].is_curved for term in effects.fit.terms):
         return curves_chart(model, effects, topics)
     table, names = _of_topics(effects.table, _chosen_labels(model, effects, topics))
-    return _effect_rows("Effects", table, names, "discovery")
+    drawn = _effect_rows("Effects", table, names, "discovery")
+    rate = f"{100 * (1 - effects.level):.3g}%"
+    return replace(drawn, footnote=f"A filled point is clear at a false discovery rate of {rate}.")
 
 
 def _effect_rows(title: str, table: pl.DataFrame, names: pl.Series, filled: str) -> Chart:
@@ -173,5 +177,6 @@ def wording_chart(model: TopicModel, wording: "Wording", n: int = 12) -> Chart:
         height={"step": 20},
     )
     panels = figure.facet(alt.Facet("group:N", title=None, sort=order, header=_HEADER), columns=3)
+    footnote = "A filled point is clear, even allowing for how many words were tried."
     title = f"How each {one_line(wording.column, 30)} words {topic_label(model, wording.topic, 60)}"
-    return Chart(title, panels.resolve_scale(y="independent"), table)
+    return Chart(title, panels.resolve_scale(y="independent"), table, footnote)
