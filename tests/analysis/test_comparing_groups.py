@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import themery
-from tests.analysis.planted_shares import debate
+from tests.analysis.planted_shares import debate, panel, with_shares
 from themery import ThemeryError, analysis, views
 from themery.cli import run
 from themery.core.lazy_arrays import replaced
@@ -45,7 +45,8 @@ def test_planted_words_are_found_and_quoted_and_pet_words_are_not(project):
 def test_a_trend_by_group_is_each_groups_own_mean(project):
     model, corpus = project.model, project.corpus
     trend = analysis.trends(model, corpus, by="side")
-    assert trend.clustered_by == "speaker"
+    countries = with_shares(*panel(np.random.default_rng(0), n_units=14, n_each=20))
+    assert analysis.trends(*countries, by="bloc").clustered_by == "country"
     shares = corpus.metadata.with_columns(share=model.proportions_of(0))
     means = shares.group_by("side", "year").agg(pl.col("share").mean()).sort("side", "year")
     np.testing.assert_allclose(trend.of(0)["share"], means["share"], rtol=1e-5)

@@ -25,15 +25,12 @@ from themery.project.project import Inferred, Project
 from themery.reading.columns import find_name
 from themery.reading.values import as_categories, without_missing
 
-<<<<<<< ours
-=======
 if TYPE_CHECKING:
     from themery.analysis.statistics.formula_effects import FormulaEffects
 
 # With fewer answers than this, predictions are too poor to be worth a person's review.
 REVIEW_FROM = 10
 
->>>>>>> theirs
 
 @dataclass(frozen=True)
 class LabelChange:

@@ -73,7 +73,9 @@ def _panels(data: pl.DataFrame, over: str, by: str | None) -> Any:
             across = alt.X("value:T", title=None, scale={"type": "utc"}, axis=axis)
         base = alt.Chart().encode(across)
         fill = alt.Fill("group:N", sort=None, legend=None)
-        dashes = alt.StrokeDash("group:N", title=by, sort=None, scale={"range": _DASHES}, legend=legend)
+        dashes = alt.StrokeDash(
+            "group:N", title=by, sort=None, scale={"range": _DASHES}, legend=legend
+        )
         gaps: dict[str, Any] = {"invalid": "break-paths-show-domains"}
         layers = [
             base.mark_area(opacity=0.14, **gaps).encode(band, fill, y2="high:Q"),

@@ -36,7 +36,7 @@ def share(request: WebRequest) -> Response:
     return request.render("share.html", shown=request.shown, own_tables=own_tables, **values)
 
 
-def _offer(request: WebRequest, name: str, write: Callable[[Path], object]) -> Outcome:
+def offer(request: WebRequest, name: str, write: Callable[[Path], object]) -> Outcome:
     site, key = request.site, secrets.token_hex(16)
     path = Path(mkdtemp(prefix="themery-")) / f"{request.name}-{name}"
     try:
@@ -49,13 +49,13 @@ def _offer(request: WebRequest, name: str, write: Callable[[Path], object]) -> O
     return Outcome(f"Downloading {path.name}", download=f"{site.root}/downloads/{key}")
 
 
-def _ending(request: WebRequest, *allowed: str) -> str:
+def ending_of(request: WebRequest, *allowed: str) -> str:
     if (ending := request.text("format")) not in allowed:
         raise SettingError(f"Choose one of {', '.join(allowed)}; not {ending!r}.")
     return ending
 
 
-def _offer_table(request: WebRequest, name: str, table: Table) -> Outcome:
+def offer_table(request: WebRequest, name: str, table: Table) -> Outcome:
     height = table.height
 
     def frames() -> Iterator[pl.DataFrame]:
@@ -66,8 +66,8 @@ def _offer_table(request: WebRequest, name: str, table: Table) -> Outcome:
             done += frame.height
 
     watched = Batches(frames(), height)
-    return _offer(
-        request, name + _ending(request, *WRITERS), lambda path: write_table(watched, path)
+    return offer(
+        request, name + ending_of(request, *WRITERS), lambda path: write_table(watched, path)
     )
 
 
@@ -86,7 +86,7 @@ def report(request: WebRequest) -> Outcome:
     def write(path: Path) -> None:
         notes.extend(write_report(project, path, **options))
 
-    offered = _offer(request, "report.html", write)
+    offered = offer(request, "report.html", write)
     return replace(offered, notes=tuple(notes))
 
 
@@ -102,12 +102,15 @@ def table(request: WebRequest) -> Outcome:
     project = request.shown.project
     # The open project's labels have their classifier ready.
     source = request.session.project if name == "labels" else project
-    return _offer_table(request, name, export_named(source, name)(source, options))
+    return offer_table(request, name, export_named(source, name)(source, options))
 
 
 @task(f"{PROJECT}/chart", "Drawing the chart")
 def chart(request: WebRequest) -> Outcome:
-    name, ending = request.text("panel") or request.text("chart"), _ending(request, ".png", ".svg")
+    name, ending = (
+        request.text("panel") or request.text("chart"),
+        ending_of(request, ".png", ".svg"),
+    )
     topic = request.topic() if request.text("topic") else None
     if request.text("panel"):
         drawn = panel_chart(request, name, topic)
@@ -119,13 +122,13 @@ def chart(request: WebRequest) -> Outcome:
         period, by = request.text("period") or None, request.text("by") or None
         roll_up = bool(request.text("roll_up"))
         drawn = chart_of(request.shown, name, topic, period, by, request.unit, roll_up)
-    return _offer(request, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
+    return offer(request, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
 
 
 @task(f"{PROJECT}/script", "Writing the script")
 def script(request: WebRequest) -> Outcome:
     text = request.shown.project.script()
-    return _offer(request, "script.py", lambda path: path.write_text(text, encoding="utf-8"))
+    return offer(request, "script.py", lambda path: path.write_text(text, encoding="utf-8"))
 
 
 @contextmanager
@@ -164,6 +167,6 @@ def new_documents(request: WebRequest) -> Outcome:
             yield new_documents_table(project, new)
 
     with uploaded_source(request) as source:
-        offered = _offer_table(request, "new-documents", Batches(frames(source)))
+        offered = offer_table(request, "new-documents", Batches(frames(source)))
     request.site.workspace.uploads(request.name).remove(request.text("batch"))
     return replace(offered, notes=tuple(notes))
