@@ -112,3 +112,19 @@ def test_an_arrow_key_moves_the_cursor(fitted):
             shown += os.read(keyboard, 1)
     os.close(keyboard)
     assert Project.open(fitted).labels.names == ["health"]
+
+
+def test_from_topics_to_several_labels_and_a_screenful(themery, fitted, monkeypatch):
+    assert "Took 3 labels" in themery("label posts.themery from-topics").err
+    assert "Every sizeable cluster" in themery("label posts.themery gaps").out
+    assert "Predicted:" in themery("label posts.themery show 001").out
+    themery("label posts.themery assign 000 Price Staff")
+    monkeypatch.setattr("sys.stdin", io.StringIO("1 + Staff\n"))
+    assert " + Staff." in themery("label posts.themery").out
+    monkeypatch.setattr("sys.stdin", io.StringIO("Boats\n2, 3\n"))
+    assert "Labelled 18 documents as Boats" in themery("label posts.themery alike 001").err
+    themery("label posts.themery unclear-below 99%")
+    monkeypatch.setattr("sys.stdin", io.StringIO("Price\n"))
+    assert "Saved: Price." in themery("label posts.themery unclear").out
+    assert "guess" in pl.read_csv(themery("label posts.themery mistakes").out.encode()).columns
+    assert "Price; Staff" in themery("export posts.themery labels").out

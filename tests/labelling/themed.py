@@ -25,6 +25,9 @@ def themed_texts(n, seed=0, noise=3):
 class TrueTopics:
     """An estimator that knows the answer."""
 
+    def prepared(self, corpus, monitor):
+        return corpus
+
     def fit(self, corpus, monitor=None):
         owns = np.array(
             [[w in words.split() for w in corpus.vocabulary] for words in THEMES.values()]

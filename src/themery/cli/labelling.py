@@ -10,6 +10,7 @@ from themery.core.errors import LimitError, SettingError, UnknownError
 from themery.core.messages import counted, one_line
 
 if TYPE_CHECKING:
+    from themery.core.documents import DocumentId
     from themery.core.model import TopicModel
     from themery.labelling.progress import Progress
     from themery.project.label_view import Suggestion
@@ -25,6 +26,7 @@ HELP = """Type a label's number, or a name; a new name makes a new label. Answer
   Enter      take the first guess        /skip   pass over this document
   /more      show the whole text         /undo   take back the last change
   /progress  show where you stand        /quit   stop
+  A + B      give several labels, after `themery label PROJECT several`
   =NAME      a name that is a number or a command, or starts with /"""
 
 
@@ -38,6 +40,8 @@ def show_progress(progress: "Progress") -> None:
         rows = [(label.name, label.user, label.predicted) for label in progress.labels]
         predicted = "Estimated" if progress.estimated else "Predicted"
         show_table(["Label", "Yours", predicted], rows, right=f"Yours {predicted}")
+    if progress.unclear:
+        show(f"{counted(progress.unclear, 'prediction')} too weak to keep: answer with `unclear`.")
     if found := progress.accuracy:
         show(
             f"About {found.estimate:.0%} of the predictions are right (95% interval "
@@ -50,6 +54,34 @@ def show_progress(progress: "Progress") -> None:
             else "Accuracy is not known yet: label ten or more random documents with --audit."
         )
     show(progress.advice)
+
+
+def show_gaps(labels: "Labels", or_else: str = "") -> None:
+    if gaps := labels.gaps():
+        show("No label covers these clusters. Label one with `alike DOC`.")
+        rows = [(gap.size, str(gap.documents[0]), ", ".join(gap.words)) for gap in gaps]
+        show_table(["Documents", "Typical one", "Words"], rows, right="Documents")
+    elif or_else:
+        show(or_else)
+
+
+def show_labelled(labels: "Labels", document: "DocumentId") -> None:
+    """A document's text, and each of its labels with the sentence that earned it."""
+    shown = labels.show(document)
+    show(one_line(shown.text, _QUOTED))
+    show("Your labels:" if shown.labels else "Predicted:")
+    _show_evidence(labels, shown)
+
+
+def _show_evidence(labels: "Labels", shown: "Suggestion") -> None:
+    sentences = {found.label: found.sentence for found in labels.evidence(shown.document)}
+    names = labels.of(shown.document)
+    for name in names:
+        sentence = sentences.get(name, shown.text).strip()
+        quoted = f": “{one_line(sentence, 200)}”" if sentence != shown.text.strip() else ""
+        show(f"  {one_line(name)}{quoted}")
+    if not names:
+        show("  nothing clear")
 
 
 def _are_codes(names: list[str]) -> bool:
@@ -86,13 +118,33 @@ class Dialogue:
     def _claim(self) -> None:
         self._undoable.update(self._in_force()[-1:])
 
-    def run(self, method: str, audit: bool, review: str | None) -> None:
+    def label_alike(self, document: str) -> None:
+        """Show a screenful of like documents, and give one label to those that the user keeps."""
+        table = self._labels.alike(document)
+        rows = [(key, one_line(text, 100)) for key, text in enumerate(table["text"], 1)]
+        show_table(["Number", "Text"], rows, right="Number")
+        try:
+            name = input("Their label, or Enter for none> ").strip()
+            left_out = input("Numbers to leave out, or Enter> ") if name else ""
+        except EOFError:
+            name = ""
+        if not name:
+            note("Nothing was labelled.")
+            return
+        kept = {str(key): id for key, id in enumerate(table["id"], 1)}
+        for key in set(left_out.replace(",", " ").split()):
+            if kept.pop(key, None) is None:
+                raise SettingError(f"No document above has the number {key}. Nothing was labelled.")
+        self._labels.approve(kept.values(), name)
+        note(f"Labelled {counted(len(kept), 'document')} as {one_line(name)}.")
+
+    def run(self, method: str, audit: bool, review: str | None, unclear: bool = False) -> None:
         if sys.stdin.isatty():  # Without line editing, an arrow key would become part of a name.
             with suppress(ImportError):  # Windows has none, and its console needs none.
                 import_module("readline")
         note(HELP)
         answered = 0
-        while (asked := self._next(method, audit, review)) is not None:
+        while (asked := self._next(method, audit, review, unclear)) is not None:
             outcome = self._ask(asked, reviewing=review is not None)
             if outcome == "quit":
                 break
@@ -103,7 +155,12 @@ class Dialogue:
         show()
         show_progress(self._labels.progress())
 
-    def _next(self, method: str, audit: bool, review: str | None) -> "Suggestion | None":
+    def _next(
+        self, method: str, audit: bool, review: str | None, unclear: bool
+    ) -> "Suggestion | None":
+        if unclear:
+            weak = self._labels.unclear(1)["id"]
+            return self._labels.show(weak[0]) if len(weak) else None
         if review is None:
             return self._labels.audit() if audit else self._labels.suggestion(method)
         surest = self._labels.review(review, 1)["id"]
@@ -124,6 +181,9 @@ class Dialogue:
         if asked.guesses:
             guesses = (f"{guess.label} {guess.probability:.0%}" for guess in asked.guesses)
             show("Guesses: " + ", ".join(guesses))
+        if asked.guesses and self._labels.several:
+            show("Enter gives:")
+            _show_evidence(self._labels, asked)
 
     def _ask(self, asked: "Suggestion", reviewing: bool) -> str:
         names = self._labels.names
@@ -179,15 +239,21 @@ class Dialogue:
     def _answer(self, line: str, asked: "Suggestion", names: list[str], reviewing: bool) -> str:
         if not line and not asked.guesses:
             raise SettingError("There is no guess to take. Type a label, /skip or /quit.")
-        name = _name_typed(line, names) if line else asked.guesses[0].label
-        theirs = self._labels.show(asked.document).label  # Two people are asked the same thing.
-        if reviewing and not theirs and asked.guesses and name == asked.guesses[0].label:
-            self._labels.approve(asked.document, name)
+        several = self._labels.several
+        if not line:
+            given = self._labels.of(asked.document) if several else [asked.guesses[0].label]
+        elif several and line.lower() not in map(str.lower, names) and line[0] != "=":
+            given = [_name_typed(part.strip(), names) for part in line.split(" + ")]
         else:
-            self._labels.assign(asked.document, name)
+            given = [_name_typed(line, names)]
+        theirs = self._labels.show(asked.document).label  # Two people are asked the same thing.
+        if reviewing and not theirs and given and given == self._labels.of(asked.document):
+            self._labels.approve(asked.document, given[0])
+        else:
+            self._labels.assign(asked.document, given)
         self._claim()
         new = " (a new label)" if len(self._labels.names) > len(names) else ""
-        show(f"Saved: {one_line(name)}{new}.")
+        show(f"Saved: {one_line(' + '.join(given))}{new}.")
         if theirs and theirs != self._labels.show(asked.document).label:
             show(f"That replaces {theirs}, which was just given elsewhere. /undo brings it back.")
         return "saved"

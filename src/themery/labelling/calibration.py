@@ -12,7 +12,7 @@ from themery.labelling.features import Features
 # Vectors give larger scores than words alone.
 SCALE_BY_WORDS, SCALE_WITH_VECTORS = 1.3, 0.75
 _LOG_SPREAD = 0.3
-_FACTORS = np.geomspace(1 / 16, 4, 25)
+_FACTORS = np.geomspace(1 / 32, 4, 29)
 
 Trial = tuple[Classifier, Features, Array]
 
@@ -30,7 +30,8 @@ def best_scale(trials: Iterable[Trial], usual: float) -> float:
 
     A trial is a classifier, examples that it has not seen, and their answers by label numbers.
     """
-    losses = np.log(_FACTORS) ** 2 / (2 * _LOG_SPREAD**2)
+    # Student's t on four degrees of freedom, whose long tails give way to clear evidence.
+    losses = 2.5 * np.log1p((np.log(_FACTORS) / _LOG_SPREAD) ** 2 / 4)
     for classifier, examples, given in trials:
         scores, own = classifier.scores(examples), given[:, classifier.labels].T
         losses += [_loss(classifier, scale * scores, own) for scale in usual * _FACTORS]

@@ -58,6 +58,16 @@ def _cells(column: pl.Series) -> list[str]:
     return [cell.strip() for cell in as_text(column).fill_null("")]
 
 
+def _listed(column: pl.Series) -> list[str]:
+    """A plain list of names. Its first line may be a title, or the first name."""
+    titles = {name_key(title) + end for title in (*_TITLES["name"], "text") for end in ("", "s")}
+    cells = _cells(column)
+    if name_key(column.name) not in titles and not re.fullmatch(r"column.?\d+", column.name):
+        return [column.name, *cells]
+    is_titled = column.name == "text" and cells and name_key(cells[0]) in titles
+    return cells[1:] if is_titled else cells
+
+
 def _columns(frame: pl.DataFrame) -> dict[str, list[str]]:
     """The cells of each field that the table has. A lone column is the names."""
     found, left = {}, list(frame.columns)
@@ -75,7 +85,7 @@ def _columns(frame: pl.DataFrame) -> dict[str, list[str]]:
     ]
     if quoted:
         found["examples"] = list(map("\n".join, zip(*quoted, strict=True)))
-    return {"name": _cells(frame.to_series())} if frame.width == 1 else found
+    return {"name": _listed(frame.to_series())} if frame.width == 1 else found
 
 
 def read_codebook(source: Any) -> list[Entry]:

@@ -157,7 +157,7 @@ class Learner:
         places = np.flatnonzero(self.collection.is_readable[self.rows])[:count]
         places = places[spread_sample(count, _MOST_CALIBRATED)]
         texts = np.unique(self.collection.prints[self.rows[places]], return_index=True)[1]
-        places = places[np.sort(texts)]
+        places = np.random.default_rng(0).permutation(places[np.sort(texts)])
         for fold in range(min(_FOLDS, -(-_FOLDS * _ENOUGH_TRIED // len(places)))):
             held = places[fold::_FOLDS]
             classifier = self.knowing(np.setdiff1d(places, held)).classifier

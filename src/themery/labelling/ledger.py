@@ -62,7 +62,7 @@ def tidy_names(labels: object) -> list[str]:
         return [tidy_name(labels)]
     names = list(map(tidy_name, labels))
     if not names:
-        raise SettingError("Give at least one label. To take the labels off, clear the document.")
+        raise SettingError("Give the document at least one label, such as Other, or skip it.")
     return names
 
 

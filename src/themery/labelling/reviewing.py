@@ -15,9 +15,10 @@ _LEAST_IN_A_GAP, _LEAST_SHARE, _MOST_GAPS = 5, 0.005, 12
 
 
 def alike(learner: Learner, row: int, n: int) -> Array:
-    """The unlabelled documents that are most like this one, the nearest first."""
+    """The unlabelled documents that are most like this one, itself first, without its copies."""
     collection = learner.collection
-    rows = learner.offered[collection.prints[learner.offered] != collection.prints[row]]
+    rows = np.union1d(learner.offered, np.array([row])[learner.unseen[[row]]])
+    rows = rows[(rows == row) | (collection.prints[rows] != collection.prints[row])]
     own, others = collection.features_of(np.array([row])), collection.features_of(rows)
     likeness = others.embedding @ own.embedding[0] + others.meanings @ own.meanings[0]
     likeness += others.words @ own.words.toarray()[0]

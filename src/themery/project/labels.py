@@ -114,6 +114,11 @@ class Labels:
         view = self.view()
         return view.suggestion(view.collection.documents.row(document))
 
+    def of(self, document: DocumentId) -> list[str]:
+        """A document's labels: yours, or else its clear predictions, the likeliest first."""
+        view = self.view()
+        return list(view.labels_of(view.collection.documents.row(document)).values())
+
     def guesses(self, document: DocumentId) -> list[Guess]:
         """A document's three likeliest labels; none until two labels are in use."""
         return self.show(document).guesses
@@ -148,7 +153,7 @@ class Labels:
         return view.listing(view.unclear(n))
 
     def alike(self, document: DocumentId, n: int = 20) -> pl.DataFrame:
-        """The unlabelled documents that are most like this one, to `approve` together."""
+        """The unlabelled documents most like this one, itself first, to `approve` together."""
         view = self.view()
         return view.listing(alike(view.learner, view.collection.documents.row(document), n))
 

@@ -1,19 +1,25 @@
 """Label: answer for a few documents, and approve what is predicted for the rest."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from starlette.responses import Response
 
+from themery.analysis.hierarchy import group_names
 from themery.core.columns import input_documents
 from themery.core.errors import SettingError, UnknownError
 from themery.core.messages import counted
 from themery.project.labels import note_on_blank_marks
+from themery.web import uploads
 from themery.web.actions import action
 from themery.web.history import LABELS, steps_of
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, WebRequest, page
+from themery.web.screens.share import uploaded_source
 from themery.web.words import top_words
+
+if TYPE_CHECKING:
+    from themery.labelling.evidence import Evidence
 
 _TITLES = 20
 _WORDS = 20
@@ -30,24 +36,50 @@ def _label(request: WebRequest, field: str) -> str:
     """The name that was typed in the field, or the present name of the label in FIELD_id."""
     if f"{field}_id" not in request.values:
         return request.text(field)
+    return _named(request, request.text(f"{field}_id"))
+
+
+def _named(request: WebRequest, label_id: str) -> str:
     names = {id: name for name, id in request.labels.ids.items()}
-    if request.text(f"{field}_id") not in names:
+    if label_id not in names:
         raise UnknownError("That label has been deleted, merged or undone, so nothing was done.")
-    return names[request.text(f"{field}_id")]
+    return names[label_id]
 
 
 def _shared(request: WebRequest) -> dict[str, Any]:
     from themery.project.label_view import REVIEW_FROM
 
     labels = request.labels
+    progress = labels.progress()
     return {
         "shown": request.shown,
-        "progress": labels.progress(),
+        "progress": progress,
+        "codebook": labels.codebook,
+        "several": labels.several,
+        "unclear_below": labels.unclear_below,
+        "can_review": labels.view().can_review,
+        # Later, the suggestions lead to the gaps by themselves.
+        "uncovered": 0 if progress.labelled else len(labels.gaps()),
+        "has_groups": bool(group_names(request.shown.model)),
+        "upload_limit": uploads.BYTES.most,
         "steps": steps_of(request.shown.source, LABELS),
         "label_ids": labels.ids,
         "review_from": REVIEW_FROM,
         "columns": input_documents(request.shown.corpus).metadata.columns,
     }
+
+
+def _pieces(text: str, evidence: list["Evidence"]) -> list[tuple[str, list[str]]]:
+    """The text in order, each piece with the labels that it earned."""
+    earned: dict[tuple[int, int], list[str]] = {}
+    for found in evidence:
+        earned.setdefault((found.start, found.end), []).append(found.label)
+    pieces: list[tuple[str, list[str]]] = []
+    position = len(text) - len(text.lstrip())
+    for (start, end), names in sorted(earned.items()):
+        pieces += [(text[position:start], []), (text[start:end], names)]
+        position = end
+    return [*pieces, (text[position:].rstrip(), [])]
 
 
 @page(f"{PROJECT}/label", heavy=True)
@@ -57,7 +89,18 @@ def label(request: WebRequest) -> Response:
         current = labels.show(id) if id else labels.suggestion(**_method(request))
     else:
         current = labels.audit()
-    return request.render("label.html", current=current, longest=_LONGEST_TEXT, **_shared(request))
+    ticked, evidence = [], []
+    # A random check shows no guess, which would sway the answer.
+    if current and labels.several and (current.guesses or current.labels):
+        ticked, evidence = labels.of(current.document), labels.evidence(current.document)
+    pieces = _pieces(current.text[:_LONGEST_TEXT], evidence) if current else []
+    values = {"current": current, "ticked": ticked, "pieces": pieces, "longest": _LONGEST_TEXT}
+    return request.render("label.html", **values, **_shared(request))
+
+
+@page(f"{PROJECT}/codebook", heavy=True)
+def codebook(request: WebRequest) -> Response:
+    return request.render("labels/codebook.html", **_shared(request))
 
 
 @page(f"{PROJECT}/parts/label-overview", heavy=True)
@@ -88,13 +131,29 @@ def overview(request: WebRequest) -> Response:
 @page(f"{PROJECT}/review", heavy=True)
 def review(request: WebRequest) -> Response:
     labels = request.labels
-    # The open label may have been deleted or merged since.
-    names = {id: name for name, id in labels.ids.items()}
-    name = names.get(request.text("label")) or next(iter(names.values()), "")
-    table = labels.review(name) if name else pl.DataFrame()
+    values: dict[str, Any] = {"queue": request.text("queue"), "name": None}
+    table = pl.DataFrame()
+    match values["queue"]:
+        case "unclear":
+            table = labels.unclear()
+        case "mistakes":
+            table = labels.mistakes()
+        case "gaps":
+            values["gaps"] = labels.gaps()
+        case "alike":
+            table = labels.alike(request.text("id"), _A_PAGE)
+            values["likeliest"] = next(iter(labels.of(request.text("id"))), "")
+        case _:
+            # The open label may have been deleted or merged since.
+            names = {id: name for name, id in labels.ids.items()}
+            name = names.get(request.text("label")) or next(iter(names.values()), "")
+            values |= {"queue": "", "name": name}
+            table = labels.review(name) if name else table
+    if table.height and "labels" not in table.columns:
+        table = table.with_columns(labels="label")
     paging = request.paging(table.height, _A_PAGE)
     rows = table[paging.rows].rows(named=True)
-    return request.render("review.html", name=name, rows=rows, paging=paging, **_shared(request))
+    return request.render("review.html", rows=rows, paging=paging, **values, **_shared(request))
 
 
 @action(f"{PROJECT}/labels", "Saving the labels", checks=[LABELS])
@@ -104,8 +163,24 @@ def change_labels(request: WebRequest) -> Outcome:
     document = request.text("document")
     match request.text("do"):
         case "assign":
-            labels.assign(document, name)
+            kept = labels.show(document).labels if request.text("adding") else []
+            labels.assign(document, [*kept, name])
+        case "assign-several":
+            ticked = [_named(request, id) for id in request.texts("label_ids")]
+            labels.assign(document, [*ticked, name] if name.strip() else ticked)
+        case "from-topics" | "from-groups" as start:
+            made = labels.from_topics(groups=start == "from-groups")
+            return Outcome(f"Made {counted(made, 'label')}.")
+        case "describe":
+            texts = {field: request.text(field) for field in ("description", "examples", "group")}
+            labels.describe(name, **texts)
+        case "several" | "one" as number:
+            labels.allow_several(number == "several")
+        case "unclear-below":
+            labels.set_unclear_below(request.number("percent") / 100)
         case "approve":
+            if not request.texts("documents"):
+                raise SettingError("Tick at least one document.")
             labels.approve(request.texts("documents"), name)
         case "skip":
             labels.skip(document)
@@ -130,6 +205,14 @@ def change_labels(request: WebRequest) -> Outcome:
             raise SettingError(f"Labels cannot be changed by {other!r}.")
     done = [change.description for change in labels.history() if not change.undone]
     return Outcome("".join(done[-1:]))
+
+
+@action(f"{PROJECT}/codebook/import", "Reading the codebook", checks=[LABELS], repeatable=False)
+def import_codebook(request: WebRequest) -> Outcome:
+    with uploaded_source(request) as source:
+        taken = request.labels.import_codebook(source)
+    request.site.workspace.uploads(request.name).remove(request.text("batch"))
+    return Outcome(f"Took {counted(taken, 'label')} from the codebook.")
 
 
 @action(f"{PROJECT}/feed-back", "Drawing the topics towards your labels")

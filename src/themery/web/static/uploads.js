@@ -67,6 +67,7 @@ const USES = {
   },
   infer: (files) => uploadNew(files, "new-documents", { format: ".csv" }),
   names: (files) => uploadNew(files, "names/import"),
+  codebook: (files) => uploadNew(files, "codebook/import"),
   add: (files) => uploadNew(files, "add-documents"),
 };
 

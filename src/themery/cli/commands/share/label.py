@@ -8,7 +8,7 @@ import typer
 
 from themery.cli.exploring import save_chart
 from themery.cli.flags import used_by, used_only
-from themery.cli.labelling import Dialogue, show_progress
+from themery.cli.labelling import Dialogue, show_gaps, show_labelled, show_progress
 from themery.cli.options import AsJson, Output, ProjectPath, WithText, open_project
 from themery.cli.registry import Section, command
 from themery.cli.results import check_table_output, deliver
@@ -27,11 +27,23 @@ _ACTIONS = {
     "progress": "",
     "table": "",
     "history": "",
+    "codebook": "FILE",
+    "from-topics": "",
+    "from-groups": "",
+    "describe": "LABEL TEXT",
+    "several": "",
+    "one": "",
     "review": "LABEL",
+    "unclear": "",
+    "unclear-below": "PROBABILITY",
+    "mistakes": "",
+    "gaps": "",
+    "alike": "DOC",
+    "show": "DOC",
     "score": "COLUMN",
     "import": "COLUMN",
-    "assign": "DOC LABEL",
-    "approve": "DOC",
+    "assign": "DOC LABEL...",
+    "approve": "DOC...",
     "clear": "DOC",
     "skip": "DOC",
     "unskip": "",
@@ -46,12 +58,19 @@ _ACTIONS = {
 _ACTION_FLAGS = {
     "--method": ["labelling"],
     "--audit": ["labelling"],
-    "--output": ["table", "score"],
+    "--output": ["table", "score", "mistakes"],
     "--with-text": ["table"],
     "--chart": ["score"],
     "--json": ["progress"],
 }
 _USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS.items())
+
+
+def _probability(typed: str) -> float:
+    try:
+        return float(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
+    except ValueError:
+        raise SettingError(f"Give a probability, such as 0.5 or 50%, not {typed!r}.") from None
 
 
 def _change(labels: "Labels", action: str, values: list[str]) -> str:
@@ -62,12 +81,32 @@ def _change(labels: "Labels", action: str, values: list[str]) -> str:
         taken = counted(labels.import_column(*values), "label")
         doubt = note_on_blank_marks(labels.names[known:])
         return f"Imported {taken}. Blank cells are left to be predicted. {doubt}".strip()
+    if action in ("codebook", "from-topics", "from-groups"):
+        if action == "codebook":
+            taken = counted(labels.import_codebook(Path(values[0])), "label")
+        else:
+            taken = counted(labels.from_topics(groups=action == "from-groups"), "label")
+        show_progress(labels.progress())
+        show_gaps(labels)
+        return f"Took {taken}."
     if action == "feedback":
         labels.feed_back()
         return "The topics now lean towards your labels. `themery undo` takes that back."
-    if action == "approve" and (own := labels.show(*values).label):
-        return f"You have already labelled that document as {own}."
-    result = getattr(labels, action)(*values)
+    if action == "approve" and all(own := [labels.show(value).label for value in values]):
+        if own[1:]:
+            return "You have already labelled those documents."
+        return f"You have already labelled that document as {own[0]}."
+    result = None
+    if action == "assign":
+        labels.assign(values[0], values[1:])
+    elif action == "approve":
+        labels.approve(values)
+    elif action in ("several", "one"):
+        labels.allow_several(action == "several")
+    elif action == "unclear-below":
+        labels.set_unclear_below(_probability(values[0]))
+    else:
+        result = getattr(labels, action)(*values)
     opening = {"undo": "Undid", "redo": "Redid"}.get(action, "Saved")
     return f"{opening}: {result or labels.history()[-1].description}."
 
@@ -114,8 +153,10 @@ def label(
     action, *values = words or [""]
     if action and action not in _ACTIONS:
         raise SettingError(f"There is no action {action!r}. Choose from: {_USAGE}.")
-    if len(values) != len(_ACTIONS.get(action, "").split()):
-        usage = f"themery label PROJECT {action} {_ACTIONS.get(action, '')}".strip()
+    follows = _ACTIONS.get(action, "")
+    extra = len(values) - len(follows.split())
+    if extra < 0 or (extra and not follows.endswith("...")):
+        usage = f"themery label PROJECT {action} {follows}".strip()
         raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
     used_by(action or "labelling", _ACTION_FLAGS)
     used_only("without --audit, which asks about random documents", not audit, "--method")
@@ -124,8 +165,9 @@ def label(
     check_table_output(opened, output)
     labels = opened.labels.passages if passages else opened.labels
 
-    if action in ("", "review"):
-        Dialogue(labels, opened.model).run(method, audit, values[0] if values else None)
+    if action in ("", "review", "unclear"):
+        review = values[0] if values else None
+        Dialogue(labels, opened.model).run(method, audit, review, action == "unclear")
         table = "label {} table --passages" if passages else "export {} labels"
         note(f"Write every label with: themery {table.format(typed(project))} -o labels.csv")
     elif action == "progress" and as_json:
@@ -134,6 +176,14 @@ def label(
         show_json(asdict(progress) | derived)
     elif action == "progress":
         show_progress(labels.progress())
+    elif action == "mistakes":
+        deliver(labels.mistakes(), output)
+    elif action == "gaps":
+        show_gaps(labels, or_else="Every sizeable cluster is near one of your labels.")
+    elif action == "alike":
+        Dialogue(labels, opened.model).label_alike(values[0])
+    elif action == "show":
+        show_labelled(labels, values[0])
     elif action == "history":
         rows = [
             (
