@@ -3,12 +3,15 @@
 from playwright.sync_api import expect
 
 from tests.naming.subjects import answer, stand_in
+from tests.web.serving import settled
 from tests.web.tabs import in_force, name_field, refusals
 
 
 def test_names_are_typed_imported_and_shown_on_the_cards(bench):
     project, page = bench.project(), bench.tab("")
     page.get_by_role("link", name="Names", exact=True).click()
+    page.wait_for_url("**/names")
+    settled(page)
     page.get_by_label("Description of topic 1").fill("In my own words.")
     page.keyboard.press("Enter")
     expect(page.locator("#messages")).to_contain_text("In my own words.")
@@ -26,6 +29,7 @@ def test_a_language_model_is_asked_only_after_the_request_is_shown(bench):
         page.get_by_label("Model", exact=True).fill("tiny")
         page.get_by_role("button", name="Show what would be sent").click()
         shown = page.locator("#request").text_content()
+        settled(page)
         assert not server.requests
         page.get_by_role("button", name="Send it to").click()
         expect(refusals(page)).to_contain_text("The project is as it was")
