@@ -28,9 +28,6 @@ from themery.reading.values import as_categories, without_missing
 if TYPE_CHECKING:
     from themery.analysis.statistics.formula_effects import FormulaEffects
 
-# With fewer answers than this, predictions are too poor to be worth a person's review.
-REVIEW_FROM = 10
-
 
 @dataclass(frozen=True)
 class LabelChange:
