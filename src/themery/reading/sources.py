@@ -156,12 +156,19 @@ def column_names(source: Any, *, format: str | None = None, **file_options: Any)
     return list(dict.fromkeys(name for table in tables for name in table.frame.columns))
 
 
-def read_frame(source: Any) -> pl.DataFrame:
-    """A file or data frame as one plain table, for input that is not documents."""
-    tables = _read(source, Options(), Wishes({}), None)
+def whole_table(source: Any, *, format: str | None = None, **file_options: Any) -> Table:
+    """A file or data frame as one table, before any column has a role."""
+    tables = _read(
+        source, Options(format and format_named(format), **file_options), Wishes({}), None
+    )
     if isinstance(tables, Reading) or len(tables) != 1:
         raise InputError("Give one table, such as a .csv or .xlsx file.")
-    return tables[0].frame
+    return tables[0]
+
+
+def read_frame(source: Any) -> pl.DataFrame:
+    """A file or data frame as one plain table, for input that is not documents."""
+    return whole_table(source).frame
 
 
 def _read(source: Any, options: Options, wishes: Wishes, vocabulary: Any) -> list[Table] | Reading:

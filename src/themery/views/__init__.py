@@ -24,6 +24,7 @@ _HOMES = {
     "report": ("write_report",),
     "charts.slants": ("slants_chart",),
     "tables": ("documents_table", "topics_table", "words_table"),
+    "workbook": ("write_workbook",),
     "writing": ("write_table",),
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)

@@ -50,7 +50,7 @@ def is_same_table(old: Path, new: Path, suffix: str) -> bool:
         _without_topic_numbers(before.collect_schema()),
         _without_topic_numbers(after.collect_schema()),
     )
-    if not has - {"text", "row"} <= had <= has:
+    if not has - {"text", "row", "name"} <= had <= has:
         return False
     if not {"id", "topic_"} <= had:
         return True

@@ -17,7 +17,14 @@ from themery.core.model import TopicModel
 from themery.project import Project
 from themery.project.label_log import LabelLog
 from themery.views.panels import tables_of
-from themery.views.tables import Batches, Table, documents_in_batches, topics_table, words_table
+from themery.views.tables import (
+    Batches,
+    Table,
+    documents_in_batches,
+    topics_table,
+    with_names,
+    words_table,
+)
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,9 @@ def export_named(project: Project, name: str) -> Export:
     own = tables_of(project.model)
     if name not in own:
         names = ", ".join([*EXPORTS, *own])
-        raise SettingError(f"There is no export {name!r}. This model has {names} and corpus.")
+        raise SettingError(
+            f"There is no export {name!r}. This model has {names}, workbook and corpus."
+        )
     if name == "effects":
         return _effects
-    return lambda project, _: own[name](project.model, project.corpus)
+    return lambda project, _: with_names(project.model, own[name](project.model, project.corpus))

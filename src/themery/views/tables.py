@@ -51,6 +51,20 @@ def with_metadata(table: pl.DataFrame, metadata: pl.DataFrame) -> pl.DataFrame:
     return table.hstack(columns)
 
 
+def names_of(model: TopicModel, topics: pl.Series) -> pl.Series:
+    """The name of each of these topic ids; null for one that the model lacks."""
+    names = {topic: model.name(topic) for topic in model.topic_ids}
+    return topics.replace_strict(names, default=None, return_dtype=pl.String).cast(pl.String)
+
+
+def with_names(model: TopicModel, table: pl.DataFrame) -> pl.DataFrame:
+    """The table with a `name` after its `topic`, if it has ids and no names."""
+    if "name" in table.columns or not table.schema.get("topic", pl.String()).is_integer():
+        return table
+    names = names_of(model, table["topic"]).alias("name")
+    return table.clone().insert_column(table.columns.index("topic") + 1, names)
+
+
 def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicModel, Documents]:
     """The model and the documents, by input row or else by passage."""
     if corpus.parents is not None and not passages:
@@ -165,4 +179,4 @@ def words_table(
     }
     if model.vocabulary.languages is not None:
         columns["language"] = pl.Series(model.vocabulary.languages).gather(ids)
-    return pl.DataFrame(columns)
+    return with_names(model, pl.DataFrame(columns))

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain, islice
@@ -104,7 +104,7 @@ def _check_excel_cells(columns: pl.DataFrame, first_row: int) -> None:
                 )
 
 
-def _fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
+def fit_for_excel(frames: Frames) -> Iterator[pl.DataFrame]:
     """Flat frames, all of which are checked first: writing them takes far longer."""
     sizes, height = [], 0
     with mmap.temporary_file() as waiting:
@@ -151,34 +151,32 @@ class _DetachableFile:
         self._file = None
 
 
-def _write_excel(frames: Frames, file: BinaryIO) -> None:
-    columns = next(rest := _fit_for_excel(frames))
+@contextmanager
+def excel_book(file: BinaryIO) -> Iterator[Any]:
+    """An XlsxWriter workbook, whose rows must be written in order. It is saved at the end."""
+    import xlsxwriter
+
     # XlsxWriter keeps the rows in named files, and leaves them behind when it is stopped.
     with (
         TemporaryDirectory("", "themery-", mmap.folder(), ignore_cleanup_errors=True) as folder,
         closing(_DetachableFile(file)) as archive,
     ):
-        _write_workbook(columns, rest, archive, folder)
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
+        book = xlsxwriter.Workbook(archive, options)
+        yield book
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # The OSError that it wraps.
 
 
-def _write_workbook(
-    columns: pl.DataFrame, rest: Frames, file: _DetachableFile, folder: str
-) -> None:
-    import xlsxwriter
-
-    options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
-    book = xlsxwriter.Workbook(file, options)
-    sheet = book.add_worksheet()
-    sheet.freeze_panes(1, 1)
+def write_cells(book: Any, sheet: Any, frames: Frames) -> None:
+    """The rows of frames from `fit_for_excel`, under a header. Text is never a formula."""
     calendar = {
         date: book.add_format({"num_format": "yyyy-mm-dd"}),
         datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
     }
-    bold = book.add_format({"bold": True})
-    for place, column in enumerate(columns):
-        sheet.set_column(place, place, 20 if column.dtype in (pl.String, pl.Datetime) else 12)
-        sheet.write_string(0, place, column.name, bold)
-    rows = (values for frame in chain([columns], rest) for values in frame.iter_rows())
+    rows = (values for frame in frames for values in frame.iter_rows())
     for row, values in enumerate(rows, 1):
         for place, value in enumerate(values):
             kind = type(value)
@@ -190,10 +188,18 @@ def _write_workbook(
                 sheet.write_datetime(row, place, value, calendar[kind])
             elif value is not None and value == value:  # NaN is a blank.
                 sheet.write_string(row, place, str(value))
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None  # The OSError that it wraps.
+
+
+def _write_excel(frames: Frames, file: BinaryIO) -> None:
+    columns = next(rest := fit_for_excel(frames))
+    with excel_book(file) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 1)
+        bold = book.add_format({"bold": True})
+        for place, column in enumerate(columns):
+            sheet.set_column(place, place, 20 if column.dtype in (pl.String, pl.Datetime) else 12)
+            sheet.write_string(0, place, column.name, bold)
+        write_cells(book, sheet, chain([columns], rest))
 
 
 def _is_exact_in_excel(value: Any) -> bool:

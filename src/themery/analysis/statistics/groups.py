@@ -60,6 +60,11 @@ def _quantile_bins(values: pl.Series) -> pl.Series:
 def group_members(corpus: Corpus, by: str) -> tuple[str, tuple[Array, Array], pl.DataFrame]:
     """The column's name; input rows paired with their groups' places; and each `group`."""
     column = metadata_column(corpus, by)
+    return column.name, *column_groups(column)
+
+
+def column_groups(column: pl.Series) -> tuple[tuple[Array, Array], pl.DataFrame]:
+    """Rows paired with their groups' places, and each `group`."""
     frame = column.to_frame("value").with_row_index("row")
     if column.dtype in (pl.List, pl.Array):
         frame = frame.explode("value", empty_as_null=True).unique(maintain_order=True)
@@ -79,7 +84,7 @@ def group_members(corpus: Corpus, by: str) -> tuple[str, tuple[Array, Array], pl
     labels = frame.sort("order", nulls_last=True).select("group").unique(maintain_order=True)
     joined = frame.join(labels.with_row_index("set"), "group", nulls_equal=True).sort("row", "set")
     rows, sets = (joined[name].to_numpy().astype(np.int64) for name in ("row", "set"))
-    return column.name, (rows, sets), labels
+    return (rows, sets), labels
 
 
 def groups(

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from themery.cli.exploring import By, DateColumn, Level, Period, Rank, RollUp, UnitColumn
+from themery.cli.coding import Weights
+from themery.cli.exploring import DateColumn, Level, Period, Rank, RollUp, UnitColumn
 from themery.cli.flags import used_by
 from themery.cli.options import Output, ProjectPath, WithText, open_project
 from themery.cli.registry import Section, command, overwriting
@@ -14,16 +15,17 @@ from themery.cli.terminal import note
 from themery.core.errors import SettingError
 from themery.core.messages import counted
 
-CORPUS = "corpus"
+CORPUS, WORKBOOK = "corpus", "workbook"
 _CORPUS_FORMATS = "lda-c, uci, matrix-market or mallet"
 _EXPORT_FLAGS = {
     "--words": ["topics", "words"],
     "--rank": ["words"],
     "--with-text": ["documents", "passages", "labels"],
-    "--by": ["groups"],
+    "--by": ["groups", WORKBOOK],
+    "--weights": [WORKBOOK],
     "--roll-up": ["documents", "passages", "topics", "words", "trends", "groups"],
     "--date": ["trends"],
-    "--period": ["trends"],
+    "--period": ["trends", WORKBOOK],
     "--level": ["trends", "groups", "effects"],
     "--unit": ["trends", "groups", "effects"],
 }
@@ -36,8 +38,8 @@ def export(
         str,
         typer.Argument(
             metavar="WHAT",
-            help="documents, passages, topics, words, trends, groups, labels, given-labels, "
-            "sources or corpus. Some models add tables of their own.",
+            help="workbook, documents, passages, topics, words, trends, groups, labels, "
+            "given-labels, sources or corpus. Some models add tables of their own.",
         ),
     ],
     output: Output = None,
@@ -53,7 +55,11 @@ def export(
     ] = None,
     rank: Rank = "probability",
     with_text: WithText = False,
-    by: By = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="The column to group by. A workbook takes several."),
+    ] = None,
+    weights: Weights = "auto",
     date: DateColumn = None,
     period: Period = None,
     level: Level = 0.95,
@@ -63,7 +69,7 @@ def export(
         str | None, typer.Option(metavar="NAME", help=f"For corpus: {_CORPUS_FORMATS}.")
     ] = None,
 ) -> None:
-    """Write results as a table, or the corpus for another tool."""
+    """Write results as a table or a workbook, or the corpus for another tool."""
     from themery.views.exports import ExportOptions, edited_corpus, export_named
 
     used_by(what, _EXPORT_FLAGS)
@@ -85,7 +91,21 @@ def export(
         return
     if format is not None:
         raise SettingError("--format is for the corpus. A table's format is the ending of -o FILE.")
+    if what == WORKBOOK:
+        from themery.views.workbook import write_workbook
+
+        if output is None:
+            raise SettingError("Name a file for the workbook with -o, such as -o coded.xlsx.")
+        notes = write_workbook(
+            opened, output, by=by or None, period=period, weights=weights, overwrite=overwriting()
+        )
+        for text in (*notes, f"Wrote the workbook to {output}."):
+            note(text)
+        return
+    if by and by[1:]:
+        raise SettingError("--by takes one value here. Give it once.")
+    column = by[0] if by else None
     make_table = export_named(opened, what)
     check_table_output(opened, output)
-    options = ExportOptions(n_words, with_text, rank, by, date, period, level, unit, roll_up)
+    options = ExportOptions(n_words, with_text, rank, column, date, period, level, unit, roll_up)
     deliver(make_table(opened, options), output)

@@ -1,0 +1,1 @@
+"""What follows the labelling: shares that can be quoted, and agreement between coders."""
