@@ -18,7 +18,8 @@ CODED = [f"{what}: {q}" for q in ("liked", "disliked") for what in ("Code", "Sou
 
 def sheets_of(path):
     book = CalamineWorkbook.from_path(str(path))
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    return {sheet.name: sheet.to_python() for sheet in sheets}
 
 
 @pytest.fixture
