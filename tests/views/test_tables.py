@@ -51,7 +51,8 @@ def test_metadata_never_passes_for_our_columns():
 
 def test_topics_and_words_agree_with_the_model():
     topics = topics_table(MODEL, 4)
-    assert topics.row(1) == (2, "Health", MODEL.shares[1], MODEL.top_words(2, 4))
+    assert topics.row(1)[:4] == (2, "Health", MODEL.shares[1], MODEL.top_words(2, 4))
+    assert topics.row(1)[4:] == ("", None, False)
     words = words_table(MODEL, 1000).filter(pl.col("topic") == 40)
     assert words["word"].to_list() == MODEL.top_words(40, 300)
     assert words["rank"].to_list() == list(range(1, 301))
