@@ -168,7 +168,7 @@ def quality(bench: Bench) -> None:
 def speed(bench: Bench) -> None:
     """From a file to saved topics, each in a new process, with the model on disk already."""
     table = Table("File to saved topics, seconds", ["Corpus", "Themery", "BERTopic", "Ratio"])
-    for name in bench.chosen("banking77", "20newsgroups"):
+    for name in bench.chosen("banking77", "bills_summaries", "20newsgroups"):
         path, model = task_file(bench, name), hub.split_name(hub.ENGLISH)[0]
         ours = [sys.executable, "-m", "themery", "fit", path, "--text", "text", "--overwrite"]
         ours += ["--encoder", "auto", "-o", FOLDER / "timed.themery"]

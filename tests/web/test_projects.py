@@ -74,3 +74,19 @@ def test_the_next_file_replaces_one_that_cannot_be_read(client, page, tmp_path):
     expect(page.locator("#setup .facts")).to_contain_text("60")
     settled(page)
     assert [path.name for path in tmp_path.glob("*.themery")] == ["posts.themery"]
+
+
+def test_reading_for_meaning_is_one_choice(client, page, tmp_path, monkeypatch):
+    class Letters:
+        def encode(self, texts):
+            return [[text.count(letter) for letter in "aeiou"] for text in texts]
+
+    monkeypatch.setattr("themery.encoders.corpora.default_for", lambda _: Letters())
+    page.goto(client.url("/"))
+    rows = "\n".join(["text", *TEXTS]).encode()
+    file = {"name": "posts.csv", "mimeType": "text/csv", "buffer": rows}
+    page.get_by_label("Choose files").set_input_files(file)
+    page.get_by_label("Read the documents by").select_option("auto")
+    press(page, "Find the topics")
+    expect(page.locator(".card").first).to_be_visible()
+    assert themery.Project.open(tmp_path / "posts.themery").corpus.vectors.shape == (60, 5)
