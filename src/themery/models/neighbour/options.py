@@ -10,7 +10,7 @@ OPTIONS = (
         "language texts. auto downloads 91 MB once for English, or 480 MB for other languages.",
         label="Read the documents by",
         blank="Their words (quick)",
-        choices={"auto": "Words and meaning (downloads 91 MB; 480 MB if not English)"},
+        choices={"auto": "Meaning (91–480 MB download)"},
     ),
     Option(
         "prior_strength",
