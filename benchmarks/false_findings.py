@@ -166,6 +166,14 @@ def effects(case: Case, corpus: Corpus, unit: str) -> tuple[Array, Array]:
     return clear, clear & rises
 
 
+def formula(case: Case, corpus: Corpus, unit: str) -> tuple[Array, Array]:
+    """Every comparison of a formula with an interaction; it is the side that is to be found."""
+    asked = "C(side, ref='a') * year"
+    table = analysis.estimate_effects(case.model, corpus, asked, unit).table.sort("topic")
+    side = table.filter(covariate="side")
+    return table["clear"].to_numpy(), (side["clear"] & (side["effect"] > 0)).to_numpy()
+
+
 def slants(case: Case, corpus: Corpus, unit: str) -> tuple[Array, Array]:
     """Every draw's intervals, though the product shows them only if the text predicts the side.
 
@@ -187,6 +195,7 @@ STATISTICS: dict[str, Statistic] = {
     "Groups": groups,
     "Trends": trends,
     "Effects": effects,
+    "Formula": formula,
     "Slants": slants,
 }
 

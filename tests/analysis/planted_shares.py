@@ -30,8 +30,9 @@ def with_shares(frame, shares, length=1000):
     corpus = Corpus.from_tokens([["word"]] * frame.height, frame)
     n_topics = shares.shape[1]
     model = TopicModel.without_proportions(corpus, np.ones((n_topics, 1)), np.zeros(n_topics), {})
-    weights = (shares * length).astype(np.float32)
-    return model.with_documents(weights, np.full(len(shares), length)), corpus
+    lengths = np.broadcast_to(length, len(shares))
+    weights = (shares * lengths[:, None]).astype(np.float32)
+    return model.with_documents(weights, lengths), corpus
 
 
 def debate(seed=0, n_speakers=40, favoured=5, sides=("left", "right"), n_words=60):

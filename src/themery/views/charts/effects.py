@@ -53,11 +53,12 @@ def _panels(data: pl.DataFrame, over: str, by: str | None) -> Any:
         )
     data = data.with_columns(group=_UNSEEN + data["group"].fill_null(BLANK))
     size = {"width": 560, "height": 240} if n_panels == 1 else {"width": 250, "height": 130}
-    legend = {"orient": "top", "columns": 6, "symbolOpacity": 1, "symbolSize": 300} if by else None
-    colour = alt.Color("group:N", title=by, sort=None, legend=legend)
+    symbols = {"symbolOpacity": 1, "symbolSize": 400, "symbolType": "stroke"}
+    legend = {"orient": "top", "columns": 6, **symbols} if by else None
     band = alt.Y("low:Q", title=None, axis=_SHARE)
     if data["value"].dtype == pl.String:
         data = data.with_columns(value=_UNSEEN + data["value"])
+        colour = alt.Color("group:N", title=by, sort=None, legend=legend)
         across = alt.X("value:N", title=over, sort=None, axis={"labelAngle": -30})
         base = alt.Chart().encode(across, colour, alt.XOffset("group:N", sort=None))
         layers = [
@@ -72,14 +73,15 @@ def _panels(data: pl.DataFrame, over: str, by: str | None) -> Any:
             data = data.with_columns(pl.col("value").dt.epoch("ms"))
             across = alt.X("value:T", title=None, scale={"type": "utc"}, axis=axis)
         base = alt.Chart().encode(across)
-        fill = alt.Fill("group:N", sort=None, legend=None)
+        stroke = alt.Stroke("group:N", title=by, sort=None, legend=legend)
+        fill = alt.Fill("group:N", title=by, sort=None, legend=legend)
         dashes = alt.StrokeDash(
             "group:N", title=by, sort=None, scale={"range": _DASHES}, legend=legend
         )
         gaps: dict[str, Any] = {"invalid": "break-paths-show-domains"}
         layers = [
             base.mark_area(opacity=0.14, **gaps).encode(band, fill, y2="high:Q"),
-            base.mark_line(strokeWidth=2, **gaps).encode(colour, dashes, y="share:Q"),
+            base.mark_line(strokeWidth=2, **gaps).encode(stroke, dashes, y="share:Q"),
         ]
     figure = alt.layer(*layers, data=data, **size)
     if n_panels == 1:
