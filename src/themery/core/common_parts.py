@@ -73,11 +73,16 @@ class RoutesPart(Part, key="routes"):
 
 
 class ConstraintsPart(Part, key="constraints"):
-    """What the user has asked of a sampled model. `Constraints` is the form that edits change."""
+    """What the user has asked of a model. `Constraints` is the form for the sampler's edits.
+
+    Attributes:
+        stopped_weights: Stop words by topics: what they weighed, in a model with no assignments.
+    """
 
     must: Sequence[Sequence[int]] = ()
     cannot: Sequence[Sequence[int]] = ()
     stop_words: Sequence[int] = ()
+    stopped_weights: Array | None = None
     document_bans: Sequence[Sequence[int]] = ()
 
     def stopped_words(self) -> Sequence[int]:

@@ -13,6 +13,7 @@ from themery.core.lazy_arrays import whole
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
     from themery.core.model import TopicModel
+    from themery.core.regrouping import Regrouping
     from themery.inference.held_out import HeldOut
     from themery.runtime.monitor import Monitor
     from themery.runtime.workers import Workers
@@ -119,6 +120,10 @@ class Part(Mapping[str, Any]):
     def stopped_words(self) -> Sequence[int]:
         """The ids of the words that an edit made stop words."""
         return ()
+
+    def after_edit(self, model: "TopicModel", change: "Regrouping") -> "TopicModel":
+        """The model, whose weights an edit has changed, with this part brought up to date."""
+        return model
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> Self | None:
         """The part for the same topics over other documents; None if it is about the old ones."""

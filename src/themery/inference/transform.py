@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
@@ -18,6 +20,13 @@ def _folded_in(
 ) -> tuple[Array, Array]:
     weights = model.interpretation.fold_in_weights(model)
     return fold_in(corpus, weights, model.doc_prior, workers, monitor)
+
+
+def without_stop_words(model: TopicModel, corpus: Corpus) -> Corpus:
+    """The corpus, in the model's vocabulary, less the words that edits of its weights stopped."""
+    if model.constraints.stopped_weights is None:
+        return corpus
+    return corpus.keep_tokens(~np.isin(corpus.words, model.constraints.stop_words))
 
 
 def infer(
@@ -36,7 +45,7 @@ def infer(
 
         return infer_on_cluster(model, corpus, cluster, monitor)
     monitor = monitor or Monitor()
-    corpus = corpus.with_vocabulary(model.vocabulary)
+    corpus = without_stop_words(model, corpus.with_vocabulary(model.vocabulary))
     part = model.part(InferencePart)
     infer_documents = part.infer if part else _folded_in
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:

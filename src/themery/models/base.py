@@ -17,7 +17,7 @@ from themery import text
 from themery.cluster.connection import address_of
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, InputError, ThemeryError
+from themery.core.errors import CorpusError, InputError, SettingError, ThemeryError
 from themery.core.lazy_arrays import replaced
 from themery.core.messages import counted
 from themery.core.model import TopicModel
@@ -29,6 +29,7 @@ from themery.inference.new_documents import matched_to, read_for
 from themery.inference.structure import why_no_structure
 from themery.inference.transform import infer
 from themery.kernels.jit import announcing_compilation
+from themery.models.registry import STARTING_KINDS
 from themery.models.validation import as_json, seed_from, topic_count
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -59,6 +60,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     random_state: Any
     n_jobs: int | None
     cluster: Any = None
+    # The model whose topics `fit_from` begins with, while it runs.
+    _start: TopicModel | None = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         raise NotImplementedError
@@ -93,6 +96,24 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             model = with_names(replace(model, recipe=corpus.recipe), corpus)
         self._keep(model, corpus, seed)
         return self
+
+    def fit_from(self, start: TopicModel, corpus: Corpus, monitor: Monitor | None = None) -> Self:
+        """`fit`, from the topics of a model of the same documents, in the same order.
+
+        Only the kinds in `STARTING_KINDS` can. `Project.switch` also keeps the ids and names.
+        """
+        if self.kind not in STARTING_KINDS:
+            raise SettingError(
+                f"The {self.kind} model finds its own topics. Those that can start from yours "
+                f"are {', '.join(STARTING_KINDS)}."
+            )
+        if corpus.vocabulary != start.vocabulary or len(corpus) != len(start.doc_lengths):
+            raise CorpusError("This needs the corpus that the first model was fitted to.")
+        self.n_components, self._start = start.n_topics, start
+        try:
+            return self.fit(corpus, None, monitor)
+        finally:
+            del self._start
 
     def _keep(self, model: TopicModel, corpus: Corpus, seed: int) -> None:
         """Make this the fitted model, with a record of how it was made."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from themery.core.corpus import Corpus
@@ -17,6 +18,7 @@ from themery.inference.gibbs.schedule import (
     Schedule,
     default_burn_in,
 )
+from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.base import TopicEstimator
 from themery.models.validation import non_negative, one_of, prior, whole_number
 from themery.runtime.monitor import Monitor
@@ -55,6 +57,10 @@ class SampledEstimator(TopicEstimator):
         """A plain LDA fit with these arguments, to which a subclass adds its difference."""
         max_sweeps = whole_number("max_sweeps", _given(self.max_sweeps, DEFAULT_MAX_SWEEPS))
         burn_in = _given(self.burn_in, default_burn_in(len(corpus.words), max_sweeps))
+        start = None
+        if self._start is not None:
+            start = partial(topics_drawn_from, self._start, corpus)
+            burn_in = _given(self.burn_in, 0)  # Cooling would melt the topics.
         if whole_number("burn_in", burn_in, least=0) >= max_sweeps:
             raise SettingError(f"burn_in ({burn_in}) must be less than max_sweeps ({max_sweeps}).")
         schedule = Schedule(
@@ -77,6 +83,7 @@ class SampledEstimator(TopicEstimator):
             schedule,
             seed,
             whole_number("n_chains", self.n_chains),
+            start=start,
             cluster=self.cluster,
         )
 
@@ -98,7 +105,10 @@ class SampledEstimator(TopicEstimator):
         if self.must_link is None and self.cannot_link is None and self.seed_words is None:
             # A fit whose length or number of chains was chosen gets just that.
             fit.restarts = (
-                fit.schedule.learn_alpha and self.max_sweeps is None and fit.n_chains == 1
+                fit.schedule.learn_alpha
+                and self.max_sweeps is None
+                and fit.n_chains == 1
+                and self._start is None
             )
             return fit.run(workers, monitor)
 

@@ -52,6 +52,8 @@ KINDS = {
                    "Visual themes in pictures, and words for new ones."),
 }
 # fmt: on
+# The kinds that can start from the topics of another model.
+STARTING_KINDS = ("correlated", "dynamic", "supervised", "lda", "mixture")
 
 
 def estimator_class(kind: str) -> type["TopicEstimator"]:

@@ -314,6 +314,26 @@ class Project:
         """
         return self.store.commit(model, action, corpus, self._base(base), forget=forget)
 
+    def switch(self, estimator: Any, *, monitor: Monitor | None = None) -> TopicModel:
+        """Fit another kind of model from these topics, which keep their ids and names.
+
+        Args:
+            estimator: An unfitted LDA, correlated, dynamic, supervised or mixture model.
+
+        Returns:
+            The project's new model. `undo` goes back to the old one.
+
+        Example:
+            `project.switch(themery.CorrelatedTopics(covariates=["party"]))`
+        """
+        from themery.steering.switching import switch
+
+        base = self.revision
+        model = switch(self.model, self.corpus, estimator, monitor)
+        text = f"Fit the {model.kind} model from these topics"
+        self.commit(model, {"action": "switch", "text": text}, base=base)
+        return model
+
     def undo(self, *, base: int | None = None) -> Revision:
         """Go back one revision. Returns the one that was undone, which stays until `purge`."""
         return self.store.move_head(-1, self._base(base))

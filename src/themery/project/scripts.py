@@ -220,6 +220,10 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 settings = _settings(model_at(place), "n_components")
                 yield "from themery.project.polishing import polish_project"
                 yield _call("polish_project", _Name("project"), **settings)
+            case {"action": "switch"}:
+                switched = model_at(place)
+                estimator = _call(f"themery.{KINDS[switched.kind][1]}", **_settings(switched))
+                yield f"project.switch({estimator})"
             case {"action": "pairs"}:
                 changes = _pair_changes(model_at(place - 1), model_at(place))
                 yield "from themery.project.pairs import change_pairs"

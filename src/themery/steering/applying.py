@@ -3,11 +3,14 @@
 An editor makes a draft of a model, has the edit's handler change it, and returns the result.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
+from themery.core.parts import InferencePart
 from themery.models.lda.part import VariationalPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -20,6 +23,9 @@ from themery.steering.hierarchy import with_hierarchy_kept
 def editors_of(model: TopicModel) -> list[str]:
     """The `EDITORS` that can work on this model, the most particular first."""
     own = [part.editor for part in model.parts.values() if part.editor]
+    # A part that finds documents' topics in its own way must be able to follow the edit.
+    if (inference := model.part(InferencePart)) and not inference.editor:
+        own = [editor for editor in own if editor != "weights"]
     return [*own, "any"]
 
 
@@ -91,9 +97,10 @@ def _edit_any(
     workers: Workers,
     monitor: Monitor,
     next_topic: int,
+    editor: str = "any",
 ) -> Change:
     draft = ModelDraft(model, corpus, workers, monitor)
-    made = edit.handler("any")(draft, edit) or edit
+    made = edit.handler(editor)(draft, edit) or edit
     return Change(made, draft.model, model, corpus, tuple(draft.notes))
 
 
@@ -136,4 +143,9 @@ def _edit_anchors(
     return Change(edit, edited, model, corpus, notes)
 
 
-EDITORS = {"any": _edit_any, "gibbs": _edit_gibbs, "anchors": _edit_anchors}
+EDITORS: dict[str, Callable[..., Change]] = {
+    "any": _edit_any,
+    "weights": partial(_edit_any, editor="weights"),
+    "gibbs": _edit_gibbs,
+    "anchors": _edit_anchors,
+}

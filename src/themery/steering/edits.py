@@ -53,7 +53,11 @@ class MergeTopics(Edit):
     absorb: Topic
     verb = "merge"
     sentence = "Merge topic {absorb} into topic {keep}"
-    handlers = {"gibbs": "gibbs.topics:merge_topics", "anchors": "anchors:AnchorDraft.merge_topics"}
+    handlers = {
+        "gibbs": "gibbs.topics:merge_topics",
+        "anchors": "anchors:AnchorDraft.merge_topics",
+        "weights": "weights:merge_topics",
+    }
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,11 @@ class DeleteTopic(Edit):
     topic: Topic
     verb = "delete"
     sentence = "Delete topic {topic}"
-    handlers = {"gibbs": "gibbs.topics:delete_topic", "anchors": "anchors:AnchorDraft.delete_topic"}
+    handlers = {
+        "gibbs": "gibbs.topics:delete_topic",
+        "anchors": "anchors:AnchorDraft.delete_topic",
+        "weights": "weights:delete_topic",
+    }
 
 
 @dataclass(frozen=True)
@@ -190,7 +198,11 @@ class StopWord(WordEdit):
     word: Word
     verb = "stop-word"
     sentence = "Make {word} a stop word"
-    handlers = {"gibbs": "gibbs.words:stop_word", "anchors": "anchors:AnchorDraft.stop_word"}
+    handlers = {
+        "gibbs": "gibbs.words:stop_word",
+        "anchors": "anchors:AnchorDraft.stop_word",
+        "weights": "weights:stop_word",
+    }
 
 
 @dataclass(frozen=True)
@@ -205,7 +217,11 @@ class RestoreWord(WordEdit):
     word: Word
     verb = "restore-word"
     sentence = "Bring back the word {word}"
-    handlers = {"gibbs": "gibbs.words:restore_word", "anchors": "anchors:AnchorDraft.restore_word"}
+    handlers = {
+        "gibbs": "gibbs.words:restore_word",
+        "anchors": "anchors:AnchorDraft.restore_word",
+        "weights": "weights:restore_word",
+    }
 
 
 @dataclass(frozen=True)
@@ -509,7 +525,11 @@ class ReduceTopics(Edit):
     n: Number
     verb = "reduce"
     sentence = "Reduce to {n} topics"
-    handlers = {"gibbs": "gibbs.tree:reduce_topics", "anchors": "hierarchy:reduce_anchors"}
+    handlers = {
+        "gibbs": "gibbs.tree:reduce_topics",
+        "anchors": "hierarchy:reduce_anchors",
+        "weights": "weights:reduce_topics",
+    }
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ _ANCHOR_SHARE = 0.01
 # EM multiplies, so a topic could never gain a word that it started without.
 _BACKGROUND = 0.1
 _FIRST_VARIANCE = 20
+# What a document is taken to have of a topic that it lacks, whose log must be finite.
+_STARTING_TOKENS = 0.5
 # Pseudo-documents with uncorrelated scores, which keep the covariance from becoming singular.
 _PRIOR_DOCUMENTS, _PRIOR_VARIANCE = 1, 1.0
 # EM creeps, so each word goes on by this share of its last change in log weight, within limits.
@@ -94,7 +96,28 @@ class CorrelatedFit:
         self._prevalence = Prevalence(design, parents, corpus.lengths[rows], sources)
         counts = corpus.counts if len(rows) == len(corpus) else corpus.counts[rows]
         self._documents = Posteriors(counts, settings.n_topics, workers)
+        self._learns_words = True
         self._identity = corpus.words, corpus.offsets, design.data, design.indices, design.indptr
+
+    def _start_from(self, model: TopicModel) -> State:
+        """A model's topics, and the prior that its documents' shares suggest."""
+        tokens = model.doc_weights[self._corpus.lengths > 0]
+        scores = np.log(tokens + np.float32(_STARTING_TOKENS))
+        scores -= scores.mean(axis=1, keepdims=True)
+        coefficients = self._prevalence.regress(scores)
+        residuals = scores - self._prevalence.means(coefficients)
+        scatter = residuals.T @ residuals / len(scores) + _PRIOR_VARIANCE * np.eye(model.n_topics)
+        weights = model.word_weights.T.astype(np.float32, order="C")
+        if self._learns_words:
+            weights += np.float32(self._settings.topic_word_prior)
+        return {
+            "weights": weights,
+            "ahead": weights,
+            "covariance": centred(scatter),
+            "coefficients": coefficients,
+            "scores": scores,
+            "trace": np.zeros(0),
+        }
 
     def _start(self) -> State:
         n_topics, seed = self._settings.n_topics, self._settings.seed
@@ -137,7 +160,9 @@ class CorrelatedFit:
         topics, _, sums = self._e_step(state, state["ahead"])
         tokens = self._documents.word_tokens(topics)[:, :n_topics]
         ahead = weights = tokens + np.float32(settings.topic_word_prior)
-        if len(state["trace"]):
+        if not self._learns_words:
+            ahead = weights = state["weights"]
+        elif len(state["trace"]):
             change = (weights / state["ahead"]).clip(1 / _MOST_CHANGE, _MOST_CHANGE)
             ahead = weights * change**_OVER_RELAXATION
         scores = self._documents.scores[:, :n_topics]
@@ -166,10 +191,18 @@ class CorrelatedFit:
         most = self._settings.max_passes
         return min(most, max(60, len(state["trace"]) + 15)) if self._settings.tolerance else most
 
-    def run(self) -> TopicModel:
-        """The model, before its documents' proportions are found."""
+    def run(self, start: TopicModel | None = None, learns_words: bool = True) -> TopicModel:
+        """The model, before its documents' proportions are found.
+
+        Args:
+            start: A model of the same documents, whose topics it begins with.
+            learns_words: Whether those topics may change. If not, only the prior is fitted.
+        """
+        self._learns_words = learns_words
         checkpoints = Checkpoints(self._monitor, *self._identity, self._settings)
-        state = checkpoints.load() or self._start()
+        with single_threaded_blas():
+            given = self._start_from(start) if start else None
+        state = given or checkpoints.load() or self._start()
         with checkpoints.saving_if_stopped(), single_threaded_blas():
             while len(state["trace"]) < self._settings.max_passes:
                 if self._has_converged(state):

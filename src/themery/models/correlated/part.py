@@ -10,6 +10,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.regrouping import Regrouping
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -36,6 +37,7 @@ class CorrelationPart(InferencePart, key="correlation"):
         Advice("Fit one with {}.", Setting("model", "correlated", "CorrelatedTopics")),
     )
     is_spectral = True
+    editor = "weights"
 
     covariance: Array
     coefficients: Array
@@ -58,6 +60,11 @@ class CorrelationPart(InferencePart, key="correlation"):
     def responses(self) -> Array:
         """`response`; or no answer at all to a pull, if the fit did not find it."""
         return np.zeros_like(self.covariance) if self.response is None else self.response
+
+    def after_edit(self, model: TopicModel, change: Regrouping) -> TopicModel:
+        from themery.models.correlated.editing import with_prior_refitted
+
+        return with_prior_refitted(model, change)
 
     def commands(self) -> dict[str, str]:
         commands = {"graph": "see which topics go together"}

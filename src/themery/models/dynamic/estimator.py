@@ -79,11 +79,13 @@ class DynamicTopics(TopicEstimator):
         passes = whole_number("max_iter", _MAX_PASSES if self.max_iter is None else self.max_iter)
         tol = non_negative("tol", _TOLERANCE if self.tol is None else self.tol)
         timeline = Timeline.of(corpus, self.time, self.period)
-        static = LDA(
+        lda = LDA(
             self.n_components,
             doc_topic_prior=self.doc_topic_prior,
             topic_word_prior=self.topic_word_prior,
-        ).gibbs_fit(corpus, seed)
+        )
+        lda._start = self._start
+        static = lda.gibbs_fit(corpus, seed)
         labels = timeline.labels
         monitor.note(
             f"{len(labels):,} periods of {timeline.column!r}: {labels[0]} to {labels[-1]}."

@@ -12,6 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.regrouping import Regrouping
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -35,6 +36,7 @@ class TimePart(InferencePart, key="time"):
         "This model's topics keep the same words over time.",
         Advice("To see them drift, fit with {}.", Setting("model", "dynamic", "DynamicTopics")),
     )
+    editor = "weights"
 
     column: str
     dated: bool
@@ -66,6 +68,11 @@ class TimePart(InferencePart, key="time"):
             word_topic = np.ascontiguousarray(model.word_weights.T)
             _DRIFTS[model] = Drift(timeline, part.filled, paths, word_topic, part.shifts)
         return _DRIFTS[model]
+
+    def after_edit(self, model: TopicModel, change: Regrouping) -> TopicModel:
+        from themery.models.dynamic.editing import with_paths_regrouped
+
+        return with_paths_regrouped(model, change)
 
     def commands(self) -> dict[str, str]:
         return {"drift": "see how the topics' words change"}

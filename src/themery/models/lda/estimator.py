@@ -154,7 +154,14 @@ class LDA(SampledEstimator):
         plan = _for_weights(plan, corpus)
         start = self._first_posterior(corpus, seed)
         is_left_to_us = plan.warms_up and plan.learn_alpha and plan.learn_beta
-        if is_left_to_us and plan.max_passes >= _FEWEST_PASSES and corpus.n_tokens <= _SMALL_CORPUS:
+        if self._start is not None:
+            start.word_topic = np.array(
+                self._start.word_weights.T + start.beta, np.float64, order="C"
+            )
+            plan = replace(plan, warms_up=False)
+        elif (
+            is_left_to_us and plan.max_passes >= _FEWEST_PASSES and corpus.n_tokens <= _SMALL_CORPUS
+        ):
             start.word_topic = _sampled_start(corpus, start, seed, workers)
             plan = replace(plan, warms_up=False)
         plan = plan.within(len(corpus), plan.max_passes)

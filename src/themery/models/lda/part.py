@@ -17,6 +17,8 @@ class VariationalPart(InferencePart, key="variational"):
         bound: The evidence lower bound of the fit, for each token.
     """
 
+    editor = "weights"
+
     updates: int
     online: bool
     max_rounds: int

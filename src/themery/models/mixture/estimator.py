@@ -138,13 +138,17 @@ class MixtureOfUnigrams(TopicEstimator):
         n_topics, n_chains = int(self.n_components), whole_number("n_chains", self.n_chains)
         cells = n_topics * (len(corpus) + 2 * len(corpus.vocabulary)) * min(n_chains, workers.count)
         require_memory(24 * cells, "This fit", "Ask for fewer topics or words.")
-        counts = corpus.counts[corpus.lengths > 0]
+        rows = np.flatnonzero(corpus.lengths)
         # Sorted documents would give each topic in turn to whatever subject comes first.
-        counts = counts[np.random.default_rng(seed).permutation(counts.shape[0])]
+        rows = rows[np.random.default_rng(seed).permutation(len(rows))]
+        counts = corpus.counts[rows]
         settings = n_topics, n_chains, beta, passes, tolerance, seed
         checkpoints = Checkpoints(monitor, counts.indptr, counts.indices, counts.data, settings)
         best, tried = Mixture(counts.astype(np.float64), beta), 0
-        if state := checkpoints.load():
+        if self._start is not None:
+            best.m_step(self._start.proportions(rows))
+            tried = n_chains
+        elif state := checkpoints.load():
             tried = best.restore(state)
         with checkpoints.saving_if_stopped():
             for first in range(tried, n_chains, workers.count):

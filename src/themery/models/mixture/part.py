@@ -30,6 +30,8 @@ def responsibilities(counts: "csr_matrix", log_words: Array, sizes: Array) -> tu
 class MixturePart(InferencePart, key="mixture"):
     """The model's `doc_prior` is in proportion to the topics' sizes."""
 
+    editor = "weights"
+
     topic_word_prior: float
 
     def infer(
@@ -37,7 +39,8 @@ class MixturePart(InferencePart, key="mixture"):
     ) -> tuple[Array, Array]:
         """Each document's tokens, shared out by its responsibilities."""
         counts = corpus.counts
-        log_words = np.ascontiguousarray(np.log(normalise_rows(model.word_weights)).T)
+        with np.errstate(divide="ignore"):  # A stop word has no weight, and no token.
+            log_words = np.ascontiguousarray(np.log(normalise_rows(model.word_weights)).T)
         weights = np.zeros((len(corpus), model.n_topics), np.float32)
 
         def weigh(block: slice) -> None:

@@ -12,6 +12,7 @@ from themery.core.errors import DamagedError
 from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
 from themery.core.parts import Part
+from themery.core.regrouping import Regrouping
 
 
 class ResponsePart(Part, key="response"):
@@ -26,6 +27,7 @@ class ResponsePart(Part, key="response"):
             column `unit`.
         slants, low, high, means: Topics by columns, only where the text was shown to predict the
             response. `low` and `high` bound the slants' intervals.
+        is_untested_edit: Whether the topics were edited when the fit's responses were not at hand.
     """
 
     missing = Message(
@@ -37,6 +39,7 @@ class ResponsePart(Part, key="response"):
             Setting("response"),
         ),
     )
+    editor = "weights"
 
     name: str
     classes: list[Any] | None
@@ -55,6 +58,7 @@ class ResponsePart(Part, key="response"):
     unit: str | None = None
     word_weights: Array | None = None
     idf: Array | None = None
+    is_untested_edit: bool = False
 
     @property
     def has_slants(self) -> bool:
@@ -63,6 +67,11 @@ class ResponsePart(Part, key="response"):
         The slants that version 0.1.0 saved have no intervals, passed no test, and do not count.
         """
         return "low" in self
+
+    def after_edit(self, model: TopicModel, change: Regrouping) -> TopicModel:
+        from themery.models.supervised.editing import with_predictor_refitted
+
+        return with_predictor_refitted(model, change)
 
     def commands(self) -> dict[str, str]:
         return {"slants": "see what each topic predicts"}
@@ -83,6 +92,11 @@ class ResponsePart(Part, key="response"):
     def no_slants_reason(self) -> str:
         """Why the model has no slants, as the result to give in their place."""
         name = repr(one_line(self.name, 60))
+        if self.is_untested_edit:
+            return (
+                f"The topics were edited, and the values of {name} that the fit set aside are not "
+                "known, so there are no slants. Undo the edit, or fit the model again."
+            )
         if self.clusters is None:
             return (
                 "This model was fitted before Themery tested slants against chance, so it shows "
