@@ -1,6 +1,6 @@
 """Edits of the models that keep only weights, and fits that start from edited topics."""
 
-import subprocess
+import runpy
 import sys
 
 import numpy as np
@@ -81,7 +81,8 @@ def test_a_merged_topic_is_the_mixture_of_its_parts_in_each_period(fitted, corpu
     tokens = TimePart.of(before).tokens
     expected = sum(TimePart.drift(before).history(k) * tokens[:, [k]] for k in (keep, absorb))
     found = TimePart.drift(model).history(model.position(keep))
-    assert np.allclose(found, expected / expected.sum(axis=1, keepdims=True), rtol=0.01)
+    # The words that neither topic uses share one path, and so are only near.
+    assert np.allclose(found, expected / expected.sum(axis=1, keepdims=True), 0.01, 1e-5)
 
 
 def test_a_merged_slant_lies_between_and_is_tested_on_the_same_documents(fitted, corpus):
@@ -119,11 +120,13 @@ def test_topics_that_saw_a_response_start_nothing(fitted, corpus):
         switch(fitted["supervised"], corpus, themery.LDA())
 
 
-def test_a_switch_is_stored_and_repeated_by_the_script(corpus, tmp_path):
+def test_a_switch_is_stored_and_repeated_by_the_script(corpus, tmp_path, monkeypatch):
     project = Project.create(tmp_path / "p.themery", corpus, themery.LDA(10))
     project.edit(StopWord("goal"))
     project.switch(ESTIMATORS["correlated"]())
     project.edit(MergeTopics(1, 2))
     assert Project.open(project.path).model.constraints.stopped_weights.shape == (1, 9)
     (tmp_path / "script.py").write_text(project.script())
-    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
+    monkeypatch.setattr(sys, "argv", ["script.py", str(tmp_path / "again.themery")])
+    runpy.run_path(str(tmp_path / "script.py"))
+    assert Project.open(tmp_path / "again.themery").model.kind == "correlated"
