@@ -81,11 +81,12 @@ def topica(bench: Bench) -> None:
     def ours(estimator):
         return estimate_effects(estimator.fit(corpus).model_, corpus, formula, "none")
 
-    themery.NeighbourLDA(2).fit(corpus[:300])  # Loads the kernels.
+    for kind in (themery.NeighbourLDA, themery.CorrelatedTopics):
+        kind(2).fit(corpus[:300])  # Loads the kernels.
     first = ours(themery.LDA(2, max_sweeps=2))
     design = first.fit.design.toarray()[:, 1:]
     table = Table("poliblog5k, 20 topics: fit and effects", ["Tool", "s"])
-    for kind in (themery.NeighbourLDA, themery.LDA):
+    for kind in (themery.NeighbourLDA, themery.LDA, themery.CorrelatedTopics):
         table.row(kind.__name__, bench.time(lambda kind=kind: ours(kind(N_TOPICS)))[0])
     documents = peer.Corpus.from_documents(lists)
     fitting, stm = timed(lambda: peer.STM(N_TOPICS).fit(documents, design))
@@ -94,15 +95,19 @@ def topica(bench: Bench) -> None:
 
     data = with_shares(corpus.metadata, np.asarray(stm.doc_topic), length=corpus.lengths)
     found = estimate_effects(*data, formula, "none").table.filter(covariate="label").sort("topic")
-    effects, low, high = np.array([(e.coef[1], e.ci_low[1], e.ci_high[1]) for e in theirs]).T
-    widths = ((found["high"] - found["low"]) / (high - low)).to_numpy()
-    columns = ["r", "Greatest gap, points", "Same verdict", "Width of our interval over theirs"]
-    Table("Effects of label on the same topics", columns).row(
-        f"{np.corrcoef(found['effect'], effects)[0, 1]:.4f}",
-        100 * float(np.abs(found["effect"] - effects).max()),
-        f"{(found['clear'].to_numpy() == (low * high > 0)).sum()} of {N_TOPICS}",
-        f"{widths.min():.2f} to {widths.max():.2f}",
-    )
+    columns = ["topica", "r", "Greatest gap, points", "Same verdict", "Our width over theirs"]
+    table = Table("Effects of label on the same topics", columns)
+    plain = peer.stm.estimate_effect(np.asarray(stm.doc_topic), design)
+    for name, each in (("on the same shares", plain), ("on 25 draws of the shares", theirs)):
+        effects, low, high = np.array([(e.coef[1], e.ci_low[1], e.ci_high[1]) for e in each]).T
+        widths = ((found["high"] - found["low"]) / (high - low)).to_numpy()
+        table.row(
+            name,
+            f"{np.corrcoef(found['effect'], effects)[0, 1]:.4f}",
+            100 * float(np.abs(found["effect"].to_numpy() - effects).max()),
+            f"{(found['clear'].to_numpy() == (low * high > 0)).sum()} of {N_TOPICS}",
+            f"{widths.min():.2f} to {widths.max():.2f}",
+        )
 
 
 def run(bench: Bench) -> None:

@@ -12,6 +12,8 @@ def test_menus_give_a_sentence_curves_wording_and_a_check(client, page, tmp_path
     topic = next(k for k in project.model.topic_ids if project.model.top_words(k)[0][0] == "a")
     page.goto(client.url("/p/debate/"))
     page.get_by_role("link", name="Compare", exact=True).click()
+    expect(page.locator("#sentences")).to_be_visible()
+    settled(page)
     page.locator("#by").select_option("side")
     expect(page.locator("#effects .picture")).to_contain_text("<b>left</b>")
     page.locator("#shape").select_option("period")

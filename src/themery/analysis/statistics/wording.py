@@ -140,7 +140,10 @@ def _log_odds(own: _Side, other: _Side) -> dict[str, Array]:
         uses = (side.counts + prior).clip(1e-9)
         rest = (side.total + strength - uses).clip(1e-9)
         logits.append(np.log(uses / rest))
-        variance = np.maximum(side.variances, dispersion * uses * rest / (uses + rest))
+        # Where a word is rarer, writers' habits move it by fewer tokens.
+        rarity = (uses / (side.total + strength) / (prior / strength).clip(1e-12)).clip(max=1)
+        least = (1 + (dispersion - 1) * rarity) * uses * rest / (uses + rest)
+        variance = np.maximum(side.variances, least)
         variances.append(variance * np.square(1 / uses + 1 / rest))
         spreads.append(np.square(variances[-1]) / max(side.n_units - 1, 1))
     variance = variances[0] + variances[1]

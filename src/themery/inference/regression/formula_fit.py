@@ -188,11 +188,11 @@ class FormulaFit:
             products = (weighted @ self.design).toarray()
             effects = reduced[decided] @ np.linalg.solve(products, weighted @ values)
         # A small group may by chance hold no document on a topic, and a few units may agree by
-        # chance. So no 95% interval is narrower than the documents' own spread would make it.
+        # chance. So no 95% interval is narrower than the 90% one from the spread within units.
         freedom = fit.freedom[:, None]
         least = fit.classical_errors
         if self.unit.column is not None:
-            least = fit.within_errors * ndtri(0.975) / stdtrit(freedom, 0.975)
+            least = fit.within_errors * ndtri(0.95) / stdtrit(freedom, 0.975)
         errors = np.sqrt(np.square(np.maximum(fit.errors, least)) + fit.added_variances)
         estimates[:, decided] = np.broadcast_arrays(effects, errors, freedom)
         return Estimates(*estimates)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MOST_LINES = 12
 _SHARE: dict[str, Any] = {"format": ".1~%", "tickCount": 4}
-_HEADER = {"labelAnchor": "start", "labelColor": INK, "labelFontWeight": "bold", "labelLimit": 270}
+_HEADER = {"labelAnchor": "start", "labelColor": INK, "labelFontWeight": "bold", "labelLimit": 240}
 # Lines differ in their dashes too, so that they can be told apart in grey.
 _DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4]]
 _UNSEEN = "\u200e"
