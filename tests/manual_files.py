@@ -61,6 +61,19 @@ def news():
     return pl.DataFrame(rows, ["page", "lang", "text"], orient="row")
 
 
+def speeches():
+    """A speech a year from each of 12 countries in 3 blocs, which differ in their themes."""
+    rng, rows = random.Random(0), []
+    for country in range(12):
+        for year in range(1990, 2010):
+            themes = [THEMES[country % 3], *rng.sample(THEMES, 3)]
+            words = rng.choices(" ".join(themes).split(), k=40)
+            rows.append(
+                (f"C{country}", ("East", "South", "West")[country % 3], year, " ".join(words))
+            )
+    return pl.DataFrame(rows, ["country", "bloc", "year", "text"], orient="row")
+
+
 def write_files(folder):
     with chdir(folder):
         collection = posts(300, 0)
@@ -68,6 +81,7 @@ def write_files(folder):
         collection.write_parquet("ap.parquet")
         for seed, name in enumerate(("today", "new"), 1):
             posts(20, seed).write_csv(f"{name}.csv")
+        speeches().write_parquet("un.parquet")
         for name in ("news", "manual"):
             news().write_csv(f"{name}.csv")
         pairs = zip(" ".join(CHINESE).split(), TRANSLATIONS.split(), strict=True)

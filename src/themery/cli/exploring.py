@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from themery.cli.figures import figure_style
 from themery.cli.registry import overwriting
 from themery.cli.terminal import note, show, show_json, show_table
 from themery.core.messages import one_line
@@ -44,7 +45,7 @@ RollUp = Annotated[
 ]
 ChartFile = Annotated[
     Path | None,
-    typer.Option("--chart", metavar="FILE", help="Draw a .png or .svg, with its table beside it."),
+    typer.Option("--chart", metavar="FILE", help="Draw a .png, .svg or .pdf, and its table."),
 ]
 
 
@@ -79,5 +80,5 @@ def save_chart(chart: "Chart", path: Path, *projects: "Project") -> None:
     for file in chart_files(path):
         for project in projects:
             project.check_output(file)
-    picture, table = chart.save(path, overwrite=overwriting())
+    picture, table = chart.save(path, figure_style(), overwrite=overwriting())
     note(f"Wrote {picture}, and its numbers to {table}.")

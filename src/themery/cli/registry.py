@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from themery.cli.figures import FigureOptions, choose_figure
 from themery.cli.terminal import note
 from themery.core.errors import SettingError
 
@@ -58,6 +59,7 @@ def command(
 
     A parameter whose type is a dataclass stands for that class's fields, each a flag. One named
     `output`, `chart` or `script` brings the flag --overwrite, which `overwriting` reports.
+    `chart` also brings the `FigureOptions`.
     `more_help` gives text to follow the docstring, and is called only for --help.
     """
 
@@ -101,6 +103,9 @@ def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:
     names = [parameter.name for parameter in parameters]
     outputs = [name for name in names if name in _OUTPUTS]
     gains_overwrite = bool(outputs) and "overwrite" not in names
+    draws = "chart" in (*names, function.__name__)
+    if draws:
+        parameters += inspect.signature(FigureOptions).parameters.values()
     if gains_overwrite:
         parameters.append(_OVERWRITE)
 
@@ -109,6 +114,9 @@ def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:
         _overwriting.set(values.get("overwrite", False))
         if gains_overwrite and values.pop("overwrite") and not any(map(values.get, outputs)):
             raise SettingError("--overwrite replaces a file, and no file to write was named.")
+        if draws:
+            figure = {field.name: values.pop(field.name) for field in fields(FigureOptions)}
+            choose_figure(FigureOptions(**figure), any(map(values.get, outputs)))
         gathered = {
             name: group(**{field.name: values.pop(field.name) for field in fields(group)})
             for name, group in groups.items()

@@ -9,6 +9,11 @@ _HOMES = {
     "charts.effects": ("curves_chart", "formula_chart", "robustness_chart", "wording_chart"),
     "charts.evaluation": ("size_chart",),
     "charts.correlated": ("effects_chart", "graph_chart"),
+    "charts.style": ("FigureStyle",),
+    "paper.bundle": ("write_bundle",),
+    "paper.methods": ("paper_methods",),
+    "paper.stm": ("write_stm",),
+    "paper.tables": ("paper_effects", "paper_topics"),
     "charts.topics": (
         "comparison_chart",
         "group_chart",

@@ -4,7 +4,7 @@ import json
 import re
 import threading
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from textwrap import wrap
@@ -16,9 +16,11 @@ from themery.analysis.hierarchy import is_group
 from themery.core.errors import SettingError
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
+from themery.core.naming import MAX_NAME_LENGTH
 from themery.runtime.files import marked_with, refuse_other_file
 from themery.store import replacing
 from themery.views.charts import drawing
+from themery.views.charts.style import FigureStyle, styled_svg
 from themery.views.writing import check_table_path, write_table
 
 # Okabe and Ito's colours, which stay distinct under each common kind of colour blindness.
@@ -56,14 +58,15 @@ THEME: dict[str, Any] = {
 
 _altair_settings = threading.Lock()  # They are shared by all threads.
 
-_FORMATS = (".png", ".svg")
+FORMATS = (".png", ".svg", ".pdf")
 _MARK = b"Drawn by Themery"
 _PNG_HEADER_BYTES = 33
+_LARGEST_BYTES = 50_000_000
 _FOOTNOTE_WIDTH = 110
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def topic_label(model: TopicModel, topic: int, most: int = 44) -> str:
+def topic_label(model: TopicModel, topic: int, most: int = MAX_NAME_LENGTH) -> str:
     """A topic's id and name, as every chart writes them. A group has only its name."""
     if is_group(model, topic):
         return f"\u200e{one_line(model.name(topic), most)}"
@@ -74,8 +77,8 @@ def topic_label(model: TopicModel, topic: int, most: int = 44) -> str:
 def chart_files(path: str | PathLike[str]) -> tuple[Path, Path]:
     """Where a chart and its table go. Refuses a bad place, so call it before long work."""
     picture = Path(path)
-    if picture.suffix.lower() not in _FORMATS:
-        raise SettingError(f"Cannot tell how to draw {picture}. End it in .png or .svg.")
+    if picture.suffix.lower() not in FORMATS:
+        raise SettingError(f"Cannot tell how to draw {picture}. End it in .png, .svg or .pdf.")
     # Not plain `.csv`: posts.png would then replace posts.csv.
     table = picture.with_suffix(".table.csv")
     check_table_path(table)
@@ -83,7 +86,10 @@ def chart_files(path: str | PathLike[str]) -> tuple[Path, Path]:
 
 
 def _marked(picture: bytes) -> bytes:
-    """A PNG or SVG with the note by which a later chart knows that it may replace it."""
+    """A picture with the note by which a later chart knows that it may replace it."""
+    if picture.startswith(b"%PDF"):  # Anywhere earlier, it would move what the index points to.
+        body, word, end = picture.rpartition(b"startxref")
+        return body + b"%" + _MARK + b"\n" + word + end
     if not picture.startswith(b"\x89PNG"):
         return picture.replace(b">", b"><!-- %b -->" % _MARK, 1)
     text = b"Comment\0" + _MARK
@@ -140,15 +146,32 @@ class Chart:
         """The picture as PNG, with `scale` pixels to each unit of its size."""
         return drawing.draw(json.dumps(self.spec()), float(scale))
 
-    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> tuple[Path, Path]:
-        """Write `NAME.png` or `NAME.svg`, and the numbers as `NAME.table.csv`. Returns both.
+    def _printed(self, format: str, style: FigureStyle) -> bytes:
+        spec = replace(self, title=style.title or self.title).spec()
+        if format == "svg":
+            return styled_svg(spec, style, "pt").encode()
+        return drawing.convert(styled_svg(spec, style), format)
 
-        Without `overwrite`, only an earlier chart of the same kind is replaced.
+    def save(
+        self,
+        path: str | PathLike[str],
+        style: FigureStyle | None = None,
+        *,
+        overwrite: bool = False,
+    ) -> tuple[Path, Path]:
+        """Write a .png, .svg or .pdf, and the numbers as `NAME.table.csv`. Returns both.
+
+        Args:
+            style: The width, font size, title and greyscale that a journal asks for.
+            overwrite: Without it, only an earlier chart of the same kind is replaced.
+
+        Example:
+            `chart.save("figure.pdf", FigureStyle(width="85mm", font_size=8, greyscale=True))`
         """
         picture, table = chart_files(path)
         if not overwrite:
-            refuse_other_file(picture, "chart", marked_with(_MARK))
-        content = self.png() if picture.suffix.lower() == ".png" else self.svg().encode()
+            refuse_other_file(picture, "chart", marked_with(_MARK, within=_LARGEST_BYTES))
+        content = self._printed(picture.suffix.lower()[1:], style or FigureStyle())
         with replacing(picture) as draft:
             draft.write_bytes(_marked(content))
             write_table(self.table, table, overwrite=overwrite)

@@ -70,7 +70,7 @@ def graph_chart(
 
 def comparison_label(row: dict[str, Any]) -> str:
     """A row of `covariate_effects`, as its column and what is compared."""
-    column, comparison = one_line(row["covariate"], 30), one_line(row["comparison"], 70)
+    column, comparison = one_line(row["covariate"], 80), one_line(row["comparison"], 200)
     if " vs " not in row["comparison"] and comparison.endswith(" more"):
         return f"{column} \u200ehigher by {comparison.removesuffix(' more')}"
     return f"{column}: \u200e{comparison}"
@@ -118,7 +118,7 @@ def effects_chart(
 def effects_drawn(model: TopicModel, table: pl.DataFrame) -> Chart:
     """Some rows of `covariate_effects`, labelled by what differs between them."""
     comparisons = [comparison_label(row) for row in table.iter_rows(named=True)]
-    names = {topic: topic_label(model, topic, 34) for topic in table["topic"].unique()}
+    names = {topic: topic_label(model, topic) for topic in table["topic"].unique()}
     topics = [names[topic] for topic in table["topic"]]
     if len(names) == 1:
         return interval_chart(f"Effects on topic {topics[0]}", table, comparisons)

@@ -18,6 +18,7 @@ from themery.core.errors import ChartError
 
 _PROGRAM = Path(__file__).absolute().with_name("drawing_process.py")
 _RESERVED_GB = 70
+_PRINT_DPI = 300
 # A report has dozens of charts. If the engine cannot start, it is not tried again for each.
 _SECONDS_BEFORE_RETRY = 30
 
@@ -137,5 +138,12 @@ def prepare() -> None:
 def draw(spec: str, scale: float | None = None) -> bytes:
     """A Vega-Lite definition as SVG or, with a `scale`, as PNG. Raises `ChartError`."""
     request = json.dumps({"spec": spec, "scale": scale}).encode()
+    with _engine.lock:
+        return _engine.ask(request)
+
+
+def convert(svg: str, format: str) -> bytes:
+    """An SVG whose size is in points, as a "pdf" or as a "png" that is fine enough to print."""
+    request = json.dumps({"spec": svg, "scale": _PRINT_DPI, "convert_to": format}).encode()
     with _engine.lock:
         return _engine.ask(request)

@@ -12,9 +12,13 @@ from contextlib import suppress
 _REHEARSAL = json.dumps({"data": {"values": [{}]}, "mark": "point", "title": "A"})
 
 
-def _draw(spec: str, scale: float | None) -> bytes:
+def _draw(spec: str, scale: float | None, convert_to: str | None = None) -> bytes:
     import vl_convert
 
+    if convert_to == "pdf":
+        return vl_convert.svg_to_pdf(spec)
+    if convert_to == "png":
+        return vl_convert.svg_to_png(spec, ppi=scale)
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     return svg.encode() if scale is None else vl_convert.svg_to_png(svg, scale=scale)
 

@@ -1,0 +1,50 @@
+"""Each step from text to words, with its counts. No word is named, so it may be published."""
+
+from collections.abc import Iterator
+
+from themery.core.messages import counted
+from themery.text.languages.codes import language_name
+from themery.text.recipe import Recipe, Rules
+
+
+def in_words(items: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _dropped(rules: Rules) -> list[str]:
+    lists = [
+        (rules.stop_words, "a list of {}", "stop word"),
+        (rules.derived_stop_words, "{} learnt from the documents", "stop word"),
+        (rules.too_common, "{} found in too many documents", "word"),
+        (rules.of_one_source, "{} peculiar to one source", "word"),
+    ]
+    dropped = [text.format(counted(len(words), noun)) for words, text, noun in lists if words]
+    if rules.min_docs > 1:
+        dropped.append(f"words found in fewer than {rules.min_docs:,} documents")
+    return dropped
+
+
+def preprocessing_steps(recipe: Recipe) -> Iterator[str]:
+    """Sentences on what was done to the text, in order."""
+    if recipe.boilerplate:
+        yield f"We removed boilerplate: {counted(len(recipe.boilerplate), 'repeated passage')}."
+    languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
+    form = "reduced to dictionary forms" if recipe.lemmas else "normalised but not stemmed"
+    cutter = " by a tokenizer of our own" if recipe.tokenizer else ""
+    yield f"The text ({languages}) was cut into words{cutter}, which were {form}."
+    for rules in recipe.rules:
+        we = f"In {language_name(rules.language)}, we" if len(recipe.rules) > 1 else "We"
+        steps = []
+        if dropped := _dropped(rules):
+            steps.append(f"dropped {in_words(dropped)}")
+        if n_phrases := len(rules.found_phrases) + len(rules.small_phrases):
+            steps.append(f"joined {counted(n_phrases, 'phrase')} found in the text")
+        if rules.given_phrases:
+            steps.append(f"joined {counted(len(rules.given_phrases), 'listed phrase')}")
+        if rules.keep_words:
+            steps.append(f"exempted {counted(len(rules.keep_words), 'word')} from the filters")
+        if rules.capped:
+            steps.append("capped the size of the vocabulary")
+        if steps:
+            yield f"{we} {'; '.join(steps)}."

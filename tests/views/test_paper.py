@@ -1,0 +1,137 @@
+"""Figures, tables, methods and files for a paper."""
+
+import hashlib
+import io
+import re
+import runpy
+import sys
+from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile
+
+import bibtexparser
+import docx
+import numpy as np
+import polars as pl
+import pypdfium2
+import pytest
+from scipy.io import mmread
+
+import themery
+from tests.manual_files import speeches
+from themery import Project, analysis, views
+from themery.core.errors import ProjectError, SettingError
+from themery.edits import RenameTopic, StopWord
+
+NAME = r"R&D at 100% \input{x}, and the long dispute over arms between the two superpowers"
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    source = tmp_path_factory.mktemp("paper") / "un speeches.csv"
+    speeches().write_csv(source)
+    corpus = themery.read(source)
+    project = Project.create(source.with_name("p.themery"), corpus, themery.LDA(6), inputs=[source])
+    project.edit(RenameTopic(3, NAME))
+    project.edit(StopWord("goal"))
+    return project
+
+
+@pytest.fixture(scope="module")
+def effects(project):
+    return analysis.estimate_effects(project.model, project.corpus, "bloc", unit="country")
+
+
+def test_a_pdf_has_the_width_and_the_whole_name(project, tmp_path):
+    chart, style = views.shares_chart(project.model), views.FigureStyle("85mm", 8, "")
+    for _ in range(2):  # It knows its own file again.
+        figure, table = chart.save(tmp_path / "f.pdf", style)
+    page = pypdfium2.PdfDocument(figure)[0]
+    assert page.get_width() == pytest.approx(85 * 72 / 25.4, abs=0.1)
+    text = "".join(page.get_textpage().get_text_range().split())
+    assert "superpowers" in text
+    assert "".join(chart.title.split()) not in text
+    assert pl.read_csv(table).height == 6
+
+
+def test_a_grey_figure_has_no_colour_and_the_font_size(project, effects, tmp_path):
+    style = views.FigureStyle("6in", 9, greyscale=True)
+    figure, _ = views.formula_chart(project.model, effects).save(tmp_path / "f.svg", style)
+    svg = figure.read_text()
+    assert all(r == g == b for r, g, b in re.findall(r'"#(\w\w)(\w\w)(\w\w)"', svg))
+    root = fromstring(svg)
+    assert root.get("width") == "432.00pt"
+    assert 12 * 432 / float(root.get("viewBox").split()[2]) == pytest.approx(9, rel=0.02)
+
+
+def test_a_figure_that_cannot_fit_says_what_it_needs(project, tmp_path):
+    with pytest.raises(SettingError, match="needs more than 40mm"):
+        views.shares_chart(project.model).save(tmp_path / "f.svg", views.FigureStyle("40mm", 30))
+
+
+def test_a_name_stays_text_in_tables(project, effects, tmp_path):
+    assert r"R\&D at 100\% \textbackslash{}input\{x\}" in views.paper_topics(project.model).latex()
+    views.paper_effects(effects, [3]).save(tmp_path / "t.docx")
+    cells = [cell.text for cell in docx.Document(tmp_path / "t.docx").tables[0].rows[1].cells]
+    effect = effects.table.filter(topic=3)["effect"][0]
+    assert cells[1] == f"3 {NAME}"
+    assert float(cells[2].rstrip("*").replace("−", "-")) == pytest.approx(100 * effect, abs=0.005)
+
+
+def test_a_table_that_the_user_has_changed_is_kept(project, tmp_path):
+    table, path = views.paper_topics(project.model), tmp_path / "t.tex"
+    table.save(path)
+    table.save(path)
+    path.write_text(path.read_text().replace("Topics and", "Our topics and"))
+    with pytest.raises(ProjectError, match="not an earlier copy"):
+        table.save(path)
+
+
+def test_the_methods_cite_exactly_their_references(project, effects):
+    methods = views.paper_methods(project, effects)
+    for words in ("1 further stop word", "12 values of 'country'", "did not check", "on bloc"):
+        assert words in methods.paragraph
+    keys = {entry.key for entry in bibtexparser.parse_string(methods.bibtex()).entries}
+    assert set(re.findall(r"cite\w*\{(\w+)\}", methods.latex())) == keys
+    assert {"themery", "bell2002", "blei2003"} <= keys
+
+
+def rebuilt(bundle, folder, monkeypatch):
+    ZipFile(bundle).extractall(folder)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "argv", ["rebuild.py"])
+    runpy.run_path("rebuild.py")  # It exits if the model differs.
+    return Project.open("rebuilt.themery").model
+
+
+def test_a_bundle_rebuilds_the_model_elsewhere(project, tmp_path, monkeypatch):
+    views.write_bundle(project, tmp_path / "b.zip", with_text=True)
+    assert rebuilt(tmp_path / "b.zip", tmp_path / "out", monkeypatch).name(3) == NAME
+    assert str(project.path.parent) not in (tmp_path / "out/rebuild.py").read_text()
+
+
+def test_a_bundle_without_texts_has_their_hashes(project, tmp_path):
+    views.write_bundle(project, tmp_path / "b.zip")
+    bundle, source = ZipFile(tmp_path / "b.zip"), project.path.with_name("un speeches.csv")
+    assert not any(name.startswith("inputs/") for name in bundle.namelist())
+    expected = f"{hashlib.sha256(source.read_bytes()).hexdigest()}  inputs/un speeches.csv\n"
+    assert bundle.read("inputs.sha256").decode() == expected
+
+
+def test_a_project_with_no_files_goes_in_only_with_its_texts(project, tmp_path, monkeypatch):
+    made = Project.create(tmp_path / "p.themery", project.corpus, themery.LDA(3))
+    with pytest.raises(ProjectError, match="own copy"):
+        views.write_bundle(made, tmp_path / "b.zip")
+    views.write_bundle(made, tmp_path / "b.zip", with_text=True)
+    assert rebuilt(tmp_path / "b.zip", tmp_path / "out", monkeypatch).n_topics == 3
+
+
+def test_the_files_for_r_agree_with_the_model(project, tmp_path):
+    views.write_stm(project, tmp_path / "r.zip")
+    files = ZipFile(tmp_path / "r.zip")
+    vocab, meta, theta = (pl.read_csv(files.read(f"{n}.csv")) for n in ("vocab", "meta", "theta"))
+    counts = mmread(io.BytesIO(files.read("counts.mtx")), spmatrix=False).toarray()
+    assert "goal" not in vocab["word"]
+    assert counts.shape == (meta.height, vocab.height)
+    assert np.array_equal(counts.sum(axis=1), project.model.doc_lengths)
+    assert np.allclose(theta.to_numpy(), project.model.doc_topic, atol=1e-6)
+    assert meta["bloc"].equals(speeches()["bloc"])
