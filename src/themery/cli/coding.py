@@ -21,6 +21,9 @@ Margin = Annotated[
     float, typer.Option(metavar="P", help="For shares: the precision that you want, either way.")
 ]
 Coder = Annotated[str, typer.Option(metavar="NAME", help="Your name, to keep with your answers.")]
+Second = Annotated[
+    bool, typer.Option("--second", metavar="", help="Code again, blind, what others have coded.")
+]
 
 _QUOTED = 200
 

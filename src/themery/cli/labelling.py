@@ -107,8 +107,11 @@ def _name_typed(line: str, names: list[str]) -> str:
 class Dialogue:
     """Asks about one document after another, until the user stops or none is left."""
 
-    def __init__(self, labels: "Labels", model: "TopicModel") -> None:
+    def __init__(
+        self, labels: "Labels", model: "TopicModel", coder: str = "", second: bool = False
+    ) -> None:
         self._labels, self._model = labels, model
+        self._coder, self._second = coder.strip(), second
         # What /undo may take back: not what someone else does while this dialogue runs.
         self._undoable = set(self._in_force())
 
@@ -158,6 +161,8 @@ class Dialogue:
     def _next(
         self, method: str, audit: bool, review: str | None, unclear: bool
     ) -> "Suggestion | None":
+        if self._second:
+            return self._labels.second_opinion(self._coder)
         if unclear:
             weak = self._labels.unclear(1)["id"]
             return self._labels.show(weak[0]) if len(weak) else None
@@ -210,6 +215,10 @@ class Dialogue:
 
     def _command(self, word: str, asked: "Suggestion") -> str | None:
         match [command for command in _COMMANDS if command.startswith(word)]:
+            case ["skip"] if self._second:
+                raise SettingError(
+                    "Skipping the hard ones would flatter the agreement. Give a label."
+                )
             case ["skip"]:
                 self._labels.skip(asked.document)
                 self._claim()
@@ -247,10 +256,11 @@ class Dialogue:
         else:
             given = [_name_typed(line, names)]
         theirs = self._labels.show(asked.document).label  # Two people are asked the same thing.
+        second = bool(self._coder) and self._labels.is_by_another(asked.document, self._coder)
         if reviewing and not theirs and given and given == self._labels.of(asked.document):
             self._labels.approve(asked.document, given[0])
         else:
-            self._labels.assign(asked.document, given)
+            self._labels.assign(asked.document, given, coder=self._coder, second=second)
         self._claim()
         new = " (a new label)" if len(self._labels.names) > len(names) else ""
         show(f"Saved: {one_line(' + '.join(given))}{new}.")

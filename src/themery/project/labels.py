@@ -16,9 +16,10 @@ from themery.core.sizes import SIZES
 from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
 from themery.labelling.evidence import Evidence, evidence_for
-from themery.labelling.ledger import Code, Event, describe, tidy_name, tidy_names
+from themery.labelling.ledger import Code, Event, describe, label_key, tidy_name, tidy_names
 from themery.labelling.progress import Progress
 from themery.labelling.reviewing import alike
+from themery.project.coding.coders import Agreement, agreement_of, row_apart, second_opinion
 from themery.project.label_log import LabelLog
 from themery.project.label_view import Gap, Guess, LabelView, Suggestion
 from themery.project.project import Inferred, Project
@@ -52,6 +53,7 @@ class Labels:
         self._log = LabelLog(project.store, "passage_labels" if passages else "labels")
         self._lock = threading.Lock()
         self._shown: tuple[int, LabelView] | None = None
+        self._asked: dict[str, int] = {}
         self._of_passages: Labels | None = None
 
     def __repr__(self) -> str:
@@ -91,10 +93,18 @@ class Labels:
         row = view.learner.choose(method)
         return None if row is None else view.collection.documents.ids[row]
 
-    def suggestion(self, method: str = DEFAULT) -> Suggestion | None:
-        """The same document, with its text, its main topic and its three likeliest labels."""
+    def suggestion(self, method: str = DEFAULT, *, coder: str = "") -> Suggestion | None:
+        """The same document, with its text, its main topic and its three likeliest labels.
+
+        Each `coder` is given a document of their own, and keeps it until it is answered.
+        """
         view = self.view()
-        row = view.learner.choose(method)
+        with self._lock:
+            row = (
+                row_apart(view, method, coder, self._asked)
+                if coder
+                else view.learner.choose(method)
+            )
         return None if row is None else view.suggestion(row)
 
     def audit(self) -> Suggestion | None:
@@ -437,6 +447,62 @@ class Labels:
     def progress(self) -> Progress:
         """Themes covered, documents for each label, accuracy, and whether to go on."""
         return self.view().progress
+
+    def shares(
+        self,
+        by: str | None = None,
+        *,
+        period: str | None = None,
+        weights: str | None = "auto",
+        level: float = 0.95,
+    ) -> pl.DataFrame:
+        """Each label's share of the documents, corrected by the random check, with an interval.
+
+        Args:
+            by: A column of groups, or of dates.
+            period: What dates are counted by, such as "month". Left out, one is chosen.
+            weights: The column of survey weights; "auto" to look for one, or "none".
+
+        Returns:
+            `label`, any `group`, `documents`, `share`, `low` and `high`; then the size of the
+            group, `out_of`, and its random answers, `checked`. Under five give no interval.
+
+        Example:
+            `project.labels.shares(by="region")`
+        """
+        from themery.project.coding.shares import label_shares
+
+        found = label_shares(self.view(), by, period, weights, level)
+        return found.table(with_groups=by is not None or period is not None)
+
+    def answers_needed(self, margin: float = 0.05, by: str | None = None, **options: Any) -> int:
+        """About how many more random answers would bring all of `shares` within the margin."""
+        from themery.project.coding.shares import label_shares
+
+        return label_shares(self.view(), by, **options).answers_needed(margin)
+
+    def second_opinion(self, coder: str) -> Suggestion | None:
+        """A random document that only others have coded, without their labels or any guess.
+
+        Answer with `assign(document, label, coder=coder, second=True)`.
+        """
+        return second_opinion(self.view(), coder)
+
+    def agreement(self) -> Agreement:
+        """Krippendorff's alpha between the coders, and the disagreements that are left."""
+        return agreement_of(self.view())
+
+    def is_by_another(self, document: DocumentId, coder: str) -> bool:
+        """Whether the document's labels were given by somebody other than this coder."""
+        view = self.view()
+        answer = view.answers.get(view.collection.documents.row(document))
+        return answer is not None and label_key(answer.coder) != label_key(coder)
+
+    def settle(self, document: DocumentId, label: str | int | Iterable[str | int]) -> None:
+        """End a disagreement. The coders' own answers still count towards their agreement."""
+        view = self.view()
+        row = view.collection.documents.row(document)
+        self._answer(view, "settle", {row: tidy_names(label)}, keep=False)
 
     def curve(self, gold: str) -> pl.DataFrame:
         """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""

@@ -15,6 +15,7 @@ from themery.web.jobs import Outcome
 from themery.web.request import WebRequest
 
 Work = Callable[[WebRequest], Outcome]
+Spares = Callable[[WebRequest], bool]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ ACTIONS: dict[str, Action] = {}
 
 
 def action(
-    path: str, title: str, *, checks: Collection[str] = HISTORIES, repeatable: bool = True
+    path: str,
+    title: str,
+    *,
+    checks: Collection[str] = HISTORIES,
+    repeatable: bool = True,
+    spares: Spares | None = None,
 ) -> Callable[[Work], Work]:
     """Answer POST by changing `request.project`, unless that has changed since the page was drawn.
 
@@ -40,10 +46,11 @@ def action(
         checks: The histories that must be as the page showed them: `TOPICS`, `LABELS` or both.
         repeatable: Whether a refusal offers to make the change on the project as it now is. Say
             no if the values are not ids that last, or if it would take back the other change.
+        spares: Whether this request does what its sender meant, whatever has changed elsewhere.
     """
 
     def register(work: Work) -> Work:
-        ACTIONS[path] = Action(partial(_change, work, checks, repeatable), title)
+        ACTIONS[path] = Action(partial(_change, work, checks, repeatable, spares), title)
         return work
 
     return register
@@ -66,13 +73,18 @@ def _run_task(work: Work, request: WebRequest) -> Outcome:
 
 
 def _change(
-    work: Work, checks: Collection[str], repeatable: bool, request: WebRequest
+    work: Work,
+    checks: Collection[str],
+    repeatable: bool,
+    spares: Spares | None,
+    request: WebRequest,
 ) -> Outcome | Problem:
     with request.session.changing(request.monitor) as project:
         seen, before = request.seen, request.stamp
         request.shown.require_documents(seen.documents)
         for history in checks:
-            if getattr(seen, history) != getattr(before, history):
+            is_stale = getattr(seen, history) != getattr(before, history)
+            if is_stale and not (spares and spares(request)):
                 stale = StaleError(
                     f"The {history} were changed elsewhere since this page was drawn, so your "
                     "change was not made. The page now shows them as they are."

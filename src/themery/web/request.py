@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.requests import Request
@@ -140,6 +140,11 @@ class WebRequest:
     def seen(self) -> Stamp:
         """What the sender was looking at."""
         return Stamp.parse(self.http.headers.get("themery-revision", ""))
+
+    @property
+    def coder(self) -> str:
+        """The name that was typed in this tab's box on the Label screen, if any."""
+        return unquote(self.http.headers.get("themery-coder", "")).strip()
 
     def text(self, name: str) -> str:
         value = self.values.get(name, "")

@@ -36,17 +36,17 @@ def _label(request: WebRequest, field: str) -> str:
     """The name that was typed in the field, or the present name of the label in FIELD_id."""
     if f"{field}_id" not in request.values:
         return request.text(field)
-    return _named(request, request.text(f"{field}_id"))
+    return label_named(request, request.text(f"{field}_id"))
 
 
-def _named(request: WebRequest, label_id: str) -> str:
+def label_named(request: WebRequest, label_id: str) -> str:
     names = {id: name for name, id in request.labels.ids.items()}
     if label_id not in names:
         raise UnknownError("That label has been deleted, merged or undone, so nothing was done.")
     return names[label_id]
 
 
-def _shared(request: WebRequest) -> dict[str, Any]:
+def shared_values(request: WebRequest) -> dict[str, Any]:
     from themery.project.label_view import REVIEW_FROM
 
     labels = request.labels
@@ -86,7 +86,9 @@ def _pieces(text: str, evidence: list["Evidence"]) -> list[tuple[str, list[str]]
 def label(request: WebRequest) -> Response:
     labels = request.labels
     if (id := request.text("id")) or not request.text("audit"):
-        current = labels.show(id) if id else labels.suggestion(**_method(request))
+        current = (
+            labels.show(id) if id else labels.suggestion(**_method(request), coder=request.coder)
+        )
     else:
         current = labels.audit()
     ticked, evidence = [], []
@@ -95,12 +97,12 @@ def label(request: WebRequest) -> Response:
         ticked, evidence = labels.of(current.document), labels.evidence(current.document)
     pieces = _pieces(current.text[:_LONGEST_TEXT], evidence) if current else []
     values = {"current": current, "ticked": ticked, "pieces": pieces, "longest": _LONGEST_TEXT}
-    return request.render("label.html", **values, **_shared(request))
+    return request.render("label.html", **values, **shared_values(request))
 
 
 @page(f"{PROJECT}/codebook", heavy=True)
 def codebook(request: WebRequest) -> Response:
-    return request.render("labels/codebook.html", **_shared(request))
+    return request.render("labels/codebook.html", **shared_values(request))
 
 
 @page(f"{PROJECT}/parts/label-overview", heavy=True)
@@ -108,7 +110,8 @@ def overview(request: WebRequest) -> Response:
     labels, model = request.labels, request.shown.model
     table = labels.overview(_TITLES, with_text=False, **_method(request))
     table = table.with_columns(pl.col("id").cast(pl.String), document="id")
-    suggested = str(labels.suggest(**_method(request)))
+    asked = labels.suggestion(**_method(request), coder=request.coder)
+    suggested = str(asked and asked.document)
     current = request.text("id") or suggested
     by_topic = not request.text("method").startswith("list")
     if by_topic:
@@ -153,10 +156,34 @@ def review(request: WebRequest) -> Response:
         table = table.with_columns(labels="label")
     paging = request.paging(table.height, _A_PAGE)
     rows = table[paging.rows].rows(named=True)
-    return request.render("review.html", rows=rows, paging=paging, **values, **_shared(request))
+    return request.render(
+        "review.html", rows=rows, paging=paging, **values, **shared_values(request)
+    )
 
 
-@action(f"{PROJECT}/labels", "Saving the labels", checks=[LABELS])
+def _is_a_coders_answer(request: WebRequest) -> bool:
+    """None of these replaces another person's work, so coders need not wait for each other."""
+    is_answer = request.text("do") in ("assign", "assign-several", "approve", "skip")
+    return is_answer and bool(request.coder)
+
+
+def _assign(request: WebRequest, names: list[str]) -> Outcome:
+    labels, document, coder = request.labels, request.text("document"), request.coder
+    is_stale = request.seen.labels != request.stamp.labels
+    # They may not have seen the other's answer, so theirs is no correction of it.
+    second = bool(coder) and is_stale and labels.is_by_another(document, coder)
+    labels.assign(document, names, coder=coder, second=second)
+    if second:
+        return Outcome(f"Somebody else has labelled {document}, so yours is a second opinion.")
+    return Outcome(_last_change(request))
+
+
+def _last_change(request: WebRequest) -> str:
+    done = [change.description for change in request.labels.history() if not change.undone]
+    return "".join(done[-1:])
+
+
+@action(f"{PROJECT}/labels", "Saving the labels", checks=[LABELS], spares=_is_a_coders_answer)
 def change_labels(request: WebRequest) -> Outcome:
     labels = request.labels
     name = _label(request, "label")
@@ -164,10 +191,10 @@ def change_labels(request: WebRequest) -> Outcome:
     match request.text("do"):
         case "assign":
             kept = labels.show(document).labels if request.text("adding") else []
-            labels.assign(document, [*kept, name])
+            return _assign(request, [*kept, name])
         case "assign-several":
-            ticked = [_named(request, id) for id in request.texts("label_ids")]
-            labels.assign(document, [*ticked, name] if name.strip() else ticked)
+            ticked = [label_named(request, id) for id in request.texts("label_ids")]
+            return _assign(request, [*ticked, name] if name.strip() else ticked)
         case "from-topics" | "from-groups" as start:
             made = labels.from_topics(groups=start == "from-groups")
             return Outcome(f"Made {counted(made, 'label')}.")
@@ -203,8 +230,7 @@ def change_labels(request: WebRequest) -> Outcome:
             return Outcome(f"Took {counted(taken, 'label')}. {doubt}".strip())
         case other:
             raise SettingError(f"Labels cannot be changed by {other!r}.")
-    done = [change.description for change in labels.history() if not change.undone]
-    return Outcome("".join(done[-1:]))
+    return Outcome(_last_change(request))
 
 
 @action(f"{PROJECT}/codebook/import", "Reading the codebook", checks=[LABELS], repeatable=False)

@@ -1,4 +1,5 @@
 // Requests, and following a job to its end.
+import { coder } from "./coder.js";
 import { one, root } from "./dom.js";
 
 /** `unanswered`: whether the request was carried out is unknown. `repeatable`: it can be made anew. */
@@ -14,7 +15,7 @@ const NO_ANSWER = "The workbench did not answer. If it has stopped, run “theme
 /** The whole of a reply from the workbench itself, and not from a proxy that could not reach it. */
 export async function request(address, options = {}) {
   try {
-    const response = await fetch(address, options);
+    const response = await fetch(address, { ...options, headers: { ...options.headers, "themery-coder": encodeURIComponent(coder()) } });
     const text = await response.text();
     const isOurs = response.headers.has("themery-workbench") && response.status !== 403;
     if (isOurs) return { response, text };

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from themery.cli.exploring import save_chart
+from themery.cli.coding import Coder, Margin, Second, Weights, show_agreement, show_shares
+from themery.cli.exploring import By, Period, save_chart
 from themery.cli.flags import used_by, used_only
 from themery.cli.labelling import Dialogue, show_gaps, show_labelled, show_progress
 from themery.cli.options import AsJson, Output, ProjectPath, WithText, open_project
@@ -27,6 +28,9 @@ _ACTIONS = {
     "progress": "",
     "table": "",
     "history": "",
+    "shares": "",
+    "agreement": "",
+    "settle": "DOC LABEL...",
     "codebook": "FILE",
     "from-topics": "",
     "from-groups": "",
@@ -58,7 +62,13 @@ _ACTIONS = {
 _ACTION_FLAGS = {
     "--method": ["labelling"],
     "--audit": ["labelling"],
-    "--output": ["table", "score", "mistakes"],
+    "--second": ["labelling", "assign"],
+    "--coder": ["labelling", "review", "unclear", "assign"],
+    "--by": ["shares"],
+    "--period": ["shares"],
+    "--weights": ["shares"],
+    "--margin": ["shares"],
+    "--output": ["table", "score", "shares", "mistakes"],
     "--with-text": ["table"],
     "--chart": ["score"],
     "--json": ["progress"],
@@ -73,7 +83,7 @@ def _probability(typed: str) -> float:
         raise SettingError(f"Give a probability, such as 0.5 or 50%, not {typed!r}.") from None
 
 
-def _change(labels: "Labels", action: str, values: list[str]) -> str:
+def _change(labels: "Labels", action: str, values: list[str], coder: str, second: bool) -> str:
     if action == "import":
         from themery.project.labels import note_on_blank_marks
 
@@ -98,7 +108,9 @@ def _change(labels: "Labels", action: str, values: list[str]) -> str:
         return f"You have already labelled that document as {own[0]}."
     result = None
     if action == "assign":
-        labels.assign(values[0], values[1:])
+        labels.assign(values[0], values[1:], coder=coder, second=second)
+    elif action == "settle":
+        labels.settle(values[0], values[1:])
     elif action == "approve":
         labels.approve(values)
     elif action in ("several", "one"):
@@ -140,6 +152,12 @@ def label(
         bool,
         typer.Option("--passages", metavar="", help="Label passages, if the fit used --split."),
     ] = False,
+    coder: Coder = "",
+    second: Second = False,
+    by: By = None,
+    period: Period = None,
+    weights: Weights = "auto",
+    margin: Margin = 0.05,
     output: Output = None,
     with_text: WithText = False,
     chart: Annotated[
@@ -160,6 +178,11 @@ def label(
         raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
     used_by(action or "labelling", _ACTION_FLAGS)
     used_only("without --audit, which asks about random documents", not audit, "--method")
+    used_only(
+        "without --second, which asks about others' documents", not second, "--method", "--audit"
+    )
+    if second and not coder.strip():
+        raise SettingError("A second coder needs a name. Give yours with --coder.")
     check_method(method)
     opened = open_project(project)
     check_table_output(opened, output)
@@ -167,7 +190,9 @@ def label(
 
     if action in ("", "review", "unclear"):
         review = values[0] if values else None
-        Dialogue(labels, opened.model).run(method, audit, review, action == "unclear")
+        Dialogue(labels, opened.model, coder, second).run(
+            method, audit, review, action == "unclear"
+        )
         table = "label {} table --passages" if passages else "export {} labels"
         note(f"Write every label with: themery {table.format(typed(project))} -o labels.csv")
     elif action == "progress" and as_json:
@@ -184,6 +209,13 @@ def label(
         Dialogue(labels, opened.model).label_alike(values[0])
     elif action == "show":
         show_labelled(labels, values[0])
+    elif action == "shares":
+        from themery.project.coding.shares import label_shares
+
+        found = label_shares(labels.view(), by, period, weights)
+        show_shares(found, bool(by or period), margin, output)
+    elif action == "agreement":
+        show_agreement(labels)
     elif action == "history":
         rows = [
             (
@@ -204,4 +236,4 @@ def label(
         if output or not chart:
             deliver(curve, output)
     else:
-        note(_change(labels, action, values))
+        note(_change(labels, action, values, coder, second))

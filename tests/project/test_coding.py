@@ -1,0 +1,75 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.labelling.themed import project_of, themed_texts
+from themery import ThemeryError
+
+TEXTS, GOLD = themed_texts(200, noise=25)
+METADATA = pl.DataFrame(
+    {
+        "side": ["ab"[row % 2] for row in range(200)],
+        "day": [date(2020 + row // 100, 1, 1) for row in range(200)],
+        "w": [3.0 if row % 4 == 0 else 1.0 for row in range(200)],
+        "weight": np.linspace(50, 90, 200),
+        "theme": GOLD,
+    }
+)
+
+
+@pytest.fixture
+def labels(tmp_path):
+    labels = project_of(tmp_path / "p", TEXTS, METADATA).labels
+    for row in range(8):
+        labels.assign(row, GOLD[row], coder="Ann")
+    return labels
+
+
+def test_the_random_check_corrects_predictions_that_are_wrong(labels):
+    for row in (1, 5):
+        labels.assign(row, "farming")
+    assert labels.shares()["low"].null_count() == 4
+    for _ in range(40):
+        document = labels.audit().document
+        labels.assign(document, GOLD[document])
+    shares = labels.shares()
+    assert shares.columns[:5] == ["label", "documents", "share", "low", "high"]
+    assert shares["share"].sum() == pytest.approx(1, abs=1e-4)
+    assert ((shares["low"] < 0.25) & (shares["high"] > 0.25)).all()
+    assert 0 == labels.answers_needed(0.3) < labels.answers_needed(0.03) < 153
+    sided = labels.shares("side").filter(label="music")
+    assert sided["low"][0] < 0.5 < sided["high"][0]
+    assert sided["high"][1] < 0.2
+    assert labels.shares(period="year")["group"].unique().sort().to_list() == ["2020", "2021"]
+
+
+def test_when_all_are_labelled_the_shares_are_exact_and_weighted(labels):
+    labels.import_column("theme")
+    assert labels.shares()["share"].to_list() == [0.25] * 4  # `weight` is no survey's.
+    farming = labels.shares(weights="w").row(0, named=True)
+    assert [farming[end] for end in ("share", "low", "high")] == pytest.approx([0.5] * 3)
+    assert labels.answers_needed(0.001) == 0
+    with pytest.raises(ThemeryError, match="no numbers"):
+        labels.shares(weights="side")
+
+
+def test_a_second_coder_is_blind_and_settling_leaves_alpha_alone(labels):
+    assert labels.second_opinion("ANN") is None
+    while asked := labels.second_opinion("Bo"):
+        assert (asked.label, asked.labels, asked.guesses) == (None, [], [])
+        label = "music" if asked.document < 2 else GOLD[asked.document]
+        labels.assign(asked.document, label, coder="Bo", second=True)
+    found = labels.agreement()
+    assert (found.coders, found.documents, found.agreed) == (["Ann", "Bo"], 8, 6)
+    # Of 16 values, 3, 3, 6 and 4 are alike, and 4 ordered pairs differ.
+    assert found.alpha == pytest.approx(1 - 15 * 4 / (16**2 - 9 - 9 - 36 - 16))
+    assert found.unsettled[0].opinions == {"Ann": ["farming"], "Bo": ["music"]}
+    assert labels.show(0).label == "farming"
+    labels.settle(0, "music")
+    labels.settle(1, "sailing")
+    assert (labels.agreement().unsettled, labels.agreement().alpha) == ([], found.alpha)
+    assert labels.show(0).label == "music"
+    labels.undo()
+    assert [each.document for each in labels.agreement().unsettled] == [1]
