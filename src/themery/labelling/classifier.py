@@ -20,7 +20,7 @@ from themery.labelling.features import Features, unit_rows
 PENALTY = 0.3
 PENALTY_OF_SEVERAL = 0.05
 # How much a label's mean document counts beside the answers, while those are few.
-SPREAD = 6.0
+SPREAD, SPREAD_OF_SEVERAL = 6.0, 2.7
 # The square of a feature that every document has. The others are centred, so without it a label
 # that most documents have could not be told from nothing.
 CONSTANT = 2
@@ -29,7 +29,8 @@ CONSTANT = 2
 _MOST_PAIRED = 500
 _MAX_STEPS = 200
 _TOLERANCE = 2e-3
-_SPREAD_SHARPNESS = 4
+# With several labels, a few answers make the rare ones seem rarer still. This much is given back.
+_TOWARDS_EVEN_ODDS = 0.2
 _SPREAD_HALVED_AT = 300
 _NEARNESS_WEIGHT = 2
 
@@ -118,7 +119,7 @@ class Classifier:
     Attributes:
         intercepts: A column. With `several`, it has the log odds of each label among the answers.
         biases: A column of the constant feature's weights.
-        anchors: With vectors, and while the answers are few, their embeddings. A document's
+        anchors: With vectors and one label, the embeddings of a few answers. A document's
             `nearness` to each counts too, which tells fine labels apart.
     """
 
@@ -139,7 +140,7 @@ class Classifier:
         given = np.ascontiguousarray(given[:, labels].T)
         words, embedding, meanings = examples.words, examples.embedding, examples.meanings
         is_paired = len(examples) <= _MOST_PAIRED
-        n_anchors = len(examples) if is_paired and meanings.shape[1] else 0
+        n_anchors = len(examples) if is_paired and meanings.shape[1] and not several else 0
         rates = (given.sum(axis=1, keepdims=True) + 0.5) / (len(examples) + 1)
         intercepts = (several * np.log(rates / (1 - rates))).astype(np.float32)
 
@@ -164,15 +165,17 @@ class Classifier:
         A few answers hold few of a label's words, and the documents near them hold the rest. This
         is one step of expectation maximisation (Nigam et al. 2000); more would feed on mistakes.
         """
-        if self.several:
-            return self
-        shares = softmax(_SPREAD_SHARPNESS * self.scores(documents))
-        weight = np.float32(SPREAD / (1 + n_answers / _SPREAD_HALVED_AT))
+        fewness = 1 / (1 + n_answers / _SPREAD_HALVED_AT)
+        weight = np.float32(fewness * (SPREAD_OF_SEVERAL if self.several else SPREAD))
+        shares = self.probabilities(documents, 2 if self.several else 4)
+        if self.several:  # With no rival label, each is measured against the documents without it.
+            shares -= shares.mean(axis=1, keepdims=True)
         words = documents.words.T @ np.ascontiguousarray(shares.T)
         words *= weight / np.maximum(np.sqrt(np.einsum("ij,ij->j", words, words)), 1e-6)
         meanings = weight * unit_rows(shares @ documents.meanings)
         return replace(
             self,
+            intercepts=(1 - fewness * _TOWARDS_EVEN_ODDS) * self.intercepts,
             word_weights=self.word_weights + words,
             meaning_weights=self.meaning_weights + meanings,
         )
