@@ -152,8 +152,7 @@ def several(bench: Bench) -> None:
         vectors, order = with_encoder.corpus.vectors, np.random.default_rng(0).permutation(everyone)
         peer = OneVsRestClassifier(_peer().set_params(class_weight="balanced"))
         drawn = [order[:count] for count in counts]
-        with warnings.catch_warnings(action="ignore"):  # Some intents are in none of the answers.
-            scores = [f1(peer.fit(vectors[own], given[own]).predict(vectors), own) for own in drawn]
+        scores = [f1(peer.fit(vectors[own], given[own]).predict(vectors), own) for own in drawn]
         table.row(domain, "regression, random documents", *scores)
 
 
@@ -182,6 +181,7 @@ def steps(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     parts = {"answers": answers, "names": names, "several": several, "steps": steps}
-    with threadpool_limits(1):  # These products are too small to gain from threads.
+    # The regression warns that labels are many, or missing from the answers.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
         for name in bench.chosen(*parts):
             parts[name](bench)

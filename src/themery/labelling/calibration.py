@@ -12,6 +12,9 @@ from themery.labelling.features import Features
 # Vectors give larger scores than words alone.
 SCALE_BY_WORDS, SCALE_WITH_VECTORS = 1.3, 0.75
 _LOG_SPREAD = 0.3
+# Documents are chosen for being unlike the answers so far, so far more of them have a label that
+# the classifier has not seen than the other documents do.
+_WEIGHT_OF_NEW_LABELS = 0.1
 _FACTORS = np.geomspace(1 / 32, 4, 29)
 
 Trial = tuple[Classifier, Features, Array]
@@ -22,7 +25,9 @@ def _loss(classifier: Classifier, scores: Array, given: Array) -> float:
     if classifier.several:
         return log_loss(sigmoid(scores + classifier.intercepts), given, True)
     right = given[scores.argmax(axis=0), np.arange(given.shape[1])]
-    return log_loss(softmax(scores).max(axis=0), right, True)
+    best, is_new = softmax(scores).max(axis=0), ~given.any(axis=0)
+    of_known, of_new = (log_loss(best[own], right[own], True) for own in (~is_new, is_new))
+    return of_known + _WEIGHT_OF_NEW_LABELS * of_new
 
 
 def best_scale(trials: Iterable[Trial], usual: float) -> float:

@@ -32,7 +32,7 @@ _TOLERANCE = 2e-3
 # With several labels, a few answers make the rare ones seem rarer still. This much is given back.
 _TOWARDS_EVEN_ODDS = 0.2
 _SPREAD_HALVED_AT = 300
-_NEARNESS_WEIGHT = 2
+_NEARNESS_WEIGHT = 4
 
 
 def softmax(scores: Array) -> Array:
