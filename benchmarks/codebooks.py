@@ -98,7 +98,9 @@ def _coded(collection: Collection, wording: list[str], given: Array, counts: lis
     for count in range(max(counts) + 1):
         others = {row: tuple(np.flatnonzero(given[row])[1:]) for row in rows}
         firsts = given[rows].argmax(axis=1)
-        learner = Learner(collection, rows, firsts, others=others, n_labels=given.shape[1], **options)
+        learner = Learner(
+            collection, rows, firsts, others=others, n_labels=given.shape[1], **options
+        )
         if count in counts:
             yield learner
         rows = np.append(rows, learner.choose())

@@ -2,17 +2,13 @@
 
 Parts for --only: purity (or any of its corpora), bodies, audit, feedback, languages, speed,
 imported.
-A run of purity on every corpus redraws docs/labelling.svg. The defaults were tuned on the first two
-corpora alone.
 """
 
 import statistics
 import tempfile
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
-import altair as alt
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
@@ -27,12 +23,10 @@ from themery.labelling.feedback import fed_back
 from themery.labelling.learner import Learner
 from themery.labelling.progress import audited_accuracy, recent_change
 from themery.labelling.scores import compare
-from themery.views.charts.base import Chart
 
 CORPORA = ("20newsgroups", "bills_107th", "bills_summaries", "thucnews_titles_zh")
-CHART = Path(__file__).parents[1] / "docs" / "labelling.svg"
 RUNS, TOPICS = 15, 19
-CHARTED, REPORTED = (5, *range(10, 101, 10)), (20, 50, 100)
+REPORTED = (20, 50, 100)
 # Tuning used the seeds below this.
 FIRST_SEED = 100
 
@@ -65,35 +59,14 @@ def _medians(collection: Collection, method: str, gold: Array) -> pl.DataFrame:
     points = [
         {"labelled": len(learner.rows)} | vars(compare(learner.predictions.labels, gold))
         for learner in _runs(collection, method)
-        if len(learner.rows) in CHARTED
+        if len(learner.rows) in REPORTED
     ]
     return pl.DataFrame(points).group_by("labelled").median().sort("labelled")
 
 
 def _cells(medians: pl.DataFrame) -> list[str]:
-    shown = medians.filter(pl.col.labelled.is_in(REPORTED)).select("purity", "rand", "nmi")
+    shown = medians.select("purity", "rand", "nmi")
     return [" / ".join(f"{x:.3f}" for x in row) for row in shown.rows()]
-
-
-def _methods_chart(curves: pl.DataFrame) -> Chart:
-    """A panel for each `corpus`, with a line of `purity` against `labelled` for each `method`."""
-    methods, corpora = (
-        curves[name].unique(maintain_order=True).to_list() for name in ("method", "corpus")
-    )
-    first = alt.datum.method == methods[0]
-    lines = (
-        alt.Chart(curves, width=320, height=240)
-        .mark_line()
-        .encode(
-            alt.X("labelled:Q", title="Documents labelled"),
-            alt.Y("purity:Q", title="Purity", scale=alt.Scale(zero=False)),
-            alt.Color("method:N", sort=methods, title=None),
-            strokeWidth=alt.when(first).then(alt.value(3)).otherwise(alt.value(1.5)),
-        )
-        .facet(alt.Facet("corpus:N", sort=corpora, title=None), columns=2)
-        .resolve_scale(y="independent")
-    )
-    return Chart("Median purity of the simulated user", lines, curves)
 
 
 def _purity_table() -> Table:
@@ -102,16 +75,13 @@ def _purity_table() -> Table:
 
 
 def purity(bench: Bench, corpora: list[str]) -> None:
-    table, curves = _purity_table(), []
+    table = _purity_table()
     for name in corpora:
         collection = _fitted(bench, name)
         gold = _classes(collection, coarse=name == "20newsgroups")
         for method in METHODS:
             medians = _medians(collection, method, gold)
-            curves.append(medians.with_columns(corpus=pl.lit(name), method=pl.lit(method)))
             table.row(name, method, *_cells(medians))
-    if len(corpora) == len(CORPORA):
-        CHART.write_text(_methods_chart(pl.concat(curves)).svg(), encoding="utf-8")
 
 
 def bodies(bench: Bench) -> None:

@@ -43,7 +43,17 @@ def test_topics_documents_and_exports_agree(themery, fitted):
     assert set(themes.values()) == set(THEMES)
     themery("export posts.themery documents -o out.parquet")
     table = pl.read_parquet("out.parquet")
-    assert table.columns == ["id", "topic", "tokens", "topic_0", "topic_1", "topic_2", "theme"]
+    assert table.columns == [
+        "id",
+        "topic",
+        "tokens",
+        "topic_0",
+        "topic_1",
+        "topic_2",
+        "main_topic",
+        "main_share",
+        "theme",
+    ]
     assert table["id"].to_list() == [f"{row:03}" for row in range(60)]
     expected = [None if row == 5 else theme for row, theme in enumerate(table["theme"])]
     assert [themes.get(topic) for topic in table["topic"]] == expected

@@ -11,7 +11,7 @@ from themery.views.tables import documents_table, topics_table, words_table
 
 CORPUS = make_corpus()
 MODEL = replace(make_model(CORPUS, n_topics=3), topic_ids=[7, 2, 40])
-OURS = ["id", "topic", "tokens", "topic_7", "topic_2", "topic_40"]
+OURS = ["id", "topic", "tokens", "topic_7", "topic_2", "topic_40", "main_topic", "main_share"]
 
 
 def test_a_row_for_each_document_under_the_topics_own_ids():
@@ -46,7 +46,7 @@ def test_metadata_never_passes_for_our_columns():
     table = documents_table(MODEL, corpus)
     renamed = ["metadata_metadata_topic", "metadata_Tokens", "metadata_topic", "metadata_topic_9"]
     assert table.columns == [*OURS, *renamed, "^.*$", "*"]
-    assert list(table.row(0)[6:]) == names
+    assert list(table.row(0)[8:]) == names
 
 
 def test_topics_and_words_agree_with_the_model():
@@ -64,3 +64,12 @@ def test_words_of_several_languages_name_theirs():
     vocabulary = Vocabulary(MODEL.vocabulary, ["en", "fr"] * 150)
     for row in words_table(replace(MODEL, vocabulary=vocabulary), 5).to_dicts():
         assert vocabulary.ids(row["word"], row["language"])
+
+
+def test_a_main_topic_with_less_than_half_is_called_unclear():
+    weights = np.array([[1, 8, 1], [4, 3, 3], [0, 0, 0]], np.float32)
+    model = MODEL.with_documents(100 * weights, np.array([1000, 1000, 0]))
+    table = documents_table(model, CORPUS.take([0, 1, 2]))
+    assert table["topic"].to_list() == [2, 7, None]
+    assert table["main_topic"].to_list() == [model.name(2), "Unclear", None]
+    assert table["main_share"].round(2).to_list() == pytest.approx([0.8, 0.4, None])

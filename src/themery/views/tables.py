@@ -19,6 +19,7 @@ from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import NO_TOPIC, TopicModel
+from themery.labelling.ledger import UNCLEAR_BELOW
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,16 @@ def rows_of(model: TopicModel, corpus: Corpus, passages: bool) -> tuple[TopicMod
     return model, corpus.documents
 
 
+def _main_topic_columns(model: TopicModel, topics: pl.Series) -> dict[str, pl.Series]:
+    """The main topic's share, and its name if that share is enough to say what a text is about."""
+    places = {topic: place for place, topic in enumerate(model.topic_ids)}
+    columns = topics.replace_strict(places, default=0, return_dtype=pl.Int64).fill_null(0)
+    shares = pl.Series(model.proportions()[np.arange(len(topics)), columns.to_numpy()])
+    shares = shares.scatter(topics.is_null().arg_true(), None)
+    weak = (shares < UNCLEAR_BELOW).fill_null(False).arg_true()
+    return {"main_topic": names_of(model, topics).scatter(weak, "Unclear"), "main_share": shares}
+
+
 def documents_table(
     model: TopicModel, corpus: Corpus, *, passages: bool = False, with_text: bool = False
 ) -> pl.DataFrame:
@@ -96,7 +107,7 @@ def documents_table(
     for place, topic in enumerate(model.topic_ids):
         name = f"group_{groups[topic]}" if is_group(model, topic) else f"topic_{topic}"
         columns[name] = pl.Series(model.doc_topic[:, place])
-    columns |= own
+    columns |= _main_topic_columns(model, columns["topic"]) | own
     if passages and corpus.parents is not None:
         columns["document"] = corpus.parents.documents.ids.gather(corpus.parents.rows)
         columns["start"] = pl.Series(corpus.parents.starts, dtype=pl.Int64)
