@@ -30,6 +30,8 @@ class Results:
 
     def write(self, arrived: TopicModel, corpus: Corpus) -> None:
         table = documents_table(arrived, corpus, with_text=self._with_text)
+        # A name changes as the stream learns, and a file that is resumed must keep its columns.
+        table = table.drop("main_topic", "main_share")
         if self._file:
             self._file.append(table)
             return
