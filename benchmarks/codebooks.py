@@ -60,7 +60,7 @@ def _peer_accuracy(vectors: Array, classes: Array, rows: Array) -> float:
 
 
 def _scores(learner: Learner, classes: Array) -> list[float]:
-    """Accuracy; then, of the predictions, the share kept, its accuracy, and the calibration error."""
+    """Accuracy; then the share of predictions kept, their accuracy, and the calibration error."""
     class_of = np.zeros(learner.given.shape[1], np.int64)
     class_of[learner.answers] = classes[learner.rows]
     labels, confidences = learner.predictions
