@@ -62,6 +62,7 @@ VALUES = {
     "--covariate": "side", "--time": "other_day", "--response": "score", "--link": "pair",
     "--response-type": "class", "--held-out-from": "new.csv", "--reference": "new.csv",
     "--encoding": "utf-16", "--date-format": "%Y-%d-%m", "--batch-size": "7", "--topics": "2",
+    "--formula": "side", "--weights": "score",
     "--question": "title", "--where": "side = a",
 }
 # fmt: on
@@ -134,6 +135,9 @@ LINES = [
     "anchors polish p",
     "correlated graph p",
     "correlated effects p",
+    "lda effects p --formula theme",
+    "lda trends p --smooth",
+    "lda words p --topic 0 --by theme",
     "dynamic drift p --topic 0",
     "dynamic drift p --topic 0 --word wheat",
     "dynamic drift p --topic 0 --chart c.svg",

@@ -88,8 +88,8 @@ def _matched_effects(
 
 def _judged(table: pl.DataFrame, runs: pl.DataFrame, n_runs: int) -> pl.DataFrame:
     ratio = pl.col("effect") / pl.col("first")
-    tallies = runs.join(table.select(*_KEYS, first="effect"), _KEYS).group_by(_KEYS)
-    tallies = tallies.agg(
+    grouped = runs.join(table.select(*_KEYS, first="effect"), _KEYS).group_by(_KEYS)
+    tallies = grouped.agg(
         found=pl.len(),
         same_sign=(ratio > 0).sum(),
         clear_again=((ratio > 0) & pl.col("clear")).sum(),

@@ -188,11 +188,11 @@ def _quotation(
 
 
 def _chosen_sets(names: list[str], groups: Sequence[str] | None, column: str) -> list[int]:
-    found = [find_name(str(group), names) for group in groups] if groups else list(names)
-    if None in found:
-        missing = list(groups or ())[found.index(None)]
-        raise UnknownError(f"No document has {missing!r} as its {column!r}. Try {listed(names)}.")
-    sets = [place for place, name in enumerate(names) if name in found]
+    found = {group: find_name(str(group), names) for group in groups or names}
+    for group, name in found.items():
+        if name is None:
+            raise UnknownError(f"No document has {group!r} as its {column!r}. Try {listed(names)}.")
+    sets = [place for place, name in enumerate(names) if name in found.values()]
     if len(sets) < 2:
         raise SettingError(f"Wording is compared between two or more groups of {column!r}.")
     if len(sets) > MOST_GROUPS:

@@ -109,7 +109,7 @@ def clustered_regression(
     n_clusters = np.count_nonzero(np.bincount(clusters))
     exact = n_clusters <= _MOST_CLUSTERS and n_clusters * n_contrasts * n_terms**2 <= _MOST_STEPS
     robust, added = np.zeros((2, n_contrasts, n_outcomes))
-    squares, within = np.zeros((2, n_outcomes))
+    squares, within = np.zeros(n_outcomes), np.zeros(n_outcomes)
     # The degrees of freedom are tr(G)² / tr(G²), where G is the covariance of the clusters'
     # influences if all rows are independent. `between` gathers what is off its diagonal.
     trace, trace_of_square = np.zeros((2, n_contrasts))

@@ -206,6 +206,7 @@ def effects(
         show_curves(table, found.axes[0], level)
     elif chart is None:
         _show_effects(table, level, "discovery", "Label" if labels else "Topic")
-        for sentence in effect_sentences(found, topics or (model and shown_topics(model))):
+        shown = None if model is None else shown_topics(model)
+        for sentence in effect_sentences(found, topics or shown):
             show(sentence)
         note(f"{_POINTS} * is clear at a false discovery rate of {100 * (1 - level):.3g}%.")
