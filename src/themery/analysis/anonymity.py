@@ -1,5 +1,6 @@
 """What a report without text withholds: whatever too few documents are behind."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,18 @@ def common_words(model: TopicModel, corpus: Corpus, least: int) -> Array:
         pairs = pairs[~is_common[pairs // stride]]
     # A word that the corpus lacks has the id -1, which finds the last entry.
     return np.asarray(np.append(is_common, False)[model.vocabulary.ids_in(corpus.vocabulary)])
+
+
+def named_languages(
+    model: TopicModel, corpus: Corpus, codes: Iterable[str], least: int
+) -> list[str]:
+    """Those of the languages that at least `least` sources are written in."""
+    languages = corpus.documents.languages
+    if languages is None or least <= 1:
+        return list(codes)
+    rows = pl.DataFrame({"code": languages, "source": row_sources(model, corpus)})
+    counts = dict(rows.group_by("code").agg(pl.n_unique("source")).iter_rows())
+    return [code for code in codes if counts.get(code, 0) >= least]
 
 
 def without_rare_words(model: TopicModel, corpus: Corpus, least: int) -> TopicModel:

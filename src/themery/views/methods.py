@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any
 
-from themery.analysis.anonymity import LEAST_DOCUMENTS
+from themery.analysis.anonymity import LEAST_DOCUMENTS, named_languages
 from themery.analysis.warnings import stopped_words
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
@@ -33,16 +33,23 @@ _CHOICES = {
     "combiner",
 }
 _LONGEST_VALUE = 2000
+# These edits leave every topic's words and documents as they were.
+_NAMING = {"rename", "describe", "rename-group"}
+_ARRANGING = {"group", "ungroup", "leave-group", "propose-groups", "set-aside", "bring-back"}
 
 
 @dataclass(frozen=True)
 class Methods:
-    """A paragraph for a paper, the settings by name, and each change with its date."""
+    """A paragraph for a paper, the settings by name, and each step with its date.
+
+    `namings` are the steps that only named, described or arranged topics; `changes` are the rest.
+    """
 
     paragraph: str
     model_settings: list[tuple[str, str]]
     word_settings: list[tuple[str, str]]
     changes: list[tuple[str, str]]
+    namings: list[tuple[str, str]]
 
 
 def _file_name(path: str) -> str:
@@ -93,6 +100,17 @@ def _word_settings(recipe: Recipe, private: bool) -> Iterator[tuple[str, str]]:
                 yield f"{language}: {name}", f"{len(words):,}{shown}"
 
 
+def _is_naming(revision: Revision) -> bool:
+    kind = revision.action.get("action")
+    if kind == "edit" and isinstance(edit := revision.action.get("edit"), dict):
+        return from_json(edit).verb in _NAMING | _ARRANGING
+    return kind == "name"
+
+
+def _dated(revisions: list[Revision], private: bool) -> list[tuple[str, str]]:
+    return [(f"{each.time:%Y-%m-%d %H:%M} UTC", _change(each, private)) for each in revisions]
+
+
 def _change(revision: Revision, private: bool) -> str:
     action = revision.action
     kind = str(action.get("action", "change"))
@@ -136,7 +154,8 @@ def _sentences(
     else:
         languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
         form = "reduced to dictionary forms" if recipe.lemmas else "normalised"
-        yield f"The text ({languages}) was cut into words, which were {form} and filtered."
+        subject = f"The text ({languages})" if languages else "The text"
+        yield f"{subject} was cut into words, which were {form} and filtered."
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
@@ -167,9 +186,14 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     corpus = project.corpus
     private = not with_text
     recipe = Recipe.from_json(corpus.recipe)
+    if private:
+        codes = (rules.language for rules in recipe.rules)
+        named = named_languages(model, corpus, codes, LEAST_DOCUMENTS)
+        recipe = replace(recipe, rules=tuple(r for r in recipe.rules if r.language in named))
     done = [entry for entry in project.history() if entry.number <= project.revision]
     maker = done[0].action.get("imported") or f"Themery {version('themery')}"
-    count = len(done) - 1
+    changes = [entry for entry in done if not _is_naming(entry)]
+    count = len(changes) - 1
     changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
         count, f"was then changed {count:,} times"
     )
@@ -197,5 +221,6 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         " ".join([*_sentences(model, corpus, recipe, maker, private), last]),
         [(name, _written(name, value, private)) for name, value in model.settings.items()],
         list(_word_settings(recipe, private)),
-        [(f"{entry.time:%Y-%m-%d %H:%M} UTC", _change(entry, private)) for entry in done],
+        _dated(changes, private),
+        _dated(list(filter(_is_naming, done)), private),
     )

@@ -252,10 +252,7 @@ def _tested(
     rows: pl.DataFrame, topics: dict[int, str], found: Estimates, level: float, unit: str | None
 ) -> pl.DataFrame:
     """One covariate's comparisons, tested as one family."""
-    from scipy.special import stdtr
-
-    sizes = (np.abs(found.values) - _ROUNDING).clip(0) / np.maximum(found.errors, _ROUNDING**2)
-    chances = (2 * stdtr(found.freedom, -sizes)).ravel()
+    chances = chances_of(found).ravel()
     table = _with_intervals(rows.with_row_index("order"), topics, found, level)
     table = table.with_columns(p=pl.Series(chances, nan_to_null=True))
     table = table.with_columns(q=pl.Series(adjusted_chances(chances), nan_to_null=True))
@@ -268,6 +265,14 @@ def _tested(
         discovery=(pl.col("q") < 1 - level).fill_null(False),
         unit=pl.lit(unit, pl.String),
     )
+
+
+def chances_of(found: Estimates) -> Array:
+    """The two-sided p of each estimate."""
+    from scipy.special import stdtr
+
+    sizes = (np.abs(found.values) - _ROUNDING).clip(0) / np.maximum(found.errors, _ROUNDING**2)
+    return np.asarray(2 * stdtr(found.freedom, -sizes))
 
 
 def adjusted_chances(chances: Array) -> Array:
@@ -323,11 +328,14 @@ def effects_on(fit: FormulaFit, topics: dict[int, str], level: float = 0.95) -> 
     return FormulaEffects(table, topics, level, fit, undecided)
 
 
-def share_outcomes(model: TopicModel, corpus: Corpus, uncertainty: bool = True) -> Outcomes:
-    """The shares of the input documents that have a known word."""
+def share_outcomes(
+    model: TopicModel, corpus: Corpus, uncertainty: bool = True, rows: Array | None = None
+) -> Outcomes:
+    """The shares of the input documents that have a known word, or of these `rows` among them."""
     check_same_documents(model, corpus)
     whole = model.rolled_up(corpus.parents)
-    rows = np.flatnonzero(whole.doc_lengths)
+    filled = np.flatnonzero(whole.doc_lengths)
+    rows = filled if rows is None else rows
     shares = whole.proportions(rows)
     variances = None
     if uncertainty and not model.signed:
@@ -335,7 +343,9 @@ def share_outcomes(model: TopicModel, corpus: Corpus, uncertainty: bool = True) 
         variances = 1 - shares
         variances *= shares
         variances /= (whole.doc_lengths[rows] + model.doc_prior.sum() + 1)[:, None]
-    pulls = prior_pulls(model, corpus, rows)
+    pulls = prior_pulls(model, corpus, filled)
+    if pulls is not None:
+        pulls = pulls[np.searchsorted(filled, rows)]
     return Outcomes(rows, shares, variances, pulls, model.settings.get("link"))
 
 

@@ -80,6 +80,11 @@ class Breakdown:
         """Sentences on what the intervals count as independent; empty if that is every document."""
         return describe_units(self.clustered_by, self.copies)
 
+    @property
+    def members(self) -> tuple[Array, Array, Array]:
+        """The input rows that were counted, each with its set's place and its weight there."""
+        return self._rows, self._sets, self._weights
+
     def for_export(self) -> pl.DataFrame:
         """The table, with counts whose names say what they count."""
         whole = "group" if self.unit == "group" else "period"

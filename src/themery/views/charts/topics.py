@@ -24,6 +24,8 @@ _SHARE: dict[str, Any] = {"format": ".1~%", "tickCount": 5}
 _TIME = {"type": "utc"}
 _MAP = {"width": 760, "height": 460}
 _NAMED_ON_MAP = 24
+# Past this part of a heat map's greatest share, a cell is too dark for dark figures.
+_DARK = 0.68
 # Vega keeps a scale's values as an object's keys, where `constructor` is already taken.
 _UNSEEN = "\u200e"
 
@@ -134,7 +136,11 @@ def _chosen(model: TopicModel, breakdown: Breakdown, topics: Sequence[int] | Non
 
 
 def trend_chart(
-    model: TopicModel, trend: Breakdown, topics: Sequence[int] | None = None, width: int = 640
+    model: TopicModel,
+    trend: Breakdown,
+    topics: Sequence[int] | None = None,
+    width: int = 640,
+    height: int = 170,
 ) -> Chart:
     """Shares over time with their intervals, a panel for each topic. Gaps show as gaps, and a
     period that the dates do not span has a hollow point. So has a thin one, which the line and
@@ -152,7 +158,7 @@ def trend_chart(
         label=_labels(model, table["topic"], 34),
         point=pl.col("share").clip(upper_bound=top),
     )
-    size = {"width": width, "height": 170} if count == 1 else {"width": 250, "height": 110}
+    size = {"width": width, "height": height} if count == 1 else {"width": 250, "height": 110}
     time_axis = {"grid": False, "tickCount": min(size["width"] // 80, table.height // count)}
     base = alt.Chart().encode(alt.X("start:T", title=None, scale=_TIME, axis=time_axis))
     band = alt.Y("low:Q", title=None, axis=_SHARE | {"tickCount": 4})
@@ -183,7 +189,7 @@ def trend_chart(
 def group_chart(
     model: TopicModel, grouped: Breakdown, topics: Sequence[int] | None = None
 ) -> Chart:
-    """One topic's share of each group, with intervals; or several topics' as a grid of shades."""
+    """One topic's share of each group, with intervals; or several topics' as a heat map."""
     table = _chosen(model, grouped, topics)
     count = table["topic"].n_unique()
     n_groups = table.height // count
@@ -203,21 +209,21 @@ def group_chart(
             base.mark_rule(color=INK).encode(x="low:Q", x2="high:Q"),
         )
         return Chart(f"Share of topic {data['label'][0]}, by {grouped.column}", figure, table)
-    step = {"step": max(18, min(90, 520 // n_groups))}
+    step = {"step": max(28, min(90, 520 // n_groups))}
     top = {"orient": "top", "labelAngle": -40 if n_groups > 3 else 0, "labelLimit": 170}
-    figure = (
-        alt.Chart(data, width=step, height={"step": 22 if count <= 30 else 16})
-        .mark_rect(stroke="white")
-        .encode(
-            alt.X("group:N", title=None, sort=None, axis=top),
-            alt.Y("label:N", title=None, sort=None),
-            alt.Color(
-                "share:Q",
-                title="Share",
-                scale={"range": ["#f3f7fa", PALETTE[4], "#003a63"], "zero": True},
-                legend={"format": ".1~%", "gradientLength": 100},
-            ),
-        )
+    cells = alt.Chart().encode(
+        alt.X("group:N", title=None, sort=None, axis=top), alt.Y("label:N", title=None, sort=None)
+    )
+    shades = {"range": ["#f3f7fa", PALETTE[4], "#003a63"], "zero": True}
+    is_dark = f"datum.share > {_DARK * data.select(pl.max('share').fill_null(0)).item()}"
+    ink = {"condition": {"test": is_dark, "value": "white"}, "value": INK}
+    written = alt.Text("share:Q", format=".1%" if step["step"] >= 40 else ".0%")
+    figure = alt.layer(
+        cells.mark_rect(stroke="white").encode(alt.Color("share:Q", scale=shades, legend=None)),
+        cells.mark_text(fontSize=11).encode(written, color=ink),
+        data=data,
+        width=step,
+        height={"step": 18 if count <= 30 else 16},
     )
     footnote = None if topics else set_aside_note(model)
     return Chart(f"Topic shares by {grouped.column}", figure, table, footnote)

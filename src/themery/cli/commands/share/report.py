@@ -38,7 +38,7 @@ def report(
     project: ProjectPath,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Left out, NAME-report.html."),
+        typer.Option("-o", "--output", metavar="FILE", help="A .html or .docx. Left out, NAME-report.html."),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     no_text: Annotated[
@@ -54,10 +54,10 @@ def report(
     date: DateColumn = None,
     period: Period = None,
     unit: UnitColumn = "auto",
-    quotes: Annotated[int, typer.Option(min=0, metavar="N", help="Quotations for each topic.")] = 3,
+    quotes: Annotated[int, typer.Option(min=0, metavar="N", help="Quotations for each topic.")] = 2,
     overwrite: OverwriteFile = False,
 ) -> None:
-    """Write one HTML file to send to a colleague."""
+    """Write the findings and topics as a web page or a Word file."""
     from themery.views.report import write_report
 
     used_only("without --no-text", not no_text, "--quotes")

@@ -1,0 +1,143 @@
+"""The report's explanations, which the web page and the Word file share."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from themery.analysis.refit import RESAMPLED, is_resampled
+from themery.analysis.statistics.findings import FALSE_DISCOVERY_RATE, MOST_GROUPS, TESTED_DOCUMENTS
+from themery.core.columns import input_documents
+from themery.core.messages import counted
+from themery.project.judging import kept_stability
+from themery.views.report.contents import CHARTED_TOPICS, Report
+
+
+def _n_tests(report: Report) -> int:
+    return sum(each.n_tests for each in [report.over_time, *report.by_groups] if each)
+
+
+def _guide(report: Report) -> Iterator[str]:
+    unit = report.unit
+    if report.model.signed:
+        yield f"Each topic here is an axis along which {unit}s differ in their words."
+        yield f"Its share is its part of the average {unit}’s squared scores, not a probability."
+    else:
+        yield "A topic is a set of words that tend to appear together, found by a computer."
+        yield f"Each {unit} is a mix of topics, and a share is a topic’s part of the average one."
+    if (n_tests := _n_tests(report)) and report.first_page.parts:
+        yield (
+            "A change or difference is stated only if chance is unlikely to explain it, allowing "
+            f"for the {counted(n_tests, 'comparison')} made. It does not show a cause."
+        )
+    if writers := sorted({section.writer for section in report.sections if section.writer}):
+        yield f"The language model {', '.join(writers)} wrote names or descriptions."
+    if report.with_text:
+        yield "Read a topic’s quotations before you rely on it."
+    else:
+        yield "The documents’ text is left out of this report."
+        yield f"So is every word, period and group that fewer than {report.least} documents have."
+
+
+def _map(report: Report) -> Iterator[str]:
+    if not report.with_text:
+        yield "Topics that use similar words lie close together. A larger circle is a larger share."
+    elif report.map:
+        yield f"Each dot is a {report.unit}, near those like it and coloured by its main topic."
+        if (n_dots := report.map.table["dots"].sum()) < len(report.corpus):
+            yield f"The map shows {n_dots:,} of the {len(report.corpus):,}."
+    yield "Directions mean nothing."
+
+
+def _grids(report: Report) -> Iterator[str]:
+    yield "Each number is a topic’s share of that group’s text."
+    yield "These are the shares as counted, so a small difference may be chance."
+
+
+def _topics(report: Report) -> Iterator[str]:
+    yield "Largest first."
+    if report.with_text and report.options.quotes:
+        yield f"The quotations come from the {report.unit}s most about the topic."
+    if trend := report.trend:
+        yield (
+            f"Over time, the band is a 95% confidence interval, a break is a {trend.unit} with "
+            f"{'no' if report.with_text else 'too few'} documents, and a hollow point is a "
+            f"{trend.unit} that is incomplete or has very few documents."
+        )
+    if report.groupings:
+        yield "For groups, the number in brackets counts documents, and a range is a 95% interval."
+    if len(report.topics) > CHARTED_TOPICS:
+        yield f"Only the {CHARTED_TOPICS} largest topics, and those in the findings, have charts."
+
+
+def _checks(report: Report) -> Iterator[str]:
+    if report.first_page.refusal:
+        yield report.first_page.refusal
+    elif any(topic.cautions for topic in report.topics):
+        yield "Automatic checks suggest reading the topics that have a warning with care."
+    elif report.model.signed:
+        yield "The automatic checks for mixed and repeated themes do not apply to axes."
+    else:
+        yield (
+            "Automatic checks found no topic that mixes two themes, repeats another, rests on one "
+            "document or holds only background words."
+        )
+    resampled = is_resampled(report.model)
+    if checked := kept_stability(report.project):
+        sample = f" and on a random {RESAMPLED:.0%} of the documents" if resampled else ""
+        yield (
+            f"The topics were compared with {counted(len(checked.fits), 'other fit')}, each from "
+            f"another random start{sample}."
+        )
+    else:
+        other = "sample of documents" if resampled else "random start"
+        yield f"Another {other} may give other topics, and that has not been checked."
+
+
+def _statistics(report: Report) -> Iterator[str]:
+    yield "The words that set a topic apart are ranked by FREX, and related topics by the Hellinger"
+    yield "distance between their words."
+    breakdowns = [each for each in [report.trend, *report.groupings] if each]
+    if breakdowns:
+        yield (
+            "A share of a period or group is the mean over its whole documents, each counted once. "
+            "Its interval is Wilson’s, scaled to the spread among those documents. It allows for "
+            "which documents happened to be included, and takes the topics as fixed."
+        )
+    if report.with_text:
+        yield from (f"By {each.column}: {each.note}" for each in breakdowns if each.note)
+    elif any(each.note for each in breakdowns):
+        yield "The intervals allow for documents that are not independent."
+    if report.trend and (left_out := report.trend.left_out):
+        count = f" ({left_out:,})" if left_out >= report.least else ""
+        yield f"The trends leave out documents with no date or no word{count}."
+    if not _n_tests(report):
+        return
+    if report.over_time:
+        yield (
+            "For the findings, the periods were cut into up to three stretches with about as many "
+            "documents in each, and these were compared in pairs."
+        )
+    if report.by_groups:
+        yield f"Each of a column’s groups, up to the {MOST_GROUPS} largest, was compared with the"
+        yield "rest, without blanks and without holding other columns equal."
+    yield (
+        "The tests use cluster-robust errors (CR2; Bell and McCaffrey 2002), and a false discovery "
+        f"rate of {FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg 1995), divided equally among "
+        "the columns."
+    )
+    if len(input_documents(report.corpus)) > TESTED_DOCUMENTS:
+        yield f"They use an even sample of up to {TESTED_DOCUMENTS:,} documents."
+
+
+def explanations(report: Report) -> dict[str, str]:
+    """A paragraph for each part of the report, and the `date`."""
+    parts = {
+        "guide": _guide,
+        "map": _map,
+        "grids": _grids,
+        "topics": _topics,
+        "checks": _checks,
+        "statistics": _statistics,
+    }
+    today = date.today()
+    paragraphs = {name: " ".join(sentences(report)) for name, sentences in parts.items()}
+    return paragraphs | {"date": f"{today.day} {today:%B %Y}"}
