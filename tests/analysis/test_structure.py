@@ -96,7 +96,7 @@ def test_the_commands_the_report_and_the_workbench_say_so(tmp_path, capsys, page
     shown = capsys.readouterr().out
     assert SAID in shown and "No topic has a warning" not in shown
     report = report_html(themery.Project.open(path))
-    assert SAID in report and "The largest topic is" not in report
+    assert SAID in report and "The main themes" not in report
     with serving(tmp_path) as client:
         page.goto(client.url("/p/noise/"))
         expect(page.locator("#no-structure")).to_contain_text(SAID)

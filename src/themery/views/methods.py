@@ -189,7 +189,7 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     if private:
         codes = (rules.language for rules in recipe.rules)
         named = named_languages(model, corpus, codes, LEAST_DOCUMENTS)
-        recipe = replace(recipe, rules=tuple(r for r in recipe.rules if r.language in named))
+        recipe = replace(recipe, rules=[each for each in recipe.rules if each.language in named])
     done = [entry for entry in project.history() if entry.number <= project.revision]
     maker = done[0].action.get("imported") or f"Themery {version('themery')}"
     changes = [entry for entry in done if not _is_naming(entry)]

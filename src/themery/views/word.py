@@ -3,11 +3,16 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 MARK = "Written by Themery"
+# A style of small print, which a compact document has.
+NOTE = "Note"
+_LINK_COLOUR = "0072B2"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TABLE_POINTS = 9
-_TEXT_INCHES = 6.0
+_TEXT_INCHES, _COMPACT_INCHES = 6.0, 7.0
 # A column is as wide as its longest cell, within these numbers of characters.
 _NARROWEST, _WIDEST = 6, 40
 
@@ -24,8 +29,80 @@ def is_ours(content: bytes) -> bool:
     return bool(properties.last_modified_by == MARK)
 
 
+@dataclass(frozen=True)
+class Run:
+    """Some text within a line. `link` is the bookmark of a heading."""
+
+    text: str
+    bold: bool = False
+    italic: bool = False
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG or JPEG within a line, as large as fits this `width` and `height` in inches."""
+
+    content: bytes
+    width: float
+    height: float
+    description: str = ""
+
+
+def _element(tag: str, **attributes: str) -> Any:
+    from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
+
+    return OxmlElement(tag, {qn(f"w:{name}"): value for name, value in attributes.items()})
+
+
+def _fill(paragraph: Any, line: Sequence[Run | Picture]) -> None:
+    from docx.shared import Inches, RGBColor
+
+    for piece in line:
+        if isinstance(piece, Picture):
+            shape = paragraph.add_run().add_picture(io.BytesIO(piece.content))
+            scale = min(Inches(piece.width) / shape.width, Inches(piece.height) / shape.height)
+            shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
+            shape._inline.docPr.set("descr", _text(piece.description))
+            continue
+        run = paragraph.add_run(_text(piece.text))
+        if piece.bold:
+            run.bold = True
+        if piece.italic:
+            run.italic = True
+        if piece.link:
+            run.underline = True
+            run.font.color.rgb = RGBColor.from_string(_LINK_COLOUR)
+            link = _element("w:hyperlink", anchor=piece.link)
+            link.append(run._r)
+            paragraph._p.append(link)
+
+
+def _make_compact(document: Any) -> None:
+    from docx.enum.style import WD_STYLE_TYPE
+    from docx.shared import Inches, Pt
+
+    page = document.sections[0]
+    page.left_margin = page.right_margin = (page.page_width - Inches(_COMPACT_INCHES)) // 2
+    page.top_margin = page.bottom_margin = Inches(0.65)
+    styles = document.styles
+    normal, note = styles["Normal"], styles.add_style(NOTE, WD_STYLE_TYPE.PARAGRAPH)
+    normal.font.name = "Calibri"
+    normal.font.size = Pt(10)
+    normal.paragraph_format.line_spacing = 1
+    normal.paragraph_format.space_after = Pt(4)
+    note.base_style = normal
+    note.font.size = Pt(9)
+    note.paragraph_format.space_after = Pt(2)
+    styles["Heading 1"].paragraph_format.space_before = Pt(12)
+    styles["Heading 2"].font.size = Pt(11.5)
+
+
 class WordDocument:
     """Headings, paragraphs, tables and pictures, in the order that they are added.
+
+    A `compact` one has narrow margins and small type.
 
     Example:
         >>> document = WordDocument()
@@ -34,17 +111,51 @@ class WordDocument:
         b'PK'
     """
 
-    def __init__(self) -> None:
+    def __init__(self, compact: bool = False) -> None:
         import docx
 
         self._document = docx.Document()
+        self._inches = _COMPACT_INCHES if compact else _TEXT_INCHES
+        self._n_bookmarks = 0
+        if compact:
+            _make_compact(self._document)
         properties = self._document.core_properties
         properties.author = properties.comments = ""
         properties.last_modified_by = MARK
 
-    def heading(self, text: str, level: int = 1) -> None:
-        """Level 0 is the title."""
-        self._document.add_heading(_text(text), level)
+    def heading(
+        self, text: str, level: int = 1, *, bookmark: str | None = None, new_page: bool = False
+    ) -> None:
+        """Level 0 is the title. A `Run` can link to the `bookmark`."""
+        heading = self._document.add_heading(_text(text), level)
+        if new_page:
+            heading.paragraph_format.page_break_before = True
+        if bookmark:
+            self._n_bookmarks += 1
+            number = str(self._n_bookmarks)
+            heading._p.append(_element("w:bookmarkStart", id=number, name=bookmark))
+            heading._p.append(_element("w:bookmarkEnd", id=number))
+
+    def line(
+        self, line: Sequence[Run | Picture], style: str | None = None, keep_with_next: bool = False
+    ) -> None:
+        """A paragraph of several pieces."""
+        paragraph = self._document.add_paragraph(style=style)
+        if keep_with_next:
+            paragraph.paragraph_format.keep_with_next = True
+        _fill(paragraph, line)
+
+    def side_by_side(self, columns: Sequence[Sequence[Sequence[Run | Picture]]]) -> None:
+        """Columns of lines in small print, which stay on one page. An empty column is left out."""
+        if not (columns := [lines for lines in columns if lines]):
+            return
+        row = self._document.add_table(1, len(columns)).rows[0]
+        row._tr.get_or_add_trPr().append(_element("w:cantSplit"))
+        for cell, lines in zip(row.cells, columns, strict=True):
+            for number, line in enumerate(lines):
+                paragraph = cell.add_paragraph() if number else cell.paragraphs[0]
+                paragraph.style = NOTE
+                _fill(paragraph, line)
 
     def paragraph(self, text: str, style: str | None = None) -> None:
         """`style` is one of Word's, such as "Quote", "Caption" or "List Bullet"."""
@@ -68,7 +179,7 @@ class WordDocument:
         lengths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         sizes = [min(max(length, _NARROWEST), _WIDEST) + 3 for length in lengths]
         for column, size in zip(table.columns, sizes, strict=True):
-            column.width = Inches(_TEXT_INCHES * size / sum(sizes))
+            column.width = Inches(self._inches * size / sum(sizes))
         look = table._tbl.tblPr.xpath("w:tblLook")[0]
         namespace = look.tag.removesuffix("tblLook")
         look.attrib.clear()

@@ -144,7 +144,9 @@ def _estimates(
     return estimates
 
 
-def _over_time(topic: int, pools: _Pools, means: Array, sure: Array, sizes: Array) -> Finding | None:
+def _over_time(
+    topic: int, pools: _Pools, means: Array, sure: Array, sizes: Array
+) -> Finding | None:
     """`sure` has the sign of each comparison that passed, and 0 for the others."""
     shares = tuple(zip(pools.names, means.tolist(), strict=True))
     if len(sure) > 1 and sure[1] == sure[2] != 0:

@@ -44,6 +44,7 @@ from themery.views.summaries import (
     summarise_topics,
     word_lists,
 )
+from themery.views.workbook.section import codes_section
 
 CHARTED_TOPICS = 100
 
@@ -246,6 +247,7 @@ class Report:
         self._view = View(model, corpus, with_text, "#topic-{}", unit=options.unit)
         self.panels = panels_of(self._view)
         self.sections = self._sections()
+        self.codes = codes_section(project, with_text)
         self.sources = _sources(corpus) if with_text else None
         self.methods = describe_methods(project, with_text)
 

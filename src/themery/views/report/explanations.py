@@ -93,8 +93,8 @@ def _checks(report: Report) -> Iterator[str]:
 
 
 def _statistics(report: Report) -> Iterator[str]:
-    yield "The words that set a topic apart are ranked by FREX, and related topics by the Hellinger"
-    yield "distance between their words."
+    yield "Distinctive words are ranked by FREX, which weighs frequency and exclusivity equally."
+    yield "Related topics are those whose words are nearest by the Hellinger distance."
     breakdowns = [each for each in [report.trend, *report.groupings] if each]
     if breakdowns:
         yield (
@@ -117,8 +117,10 @@ def _statistics(report: Report) -> Iterator[str]:
             "documents in each, and these were compared in pairs."
         )
     if report.by_groups:
-        yield f"Each of a column’s groups, up to the {MOST_GROUPS} largest, was compared with the"
-        yield "rest, without blanks and without holding other columns equal."
+        yield (
+            f"Each of a column’s groups, up to the {MOST_GROUPS} largest, was compared with the "
+            "rest, without blanks and without holding other columns equal."
+        )
     yield (
         "The tests use cluster-robust errors (CR2; Bell and McCaffrey 2002), and a false discovery "
         f"rate of {FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg 1995), divided equally among "

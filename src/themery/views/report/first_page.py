@@ -138,7 +138,7 @@ def _changes(tested: ColumnFindings, topics: dict[int, TopicSummary]) -> Part:
     kinds = [finding.kind.replace("dipped", "peaked") for finding in tested.found]
     chosen = _in_turns(tested.found, kinds, _CHANGES)
     sentences = [_sentence(topics[f.topic], _change(f), f"trend-{f.topic}") for f in chosen]
-    nothing = "No topic rose or fell, from early to late, by more than chance could explain."
+    nothing = "No rise or fall was found that chance could not explain."
     return Part("What rose and fell", sentences, _note(tested, len(chosen), nothing, "changed"))
 
 
@@ -149,7 +149,7 @@ def _differences(
     sentences = [
         _sentence(topics[f.topic], _difference(f), f"groups-{number}-{f.topic}") for f in chosen
     ]
-    nothing = "No group differs from the rest by more than chance could explain."
+    nothing = "No difference was found that chance could not explain."
     note = _note(tested, len(chosen), nothing, "differed")
     return Part(f"Where groups differ, by {_name(tested.column)}", sentences, note)
 

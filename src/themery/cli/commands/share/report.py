@@ -38,7 +38,9 @@ def report(
     project: ProjectPath,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="A .html or .docx. Left out, NAME-report.html."),
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="A .html or .docx. Left out, NAME-report.html."
+        ),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     no_text: Annotated[
