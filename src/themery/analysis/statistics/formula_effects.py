@@ -200,7 +200,7 @@ class FormulaEffects:
             sides.append(fit.contrast(averages | terms, {}))
             lone |= any(own[0] in fit.lone_levels(each) for each, own in values.items())
         name = " vs ".join(", ".join(map(str, side.values())) or "all" for side in settings)
-        if np.allclose(*sides):
+        if np.allclose(sides[0], sides[1]):
             raise SettingError(f"The two sides of {name!r} are the same.")
         found = fit.estimate((sides[0] - sides[1])[None])
         if np.isnan(found.values).all():

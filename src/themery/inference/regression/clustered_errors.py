@@ -106,7 +106,7 @@ def clustered_regression(
     design = csr_array(csr_array(design, dtype=float).multiply(roots))
     contrasts = np.eye(n_terms) if contrasts is None else contrasts
     n_contrasts, n_outcomes = len(contrasts), outcomes.shape[1]
-    n_clusters = np.count_nonzero(np.bincount(clusters))
+    n_clusters = int(np.count_nonzero(np.bincount(clusters)))
     exact = n_clusters <= _MOST_CLUSTERS and n_clusters * n_contrasts * n_terms**2 <= _MOST_STEPS
     robust, added = np.zeros((2, n_contrasts, n_outcomes))
     squares, within = np.zeros(n_outcomes), np.zeros(n_outcomes)
