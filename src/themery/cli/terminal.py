@@ -11,6 +11,8 @@ import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import zip_longest
+from shutil import get_terminal_size
 from typing import Any
 
 from themery.core.advice import Message, Setting, spelled
@@ -20,6 +22,9 @@ from themery.core.messages import one_line
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The flags that are not named as their arguments are.
 _FLAGS = {"n_components": "-k", "covariates": "--covariate", "questions": "--question"}
+_GAP = "  "
+# Rich colours and wraps a table, but takes a second for a few thousand rows.
+_MOST_STYLED_ROWS = 500
 
 
 def as_flag(setting: Setting) -> str:
@@ -72,6 +77,27 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: 
 
     On a terminal the last column wraps; in a file or a pipe each row is one line.
     """
+    from rich.cells import cell_len
+
+    cells = [[_cell(value) for value in row] for row in rows]
+    columns = zip_longest(headers, *cells, fillvalue="")
+    widths = [max(map(cell_len, column)) for column in columns]
+    if sys.stdout.isatty():
+        is_too_wide = sum(widths) + len(_GAP) * (len(widths) - 1) > get_terminal_size().columns
+        if is_too_wide or len(cells) <= _MOST_STYLED_ROWS:
+            _show_wrapped(headers, cells, right)
+            return
+
+    to_right = [header in right.split() for header in headers]
+    for row in (headers, *cells):
+        padded = []
+        for text, width, is_right in zip(row, widths, to_right, strict=False):
+            spaces = " " * (width - cell_len(text))
+            padded.append(spaces + text if is_right else text + spaces)
+        print(_GAP.join(padded).rstrip())
+
+
+def _show_wrapped(headers: Sequence[str], rows: Iterable[Sequence[str]], right: str) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -85,8 +111,8 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: 
             overflow="fold",
         )
     for row in rows:
-        table.add_row(*(Text(_cell(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 1_000_000)
+        table.add_row(*map(Text, row))
+    console = Console()
     with console.capture() as captured:
         console.print(table)
     for line in captured.get().splitlines():
