@@ -79,6 +79,8 @@ def write_files(folder):
         collection = posts(300, 0)
         collection.write_csv("posts.csv")
         collection.write_parquet("ap.parquet")
+        opinions = collection.select("region", liked="text", disliked=pl.col("text").reverse())
+        opinions.write_csv("opinions.csv")
         for seed, name in enumerate(("today", "new"), 1):
             posts(20, seed).write_csv(f"{name}.csv")
         speeches().write_parquet("un.parquet")

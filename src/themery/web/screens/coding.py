@@ -41,7 +41,7 @@ def shares(request: WebRequest) -> Response:
     from themery.project.coding.shares import label_shares
 
     values = _choices(request) | {"margin": request.number("points", 5) / 100}
-    by, weights = request.text("by") or None, request.text("weights") or "auto"
+    by, weights = request.text("by") or values["question"], request.text("weights") or "auto"
     try:
         found = label_shares(request.labels.view(), by, weights=weights)
     except CorpusError as error:
