@@ -63,7 +63,7 @@ VALUES = {
     "--response-type": "class", "--held-out-from": "new.csv", "--reference": "new.csv",
     "--encoding": "utf-16", "--date-format": "%Y-%d-%m", "--batch-size": "7", "--topics": "2",
     "--formula": "side", "--weights": "score",
-    "--weights": "pair", "--margin": "0.3", "--coder": "Ann",
+    "--margin": "0.3", "--coder": "Ann",
     "--question": "title", "--where": "side = a",
 }
 # fmt: on
