@@ -25,7 +25,17 @@ SCREENS += " /groups /parts/tree /document-map /parts/points /?q=wheat"
 # tests/models/test_images.py takes pictures through the same steps.
 TEXT_KINDS = [kind for kind in KINDS if kind != "images"]
 # A new kind that takes edits is added here.
-MERGING_KINDS = {"neighbour", "lda", "anchors", "multilingual", "multilingual-anchors"}
+MERGING_KINDS = {
+    "correlated",
+    "dynamic",
+    "supervised",
+    "mixture",
+    "neighbour",
+    "lda",
+    "anchors",
+    "multilingual",
+    "multilingual-anchors",
+}
 
 
 def write_posts(path, rows):

@@ -239,6 +239,6 @@ def test_a_project_infers_adds_renames_and_refuses_other_edits(tmp_path):
     assert "online variational Bayes" in describe_methods(project).paragraph
     project.edit(themery.edits.RenameTopic(1, "Harbours"))
     with pytest.raises(themery.core.errors.EditError, match="fit it by Gibbs"):
-        project.edit(themery.edits.MergeTopics(keep=0, absorb=1))
+        project.edit(themery.edits.SplitTopic(0))
     project.add([" ".join(CORPUS[0])])
     assert_array_equal(project.model.doc_topic[-1], project.model.doc_topic[0])

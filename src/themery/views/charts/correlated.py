@@ -76,32 +76,51 @@ def comparison_label(row: dict[str, Any]) -> str:
     return f"{column}: \u200e{comparison}"
 
 
-def interval_chart(title: str, table: pl.DataFrame, labels: Sequence[str]) -> Chart:
-    """Rows of `covariate_effects` as points with intervals, filled where they exclude zero."""
+def interval_chart(
+    title: str, table: pl.DataFrame, labels: Sequence[str], panels: Sequence[str] = ()
+) -> Chart:
+    """Rows of `covariate_effects` as points with intervals, filled where they exclude zero.
+
+    With a name in `panels` for each row, those with the same label stand side by side.
+    """
     if table.height > MAX_ROWS:
         raise LimitError(
             f"A chart holds {MAX_ROWS} rows; this one would have {table.height:,}. Choose fewer "
             "topics or one covariate, or export a table."
         )
     data = table.select(pl.col("effect", "low", "high") * 100, "clear").with_row_index("row")
+    if panels:
+        places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+        data = data.with_columns(
+            row=pl.Series([places[label] for label in labels]), panel=pl.Series(panels)
+        )
     # Rows go by number, since two labels may be the same once they are cut short.
     data = data.with_columns(label=pl.format("{} {}", "row", pl.Series(labels, dtype=pl.String)))
     axis = {"grid": True, "labelLimit": 440, "labelExpr": "replace(datum.value, /^[0-9]+ /, '')"}
-    base = alt.Chart(data).encode(alt.Y("label:N", title=None, sort=None, axis=axis))
+    order = data["label"].unique(maintain_order=True).to_list()
+    base = alt.Chart().encode(alt.Y("label:N", title=None, sort=order, axis=axis))
     sign = [
         {"test": "!datum.clear", "value": MUTED},
         {"test": "datum.effect < 0", "value": PALETTE[5]},
     ]
     colour = {"condition": sign, "value": ACCENT}
     fill = {"condition": [{**sign[0], "value": "white"}, sign[1]], "value": ACCENT}
-    across = alt.X("low:Q", title=_POINTS, axis={"tickCount": 6, "format": ",.4~f", "grid": False})
+    unit, n_ticks = ("Percentage points", 4) if panels else (_POINTS, 6)
+    across = alt.X(
+        "low:Q", title=unit, axis={"tickCount": n_ticks, "format": ",.4~f", "grid": False}
+    )
     figure = alt.layer(
-        alt.Chart(pl.DataFrame({"zero": [0]})).mark_rule(color=INK).encode(x="zero:Q"),
+        alt.Chart().mark_rule(color=INK).encode(x=alt.datum(0)),
         base.mark_rule(strokeWidth=2).encode(across, x2="high:Q", color=colour),
         base.mark_point(size=55, opacity=1).encode(x="effect:Q", stroke=colour, fill=fill),
-        width=420,
+        data=data,
+        width=200 if panels else 420,
         height={"step": 22 if table.height <= 30 else 16},
     )
+    if names := list(dict.fromkeys(panels)):
+        header: Any = {"labelColor": INK, "labelFontWeight": "bold", "labelLimit": 210}
+        facet = alt.Facet("panel:N", title=None, sort=names, header=header)
+        return Chart(title, figure.facet(facet, columns=min(3, len(names))), table)
     return Chart(title, figure, table)
 
 

@@ -35,7 +35,7 @@ def _chosen_labels(
     """What to call each topic that is drawn. With no model, they are the user's labels."""
     if model is None:
         return {number: _UNSEEN + effects.topics[number] for number in topics or effects.topics}
-    return {topic: topic_label(model, topic, 60) for topic in topics or shown_topics(model)}
+    return {topic: topic_label(model, topic) for topic in topics or shown_topics(model)}
 
 
 def _of_topics(table: pl.DataFrame, labels: Mapping[int, str]) -> tuple[pl.DataFrame, pl.Series]:
@@ -120,7 +120,7 @@ def grouped_trend_chart(
     model: TopicModel, trend: Breakdown, topics: Sequence[int] | None = None
 ) -> Chart:
     """`trends` by a column: a line for each group, which passes by its thin periods."""
-    labels = {topic: topic_label(model, topic, 60) for topic in topics or shown_topics(model)}
+    labels = {topic: topic_label(model, topic) for topic in topics or shown_topics(model)}
     table, names = _of_topics(trend.table, labels)
     data = table.with_columns(label=names).filter(~pl.col("thin"))
     data = data.select("group", "share", "low", "high", "label", value="start")
@@ -141,10 +141,12 @@ def formula_chart(
 
 def _effect_rows(title: str, table: pl.DataFrame, names: pl.Series, filled: str) -> Chart:
     comparisons = [comparison_label(row) for row in table.iter_rows(named=True)]
-    labels = [f"{left}{_UNSEEN}  |  {name}" for left, name in zip(comparisons, names, strict=True)]
+    labels, panels = names.to_list(), comparisons
     if len(set(comparisons)) == 1:
-        title, labels = f"{title} of {comparisons[0]}", names.to_list()
-    figure = interval_chart(title, table.with_columns(clear=filled), labels).figure
+        title, panels = f"{title} of {comparisons[0]}", []
+    elif len(set(labels)) == 1:
+        title, labels, panels = f"{title} on {labels[0]}", comparisons, []
+    figure = interval_chart(title, table.with_columns(clear=filled), labels, panels).figure
     return Chart(title, figure, table)
 
 
@@ -152,7 +154,7 @@ def robustness_chart(model: TopicModel, checked: "Robustness") -> Chart:
     """Each discovery with its range over the other fits, filled where it holds."""
     from themery.analysis.statistics.robust_effects import HOLDS
 
-    labels = {topic: topic_label(model, topic, 60) for topic in model.topic_ids}
+    labels = {topic: topic_label(model, topic) for topic in model.topic_ids}
     claims, names = _of_topics(checked.claims, labels)
     ranges = claims.with_columns(low="least", high="most", holds=pl.col("verdict") == HOLDS)
     drawn = _effect_rows("Effects in other fits", ranges, names, "holds")
@@ -182,5 +184,5 @@ def wording_chart(model: TopicModel, wording: "Wording", n: int = 12) -> Chart:
     )
     panels = figure.facet(alt.Facet("group:N", title=None, sort=order, header=_HEADER), columns=3)
     footnote = "A filled point is clear, even allowing for how many words were tried."
-    title = f"How each {one_line(wording.column, 30)} words {topic_label(model, wording.topic, 60)}"
+    title = f"How each {one_line(wording.column, 30)} words {topic_label(model, wording.topic)}"
     return Chart(title, panels.resolve_scale(y="independent"), table, footnote)

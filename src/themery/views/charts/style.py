@@ -96,7 +96,6 @@ def _keep_names_whole(spec: Spec, letters: int, panel_letters: int) -> None:
         facet = view.get("facet", {})
         if "field" in facet:
             own = {"labelLimit": 0, "labelExpr": _lines("datum.value", panel_letters)}
-            own["labelPadding"] = _LINE * _most_lines(spec, facet["field"], panel_letters) - 6
             facet["header"] = (facet.get("header") or {}) | own
         for channel in ("x", "y"):
             encoded = view.get("encoding", {}).get(channel, {})
@@ -184,8 +183,9 @@ def styled_svg(spec: Spec, style: FigureStyle, unit: str = "") -> str:
         svg = drawing.draw(json.dumps(spec)).decode()
     else:
         _narrowed(spec, room)
-        panel = room / spec.get("columns", 1) - 60
-        _keep_names_whole(spec, int(0.42 * room / _LETTER), int(panel / (1.1 * _LETTER)))
+        has_row_labels = spec.get("resolve", {}).get("scale", {}).get("y") != "independent"
+        panel = room / (2 if has_row_labels else 1) / spec.get("columns", 1) - 40
+        _keep_names_whole(spec, int(0.5 * room / _LETTER), max(8, int(panel / (1.1 * _LETTER))))
         svg = _fitted(spec, room)
     width, height = _size(svg)
     if room is not None and width > 1.02 * room:
@@ -198,5 +198,5 @@ def styled_svg(spec: Spec, style: FigureStyle, unit: str = "") -> str:
     scale = style.points / box if style.points else style.scale
     size = f'width="{box * scale:.2f}{unit}" height="{height * scale:.2f}{unit}"'
     svg = _SIZE.sub(f'{size} viewBox="0 0 {box:g} {height:g}"', svg, 1)
-    svg = svg.replace(f'<rect width="{width:g}"', f'<rect width="{box:g}"', 1)
+    svg = svg.replace(f'<rect width="{width:g}"', f'<rect width="{box + 1:g}"', 1)
     return _COLOUR.sub(_grey, svg) if style.greyscale else svg

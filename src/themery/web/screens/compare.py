@@ -94,7 +94,7 @@ def _model(request: WebRequest, question: Question) -> TopicModel | None:
     return shown.kept(("compared", roll_up), lambda: at_level(shown.model, roll_up))
 
 
-def _effects(request: WebRequest, question: Question) -> "FormulaEffects":
+def effects_asked(request: WebRequest, question: Question) -> "FormulaEffects":
     from themery.analysis.statistics.formula_effects import estimate_effects
 
     if not question.formula:
@@ -129,11 +129,11 @@ def _drawn_topics(request: WebRequest, question: Question, effects: "FormulaEffe
     return [topic for topic in surest if topic in names][:_PANELS]
 
 
-def _chart(request: WebRequest, question: Question) -> "Chart":
+def chart_asked(request: WebRequest, question: Question) -> "Chart":
     from themery.views.charts.effects import curves_chart, formula_chart
     from themery.views.charts.topics import trend_chart
 
-    model, effects = _model(request, question), _effects(request, question)
+    model, effects = _model(request, question), effects_asked(request, question)
     topics, by = _drawn_topics(request, question, effects), question.by or None
     if not question.over:
         return formula_chart(model, effects, topics)
@@ -143,7 +143,7 @@ def _chart(request: WebRequest, question: Question) -> "Chart":
     return curves_chart(model, effects, topics, question.over, by)
 
 
-def _wording(request: WebRequest, question: Question) -> tuple[TopicModel, "Wording"]:
+def wording_asked(request: WebRequest, question: Question) -> tuple[TopicModel, "Wording"]:
     from themery.analysis.statistics.wording import wording_by_group
 
     model, topic = _model(request, question), _topic(request, question)
@@ -188,13 +188,13 @@ def effects_part(request: WebRequest) -> Response:
     from themery.analysis.statistics.effect_sentences import effect_sentences
 
     question = Question.asked(request)
-    effects, topic = _effects(request, question), _topic(request, question)
+    effects, topic = effects_asked(request, question), _topic(request, question)
     topics = list(_names(request, question)) if topic is None else [topic]
     return request.render(
         "parts/effects.html",
         effects=effects,
         sentences=effect_sentences(effects, topics),
-        picture=picture(_chart(request, question)),
+        picture=picture(chart_asked(request, question)),
         table=effects.table.filter(effects.table["topic"].is_in(topics)),
         left_out=max(len(topics) - _PANELS, 0),
     )
@@ -204,7 +204,7 @@ def effects_part(request: WebRequest) -> Response:
 def wording_part(request: WebRequest) -> Response:
     from themery.views.charts.effects import wording_chart
 
-    model, wording = _wording(request, Question.asked(request))
+    model, wording = wording_asked(request, Question.asked(request))
     drawn = picture(wording_chart(model, wording, _WORDS))
     return request.render("parts/wording.html", wording=wording, picture=drawn)
 
@@ -214,7 +214,7 @@ def check_robustness(request: WebRequest) -> Outcome:
     from themery.analysis.statistics.robust_effects import robustness
 
     shown, question = request.shown, Question.asked(request)
-    effects = _effects(request, question)
+    effects = effects_asked(request, question)
     checked = robustness(shown.model, shown.corpus, effects, monitor=request.monitor)
     _checks(request)[question] = checked
     return Outcome("The differences have been checked in other fits.")
@@ -227,10 +227,10 @@ def download(request: WebRequest) -> Outcome:
     question, what = Question.asked(request), request.text("what")
     if what == "table":
         checked = _checks(request).get(question)
-        return offer_table(request, "effects", (checked or _effects(request, question)).table)
+        return offer_table(request, "effects", (checked or effects_asked(request, question)).table)
     name = "wording" if what == "wording" else "effects"
     if what == "wording":
-        chart = wording_chart(*_wording(request, question), _WORDS)
+        chart = wording_chart(*wording_asked(request, question), _WORDS)
     else:
-        chart = _chart(request, question)
-    return offer(request, name + ending_of(request, ".png", ".svg"), chart.save)
+        chart = chart_asked(request, question)
+    return offer(request, name + ending_of(request, ".png", ".svg", ".pdf"), chart.save)

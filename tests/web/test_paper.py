@@ -1,0 +1,28 @@
+import docx
+from playwright.sync_api import expect
+
+import themery
+from tests.analysis.planted_shares import debate
+from tests.web.serving import settled
+
+
+def test_a_comparison_goes_into_a_paper(client, page, tmp_path):
+    corpus = debate(sides=("<b>left</b>", "right"))
+    themery.Project.create(tmp_path / "debate.themery", corpus, themery.LDA(3, n_jobs=1))
+    page.goto(client.url("/p/debate/compare?by=side&over=-"))
+    page.get_by_role("link", name="For a paper").click()
+    expect(page.locator("#methods")).to_contain_text("regressed on")
+
+    def download(button):
+        settled(page)
+        with page.expect_download() as started:
+            page.get_by_role("button", name=button).click()
+        return started.value.path()
+
+    assert download("Download the figure").read_bytes().startswith(b"%PDF")
+    with download("Download the text").open("rb") as file:
+        assert "<b>left</b>" in docx.Document(file).tables[0].rows[1].cells[0].text
+    settled(page)
+    page.locator("[name=column]").select_option("side")
+    page.get_by_role("button", name="Fit from these topics").click()
+    expect(page.locator("#methods")).to_contain_text("logistic-normal", timeout=60_000)
