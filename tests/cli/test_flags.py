@@ -64,7 +64,7 @@ VALUES = {
     "--encoding": "utf-16", "--date-format": "%Y-%d-%m", "--batch-size": "7", "--topics": "2",
     "--formula": "side", "--weights": "score",
     "--margin": "0.3", "--coder": "Ann",
-    "--question": "title", "--where": "side = a",
+    "--width": "150mm", "--font-size": "7", "--question": "title", "--where": "side = a",
 }
 # fmt: on
 
@@ -125,6 +125,11 @@ LINES = [
     "lda infer p new.csv",
     "lda add p new.csv",
     "lda export-mallet p -o state.gz",
+    "lda export-stm p -o r.zip",
+    "lda bundle p -o b.zip",
+    "lda table p -o t.tex",
+    "lda methods p",
+    "lda switch p --model mixture",
     "judged intrusion-score p sheet.csv --judge second",
     "judged intrusion-score p",
     "judged intrusion-compare p",

@@ -236,10 +236,10 @@ def test_passages_take_their_documents_dates():
     assert_array_equal(periods + 2000, frame["year"].gather(corpus.parents.rows))
 
 
-def test_a_project_adds_documents_and_refuses_edits_of_words(tmp_path):
+def test_a_project_adds_documents_and_refuses_a_split(tmp_path):
     project = themery.Project.create(tmp_path / "p", TRAIN, DynamicTopics(3))
     with pytest.raises(EditError):
-        project.edit(themery.edits.MergeTopics(keep=0, absorb=1))
+        project.edit(themery.edits.SplitTopic(0))
     project.add(TRAIN[:6])
     assert_array_equal(project.model.doc_topic[-6:], project.model.doc_topic[:6])
 

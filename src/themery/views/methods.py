@@ -14,12 +14,14 @@ from themery.core.corpus import Corpus
 from themery.core.ledger import READ, summary
 from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
+from themery.models.correlated.part import CorrelationPart
 from themery.models.streaming.part import StreamPart
 from themery.project import Project, Revision
 from themery.steering.edits import from_json
 from themery.text.languages.codes import language_name
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
+from themery.views.paper.preprocessing import in_words, preprocessing_steps
 
 _WITHHELD = "(withheld)"
 # Settings whose strings come from a short list of ours. Any other might be private.
@@ -152,10 +154,7 @@ def _sentences(
     elif recipe.verbatim:
         yield "Their words were taken as given."
     else:
-        languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
-        form = "reduced to dictionary forms" if recipe.lemmas else "normalised"
-        subject = f"The text ({languages})" if languages else "The text"
-        yield f"{subject} was cut into words, which were {form} and filtered."
+        yield from preprocessing_steps(recipe)
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):
@@ -169,6 +168,8 @@ def _sentences(
         + ("." if seed is None else f", from random seed {seed}.")
     )
     yield from (method(model) for method in offered(model, "method"))
+    if not private and (prior := model.part(CorrelationPart)) and prior.covariates:
+        yield f"Its covariates were {in_words([each.column for each in prior.design])}."
     fit = model.fit
     if "sweeps" in fit and not model.part(StreamPart):  # A stream never converges.
         ending = "had converged" if fit.converged else "was not shown to have converged"
@@ -211,6 +212,9 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     kinds = {entry.action.get("action") for entry in done}
     if "polish" in kinds:
         last += " It began as an anchor model, which Gibbs sampling then polished."
+    if "switch" in kinds:
+        first = project.store.snapshot.at(done[0].number).model
+        last += f" It started from the topics of a {first.kind} model with {first.n_topics}."
     if "add" in kinds:
         last += " Some of the documents were added after the fit."
     if writers := sorted({writer for t in model.topic_ids if (writer := model.writer(t))}):

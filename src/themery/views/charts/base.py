@@ -66,12 +66,12 @@ _FOOTNOTE_WIDTH = 110
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def topic_label(model: TopicModel, topic: int, most: int = MAX_NAME_LENGTH) -> str:
+def topic_label(model: TopicModel, topic: int) -> str:
     """A topic's id and name, as every chart writes them. A group has only its name."""
     if is_group(model, topic):
-        return f"\u200e{one_line(model.name(topic), most)}"
+        return f"\u200e{one_line(model.name(topic), MAX_NAME_LENGTH)}"
     # The mark keeps the id on the left of a name that runs from right to left.
-    return f"{topic} · \u200e{one_line(model.name(topic), most)}"
+    return f"{topic} · \u200e{one_line(model.name(topic), MAX_NAME_LENGTH)}"
 
 
 def chart_files(path: str | PathLike[str]) -> tuple[Path, Path]:

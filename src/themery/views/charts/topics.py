@@ -38,8 +38,8 @@ def _check_size(rows: int, marks: int = 0) -> None:
         )
 
 
-def _labels(model: TopicModel, topics: pl.Series, most: int = 44) -> pl.Series:
-    labels = {topic: topic_label(model, topic, most) for topic in topics.drop_nulls().unique()}
+def _labels(model: TopicModel, topics: pl.Series) -> pl.Series:
+    labels = {topic: topic_label(model, topic) for topic in topics.drop_nulls().unique()}
     return topics.replace_strict(labels, default="", return_dtype=pl.String)
 
 
@@ -155,7 +155,7 @@ def trend_chart(
     top = table.filter(~pl.col("thin")).select(pl.max_horizontal("share", "high").max()).item()
     data = table.select("share", "low", "high", "partial", "thin").with_columns(
         start=table["start"].dt.epoch("ms"),
-        label=_labels(model, table["topic"], 34),
+        label=_labels(model, table["topic"]),
         point=pl.col("share").clip(upper_bound=top),
     )
     size = {"width": width, "height": height} if count == 1 else {"width": 250, "height": 110}
@@ -195,7 +195,7 @@ def group_chart(
     n_groups = table.height // count
     _check_size(max(count, n_groups), table.height)
     data = table.select("share", "low", "high").with_columns(
-        group=_UNSEEN + table["group"].fill_null(BLANK), label=_labels(model, table["topic"], 34)
+        group=_UNSEEN + table["group"].fill_null(BLANK), label=_labels(model, table["topic"])
     )
     if count == 1:
         whole = "squared scores" if model.signed else "documents"
@@ -233,9 +233,9 @@ def comparison_chart(left: TopicModel, right: TopicModel) -> Chart:
     """The matched topics of two models, and how far apart each pair is."""
     table = compare_models(left, right)
     pairs = table.drop_nulls("distance")
-    labels = _labels(left, pairs["left_topic"], 26) + "\u200e  =  "
+    labels = _labels(left, pairs["left_topic"]) + "\u200e  =  "
     _check_size(pairs.height)
-    data = pairs.select("distance", label=labels + _labels(right, pairs["right_topic"], 26))
+    data = pairs.select("distance", label=labels + _labels(right, pairs["right_topic"]))
     title = "Hellinger distance: 0 is the same words, 1 is no word in common"
     figure = (
         alt.Chart(data, width=380, height=_ROW)

@@ -32,7 +32,8 @@ def preprocessing_steps(recipe: Recipe) -> Iterator[str]:
     languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
     form = "reduced to dictionary forms" if recipe.lemmas else "normalised but not stemmed"
     cutter = " by a tokenizer of our own" if recipe.tokenizer else ""
-    yield f"The text ({languages}) was cut into words{cutter}, which were {form}."
+    subject = f"The text ({languages})" if languages else "The text"
+    yield f"{subject} was cut into words{cutter}, which were {form}."
     for rules in recipe.rules:
         we = f"In {language_name(rules.language)}, we" if len(recipe.rules) > 1 else "We"
         steps = []

@@ -80,7 +80,9 @@ def report(
 def chart(
     project: ProjectPath,
     what: Annotated[str, typer.Argument(metavar="WHAT", help=f"{_CHARTS}.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="A .png or .svg.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="A .png, .svg or .pdf.")
+    ],
     topics: Topics = None,
     rank: Rank = "probability",
     by: By = None,
