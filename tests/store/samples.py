@@ -76,6 +76,9 @@ class Fixed:
     def __init__(self, model):
         self.model_ = model
 
+    def prepared(self, corpus, monitor):
+        return corpus
+
     def fit(self, corpus, monitor):
         return self
 

@@ -72,6 +72,12 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         source = source_hash(Path(function.__code__.co_filename))
         self._cache_file = _SealedFiles(self.cache_path, self._impl.filename_base, source)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first load its whole compiler, for a runtime that no kernel uses."""
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+        return None
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # The disk is full, say. The code is in memory all the same.
             super().save_overload(sig, data)

@@ -8,7 +8,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,10 @@ class Rows(Mapping[Any, Any]):
 
     def __getitem__(self, key: Key) -> Any:
         return json.loads(self._rows[key])
+
+    def encoded(self) -> Iterable[bytes]:
+        """The values as JSON, for a caller that remembers what it has made of them."""
+        return self._rows.values()
 
     def __iter__(self) -> Iterator[Any]:
         return iter(sorted(self._rows, key=lambda key: (isinstance(key, str), key)))

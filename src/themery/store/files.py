@@ -2,6 +2,7 @@
 
 import filecmp
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
@@ -155,8 +156,8 @@ class Files:
         """The files that were written here, and that the project no longer refers to."""
         kept = self._in_use()
         found = []
-        for path in self.folder.iterdir():
-            ours = len(path.stem) == 64 or path.suffix == PARTIAL or path.name.startswith(".tmp")
-            if ours and path.name not in kept:
+        for name in sorted(set(os.listdir(self.folder)) - set(kept)):  # noqa: PTH208
+            path = self.folder / name
+            if len(path.stem) == 64 or path.suffix == PARTIAL or name.startswith(".tmp"):
                 found.append(path)
         return found

@@ -1,9 +1,11 @@
 """The project folder: its revisions, their head, and the tables that features keep beside them."""
 
+import json
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ DATABASE = "project.sqlite"
 CHECKPOINT = "checkpoint.safetensors"
 LOCK = "themery.lock"
 DATA = "data"
+_REVISIONS_REMEMBERED = 4096
 
 
 def is_project(path: Path) -> bool:
@@ -74,13 +77,19 @@ def refuse_project_files(path: Path) -> None:
         raise ProjectError(f"{path} is among a project's own files. Choose another place.")
 
 
+@lru_cache(maxsize=_REVISIONS_REMEMBERED)
+def _files_named_in(record: bytes) -> tuple[str, ...]:
+    """Every commit asks this of every revision, and parsing them all would soon outweigh it."""
+    return tuple(files_of(json.loads(record)))
+
+
 def _files(path: Path) -> Files:
     def in_use() -> set[str]:
         if not (path / DATABASE).exists():
             return set()
         with database.reading(path / DATABASE) as tables:
             names = set(tables.rows("arrays").values())
-            return names.union(*map(files_of, tables.rows("revisions").values()))
+            return names.union(*map(_files_named_in, tables.rows("revisions").encoded()))
 
     def advice(name: str) -> str:
         with suppress(ProjectError), database.reading(path / DATABASE) as tables:

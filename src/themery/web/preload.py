@@ -22,6 +22,15 @@ def load_libraries() -> None:
             import_module(name)
 
 
+def prepare_to_fit() -> None:
+    """While the user chooses files and fills in the Start form."""
+    load_libraries()
+    from themery.models.neighbour.rehearsal import rehearse_fit
+
+    with suppress(ThemeryError, MemoryError):
+        rehearse_fit()
+
+
 def _rehearse_edit(shown: ShownRevision) -> None:
     """Load the kernels that edits use, with an edit of a few documents whose result is dropped."""
     from themery.steering.applying import apply_edit

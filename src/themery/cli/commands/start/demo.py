@@ -8,6 +8,7 @@ from themery.cli.commands.start import serve
 from themery.cli.fitting import fit_with_progress, show_outcome
 from themery.cli.options import NewProject, Overwrite, Threads, open_project
 from themery.cli.registry import Section, command
+from themery.cli.start_up import load_scikit_learn
 from themery.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def demo(
             _show(project, output)
             return
     check_destination(output, overwrite)
+    load_scikit_learn()
     with TerminalMonitor("Reading"):
         corpus = read(speeches(), "text", "id", "date", "en", split="paragraphs")
     note("State of the Union addresses, from the American Presidency Project at UC Santa Barbara.")

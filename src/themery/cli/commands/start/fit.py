@@ -10,6 +10,7 @@ from themery.cli.fitting import fit_with_progress, show_outcome
 from themery.cli.model_options import ModelKind, ModelOptions, NumberOfTopics
 from themery.cli.options import Inputs, Overwrite, ReadingOptions, WordOptions, source_of
 from themery.cli.registry import Section, command
+from themery.cli.start_up import compiling_sampler_beside, load_scikit_learn
 from themery.core.memory import shorten_allocator_delay
 
 
@@ -51,17 +52,19 @@ def fit(
 
     path = output or _project_for(inputs[0])
     check_destination(path, overwrite)
+    load_scikit_learn()
     estimator = choose_estimator(model, **asdict(options))
-    with TerminalMonitor("Reading") as monitor:
-        arguments = reading.arguments() | words.arguments()
-        corpus = read_for(estimator, source_of(inputs), monitor, **arguments)
-    project = fit_with_progress(
-        path,
-        corpus,
-        estimator,
-        topics,
-        overwrite=overwrite,
-        inputs=[*inputs, *(options.dictionary or [])],
-        details={"reading": reading.arguments()},
-    )
+    with compiling_sampler_beside(estimator, topics) as while_reading:
+        with while_reading, TerminalMonitor("Reading") as monitor:
+            arguments = reading.arguments() | words.arguments()
+            corpus = read_for(estimator, source_of(inputs), monitor, **arguments)
+        project = fit_with_progress(
+            path,
+            corpus,
+            estimator,
+            topics,
+            overwrite=overwrite,
+            inputs=[*inputs, *(options.dictionary or [])],
+            details={"reading": reading.arguments()},
+        )
     show_outcome(project, path)

@@ -51,6 +51,7 @@ def serve(
     import threading
 
     from themery.core.errors import SettingError
+    from themery.web.preload import prepare_to_fit
     from themery.web.server import Workbench
     from themery.web.workspace import Workspace
 
@@ -61,5 +62,7 @@ def serve(
     note("The workbench is at that address. Every change is saved at once; Ctrl-C ends it.")
     if not no_browser:
         threading.Thread(target=_open_browser, args=[workbench.invitation()], daemon=True).start()
+    if project is None:
+        threading.Thread(target=prepare_to_fit, daemon=True).start()
     with suppress(KeyboardInterrupt):
         workbench.run()
