@@ -111,14 +111,20 @@ def estimate(evidence: Evidence, level: float = 0.95) -> Estimates:
         rest = np.clip(evidence.predicted + open_weight * residual, 0, open_weight)
         return np.where(whole > 0, _ratio(evidence.known + rest, whole), np.nan)
 
-    share = corrected(_ratio(sampled @ evidence.residuals, weights) * is_checked)
+    residual = _ratio(sampled @ evidence.residuals, weights) * is_checked
+    share = corrected(residual)
     low, high, variance = _error_quantiles(evidence, masses, level)
     has_interval = is_checked | (open_weight == 0)
     expected = _ratio(evidence.predicted - evidence.squared, open_weight)
+    low = np.where(has_interval, np.minimum(corrected(low), share), np.nan)
+    high = np.where(has_interval, np.maximum(corrected(high), share), np.nan)
+    # Raising a negative share to zero must not add to the total.
+    total = _ratio(evidence.known + evidence.predicted + open_weight * residual, whole).sum(axis=1)
+    share = share * np.clip(_ratio(total, share.sum(axis=1)), 0, 1)[:, None]
     return Estimates(
-        share,
-        np.where(has_interval, np.minimum(corrected(low), share), np.nan),
-        np.where(has_interval, np.maximum(corrected(high), share), np.nan),
+        np.fmax(share, low),
+        low,
+        high,
         checked,
         _ratio(evidence.open_weight**2, evidence.open_squares),
         np.where(is_checked, variance, expected).max(axis=1, initial=0),

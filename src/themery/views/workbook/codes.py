@@ -47,7 +47,9 @@ class Codes:
         """Each document's codes, in one cell."""
         names = list(self.entries)
         own = np.split(self.given.indices, self.given.indptr[1:-1])
-        return pl.Series(["; ".join(names[k] for k in codes) or None for codes in own], dtype=str)
+        return pl.Series(
+            ["; ".join(names[k] for k in codes) or None for codes in own], dtype=pl.String
+        )
 
 
 def _examples(view: LabelView, given: csr_matrix, table: pl.DataFrame) -> list[list[str]]:

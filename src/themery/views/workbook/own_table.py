@@ -63,7 +63,10 @@ def _holds(table: Table, documents: Documents, positions: Array) -> bool:
     for name in names if set(names) <= set(table.frame.columns) else table.frame.columns:
         cells = as_text(table.frame[name]).gather(positions).str.strip_chars()
         texts = documents.texts.str.strip_chars()
-        same = texts.str.starts_with(cells) & (cells != "") if names[1:] else texts == cells
+        same = texts == cells
+        if names[1:]:  # The columns were joined.
+            same = pl.select(pl.lit(texts).str.starts_with(pl.lit(cells))).to_series()
+            same &= cells != ""
         is_there = is_there | same.fill_null(False).to_numpy()
     return bool(is_there.all())
 

@@ -115,6 +115,9 @@ def add_codebook(book: Any, entries: dict[str, Code], counts: Array) -> None:
     ruled = {"bottom": 1, "bottom_color": "#CCCCCC"}
     styles = [page.style(bold=True, **ruled), page.style(num_format="#,##0", align="left", **ruled)]
     for values in zip(*(values for _, values in columns.values()), strict=True):
+        widths = zip(values, page.widths, strict=True)
+        lines = max(len(str(value)) // (width - 2) + 1 for value, width in widths)
+        page.sheet.set_row(page.row, _LINE_POINTS * min(lines, 25) + 4)
         page.add(values, styles)
 
 
@@ -130,7 +133,8 @@ def _overall(page: Sheet, tally: Tally) -> None:
     page.title(tally.question or "All answers")
     columns = [tally.counts[:, 0], tally.percentages[:, 0]]
     names = ["Code", "Answers", "Percentage"]
-    if (corrected := tally.corrected()) is not None:
+    corrected = tally.corrected()
+    if corrected is not None and not np.isnan(corrected).any():
         columns += [np.append(values[:, 0], np.nan) for values in corrected]
         names += ["Corrected share", "95% interval from", "to"]
     page.header(names)
@@ -142,7 +146,7 @@ def _overall(page: Sheet, tally: Tally) -> None:
     page.add(["All answers", tally.sizes[0]], [page.style(bold=True, top=1, num_format="#,##0")])
 
     n_codes = min(len(tally.names) - 1, _CHARTED_CODES)
-    is_corrected = corrected is not None and not np.isnan(corrected).any()
+    is_corrected = "Corrected share" in names
     last, column = first + n_codes - 1, 3 if is_corrected else 2
     series = {
         "name": names[column],

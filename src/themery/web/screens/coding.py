@@ -40,7 +40,7 @@ def _choices(request: WebRequest) -> dict[str, Any]:
 def shares(request: WebRequest) -> Response:
     from themery.project.coding.shares import label_shares
 
-    values = _choices(request) | {"margin": request.number("points", 5) / 100}
+    values: dict[str, Any] = _choices(request) | {"margin": request.number("points", 5) / 100}
     by, weights = request.text("by") or values["question"], request.text("weights") or "auto"
     try:
         found = label_shares(request.labels.view(), by, weights=weights)
@@ -50,7 +50,7 @@ def shares(request: WebRequest) -> Response:
         table = found.table().sort("share", descending=True, maintain_order=True)
         groups = table.partition_by("group", as_dict=True)
         values["groups"] = {name: groups[name,].rows(named=True) for name in found.groups}
-        values |= {"found": found, "longest": max(table["share"].max(), table["high"].max() or 0)}
+        values |= {"found": found, "longest": table["high"].fill_null(table["share"]).max()}
     return request.render("labels/shares.html", **values, **shared_values(request))
 
 
@@ -92,7 +92,7 @@ def second(request: WebRequest) -> Response:
         "longest": _LONGEST_TEXT,
     }
     # The history would give the first coder's answers away.
-    hidden = {"steps": []}
+    hidden: dict[str, Any] = {"steps": []}
     return request.render("labels/second.html", **values, **shared_values(request) | hidden)
 
 
