@@ -84,7 +84,8 @@ PROJECTS = FITS | {
     "correlated": FITS["correlated"].replace("-k 3", "-k 6 --covariate theme --covariate side"),
 }
 ARGUMENTS = {"LABEL": "music", "KEEP": "music", "ABSORB": "sailing", "COLUMN": "theme"}
-ARGUMENTS |= {"NEW": "songs", "DOC": "006"}
+ARGUMENTS |= {"NEW": "songs", "DOC": "006", "DOC...": "006", "LABEL...": "music"}
+ARGUMENTS |= {"FILE": "posts.csv", "TEXT": "violins", "PROBABILITY": "0.3"}
 
 # A line starts with the kind of model in the project `p`.
 LINES = [
@@ -93,7 +94,7 @@ LINES = [
     *(
         " ".join(["lda label p", action, *(ARGUMENTS[name] for name in follows.split())])
         for action, follows in _ACTIONS.items()
-        if action != "add"
+        if action not in ("add", "from-groups")
     ),
     "lda chart p words --topic 0 -o c.svg",
     "lda export p corpus -o c.ldac",
