@@ -94,7 +94,8 @@ LINES = [
     *(
         " ".join(["lda label p", action, *(ARGUMENTS[name] for name in follows.split())])
         for action, follows in _ACTIONS.items()
-        if action not in ("add", "from-groups")
+        # The others need a new name, groups, a weak prediction, and other typing.
+        if action not in ("add", "from-groups", "unclear", "alike")
     ),
     "lda chart p words --topic 0 -o c.svg",
     "lda export p corpus -o c.ldac",
