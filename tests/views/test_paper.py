@@ -134,4 +134,4 @@ def test_the_files_for_r_agree_with_the_model(project, tmp_path):
     assert counts.shape == (meta.height, vocab.height)
     assert np.array_equal(counts.sum(axis=1), project.model.doc_lengths)
     assert np.allclose(theta.to_numpy(), project.model.doc_topic, atol=1e-6)
-    assert meta["bloc"].equals(speeches()["bloc"])
+    assert meta.select("bloc", "year").equals(speeches().select("bloc", "year"))

@@ -9,7 +9,10 @@ from tests.web.serving import settled
 def test_a_comparison_goes_into_a_paper(client, page, tmp_path):
     corpus = debate(sides=("<b>left</b>", "right"))
     themery.Project.create(tmp_path / "debate.themery", corpus, themery.LDA(3, n_jobs=1))
-    page.goto(client.url("/p/debate/compare?by=side&over=-"))
+    page.goto(client.url("/p/debate/"))
+    page.get_by_role("link", name="Compare", exact=True).click()
+    page.locator("#by").select_option("side")
+    expect(page.locator("#effects .picture")).to_contain_text("<b>left</b>")
     page.get_by_role("link", name="For a paper").click()
     expect(page.locator("#methods")).to_contain_text("regressed on")
 

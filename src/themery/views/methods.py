@@ -169,7 +169,8 @@ def _sentences(
     )
     yield from (method(model) for method in offered(model, "method"))
     if not private and (prior := model.part(CorrelationPart)) and prior.covariates:
-        yield f"Its covariates were {in_words([each.column for each in prior.design])}."
+        columns = in_words([each.column for each in prior.design])
+        yield f"Its prior on the shares was a regression on {columns}."
     fit = model.fit
     if "sweeps" in fit and not model.part(StreamPart):  # A stream never converges.
         ending = "had converged" if fit.converged else "was not shown to have converged"
@@ -214,7 +215,7 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         last += " It began as an anchor model, which Gibbs sampling then polished."
     if "switch" in kinds:
         first = project.store.snapshot.at(done[0].number).model
-        last += f" It started from the topics of a {first.kind} model with {first.n_topics}."
+        last += f" It started from the topics of a {first.kind} model, which had {first.n_topics} at first."
     if "add" in kinds:
         last += " Some of the documents were added after the fit."
     if writers := sorted({writer for t in model.topic_ids if (writer := model.writer(t))}):

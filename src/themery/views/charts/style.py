@@ -19,7 +19,8 @@ _WIDTHS, _FONT_SIZES, _USUAL_FONT_SIZE = (100, 3000), (4, 36), 9.0
 # In a chart's own units: the size of its labels, a letter's usual width, and a line's height.
 _FONT, _LETTER, _LINE = 12, 6.4, 14
 _LABEL_LETTERS, _LEAST_PLOT, _PANEL = 70, 60, 210
-_ATTEMPTS = 5
+_GAP, _LEAST_STEP = 50, 36
+_ATTEMPTS, _SHRINKING = 5, 0.8
 _GREYS = ["#000000", "#666666", "#999999", "#333333", "#b3b3b3"]
 _DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4], [1, 4], [4, 1]]
 _DASHED_LEGEND = {"symbolType": "stroke", "symbolSize": 700, "symbolStrokeWidth": 2}
@@ -90,6 +91,11 @@ def _most_lines(spec: Spec, field: str, letters: int) -> int:
     return max((len(wrap(label, letters)) for label in labels), default=1)
 
 
+def _has_row_labels(spec: Spec) -> bool:
+    kinds = (view.get("encoding", {}).get("y", {}).get("type") for view in _views(spec))
+    return "nominal" in kinds
+
+
 def _keep_names_whole(spec: Spec, letters: int, panel_letters: int) -> None:
     n_lines = 1
     for view in _views(spec):
@@ -97,6 +103,9 @@ def _keep_names_whole(spec: Spec, letters: int, panel_letters: int) -> None:
         if "field" in facet:
             own = {"labelLimit": 0, "labelExpr": _lines("datum.value", panel_letters)}
             facet["header"] = (facet.get("header") or {}) | own
+            if not _has_row_labels(view):  # Headers of any height then leave the panels in line.
+                header = _LINE * _most_lines(spec, facet["field"], panel_letters)
+                view |= {"bounds": "flush", "spacing": {"row": header + _GAP, "column": _GAP}}
         for channel in ("x", "y"):
             encoded = view.get("encoding", {}).get(channel, {})
             axis = encoded.get("axis", {})
@@ -157,14 +166,17 @@ def _size(svg: str) -> tuple[float, float]:
 def _fitted(spec: Spec, room: float) -> str:
     """The SVG, with its plots widened or narrowed until the whole is as near `room` as may be."""
     plots = [view for view in _views(spec) if isinstance(view.get("width"), int | float)]
-    if not plots and not any("width" in view for view in _views(spec)):
+    stepped = [view["width"] for view in _views(spec) if isinstance(view.get("width"), dict)]
+    if not plots and not stepped:
         plots = [spec.get("spec", spec)]
         plots[0]["width"] = spec["config"]["view"]["continuousWidth"]
     for _ in range(_ATTEMPTS):
         svg = drawing.draw(json.dumps(spec)).decode()
         spare = room - _size(svg)[0]
-        if 0 <= spare < 4 or not plots:
+        if spare >= 0 and (spare < 4 or not plots):
             break
+        for width in stepped:
+            width["step"] = max(min(width["step"], _LEAST_STEP), _SHRINKING * width["step"])
         for plot in plots:
             plot["width"] = max(_LEAST_PLOT, plot["width"] + (spare - 1) / spec.get("columns", 1))
     return svg
@@ -183,8 +195,7 @@ def styled_svg(spec: Spec, style: FigureStyle, unit: str = "") -> str:
         svg = drawing.draw(json.dumps(spec)).decode()
     else:
         _narrowed(spec, room)
-        has_row_labels = spec.get("resolve", {}).get("scale", {}).get("y") != "independent"
-        panel = room / (2 if has_row_labels else 1) / spec.get("columns", 1) - 40
+        panel = room / (2 if _has_row_labels(spec) else 1) / spec.get("columns", 1) - 40
         _keep_names_whole(spec, int(0.5 * room / _LETTER), max(8, int(panel / (1.1 * _LETTER))))
         svg = _fitted(spec, room)
     width, height = _size(svg)

@@ -52,6 +52,9 @@ def _metadata(project: Project, rows: np.ndarray) -> pl.DataFrame:
     flat = documents.metadata.select(
         name for name, kind in documents.metadata.schema.items() if not kind.is_nested()
     )
+    for column in flat.select(pl.col(pl.Date)):
+        if (column.dt.ordinal_day() == 1).all():  # Years were read as dates; stm needs numbers.
+            flat = flat.with_columns(column.dt.year())
     name = "document"
     while name in flat.columns:
         name += "_"
