@@ -215,7 +215,7 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
         last += " It began as an anchor model, which Gibbs sampling then polished."
     if "switch" in kinds:
         first = project.store.snapshot.at(done[0].number).model
-        last += f" It started from the topics of a {first.kind} model, which had {first.n_topics} at first."
+        last += f" It started from the topics of a {first.kind} model."
     if "add" in kinds:
         last += " Some of the documents were added after the fit."
     if writers := sorted({writer for t in model.topic_ids if (writer := model.writer(t))}):
