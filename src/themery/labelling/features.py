@@ -161,7 +161,11 @@ class Embedder:
         if vectors:  # A new document may come without one, and then its words must do.
             meanings = unit_rows(vectors[0] @ self.meaning_axes)
         of_latent, of_topics = BESIDE_VECTORS if meanings.shape[1] else BY_WORDS
-        joined = [meanings, of_latent * unit_rows(latent), of_topics * unit_rows(topics)]
+        joined: list[Array] = [
+            meanings,
+            of_latent * unit_rows(latent),
+            of_topics * unit_rows(topics),
+        ]
         return unit_rows(np.hstack(joined)), meanings
 
     def _smoothed(self, points: Array) -> tuple[Array, Array]:

@@ -113,7 +113,7 @@ class Learner:
     @property
     def can_predict(self) -> bool:
         """Whether there are examples of two different labels."""
-        seeded = [] if self.seeds is None else self.seeds.labels
+        seeded = self.answers[:0] if self.seeds is None else self.seeds.labels
         return len({*np.flatnonzero(self._lessons[1].any(axis=0)), *seeded}) > 1
 
     @property
