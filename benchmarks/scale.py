@@ -1,15 +1,12 @@
-"""The Gibbs sampler beyond memory, and on a Dask cluster.
+"""The Gibbs sampler beyond memory.
 
 `tenth` and `billion` fit ten sweeps to generated corpora, each in a new process, whose peak
 resident memory includes the mapped pages that it holds. The billion needs 25 GB of disk.
-`cluster` fits IMDB on threads and on worker processes of this machine, in turn.
 """
 
 import os
-import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
 from multiprocessing import get_context
 from typing import NamedTuple
 
@@ -17,9 +14,7 @@ import numpy as np
 import psutil
 
 import themery
-from benchmarks.harness import Bench, Table, timed
-from tests.loopback import Loopback
-from themery.cluster.ring import Ring
+from benchmarks.harness import Bench, Table
 from themery.core import mmap
 from themery.core.arrays import offsets_of, row_ranges
 from themery.core.documents import Documents
@@ -28,7 +23,6 @@ from themery.inference.gibbs.memory_plan import Footprint
 from themery.runtime.monitor import Monitor
 
 WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10
-CLUSTER_SWEEPS = (100, 500)
 _TOPICS_OF_A_DOCUMENT = 4
 _GB = 2**30
 
@@ -66,7 +60,7 @@ class Stages(NamedTuple):
     after: float
 
 
-class _Stopwatch(Monitor):
+class Stopwatch(Monitor):
     """Notes when sweeps are first reported, and when the last of them is."""
 
     def __init__(self) -> None:
@@ -82,7 +76,7 @@ class _Stopwatch(Monitor):
 def timed_fit(
     corpus: themery.Corpus, sweeps: int, **where: object
 ) -> tuple[Stages, themery.TopicModel]:
-    watch, began = _Stopwatch(), time.perf_counter()
+    watch, began = Stopwatch(), time.perf_counter()
     model = themery.LDA(TOPICS, max_sweeps=sweeps, tol=0, **where).fit(corpus, monitor=watch).model_
     first, last, ended = watch.reports[0], watch.reports[-1], time.perf_counter()
     return Stages(ended - began, first - began, last - first, ended - last), model
@@ -127,63 +121,5 @@ def beyond_memory(parts: list[str]) -> None:
         table.row(f"{n_tokens:,}", place, *stages, *rates, peak / _GB, estimate / _GB)
 
 
-def _sent_by(cluster: Loopback) -> int:
-    """Bytes that the workers have passed to each other."""
-
-    def sent() -> int:
-        from themery.cluster.ring import Peer
-
-        return Peer.bytes_sent
-
-    return sum(cluster.client.run(sent).values())
-
-
-def _relay_rate(cluster: Loopback) -> float:
-    """Bytes a second from here to the workers, in parcels like those that tokens travel in."""
-    parcels = [(np.ones(3 * 2**20, np.int32),)] * 2
-    with closing(Ring(cluster.client, list(cluster.client.nthreads()))) as ring:
-        ring.open(lambda: None)
-        seconds = [
-            timed(lambda: ring.call(lambda *_: None, parcels, lambda: None))[0] for _ in range(9)
-        ]
-    return 2 * parcels[0][0].nbytes / statistics.median(seconds)
-
-
-def on_a_cluster(bench: Bench, sweeps: int) -> None:
-    corpus = themery.read(bench.path("imdb.parquet"), text="text")
-    with Loopback(2) as cluster:
-        places = {"two threads": {"n_jobs": 2}, "two workers": {"cluster": cluster.address}}
-        for where in places.values():
-            timed_fit(corpus[:3000], 1, **where)  # Loads the kernels.
-        before, runs, models = _sent_by(cluster), {name: [] for name in places}, {}
-        for _ in range(bench.runs):
-            for name, where in places.items():
-                stages, models[name] = timed_fit(corpus, sweeps, **where)
-                runs[name].append(stages)
-        traffic = (_sent_by(cluster) - before) / (2 * bench.runs * sweeps)
-        relayed = _relay_rate(cluster)
-
-    title = f"{sweeps} sweeps of {corpus!r}, {TOPICS} topics"
-    table = Table(title, ["On", "Whole fit, s", "Before", "Sweeps", "After", "ns a token a sweep"])
-    medians = [Stages(*map(statistics.median, zip(*own, strict=True))) for own in runs.values()]
-    for name, stages in zip(places, medians, strict=True):
-        table.row(name, *stages, stages.sweeping / sweeps * 1e9 / corpus.n_tokens)
-    table.row("workers' speed", *(f"{a / b:.0%}" for a, b in zip(*medians, strict=True)), None)
-    here, there = models.values()
-    for name in ("word_weights", "doc_weights"):
-        np.testing.assert_array_equal(getattr(there, name), getattr(here, name))
-    filled = len(np.unique(corpus.words * TOPICS + here.parts["assignments"]["topics"]))
-    print(
-        f"\nThe same bits. Each worker passed on {traffic / 1e6:.1f} MB in a sweep; 6Z + 2V is "
-        f"{(6 * filled + 2 * len(corpus.vocabulary)) / 1e6:.1f} MB at the end. The scheduler "
-        f"relays {relayed / 1e6:,.0f} MB a second."
-    )
-
-
 def run(bench: Bench) -> None:
-    parts = bench.chosen("tenth", "billion", "cluster")
-    if generated := [part for part in parts if part != "cluster"]:
-        beyond_memory(generated)
-    if "cluster" in parts:
-        for sweeps in CLUSTER_SWEEPS:
-            on_a_cluster(bench, sweeps)
+    beyond_memory(bench.chosen("tenth", "billion"))

@@ -59,6 +59,18 @@ class Loopback:
         worker.kill()
         worker.wait()
 
+    def pause_worker(self, paused=True):
+        """Do to one worker what Dask does when it nears its memory limit, or undo it."""
+
+        def set_status(dask_worker):
+            from distributed import Status
+
+            dask_worker.status = Status[status]
+
+        status, address = "paused" if paused else "running", max(self.client.nthreads())
+        self.client.run(set_status, workers=[address])
+        self._until(lambda: self.client.scheduler_info(-1)["workers"][address]["status"] == status)
+
     def resize(self, count):
         while len(self.workers) > count:
             self.kill_worker()

@@ -3,6 +3,7 @@
 import logging
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import pytest
@@ -11,11 +12,14 @@ from sklearn.base import clone
 from tests.loopback import Loopback, loopback  # noqa: F401
 from tests.sampled import CORPUS, FITS, Interrupter, assert_same_model
 from themery import LDA, Corpus, Project
+from themery.cluster import ring
 from themery.cluster.connection import ClusterError, WorkerLost
 from themery.core.errors import Cancelled
 from themery.core.sizes import SIZES
 from themery.inference.gibbs import cluster_chain
 from themery.inference.gibbs.cluster_worker import shares_of_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*too small to gain")
 
 LONG = {"n_components": 6, "max_sweeps": 60, "burn_in": 20, "n_samples": 2, "tol": 0}
 
@@ -36,7 +40,7 @@ def cluster(loopback, monkeypatch):  # noqa: F811
 
 def seats_left(client):
     def count():
-        from themery.cluster.ring import _PEERS
+        from themery.cluster.peer import _PEERS
 
         return len(_PEERS)
 
@@ -60,6 +64,15 @@ def test_a_corpus_of_one_cell_and_one_with_empty_rows(cluster):
     for corpus in (CORPUS[:5], Corpus.from_tokens(lopsided)):
         there, here = (LDA(3, max_sweeps=3, cluster=c).fit(corpus) for c in (cluster.client, None))
         assert_same_model(there.model_, here.model_)
+
+
+def test_a_corpus_too_small_to_gain_is_said_to_be(cluster, monkeypatch):
+    lda, listener = LDA(3, max_sweeps=1, cluster=cluster.client), Interrupter()
+    with pytest.warns(UserWarning, match="too small to gain much from a cluster"):
+        lda.fit(CORPUS[:5])
+    monkeypatch.setattr("themery.models.base._FEWEST_TOKENS_ON_CLUSTER", CORPUS[:5].n_tokens)
+    lda.fit(CORPUS[:5], monitor=listener)
+    assert not any("too small" in note for note in listener.notes)
 
 
 def test_an_estimator_with_a_client_can_be_cloned_and_pickled(cluster):
@@ -135,6 +148,31 @@ def test_a_worker_that_joins_takes_its_share(cluster):
     model = LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=joiner).model_
     assert joiner.notes.count("More workers have joined, and will share the work.") == 1
     assert_same_model(model, on_threads("long"))
+
+
+def test_a_paused_worker_is_left_out_even_once_it_has_room_again(cluster, monkeypatch):
+    class Resumer(Interrupter):
+        def note(self, message):
+            super().note(message)
+            if "short of memory" in message:
+                cluster.pause_worker(False)
+
+    monkeypatch.setattr(ring, "PAUSE_SECONDS", 0.5)
+    cluster.resize(2)
+    pauser = Resumer(30, action=cluster.pause_worker)
+    model = LDA(**LONG, cluster=cluster.client).fit(CORPUS, monitor=pauser).model_
+    (note,) = (note for note in pauser.notes if "worker" in note)
+    assert note.endswith("is short of memory. The others go on from sweep 20.")
+    assert_same_model(model, on_threads("long"))
+    assert seats_left(cluster.client) == 0
+
+
+def test_two_fits_at_once_share_workers_of_one_thread(cluster):
+    estimator, corpus = FITS["plain"]
+    with ThreadPoolExecutor(2) as pool:
+        fits = [pool.submit(estimator(cluster=cluster.address).fit, corpus) for _ in range(2)]
+    for fit in fits:
+        assert_same_model(fit.result().model_, on_threads("plain"))
 
 
 def test_a_dead_scheduler_is_a_clear_error_and_the_project_resumes(tmp_path, monkeypatch, caplog):

@@ -1,4 +1,5 @@
 import operator
+import os
 import socket
 import subprocess
 import sys
@@ -8,8 +9,9 @@ import pytest
 
 from tests.loopback import loopback  # noqa: F401
 from themery.cluster import connection as clusters
-from themery.cluster.connection import ClusterError, WorkerLost, connected, mapped
+from themery.cluster.connection import ClusterError, WorkerLost, connected
 from themery.cluster.ring import Ring
+from themery.cluster.tasks import mapped
 from themery.core.errors import Cancelled, LimitError, MissingExtraError, SettingError
 
 
@@ -94,33 +96,47 @@ def test_seats_pass_messages_in_order(ring):
     def swap(peer, words):
         for word in words:
             peer.send(peer.others, word)
-        return [peer.channels.receive(peer.others[0]) for _ in words]
+        return [peer.receive(peer.others[0]) for _ in words]
 
     said = [b"a" * 30_000_000, b"b"], [b"", b"c" * 30_000_000]
     assert ring.call(swap, [(words,) for words in said], lambda: None) == [said[1], said[0]]
 
 
+def test_dask_sees_a_rings_work_as_a_task_on_each_worker(cluster, ring):
+    def wait_for_ever(peer):
+        peer.receive(peer.others[0])
+
+    def look():
+        seen = cluster.client.processing().values()
+        if all(any("themery-wait-for-ever" in key for key in keys) for keys in seen):
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        ring.call(wait_for_ever, [(), ()], look)
+
+
+def test_a_task_that_waits_for_another_peer_leaves_its_thread_to_others(cluster, ring):
+    def other_work():
+        assert cluster.client.gather(cluster.client.map(abs, [-1, -2])) == [1, 2]
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        ring.call(lambda peer: peer.receive(peer.others[0]), [(), ()], other_work)
+
+
 def test_one_seats_error_stops_the_others_and_is_the_one_raised(ring):
     def wait_or_fail(peer):
         if peer.number == 0:
-            return peer.channels.receive(1)
+            return peer.receive(1)
         raise LimitError("No room.")
 
     with pytest.raises(LimitError, match="No room"):
         ring.call(wait_or_fail, [(), ()], lambda: None)
 
 
-def test_waiting_can_be_cancelled(ring):
-    def cancel():
-        raise Cancelled
-
-    with pytest.raises(Cancelled):
-        ring.call(lambda peer: peer.channels.receive(peer.others[0]), [(), ()], cancel)
-
-
 def test_workers_are_freed_when_their_client_dies(cluster):
     def peers():
-        from themery.cluster.ring import _PEERS
+        from themery.cluster.peer import _PEERS
 
         return len(_PEERS)
 
@@ -147,7 +163,7 @@ def test_a_dead_peer_does_not_leave_the_others_waiting(cluster, ring):
         cluster.resize(1)
 
     with pytest.raises(WorkerLost):
-        ring.call(lambda peer: peer.channels.receive(peer.others[0]), [(), ()], kill_once)
+        ring.call(lambda peer: peer.receive(peer.others[0]), [(), ()], kill_once)
 
 
 def test_mapped_keeps_the_order_and_outlives_a_worker(cluster):
@@ -157,6 +173,31 @@ def test_mapped_keeps_the_order_and_outlives_a_worker(cluster):
     assert [first, *results] == list(range(100, 120))
     with pytest.raises(ZeroDivisionError):
         list(mapped(cluster.client, operator.truediv, [1], 0))
+
+
+def test_mapped_gives_every_worker_a_share(cluster):
+    assert len(set(mapped(cluster.client, lambda _: os.getpid(), range(4)))) == 2
+
+
+def test_mapped_takes_back_the_tasks_of_a_paused_worker(cluster):
+    def slow(number):
+        time.sleep(0.05)
+        return number
+
+    results = mapped(cluster.client, slow, range(12))
+    first = next(results)
+    cluster.pause_worker()
+    assert [first, *results] == list(range(12))
+    cluster.pause_worker(False)
+
+
+def test_a_cluster_whose_workers_are_all_paused_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "WORKER_WAIT_SECONDS", 0.3)
+    cluster.resize(1)
+    cluster.pause_worker()
+    with pytest.raises(ClusterError, match="short of memory"), connected(cluster.client):
+        pass
+    cluster.pause_worker(False)
 
 
 def test_a_cluster_with_no_worker_is_waited_for_and_then_named(cluster, monkeypatch):

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,19 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import themery
+from tests.encoders.test_encoder import folder, texts  # noqa: F401
 from tests.kinds import estimator_and_corpus
 from tests.loopback import loopback  # noqa: F401
 from tests.models.neighbour.short_texts import short_texts
-from tests.sampled import Interrupter
+from tests.sampled import Interrupter, assert_same_model
+from themery import Corpus
+from themery.cluster.connection import ClusterError
 from themery.core.documents import Parents
 from themery.core.sizes import SIZES
 from themery.inference import distributed
 from themery.inference.distributed import infer_in_batches, infer_on_cluster
 from themery.inference.transform import infer
+from themery.models.neighbour import graph, prior
 from themery.models.registry import KINDS
 
 
@@ -44,13 +49,39 @@ def test_every_kind_infers_the_same_on_a_cluster(kind, loopback):  # noqa: F811
     assert_same_documents(infer_on_cluster(model, corpus, loopback.client), infer(model, corpus))
 
 
-def test_vectors_go_to_the_workers(loopback):  # noqa: F811
+@pytest.mark.filterwarnings("ignore:.*too small to gain")
+def test_the_default_model_finds_its_graph_and_priors_on_the_workers(loopback, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(graph, "_ROWS_A_TASK", graph._ROWS_AT_ONCE)
+    monkeypatch.setattr(prior, "_TASK_SIZE", 10_000)
+    monkeypatch.setattr(prior, "_SPANS_A_CLUSTER_TASK", 2)
     corpus = short_texts(300, noise=0.2)[0]
     here, there = (
         themery.NeighbourLDA(6, cluster=c).fit(corpus).model_ for c in (None, loopback.client)
     )
-    assert_array_equal(there.doc_weights, here.doc_weights)
+    assert_same_model(there, here)
+    assert {"find-neighbours", "find-priors", "advance"} <= tasks_seen(loopback.client)
     assert_array_equal(infer(here, corpus, cluster=loopback.client).doc_weights, here.doc_weights)
+
+
+def tasks_seen(client):
+    """The kinds of our tasks that the scheduler has had."""
+    names = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
+    return {name.removeprefix("themery-") for name in names}
+
+
+def test_the_workers_run_the_encoder_or_say_why_they_cannot(loopback, folder, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("themery.encoders.encoder._TEXTS_A_CLUSTER_TASK", 50)
+    here, there = (
+        themery.NeighbourLDA(2, encoder=folder, cluster=c).prepared(Corpus.from_texts(texts(200)))
+        for c in (None, loopback.client)
+    )
+    assert_array_equal(there.documents.vectors, here.documents.vectors)
+    assert "encode" in tasks_seen(loopback.client)
+
+    encoder = themery.Encoder(shutil.copytree(folder, folder.with_name("only here")))
+    shutil.rmtree(encoder.folder)
+    with pytest.raises(ClusterError, match=r"Every worker needs the encoder.*no folder"):
+        encoder.encode(["cat"], cluster=loopback.client)
 
 
 def test_no_rows_and_other_words(correlated, loopback):  # noqa: F811

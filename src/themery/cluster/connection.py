@@ -1,14 +1,16 @@
 """Reaching a Dask cluster, and putting its mishaps into words. Dask is imported only when used."""
 
-import asyncio
 import concurrent.futures
 import hashlib
 import logging
 import re
+import threading
 import time
-from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,13 +21,26 @@ Result = TypeVar("Result")
 CONNECT_SECONDS = 5
 # How long to wait for a first worker, or for another when all have been lost.
 WORKER_WAIT_SECONDS = 60
+SILENT_SECONDS = 60
+# So many lost workers with no headway between them are not bad luck.
+MOST_LOSSES = 5
+# While work is out, the workers are looked at this often.
+WATCH_SECONDS = 0.5
 
-_SILENT_SECONDS = 60
 _POLL_SECONDS = 0.1
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.]+\]):(?P<port>\d{1,5})/?")
 
-# For each client that is in use, the workers that were found to have this Themery.
-_TRUSTED: dict[str, set[str]] = {}
+
+@dataclass
+class _Known:
+    """The workers that were found to have this Themery, and those that have held a fit up."""
+
+    trusted: set[str] = field(default_factory=set)
+    passed_over: set[str] = field(default_factory=set)
+
+
+# By the id of each client that is in use.
+_KNOWN: dict[str, _Known] = {}
 
 
 class ClusterError(ThemeryError):
@@ -48,8 +63,8 @@ def connected(cluster: Any) -> Iterator[Any]:
         raise MissingExtraError.of("A cluster", "cluster") from None
 
     client = cluster if isinstance(cluster, Client) else _new_client(cluster)
-    is_outermost = client.id not in _TRUSTED
-    _TRUSTED.setdefault(client.id, set())
+    is_outermost = client.id not in _KNOWN
+    _KNOWN.setdefault(client.id, _Known())
     try:
         if client.status != "running" or client.asynchronous:
             raise ClusterError("This Dask client is closed or asynchronous. Give an ordinary one.")
@@ -67,7 +82,7 @@ def connected(cluster: Any) -> Iterator[Any]:
         raise
     finally:
         if is_outermost:
-            _TRUSTED.pop(client.id, None)
+            _KNOWN.pop(client.id, None)
         if client is not cluster:
             _close(client)
 
@@ -113,12 +128,8 @@ def _new_client(cluster: Any) -> Any:
 
 def _check_scheduler(client: Any) -> None:
     """It runs nothing of ours, but it has to read the tasks that name our functions."""
-
-    async def importing() -> None:
-        await client.run_on_scheduler(address_of, None)
-
     try:
-        awaited(client, importing())
+        awaited(client, partial(client.run_on_scheduler, address_of, None))
     except ClusterError:
         raise
     except Exception as error:
@@ -135,46 +146,70 @@ def _lost_scheduler() -> ClusterError:
     )
 
 
+def begun(call: Callable[[], Result]) -> "concurrent.futures.Future[Result]":
+    """Make a call on a thread that nothing has to wait for, since Dask's may never return."""
+    future: concurrent.futures.Future[Result] = concurrent.futures.Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="themery-cluster", daemon=True).start()
+    return future
+
+
 def awaited(
-    client: Any, work: Coroutine[Any, Any, Result], meanwhile: Callable[[], object] | None = None
+    client: Any, call: Callable[[], Result], meanwhile: Callable[[], object] | None = None
 ) -> Result:
-    """Run a coroutine on the client's loop, and stop waiting as soon as the scheduler is gone.
+    """The answer to a quick question. A scheduler that hangs counts as lost.
 
     `meanwhile` is called ten times a second, and may raise.
     """
-    future = asyncio.run_coroutine_threadsafe(work, client.loop.asyncio_loop)
-    try:
-        while not concurrent.futures.wait([future], _POLL_SECONDS).done:
-            if client.status != "running":
-                raise _lost_scheduler()
-            if meanwhile:
-                meanwhile()
-        return future.result()
-    except (OSError, concurrent.futures.CancelledError) as error:
-        time.sleep(2 * _POLL_SECONDS)  # A call can fail just before the client sees why.
+    future = begun(call)
+    # Counted in short waits, so that time for which this machine slept does not count.
+    for _ in range(int(SILENT_SECONDS / _POLL_SECONDS)):
+        is_done = concurrent.futures.wait([future], _POLL_SECONDS).done
+        if is_done and future.exception():
+            time.sleep(2 * _POLL_SECONDS)  # A call can fail just before the client sees why.
         if client.status != "running":
-            raise _lost_scheduler() from error
-        raise
-    finally:
-        future.cancel()
+            break
+        if is_done:
+            return future.result()
+        if meanwhile:
+            meanwhile()
+    raise _lost_scheduler()
 
 
-async def living_workers(client: Any) -> dict[str, int]:
-    """The threads of each worker, by address. A scheduler that hangs counts as lost."""
-    asking = asyncio.ensure_future(client.scheduler.ncores())
-    try:
-        # Counted in short waits, so that time for which this machine slept does not count.
-        for _ in range(int(_SILENT_SECONDS / _POLL_SECONDS)):
-            if (await asyncio.wait([asking], timeout=_POLL_SECONDS))[0]:
-                return dict(asking.result())
-        raise _lost_scheduler()
-    finally:
-        asking.cancel()
+def worker_reports(
+    client: Any, meanwhile: Callable[[], object] | None = None
+) -> dict[str, dict[str, Any]]:
+    """What the scheduler knows of each worker, by address."""
+    return dict(awaited(client, partial(client.scheduler_info, -1), meanwhile)["workers"])
 
 
-async def ask(client: Any, workers: list[str], function: Callable[..., Any], *args: Any) -> Any:
-    """`Client.run` as a coroutine. By address, each worker's answer or the error that it met."""
-    return await client.run(function, *args, workers=workers, on_error="return")
+def is_running(report: dict[str, Any]) -> bool:
+    """Whether a worker starts tasks. One that is paused for memory or is leaving does not."""
+    return bool(report["status"] == "running")
+
+
+def pass_over(client: Any, address: str) -> None:
+    """Use this worker only if there is no other. Given the same work, it would pause again."""
+    _KNOWN.get(client.id, _Known()).passed_over.add(address)
+
+
+def submitted(
+    client: Any, named_after: Callable[..., Any], call: tuple[Any, ...], workers: list[str]
+) -> Any:
+    """A Dask future of `call[0](*call[1:])`, named so that the dashboard shows what it does."""
+    import dask
+
+    # Dask groups tasks by the words of letters at the start of their keys.
+    name = "-".join(re.findall("[a-z]+", getattr(named_after, "__name__", "work")))
+    # The data is here, so Dask's advice to load it on the workers would only puzzle.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        return client.submit(*call, key=f"themery-{name}-{uuid.uuid4().hex}", workers=workers)
 
 
 def fingerprint() -> str:
@@ -187,94 +222,43 @@ def fingerprint() -> str:
 
 
 def checked_workers(client: Any, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
-    """The threads of each worker, by address. It waits a while if there is no worker yet."""
-    trusted = _TRUSTED.get(client.id, set())
+    """The threads of each worker that can work, by address. It waits a while if none can yet."""
+    known, reports = _KNOWN.get(client.id, _Known()), {}
     for _ in range(int(WORKER_WAIT_SECONDS / _POLL_SECONDS)):
-        workers = awaited(client, living_workers(client), meanwhile)
-        if new := sorted(workers.keys() - trusted):
-            ours = fingerprint()
-            answers = awaited(client, ask(client, new, fingerprint), meanwhile)
-            trusted.update(address for address in new if answers[address] == ours)
-            for address, found in answers.items():
-                # A worker that has just died is no fault, and nor is a source that is being edited.
-                if found == ours or isinstance(found, OSError) or fingerprint() != ours:
-                    continue
-                fault = "has another build of" if isinstance(found, str) else "cannot import"
-                raise ClusterError(
-                    f"The worker at {address} {fault} Themery. Install the same Themery on every "
-                    "worker as here, and start the workers again."
-                )
-        if workers and workers.keys() <= trusted:
-            return dict(sorted(workers.items()))
+        reports = worker_reports(client, meanwhile)
+        if new := sorted(reports.keys() - known.trusted):
+            known.trusted.update(_with_this_themery(client, new, meanwhile))
+        running = {address for address in reports if is_running(reports[address])}
+        if running and running <= known.trusted:
+            chosen = (running - known.passed_over) or running
+            return {address: reports[address]["nthreads"] for address in sorted(chosen)}
         time.sleep(_POLL_SECONDS)
         if meanwhile:
             meanwhile()
-    raise _no_workers(client)
-
-
-def _no_workers(client: Any) -> ClusterError:
-    return ClusterError(
+    if any(report["status"] == "paused" for report in reports.values()):
+        raise ClusterError(
+            f"Every worker has been short of memory for {WORKER_WAIT_SECONDS} seconds, so Dask has "
+            "paused them. Start them again with a higher --memory-limit, and repeat the command."
+        )
+    raise ClusterError(
         f"The cluster has had no worker for {WORKER_WAIT_SECONDS} seconds. Start some with "
-        f"`dask worker {client.scheduler.address}`, and repeat the command."
+        f"`dask worker {address_of(client)}`, and repeat the command."
     )
 
 
-def mapped(
-    client: Any,
-    function: Callable[..., Result],
-    tasks: Iterable[Any],
-    *shared: Any,
-    meanwhile: Callable[[], object] | None = None,
-) -> Iterator[Result]:
-    """Yield `function(task, *shared)` for each task, in order, as the workers work them out.
-
-    `shared` is sent once. Only a few tasks are out at a time, and a lost worker's are done again.
-    """
-    import dask
-    from distributed.protocol.pickle import dumps
-
-    def submitted(*call: Any) -> Any:
-        # The data is here, so Dask's advice to load it on the workers would only puzzle.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            return client.submit(*call, pure=False)
-
-    ahead = 2 * sum(checked_workers(client, meanwhile).values())
-    # As the result of a task, unlike scattered data, it outlives the workers that hold it.
-    common = submitted(_unpacked, dumps((function, shared)))
-    pending: deque[Any] = deque()
-
-    async def first_result() -> Result:
-        waiting = asyncio.ensure_future(pending.popleft())
-        alone = 0
-        try:
-            while not (await asyncio.wait([waiting], timeout=1))[0]:
-                alone = 0 if await living_workers(client) else alone + 1
-                if alone >= WORKER_WAIT_SECONDS:
-                    raise _no_workers(client)
-            result: Result = waiting.result()
-            return result
-        finally:
-            waiting.cancel()
-
-    def next_result() -> Result:
-        result = awaited(client, first_result(), meanwhile)
-        checked_workers(client, meanwhile)  # It may be the work of one that has just joined.
-        return result
-
-    for task in tasks:
-        pending.append(submitted(_called, dumps(task), common))
-        if len(pending) >= ahead:
-            yield next_result()
-    while pending:
-        yield next_result()
-
-
-def _unpacked(packed: bytes) -> Any:
-    from distributed.protocol.pickle import loads
-
-    return loads(packed)
-
-
-def _called(task: bytes, common: tuple[Callable[..., Result], tuple[Any, ...]]) -> Result:
-    function, shared = common
-    return function(_unpacked(task), *shared)
+def _with_this_themery(
+    client: Any, addresses: list[str], meanwhile: Callable[[], object] | None
+) -> list[str]:
+    ours = fingerprint()
+    asking = partial(client.run, fingerprint, workers=addresses, on_error="return")
+    answers = awaited(client, asking, meanwhile)
+    for address, found in answers.items():
+        # A worker that has just died is no fault, and nor is a source that is being edited.
+        if found == ours or isinstance(found, OSError) or fingerprint() != ours:
+            continue
+        fault = "has another build of" if isinstance(found, str) else "cannot import"
+        raise ClusterError(
+            f"The worker at {address} {fault} Themery. Install the same Themery on every "
+            "worker as here, and start the workers again."
+        )
+    return [address for address, found in answers.items() if found == ours]

@@ -23,7 +23,7 @@ class Shards:
         """`function(task, *shared)` for each task in order, with only a few held at a time."""
         if self.client is None:
             return (function(task, *shared) for task in tasks)
-        from themery.cluster.connection import mapped
+        from themery.cluster.tasks import mapped
 
         return mapped(self.client, function, tasks, *shared)
 

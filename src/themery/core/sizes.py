@@ -69,8 +69,7 @@ class Sizes:
     # `take` widens its indices first, which is quick only while they stay in the cache.
     assignment_batch_tokens = 1 << 16
     # Tokens in one message. The scheduler relays one for each worker at a time.
-    cluster_message_tokens = 2**21
-    socket_chunk_bytes = 2**20
+    cluster_message_tokens = 2**22
     regression_batch_cells = 1 << 21
     # A transpose is several times quicker in blocks that fit the cache.
     transpose_block_words = 1024

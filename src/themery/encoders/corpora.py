@@ -20,12 +20,17 @@ def default_for(corpus: Corpus) -> str:
 
 
 def encoded(
-    corpus: Corpus, encoder: Any, n_jobs: int | None = None, monitor: Monitor | None = None
+    corpus: Corpus,
+    encoder: Any,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    cluster: Any = None,
 ) -> Corpus:
     """The corpus with this encoder's vectors. If it has them already, nothing is encoded again.
 
     Args:
         encoder: "auto", or what `Encoder` takes. With None, the corpus stays as it is.
+        cluster: A Dask client or address, whose workers then do the encoding.
     """
     made_by = corpus.documents.encoder
     is_auto = isinstance(encoder, str) and encoder == "auto"
@@ -38,7 +43,9 @@ def encoded(
         )
     _require_texts(corpus)
     chosen = Encoder(default_for(corpus) if is_auto else encoder, monitor=monitor)
-    return corpus if chosen.name == made_by else _with_vectors_of(chosen, corpus, n_jobs, monitor)
+    if chosen.name == made_by:
+        return corpus
+    return _with_vectors_of(chosen, corpus, n_jobs, monitor, cluster)
 
 
 def encoder_of(model: TopicModel) -> Encoder | None:
@@ -48,7 +55,11 @@ def encoder_of(model: TopicModel) -> Encoder | None:
 
 
 def encoded_like(
-    model: TopicModel, corpus: Corpus, n_jobs: int | None = None, monitor: Monitor | None = None
+    model: TopicModel,
+    corpus: Corpus,
+    n_jobs: int | None = None,
+    monitor: Monitor | None = None,
+    cluster: Any = None,
 ) -> Corpus:
     """New documents with the vectors of the model's encoder, if it has one and they have texts."""
     name = model.settings.get("encoder")
@@ -56,7 +67,7 @@ def encoded_like(
         return corpus
     if not corpus.documents.has_texts:  # Another encoder's vectors would mean nothing here.
         return corpus.with_vectors(None)
-    return _with_vectors_of(Encoder(name, download=False), corpus, n_jobs, monitor)
+    return _with_vectors_of(Encoder(name, download=False), corpus, n_jobs, monitor, cluster)
 
 
 def _require_texts(corpus: Corpus) -> None:
@@ -68,8 +79,8 @@ def _require_texts(corpus: Corpus) -> None:
 
 
 def _with_vectors_of(
-    encoder: Encoder, corpus: Corpus, n_jobs: int | None, monitor: Monitor | None
+    encoder: Encoder, corpus: Corpus, n_jobs: int | None, monitor: Monitor | None, cluster: Any
 ) -> Corpus:
     assert corpus.documents.texts is not None
-    corpus = corpus.with_vectors(encoder.encode(corpus.documents.texts, n_jobs, monitor))
+    corpus = corpus.with_vectors(encoder.encode(corpus.documents.texts, n_jobs, monitor, cluster))
     return replaced(corpus, documents=replaced(corpus.documents, encoder=encoder.name))

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +14,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.cluster.connection import ClusterError
+from themery.cluster.shards import sharded
 from themery.core.arrays import Array
-from themery.core.errors import InputError, MissingExtraError, SettingError
+from themery.core.errors import InputError, MissingExtraError, SettingError, ThemeryError
 from themery.core.vectors import as_vectors
 from themery.encoders import hub
 from themery.runtime.files import file_errors_explained
@@ -31,10 +34,12 @@ _LONGEST_PIECE = 16
 # A batch's states stay in a core's cache.
 _BATCH_PIECES = 256
 _TEXTS_AT_ONCE, _BATCHES_A_REPORT = 8192, 32
+_TEXTS_A_CLUSTER_TASK = 512
 _OWN, _OWN_BATCH = "object:", 256
 _PROBE = "The bank raised its rates."
 
 _own_objects: dict[str, Any] = {}
+_loading = threading.Lock()
 
 
 class Encoder:
@@ -64,6 +69,7 @@ class Encoder:
     ) -> None:
         self.folder: Path | None = None
         self._own: Any = None
+        self._download = download
         if isinstance(source, Encoder):
             vars(self).update(vars(source))
         elif isinstance(source, str) and source.startswith(_OWN):
@@ -101,9 +107,17 @@ class Encoder:
                 shutil.copyfile(self.folder / name, target / name)
 
     def encode(
-        self, texts: Iterable[str], n_jobs: int | None = None, monitor: Monitor | None = None
+        self,
+        texts: Iterable[str],
+        n_jobs: int | None = None,
+        monitor: Monitor | None = None,
+        cluster: Any = None,
     ) -> Array:
-        """Texts by numbers, in float32. Copies of a text are encoded once."""
+        """Texts by numbers, in float32. Copies of a text are encoded once.
+
+        With a `cluster`, which is a Dask client or address, its workers run a published model.
+        Your own object always runs here.
+        """
         monitor = monitor or Monitor()
         given = texts if isinstance(texts, pl.Series) else pl.Series(list(texts), dtype=pl.String)
         given = given.fill_null("")
@@ -112,26 +126,61 @@ class Encoder:
         if self.folder is not None:
             given = given.str.strip_chars().str.head(MAX_PIECES * _LONGEST_PIECE)
         distinct = given.unique(maintain_order=True)
-        step = _OWN_BATCH if self.folder is None else _TEXTS_AT_ONCE
+        if cluster is None or self.folder is None:
+            batches = self._here(distinct, n_jobs, monitor)
+        else:
+            batches = self._on_cluster(distinct, cluster, monitor)
         found = []
-        with Workers(n_jobs) as workers:
-            for start in range(0, len(distinct), step):
-                some = distinct[start : start + step].to_list()
-
-                def report(done: int, start: int = start) -> None:
-                    monitor.advance(STAGE, start + done, len(distinct))
-
-                report(0)
-                if self.folder is None:
-                    vectors = as_vectors(self._own.encode(some), len(some)).to_numpy()
-                else:
-                    vectors = _loaded(self.folder, self.name).vectors(some, workers, report)
-                norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-                found.append(vectors / np.maximum(norms, np.float32(1e-30)))
+        for vectors in batches:
+            norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+            found.append(vectors / np.maximum(norms, np.float32(1e-30)))
         vectors = np.concatenate(found)
         if len(distinct) == len(given):
             return vectors
         return np.asarray(vectors[given.replace_strict(distinct, range(len(distinct))).to_numpy()])
+
+    def _here(self, texts: pl.Series, n_jobs: int | None, monitor: Monitor) -> Iterator[Array]:
+        step = _OWN_BATCH if self.folder is None else _TEXTS_AT_ONCE
+        with Workers(n_jobs) as workers:
+            for start in range(0, len(texts), step):
+                some = texts[start : start + step].to_list()
+
+                def report(done: int, start: int = start) -> None:
+                    monitor.advance(STAGE, start + done, len(texts))
+
+                report(0)
+                if self.folder is None:
+                    yield as_vectors(self._own.encode(some), len(some)).to_numpy()
+                else:
+                    yield _loaded(self.folder, self.name).vectors(some, workers, report)
+
+    def _on_cluster(self, texts: pl.Series, cluster: Any, monitor: Monitor) -> Iterator[Array]:
+        step, done = _TEXTS_A_CLUSTER_TASK, 0
+        tasks = (texts[start : start + step].to_list() for start in range(0, len(texts), step))
+        with sharded(cluster, monitor) as shards:
+            monitor.advance(STAGE, 0, len(texts))
+            for vectors in shards.map(_encode, tasks, self.name, self._download):
+                done += len(vectors)
+                monitor.advance(STAGE, done, len(texts))
+                yield vectors
+
+
+def _encode(texts: list[str], name: str, download: bool) -> Array:
+    """A worker's task. Its threads share one copy of the model."""
+    with _loading:
+        model = _loaded(_folder_on_worker(name, download), name)
+    return model.vectors(texts, Workers(1), lambda _: None)
+
+
+@lru_cache(maxsize=2)
+def _folder_on_worker(name: str, download: bool) -> Path:
+    try:
+        _require_extra()
+        return hub.located(name, download, Monitor())[0]
+    except ThemeryError as error:
+        raise ClusterError(
+            f"Every worker needs the encoder too, and one of them says: {error}"
+        ) from error
 
 
 def _require_extra() -> None:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from themery.cluster.connection import checked_workers, connected, mapped
+from themery.cluster.connection import checked_workers, connected
+from themery.cluster.tasks import mapped
 from themery.core import mmap
 from themery.core.advice import Message
 from themery.core.arrays import Array, offsets_of, row_ranges

@@ -42,6 +42,13 @@ _ON_ONE_MACHINE = (
     "This kind of fit runs on one machine, so it runs here. The cluster takes the fits that use "
     "the shared Gibbs sampler, and new documents for every model."
 )
+# With fewer tokens, a step of a sweep is not much longer than the workers' wait after it.
+_FEWEST_TOKENS_ON_CLUSTER = 20_000_000
+_TOO_SMALL_FOR_CLUSTER = (
+    f"With fewer than {_FEWEST_TOKENS_ON_CLUSTER // 10**6} million words, this collection is too "
+    "small to gain much from a cluster. It may well be quicker without one, and gives the same "
+    "topics."
+)
 
 
 class NotFittedError(ThemeryError, exceptions.NotFittedError):  # type: ignore[misc]
@@ -89,6 +96,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 warnings.warn(mixed, stacklevel=2)
             if self.cluster is not None and not self._fits_on_cluster:
                 (warnings.warn if unattended else monitor.note)(_ON_ONE_MACHINE)
+            elif self.cluster is not None and corpus.n_tokens < _FEWEST_TOKENS_ON_CLUSTER:
+                (warnings.warn if unattended else monitor.note)(_TOO_SMALL_FOR_CLUSTER)
             model = self._fit(corpus, seed, workers, monitor)
             if reason := why_no_structure(corpus):
                 (warnings.warn if unattended else monitor.note)(f"No structure found: {reason}.")
@@ -128,7 +137,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         such rows.
         """
         model = self._fitted()
-        corpus = encoded_like(model, self._corpus(X, model), self.n_jobs)
+        corpus = encoded_like(model, self._corpus(X, model), self.n_jobs, cluster=self.cluster)
         inferred = infer(model, corpus, self.n_jobs, cluster=self.cluster)
         if not isinstance(X, Corpus):  # Texts that were cut into passages still get a row each.
             inferred = inferred.rolled_up(corpus.parents)

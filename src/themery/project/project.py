@@ -195,7 +195,7 @@ class Project:
         from themery.inference.refresh import infer_with_bans
         from themery.inference.transform import infer
 
-        corpus = encoded_like(self.model, corpus, n_jobs, monitor)
+        corpus = encoded_like(self.model, corpus, n_jobs, monitor, cluster)
         inferred = infer(self.model, corpus, n_jobs, monitor, cluster)
         if self.model.document_bans:
             inferred = infer_with_bans(self.model, self.corpus, corpus, inferred, n_jobs)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from themery.cluster.ring import Peer
+from themery.cluster.peer import Peer
 from themery.core import mmap
 from themery.core.arrays import Array
 from themery.inference.gibbs.counts import Tally, WordCounts
@@ -61,16 +61,16 @@ class RingPartition(Partition):
     def _after_cell(self, row: int, column: int) -> None:
         peer = self.peer
         if row == 0 and peer.others:
-            peer.send([(peer.number - 1) % len(peer.addresses)], self.columns.pack(column))
+            peer.send([(peer.number - 1) % peer.ring_size], self.columns.pack(column))
 
     def _merged(self, change: Array, shift: int) -> Array:
         peer = self.peer
         if peer.others:
             peer.send(peer.others, change.tobytes())
-            passed = peer.channels.receive((peer.number + 1) % len(peer.addresses))
+            passed = peer.receive((peer.number + 1) % peer.ring_size)
             self.columns.unpack((self.rows.stop + shift) % self.setup.plan.blocks, passed)
         for other in peer.others:
-            change += np.frombuffer(peer.channels.receive(other), np.int64).reshape(change.shape)
+            change += np.frombuffer(peer.receive(other), np.int64).reshape(change.shape)
         return change
 
 
@@ -88,7 +88,7 @@ def make_room(
     """Allot the arrays that `take_tokens` fills, in memory or on this worker's disk."""
     routes = setup.routes
     n_tokens = int(offsets[-1])
-    limit = peer.worker.memory_manager.memory_limit
+    limit = peer.memory_limit
     sizes = n_tokens, len(groups), len(routes.edge_nodes), setup.n_topics
     footprint = Footprint.of(*sizes, routed=not routes.is_plain)
     footprint = footprint._replace(tokens=footprint.tokens + 2 * n_tokens)  # The words, at first.
@@ -114,10 +114,8 @@ def take_tokens(peer: Peer, span: slice, *pieces: Array) -> None:
 def lay_out(peer: Peer, rows: range, totals: Array, columns: list[bytes]) -> None:
     setup, assigned, placement = map(peer.state.pop, ("setup", "assigned", "placement"))
     counts = setup.word_counts(len(rows))
-    workers = Workers(peer.worker.state.nthreads)
-    partition = RingPartition(
-        setup, rows, assigned, counts, workers, placement, peer.channels.check
-    )
+    workers = Workers(peer.threads)
+    partition = RingPartition(setup, rows, assigned, counts, workers, placement, peer.check)
     # The peer owns the partition, and both must go as soon as Dask lets go of the peer.
     partition.peer = weakref.proxy(peer)
     partition.columns = Columns(setup, counts)
@@ -133,7 +131,7 @@ def advance(
     """Sweep. Returns the topics' totals and, with `collect`, this partition's columns."""
     partition: RingPartition = peer.state["partition"]
     partition.sweeps = sweeps
-    partition.advance(stop, priors, peer.channels.check)
+    partition.advance(stop, priors, peer.check)
     return partition.word_counts.totals, [
         partition.columns.pack(column) for column in partition.rows if collect
     ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from themery.cluster.connection import ClusterError, WorkerLost, connected
+from themery.cluster.connection import MOST_LOSSES, ClusterError, WorkerLost, connected
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.memory import release_freed_memory
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
     from themery.inference.gibbs.cluster_chain import ClusterChain
 
-# So many lost workers with no headway between them are not bad luck.
-_MOST_LOSSES = 5
 # A topic with this share of the mean size is empty. Only so small a corpus leaves one by mishap.
 _EMPTY_SHARE, _SMALL_CORPUS = 0.02, 100_000
 _MOST_RESTARTS = 3
@@ -180,7 +178,7 @@ class GibbsFit:
 
     def _recover(self, loss: WorkerLost, monitor: Monitor) -> None:
         self._losses += 1
-        if self._losses >= _MOST_LOSSES:
+        if self._losses >= MOST_LOSSES:
             raise ClusterError(
                 f"{loss} That is {self._losses} losses with no headway. The workers may need more "
                 "memory, or may not be able to reach each other."

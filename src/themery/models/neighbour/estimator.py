@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.cluster.shards import sharded
 from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
@@ -17,7 +18,7 @@ from themery.models.neighbour.features import Sample
 from themery.models.neighbour.graph import SAMPLE_SIZE, graph_of
 from themery.models.neighbour.mixing import neighbours_add_nothing
 from themery.models.neighbour.part import NeighbourPrior
-from themery.models.neighbour.prior import learn_prior
+from themery.models.neighbour.prior import learn_prior, whole_pseudo_counts
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor, PrintingMonitor
 from themery.runtime.workers import Workers
@@ -92,7 +93,7 @@ class NeighbourLDA(SampledEstimator):
 
     def prepared(self, corpus: Corpus, monitor: Monitor | None = None) -> Corpus:
         """The corpus with the encoder's vectors, so that several fits encode it only once."""
-        return encoded(corpus, self.encoder, self.n_jobs, monitor)
+        return encoded(corpus, self.encoder, self.n_jobs, monitor, self.cluster)
 
     def _keep(self, model: TopicModel, corpus: Corpus, seed: int) -> None:
         super()._keep(model, corpus, seed)
@@ -133,7 +134,8 @@ class NeighbourLDA(SampledEstimator):
         if can_tell and neighbours_add_nothing(sample, n_topics, workers):
             return None
 
-        graph = graph_of(sample, corpus.vocabulary, n_topics, workers, monitor)
+        with sharded(self.cluster, monitor) as shards:
+            graph = graph_of(sample, corpus.vocabulary, n_topics, workers, monitor, shards.client)
         groups = consensus_groups(graph.points, n_topics, seed, workers, monitor)
         if seeds:
             from themery.models.neighbour.seeds import seeded_groups
@@ -150,7 +152,10 @@ class NeighbourLDA(SampledEstimator):
         if fit.corpus.has_vectors and len(codes) > 1:
             no_pairs = np.zeros((0, 2), np.int64)
             fit.parts[LanguagesPart.key] = LanguagesPart(codes=codes, pairs=no_pairs)
-        fit.pseudo_counts = prior.pseudo_counts(fit.corpus, list(range(n_topics)), workers, monitor)
+        with sharded(self.cluster, monitor) as shards:
+            fit.pseudo_counts = whole_pseudo_counts(
+                prior, fit.corpus, list(range(n_topics)), workers, monitor, shards.client
+            )
         if self.doc_topic_prior is None:
             fit.alpha = np.full(n_topics, _ALPHA_SUM / n_topics)
         fit.schedule = replace(

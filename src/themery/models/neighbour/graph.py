@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, identity
 
+from themery.cluster.shards import Shards
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.vocabulary import Vocabulary
@@ -36,7 +38,8 @@ _WORDS_IN_SIMILARITY, _WORDS_IN_POINTS = 1.5, 1.0
 _SMOOTHING_STEPS = 3
 _LEAST_COMPONENTS, _MOST_COMPONENTS = 96, 256
 _LEAST_DIMENSIONS, _MOST_DIMENSIONS = 40, 128
-_ROWS_AT_ONCE = 256
+# A task for a cluster is a whole number of blocks, so that each product is the same as here.
+_ROWS_AT_ONCE, _ROWS_A_TASK = 256, 8 * 256
 _WORDS_ASKED = 40
 # The focus of a word that is in too few documents to tell, and how many pairs that guess is worth.
 _USUAL_FOCUS, _USUAL_FOCUS_PAIRS, _LEAST_FOCUS = 0.15, 2, 0.01
@@ -98,17 +101,23 @@ def neighbour_graph(
 
 
 def graph_of(
-    sample: Sample, vocabulary: Vocabulary, n_topics: int, workers: Workers, monitor: Monitor
+    sample: Sample,
+    vocabulary: Vocabulary,
+    n_topics: int,
+    workers: Workers,
+    monitor: Monitor,
+    client: Any = None,
 ) -> NeighbourGraph:
-    """`neighbour_graph`, for a sample that has been drawn."""
+    """`neighbour_graph`, for a sample that has been drawn. A Dask `client`'s workers search."""
+    where = workers, monitor, client
     words = with_stems(sample.counts, vocabulary)
     with single_threaded_blas():
         # A first graph shows which words keep to a theme. The second gives those more weight.
         n_components = padded(min(max(2 * n_topics, _LEAST_COMPONENTS), _MOST_COMPONENTS))
-        rough = _graph(sample, words, None, n_topics, padded(n_components // 2), workers, monitor)
+        rough = _graph(sample, words, None, n_topics, padded(n_components // 2), *where)
         weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
         words = tfidf(words, weights)
-        graph = _graph(sample, words, sample.meanings, n_topics, n_components, workers, monitor)
+        graph = _graph(sample, words, sample.meanings, n_topics, n_components, *where)
         if sample.vectors is not None:
             return graph
         # With only words to go by, the two graphs' errors partly cancel.
@@ -123,28 +132,63 @@ def nearest_neighbours(
     workers: Workers,
     monitor: Monitor | None = None,
     n_rows: int | None = None,
+    client: Any = None,
 ) -> tuple[Array, Array]:
     """For the first `n_rows` rows or all, the `count` others with the largest dot products.
 
     Each row is its `words` and then its `meanings`. Returns positions and dot products.
     """
-    n_rows, width = n_rows or words.shape[0], padded(words.shape[0])
-    by_word, telling = words.tocsc(), words.copy()
-    # A long document's weakest words are the commonest, which cost the most and say the least.
-    keep_largest(telling.indptr, telling.data, _WORDS_ASKED)
-    telling.eliminate_zeros()
-    rows = telling.indptr, telling.indices, telling.data
-    columns = by_word.indptr, by_word.indices, by_word.data
-    axes = None if meanings is None else widened(meanings.T)
-    neighbours = np.zeros((n_rows, count), np.int32)
-    similarities = np.zeros((n_rows, count), np.float32)
+    n_rows = n_rows or words.shape[0]
+    search = _Search(words, meanings, count)
+    if client is None:
+        return search.of_rows(slice(0, n_rows), workers, monitor)
+    starts, found = range(0, n_rows, _ROWS_A_TASK), []
+    spans = (slice(start, min(start + _ROWS_A_TASK, n_rows)) for start in starts)
+    for result in Shards(client).map(_find_neighbours, spans, search):
+        found.append(result)
+        if monitor:
+            monitor.advance(STAGE, len(found), len(starts))
+    neighbours, similarities = zip(*found, strict=True)
+    return np.concatenate(neighbours), np.concatenate(similarities)
 
-    def search(block: slice) -> None:
-        scores = aligned_zeros((1, width)) if meanings is None else meanings[block] @ axes
-        nearest_rows(block.start, rows, columns, scores, neighbours[block], similarities[block])
 
-    run_in_blocks(search, n_rows, _ROWS_AT_ONCE, workers, monitor, STAGE)
-    return neighbours, similarities
+class _Search:
+    """All that it takes to find any row's `count` neighbours."""
+
+    def __init__(self, words: csr_matrix, meanings: Array | None, count: int) -> None:
+        by_word, telling = words.tocsc(), words.copy()
+        # A long document's weakest words are the commonest, which cost the most and say the least.
+        keep_largest(telling.indptr, telling.data, _WORDS_ASKED)
+        telling.eliminate_zeros()
+        self._rows = telling.indptr, telling.indices, telling.data
+        self._columns = by_word.indptr, by_word.indices, by_word.data
+        self._meanings, self._count, self._width = meanings, count, padded(words.shape[0])
+        self._axes = None if meanings is None else widened(meanings.T)
+
+    def of_rows(
+        self, span: slice, workers: Workers, monitor: Monitor | None
+    ) -> tuple[Array, Array]:
+        """The neighbours of these rows, and their similarities."""
+        n_rows = span.stop - span.start
+        neighbours = np.zeros((n_rows, self._count), np.int32)
+        similarities = np.zeros((n_rows, self._count), np.float32)
+
+        def search(block: slice) -> None:
+            first, end = span.start + block.start, span.start + block.stop
+            if self._meanings is None:
+                scores = aligned_zeros((1, self._width))
+            else:
+                scores = self._meanings[first:end] @ self._axes
+            found = neighbours[block], similarities[block]
+            nearest_rows(first, self._rows, self._columns, scores, *found)
+
+        run_in_blocks(search, n_rows, _ROWS_AT_ONCE, workers, monitor, STAGE)
+        return neighbours, similarities
+
+
+def _find_neighbours(span: slice, search: _Search) -> tuple[Array, Array]:
+    with single_threaded_blas():
+        return search.of_rows(span, Workers(1), None)
 
 
 def _graph(
@@ -155,6 +199,7 @@ def _graph(
     n_components: int,
     workers: Workers,
     monitor: Monitor,
+    client: Any,
 ) -> NeighbourGraph:
     points = unit(leading_components(words, n_components, workers))
     count = _NEIGHBOURS_BY_WORDS
@@ -166,7 +211,9 @@ def _graph(
         points = principal_components(both, max(n_components, _MOST_DIMENSIONS))
     # In a small sample, a theme has too few documents to fill a longer list.
     count = max(2, min(count, int(2 * np.sqrt(len(points) / n_topics)) + 2))
-    neighbours, similarities = nearest_neighbours(words, meanings, count, workers, monitor)
+    neighbours, similarities = nearest_neighbours(
+        words, meanings, count, workers, monitor, client=client
+    )
     walk = random_walk(neighbours, similarities)
     for _ in range(_SMOOTHING_STEPS):
         points = centred(product(walk, points, workers))

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
+from themery.cluster.shards import Shards
 from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
+from themery.core.documents import Documents
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.vocabulary import Vocabulary
 from themery.inference.fold_in import fold_in
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.tfidf import inverse_document_frequency
@@ -39,6 +42,7 @@ _GATE_PENALTY = 1.0
 # A gate is shut below the first score and open above the second.
 _GATE_SHUT, _GATE_OPEN = 0.25, 0.75
 _TASK_SIZE = 4_000_000
+_SPANS_A_CLUSTER_TASK = 32
 
 
 def learn_prior(
@@ -185,18 +189,50 @@ class Steered:
 
 
 def whole_pseudo_counts(
-    prior: NeighbourPrior, corpus: Corpus, topic_ids: list[int], workers: Workers, monitor: Monitor
+    prior: NeighbourPrior,
+    corpus: Corpus,
+    topic_ids: list[int],
+    workers: Workers,
+    monitor: Monitor,
+    client: Any = None,
 ) -> csr_matrix:
-    """Documents by topics, rounded for the sampler."""
+    """Documents by topics, rounded for the sampler. A Dask `client`'s workers find the same."""
     ready, found = PriorOf(prior, corpus), {}
 
     def find(span: slice) -> None:
-        counts = ready.pseudo_counts(corpus, span, topic_ids)
-        found[span.start] = csr_matrix(np.rint(counts).astype(np.uint16))
+        found[span.start] = _rounded(ready, corpus, span, topic_ids)
 
     spans = split_by_cost((corpus.lengths + 1) * max(len(topic_ids), 32), _TASK_SIZE)
-    run_in_spans(find, spans, workers, monitor, STAGE)
+    if client is None:
+        run_in_spans(find, spans, workers, monitor, STAGE)
+    else:
+        step = _SPANS_A_CLUSTER_TASK
+        tasks = (_pieces(corpus, spans[n : n + step]) for n in range(0, len(spans), step))
+        for tables in Shards(client).map(_find_priors, tasks, ready, corpus.vocabulary, topic_ids):
+            for table in tables:
+                found[spans[len(found)].start] = table
+            monitor.advance(STAGE, len(found), len(spans))
     return vstack([found[span.start] for span in spans], "csr")
+
+
+def _rounded(ready: PriorOf, corpus: Corpus, span: slice, topic_ids: list[int]) -> csr_matrix:
+    return csr_matrix(np.rint(ready.pseudo_counts(corpus, span, topic_ids)).astype(np.uint16))
+
+
+# A corpus without its vocabulary, which the workers have already.
+_Piece = tuple[Array, Array, Documents]
+
+
+def _pieces(corpus: Corpus, spans: list[slice]) -> list[_Piece]:
+    parts = (bare_documents(corpus, span) for span in spans)
+    return [(part.words, part.offsets, part.documents) for part in parts]
+
+
+def _find_priors(
+    pieces: list[_Piece], ready: PriorOf, vocabulary: Vocabulary, topic_ids: list[int]
+) -> list[csr_matrix]:
+    parts = (Corpus(vocabulary, *piece) for piece in pieces)
+    return [_rounded(ready, part, slice(0, len(part)), topic_ids) for part in parts]
 
 
 def infer(
