@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, normalise_rows
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
@@ -17,6 +17,10 @@ from themery.inference.transform import infer
 # A document keeps its numbers unless more than this share of it would move. Folding in is hardly
 # more precise, and rows that stay as they are cost nothing to save.
 NEGLIGIBLE = 0.005
+# Tokens that move draw others of their document after them: seldom more than this many each.
+_KNOCK_ON = 10
+# Fewer documents than this are simply all folded in.
+_FEWEST_SCREENED = 20_000
 
 _FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
 
@@ -56,8 +60,39 @@ def _fold_in_barred(
     return inferred.doc_weights, inferred.doc_lengths
 
 
-def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None) -> TopicModel:
-    """The model with these documents, and their copies, folded in again."""
+def may_move(
+    before: TopicModel, after: TopicModel, topic: int, word: int, rows: Array, uses: Array
+) -> Array:
+    """Which of the rows that use a word may change, now that it has left a topic.
+
+    Those are the rows that have some of the topic, and those where the word's tokens would be
+    shared out differently by even a small part of what is `NEGLIGIBLE`.
+    """
+    may = np.ones(len(rows), bool)
+    if len(rows) < _FEWEST_SCREENED:
+        return may
+    columns = []
+    for model in (before, after):
+        weights = model.interpretation.fold_in_weights(model)
+        columns.append(weights[:, word] / np.maximum(weights.sum(axis=1), 1e-30))
+    for start in range(0, len(rows), SIZES.refresh_batch_rows):
+        own = slice(start, start + SIZES.refresh_batch_rows)
+        tokens = before.weights_of(rows[own])
+        mix = tokens + before.doc_prior.astype(np.float32)
+        then, now = (normalise_rows(mix * column) for column in columns)
+        shifted = uses[own] * np.abs(now - then).sum(axis=1) / 2
+        least = NEGLIGIBLE * before.doc_lengths[rows[own]]
+        may[own] = (shifted * _KNOCK_ON > least) | (tokens[:, before.position(topic)] > least)
+    return may
+
+
+def refreshed(
+    model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None, in_place: bool = False
+) -> TopicModel:
+    """The model with these documents, and their copies, folded in again.
+
+    With `in_place`, its `doc_weights` belong to no other model, and are overwritten.
+    """
     rows = with_copies(corpus, rows)
     if not len(rows):
         return model
@@ -73,7 +108,7 @@ def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None
     moved |= lengths != model.doc_lengths[rows]
     moved[[place for _, place in bans]] = True
     moved = np.isin(rows, with_copies(corpus, rows[moved]))
-    doc_weights = model.doc_weights.copy()
+    doc_weights = model.doc_weights if in_place else model.doc_weights.copy()
     doc_lengths = model.doc_lengths.copy()
     doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
     return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)

@@ -5,20 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from themery.core import mmap
 from themery.core.arrays import Array, positions_in_runs
 from themery.core.batches import bare_documents
 from themery.core.common_parts import AssignmentsPart, RoutesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
-from themery.core.sizes import SIZES
 from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.gibbs.counts import WordCounts
 from themery.inference.gibbs.document_prior import DocumentPriorPart
 from themery.inference.gibbs.routes import Routes
+from themery.inference.gibbs.token_scans import NO_TOKENS, looked_up, tokens_among, tokens_where
 from themery.inference.gibbs.tree_prior import Component, LinkTree
 from themery.kernels.simd import padded
 from themery.runtime.monitor import Monitor
@@ -26,17 +25,6 @@ from themery.runtime.workers import Workers
 
 # Sweeps in one round of interaction, as Hu et al. (2014) recommend.
 SWEEPS = 30
-
-NO_TOKENS = np.zeros(0, np.int64)
-
-
-def looked_up(table: Array, keys: Array) -> Array:
-    """`table[keys]`, for as many keys as there are tokens."""
-    values = mmap.zeros(len(keys), table.dtype, mmap.is_on_disk(keys))
-    for start in range(0, len(keys), SIZES.assignment_batch_tokens):
-        span = slice(start, start + SIZES.assignment_batch_tokens)
-        table.take(keys[span], out=values[span], mode="clip")
-    return values
 
 
 class Assignments:
@@ -90,7 +78,7 @@ class Assignments:
             self.structure = Routes(**RoutesPart.of(self.model))
         else:
             self.structure = self.tree.routes(corpus.word_counts)
-        chosen = np.flatnonzero(self.choices != 0) if self.choices.any() else NO_TOKENS
+        chosen = tokens_where(lambda choices: choices != 0, self.choices)
         options = np.diff(self.structure.first_route)[corpus.words[chosen]]
         self.choices[chosen[self.choices[chosen] >= options]] = 0
 
@@ -101,17 +89,7 @@ class Assignments:
         return self.ids.index(topic)
 
     def tokens_of(self, words: Collection[int] | Array) -> Array:
-        if not len(words):
-            return NO_TOKENS
-        wanted = np.zeros(len(self.corpus.vocabulary), bool)
-        wanted[list(words)] = True
-        ids, found = self.corpus.words, [NO_TOKENS]
-        for start in range(0, len(ids), SIZES.assignment_batch_tokens):
-            found.append(
-                start
-                + np.flatnonzero(wanted.take(ids[start : start + SIZES.assignment_batch_tokens]))
-            )
-        return np.concatenate(found)
+        return tokens_among(self.corpus.words, list(map(int, words)), len(self.corpus.vocabulary))
 
     def tokens_in(self, rows: Array) -> Array:
         return positions_in_runs(self.corpus.offsets, rows)
@@ -167,7 +145,7 @@ class Assignments:
         self._enforce_bans()
         for component, tokens, mass, cliques, taken in self._choose_cliques():
             self._enforce_cliques(component, tokens, mass, cliques, taken)
-        waiting = np.flatnonzero(self.places == UNASSIGNED)
+        waiting = tokens_where(lambda places: places == UNASSIGNED, self.places)
         return waiting[~np.isin(self.corpus.words[waiting], self.rules.stop_words)]
 
     def _mass(self, words: Array, tokens: Array) -> Array:
@@ -333,12 +311,12 @@ class Assignments:
         chosen = np.concatenate([self.unassign_violations(), tokens[~stopped]])
         if not len(chosen):
             return False
-        free = np.zeros(len(self.places), bool)
-        free[chosen] = True
         rows = np.flatnonzero(np.isin(self.groups, self.groups[self.rows_of(chosen)]))
         span = self.tokens_in(rows)
+        free = np.zeros(len(span), bool)
+        free[np.searchsorted(span, chosen)] = True
         # The documents' own priors would hold the tokens where the user does not want them.
-        chain = self.chain(rows, free[span], with_prior=not about)
+        chain = self.chain(rows, free, with_prior=not about)
         for _ in range(sweeps):
             chain.sweep(lambda: self.monitor.advance("Moving words", chain.sweeps, sweeps))
         self.take_from(chain, span)

@@ -4,16 +4,17 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from weakref import WeakKeyDictionary
+from weakref import finalize
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.batches import bare_documents
+from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
 from themery.core.model import MAX_TOPICS, TopicModel
-from themery.inference.gibbs.assignments import Assignments, looked_up
+from themery.inference.gibbs.assignments import Assignments
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints, RankConstraint
 from themery.inference.gibbs.counts import length_terms
@@ -21,7 +22,8 @@ from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import Terms, learn_by_fixed_point
 from themery.inference.gibbs.rank_constraints import enforce_ranks
 from themery.inference.gibbs.schedule import ROUND, Schedule
-from themery.inference.refresh import NEGLIGIBLE, refreshed
+from themery.inference.gibbs.token_scans import looked_up, tokens_where
+from themery.inference.refresh import NEGLIGIBLE, may_move, refreshed
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -30,8 +32,9 @@ _SAMPLES = 5
 # A weight that changes by less than this share has only been rounded differently.
 _ROUNDING = 1e-5
 
-# The counts that an edit ended with, for the next edit to start from.
-_last_counts: WeakKeyDictionary[TopicModel, Array] = WeakKeyDictionary()
+# The counts that an edit ended with, for the next edit to start from. They go by the `id` of its
+# assignments, which outlast a model that is then given new names.
+_last_counts: dict[int, Array] = {}
 
 
 @dataclass
@@ -83,9 +86,11 @@ class Draft(Assignments):
         self.doc_weights = model.doc_weights
         self.learns_alpha = model.settings.get("doc_topic_prior") is None and not self.prior
         self.stale = np.zeros(len(corpus), bool)
-        self._old_places = self.places.copy()
+        self._removals: list[tuple[int, Collection[int]]] = []
+        topics = AssignmentsPart.of(model).topics
+        self._old_places = topics if self._has_ids_in_order else self.places.copy()
         self._old_ranks = set(self.rules.ranks)
-        counts = _last_counts.get(model)
+        counts = _last_counts.get(id(topics)) if self._is_plain else None
         counts = super().edge_counts() if counts is None else counts
         self._old_counts = counts if self._is_plain else None
         self._reference = self._weights_of(counts)
@@ -100,14 +105,21 @@ class Draft(Assignments):
     def _is_plain(self) -> bool:
         return not (self.has_own_routes or self.rules.must or self.rules.cannot)
 
+    @property
+    def _has_ids_in_order(self) -> bool:
+        """Whether each topic's place is its id, as it is until a topic is removed."""
+        return self.ids == list(range(len(self.ids)))
+
+    def _moved_tokens(self) -> Array:
+        return tokens_where(np.not_equal, self.places, self._old_places)
+
     def edge_counts(self) -> Array:
         """Where each word is just one edge, only the tokens that have moved are counted."""
         if self._old_counts is None or not self._is_plain:
             return super().edge_counts()
-        moved = self.places != self._old_places
-        if np.count_nonzero(moved) > len(moved) / 8:
+        tokens = self._moved_tokens()
+        if len(tokens) > len(self.places) / 8:
             return super().edge_counts()
-        tokens = np.flatnonzero(moved)
         words = self.corpus.words[tokens]
         choices = np.zeros(len(tokens), np.uint16)
         now = self._counts_of(words, self.places[tokens], choices)
@@ -138,6 +150,16 @@ class Draft(Assignments):
 
     def touch_words(self, words: Collection[int]) -> None:
         self.stale[self.rows_of(self.tokens_of(words))] = True
+
+    def touch_removed_words(self, topic: int, words: Collection[int]) -> None:
+        """`touch_words`, for words that leave one topic. Many of their documents hardly notice."""
+        self._removals.append((topic, words))
+
+    def _touch_removals(self, model: TopicModel) -> None:
+        for topic, words in self._removals:
+            for word in words:
+                rows, uses = np.unique(self.rows_of(self.tokens_of([word])), return_counts=True)
+                self.stale[rows[may_move(self.model, model, topic, word, rows, uses)]] = True
 
     def touch_topic(self, topic: int) -> None:
         weights = self.doc_weights[:, self.place(topic)]
@@ -199,7 +221,7 @@ class Draft(Assignments):
         renumbered = np.arange(UNASSIGNED + 1, dtype=np.uint16)
         renumbered[place + 1 : UNASSIGNED] -= 1
         renumbered[place] = renumbered[heir]
-        self.places = looked_up(renumbered, self.places)
+        looked_up(renumbered, self.places, out=self.places)
         self._old_places = looked_up(renumbered, self._old_places)
 
         def without_column(table: Array) -> Array:
@@ -235,7 +257,7 @@ class Draft(Assignments):
         self.stale[:] = True
 
     def finish(self) -> TopicModel:
-        """Give every token a topic that the rules allow, and work out what follows."""
+        """Give every token a topic that the rules allow, and end with the edited model."""
         if all(self.resample() for _ in range(_MOST_RESAMPLINGS)):
             raise EditError(
                 "The links and removals cannot all be met with these topics. The model needs "
@@ -244,12 +266,11 @@ class Draft(Assignments):
         counts = self.edge_counts()
         weights = self._moved_weights(self._weights_of(counts))
         self._enforce_ranks(weights, counts)
-        self.stale[self.rows_of(np.flatnonzero(self.places != self._old_places))] = True
+        self.stale[self.rows_of(self._moved_tokens())] = True
 
         self.rules.rounds += 1
-        ids = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
-        ids[: len(self.ids)] = self.ids
-        part = {**self.model.parts["assignments"], "topics": looked_up(ids, self.places)}
+        topics = self._taken_topics()
+        part = {**self.model.parts["assignments"], "topics": topics}
         part.pop("routes", None)
         if self.choices.any():
             part["routes"] = self.choices
@@ -265,11 +286,25 @@ class Draft(Assignments):
         if self.prior:
             model = model.with_parts(self.prior)
             changed = _steered_words(Constraints.of(self.model)) ^ _steered_words(self.rules)
+            changed -= {(topic, word) for topic, words in self._removals for word in words}
             self.touch_words({word for topic, word in changed if topic in self.ids})
-        model = refreshed(model, self.corpus, np.flatnonzero(self.stale), self.workers.count)
+        self._touch_removals(model)
+        rows, is_copy = np.flatnonzero(self.stale), self.doc_weights is not self.model.doc_weights
+        model = refreshed(model, self.corpus, rows, self.workers.count, in_place=is_copy)
         if self._is_plain:
-            _last_counts[model] = counts
+            _last_counts[id(topics)] = counts
+            finalize(topics, _last_counts.pop, id(topics))
         return model
+
+    def _taken_topics(self) -> Array:
+        """Each token's topic id. `places` is used up, which spares a copy."""
+        topics = self.places
+        if not self._has_ids_in_order:
+            ids = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
+            ids[: len(self.ids)] = self.ids
+            looked_up(ids, topics, out=topics)
+        del self.places, self._old_places
+        return topics
 
     def _moved_weights(self, current: Array) -> Array:
         """The averaged weights, moved as the state's have. What averaging added to a cell goes

@@ -10,10 +10,11 @@ from themery.core.arrays import Array, largest
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
 from themery.core.topic_matching import hellinger
-from themery.inference.gibbs.assignments import NO_TOKENS, SWEEPS
+from themery.inference.gibbs.assignments import SWEEPS
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
+from themery.inference.gibbs.token_scans import NO_TOKENS
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
 from themery.steering.gibbs.topics import split_tokens
 from themery.steering.gibbs.words import LEADING, led_topics, spelt, word_ids

@@ -126,7 +126,7 @@ def remove_word(draft: Draft, edit: RemoveWord) -> None:
     if linked:
         draft.notes.append(f"{spelt(draft, linked)} left too, because of a must-link.")
     draft.rules.word_bans.add((edit.topic, word))
-    draft.touch_words([word, *linked])
+    draft.touch_removed_words(edit.topic, [word, *linked])
 
 
 def stop_word(draft: Draft, edit: StopWord) -> None:
