@@ -100,7 +100,7 @@ def test_charts_come_with_tables(themery, project, tmp_path, line):
         ("documents p --like nobody", "no document"),
         ("documents p --topic 2 --in 1999-01", "no period"),
         ("show p", "either"),
-        ("chart p map -o map.gif", ".png or .svg"),
+        ("chart p map -o map.gif", ".png, .svg or .pdf"),
         ("report p -o r.pdf", ".html"),
     ],
 )

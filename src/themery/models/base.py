@@ -68,7 +68,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     n_jobs: int | None
     cluster: Any = None
     # The model whose topics `fit_from` begins with, while it runs.
-    _start: TopicModel | None = None
+    _first_topics: TopicModel | None = None
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         raise NotImplementedError
@@ -118,11 +118,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             )
         if corpus.vocabulary != start.vocabulary or len(corpus) != len(start.doc_lengths):
             raise CorpusError("This needs the corpus that the first model was fitted to.")
-        self.n_components, self._start = start.n_topics, start
+        self.n_components, self._first_topics = start.n_topics, start
         try:
             return self.fit(corpus, None, monitor)
         finally:
-            del self._start
+            del self._first_topics
 
     def _keep(self, model: TopicModel, corpus: Corpus, seed: int) -> None:
         """Make this the fitted model, with a record of how it was made."""

@@ -58,8 +58,8 @@ class SampledEstimator(TopicEstimator):
         max_sweeps = whole_number("max_sweeps", _given(self.max_sweeps, DEFAULT_MAX_SWEEPS))
         burn_in = _given(self.burn_in, default_burn_in(len(corpus.words), max_sweeps))
         start = None
-        if self._start is not None:
-            start = partial(topics_drawn_from, self._start, corpus)
+        if self._first_topics is not None:
+            start = partial(topics_drawn_from, self._first_topics, corpus)
             burn_in = _given(self.burn_in, 0)  # Cooling would melt the topics.
         if whole_number("burn_in", burn_in, least=0) >= max_sweeps:
             raise SettingError(f"burn_in ({burn_in}) must be less than max_sweeps ({max_sweeps}).")
@@ -108,7 +108,7 @@ class SampledEstimator(TopicEstimator):
                 fit.schedule.learn_alpha
                 and self.max_sweeps is None
                 and fit.n_chains == 1
-                and self._start is None
+                and self._first_topics is None
             )
             return fit.run(workers, monitor)
 

@@ -93,5 +93,5 @@ class CorrelatedTopics(TopicEstimator):
         settings = self._settings(corpus, seed)
         cells = (settings.n_topics + 8) * (50 * len(corpus.vocabulary) + 60 * len(corpus))
         require_memory(cells + 40 * len(corpus.words), "This fit", "Ask for fewer topics or words.")
-        model = CorrelatedFit(corpus, settings, workers, monitor).run(self._start)
+        model = CorrelatedFit(corpus, settings, workers, monitor).run(self._first_topics)
         return with_proportions(model, corpus, workers, monitor)

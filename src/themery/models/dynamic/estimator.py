@@ -84,7 +84,7 @@ class DynamicTopics(TopicEstimator):
             doc_topic_prior=self.doc_topic_prior,
             topic_word_prior=self.topic_word_prior,
         )
-        lda._start = self._start
+        lda._first_topics = self._first_topics
         static = lda.gibbs_fit(corpus, seed)
         labels = timeline.labels
         monitor.note(

@@ -154,9 +154,9 @@ class LDA(SampledEstimator):
         plan = _for_weights(plan, corpus)
         start = self._first_posterior(corpus, seed)
         is_left_to_us = plan.warms_up and plan.learn_alpha and plan.learn_beta
-        if self._start is not None:
+        if self._first_topics is not None:
             start.word_topic = np.array(
-                self._start.word_weights.T + start.beta, np.float64, order="C"
+                self._first_topics.word_weights.T + start.beta, np.float64, order="C"
             )
             plan = replace(plan, warms_up=False)
         elif (

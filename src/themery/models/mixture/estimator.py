@@ -145,8 +145,8 @@ class MixtureOfUnigrams(TopicEstimator):
         settings = n_topics, n_chains, beta, passes, tolerance, seed
         checkpoints = Checkpoints(monitor, counts.indptr, counts.indices, counts.data, settings)
         best, tried = Mixture(counts.astype(np.float64), beta), 0
-        if self._start is not None:
-            best.m_step(self._start.proportions(rows))
+        if self._first_topics is not None:
+            best.m_step(self._first_topics.proportions(rows))
             tried = n_chains
         elif state := checkpoints.load():
             tried = best.restore(state)

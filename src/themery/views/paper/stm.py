@@ -58,7 +58,8 @@ def _metadata(project: Project, rows: np.ndarray) -> pl.DataFrame:
     name = "document"
     while name in flat.columns:
         name += "_"
-    return pl.DataFrame([documents.ids.alias(name), *flat])[parent_rows(project.corpus)[rows]]
+    parents = pl.Series(parent_rows(project.corpus)[rows])
+    return pl.DataFrame([column.gather(parents) for column in (documents.ids.alias(name), *flat)])
 
 
 def write_stm(project: Project, path: str | PathLike[str], *, overwrite: bool = False) -> int:
