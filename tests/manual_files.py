@@ -1,9 +1,10 @@
 """The files that the manual's examples name, made up from a few themes."""
 
 import gzip
+import mailbox
 import random
 import shutil
-from contextlib import chdir
+from contextlib import chdir, closing
 from datetime import date
 from pathlib import Path
 
@@ -74,6 +75,13 @@ def speeches():
     return pl.DataFrame(rows, ["country", "bloc", "year", "text"], orient="row")
 
 
+def write_mail(path, texts):
+    path.parent.mkdir()
+    with closing(mailbox.mbox(path)) as box:
+        for number, text in enumerate(texts):
+            box.add(f"From: list@example.org\nSubject: Note {number}\n\n{text}\n")
+
+
 def write_files(folder):
     with chdir(folder):
         collection = posts(300, 0)
@@ -84,6 +92,7 @@ def write_files(folder):
         for seed, name in enumerate(("today", "new"), 1):
             posts(20, seed).write_csv(f"{name}.csv")
         speeches().write_parquet("un.parquet")
+        write_mail(Path("dump/posts.mbox"), [*collection["text"][:99], "Key escrow is back."])
         for name in ("news", "manual"):
             news().write_csv(f"{name}.csv")
         pairs = zip(" ".join(CHINESE).split(), TRANSLATIONS.split(), strict=True)

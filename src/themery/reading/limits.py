@@ -1,4 +1,4 @@
-"""How much input is accepted. docs/inputs.md states these limits."""
+"""How much input is accepted. docs/reference/limits.md states these limits."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -29,7 +29,7 @@ from themery.steering.base import kind_of as kind_of
 MAX_SWEEPS = 100_000
 MAX_PARTS = 50
 
-# Which tokens a link sends back to be drawn again. docs/steering.md compares them.
+# Which tokens a link sends back to be drawn again. docs/reference/edits.md compares them.
 STRATEGIES = ("topic", "doc", "term", "none", "all")
 
 

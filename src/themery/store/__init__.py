@@ -1,4 +1,4 @@
-"""A project's files: SQLite and immutable arrays. docs/project-format.md describes them."""
+"""A project's files: SQLite and immutable arrays. See docs/reference/project-format.md."""
 
 from os import PathLike
 from pathlib import Path

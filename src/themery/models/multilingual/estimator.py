@@ -30,7 +30,7 @@ from themery.text.languages.dictionaries import (
 )
 from themery.text.languages.linked_documents import has_cross_language_link, linked_groups
 
-# docs/languages.md compares the methods.
+# docs/reference/models/multilingual.md compares the methods.
 DICTIONARY_METHOD = "tree"
 # Learnt priors come out small, and topics then narrow to what only one language writes about.
 _DICTIONARY_BETA = 0.1
