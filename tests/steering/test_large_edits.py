@@ -1,13 +1,16 @@
 """What spares work in a large corpus changes no result."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 from tests.steering.themes import CORPUS, edited, fitted, home
-from themery import edits
+from themery import LDA, Project, edits, read
+from themery.core.sizes import SIZES
 from themery.inference import refresh
 from themery.inference.gibbs import draft
 from themery.inference.gibbs.token_scans import tokens_among
+from themery.project.search import rows_that_may_have, search
 
 
 def test_documents_that_a_removal_cannot_move_are_not_folded_in(monkeypatch):
@@ -42,3 +45,26 @@ def test_few_words_and_many_are_found_alike():
     for words in ([], [3], [3, 70], list(range(0, 100, 9))):
         found = tokens_among(CORPUS.words, words, len(CORPUS.vocabulary))
         assert_array_equal(found, np.flatnonzero(np.isin(CORPUS.words, words)))
+
+
+@pytest.mark.parametrize("split", [False, "paragraphs"])
+def test_the_search_index_finds_the_old_uses_of_new_words(split, tmp_path, monkeypatch):
+    monkeypatch.setattr(SIZES, "stored_index_min_tokens", 0)
+    monkeypatch.setattr(SIZES, "search_segment_bytes", 2000)
+    texts = ["wheat barley tractor soil " * 9, "anchor harbour mast sailor " * 9] * 10
+    texts[0] = f"QUINOA's {texts[0]}\n\n{texts[1]}<b>Crème</b>"
+    texts[1] = f"Millet sorghum {texts[1]}"
+    texts[19] += "snake_case"
+    corpus = read(texts, min_docs=2, phrases=False, language="en", split=split)
+    new = [f"quinoa crème millet sorghum snake_case wheat {word}" for word in ("mast", "soil")]
+    plain, indexed = (
+        Project.create(tmp_path / name, corpus, LDA(2, max_sweeps=20)) for name in "ab"
+    )
+    search(indexed, "wheat")
+    assert rows_that_may_have(plain, ["quinoa"]) is None
+    assert rows_that_may_have(indexed, ["quinoa"]).tolist() == [0]
+    for project in (plain, indexed):
+        project.add(new, language="en")
+    assert indexed.corpus.tokens(0)[0] == "quinoa"
+    assert list(indexed.corpus) == list(plain.corpus)
+    assert_array_equal(indexed.model.doc_weights, plain.model.doc_weights)

@@ -103,6 +103,12 @@ class Segment:
         places: Array = self.positions[int(self.starts[first]) : int(self.starts[last])]
         return np.sort(places) if prefix else places
 
+    def rows_with(self, words: list[str]) -> Array:
+        """Those of `rows` that have any of these words, perhaps more than once."""
+        ids = self._words.is_in(words).arg_true().to_numpy().astype(np.int64)
+        places = self.positions[positions_in_runs(self.starts, ids)]
+        return np.asarray(self.rows[np.searchsorted(self.offsets, places, "right") - 1])
+
     def counts(self, spelling: tuple[str, ...], prefix: bool) -> Array:
         """How often each of `rows` has a run of words."""
         last = len(spelling) - 1

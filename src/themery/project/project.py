@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -261,6 +261,7 @@ class Project:
 
         `source` is what `infer` takes.
         """
+        from themery.project.search import rows_that_may_have
         from themery.steering.add_documents import add_documents
 
         if any(entry.action.get("action") == "stream" for entry in self.history()):
@@ -269,7 +270,10 @@ class Project:
                 "`themery stream`."
             )
         base = self._base(base)
-        added = add_documents(self.model, self.corpus, source, n_jobs, monitor, **reading_options)
+        finder = partial(rows_that_may_have, self)
+        added = add_documents(
+            self.model, self.corpus, source, n_jobs, monitor, finder, **reading_options
+        )
         action: dict[str, Any] = {"action": "add", "inputs": describe_inputs(paths_in(source))}
         given = {name: value for name, value in reading_options.items() if value is not None}
         if all(isinstance(value, str | int | list) for value in given.values()):

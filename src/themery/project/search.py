@@ -5,12 +5,13 @@ import json
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from themery.analysis.search import (
+    HAS_UNSPACED,
     Found,
     SearchIndex,
     Segment,
@@ -28,6 +29,8 @@ from themery.runtime.monitor import Monitor
 from themery.store import StaleError, Store, Tables
 from themery.store.packs import Pack
 from themery.store.revisions import Snapshot
+from themery.text import search_words
+from themery.text.recipe import Recipe
 
 Result = TypeVar("Result")
 
@@ -59,6 +62,35 @@ def search_scores(project: Project, query: str, meaning: bool = False) -> Array:
     """How well each of the project's documents fits a query; 0 if it does not."""
     asked = project.model, project.corpus, query
     return _with_index(project, query, None, lambda index: query_scores(*asked, index, meaning))
+
+
+def rows_that_may_have(project: Project, words: list[str]) -> Array | None:
+    """Every row whose text has one of these would-be words of the vocabulary, and perhaps others.
+
+    None if only reading them all can tell: no index is stored, or it cuts words in another way.
+    """
+    store, snapshot = project.store, project.store.snapshot
+    recipe = Recipe.from_json(snapshot.corpus.recipe)
+    if recipe.tokenizer or recipe.verbatim or any(map(HAS_UNSPACED.search, words)):
+        return None
+    found = [np.zeros(0, np.int64)]
+    with suppress(DamagedError, StaleError):
+        segments = [(rows.start, _kept(store, key)) for key, rows in _stretches(snapshot)]
+        keys = _index_words(words, recipe, snapshot.corpus.recipe)
+        for first, segment in segments:
+            if segment is None:
+                return None
+            found.append(first + segment.rows_with(keys))
+        return np.unique(np.concatenate(found))
+    return None
+
+
+def _index_words(words: list[str], steps: Recipe, recipe: dict[str, Any]) -> list[str]:
+    """The index has phrases, handles and the like in parts. The longest is likely to be rarest."""
+    parts = [word.split("_") for word in words]
+    for language in steps.scripts:
+        parts += search_words([word.replace("_", " ") for word in words], recipe, language)
+    return sorted({max(own, key=len) for own in parts if own})
 
 
 def _with_index(

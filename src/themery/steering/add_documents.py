@@ -23,7 +23,7 @@ from themery.models.anchors.part import AnchorsPart
 from themery.models.multilingual.routes import routes_for
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.steering.append_corpus import appended
+from themery.steering.append_corpus import RowFinder, appended
 from themery.steering.gibbs.words import ban_documents
 from themery.text import language_code, language_name
 from themery.text.languages.codes import UNKNOWN
@@ -63,9 +63,13 @@ def add_documents(
     source: Any,
     n_jobs: int | None = None,
     monitor: Monitor | None = None,
+    finder: RowFinder | None = None,
     **reading_options: Any,
 ) -> Added:
-    """Read `source` as the corpus was read, and fit it in. Neither argument is altered."""
+    """Read `source` as the corpus was read, and fit it in. Neither argument is altered.
+
+    A `finder` spares reading all the old texts again to look for new words.
+    """
     monitor = monitor or Monitor()
     # Other kinds of model keep arrays of their own for each word.
     grow = any(part.editor for part in model.parts.values())
@@ -79,7 +83,7 @@ def add_documents(
         )
     _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
     new = encoded_like(model, new, n_jobs, monitor)
-    whole = appended(corpus, new)
+    whole = appended(corpus, new, finder)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         if model.assignments:
             grown = _sampled(model, corpus, whole, workers, monitor)

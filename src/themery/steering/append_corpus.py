@@ -1,5 +1,6 @@
 """New documents joined to the end of a corpus. Old rows and old words keep their numbers."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import offsets_of
+from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
@@ -21,6 +22,9 @@ from themery.text.notes import some
 
 # Shorter texts, such as answers to a survey, often repeat by chance.
 _TELLING_BYTES = 50
+
+# From some words, the old rows whose texts may have any of them, in order; None for all.
+RowFinder = Callable[[list[str]], Array | None]
 
 
 def _refuse_repeats(old: Documents, new: Documents) -> None:
@@ -172,16 +176,32 @@ def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Document
     )
 
 
-def _with_new_words(old: Corpus, new: Corpus) -> Corpus:
-    """The old documents, with their uses of words that had been too rare to keep."""
-    if len(new.vocabulary) == len(old.vocabulary) or not old.documents.has_texts:
-        return old
-    again = read_like(old, old.recipe, new.vocabulary)
-    same = np.array_equal(again.words[again.words < len(old.vocabulary)], old.words)
-    return again if same and len(again) == len(old) else old
+def _with_new_words(old: Corpus, new: Corpus, finder: RowFinder | None) -> tuple[Array, Array]:
+    """The old documents' tokens and lengths, with their uses of words that had been too rare."""
+    n_known = len(old.vocabulary)
+    if len(new.vocabulary) == n_known or not old.documents.has_texts:
+        return old.words, old.lengths
+    rows = finder(list(new.vocabulary.words[n_known:])) if finder else None
+    if rows is not None and not len(rows):
+        return old.words, old.lengths
+    some = old if rows is None else old.take(rows)
+    again = read_like(some, old.recipe, new.vocabulary)
+    is_known = again.words < n_known
+    if len(again) != len(some) or not np.array_equal(again.words[is_known], some.words):
+        return old.words, old.lengths
+    if rows is None:
+        return again.words, again.lengths
+
+    # Each new token goes after the old tokens of its row that came before it.
+    tokens = np.flatnonzero(~is_known)
+    owners = np.searchsorted(again.offsets, tokens, "right") - 1
+    within = tokens - np.arange(len(tokens)) - some.offsets[owners]
+    lengths = old.lengths.copy()
+    lengths[rows] = again.lengths
+    return np.insert(old.words, old.offsets[rows[owners]] + within, again.words[tokens]), lengths
 
 
-def appended(old: Corpus, new: Corpus) -> Corpus:
+def appended(old: Corpus, new: Corpus, finder: RowFinder | None = None) -> Corpus:
     """`new`'s vocabulary begins with `old`'s. The old tokens stay in order, first of all."""
     check_size(old.n_tokens + new.n_tokens)
     if old.parents is not None:
@@ -189,12 +209,12 @@ def appended(old: Corpus, new: Corpus) -> Corpus:
     else:
         documents = _joined(old.documents, _numbered_on(old.documents, new.documents))
         parents = None
-    first = _with_new_words(old, new)
+    words, lengths = _with_new_words(old, new, finder)
     return replaced(
         old,
         vocabulary=new.vocabulary,
-        words=np.concatenate([first.words, new.words]),
-        offsets=offsets_of(np.concatenate([first.lengths, new.lengths])),
+        words=np.concatenate([words, new.words]),
+        offsets=offsets_of(np.concatenate([lengths, new.lengths])),
         documents=documents,
         parents=parents,
     )

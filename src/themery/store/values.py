@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -18,6 +19,7 @@ from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.models.parts import import_part_classes
 from themery.store.blocks import StoredArray
+from themery.store.packs import in_order
 
 # Each is an array or, if it is large and was read from a project, a `StoredArray`.
 Values = dict[str, Any]
@@ -100,7 +102,8 @@ def model_arrays(model: TopicModel) -> Values:
         for key, value in content.stored.items():
             values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
     if is_large("doc_weights", values["doc_weights"]):  # Listing topics need not read the weights.
-        values |= {_SHARES: model.shares, _MAIN_TOPICS: model.main_topics.astype(np.int32)}
+        shares, main_topics = in_order(partial(getattr, model), ("shares", "main_topics"))
+        values |= {_SHARES: shares, _MAIN_TOPICS: main_topics.astype(np.int32)}
     return packed(values)
 
 
