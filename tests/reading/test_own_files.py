@@ -38,6 +38,7 @@ def outputs(tmp_path_factory):
     (project.path / "uploads").mkdir(exist_ok=True)
     (project.path / "uploads" / "old.txt").write_text("An earlier upload")
     write_report(project, folder / "findings.html")
+    write_report(project, folder / "findings.docx")
     views.shares_chart(project.model).save(folder / "shares.png")
     (folder / "rebuild").write_text(project.script(), encoding="utf-8")
     for ending in WRITERS:
@@ -54,7 +55,7 @@ def test_only_the_documents_are_read(outputs, tmp_path, zipped):
         source = shutil.make_archive(tmp_path / "work", "zip", source)
     reading = read_input(source)
     assert texts(reading) == LETTERS
-    assert "Left out 10 files that Themery wrote" in noted(reading)
+    assert "Left out 11 files that Themery wrote" in noted(reading)
 
 
 def test_a_shell_pattern_does_not_bring_in_the_report_or_the_project(outputs, tmp_path):

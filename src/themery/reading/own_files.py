@@ -18,6 +18,7 @@ from themery.reading.streams import FILE_ERRORS, suffix_of
 
 PROJECT_FILES = ("project.sqlite", "themery.lock")
 WRITTEN_BY_THEMERY = "Themery wrote it."
+WORD_MARK = "Written by Themery"
 
 _HEAD_BYTES = 65_536
 _REPORT = b'<body class="themery">'
@@ -58,11 +59,19 @@ def is_own_file(path: str, open_file: Callable[[], IO[bytes]], neighbours: Colle
         with open_file() as file:
             if path.lower().endswith(".gz"):
                 return gzip.GzipFile(fileobj=file).read(len(_MALLET_STATE)) == _MALLET_STATE
+            if suffix_of(path) == ".docx":
+                return is_own_word_file(file)
             if columns_of := _COLUMN_READERS.get(suffix_of(path)):
                 return _EXPORT.match(",".join(columns_of(file))) is not None
             return _has_own_start(file)
     except (*FILE_ERRORS, ValueError, KeyError, RuntimeError, csv.Error, pl.exceptions.PolarsError):
         return False  # The reader of its format will say what is wrong with it.
+
+
+def is_own_word_file(file: IO[bytes]) -> bool:
+    """Whether Themery wrote this Word file, and nobody has saved it since."""
+    with zipfile.ZipFile(file) as package, package.open("docProps/core.xml") as properties:
+        return f"lastModifiedBy>{WORD_MARK}<".encode() in properties.read(_HEAD_BYTES)
 
 
 def is_chart(path: str, neighbours: Collection[str]) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-MARK = "Written by Themery"
+from themery.reading.own_files import WORD_MARK, is_own_word_file
+
 # A style of small print, which a compact document has.
 NOTE = "Note"
 _LINK_COLOUR = "0072B2"
@@ -23,10 +24,7 @@ def _text(text: str) -> str:
 
 def is_ours(content: bytes) -> bool:
     """Whether `WordDocument` wrote this file, and nobody has saved it since."""
-    import docx
-
-    properties = docx.Document(io.BytesIO(content)).core_properties
-    return bool(properties.last_modified_by == MARK)
+    return is_own_word_file(io.BytesIO(content))
 
 
 @dataclass(frozen=True)
@@ -121,7 +119,7 @@ class WordDocument:
             _make_compact(self._document)
         properties = self._document.core_properties
         properties.author = properties.comments = ""
-        properties.last_modified_by = MARK
+        properties.last_modified_by = WORD_MARK
 
     def heading(
         self, text: str, level: int = 1, *, bookmark: str | None = None, new_page: bool = False
@@ -183,6 +181,7 @@ class WordDocument:
         look = table._tbl.tblPr.xpath("w:tblLook")[0]
         namespace = look.tag.removesuffix("tblLook")
         look.attrib.clear()
+        look.set(namespace + "val", "0620")  # The same three, as LibreOffice reads them.
         for name in ("firstRow", "noHBand", "noVBand"):
             look.set(namespace + name, "1")
         for number, values in enumerate([header, *rows]):

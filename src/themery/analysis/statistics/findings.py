@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -52,12 +53,14 @@ class ColumnFindings:
     Attributes:
         n_tests: How many comparisons were made.
         untested: Why there were none, in a sentence.
+        clustered_by: The column whose documents were not taken as independent, if any.
     """
 
     column: str
     found: Sequence[Finding] = ()
     n_tests: int = 0
     untested: str = ""
+    clustered_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,19 @@ class _Pools:
     contrasts: Array
 
 
-def _stretches(periods: pl.DataFrame, sources: Array) -> _Pools | None:
+def _span(periods: pl.DataFrame, period: str) -> str:
+    """From the first of some periods to the last, as people write it."""
+    first, last = periods["period"][0], periods["period"][-1]
+    start, end = periods["start"][0], periods["start"][-1]
+    if period == "month":
+        first, last = f"{start:%b %Y}", f"{end:%b %Y}"
+    elif period in ("day", "week"):
+        end += timedelta(days=6 if period == "week" else 0)
+        first, last = f"{start.day} {start:%b %Y}", f"{end.day} {end:%b %Y}"
+    return str(first) if first == last else f"{first} to {last}"
+
+
+def _stretches(periods: pl.DataFrame, period: str, sources: Array) -> _Pools | None:
     """Early, middle and late periods, with about as many sources in each."""
     filled = np.flatnonzero(sources)
     middles = np.cumsum(sources[filled]) - sources[filled] / 2
@@ -88,8 +103,7 @@ def _stretches(periods: pl.DataFrame, sources: Array) -> _Pools | None:
     of_sets[filled] = places
     names: list[str | None] = []
     for place in range(count):
-        own = periods["period"].gather(filled[places == place])
-        names.append(own[0] if len(own) == 1 else f"{own[0]} to {own[-1]}")
+        names.append(_span(periods[filled[places == place]], period))
     contrasts = [[-1, 0, 1], [-1, 1, 0], [0, 1, -1]] if count == _STRETCHES else [[-1, 1]]
     return _Pools(of_sets, names, np.array(contrasts, float))
 
@@ -192,7 +206,10 @@ def _by_column(
     sources = np.bincount(sets, weights, labels.height).round()
     sources[sources < least] = 0
     in_time = breakdown.unit != "group"
-    pools = _stretches(labels, sources) if in_time else _each_against_the_rest(labels, sources)
+    if in_time:
+        pools = _stretches(labels, breakdown.unit, sources)
+    else:
+        pools = _each_against_the_rest(labels, sources)
     if pools is None:
         return ColumnFindings(column, untested=_TOO_FEW)
 
@@ -217,7 +234,7 @@ def _by_column(
         for at, topic in enumerate(topics)
     ]
     ranked = sorted(filter(None, found), key=lambda finding: -finding.size)
-    return ColumnFindings(column, ranked, int(n_tests))
+    return ColumnFindings(column, ranked, int(n_tests), clustered_by=breakdown.clustered_by)
 
 
 def findings(

@@ -20,11 +20,11 @@ LONGEST_LABEL = 60
 
 def group_columns(corpus: Corpus) -> list[str]:
     """The columns that sort the documents into a few named groups, those with most groups first."""
-    found = {}
+    found, dates = {}, date_column(corpus)
     for column in input_documents(corpus).metadata:
         kind = column.dtype
         nameable = kind in (pl.String, pl.Categorical, pl.Enum, pl.Boolean) or kind.is_integer()
-        if not nameable or column.name == date_column(corpus):
+        if not nameable or column.name == dates:
             continue
         values = column.drop_nulls()
         if values.head(1000).n_unique() > _MOST_VALUES:

@@ -46,7 +46,7 @@ from themery.views.summaries import (
 )
 from themery.views.workbook.section import codes_section
 
-CHARTED_TOPICS = 100
+CHARTED_TOPICS = 60
 
 _COLUMNS_CHOSEN = 2
 _GROUPS_SHOWN = 3
@@ -54,7 +54,7 @@ _LIKELIEST_WORDS, _DISTINCTIVE_WORDS = 10, 8
 _LANGUAGES_NAMED = 3
 _TREND_SIZE = 330, 80
 _MAPPED_DOCUMENTS = 5000
-_GRID_TOPICS, _GRID_GROUPS = 60, 30
+_GRID_GROUPS = 30
 _RELATED_WITHIN = 0.8
 _MOST_SOURCES = 5000
 
@@ -147,7 +147,7 @@ def leading_groups(grouped: Breakdown, topic: int, n: int = _GROUPS_SHOWN) -> pl
 
 def _grid(model: TopicModel, grouped: Breakdown, topics: list[int]) -> Chart | None:
     fits = len(topics) > 1 and grouped.of(topics[0]).height <= _GRID_GROUPS + 1
-    return group_chart(model, grouped, topics[:_GRID_TOPICS]) if fits else None
+    return group_chart(model, grouped, topics[:CHARTED_TOPICS]) if fits else None
 
 
 def _quotations(project: Project, options: ReportOptions) -> dict[int | None, list[Quoted]]:
@@ -263,6 +263,8 @@ class Report:
         self.by_groups: list[ColumnFindings] = []
         for whole, found in zip(breakdowns, tested, strict=True):
             shown = whole if self.with_text else anonymity.without_small_sets(whole, self.least)
+            if not self.with_text:  # Only the columns that the user chose may be named.
+                found = replace(found, clustered_by=None)
             if shown and whole is trend:
                 self.trend, self.over_time = shown, found
             elif shown:

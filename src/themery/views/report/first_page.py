@@ -128,6 +128,8 @@ def _in_turns(found: Sequence[Finding], keys: Sequence[object], n: int) -> list[
 def _note(tested: ColumnFindings, n_shown: int, nothing: str, verb: str) -> str:
     if tested.untested:
         return f"Nothing was tested. {tested.untested}"
+    if not tested.found and tested.clustered_by:
+        return f"{nothing} Documents with the same {tested.clustered_by} are not independent."
     if not tested.found:
         return nothing
     n_more = len(tested.found) - n_shown

@@ -86,7 +86,8 @@ def report(request: WebRequest) -> Outcome:
     def write(path: Path) -> None:
         notes.extend(write_report(project, path, **options))
 
-    offered = offer(request, "report.html", write)
+    ending = ".docx" if request.text("format") == ".docx" else ".html"
+    offered = offer(request, f"report{ending}", write)
     return replace(offered, notes=tuple(notes))
 
 
