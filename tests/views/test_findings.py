@@ -168,7 +168,9 @@ def test_names_are_no_changes_and_a_topic_set_aside_is_no_finding(tmp_path):
 
 def test_a_report_without_text_names_no_rare_language(tmp_path):
     rows = theme_rows(("en",)) + theme_rows(("fr",), 2)
-    corpus = themery.read(pl.DataFrame(rows), "text", language_column="lang", min_docs=1, max_share=1.0)
+    corpus = themery.read(
+        pl.DataFrame(rows), "text", language_column="lang", min_docs=1, max_share=1.0
+    )
     estimator = themery.MultilingualLDA(2, link="story", max_sweeps=5, n_jobs=1)
     project = themery.Project.create(tmp_path / "p", corpus, estimator)
     whole, private = (report_html(project, ReportOptions(with_text=t)) for t in (True, False))
