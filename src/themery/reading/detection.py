@@ -6,7 +6,7 @@ from dataclasses import replace
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.reading.columns import name_key
-from themery.reading.documents import MATCHED_CHARACTERS, read_documents
+from themery.reading.documents import COLOUR_CODE, MATCHED_CHARACTERS, read_documents
 from themery.reading.formats import REGISTRY, SUFFIXES, gutenberg
 from themery.reading.picture_names import is_picture
 from themery.reading.streams import Stream, suffix_of, zip_names
@@ -115,7 +115,8 @@ def format_by_start(stream: Stream) -> str | None:
     start = None
     for format in reversed(REGISTRY.values()):
         if format.matches and (is_open or suffix in format.suffixes):
-            start = stream.read_text(MATCHED_CHARACTERS) if start is None else start
+            if start is None:
+                start = re.sub(COLOUR_CODE, "", stream.read_text(MATCHED_CHARACTERS))
             if format.matches(start):
                 return format.name
     return None

@@ -1,6 +1,7 @@
 """What a format's reader yields, and the table of the documents of one or more files."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from themery.reading.table import Options, Table, cell_text, string_series
 
 # How much of a text's start `Format.matches` is given.
 MATCHED_CHARACTERS = 20_000
+COLOUR_CODE = r"\x1b\[[0-9;]*m"
 _OPEN = (None, "documents")
 
 
@@ -91,6 +93,10 @@ def contents_of(stream: Stream, format: Format, options: Options) -> tuple[Forma
     """What a file holds, and its format: the one given, or one that it `holds`."""
     assert format.read is not None
     limits.WHOLE_BYTES.check(stream.size, stream.name)
+    if format.unit and format.matches:  # A terminal's colours would hide the tag of a line.
+        plain, n_codes = re.subn(COLOUR_CODE.encode(), b"", stream.head())
+        if n_codes:
+            stream.data = io.BytesIO(plain)
     contents = format.read(stream, options)
     if not format.holds or options.format == format.name:
         return format, contents

@@ -217,6 +217,11 @@ def _read(source: Any, options: Options, wishes: Wishes, vocabulary: Any) -> lis
                 for own, is_sent in read_each(_tables_at, places, itemgetter(0), options)
                 for table in own
             ]
+        if options.sheet is not None and not any(table.is_sheet for table in tables):
+            raise SettingError(
+                "None of the files that were read is a workbook.",
+                Advice("Leave out {}.", Setting("sheet")),
+            )
         if own_paths:
             tables[0].notes.append(left_out_note(own_paths, "the input"))
             tables[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own_paths]

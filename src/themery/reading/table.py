@@ -54,6 +54,7 @@ class Table:
         questions: The wording of a survey's questions, for columns that are named by a code.
         open_ended: The columns that a survey marks as open questions.
         na_is_text: Whether the reader has already told R's blanks from the letters NA.
+        is_sheet: Whether it is from a workbook.
     """
 
     name: str
@@ -67,6 +68,7 @@ class Table:
     questions: dict[str, str] = field(default_factory=dict)
     open_ended: list[str] = field(default_factory=list)
     na_is_text: bool = False
+    is_sheet: bool = False
 
     def __post_init__(self) -> None:
         self.files = self.files or [File(self.plain_name, self.frame.height)]

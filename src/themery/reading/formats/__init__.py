@@ -68,7 +68,7 @@ _FORMATS = (
     Format("pubmed", (".nbib", ".medline"), PUBMED.read, "record", matches=PUBMED.matches),
     Format("endnote", (".enw",), ENDNOTE.read, "record", matches=ENDNOTE.matches),
     _SUBTITLES,
-    Format("whatsapp", (), whatsapp.read, "message", matches=whatsapp.matches),
+    Format("whatsapp", (".csv", ".tsv"), whatsapp.read, "message", matches=whatsapp.matches),
     Format("telegram", (".json", ".html"), telegram.read, "message", matches=telegram.matches),
     Format("slack", (".json",), slack.read, "message", matches=slack.matches),
     Format("eml", (".eml", ".emlx"), mail.read_message, matches=mail.is_message),

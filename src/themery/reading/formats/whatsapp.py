@@ -1,14 +1,16 @@
 """WhatsApp's exported chats, whose dates and times follow the telephone's locale."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from themery.reading.documents import Contents, Document
+from themery.reading import limits
+from themery.reading.documents import MATCHED_CHARACTERS, Contents, Document
 from themery.reading.ledger import LeftOut
-from themery.reading.streams import Stream
+from themery.reading.streams import Stream, suffix_of
 from themery.reading.table import Options
 
 _HALF = (
@@ -29,6 +31,7 @@ _PLACEHOLDER = re.compile(
     r"|(?:This message was|You) deleted(?: this message)?\.?"
 )
 _EDITED = re.compile(r" ?<This message was edited>$")
+_SEPARATORS = ("\t", ";", ",")
 # Where the year, the month and the day stand.
 _ORDERS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))
 
@@ -41,17 +44,40 @@ class _Message(NamedTuple):
 
 
 def matches(start: str) -> bool:
-    if _STAMP.search(start, 0, 300) is None:
+    if _STAMP.search(start[:300].replace('"', "").replace(";", ",")) is None:
         return False
+    return _separator(start, ("", *_SEPARATORS)) is not None
+
+
+def _separator(start: str, candidates: Iterable[str]) -> str | None:
+    """The first of these under which the text is a chat. "" is for one that was never cut up."""
     lines = _DIRECTION_MARKS.sub("", start).strip().split("\n", 50)[:50]
+    return next((each for each in candidates if _is_chat(list(_rejoined(lines, each)))), None)
+
+
+def _rejoined(lines: Iterable[str], separator: str) -> Iterable[str]:
+    """The lines as they were before a spreadsheet cut them at their commas, and padded them."""
+    if not separator:
+        return lines
+    csv.field_size_limit(limits.LINE.most)
+    rows = (next(csv.reader([line.rstrip("\n")], delimiter=separator), []) for line in lines)
+    return (",".join(row).rstrip(",") for row in rows)
+
+
+def _is_chat(lines: list[str]) -> bool:
     stamps = [(line, _STAMP.match(line)) for line in lines]
     n_sent = sum(bool(_SENDER.match(line, stamp.end())) for line, stamp in stamps if stamp)
     return any(stamp for _, stamp in stamps[:5]) and n_sent >= min(3, len(lines) / 2)
 
 
 def read(stream: Stream, options: Options) -> Contents:
+    start = stream.read_text(MATCHED_CHARACTERS)
+    first_line = start.lstrip().partition("\n")[0]
+    used = [each for each in _SEPARATORS if each in first_line[:14] or first_line.endswith(each)]
+    is_table = suffix_of(stream.path) in (".csv", ".tsv") or "\t" in used
+    separator = _separator(start, [*(used if is_table else ()), "", *_SEPARATORS])
     with stream.lines() as lines:
-        messages = list(_messages(lines))
+        messages = list(_messages(_rejoined(lines, separator or "")))
     days = _iso_days(list(dict.fromkeys(message.day for message in messages if message.day)))
     notices = []
     for number, message in enumerate(messages, 1):

@@ -36,6 +36,7 @@ from themery.reading.tables.rows import (
     gather,
     table_of_rows,
 )
+from themery.reading.tables.surveys import survey_heading
 from themery.runtime.mmap_strings import MappedStrings
 
 _SEPARATORS = "\t,;|"
@@ -71,7 +72,8 @@ def read(stream: Stream, options: Options) -> Table:
         raise _too_many_fields(parser, place, error.row, error.width) from None
     table.notes += _quote_notes(parser)
     table.point_is_decimal = dialect.separator != ";"
-    table.na_is_text = dialect.bare_na
+    # Where every field is in quotes, they do not tell the letters NA from a blank.
+    table.na_is_text = dialect.bare_na and bool(_bare_words(sample, r"\w+"))
     return table
 
 
@@ -228,9 +230,14 @@ def _is_from_r(lines: list[str]) -> bool:
     """R quotes all text, the header too, so that a bare NA can only be a blank."""
     if not lines or not lines[0].startswith('"'):
         return False
-    bare = re.sub(r'"[^"]*(?:"|$)', "", "".join(lines)[:_QUOTING_CHARACTERS].rpartition("\n")[0])
-    words = set(re.findall(r"[^\W\d]+", bare))
+    words = _bare_words("".join(lines), r"[^\W\d]+")
     return words <= {"NA", "NaN", "Inf", "TRUE", "FALSE", "e", "T", "Z"}
+
+
+def _bare_words(sample: str, pattern: str) -> set[str]:
+    """What matches outside quotes, in the whole lines at the start of a file."""
+    bare = re.sub(r'"[^"]*(?:"|$)', "", sample[:_QUOTING_CHARACTERS].rpartition("\n")[0])
+    return set(re.findall(pattern, bare))
 
 
 def _lines_of(sample: str) -> list[str]:
@@ -292,7 +299,7 @@ def _fit(lines: list[str], separator: str, expected: Sequence[str]) -> tuple[flo
     is_named_column = any(len(row) == 1 and has_known_name(row, expected) for row in top[:start])
     if is_named_column and not (named and is_plain and regularity > 0.9):
         return 0, dialect
-    if named and (is_plain or not dialect.spaced):
+    if named and (is_plain or not dialect.spaced or survey_heading(rows, MOST_ROWS_ABOVE)):
         return 2 + regularity + len(header) / 1e5, dialect
     # In prose, a space follows a comma; between fields it seldom does.
     if dialect.spaced and (start or not is_plain):

@@ -44,8 +44,10 @@ def read(stream: Stream, options: Options) -> Table:
             raise limits.SHEET_CELLS.error(stream.name) from None
         raise InputError(f"{stream.name} is damaged, or is not a workbook ({error}).") from None
     if options.header_row is None:
+        _refuse_chat(sheet, stream.name)
         refuse_late_header(_rows(sheet), stream.name, options.columns)
     table = table_of_rows(_rows(sheet), stream.name, options)
+    table.is_sheet = True
     if len(names) > 1:
         others = listed([name for name in names if name != sheet.name])
         reason = "the columns wanted" if _columns_in(sheet, options.columns) else "the most text"
@@ -60,6 +62,16 @@ def read(stream: Stream, options: Options) -> Table:
             is_loss = options.sheet is None and other in names
             table.files[0].left_out.append(LeftOut(f"the sheet {other!r}", reason, (), is_loss))
     return table
+
+
+def _refuse_chat(sheet: "CalamineSheet", name: str) -> None:
+    from themery.reading.formats import whatsapp
+
+    if whatsapp.matches("\n".join(",".join(row) for row in islice(_rows(sheet), 50))):
+        raise InputError(
+            f"{name} is a WhatsApp chat that was opened in a spreadsheet. Give the exported .txt "
+            "file, or save the sheet as CSV."
+        )
 
 
 def _sheets_to_try(workbook: "CalamineWorkbook", wanted: str | int | None, name: str) -> list[str]:

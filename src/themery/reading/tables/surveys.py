@@ -13,6 +13,7 @@ _FEWEST_VALUES = 3
 _IMPORT_ID = re.compile(r"""\s*\{\s*['"]+ImportId['"]""")
 _QUESTION_CODE = re.compile(r"(?i)[qv]\d+\S*")
 _NUMBERED_FIELD = re.compile(r"(?i)v\d+")
+_DASHES = re.compile(r"\s*[-–—]+\s*")
 _OPEN_ENDED = "Open-Ended Response"
 _ONE_ANSWER = ("Response", _OPEN_ENDED)
 
@@ -55,7 +56,7 @@ def heading_at(rows: list[Row], position: int, at_least: int = 0) -> Heading:
     count = at_least
     while count < min(_MOST_ROWS, len(below)) and _describes(below[count], header, below[count:]):
         count += 1
-    if not count or _has_import_ids(below[:1]):
+    if not count or _has_import_ids(below[:1]) or _is_dashes(below[0]):
         return Heading(position, header, count, [])
     wording = [cell_at(below[0], place) for place in range(len(header))]
     # Old exports from Qualtrics call their own fields V1 to V10, and name them underneath.
@@ -68,6 +69,11 @@ def heading_at(rows: list[Row], position: int, at_least: int = 0) -> Heading:
 
 def _has_import_ids(rows: list[Row]) -> bool:
     return any(_IMPORT_ID.match(cell) for row in rows for cell in row)
+
+
+def _is_dashes(row: Row) -> bool:
+    """Whether it is a rule under the header, or a row of units for columns that have none."""
+    return all(_DASHES.fullmatch(row[place]) for place in filled(row))
 
 
 def _is_qualtrics(header: Row, below: list[Row]) -> bool:
@@ -111,7 +117,7 @@ def _describes(row: Row, header: Row, below: list[Row]) -> bool:
 
     One such cell may be a respondent's "unknown", so there must be two, or another sign.
     """
-    if _has_import_ids([row]):
+    if _has_import_ids([row]) or (len(header) > 1 and _is_dashes(row)):
         return True
     misfits = set()
     for place in filled(row):
