@@ -278,3 +278,20 @@ def test_damaged_parts_reach_no_kernel(corpus):
         infer(with_changed("tree", "parents", lambda parents: parents * 1000), corpus)
     with pytest.raises(DamagedError):
         documents_table(with_changed("response", "idf", lambda idf: idf[1:]), corpus)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_response_of_noise_is_predicted_no_worse_than_by_its_average():
+    rng = np.random.default_rng(0)
+    documents = [[f"w{word}" for word in rng.integers(300, size=40)] for _ in range(600)]
+    y = rng.normal(size=600)
+    estimator = flat(10).fit(documents[:300], y[:300])
+    test = estimator.model_.parts["response"]["test"]
+    assert test["error"] < 1.015 * test["baseline"]
+    assert estimator.predict(documents[300:]).std() < 0.15
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_ratings_are_cross_validated_as_numbers_with_no_setting(corpus):
+    y = corpus.metadata["score"].round().cast(pl.Int64).to_numpy()
+    assert cross_val_score(flat(), corpus, y, cv=2, scoring="r2").min() > 0.5

@@ -32,6 +32,8 @@ from themery.runtime.workers import Workers
 _TOPIC_SCALE = 0.3
 # With fewer documents, cross-validation could turn the classes' odds upside down.
 _FEWEST_TO_CALIBRATE = 30
+# None is 0, so that documents keep their order.
+_TRUSTS = np.linspace(1, 0.02, 50).tolist()
 
 
 class Assigned(NamedTuple):
@@ -129,6 +131,7 @@ class _Regression:
 
     Attributes:
         weights, intercept: In the response's units, or in log odds.
+        guesses: In the same units, what the other folds give each of the `rows`.
     """
 
     def __init__(
@@ -157,6 +160,41 @@ class _Regression:
             n_classes = len(response.classes)
             mixing, self.intercept = _log_odds(guesses / roots, values, counts, n_classes)
         self.weights = np.asarray(known.solve(targets, self.penalty) @ mixing)
+        self.guesses = np.asarray(guesses / roots @ mixing + self.intercept)
+
+
+def _usual(supervision: Supervision, rows: Array) -> Array:
+    """The guess that ignores the text: the average of these rows, or their classes' log odds."""
+    average = supervision.average(rows)
+    return average if supervision.response.classes is None else np.log(average + 1e-40)
+
+
+def _trust(guesses: Array, usual: Array, supervision: Supervision, rows: Array) -> float:
+    """How far to go from the `usual` guess towards the `guesses` for these hidden documents.
+
+    The sampler bent its topics to the responses that it saw, so a regression on those documents
+    finds more than there is. The hidden ones show how much of it holds.
+    """
+    response, counts = supervision.response, supervision.weights(rows)
+    outcomes = response.outcomes[rows]
+
+    def error(trust: float) -> float:
+        drawn_in = usual + trust * (guesses - usual)
+        expected = drawn_in if response.classes is None else softmax(drawn_in)
+        return float(counts @ ((outcomes - expected) ** 2).sum(axis=1))
+
+    return min(_TRUSTS, key=error)
+
+
+def _calibrated_by_fold(guesses: Array, supervision: Supervision, folds: Array) -> Array:
+    """The hidden documents' guesses, each fold's calibrated on the others, for a fair test."""
+    usual, calibrated = _usual(supervision, supervision.taught), np.empty_like(guesses)
+    for fold in np.unique(folds):
+        own, others = folds == fold, supervision.tested.copy()
+        others[supervision.tested] = ~own
+        trust = _trust(guesses[~own], usual, supervision, others)
+        calibrated[own] = usual + trust * (guesses[own] - usual)
+    return calibrated
 
 
 def _log_odds(guesses: Array, values: Array, counts: Array, n_classes: int) -> tuple[Array, Array]:
@@ -185,17 +223,18 @@ def _test(
     regression = _Regression(design, supervision, taught, supervision.clusters, workers, monitor)
     guesses = design.take(tested).times(regression.weights) + regression.intercept
     truth, usual = response.values[tested], supervision.average(taught)
+    folds = test_set.folds_of(response, supervision.clusters, tested, supervision.seed)[tested]
+    calibrated = _calibrated_by_fold(guesses, supervision, folds)
     if response.classes is None:
-        misses, power = [(truth - guess) ** 2 for guess in (guesses[:, 0], usual)], 0.5
+        misses, power = [(truth - guess) ** 2 for guess in (calibrated[:, 0], usual)], 0.5
     else:
         guesses = softmax(guesses)
-        misses, power = [truth != guess.argmax(axis=-1) for guess in (guesses, usual)], 1
+        misses, power = [truth != guess.argmax(axis=-1) for guess in (calibrated, usual)], 1
     error, baseline = (float(np.average(each, weights=counts) ** power) for each in misses)
     # The sampler's own documents flatter its topics, so a regression on them can miss what the
     # hidden documents show among themselves. Either may pass, at half the level.
     outcomes = response.outcomes[tested]
     shares = normalise_rows(design.shares[tested].astype(np.float64))
-    folds = test_set.folds_of(response, supervision.clusters, tested, supervision.seed)[tested]
     crossed = test_set.cross_predicted(shares, outcomes, counts, folds)
     tests = [test_set.gain_p_value(outcomes, each, counts, clusters) for each in (guesses, crossed)]
     p_value = min(1.0, 2 * min(tests))
@@ -237,12 +276,16 @@ def with_predictor(
             part["idf"] = inverse_document_frequency(counts)
             design = Design(_TOPIC_SCALE * shares, word_features(counts, part["idf"]))
         regression = _Regression(design, supervision, usable, sources, workers, monitor)
-        weights = regression.weights
+        weights, intercept = regression.weights, regression.intercept
+        if (tested := supervision.tested).any():
+            usual = _usual(supervision, usable)
+            trust = _trust(regression.guesses[tested[usable]], usual, supervision, tested)
+            weights, intercept = trust * weights, usual + trust * (intercept - usual)
         if with_words:
             weights, part["word_weights"] = _TOPIC_SCALE * weights[:n_topics], weights[n_topics:]
         test = _test(design, supervision, workers, monitor)
         part |= {
-            "intercept": regression.intercept,
+            "intercept": intercept,
             "weights": weights,
             "average": supervision.average(usable),
             "spread": float(response.values[usable].std()),
