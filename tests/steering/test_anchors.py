@@ -152,6 +152,20 @@ def test_aligned_anchors_stay_where_they_are_through_saving_and_edits(tmp_path, 
     assert_allclose(after.topic_word[:, german], before.topic_word[:, german], atol=1e-5)
 
 
+def test_an_aligned_anchor_that_loses_a_word_stays_near_its_place(monkeypatch):
+    monkeypatch.setattr("themery.models.anchors.alignment._AGREED", 1)
+    planted = Planted(0)
+    dictionary = planted.dictionary(1) + planted.dictionary(0.5, scrambled=True)
+    before = MultilingualAnchors(5, dictionary=dictionary).fit(planted.corpus).model_
+    topic = max(before.topic_ids, key=lambda topic: len(anchor_words(before, topic, "en")))
+    rest = anchor_words(before, topic, "en")[1:]
+    after = edited(before, edits.SetAnchors(topic, rest, language="en"), corpus=planted.corpus)
+    part = after.parts["anchors"]
+    assert all(anchor["words"] in part["placed"] for anchor in part["anchors"])
+    assert anchor_words(after, topic, "en") == rest
+    assert np.minimum(before.topic_word[topic], after.topic_word[topic]).sum() > 0.9
+
+
 def test_borrowing_obeys_removals_and_follows_the_dictionary(tmp_path):
     anchors = [["dog", "hund"], ["court", "geld"]]
     estimator = MultilingualAnchors(2, dictionary=[("cat", "steuer")], anchors=anchors, borrow=0.5)

@@ -59,7 +59,7 @@ class AnchorDraft:
         for anchor in self.state.anchors:
             rest = [word for word in anchor["words"] if word not in words]
             if anchor["topic"] == topic and 0 < len(rest) < len(anchor["words"]):
-                anchor["words"] = rest
+                self.state.reword(anchor, rest, self.corpus)
 
     def _new_topic(self, words: list[int], prior: float) -> None:
         state = self.state
@@ -97,7 +97,7 @@ class AnchorDraft:
         held = side.own(state.words_of(topic))
         self._release(topic, [word for word in held if word not in words])
         for anchor in self._anchors(topic, side):
-            anchor["words"] = [word for word in anchor["words"] if word in words]
+            state.reword(anchor, [word for word in anchor["words"] if word in words], self.corpus)
         state.anchors = [anchor for anchor in state.anchors if anchor["words"]]
         if self._anchors(topic, side):
             state.leanings += [[topic, word] for word in words if word not in held]
@@ -141,7 +141,7 @@ class AnchorDraft:
             leaders = self._leaders(anchor["topic"], side, taken)
             weights = self.model.word_weights[:, leaders]
             particular = weights[self.model.position(anchor["topic"])] / weights.sum(axis=0)
-            anchor["words"] = [leaders[int(particular.argmax())]]
+            state.reword(anchor, [leaders[int(particular.argmax())]], self.corpus)
         for topic in self.priors:
             self._release(topic, [word])
             self._unanchor(topic, [word])

@@ -25,6 +25,8 @@ MAX_TOPICS = 1000
 
 _ABOVE = 1.05
 _LEAST_WEIGHT = 1e-3
+# A placed anchor stands for the whole dictionary, so it follows only this share of its words' move.
+_SHIFT = 0.25
 
 
 def _places(ids: Array, words: list[int]) -> tuple[int, ...]:
@@ -126,6 +128,23 @@ class Anchoring:
         self.anchors.append({"topic": topic, "words": words, "chosen": chosen})
         self.next_topic = max(self.next_topic, topic + 1)
 
+    def reword(self, anchor: dict[str, Any], words: list[int], corpus: Corpus) -> None:
+        """Give an anchor other words. One that the dictionary placed moves only a little."""
+        before, anchor["words"] = anchor["words"], words
+        if not (words and words != before and anchor["chosen"] and before in self.placed):
+            return
+        side = next(side for side in self.sides(corpus) if side.own(before))
+        inverse_mass = (side.smooth or side.counted).inverse_mass
+
+        def centre(some: list[int]) -> Array:
+            scales = inverse_mass[list(side.local(some)), None]
+            return np.asarray((self.factor[some] * scales).mean(axis=0))
+
+        place = self.placed.index(before)
+        self.placed = [*self.placed[:place], list(words), *self.placed[place + 1 :]]
+        self.points = self.points.copy()
+        self.points[place] += _SHIFT * (centre(words) - centre(before))
+
     def words_of(self, topic: int) -> list[int]:
         words = (
             word for anchor in self.anchors if anchor["topic"] == topic for word in anchor["words"]
@@ -146,7 +165,11 @@ class Anchoring:
                 (code, ids, ImplicitCooccurrence(counts[:, ids]))
                 for code, ids in (corpus.vocabulary.by_language if self.by_language else {}).items()
             ] or [(None, np.arange(counts.shape[1]), ImplicitCooccurrence(counts))]
-        elif np.array_equal(last.factor, self.factor) and np.array_equal(last.points, self.points):
+        elif (
+            last.placed == self.placed
+            and np.array_equal(last.factor, self.factor)
+            and np.array_equal(last.points, self.points)
+        ):
             return sides
         else:
             parts = [(side.code, side.ids, side.counted) for side in sides]
