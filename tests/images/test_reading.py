@@ -110,14 +110,18 @@ def test_an_enormous_picture_is_refused_by_its_header(folder, side):
         read(folder)
 
 
-def test_broken_pictures_are_named(folder):
-    (folder / "cut.png").write_bytes((folder / "10.png").read_bytes()[:900])
-    with pytest.raises(InputError, match=r"'cut.png' is damaged or incomplete"):
-        read(folder)
+def test_broken_pictures_go_in_the_ledger_unless_they_were_listed(folder):
+    whole = read(folder)
+    (folder / "1-cut.png").write_bytes((folder / "10.png").read_bytes()[:900])
+    assert read(folder).ids.to_list() == whole.ids.to_list()
     (folder / "empty.jpg").touch()
-    (folder / "page.gif").write_text("<html>")
-    with pytest.raises(InputError, match=r"2 pictures.*'empty.jpg'.*'page.gif'"):
-        read(folder)
+    corpus = read(folder)
+    assert corpus.words.tolist() == whole.words.tolist()
+    left_out = corpus.sources.filter(status="left out", documents=0)
+    assert left_out["source"].to_list() == ["1-cut.png", "empty.jpg"]
+    assert left_out["reason"].str.contains("damaged").all()
+    with pytest.raises(InputError, match=r"cut.png' is damaged or incomplete"):
+        read([folder / "10.png", folder / "1-cut.png"])
 
 
 def test_a_folder_in_natural_order_with_what_was_left_out(folder):

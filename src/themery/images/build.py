@@ -20,6 +20,7 @@ from themery.core.messages import counted
 from themery.core.vocabulary import Vocabulary
 from themery.images.appearance import patches_along, same_codebook
 from themery.images.caption_words import learn_caption_words
+from themery.images.damage import without_damaged
 from themery.images.visual_words import Codebook, check_sizes, learn_codebook, word_names
 from themery.kernels.jit import announcing_compilation
 from themery.runtime.blas import single_threaded_blas
@@ -83,30 +84,37 @@ def read_pictures(
     pictures, documents, tagged, notes = _found(source, captions, {}, reading)
     from themery.images.pixels import encoded
 
-    with _reading(pictures, *sizes, n_jobs, monitor := monitor or Monitor()) as workers:
-        caption_words = learn_caption_words(documents, tagged, options)
-        white = max(picture.peak() for picture in pictures)
-        order = np.random.default_rng(random_state).permutation(len(pictures))
-        rows = np.sort(order[: min(_SAMPLED_PIXELS // sizes[0] ** 2, 10_000)]).tolist()
-        sample = _each(
-            lambda row: pictures[row].pixels(*sizes, white), rows, "Reading", workers, monitor
-        )
-        codebook, patches, sources = learn_codebook(
-            sample, int(n_visual_words), *sizes, int(random_state), workers, monitor
-        )
-        own = codebook.to_json() | {
-            "n_visual_words": int(n_visual_words),
-            "white": white,
-            "patches": [base64.b64encode(encoded(patch, "PNG", 32)).decode() for patch in patches],
-            "patch_sources": sources,
-            "captions": caption_words,
-        }
-        steps = Recipe(columns=documents.columns, date_format=reading.get("date_format"))
-        unpacked = dict(zip(rows, sample, strict=True))
-        words, offsets, thumbnails = _cut(pictures, unpacked, own, workers, monitor)
-    documents = replace(documents, pictures=thumbnails)
-    recipe = steps.to_json() | {"pictures": own}
-    return Corpus(word_names(codebook, patches), words, offsets, documents, None, recipe, notes)
+    monitor = monitor or Monitor()
+
+    def build(pictures: list["Picture"], documents: Documents, notes: tuple[str, ...]) -> Corpus:
+        with _reading(pictures, *sizes, n_jobs, monitor) as workers:
+            caption_words = learn_caption_words(documents, tagged, options)
+            white = max(picture.peak() for picture in pictures)
+            order = np.random.default_rng(random_state).permutation(len(pictures))
+            rows = np.sort(order[: min(_SAMPLED_PIXELS // sizes[0] ** 2, 10_000)]).tolist()
+            sample = _each(
+                lambda row: pictures[row].pixels(*sizes, white), rows, "Reading", workers, monitor
+            )
+            codebook, patches, sources = learn_codebook(
+                sample, int(n_visual_words), *sizes, int(random_state), workers, monitor
+            )
+            own = codebook.to_json() | {
+                "n_visual_words": int(n_visual_words),
+                "white": white,
+                "patches": [
+                    base64.b64encode(encoded(patch, "PNG", 32)).decode() for patch in patches
+                ],
+                "patch_sources": sources,
+                "captions": caption_words,
+            }
+            steps = Recipe(columns=documents.columns, date_format=reading.get("date_format"))
+            unpacked = dict(zip(rows, sample, strict=True))
+            words, offsets, thumbnails = _cut(pictures, unpacked, own, workers, monitor)
+        documents = replace(documents, pictures=thumbnails)
+        recipe = steps.to_json() | {"pictures": own}
+        return Corpus(word_names(codebook, patches), words, offsets, documents, None, recipe, notes)
+
+    return without_damaged(build, pictures, documents, notes, monitor)
 
 
 def read_pictures_like(
@@ -133,17 +141,28 @@ def read_pictures_like(
     reading["date_format"] = reading.get("date_format") or recipe["date_format"]
     pictures, documents, _, notes = _found(source, captions, recipe["columns"], reading)
     sizes = own["picture_size"], own["patch_size"]
-    with _reading(pictures, *sizes, n_jobs, monitor := monitor or Monitor()) as workers:
-        words, offsets, thumbnails = _cut(pictures, {}, own, workers, monitor)
-    documents = replace(documents, pictures=thumbnails)
-    return Corpus(vocabulary, words, offsets, documents, None, recipe, notes)
+    monitor = monitor or Monitor()
+
+    def build(pictures: list["Picture"], documents: Documents, notes: tuple[str, ...]) -> Corpus:
+        with _reading(pictures, *sizes, n_jobs, monitor) as workers:
+            words, offsets, thumbnails = _cut(pictures, {}, own, workers, monitor)
+        documents = replace(documents, pictures=thumbnails)
+        return Corpus(vocabulary, words, offsets, documents, None, recipe, notes)
+
+    return without_damaged(build, pictures, documents, notes, monitor)
 
 
 def preview_pictures(source: Any, **reading: Any) -> tuple[Documents, tuple[str, ...]]:
-    """The documents and notes that reading would give. No picture is unpacked."""
+    """The documents and notes that reading would give. Unless one is damaged, none is unpacked."""
     pictures, documents, _, notes = _found(source, None, {}, reading)
-    with _reading(pictures, DEFAULT_PICTURE_SIZE, DEFAULT_PATCH_SIZE, 1, Monitor()):
-        return documents, notes
+
+    def checked(
+        pictures: list["Picture"], documents: Documents, notes: tuple[str, ...]
+    ) -> tuple[Documents, tuple[str, ...]]:
+        with _reading(pictures, DEFAULT_PICTURE_SIZE, DEFAULT_PATCH_SIZE, 1, Monitor()):
+            return documents, notes
+
+    return without_damaged(checked, pictures, documents, notes, Monitor())
 
 
 def with_captions(corpus: Corpus, captions: Any) -> Corpus:

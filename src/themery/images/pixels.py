@@ -37,6 +37,7 @@ class Picture:
 
     name: str
     source: Any
+    in_folder: bool = False
 
     def check(self) -> None:
         """Refuse what can be refused without unpacking it."""

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -153,6 +153,7 @@ def _add_folder(found: Found, folder: Path, prefix: str) -> None:
         used |= {name, caption}
         within = (prefix + name).rpartition("/")[0]
         found.add(prefix + name, folder / name, within, folder / caption if caption else None)
+        found.pictures[-1] = replace(found.pictures[-1], in_folder=True)
     for name in plain:
         stem = _stems(name.rpartition("/")[2])[1].casefold()
         if suffix_of(name) in TABLE_SUFFIXES or (suffix_of(name), stem) == (".txt", "captions"):
