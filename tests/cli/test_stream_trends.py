@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
@@ -47,6 +48,8 @@ def test_a_part_is_never_given_as_the_whole(themery, tmp_path):
     follow(themery, "p.themery", 600)
     for line in ("topics p.themery", "export p.themery documents", "report p.themery -o r.html"):
         assert "only 100 of the stream's 600" in " ".join(themery(line).err.split())
+    themery("export p.themery documents -o held.csv")
+    assert pl.read_csv("held.csv")["coverage"].str.contains("only 100 of the stream's 600").all()
     assert "only 100 of the stream" in Path("r.html").read_text()
     with serving(tmp_path) as client:
         assert "only 100 of the stream" in client.get("/p/p/").text
@@ -65,3 +68,27 @@ def test_a_stream_that_kept_no_sums_counts_from_what_it_holds(themery, stop):
     trend = analysis.trends(project.model, project.corpus, period="month")
     assert trend.of(0)["documents"].sum() == stop - 300
     assert f"Trends cover the latest {stop - 300}" in project.coverage
+
+
+def long_tailed_posts(planted):
+    """Twelve like months of posts, half of whose words are rare. A theme may grow in the last."""
+    rng = np.random.default_rng(0)
+    words = np.array(["zq" + "".join(rng.choice(list("bcdfgklmnprt"), 6)) for _ in range(30_000)])
+    for row in range(2400):
+        theme = 0 if planted and row >= 2200 and row % 3 == 0 else row % 4
+        own = rng.choice([theme, 4], 20, p=[0.4, 0.6]) * 30 + rng.integers(30, size=20)
+        text = " ".join(words[[*own, *rng.integers(150, 30_000, 20)]])
+        yield json.dumps({"text": text, "date": f"2024-{1 + row // 200:02}-01"}) + "\n"
+
+
+@pytest.mark.parametrize(("keep", "planted"), [(100, False), (3000, False), (100, True)])
+def test_topics_that_move_make_no_trend_and_hide_none(themery, keep, planted):
+    Path("feed.jsonl").write_text("".join(long_tailed_posts(planted)))
+    themery(f"stream p feed.jsonl -k 5 --warm-up 400 --threads 1 --keep {keep} -o p.csv")
+    project = Project.open("p")
+    trend = analysis.trends(project.model, project.corpus, period="month")
+    overall = pl.col("topic").replace_strict(trend.overall)
+    if planted:
+        assert "2024-12" in trend.table.filter(pl.col("low") > overall)["period"]
+    else:
+        assert trend.table.filter(~overall.is_between("low", "high")).height <= 0.08 * 60

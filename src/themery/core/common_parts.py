@@ -118,12 +118,18 @@ class LanguagesPart(Part, Interpretation, key="languages"):
         return "en" if "en" in self.codes else self.codes[0]
 
 
+# A stream's trends are checked against a reading of its common words alone: the heaviest, if they
+# have been seen often enough for no one document to have placed them.
+COMMON_WORDS, COMMON_TOKENS = 2000, 10
+
+
 class DaysPart(Part, key="days"):
     """Each day's sums of topic shares, over all the documents that a stream has taken in.
 
     Attributes:
         column: The column that dates the documents.
         sums, squares, mains: Days by topics: the shares, their squares, and the documents led.
+        common_sums: The same as `sums`, for documents read by their common words alone.
     """
 
     column: str | None
@@ -134,6 +140,7 @@ class DaysPart(Part, key="days"):
     sums: Array
     squares: Array
     mains: Array
+    common_sums: Array
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> None:
         return None

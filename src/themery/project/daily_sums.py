@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from themery.analysis.statistics.stream_trends import by_common_words
 from themery.core.arrays import Array
 from themery.core.common_parts import DaysPart
 from themery.core.corpus import Corpus
@@ -42,13 +43,14 @@ class DailySums:
     """
 
     def __init__(self, model: TopicModel, corpus: Corpus, rows: int) -> None:
-        self._waiting: list[tuple[pl.DataFrame, Array, Array]] = []
+        self._waiting: list[tuple[pl.DataFrame, Array, Array, Array]] = []
         if kept := model.part(DaysPart):
             self.part: dict[str, Any] = dict(kept)
             return
         self.part = {"column": None, "rows": rows, "summed": 0}
         self.part |= {name: np.zeros(0, np.int64) for name in ("days", "sizes")}
-        self.part |= {name: np.zeros((0, model.n_topics)) for name in ("sums", "squares")}
+        for name in ("sums", "squares", "common_sums"):
+            self.part[name] = np.zeros((0, model.n_topics))
         self.part["mains"] = np.zeros((0, model.n_topics), np.int64)
         if rows:  # A fit, or a stream that kept no sums: all that is known is what it holds.
             whole = model.rolled_up(corpus.parents)
@@ -56,16 +58,19 @@ class DailySums:
             days = np.full(len(documents), _UNDATED)
             if (name := date_column(corpus)) is not None:
                 self.part["column"], days = name, _days(documents.metadata[name])
-            self._add(days, whole.proportions(), _main_places(whole))
+            common = by_common_words(model, corpus).rolled_up(corpus.parents)
+            self._add(days, whole.proportions(), _main_places(whole), common.proportions())
 
-    def arrive(self, rows: pl.DataFrame, arrived: TopicModel) -> None:
-        self._waiting.append((rows, arrived.proportions(), _main_places(arrived)))
+    def arrive(self, rows: pl.DataFrame, arrived: TopicModel, common: TopicModel) -> None:
+        """`common` has the same documents, read by their common words alone."""
+        mains = _main_places(arrived)
+        self._waiting.append((rows, arrived.proportions(), mains, common.proportions()))
 
     def settle(self, window: pl.DataFrame, corpus: Corpus, layout: Layout) -> None:
         """Add the arrivals. Their dates are read with the window's, as a few can be ambiguous."""
         if not self._waiting:
             return
-        frames, shares, mains = zip(*self._waiting, strict=True)
+        frames, shares, mains, common = zip(*self._waiting, strict=True)
         rows, self._waiting = pl.concat(frames), []
         name = self.part["column"] = self.part["column"] or date_column(corpus)
         days = np.full(rows.height, _UNDATED)
@@ -75,15 +80,16 @@ class DailySums:
                 typed = typed_documents(context, layout, corpus.recipe.get("date_format"))
                 days = _days(typed.metadata[str(name)])[-rows.height :]
                 break
-        self._add(days, np.concatenate(shares), np.concatenate(mains))
+        self._add(days, np.concatenate(shares), np.concatenate(mains), np.concatenate(common))
         self.part["rows"] += rows.height
 
-    def _add(self, days: Array, shares: Array, mains: Array) -> None:
+    def _add(self, days: Array, shares: Array, mains: Array, common: Array) -> None:
         part, counts = self.part, ~np.isnat(days) & (mains >= 0)
         numbers, shares = days[counts].astype(np.int64), shares[counts].astype(np.float64)
         known = np.union1d(part["days"], numbers)
         is_main = mains[counts, None] == np.arange(shares.shape[1])
         added = {"sizes": 1, "sums": shares, "squares": shares**2, "mains": is_main}
+        added["common_sums"] = common[counts].astype(np.float64)
         for name, values in added.items():
             totals = np.zeros((len(known), *part[name].shape[1:]), part[name].dtype)
             totals[np.searchsorted(known, part["days"])] = part[name]

@@ -243,8 +243,8 @@ class Follower:
         assert self.project is not None
         corpus = read_unbounded(documents_of(rows, self._layout), self._stream.recipe)
         before = self._stream.learner.documents
-        arrived = self._stream.take_in(corpus, self._workers, Monitor())
-        self._sums.arrive(rows, arrived.rolled_up(corpus.parents))
+        arrived, common = self._stream.take_in_reading_twice(corpus, self._workers)
+        self._sums.arrive(rows, arrived.rolled_up(corpus.parents), common.rolled_up(corpus.parents))
         self._learnt_rows = self._journal.rows
         if answer:
             self._listener.write(arrived, corpus)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.project import Project
 from themery.project.label_log import LabelLog
+from themery.reading.columns import distinct_names
 from themery.views.panels import tables_of
 from themery.views.tables import (
     Batches,
@@ -97,15 +99,35 @@ def _given_labels(project: Project, options: ExportOptions) -> pl.DataFrame:
     return pl.DataFrame(rows, {"id": pl.String, "label": pl.String}, orient="row")
 
 
+def _of_those_held(export: Export) -> Export:
+    """The export, with a `coverage` column if a stream's project lacks some of its documents."""
+
+    def covered(project: Project, options: ExportOptions) -> Table:
+        table = export(project, options)
+        if project.coverage is None:
+            return table
+        sentence = pl.lit(project.coverage.partition(". ")[0] + ".")
+
+        def marked(frame: pl.DataFrame) -> pl.DataFrame:
+            name = distinct_names([*frame.columns, "coverage"])[-1]
+            return frame.with_columns(sentence.alias(name))
+
+        if isinstance(table, Batches):
+            return Batches(map(marked, table.frames), table.height)
+        return marked(table)
+
+    return covered
+
+
 # A line here gives `themery export` a new table, in every format.
 EXPORTS: dict[str, Export] = {
-    "documents": _documents,
-    "passages": lambda project, options: _documents(project, options, passages=True),
+    "documents": _of_those_held(_documents),
+    "passages": _of_those_held(partial(_documents, passages=True)),
     "topics": _topics,
     "words": _words,
     "trends": _trends,
-    "groups": _groups,
-    "labels": _labels,
+    "groups": _of_those_held(_groups),
+    "labels": _of_those_held(_labels),
     "given-labels": _given_labels,
     "sources": lambda project, _: project.corpus.sources,
 }

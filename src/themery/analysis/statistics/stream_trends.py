@@ -1,4 +1,9 @@
-"""A trend over a whole stream, from each day's sums, when only its latest documents are held."""
+"""A stream's trends: over all of it, from each day's sums, and allowing for topics that move.
+
+A rare word stays in the topic that it first arrived to, so early and late documents are read
+differently even when they are alike. Common words are far less prone to that. Each interval
+therefore also covers what the common words alone would show.
+"""
 
 from dataclasses import replace
 
@@ -7,13 +12,39 @@ import polars as pl
 
 from themery.analysis.statistics.intervals import Spread, Sums, intervals
 from themery.analysis.statistics.shares import Breakdown, is_sparse_period
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.core.columns import input_documents
-from themery.core.common_parts import DaysPart
+from themery.core.common_parts import COMMON_TOKENS, COMMON_WORDS, DaysPart
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import TopicModel
 from themery.core.periods import DOCUMENTS_EACH, MOST_PERIODS, period_numbers
+from themery.inference.transform import infer
+
+
+def by_common_words(model: TopicModel, corpus: Corpus) -> TopicModel:
+    """The model with its documents read again, by its heaviest words alone."""
+    common = np.zeros(len(model.vocabulary), bool)
+    tokens = model.word_weights.sum(axis=0)
+    heaviest = largest(tokens, COMMON_WORDS)
+    common[heaviest] = tokens[heaviest] >= COMMON_TOKENS
+    weights = infer(model, corpus.keep_tokens(common[corpus.words])).doc_weights
+    return model.with_documents(weights, model.doc_lengths)
+
+
+def _departures(trend: Breakdown) -> pl.Series:
+    """How far each point is from its topic's overall share."""
+    return trend.table["share"] - trend.table["topic"].replace_strict(trend.overall)
+
+
+def covering(trend: Breakdown, common: Breakdown) -> Breakdown:
+    """The trend, with each interval stretched as far as `common` would move its point."""
+    shift = _departures(common) - _departures(trend)
+    table = trend.table.with_columns(
+        low=(pl.col("low") + shift.clip(upper_bound=0)).clip(0, 1),
+        high=(pl.col("high") + shift.clip(lower_bound=0)).clip(0, 1),
+    )
+    return replace(trend, table=table)
 
 
 def summed_days(model: TopicModel, corpus: Corpus, column: str) -> Array | None:
@@ -30,7 +61,7 @@ def summed_days(model: TopicModel, corpus: Corpus, column: str) -> Array | None:
             f"held, so a trend by {column!r} would leave out the rest."
         )
     shape = (len(part.days), model.n_topics)
-    if any(part[name].shape != shape for name in ("sums", "squares", "mains")):
+    if any(part[name].shape != shape for name in ("sums", "squares", "mains", "common_sums")):
         raise DamagedError("The stream's sums for each day do not match its topics.")
     repeats = np.minimum(part.sizes, DOCUMENTS_EACH * MOST_PERIODS)
     return np.repeat(part.days.astype("M8[D]"), repeats)
@@ -79,4 +110,14 @@ def over_whole_stream(
     )
     counted = int(sizes.sum())
     overall = dict(zip(model.topic_ids, (sums.plain.sum(axis=0) / counted).tolist(), strict=True))
-    return replace(held, table=table, overall=overall, left_out=part.summed - counted, copies=0)
+    whole = replace(held, table=table, overall=overall, left_out=part.summed - counted, copies=0)
+    return covering(whole, _with_common_sums(whole, part.common_sums, sets, sizes))
+
+
+def _with_common_sums(whole: Breakdown, daily: Array, sets: Array, sizes: Array) -> Breakdown:
+    """The trend with the shares of these sums. `sets` has each day's period."""
+    sums = np.zeros((len(sizes), daily.shape[1]))
+    np.add.at(sums, sets, daily)
+    table = whole.table.with_columns(share=(sums / np.maximum(sizes, 1)).T.ravel())
+    overall = (sums.sum(axis=0) / sizes.sum()).tolist()
+    return replace(whole, table=table, overall=dict(zip(whole.overall, overall, strict=True)))

@@ -15,7 +15,12 @@ from themery.analysis.statistics.shares import (
     check_points,
     is_sparse_period,
 )
-from themery.analysis.statistics.stream_trends import over_whole_stream, summed_days
+from themery.analysis.statistics.stream_trends import (
+    by_common_words,
+    covering,
+    over_whole_stream,
+    summed_days,
+)
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import metadata_column
@@ -155,21 +160,25 @@ def trends(
     names = period_names(edges[:-1], period)
     labels = pl.DataFrame({"period": names, "start": starts, "partial": _partial(days, edges)})
     members = (rows, numbers[: len(rows)] - numbers.min())
+    has_moved = model.kind == "streaming" and summed is None
+    common = by_common_words(model, corpus) if has_moved else None
     if by is not None:
         found = _by_group(model, corpus, members, labels, by, period, level, unit)
+        if common is not None:
+            other = _by_group(common, corpus, members, labels, by, period, level, unit)
+            found = covering(found, other)
         return replace(found, column=column.name)
     held_trend = partial(
         break_down,
-        model,
-        corpus,
-        members,
-        labels,
+        corpus=corpus,
+        members=members,
+        labels=labels,
         column=column.name,
         level=level,
         period=period,
         days=dated.to_physical().cast(pl.Float64).to_numpy(),
     )
-    held = held_trend(unit=unit)
+    held = held_trend(model, unit=unit)
     if summed is None:
-        return held
-    return over_whole_stream(model, held, held_trend(unit="none"), int(numbers.min()))
+        return held if common is None else covering(held, held_trend(common, unit=unit))
+    return over_whole_stream(model, held, held_trend(model, unit="none"), int(numbers.min()))

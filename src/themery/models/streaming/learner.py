@@ -4,14 +4,15 @@ The topics change only when a minibatch is full. A document's topics come from t
 stood before its minibatch, so it is answered at once, and nothing depends on how the stream is cut.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
+from themery.core.common_parts import COMMON_TOKENS, COMMON_WORDS
 from themery.models.streaming.base_distribution import CharacterModel
 from themery.models.streaming.minibatches import (
     KEPT_SWEEPS,
@@ -24,6 +25,9 @@ from themery.models.streaming.rising_words import LOOK_EVERY, Rise, rising, with
 from themery.models.streaming.word_lists import WordLists
 from themery.runtime.signals import holding_interrupts
 from themery.runtime.workers import Workers
+
+# The warm-up has seen about this many documents before the first is taken in.
+_USUAL_OPENING = 1000
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,21 @@ class Learner:
             self.lists.update(ids, places, tokens, no_mentions, scale, 1.0, concentration, workers)
             self._reorder(len(words), workers)
 
-    def take(self, documents: Minibatch, workers: Workers) -> Iterator[tuple[Array, Array]]:
+    def take(
+        self,
+        documents: Minibatch,
+        workers: Workers,
+        on_arrival: Callable[[Minibatch], None] | None = None,
+    ) -> Iterator[tuple[Array, Array]]:
         """Take documents in. For each stretch, yields their tokens of each topic and known tokens.
 
-        Ctrl-C leaves the state whole, between two stretches.
+        Ctrl-C leaves the state whole, between two stretches. `on_arrival` is shown each stretch
+        before the topics learn from it.
         """
         size, n_topics = self.schedule.batch_size, len(self.schedule.alpha)
         for stretch in documents.cut(max(size - len(self.waiting), 1), size):
+            if on_arrival:
+                on_arrival(stretch)
             joined = self.waiting.followed_by(stretch)
             batch = joined if len(joined) >= size else stretch
             ids, places, samples = self._sample(batch, workers)
@@ -105,6 +117,21 @@ class Learner:
                         now = rising(self.lists)
                         self.risen = with_new_rises(self.risen, now, self.documents, self.steps)
             yield (counts / KEPT_SWEEPS).astype(np.float32), counts.sum(axis=1) // KEPT_SWEEPS
+
+    def by_common_words(self, documents: Minibatch, workers: Workers) -> Array:
+        """The documents' tokens of each topic, if only the lists' heaviest words are read."""
+        common = np.zeros(len(self.lists.table) + 1, bool)  # The last is for unknown words.
+        mass = self.lists.total_mass()
+        heaviest = largest(mass, COMMON_WORDS)
+        scale = max(self.documents, _USUAL_OPENING) / self.schedule.total_samples
+        common[heaviest] = mass[heaviest] * scale >= COMMON_TOKENS
+        kept = common[self.lists.ids_of(documents.words)][documents.tokens]
+        offsets = np.append(0, np.cumsum(kept))[documents.offsets]
+        shortened = Minibatch(documents.words, documents.tokens[kept], offsets)
+        batch = next(shortened.cut(len(shortened), len(shortened)))
+        ids, _, samples = self._sample(batch, workers)
+        counts = document_counts(batch, samples, ids >= 0, len(self.schedule.alpha))
+        return (counts / KEPT_SWEEPS).astype(np.float32)
 
     def current_lists(self, workers: Workers) -> WordLists:
         """The lists with the waiting documents in them too. The stream itself is unchanged."""

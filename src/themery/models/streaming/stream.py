@@ -1,7 +1,7 @@
 """A stream in the terms that the rest of Themery uses: corpora go in, and models come out."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,15 +50,33 @@ class TopicStream:
         merged = np.array([slots.setdefault(word, len(slots)) for word in words], np.int32)
         return Minibatch(list(slots), merged[corpus.words], corpus.offsets)
 
-    def take_in(self, corpus: Corpus, workers: Workers, monitor: Monitor) -> TopicModel:
+    def take_in(
+        self,
+        corpus: Corpus,
+        workers: Workers,
+        monitor: Monitor,
+        on_arrival: Callable[[Minibatch], None] | None = None,
+    ) -> TopicModel:
         """Learn from the documents. Returns their topics on arrival, as a model with no words."""
         first, answers = self.learner.documents, []
-        for answer in self.learner.take(self._documents(corpus), workers):
+        for answer in self.learner.take(self._documents(corpus), workers, on_arrival):
             answers.append(answer)
             monitor.advance(_STAGE, self.learner.documents - first, len(corpus))
         no_weights = np.zeros((len(self.learner.schedule.alpha), 0), np.float32)
         wordless = self._model(Vocabulary([]), no_weights, np.zeros(0, np.int64), {})
         return wordless.with_documents(*map(np.concatenate, zip(*answers, strict=True)))
+
+    def take_in_reading_twice(
+        self, corpus: Corpus, workers: Workers
+    ) -> tuple[TopicModel, TopicModel]:
+        """`take_in`, and also the documents' topics on arrival by their common words alone."""
+        weights: list[Array] = []
+
+        def read_common_words(stretch: Minibatch) -> None:
+            weights.append(self.learner.by_common_words(stretch, workers))
+
+        arrived = self.take_in(corpus, workers, Monitor(), read_common_words)
+        return arrived, arrived.with_documents(np.concatenate(weights), arrived.doc_lengths)
 
     def take_in_rows(
         self,
