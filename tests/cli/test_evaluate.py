@@ -58,6 +58,19 @@ def test_intrusion_from_sheet_to_chart(themery, fitted):
     assert "p, 3 topics" in Path("c.svg").read_text(encoding="utf-8")
 
 
+def test_a_sheet_has_one_kind_of_task_so_that_none_answers_another(themery, posts):
+    themery("fit posts.csv -k 4 -o p")
+    for name, flag, kind in (("a.csv", "", "Which word"), ("b.csv", "--no-words", "Which group")):
+        themery(f"intrusion-sheet p -o {name} {flag}")
+        assert pl.read_csv(name)["question"].str.starts_with(kind).all()
+
+
+@pytest.mark.parametrize("flag", ["--alpha -1", "--beta 0", "--learning-method fast"])
+def test_a_wrong_value_is_named_by_its_flag(themery, posts, flag):
+    shown = themery(f"fit posts.csv -k 3 -o p {flag}", status=1).err
+    assert f"{flag.split()[0]} must be" in shown
+
+
 def test_through_mallets_state_file(themery, fitted):
     themery("export-mallet p -o state.gz")
     themery("import-mallet state.gz -o q")

@@ -29,7 +29,10 @@ _MOST_STYLED_ROWS = 500
 
 def as_flag(setting: Setting) -> str:
     """The setting as it is typed, such as `--max-share 1`."""
-    flag = _FLAGS.get(setting.name) or "--" + setting.name.replace("_", "-")
+    from themery.models.options import OPTIONS
+
+    name = next((each.name for each in OPTIONS if each.argument == setting.name), setting.name)
+    flag = _FLAGS.get(name) or "--" + name.replace("_", "-")
     if setting.value is None or setting.value is True:
         return flag
     if setting.value is False:

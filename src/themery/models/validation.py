@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.errors import LimitError, SettingError
 from themery.core.model import MAX_TOPICS
@@ -19,21 +20,27 @@ _PRIOR_RANGE = (1e-10, 1e10)
 _ROWS_EACH, _WORDS_EACH, _TOKENS_EACH = 5, 5, 50
 
 
+def must_be(name: str, wanted: str, value: Any) -> SettingError:
+    """The error for a wrong value. `name` is an argument's, or else plain words."""
+    subject = Setting(name, python=name) if name.isidentifier() else name
+    return SettingError(Advice("{} must be {}, not {}.", subject, wanted, repr(value)))
+
+
 def whole_number(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise SettingError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+        raise must_be(name, f"a whole number, {least} or more", value)
     return int(value)
 
 
 def non_negative(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise SettingError(f"{name} must be a number, 0 or more, not {value!r}.")
+        raise must_be(name, "a number, 0 or more", value)
     return float(value)
 
 
 def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise SettingError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+        raise must_be(name, " or ".join(map(repr, choices)), value)
     return value
 
 
@@ -59,9 +66,7 @@ def prior(name: str, value: Any, size: int = 1) -> Array:
         values = np.zeros(1)
     if not np.all((least <= values) & (values <= most)):
         several = f", or {size} of them" if size > 1 else ""
-        raise SettingError(
-            f"{name} must be a number from {least} to {most}{several}, not {value!r}."
-        )
+        raise must_be(name, f"a number from {least} to {most}{several}", value)
     return values
 
 

@@ -7,11 +7,11 @@ from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, SettingError
+from themery.core.errors import CorpusError
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.estimator import AnchorWords
 from themery.models.anchors.part import AnchorsPart
-from themery.models.validation import non_negative
+from themery.models.validation import must_be, non_negative
 from themery.runtime.monitor import Monitor
 from themery.text.languages.dictionaries import link_words, low_coverage_note
 
@@ -58,7 +58,7 @@ class MultilingualAnchors(AnchorWords):
 
     def _start(self, corpus: Corpus, languages: LanguagesPart | None, pairs: Array) -> Anchoring:
         if (share := non_negative("borrow", self.borrow)) > 1:
-            raise SettingError(f"borrow must be a share from 0 to 1, not {self.borrow!r}.")
+            raise must_be("borrow", "a share from 0 to 1", self.borrow)
         return replace(super()._start(corpus, languages, pairs), borrow=share)
 
     def _languages(self, corpus: Corpus, monitor: Monitor) -> LanguagesPart:

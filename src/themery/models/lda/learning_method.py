@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from themery.core.advice import Advice, Setting
 from themery.core.errors import SettingError
 from themery.inference.e_step import StoppingRule
 from themery.models.lda.variational_fit import Plan
@@ -68,24 +69,30 @@ def variational_arguments(lda: "LDA") -> list[str]:
     return given
 
 
+def _named(argument: str) -> Setting:
+    return Setting(argument, python=argument)
+
+
 def checked_method(lda: "LDA") -> str:
     """The way to fit, once it is clear that no argument belongs to another."""
     method = lda.learning_method
     variational = variational_arguments(lda)
-    reason = f"learning_method is {method!r}"
+    reason = Advice("{} is {}", _named("learning_method"), repr(method))
     if method is None and variational:
-        method, reason = "batch", f"{variational[0]} is only for variational Bayes"
+        method = "batch"
+        reason = Advice("{} is only for variational Bayes", _named(variational[0]))
     method = one_of("learning_method", method or "gibbs", ("gibbs", "batch", "online"))
     owner, misplaced = "Gibbs sampling", gibbs_arguments(lda)
     if method == "gibbs":
         owner, misplaced = "variational Bayes", variational
     if misplaced:
-        hint = ""
+        places = ", ".join(["{}"] * len(misplaced))
+        template = f"Only {owner} takes {places}, but {reason.template}. Leave one out."
+        sentences = [Advice(template, *map(_named, misplaced), *reason.values)]
         if "max_sweeps" in misplaced or "max_iter" in misplaced:
-            hint = " Gibbs sampling counts max_sweeps, and the others max_iter."
-        raise SettingError(
-            f"Only {owner} takes {', '.join(misplaced)}, but {reason}. Leave one out.{hint}"
-        )
+            counts = _named("max_sweeps"), _named("max_iter")
+            sentences.append(Advice("Gibbs sampling counts {}, and the others {}.", *counts))
+        raise SettingError(*sentences)
     return method
 
 

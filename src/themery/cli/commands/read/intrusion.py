@@ -23,7 +23,7 @@ def intrusion_sheet(
     documents: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="N", help="Topic tasks, which quote a document; 20 by default."
+            min=0, metavar="N", help="Topic tasks, which quote a document; 20 with --no-words."
         ),
     ] = None,
     words: Annotated[bool, typer.Option(metavar="", help="A word task for each topic.")] = True,
@@ -45,6 +45,8 @@ def intrusion_sheet(
         raise SettingError(
             f"{output} exists, and may hold answers. Rename it, or give --overwrite."
         )
+    if words and documents is None:  # A topic task lists the words that a word task asks about.
+        documents = 0
     questions = IntrusionTests(opened).prepare(words, documents, seed, language)
     deliver(sheet(questions), output)
     missing = opened.model.n_topics - sum(question.kind == WORD for question in questions)
@@ -52,6 +54,10 @@ def intrusion_sheet(
         note(f"No word task for {counted(missing, 'topic')}: there was no fair intruder.")
     note("Give each judge a copy, to put a letter in each `answer` cell. Then:")
     note(f"  themery intrusion-score {typed(project)} SHEET...")
+    if words and documents:
+        note("The topic tasks give away the word tasks' answers. Hand them out afterwards.")
+    elif words:
+        note("When the sheets are back, --no-words makes one of topic tasks.")
 
 
 @command(Section.READ, 71, "intrusion-score")
