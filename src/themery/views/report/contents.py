@@ -315,7 +315,7 @@ class Report:
                 compared = zip(self.groupings, self.by_groups, strict=True)
                 section = replace(
                     section,
-                    trend=trend and trend_chart(model, trend, [topic], *_TREND_SIZE),
+                    trend=trend_chart(model, trend, [topic], *_TREND_SIZE) if trend else None,
                     groups=[(g.column, _group_rows(g, topic, found)) for g, found in compared],
                     panels=panels_of(self._view, topic),
                 )
