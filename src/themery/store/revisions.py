@@ -87,6 +87,11 @@ class Snapshot:
         self._records = records
         self._stored: dict[str, Values] = {}
 
+    @property
+    def is_large(self) -> bool:
+        """Whether the model has arrays so large that they are stored in blocks."""
+        return bool(self.record["model"].get("layouts"))
+
     def at(self, number: int) -> "Snapshot":
         """Another revision of the same history."""
         return Snapshot(self._files, self._records, number)

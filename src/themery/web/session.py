@@ -1,5 +1,6 @@
 """An open project, shared by every tab, with what has been worked out about its revision."""
 
+import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -218,6 +219,9 @@ class Session:
             monitor.advance("Waiting for the change before", 0, 0)
         try:
             self._catch_up()
+            if self.project.store.snapshot.is_large:
+                # A page that was drawn keeps its revision in a cycle, which is seldom looked for.
+                gc.collect()
             yield self.project
         finally:
             try:
