@@ -11,6 +11,7 @@ from themery.inference import refresh
 from themery.inference.gibbs import draft
 from themery.inference.gibbs.token_scans import tokens_among
 from themery.project.search import rows_that_may_have, search
+from themery.text import read_like
 
 
 def test_documents_that_a_removal_cannot_move_are_not_folded_in(monkeypatch):
@@ -48,12 +49,14 @@ def test_few_words_and_many_are_found_alike():
 
 
 @pytest.mark.parametrize("split", [False, "paragraphs"])
-def test_the_search_index_finds_the_old_uses_of_new_words(split, tmp_path, monkeypatch):
+def test_old_uses_of_new_words_are_found_with_an_index_and_without(split, tmp_path, monkeypatch):
     monkeypatch.setattr(SIZES, "stored_index_min_tokens", 0)
     monkeypatch.setattr(SIZES, "search_segment_bytes", 2000)
     texts = ["wheat barley tractor soil " * 9, "anchor harbour mast sailor " * 9] * 10
     texts[0] = f"QUINOA's {texts[0]}\n\n{texts[1]}<b>Crème</b>"
     texts[1] = f"Millet sorghum {texts[1]}"
+    texts[5] += "ｓｏｒｇｈｕｍ"
+    texts[6] += "&#109;illet"
     texts[19] += "snake_case"
     corpus = read(texts, min_docs=2, phrases=False, language="en", split=split)
     new = [f"quinoa crème millet sorghum snake_case wheat {word}" for word in ("mast", "soil")]
@@ -65,6 +68,8 @@ def test_the_search_index_finds_the_old_uses_of_new_words(split, tmp_path, monke
     assert rows_that_may_have(indexed, ["quinoa"]).tolist() == [0]
     for project in (plain, indexed):
         project.add(new, language="en")
+    afresh = read_like(corpus, corpus.recipe, plain.corpus.vocabulary)
+    assert list(plain.corpus[: len(corpus)]) == list(afresh)
     assert indexed.corpus.tokens(0)[0] == "quinoa"
     assert list(indexed.corpus) == list(plain.corpus)
     assert_array_equal(indexed.model.doc_weights, plain.model.doc_weights)

@@ -1,5 +1,6 @@
 """New documents joined to the end of a corpus. Old rows and old words keep their numbers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -19,9 +20,12 @@ from themery.reading.tables.joining import matched_names, with_shared_types
 from themery.text import read_like
 from themery.text.apply_recipe import check_size
 from themery.text.notes import some
+from themery.text.recipe import Recipe
 
 # Shorter texts, such as answers to a survey, often repeat by chance.
 _TELLING_BYTES = 50
+_ENTITY = "&#?[A-Za-z0-9]+;"
+_WITH_DOTLESS_I = ("tr", "az")
 
 # From some words, the old rows whose texts may have any of them, in order; None for all.
 RowFinder = Callable[[list[str]], Array | None]
@@ -176,12 +180,35 @@ def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Document
     )
 
 
+def _rows_that_may_spell(old: Corpus, words: list[str]) -> Array | None:
+    """A `RowFinder` with no index. A text in plain ASCII has a word only if it has its letters."""
+    recipe = Recipe.from_json(old.recipe)
+    is_respelt = any(
+        rules.hyphenated or rules.language in _WITH_DOTLESS_I for rules in recipe.rules
+    )
+    if is_respelt or recipe.lemmas or recipe.tokenizer or recipe.verbatim:
+        return None
+    runs = [max(re.findall("[a-z0-9]+", word), key=len, default="") for word in words]
+    sought = sorted(set(runs) - {""})
+    found = []
+    for texts in pieces_of(held(old.documents, "texts")):
+        may = (texts.str.len_bytes() > texts.str.len_chars()) | texts.str.contains(_ENTITY)
+        if sought:
+            may |= texts.str.contains_any(sought, ascii_case_insensitive=True)
+        found.append(may.fill_null(False).to_numpy())
+    rows = np.flatnonzero(np.concatenate(found))
+    return rows if len(rows) <= len(old) / 2 else None
+
+
 def _with_new_words(old: Corpus, new: Corpus, finder: RowFinder | None) -> tuple[Array, Array]:
     """The old documents' tokens and lengths, with their uses of words that had been too rare."""
     n_known = len(old.vocabulary)
     if len(new.vocabulary) == n_known or not old.documents.has_texts:
         return old.words, old.lengths
-    rows = finder(list(new.vocabulary.words[n_known:])) if finder else None
+    words = list(new.vocabulary.words[n_known:])
+    rows = finder(words) if finder else None
+    if rows is None:
+        rows = _rows_that_may_spell(old, words)
     if rows is not None and not len(rows):
         return old.words, old.lengths
     some = old if rows is None else old.take(rows)
