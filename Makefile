@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check bench
+.PHONY: demo test check bench docs
 
 demo: .venv/installed
 	$(BIN)/themery demo
@@ -19,6 +19,11 @@ check: .venv/installed
 bench: .venv/installed
 	$(BIN)/pip install -q -e ".[peers]"
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/installed
+	$(BIN)/pip install -q -e ".[docs]"
+	$(BIN)/python -m docs.generate
+	$(BIN)/sphinx-build -q -W docs site
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

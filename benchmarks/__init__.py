@@ -1,1 +1,1 @@
-"""Themery beside its peers, on the same work, in one run. See docs/benchmarks.md."""
+"""Themery beside its peers, on the same work, in one run. See docs/reference/measuring.md."""

@@ -4,7 +4,8 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Bench
+from benchmarks import figures
+from benchmarks.harness import TABLES, Bench
 
 
 def main() -> None:
@@ -15,12 +16,20 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
     parser.add_argument("--runs", type=int, default=3, help="figures are medians of this many")
     parser.add_argument("--only", nargs="+", default=[], help="just these corpora or parts")
+    parser.add_argument("--record", metavar="VERSION", help="keep the tables in figures.json")
     arguments = parser.parse_args()
+    if arguments.record and arguments.only:
+        parser.error("--record replaces all of a benchmark's figures, so it takes no --only")
     if unknown := set(arguments.names) - set(known):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
     bench = Bench(arguments.data, arguments.runs, tuple(arguments.only))
     for name in arguments.names or known:
-        import_module(f"benchmarks.{name}").run(bench)
+        benchmark = import_module(f"benchmarks.{name}")
+        TABLES.clear()
+        benchmark.run(bench)
+        if arguments.record and TABLES:
+            code = f"{arguments.record}, with `--runs {arguments.runs}`"
+            figures.record(name, TABLES, code, benchmark.__doc__ or "")
 
 
 if __name__ == "__main__":

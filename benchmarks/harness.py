@@ -22,7 +22,7 @@ class Bench:
         """A file anywhere under the data folder."""
         for found in self.data.rglob(name):
             return found
-        raise SystemExit(f"{name} is not under {self.data}. docs/benchmarks.md names its source.")
+        raise SystemExit(f"{name} is not under {self.data}. See docs/reference/measuring.md.")
 
     def frame(self, corpus: str) -> pl.DataFrame:
         return pl.read_parquet(self.path(f"{corpus}.parquet"))
@@ -43,16 +43,27 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
+# Every table since this was last cleared, as `figures.record` takes them.
+TABLES: list[dict[str, Any]] = []
+
+
 class Table:
-    """A Markdown table, printed a row at a time."""
+    """A Markdown table, printed a row at a time and kept in `TABLES`."""
 
     def __init__(self, title: str, columns: Sequence[str]) -> None:
         print(f"\n### {title}\n")
-        self.row(*columns)
-        self.row(*["---"] * len(columns))
+        _print_row(columns)
+        _print_row(["---"] * len(columns))
+        self._rows: list[list[str]] = []
+        TABLES.append({"text": title, "columns": list(map(_shown, columns)), "rows": self._rows})
 
     def row(self, *cells: Any) -> None:
-        print("| " + " | ".join(map(_shown, cells)) + " |", flush=True)
+        self._rows.append([_shown(cell) for cell in cells])
+        _print_row(cells)
+
+
+def _print_row(cells: Sequence[Any]) -> None:
+    print("| " + " | ".join(map(_shown, cells)) + " |", flush=True)
 
 
 def _shown(cell: Any) -> str:

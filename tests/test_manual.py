@@ -16,12 +16,12 @@ from themery.cli import run
 from themery.models.registry import KINDS, Kind
 
 ROOT = Path(__file__).parents[1]
-MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md"]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]
 # A block after this comment needs something that the tests lack. The comment says what.
 BLOCK = re.compile(r"(<!-- not run: [^>]+-->\s*)?^```(python|sh)\n(.*?)^```", re.M | re.S)
 # These wait for a person or a server. Other tests drive them.
-WAITING = re.compile(r"themery (serve|demo|label)\b|--cluster")
+WAITING = re.compile(r"themery (serve|demo)\b|themery label \S+ *(--|#|$)|--cluster")
 
 
 def examples(page):
@@ -89,9 +89,15 @@ def test_links_lead_somewhere(page):
     assert not [t for t, h in targets if not t.exists() or (h and h not in headings(t))]
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert not [page.name for page in MANUAL[1:] if f"(docs/{page.name})" not in readme]
+def test_the_contents_list_every_page():
+    contents = (ROOT / "docs" / "index.md").read_text(encoding="utf-8")
+    names = {page.relative_to(ROOT / "docs").as_posix() for page in MANUAL[1:]} - {"index.md"}
+    assert not [name for name in names if f"({name})" not in contents]
+
+
+def test_the_guide_is_short_enough_to_finish():
+    guide = [page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md")]
+    assert sum(len(text.split()) for text in guide) <= 20_000
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,52 +1,56 @@
-"""The Python reference lists every public name, in its own place."""
+"""The generated pages have every public name, command and figure. `make docs` mends a failure."""
 
 import re
-from pathlib import Path
+import sys
+from types import SimpleNamespace
 
 import pytest
 
 import themery
-from themery.models.registry import KINDS
-
-PAGE = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
-PROSE = re.sub(r"```.*?```", "", PAGE, flags=re.DOTALL)
-
-
-def code_in(text):
-    """The names that pieces of code start with."""
-    return {re.match(r"[\w.]*", code)[0] for code in re.findall(r"`([^`]+)`", text)}
+from benchmarks import __main__ as command
+from benchmarks import figures
+from benchmarks.harness import Table
+from docs import generate
 
 
-def column(header):
-    """The names in the table's column that has this header."""
-    for table in re.findall(r"(?:^\|.*\n)+", PROSE, flags=re.MULTILINE):
-        rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines()]
-        if header in rows[0]:
-            return code_in(" ".join(row[rows[0].index(header)] for row in rows[2:]))
-    raise AssertionError(f"No table has the column {header}.")
+@pytest.fixture(scope="module")
+def pages():
+    return generate.pages()
 
 
-@pytest.mark.parametrize("package", [themery.analysis, themery.views])
-def test_a_package_s_column_has_its_names_and_no_others(package):
-    listed = column(f"`{package.__name__}`")
-    headed = code_in(PROSE.rpartition("|")[2])  # The sentence under the table.
-    assert not set(package.__all__) - listed - headed
-    modules = {path.stem for path in Path(package.__file__).parent.glob("*.py")}
-    assert not listed - set(package.__all__) - modules
+def names_in(text):
+    """Headings, members and flags. The rest may be worded otherwise by another Python or Typer."""
+    return re.findall(r"^(?:#+ .*|\*\*`\w+|\| `[^` ]+)", text, flags=re.MULTILINE)
 
 
-def test_the_paragraph_on_edits_has_them_all():
-    (paragraph,) = [text for text in PROSE.split("\n\n") if text.startswith("`themery.edits`")]
-    kinds = [kind.__name__ for kind in themery.edits.KINDS.values()]
-    assert code_in(paragraph) - {"themery.edits"} == {"Edit", "from_json", *kinds}
+@pytest.mark.parametrize("name", ["python.md", "commands.md"])
+def test_a_page_has_the_names_that_the_code_has(pages, name):
+    path = generate.REFERENCE / name
+    assert names_in(path.read_text(encoding="utf-8")) == names_in(pages[path])
 
 
-def test_the_table_of_estimators_has_every_kind():
-    assert column("Estimator") == {kind.estimator for kind in KINDS.values()}
+def test_the_page_of_figures_is_that_of_the_data_file(pages):
+    path = generate.REFERENCE / "benchmarks.md"
+    assert path.read_text(encoding="utf-8") == pages[path]
 
 
-def test_every_other_name_has_a_heading_or_is_written_in_full():
-    headings = set(re.findall(r"^#+ (\w+)$", PROSE, flags=re.MULTILINE))
-    in_full = {name.removeprefix("themery.") for name in code_in(PROSE) if "themery." in name}
-    # A vocabulary is only ever reached through a corpus or a model.
-    assert set(themery.__all__) - headings - in_full - column("Estimator") == {"Vocabulary"}
+def test_a_name_has_its_signature_and_its_arguments(pages):
+    page = pages[generate.REFERENCE / "python.md"]
+    assert not [name for name in themery.__all__ if f"### `themery.{name}`" not in page]
+    assert "`NeighbourLDA(n_components=20, *, encoder=None," in page
+    assert "- `n_components`: The number of topics." in page
+
+
+def test_a_recorded_run_replaces_the_results_and_keeps_the_method(tmp_path, monkeypatch):
+    method = [block for block in figures.load()["sweeps"]["blocks"] if "code" not in block]
+    copy = tmp_path / "figures.json"
+    copy.write_bytes(figures.FILE.read_bytes())
+    monkeypatch.setattr(figures, "FILE", copy)
+    benchmark = SimpleNamespace(run=lambda _: Table("Speed", ["Tool", "s"]).row("Ours", 0.12345))
+    monkeypatch.setattr(command, "import_module", lambda _: benchmark)
+    monkeypatch.setattr(sys, "argv", ["benchmarks", "sweeps", "--data", ".", "--record", "9.9"])
+    command.main()
+    *kept, result = figures.load()["sweeps"]["blocks"]
+    assert method and kept == method
+    assert result["rows"] == [["Ours", "0.123"]]
+    assert "**Measured on 9.9, with `--runs 3`:**" in figures.page()
