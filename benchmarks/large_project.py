@@ -29,6 +29,7 @@ from tests.web.serving import Client
 from themery.core.arrays import offsets_of
 
 COPIES = 10
+_COLUMNS = ("texts", "metadata", "languages", "origins")
 _OPEN = "import sys, themery; themery.Project.open(sys.argv[1]).model.shares"
 
 
@@ -39,9 +40,8 @@ def tiled(small: themery.Project, copies: int) -> tuple[themery.Corpus, themery.
         return pl.concat([column] * copies, rechunk=False)
 
     ids = pl.concat([f"{copy}/" + corpus.ids.cast(pl.String) for copy in range(copies)])
-    columns = {
-        name: repeated(getattr(documents, name)) for name in ("texts", "metadata", "languages")
-    }
+    given = {name: getattr(documents, name) for name in _COLUMNS}
+    columns = {name: repeated(column) for name, column in given.items() if column is not None}
     corpus = replace(
         corpus,
         words=np.tile(corpus.words, copies),
@@ -125,7 +125,7 @@ def _commands(bench: Bench, path: Path, table: Table) -> None:
 
 
 def _add(bench: Bench, path: Path, table: Table) -> None:
-    """They bring new words, so the old texts are read again to find those."""
+    """They bring new words, so the old texts are searched for those."""
     new, reviews = path.with_name("more.csv"), bench.frame("imdb").head(1000)
     reviews.with_columns(id="new/" + pl.col("id")).write_csv(new)
     _run(table, "`add` 1,000 documents", "-m", "themery", "add", path, new)
