@@ -49,8 +49,8 @@ class DailySums:
             return
         self.part = {"column": None, "rows": rows, "summed": 0}
         self.part |= {name: np.zeros(0, np.int64) for name in ("days", "sizes")}
-        for name in ("sums", "squares", "common_sums"):
-            self.part[name] = np.zeros((0, model.n_topics))
+        for figure in ("sums", "squares", "common_sums"):
+            self.part[figure] = np.zeros((0, model.n_topics))
         self.part["mains"] = np.zeros((0, model.n_topics), np.int64)
         if rows:  # A fit, or a stream that kept no sums: all that is known is what it holds.
             whole = model.rolled_up(corpus.parents)

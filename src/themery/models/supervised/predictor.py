@@ -183,7 +183,7 @@ def _trust(guesses: Array, usual: Array, supervision: Supervision, rows: Array) 
         expected = drawn_in if response.classes is None else softmax(drawn_in)
         return float(counts @ ((outcomes - expected) ** 2).sum(axis=1))
 
-    return min(_TRUSTS, key=error)
+    return float(min(_TRUSTS, key=error))
 
 
 def _calibrated_by_fold(guesses: Array, supervision: Supervision, folds: Array) -> Array:
