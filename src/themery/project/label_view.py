@@ -213,7 +213,7 @@ class LabelView:
     def surest(self, label: int, n: int) -> Array:
         least = self.state.ledger.unclear_below
         confidences = self.learner.coded(self._open, least)[:, label]
-        count = min(n, np.count_nonzero(confidences)) if self.can_review else 0
+        count = min(n, int(np.count_nonzero(confidences))) if self.can_review else 0
         return np.asarray(self._open[largest(confidences, count)])
 
     def unclear(self, n: int) -> Array:

@@ -55,7 +55,7 @@ class Sets:
 
     @property
     def sizes(self) -> Array:
-        return np.diff(self.members.indptr)
+        return np.asarray(np.diff(self.members.indptr))
 
     def without_empty(self) -> "Sets":
         kept = np.flatnonzero(self.sizes)
