@@ -18,8 +18,8 @@ from tests.streams import NEW, stream_of, texts_of, topic_with
 from themery import Corpus, Project, StreamingLDA, edits
 from themery.cli.streaming import Results
 from themery.core.sizes import SIZES
-from themery.project import stream_journal, streaming
-from themery.project.stream_journal import Journal
+from themery.project.streaming import journal, stream
+from themery.project.streaming.journal import Journal
 from themery.store import Store
 from themery.views.appending import GrowingFile
 
@@ -89,7 +89,7 @@ def test_it_writes_the_columns_of_infer_and_makes_a_whole_project(themery, feed)
 @pytest.mark.parametrize(
     ("owner", "method", "call", "after"),
     [
-        (streaming.Follower, "open", 1, False),
+        (stream.Follower, "open", 1, False),
         (Journal, "log", 2, True),
         (Results, "write", 1, False),
         (GrowingFile, "append", 1, True),
@@ -227,9 +227,7 @@ def test_a_fitted_project_is_carried_on_only_by_agreement(themery, posts, monkey
     Path("more.csv").write_text("id,theme,body\n100,farming,quinoa and barley\n")
     assert "with --keep" in themery("stream p more.csv", status=1).err
     assert [entry.action["action"] for entry in Project.open("p").history()] == ["fit"]
-    monkeypatch.setattr(
-        stream_journal, "_USUAL_BYTES", 1000
-    )  # It does not bind a number that was given.
+    monkeypatch.setattr(journal, "_USUAL_BYTES", 1000)  # It does not bind a number that was given.
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(Results, "write", Mock(side_effect=Killed))
         themery("stream p more.csv --keep 100")
@@ -248,13 +246,13 @@ def test_labelled_documents_stay_even_if_labelled_as_they_leave(themery, feed, m
     themery(f"stream p first.jsonl {FLAGS} --split 8")
     Project.open("p").labels.assign("0003", "Early")
     Project.open("p").labels.passages.assign("0005#1", "Part")
-    real = streaming.with_proportions
+    real = stream.with_proportions
 
     def labelling(*arguments):
         Project.open("p").labels.assign("0007", "Late")
         return real(*arguments)
 
-    monkeypatch.setattr(streaming, "with_proportions", labelling)
+    monkeypatch.setattr(stream, "with_proportions", labelling)
     themery("stream p feed.jsonl")
     labels = Project.open("p").labels
     given = labels.table().filter(source="user").select("id", "label").rows()

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from themery.core.common_parts import AssignmentsPart, FitPart
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import TopicModel
 from themery.core.parts import Part
+from themery.core.parts.common import AssignmentsPart, FitPart
 from themery.core.vocabulary import Vocabulary
 from themery.models.lsi.part import LoadingsPart
 

@@ -11,7 +11,7 @@ from themery.core.documents import Documents
 from themery.text import find_word, from_texts, read_like, token_spans_batch
 from themery.text.passages import split_documents
 from themery.text.phrases import join_phrases
-from themery.text.token_ids import TokenIds
+from themery.text.tokens.token_ids import TokenIds
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 FRAGMENTS = [

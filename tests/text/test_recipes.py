@@ -9,7 +9,6 @@ import pytest
 from tests.text.samples import SENTENCES, all_tokens, prose
 from themery.core.errors import SettingError, UnknownError
 from themery.text import (
-    custom_tokenizer,
     find_word,
     from_counts,
     from_texts,
@@ -21,6 +20,7 @@ from themery.text import (
     token_spans,
     use_tokenizer,
 )
+from themery.text.tokens import custom_tokenizer
 
 EXTRAS = ["Spinal Cord", "the New York Times", "salt, pepper", "bread and butter", "Café"]
 TEXTS = [f"{text} Regards" for text in prose(300, EXTRAS)] + ["The hapax"]

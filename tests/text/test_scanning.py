@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from themery.core.sizes import SIZES
 from themery.kernels.text_scanning import PADDING, PieceTable, find_edges, number_pieces
-from themery.text import whitespace_split
-from themery.text.token_ids import TokenIds
+from themery.text.tokens import whitespace_split
+from themery.text.tokens.token_ids import TokenIds
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 # Long shared beginnings and zero bytes are what a comparison by eight bytes could miss.

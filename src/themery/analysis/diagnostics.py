@@ -16,10 +16,10 @@ from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array, normalise_rows, row_ranges
 from themery.core.batches import bare_documents
-from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.parts.common import AssignmentsPart
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 

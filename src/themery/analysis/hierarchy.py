@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import ConstraintsPart, HierarchyPart
 from themery.core.errors import SettingError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.parts.common import ConstraintsPart, HierarchyPart
 
 _NAMES_IN_A_NOTE = 5
 

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, offsets_of
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.parts.common import LanguagesPart
 from themery.runtime.monitor import Monitor
 
 # With fewer input documents than this, such as one book, it is their passages that are dealt.

@@ -29,7 +29,7 @@ from themery.text import search_lines, search_words
 from themery.text.languages.scripts import UNSPACED
 from themery.text.recipe import Recipe
 from themery.text.spans import search_streams
-from themery.text.token_ids import TokenIds
+from themery.text.tokens.token_ids import TokenIds
 
 HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.

@@ -12,10 +12,8 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array, chosen_rows, largest, normalise_rows
-from themery.core.common_parts import AssignmentsPart, ConstraintsPart, FitPart, LanguagesPart
 from themery.core.documents import Parents
 from themery.core.errors import SettingError, UnknownError
-from themery.core.interpretation import Interpretation
 from themery.core.lazy_arrays import deferrable, held, replaced
 from themery.core.mmap import release
 from themery.core.naming import (
@@ -26,6 +24,8 @@ from themery.core.naming import (
     WrittenPart,
 )
 from themery.core.parts import Part, as_part
+from themery.core.parts.common import AssignmentsPart, ConstraintsPart, FitPart, LanguagesPart
+from themery.core.parts.interpretation import Interpretation
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.core.word_forms import FORMS_A_WORD, first_forms

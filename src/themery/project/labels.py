@@ -520,7 +520,7 @@ class Labels:
 
         Predicted labels are corrected by the random check, which needs 30 documents or more.
         """
-        from themery.project.label_effects import label_effects
+        from themery.project.coding.effects import label_effects
 
         return label_effects(self.view(), formula, unit, weights, level)
 

@@ -12,12 +12,12 @@ import polars as pl
 
 from themery.analysis.diagnostics import assigned_tokens, count_table
 from themery.core.arrays import Array, offsets_of
-from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
+from themery.core.parts.common import AssignmentsPart
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.inference.transform import infer

@@ -8,9 +8,9 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.common_parts import LanguagesPart
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
+from themery.core.parts.common import LanguagesPart
 from themery.models.anchors.part import AnchorsPart
 from themery.project.project import Project
 from themery.reading.dictionaries import LISTING

@@ -19,9 +19,9 @@ from themery.runtime.files import marked_with, refuse_other_file
 from themery.steering.edits import kind_of
 from themery.store import Revision, replacing
 from themery.text.languages.codes import UNKNOWN
-from themery.text.normalize import phrase_names
 from themery.text.recipe import Recipe, Rules
 from themery.text.stop_words import function_words
+from themery.text.tokens.normalize import phrase_names
 
 if TYPE_CHECKING:
     from themery.project.project import Project

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from themery.core.advice import Message
-from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
 from themery.core.naming import with_wording_of
+from themery.core.parts.common import AssignmentsPart
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.naming.names import with_names
 from themery.kernels.jit import announcing_compilation

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from themery.analysis.hierarchy import group_names, set_aside_topics, shown_topics
 from themery.analysis.tree import Branch, topic_tree
-from themery.core.common_parts import HierarchyPart
 from themery.core.errors import EditError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.naming import MAX_NAME_LENGTH
+from themery.core.parts.common import HierarchyPart
 from themery.steering import edits
 from themery.steering.any_model import ModelDraft
 

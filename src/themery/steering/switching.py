@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from themery.analysis.warnings import stopped_words
-from themery.core.common_parts import HierarchyPart
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
 from themery.core.naming import with_wording_of
+from themery.core.parts.common import HierarchyPart
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.naming.names import with_names
 from themery.models.supervised.part import ResponsePart

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import ChainsPart, ConstraintsPart
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
-from themery.core.regrouping import DELETED, Regrouping
+from themery.core.parts.common import ChainsPart, ConstraintsPart
+from themery.core.parts.regrouping import DELETED, Regrouping
 from themery.inference.transform import with_proportions, without_stop_words
 from themery.steering import edits
 from themery.steering.any_model import ModelDraft

@@ -16,14 +16,14 @@ from themery.core.vocabulary import Vocabulary
 from themery.runtime.mmap_strings import release_texts, split_by_bytes, text_bytes
 from themery.text.cleaning.boilerplate import without_boilerplate
 from themery.text.cleaning.broken_words import mended, unmend_spans
-from themery.text.custom_tokenizer import is_available, tokenize
 from themery.text.filters import FilterResult, filter_by_spelling, is_punctuation
-from themery.text.normalize import fold, spell
 from themery.text.phrases import join_phrases
 from themery.text.recipe import Recipe, Rules
 from themery.text.short_texts import join_small_phrases
-from themery.text.token_ids import Split, TokenIds, index_in, strings
-from themery.text.tokenize import cut, located
+from themery.text.tokens.custom_tokenizer import is_available, tokenize
+from themery.text.tokens.normalize import fold, spell
+from themery.text.tokens.token_ids import Split, TokenIds, index_in, strings
+from themery.text.tokens.tokenize import cut, located
 
 MAX_TOKENS = 1_000_000_000_000
 # Tokens take five bytes each, and up to three copies are alive: at most twice the text's size.

@@ -16,11 +16,11 @@ from themery.core.sizes import SIZES
 from themery.core.vectors import as_vectors
 from themery.runtime import mmap_strings
 from themery.runtime.monitor import Monitor
-from themery.text.custom_tokenizer import Tokenizer
 from themery.text.languages.codes import given_languages
 from themery.text.learn_recipe import LearnedCorpus, learn
 from themery.text.options import AUTO, WordList, WordOptions
 from themery.text.pretokenized import as_list, from_counts, learn_counts, numbered
+from themery.text.tokens.custom_tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from themery.reading import Reading

@@ -9,8 +9,8 @@ from themery.core.arrays import Array
 from themery.text.languages.scripts import HAN, HIRAGANA
 from themery.text.languages.segmentation import is_chinese_noun
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import TokenIds
-from themery.text.tokenize import ADDRESS, CODE_SYMBOLS, HANDLE
+from themery.text.tokens.token_ids import TokenIds
+from themery.text.tokens.tokenize import ADDRESS, CODE_SYMBOLS, HANDLE
 
 LONGEST_WORD = 64
 DEFAULT_MAX_WORDS = 100_000

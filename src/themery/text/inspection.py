@@ -12,9 +12,9 @@ from themery.core.errors import CorpusError
 from themery.core.ledger import READ, summary
 from themery.text.build import read_and_learn
 from themery.text.filters import FilterResult
-from themery.text.normalize import phrase_names
 from themery.text.notes import language_counts, wordless_rows
 from themery.text.recipe import Recipe
+from themery.text.tokens.normalize import phrase_names
 
 _SHOWN = 20
 _MOST_SOURCES = 5000

@@ -27,7 +27,6 @@ from themery.text.apply_recipe import (
 )
 from themery.text.cleaning import boilerplate
 from themery.text.cleaning.broken_words import is_hyphenated, is_letter_spaced
-from themery.text.custom_tokenizer import describe
 from themery.text.filters import (
     FilterResult,
     among,
@@ -39,7 +38,6 @@ from themery.text.languages.codes import UNKNOWN, language_name
 from themery.text.languages.detection import assign, discover, sample, usual_script
 from themery.text.languages.scripts import LATIN
 from themery.text.languages.segmentation import is_spaced
-from themery.text.normalize import has_lemmas, phrase_names
 from themery.text.one_source import peculiar_to_one
 from themery.text.options import AUTO, WordOptions
 from themery.text.passages import split_documents, suitable_split
@@ -52,7 +50,9 @@ from themery.text.short_texts import (
     sample_if_short,
 )
 from themery.text.stop_words import derive, function_words
-from themery.text.token_ids import TokenIds
+from themery.text.tokens.custom_tokenizer import describe
+from themery.text.tokens.normalize import has_lemmas, phrase_names
+from themery.text.tokens.token_ids import TokenIds
 
 MAX_LANGUAGES = 200
 # A shorter stop list leaves many of a language's function words in.

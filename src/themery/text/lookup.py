@@ -12,11 +12,11 @@ from themery.core.vocabulary import Vocabulary
 from themery.text.apply_recipe import entry_parts
 from themery.text.filters import FilterResult, filter_by_spelling
 from themery.text.languages.codes import language_code
-from themery.text.normalize import fold, phrase_names
 from themery.text.notes import some
 from themery.text.pretokenized import as_list
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import strings
+from themery.text.tokens.normalize import fold, phrase_names
+from themery.text.tokens.token_ids import strings
 
 _WHY = {
     FilterResult.PUNCTUATION: "it has no letters",

@@ -11,7 +11,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.text.filters import among
 from themery.text.recipe import Recipe
-from themery.text.token_ids import TokenIds, strings
+from themery.text.tokens.token_ids import TokenIds, strings
 
 # A word is a source's own if it has this much of what chance would leave to the others, and this
 # many standard deviations more than chance would give it.

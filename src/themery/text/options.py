@@ -9,7 +9,7 @@ from typing import Any
 
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
-from themery.text.custom_tokenizer import Tokenizer
+from themery.text.tokens.custom_tokenizer import Tokenizer
 
 WordList = Iterable[str] | str | PathLike[str]
 

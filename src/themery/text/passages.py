@@ -21,7 +21,7 @@ from themery.runtime.mmap_strings import (
     text_bytes,
 )
 from themery.text.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN
-from themery.text.token_ids import in_parallel, split_among_threads
+from themery.text.tokens.token_ids import in_parallel, split_among_threads
 
 # Documents are long if most have about 1,000 words, or half of the text is in some of 10,000.
 _LONG_BYTES, _VERY_LONG_BYTES = 6_000, 60_000

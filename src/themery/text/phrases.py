@@ -9,9 +9,9 @@ import polars as pl
 
 from themery.core.arrays import Array, offsets_of, spread_sample
 from themery.core.sizes import SIZES
-from themery.text.normalize import phrase_names
 from themery.text.recipe import Rules
-from themery.text.token_ids import (
+from themery.text.tokens.normalize import phrase_names
+from themery.text.tokens.token_ids import (
     TokenIds,
     index_in,
     release_rows,

@@ -27,11 +27,11 @@ from themery.text.filters import FilterResult, among, filter_by_frequency
 from themery.text.languages.codes import UNKNOWN, given_languages
 from themery.text.languages.detection import assign, usual_script
 from themery.text.learn_recipe import LearnedCorpus, check_languages
-from themery.text.normalize import fold
 from themery.text.notes import empty_notes
 from themery.text.options import AUTO, WordOptions
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import TokenIds, strings
+from themery.text.tokens.normalize import fold
+from themery.text.tokens.token_ids import TokenIds, strings
 
 _LOOKED_AT = 100
 

@@ -8,9 +8,9 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.text.apply_recipe import Lexicon, by_language, content_words
-from themery.text.custom_tokenizer import is_available
 from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
+from themery.text.tokens.custom_tokenizer import is_available
 
 # A full stop after a title or an initial ends nothing. Of two matches the earlier wins.
 _TITLE = r"(?-u:\b)(?:[A-Z]|(?:[a-z]\.)+[a-z]|(?i-u:mrs?|ms|dr|prof|jr|sra?|vs|sen|rep|gov|mme))\."

@@ -8,8 +8,8 @@ import polars as pl
 from themery.core.arrays import Array, spread_sample
 from themery.runtime.mmap_strings import take_rows, text_bytes
 from themery.text.recipe import Rules
-from themery.text.token_ids import TokenIds, index_in, strings
-from themery.text.tokenize import HANDLE
+from themery.text.tokens.token_ids import TokenIds, index_in, strings
+from themery.text.tokens.tokenize import HANDLE
 
 # About 50 words.
 _SHORT_BYTES = 300

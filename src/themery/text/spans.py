@@ -11,12 +11,12 @@ from themery.core.arrays import Array
 from themery.core.vocabulary import Vocabulary
 from themery.text.apply_recipe import Lexicon, by_language, content_words, tokens_of
 from themery.text.build import as_texts
-from themery.text.custom_tokenizer import is_available
 from themery.text.filters import is_punctuation
 from themery.text.languages.codes import given_languages
 from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
-from themery.text.token_ids import TokenIds, expanded
+from themery.text.tokens.custom_tokenizer import is_available
+from themery.text.tokens.token_ids import TokenIds, expanded
 
 Span = tuple[int, int, int]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.text.normalize import fold
-from themery.text.token_ids import TokenIds, strings
+from themery.text.tokens.normalize import fold
+from themery.text.tokens.token_ids import TokenIds, strings
 
 _MOST_DERIVED = 100
 _FEWEST_DOCUMENTS = 10

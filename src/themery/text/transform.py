@@ -31,14 +31,14 @@ from themery.text.apply_recipe import (
     word_table,
 )
 from themery.text.build import as_texts, corpus_of_counts, read_source
-from themery.text.custom_tokenizer import Tokenizer, remember
 from themery.text.filters import FilterResult, among, usual_min_docs
 from themery.text.languages.detection import assign
 from themery.text.options import AUTO, check_split
 from themery.text.passages import split_documents
 from themery.text.pretokenized import as_text, numbered, token_lists, untagged
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import TokenIds, strings
+from themery.text.tokens.custom_tokenizer import Tokenizer, remember
+from themery.text.tokens.token_ids import TokenIds, strings
 
 
 def unknown_words(

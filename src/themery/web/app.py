@@ -159,7 +159,7 @@ def build_app(site: Site) -> Starlette:
         Route("/jobs/{job}", partial(_job, site), methods=["GET", "DELETE"]),
         Route(f"{PROJECT}/upload", partial(_upload, site), methods=["PUT"]),
         Route("/downloads/{key}", partial(_download, site), methods=["GET"]),
-        Route("/static/components.css", _shared_styles),
+        Route("/static/css/components.css", _shared_styles),
         Mount("/static", _Static(directory=Path(__file__).parent / "static")),
     ]
     return Starlette(

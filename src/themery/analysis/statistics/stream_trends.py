@@ -14,10 +14,10 @@ from themery.analysis.statistics.intervals import Spread, Sums, intervals
 from themery.analysis.statistics.shares import Breakdown, is_sparse_period
 from themery.core.arrays import Array, largest
 from themery.core.columns import input_documents
-from themery.core.common_parts import COMMON_TOKENS, COMMON_WORDS, DaysPart
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError, SettingError
 from themery.core.model import TopicModel
+from themery.core.parts.common import COMMON_TOKENS, COMMON_WORDS, DaysPart
 from themery.core.periods import DOCUMENTS_EACH, MOST_PERIODS, period_numbers
 from themery.inference.transform import infer
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from themery.core.arrays import Array, positions_in_runs
 from themery.core.batches import bare_documents
-from themery.core.common_parts import AssignmentsPart, RoutesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
+from themery.core.parts.common import AssignmentsPart, RoutesPart
 from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints

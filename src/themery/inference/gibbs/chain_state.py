@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import ChainsPart
+from themery.core.parts.common import ChainsPart
 from themery.core.topic_matching import match_topics, without_smoothing
 from themery.inference.checkpoints import State
 from themery.inference.gibbs.schedule import ROUND

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from themery.core.common_parts import ConstraintsPart
 from themery.core.model import TopicModel
+from themery.core.parts.common import ConstraintsPart
 
 # How many words a topic is shown with. Seeds are kept among them.
 SHOWN = 10

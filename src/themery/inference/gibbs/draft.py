@@ -10,10 +10,10 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.batches import bare_documents
-from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
 from themery.core.model import MAX_TOPICS, TopicModel
+from themery.core.parts.common import AssignmentsPart
 from themery.inference.gibbs.assignments import Assignments
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import Constraints, RankConstraint

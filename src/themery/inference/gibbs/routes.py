@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs
-from themery.core.common_parts import RoutesPart
 from themery.core.errors import LimitError, SettingError
+from themery.core.parts.common import RoutesPart
 
 MAX_ROUTES_OF_A_WORD = 2**16
 

@@ -13,11 +13,11 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.text.apply_recipe import word_normalizer
 from themery.text.filters import FilterResult, among, filter_by_spelling
-from themery.text.grammar import WITH_CASES, grammar_of
+from themery.text.languages.grammar import WITH_CASES, grammar_of
 from themery.text.languages.segmentation import chinese_nouns
 from themery.text.recipe import Recipe, Rules
-from themery.text.token_ids import TokenIds, index_in, strings
-from themery.text.tokenize import cut
+from themery.text.tokens.token_ids import TokenIds, index_in, strings
+from themery.text.tokens.tokenize import cut
 
 _LONGEST = 5
 _CANDIDATES = 40

@@ -5,8 +5,8 @@ import polars as pl
 
 from themery.core.arrays import Array, largest
 from themery.core.model import TopicModel
-from themery.text.normalize import phrase_names
 from themery.text.recipe import Rules
+from themery.text.tokens.normalize import phrase_names
 
 _MOST_WORDS = 150
 

@@ -11,9 +11,9 @@ from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
 from themery.text.cleaning.boilerplate import without_boilerplate
 from themery.text.cleaning.broken_words import mended
-from themery.text.markup import without_markup
 from themery.text.recipe import Recipe, Rules
 from themery.text.sentences import sentence_texts
+from themery.text.tokens.markup import without_markup
 
 _MOST_CANDIDATES = 50_000
 _MOST_DOCUMENTS = 200

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from themery.inference.naming.candidates import Candidate, Tokens
-from themery.text.grammar import grammar_of
+from themery.text.languages.grammar import grammar_of
 from themery.text.languages.scripts import UNSPACED
-from themery.text.normalize import without_clitics
+from themery.text.tokens.normalize import without_clitics
 
 _SPELLINGS_COMPARED = 30
 _IDEAL_TOKENS = 18

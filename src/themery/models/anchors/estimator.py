@@ -8,12 +8,12 @@ import numpy as np
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.memory import require_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.parts.common import LanguagesPart
 from themery.inference.transform import with_proportions
 from themery.models.anchors.anchoring import MAX_TOPICS, Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors

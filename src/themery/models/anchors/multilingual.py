@@ -5,9 +5,9 @@ from typing import Any
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
+from themery.core.parts.common import LanguagesPart
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.estimator import AnchorWords
 from themery.models.anchors.part import AnchorsPart

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from themery.core.model import TopicModel
-from themery.core.regrouping import Regrouping
+from themery.core.parts.regrouping import Regrouping
 from themery.models.correlated.fit import CorrelatedFit, Settings
 from themery.models.correlated.part import CorrelationPart
 

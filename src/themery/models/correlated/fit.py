@@ -7,10 +7,10 @@ import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
 from themery.core.columns import parent_rows
-from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.model import TopicModel
+from themery.core.parts.common import FitPart
 from themery.inference.checkpoints import Checkpoints, State
 from themery.inference.regression.covariates import learn_design
 from themery.inference.regression.effects import Effects, regress_shares

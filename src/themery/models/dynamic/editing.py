@@ -4,7 +4,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.model import TopicModel
-from themery.core.regrouping import Regrouping
+from themery.core.parts.regrouping import Regrouping
 from themery.inference.transform import infer
 from themery.models.dynamic.drift import Drift
 from themery.models.dynamic.part import TimePart

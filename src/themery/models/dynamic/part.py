@@ -12,7 +12,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
-from themery.core.regrouping import Regrouping
+from themery.core.parts.regrouping import Regrouping
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

@@ -10,9 +10,9 @@ import polars as pl
 from themery.core.arrays import Array, largest, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, DamagedError
-from themery.core.interpretation import Interpretation
 from themery.core.model import TopicModel
 from themery.core.parts import Part
+from themery.core.parts.interpretation import Interpretation
 
 ANNOTATION_WORDS = 5
 # Where no number of words was asked for, one that is far less likely than the best is only noise.

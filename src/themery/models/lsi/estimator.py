@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.memory import require_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.parts.common import FitPart
 from themery.inference.randomized_svd import leading_subspace
 from themery.inference.tfidf import inverse_document_frequency, tfidf
 from themery.inference.transform import with_proportions

@@ -7,9 +7,9 @@ import numpy as np
 from themery.core.arrays import Array, normalise_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
-from themery.core.interpretation import Interpretation
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.parts.interpretation import Interpretation
 from themery.core.sizes import SIZES
 from themery.inference.tfidf import tfidf
 from themery.runtime.chunks import run_in_blocks

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
+from themery.core.parts.common import FitPart
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.transform import with_proportions
 from themery.kernels.mixture import sweep_documents

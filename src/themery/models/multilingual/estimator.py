@@ -9,11 +9,11 @@ import numpy as np
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.parts.common import LanguagesPart
 from themery.inference.gibbs.fit import GibbsFit
 from themery.inference.gibbs.schedule import DEFAULT_MAX_SWEEPS, STARTING_ALPHA_SUM
 from themery.models.gibbs_base import SampledEstimator

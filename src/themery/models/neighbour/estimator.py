@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from themery.cluster.shards import sharded
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.core.parts.common import LanguagesPart
 from themery.encoders import encoded
 from themery.inference.gibbs.fit import GibbsFit
 from themery.models.gibbs_base import SampledEstimator

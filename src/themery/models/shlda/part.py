@@ -6,9 +6,9 @@ from themery.core.advice import Advice, Message, Setting
 from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import DamagedError
-from themery.core.interpretation import Interpretation
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.parts.interpretation import Interpretation
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 

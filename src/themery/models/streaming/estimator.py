@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
+from themery.core.parts.common import FitPart
 from themery.core.vocabulary import Vocabulary
 from themery.inference.checkpoints import Checkpoints
 from themery.inference.transform import with_proportions

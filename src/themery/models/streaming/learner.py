@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from themery.core.arrays import Array, largest
-from themery.core.common_parts import COMMON_TOKENS, COMMON_WORDS
+from themery.core.parts.common import COMMON_TOKENS, COMMON_WORDS
 from themery.models.streaming.base_distribution import CharacterModel
 from themery.models.streaming.minibatches import (
     KEPT_SWEEPS,

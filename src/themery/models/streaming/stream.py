@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from themery.core.arrays import Array, largest
-from themery.core.common_parts import FitPart
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.parts.common import FitPart
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
 from themery.inference.checkpoints import Checkpoints, State

@@ -6,7 +6,7 @@ from themery.core.arrays import normalise_rows
 from themery.core.columns import metadata_column
 from themery.core.errors import ThemeryError
 from themery.core.model import TopicModel
-from themery.core.regrouping import Regrouping
+from themery.core.parts.regrouping import Regrouping
 from themery.inference.transform import with_proportions
 from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.supervised.part import ResponsePart

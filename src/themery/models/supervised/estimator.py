@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from themery.core.common_parts import AssignmentsPart
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
+from themery.core.parts.common import AssignmentsPart
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.supervised.base import PredictingEstimator
 from themery.models.supervised.chain import SupervisedChain

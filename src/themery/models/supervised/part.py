@@ -12,7 +12,7 @@ from themery.core.errors import DamagedError
 from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
 from themery.core.parts import Part
-from themery.core.regrouping import Regrouping
+from themery.core.parts.regrouping import Regrouping
 
 
 class ResponsePart(Part, key="response"):

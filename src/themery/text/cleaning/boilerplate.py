@@ -11,7 +11,7 @@ import polars as pl
 
 from themery.core.arrays import Array, positions_in_runs
 from themery.runtime.mmap_strings import batches_of, from_buffer, packed, take_rows, text_bytes
-from themery.text.token_ids import in_parallel, split_among_threads
+from themery.text.tokens.token_ids import in_parallel, split_among_threads
 
 _SAMPLE_BYTES = 4_000_000
 _EDGE_CHARACTERS = 10_000  # Of a longer document, only the two ends are in the sample.

@@ -26,9 +26,9 @@ from themery.text.languages.scripts import (
     language_of_script,
     main_scripts,
 )
-from themery.text.markup import without_markup
-from themery.text.normalize import fold
 from themery.text.stop_words import function_words, listed
+from themery.text.tokens.markup import without_markup
+from themery.text.tokens.normalize import fold
 
 _SAMPLE_SIZE = 600
 _OPENING_CHARACTERS = 600

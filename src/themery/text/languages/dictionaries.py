@@ -11,10 +11,10 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.common_parts import LanguagesPart
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, SettingError
 from themery.core.messages import counted
+from themery.core.parts.common import LanguagesPart
 from themery.core.vocabulary import Vocabulary
 from themery.reading.dictionaries import WordTable, read_dictionary
 from themery.text.languages.codes import language_name

@@ -9,10 +9,10 @@ from themery.core.vocabulary import Vocabulary
 from themery.reading.dictionaries import WordTable, meanings, without_lead_in
 from themery.text.apply_recipe import entry_parts
 from themery.text.languages.codes import language_code
-from themery.text.normalize import fold, has_lemmas, lemmas_of, phrase_names
 from themery.text.recipe import Recipe
 from themery.text.stop_words import function_words
-from themery.text.token_ids import strings
+from themery.text.tokens.normalize import fold, has_lemmas, lemmas_of, phrase_names
+from themery.text.tokens.token_ids import strings
 
 PAIR_SCHEMA = {"left": pl.Int64, "right": pl.Int64}
 

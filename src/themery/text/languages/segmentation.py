@@ -9,7 +9,7 @@ import polars as pl
 from themery.core.arrays import offsets_of, positions_in_runs
 from themery.text.languages.scripts import HAN, HIRAGANA, KANA, KATAKANA, UNSPACED
 from themery.text.recipe import Rules
-from themery.text.token_ids import TokenIds, expanded
+from themery.text.tokens.token_ids import TokenIds, expanded
 
 # In text that came already cut into words, a run this short is a word.
 _LONGEST_GIVEN_WORD = 7

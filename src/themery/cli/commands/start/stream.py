@@ -101,8 +101,8 @@ def stream(
     from themery.cli.streaming import Results
     from themery.kernels.jit import announcing_compilation
     from themery.project.inputs import describe_inputs, refuse_input
-    from themery.project.stream_options import StreamOptions
-    from themery.project.streaming import Follower, is_started
+    from themery.project.streaming.options import StreamOptions
+    from themery.project.streaming.stream import Follower, is_started
     from themery.runtime.signals import holding_interrupts
     from themery.store import check_destination
     from themery.views.appending import GrowingFile, refuse_standard_input

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from themery.text.languages.scripts import UNSPACED
-from themery.text.tokenize import APOSTROPHES, INVISIBLE
+from themery.text.tokens.tokenize import APOSTROPHES, INVISIBLE
 
 _ENGLISH_CLITIC = r"(?:'(?:s|ve|ll|d|re|m))+$"
 _CLITICS = {

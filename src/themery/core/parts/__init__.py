@@ -13,7 +13,7 @@ from themery.core.lazy_arrays import whole
 if TYPE_CHECKING:
     from themery.core.corpus import Corpus
     from themery.core.model import TopicModel
-    from themery.core.regrouping import Regrouping
+    from themery.core.parts.regrouping import Regrouping
     from themery.inference.held_out import HeldOut
     from themery.runtime.monitor import Monitor
     from themery.runtime.workers import Workers

@@ -8,8 +8,8 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of
 from themery.core.sizes import SIZES
 from themery.runtime.mmap_strings import split_by_bytes
-from themery.text.markup import without_markup
-from themery.text.token_ids import TokenIds, in_parallel, split_among_threads
+from themery.text.tokens.markup import without_markup
+from themery.text.tokens.token_ids import TokenIds, in_parallel, split_among_threads
 
 # The table starts with room for most texts, since growing means hashing its pieces again.
 _BYTES_PER_SLOT = 16

@@ -9,10 +9,10 @@ import polars as pl
 from themery.core.arrays import Array, offsets_of
 from themery.text.languages.scripts import UNSPACED
 from themery.text.languages.segmentation import segment
-from themery.text.markup import original_spans, without_markup
 from themery.text.recipe import Rules
-from themery.text.token_ids import Split, TokenIds, expanded
-from themery.text.whitespace_split import pieces_of
+from themery.text.tokens.markup import original_spans, without_markup
+from themery.text.tokens.token_ids import Split, TokenIds, expanded
+from themery.text.tokens.whitespace_split import pieces_of
 
 APOSTROPHES = "'’‘ʼ´`＇"
 # Soft hyphens, direction marks, byte-order marks and variation selectors.

@@ -13,23 +13,23 @@ import polars as pl
 
 from themery.core.advice import Advice, Setting
 from themery.core.columns import input_documents
-from themery.core.common_parts import DaysPart
 from themery.core.errors import CorpusError, InputError, LimitError, ProjectError
 from themery.core.memory import release_freed_memory
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.naming import with_wording_of
+from themery.core.parts.common import DaysPart
 from themery.core.sizes import SIZES
 from themery.inference.naming.names import with_names_renewed
 from themery.inference.transform import with_proportions
 from themery.models.streaming.estimator import StreamingLDA
 from themery.models.streaming.part import StreamPart
-from themery.project.daily_sums import DailySums
 from themery.project.inputs import describe_inputs
 from themery.project.project import Project
-from themery.project.stream_journal import Journal, documents_of, numbered, typed_documents
-from themery.project.stream_offsets import Offsets, RepeatFilter
-from themery.project.stream_options import Listener, StreamOptions, refuse_changes
+from themery.project.streaming.daily_sums import DailySums
+from themery.project.streaming.journal import Journal, documents_of, numbered, typed_documents
+from themery.project.streaming.offsets import Offsets, RepeatFilter
+from themery.project.streaming.options import Listener, StreamOptions, refuse_changes
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

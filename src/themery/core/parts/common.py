@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from themery.core.arrays import Array, normalise_rows
-from themery.core.interpretation import Interpretation
 from themery.core.parts import Part
+from themery.core.parts.interpretation import Interpretation
 
 if TYPE_CHECKING:
     from themery.core.model import TopicModel

@@ -12,12 +12,12 @@ import polars as pl
 
 from themery.analysis.statistics.stream_trends import by_common_words
 from themery.core.arrays import Array
-from themery.core.common_parts import DaysPart
 from themery.core.corpus import Corpus
 from themery.core.errors import ThemeryError
 from themery.core.model import TopicModel
+from themery.core.parts.common import DaysPart
 from themery.core.periods import date_column, days_of
-from themery.project.stream_journal import typed_documents
+from themery.project.streaming.journal import typed_documents
 from themery.reading.feed import Layout
 
 _UNDATED = np.datetime64("NaT", "D")

@@ -1,0 +1,1 @@
+"""A project that follows a stream of documents."""

@@ -1,0 +1,1 @@
+"""Cutting text into tokens, spelling each in one way, and numbering them."""
