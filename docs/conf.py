@@ -7,3 +7,4 @@ myst_heading_anchors = 3
 html_theme = "furo"
 html_title = "Themery"
 html_copy_source = False
+smartquotes = False  # It would turn the two hyphens of a flag into a dash.

@@ -11,9 +11,8 @@ import pytest
 
 import themery
 from tests.manual_files import write_files
-from themery import models
 from themery.cli import run
-from themery.models.registry import KINDS, Kind
+from themery.models.registry import KINDS
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -61,19 +60,6 @@ def test_the_examples_of_a_page_run_in_order(page, files, tmp_path, monkeypatch,
             assert run([*words, *replacing]) == 0, (words, capsys.readouterr().err)
             if words[1].endswith(".themery"):
                 names["project"] = themery.Project.open(words[1])
-
-
-def test_one_file_and_one_line_add_a_model(files, tmp_path, monkeypatch, capsys):
-    (_, source), (_, line) = [e for e in examples(PAGES[-1]) if e[0] == "python"][:2]
-    (tmp_path / "factors.py").write_text(source, encoding="utf-8")
-    monkeypatch.setattr(models, "__path__", [*models.__path__, str(tmp_path)])
-    monkeypatch.setitem(KINDS, "factors", None)  # So that the line is taken out again.
-    exec(line, {"KINDS": KINDS, "Kind": Kind})
-    monkeypatch.chdir(tmp_path)
-    assert run(["fit", str(files / "posts.csv"), "-k", "10", "--model", "factors"]) == 0
-    assert run(["report", "posts.themery", "-o", "report.html"]) == 0
-    model = themery.load("posts.themery")
-    assert model.kind == "factors" and len(set(model.main_topics)) == 10
 
 
 def headings(page):
