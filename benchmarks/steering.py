@@ -19,7 +19,7 @@ from tests.store.samples import size_of
 from themery import edits
 from themery.core.errors import EditError
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
-from themery.inference.gibbs.tree_prior import LinkTree
+from themery.inference.gibbs.link_tree_prior import LinkTree
 from themery.inference.held_out import completion
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit

@@ -9,7 +9,7 @@ from tests.planted import disjoint_topics, drawn_from
 from themery import LDA
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import Constraints
-from themery.inference.gibbs.tree_prior import LinkTree
+from themery.inference.gibbs.link_tree_prior import LinkTree
 from themery.steering.applying import apply_edit
 
 CORPUS, TRUTH = drawn_from(disjoint_topics(4, 30), 240, 40, 0.05)

@@ -16,8 +16,8 @@ from themery.core.errors import CorpusError, ProjectError, UnknownError
 from themery.core.model import TopicModel
 from themery.project.batching import ByBatch, batches_like, with_work_options
 from themery.project.checkpoints import Checkpointer
-from themery.project.history import paths_in
 from themery.project.inputs import describe_inputs, refuse_input
+from themery.project.revision_text import paths_in
 from themery.runtime.monitor import Monitor
 from themery.store import Revision, Store, check_destination, refuse_project_files
 

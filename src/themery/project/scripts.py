@@ -13,8 +13,8 @@ from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.models.neighbour.part import NeighbourPrior
 from themery.models.registry import KINDS
-from themery.project.history import described
 from themery.project.inputs import describe_inputs
+from themery.project.revision_text import described
 from themery.runtime.files import marked_with, refuse_other_file
 from themery.steering.edits import kind_of
 from themery.store import Revision, replacing

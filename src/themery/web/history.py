@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from themery.core.errors import SettingError
 from themery.project import Project, Revision
-from themery.project.history import described_with_names
+from themery.project.revision_text import described_with_names
 from themery.web.session import ShownRevision
 
 TOPICS, LABELS = HISTORIES = ("topics", "labels")

@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, Response
 from themery.core.errors import ProjectError, SettingError, UnknownError
 from themery.core.messages import counted
 from themery.project import Project
-from themery.project.history import described_with_names
+from themery.project.revision_text import described_with_names
 from themery.runtime.monitor import Monitor
 from themery.text.languages.codes import language_name
 from themery.views.templating import environment

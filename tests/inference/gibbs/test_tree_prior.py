@@ -12,7 +12,7 @@ from tests.naive_tree import NaiveChain
 from tests.planted import corpus_of
 from themery.core.errors import EditError, LimitError
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
-from themery.inference.gibbs.tree_prior import LinkTree
+from themery.inference.gibbs.link_tree_prior import LinkTree
 from themery.runtime.workers import Workers
 
 A, B, C, D = range(4)

@@ -11,14 +11,14 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, EditError
 from themery.core.model import TopicModel
 from themery.core.parts.common import AssignmentsPart, RoutesPart
-from themery.inference.gibbs.cannot_link import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
+from themery.inference.gibbs.clique_choice import NAMED, RANKED, choose_cliques
 from themery.inference.gibbs.constraints import Constraints
 from themery.inference.gibbs.counts import WordCounts
 from themery.inference.gibbs.document_prior import DocumentPriorPart
+from themery.inference.gibbs.link_tree_prior import Component, LinkTree
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.token_scans import NO_TOKENS, looked_up, tokens_among, tokens_where
-from themery.inference.gibbs.tree_prior import Component, LinkTree
 from themery.kernels.simd import padded
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers

@@ -12,12 +12,12 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, SettingError
 from themery.core.model import TopicModel
-from themery.inference.gibbs.cannot_link import RANKED, choose_cliques
 from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.clique_choice import RANKED, choose_cliques
 from themery.inference.gibbs.constraints import Constraints, seed_ranks
 from themery.inference.gibbs.draft import Draft
 from themery.inference.gibbs.fit import GibbsFit
-from themery.inference.gibbs.tree_prior import LinkTree
+from themery.inference.gibbs.link_tree_prior import LinkTree
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text import find_word

@@ -8,9 +8,9 @@ from themery.core.errors import SettingError
 from themery.core.messages import counted, listed
 from themery.core.model import TopicModel
 from themery.core.naming import WrittenPart
-from themery.project.history import paths_in
 from themery.project.inputs import describe_inputs
 from themery.project.naming.language_model import LanguageModel, LanguageModelError
+from themery.project.revision_text import paths_in
 from themery.runtime.monitor import Monitor
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from starlette.responses import JSONResponse, Response
 
 from themery.core.errors import ProjectError, UnknownError
 from themery.project import StaleError
-from themery.project.history import described_with_names
+from themery.project.revision_text import described_with_names
 from themery.web.actions import action
 from themery.web.history import TOPICS, Step, steps_of
 from themery.web.jobs import Outcome

@@ -7,7 +7,7 @@ from themery.analysis.warnings import stopped_words
 from themery.core.errors import EditError
 from themery.core.model import TopicModel
 from themery.core.word_lists import split_words
-from themery.project.history import described_with_names
+from themery.project.revision_text import described_with_names
 from themery.steering import edits
 from themery.steering.changes import COMPARED, Change
 from themery.text import find_word

@@ -15,7 +15,7 @@ from themery.core.messages import one_line
 @command(Section.STEER, 30)
 def undo(project: ProjectPath) -> None:
     """Take back the last edit or addition."""
-    from themery.project.history import described
+    from themery.project.revision_text import described
 
     undone = open_project(project).undo()
     show(f"Undid: {one_line(described(undone))}")
@@ -26,7 +26,7 @@ def undo(project: ProjectPath) -> None:
 @command(Section.STEER, 31)
 def redo(project: ProjectPath) -> None:
     """Make again what was last undone."""
-    from themery.project.history import described
+    from themery.project.revision_text import described
 
     show(f"Redid: {one_line(described(open_project(project).redo()))}")
 
@@ -49,7 +49,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the fit and every change since, or export them as a script."""
-    from themery.project.history import described
+    from themery.project.revision_text import described
     from themery.project.scripts import write_script
 
     used_only("without --script", script is None, "--json")

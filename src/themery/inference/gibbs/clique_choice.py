@@ -10,7 +10,7 @@ import numpy as np
 
 from themery.core.arrays import Array
 from themery.core.errors import EditError
-from themery.inference.gibbs.tree_prior import Component
+from themery.inference.gibbs.link_tree_prior import Component
 
 # Added to a word's tokens, these outweigh any count: for a rank constraint, and an edit's own word.
 RANKED, NAMED = 2.0**31, 2.0**48
