@@ -23,6 +23,8 @@ PACKAGE = Path(themery.__file__).parent
 FLAG = re.compile(r"(?<![\w(-])(--[a-z][a-z-]*|-k\b)")
 # A whole command to type, such as MALLET's, is the same in every interface.
 COMMAND = re.compile(r"`(themery|mallet) [^`]*`")
+# These are flags of Tesseract and of Dask's workers, which no interface spells another way.
+OTHER_PROGRAMS = {"ocr.py": {"--list-langs", "--psm"}, "connection.py": {"--memory-limit"}}
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,7 @@ def test_no_string_of_the_library_names_a_flag(library):
         for file, node in library
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings
         for flag in FLAG.findall(COMMAND.sub("", node.value))
+        if flag not in OTHER_PROGRAMS.get(file, ())
     ]
     assert named == []
 

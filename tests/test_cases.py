@@ -171,7 +171,9 @@ def test_a_file_as_people_save_it_gives_the_same_result(themery):
         save("f.jsonl", "\n".join(records)),
         save("g.zip", zipped({"posts.csv": delimited(rows)})),
     ):
-        assert fitted_rows(themery, source, "--sweeps 20")[0] == clean, source
+        found, _ = fitted_rows(themery, source, "--sweeps 20")
+        # `row` is the place in the file, which a title or an empty row moves.
+        assert [row | {"row": ""} for row in found] == [row | {"row": ""} for row in clean], source
 
 
 def test_unreadable_files_in_a_folder_are_named_and_keep_their_rows(themery):

@@ -22,7 +22,8 @@ def theme_of(words):
 
 def themes_by_id(themery):
     listed = json.loads(themery("topics posts.themery --json -n 5").out)
-    assert all(list(topic) == ["id", "name", "share", "words"] for topic in listed)
+    keys = ["id", "name", "share", "words", "description", "group", "set_aside"]
+    assert all(list(topic) == keys for topic in listed)
     return {topic["id"]: theme_of(topic["words"]) for topic in listed}
 
 
@@ -164,7 +165,8 @@ def test_hostile_text_stays_text(themery, fitted):
         assert r"\x1b[2J\x9b[bold]x[/nothing] :smile:\u202e" in shown
         assert not set(shown) & set("\x1b\x9b\u202e")
     listed = themery("topics posts.themery --json").out
-    assert json.loads(listed)[0]["name"] == hostile and listed.isascii()
+    assert json.loads(listed)[0]["name"] == hostile
+    assert json.dumps(hostile) in listed and not set(listed) & set("\x1b\x9b\u202e")
 
 
 def test_the_demo_can_be_run_twice(themery, monkeypatch):

@@ -30,7 +30,7 @@ COMMANDS = GROUP.commands
 NOT_IN_THE_RESULT = {"--help", "--threads", "--cluster", "--wait", "--checkpoint"}
 NOT_IN_THE_RESULT |= {"--overwrite", "--replace", "--as-new"}
 # They need scans, boilerplate or repeats, and are tried in test_formats.py and test_sources.py.
-NEED_OTHER_FILES = {"--drop-duplicates", "--ocr", "--keep-boilerplate"}
+NEED_OTHER_FILES = {"--drop-duplicates", "--ocr", "--ocr-language", "--keep-boilerplate"}
 # They are used, but three plain themes give the same result either way: the start needs no random
 # projection, EM is done in one pass, there are too few words for phrases or for a topic to forget
 # any, and no edit is worth suggesting.
@@ -43,8 +43,8 @@ NEED_HARDER_DATA = {
     "--warm-up 20": {"--phrases", "--words-per-topic"},
     "suggest p": {"--limit"},
 }
-# These wait for a person, or need the demo's speeches.
-NOT_RUN = {"serve", "demo"}
+# These wait for a person, or need the demo's speeches or a download.
+NOT_RUN = {"serve", "demo", "encoder"}
 
 # fmt: off
 VALUES = {
@@ -64,7 +64,8 @@ VALUES = {
     "--encoding": "utf-16", "--date-format": "%Y-%d-%m", "--batch-size": "7", "--topics": "2",
     "--formula": "side", "--weights": "score",
     "--margin": "0.3", "--coder": "Ann",
-    "--width": "150mm", "--font-size": "7", "--question": "title", "--where": "side = a",
+    "--width": "150mm", "--font-size": "7", "--quotes": "1",
+    "--question": "title", "--where": "side = a",
 }
 # fmt: on
 
@@ -311,7 +312,7 @@ def test_a_flag_is_used_or_refused(line, folders, outcome):
 
 def test_the_refusal_says_where_the_flag_belongs(themery, fitted):
     refused = themery("chart posts.themery trends -o c.svg --by theme", status=1)
-    assert "--by is only used for groups, not for trends" in refused.err
+    assert "--by is only used for groups or documents, not for trends" in refused.err
     assert not Path("c.svg").exists()
     at_its_default = themery("export posts.themery topics --level 0.95", status=1)
     assert "--level is only used for trends or groups" in at_its_default.err

@@ -63,7 +63,7 @@ def test_flags_that_cannot_work_leave_nothing(themery, mixed, flags, status, wor
 def test_guidance_flags_reach_the_estimator():
     lda = choose_estimator(seed_words=["a, b", "c"], must_link=["d，e"], cannot_link=["f,g"])
     assert (lda.seed_words, lda.must_link) == ([["a", "b"], ["c"]], [["d", "e"]])
-    assert (lda.kind, lda.cannot_link) == ("lda", [["f", "g"]])
+    assert (lda.kind, lda.cannot_link) == ("neighbour", [["f", "g"]])
     anchored = choose_estimator(anchors=["a,b", "c"])
     assert (anchored.kind, anchored.anchors) == ("anchors", [["a", "b"], ["c"]])
     assert choose_estimator(anchors=["a"], pair=["a,b"]).kind == "multilingual-anchors"

@@ -191,7 +191,7 @@ def test_a_large_collection_is_labelled_from_a_sample(fit, tmp_path, monkeypatch
     assert (table["label"] == pl.Series(truth.values())).mean() > 0.75
     assert_frame_equal(pl.concat(labels.table_in_batches()), table, abs_tol=2e-4)
     listed = overview.select("id").join(table, "id", maintain_order="left")
-    assert_frame_equal(overview.drop("topic", "text"), listed, abs_tol=2e-4)
+    assert_frame_equal(overview.drop("guess", "topic", "text"), listed, abs_tol=2e-4)
     assert labels.texts(overview["id"]).equals(overview["text"])
     others = table["source"] == "predicted"
     assert labels.predict(frame)["label"].filter(others).equals(table["label"].filter(others))

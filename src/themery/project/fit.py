@@ -143,10 +143,13 @@ def _suggested_size(corpus: Corpus, estimator: Any, monitor: Monitor) -> "SizeSu
     cause = f"Chose {found.best} topics, by how clearly the documents fall into groups."
     if not found.scores:
         cause = f"There is too little text to compare numbers of topics, so {found.best}."
-    others = {"For broader topics, try {}.": found.coarser, "For finer ones, {}.": found.finer}
-    if found.coarser is None:
-        others = {"For finer topics, try {}.": found.finer}
-    advice = [Advice(text, Setting("n_components", size)) for text, size in others.items() if size]
+    advice = []
+    if found.coarser:
+        advice.append(Advice("For broader topics, try {}.", Setting("n_components", found.coarser)))
+    if found.finer and found.coarser:
+        advice.append(Advice("For finer ones, {}.", Setting("n_components", found.finer)))
+    elif found.finer:
+        advice.append(Advice("For finer topics, try {}.", Setting("n_components", found.finer)))
     monitor.note(Message(cause, *advice or [Advice("Choose with {}.", Setting("n_components"))]))
     return found
 

@@ -133,7 +133,7 @@ class Labels:
     def overview(
         self, n: int = 20, method: str = DEFAULT, *, with_text: bool = True
     ) -> pl.DataFrame:
-        """`table`'s columns, `topic` and `text` for `n` documents of each topic.
+        """`table`'s columns, `guess`, `topic` and `text` for `n` documents of each topic.
 
         Labelled documents come first, then those most worth labelling, with the suggested one
         among them. The `list-` methods give as many documents, not grouped by topic.
