@@ -15,6 +15,7 @@ from themery.cli.app import run
 from themery.core.advice import Advice, Message, Setting
 from themery.edits import RenameTopic
 from themery.models.registry import DEFAULT_TOPICS
+from themery.project.fit import DEFAULT_KIND
 from themery.views.summaries import summarise_topics
 from themery.web.jobs import Job, Outcome
 
@@ -91,18 +92,20 @@ def test_uploads_are_not_read_with_the_folder_above(client, tmp_path):
     assert len(themery.read(tmp_path)) == 1
 
 
-def test_the_usual_number_of_topics_is_the_command_line_s(client, tmp_path):
+@pytest.mark.parametrize("kind", [DEFAULT_KIND, "lda"])
+def test_the_usual_number_of_topics_is_the_command_line_s(client, tmp_path, kind):
     draft(client)
     source, path = (
         tmp_path / "posts.themery/uploads/documents/posts.csv",
         tmp_path / "posts.themery",
     )
-    form = client.get("/p/posts/parts/setup").text
-    client.act("/p/posts/fit", {"topics": ""})
+    form = client.get(f"/p/posts/parts/setup?kind={kind}").text
+    client.act("/p/posts/fit", {"kind": kind, "topics": ""})
     n_topics = themery.load(path).n_topics
-    assert run(["fit", str(source), "-o", str(path), "--overwrite"]) == 0
+    assert run(["fit", str(source), "-o", str(path), "--model", kind, "--overwrite"]) == 0
     assert themery.load(path).n_topics == n_topics < DEFAULT_TOPICS
-    assert f'name="topics" min="1" value="{n_topics}"' in form
+    offered = "" if kind == DEFAULT_KIND else n_topics  # The default model chooses as it fits.
+    assert f'name="topics" min="1" value="{offered}"' in form
     assert source.is_file()
 
 
@@ -136,7 +139,7 @@ def test_a_lapsed_random_check_is_explained(client, project):
     labels, desks = project.labels, dict(themed_frame().select("id", "desk").iter_rows())
     for _ in range(12):
         labels.assign(document := labels.audit().document, desks[document])
-    assert "of the predictions are right" in client.get("/p/posts/label").text
+    assert "of all the predictions are right" in client.get("/p/posts/label").text
     labels.approve(labels.review("farm", 20)["id"])
     assert "accuracy no longer holds" in client.get("/p/posts/review").text
 

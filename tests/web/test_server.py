@@ -141,7 +141,10 @@ def test_checks_are_kept_and_another_size_is_a_new_project(client, project, tmp_
     assert [client.act(f"/p/posts/{name}").status for name in ("stability", "held-out")] == [
         200
     ] * 2
-    assert "Test " not in client.get("/p/posts/parts/scores").text
+    scores = client.get("/p/posts/parts/scores").text
+    assert "Test stability" not in scores
+    assert "Test the fit" not in scores
+    assert "Found again" in scores
     client.act("/p/posts/compare-sizes", {"sizes": "2, 3"})
     assert "3 topics suit" in client.get("/p/posts/size").text
     assert "<svg" in client.get("/p/posts/parts/size").text
