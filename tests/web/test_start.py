@@ -88,7 +88,8 @@ def test_from_a_model_s_own_choices_to_its_structure(page, client):
     expect(page.get_by_role("heading", name="Topics that come together")).to_be_visible()
     assert serious_findings(page) == []
     go(page, "Steer")
-    expect(page.get_by_text("Suggested edits")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Suggested edits")).to_be_visible()
+    expect(page.locator(".suggestions li").first).to_be_visible()
 
 
 def test_a_tree_says_how_many_topics_it_came_to(client, tmp_path):
