@@ -43,6 +43,8 @@ NEED_HARDER_DATA = {
     "--warm-up 20": {"--phrases", "--words-per-topic"},
     "suggest p": {"--limit"},
 }
+# One changes only a note, and a new project has its drawn names already. Each has a test below.
+TRIED_APART = {"label p shares": {"--margin"}, "name p": {"--dry-run"}}
 # These wait for a person, or need the demo's speeches or a download.
 NOT_RUN = {"serve", "demo", "encoder"}
 
@@ -247,7 +249,8 @@ def state_of(path):
     model, documents = project.model, project.corpus.documents
     numbers = np.concatenate([model.topic_word.ravel(), model.doc_topic.ravel()]).tobytes()
     described = documents.ids.to_list(), documents.metadata.to_dicts(), model.recipe, model.names
-    return numbers, described, project.labels.names, len(project.labels.history())
+    coders = set(project.labels._log.read().ledger.opinions)
+    return numbers, described, project.labels.names, len(project.labels.history()), coders
 
 
 @pytest.fixture
@@ -296,7 +299,7 @@ def test_a_flag_is_used_or_refused(line, folders, outcome):
     skipped = NOT_IN_THE_RESULT | NEED_OTHER_FILES | set(arguments)
     if arguments[0] == "fit" and "lda" not in arguments:  # Every kind is given the same reading.
         skipped |= {*flags_of(ReadingOptions), *flags_of(WordOptions)}
-    for ending, flags in NEED_HARDER_DATA.items():
+    for ending, flags in (NEED_HARDER_DATA | TRIED_APART).items():
         if line.endswith(ending):
             skipped |= flags
     plain = outcome(folder, arguments)
@@ -308,6 +311,24 @@ def test_a_flag_is_used_or_refused(line, folders, outcome):
             if all(outcome(folder, [*arguments, *given]) == plain for given in ways):
                 ignored.append(option.opts[0])
     assert not ignored, f"These are accepted, but change nothing: {ignored}"
+
+
+def test_the_margin_changes_the_advice_on_shares(folders, capsys):
+    notes = set()
+    project = str(folders("lda") / "p")
+    for margin in ("0.05", "0.3"):
+        capsys.readouterr()
+        assert run(["label", project, "shares", "--margin", margin]) == 0
+        notes.add(capsys.readouterr().err)
+    assert len(notes) == 2
+
+
+def test_a_dry_run_shows_new_names_and_saves_none(themery, fitted):
+    Path("names.csv").write_text("topic,name\n0,Harbours\n")
+    assert "Harbours" in themery("name posts.themery --from names.csv --dry-run").out
+    assert Project.open("posts.themery").model.name(0) != "Harbours"
+    themery("name posts.themery --from names.csv")
+    assert Project.open("posts.themery").model.name(0) == "Harbours"
 
 
 def test_the_refusal_says_where_the_flag_belongs(themery, fitted):

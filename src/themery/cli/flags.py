@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import fields
 from typing import Any
 
+from themery.cli.terminal import flag_named
 from themery.core.errors import SettingError
 
 # Every spelling of the flags on the command line, whether or not a value is the default.
@@ -58,4 +59,4 @@ def used_by(subject: str, subjects: Mapping[str, Sequence[str]]) -> None:
 
 def flags_of(group: Any) -> list[str]:
     """The flags of a group, such as `ReadingOptions`."""
-    return [f"--{field.name.replace('_', '-')}" for field in fields(group)]
+    return [flag_named(field.name) for field in fields(group)]

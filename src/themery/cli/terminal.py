@@ -27,12 +27,17 @@ _GAP = "  "
 _MOST_STYLED_ROWS = 500
 
 
+def flag_named(name: str) -> str:
+    """The flag for an argument's name, such as `--max-share` for `max_share`."""
+    return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
 def as_flag(setting: Setting) -> str:
     """The setting as it is typed, such as `--max-share 1`."""
     from themery.models.options import OPTIONS
 
     name = next((each.name for each in OPTIONS if each.argument == setting.name), setting.name)
-    flag = _FLAGS.get(name) or "--" + name.replace("_", "-")
+    flag = flag_named(name)
     if setting.value is None or setting.value is True:
         return flag
     if setting.value is False:
