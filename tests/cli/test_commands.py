@@ -53,6 +53,7 @@ def test_topics_documents_and_exports_agree(themery, fitted):
         "topic_2",
         "main_topic",
         "main_share",
+        "row",
         "theme",
     ]
     assert table["id"].to_list() == [f"{row:03}" for row in range(60)]

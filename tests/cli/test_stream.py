@@ -73,8 +73,9 @@ def test_it_writes_the_columns_of_infer_and_makes_a_whole_project(themery, feed)
     result = themery(f"stream p feed.jsonl {FLAGS}")
     rows, project = rows_of(result), Project.open("p")
     inferred = rows_of(themery("infer p feed.jsonl"))
-    # A topic's name changes as the stream learns, so its rows have none.
-    assert list(rows[0]) == [name for name in inferred[0] if not name.startswith("main_")]
+    # A topic's name changes as the stream learns, and a feed has no numbered rows.
+    left_out = ("main_topic", "main_share", "row")
+    assert list(rows[0]) == [name for name in inferred[0] if name not in left_out]
     assert [(row["id"], row["topic"]) for row in rows] == [(r["id"], r["topic"]) for r in inferred]
     farming = topic_with(project.model, NEW)
     assert f"rising in topic {farming} (" in result.err
