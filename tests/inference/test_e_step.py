@@ -13,6 +13,7 @@ from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import LDA
 from themery.inference.e_step import EStep, StoppingRule
 from themery.inference.variational import divergence
+from themery.models.lda.learning_method import variational_plan
 from themery.models.lda.variational_fit import (
     Posterior,
     VariationalFit,
@@ -114,7 +115,7 @@ def test_with_one_topic_the_bound_is_the_evidence():
 
 def test_an_online_step_of_full_weight_is_a_batch_step(workers):
     corpus, _ = drawn_from(disjoint_topics(3), 40, 20, 0.3)
-    plan = replace(LDA(3)._plan(online=True), decay=0, batch_size=40, warms_up=False)
+    plan = replace(variational_plan(LDA(3), online=True), decay=0, batch_size=40, warms_up=False)
     starts = [Posterior.drawn(60, np.full(3, 0.2), 0.1, np.random.RandomState(0)) for _ in "ab"]
     online, batch = (VariationalFit(corpus.counts, s, plan, workers, Monitor()) for s in starts)
     online.online_pass(np.arange(40), 40)

@@ -65,6 +65,8 @@ def connected(cluster: Any) -> Iterator[Any]:
     client = cluster if isinstance(cluster, Client) else _new_client(cluster)
     is_outermost = client.id not in _KNOWN
     _KNOWN.setdefault(client.id, _Known())
+    sending_log = logging.getLogger("distributed.batched")
+    sending_log.addFilter(_is_problem)
     try:
         if client.status != "running" or client.asynchronous:
             raise ClusterError("This Dask client is closed or asynchronous. Give an ordinary one.")
@@ -81,10 +83,16 @@ def connected(cluster: Any) -> Iterator[Any]:
             raise _lost_scheduler() from error
         raise
     finally:
-        if is_outermost:
-            _KNOWN.pop(client.id, None)
         if client is not cluster:
             _close(client)
+        if is_outermost:
+            _KNOWN.pop(client.id, None)
+            sending_log.removeFilter(_is_problem)
+
+
+def _is_problem(record: logging.LogRecord) -> bool:
+    """Dask logs a send to a dead scheduler as news, with a traceback. Our error says it plainly."""
+    return record.levelno > logging.INFO
 
 
 def _close(client: Any) -> None:

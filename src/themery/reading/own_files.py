@@ -26,6 +26,7 @@ _SCRIPT = b'"""Rebuild a Themery project'
 _MALLET_STATE = b"#doc source pos typeindex type topic"
 _SAVED_MODEL = b'".sha256":{'
 _CHART_TABLE = ".table.csv"
+_CHART_ENDINGS = (".png", ".svg", ".pdf")
 
 # The columns of each table that Themery exports, joined by commas. A test tries every export.
 _EXPORTS = (
@@ -78,8 +79,8 @@ def is_chart(path: str, neighbours: Collection[str]) -> bool:
     """Whether this is a saved chart or its numbers, which are always written side by side."""
     if path.endswith(_CHART_TABLE):
         stem = path.removesuffix(_CHART_TABLE)
-        return f"{stem}.png" in neighbours or f"{stem}.svg" in neighbours
-    return path.endswith((".png", ".svg")) and path[:-4] + _CHART_TABLE in neighbours
+        return any(stem + ending in neighbours for ending in _CHART_ENDINGS)
+    return path.endswith(_CHART_ENDINGS) and path[:-4] + _CHART_TABLE in neighbours
 
 
 def left_out_note(paths: list[str], place: str) -> str:

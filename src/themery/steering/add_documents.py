@@ -72,7 +72,7 @@ def add_documents(
     """
     monitor = monitor or Monitor()
     # Other kinds of model keep arrays of their own for each word.
-    grow = any(part.editor for part in model.parts.values())
+    grow = bool(model.assignments or model.part(AnchorsPart))
     if "pictures" in model.recipe:
         reading_options |= {"n_jobs": n_jobs, "monitor": monitor}
     new = read_for(model, source, grow=grow, **reading_options)

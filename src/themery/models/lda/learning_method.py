@@ -77,18 +77,20 @@ def checked_method(lda: "LDA") -> str:
     """The way to fit, once it is clear that no argument belongs to another."""
     method = lda.learning_method
     variational = variational_arguments(lda)
-    reason = Advice("{} is {}", _named("learning_method"), repr(method))
+    cause, reason = _named("learning_method"), repr(method)
     if method is None and variational:
         method = "batch"
-        reason = Advice("{} is only for variational Bayes", _named(variational[0]))
+        cause, reason = _named(variational[0]), "only for variational Bayes"
     method = one_of("learning_method", method or "gibbs", ("gibbs", "batch", "online"))
     owner, misplaced = "Gibbs sampling", gibbs_arguments(lda)
     if method == "gibbs":
         owner, misplaced = "variational Bayes", variational
     if misplaced:
-        places = ", ".join(["{}"] * len(misplaced))
-        template = f"Only {owner} takes {places}, but {reason.template}. Leave one out."
-        sentences = [Advice(template, *map(_named, misplaced), *reason.values)]
+        sentences = [
+            Advice("Only {} takes {}, but {} is {}.", owner, _named(argument), cause, reason)
+            for argument in misplaced
+        ]
+        sentences.append(Advice("Leave one out."))
         if "max_sweeps" in misplaced or "max_iter" in misplaced:
             counts = _named("max_sweeps"), _named("max_iter")
             sentences.append(Advice("Gibbs sampling counts {}, and the others {}.", *counts))
