@@ -87,6 +87,16 @@ def test_from_topics_alone_and_after_the_file_has_changed(survey, tmp_path):
     assert set(table["Source: liked"]) == {"main topic", ""}
 
 
+def test_the_method_claims_hand_coding_only_once_there_is_some(survey, tmp_path):
+    project, _, _ = survey
+    project.labels.from_topics()
+    write_workbook(project, tmp_path / "before.xlsx")
+    assert "learnt from the codebook alone" in str(sheets_of(tmp_path / "before.xlsx")["Method"])
+    project.labels.assign(0, project.labels.names[0])
+    write_workbook(project, tmp_path / "after.xlsx")
+    assert "learnt from the hand coding" in str(sheets_of(tmp_path / "after.xlsx")["Method"])
+
+
 def test_rows_that_were_left_out_stay_out(survey, tmp_path):
     reading = {"text": "liked", "where": "region = South"}
     corpus = themery.read(survey[2], phrases=False, **reading)

@@ -10,7 +10,7 @@ from themery.views.workbook.codes import UNREADABLE, Codes
 _DONE = {
     "by hand": "coded by hand",
     "approved": "predicted and then approved by a person",
-    "predicted": "predicted by a classifier that learnt from the hand coding and the codebook",
+    "predicted": "predicted by a classifier that learnt from {}",
     "main topic": "given their main topic",
     "unclear": "left uncoded as unclear",
     "set aside": "left uncoded because their topic was set aside",
@@ -20,7 +20,14 @@ _DONE = {
 
 def _coding(codes: Codes) -> str:
     counts = dict(codes.sources.drop_nulls().value_counts().iter_rows())
-    parts = [f"{counts[source]:,} {done}" for source, done in _DONE.items() if source in counts]
+    learnt_from = "the hand coding and the codebook"
+    if codes.view is not None and not codes.view.answers:
+        learnt_from = "the codebook alone, with no hand coding"
+    parts = [
+        f"{counts[source]:,} {done.format(learnt_from)}"
+        for source, done in _DONE.items()
+        if source in counts
+    ]
     text = f"There are {counted(sum(counts.values()), 'answer')}: {'; '.join(parts)}."
     if codes.view is None:
         return (
