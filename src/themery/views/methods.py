@@ -154,7 +154,7 @@ def _sentences(
     elif recipe.verbatim:
         yield "Their words were taken as given."
     else:
-        yield from preprocessing_steps(recipe)
+        yield from preprocessing_steps(recipe, row_noun(corpus))
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
     if empty := int((model.doc_lengths == 0).sum()):

@@ -12,21 +12,24 @@ def in_words(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def _dropped(rules: Rules) -> list[str]:
+def _dropped(rules: Rules, noun_of_rows: str) -> list[str]:
     lists = [
         (rules.stop_words, "a list of {}", "stop word"),
         (rules.derived_stop_words, "{} learnt from the documents", "stop word"),
-        (rules.too_common, "{} found in too many documents", "word"),
+        (rules.too_common, f"{{}} found in too many {noun_of_rows}s", "word"),
         (rules.of_one_source, "{} peculiar to one source", "word"),
     ]
     dropped = [text.format(counted(len(words), noun)) for words, text, noun in lists if words]
     if rules.min_docs > 1:
-        dropped.append(f"words found in fewer than {rules.min_docs:,} documents")
+        dropped.append(f"words found in fewer than {rules.min_docs:,} {noun_of_rows}s")
     return dropped
 
 
-def preprocessing_steps(recipe: Recipe) -> Iterator[str]:
-    """Sentences on what was done to the text, in order."""
+def preprocessing_steps(recipe: Recipe, noun_of_rows: str) -> Iterator[str]:
+    """Sentences on what was done to the text, in order.
+
+    The frequency filters count the corpus's rows, each a "document" or a "passage".
+    """
     if recipe.boilerplate:
         yield f"We removed boilerplate: {counted(len(recipe.boilerplate), 'repeated passage')}."
     languages = ", ".join(language_name(rules.language) for rules in recipe.rules)
@@ -37,7 +40,7 @@ def preprocessing_steps(recipe: Recipe) -> Iterator[str]:
     for rules in recipe.rules:
         we = f"In {language_name(rules.language)}, we" if len(recipe.rules) > 1 else "We"
         steps = []
-        if dropped := _dropped(rules):
+        if dropped := _dropped(rules, noun_of_rows):
             steps.append(f"dropped {in_words(dropped)}")
         if n_phrases := len(rules.found_phrases) + len(rules.small_phrases):
             steps.append(f"joined {counted(n_phrases, 'phrase')} found in the text")
