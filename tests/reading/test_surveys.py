@@ -84,6 +84,12 @@ def test_each_answer_is_a_document_with_its_question(two_questions, questions):
     assert documents.ledger["documents"].sum() == 17
 
 
+def test_a_note_names_a_row_once_however_many_answers_it_has(saved):
+    rows = [["" if n in (3, 9) else "40", LIKED[n], BETTER[n]] for n in range(12)]
+    path = saved(delimited([["age", "liked", "better"], *rows]))
+    assert "'age' is blank in rows 5, 11." in noted(read_input(path, questions="all"))
+
+
 def test_the_other_questions_are_pointed_out(two_questions):
     reading = read_input(two_questions)
     assert texts(reading)[1:] == BETTER[1:]

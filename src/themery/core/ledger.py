@@ -94,6 +94,9 @@ def rows_where(mask: pl.Series, origins: pl.DataFrame | None = None) -> str:
             documents are counted from 1.
     """
     positions = mask.arg_true()
+    if origins is not None:  # A row with several answers is several documents.
+        is_first = origins[positions].select(pl.struct(pl.all()).is_first_distinct())
+        positions = positions.filter(is_first.to_series())
     if origins is None or "file" not in origins.columns:
         rows = positions + 1 if origins is None else origins["row"].gather(positions)
         return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
