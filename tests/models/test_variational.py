@@ -200,7 +200,10 @@ def test_components_can_be_scaled_in_place_as_in_scikit_learn():
     [
         ({"learning_method": "em"}, "'gibbs' or 'batch' or 'online'"),
         ({"learning_method": "batch", "max_sweeps": 5}, "Only Gibbs sampling takes max_sweeps"),
-        ({"learning_method": "online", "seed_words": [["w1"]], "lag": 2}, "takes lag, seed_words"),
+        (
+            {"learning_method": "online", "seed_words": [["w1"]], "lag": 2},
+            "takes lag, .* takes seed_words",
+        ),
         ({"max_iter": 5, "n_chains": 2}, "n_chains, but max_iter is only for variational"),
         ({"learning_method": "gibbs", "max_iter": 5}, "Only variational Bayes takes max_iter"),
         ({"learning_decay": 1.5}, "learning_decay"),
