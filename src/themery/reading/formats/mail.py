@@ -77,7 +77,7 @@ def read_message(stream: Stream, options: Options) -> Contents:
 
 
 def left_out_quotes(where: str = "") -> LeftOut:
-    reason = "They repeat other messages."
+    reason = "They are not the message's own words."
     return LeftOut(f"the quoted replies and signatures{where}", reason, is_loss=False)
 
 
