@@ -20,7 +20,7 @@ import themery
 from tests.manual_files import speeches
 from themery import Project, analysis, views
 from themery.core.errors import ProjectError, SettingError
-from themery.edits import RenameTopic, StopWord
+from themery.edits import DescribeTopic, RenameTopic, StopWord
 
 NAME = r"R&D at 100% \input{x}, and the long dispute over arms between the two superpowers"
 
@@ -123,6 +123,31 @@ def test_a_project_with_no_files_goes_in_only_with_its_texts(project, tmp_path, 
         views.write_bundle(made, tmp_path / "b.zip")
     views.write_bundle(made, tmp_path / "b.zip", with_text=True)
     assert rebuilt(tmp_path / "b.zip", tmp_path / "out", monkeypatch).n_topics == 3
+
+
+def test_a_bundle_has_nothing_that_was_undone(project, tmp_path, monkeypatch):
+    corpus = themery.read(speeches()["text"].to_list())
+    made = Project.create(tmp_path / "p.themery", corpus, themery.LDA(3))
+    made.add(["A private letter on peace and security."])
+    made.undo()
+    views.write_bundle(made, tmp_path / "b.zip", with_text=True)
+    assert rebuilt(tmp_path / "b.zip", tmp_path / "out", monkeypatch).n_topics == 3
+    assert len(Project.open("project.themery").history()) == 1
+    made.redo()
+    assert "private letter" in made.corpus.documents.texts[-1]
+
+
+def test_a_bundle_without_texts_has_no_description(project, tmp_path):
+    inputs = [project.path.with_name("un speeches.csv")]
+    made = Project.create(tmp_path / "p.themery", project.corpus, themery.LDA(3), inputs=inputs)
+    made.names.take_written("tiny", {0: ("Debt", "Okonkwo tells of his debts. " * 9)})
+    made.names.update({1: "Arms"}, {1: "“Zabrowski sold arms.”"})
+    made.edit(DescribeTopic(2, "“Lindqvist wants peace.”"))
+    views.write_bundle(made, tmp_path / "b.zip")
+    script = ZipFile(tmp_path / "b.zip").read("rebuild.py").decode()
+    assert not re.search("Okonkwo|Zabrowski|Lindqvist", script)
+    assert "Debt" in script and "Arms" in script
+    assert "Okonkwo" in made.script()
 
 
 def test_the_files_for_r_agree_with_the_model(project, tmp_path):

@@ -189,7 +189,7 @@ def _feedback(project: "Project", revision: Revision) -> Iterator[str]:
     yield _call("labels.feed_back", action["strength"])
 
 
-def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
+def _steps(project: "Project", history: list[Revision], with_text: bool) -> Iterator[str]:
     def model_at(place: int) -> TopicModel:
         return project.store.snapshot.at(history[place].number).model
 
@@ -201,6 +201,8 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
                 yield f"project = {_call('import_state', state, _Name('path'))}\n"
             case {"action": "fit"} if fitted.kind in KINDS:
                 yield from _fit(project, revision, fitted)
+            case {"action": "edit", "edit": {"edit": "describe"}} if not with_text:
+                continue
             case {"action": "edit"}:
                 values = dict(action["edit"])
                 name = kind_of(values.pop("edit")).__name__
@@ -211,9 +213,11 @@ def _steps(project: "Project", history: list[Revision]) -> Iterator[str]:
             case {"action": "add"}:
                 yield f"project.add({_stored(project, revision)})"
             case {"action": "name", "written": written, "writer": writer}:
-                yield _call("project.names.take_written", writer, dict(written))
+                wording = {t: [name, text if with_text else ""] for t, (name, text) in written}
+                yield _call("project.names.take_written", writer, wording)
             case {"action": "name", "names": names, "descriptions": descriptions}:
-                yield _call("project.names.update", dict(names), dict(descriptions))
+                kept = dict(descriptions) if with_text else {}
+                yield _call("project.names.update", dict(names), kept)
             case {"action": "name"}:
                 yield "project.names.draw()"
             case {"action": "polish"}:
@@ -251,7 +255,11 @@ def write_script(project: "Project", path: Path, *, overwrite: bool = False) -> 
         draft.write_text(script_of(project), encoding="utf-8")
 
 
-def script_of(project: "Project") -> str:
-    """Revisions that were undone are left out."""
+def script_of(project: "Project", with_text: bool = True) -> str:
+    """Revisions that were undone are left out.
+
+    Without `with_text`, so are the topics' descriptions, which may quote or retell a document.
+    """
     history = [revision for revision in project.history() if revision.number <= project.revision]
-    return "\n".join([_HEAD, *_steps(project, history), _TAIL.format(digest(project.model))])
+    steps = _steps(project, history, with_text)
+    return "\n".join([_HEAD, *steps, _TAIL.format(digest(project.model))])

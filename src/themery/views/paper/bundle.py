@@ -6,14 +6,18 @@ import json
 import os
 import platform
 import re
+import shutil
 from importlib.metadata import PackageNotFoundError, requires, version
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
+from themery.core import mmap
 from themery.core.advice import Advice, Setting
 from themery.core.errors import ProjectError
 from themery.project import Project
-from themery.project.scripts import digest
+from themery.project.scripts import digest, script_of
 from themery.views.paper.archives import new_archive
 from themery.views.paper.methods import paper_methods
 
@@ -103,6 +107,17 @@ def _requirements() -> str:
     return "".join(lines)
 
 
+def _write_project(project: Project, archive: ZipFile) -> None:
+    """A copy of the project goes in, purged of what `undo` took out."""
+    with TemporaryDirectory("", "themery-", mmap.folder(), ignore_cleanup_errors=True) as folder:
+        copy = Path(folder, _STORED)
+        with project.store.reading():
+            shutil.copytree(project.path, copy)
+        Project.open(copy).purge()
+        for place, file in _files({str(copy): _STORED}).items():
+            archive.write(file, place)
+
+
 def write_bundle(
     project: Project, path: str | PathLike[str], *, with_text: bool = False, overwrite: bool = False
 ) -> None:
@@ -115,7 +130,7 @@ def write_bundle(
     Example:
         `write_bundle(project, "replication.zip", with_text=True)`
     """
-    script, model = project.script(), project.model
+    script, model = script_of(project, with_text), project.model
     named: set[object] = {node.value for node in _strings(script)}
     places = _input_places(project, named)
     files = _files(places)
@@ -146,6 +161,4 @@ def write_bundle(
         for place, file in files.items() if with_text else ():
             archive.write(file, place)
         if needs_project:
-            with project.store.reading():
-                for place, file in _files({str(project.path): _STORED}).items():
-                    archive.write(file, place)
+            _write_project(project, archive)
