@@ -11,7 +11,7 @@ from themery import edits
 from themery.analysis.anonymity import without_rare_words
 from themery.cli import run
 from themery.core.errors import InputError
-from themery.core.naming import ByTopicPart
+from themery.core.naming import ByTopicPart, DescriptionsPart
 from themery.encoders import encoded
 from themery.inference.naming.names import with_names
 
@@ -109,6 +109,18 @@ def test_without_text_a_name_needs_five_documents(project):
     assert "purple heron" not in private.name(rare).lower()
     assert private.name(common) == model.name(common)
     assert not any(map(private.description, private.topic_ids))
+
+
+def test_without_text_the_users_wording_points_at_no_document():
+    told = "The governor ruined my wallet and the charger"
+    corpus = message_corpus([*messages(), f"{told}.", "Okonkwo drains my battery."], min_docs=2)
+    assert "okonkwo" not in corpus.vocabulary
+    descriptions = {0: f"“{told}.”", 1: "Mostly from Okonkwo.", 2: "About the governor."}
+    model = estimator().fit(corpus).model_.renamed({0: "Okonkwo", 1: "My wallet and cards"})
+    model = model.with_parts(DescriptionsPart().updated(descriptions))
+    private = without_rare_words(model, corpus, 5)
+    assert private.names == {1: "My wallet and cards"}
+    assert list(map(private.description, range(3))) == ["", "", "About the governor."]
 
 
 @pytest.mark.parametrize(

@@ -64,12 +64,12 @@ def without_rare_words(model: TopicModel, corpus: Corpus, least: int) -> TopicMo
         )
     rare = {_spaced(word) for word in model.vocabulary.spelt(np.flatnonzero(~is_common))}
     rare -= {_spaced(word) for word in model.vocabulary.spelt(np.flatnonzero(is_common))}
+    model = without_traceable_names(model, corpus, row_sources(model, corpus), least)
     names = {
         topic: name
         for topic, name in model.names.items()
         if not any(word in _spaced(name) for word in rare)
     }
-    model = without_traceable_names(model, corpus, row_sources(model, corpus), least)
     described = model.part(DescriptionsPart) or DescriptionsPart()
     withheld = {
         int(topic): None

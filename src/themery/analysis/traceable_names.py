@@ -8,10 +8,13 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
-from themery.core.naming import PhrasesPart, QuotationsPart, WrittenPart
+from themery.core.naming import DescriptionsPart, PhrasesPart, QuotationsPart, WrittenPart
 from themery.text.spans import search_lines
 
 _ROWS_AT_ONCE = 5_000
+_WRITTEN_RUNS = (1, 2, 3)
+# A user shares two or three words with a document by chance, but five were copied from it.
+_OWN_RUNS = (1, 5)
 
 
 def without_traceable_names(
@@ -28,7 +31,7 @@ def without_traceable_names(
         for topic, entry in drawn.entries.items()
     }
     runs = {
-        int(topic): _runs(_words([entry["name"]], corpus)[0])
+        int(topic): _runs(entry["name"], corpus, _WRITTEN_RUNS)
         for topic, entry in written.entries.items()
     }
     counts = _sources_of(set().union(*phrases.values(), *runs.values()), corpus, sources, least)
@@ -40,16 +43,33 @@ def without_traceable_names(
         else written.entry(topic) | {"description": ""}
         for topic, own in runs.items()
     }
+    model = _without_copied_wording(model, corpus, sources, least)
     return model.without_part(QuotationsPart).with_parts(drawn.updated(rare), written.updated(kept))
+
+
+def _without_copied_wording(
+    model: TopicModel, corpus: Corpus, sources: Array, least: int
+) -> TopicModel:
+    """The user's names and descriptions may quote, or have a word too rare for the vocabulary."""
+    described = model.part(DescriptionsPart) or DescriptionsPart()
+    texts = [*model.names.values(), *described.entries.values()]
+    runs = {text: _runs(text, corpus, _OWN_RUNS) for text in texts}
+    counts = _sources_of(set().union(*runs.values()), corpus, sources, least)
+    copied = {text for text, own in runs.items() if any(0 < counts[run] < least for run in own)}
+    names = {topic: name for topic, name in model.names.items() if name not in copied}
+    withheld = {int(topic): None for topic, text in described.entries.items() if text in copied}
+    return model.with_parts(described.updated(withheld)).renamed(names)
 
 
 def _words(texts: list[str], corpus: Corpus) -> list[list[str]]:
     return [line.split() for line in search_lines(texts, corpus.recipe)] if texts else []
 
 
-def _runs(words: list[str]) -> set[str]:
-    """Each word, and each two or three that stand together."""
-    return {" ".join(words[at : at + n]) for n in (1, 2, 3) for at in range(len(words))}
+def _runs(text: str, corpus: Corpus, lengths: tuple[int, ...]) -> set[str]:
+    """Each run of so many words in the text."""
+    (words,) = _words([text], corpus)
+    spans = [(at, at + n) for n in lengths for at in range(len(words) - n + 1)]
+    return {" ".join(words[start:stop]) for start, stop in spans}
 
 
 def _sources_of(
