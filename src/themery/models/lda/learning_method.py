@@ -92,8 +92,9 @@ def checked_method(lda: "LDA") -> str:
         ]
         sentences.append(Advice("Leave one out."))
         if "max_sweeps" in misplaced or "max_iter" in misplaced:
-            counts = _named("max_sweeps"), _named("max_iter")
-            sentences.append(Advice("Gibbs sampling counts {}, and the others {}.", *counts))
+            sweeps = _named("max_sweeps")
+            steps = _named("max_iter")
+            sentences.append(Advice("Gibbs sampling counts {}, and the others {}.", sweeps, steps))
         raise SettingError(*sentences)
     return method
 
