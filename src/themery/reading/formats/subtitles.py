@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from themery.reading.documents import Contents, Document
@@ -13,8 +13,9 @@ from themery.reading.streams import Stream
 from themery.reading.table import Options
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d?(?:[.,:]\d{1,3})?"
-_TIMING = re.compile(rf"[ \t]*+({_TIME})(?: *--> *|,(?=\d:))({_TIME})")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)? ([^<>]*)>")
+# Only the start is used, so a mistyped end costs no cue.
+_TIMING = re.compile(rf"[ \t]*+({_TIME})(?: *--> *\d|,(?=\d:){_TIME})")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _LABEL = re.compile(rf"(?:>> ?|- ?)?({SPEAKER}): +")
 _STYLE = re.compile(r"<[^<>]*>|\{\\[^{}]*\}")
 # Without speakers, a passage ends at a sentence's end once it is this long, or at twice the length.
@@ -70,7 +71,7 @@ def _cues(lines: Iterable[str]) -> Iterator[_Cue]:
     """What is not under a timing is a cue's number, a note or a style."""
     start = None
     is_empty = False
-    for line in lines:
+    for line, following in pairwise(chain(lines, [""])):
         if timing := _TIMING.match(line):
             start = timing[1]
             is_empty = True
@@ -80,7 +81,8 @@ def _cues(lines: Iterable[str]) -> Iterator[_Cue]:
             is_empty = False
             voice = _VOICE.search(line)
             text = html.unescape(_STYLE.sub("", line)).strip()
-            if text and not text.isdigit():
+            is_next_number = line.strip().isdigit() and _TIMING.match(following)
+            if text and not is_next_number:
                 yield _Cue(start, voice[1].strip() if voice else None, text)
 
 

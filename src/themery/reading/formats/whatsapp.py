@@ -18,7 +18,7 @@ _HALF = (
 )
 _AFTERNOON = ("p", "P", "nachm", "م", "오후", "午後", "中午", "下午", "晚上", "傍晚")
 _STAMP = re.compile(
-    r"(?P<bracket>\[)?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?[,،]?\s{1,2}"
+    r"(?P<bracket>\[)?(?P<day>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})\.?(?: ?[,،])?\s{1,2}"
     r"(?:(?:à|um|klo|kl\.) )?"
     rf"(?:(?P<before>{_HALF})\s?)?(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
     rf"(?:[:.](?P<second>\d\d))?(?:\s?(?P<after>{_HALF}))?"
