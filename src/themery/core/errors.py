@@ -66,8 +66,9 @@ class MissingExtraError(ThemeryError, ImportError):
     def of(cls, subject: str, extra: str) -> "MissingExtraError":
         # Themery is in no package index, where its name could fetch a stranger's package.
         return cls(
-            f"{subject} needs the {extra} extra. Install Themery again with it, as by running "
-            f'this in the folder of its source: pip install ".[{extra}]"'
+            f"{subject} needs the {extra} extra, an optional part. Install Themery again with that "
+            f'word in the brackets, as in "themery[{extra}] @ git+ADDRESS", or run this in the '
+            f'folder of its source: pip install ".[{extra}]"'
         )
 
 
