@@ -8,7 +8,9 @@ import pytest
 
 import themery
 from tests.released.keeping import HERE, described
+from themery.core.errors import ProjectError
 from themery.models.registry import KINDS
+from themery.store import errors
 from themery.store.errors import FORMAT
 from themery.views.report import report_html
 
@@ -29,3 +31,15 @@ def test_it_opens_and_goes_on_working(kept, tmp_path):
     np.testing.assert_allclose(inferred.doc_topic, project.model.doc_topic, atol=0.03)
     project.redo()
     assert project.model.name(1) == "Undone" and "Undone" in report_html(project)
+
+
+def test_an_earlier_release_refuses_a_project_once_it_has_been_changed(tmp_path, monkeypatch):
+    shutil.unpack_archive(HERE / "format-2" / "lda.zip", tmp_path)
+    project = themery.Project.open(tmp_path / "project")
+    monkeypatch.setattr(errors, "FORMAT", 2)
+    assert themery.Project.open(project.path).model.name(0) == "Kept"
+    monkeypatch.undo()
+    project.edit(themery.edits.MergeTopics(0, 1))
+    monkeypatch.setattr(errors, "FORMAT", 2)
+    with pytest.raises(ProjectError, match="newer Themery"):
+        themery.Project.open(project.path)

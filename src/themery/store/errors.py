@@ -4,7 +4,8 @@ from pathlib import Path
 
 from themery.core.errors import DamagedError, ProjectError
 
-FORMAT = 2
+# Each format only adds to those before it, so the same code reads them all.
+FORMAT = 3
 
 ALTERED = "its contents are not what was saved"
 RESTORE = "Restore it from a copy. If you have none, keep it, and fit again under another name."
@@ -24,8 +25,6 @@ def damaged(path: Path, detail: str = ALTERED, advice: str = RESTORE) -> Damaged
 
 
 def check_format(path: Path, version: int) -> None:
-    if version < FORMAT:
-        raise ProjectError(f"{path} has format {version}, which is no longer read. Fit it again.")
     if version > FORMAT:
         raise ProjectError(
             f"{path} was saved by a newer Themery (format {version}; this one reads up to "
