@@ -266,7 +266,7 @@ def outcome(tmp_path, monkeypatch, capsys):
         monkeypatch.chdir(tmp_path)
         shutil.rmtree(copy, ignore_errors=True)
         monkeypatch.chdir(shutil.copytree(folder, copy))
-        # In a review, the last answer is a correction, which is what records a coder.
+        # In a review, the last answer is a correction.
         monkeypatch.setattr("sys.stdin", io.StringIO("music\nmusic\nsailing\n"))
         capsys.readouterr()
         if run(arguments):

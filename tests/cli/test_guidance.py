@@ -17,6 +17,11 @@ def test_help_names_no_python_type(themery):
         assert not re.findall(r"<[\w\[\]| ]+>", themery(f"{name} --help").out), name
 
 
+def test_help_leads_with_five_commands(themery):
+    first = themery("--help").out.split("Most people need")[1].split("Other ways")[0]
+    assert re.findall(r"^\W (\w+)  ", first, re.M) == ["serve", "demo", "fit", "report", "export"]
+
+
 @pytest.mark.parametrize(
     ("flags", "own"),
     [

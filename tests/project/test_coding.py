@@ -73,3 +73,12 @@ def test_a_second_coder_is_blind_and_settling_leaves_alpha_alone(labels):
     assert labels.show(0).label == "music"
     labels.undo()
     assert [each.document for each in labels.agreement().unsettled] == [1]
+
+
+def test_an_approval_keeps_its_coder_and_is_no_test_of_agreement(labels):
+    labels.approve([20, 21], "music", coder="Cy")
+    assert labels.history()[-1].description == "approve 2 labels, by Cy"
+    assert labels.is_by_another(20, "Ann")
+    assert not labels.is_by_another(20, "cy")
+    labels.assign(20, "farming", coder="Ann", second=True)
+    assert labels.agreement().documents == 0

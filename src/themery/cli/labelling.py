@@ -138,7 +138,7 @@ class Dialogue:
         for key in set(left_out.replace(",", " ").split()):
             if kept.pop(key, None) is None:
                 raise SettingError(f"No document above has the number {key}. Nothing was labelled.")
-        self._labels.approve(kept.values(), name)
+        self._labels.approve(kept.values(), name, coder=self._coder)
         note(f"Labelled {counted(len(kept), 'document')} as {one_line(name)}.")
 
     def run(self, method: str, audit: bool, review: str | None, unclear: bool = False) -> None:
@@ -258,7 +258,7 @@ class Dialogue:
         theirs = self._labels.show(asked.document).label  # Two people are asked the same thing.
         second = bool(self._coder) and self._labels.is_by_another(asked.document, self._coder)
         if reviewing and not theirs and given and given == self._labels.of(asked.document):
-            self._labels.approve(asked.document, given[0])
+            self._labels.approve(asked.document, given[0], coder=self._coder)
         else:
             self._labels.assign(asked.document, given, coder=self._coder, second=second)
         self._claim()

@@ -21,10 +21,15 @@ Function = TypeVar("Function", bound=Callable[..., None])
 class Section(Enum):
     """The headings of `themery --help`, in order."""
 
-    START = "Start"
+    MAIN = "Most people need only these"
+    START = "Other ways to start"
     READ = "Read the topics"
     STEER = "Improve them"
     SHARE = "Use and share them"
+
+
+# These are listed first, in this order, and not under their own sections.
+MAIN_COMMANDS = ("serve", "demo", "fit", "report", "export")
 
 
 @dataclass(frozen=True, order=True)
@@ -52,6 +57,12 @@ def overwriting() -> bool:
     return _overwriting.get()
 
 
+def _place_of(name: str, section: Section, order: int) -> Place:
+    if name in MAIN_COMMANDS:
+        section, order = Section.MAIN, MAIN_COMMANDS.index(name)
+    return Place(list(Section).index(section), order, name)
+
+
 def command(
     section: Section, order: int, name: str = "", more_help: Callable[[], str] | None = None
 ) -> Callable[[Function], Function]:
@@ -64,7 +75,7 @@ def command(
     """
 
     def register(function: Function) -> Function:
-        place = Place(list(Section).index(section), order, name or function.__name__)
+        place = _place_of(name or function.__name__, section, order)
         shows_results = section in (Section.READ, Section.SHARE)
         noted = _with_coverage(function) if shows_results else function
         COMMANDS[place] = _with_groups_spread(noted)

@@ -1,6 +1,7 @@
-"""A codebook's entries, from the user's table or from the topics."""
+"""Labels that come from elsewhere: a codebook's table, the topics, or a column."""
 
 import re
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from themery.labelling.ledger import MAX_LABELS, label_key, tidy_name
 from themery.reading.columns import find_name, name_key
 from themery.reading.sources import read_frame
 from themery.reading.table import as_text
+from themery.reading.values import without_missing
 
 Entry = dict[str, Any]
 
@@ -138,3 +140,15 @@ def topic_entries(model: TopicModel, by_group: bool) -> list[Entry]:
             entry = entry_of(model.name(topic), description, group=groups.get(topic))
         entries.setdefault(label_key(entry["name"]), entry | {"topics": []})["topics"].append(topic)
     return list(entries.values())
+
+
+def note_on_blank_marks(names: Iterable[str]) -> str:
+    """What to say of imported labels that another program may have written for a blank."""
+    labels = pl.Series(list(names), dtype=pl.String)
+    marks = labels.filter(without_missing(labels).is_null())
+    if marks.is_empty():
+        return ""
+    return (
+        f"Cells that say {' or '.join(marks)} were taken as labels. If they stand for blanks, "
+        "delete those labels, and their documents will be predicted."
+    )

@@ -242,9 +242,9 @@ class Ledger:
 
 def describe(event: Event) -> str:
     """An event in a few words."""
+    by = f", by {event['coder']}" if event.get("coder") else ""
     match event:
         case {"answers": [[document, names, _]]}:
-            by = f", by {event['coder']}" if event.get("coder") else ""
             return f"label {document} as {' and '.join(tidy_names(names))}{by}"
         case {"codes": [entry]}:
             return f"describe {entry['name']}"
@@ -255,7 +255,7 @@ def describe(event: Event) -> str:
         case {"unclear_below": least}:
             return f"leave predictions under {least:.0%} unclear"
         case {"answers": answers, "action": action}:
-            return f"{action} {len(answers):,} labels"
+            return f"{action} {len(answers):,} labels{by}"
         case {"action": "unskip"}:
             return "offer the skipped documents again"
         case {"action": action, "label": name, "to": other}:

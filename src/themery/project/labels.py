@@ -217,12 +217,17 @@ class Labels:
         self._answer(view, "second" if second else action, answer, keep=False, coder=coder)
 
     def approve(
-        self, documents: DocumentId | Iterable[DocumentId], label: str | int | None = None
+        self,
+        documents: DocumentId | Iterable[DocumentId],
+        label: str | int | None = None,
+        *,
+        coder: str = "",
     ) -> None:
         """Make one or more predictions the user's own. The user's earlier answers stay.
 
         A screen should give the `label` that it showed, as the prediction may have moved since.
         Where documents have `several` labels, each keeps its other predictions beside that one.
+        `coder` is the name of the person who approves.
         """
         view, names = self.view(), {}
         several = isinstance(documents, Iterable) and not isinstance(documents, str)
@@ -235,7 +240,7 @@ class Labels:
                 if not own:
                     raise UnknownError(f"Document {document!r} has no clear prediction to approve.")
                 names[row] = own if own[1:] else own[0]
-        self._answer(view, "approve", names, keep=True)
+        self._answer(view, "approve", names, keep=True, coder=coder)
 
     def _name_of(self, document: DocumentId) -> str:
         documents = self.view().collection.documents
@@ -538,15 +543,3 @@ class Labels:
         if self._passages:
             action["passages"] = True
         return self._project.commit(model, action, base=base)
-
-
-def note_on_blank_marks(names: Iterable[str]) -> str:
-    """What to say of imported labels that another program may have written for a blank."""
-    labels = pl.Series(list(names), dtype=pl.String)
-    marks = labels.filter(without_missing(labels).is_null())
-    if marks.is_empty():
-        return ""
-    return (
-        f"Cells that say {' or '.join(marks)} were taken as labels. If they stand for blanks, "
-        "delete those labels, and their documents will be predicted."
-    )

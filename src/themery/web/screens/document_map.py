@@ -96,7 +96,7 @@ def label_selection(request: WebRequest) -> Outcome:
     corpus, labels = request.shown.corpus, request.labels
     ids = input_documents(corpus).ids.gather(np.unique(parent_rows(corpus)[_rows(request)]))
     before = len(labels.view().answers)
-    labels.approve(ids.to_list(), request.text("label"))
+    labels.approve(ids.to_list(), request.text("label"), coder=request.coder)
     given = len(labels.view().answers) - before
     kept = f"Left as they were, since they had a label already: {len(ids) - given:,}."
     message = f"Labelled {counted(given, 'document')} “{request.text('label').strip()}”."

@@ -9,7 +9,7 @@ from themery.analysis.hierarchy import group_names
 from themery.core.columns import input_documents
 from themery.core.errors import SettingError, UnknownError
 from themery.core.messages import counted
-from themery.project.labels import note_on_blank_marks
+from themery.labelling.importing import note_on_blank_marks
 from themery.web import uploads
 from themery.web.actions import action
 from themery.web.history import LABELS, steps_of
@@ -208,7 +208,7 @@ def change_labels(request: WebRequest) -> Outcome:
         case "approve":
             if not request.texts("documents"):
                 raise SettingError("Tick at least one document.")
-            labels.approve(request.texts("documents"), name)
+            labels.approve(request.texts("documents"), name, coder=request.coder)
         case "skip":
             labels.skip(document)
         case "unskip":

@@ -63,7 +63,7 @@ _ACTION_FLAGS = {
     "--method": ["labelling"],
     "--audit": ["labelling"],
     "--second": ["labelling", "assign"],
-    "--coder": ["labelling", "review", "unclear", "assign"],
+    "--coder": ["labelling", "review", "unclear", "assign", "approve", "alike"],
     "--by": ["shares"],
     "--period": ["shares"],
     "--weights": ["shares"],
@@ -85,7 +85,7 @@ def _probability(typed: str) -> float:
 
 def _change(labels: "Labels", action: str, values: list[str], coder: str, second: bool) -> str:
     if action == "import":
-        from themery.project.labels import note_on_blank_marks
+        from themery.labelling.importing import note_on_blank_marks
 
         known = len(labels.names)
         taken = counted(labels.import_column(*values), "label")
@@ -112,7 +112,7 @@ def _change(labels: "Labels", action: str, values: list[str], coder: str, second
     elif action == "settle":
         labels.settle(values[0], values[1:])
     elif action == "approve":
-        labels.approve(values)
+        labels.approve(values, coder=coder)
     elif action in ("several", "one"):
         labels.allow_several(action == "several")
     elif action == "unclear-below":
@@ -206,7 +206,7 @@ def label(
     elif action == "gaps":
         show_gaps(labels, or_else="Every sizeable cluster is near one of your labels.")
     elif action == "alike":
-        Dialogue(labels, opened.model).label_alike(values[0])
+        Dialogue(labels, opened.model, coder).label_alike(values[0])
     elif action == "show":
         show_labelled(labels, values[0])
     elif action == "shares":
