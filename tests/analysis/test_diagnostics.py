@@ -40,7 +40,7 @@ def test_coherence_counts_only_the_words_assigned_to_the_topic():
 @pytest.mark.parametrize("measure", [diagnostics, mutual_information])
 def test_a_model_without_assignments_says_so(measure):
     corpus = corpus_of([[0, 1], [1, 2]])
-    with pytest.raises(ThemeryError, match="topic of every token"):
+    with pytest.raises(ThemeryError, match="topic of every word"):
         measure(replace(model_of(corpus, np.ones((2, 3))), kind="anchors"), corpus)
 
 

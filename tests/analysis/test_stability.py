@@ -28,7 +28,8 @@ def test_only_the_topic_that_others_lack_is_warned_about():
     others = [model_of(CORPUS, TOPICS[rows]) for rows in ([4, 2, 1, 0], [0, 1, 2], [3, 0, 1, 4])]
     warnings = topic_warnings(model, CORPUS, compare_fits(model, others))
     lost = {t: w.text for t, found in warnings.items() for w in found if w.code == "unstable"}
-    assert lost == {8: "Not found again with another seed: 1 of 3 other fits had a topic like it."}
+    reason = "1 of 3 other fits, each from another random start, had a topic like it"
+    assert lost == {8: f"May be an accident of this fit: {reason}."}
 
 
 def test_planted_topics_come_back():

@@ -91,7 +91,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(themery, posts, monkeypat
             signal.raise_signal(number)
 
     monkeypatch.setattr(TerminalMonitor, "advance", advance)
-    assert "run the same command again" in themery(fit, status=130).err
+    assert "Start the same fit again" in themery(fit, status=130).err
     assert "has not finished" in themery("topics posts.themery", status=1).err
     assert "Resuming from the checkpoint" in themery(fit).err
     assert_same(load("posts.themery").parts["assignments"], load("straight").parts["assignments"])

@@ -112,7 +112,7 @@ def test_words_with_no_common_context_get_a_warning():
     notes = Notes()
     corpus = corpus_of([[0, 1, 2], [3, 4, 5]] * 5)
     AnchorWords(2, anchors=[["w0", "w3"], ["w4", "w5"]]).fit(corpus, monitor=notes)
-    assert "topic 0 (w0, w3) share almost no context" in notes.text
+    assert "topic 0 (w0, w3) are used in very different documents" in notes.text
     assert "topic 1" not in notes.text
 
 

@@ -21,7 +21,7 @@ def test_documents_must_fit_every_part_of_a_filter(tmp_path):
     ]
     assert any(expected) and chosen.rows(project).tolist() == expected
     assert np.flatnonzero(DocumentFilter(topic=2).rows(project)).tolist() == SEA
-    with pytest.raises(CorpusError, match="needs a vector"):
+    with pytest.raises(CorpusError, match="with no vectors"):
         search(project, "keel", meaning=True)
 
 

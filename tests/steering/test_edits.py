@@ -196,7 +196,7 @@ def test_overlapping_links_hold_through_other_edits():
         ([edits.RemoveWord(topic, "w0") for topic in range(4)], "stop word"),
         ([edits.RemoveDocument(topic, 0) for topic in range(4)], "document 0"),
         ([edits.DeleteTopic(topic) for topic in range(4)], "last topic"),
-        ([edits.CannotLink(["w0", "w1"]), edits.CreateTopic(["w0", "w1"])], "cannot-link"),
+        ([edits.CannotLink(["w0", "w1"]), edits.CreateTopic(["w0", "w1"])], "kept apart"),
         ([edits.SplitTopic(0, ["w0"], stay=["w0"])], "go and stay"),
         ([edits.AddWord(0, "w1000")], "Did you mean"),
         ([edits.AddWord(9, "w1")], "no topic 9"),

@@ -64,7 +64,7 @@ def test_training_documents_give_back_their_tokens(corpus):
 def test_unknown_words_are_noted_and_rows_kept(corpus):
     new = like(corpus, ["Zebras, zebras!", "", "the SPINAL cord of zebras. Regards"])
     assert all_tokens(new) == [[], [], ["spinal_cord"]]
-    assert "Ignored 1 unknown word (75% of the tokens): zebras." in new.notes
+    assert "Ignored 1 unknown word (75% of the text): zebras." in new.notes
     assert any(note.startswith("2 documents have no known word") for note in new.notes)
     assert all_tokens(like(corpus, [""])) == [[]]
 

@@ -117,4 +117,6 @@ def test_stop_words_leave_the_subject_and_take_the_rest(language, text, content)
 def test_lemmas():
     assert words("The mice were running in the Cities", lemmas=True) == ["mouse", "run", "city"]
     assert words("Die Häuser und Kinder", "de", lemmas=True) == ["haus", "kind"]
-    assert "no lemmas for Thai" in " ".join(from_texts(["รัฐบาล"], lemmas=True).notes)
+    assert "no dictionary forms (lemmas) for Thai" in " ".join(
+        from_texts(["รัฐบาล"], lemmas=True).notes
+    )

@@ -178,7 +178,7 @@ def test_the_report_tells_what_other_seeds_found(tmp_path):
     assert "Not found again" not in report_html(project)
     project.edit(edits.CreateTopic(["wheat", "violin"]))
     warnings = report_html(project).partition('id="warnings"')[2]
-    assert warnings.count("Not found again with another seed") == 1
+    assert warnings.count("May be an accident of this fit") == 1
     assert "compared with 1 other fit," in warnings
 
 

@@ -205,7 +205,7 @@ def test_a_project_in_another_folder_can_be_opened(client, project, tmp_path):
 
 def test_a_port_in_use_is_one_clear_message(client, capsys):
     assert run(["serve", "--no-browser", "--port", str(client.port)]) == 1
-    assert f"Cannot listen on port {client.port}" in capsys.readouterr().err
+    assert f"cannot use port {client.port}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

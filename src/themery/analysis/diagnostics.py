@@ -30,7 +30,8 @@ _TALLIES = 6
 def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
     if model.assignments is None:
         raise SettingError(
-            f"{purpose} needs the topic of every token, and this {model.kind} model keeps none.",
+            f"{purpose} needs the topic of every word in every document, and this {model.kind} "
+            "model keeps none.",
             Advice(
                 "Only a model fitted by Gibbs sampling does, such as {} by default.",
                 Setting("model", "lda", "LDA"),

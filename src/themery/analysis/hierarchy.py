@@ -96,7 +96,10 @@ def is_group(model: TopicModel, topic: int) -> bool:
 def at_level(model: TopicModel, roll_up: bool) -> TopicModel:
     """The model or, for a user who asks to `roll_up`, `by_group` of it."""
     if roll_up and not topic_groups(model):
-        raise SettingError("No topics are in groups yet, so there is nothing to roll up to.")
+        raise SettingError(
+            "No topics are in groups yet, so there are no groups to show. Put some in a group "
+            "first."
+        )
     return by_group(model) if roll_up else model
 
 

@@ -155,7 +155,9 @@ def topic_items(
     model.require_probabilities("test of topic intrusion")
     check_same_documents(model, corpus)
     if model.n_topics <= _TOPICS_SHOWN:
-        raise SettingError(f"Topic intrusion needs 4 topics, and this model has {model.n_topics}.")
+        raise SettingError(
+            f"Spotting the odd topic out needs 4 topics, and this model has {model.n_topics}."
+        )
     rng = np.random.default_rng([seed, 1])
     items = []
     key = model_key(model)

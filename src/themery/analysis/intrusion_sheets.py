@@ -61,7 +61,8 @@ def read_answers(
                 continue
             if id not in questions:
                 raise InputError(
-                    f"{table.name} answers {id_column[row]!r}, no question of this project."
+                    f"{table.name} answers {id_column[row]!r}, which is no question of this "
+                    "project. Check the sheet's id column."
                 )
             who = named if len(columns) == 1 else f"{named}: {column.name}"
             try:

@@ -18,7 +18,8 @@ _FITTING, _BEST = 0.6, 5
 def require_vectors(corpus: Corpus) -> None:
     if not corpus.has_vectors:
         raise CorpusError(
-            "A search by meaning needs a vector for each document, and these have none.",
+            "These documents were read by their words alone, with no vectors, so they cannot be "
+            "searched by meaning.",
             Advice("Fit them with {}.", Setting("encoder", "auto")),
         )
 

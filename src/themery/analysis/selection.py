@@ -95,9 +95,9 @@ def choose_k(
     estimator = estimator or estimator_for("lda")
     if estimator.kind == "lsi":
         raise SettingError(
-            "LSI has signed loadings and no probabilities, so its sizes cannot be compared on "
-            "held-out words. Ask for plenty: a fit contains the smaller ones, and says how much "
-            "each component explains."
+            "The topics of LSI are axes, so numbers of them cannot be compared on unseen text. "
+            "Ask for plenty: a fit contains the smaller ones, and says how much each axis "
+            "explains."
         )
     trials = _Trials(corpus, estimator, monitor)
     if sizes is None and estimator.kind == "neighbour":
@@ -248,25 +248,30 @@ def _reason(trials: _Trials) -> str:
     if not larger:
         limit = "It is the largest size tried, so more topics may do better still"
     elif better is best or better in trials.in_the_running():
-        limit = "More topics predict held-out words hardly any better"
+        limit = "More topics are hardly any better at predicting unseen text"
     elif better in trials.coherent():
         limit = (
-            f"{better.topics} topics predict held-out words better, but only "
-            f"{better.stability:.0%} of them came back in a second fit"
+            f"{better.topics} topics predict unseen text better, but only {better.stability:.0%} "
+            "of them came back in a second fit"
         )
     else:
         limit = (
-            f"{better.topics} topics predict held-out words better, but are less coherent "
-            f"(NPMI {better.coherence:.2f})"
+            f"{better.topics} topics predict unseen text better, but their words go together less "
+            f"well (coherence {better.coherence:.2f})"
         )
     notes = [
-        f"Chose {best.topics} topics, of {len(tried)} sizes from {tried[0].topics} to "
-        f"{tried[-1].topics}: {best.stability:.0%} of them came back in a second fit, and their "
-        f"coherence (NPMI) is {best.coherence:.2f}",
+        (
+            f"Chose {best.topics} topics, of {len(tried)} sizes from {tried[0].topics} to "
+            f"{tried[-1].topics}: {best.stability:.0%} of them came back in a second fit, and "
+            f"their coherence (how well their words go together) is {best.coherence:.2f}"
+        ),
         limit,
     ]
     if trials.gain(best) <= 0:
-        notes.append("Word frequencies alone predict as well, so there may be no topics to find")
+        notes.append(
+            "Knowing only how common each word is predicts as well, so there may be no topics to "
+            "find"
+        )
     if trials.share < 1:
         notes.append(f"The trials used {trials.share:.0%} of the text; all of it may support more")
     return ". ".join(notes) + "."

@@ -151,7 +151,7 @@ def stability(
     others = []
     for run in range(whole_number("The number of seeds", seeds)):
         seed = model.settings.get("random_state", 0) + run + 1
-        step = SubtaskMonitor(monitor, "Fitting with other seeds", run, seeds)
+        step = SubtaskMonitor(monitor, "Fitting again from other random starts", run, seeds)
         other = fit_again(estimator, model, corpus, seed, step)
         others.append(
             other if len(other.doc_lengths) == len(corpus) else infer(other, corpus, n_jobs)

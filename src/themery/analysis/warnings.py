@@ -310,7 +310,7 @@ TITLES = {
     "duplicate": "nearly the same as another topic",
     "mixed": "mixes two themes",
     "background": "background words",
-    "unstable": "not found again with another seed",
+    "unstable": "may be an accident of this fit",
 }
 
 
@@ -374,8 +374,8 @@ def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
         if all(one.topic != source.topic for one in narrow):
             reason = (
                 f"{source.share:.0%} of its words are from the {source.column} {source.value}, "
-                f"which has {source.usual:.0%} of the text. For topics that run across them, fit "
-                f"again without the words that are peculiar to one {source.column}"
+                f"which has {source.usual:.0%} of the text. For topics that they share, fit again "
+                f"and leave out the words that are peculiar to one {source.column}"
             )
             yield source.topic, "one-source", reason, asdict(source)
     repeated = set()
@@ -390,7 +390,7 @@ def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
         reason = f"“{one_side}” and “{other_side}” seldom appear together"
         yield chain.topic, "mixed", reason, {**asdict(chain), "groups": list(chain.groups)}
     for thin in faults.background_topics(model):
-        reason = "it is a little of many documents, and the subject of few"
+        reason = "many documents have a little of it, but few are about it"
         yield thin.topic, "background", reason, {"focus": thin.focus, "words": thin.words}
 
 
@@ -398,5 +398,8 @@ def _unstable(model: TopicModel, stability: "Stability | None") -> _Findings:
     unused = [] if model.signed else faults.unused_topics(model)
     for lost in stability.lost_topics(model) if stability else ():
         if lost["topic"] not in unused:
-            reason = f"{lost['found']} of {lost['runs']} other fits had a topic like it"
+            reason = (
+                f"{lost['found']} of {lost['runs']} other fits, each from another random start, "
+                "had a topic like it"
+            )
             yield lost["topic"], "unstable", reason, lost

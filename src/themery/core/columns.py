@@ -38,5 +38,5 @@ def column_of(documents: Documents, name: str) -> pl.Series:
     if name in columns or len(alike) == 1:
         return columns[name if name in columns else alike[0]]
     known = ", ".join(map(repr, get_close_matches(name, columns) or list(columns)[:30]))
-    advice = f"Try {known}." if known else "These documents have no metadata."
+    advice = f"Try {known}." if known else "These documents have no columns besides their text."
     raise UnknownError(f"There is no column {name!r}. {advice}")

@@ -50,7 +50,9 @@ def with_boilerplate(ledger: pl.DataFrame | None, examples: pl.Series) -> pl.Dat
         return ledger
     entries = pl.DataFrame({"part": "boilerplate: " + examples.str.head(300)}).with_columns(
         status=pl.lit(LEFT_OUT),
-        reason=pl.lit("It repeats across documents or pages. It is shown, but not modelled."),
+        reason=pl.lit(
+            "It repeats across documents or pages. It is shown, but plays no part in the topics."
+        ),
         documents=pl.lit(0, pl.Int64),
     )
     return pl.concat([ledger, entries], how="diagonal").rechunk()

@@ -179,8 +179,8 @@ class TopicModel:
     def require_probabilities(self, needed_by: str) -> None:
         if self.signed:
             raise SettingError(
-                f"This {self.kind} model has signed loadings and no probabilities, so it has no "
-                f"{needed_by}."
+                f"This {self.kind} model's topics are axes, with signed loadings and no "
+                f"probabilities, so it has no {needed_by}."
             )
 
     @cached_property

@@ -89,7 +89,7 @@ def located(name: str, download: bool, monitor: Monitor) -> tuple[Path, str]:
     else:
         raise SettingError(
             "The model was fitted with an encoder that is not on this computer. Download it by "
-            f"running: themery encoder {name}"
+            f"running this in a terminal: themery encoder {name}"
         )
     return folder, f"{source}@{folder.name}"
 
@@ -151,9 +151,9 @@ def _downloaded(source: str, revision: str | None, monitor: Monitor) -> Path:
 def _unreachable(source: str, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
     return InputError(
-        f"The encoder {source} could not be downloaded: {cause}. Check the network. Or, on a "
-        f"computer that has one, run `themery encoder {source} -o FOLDER`, and give that folder "
-        "as the encoder here."
+        f"The encoder {source} could not be downloaded: {cause}. Check the network. Or, in a "
+        f"terminal on a computer that has one, run `themery encoder {source} -o FOLDER`, and give "
+        "that folder as the encoder here."
     )
 
 

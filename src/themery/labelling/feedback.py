@@ -26,9 +26,14 @@ def fed_back(learner: Learner, strength: float, n_jobs: int | None = None) -> To
     if not 0 < strength <= MAX_STRENGTH:
         raise SettingError(f"strength must be above 0 and at most {MAX_STRENGTH}, not {strength}.")
     if model.assignments is None:
-        raise EditError(f"Labels feed back only to a sampled model; this one is {model.kind}.")
+        raise EditError(
+            "Only the topics of a sampled model, such as the standard one, can be drawn towards "
+            f"labels. This one is {model.kind}."
+        )
     if len(np.unique(learner.answers[collection.has_words[learner.rows]])) < 2:
-        raise EditError("Labels can feed back once two different labels are in use.")
+        raise EditError(
+            "The topics can be drawn towards your labels once two different labels are in use."
+        )
     owners = np.arange(len(corpus)) if collection.parents is None else collection.parents.rows
     usable = collection.has_words[learner.rows]
     priors = []

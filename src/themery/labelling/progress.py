@@ -171,5 +171,8 @@ class Progress:
             topics = ", ".join(map(str, self.uncovered[:10])) + ", ..." * (len(self.uncovered) > 10)
             return f"{changed}, but these topics have no labelled document: {topics}."
         if self.accuracy is None:
-            return f"{changed}: more will help little. Audit a random sample to check them."
+            return (
+                f"{changed}: more will help little. Audit a random sample to check them: that is, "
+                "label some documents drawn at random."
+            )
         return f"{changed}: more will help little."

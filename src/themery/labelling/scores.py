@@ -33,7 +33,9 @@ def _entropy(counts: Array) -> float:
 def compare(labels: Array, gold: Array) -> Scores:
     """Score one label for each document against one gold class for each."""
     if len(labels) != len(gold) or not len(gold):
-        raise SettingError("Scores need a label and a gold class for each of some documents.")
+        raise SettingError(
+            "To score the predictions, some documents need both a label and a known right answer."
+        )
     _, rows, label_sizes = np.unique(labels, return_inverse=True, return_counts=True)
     _, columns, gold_sizes = np.unique(gold, return_inverse=True, return_counts=True)
     # Only the cells in use are counted: either side may have as many groups as documents.

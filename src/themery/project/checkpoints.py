@@ -30,7 +30,9 @@ class Checkpointer(Monitor):
         try:
             write_sealed(state, self._project / CHECKPOINT)
         except ProjectError as error:  # No reason to lose the fit, or to hide a Ctrl-C.
-            self.note(f"No checkpoint was kept. {error}")
+            self.note(
+                f"No checkpoint was kept, so a stopped fit would have to start again. {error}"
+            )
 
     def load_checkpoint(self) -> dict[str, Array] | None:
         if not has_checkpoint(self._project):

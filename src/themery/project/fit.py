@@ -211,7 +211,9 @@ def fit_project(
         )
     except BaseException as stop:
         if has_checkpoint(path):
-            stop.add_note("A checkpoint was kept: run the same command again to resume.")
+            stop.add_note(
+                "The work so far was kept in a checkpoint. Start the same fit again to resume it."
+            )
         raise
     _note_sources(project, monitor)
     return Fitted(project, choice)

@@ -53,7 +53,8 @@ def check_table(rows: int, columns: int, subject: str) -> None:
         require_memory(
             rows * (_BYTES_PER_ROW + _BYTES_PER_CELL * columns),
             f"With {rows:,} rows and {columns:,} columns, {subject}",
-            "Leave out some columns, or fit a sample and run `themery infer` on the rest in parts.",
+            "Leave out some columns. Or fit a sample, and then infer the topics of the rest as "
+            "new documents, a part at a time.",
         )
 
 

@@ -114,8 +114,8 @@ def typed_columns(
         else:
             example = column.filter(numbers["."] != numbers[","])[0]
             notes.append(
-                f"The column {column.name!r} stays text: in {example!r} the mark may be a decimal "
-                "or part the thousands. Save the numbers without thousands separators."
+                f"The column {column.name!r} stays text: in {example!r} the comma or point could "
+                "mark either decimals or thousands. Save the numbers without thousands separators."
             )
             result.append(column)
     return result
@@ -239,6 +239,8 @@ def _near_repeats(column: pl.Series) -> list[str]:
     if alike.is_empty():
         return []
     return [
-        f"In the column {column.name!r}, {listed(alike)} differ only in case, width or a full "
-        "stop. They stay separate values."
+        (
+            f"In the column {column.name!r}, {listed(alike)} differ only in case, in the width of "
+            "letters or in a full stop. They stay separate values."
+        )
     ]

@@ -77,7 +77,7 @@ def apply_edit(
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."
     if model.part(VariationalPart) and "gibbs" in edit.handlers:
-        message += " For the other edits, fit it by Gibbs sampling."
+        message += " For the other edits, fit it by Gibbs sampling, as the standard model is."
     raise EditError(message)
 
 

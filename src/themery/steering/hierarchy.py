@@ -113,7 +113,9 @@ def propose_groups(draft: ModelDraft, edit: edits.ProposeGroups) -> None:
         if branch.children:
             names |= dict.fromkeys(branch.topics, _unused(branch.name, names.values()))
     if alone := sum(not branch.children for branch in branches):
-        draft.notes.append(f"Like no others, and so in no group: {counted(alone, 'topic')}.")
+        draft.notes.append(
+            f"Topics that are like no others stay out of the groups: {counted(alone, 'topic')}."
+        )
     if group_names(draft.model):
         draft.notes.append("The earlier groups were replaced.")
     _regroup(draft, names)

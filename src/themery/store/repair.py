@@ -33,11 +33,11 @@ def advice_for(file: Path, records: Mapping[int, Record], head: int) -> str:
             break
         times = "" if steps == 1 else f" {steps:,} times"
         return (
-            f"Restore it from a copy, or run `themery undo {typed}`{times}. That takes back "
-            f"{counted(steps, 'change')}, and keeps the labels and everything else."
+            f"Restore it from a copy, or, in a terminal, run `themery undo {typed}`{times}. That "
+            f"takes back {counted(steps, 'change')}, and keeps the labels and everything else."
         )
     return (
-        "Restore it from a copy. If you have none, keep this project, which still holds any labels "
-        f"that you gave: `themery export {typed} given-labels -o labels.csv` saves them for a new "
-        "project under another name."
+        "Restore it from a copy. If you have none, keep this project, which still holds any "
+        f"labels that you gave: in a terminal, `themery export {typed} given-labels -o "
+        "labels.csv` saves them for a new project under another name."
     )

@@ -33,8 +33,8 @@ _TOKEN_BYTES_PER_BYTE = 2
 def check_size(n_tokens: float) -> None:
     if n_tokens > MAX_TOKENS:
         raise LimitError(
-            f"The documents have {n_tokens:,.0f} tokens, and the limit is {MAX_TOKENS:,}. "
-            "Use a sample of them."
+            f"The documents have {n_tokens:,.0f} words, and the limit is {MAX_TOKENS:,}. Use a "
+            "sample of them."
         )
 
 

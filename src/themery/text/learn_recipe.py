@@ -98,8 +98,8 @@ class LearnedCorpus:
         if causes:
             raise CorpusError(f"No word is left: every word is {' or '.join(causes)}.", *advice)
         raise CorpusError(
-            "No word is left: the documents have only stop words, numbers, single letters and "
-            "punctuation. Check the text column.",
+            'No word is left: the documents have only stop words (such as "the"), numbers, single '
+            "letters and punctuation. Check the text column.",
             Advice("To keep some of them, use {}.", Setting("keep_words")),
             Advice("Or use {} or {}.", Setting("stop_words", False), Setting("tokenizer")),
         )
@@ -209,7 +209,10 @@ def learn(
     languages, scripts = _languages(texts, documents.languages, shards)
     remarks = list(notes.language_notes(languages, detected))
     if options.lemmas and (lacking := [language_name(c) for c in scripts if not has_lemmas(c)]):
-        remarks.append(f"There are no lemmas for {notes.some(lacking)}; its words stay as typed.")
+        remarks.append(
+            f"There are no dictionary forms (lemmas) for {notes.some(lacking)}; its words stay as "
+            "typed."
+        )
     documents = replace(documents, languages=languages)
     parents = None
     some_texts = boilerplate.sample_of(texts)

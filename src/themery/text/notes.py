@@ -48,8 +48,9 @@ def language_notes(languages: pl.Series, detected: bool) -> Iterator[str]:
 def boilerplate_notes(examples: pl.Series) -> Iterator[str]:
     if len(examples):
         yield Message(
-            f"The model leaves out {counted(len(examples), 'line')} of boilerplate, repeated "
-            f"across documents or pages, such as {shorten(examples[0], 60, placeholder='…')!r}.",
+            f"The model leaves out {counted(len(examples), 'line')} of boilerplate, which is text "
+            "repeated across documents or pages, such as "
+            f"{shorten(examples[0], 60, placeholder='…')!r}.",
             Advice("To keep boilerplate, give {}.", Setting("keep_boilerplate", True)),
         )
 
@@ -78,8 +79,9 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
     for rules in recipe.rules:
         if words := rules.derived_stop_words:
             yield (
-                f"No ready stop list is enough for {language_name(rules.language)}, so "
-                f"{counted(len(words), 'stop word')} came from the documents: {some(words, 8)}."
+                'Themery has no full list of stop words (such as "the") for '
+                f"{language_name(rules.language)}, so {counted(len(words), 'stop word')} came "
+                f"from the documents: {some(words, 8)}."
             )
         if rules.capped:
             yield (
@@ -150,7 +152,7 @@ def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
     if longest > _LONG_DOCUMENT or corpus.n_tokens > _LONG_ON_AVERAGE * len(corpus):
         yield (
             Message(
-                f"The longest {unit} has {longest:,} tokens. All of them count, but long {unit}s "
+                f"The longest {unit} has {longest:,} words. All of them count, but long {unit}s "
                 "give sharper topics when split.",
                 Advice("Try {} or {}.", Setting("split", "paragraphs"), Setting("split", 250)),
             )

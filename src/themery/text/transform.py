@@ -96,7 +96,7 @@ class UnknownWordTally:
             n_unknown = int(unknown["tokens"].sum())
             yield (
                 f"Ignored {counted(unknown.height, 'unknown word')} "
-                f"({n_unknown / (n_unknown + self._n_known):.0%} of the tokens): "
+                f"({n_unknown / (n_unknown + self._n_known):.0%} of the text): "
                 f"{notes.some(commonest['word'].to_list())}."
             )
         yield from notes.wordless_notes(pl.concat(self._wordless), "no known word")

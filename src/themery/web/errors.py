@@ -31,4 +31,8 @@ class Problem:
             case MemoryError():
                 return cls(500, "There is not enough memory. Try fewer topics or fewer words.")
         logging.getLogger("themery").error("The workbench met a fault.", exc_info=error)
-        return cls(500, "A fault in Themery stopped this. The terminal says more.")
+        return cls(
+            500,
+            "A fault in Themery stopped this. The details are in the window from which Themery "
+            "was started.",
+        )

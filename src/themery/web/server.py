@@ -20,7 +20,7 @@ def _listening(port: int) -> socket.socket:
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise SettingError(
-            f"Cannot listen on port {port} ({error.strerror}).",
+            f"The workbench cannot use port {port} ({error.strerror}).",
             Advice(
                 "Choose another with {}, or leave that out to take a free one.", Setting("port")
             ),

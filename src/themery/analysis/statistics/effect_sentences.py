@@ -16,7 +16,7 @@ def _difference(row: dict[str, Any], variable: Variable, level: float) -> str:
     ends = sorted(100 * abs(row[end]) for end in ("low", "high"))
     digits = 1 if ends[0] >= 0.1 else 2
     way = "higher" if row["effect"] > 0 else "lower"
-    size = f"{100 * abs(row['effect']):.{digits}f} points {way}"
+    size = f"{100 * abs(row['effect']):.{digits}f} percentage points {way}"
     interval = f"({level:.0%} interval {ends[0]:.{digits}f} to {ends[1]:.{digits}f})"
     if isinstance(variable, Category):
         reference = variable.levels[0]
@@ -36,7 +36,10 @@ def _curve(variable: Spline, curves: pl.DataFrame, topic: int) -> str:
         f"{shares[at]:.1%} at {variable.written(variable.read(values[at])[0])}"
         for at in (int(shares.argmax()), int(shares.argmin()))
     )
-    return f"changes with {variable.column}: its curve is highest, {top}, and lowest, {bottom}"
+    return (
+        f"changes with {variable.column}: its smoothed share is highest ({top}) and lowest "
+        f"({bottom})"
+    )
 
 
 def effect_sentences(

@@ -137,7 +137,8 @@ def covariate_effects(
     prior = CorrelationPart.of(model)
     if not prior.design:
         raise SettingError(
-            "This model was fitted with no covariates, so it has no effects.",
+            "This model was fitted with no covariates, which are columns that may change the "
+            "topics' shares. So it has no effects to show.",
             Advice("Name a column with {} when you fit.", Setting("covariates")),
         )
     check_level(level)

@@ -25,7 +25,7 @@ TESTED_DOCUMENTS = 100_000
 
 _LEAST_SOURCES = 5
 _STRETCHES = 3
-_TOO_FEW = "There are too few independent documents to compare."
+_TOO_FEW = "There are too few independent documents to tell a difference from chance."
 _FITTED_TO_IT = "The topics were fitted to predict it, so they would differ even by chance."
 
 

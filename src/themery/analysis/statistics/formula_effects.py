@@ -322,8 +322,9 @@ def effects_on(fit: FormulaFit, topics: dict[int, str], level: float = 0.95) -> 
     table = pl.concat(tables[term] for term in fit.terms)
     if table.is_empty():
         raise CorpusError(
-            f"The columns {listed([each.column for each in fit.variables])} are collinear: one "
-            "follows from the rest, so their effects cannot be told apart. Leave one of them out."
+            f"The columns {listed([each.column for each in fit.variables])} are collinear, which "
+            "means that one follows from the rest. So their effects cannot be told apart. Leave "
+            "one of them out."
         )
     return FormulaEffects(table, topics, level, fit, undecided)
 

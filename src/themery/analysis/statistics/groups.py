@@ -41,7 +41,10 @@ def _only_column(corpus: Corpus) -> str:
         return fitting[0]
     columns = ", ".join(map(repr, fitting or input_documents(corpus).metadata.columns[:30]))
     if not columns:
-        raise CorpusError("These documents have no metadata to group them by.")
+        raise CorpusError(
+            "These documents have no columns besides their text, so there is nothing to group "
+            "them by."
+        )
     raise SettingError(
         Advice("Name a column to group by, with {}.", Setting("by")), f"Try {columns}."
     )

@@ -99,7 +99,9 @@ def _moving_window(spread: Spread) -> tuple[Array, Array]:
 
 def check_level(level: float) -> None:
     if not 0 < level < 1:
-        raise SettingError(f"The confidence level must be between 0 and 1, not {level}.")
+        raise SettingError(
+            f"The confidence level must be between 0 and 1, such as 0.95, not {level}."
+        )
 
 
 def intervals(spread: Spread, level: float, in_time: bool = False) -> tuple[Array, Array]:

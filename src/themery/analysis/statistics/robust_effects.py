@@ -59,11 +59,11 @@ class Robustness:
         )
         verdicts = self.claims["verdict"].to_list()
         if not verdicts:
-            return f"{opening} There is no discovery to check."
+            return f"{opening} There is no clear difference to check."
         endings = {
-            HOLDS: "kept sign and size wherever the topic was found",
-            SIZE_VARIES: "kept only the sign",
-            FRAGILE: "changed sign",
+            HOLDS: "kept their direction and rough size wherever the topic was found",
+            SIZE_VARIES: "kept only their direction",
+            FRAGILE: "changed direction",
             UNSTABLE: "had a topic that most fits did not find",
         }
         parts = [f"{verdicts.count(k):,} {text}" for k, text in endings.items() if k in verdicts]

@@ -185,8 +185,9 @@ def _unit_of(
     )
     if found.column == column and days is None:
         raise SettingError(
-            f"The column {column!r} cannot be both the groups and the unit, since each group would "
-            "be one unit. Name another column as the unit, or none."
+            f"The column {column!r} cannot be both the groups and the unit, which is what counts "
+            "as independent: each group would be a single piece of evidence. Name another column "
+            "as the unit, or none."
         )
     return found
 

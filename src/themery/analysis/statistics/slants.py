@@ -108,7 +108,10 @@ def accuracy_note(model: TopicModel) -> str:
             f"{amount(baseline, baseline)} for always giving the average"
         )
     else:
-        found = f"it gets {1 - error:.0%} right, against {1 - baseline:.0%} for the commonest class"
+        found = (
+            f"it gets {1 - error:.0%} right, against {1 - baseline:.0%} for always guessing the "
+            "commonest class"
+        )
     hidden = f"On {test['documents']:,} documents whose {name} was hidden from the fit"
     sentences = [f"{hidden}, {found}."]
     if part.unit is not None:
@@ -120,7 +123,9 @@ def accuracy_note(model: TopicModel) -> str:
     if ResponsePart.of(model).has_slants:
         sentences.append("The slants and their 95% intervals come from the hidden documents alone.")
         if error >= baseline:
-            sentences.append("The topics bear on it, but too weakly to predict single documents.")
+            sentences.append(
+                "The topics say something about it, but too weakly to predict single documents."
+            )
     else:
         sentences.insert(0, without_advice(ResponsePart.of(model).no_slants_reason()))
     sentences.append(

@@ -75,7 +75,9 @@ class Wording:
     def note(self) -> str:
         sentences = [describe_units(self.clustered_by, 0)]
         if self.too_few:
-            sentences.append(f"Too few use this topic in {listed(self.too_few)} to compare.")
+            sentences.append(
+                f"Too few documents use this topic in {listed(self.too_few)} to compare."
+            )
         if not self.table["clear"].any():
             sentences.append("No word differs clearly: chance could explain all of these.")
         return " ".join(filter(None, sentences))
@@ -242,7 +244,10 @@ def wording_by_group(
     # Writers differ in their words even where their topics are alike, so no shares are asked.
     found = find_unit(corpus, sources, compared, sets[firsts], unit=unit, column=column)
     if found.column == column:
-        raise SettingError(f"The column {column!r} cannot be both the groups and the unit.")
+        raise SettingError(
+            f"The column {column!r} cannot be both the groups and the unit, which is what counts "
+            "as independent. Name another column as the unit, or none."
+        )
     weights = np.zeros(len(sources))
     weights[compared] = source_weights(sources[compared])
     weights, units = weights[parents], found.numbers[parents]

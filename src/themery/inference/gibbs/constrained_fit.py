@@ -85,7 +85,10 @@ def _prepare(fit: GibbsFit, rules: Constraints) -> None:
         cliques, _ = choose_cliques(component, mass, np.ones(mass.shape, bool), corpus.vocabulary)
         if len(lost := np.argwhere((mass >= RANKED) & ~component.members[cliques].T)):
             word = corpus.vocabulary[component.words[lost[0, 0]]]
-            raise EditError(f"The seed word {word!r} cannot be in its topic, for a cannot-link.")
+            raise EditError(
+                f"The seed word {word!r} cannot be in its topic, because it is kept apart from a "
+                "word there."
+            )
         for place, word in enumerate(component.words.tolist()):
             start_topics[word] = np.flatnonzero(component.members[cliques, place])
             choices[word] = component.choices[cliques, place]

@@ -195,7 +195,7 @@ class GibbsFit:
         if self.pseudo_counts is not None:
             options["pseudo_counts"] = self.pseudo_counts
         if self._client is not None or self.placement.tokens_on_disk:
-            options["meanwhile"] = partial(monitor.advance, "Laying out the tokens", 0, 1)
+            options["meanwhile"] = partial(monitor.advance, "Laying out the words", 0, 1)
         if self._client is None:
             chain = self.chain_type(self.corpus, topics, alpha, self.beta, workers, **options)
             del topics, options  # The chain has its own copy.

@@ -96,8 +96,8 @@ class LinkTree:
             chain.append(came_from[chain[-1]])
         spelt = [self._spellings[word] for word in chain]
         raise EditError(
-            f"{spelt[0]!r} and {spelt[-1]!r} cannot be both apart and together: must-links join "
-            f"{' – '.join(spelt)}. Drop one of these links."
+            f"{spelt[0]!r} and {spelt[-1]!r} cannot be both apart and together: you have kept "
+            f"together {' – '.join(spelt)}. Drop one of these links."
         )
 
     def _cliques(self, units: Words, apart: dict[int, set[int]]) -> list[list[Words]]:
@@ -106,9 +106,9 @@ class LinkTree:
             found.append([self.group(unit) for unit in sorted(clique)])
             if len(found) > MAX_CLIQUES:
                 raise LimitError(
-                    f"The cannot-links around {self._spellings[units[0]]!r} allow over "
-                    f"{MAX_CLIQUES} combinations of words, which is the limit. Use fewer of them, "
-                    "or remove words from topics instead."
+                    f"The links that keep words apart around {self._spellings[units[0]]!r} allow "
+                    f"over {MAX_CLIQUES} combinations of words, which is the limit. Use fewer of "
+                    "them, or remove words from topics instead."
                 )
         return sorted(found)
 

@@ -42,8 +42,8 @@ def covariate_kind(column: pl.Series) -> str:
     if is_date(column) or column.dtype.is_numeric():
         return "date" if is_date(column) else "number"
     raise CorpusError(
-        f"The column {column.name!r} cannot be a covariate. It must hold one number, name, date "
-        "or truth value for each document."
+        f"The column {column.name!r} cannot be compared by. It must hold one number, name, date, "
+        "or yes or no, for each document."
     )
 
 
@@ -85,22 +85,22 @@ class Covariate:
         values = covariate_values(column, kind)
         if (blank := values.is_null() & pl.Series(used)).any():
             raise CorpusError(
-                f"The covariate {name!r} has no {kind} in {rows_where(blank, origins)}. Fill in a "
-                "value, or leave out those documents or this covariate."
+                f"The column {name!r} has no {kind} in {rows_where(blank, origins)}. Fill in a "
+                "value, or leave out those documents or this column."
             )
         values = values.filter(used)
         distinct = values.n_unique()
         if distinct == 1:
             only = listed(as_text(column.filter(used).head(1)).fill_null(BLANK))
             raise CorpusError(
-                f"The covariate {name!r} is {only} in every document with words, so it can "
-                "explain nothing. Leave it out."
+                f"The column {name!r} is {only} in every document with words, so it can explain "
+                "nothing. Leave it out."
             )
         if _numbers_the_rows(column) or (kind == "category" and 2 * distinct > len(values)):
             raise CorpusError(
                 f"The column {name!r} has {distinct:,} different values in {len(values):,} "
-                "documents, like an id or free text. A covariate must be a measurement, a date, "
-                "or a name that several documents share."
+                "documents, like an id or free text. A column to compare by must hold a "
+                "measurement, a date, or a name that several documents share."
             )
         if kind == "category":
             tally = values.alias("level").value_counts(name="documents").sort("level")
@@ -157,7 +157,9 @@ def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate],
     used = np.bincount(parent_rows(corpus), corpus.lengths, len(documents)) > 0
     for name in names:
         if name in documents.columns.get("id", []) + documents.columns.get("text", []):
-            raise CorpusError(f"The column {name!r} is the documents' id or text, not a covariate.")
+            raise CorpusError(
+                f"The column {name!r} is the documents' id or text. Choose another to compare by."
+            )
     found = (metadata_column(corpus, name) for name in names)
     columns = list({column.name: column for column in found}.values())
     covariates = [Covariate.learnt(column, used, documents.origins) for column in columns]
@@ -172,7 +174,7 @@ def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate],
     if n_terms and n_terms + 2 > n_used:
         raise CorpusError(
             f"{counted(n_used, 'document')} cannot show the effects of "
-            f"{counted(n_terms, 'term')}. Give fewer covariates, or more documents."
+            f"{counted(n_terms, 'term')}. Give fewer columns, or more documents."
         )
     terms = [each.terms(column)[0] for each, column in zip(covariates, columns, strict=True)]
     design = hstack([csr_array(np.ones((len(used), 1))), *terms], format="csr")
@@ -192,8 +194,9 @@ def _refuse_collinear(covariates: list[Covariate], design: Any) -> None:
         owners = [each.column for each in covariates for _ in range(each.n_terms)]
         names = list(dict.fromkeys(owners[term] for term in np.flatnonzero(involved)))
         raise CorpusError(
-            f"The covariates {listed(names)} are collinear: one follows from the rest, in whole "
-            "or in part, so their effects cannot be told apart. Leave one of them out."
+            f"The covariates {listed(names)} are collinear, which means that one follows from the "
+            "rest, in whole or in part. So their effects cannot be told apart. Leave one of them "
+            "out."
         )
 
 

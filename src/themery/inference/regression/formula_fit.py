@@ -214,7 +214,9 @@ def _factors(corpus: Corpus, formula: str) -> tuple[list[Factor], list[tuple[Fac
     names = [each.column for each in factors]
     for name in names:
         if name in documents.columns.get("id", []) + documents.columns.get("text", []):
-            raise CorpusError(f"The column {name!r} is the documents' id or text, not a covariate.")
+            raise CorpusError(
+                f"The column {name!r} is the documents' id or text. Choose another to compare by."
+            )
         if names.count(name) > 1:
             raise SettingError(f"The formula has {name!r} in two ways. Write it alike each time.")
     return factors, terms

@@ -236,7 +236,10 @@ def find_unit(
         return Unit(None, sources)
     values = metadata_column(corpus, unit)
     if not _can_name_units(values):
-        raise SettingError(f"The column {values.name!r} cannot be the unit: it holds no names.")
+        raise SettingError(
+            f"The column {values.name!r} cannot be the unit, which is what counts as independent: "
+            "it holds no names."
+        )
     firsts = np.unique(sources, return_index=True)[1]
     numbers = _numbered(values)[firsts[sources]]
     if len(np.unique(numbers[rows])) < 2:
@@ -257,7 +260,7 @@ def describe_units(column: str | None, n_copies: int) -> str:
         sentences.append(f"{n_copies:,} {verb} another, wholly or nearly; each source counts once.")
     if column is not None:
         sentences.append(
-            f"Documents with the same {column!r} are not taken as independent: the intervals are "
-            "clustered by that column."
+            f"Documents with the same {column!r} tend to be alike, so they do not count as "
+            "separate evidence: the intervals are clustered by that column."
         )
     return " ".join(sentences)

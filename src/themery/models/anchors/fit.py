@@ -70,7 +70,7 @@ def fit_anchors(
             state = replace(state, factor=factor)
         elif rounds:
             monitor.note(
-                f"The text shows fewer than {n_topics:,} themes, so some topics may be noise. "
+                f"The text shows fewer than {n_topics:,} themes, so some topics may mean nothing. "
                 "Try fewer topics."
             )
         sides = state.sides(corpus)

@@ -214,7 +214,12 @@ class Recovery:
             mixes[words, :-1] += shares
 
         run_in_blocks(
-            solve, len(mixes), SIZES.recovery_task_words, workers, monitor, "Recovering topics"
+            solve,
+            len(mixes),
+            SIZES.recovery_task_words,
+            workers,
+            monitor,
+            "Finding topics from the anchors",
         )
         if self.method == "kl":
             self._make_likeliest(mixes, contexts, allowed, workers, monitor)
@@ -245,4 +250,6 @@ class Recovery:
                 likeliest_mix(met, row[met], table.ravel(), may, *limits, mix, gains)
                 mixes[word] = mix[:n_anchors]
 
-        run_in_blocks(solve, len(unsettled), LANES, workers, monitor, "Recovering topics by KL")
+        run_in_blocks(
+            solve, len(unsettled), LANES, workers, monitor, "Refining the anchors' topics"
+        )

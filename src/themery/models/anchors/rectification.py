@@ -34,7 +34,7 @@ def leading_factor(
         basis = rng.standard_normal((n_words, width), np.float32)
         for step in range(_POWER_STEPS):
             basis = orthonormal(space.product(basis, workers))
-            monitor.advance("Factoring the co-occurrences", step + 1, _POWER_STEPS)
+            monitor.advance("Finding which words go together", step + 1, _POWER_STEPS)
     values, vectors = np.linalg.eigh((basis.T @ space.product(basis, workers)).astype(np.float64))
     values, vectors = values[::-1][:rank], vectors[:, ::-1][:, :rank]
     kept = values > 1e-7 * values[0]

@@ -62,7 +62,11 @@ def flaw_in(state: Anchoring, corpus: Corpus) -> str | None:
                 )
             for word, place in zip(words, places, strict=True):
                 if not side.counted.mass[place]:
-                    why = "is a stop word" if word in state.stopped else "meets no other word"
+                    why = (
+                        "is a stop word"
+                        if word in state.stopped
+                        else "shares no document with another word"
+                    )
                     return f"{corpus.vocabulary[word]!r} cannot be an anchor: it {why}."
     return None
 
@@ -76,8 +80,11 @@ def weak_anchors(
         own = side.anchors(state)
         overlaps = side.recovery.overlaps([anchor for _, anchor in own], workers)
         notes += [
-            f"The anchor words of topic {held['topic']} ({_spelt(held['words'], corpus)}) share "
-            "almost no context, so it may mean little. Use words from the same kind of document."
+            (
+                f"The anchor words of topic {held['topic']} ({_spelt(held['words'], corpus)}) are "
+                "used in very different documents, so it may mean little. Use words from the same "
+                "kind of document."
+            )
             for (held, _), overlap in zip(own, overlaps, strict=True)
             if len(held["words"]) > 1
             and overlap < _LITTLE_OVERLAP

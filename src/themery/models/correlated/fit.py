@@ -54,7 +54,10 @@ def spectral_start(
         state = fit_anchors(corpus, state, n_topics, *settings, workers, monitor)
         weights = recover_topics(corpus, state, list(range(n_topics)), workers, monitor)
     except CorpusError:
-        monitor.note(f"There are too few anchor words for {n_topics:,} topics. Starting at random.")
+        monitor.note(
+            f"There are too few anchor words for {n_topics:,} topics. The fit starts at random "
+            "instead."
+        )
         shape = n_topics, len(corpus.vocabulary)
         weights = np.random.default_rng(seed).exponential(size=shape) * corpus.word_counts
     background = corpus.word_counts / len(corpus.words)

@@ -9,7 +9,7 @@ from themery.models.neighbour.algebra import product, widened
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
-STAGE = "Learning each document's prior"
+STAGE = "Learning from similar documents"
 
 _ITERATIONS = 8
 _PENALTY = 8.0

@@ -31,7 +31,7 @@ class ResponsePart(Part, key="response"):
     """
 
     missing = Message(
-        "This model has no response.",
+        "This model has no response: it was not fitted to predict a column.",
         Advice(
             "Fit one with {} or {}, and name a column with {}.",
             Setting("model", "supervised", "SupervisedLDA"),

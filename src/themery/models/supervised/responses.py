@@ -76,8 +76,8 @@ class Response:
         if len(np.unique(self.values[usable])) < 2:
             found = "the same value" if usable.any() else "no value"
             raise CorpusError(
-                f"The response {self.name!r} has {found} for the documents that have words, "
-                "so there is nothing to predict. It needs at least two different values."
+                f"The column {self.name!r} has {found} for the documents that have words, so "
+                "there is nothing to predict. It needs at least two different values."
             )
         return usable
 
@@ -137,7 +137,7 @@ def _classes(column: pl.Series) -> tuple[Array, list[Any]]:
     classes = column.drop_nulls().unique().sort()
     if len(classes) > MAX_CLASSES:
         raise LimitError(
-            f"The response {column.name!r} has {len(classes):,} classes, such as "
+            f"The column {column.name!r} has {len(classes):,} classes, such as "
             f"{listed(classes.head(3))}; the limit is {MAX_CLASSES}."
         )
     places = classes.search_sorted(column).to_numpy() if len(classes) else 0
@@ -166,7 +166,7 @@ def read_response(
     if column.dtype.is_decimal():
         column = column.cast(pl.Float64)
     if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
-        raise InputError(f"The response {name!r} holds neither numbers nor names of classes.")
+        raise InputError(f"The column {name!r} holds neither numbers nor names of classes.")
     column = tidied(column) if column.dtype == pl.String else column.set(is_blank(column), None)
 
     if column.dtype == pl.String and without_missing(column).str.contains(_DIGITS).all():
@@ -179,22 +179,23 @@ def read_response(
     values, classes = _classes(column) if numbers is None else (numbers.to_numpy(), None)
     if (blank := pl.Series(np.isnan(values))).any():
         notes.append(
-            f"The response {name!r} is blank in {rows_where(blank, origins)}. Such documents "
-            "shape the topics and get a prediction, but teach nothing about the response."
+            f"The column {name!r} is blank in {rows_where(blank, origins)}. Such documents shape "
+            "the topics and get a prediction, but do not help the model to predict."
         )
     if response_type == "auto" and numbers is not None and _has_few_codes(numbers):
         notes.append(
             Message(
                 f"The column {name!r} was taken as a number.",
                 Advice(
-                    "If its values stand for classes, use {}.", Setting("response_type", "class")
+                    "If its values stand for classes, such as codes for parties, use {}.",
+                    Setting("response_type", "class"),
                 ),
             )
         )
     sizes = np.bincount(values[~np.isnan(values)].astype(np.int64)) if classes else np.zeros(0)
     if (rare := np.flatnonzero((sizes < _FEW_EXAMPLES) & (10 * sizes < sizes.max(initial=0)))).size:
         notes.append(
-            f"The response {name!r} has fewer than {_FEW_EXAMPLES} documents of "
+            f"The column {name!r} has fewer than {_FEW_EXAMPLES} documents of "
             f"{listed(pl.Series(classes).gather(rare))}: too few to learn from. If that is a slip "
             "of typing, correct it."
         )

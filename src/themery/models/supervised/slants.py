@@ -88,7 +88,7 @@ class Design:
             weights[fold] = others[fold].solve(targets[folds != fold], penalty, weights.get(fold))
 
         for step, penalty in enumerate(_PENALTIES.tolist()):
-            monitor.advance("Weighing the evidence for the response", step, len(_PENALTIES))
+            monitor.advance("Testing whether the text predicts the column", step, len(_PENALTIES))
             workers.run(solve, [(fold, penalty) for fold in numbers])
             guesses = np.empty_like(targets)
             for fold in numbers:

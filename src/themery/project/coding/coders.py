@@ -64,7 +64,10 @@ class Agreement:
         )
         if self.alpha is None:
             return text
-        text += f" Krippendorff's alpha is {self.alpha:.2f}"
+        text += (
+            " On a scale where 0 is chance and 1 is full agreement, Krippendorff's alpha is "
+            f"{self.alpha:.2f}"
+        )
         if self.low is None:
             return f"{text}, but it takes {LEAST_COMPARED} documents or more to judge by."
         verdict = "too low to rely on"

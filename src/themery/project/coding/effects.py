@@ -26,7 +26,7 @@ def _corrected_labels(view: LabelView, rows: Array) -> Array:
         return values
     if len(checked) < LEAST_CHECKED:
         raise CorpusError(
-            f"Effects on predicted labels need {LEAST_CHECKED} documents that were checked at "
+            f"Comparisons of predicted labels need {LEAST_CHECKED} documents that were checked at "
             f"random, to allow for the mistakes; there are {len(checked)}. Check more at random, "
             "or label every document."
         )

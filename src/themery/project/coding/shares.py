@@ -99,7 +99,7 @@ class Shares:
 
     def advice(self, margin: float = DEFAULT_MARGIN) -> str:
         """How far the shares are from a wanted margin, in a sentence."""
-        more, within = self.answers_needed(margin), f"within {100 * margin:g} points"
+        more, within = self.answers_needed(margin), f"within {100 * margin:g} percentage points"
         if not more:
             return f"Every share is known to {within}."
         return f"About {counted(more, 'more random answer')} would bring every share {within}."

@@ -38,7 +38,10 @@ def read(stream: Stream, options: Options) -> Contents:
         if re.fullmatch(rf"word/{part}\d*\.xml", name)
     ]
     if not parts:
-        raise InputError(f"{stream.name} is not a Word document.")
+        raise InputError(
+            f"{stream.name} is not a Word document, or is damaged. Open it in Word, and save a "
+            "new copy."
+        )
     pieces: list[str] = []
     had_hidden = False
     for part in parts:

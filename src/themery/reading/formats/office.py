@@ -48,7 +48,7 @@ def text_of(content: bytes, name: str) -> str:
     try:
         document = anydoc.to_document(content)
     except anydoc.EncryptedError:
-        raise InputError(f"{name} has a password.") from None
+        raise InputError(f"{name} has a password. Save a copy without one.") from None
     except anydoc.ResourceLimitError as error:
         raise LimitError(f"{name} is too large or too deeply nested to read: {error}.") from None
     except anydoc.ConvertError as error:

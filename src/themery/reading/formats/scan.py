@@ -24,5 +24,5 @@ def read(stream: Stream, options: Options) -> Contents:
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{stream.name} cannot be read as a picture: {error}") from None
     if not any(pages):
-        raise InputError(f"OCR found no text in {stream.name}.")
+        raise InputError(f"Text recognition (OCR) found no text in {stream.name}.")
     yield Document("\n\n".join(filter(None, pages)))

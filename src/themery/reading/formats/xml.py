@@ -14,4 +14,6 @@ def xml_in(archive: ZipFile, part: str, name: str) -> Any:
     try:
         return etree.fromstring(archive.read(part), parser)
     except (SyntaxError, KeyError):
-        raise InputError(f"{name} is damaged.") from None
+        raise InputError(
+            f"{name} is damaged. Open it in the program that made it, and save a new copy."
+        ) from None

@@ -80,5 +80,6 @@ def split_answers(table: Table, columns: list[str], id_column: str | None) -> No
     table.roles = {"text": added[:1], "id": []}
     table.notes.append(
         f"Each of the {counted(len(owners), 'answer')} in {listed(columns)} is a document; the "
-        f"columns {added[1]!r} and {id_column or added[2]!r} say which and whose."
+        f"columns {added[1]!r} and {id_column or added[2]!r} say which question it answers, and "
+        "in which row."
     )

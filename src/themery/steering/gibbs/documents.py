@@ -49,7 +49,8 @@ def move_documents(draft: Draft, edit: MoveDocuments) -> None:
         _teach_prior(draft, edit.topic, rows)
     else:
         draft.notes.append(
-            "This model's documents take no lead from those like them, so no others were moved."
+            "In this kind of model, similar documents do not follow one another, so no others "
+            "were moved."
         )
 
 

@@ -134,7 +134,10 @@ def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[
     ids = vocabulary.of_language(code)
     found = [word for word in ids[largest(marks[ids], _PROPOSED_WORDS)].tolist() if marks[word] > 0]
     if not found:
-        raise EditError(f"Topic {edit.topic} shows no two themes. Name the words to move out.")
+        raise EditError(
+            f"Topic {edit.topic} does not fall into two themes by itself. Name the words to move "
+            "out."
+        )
     return found
 
 
@@ -145,8 +148,8 @@ def _seed(draft: Draft, topic: int, words: list[int]) -> None:
         named = np.isin(component.words, words)
         if not component.members[:, named].all(axis=1).any():
             raise EditError(
-                f"{spelt(draft, component.words[named])} cannot share a topic, because of a "
-                "cannot-link. Leave one out, or unlink them."
+                f"{spelt(draft, component.words[named])} cannot share a topic, because they are "
+                "kept apart. Leave one out, or unlink them."
             )
     draft.rules.ranks += seed_ranks(topic, words)
 
@@ -167,7 +170,10 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     seeds = word_ids(draft, edit.words, edit.language) or _proposed_words(draft, edit, stay)
     going, staying = draft.tree.with_groups(seeds), draft.tree.with_groups(stay)
     if torn := [word for word in going if word in staying]:
-        raise EditError(f"{spelt(draft, torn)} cannot both go and stay; must-links count too.")
+        raise EditError(
+            f"{spelt(draft, torn)} cannot both go and stay. Words that are kept together move as "
+            "one."
+        )
     tokens, goes = split_tokens(draft, old, going, staying)
     if not np.isin(draft.corpus.words[tokens], going).any():
         raise EditError(f"Topic {old} has none of {spelt(draft, seeds)}. Create a topic instead.")

@@ -124,7 +124,7 @@ def remove_word(draft: Draft, edit: RemoveWord) -> None:
     if any((edit.topic, each) in draft.rules.word_bans for each in (word, *linked)):
         raise EditError(f"{edit.word!r} is out of topic {edit.topic} already.")
     if linked:
-        draft.notes.append(f"{spelt(draft, linked)} left too, because of a must-link.")
+        draft.notes.append(f"{spelt(draft, linked)} left too, because they are kept together.")
     draft.rules.word_bans.add((edit.topic, word))
     draft.touch_removed_words(edit.topic, [word, *linked])
 

@@ -85,7 +85,7 @@ def link_words(dictionary: Any, corpus: Corpus, remove_pairs: Any = None) -> Lin
     shares = [f"{share:.0%} in {language_name(code)}" for code, share in coverage.items()]
     notes.append(
         f"Linked {counted(len(pairs), 'pair')} of words, {alike.height // 2:,} of them for being "
-        f"spelt alike. Tokens with a translation: {some(shares, 20)}."
+        f"spelt alike. The share of the text that has a translation is {some(shares, 20)}."
     )
     return Links(pairs, coverage, tuple(notes))
 
@@ -169,8 +169,8 @@ def _pairs_of(
         )
     if unused.height and table.is_short:
         notes.append(
-            f"Ignored {counted(unused.height, 'row')} of {table.name} without two words of the "
-            f"vocabulary: {examples}."
+            f"Ignored {counted(unused.height, 'row')} of {table.name} whose two words are not "
+            f"both among those that the model uses: {examples}."
         )
     return found.select("left", "right")
 

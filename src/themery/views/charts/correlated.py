@@ -86,7 +86,7 @@ def interval_chart(
     if table.height > MAX_ROWS:
         raise LimitError(
             f"A chart holds {MAX_ROWS} rows; this one would have {table.height:,}. Choose fewer "
-            "topics or one covariate, or export a table."
+            "topics or one column, or export a table."
         )
     data = table.select(pl.col("effect", "low", "high") * 100, "clear").with_row_index("row")
     if panels:

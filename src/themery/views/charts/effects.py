@@ -136,7 +136,9 @@ def formula_chart(
     table, names = _of_topics(effects.table, _chosen_labels(model, effects, topics))
     drawn = _effect_rows("Effects", table, names, "discovery")
     rate = f"{100 * (1 - effects.level):.3g}%"
-    return replace(drawn, footnote=f"A filled point is clear at a false discovery rate of {rate}.")
+    return replace(
+        drawn, footnote=f"A filled point is unlikely to be chance (false discovery rate {rate})."
+    )
 
 
 def _effect_rows(title: str, table: pl.DataFrame, names: pl.Series, filled: str) -> Chart:
@@ -158,7 +160,9 @@ def robustness_chart(model: TopicModel, checked: "Robustness") -> Chart:
     claims, names = _of_topics(checked.claims, labels)
     ranges = claims.with_columns(low="least", high="most", holds=pl.col("verdict") == HOLDS)
     drawn = _effect_rows("Effects in other fits", ranges, names, "holds")
-    footnote = "Lines span the estimates of the other fits. A filled point keeps its sign and size."
+    footnote = (
+        "Lines span the estimates of the other fits. A filled point keeps its direction and size."
+    )
     return Chart(drawn.title, drawn.figure, claims, footnote)
 
 
@@ -171,7 +175,9 @@ def wording_chart(model: TopicModel, wording: "Wording", n: int = 12) -> Chart:
     order = data["group"].unique(maintain_order=True).to_list()
     base = alt.Chart().encode(alt.Y("word:N", title=None, sort=None))
     colour = {"condition": {"test": "datum.clear", "value": PALETTE[0]}, "value": MUTED}
-    across = alt.X("low:Q", title="Log odds ratio against the others", axis={"tickCount": 5})
+    across = alt.X(
+        "low:Q", title="How much more than the others (log odds ratio)", axis={"tickCount": 5}
+    )
     figure = alt.layer(
         alt.Chart().mark_rule(color=INK).encode(x=alt.datum(0)),
         base.mark_rule(strokeWidth=2).encode(across, x2="high:Q", color=colour),
@@ -183,6 +189,8 @@ def wording_chart(model: TopicModel, wording: "Wording", n: int = 12) -> Chart:
         height={"step": 20},
     )
     panels = figure.facet(alt.Facet("group:N", title=None, sort=order, header=_HEADER), columns=3)
-    footnote = "A filled point is clear, even allowing for how many words were tried."
+    footnote = (
+        "A filled point is unlikely to be chance, even allowing for how many words were tried."
+    )
     title = f"How each {one_line(wording.column, 30)} words {topic_label(model, wording.topic)}"
     return Chart(title, panels.resolve_scale(y="independent"), table, footnote)

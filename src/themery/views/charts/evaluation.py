@@ -12,12 +12,12 @@ from themery.views.charts.base import ACCENT, MUTED, PALETTE, Chart
 if TYPE_CHECKING:
     from themery.analysis.selection import SizeChoice
 
-_HELD_OUT = "Held-out log likelihood of a token"
+_HELD_OUT = "Fit to unseen text (log likelihood of a word)"
 _MEASURES = {
     "held_out": (_HELD_OUT, "~f"),
-    "coherence": ("Coherence (NPMI)", "~f"),
-    "stability": ("Topics found again with another seed", "%"),
-    "exclusivity": ("Exclusivity of the top words", "%"),
+    "coherence": ("How well the top words go together (NPMI)", "~f"),
+    "stability": ("Topics that came back in a second fit", "%"),
+    "exclusivity": ("How far topics keep their top words to themselves", "%"),
 }
 
 

@@ -14,4 +14,4 @@ def purity_chart(curve: pl.DataFrame) -> Chart:
         line.encode(alt.X(f"{name}:Q", title=title), purity, order="step:Q")
         for name, title in (("labelled", "Documents labelled"), ("minutes", "Minutes of work"))
     ]
-    return Chart("Agreement with the gold classes", alt.hconcat(*panels), curve)
+    return Chart("Agreement with the known labels", alt.hconcat(*panels), curve)

@@ -236,7 +236,7 @@ def comparison_chart(left: TopicModel, right: TopicModel) -> Chart:
     labels = _labels(left, pairs["left_topic"]) + "\u200e  =  "
     _check_size(pairs.height)
     data = pairs.select("distance", label=labels + _labels(right, pairs["right_topic"]))
-    title = "Hellinger distance: 0 is the same words, 1 is no word in common"
+    title = "Distance (Hellinger): 0 is the same words, 1 is no word in common"
     figure = (
         alt.Chart(data, width=380, height=_ROW)
         .mark_circle(size=80, opacity=1)

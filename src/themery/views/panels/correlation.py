@@ -25,8 +25,8 @@ _MOST_COMPANIONS = 8
 # The chance of any finding about columns that make no difference.
 _FALSE_FINDINGS = 0.05
 _HOW_TO_READ = (
-    "Lines are 95% intervals; a hollow point’s interval includes zero. These are associations in "
-    "the fitted documents, and need not be causes."
+    "A line shows where the true difference probably lies (a 95% interval). A hollow point could "
+    "be chance, since its line crosses zero. These differences need not be causes."
 )
 
 
@@ -117,7 +117,9 @@ def _effects(view: View) -> list[Panel]:
         if rows.height == view.model.n_topics:
             title = comparison_label(rows.row(0, named=True))
         shown, more = _top_rows(rows)
-        guide = "How each topic’s share differs, any other columns held equal. "
+        guide = (
+            "How each topic’s share differs, among documents that are alike in any other columns. "
+        )
         guide += _how_to_read(view)
         chart = effects_drawn(view.model, shown)
         topics = shown["topic"].to_list()

@@ -31,9 +31,9 @@ def axes_table(model: TopicModel, corpus: Corpus | None = None, n_words: int = 8
 def _panel(view: View, title: str, topics: list[int]) -> list[Panel]:
     rows = axes_table(view.model).filter(pl.col("topic").is_in(topics)).to_dicts()
     guide = (
-        "A component is an axis, not a set of likely words: a document scores above zero for the "
-        "words at one end, and below zero for those at the other. Its share elsewhere is its part "
-        "of the documents’ squared scores."
+        "Each component, or topic, is an axis, not a set of likely words: a document scores above "
+        "zero for the words at one end, and below zero for those at the other. Its share "
+        "elsewhere is its part of the documents’ squared scores."
     )
     html = Markup(render("panels/loadings.html", rows=rows, link=view.link))
     return [Panel("axes", title, guide, html=html)]

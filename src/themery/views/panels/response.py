@@ -27,7 +27,7 @@ from themery.views.templating import render
 _WORDS = 20
 _CLASSES_OF_TOPIC = 8
 _CLASSES_FOUND = 3
-_WHAT_IT_IS = "A slant is what a document wholly on a topic would have."
+_WHAT_IT_IS = "A topic’s slant is what is predicted for a document that is wholly about it."
 
 
 def _html(**values: Any) -> Markup:
@@ -55,7 +55,10 @@ def slants_found(model: TopicModel) -> str:
         for end, lean in ends.items()
         if lean.max() > 0
     ]
-    return " ".join(sentences) or f"The text bears on {name}, but no one topic clearly does."
+    return (
+        " ".join(sentences)
+        or f"The text says something about {name}, but no one topic clearly does."
+    )
 
 
 def word_panel(view: View) -> Panel:
@@ -76,14 +79,16 @@ def overview(view: View) -> list[Panel]:
     if not part.has_slants:
         return [Panel("slants", title, _WHAT_IT_IS, html=accuracy, finding=found)]
     guide = (
-        "A bar runs from the average to what a document wholly on the topic would have. A line "
-        "spans its 95% interval, and the bar is grey if that includes the average. A dot marks the "
-        "mean of the real documents that use the topic."
+        "A bar runs from the average to the topic’s slant: what is predicted for a document that "
+        "is wholly about it. A line spans its 95% interval, and the bar is grey if its difference "
+        "from the average could be chance. A dot marks the average of the real documents that use "
+        "the topic."
     )
     if len(part.classes or ()) > 2:
         guide = (
             "The darker a cell, the likelier its class for a document wholly on the topic. A dot "
-            "marks a cell whose 95% interval excludes the class's share of all the documents."
+            "marks a cell that clearly differs from the class’s share of all the documents, by "
+            "its 95% interval."
         )
     if model.n_topics > MOST_TOPICS:
         guide += f" The {MOST_TOPICS} largest topics are shown."

@@ -125,7 +125,7 @@ def _periods(view: View, topic: int) -> Panel:
     rows = table.group_by("period", "tokens", maintain_order=True).agg("word").to_dicts()
     guide = (
         "The likeliest words of each period; bold ones are new since the row above. Where the "
-        "topic has few tokens, its words come from the periods on either side."
+        "topic has little text, its words come from the periods on either side."
     )
     if len(rows) > _MOST_PERIODS:
         guide += f" These are {_MOST_PERIODS} of the {len(rows):,} periods; the export has all."
@@ -168,9 +168,9 @@ def overview(view: View) -> list[Panel]:
         for topic in model.topic_ids[:_MOST_TOPICS]
     ]
     guide = (
-        "Each topic’s words that lost and gained the most between the earliest and the latest "
-        f"of the {len(labels):,} periods. A word is listed only if it changes more clearly than "
-        "any does when the dates are shuffled."
+        "Each topic’s words that lost and gained the most between the earliest and the latest of "
+        f"the {len(labels):,} periods. To rule out chance, a word is listed only if it changes "
+        "more clearly than any does when the dates are shuffled."
     )
     html = Markup(render("panels/time.html", changes=rows, link=view.link))
     return [Panel("changes", title, guide, html=html, finding=_changes_found(model))]

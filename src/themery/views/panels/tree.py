@@ -62,15 +62,18 @@ def _guide(view: View) -> str:
     names = class_names(view.model)
     what = f"probability of {names[1]}" if names else name
     return (
-        f"A slant is the {what} that a document wholly on the topic would have. Its bar starts "
-        "at the average, and is grey if the line of its 95% interval includes that. "
-        "The mean is that of the real documents that use the topic."
+        f"A slant is the {what} that is predicted for a document wholly about the topic. Its bar "
+        "starts at the average, and is grey if the difference could be chance; the line is its "
+        "95% interval. The actual average is that of the real documents that use the topic."
     )
 
 
 def overview(view: View) -> list[Panel]:
     count = view.model.n_topics
-    guide = f"Under the background stand the issues, and under each its framings. {_guide(view)}"
+    guide = (
+        "Under the background words stand the issues, and under each issue its framings, which "
+        f"are ways of talking about it. {_guide(view)}"
+    )
     if count > _MOST_ROWS:
         guide += f" The first {_MOST_ROWS} topics are shown."
     html = _outline(view, list(range(min(count, _MOST_ROWS))))

@@ -126,8 +126,9 @@ def paper_effects(effects: "FormulaEffects", topics: Sequence[int] | None = None
             comparison = ""
     level = 100 * effects.level
     note = (
-        f"Effects are in percentage points of a document. {effects.method} "
-        f"* marks q under {1 - effects.level:.3g}; the intervals are not corrected."
+        "Effects are differences in a topic’s share of a document, in percentage points. "
+        f"{effects.method} * marks q under {1 - effects.level:.3g}; the intervals are not "
+        "corrected."
     )
     header = ["Comparison", "Topic", "Effect", f"{level:g}% interval", "q"]
     return PaperTable("Effects on the topics’ shares", header, rows, (2, 3, 4), note)

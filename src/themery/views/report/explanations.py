@@ -19,10 +19,16 @@ def _guide(report: Report) -> Iterator[str]:
     unit = report.unit
     if report.model.signed:
         yield f"Each topic here is an axis along which {unit}s differ in their words."
-        yield f"Its share is its part of the average {unit}’s squared scores, not a probability."
+        yield (
+            f"Its share says how strongly the average {unit} leans to either end (its part of the "
+            "squared scores), and is not a probability."
+        )
     else:
         yield "A topic is a set of words that tend to appear together, found by a computer."
-        yield f"Each {unit} is a mix of topics, and a share is a topic’s part of the average one."
+        yield (
+            f"Each {unit} is a mix of topics. A share of 10% means that the topic makes up a "
+            f"tenth of the average {unit}."
+        )
     if (n_tests := _n_tests(report)) and report.first_page.parts:
         yield (
             "A change or difference is stated only if chance is unlikely to explain it, allowing "
@@ -58,12 +64,16 @@ def _topics(report: Report) -> Iterator[str]:
         yield f"The quotations come from the {report.unit}s most about the topic."
     if trend := report.trend:
         yield (
-            f"Over time, the band is a 95% confidence interval, a break is a {trend.unit} with "
-            f"{'no' if report.with_text else 'too few'} documents, and a hollow point is a "
-            f"{trend.unit} that is incomplete or has very few documents."
+            "Over time, the band shows where the true share probably lies (a 95% confidence "
+            f"interval). A break is a {trend.unit} with {'no' if report.with_text else 'too few'} "
+            f"documents, and a hollow point is a {trend.unit} that is incomplete or has very few "
+            "documents."
         )
     if report.groupings:
-        yield "For groups, the number in brackets counts documents, and a range is a 95% interval."
+        yield (
+            "For groups, the number in brackets counts documents, and a range shows where the "
+            "true share probably lies (a 95% interval)."
+        )
     if len(report.topics) > CHARTED_TOPICS:
         yield f"Only the {CHARTED_TOPICS} largest topics, and those in the findings, have charts."
 
@@ -72,7 +82,7 @@ def _checks(report: Report) -> Iterator[str]:
     if report.first_page.refusal:
         yield report.first_page.refusal
     elif any(topic.cautions for topic in report.topics):
-        yield "Automatic checks suggest reading the topics that have a warning with care."
+        yield "Automatic checks gave some topics a warning. Read those with care."
     elif report.model.signed:
         yield "The automatic checks for mixed and repeated themes do not apply to axes."
     else:
@@ -93,19 +103,27 @@ def _checks(report: Report) -> Iterator[str]:
 
 
 def _statistics(report: Report) -> Iterator[str]:
-    yield "Distinctive words are ranked by FREX, which weighs frequency and exclusivity equally."
-    yield "Related topics are those whose words are nearest by the Hellinger distance."
+    yield (
+        "A topic’s distinctive words are both common in it and rare in the others (FREX, with the "
+        "two weighed equally)."
+    )
+    yield "Related topics are those that use the most similar words (by the Hellinger distance)."
     breakdowns = [each for each in [report.trend, *report.groupings] if each]
     if breakdowns:
         yield (
-            "A share of a period or group is the mean over its whole documents, each counted once. "
-            "Its interval is Wilson’s, scaled to the spread among those documents. It allows for "
-            "which documents happened to be included, and takes the topics as fixed."
+            "A share of a period or group is the average over its whole documents, each counted "
+            "once. Its interval shows how far the share might move if other such documents had "
+            "been collected, and is wider where they are few or differ much. It does not allow "
+            "for another fit giving other topics. (The method is Wilson’s score interval, "
+            "adjusted to the documents’ variance.)"
         )
     if report.with_text:
         yield from (f"By {each.column}: {each.note}" for each in breakdowns if each.note)
     elif any(each.note for each in breakdowns):
-        yield "The intervals allow for documents that are not independent."
+        yield (
+            "The intervals allow for documents that are not independent, such as copies or those "
+            "of one author."
+        )
     if report.trend and (left_out := report.trend.left_out):
         count = f" ({left_out:,})" if left_out >= report.least else ""
         yield f"The trends leave out documents with no date or no word{count}."
@@ -119,12 +137,14 @@ def _statistics(report: Report) -> Iterator[str]:
     if report.by_groups:
         yield (
             f"Each of a column’s groups, up to the {MOST_GROUPS} largest, was compared with the "
-            "rest, without blanks and without holding other columns equal."
+            "rest, leaving out blanks. The groups may differ in other columns too, and the "
+            "comparison does not allow for that."
         )
     yield (
-        "The tests use cluster-robust errors (CR2; Bell and McCaffrey 2002), and a false discovery "
-        f"rate of {FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg 1995), divided equally among "
-        "the columns."
+        "The tests allow for documents that belong together (cluster-robust CR2 errors; Bell and "
+        "McCaffrey 2002). They are strict enough that, on average, at most "
+        f"{FALSE_DISCOVERY_RATE:.0%} of the findings are due to chance (the false discovery rate "
+        "of Benjamini and Hochberg 1995, divided equally among the columns)."
     )
     if len(input_documents(report.corpus)) > TESTED_DOCUMENTS:
         yield f"They use an even sample of up to {TESTED_DOCUMENTS:,} documents."

@@ -10,7 +10,7 @@ from themery.views.workbook.codes import UNREADABLE, Codes
 _DONE = {
     "by hand": "coded by hand",
     "approved": "predicted and then approved by a person",
-    "predicted": "predicted by a classifier that learnt from {}",
+    "predicted": "predicted by a program that learnt from {}",
     "main topic": "given their main topic",
     "unclear": "left uncoded as unclear",
     "set aside": "left uncoded because their topic was set aside",
@@ -68,9 +68,9 @@ def coding_method(codes: Codes, shares: Shares | None, weights: str | None) -> d
         paragraphs["Counts"] = counting
         paragraphs["Shares to quote"] = (
             "Counting predictions gives too much to some codes and too little to others, so quote "
-            "the corrected shares. They come from prediction-powered inference (Angelopoulos and "
-            "others, 2023), and take in the unclear answers but not those with no known word. "
-            f"{shares.note}"
+            "the corrected shares. The correction uses the mistakes found in the random check "
+            "(prediction-powered inference; Angelopoulos and others, 2023). The shares take in "
+            f"the unclear answers but not those with no known word. {shares.note}"
         )
     elif set(codes.sources.drop_nulls()) <= {"by hand", "approved", UNREADABLE}:
         paragraphs["Counts"] = counting

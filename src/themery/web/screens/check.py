@@ -49,7 +49,7 @@ def diagnostics(request: WebRequest) -> Response:
     return request.render("parts/diagnostics.html", table=table)
 
 
-@task(f"{PROJECT}/stability", "Fitting again with other seeds")
+@task(f"{PROJECT}/stability", "Fitting again from other random starts")
 def stability(request: WebRequest) -> Outcome:
     judging.check_stability(request.shown.project, monitor=request.monitor)
     request.session.shown().kept = Cache()  # The warnings and the scores take the result in.

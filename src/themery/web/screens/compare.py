@@ -209,7 +209,7 @@ def wording_part(request: WebRequest) -> Response:
     return request.render("parts/wording.html", wording=wording, picture=drawn)
 
 
-@task(f"{PROJECT}/robustness", "Fitting again with other seeds and sizes")
+@task(f"{PROJECT}/robustness", "Fitting again, with more and fewer topics")
 def check_robustness(request: WebRequest) -> Outcome:
     from themery.analysis.statistics.robust_effects import robustness
 

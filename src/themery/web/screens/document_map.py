@@ -98,7 +98,7 @@ def label_selection(request: WebRequest) -> Outcome:
     before = len(labels.view().answers)
     labels.approve(ids.to_list(), request.text("label"), coder=request.coder)
     given = len(labels.view().answers) - before
-    kept = f"Left as they were, since they had a label already: {len(ids) - given:,}."
+    kept = f"Documents that kept the label that they already had: {len(ids) - given:,}."
     message = f"Labelled {counted(given, 'document')} “{request.text('label').strip()}”."
     return Outcome(message, (kept,) if given < len(ids) else ())
 

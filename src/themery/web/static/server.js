@@ -10,7 +10,7 @@ export class Refusal extends Error {
   }
 }
 
-const NO_ANSWER = "The workbench did not answer. If it has stopped, run “themery serve” and open the address that it prints.";
+const NO_ANSWER = "The workbench did not answer. If it has stopped, type “themery serve” in a terminal, and open the address that it prints.";
 
 /** The whole of a reply from the workbench itself, and not from a proxy that could not reach it. */
 export async function request(address, options = {}) {

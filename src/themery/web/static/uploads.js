@@ -77,7 +77,7 @@ async function take(use, found) {
     const limit = Number(one("[data-limit]")?.dataset.limit);
     if (!files.length) throw new Refusal("There is no file in that, apart from hidden ones.");
     if (files.reduce((sum, [, file]) => sum + file.size, 0) > limit) {
-      throw new Refusal(`That is past the upload limit of ${limit / 1e9} GB. “themery fit” reads larger files where they are.`);
+      throw new Refusal(`That is past the upload limit of ${limit / 1e9} GB. Choose fewer files, or use “themery fit” in a terminal, which reads larger ones.`);
     }
     await USES[use](files);
   } catch (error) {
