@@ -10,7 +10,7 @@ from themery.core.sizes import SIZES
 from themery.inference import refresh
 from themery.inference.gibbs import draft
 from themery.inference.gibbs.token_scans import tokens_among
-from themery.project.search import rows_that_may_have, search
+from themery.project.search import rows_that_may_have
 from themery.text import read_like
 
 
@@ -60,10 +60,9 @@ def test_old_uses_of_new_words_are_found_with_an_index_and_without(split, tmp_pa
     texts[19] += "snake_case"
     corpus = read(texts, min_docs=2, phrases=False, language="en", split=split)
     new = [f"quinoa crème millet sorghum snake_case wheat {word}" for word in ("mast", "soil")]
-    plain, indexed = (
-        Project.create(tmp_path / name, corpus, LDA(2, max_sweeps=20)) for name in "ab"
-    )
-    search(indexed, "wheat")
+    indexed = Project.create(tmp_path / "indexed", corpus, LDA(2, max_sweeps=20))
+    monkeypatch.setattr(SIZES, "prepared_search_segments", 1)
+    plain = Project.create(tmp_path / "plain", corpus, LDA(2, max_sweeps=20))
     assert rows_that_may_have(plain, ["quinoa"]) is None
     assert rows_that_may_have(indexed, ["quinoa"]).tolist() == [0]
     for project in (plain, indexed):

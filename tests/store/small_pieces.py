@@ -13,6 +13,7 @@ def keep_in_pieces(monkeypatch, size):
         (SIZES, "search_segment_bytes", 4 * size),
         (SIZES, "search_piece_bytes", size),
         (SIZES, "stored_index_min_tokens", 1),
+        (SIZES, "prepared_search_segments", 1),
         (SIZES, "search_piece_positions", size // 16),
         (SIZES, "label_export_rows", size // 32),
     ]:

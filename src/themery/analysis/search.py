@@ -65,6 +65,8 @@ class Segment:
 
     @classmethod
     def build(cls, corpus: Corpus, stretch: slice) -> Self:
+        from themery.kernels.search_index import count_words, list_positions
+
         documents = corpus.documents
         if documents.has_texts:
             texts = held(documents, "texts")[stretch]
@@ -77,36 +79,42 @@ class Segment:
         release_texts()
         rows = np.concatenate([np.zeros(0, np.int64), *(own for own, _ in found)])
         nothing = pl.Series(dtype=pl.List(pl.String))
-        stream = TokenIds.concat([own for _, own in found] or [TokenIds.of(nothing)], False)
+        streams = [own for _, own in found] or [TokenIds.of(nothing)]
+        stream = TokenIds.concat(streams, False) if streams[1:] else streams[0]
         order = stream.words.arg_sort().to_numpy()
-        ranks = np.empty(len(order), np.int64)
-        ranks[order] = np.arange(len(order)) << 32
-        keys = ranks[stream.ids]
-        keys |= np.arange(len(keys), dtype=np.uint32)
-        keys.sort()
-        starts = np.searchsorted(keys, np.arange(len(order) + 1) << 32)
+        tally = np.zeros(len(order), np.int64)
+        count_words(stream.rows.ids, tally)
+        order = order[tally[order] > 0]
+        starts = offsets_of(tally[order])
+        tally[order] = starts[:-1]
+        positions = np.empty(starts[-1], np.uint32)
+        list_positions(stream.rows.ids, tally, positions)
         spelling = np.frombuffer(" ".join(stream.words.gather(order)).encode(), np.uint8)
-        return cls(spelling, starts, keys.astype(np.uint32), rows, stream.offsets)
+        return cls(spelling, starts, positions, rows, stream.offsets)
 
-    @cached_property
     def _words(self) -> pl.Series:
         words = pl.Series([self.spelling.tobytes().decode()]).str.split(" ").explode()
         return words.head(len(self.starts) - 1)
 
+    def _places_of(self, is_wanted: pl.Series) -> Array:
+        ids = is_wanted.arg_true().to_numpy().astype(np.int64)
+        return np.asarray(self.positions[positions_in_runs(self.starts, ids)])
+
     def _places(self, word: str, prefix: bool) -> Array:
-        words = self._words
         if HAS_UNSPACED.search(word):  # 北京 is in 北京大学, wherever the segmenter cut.
-            ids = words.str.contains(word, literal=True).arg_true().to_numpy().astype(np.int64)
-            return np.sort(self.positions[positions_in_runs(self.starts, ids)])
-        first = words.search_sorted(word)
-        last = words.search_sorted(word + "\U0010ffff" if prefix else word, "right")
-        places: Array = self.positions[int(self.starts[first]) : int(self.starts[last])]
+            return np.sort(self._places_of(self._words().str.contains(word, literal=True)))
+        # The spaces before a word give its number, so the words need not be split apart.
+        spelt, pattern = b" " + self.spelling.tobytes() + b" ", _pattern(word, prefix).encode()
+        if (place := spelt.find(pattern)) < 0:
+            return np.zeros(0, np.uint32)
+        first = np.count_nonzero(self.spelling[:place] == ord(" "))
+        end = first + (spelt.count(pattern, place) if prefix else 1)
+        places: Array = self.positions[int(self.starts[first]) : int(self.starts[end])]
         return np.sort(places) if prefix else places
 
     def rows_with(self, words: list[str]) -> Array:
         """Those of `rows` that have any of these words, perhaps more than once."""
-        ids = self._words.is_in(words).arg_true().to_numpy().astype(np.int64)
-        places = self.positions[positions_in_runs(self.starts, ids)]
+        places = self._places_of(self._words().is_in(words))
         return np.asarray(self.rows[np.searchsorted(self.offsets, places, "right") - 1])
 
     def counts(self, spelling: tuple[str, ...], prefix: bool) -> Array:
@@ -118,6 +126,10 @@ class Segment:
             is_there[self._places(word, prefix and step == last)] = True
             starts = starts[is_there[starts + step]]
         # A run that starts too near a document's end would go on into the next.
+        if len(starts) < len(self.rows):
+            owners = np.searchsorted(self.offsets, starts, "right") - 1
+            fits = starts + last < self.offsets[owners + 1]
+            return np.bincount(owners[fits], minlength=len(self.rows))
         ends = np.searchsorted(starts, self.offsets[1:] - last)
         return np.asarray(np.maximum(ends - np.searchsorted(starts, self.offsets[:-1]), 0))
 
@@ -166,10 +178,11 @@ class SearchIndex:
                 each = [segment.counts(spelling, term.prefix) for spelling in term.spellings]
                 counts[first + segment.rows] = np.max(each, axis=0)
             fits &= (counts > 0) != term.excluded
-            having = np.count_nonzero(counts)
-            rarity = np.log1p((self.n_documents - having + 0.5) / (having + 0.5))
-            scores += rarity * counts / (counts + self._damping)
-        return np.where(fits, scores, 0)
+            rows = np.flatnonzero(counts)
+            rarity = np.log1p((self.n_documents - len(rows) + 0.5) / (len(rows) + 0.5))
+            scores[rows] += rarity * counts[rows] / (counts[rows] + self._damping[rows])
+        scores[~fits] = 0
+        return scores
 
 
 MAX_TERMS = 100

@@ -119,6 +119,8 @@ class Sizes:
     search_piece_positions = 1 << 15
     # A smaller index is built in a moment, and is not worth a file.
     stored_index_min_tokens = 500_000
+    # A project with more segments than this, about 5 GB of text, is indexed only if it is searched.
+    prepared_search_segments = 100
     stream_read_rows = 4096
     large_column_bytes = 32 << 20
     # Small row groups keep the writer from holding a second copy of all the text.

@@ -70,6 +70,8 @@ class Project:
             inputs: The files that `corpus` was read from. No export will be written over them.
             details: JSON values to add to the fit's entry in the history.
         """
+        from themery.project.search import prepare_index
+
         if not isinstance(corpus, Corpus):
             raise CorpusError("A project needs a Corpus. Make one with themery.read(...).")
         folder = Path(path)
@@ -82,7 +84,9 @@ class Project:
             return model
 
         action = {"action": "fit", "inputs": describe_inputs(map(Path, inputs)), **(details or {})}
-        return cls(Store.create(folder, corpus, fit, action, overwrite))
+        project = cls(Store.create(folder, corpus, fit, action, overwrite))
+        prepare_index(project, monitor or Monitor())
+        return project
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:

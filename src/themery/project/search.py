@@ -1,4 +1,4 @@
-"""Full-text search of a project. The index is built by the first search, and never by the fit."""
+"""Full-text search of a project. A large one's index is made with it, and any other's when needed."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ from themery.analysis.search import (
     segment_rows,
 )
 from themery.core.arrays import Array
-from themery.core.errors import DamagedError, ProjectError
+from themery.core.errors import Cancelled, DamagedError, ProjectError
 from themery.core.lazy_arrays import Deferred
 from themery.core.sizes import SIZES
 from themery.project.project import Project
@@ -52,37 +52,54 @@ def search(
     meaning: bool = False,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
+    parse_query(query, project.corpus.recipe)  # Refuse a bad query before building anything.
     asked = project.model, project.corpus, query, topic, n, skip
     return _with_index(
-        project, query, monitor, lambda index: search_documents(*asked, index, within, meaning)
+        project, monitor, lambda index: search_documents(*asked, index, within, meaning)
     )
 
 
 def search_scores(project: Project, query: str, meaning: bool = False) -> Array:
     """How well each of the project's documents fits a query; 0 if it does not."""
+    parse_query(query, project.corpus.recipe)
     asked = project.model, project.corpus, query
-    return _with_index(project, query, None, lambda index: query_scores(*asked, index, meaning))
+    return _with_index(project, None, lambda index: query_scores(*asked, index, meaning))
+
+
+def prepare_index(project: Project, monitor: Monitor) -> None:
+    """Store the index now, if the first search would have to wait for it.
+
+    That of a vast project is left until it is wanted, for the disk that it takes.
+    """
+    store, snapshot = project.store, project.store.snapshot
+    if not snapshot.corpus.documents.has_texts:
+        return
+    if 1 < len(list(_stretches(snapshot))) <= SIZES.prepared_search_segments:
+        with suppress(Cancelled):  # The project is whole, and a search finishes what is left.
+            _index(store, snapshot, monitor)
 
 
 def rows_that_may_have(project: Project, words: list[str]) -> Array | None:
     """Every row whose text has one of these would-be words of the vocabulary, and perhaps others.
 
-    None if only reading them all can tell: no index is stored, or it cuts words in another way.
+    None if only reading them all can tell: much text has no index, or it cuts words in another way.
     """
     store, snapshot = project.store, project.store.snapshot
     recipe = Recipe.from_json(snapshot.corpus.recipe)
     if recipe.tokenizer or recipe.verbatim or any(map(HAS_UNSPACED.search, words)):
         return None
-    found = [np.zeros(0, np.int64)]
-    with suppress(DamagedError, StaleError):
-        segments = [(rows.start, _kept(store, key)) for key, rows in _stretches(snapshot)]
-        keys = _index_words(words, recipe, snapshot.corpus.recipe)
-        for first, segment in segments:
-            if segment is None:
-                return None
-            found.append(first + segment.rows_with(keys))
+    with store.reading() as tables:
+        stored = set(tables.rows("arrays"))
+    missing = [rows for key, rows in _stretches(snapshot) if key not in stored]
+    if 2 * sum(rows.stop - rows.start for rows in missing) > len(snapshot.corpus):
+        return None
+    keys = _index_words(words, recipe, snapshot.corpus.recipe)
+
+    def rows_in(index: SearchIndex) -> Array:
+        found = [first + segment.rows_with(keys) for first, segment in index.segments]
         return np.unique(np.concatenate(found))
-    return None
+
+    return _with_index(project, None, rows_in)
 
 
 def _index_words(words: list[str], steps: Recipe, recipe: dict[str, Any]) -> list[str]:
@@ -94,11 +111,10 @@ def _index_words(words: list[str], steps: Recipe, recipe: dict[str, Any]) -> lis
 
 
 def _with_index(
-    project: Project, query: str, monitor: Monitor | None, use: Callable[[SearchIndex], Result]
+    project: Project, monitor: Monitor | None, use: Callable[[SearchIndex], Result]
 ) -> Result:
     store, snapshot = project.store, project.store.snapshot
     monitor = monitor or Monitor()
-    parse_query(query, snapshot.corpus.recipe)  # Refuse a bad query before building anything.
     try:
         return use(_index(store, snapshot, monitor))
     except (DamagedError, StaleError):  # If the fault is the index's, it can be made again.

@@ -9,14 +9,16 @@ import polars as pl
 
 from themery.core.arrays import Array
 from themery.core.vocabulary import Vocabulary
-from themery.text.apply_recipe import Lexicon, by_language, content_words, tokens_of
+from themery.text.apply_recipe import Lexicon, by_language, content_words, word_normalizer
 from themery.text.build import as_texts
+from themery.text.cleaning.broken_words import mended
 from themery.text.filters import is_punctuation
 from themery.text.languages.codes import given_languages
 from themery.text.languages.detection import assign
 from themery.text.recipe import Recipe
 from themery.text.tokens.custom_tokenizer import is_available
 from themery.text.tokens.token_ids import TokenIds, expanded
+from themery.text.tokens.tokenize import cut
 
 Span = tuple[int, int, int]
 
@@ -102,8 +104,10 @@ def search_streams(
     """The rows of each language, and their `search_words`: the compact form, for an index."""
     steps = replace(Recipe.from_json(recipe), tokenizer=None, boilerplate=None)
     for rules, rows in by_language(steps, _languages(texts, steps, language)):
-        plain = replace(rules, given_phrases=[], small_phrases=[], handles=False)
-        stream = tokens_of(texts.gather(rows), steps, plain, everything=True)
-        parts = TokenIds.of(stream.words.str.replace_all("_", " ", literal=True).str.split(" "))
-        ids = np.where(np.repeat(is_punctuation(stream.words), parts.lengths), -1, parts.ids)
-        yield rows, expanded([stream], replace(parts, ids=ids))
+        plain = replace(rules, handles=False)
+        split = cut(mended(texts.gather(rows), plain), plain)
+        forms = split.forms.respelt(word_normalizer(steps, plain))
+        parts = TokenIds.of(forms.words.str.replace_all("_", " ", literal=True).str.split(" "))
+        ids = np.where(np.repeat(is_punctuation(forms.words), parts.lengths), -1, parts.ids)
+        # Each distinct piece of text is taken all the way to its words before the texts are.
+        yield rows, expanded(split.pieces, expanded([forms], replace(parts, ids=ids)))
