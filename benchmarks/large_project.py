@@ -1,64 +1,44 @@
-"""A project of a million documents: saving, opening, exporting, inferring and the workbench.
+"""Projects of 100,000 and a million documents: the commands, and a whole visit to the workbench.
 
-The project is a fit of IMDB laid end to end ten times. `--only 20` or `100` chooses the topics, and
-`commands`, `workbench` or `add` the part. A project in the current folder called imdb20.themery or
-imdb100.themery is used in place of that fit. Memory is the peak resident size of the process.
+Both are the default model of IMDB, with 20 topics; the larger has the reviews' sentences dealt out
+ten times over. Each figure is one run, and memory is the peak resident size of the process. In the
+workbench each request follows the one before at once, from the moment that the server starts.
+
+`--only` takes a size, and `commands` or `workbench`. A project in the current folder called
+imdb100000.themery or imdb1000000.themery is copied in place of making one.
 """
 
+import shutil
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
 import polars as pl
 import psutil
 
 import themery
 from benchmarks.harness import Bench, Table, timed
-from tests.store.samples import Fixed, size_of
+from benchmarks.large_corpus import Reviews
+from tests.store.samples import Fixed
 from tests.web.serving import Client
-from themery.core.arrays import offsets_of
 
-COPIES = 10
-_COLUMNS = ("texts", "metadata", "languages", "origins")
+SIZES = ("100000", "1000000")
+TOPICS = 20
+ADDED = 1000
 _OPEN = "import sys, themery; themery.Project.open(sys.argv[1]).model.shares"
 
-
-def tiled(small: themery.Project, copies: int) -> tuple[themery.Corpus, themery.TopicModel]:
-    corpus, model, documents = small.corpus, small.model, small.corpus.documents
-
-    def repeated(column: Any) -> Any:
-        return pl.concat([column] * copies, rechunk=False)
-
-    ids = pl.concat([f"{copy}/" + corpus.ids.cast(pl.String) for copy in range(copies)])
-    given = {name: getattr(documents, name) for name in _COLUMNS}
-    columns = {name: repeated(column) for name, column in given.items() if column is not None}
-    corpus = replace(
-        corpus,
-        words=np.tile(corpus.words, copies),
-        offsets=offsets_of(np.tile(corpus.lengths, copies)),
-        documents=replace(documents, ids=ids.alias("id"), **columns),
-    )
-    assigned = model.parts["assignments"]
-    beta = np.float32(assigned["beta"])
-    return corpus, replace(
-        model,
-        word_weights=(model.word_weights - beta) * copies + beta,
-        doc_weights=np.tile(model.doc_weights, (copies, 1)),
-        doc_lengths=corpus.lengths,
-        word_counts=model.word_counts * copies,
-        parts=model.parts
-        | {"assignments": assigned | {"topics": np.tile(assigned["topics"], copies)}},
-    )
+# The work's name, its seconds, and the gigabytes of its process.
+Row = tuple[str, float | None, float | None]
+Steps = Iterator[tuple[str, Callable[[], Any]]]
 
 
 @contextmanager
@@ -81,124 +61,153 @@ def _watching(process: psutil.Process) -> Iterator[list[float]]:
         watcher.join()
 
 
-def _save(bench: Bench, topics: int, path: Path, table: Table) -> None:
-    if Path(kept := f"imdb{topics}.themery").is_dir():
-        small = themery.Project.open(kept)
-    else:
-        estimator = themery.LDA(topics, max_sweeps=50, tol=0)
-        small = themery.Project.create(path, themery.read(bench.path("imdb.parquet")), estimator)
-    corpus, model = tiled(small, COPIES)
+@cache
+def _reviews(path: Path) -> Reviews:
+    return Reviews(path, TOPICS)
+
+
+def _made(bench: Bench, size: int, path: Path) -> Iterator[Row]:
+    if (kept := Path(f"imdb{size}.themery")).is_dir():
+        shutil.copytree(kept, path)
+        return
+    reviews = _reviews(bench.path("imdb.parquet"))
+    corpus, model = reviews.times(size // len(reviews.corpus))
     with _watching(psutil.Process()) as sizes:
-        seconds, _ = timed(
-            partial(themery.Project.create, path, corpus, Fixed(model), overwrite=True)
-        )
-    table.row(f"Save {size_of(path) / 1e9:.2f} GB (added memory)", seconds, max(sizes) - sizes[0])
+        seconds, _ = timed(partial(themery.Project.create, path, corpus, Fixed(model)))
+    yield "Save the fit and its search index (memory added)", seconds, max(sizes) - sizes[0]
 
 
-def _run(table: Table, name: str, *arguments: object) -> None:
+def _new_documents(bench: Bench, batch: int) -> str:
+    """As CSV. They bring new words, whose uses in the old texts must be found."""
+    reviews = bench.frame("imdb").slice(batch * ADDED, ADDED)
+    return reviews.with_columns(id="new/" + pl.col("id")).write_csv()
+
+
+def _run(name: str, *arguments: object) -> Row:
     began, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         with _watching(process) as sizes:
             _, errors = process.communicate()
         assert process.returncode == 0, errors
-    table.row(name, time.perf_counter() - began, max(sizes))
+    return name, time.perf_counter() - began, max(sizes)
 
 
-def _commands(bench: Bench, path: Path, table: Table) -> None:
-    def command(name: str, verb: str, *arguments: object) -> None:
-        _run(table, name, "-m", "themery", verb, path, *arguments)
+def _commands(bench: Bench, path: Path) -> Iterator[Row]:
+    def command(name: str, verb: str, *arguments: object) -> Row:
+        return _run(name, "-m", "themery", verb, path, *arguments)
 
-    _run(table, "Start Python and open the model", "-c", _OPEN, path)
-    command("`topics`", "topics")
-    command("`documents --topic 3`", "documents", "--topic", 3)
-    command("`edit rename`", "edit", "rename", 3, "Westerns")
-    command("`undo`", "undo")
-    for ending in ("parquet", "csv"):
-        output = path.with_name(f"out.{ending}")
-        command(f"`export documents`, .{ending}", "export", "documents", "-o", output)
-        output.unlink()
-    reviews, new = bench.frame("imdb").drop("id"), path.with_name("new.csv")
-    for copies in (1, 3):
-        pl.concat([reviews] * copies).write_csv(new)
-        name = f"`infer`, {copies * reviews.height:,} documents"
-        command(name, "infer", new, "-o", path.with_name("new.parquet"))
+    new, output = path.with_name("new.csv"), path.with_name("out.parquet")
+    new.write_text(_new_documents(bench, 0), encoding="utf-8")
+    yield _run("Start Python and open the model", "-c", _OPEN, path)
+    yield command("`topics`", "topics")
+    yield command("`documents --topic 3`", "documents", "--topic", 3)
+    yield command("`documents --search`, the first search", "documents", "--search", "western")
+    yield command("`export documents`, Parquet", "export", "documents", "-o", output)
+    yield command(f"`add`, {ADDED:,} documents", "add", new)
+    yield command("`undo`", "undo")
 
 
-def _add(bench: Bench, path: Path, table: Table) -> None:
-    """They bring new words, so the old texts are searched for those."""
-    new, reviews = path.with_name("more.csv"), bench.frame("imdb").head(1000)
-    reviews.with_columns(id="new/" + pl.col("id")).write_csv(new)
-    _run(table, "`add` 1,000 documents", "-m", "themery", "add", path, new)
+class _Visit:
+    """What a user asks of the workbench, each as a function that gives the replies."""
+
+    def __init__(self, bench: Bench, client: Client, path: Path) -> None:
+        self._bench, self._client, self._base = bench, client, f"/p/{path.stem}"
+        project = themery.Project.open(path)
+        self._ids, self._model = project.corpus.ids, project.model
+
+    def _get(self, *pages: str) -> Callable[[], Any]:
+        return lambda: [self._client.get(f"{self._base}/{page}") for page in pages]
+
+    def _act(self, action: str, *then: str, **values: Any) -> Callable[[], Any]:
+        return lambda: [self._client.act(f"{self._base}/{action}", values), *self._get(*then)()]
+
+    def reading(self) -> Steps:
+        get, id = self._get, quote(self._ids[65_432], safe="")
+        yield "Overview", get("")
+        yield "Warnings", get("parts/badges")
+        yield "Topic", get("topics/7", "topics/7/parts/related")
+        yield "The first search", get("documents?q=western")
+        yield "Search for two words", get("documents?q=zombie+comedy")
+        yield "Search for a phrase of common words", get("documents?q=%22one+of+the+best%22")
+        yield "A topic's documents", get("documents?topic=5&page=3")
+        yield "Document", get(f"document?id={id}")
+        yield "Similar documents", get(f"parts/similar?id={id}")
+        yield "A topic by group", get("topics/7/parts/groups")
+        yield "Compare", get("compare", "parts/effects")
+        yield "Compare wording", get("parts/wording?topic=7")
+        yield "Map of topics", get("parts/map")
+        yield "Map of documents", get("document-map", "parts/points")
+        yield "Groups of topics", get("groups", "parts/tree")
+        yield "Steer, with suggested edits", get("steer", "parts/suggestions")
+
+    def edits(self) -> Steps:
+        """Each is timed until the page of topics has come."""
+        edit = partial(self._act, "edit", "steer")
+        words = [self._model.top_words(topic) for topic in range(TOPICS)]
+        own = self._ids.filter(self._model.main_topics == 9).head(20).to_list()
+        yield "Rename", edit(edit="rename", topic=3, name="Westerns")
+        yield "Remove a word from a topic", edit(edit="remove-word", topic=5, word=words[5][8])
+        yield "Add a word to a topic", edit(edit="add-word", topic=6, word=words[5][7])
+        yield "Stop a word", edit(edit="stop-word", word=words[4][9])
+        yield "Move 20 documents", edit(edit="move-documents", topic=8, documents=own)
+        yield "Split a topic", edit(edit="split", topic=10)
+        yield "Create a topic", edit(edit="create", words=["zombie", "vampire", "werewolf"])
+        yield "Merge two topics", edit(edit="merge", keep=1, absorb=2)
+        yield "Delete a topic", edit(edit="delete", topic=11)
+        yield "Link two words", edit(edit="must-link", words=["cowboy", "sheriff"])
+        yield "Undo", self._act("move", "steer", to="undo")
+        yield "The overview after the edits", self._get("", "parts/badges")
+        yield f"Add {ADDED:,} documents", self._adding()
+        yield "Search after adding", self._get("documents?q=western")
+
+    def _adding(self) -> Callable[[], Any]:
+        rows = _new_documents(self._bench, 1).encode()
+        self._client.send("PUT", f"{self._base}/upload?batch=new-1&name=new.csv", rows)
+        return self._act("add-documents", "steer", batch="new-1")
+
+    def finishing(self) -> Steps:
+        yield "Label, the first visit", self._get("label")
+        for n in range(4):
+            values = {"do": "assign", "document": self._ids[n * 7919], "label": n % 2}
+            yield f"Label, answer {n + 1}", self._act("labels", "label", **values)
+        yield "Documents to label", self._get("parts/label-overview")
+        yield "Check: scores", self._get("parts/scores")
+        yield "Check: diagnostics", self._get("parts/diagnostics")
+        yield "Report", self._act("report", with_text="on")
 
 
-def _visits(client: Client, path: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
-    project, base = themery.Project.open(path), f"/p/{path.stem}"
-    ids, words = project.corpus.ids, project.model.top_words(5)
-
-    def get(*pages: str) -> Callable[[], Any]:
-        return lambda: [client.get(f"{base}/{page}") for page in pages]
-
-    def act(name: str, then: str | None, /, **values: Any) -> Callable[[], Any]:
-        return lambda: [
-            client.act(f"{base}/{name}", values, client.revision(path.stem)),
-            *(get(then)() if then else ()),
-        ]
-
-    yield "Overview", get("")
-    yield "Topic", get("topics/7")
-    yield "A topic's documents", get("documents?topic=5&page=3")
-    yield "Document", get(f"document?id={quote(ids[654_321], safe='')}")
-    yield "Similar documents", get(f"parts/similar?id={quote(ids[654_321], safe='')}")
-    yield "Groups", get("topics/7/parts/groups")
-    yield "Warnings", get("parts/badges")
-    yield "Map", get("parts/map")
-    yield "First search, which builds the index", get("documents?q=western")
-    yield "Search for a word", get("documents?q=zombie")
-    yield "Search for a phrase of common words", get("documents?q=%22one+of+the+best%22")
-    yield "Steer", get("steer")
-    yield "Rename", act("edit", "steer", edit="rename", topic=3, name="Westerns")
-    yield (
-        f"Remove *{words[8]}* from a topic",
-        act("edit", "steer", edit="remove-word", topic=5, word=words[8]),
-    )
-    yield "Merge two topics", act("edit", "steer", edit="merge", keep=1, absorb=2)
-    yield "Undo", act("move", "steer", to="undo")
-    yield "Label, first visit", get("label")
-    for n in range(4):
-        yield (
-            f"Answer {n + 1}",
-            act("labels", "label", do="assign", document=ids[n * 7919], label=n % 2),
-        )
-    yield "Documents to label", get("parts/label-overview")
-    yield "Check: scores", get("parts/scores")
-    yield "Check: diagnostics", get("parts/diagnostics")
-    yield "Report", act("report", None, with_text="on")
-
-
-def _workbench(_: Bench, path: Path, table: Table) -> None:
-    """Each request follows the one before at once, so none gains from a pause."""
+def _workbench(bench: Bench, path: Path) -> Iterator[Row]:
     began = time.perf_counter()
     command = [sys.executable, "-m", "themery", "serve", path.name, "--no-browser"]
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with psutil.Popen(command, cwd=path.parent, text=True, **pipes) as server:
         try:
-            client = Client(server.stdout.readline().strip())
-            table.row("`serve` prints its address", time.perf_counter() - began, None)
-            for name, visit in _visits(client, path):
-                with _watching(server) as sizes:
-                    seconds, replies = timed(visit)
-                assert all(reply.status == 200 for reply in replies), (name, replies[0].text)
-                table.row(name, seconds, max(sizes))
+            with _watching(server) as sizes:
+                client = Client(server.stdout.readline().strip())
+                yield "`serve` prints its address", time.perf_counter() - began, None
+                visit = _Visit(bench, client, path)
+                for name, step in chain(visit.reading(), visit.edits(), visit.finishing()):
+                    first = len(sizes) - 1
+                    seconds, replies = timed(step)
+                    for reply in replies:
+                        assert reply.status == 200, (name, reply.text)
+                    yield name, seconds, max(sizes[first:])
+            yield "The server's peak over the whole visit", None, max(sizes)
         finally:
             server.terminate()
 
 
 def run(bench: Bench) -> None:
-    for topics in map(int, bench.chosen("20", "100")):
+    parts = {"commands": _commands, "workbench": _workbench}
+    sizes = list(map(int, bench.chosen(*SIZES)))
+    cells: dict[str, list[float | None]] = {}
+    for size in sizes:
         with TemporaryDirectory() as folder:
             path = Path(folder) / "large.themery"
-            table = Table(f"IMDB {COPIES} times, {topics} topics", ["Work", "Seconds", "GB"])
-            _save(bench, topics, path, table)
-            parts = {"commands": _commands, "workbench": _workbench, "add": _add}
-            for part in bench.chosen(*parts):
-                parts[part](bench, path, table)
+            work = [parts[part](bench, path) for part in bench.chosen(*parts)]
+            for name, *figures in chain(_made(bench, size, path), *work):
+                cells.setdefault(name, []).extend(figures)
+    columns = [f"{unit} at {size:,}" for size in sizes for unit in ("Seconds", "GB")]
+    table = Table("Seconds and peak gigabytes, by the number of documents", ["Work", *columns])
+    for name, figures in cells.items():
+        table.row(name, *figures)
