@@ -1,4 +1,4 @@
-"""Full-text search of a project. A large one's index is made with it, and any other's when needed."""
+"""Full-text search of a project. A large one is indexed as it is made, others when searched."""
 
 import hashlib
 import json
