@@ -26,6 +26,7 @@ from themery.runtime.workers import Workers
 from themery.steering.append_corpus import RowFinder, appended
 from themery.steering.gibbs.words import ban_documents
 from themery.text import language_code, language_name
+from themery.text.copies import find_copies
 from themery.text.languages.codes import UNKNOWN
 from themery.text.languages.detection import discover
 from themery.text.languages.dictionaries import language_numbers
@@ -160,6 +161,9 @@ def _sampled(
         part["routes"] = spread(part["routes"], 0)
     if "groups" in part:
         part["groups"] = linked_groups(whole, model.settings["link"])
+    if "copies" in part:
+        found = find_copies(whole)
+        part["copies"] = np.concatenate([part["copies"], found[found[:, 0] >= len(old)]])
     if "routes" in parts:
         method, pairs = parts["languages"]["method"], parts["languages"]["pairs"]
         routes = routes_for(method, language_numbers(whole.vocabulary), pairs, whole.word_counts)
@@ -171,6 +175,7 @@ def _sampled(
         if rows := [row for banned, row in draft.rules.document_bans if banned == topic]:
             ban_documents(draft, topic, np.array(rows))
     draft.resample(sweeps=_SWEEPS)
+    draft.stale[len(old) :] = True
     return draft.finish()
 
 

@@ -16,6 +16,8 @@ _LEAST_SHARED = 4
 _WIDELY_COPIED, _LOOSE_RESEMBLANCE = 5, 0.2
 # Each band is two MinHash values. One of them matches for 94% of pairs at the least resemblance.
 _BANDS = 16
+# A fit can spare only a closer copy. Fewer bands find those, for 93% of pairs at this resemblance.
+_COPY_RESEMBLANCE, _COPY_SHARED, _COPY_BANDS = 0.7, 3, 4
 # Texts with up to this many kept words have too few shingles, and are compared whole.
 _SHORT = 11
 # Strangers do write "the price is too high" alike. They seldom do with this many words.
@@ -50,7 +52,7 @@ def find_sources(corpus: Corpus, link: str | None = None) -> Array:
     if link not in known:
         n_documents = len(input_documents(corpus))
         lengths = np.bincount(parent_rows(corpus), corpus.lengths, n_documents).astype(np.int64)
-        pairs = [_near_copies(corpus, lengths), _short_copies(corpus, lengths)]
+        pairs = [_near_copies(corpus, n_documents), _short_copies(corpus, lengths)]
         if link is not None:
             pairs.append(parent_rows(corpus)[_neighbours(linked_groups(corpus, link))])
         known[link] = connected(np.concatenate(pairs), n_documents)
@@ -67,6 +69,26 @@ def rows_without_copies(corpus: Corpus, link: str | None = None) -> Array:
     chosen = np.zeros(len(sources), bool)
     chosen[order[np.unique(sources[order], return_index=True)[1]]] = True
     return np.flatnonzero(chosen[parent_rows(corpus)])
+
+
+def find_copies(corpus: Corpus) -> Array:
+    """Each row that repeats an earlier one, wholly or nearly, beside that earlier row.
+
+    It is stricter than `find_sources`, and compares passages. A text of fewer than five kept words
+    is never a copy. The answer is kept with the corpus.
+
+    Example:
+        >>> letter = "protect wetlands rivers mining waste winter".split()
+        >>> find_copies(Corpus.from_tokens([letter, ["dear"], [*letter, "ann"], ["dear"]])).tolist()
+        [[2, 0]]
+    """
+    if "_copies" not in vars(corpus):
+        rows = np.arange(len(corpus))
+        pairs = _candidates(corpus, rows, len(rows), _COPY_BANDS)
+        pairs = pairs[_resemblance(corpus, rows, pairs, _COPY_SHARED) >= _COPY_RESEMBLANCE]
+        firsts = np.unique(pairs[:, 1], return_index=True)[1]
+        vars(corpus)["_copies"] = np.ascontiguousarray(pairs[firsts, ::-1])
+    return np.asarray(vars(corpus)["_copies"])
 
 
 def connected(pairs: Array, n_items: int) -> Array:
@@ -87,15 +109,15 @@ def _neighbours(keys: Array) -> Array:
     return np.column_stack([order[places], order[places + 1]])
 
 
-def _candidates(corpus: Corpus, n_documents: int) -> Array:
-    """Pairs of input documents whose MinHash signatures agree in some band."""
+def _candidates(corpus: Corpus, owners: Array, n_documents: int, n_bands: int) -> Array:
+    """Pairs of documents whose MinHash signatures agree in some band. Each row has an owner."""
     from themery.kernels.text_shingles import min_hash
 
     unset = np.iinfo(np.uint32).max
-    signatures = np.full((n_documents, 2 * _BANDS), unset, np.uint32)
-    factors = np.random.default_rng(0).integers(unset, size=2 * _BANDS, dtype=np.uint32) | 1
+    signatures = np.full((n_documents, 2 * n_bands), unset, np.uint32)
+    factors = np.random.default_rng(0).integers(unset, size=2 * n_bands, dtype=np.uint32) | 1
     hashes = np.empty(corpus.lengths.max(initial=0), np.uint32)
-    owners = parent_rows(corpus).astype(np.int64)
+    owners = owners.astype(np.int64)
     for rows, words in corpus.token_batches():
         offsets = offsets_of(corpus.lengths[rows])
         min_hash(offsets, np.array(words), owners[rows], factors, hashes, signatures)
@@ -107,28 +129,36 @@ def _candidates(corpus: Corpus, n_documents: int) -> Array:
     return np.column_stack(np.divmod(codes, max(n_documents, 1)))
 
 
-def _near_copies(corpus: Corpus, lengths: Array) -> Array:
-    """Pairs of input documents that share enough shingles."""
+def _resemblance(corpus: Corpus, owners: Array, pairs: Array, least_shared: int) -> Array:
+    """The part of their shingles that each pair of documents shares; 0 if those are too few."""
     from themery.kernels.text_shingles import count_shared
 
-    pairs = _candidates(corpus, len(lengths))
     if not len(pairs):
-        return pairs
+        return np.zeros(0)
     documents, places = np.unique(pairs, return_inverse=True)
-    parents = parent_rows(corpus)
-    rows = np.flatnonzero(np.isin(parents, documents))
-    words = bare_documents(corpus, rows[np.argsort(parents[rows], kind="stable")]).words
-    longest = int(lengths[documents].max())
+    rows = np.flatnonzero(np.isin(owners, documents))
+    words = bare_documents(corpus, rows[np.argsort(owners[rows], kind="stable")]).words
+    lengths = np.bincount(owners, corpus.lengths)[documents].astype(np.int64)
+    longest = int(lengths.max())
     hashes = np.empty((2, longest), np.uint32)
     tally = np.zeros(1 << max(16, (16 * longest).bit_length()), np.int32)
     counts = np.empty(pairs.shape, np.int64)
-    offsets = offsets_of(lengths[documents])
+    offsets = offsets_of(lengths)
     count_shared(offsets, words, places.reshape(pairs.shape), hashes, tally, counts)
     shared, either = counts.T
-    resemblance = np.where(shared >= _LEAST_SHARED, shared / either.clip(1), 0)
+    return np.where(shared >= least_shared, shared / either.clip(1), 0)
+
+
+def _near_copies(corpus: Corpus, n_documents: int) -> Array:
+    """Pairs of input documents that share enough shingles."""
+    parents = parent_rows(corpus)
+    pairs = _candidates(corpus, parents, n_documents, _BANDS)
+    if not len(pairs):
+        return pairs
+    resemblance = _resemblance(corpus, parents, pairs, _LEAST_SHARED)
     close = pairs[resemblance >= _LEAST_RESEMBLANCE]
     loose = pairs[resemblance >= _LOOSE_RESEMBLANCE]
-    return np.concatenate([close, _small_source_pairs(loose, connected(close, len(lengths)))])
+    return np.concatenate([close, _small_source_pairs(loose, connected(close, n_documents))])
 
 
 def _small_source_pairs(pairs: Array, sources: Array) -> Array:

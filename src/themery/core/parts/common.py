@@ -21,6 +21,7 @@ class FitPart(Part, key="fit"):
         trace: The objective as it rose, for each token. A correlated fit calls it `evidence`.
         topic_word_prior: β, in a fit that has one. A correlated fit calls it `word_prior`.
         lacks_structure: Whether the documents' words go together no more than by chance.
+        plain_because: Why a neighbour model is plain LDA, as a clause, if it had to be.
     """
 
     sweeps: int
@@ -32,6 +33,7 @@ class FitPart(Part, key="fit"):
     word_prior: float | None = None
     evidence: Array | None = None
     lacks_structure: bool = False
+    plain_because: str | None = None
 
 
 class ChainsPart(Part, key="chains"):
@@ -54,6 +56,8 @@ class AssignmentsPart(Part, key="assignments"):
         topics: Each token's topic id.
         routes: Each token's path through the tree prior, unless all take their first.
         groups: For each document, the set of documents whose proportions it shares.
+        copies: In a model that counts each text once: each row that repeats another, beside that
+            other. A copy's tokens have no topic, like a stop word's.
     """
 
     missing = "This needs a model that was fitted by Gibbs sampling."
@@ -63,6 +67,7 @@ class AssignmentsPart(Part, key="assignments"):
     beta: float
     routes: Array | None = None
     groups: Array | None = None
+    copies: Array | None = None
 
     def over_documents(self, bans: Iterable[tuple[int, int]]) -> None:
         return None

@@ -31,7 +31,8 @@ class Assignments:
     """Tokens are positions in the corpus. Arguments name topics by id; `places` by position.
 
     Attributes:
-        places: Each token's topic position, or `UNASSIGNED`. A stop word's is always that.
+        places: Each token's topic position, or `UNASSIGNED`, as a stop word's and a copy's are.
+        copies: Each row that does not count, beside the row that it repeats.
         structure: The routes, without boosts or bans.
         has_own_routes: Whether those are the model's own, such as a dictionary's. Links then
             work by bans, since their tree cannot be laid over another.
@@ -57,6 +58,8 @@ class Assignments:
             np.zeros(len(self.places), np.uint16) if part.routes is None else part.routes.copy()
         )
         self.groups: Array = np.arange(len(corpus)) if part.groups is None else part.groups
+        self.copies: Array = np.zeros((0, 2), np.int64) if part.copies is None else part.copies
+        self._copied_tokens = self.tokens_in(self.copies[:, 0])
         self.has_own_routes = model.part(RoutesPart) is not None
         self.prior = model.part(DocumentPriorPart)
         self.named: dict[int, int] = {}
@@ -89,7 +92,20 @@ class Assignments:
         return self.ids.index(topic)
 
     def tokens_of(self, words: Collection[int] | Array) -> Array:
+        """The words' tokens, but for those in copies."""
+        tokens = self._all_tokens_of(words)
+        return tokens[~self._is_copied(tokens)]
+
+    def _all_tokens_of(self, words: Collection[int] | Array) -> Array:
         return tokens_among(self.corpus.words, list(map(int, words)), len(self.corpus.vocabulary))
+
+    def _is_copied(self, tokens: Array) -> Array:
+        return np.isin(tokens, self._copied_tokens)
+
+    def _is_idle(self, tokens: Array) -> Array:
+        """True for each token that must have no topic."""
+        is_stopped = np.isin(self.corpus.words[tokens], self.rules.stop_words)
+        return np.asarray(is_stopped | self._is_copied(tokens))
 
     def tokens_in(self, rows: Array) -> Array:
         return positions_in_runs(self.corpus.offsets, rows)
@@ -141,12 +157,13 @@ class Assignments:
 
     def unassign_violations(self) -> Array:
         """Unassign each token that breaks a rule. Returns all those that now lack a topic."""
+        self.places[self._copied_tokens] = UNASSIGNED
         self._confine_groups()
         self._enforce_bans()
         for component, tokens, mass, cliques, taken in self._choose_cliques():
             self._enforce_cliques(component, tokens, mass, cliques, taken)
         waiting = tokens_where(lambda places: places == UNASSIGNED, self.places)
-        return waiting[~np.isin(self.corpus.words[waiting], self.rules.stop_words)]
+        return waiting[~self._is_idle(waiting)]
 
     def _mass(self, words: Array, tokens: Array) -> Array:
         """Words by topics: the tokens, and far more for what the user asked, the latest most."""
@@ -306,9 +323,9 @@ class Assignments:
         if start is not None:
             self.places[tokens] = start
         words = self.corpus.words[tokens]
-        stopped = np.isin(words, self.rules.stop_words)
-        self.places[tokens[stopped]] = UNASSIGNED
-        chosen = np.concatenate([self.unassign_violations(), tokens[~stopped]])
+        is_idle = self._is_idle(tokens)
+        self.places[tokens[is_idle]] = UNASSIGNED
+        chosen = np.concatenate([self.unassign_violations(), tokens[~is_idle]])
         if not len(chosen):
             return False
         rows = np.flatnonzero(np.isin(self.groups, self.groups[self.rows_of(chosen)]))

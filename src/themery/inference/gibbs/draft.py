@@ -149,7 +149,7 @@ class Draft(Assignments):
         return gain
 
     def touch_words(self, words: Collection[int]) -> None:
-        self.stale[self.rows_of(self.tokens_of(words))] = True
+        self.stale[self.rows_of(self._all_tokens_of(words))] = True
 
     def touch_removed_words(self, topic: int, words: Collection[int]) -> None:
         """`touch_words`, for words that leave one topic. Many of their documents hardly notice."""
@@ -158,7 +158,8 @@ class Draft(Assignments):
     def _touch_removals(self, model: TopicModel) -> None:
         for topic, words in self._removals:
             for word in words:
-                rows, uses = np.unique(self.rows_of(self.tokens_of([word])), return_counts=True)
+                tokens = self._all_tokens_of([word])
+                rows, uses = np.unique(self.rows_of(tokens), return_counts=True)
                 self.stale[rows[may_move(self.model, model, topic, word, rows, uses)]] = True
 
     def touch_topic(self, topic: int) -> None:
@@ -267,6 +268,7 @@ class Draft(Assignments):
         weights = self._moved_weights(self._weights_of(counts))
         self._enforce_ranks(weights, counts)
         self.stale[self.rows_of(self._moved_tokens())] = True
+        self.stale[self.copies[:, 0]] |= self.stale[self.copies[:, 1]]
 
         self.rules.rounds += 1
         topics = self._taken_topics()

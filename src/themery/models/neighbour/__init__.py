@@ -1,5 +1,6 @@
 """Neighbour LDA: LDA whose prior for each document comes from the documents like it.
 
+copies      each text counts once
 features    documents as tf-idf rows, and their vectors
 graph       a sample's nearest neighbours, and points smoothed over them
 mixing      whether neighbours know anything that the topics do not

@@ -14,6 +14,12 @@ from themery.encoders import encoded
 from themery.inference.gibbs.fit import GibbsFit
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.neighbour.consensus import consensus_groups
+from themery.models.neighbour.copies import (
+    note_on_copies,
+    spare_copies,
+    with_copies,
+    without_copies,
+)
 from themery.models.neighbour.features import Sample
 from themery.models.neighbour.graph import SAMPLE_SIZE, graph_of
 from themery.models.neighbour.mixing import neighbours_add_nothing
@@ -32,6 +38,10 @@ _SHORT, _LONG = 12, 600
 # The chain starts where it will stay, so it needs no burn-in, and its samples may lie close.
 _ALPHA_SUM, _TOLERANCE, _SAMPLES, _LAG = 0.5, 2e-3, 10, 2
 
+_TOO_FEW = "there are too few different documents to group into so many topics"
+_TOO_LONG = "the documents are so long that their own words say enough"
+_TRULY_MIXED = "the documents mix their themes freely, so similar ones tell nothing more"
+
 
 @dataclass(eq=False, repr=False)
 class NeighbourLDA(SampledEstimator):
@@ -39,6 +49,7 @@ class NeighbourLDA(SampledEstimator):
 
     It uses the corpus's vectors if it has any, and otherwise its words alone. Where neighbours
     cannot help, as with very few, very long or truly mixed documents, it fits plain LDA.
+    Copies and near-copies count once in finding the topics, and each gets its shares of them.
 
     Args:
         n_components: The number of topics.
@@ -103,37 +114,53 @@ class NeighbourLDA(SampledEstimator):
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         if self.verbose:
             monitor = PrintingMonitor(monitor)
-        fit = self.gibbs_fit(corpus, seed)
-        if prior := self._prior(corpus, seed, workers, monitor):
-            self._add_prior(fit, prior, workers, monitor)
+        copies = spare_copies(corpus, int(self.n_components))
+        if len(copies):
+            monitor.note(note_on_copies(corpus, len(copies)))
+        model = self._fit_distinct(without_copies(corpus, copies), seed, workers, monitor)
+        return with_copies(model, corpus, copies, workers.count)
+
+    def _fit_distinct(
+        self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
+    ) -> TopicModel:
+        fit, n_topics = self.gibbs_fit(corpus, seed), int(self.n_components)
+        if self._strength == 0 or n_topics == 1:
+            return self._run_with_links(fit, workers, monitor)
+
+        size = min(max(SAMPLE_SIZE, _DOCUMENTS_A_TOPIC * n_topics), _LARGEST_SAMPLE)
+        sample = Sample.of(corpus, size)
+        if reason := self._why_plain(corpus, sample, workers):
+            monitor.note(f"These are plain LDA's topics, from the words alone, because {reason}.")
+            model = self._run_with_links(fit, workers, monitor)
+            return model.with_parts(model.fit | {"plain_because": reason})
+        self._add_prior(fit, self._prior(corpus, sample, seed, workers, monitor), workers, monitor)
         return self._run_with_links(fit, workers, monitor)
 
-    def _prior(
-        self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor
-    ) -> NeighbourPrior | None:
+    @property
+    def _strength(self) -> float:
         given = self.prior_strength
         strength = 1.0 if given is None else non_negative("prior_strength", given)
         if strength > _MAX_STRENGTH:
             raise SettingError(f"prior_strength can be at most {_MAX_STRENGTH}, not {given!r}.")
-        n_topics, seeds = int(self.n_components), self._seed_ids(corpus)
-        is_chosen = given is not None or corpus.has_vectors
-        is_long = np.median(corpus.lengths[corpus.lengths > 0]) > _LONG
-        if strength == 0 or n_topics == 1 or (is_long and not is_chosen):
-            return None
+        return strength
 
-        size = min(max(SAMPLE_SIZE, _DOCUMENTS_A_TOPIC * n_topics), _LARGEST_SAMPLE)
-        sample = Sample.of(corpus, size)
+    def _why_plain(self, corpus: Corpus, sample: Sample, workers: Workers) -> str | None:
+        """Why neighbours cannot help, if they cannot."""
+        n_topics = int(self.n_components)
         if len(sample.rows) < _FEWEST_DOCUMENTS_A_TOPIC * n_topics:
-            if is_chosen:
-                monitor.note(
-                    f"There are too few different documents to group into {n_topics:,} topics, so "
-                    "these are plain LDA's, from the words alone."
-                )
+            return _TOO_FEW
+        if self.prior_strength is not None or corpus.has_vectors:
             return None
-        can_tell = not is_chosen and sample.mean_length > _SHORT
-        if can_tell and neighbours_add_nothing(sample, n_topics, workers):
-            return None
+        if np.median(corpus.lengths[corpus.lengths > 0]) > _LONG:
+            return _TOO_LONG
+        if sample.mean_length > _SHORT and neighbours_add_nothing(sample, n_topics, workers):
+            return _TRULY_MIXED
+        return None
 
+    def _prior(
+        self, corpus: Corpus, sample: Sample, seed: int, workers: Workers, monitor: Monitor
+    ) -> NeighbourPrior:
+        n_topics, seeds = int(self.n_components), self._seed_ids(corpus)
         with sharded(self.cluster, monitor) as shards:
             graph = graph_of(sample, corpus.vocabulary, n_topics, workers, monitor, shards.client)
         groups = consensus_groups(graph.points, n_topics, seed, workers, monitor)
@@ -141,7 +168,7 @@ class NeighbourLDA(SampledEstimator):
             from themery.models.neighbour.seeds import seeded_groups
 
             groups = seeded_groups(graph, groups, n_topics, seeds)
-        return learn_prior(graph, groups, n_topics, strength, workers, monitor)
+        return learn_prior(graph, groups, n_topics, self._strength, workers, monitor)
 
     def _add_prior(
         self, fit: GibbsFit, prior: NeighbourPrior, workers: Workers, monitor: Monitor

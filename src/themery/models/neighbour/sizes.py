@@ -10,6 +10,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.models.neighbour.consensus import k_means_runs
+from themery.models.neighbour.copies import spare_copies, without_copies
 from themery.models.neighbour.features import Sample
 from themery.models.neighbour.graph import NeighbourGraph, graph_of
 from themery.models.validation import topics_for, whole_number
@@ -76,6 +77,7 @@ def suggest_k(
     if not isinstance(corpus, Corpus) or not corpus.n_tokens:
         raise CorpusError("suggest_k needs a Corpus with words. Make one with themery.read(...).")
     fewest = max(whole_number("fewest", fewest), 2)
+    corpus = without_copies(corpus, spare_copies(corpus, fewest))
     sample = Sample.of(corpus, _SAMPLE_SIZE)
     n_words, n_rows = len(corpus.vocabulary), len(sample.rows)
     most = min(n_rows // _DOCUMENTS_EACH, n_words // _WORDS_EACH, corpus.n_tokens // _TOKENS_EACH)

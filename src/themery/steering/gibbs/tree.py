@@ -7,6 +7,7 @@ import numpy as np
 from themery.core.arrays import Array, offsets_of
 from themery.core.batches import bare_documents
 from themery.core.errors import EditError
+from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.draft import Draft
 from themery.models.neighbour.estimator import NeighbourLDA
 from themery.steering.edits import LookInside, ReduceTopics
@@ -69,5 +70,6 @@ def _parts_of(draft: Draft, edit: LookInside, tokens: Array) -> Array:
     model = estimator.fit(inside.take(telling)).model_
     assert model.assignments is not None
     parts = model.topic_word.argmax(axis=0)[words]
-    parts[np.isin(owners, telling)] = model.assignments.topics
+    fitted, topics = np.isin(owners, telling), model.assignments.topics
+    parts[fitted] = np.where(topics == UNASSIGNED, parts[fitted], topics)
     return np.asarray(parts)
