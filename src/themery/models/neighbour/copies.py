@@ -29,7 +29,7 @@ def without_copies(corpus: Corpus, copies: Array) -> Corpus:
 
 
 def with_copies(model: TopicModel, corpus: Corpus, copies: Array, n_jobs: int) -> TopicModel:
-    """A model of `without_copies`, as one of the whole corpus. Copies get shares as new texts do."""
+    """A model of `without_copies`, over the whole corpus. Copies get shares as new texts do."""
     part = AssignmentsPart.of(model) | {"copies": copies}
     if not len(copies):
         return model.with_parts(part)
