@@ -58,6 +58,11 @@ def with_boilerplate(ledger: pl.DataFrame | None, examples: pl.Series) -> pl.Dat
     return pl.concat([ledger, entries], how="diagonal").rechunk()
 
 
+def n_documents_read(ledger: pl.DataFrame | None, n_rows: int) -> int:
+    """How many of these rows are documents. A file that could not be read keeps a blank one."""
+    return n_rows if ledger is None else min(int(ledger["documents"].sum()), n_rows)
+
+
 def has_losses(ledger: pl.DataFrame | None) -> bool:
     """Whether any file was left out, or only partly read."""
     if ledger is None:

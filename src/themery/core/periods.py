@@ -1,6 +1,7 @@
 """The calendar: which column dates the documents, and the periods that their days fall in."""
 
 import re
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -73,6 +74,21 @@ def period_starts(numbers: Array, period: str) -> Array:
 def period_names(starts: Array, period: str) -> pl.Series:
     """How the periods that begin on these days are written."""
     return pl.Series(np.maximum(starts, FIRST_DAY)).dt.to_string(_PERIODS[period][3])
+
+
+def written_span(periods: pl.DataFrame, period: str) -> str:
+    """From the first of some periods to the last, as people write it.
+
+    The frame has each one's name in `period`, and its first day in `start`.
+    """
+    first, last = periods["period"][0], periods["period"][-1]
+    start, end = periods["start"][0], periods["start"][-1]
+    if period == "month":
+        first, last = f"{start:%b %Y}", f"{end:%b %Y}"
+    elif period in ("day", "week"):
+        end += timedelta(days=6 if period == "week" else 0)
+        first, last = f"{start.day} {start:%b %Y}", f"{end.day} {end:%b %Y}"
+    return str(first) if first == last else f"{first} to {last}"
 
 
 def fitting_period(days: Array) -> str:

@@ -85,7 +85,8 @@ def _why_missing(name: str, recipe: Recipe, rules: Rules) -> str:
             Advice("A fit with a higher {} keeps more.", Setting("max_words")),
         )
     if rules.min_docs > 1:
-        return f"it is too rare (in fewer than {rules.min_docs:,} documents), or never occurs."
+        rows = "passages" if recipe.split else "documents"
+        return f"it is too rare (in fewer than {rules.min_docs:,} {rows}), or never occurs."
     return "no document has it."
 
 

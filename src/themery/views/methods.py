@@ -11,7 +11,7 @@ from themery.analysis.anonymity import LEAST_DOCUMENTS, named_languages
 from themery.analysis.warnings import stopped_words
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
-from themery.core.ledger import READ, summary
+from themery.core.ledger import READ, n_documents_read, summary
 from themery.core.messages import counted, row_noun
 from themery.core.model import TopicModel
 from themery.models.correlated.part import CorrelationPart
@@ -139,12 +139,16 @@ def _sentences(
     ledger = input_documents(corpus).ledger
     if ledger is not None and (ledger["status"] != READ).any():
         yield summary(ledger, with_parts=not private)
+    n_given = len(input_documents(corpus))
+    n_read = n_documents_read(ledger, n_given)
+    # The blank that stands for an unread file is a row of the model, but was not analysed.
+    n_empty = int((model.doc_lengths == 0).sum())
+    n_unread = min(n_given - n_read, n_empty)
     if corpus.parents is None:
-        yield f"We analysed {len(corpus):,} documents."
+        yield f"We analysed {n_read:,} documents."
     else:
         unit = "paragraphs" if recipe.split == "paragraphs" else f"passages of {recipe.split} words"
-        whole = len(corpus.parents.documents)
-        yield f"We analysed {whole:,} documents, cut into {len(corpus):,} {unit}."
+        yield f"We analysed {n_read:,} documents, cut into {len(corpus) - n_unread:,} {unit}."
     if own := corpus.recipe.get("pictures"):
         yield (
             f"They are pictures, each scaled to {own['picture_size']} pixels on its long side and "
@@ -157,7 +161,7 @@ def _sentences(
         yield from preprocessing_steps(recipe, row_noun(corpus))
     n_words = int((~stopped_words(model)).sum())
     yield f"That left {model.doc_lengths.sum():,} uses of {n_words:,} different words."
-    if empty := int((model.doc_lengths == 0).sum()):
+    if empty := n_empty - n_unread:
         rows = counted(empty, row_noun(corpus))
         if private and empty < LEAST_DOCUMENTS:
             rows = f"few {row_noun(corpus)}s"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from themery.analysis.statistics.shares import Breakdown
 from themery.core.arrays import Array, largest, spread_sample
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
+from themery.core.periods import written_span
 from themery.inference.regression.formula_fit import Estimates, FormulaFit
 from themery.inference.regression.units import NONE, Unit, find_unit, sources_under
 from themery.models.supervised.part import ResponsePart
@@ -77,18 +77,6 @@ class _Pools:
     contrasts: Array
 
 
-def _span(periods: pl.DataFrame, period: str) -> str:
-    """From the first of some periods to the last, as people write it."""
-    first, last = periods["period"][0], periods["period"][-1]
-    start, end = periods["start"][0], periods["start"][-1]
-    if period == "month":
-        first, last = f"{start:%b %Y}", f"{end:%b %Y}"
-    elif period in ("day", "week"):
-        end += timedelta(days=6 if period == "week" else 0)
-        first, last = f"{start.day} {start:%b %Y}", f"{end.day} {end:%b %Y}"
-    return str(first) if first == last else f"{first} to {last}"
-
-
 def _stretches(periods: pl.DataFrame, period: str, sources: Array) -> _Pools | None:
     """Early, middle and late periods, with about as many sources in each."""
     filled = np.flatnonzero(sources)
@@ -103,7 +91,7 @@ def _stretches(periods: pl.DataFrame, period: str, sources: Array) -> _Pools | N
     of_sets[filled] = places
     names: list[str | None] = []
     for place in range(count):
-        names.append(_span(periods[filled[places == place]], period))
+        names.append(written_span(periods[filled[places == place]], period))
     contrasts = [[-1, 0, 1], [-1, 1, 0], [0, 1, -1]] if count == _STRETCHES else [[-1, 1]]
     return _Pools(of_sets, names, np.array(contrasts, float))
 
