@@ -93,7 +93,9 @@ def test_a_note_names_a_row_once_however_many_answers_it_has(saved):
 def test_the_other_questions_are_pointed_out(two_questions):
     reading = read_input(two_questions)
     assert texts(reading)[1:] == BETTER[1:]
-    assert "also text in 'Q1'" in noted(reading) and 'questions="all"' in noted(reading)
+    assert "answers to 1 other question: 'Q1'" in noted(reading) and 'questions="all"' in noted(
+        reading
+    )
     with pytest.raises(SettingError, match="not both"):
         read_input(two_questions, questions="all", text="Q1")
 
@@ -127,3 +129,41 @@ def test_the_user_has_the_last_word_on_the_header(saved):
     assert texts(read_input(path, header_row=2, text="a b")) == ["c d"]
     with pytest.raises(InputError, match=r"Row 3 .* is blank"):
         read_input(path, header_row=3)
+
+
+@pytest.mark.parametrize("is_from_pandas", [False, True])
+def test_survey_monkeys_blanks_may_be_null_characters_or_pandas_names(saved, is_from_pandas):
+    header = ["Respondent ID", "Services", "", "What could be better?"]
+    second = ["\0", "Bus", "Ferry", "Open-Ended Response"]
+    rows = [header, second, *([f"10{n}", "Bus", "", BETTER[n]] for n in range(12))]
+    if is_from_pandas:
+        header[2] = "Unnamed: 2"
+        rows = [[str(n - 1) if n else "", *row] for n, row in enumerate(rows)]
+    reading = read_input(saved(delimited(rows)))
+    assert texts(reading) == BETTER
+    assert reading.documents.metadata.columns[-2:] == ["Services - Bus", "Services - Ferry"]
+    assert "x00" not in "".join(reading.notes)
+
+
+def test_a_survey_that_was_turned_on_its_side_keeps_all_its_rows(saved):
+    kinds = ["Response"] * 5 + ["Open-Ended Response"] * 7
+    rows = [[f"Question {n}", kinds[n], BETTER[n]] for n in range(12)]
+    assert texts(read_input(saved(delimited([["Question", "Kind", "Ana"], *rows])))) == BETTER
+
+
+def test_questions_with_a_sentence_after_them_are_a_header(saved):
+    header = ["Guest", "What did you like? Name one thing.", "What was bad? Please be frank."]
+    rows = [["Ana", "The view", text] for text in BETTER]
+    assert texts(read_input(saved(delimited([header, *rows])))) == BETTER
+
+
+def test_answers_that_are_not_analysed_are_in_the_ledger_and_the_note(saved):
+    rows = [["What did you like?", "What could be better?"], *zip(LIKED, BETTER, strict=True)]
+    path = saved(delimited(rows))
+    reading = read_input(path)
+    ledger = reading.documents.ledger
+    assert ledger["status"].to_list() == ["partly read", "left out"]
+    assert ledger["part"][1] == "the answers to 'What did you like?'"
+    assert 'questions="all"' in reading.notes[0]
+    for choice in ({"questions": "all"}, {"text": "What did you like?"}):
+        assert read_input(path, **choice).documents.ledger["status"].to_list() == ["read"]

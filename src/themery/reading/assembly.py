@@ -21,7 +21,7 @@ from themery.reading.columns import (
     texts_of,
 )
 from themery.reading.date_columns import pick_date, read_date_column
-from themery.reading.ledger import ledger_of, without_shared_folder
+from themery.reading.ledger import LeftOut, ledger_of, without_shared_folder
 from themery.reading.table import Table, is_blank
 from themery.reading.tables.selection import split_answers, unwanted_rows
 from themery.reading.tables.vectors import column_vectors, given_vectors
@@ -152,7 +152,9 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
     if not columns["text"]:
         best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
-        notes.append(_text_note(best, others))
+        questions = [name for name in others if _is_question(name, table)]
+        notes.append(_questions_note(best, questions) if questions else _text_note(best, others))
+        _record_unread_answers(table, questions)
     picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
     had_none = bool(wishes.like) and "id" not in wishes.like
@@ -161,6 +163,28 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
     return columns
+
+
+def _is_question(name: str, table: Table) -> bool:
+    is_marked = name in table.open_ended or bool(table.questions.get(name))
+    return is_marked or "?" in name or "？" in name
+
+
+def _record_unread_answers(table: Table, questions: list[str]) -> None:
+    reason = "Only one question was analysed."
+    for name in questions:
+        part = f"the answers to {listed([name])}"
+        for file in table.files_with(~is_blank(table.frame[name])):
+            file.left_out.append(LeftOut(part, reason))
+
+
+def _questions_note(best: str, others: list[str]) -> str:
+    return Message(
+        f"Using the column {listed([best])} as the text. That leaves out the answers to "
+        f"{counted(len(others), 'other question')}: {listed(others)}.",
+        Advice("To make each answer a document, use {}.", Setting("questions", "all")),
+        Advice("Or pick or join columns with {}.", Setting("text")),
+    )
 
 
 def _text_note(best: str, others: list[str]) -> str:
@@ -219,8 +243,9 @@ def _metadata(
         for column in rest
         if not table.typed and column.dtype == pl.String and column.name not in done
     ]
+    notes = [] if table.is_extracted else table.notes
     typed = typed_columns(
-        untyped, wishes.date_format, table.point_is_decimal, table.notes, table.rows_where
+        untyped, wishes.date_format, table.point_is_decimal, notes, table.rows_where
     )
     done |= {column.name: column for column in typed}
     metadata = pl.DataFrame([done.get(column.name, column) for column in rest]).rechunk()
@@ -229,6 +254,8 @@ def _metadata(
 
 def _blank_notes(table: Table, metadata: pl.DataFrame, first: list[str]) -> list[str]:
     ordered = sorted(metadata, key=lambda column: column.name not in first)
+    if table.is_extracted:  # Most messages have no attachment, and many records no keyword.
+        ordered = [column for column in ordered if column.name in first]
     gaps = [blank for blank in map(is_blank, ordered) if blank.any()]
     notes = [
         f"The column {blank.name!r} is blank in {table.rows_where(blank)}."

@@ -56,8 +56,10 @@ def read_table(stream: Stream, name: str, options: Options) -> Table:
         table = format.table(stream, replace(options, format=name))
     else:
         # A transcript, say, may be inside a Word file.
-        outer = REGISTRY.get(format_by_signature(stream) or name, format)
-        format = outer if format in outer.holds else format
+        holders = (outer for outer in REGISTRY.values() if format in outer.holds)
+        format = next(
+            (each for each in holders if each.signature and each.signature(stream)), format
+        )
         table = read_documents(stream, format, options)
     if options.encoding is None:
         table.notes[:0] = stream.notes()
@@ -92,6 +94,7 @@ def format_by_signature(stream: Stream) -> str | None:
     if head.startswith(_PICTURES):
         raise InputError(
             f"{stream.name} is a picture.",
+            Advice("If it is a scanned page, use {}.", Setting("ocr", True)),
             Advice(
                 "For the topics of pictures, use {}.", Setting("model", "images", "ImageTopics")
             ),

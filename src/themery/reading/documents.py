@@ -138,7 +138,7 @@ def table_of_documents(
 
     frame = options.shelf.gather(limits.checked(_parts(records()), name))
     roles = {"text": ["text"], "id": ["path"]}
-    table = Table(name, frame, typed=frame.width == 2, roles=roles, files=files)
+    table = Table(name, frame, typed=frame.width == 2, roles=roles, files=files, is_extracted=True)
     table.rows = pl.Series("row", rows, pl.Int64)
     if partly_read := [file for file in files if any(part.is_loss for part in file.left_out)]:
         table.notes.append(_losses_note(partly_read))

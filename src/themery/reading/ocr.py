@@ -8,6 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+from themery.core.advice import Advice, Message, Setting
 from themery.core.errors import InputError, MissingExtraError, SettingError
 from themery.core.messages import listed
 
@@ -62,6 +63,14 @@ def languages_for(wanted: str | None) -> str:
             f"Tesseract has no language {listed(lacking)} here. It has {listed(installed)}."
         )
     return "+".join(codes)
+
+
+def language_note(languages: str | None) -> str:
+    """Tesseract makes up words for a page in another language, and gives no sure sign of it."""
+    return Message(
+        f"Scans are read in Tesseract's language {languages!r}, which garbles any other.",
+        Advice("Name theirs with {}.", Setting("ocr_language")),
+    )
 
 
 def text_in(picture: Any, language: str | None = None) -> str:

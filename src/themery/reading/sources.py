@@ -21,7 +21,7 @@ from themery.reading.assembly import Wishes, assemble, with_ledger
 from themery.reading.detection import format_named, format_of, read_table
 from themery.reading.formats import DOCUMENT_SUFFIXES, REGISTRY, TABLE_SUFFIXES
 from themery.reading.ledger import File
-from themery.reading.ocr import languages_for
+from themery.reading.ocr import language_note, languages_for
 from themery.reading.own_files import WRITTEN_BY_THEMERY, is_own_file, left_out_note
 from themery.reading.sharing import read_each
 from themery.reading.streams import (
@@ -143,6 +143,8 @@ def read_input(
             Advice("{} is for LDA-C, UCI and Matrix Market files only.", Setting("vocabulary"))
         )
     joined = join_tables(tables, wishes)
+    if ocr and not ocr_language:
+        joined.notes.append(language_note(options.ocr_language))
     documents, notes = assemble(joined, wishes)
     return Reading(with_ledger(documents, joined), tuple(notes))
 

@@ -24,7 +24,9 @@ _KINDS = (
     ("LaTeX", r"\\(?:documentclass|usepackage|begin|end|(?:sub)*section)\b", 0.1, "Give its PDF"),
     ("code or settings", _CODE, 0.5, _FOR_CODE),
 )
-_TAG = re.compile(r"(?:- )?([A-Za-z][\w /-]{0,24}):(?:\s|$)|([A-Z][A-Z0-9]{1,3}) +-? ?|(%\w) ")
+_TAG = re.compile(
+    r"(?:- |\{)?([A-Za-z][\w /-]{0,24})\}?:(?:\s|$)|([A-Z][A-Z0-9]{1,3}) +-? ?|(%\w) "
+)
 _CODE_SUFFIXES = re.compile(
     r"\.(py|ipynb|[jt]sx?|java|[ch](pp)?|cs|go|rs|rb|php|r|sh|sql|css|ya?ml|toml|ini)"
 )
@@ -43,7 +45,7 @@ def refuse_structure(lines: list[str], name: str) -> None:
     for kind, pattern, share, advice in _KINDS:
         if sum(map(bool, map(re.compile(pattern).match, lines))) >= share * len(lines):
             raise _refusal(name, kind, advice)
-    tags = [match[0].strip("-: \t") for match in map(_TAG.match, lines) if match]
+    tags = [match[0].strip("-:{} \t") for match in map(_TAG.match, lines) if match]
     distinct = list(dict.fromkeys(tags))
     repeated = [tag for tag in distinct if tags.count(tag) > 1]
     n_tagged = sum(map(tags.count, repeated))

@@ -55,6 +55,7 @@ class Table:
         open_ended: The columns that a survey marks as open questions.
         na_is_text: Whether the reader has already told R's blanks from the letters NA.
         is_sheet: Whether it is from a workbook.
+        is_extracted: Whether a reader made the columns, as for mail. The user cannot tidy them.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Table:
     open_ended: list[str] = field(default_factory=list)
     na_is_text: bool = False
     is_sheet: bool = False
+    is_extracted: bool = False
 
     def __post_init__(self) -> None:
         self.files = self.files or [File(self.plain_name, self.frame.height)]
@@ -116,6 +118,10 @@ class Table:
             file.n_rows -= len(positions)
         self.rows = self.row_numbers().filter(~mask)
         self.frame = self.frame.filter(~mask)
+
+    def files_with(self, mask: pl.Series) -> list[File]:
+        """The files that have some of these rows."""
+        return [file for file, _ in self._by_file(mask)]
 
     def _by_file(self, mask: pl.Series) -> list[tuple[File, Array]]:
         """Each file that has some of these rows, with their positions."""

@@ -6,6 +6,7 @@ import pytest
 from tests.reading.formats import exports
 from tests.reading.formats.exports import TEXTS
 from tests.reading.samples import texts, zipped
+from themery.core.errors import InputError
 from themery.reading import read_input
 
 
@@ -107,3 +108,15 @@ def test_records_by_id_inside_a_wrapper(saved):
     posts = {f"p{n}": {"full_text": text, "media": [{"type": "x"}]} for n, text in enumerate(TEXTS)}
     reading = read_input(saved(json.dumps({"data": {"posts": posts}, "version": 2}), "a.json"))
     assert texts(reading) == TEXTS and reading.documents.ids[0] == "p0"
+
+
+@pytest.mark.parametrize("tag", ["{}-字段: ", "{{{}}}: "])
+def test_records_that_lack_some_fields_are_no_transcript(saved, tag):
+    lines = [
+        tag.format(name) + text
+        for number, text in enumerate(TEXTS)
+        for name in ["Kind", "Heading", "Writer", "Gist", "Place"]
+        if name != "Writer" or number % 2
+    ]
+    with pytest.raises(InputError, match="records with tagged fields"):
+        read_input(saved("\n".join(lines), "records.txt"))

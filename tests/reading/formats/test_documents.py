@@ -119,5 +119,8 @@ def test_ocr_reads_only_the_scanned_pages(saved, scan):
     assert reading.documents.ledger["status"].to_list() == ["read"]
     scan.save(path.with_name("b.png"))
     assert texts(read_input(path.parent, ocr=True))[1] == TEXTS[0]
+    alone = read_input(path.with_name("b.png"), ocr=True)
+    assert texts(alone) == [TEXTS[0]]
+    assert "ocr_language" in alone.notes[0]
     with pytest.raises(SettingError, match="no language 'xyz'"):
         read_input(path, ocr_language="xyz")

@@ -1,5 +1,6 @@
 from datetime import datetime
 from email.message import EmailMessage
+from textwrap import indent
 
 import pytest
 
@@ -88,3 +89,40 @@ def test_a_message_past_the_limit_is_refused(saved, monkeypatch):
     monkeypatch.setattr(limits, "MESSAGE_BYTES", limits.Limit(500, "bytes"))
     with pytest.raises(LimitError, match="500 bytes"):
         read_input(saved(exports.mbox(["word " * 200]), "a.mbox"))
+
+
+def test_a_forward_of_a_forward_stays_in_any_language():
+    start = "Anfang der weitergeleiteten Nachricht:\n\nVon: Bo\nBetreff: {}\nAn: Ana\n\n"
+    first = start.format("Ferry") + "It is late.\n\nAm 1.1.24 schrieb Kim:\n> Is it?"
+    second = start.format("Wtr: Ferry") + "See below.\n\n" + indent(first, "> ", bool)
+    assert own_words(indent(second, "> ", bool), is_forwarded=True) == "See below.\n\nIt is late."
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_apple_mails_flags_are_no_text_and_its_attachments_are_named(saved, line_end):
+    message = mail("Plans")
+    message.set_content("The plan is ready.")
+    message.add_alternative("<p>The plan is ready.</p>", subtype="html")
+    message.get_payload(1).add_attachment(b"%PDF", "application", "pdf", filename="plan.pdf")
+    plain = mail("Plans")
+    plain.set_content("It sails at noon.")
+    flags = '<?xml version="1.0"?>\n<!DOCTYPE plist>\n<plist><key>flags</key></plist>\n'
+    for name, content in (("1", message.as_string()), ("2", plain.as_string())):
+        whole = f"{len(content)}   \n{content}{flags}"
+        path = saved(whole.replace("\n", line_end), f"mail/{name}.emlx")
+    reading = read_input(path.parent)
+    assert texts(reading) == ["The plan is ready.", "It sails at noon."]
+    assert reading.documents.metadata["attachments"].to_list() == ["plan.pdf", None]
+
+
+def test_no_note_asks_to_tidy_the_columns_of_mail_but_a_missing_date_is_named(saved):
+    for number, subject in enumerate(["Ferry", "FERRY", ""]):
+        message = mail(subject)
+        message.set_content("It is late.")
+        if not subject:
+            del message["Date"]
+        path = saved(message.as_bytes(), f"mail/{number}.eml")
+    assert read_input(path.parent).notes[1:] == (
+        "Using the column 'date' as the dates.",
+        "The column 'date' is blank in '2.eml'.",
+    )

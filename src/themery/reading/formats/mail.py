@@ -25,6 +25,9 @@ _FROM_LINE = re.compile(
 )
 _HEADERS = re.compile(r"(?:[A-Za-z][\w.-]*+:.*+\n(?:[ \t].*+(?:\n|\Z))*+){3,}+")
 _OF_MAIL = {"message-id", "received", "mime-version", "newsgroups", "return-path", "lines", "date"}
+# Apple Mail puts a message's length before it, and its flags after it.
+_EMLX_LENGTH = re.compile(rb"\d{1,12} *\r?\n")
+_EMLX_FLAGS = re.compile(rb"<\?xml [^<>]*>\s*<(?:!DOCTYPE )?plist")
 _SIGNATURES = re.compile(r"application/(x-)?(pgp|pkcs7)-signature")
 
 
@@ -66,8 +69,10 @@ def read_message(stream: Stream, options: Options) -> Contents:
     is_wide = b"\0" in stream.head(4)  # Windows saves some messages in UTF-16.
     content = stream.read_text().encode() if is_wide else stream.head()
     content = content.lstrip(b"\xef\xbb\xbf\r\n")
-    if length := re.match(rb"(\d{1,12}) *\n", content):  # Apple Mail's emlx.
-        content = content[length.end() :][: int(length[1])]
+    if length := _EMLX_LENGTH.match(content):
+        # The stated length is wrong once the file's line ends have been changed.
+        ends = [found.start() for found in _EMLX_FLAGS.finditer(content)]
+        content = content[length.end() : ends[-1] if ends else None]
     document, has_quotes = _document(content, {}, stream.name)
     yield document
     if has_quotes:
@@ -106,10 +111,10 @@ def _messages(stream: Stream) -> Iterator[bytes]:
 
 def _document(content: bytes, threads: dict[str, str], name: str) -> tuple[Document, bool]:
     """A message, and whether it quoted others. `threads` has the thread of each id so far."""
-    attachments: list[str] = []
     try:
         message = message_from_bytes(content)
-        body = _body(message, attachments, name)
+        body = _body(message, name)
+        attachments = _attachments(message)
     except RecursionError:
         raise InputError(f"A message in {name} has parts nested too deeply.") from None
     headers = {key.lower(): str(value) for key, value in reversed(list(message.raw_items()))}
@@ -134,20 +139,35 @@ def _document(content: bytes, threads: dict[str, str], name: str) -> tuple[Docum
     return Document(text, columns), text != body.strip()
 
 
-def _body(part: Message, attachments: list[str], name: str) -> str:
-    """The text of a part. The names of any files in it are added to `attachments`."""
+def _is_body(part: Message) -> bool:
+    kind = part.get_content_type()
+    is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")
+    return is_text and part.get_content_disposition() != "attachment"
+
+
+def _attachments(part: Message) -> list[str]:
+    """The names of the files in a part. Apple Mail puts them in the HTML version alone."""
+    kind = part.get_content_type()
+    if part.is_multipart():
+        inner = [child for child in part.get_payload() if isinstance(child, Message)]
+        if kind == "multipart/alternative":
+            inner = [child for child in inner if child.is_multipart() or child.get_filename()]
+        return [name for child in inner for name in _attachments(child)]
+    is_decoration = kind.startswith("image/") and "content-id" in part
+    if _is_body(part) or is_decoration or _SIGNATURES.fullmatch(kind):
+        return []
+    return [_decoded(part.get_filename() or kind)]
+
+
+def _body(part: Message, name: str) -> str:
     kind = part.get_content_type()
     if part.is_multipart():
         inner = [child for child in part.get_payload() if isinstance(child, Message)]
         if kind != "multipart/alternative":
-            return "\n\n".join(filter(None, (_body(child, attachments, name) for child in inner)))
+            return "\n\n".join(filter(None, (_body(child, name) for child in inner)))
         inner.sort(key=lambda child: child.get_content_type() != "text/plain")
-        return next(filter(str.strip, (_body(child, attachments, name) for child in inner)), "")
-    is_text = kind in ("text/plain", "text/html") or part.get_content_maintype() == "multipart"
-    if not is_text or part.get_content_disposition() == "attachment":
-        is_decoration = "content-id" in part and part.get_content_maintype() == "image"
-        if not is_decoration and not _SIGNATURES.fullmatch(kind):
-            attachments.append(_decoded(part.get_filename() or kind))
+        return next(filter(str.strip, (_body(child, name) for child in inner)), "")
+    if not _is_body(part):
         return ""
     content = part.get_payload(decode=True)
     text = _text(content if isinstance(content, bytes) else b"", part.get_content_charset())

@@ -3,7 +3,7 @@
 import re
 
 _REPLY = "re|aw|sv|vs|antw|res|rif|r|odp|ynt|ответ|回复|答复|回覆"
-_FORWARD = "fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄"
+_FORWARD = "fwd?|wg|wtr|tr|rv|enc|doorst|vb|pd|转发|轉寄"
 _PREFIXES = re.compile(rf"(?i)^(?:(?:{_REPLY}|{_FORWARD}) ?(?:\[\d+\])?[:：] *|\[[^\]]*\] *)+")
 _FORWARDED = re.compile(rf"(?i)(?:\[[^\]]*\] *)?(?:{_FORWARD}) ?[:：]")
 _FROM = "from|von|de|da|van|från|fra|od|от|发件人|差出人"
@@ -14,7 +14,14 @@ _EARLIER = re.compile(
     r"|^ *-{3,20} ?(?:original message|reply message|ursprüngliche nachricht|message d'origine"
     r"|mensaje original) ?-{3,20} *\n(?:\n? *\w[\w -]{0,15}[:：].*\n){0,9}"
 )
-_FORWARD_MARK = re.compile(r"(?im)^[- ]*(?:begin )?forwarded (?:message|by)\b.*\n")
+_FORWARD_MARK = re.compile(
+    r"(?im)^[- ]*+(?:(?:begin )?forwarded (?:message|by)\b.*"
+    r"|(?:[\w ]{0,14} )?(?:weitergeleiteten? nachricht|message (?:réexpédié|transféré)"
+    r"|mensaje reenviado|messaggio inoltrato|doorgestuurd bericht|mensagem (?:re)?encaminhada"
+    r"|vidarebefordrat meddelande|пересылаемое сообщение|转发的?邮件)[-:： ]*)\n"
+)
+_SUBJECT_OF_FORWARD = re.compile(rf"(?im)^[^:：\n]+[:：][* ]*(?:{_FORWARD}) ?[:：]")
+_MOST_FORWARDS = 20
 _WROTE = (
     "wrote|writes|said|says|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev"
     "|napisał|написал|пишет|写道"
@@ -45,11 +52,21 @@ def own_words(body: str, is_forwarded: bool = False) -> str:
         'Yes.'
     """
     body = _SCRUBBED.split(body, 1)[0]
-    body, n_marks = _FORWARD_MARK.subn("", body)
-    if is_forwarded or n_marks:
-        comment, *forwarded = _EARLIER.split(re.sub(r"(?m)^> ?", "", body), 2)
-        return "\n\n".join(filter(None, map(_unquoted, [comment, *forwarded[:1]])))
-    return _unquoted(_EARLIER.split(body, 1)[0])
+    texts = []
+    for _ in range(_MOST_FORWARDS):  # What was forwarded may itself be a forward.
+        headers = _EARLIER.search(body)
+        own = body[: headers.start()] if headers else body
+        if not is_forwarded and not _FORWARD_MARK.search(own):
+            texts.append(own)
+            break
+        body = re.sub(r"(?m)^> ?", "", body)
+        headers = _EARLIER.search(body)
+        texts.append(_FORWARD_MARK.sub("", body[: headers.start()] if headers else body))
+        if headers is None:
+            break
+        body = body[headers.end() :]
+        is_forwarded = _SUBJECT_OF_FORWARD.search(headers[0]) is not None
+    return "\n\n".join(filter(None, map(_unquoted, texts)))
 
 
 def _unquoted(body: str) -> str:

@@ -65,8 +65,8 @@ def matches(start: str) -> bool:
         return False
     if 2 * sum(speaker.lower() in FIELD_NAMES for speaker in turns) >= len(turns):
         return False
-    if len(speakers) > 2 and len(set(pairwise(turns))) <= len(speakers) <= len(turns) / 3:
-        return False  # People do not speak in strict rotation.
+    if 2 < len(speakers) <= len(turns) / 3 and _keep_their_order(turns):
+        return False
     if len(start) < _FEWEST_CHARACTERS * len(turns) or any(line.endswith("{") for line in lines):
         return False
     # A line that goes on with a sentence is not another chance to name a speaker.
@@ -79,6 +79,12 @@ def matches(start: str) -> bool:
     n_changes = sum(first != second for first, second in pairwise(turns))
     is_dialogue = n_changes >= max(10, 0.9 * len(turns))
     return n_unnamed <= (4 if is_dialogue else 1) * len(turns)
+
+
+def _keep_their_order(turns: list[str]) -> bool:
+    """Fields come in one order, though some are missing. People answer each other."""
+    changes = {(first, second) for first, second in pairwise(turns) if first != second}
+    return not any((second, first) in changes for first, second in changes)
 
 
 def read(stream: Stream, options: Options) -> Contents:

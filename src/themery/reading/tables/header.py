@@ -45,7 +45,11 @@ class Header:
 
 def header_of(head: list[Row], name: str, options: Options) -> Header:
     """The header among the first rows: in the row that the user gave, or where it seems to be."""
+    # Older exports from SurveyMonkey have a null character in each blank cell of the header.
+    head = [[cell.strip("\0") for cell in row] for row in head]
     used = [position for position, row in enumerate(head) if filled(row)]
+    if not used:
+        raise InputError(f"{name} is empty.")
     heading = _heading([head[position] for position in used], used, name, options)
     if heading is None:
         width = max(map(len, head))
@@ -211,6 +215,21 @@ def _names_columns(row: Row, below: list[Row]) -> bool:
         if values and not is_value(row[position]) and all(map(is_value, values)):
             return True
     is_form = not _FORM_FIELDS.isdisjoint(name_key(row[position]) for position in cells)
+    is_form = is_form or _asks_questions(row, columns)
     if _has_values(row) or (not is_form and any(is_prose(row[position]) for position in cells)):
         return False
     return not any(row[position] in values for position, values in columns.items())
+
+
+def _asks_questions(row: Row, columns: dict[int, list[str]]) -> bool:
+    """Whether several cells ask what those below them answer, beside one that is a plain name."""
+
+    def asks(cell: str) -> bool:
+        return "?" in cell or "？" in cell
+
+    n_questions = sum(
+        asks(row[position]) and len(values) > 1 and 10 * sum(map(asks, values)) <= len(values)
+        for position, values in columns.items()
+    )
+    has_name = any(not asks(row[position]) and not is_prose(row[position]) for position in columns)
+    return n_questions > 1 and has_name

@@ -65,6 +65,7 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
     joined.questions = {key: words for table in tables for key, words in table.questions.items()}
     joined.open_ended = [name for table in tables for name in table.open_ended]
     joined.na_is_text = all(table.na_is_text for table in tables)
+    joined.is_extracted = all(table.is_extracted for table in tables)
     return joined
 
 

@@ -14,6 +14,7 @@ _IMPORT_ID = re.compile(r"""\s*\{\s*['"]+ImportId['"]""")
 _QUESTION_CODE = re.compile(r"(?i)[qv]\d+\S*")
 _NUMBERED_FIELD = re.compile(r"(?i)v\d+")
 _DASHES = re.compile(r"\s*[-–—]+\s*")
+_UNNAMED = re.compile(r"Unnamed: \d+")
 _OPEN_ENDED = "Open-Ended Response"
 _ONE_ANSWER = ("Response", _OPEN_ENDED)
 
@@ -43,7 +44,12 @@ def survey_heading(rows: list[Row], most_above: int) -> Heading | None:
             continue
         if _is_qualtrics(row, below):
             return heading_at(rows, position, at_least=1 + _has_import_ids(below[1:2]))
-        if _is_survey_monkey(row, below):
+        # A sheet that was turned on its side has the same marks, further down.
+        is_in_table = any(
+            len(filled(above)) >= max(len(filled(row)), 3) for above in rows[:position]
+        )
+        row = ["" if _UNNAMED.fullmatch(cell) else cell for cell in row]
+        if not is_in_table and _is_survey_monkey(row, below):
             open_ended = tuple(at for at, cell in enumerate(below[0]) if cell == _OPEN_ENDED)
             return Heading(position, _questions_and_choices(row, below[0]), 1, [], open_ended)
     return None
@@ -87,7 +93,8 @@ def _is_qualtrics(header: Row, below: list[Row]) -> bool:
 def _is_survey_monkey(header: Row, below: list[Row]) -> bool:
     """Its second row has nothing under the respondent's id, and names the choices of a question."""
     second, body = below[0], below[1:]
-    if _OPEN_ENDED in second and header[0].strip():
+    has_index = second[0] == "0" and not header[0].strip()  # As pandas saves it.
+    if (_OPEN_ENDED in second and header[0].strip()) or (has_index and _has_marks(second)):
         return True
     if len(filled(header)) < 2 or not header[0].strip() or second[0].strip():
         return False
@@ -97,10 +104,14 @@ def _is_survey_monkey(header: Row, below: list[Row]) -> bool:
     return has_ids and (is_marked or (fills_gaps and len(filled(header)) > 2))
 
 
+def _has_marks(row: Row) -> bool:
+    return _OPEN_ENDED in row or row.count("Response") > 1
+
+
 def _questions_and_choices(header: Row, second: Row) -> Row:
     """A question stands over its first choice only, and every choice is named after both."""
-    owners: list[int] = []
-    for place in range(max(len(header), len(second))):
+    owners = [0]
+    for place in range(1, max(len(header), len(second))):
         owners.append(place if cell_at(header, place) or not cell_at(second, place) else owners[-1])
     names = []
     for owner, group in groupby(range(len(owners)), owners.__getitem__):
