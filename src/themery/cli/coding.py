@@ -15,14 +15,26 @@ if TYPE_CHECKING:
 
 Weights = Annotated[
     str,
-    typer.Option(metavar="COL", help="The survey's weights. auto looks for them; none uses none."),
+    typer.Option(
+        metavar="COL",
+        help="The column of survey weights. auto looks for one, and none counts all alike.",
+    ),
 ]
 Margin = Annotated[
-    float, typer.Option(metavar="P", help="For shares: the precision that you want, either way.")
+    float,
+    typer.Option(
+        metavar="P",
+        help="For shares: the margin of error that you want. 0.05 is 5 percentage points.",
+    ),
 ]
 Coder = Annotated[str, typer.Option(metavar="NAME", help="Your name, to keep with your answers.")]
 Second = Annotated[
-    bool, typer.Option("--second", metavar="", help="Code again, blind, what others have coded.")
+    bool,
+    typer.Option(
+        "--second",
+        metavar="",
+        help="Code again what others have coded, without seeing their answers.",
+    ),
 ]
 
 _QUOTED = 200

@@ -18,22 +18,42 @@ if TYPE_CHECKING:
 
 By = Annotated[str | None, typer.Option(metavar="COL", help="The column to group documents by.")]
 DateColumn = Annotated[
-    str | None, typer.Option(metavar="COL", help="The dates or years. Left out, the fit's.")
+    str | None,
+    typer.Option(
+        metavar="COL", help="The column of dates or years, if not the one that the fit used."
+    ),
 ]
 Period = Annotated[
-    str | None, typer.Option(metavar="UNIT", help="day, week, month, quarter, year or decade.")
+    str | None,
+    typer.Option(
+        metavar="UNIT", help="The length of a period: day, week, month, quarter, year or decade."
+    ),
 ]
-Level = Annotated[float, typer.Option(metavar="P", help="The intervals' confidence level.")]
+Level = Annotated[
+    float,
+    typer.Option(
+        metavar="P", help="How sure each interval is to hold the true value: its confidence level."
+    ),
+]
 UnitColumn = Annotated[
     str,
     typer.Option(
         metavar="COL",
-        help="The column whose documents are not independent, such as the author. auto looks "
-        "for one; none counts every document apart, even copies.",
+        help=(
+            "A column, such as the author, whose documents tend to be alike and so are not "
+            "separate evidence. auto looks for one; none counts every document apart, even copies."
+        ),
     ),
 ]
 Rank = Annotated[
-    str, typer.Option(metavar="NAME", help="Order words by probability, relevance or frex.")
+    str,
+    typer.Option(
+        metavar="NAME",
+        help=(
+            "The order of the words: probability puts the commonest first; relevance and frex favour "
+            "those that set the topic apart."
+        ),
+    ),
 ]
 Topics = Annotated[
     list[int] | None,
@@ -45,7 +65,11 @@ RollUp = Annotated[
 ]
 ChartFile = Annotated[
     Path | None,
-    typer.Option("--chart", metavar="FILE", help="Draw a .png, .svg or .pdf, and its table."),
+    typer.Option(
+        "--chart",
+        metavar="FILE",
+        help="Draw a chart as .png, .svg or .pdf, and write its numbers beside it.",
+    ),
 ]
 
 

@@ -20,8 +20,12 @@ def _flag(name: str, metavar: str, help: str) -> Any:
 
 @dataclass(frozen=True)
 class FigureOptions:
-    width: Annotated[str | None, _flag("--width", "LENGTH", "Such as 85mm or 3.3in.")] = None
-    font_size: Annotated[float | None, _flag("--font-size", "PT", "The labels' size.")] = None
+    width: Annotated[
+        str | None, _flag("--width", "LENGTH", "The figure's width, such as 85mm or 3.3in.")
+    ] = None
+    font_size: Annotated[
+        float | None, _flag("--font-size", "PT", "The size of the lettering, in points.")
+    ] = None
     title: Annotated[str | None, _flag("--title", "TEXT", 'The title; "" for none.')] = None
     greyscale: Annotated[bool, _flag("--greyscale", "", "Use no colour.")] = False
 

@@ -47,7 +47,10 @@ def fit_with_progress(
     note(f"{saved}.")
     has_fixed_length = parameters.get("tol") == 0
     if not fit.get("converged", True) and not has_fixed_length:
-        note(f"The fit had not converged. Run more {many} with --{many}.")
+        note(
+            "The fit had not converged: its topics were still changing when it stopped. To give "
+            f"it longer, fit again with more --{many}."
+        )
     return project
 
 

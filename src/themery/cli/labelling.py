@@ -41,7 +41,10 @@ def show_progress(progress: "Progress") -> None:
         predicted = "Estimated" if progress.estimated else "Predicted"
         show_table(["Label", "Yours", predicted], rows, right=f"Yours {predicted}")
     if progress.unclear:
-        show(f"{counted(progress.unclear, 'prediction')} too weak to keep: answer with `unclear`.")
+        show(
+            f"{counted(progress.unclear, 'prediction')} too weak to keep. Answer them with: "
+            "themery label PROJECT unclear"
+        )
     if found := progress.accuracy:
         show(
             f"About {found.estimate:.0%} of the predictions are right (95% interval "
@@ -49,7 +52,10 @@ def show_progress(progress: "Progress") -> None:
         )
     elif any(label.predicted for label in progress.labels):
         show(
-            "The documents left to predict have changed since your audit: go on with --audit."
+            (
+                "The documents left to predict have changed since your random check. Check some more "
+                "with --audit."
+            )
             if progress.audit_has_lapsed
             else "Accuracy is not known yet: label ten or more random documents with --audit."
         )
@@ -58,7 +64,10 @@ def show_progress(progress: "Progress") -> None:
 
 def show_gaps(labels: "Labels", or_else: str = "") -> None:
     if gaps := labels.gaps():
-        show("No label covers these clusters. Label one with `alike DOC`.")
+        show(
+            "No label covers these sets of similar documents. Label one with: themery label "
+            "PROJECT alike DOC"
+        )
         rows = [(gap.size, str(gap.documents[0]), ", ".join(gap.words)) for gap in gaps]
         show_table(["Documents", "Typical one", "Words"], rows, right="Documents")
     elif or_else:

@@ -26,13 +26,17 @@ NumberOfTopics = Annotated[
         "--topics",
         metavar="N|auto",
         callback=_number_of_topics,
-        help=f"The number of topics. Left out, it is chosen; for other models, {DEFAULT_TOPICS}.",
+        help=(
+            "The number of topics. By default the standard model chooses it, and the others find "
+            f"{DEFAULT_TOPICS}."
+        ),
     ),
 ]
 ModelKind = Annotated[
     str | None,
     typer.Option(
-        metavar="KIND", help=f"{', '.join(KINDS)}. Left out, the first that takes the other flags."
+        metavar="KIND",
+        help=f"{', '.join(KINDS)}. The default is the first that suits your other options.",
     ),
 ]
 
@@ -43,7 +47,7 @@ def _flag(option: Option) -> Any:
     help = option.help
     if option.repeatable:
         value = list[value]
-        help += " Repeatable."
+        help += " Repeat it for several."
     flag = typer.Option(
         metavar=option.metavar, help=help, min=option.minimum, rich_help_panel=option.section
     )

@@ -34,7 +34,10 @@ Output = Annotated[
         "-o",
         "--output",
         metavar="FILE",
-        help="A .csv, .tsv, .xlsx, .parquet or .jsonl file. Left out, CSV is printed.",
+        help=(
+            "A .csv, .tsv, .xlsx, .parquet or .jsonl file. Without one, the table is printed as "
+            "CSV."
+        ),
     ),
 ]
 Overwrite = Annotated[
@@ -42,9 +45,14 @@ Overwrite = Annotated[
     typer.Option("--overwrite", metavar="", help="Replace the project, with its edits and labels."),
 ]
 Threads = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="The cores to use. Left out, all of them.")
+    int | None,
+    typer.Option(
+        min=1, metavar="N", help="How many processor cores to use. By default, all of them."
+    ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", metavar="", help="Print JSON.")]
+AsJson = Annotated[
+    bool, typer.Option("--json", metavar="", help="Print the result as JSON, for other programs.")
+]
 WithText = Annotated[bool, typer.Option("--with-text", metavar="", help="Add a column of text.")]
 
 
@@ -90,8 +98,15 @@ class ReadingOptions:
     language: Annotated[str | None, _reading("CODE", "The language, such as en or zh.")] = None
     language_column: Annotated[str | None, _reading("COL", "The column of language codes.")] = None
     sheet: Annotated[str | None, _reading("NAME", "The sheet of a workbook.")] = None
-    encoding: Annotated[str | None, _reading("NAME", "The encoding, such as gbk.")] = None
-    date_format: Annotated[str | None, _reading("FMT", "Such as %d/%m/%Y.")] = None
+    encoding: Annotated[
+        str | None,
+        _reading(
+            "NAME", "How the file stores its letters, such as gbk. Give it if they look wrong."
+        ),
+    ] = None
+    date_format: Annotated[
+        str | None, _reading("FMT", "How the dates are written, such as %d/%m/%Y for 31/12/2024.")
+    ] = None
     format: Annotated[
         str | None, _reading("NAME", "The input's format, when its name does not tell.")
     ] = None
@@ -131,16 +146,29 @@ class WordOptions:
         str | None,
         _words(
             "paragraphs|N|none",
-            "Cut documents into paragraphs, or N words at a time. Left out, long ones are cut.",
+            "Cut documents into paragraphs, or N words at a time. By default only long ones are "
+            "cut.",
         ),
     ] = None
     keep_boilerplate: Annotated[
-        bool, _words("", "Model disclaimers and other repeated text too.", "--keep-boilerplate")
+        bool,
+        _words(
+            "",
+            "Keep disclaimers and other repeated text, which are usually left out.",
+            "--keep-boilerplate",
+        ),
     ] = False
     stop_words: Annotated[
         list[str] | None, _words("LIST", "More words to drop: a file of them, or a,b,c.")
     ] = None
-    no_stop_words: Annotated[bool, _words("", "Drop no stop words.", "--no-stop-words")] = False
+    no_stop_words: Annotated[
+        bool,
+        _words(
+            "",
+            "Keep the stop words: common ones, such as the, that are usually dropped.",
+            "--no-stop-words",
+        ),
+    ] = False
     keep_words: Annotated[
         list[str] | None, _words("LIST", "Words never to drop: a file of them, or a,b,c.")
     ] = None
@@ -150,7 +178,12 @@ class WordOptions:
     phrases: Annotated[
         bool | None, _words("", "Find phrases such as soviet_union.", "--phrases/--no-phrases")
     ] = None
-    lemmas: Annotated[bool, _words("", "Reduce words to dictionary forms.", "--lemmas")] = False
+    lemmas: Annotated[
+        bool,
+        _words(
+            "", "Reduce words to their dictionary forms, so that taxes counts as tax.", "--lemmas"
+        ),
+    ] = False
     tokenizer: Annotated[
         str | None, _words("PATTERN", "A regular expression that matches one word.")
     ] = None
@@ -158,9 +191,14 @@ class WordOptions:
     max_share: Annotated[
         float | None, _words("SHARE", "Drop words in more than this share of documents, 0 to 1.")
     ] = None
-    max_words: Annotated[int | None, _words("N", "Keep only this many of the commonest.")] = None
+    max_words: Annotated[int | None, _words("N", "Keep only this many of the commonest words.")] = (
+        None
+    )
     across: Annotated[
-        str | None, _words("COL", "Drop words peculiar to one author, country or source.")
+        str | None,
+        _words(
+            "COL", "Drop words that are peculiar to one value of this column, such as one author."
+        ),
     ] = None
 
     def arguments(self) -> dict[str, Any]:

@@ -81,30 +81,52 @@ OPTIONS = (
     Option(
         "seed",
         "N",
-        "The same seed gives the same topics. Left out, 0.",
+        "The number that sets the random start; 0 by default. The same seed gives the same topics.",
         int,
         "random_state",
         minimum=0,
     ),
-    Option("threads", "N", "The cores to use. Left out, all of them.", int, "n_jobs", minimum=1),
+    Option(
+        "threads",
+        "N",
+        "How many processor cores to use. By default, all of them.",
+        int,
+        "n_jobs",
+        minimum=1,
+    ),
     Option("cluster", "ADDRESS", "Share the work among this Dask scheduler's workers."),
     Option(
-        "passes", "N", "The most passes of a fit that does not sample.", int, "max_iter", minimum=1
+        "passes",
+        "N",
+        "The most passes over the text, for a model that does not take --sweeps.",
+        int,
+        "max_iter",
+        minimum=1,
     ),
     Option(
         "sweeps",
         "N",
-        "Run exactly this many. Left out, until converged.",
+        "Make exactly this many passes over the text. By default, go on until the topics settle.",
         int,
         "max_sweeps",
         implies={"tol": 0},
         minimum=1,
     ),
-    Option("chains", "N", "Fit this many times; keep the best.", int, "n_chains", minimum=1),
+    Option("chains", "N", "Fit this many times, and keep the best.", int, "n_chains", minimum=1),
     Option(
-        "alpha", "X", "Fix α for each topic. Left out, LDA learns it.", float, "doc_topic_prior"
+        "alpha",
+        "X",
+        "Fix α: a smaller one gives each document fewer topics. By default LDA learns it.",
+        float,
+        "doc_topic_prior",
     ),
-    Option("beta", "X", "Fix β. Left out, LDA learns it.", float, "topic_word_prior"),
+    Option(
+        "beta",
+        "X",
+        "Fix β: a smaller one gives each topic fewer words. By default LDA learns it.",
+        float,
+        "topic_word_prior",
+    ),
 )
 
 

@@ -349,7 +349,7 @@ class SetAnchors(WordEdit):
 
 @dataclass(frozen=True)
 class Refine(Edit):
-    """Sweep every token again, so that all the topics adapt to the edits so far.
+    """Go over all the text again, so that all the topics adapt to the edits so far.
 
     Example:
         >>> print(Refine(sweeps=50))

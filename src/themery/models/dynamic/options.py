@@ -6,7 +6,7 @@ OPTIONS = (
     Option(
         "time",
         "COL",
-        "The dates or years over which topics drift. Left out, the date column.",
+        "The column of dates or years over which the topics change. By default, the date column.",
         section=USES_A_COLUMN,
         label="Dates or years",
         blank="The date column",
@@ -14,7 +14,8 @@ OPTIONS = (
     Option(
         "period",
         "NAME",
-        "The step of the drift: month, year, '20 years', or starts: 1861,1914.",
+        "The length of a period, such as month, year or '20 years'; or the periods' starts, such "
+        "as 1861,1914.",
         section=USES_A_COLUMN,
         label="Period",
         choices={name: name for name in ("day", "week", "month", "quarter", "year", "decade")},

@@ -36,5 +36,10 @@ OPTIONS = (
         label="Column that pairs translations",
         blank="No column",
     ),
-    _option("method", "NAME", "polylingual, joint, tree or mcta. Left out, to suit what you gave."),
+    _option(
+        "method",
+        "NAME",
+        "How the languages are tied: polylingual, joint, tree or mcta. The default suits what you "
+        "gave.",
+    ),
 )

@@ -15,7 +15,8 @@ OPTIONS = (
     Option(
         "prior_strength",
         "X",
-        "How much say similar documents have. Left out, 1, or 0 where they cannot help.",
+        "How much similar documents sway each other's topics. By default 1, or 0 where they "
+        "cannot help.",
         float,
     ),
 )

@@ -6,7 +6,7 @@ OPTIONS = (
     Option(
         "response",
         "COL",
-        "The number or class to predict.",
+        "The column to predict, such as a rating or a party.",
         section=USES_A_COLUMN,
         label="Column to predict",
         blank="Choose…",
@@ -14,7 +14,7 @@ OPTIONS = (
     Option(
         "response_type",
         "NAME",
-        "number or class. Left out, what the column's values suggest.",
+        "Whether that column holds a number or a class. By default its values decide.",
         section=USES_A_COLUMN,
         label="It holds",
         choices={"number": "Numbers", "class": "Classes"},

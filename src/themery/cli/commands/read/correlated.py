@@ -15,11 +15,17 @@ def graph(
     project: ProjectPath,
     form: Annotated[
         str,
-        typer.Option(metavar="NAME", help="sparse: direct links only. simple: any correlation."),
+        typer.Option(
+            metavar="NAME",
+            help="sparse shows only direct links; simple also shows those through a third topic.",
+        ),
     ] = "sparse",
     cutoff: Annotated[
         float | None,
-        typer.Option(metavar="X", help="More gives fewer links. 0.1 if sparse, 0.01 if simple."),
+        typer.Option(
+            metavar="X",
+            help="A higher one gives fewer links. The default is 0.1 if sparse, and 0.01 if simple.",
+        ),
     ] = None,
     chart: ChartFile = None,
     as_json: AsJson = False,
@@ -36,7 +42,7 @@ def graph(
     if as_json:
         show_json(links.to_dicts())
     elif links.is_empty():
-        note("No two topics are linked beyond chance and above the --cutoff.")
+        note("No two topics have a link that is both unlikely to be chance and above the --cutoff.")
     elif chart is None:
         rows = [(*row[:4], f"{row[4]:.2f}", f"{row[5]:.2f}") for row in links.iter_rows()]
         headers = ["Topic", "Name", "With", "Name", "Strength", "Correlation"]

@@ -76,23 +76,42 @@ def _show(documents: Listed, columns: list[str], full: bool) -> None:
 def documents(
     project: ProjectPath,
     topic: Annotated[
-        int | None, typer.Option(metavar="ID", help="The topic. Left out, each one in turn.")
+        int | None,
+        typer.Option(
+            metavar="ID", help="The topic whose documents to show. By default, each in turn."
+        ),
     ] = None,
     search: Annotated[
         str | None,
         typer.Option(
-            metavar="WORDS", help='Words that must occur; also "a phrase", pre* and -not.'
+            metavar="WORDS",
+            help=(
+                'Words that must occur. Write "a phrase" in quotes, tax* for words that begin so, '
+                "and -word to leave one out."
+            ),
         ),
     ] = None,
     meaning: Annotated[
-        bool, typer.Option("--meaning", metavar="", help="Search by meaning, with the vectors.")
+        bool,
+        typer.Option(
+            "--meaning",
+            metavar="",
+            help="Search by meaning. The fit must have had an encoder or vectors.",
+        ),
     ] = False,
     like: Annotated[
-        str | None, typer.Option(metavar="DOC", help="Those with topics most like this one's.")
+        str | None,
+        typer.Option(
+            metavar="DOC", help="Find the documents whose topics are most like this document's."
+        ),
     ] = None,
     within: Annotated[
         str | None,
-        typer.Option("--in", metavar="KEY", help="Those behind a period, or a group of --by."),
+        typer.Option(
+            "--in",
+            metavar="KEY",
+            help="Find the documents behind the share of one period, or of one group of --by.",
+        ),
     ] = None,
     by: By = None,
     date: DateColumn = None,
@@ -100,7 +119,11 @@ def documents(
     limit: Annotated[
         int | None,
         typer.Option(
-            "-n", "--limit", min=1, metavar="N", help="How many: 10, or 2 for each topic."
+            "-n",
+            "--limit",
+            min=1,
+            metavar="N",
+            help="How many documents to show. By default 10, or 2 for each topic.",
         ),
     ] = None,
     full: Annotated[bool, typer.Option("--full", metavar="", help="Show whole texts.")] = False,

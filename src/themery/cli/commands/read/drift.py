@@ -33,7 +33,9 @@ def drift(
     topics: Topics = None,
     words: Annotated[
         list[str] | None,
-        typer.Option("--word", metavar="WORD", help="Follow this word in the topic. Repeatable."),
+        typer.Option(
+            "--word", metavar="WORD", help="Follow this word in the topic. Repeat it for several."
+        ),
     ] = None,
     n_words: Annotated[
         int, typer.Option("-n", "--words", min=1, metavar="N", help="Words to show in each list.")
@@ -68,7 +70,10 @@ def drift(
         elif any(found.falling or found.rising for found in changes.values()):
             rows = [(str(topic), *map(", ".join, found)) for topic, found in changes.items()]
             show_table(["Topic", "Fell", "Rose"], rows, right="Topic")
-            note("A word is listed only if it changes more clearly than any with shuffled dates.")
+            note(
+                "To rule out chance, a word is listed only if it changes more clearly than any "
+                "does with shuffled dates."
+            )
         else:
             show(NO_CHANGE)
         return

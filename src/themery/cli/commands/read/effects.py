@@ -76,7 +76,7 @@ def _fitted_effects(
     prior = model.part(CorrelationPart)
     if prior is None or not prior.design:
         raise SettingError(
-            "This model was fitted with no covariates.",
+            "This model was fitted with no covariates, which are columns to compare by.",
             Advice("Name the columns to compare with {}.", Setting("formula")),
         )
     table = covariate_effects(model, covariate, topics, level, corpus=corpus, unit=unit)
@@ -144,7 +144,11 @@ def effects(
         ),
     ] = None,
     covariate: Annotated[
-        str | None, typer.Option(metavar="COL", help="Only this one of a correlated model's own.")
+        str | None,
+        typer.Option(
+            metavar="COL",
+            help="Show only this one of the columns that a correlated model was fitted with.",
+        ),
     ] = None,
     topics: Topics = None,
     level: Level = 0.95,
@@ -154,11 +158,24 @@ def effects(
     ] = None,
     roll_up: RollUp = False,
     labels: Annotated[bool, _flag("--labels", "Compare your labels, in place of topics.")] = False,
-    curves: Annotated[bool, _flag("--curves", "Give predicted shares, with their bands.")] = False,
-    robustness: Annotated[
-        bool, _flag("--robustness", "Fit again with other seeds and sizes; see which effects hold.")
+    curves: Annotated[
+        bool,
+        _flag(
+            "--curves", "Show the predicted shares and their intervals, in place of differences."
+        ),
     ] = False,
-    seeds: Annotated[int, typer.Option(metavar="N", min=1, help="For --robustness.")] = 3,
+    robustness: Annotated[
+        bool,
+        _flag(
+            "--robustness",
+            "Fit again from other random starts, and with more and fewer topics, to see which "
+            "effects hold.",
+        ),
+    ] = False,
+    seeds: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="How many other random starts --robustness tries."),
+    ] = 3,
     threads: Threads = None,
     chart: ChartFile = None,
     as_json: AsJson = False,

@@ -49,9 +49,18 @@ def _check(metavar: str, help: str, *names: str, **limits: Any) -> Any:
 @dataclass(frozen=True)
 class Checks:
     stability: Annotated[
-        bool, _check("", "Fit again with other seeds. The result is kept.", "--stability")
+        bool,
+        _check(
+            "",
+            "Fit again from other random starts, to see which topics come back. The result is "
+            "kept.",
+            "--stability",
+        ),
     ] = False
-    seeds: Annotated[int | None, _check("N", "For --stability; 3 by default.", min=1)] = None
+    seeds: Annotated[
+        int | None,
+        _check("N", "How many other random starts --stability tries; 3 by default.", min=1),
+    ] = None
     held_out: Annotated[
         bool,
         _check("", "Fit again without a tenth of the documents, and score those.", "--held-out"),
@@ -60,15 +69,27 @@ class Checks:
         Path | None, _check("INPUT", "Score the model itself on these new documents.")
     ] = None
     left_to_right: Annotated[
-        bool, _check("", "Score held-out documents so, not by completion.", "--left-to-right")
+        bool,
+        _check(
+            "",
+            "Score unseen documents by the left-to-right method, not by document completion.",
+            "--left-to-right",
+        ),
     ] = False
-    reference: Annotated[Path | None, _check("INPUT", "Count NPMI in these documents too.")] = None
+    reference: Annotated[
+        Path | None, _check("INPUT", "Measure coherence (NPMI) in these other documents too.")
+    ] = None
     link: Annotated[
         str | None, _check("COL", "For cross-lingual NPMI: the column that translations share.")
     ] = None
     diagnostics: Annotated[bool, _check("", "MALLET's diagnostics.", "--diagnostics")] = False
     mutual_information: Annotated[
-        bool, _check("", "How far each topic departs from the model.", "--mutual-information")
+        bool,
+        _check(
+            "",
+            "Show how far each topic's words depart from what the model assumes.",
+            "--mutual-information",
+        ),
     ] = False
 
 
@@ -77,10 +98,18 @@ def evaluate(
     *,
     project: ProjectPath,
     n_words: Annotated[
-        int, typer.Option("-n", "--words", min=2, metavar="N", help="Top words to score.")
+        int,
+        typer.Option(
+            "-n", "--words", min=2, metavar="N", help="How many of each topic's top words to score."
+        ),
     ] = 10,
     window: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Tokens in NPMI's window; 0 for documents.")
+        int,
+        typer.Option(
+            min=0,
+            metavar="N",
+            help="Words count as together within a run of this many; 0 for a whole document.",
+        ),
     ] = 10,
     as_json: AsJson = False,
     threads: Threads = None,
@@ -110,7 +139,10 @@ def evaluate(
     if earlier := IntrusionTests(opened).note_on_earlier_scores():
         note(f"\n{earlier}")
     if "stability" not in result.scores:
-        note(f"\nTo test them against other seeds: themery evaluate {typed(project)} --stability")
+        note(
+            "\nTo see which come back from other random starts: themery evaluate "
+            f"{typed(project)} --stability"
+        )
 
 
 def _evaluated(
@@ -164,15 +196,15 @@ def _settings(name: str, score: dict[str, Any]) -> str:
     if name == "held_out":
         whose = "set aside from a refit, without edits" if score["refitted"] else "not fitted to"
         return (
-            f"for each token, by {score['method']}, on {counted(score['documents'], 'document')} "
+            f"for each word, by {score['method']}, on {counted(score['documents'], 'document')} "
             f"{whose}; perplexity {score['perplexity']:,.0f}; left out: "
             f"{counted(score['seen_documents'], 'fitted document')}, and "
             f"{counted(score['unknown_tokens'], 'token')} of unknown words"
         )
     if name == "stability":
-        seeds = counted(score["other_seeds"], "other seed")
+        seeds = counted(score["other_seeds"], "other random start")
         when = "" if score["current"] else ", fitted before the last changes"
-        return f"share of topics found again with {seeds}{when}"
+        return f"share of topics found again from {seeds}{when}"
     if "judges" in score:
         task = "word intrusion; guessing gives 0.167" if name == "precision" else "0 is best"
         return f"{counted(score['judges'], 'judge')}; {task}"
@@ -236,7 +268,10 @@ def check_chart_output(project: "Project", output: Path | None) -> None:
 def choose_k(
     project: ProjectPath,
     sizes: Annotated[
-        str | None, typer.Option(metavar="N,N,...", help="Left out, a search from 2 to 80.")
+        str | None,
+        typer.Option(
+            metavar="N,N,...", help="The numbers of topics to try. By default, some from 2 to 80."
+        ),
     ] = None,
     output: ChartPath = None,
     as_json: AsJson = False,

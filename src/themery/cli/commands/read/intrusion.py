@@ -23,12 +23,23 @@ def intrusion_sheet(
     documents: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="N", help="Topic tasks, which quote a document; 20 with --no-words."
+            min=0,
+            metavar="N",
+            help=(
+                "How many questions quote a document and ask for the odd topic out; 20 with "
+                "--no-words."
+            ),
         ),
     ] = None,
-    words: Annotated[bool, typer.Option(metavar="", help="A word task for each topic.")] = True,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Ask in only this.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For other questions.")] = 0,
+    words: Annotated[
+        bool, typer.Option(metavar="", help="Ask for the odd word out in each topic.")
+    ] = True,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Ask only in this language.")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Another number gives other questions.")
+    ] = 0,
     overwrite: OverwriteFile = False,
 ) -> None:
     """Write a spot-the-intruder test for people to fill in. The answers stay in the project."""
@@ -67,7 +78,8 @@ def intrusion_score(
         list[Path] | None, typer.Argument(metavar="[SHEET]...", help="Filled sheets to add.")
     ] = None,
     judge: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who filled it. Left out, the file's name.")
+        str | None,
+        typer.Option(metavar="NAME", help="Who filled it in. By default, the file's name."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", metavar="", help="Correct a judge's earlier answers.")
@@ -97,9 +109,15 @@ def intrusion_score(
         which = "as they stand" if current else f"of revision {state['revision']}, since changed"
         show(f"The topics {which}, by {counted(scores.judges, 'judge')}:")
         if scores.log_odds is not None:
-            show(f"Topic log odds {scores.log_odds:.3f}; 0 is best.")
+            show(
+                f"The score for spotting the odd topic is its log odds, {scores.log_odds:.3f}; 0 "
+                "is best."
+            )
         if scores.precision is not None:
-            show(f"Model precision {scores.precision:.3f}; guessing gives 0.167.")
+            show(
+                f"The share of odd words spotted is the model precision, {scores.precision:.3f}; "
+                "guessing gives 0.167."
+            )
             show_numbers(scores.topics.sort("precision", maintain_order=True))
     if as_json:
         show_json(entries)

@@ -77,7 +77,7 @@ def slants(
     chart: ChartFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what each topic says about the response; for shlda, as a tree of issues and framings."""
+    """Show what each topic says about the column that the model predicts, such as a rating."""
     from themery.analysis.statistics.slants import slants as slants_table
     from themery.store import load
 

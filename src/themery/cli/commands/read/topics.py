@@ -17,7 +17,9 @@ def topics(
     n_words: WordsShown = 10,
     language: Annotated[
         str | None,
-        typer.Option(metavar="CODE", help="Translate a multilingual model's words into this."),
+        typer.Option(
+            metavar="CODE", help="Translate a multilingual model's words into this language."
+        ),
     ] = None,
     tree: Annotated[
         bool, typer.Option("--tree", metavar="", help="Show the topics in a proposed tree.")

@@ -73,7 +73,11 @@ def words(
     ] = None,
     rank: Rank = "relevance",
     weight: Annotated[
-        float | None, typer.Option(metavar="0..1", help="How much frequency counts in the order.")
+        float | None,
+        typer.Option(
+            metavar="0..1",
+            help="From 0, for the most distinctive words first, to 1, for the commonest.",
+        ),
     ] = None,
     n_words: WordsShown = 10,
     by: Annotated[

@@ -134,7 +134,9 @@ def label(
     project: ProjectPath,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ACTION", help=f"Left out, start labelling. Or: {_USAGE}."),
+        typer.Argument(
+            metavar="ACTION", help=f"Give none to start labelling, or one of: {_USAGE}."
+        ),
     ] = None,
     method: Annotated[
         str,
@@ -204,7 +206,9 @@ def label(
     elif action == "mistakes":
         deliver(labels.mistakes(), output)
     elif action == "gaps":
-        show_gaps(labels, or_else="Every sizeable cluster is near one of your labels.")
+        show_gaps(
+            labels, or_else="Every sizeable set of similar documents is near one of your labels."
+        )
     elif action == "alike":
         Dialogue(labels, opened.model, coder).label_alike(values[0])
     elif action == "show":

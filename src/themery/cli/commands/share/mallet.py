@@ -37,7 +37,7 @@ def export_mallet(
         Path, typer.Option("-o", "--output", metavar="FILE", help="Such as state.gz.")
     ],
 ) -> None:
-    """Write every token's topic as MALLET's state file."""
+    """Write the topic of every word in every document, as MALLET's state file."""
     from themery.project.mallet import write_state
 
     opened = open_project(project)

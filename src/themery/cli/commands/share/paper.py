@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from themery.project import Project
 
 Formula = Annotated[
-    str | None, typer.Option(metavar="TEXT", help='As for effects, such as "bloc + year".')
+    str | None, typer.Option(metavar="TEXT", help='The columns to compare, such as "bloc + year".')
 ]
 Weights = Annotated[str | None, typer.Option(metavar="COL", help="The column of sampling weights.")]
 
@@ -107,7 +107,10 @@ def bundle(
     project: ProjectPath,
     output: Annotated[Path, _output("A .zip.")],
     with_text: Annotated[
-        bool, typer.Option("--with-text", metavar="", help="Put in the input files, whole.")
+        bool,
+        typer.Option(
+            "--with-text", metavar="", help="Include whole copies of the files that were read."
+        ),
     ] = False,
 ) -> None:
     """Write the files from which others can rebuild your model."""

@@ -39,14 +39,19 @@ def report(
     output: Annotated[
         Path | None,
         typer.Option(
-            "-o", "--output", metavar="FILE", help="A .html or .docx. Left out, NAME-report.html."
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="A .html or .docx file. By default, NAME-report.html.",
         ),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     no_text: Annotated[
         bool,
         typer.Option(
-            "--no-text", metavar="", help="Leave out quotations, ids, file names and metadata."
+            "--no-text",
+            metavar="",
+            help="Leave out quotations, ids, file names and the values of your other columns.",
         ),
     ] = False,
     by: Annotated[

@@ -31,7 +31,7 @@ def fit(
             "-o",
             "--output",
             metavar="PROJECT",
-            help="The project folder to make. Left out, posts.themery for posts.csv.",
+            help="The project folder to make. By default, posts.csv makes posts.themery.",
         ),
     ] = None,
     overwrite: Overwrite = False,

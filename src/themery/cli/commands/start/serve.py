@@ -31,14 +31,23 @@ def _open_browser(address: str) -> None:
 @command(Section.START, 15)
 def serve(
     project: Annotated[
-        Path | None, typer.Argument(metavar="[PROJECT]", help="Left out, start from your files.")
+        Path | None,
+        typer.Argument(
+            metavar="[PROJECT]", help="A project to open. Give none to start from your files."
+        ),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="Left out, a free one.")
+        int,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port to use. By default, any free one."
+        ),
     ] = 0,
     address: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="Where a proxy or a tunnel brings that port."),
+        typer.Option(
+            metavar="URL",
+            help="The address that your browser opens, if it comes through a proxy or a tunnel.",
+        ),
     ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", metavar="", help="Only print the address.")

@@ -28,7 +28,7 @@ class StreamSettings:
     """The arguments of `StreamingLDA` that have a flag."""
 
     n_components: Annotated[
-        int | None, _model(f"The number of topics. Left out, {DEFAULT_TOPICS}.", "-k", "--topics")
+        int | None, _model(f"The number of topics. By default, {DEFAULT_TOPICS}.", "-k", "--topics")
     ] = None
     random_state: Annotated[
         int | None, _model("The same seed gives the same topics.", "--seed", least=0)
@@ -58,7 +58,7 @@ def stream(
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[INPUT]...", help="Files, in order. Left out, or -, standard input."
+            metavar="[INPUT]...", help="The files, in order. Give none, or -, for standard input."
         ),
     ] = None,
     output: Annotated[
@@ -67,23 +67,36 @@ def stream(
             "-o",
             "--output",
             metavar="FILE",
-            help="A .csv, .tsv or .jsonl file to add rows to. Left out, CSV is printed.",
+            help="A .csv, .tsv or .jsonl file to add rows to. Without one, they are printed as CSV.",
         ),
     ] = None,
     with_text: WithText = False,
     keep: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="The latest documents to hold. At first, 10,000."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="How many of the latest documents the project holds. At first, 10,000.",
+        ),
     ] = None,
     wait: Annotated[
         float,
-        typer.Option(min=0.01, metavar="SECONDS", help="Answer a slow pipe within this time."),
+        typer.Option(
+            min=0.01,
+            metavar="SECONDS",
+            help="If documents come slowly, write their topics within this time.",
+        ),
     ] = 1.0,
     checkpoint: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="Update the project this often.")
     ] = 30.0,
     as_new: Annotated[
-        bool, typer.Option("--as-new", metavar="", help="Count an input that came before again.")
+        bool,
+        typer.Option(
+            "--as-new",
+            metavar="",
+            help="Count an input as new, even if the stream has had it before.",
+        ),
     ] = False,
     overwrite: Annotated[
         bool,

@@ -17,10 +17,11 @@ def dictionary(
     project: ProjectPath,
     pair: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="Link a word and its translation. Repeatable."),
+        typer.Option(metavar="A,B", help="Link a word and its translation. Repeat it for several."),
     ] = None,
     remove_pair: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="Unlink two words. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Unlink two words. Repeat it for several."),
     ] = None,
     output: Output = None,
     threads: Threads = None,

@@ -22,7 +22,10 @@ def _usages() -> str:
 def edit(
     project: ProjectPath,
     verb: Annotated[
-        str | None, typer.Argument(metavar="EDIT", help="Left out, the model's edits are listed.")
+        str | None,
+        typer.Argument(
+            metavar="EDIT", help="The edit to make. Give none to list those that the model takes."
+        ),
     ] = None,
     arguments: Annotated[
         list[str] | None, typer.Argument(metavar="ARGUMENTS", help="Topic ids, words or a name.")
@@ -31,11 +34,15 @@ def edit(
         str | None, typer.Option(metavar="CODE", help="The language of the words.")
     ] = None,
     stay: Annotated[
-        list[str] | None, typer.Option(metavar="LIST", help="For split: words that stay, a,b,c.")
+        list[str] | None,
+        typer.Option(metavar="LIST", help="For split: the words that stay in the topic, as a,b,c."),
     ] = None,
     unassign: Annotated[
         str | None,
-        typer.Option(metavar="HOW", help="For links, what to redraw: topic, doc, term, none, all."),
+        typer.Option(
+            metavar="HOW",
+            help="For links: how much is assigned to topics afresh. Give topic, doc, term, none or all.",
+        ),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", metavar="", help="Show what would change; save nothing.")
@@ -75,7 +82,7 @@ def edit(
 def suggest(
     project: ProjectPath,
     limit: Annotated[
-        int, typer.Option("-n", "--limit", min=1, metavar="N", help="The most to show.")
+        int, typer.Option("-n", "--limit", min=1, metavar="N", help="The most suggestions to show.")
     ] = 10,
     as_json: AsJson = False,
 ) -> None:

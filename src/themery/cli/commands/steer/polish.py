@@ -16,11 +16,18 @@ def polish(
     project: ProjectPath,
     sweeps: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Run exactly this many. Left out, until converged."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help=(
+                "Make exactly this many passes over the text. By default, go on until the topics "
+                "settle."
+            ),
+        ),
     ] = None,
     threads: Threads = None,
 ) -> None:
-    """Refine an anchor model by Gibbs sampling. Topics keep their ids and names."""
+    """Fit an anchor model's topics more closely to the text. Topics keep their ids and names."""
     from themery.cli.progress import TerminalMonitor
     from themery.project.polishing import polish_project
 
