@@ -22,7 +22,7 @@ def test_the_graph_and_the_effects_are_printed_drawn_and_exported(themery, tmp_p
     themery("effects p --topic 1 --chart effects.svg")
     assert pl.read_csv(tmp_path / "effects.table.csv")["topic"].to_list() == [1, 1]
 
-    assert "No two topics are linked" in themery("graph p --cutoff 0.9 --chart graph.svg").err
+    assert "No two topics have a link" in themery("graph p --cutoff 0.9 --chart graph.svg").err
     assert json.loads(themery("graph p --form simple --json").out) == []
     assert "'sparse' or 'simple'" in themery("graph p --form dense", status=1).err
 

@@ -116,7 +116,7 @@ def test_an_arrow_key_moves_the_cursor(fitted):
 
 def test_from_topics_to_several_labels_and_a_screenful(themery, fitted, monkeypatch):
     assert "Took 3 labels" in themery("label posts.themery from-topics").err
-    assert "Every sizeable cluster" in themery("label posts.themery gaps").out
+    assert "Every sizeable set" in themery("label posts.themery gaps").out
     assert "Predicted:" in themery("label posts.themery show 001").out
     themery("label posts.themery assign 000 Price Staff")
     monkeypatch.setattr("sys.stdin", io.StringIO("1 + Staff\n"))

@@ -39,20 +39,16 @@ UnitColumn = Annotated[
     str,
     typer.Option(
         metavar="COL",
-        help=(
-            "A column, such as the author, whose documents tend to be alike and so are not "
-            "separate evidence. auto looks for one; none counts every document apart, even copies."
-        ),
+        help="A column, such as the author, whose documents tend to be alike and so are not "
+        "separate evidence. auto looks for one; none counts every document apart, even copies.",
     ),
 ]
 Rank = Annotated[
     str,
     typer.Option(
         metavar="NAME",
-        help=(
-            "The order of the words: probability puts the commonest first; relevance and frex favour "
-            "those that set the topic apart."
-        ),
+        help="The order of the words: probability puts the commonest first; relevance and frex "
+        "favour those that set the topic apart.",
     ),
 ]
 Topics = Annotated[

@@ -53,8 +53,8 @@ def show_progress(progress: "Progress") -> None:
     elif any(label.predicted for label in progress.labels):
         show(
             (
-                "The documents left to predict have changed since your random check. Check some more "
-                "with --audit."
+                "The documents left to predict have changed since your random check. Check some "
+                "more with --audit."
             )
             if progress.audit_has_lapsed
             else "Accuracy is not known yet: label ten or more random documents with --audit."
@@ -65,7 +65,7 @@ def show_progress(progress: "Progress") -> None:
 def show_gaps(labels: "Labels", or_else: str = "") -> None:
     if gaps := labels.gaps():
         show(
-            "No label covers these sets of similar documents. Label one with: themery label "
+            "No label covers these sets of similar documents. To label one, type: themery label "
             "PROJECT alike DOC"
         )
         rows = [(gap.size, str(gap.documents[0]), ", ".join(gap.words)) for gap in gaps]

@@ -26,10 +26,8 @@ NumberOfTopics = Annotated[
         "--topics",
         metavar="N|auto",
         callback=_number_of_topics,
-        help=(
-            "The number of topics. By default the standard model chooses it, and the others find "
-            f"{DEFAULT_TOPICS}."
-        ),
+        help="The number of topics. By default the standard model chooses it, and the others find "
+        f"{DEFAULT_TOPICS}.",
     ),
 ]
 ModelKind = Annotated[

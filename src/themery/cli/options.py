@@ -34,10 +34,8 @@ Output = Annotated[
         "-o",
         "--output",
         metavar="FILE",
-        help=(
-            "A .csv, .tsv, .xlsx, .parquet or .jsonl file. Without one, the table is printed as "
-            "CSV."
-        ),
+        help="A .csv, .tsv, .xlsx, .parquet or .jsonl file. Without one, the table is printed as "
+        "CSV.",
     ),
 ]
 Overwrite = Annotated[

@@ -24,7 +24,7 @@ def graph(
         float | None,
         typer.Option(
             metavar="X",
-            help="A higher one gives fewer links. The default is 0.1 if sparse, and 0.01 if simple.",
+            help="A higher one gives fewer links. By default 0.1, or 0.01 for simple.",
         ),
     ] = None,
     chart: ChartFile = None,

@@ -85,10 +85,8 @@ def documents(
         str | None,
         typer.Option(
             metavar="WORDS",
-            help=(
-                'Words that must occur. Write "a phrase" in quotes, tax* for words that begin so, '
-                "and -word to leave one out."
-            ),
+            help='Words that must occur. Write "a phrase" in quotes, tax* for words that begin so, '
+            "and -word to leave one out.",
         ),
     ] = None,
     meaning: Annotated[

@@ -25,10 +25,8 @@ def intrusion_sheet(
         typer.Option(
             min=0,
             metavar="N",
-            help=(
-                "How many questions quote a document and ask for the odd topic out; 20 with "
-                "--no-words."
-            ),
+            help="How many questions quote a document and ask for the odd topic out; 20 with "
+            "--no-words.",
         ),
     ] = None,
     words: Annotated[
@@ -110,13 +108,13 @@ def intrusion_score(
         show(f"The topics {which}, by {counted(scores.judges, 'judge')}:")
         if scores.log_odds is not None:
             show(
-                f"The score for spotting the odd topic is its log odds, {scores.log_odds:.3f}; 0 "
-                "is best."
+                f"Topic log odds, the score for spotting the odd topic, is {scores.log_odds:.3f}; "
+                "0 is best."
             )
         if scores.precision is not None:
             show(
-                f"The share of odd words spotted is the model precision, {scores.precision:.3f}; "
-                "guessing gives 0.167."
+                "Model precision, the share of odd words that were spotted, is "
+                f"{scores.precision:.3f}; guessing gives 0.167."
             )
             show_numbers(scores.topics.sort("precision", maintain_order=True))
     if as_json:

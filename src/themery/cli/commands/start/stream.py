@@ -67,7 +67,7 @@ def stream(
             "-o",
             "--output",
             metavar="FILE",
-            help="A .csv, .tsv or .jsonl file to add rows to. Without one, they are printed as CSV.",
+            help="A .csv, .tsv or .jsonl file to add rows to. By default, CSV is printed.",
         ),
     ] = None,
     with_text: WithText = False,

@@ -41,7 +41,7 @@ def edit(
         str | None,
         typer.Option(
             metavar="HOW",
-            help="For links: how much is assigned to topics afresh. Give topic, doc, term, none or all.",
+            help="For links, what is sorted into topics afresh: topic, doc, term, none or all.",
         ),
     ] = None,
     dry_run: Annotated[

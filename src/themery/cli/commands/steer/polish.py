@@ -19,10 +19,8 @@ def polish(
         typer.Option(
             min=1,
             metavar="N",
-            help=(
-                "Make exactly this many passes over the text. By default, go on until the topics "
-                "settle."
-            ),
+            help="Make exactly this many passes over the text. By default, go on until the topics "
+            "settle.",
         ),
     ] = None,
     threads: Threads = None,
