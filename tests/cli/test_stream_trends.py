@@ -81,7 +81,8 @@ def long_tailed_posts(planted):
         yield json.dumps({"text": text, "date": f"2024-{1 + row // 200:02}-01"}) + "\n"
 
 
-@pytest.mark.parametrize(("keep", "planted"), [(100, False), (3000, False), (100, True)])
+@pytest.mark.parametrize("planted", [False, True])
+@pytest.mark.parametrize("keep", [100, 3000])
 def test_topics_that_move_make_no_trend_and_hide_none(themery, keep, planted):
     Path("feed.jsonl").write_text("".join(long_tailed_posts(planted)))
     themery(f"stream p feed.jsonl -k 5 --warm-up 400 --threads 1 --keep {keep} -o p.csv")
@@ -92,3 +93,10 @@ def test_topics_that_move_make_no_trend_and_hide_none(themery, keep, planted):
         assert "2024-12" in trend.table.filter(pl.col("low") > overall)["period"]
     else:
         assert trend.table.filter(~overall.is_between("low", "high")).height <= 0.08 * 60
+    if keep == 100:
+        return
+    curves = analysis.smooth_trends(project.model, project.corpus).predictions()
+    if planted:
+        assert curves.filter(pl.col("low") > overall)["value"].max() == curves["value"].max()
+    else:
+        assert curves.filter(~overall.is_between("low", "high")).height <= 0.08 * curves.height

@@ -1,7 +1,7 @@
 """How topics' shares go with metadata, by a formula and after the fit, for any model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,12 +9,15 @@ import polars as pl
 
 from themery.analysis.statistics.effects import prior_pulls
 from themery.analysis.statistics.intervals import check_level
+from themery.analysis.statistics.stream_trends import with_drifts
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
+from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError, UnknownError
 from themery.core.messages import counted, listed
 from themery.core.model import TopicModel
+from themery.core.periods import date_column
 from themery.inference.regression.formula_fit import Estimates, FormulaFit, Outcomes
 from themery.inference.regression.units import AUTO, describe_units
 from themery.inference.regression.variables import Category, Line, Variable
@@ -104,6 +107,11 @@ class FormulaEffects:
             sentences.append(
                 "They include the posterior variance of each document's shares, and take the "
                 "topics as given."
+            )
+        if self.fit.outcomes.drifts is not None:
+            sentences.append(
+                "A stream's topics move, so the intervals also cover what its commonest words "
+                "alone would show."
             )
         sentences.append(
             "The false discovery rate is controlled across each covariate's comparisons and all "
@@ -242,7 +250,8 @@ def _with_intervals(
     named = pl.DataFrame({"topic": list(topics), "name": list(topics.values())})
     table = rows.join(named.with_row_index("place"), how="cross", maintain_order="left_right")
     figures = {"effect": found.values, "error": found.errors}
-    figures |= {"low": found.values - reach, "high": found.values + reach}
+    figures["low"] = found.values - reach + found.shifts.clip(max=0)
+    figures["high"] = found.values + reach + found.shifts.clip(min=0)
     return table.hstack(
         [pl.Series(n, each.ravel(), nan_to_null=True) for n, each in figures.items()]
     )
@@ -268,10 +277,13 @@ def _tested(
 
 
 def chances_of(found: Estimates) -> Array:
-    """The two-sided p of each estimate."""
+    """The two-sided p of each estimate, under the reading in which it is smaller."""
     from scipy.special import stdtr
 
-    sizes = (np.abs(found.values) - _ROUNDING).clip(0) / np.maximum(found.errors, _ROUNDING**2)
+    towards_zero = (-np.sign(found.values) * found.shifts).clip(0)
+    sizes = (np.abs(found.values) - towards_zero - _ROUNDING).clip(0) / np.maximum(
+        found.errors, _ROUNDING**2
+    )
     return np.asarray(2 * stdtr(found.freedom, -sizes))
 
 
@@ -350,6 +362,11 @@ def share_outcomes(
     return Outcomes(rows, shares, variances, pulls, model.settings.get("link"))
 
 
+def _is_time(corpus: Corpus, column: str) -> bool:
+    values = metadata_column(corpus, column)
+    return values.dtype.is_temporal() or column == date_column(corpus)
+
+
 def estimate_effects(
     model: TopicModel,
     corpus: Corpus,
@@ -387,4 +404,6 @@ def estimate_effects(
             f"These topics were fitted to predict {response.name!r}, so they would seem to go with "
             "it even by chance. Read the model's slants, or use a model that never saw it."
         )
+    if any(_is_time(corpus, each.column) for each in fit.variables):
+        fit = replace(fit, outcomes=with_drifts(fit.outcomes, model, corpus))
     return effects_on(fit, {topic: model.name(topic) for topic in model.topic_ids}, level)

@@ -19,6 +19,7 @@ from themery.core.errors import DamagedError, SettingError
 from themery.core.model import TopicModel
 from themery.core.parts.common import COMMON_TOKENS, COMMON_WORDS, DaysPart
 from themery.core.periods import DOCUMENTS_EACH, MOST_PERIODS, period_numbers
+from themery.inference.regression.formula_fit import Outcomes
 from themery.inference.transform import infer
 
 
@@ -30,6 +31,14 @@ def by_common_words(model: TopicModel, corpus: Corpus) -> TopicModel:
     common[heaviest] = tokens[heaviest] >= COMMON_TOKENS
     weights = infer(model, corpus.keep_tokens(common[corpus.words])).doc_weights
     return model.with_documents(weights, model.doc_lengths)
+
+
+def with_drifts(outcomes: Outcomes, model: TopicModel, corpus: Corpus) -> Outcomes:
+    """Shares that are to be compared over time. A stream's must allow for its common words."""
+    if model.kind != "streaming":
+        return outcomes
+    common = by_common_words(model, corpus).rolled_up(corpus.parents)
+    return outcomes._replace(drifts=common.proportions(outcomes.rows) - outcomes.values)
 
 
 def _departures(trend: Breakdown) -> pl.Series:

@@ -104,7 +104,8 @@ def smooth_trends(
 ) -> FormulaEffects:
     """A smooth curve through time for each topic, and with `by` for each group.
 
-    The arguments are as for `trends`. The curves are the result's `predictions()`.
+    The arguments are as for `trends`. The curves are the result's `predictions()`. Those of a
+    stream cover only the documents that it holds.
     """
     column = _dates(corpus, date)
     days_of(column)  # Refuses what is no date.

@@ -43,6 +43,8 @@ class Outcomes(NamedTuple):
         variances: How uncertain each of the `values` is.
         pulls: How far each document moves the others' values, through a prior that they lean on.
         link: The column that joins translations.
+        drifts: How far each of the `values` would move under another reading that is as good.
+            Every interval is stretched to cover what that reading would show.
     """
 
     rows: Array
@@ -50,21 +52,28 @@ class Outcomes(NamedTuple):
     variances: Array | None = None
     pulls: Array | None = None
     link: str | None = None
+    drifts: Array | None = None
 
     def kept(self, wanted: Array) -> "Outcomes":
         if wanted.all():
             return self
         variances = None if self.variances is None else self.variances[wanted]
         pulls = None if self.pulls is None else self.pulls[wanted]
-        return Outcomes(self.rows[wanted], self.values[wanted], variances, pulls, self.link)
+        drifts = None if self.drifts is None else self.drifts[wanted]
+        return Outcomes(self.rows[wanted], self.values[wanted], variances, pulls, self.link, drifts)
 
 
 class Estimates(NamedTuple):
-    """Contrasts by outcomes. A contrast that the documents do not decide is NaN throughout."""
+    """Contrasts by outcomes. A contrast that the documents do not decide is NaN throughout.
+
+    Attributes:
+        shifts: How far the outcomes' `drifts` would move each of the `values`.
+    """
 
     values: Array
     errors: Array
     freedom: Array
+    shifts: Array
 
 
 @dataclass(frozen=True)
@@ -170,10 +179,10 @@ class FormulaFit:
 
         reduced = contrasts[:, self.kept]
         decided = np.abs(reduced @ self.aliases - contrasts).max(axis=1) < _ESTIMABLE
-        estimates = np.full((3, len(contrasts), self.outcomes.values.shape[1]), np.nan)
+        estimates = np.full((4, len(contrasts), self.outcomes.values.shape[1]), np.nan)
         if not decided.any():
             return Estimates(*estimates)
-        _, values, variances, pulls, _ = self.outcomes
+        _, values, variances, pulls, _, drifts = self.outcomes
         fit = clustered_regression(
             self.design,
             values if pulls is None else values + pulls,
@@ -184,9 +193,7 @@ class FormulaFit:
         )
         effects = fit.estimates
         if pulls is not None:
-            weighted = self.design.multiply(self.weights[:, None]).T
-            products = (weighted @ self.design).toarray()
-            effects = reduced[decided] @ np.linalg.solve(products, weighted @ values)
+            effects = reduced[decided] @ self._coefficients(values)
         # A small group may by chance hold no document on a topic, and a few units may agree by
         # chance. So no 95% interval is narrower than the 90% one from the spread within units.
         freedom = fit.freedom[:, None]
@@ -194,8 +201,17 @@ class FormulaFit:
         if self.unit.column is not None:
             least = fit.within_errors * ndtri(0.95) / stdtrit(freedom, 0.975)
         errors = np.sqrt(np.square(np.maximum(fit.errors, least)) + fit.added_variances)
-        estimates[:, decided] = np.broadcast_arrays(effects, errors, freedom)
+        shifts = np.zeros(1)
+        if drifts is not None:
+            # What moves all the documents alike makes no difference between them.
+            drifts = drifts - np.average(drifts, axis=0, weights=self.weights)
+            shifts = reduced[decided] @ self._coefficients(drifts)
+        estimates[:, decided] = np.broadcast_arrays(effects, errors, freedom, shifts)
         return Estimates(*estimates)
+
+    def _coefficients(self, values: Array) -> Array:
+        weighted = self.design.multiply(self.weights[:, None]).T
+        return np.linalg.solve((weighted @ self.design).toarray(), weighted @ values)
 
 
 def _factors(corpus: Corpus, formula: str) -> tuple[list[Factor], list[tuple[Factor, ...]]]:
