@@ -74,10 +74,23 @@ def error(text: str) -> None:
     note(Message("Error:", text))
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
-    return "" if value is None else visible(one_line(str(value)))
+def _cells(values: Iterable[object]) -> list[str]:
+    texts = ["" if v is None else f"{v:,}" if isinstance(v, int) else str(v) for v in values]
+    # Most columns need no mending, which is far quicker to see for a whole column than by cell.
+    joined = "|".join(["", *texts, ""])
+    is_clean = joined.isprintable() and not any(gap in joined for gap in ("  ", "| ", " |"))
+    return texts if is_clean else [visible(one_line(text)) for text in texts]
+
+
+def _padded(texts: list[str], to_right: bool) -> tuple[int, list[str]]:
+    """A column's width on the screen, and its texts at that width."""
+    from rich.cells import cell_len
+
+    lengths = list(map(len if "".join(texts).isascii() else cell_len, texts))
+    width = max(lengths)
+    pad = str.rjust if to_right else str.ljust
+    pairs = zip(texts, lengths, strict=True)
+    return width, [pad(text, width + len(text) - length) for text, length in pairs]
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
@@ -85,24 +98,16 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: 
 
     On a terminal the last column wraps; in a file or a pipe each row is one line.
     """
-    from rich.cells import cell_len
-
-    cells = [[_cell(value) for value in row] for row in rows]
-    columns = zip_longest(headers, *cells, fillvalue="")
-    widths = [max(map(cell_len, column)) for column in columns]
+    columns = [[header, *_cells(values)] for header, *values in zip_longest(headers, *rows)]
+    widths, padded = zip(
+        *(_padded(each, each[0] in right.split()) for each in columns), strict=True
+    )
     if sys.stdout.isatty():
         is_too_wide = sum(widths) + len(_GAP) * (len(widths) - 1) > get_terminal_size().columns
-        if is_too_wide or len(cells) <= _MOST_STYLED_ROWS:
-            _show_wrapped(headers, cells, right)
+        if is_too_wide or len(columns[0]) <= _MOST_STYLED_ROWS:
+            _show_wrapped(headers, list(zip(*columns, strict=True))[1:], right)
             return
-
-    to_right = [header in right.split() for header in headers]
-    for row in (headers, *cells):
-        padded = []
-        for text, width, is_right in zip(row, widths, to_right, strict=False):
-            spaces = " " * (width - cell_len(text))
-            padded.append(spaces + text if is_right else text + spaces)
-        print(_GAP.join(padded).rstrip())
+    print("\n".join(_GAP.join(row).rstrip() for row in zip(*padded, strict=True)))
 
 
 def _show_wrapped(headers: Sequence[str], rows: Iterable[Sequence[str]], right: str) -> None:

@@ -18,6 +18,8 @@ AUTO, NONE = "auto", "none"
 MOST_STEPS = 11
 
 _SAMPLE = 50_000
+# A query costs far more than a short column does, and a survey may have thousands.
+_COLUMNS_AT_ONCE = 100
 # What is compared counts as constant within units when they explain this much of it: a speaker
 # may change party, and a thread may run past midnight.
 _CONSTANT = 0.8
@@ -42,13 +44,16 @@ class _Evidence(NamedTuple):
     freedom: float
 
 
-def _numbered(column: pl.Series) -> Array:
-    """A number from 0 for each value. Each blank is a value of its own."""
-    labels = column.cast(pl.String).str.strip_chars().replace(["", "NaN"], None)
-    ranks = labels.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-    blank = ranks == 0
-    ranks[blank] = ranks.max(initial=0) + 1 + np.arange(np.count_nonzero(blank))
-    return ranks - 1
+def _numbered(columns: list[pl.Series]) -> Iterator[Array]:
+    """For each column, a number from 0 for each value. Each blank is a value of its own."""
+    labels = pl.all().cast(pl.String).str.strip_chars()
+    ranked = pl.when(labels != "", labels != "NaN").then(labels).rank("dense").fill_null(0)
+    for first in range(0, len(columns), _COLUMNS_AT_ONCE):
+        for column in pl.DataFrame(columns[first : first + _COLUMNS_AT_ONCE]).select(ranked):
+            ranks = column.to_numpy().astype(np.int64)
+            blank = ranks == 0
+            ranks[blank] = ranks.max(initial=0) + 1 + np.arange(np.count_nonzero(blank))
+            yield ranks - 1
 
 
 def _can_name_units(column: pl.Series) -> bool:
@@ -103,8 +108,8 @@ def _is_rating(column: pl.Series, compared: Array) -> bool:
 
 def _candidates(table: pl.DataFrame, compared: Array, n_terms: int) -> Iterator[tuple[str, Array]]:
     """The columns within whose values the compared variable is constant, with those values."""
-    for column in filter(_can_name_units, table):
-        units = _numbered(column)
+    columns = list(filter(_can_name_units, table))
+    for column, units in zip(columns, _numbered(columns), strict=True):
         n_units = int(units.max()) + 1
         # The units must be more than what is compared, and some must hold several documents.
         if not max(n_terms + 2, 1.25 * n_terms) <= n_units <= len(units) - max(5, len(units) / 20):
@@ -241,7 +246,7 @@ def find_unit(
             "it holds no names."
         )
     firsts = np.unique(sources, return_index=True)[1]
-    numbers = _numbered(values)[firsts[sources]]
+    numbers = next(_numbered([values]))[firsts[sources]]
     if len(np.unique(numbers[rows])) < 2:
         raise SettingError(
             f"The column {values.name!r} has one value in these documents, so it cannot be the "
