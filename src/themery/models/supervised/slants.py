@@ -13,6 +13,9 @@ from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
+# A chain solves for its slants once in this many sweeps, which divides those between checkpoints.
+SLANTS_EVERY = 5
+
 _MOST_TASKS = 16
 _PENALTIES = 2.0 ** np.arange(4, -9, -1)
 _TOLERANCE, _MAX_STEPS = 2e-3, 300
