@@ -1,10 +1,15 @@
-"""The Gibbs sampler beyond memory.
+"""The default model, fitted to convergence with 100 topics on two threads, to generated text.
 
-`tenth` and `billion` fit ten sweeps to generated corpora, each in a new process, whose peak
-resident memory includes the mapped pages that it holds. The billion needs 25 GB of disk.
+The text has 200,000 words and 200 tokens a document. Half of a document's words follow Zipf's law.
+The others come from 100 planted themes, most of them from its main theme, and NMI compares that
+theme with the main topic that was found. Such text is just what LDA assumes, so the default would
+fall back to plain LDA and its several hundred sweeps. The fit is given `prior_strength=1`, which is
+what the default takes on most real text. Each row is a new process, whose peak memory includes the
+mapped pages that it holds.
+
+The parts are `tenth` and `billion`, which needs 25 GB of disk.
 """
 
-import os
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
@@ -12,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 import psutil
+from sklearn.metrics import normalized_mutual_info_score
 
 import themery
 from benchmarks.harness import Bench, Table
@@ -19,18 +25,20 @@ from themery.core import mmap
 from themery.core.arrays import offsets_of, row_ranges
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
-from themery.inference.gibbs.memory_plan import Footprint
 from themery.runtime.monitor import Monitor
 
-WORDS, TOPICS, MEAN_LENGTH, SWEEPS = 200_000, 100, 200, 10
-_TOPICS_OF_A_DOCUMENT = 4
+WORDS, TOPICS, MEAN_LENGTH = 200_000, 100, 200
+# Which of a document's three themes each of its themed words comes from.
+_THEMES_DRAWN = np.array([0, 0, 0, 0, 0, 0, 1, 2])
 _GB = 2**30
 
 
-def zipfian(n_tokens: int) -> themery.Corpus:
-    """Half of a document's words follow Zipf's law, and half are its topics' words of like rank."""
-    lengths = np.random.default_rng(0).integers(-150, 151, n_tokens // MEAN_LENGTH // 2)
+def generated(n_tokens: int) -> tuple[themery.Corpus, np.ndarray]:
+    """The corpus, and each document's main theme."""
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(-150, 151, n_tokens // MEAN_LENGTH // 2)
     offsets = offsets_of(MEAN_LENGTH + np.concatenate([lengths, -lengths]))
+    themes = rng.integers(0, TOPICS, (len(offsets) - 1, 3), np.int32)
     words = mmap.zeros(offsets[-1], np.int32, on_disk=True)
 
     def write(rows: slice) -> None:
@@ -38,17 +46,17 @@ def zipfian(n_tokens: int) -> themery.Corpus:
         part = words[own[0] : own[-1]]
         ranks = np.exp(rng.random(len(part), np.float32) * np.float32(np.log(WORDS + 1))) - 1
         ranks = np.minimum(ranks.astype(np.int32), WORDS - 1)
-        themes = rng.integers(0, TOPICS, (len(own) - 1) * _TOPICS_OF_A_DOCUMENT, np.int32)
-        picks = rng.integers(0, 2 * _TOPICS_OF_A_DOCUMENT, len(part), np.uint8)
-        firsts = np.repeat(np.arange(0, len(themes), _TOPICS_OF_A_DOCUMENT), np.diff(own))
-        themed = ranks // TOPICS * TOPICS + themes[firsts + picks // 2]
+        documents = np.repeat(np.arange(rows.start, rows.stop), np.diff(own))
+        picks = rng.integers(0, 2 * len(_THEMES_DRAWN), len(part), np.uint8)
+        themed = ranks // TOPICS * TOPICS + themes[documents, _THEMES_DRAWN[picks // 2]]
         part[:] = np.where(picks % 2, themed, ranks)
         mmap.release(part)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(write, row_ranges(offsets, 2**18)))
     vocabulary = Vocabulary(tuple(f"w{rank}" for rank in range(WORDS)))
-    return themery.Corpus(vocabulary, words, offsets, Documents.numbered(len(offsets) - 1))
+    corpus = themery.Corpus(vocabulary, words, offsets, Documents.numbered(len(themes)))
+    return corpus, themes[:, 0]
 
 
 class Stages(NamedTuple):
@@ -61,65 +69,45 @@ class Stages(NamedTuple):
 
 
 class Stopwatch(Monitor):
-    """Notes when sweeps are first reported, and when the last of them is."""
+    """Notes each time that sweeps are reported."""
 
     def __init__(self) -> None:
         self.reports: list[float] = []
-        self._is_over = False
 
     def advance(self, stage: str, done: int, total: int) -> None:
-        if stage == "Finding topics" and not self._is_over:
+        if stage == "Finding topics":
             self.reports.append(time.perf_counter())
-            self._is_over = done == total
 
 
-def timed_fit(
-    corpus: themery.Corpus, sweeps: int, **where: object
-) -> tuple[Stages, themery.TopicModel]:
+def timed_fit(corpus: themery.Corpus, **settings: object) -> tuple[Stages, themery.TopicModel]:
     watch, began = Stopwatch(), time.perf_counter()
-    model = themery.LDA(TOPICS, max_sweeps=sweeps, tol=0, **where).fit(corpus, monitor=watch).model_
+    estimator = themery.NeighbourLDA(TOPICS, prior_strength=1, **settings)
+    model = estimator.fit(corpus, monitor=watch).model_
     first, last, ended = watch.reports[0], watch.reports[-1], time.perf_counter()
     return Stages(ended - began, first - began, last - first, ended - last), model
 
 
-def _generated_fit(n_tokens: int, budget: str) -> tuple[Stages, float, bool]:
+def load_kernels(**where: object) -> None:
+    timed_fit(generated(200_000)[0], max_sweeps=2, **where)
+
+
+def _row(n_tokens: int) -> list[object]:
     import resource
 
-    os.environ["THEMERY_MEMORY"] = budget
-    corpus = zipfian(n_tokens)
-    themery.LDA(TOPICS, max_sweeps=1).fit(corpus[:1000])  # Loads the kernels.
-    stages, model = timed_fit(corpus, SWEEPS, n_jobs=2)
+    load_kernels()
+    corpus, themes = generated(n_tokens)
+    stages, model = timed_fit(corpus, n_jobs=2)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if psutil.MACOS else 1024)
-    _check_counts(model, corpus)
-    return stages, peak, mmap.is_on_disk(model.parts["assignments"]["topics"])
-
-
-def _check_counts(model: themery.TopicModel, corpus: themery.Corpus) -> None:
-    """The fit averaged one state, so its weights must be a recount of its assignments."""
-    part, recount = model.parts["assignments"], np.zeros(WORDS * TOPICS, np.int64)
-    for rows, words in corpus.token_batches(2**25):
-        topics = part["topics"][corpus.offsets[rows.start] : corpus.offsets[rows.stop]]
-        recount += np.bincount(words * TOPICS + topics, minlength=len(recount))
-        mmap.release(topics)
-    expected = recount.reshape(WORDS, TOPICS).T + part["beta"]
-    np.testing.assert_allclose(model.word_weights, expected, rtol=2e-7)
-
-
-def beyond_memory(parts: list[str]) -> None:
-    times = ["Whole fit, s", "Before", "Sweeps", "After", "ns a token a sweep", "ns a token in all"]
-    table = Table(
-        f"{SWEEPS} sweeps on two threads",
-        ["Tokens", "Kept in", *times, "Peak GB", "All in memory, GB"],
-    )
-    cases = {"tenth": [(10**8, "1TB"), (10**8, "1GB")], "billion": [(10**9, "")]}
-    for n_tokens, budget in (case for part in parts for case in cases[part]):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            stages, peak, on_disk = process.submit(_generated_fit, n_tokens, budget).result()
-        estimate = sum(Footprint.of(n_tokens, n_tokens // MEAN_LENGTH, WORDS, TOPICS))
-        rates = stages.sweeping / SWEEPS * 1e9 / n_tokens, stages.whole * 1e9 / n_tokens
-        place = "files" if on_disk else "memory"
-        table.row(f"{n_tokens:,}", place, *stages, *rates, peak / _GB, estimate / _GB)
+    fit = model.parts["fit"]
+    sweeps = f"{fit['sweeps']}{'' if fit['converged'] else ', not converged'}"
+    nmi = normalized_mutual_info_score(themes, model.main_topics)
+    return [f"{n_tokens:,}", sweeps, *stages, stages.whole * 1e9 / n_tokens, peak / _GB, nmi]
 
 
 def run(bench: Bench) -> None:
-    beyond_memory(bench.chosen("tenth", "billion"))
+    times = ["Whole fit, s", "Before the sweeps", "The sweeps", "After them", "ns a token in all"]
+    table = Table("From tokens to a finished model", ["Tokens", "Sweeps", *times, "Peak GB", "NMI"])
+    sizes = {"tenth": 10**8, "billion": 10**9}
+    for part in bench.chosen(*sizes):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            table.row(*process.submit(_row, sizes[part]).result())
