@@ -270,8 +270,8 @@ class Project:
 
         if any(entry.action.get("action") == "stream" for entry in self.history()):
             raise ProjectError(
-                "This project keeps only the latest documents of a stream. Give it more with "
-                "`themery stream`."
+                "This project keeps only the latest documents of a stream. To give it more, use "
+                "`themery stream` in a terminal."
             )
         base = self._base(base)
         finder = partial(rows_that_may_have, self)

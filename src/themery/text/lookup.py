@@ -24,7 +24,7 @@ _WHY = {
     FilterResult.NUMBER: "numbers are dropped",
     FilterResult.SINGLE_LETTER: "single letters are dropped",
     FilterResult.TOO_LONG: "it is too long to be a word",
-    FilterResult.STOP_WORD: "it is a stop word",
+    FilterResult.STOP_WORD: "it is a stop word, one of the common words that are left out",
 }
 
 

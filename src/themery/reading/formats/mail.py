@@ -93,7 +93,10 @@ def left_out_attachments(where: str = "") -> LeftOut:
 def _messages(stream: Stream) -> Iterator[bytes]:
     """The standard library's `mailbox` needs a path, which a file inside a zip file has not."""
     if not is_mbox(stream):
-        raise InputError(f"{stream.name} does not start with a 'From' line, as an mbox does.")
+        raise InputError(
+            f"{stream.name} does not start with a 'From' line, so it is not a mailbox in the mbox "
+            "format. Export the mail again."
+        )
     lines: list[bytes] = []
     size = 0
     while line := stream.data.readline(limits.MESSAGE_BYTES.most + 1):

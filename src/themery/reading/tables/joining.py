@@ -56,7 +56,10 @@ def join_tables(tables: list[Table], wishes: Wishes) -> Table:
         shared["id"] = []  # Files have their paths, and no column can serve for rows as well.
     if shared.get("id") == ["path"] and frame["path"].is_duplicated().any():
         frame = frame.with_columns((source + "/" + frame["path"]).alias("path"))
-    notes.append(f"Joined {counted(len(tables), 'input')}; {source.name!r} names each row's own.")
+    notes.append(
+        f"Joined {counted(len(tables), 'input')}; {source.name!r} says which file each row came "
+        "from."
+    )
     typed = all(table.typed for table in tables)
     point_is_decimal = all(table.point_is_decimal for table in tables)
     rows = pl.concat([table.row_numbers() for table in tables])
