@@ -104,3 +104,12 @@ def test_a_quoted_cell_that_looks_like_many_rows_is_named(saved):
     swallowed = "".join(f"{n},row {n}\n" for n in range(3, 9))
     path = saved(f'id,text\n1,"real\nquoting"\n2,"Great\n{swallowed}9,only 5"\n')
     assert "A cell in row 3 " in noted(read_input(path))
+
+
+def test_a_note_names_a_file_or_a_message_and_no_row_of_it(tmp_path):
+    opening = "From a@example.org Wed Jan  1 00:00:00 2020\nFrom: a@example.org\n\n"
+    (tmp_path / "box.mbox").write_text(f"{opening}{PROSE[0]}\n\n{opening}\n")
+    (tmp_path / "empty.txt").write_text("")
+    expected = "No text in 2 documents: message 2 of 'box.mbox' and 'empty.txt'."
+    assert expected in read_input(tmp_path).notes
+    assert "No text in 1 document: message 2." in read_input(tmp_path / "box.mbox").notes

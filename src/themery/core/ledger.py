@@ -92,27 +92,36 @@ def summary(ledger: pl.DataFrame | None, with_parts: bool = True) -> str:
     return f"{sentence} The model leaves out {amounts}."
 
 
-def rows_where(mask: pl.Series, origins: pl.DataFrame | None = None) -> str:
+def _numbered(rows: pl.Series, unit: str) -> str:
+    return f"{unit if len(rows) == 1 else unit + 's'} {listed(rows)}"
+
+
+def rows_where(
+    mask: pl.Series, origins: pl.DataFrame | None = None, units: dict[str, str] | None = None
+) -> str:
     """Such as "rows 3, 7", by the numbers that the user's own files give them.
 
     Args:
         mask: True for the documents to name.
         origins: Each document's `row` and, if there are several, its `file`. Without it, the
             documents are counted from 1.
+        units: What each file's documents are called, such as "message", if not rows.
     """
-    positions = mask.arg_true()
+    positions, units = mask.arg_true(), units or {}
     if origins is not None:  # A row with several answers is several documents.
         is_first = origins[positions].select(pl.struct(pl.all()).is_first_distinct())
         positions = positions.filter(is_first.to_series())
     if origins is None or "file" not in origins.columns:
         rows = positions + 1 if origins is None else origins["row"].gather(positions)
-        return f"{'row' if len(rows) == 1 else 'rows'} {listed(rows)}"
+        return _numbered(rows, next(iter(units.values()), "row"))
     if origins["row"].max() == 1:  # Each file is one document.
         return listed(origins["file"].gather(positions))
-    shown = origins[positions.head(_MOST_NAMED)].partition_by("file")
-    places = [
-        f"{'row' if len(own) == 1 else 'rows'} {listed(own['row'])} of {own['file'][0]!r}"
-        for own in shown
-    ]
+    places = []
+    for own in origins[positions.head(_MOST_NAMED)].partition_by("file"):
+        file = own["file"][0]
+        if origins["row"].filter(origins["file"] == file).max() == 1:  # The file is one document.
+            places.append(repr(file))
+        else:
+            places.append(f"{_numbered(own['row'], units.get(file, 'row'))} of {file!r}")
     n_more = len(positions) - _MOST_NAMED
     return " and ".join([*places, f"{n_more:,} more"] if n_more > 0 else places)

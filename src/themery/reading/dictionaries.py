@@ -141,8 +141,11 @@ def _sheet_rows(stream: Stream) -> list[Row]:
                 for name in workbook.sheet_names
             )
             rows = max(sheets, key=lambda sheet: sheet.height).to_python()
-    except (CalamineError, ValueError) as error:
-        raise InputError(f"{stream.name} cannot be read as a workbook ({error}).") from None
+    except (CalamineError, ValueError):
+        raise InputError(
+            f"{stream.name} cannot be read as a workbook. Open it in a spreadsheet, and save a "
+            "new copy."
+        ) from None
     return [[cell_text(cell) or "" for cell in row] for row in rows]
 
 

@@ -95,7 +95,9 @@ class Table:
         return pl.DataFrame([paths.gather(places), self.row_numbers()])
 
     def rows_where(self, mask: pl.Series) -> str:
-        return rows_where(mask, self.origins())
+        files = [file for file in self.files if self.is_extracted and file.n_rows]
+        units = {file.path: file.unit for file in files if file.unit and file.unit != ANSWER}
+        return rows_where(mask, self.origins(), units)
 
     def record(self, mask: pl.Series, reason: str, is_loss: bool = True) -> None:
         """Enter these rows in the ledger as left out."""

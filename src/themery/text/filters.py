@@ -41,7 +41,7 @@ class FilterResult(IntEnum):
     def reason(self) -> str:
         special = {
             FilterResult.ADDRESS: "address or code",
-            FilterResult.PAST_MAX_WORDS: "past max_words",
+            FilterResult.PAST_MAX_WORDS: "not among the commonest",
             FilterResult.ONE_SOURCE: "peculiar to one source",
         }
         return special.get(self, self.name.lower().replace("_", " "))

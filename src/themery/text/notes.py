@@ -95,7 +95,7 @@ def word_notes(recipe: Recipe) -> Iterator[str]:
             Message(
                 f"Dropped {counted(len(common), 'word')} for being in too many documents: "
                 f"{some(common, 8)}.",
-                Advice("To keep them, use {}.", Setting("max_share", 1)),
+                Advice("To keep such words, use {}.", Setting("max_share", 1)),
             )
         )
 

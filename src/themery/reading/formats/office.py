@@ -49,10 +49,15 @@ def text_of(content: bytes, name: str) -> str:
         document = anydoc.to_document(content)
     except anydoc.EncryptedError:
         raise InputError(f"{name} has a password. Save a copy without one.") from None
-    except anydoc.ResourceLimitError as error:
-        raise LimitError(f"{name} is too large or too deeply nested to read: {error}.") from None
-    except anydoc.ConvertError as error:
-        raise InputError(f"{name} is damaged, or is not what its name says: {error}.") from None
+    except anydoc.ResourceLimitError:
+        raise LimitError(
+            f"{name} is too large or too deeply nested to read. Save it as PDF or plain text."
+        ) from None
+    except anydoc.ConvertError:
+        raise InputError(
+            f"{name} is damaged, or is not what its name says. Open it in the program that made "
+            "it, and save a new copy."
+        ) from None
     blocks = [*document.blocks, *(block for note in document.notes for block in note.blocks)]
     return "\n\n".join(filter(None, map(str.strip, _paragraphs(blocks))))
 

@@ -21,8 +21,10 @@ def read(stream: Stream, options: Options) -> Contents:
                 picture.seek(number)
                 upright = ImageOps.exif_transpose(picture).convert("L")
                 pages.append(ocr.text_in(upright, options.ocr_language))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{stream.name} cannot be read as a picture: {error}") from None
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise InputError(
+            f"{stream.name} cannot be read as a picture. It may be damaged, or too large."
+        ) from None
     if not any(pages):
         raise InputError(f"Text recognition (OCR) found no text in {stream.name}.")
     yield Document("\n\n".join(filter(None, pages)))

@@ -42,7 +42,10 @@ def read(stream: Stream, options: Options) -> Table:
     except CalamineError as error:
         if "limit exceeded" in str(error):
             raise limits.SHEET_CELLS.error(stream.name) from None
-        raise InputError(f"{stream.name} is damaged, or is not a workbook ({error}).") from None
+        raise InputError(
+            f"{stream.name} is damaged, or is not a workbook. Open it in a spreadsheet, and save "
+            "a new copy."
+        ) from None
     if options.header_row is None:
         _refuse_chat(sheet, stream.name)
         refuse_late_header(_rows(sheet), stream.name, options.columns)
