@@ -55,8 +55,8 @@ def show_shares(shares: "Shares", with_groups: bool, margin: float, output: Path
             for row in table.rows(named=True)
         ]
         names = ["Label", "Group"] if with_groups else ["Label"]
-        columns = [*names, "Documents", "Share", "Interval"]
-        show_table(columns, rows, right="Documents Share Interval")
+        numbers = ["Documents", "Share", f"{shares.level:.0%} interval"]
+        show_table([*names, *numbers], rows, right=numbers)
     note(shares.note)
     note(f"{advice} Give them with --audit." if shares.answers_needed(margin) else advice)
 
@@ -71,7 +71,8 @@ def show_agreement(labels: "Labels") -> None:
         (name, count, "" if alpha is None else f"{alpha:.2f}")
         for name, count, alpha in found.labels.iter_rows()
     ]
-    show_table(["Label", "Documents", "Alpha"], rows, right="Documents Alpha")
+    numbers = ["Documents", "Agreement (alpha)"]
+    show_table(["Label", *numbers], rows, right=numbers)
     for each in found.unsettled:
         show(f"\nDocument {each.document}: {one_line(labels.show(each.document).text, _QUOTED)}")
         for coder, names in each.opinions.items():

@@ -89,7 +89,7 @@ def show_curves(table: "pl.DataFrame", over: str, level: float) -> None:
             )
             for value, share, low, high in own.select("value", "share", "low", "high").iter_rows()
         ]
-        show_table([one_line(over), "Share", f"{100 * level:g}% interval"], rows, right="Share")
+        show_table([one_line(over), "Share", f"{100 * level:g}% interval"], rows, right=["Share"])
         show()
 
 

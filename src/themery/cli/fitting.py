@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 
 def _show_sizes(choice: "SizeChoice") -> None:
-    note("Topics  Held-out  Coherence  Stability  Exclusivity")
+    note("Topics  Fit to unseen text  Coherence  Stability  Exclusivity")
     for row in choice.table.iter_rows(named=True):
-        scores = "{topics:6}  {held_out:8.3f}  {coherence:9.3f}  {stability:9.0%}".format(**row)
+        scores = "{topics:6}  {held_out:18.3f}  {coherence:9.3f}  {stability:9.0%}".format(**row)
         scores += f"  {row['exclusivity']:11.0%}"
         note(f"{scores}  <- chosen" if row["chosen"] else scores)
 

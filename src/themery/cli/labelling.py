@@ -39,7 +39,7 @@ def show_progress(progress: "Progress") -> None:
     if progress.labels:
         rows = [(label.name, label.user, label.predicted) for label in progress.labels]
         predicted = "Estimated" if progress.estimated else "Predicted"
-        show_table(["Label", "Yours", predicted], rows, right=f"Yours {predicted}")
+        show_table(["Label", "Yours", predicted], rows, right=["Yours", predicted])
     if progress.unclear:
         show(
             f"{counted(progress.unclear, 'prediction')} too weak to keep. Answer them with: "
@@ -69,7 +69,7 @@ def show_gaps(labels: "Labels", or_else: str = "") -> None:
             "PROJECT alike DOC"
         )
         rows = [(gap.size, str(gap.documents[0]), ", ".join(gap.words)) for gap in gaps]
-        show_table(["Documents", "Typical one", "Words"], rows, right="Documents")
+        show_table(["Documents", "Typical one", "Words"], rows, right=["Documents"])
     elif or_else:
         show(or_else)
 
@@ -134,7 +134,7 @@ class Dialogue:
         """Show a screenful of like documents, and give one label to those that the user keeps."""
         table = self._labels.alike(document)
         rows = [(key, one_line(text, 100)) for key, text in enumerate(table["text"], 1)]
-        show_table(["Number", "Text"], rows, right="Number")
+        show_table(["Number", "Text"], rows, right=["Number"])
         try:
             name = input("Their label, or Enter for none> ").strip()
             left_out = input("Numbers to leave out, or Enter> ") if name else ""

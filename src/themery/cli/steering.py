@@ -41,7 +41,7 @@ def show_change(change: "Change") -> None:
             )
         )
     if rows:
-        show_table(["Topic", "Status", "Share", "Documents", "Words"], rows, right="Topic")
+        show_table(["Topic", "Status", "Share", "Documents", "Words"], rows, right=["Topic"])
     if (more := len(change.topics) - _TOPICS_SHOWN) > 0:
         show(f"Smaller changes in {counted(more, 'other topic')}; --json lists them.")
     if change.tokens_moved or change.documents:

@@ -93,15 +93,15 @@ def _padded(texts: list[str], to_right: bool) -> tuple[int, list[str]]:
     return width, [pad(text, width + len(text) - length) for text, length in pairs]
 
 
-def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
-    """Print aligned columns. `right` names those that hold numbers, with spaces between.
+def show_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = ()
+) -> None:
+    """Print aligned columns. `right` names those that hold numbers.
 
     On a terminal the last column wraps; in a file or a pipe each row is one line.
     """
     columns = [[header, *_cells(values)] for header, *values in zip_longest(headers, *rows)]
-    widths, padded = zip(
-        *(_padded(each, each[0] in right.split()) for each in columns), strict=True
-    )
+    widths, padded = zip(*(_padded(each, each[0] in right) for each in columns), strict=True)
     if sys.stdout.isatty():
         is_too_wide = sum(widths) + len(_GAP) * (len(widths) - 1) > get_terminal_size().columns
         if is_too_wide or len(columns[0]) <= _MOST_STYLED_ROWS:
@@ -110,7 +110,9 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], right: 
     print("\n".join(_GAP.join(row).rstrip() for row in zip(*padded, strict=True)))
 
 
-def _show_wrapped(headers: Sequence[str], rows: Iterable[Sequence[str]], right: str) -> None:
+def _show_wrapped(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[str]
+) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -119,7 +121,7 @@ def _show_wrapped(headers: Sequence[str], rows: Iterable[Sequence[str]], right: 
     for header in headers:
         table.add_column(
             Text(header),
-            justify="right" if header in right.split() else "left",
+            justify="right" if header in right else "left",
             style="cyan" if header == headers[0] else "",
             overflow="fold",
         )

@@ -20,12 +20,17 @@ def list_topics(
     from themery.analysis.languages import is_multilingual
 
     if is_multilingual(model):
-        headers = ["Topic", "Share", "Agreement", "Language", "There", "Words"]
+        headers = ["Topic", "Share", "Agreement", "Language", "Its share", "Words"]
         rows = _rows_by_language(model, corpus, n_words, language)
     else:
         headers, rows = ["Topic", "Share", "Words"], _rows(model, n_words)
-    show_table(headers, rows, right="Topic Share Agreement There")
+    show_table(headers, rows, right=["Topic", "Share", "Agreement", "Its share"])
     sys.stdout.flush()  # Keep the order when notes follow on the same screen or in the same log.
+    if is_multilingual(model):
+        note(
+            "Agreement says how well a topic matches across the languages. Beside each language "
+            "is the topic's share of that language's text."
+        )
     _list_groups(model)
     note_on_axes(model)
 
@@ -39,7 +44,7 @@ def _list_groups(model: "TopicModel") -> None:
     ]
     if rows:
         show()
-        show_table(["Group", "Share", "Topics"], rows, right="Share")
+        show_table(["Group", "Share", "Topics"], rows, right=["Share"])
         sys.stdout.flush()
     if footnote := set_aside_note(model):
         note(footnote)

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from themery.core.errors import ChartError
+from themery.core.headings import headings
 from themery.core.messages import one_line
 from themery.images.appearance import patch_of
 from themery.views.charts.base import Chart
@@ -81,7 +82,7 @@ def environment() -> Environment:
         percent=percent, cell=cell, drawn=_drawn, shortened=one_line, commas="{:,}".format
     )
     shared.filters["jpeg"] = _jpeg_address
-    shared.globals.update(shared_styles=shared_styles, patch_of=patch_of)
+    shared.globals.update(shared_styles=shared_styles, patch_of=patch_of, headings=headings)
     return shared
 
 

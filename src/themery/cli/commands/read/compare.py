@@ -51,4 +51,4 @@ def compare(
         )
         for pair in pairs
     ]
-    show_table(["Distance", "First", "Second"], rows, right="Distance")
+    show_table(["Distance", "First", "Second"], rows, right=["Distance"])

@@ -46,4 +46,4 @@ def graph(
     elif chart is None:
         rows = [(*row[:4], f"{row[4]:.2f}", f"{row[5]:.2f}") for row in links.iter_rows()]
         headers = ["Topic", "Name", "With", "Name", "Strength", "Correlation"]
-        show_table(headers, rows, right="Topic With Strength Correlation")
+        show_table(headers, rows, right=["Topic", "With", "Strength", "Correlation"])

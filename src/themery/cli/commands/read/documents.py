@@ -69,7 +69,7 @@ def _show(documents: Listed, columns: list[str], full: bool) -> None:
         for each in documents
     ]
     headers = [name.capitalize() for name in columns]
-    show_table([*headers, "Text"], rows, right=" ".join(headers[1:]))
+    show_table([*headers, "Text"], rows, right=headers[1:])
 
 
 @command(Section.READ, 20)

@@ -23,8 +23,8 @@ def _show_periods(table: "pl.DataFrame", followed: bool) -> None:
         (period, tokens, *([f"{p:.3%}" for p in chances] if followed else [", ".join(words)]))
         for period, tokens, words, chances in periods.iter_rows()
     ]
-    right = " ".join(["Tokens", *headers]) if followed else "Tokens"
-    show_table(["Period", "Tokens", *headers], rows, right=right)
+    right = ["Words counted", *headers] if followed else ["Words counted"]
+    show_table(["Period", "Words counted", *headers], rows, right=right)
 
 
 @command(Section.READ, 31)
@@ -69,7 +69,7 @@ def drift(
             show_json([{"id": t, "name": model.name(t), **c._asdict()} for t, c in changes.items()])
         elif any(found.falling or found.rising for found in changes.values()):
             rows = [(str(topic), *map(", ".join, found)) for topic, found in changes.items()]
-            show_table(["Topic", "Fell", "Rose"], rows, right="Topic")
+            show_table(["Topic", "Fell", "Rose"], rows, right=["Topic"])
             note(
                 "To rule out chance, a word is listed only if it changes more clearly than any "
                 "does with shuffled dates."

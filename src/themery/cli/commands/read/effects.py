@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from themery.analysis.statistics.formula_effects import FormulaEffects
     from themery.project import Project
 
-_POINTS = "Points are percentage points of a document."
+_POINTS = "Differences are in percentage points: a share that goes from 10% to 12% gains 2."
 
 
 def _flag(name: str, help: str) -> Any:
@@ -54,8 +54,8 @@ def _show_effects(table: "pl.DataFrame", level: float, starred: str, what: str =
             )
             for row in own.iter_rows(named=True)
         ]
-        headers = [what, "Points", f"{100 * level:g}% interval", "", "Name"]
-        show_table(headers, rows, f"{what} Points")
+        headers = [what, "Difference", f"{100 * level:g}% interval", "", "Name"]
+        show_table(headers, rows, right=[what, "Difference"])
         show()
 
 
@@ -90,7 +90,7 @@ def _fitted_effects(
         show_rows(table)
     elif chart is None:
         _show_effects(table, level, "clear")
-        note(f"{_POINTS} * marks an interval that excludes zero.")
+        note(f"{_POINTS} * marks an interval that excludes zero. A few may do so by chance.")
 
 
 def _check_robustness(
@@ -126,10 +126,12 @@ def _check_robustness(
             )
             for row in own.iter_rows(named=True)
         ]
-        headers = ["Topic", "Points", "In other fits", "Found", "Verdict", "Name"]
-        show_table(headers, rows, "Topic Points")
+        headers = ["Topic", "Difference", "In other fits", "Topic found", "Verdict", "Name"]
+        show_table(headers, rows, right=["Topic", "Difference"])
         show()
     show(checked.summary)
+    if checked.claims.height:
+        note(_POINTS)
 
 
 @command(Section.READ, 35)
@@ -226,4 +228,7 @@ def effects(
         shown = None if model is None else shown_topics(model)
         for sentence in effect_sentences(found, topics or shown):
             show(sentence)
-        note(f"{_POINTS} * is clear at a false discovery rate of {100 * (1 - level):.3g}%.")
+        note(
+            f"{_POINTS} * marks one that is unlikely to be chance, even among so many "
+            f"comparisons (false discovery rate {100 * (1 - level):.3g}%)."
+        )

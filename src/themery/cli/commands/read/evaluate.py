@@ -19,6 +19,7 @@ from themery.cli.options import (
 from themery.cli.registry import Section, command
 from themery.cli.terminal import note, show, show_json, show_table, typed
 from themery.cli.topic_lists import note_on_axes
+from themery.core.headings import headings
 from themery.core.messages import counted
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from themery.runtime.monitor import Monitor
 
 _LABELS = {
-    "npmi": "NPMI",
+    "npmi": "Coherence (NPMI)",
     "reference_npmi": "Reference NPMI",
     "cross_lingual_npmi": "Cross-lingual NPMI",
     "umass": "UMass",
@@ -135,7 +136,7 @@ def evaluate(
     for name, table in extras.items():
         if name != "word_mutual_information":
             show(f"\n{name.replace('_', ' ').capitalize()}")
-            show_numbers(table)
+            show_numbers(table, own_names=True)
     if earlier := IntrusionTests(opened).note_on_earlier_scores():
         note(f"\n{earlier}")
     if "stability" not in result.scores:
@@ -222,33 +223,44 @@ def _settings(name: str, score: dict[str, Any]) -> str:
 
 def _show_evaluation(result: "Evaluation") -> None:
     rows = [(_LABELS[n], f"{s['value']:.3f}", _settings(n, s)) for n, s in result.scores.items()]
-    show_table(["Measure", "Score", "Settings"], rows, right="Score")
+    show_table(["Measure", "Score", "Settings"], rows, right=["Score"])
     show()
-    headers = {"npmi": "NPMI", "reference_npmi": "Reference", "cross_lingual_npmi": "Across"}
-    headers |= {"umass": "UMass", "c_v": "C_v", "found": "Refound", "precision": "Precision"}
+    headers = {"npmi": "Coherence", "reference_npmi": "Reference", "cross_lingual_npmi": "Across"}
+    headers |= {
+        "umass": "UMass",
+        "c_v": "C_v",
+        "found": "Found again",
+        "precision": "Intruders spotted",
+    }
     shown = {name: header for name, header in headers.items() if name in result.topics.columns}
     topics = [
         (str(row["topic"]), f"{row['share']:.1%}", *(_figure(row[c]) for c in shown), row["name"])
         for row in result.topics.to_dicts()
     ]
     numbers = ["Topic", "Share", *shown.values()]
-    show_table([*numbers, "Name"], topics, right=" ".join(numbers))
+    show_table([*numbers, "Name"], topics, right=numbers)
     show()
     warned = [(str(topic), w.text) for topic, found in result.warnings.items() for w in found]
     if warned:
-        show_table(["Topic", "Warning"], warned, right="Topic")
+        show_table(["Topic", "Warning"], warned, right=["Topic"])
     else:
         show("No topic has a warning.")
+    note(
+        "\nCoherence is how often a topic's top words appear together, and 0 is chance. UMass and "
+        "C_v measure it in other ways. Diversity is how many of all the top words are different "
+        "words. Higher is better in each."
+    )
 
 
 def _figure(value: Any) -> Any:
     return f"{value:.3f}" if isinstance(value, float) else value
 
 
-def show_numbers(table: "pl.DataFrame") -> None:
-    """Print a table under its own column names, with three decimals."""
-    numbers = " ".join(name for name, kind in table.schema.items() if kind.is_numeric())
-    show_table(table.columns, [list(map(_figure, row)) for row in table.rows()], right=numbers)
+def show_numbers(table: "pl.DataFrame", own_names: bool = False) -> None:
+    """Print a table with three decimals, under plain headings or the columns' `own_names`."""
+    headers = table.columns if own_names else headings(table.columns)
+    numbers = [name for name, kind in zip(headers, table.dtypes, strict=True) if kind.is_numeric()]
+    show_table(headers, [list(map(_figure, row)) for row in table.rows()], right=numbers)
 
 
 ChartPath = Annotated[

@@ -6,7 +6,7 @@ from themery.cli.exploring import ChartFile, save_chart
 from themery.cli.flags import used_only
 from themery.cli.options import AsJson, ModelPath, WordsShown, open_project
 from themery.cli.registry import Section, command
-from themery.cli.terminal import show, show_json, show_table
+from themery.cli.terminal import note, show, show_json, show_table
 from themery.core.messages import one_line
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
             nodes = [
                 (str(row["topic"]), f"{row['share']:.1%}", _words(model, row)) for row in table
             ]
-            show_table(["Topic", "Share", "Words"], nodes, right="Topic Share")
+            show_table(["Topic", "Share", "Words"], nodes, right=["Topic", "Share"])
             show()
         show(accuracy_note(model))
         return
@@ -58,16 +58,20 @@ def list_slants(model: "TopicModel", n_words: int = 8) -> None:
         )
     chance = f", as the probability of {'the class' if many else names[1]}" if names else ""
     show(f"Slants on {one_line(part.name, 60)}{chance}")
-    headers = ["Topic", "Share", "Slant", "95% interval", "Mean", "Words"]
+    headers = ["Topic", "Share", "Predicted", "95% interval", "Actual", "Words"]
     if many:
         headers.insert(2, "Class")
-    show_table(headers, rows, right="Topic Share Slant Mean")
+    show_table(headers, rows, right=["Topic", "Share", "Predicted", "Actual"])
     show()
     if part.word_weights is not None:
         ends = [f"toward {name}" for name in names] or ["that lower it", "that raise it"]
         for end, telling in zip(ends, most_predictive_words(model, _TELLING_WORDS), strict=True):
             show(f"Words {end}: {' '.join(telling)}")
     show(accuracy_note(model))
+    note(
+        "A topic's slant is what is predicted for a document that is wholly about it. Actual is "
+        "the average of the real documents that use it."
+    )
 
 
 @command(Section.READ, 36)

@@ -90,10 +90,13 @@ def _present(
             )
             for row, bar in zip(table.iter_rows(named=True), bars, strict=True)
         ]
-        headers = [shares.unit.capitalize(), "Documents", "Main", "Share", interval, ""]
-        show_table(headers, rows, right="Documents Main Share")
+        headers = [shares.unit.capitalize(), "Documents", "Mainly on it", "Share", interval, ""]
+        show_table(headers, rows, right=["Documents", "Mainly on it", "Share"])
         show()
-    note(f"Documents counts the whole {shares.unit}; Main, those whose main topic this is.")
+    note(
+        f"Documents counts all those of the {shares.unit}, and the next column those whose main "
+        "topic this is. The interval shows where the true share probably lies."
+    )
 
 
 def _present_curves(

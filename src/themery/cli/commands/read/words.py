@@ -55,13 +55,16 @@ def _compare_wording(
             )
             for row in own.iter_rows(named=True)
         ]
-        show_table(
-            ["Word", "Uses", "Others", "Log-odds", "Interval", ""], rows, "Uses Others Log-odds"
-        )
+        numbers = ["This group", "The others", "Log odds"]
+        show_table(["Word", *numbers, "95% interval", ""], rows, right=numbers)
         quoted = wording.quotations[group]
         show(one_line(f"“{quoted.passage}” ({quoted.id})"))
         show()
-    note("Uses are in 1,000 of the topic's words. * is clear at a false discovery rate of 5%.")
+    note(
+        "The first two numbers are the word's uses in every 1,000 of the topic's words. The "
+        "greater the log odds, the more this group favours it. * marks a difference that is "
+        "unlikely to be chance, even among so many words (false discovery rate 5%)."
+    )
 
 
 @command(Section.READ, 15)
@@ -126,4 +129,4 @@ def words(
             (str(topic), ": ".join(filter(None, (model.names.get(topic), code, ", ".join(found)))))
             for topic, code, found in lists
         ]
-        show_table(["Topic", "Words"], rows, right="Topic")
+        show_table(["Topic", "Words"], rows, right=["Topic"])

@@ -29,8 +29,8 @@ def _facts(found: "Inspection") -> Iterator[tuple[str, str]]:
     yield "With no words", f"{found.empty:,}"
     yield "Duplicates", f"{found.duplicates:,}"
     yield "Languages", _with_counts([(language_name(c), n) for c, n in found.languages.items()])
-    yield "Tokens kept", f"{found.tokens:,}"
-    yield "Tokens in each", ", ".join(f"{name} {size:,}" for name, size in found.lengths.items())
+    yield "Words kept", f"{found.tokens:,}"
+    yield "Words in each", ", ".join(f"{name} {size:,}" for name, size in found.lengths.items())
     yield "Distinct words", f"{found.words:,}"
     yield "Commonest", _with_counts(found.commonest)
     yield "Phrases", _with_counts(found.phrases)
@@ -43,16 +43,16 @@ def _show(found: "Inspection") -> None:
             for column in found.columns
         ]
         headers = ["Column", "Role", "Kind", "Blank", "Distinct", "Example"]
-        show_table(headers, columns, right="Blank Distinct")
+        show_table(headers, columns, right=["Blank", "Distinct"])
         show()
-    show_table(["Corpus", ""], [fact for fact in _facts(found) if fact[1]])
+    show_table(["What was read", ""], [fact for fact in _facts(found) if fact[1]])
     if found.dropped:
         show()
         dropped = [
             (group.reason, group.words, group.tokens, ", ".join(group.examples))
             for group in found.dropped
         ]
-        show_table(["Dropped", "Words", "Tokens", "Commonest"], dropped, right="Words Tokens")
+        show_table(["Dropped", "Words", "Uses", "Commonest"], dropped, right=["Words", "Uses"])
     if found.sources:
         show(f"\n{found.sources_summary}")
         sources = [(each["source"], each["status"], each["reason"]) for each in found.sources]

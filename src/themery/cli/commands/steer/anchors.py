@@ -29,6 +29,6 @@ def anchors(project: ProjectPath, as_json: AsJson = False) -> None:
         )
         return
     rows = [(str(topic), ", ".join(words), model.name(topic)) for topic, words in found.items()]
-    show_table(["Topic", "Anchors", "Name"], rows, right="Topic")
+    show_table(["Topic", "Anchors", "Name"], rows, right=["Topic"])
     if unaligned:
         note(f"No translation ties the anchors of these topics: {', '.join(map(str, unaligned))}.")

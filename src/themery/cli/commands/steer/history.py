@@ -73,4 +73,4 @@ def history(
             )
             for revision in opened.history()
         ]
-        show_table(["Revision", "Time", "Change"], rows, right="Revision")
+        show_table(["Revision", "Time", "Change"], rows, right=["Revision"])

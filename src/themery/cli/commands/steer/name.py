@@ -65,7 +65,7 @@ def name(
         named = opened.names.draw(dry_run=dry_run)
     model = named.model
     rows = [(str(topic), model.name(topic), model.description(topic)) for topic in model.topic_ids]
-    show_table(["Topic", "Name", "Description"], rows, right="Topic")
+    show_table(["Topic", "Name", "Description"], rows, right=["Topic"])
     sys.stdout.flush()
     for message in named.notes:
         note(message)
