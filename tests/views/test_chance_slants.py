@@ -57,7 +57,7 @@ def test_the_command_and_the_report_say_so_and_draw_nothing(home, kind, capsys, 
     capsys.readouterr()
     assert cli.run(["slants", str(path)]) == 0
     printed = capsys.readouterr().out
-    assert NOTHING in printed and "Slant " not in printed and "Words toward" not in printed
+    assert NOTHING in printed and "Predicted " not in printed and "Words toward" not in printed
     assert cli.run(["slants", str(path), "--json"]) == 0
     rows = json.loads(capsys.readouterr().out)
     assert all(row["slant_tails"] is None and NOTHING in row["note"] for row in rows)

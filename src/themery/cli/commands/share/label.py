@@ -76,6 +76,14 @@ _ACTION_FLAGS = {
 _USAGE = ", ".join(f"{action} {follows}".strip() for action, follows in _ACTIONS.items())
 
 
+def _usual_order() -> str:
+    return (
+        "Give no action to label the documents that Themery suggests. Then `review LABEL` shows "
+        "its predictions, `--audit` checks them on random documents, `shares` says how common "
+        "each label is, and `table` writes every document's label."
+    )
+
+
 def _probability(typed: str) -> float:
     try:
         return float(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
@@ -129,7 +137,7 @@ def _draw(project: "Project", curve: "pl.DataFrame", chart: Path) -> None:
     save_chart(purity_chart(curve), chart, project)
 
 
-@command(Section.SHARE, 5)
+@command(Section.SHARE, 5, more_help=_usual_order)
 def label(
     project: ProjectPath,
     words: Annotated[
