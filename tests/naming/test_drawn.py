@@ -174,3 +174,18 @@ def test_an_encoder_chooses_the_name_that_means_what_the_documents_do():
     topic = topic_of(plain, "charger")
     assert "charger" not in plain.name(topic).lower()
     assert "charger" in with_names(plain, encoded(corpus, Made())).name(topic).lower()
+
+
+def test_a_broad_topic_is_named_by_three_things_that_cover_it():
+    frames = ["We flew to {}.", "It was made in {}.", "They come from {}."]
+    subjects = {each: [frame.format(each) for frame in frames] for each in ("Iraq", "Chad", "Peru")}
+    model = estimator(1).fit(message_corpus(messages(subjects))).model_
+    first, second, joiner, third = model.name(0).split()
+    assert ({first.removesuffix(","), second, third}, joiner) == (set(subjects), "and")
+
+
+def test_a_long_text_is_read_where_it_speaks_of_its_topic():
+    filler = "And then it was so, as it is. " * 200
+    texts = [text + " " + filler for text in messages()]
+    model = estimator().fit(message_corpus(texts, keep_boilerplate=True)).model_
+    assert model.name(topic_of(model, "charger")).startswith("iPhone battery")

@@ -4,6 +4,7 @@ A phrase is taken for a noun phrase by the company that it keeps: articles and p
 before it, and it ends where punctuation or a function word begins.
 """
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,13 +15,16 @@ from themery.core.arrays import Array
 from themery.text.apply_recipe import word_normalizer
 from themery.text.filters import FilterResult, among, filter_by_spelling
 from themery.text.languages.grammar import WITH_CASES, grammar_of
+from themery.text.languages.scripts import UNSPACED
 from themery.text.languages.segmentation import chinese_nouns
 from themery.text.recipe import Recipe, Rules
 from themery.text.tokens.token_ids import TokenIds, index_in, strings
 from themery.text.tokens.tokenize import cut
 
 _LONGEST = 5
-_CANDIDATES = 40
+# Where words are written with no spaces, a space or a hyphen ends a phrase, as in a headline.
+_GAP = rf"([{UNSPACED}])[\s-]+([{UNSPACED}])|([{UNSPACED}])-(\w)"
+_CANDIDATES = 30
 # What a token is. The edge of a sentence counts as punctuation.
 _PUNCTUATION, _CONTENT, _ARTICLE, _PREPOSITION, _STOP_WORD, _OTHER = range(6)
 # By that, how much it speaks for a whole noun phrase when it comes before one, and after one.
@@ -28,6 +32,8 @@ _OPENS = np.array([0.55, 0.3, 1.0, 1.0, 0.15, 0.5])
 _CLOSES = np.array([1.0, 0.15, 0.1, 0.85, 0.8, 0.6])
 # Where nouns have cases, a name needs the one that opens a clause.
 _OPENS_WITH_CASES = np.array([1.0, 0.2, 1.0, 0.15, 0.6, 0.2])
+# An adjective before a noun says nothing against its being one.
+_OPENS_A_NOUN = np.array([0.7, 0.7, 1.0, 1.0, 0.1, 0.7])
 _OPENS_WITHOUT_GRAMMAR = np.array([0.7, 0.3, 1.0, 1.0, 0.7, 0.6])
 
 
@@ -57,6 +63,7 @@ class Tokens:
         ids, kinds, sentences, topics: For each token: its word, kind, sentence and topic.
         worth: For each token, its word's worth to its topic; 0 if it may not be in the name.
         is_link: For each token, whether it is a function word that may stand inside a phrase.
+        is_capital: For each token, whether it has a capital though it opens no sentence.
         is_bound: For each token, whether it makes one word with the next, as in *top up*.
     """
 
@@ -68,14 +75,18 @@ class Tokens:
     topics: Array
     worth: Array
     is_link: Array
+    is_capital: Array
     is_bound: Array
 
 
 def read_tokens(
     sentences: pl.DataFrame, keys: list[dict[str, float]], recipe: Recipe, rules: Rules
 ) -> Tokens:
-    """Cut the `sampled_sentences` into tokens. `keys` has each topic's `key_words`."""
-    forms = cut(sentences["text"], rules).stream()
+    """Cut the `sampled_sentences` into tokens. `keys` has the worth of each topic's words."""
+    texts = sentences["text"]
+    if rules.language in ("zh", "ja") and not rules.spaced:
+        texts = texts.str.replace_all(_GAP, "${1}${3}，${2}${4}")
+    forms = cut(texts, rules).stream()
     spelt = word_normalizer(recipe, rules)(forms.words)
     words = spelt.unique().sort()
     ids = index_in(spelt, words)[forms.ids]
@@ -104,15 +115,30 @@ def read_tokens(
     rows = np.repeat(np.arange(len(sentences)), forms.lengths)
     topics = sentences["topic"].to_numpy()[rows]
     token_worth = worth[topics, ids] * (token_kinds == _CONTENT)
-    return Tokens(forms, words, ids, token_kinds, rows, topics, token_worth, is_link[ids], is_bound)
+    is_capital = forms.words.str.contains(r"^\p{Lu}").to_numpy()[forms.ids]
+    is_capital &= np.diff(rows, prepend=-1) == 0
+    marks = is_link[ids], is_capital, is_bound
+    return Tokens(forms, words, ids, token_kinds, rows, topics, token_worth, *marks)
 
 
 def _nounness(tokens: Tokens, before: Array, after: Array) -> Array:
     """For each word, less than 1 if it often follows a pronoun or leads an object, as verbs do."""
     is_verbal = ((before == _STOP_WORD) & ~np.roll(tokens.is_link, 1)) | (after == _ARTICLE)
+    is_verbal &= ~tokens.is_capital
     uses = np.bincount(tokens.ids, minlength=len(tokens.words))
     share = np.bincount(tokens.ids, is_verbal, len(tokens.words)) / (uses + 2)
     return np.asarray(np.clip(1.2 - 1.6 * share, 0.35, 1))
+
+
+def _standing_alone(tokens: Tokens, opens: Array, closes: Array) -> Array:
+    """For each word, how well it does as a name by itself.
+
+    *Trade* does, though it mostly comes before another noun; *federal*, which always does, not.
+    """
+    uses = np.bincount(tokens.ids, minlength=len(tokens.words)) + 2
+    opening = (np.bincount(tokens.ids, opens, len(uses)) + 1.2) / uses
+    closing = (np.bincount(tokens.ids, closes, len(uses)) + 0.8) / uses
+    return np.asarray(np.minimum(opening / 0.6, 1) * np.clip((closing - 0.12) / 0.2, 0.3, 1))
 
 
 def _occurrences(tokens: Tokens, sources: Array, language: str) -> pl.DataFrame:
@@ -126,6 +152,15 @@ def _occurrences(tokens: Tokens, sources: Array, language: str) -> pl.DataFrame:
         opens = _OPENS_WITH_CASES[before]
     is_key = tokens.worth > 0
     nounness = _nounness(tokens, before, after) if has_grammar else np.ones(len(tokens.words))
+
+    closes = _CLOSES[after] * nounness[tokens.ids]
+    is_plain = has_grammar and language not in WITH_CASES
+    opens_alone = _OPENS_A_NOUN[before] if is_plain else opens
+    alone = _standing_alone(tokens, np.maximum(opens_alone, 0.8 * tokens.is_capital), closes)
+    alone *= nounness**0.5
+    if language == "de":  # Its nouns have capitals.
+        capitals = np.bincount(tokens.ids, tokens.is_capital, len(alone))
+        alone *= np.where(capitals > 0, 1, 0.6)
 
     starts = np.flatnonzero(is_key & ~np.roll(tokens.is_bound, 1))
     hashes = tokens.topics[starts].astype(np.uint64) + np.uint64(1)
@@ -144,7 +179,8 @@ def _occurrences(tokens: Tokens, sources: Array, language: str) -> pl.DataFrame:
             "source": sources[tokens.sentences[starts[ends]]],
             "worth": worth[ends],
             "opens": opens[starts[ends]],
-            "closes": _CLOSES[after[lasts[ends]]] * nounness[tokens.ids[lasts[ends]]],
+            "closes": closes[lasts[ends]],
+            "alone": alone[tokens.ids[lasts[ends]]],
         }
         found.append(pl.DataFrame(columns))
         goes_on = ~is_last[lasts] & (is_key[lasts] | tokens.is_link[lasts])
@@ -169,13 +205,16 @@ def find_candidates(
         .filter(pl.col("phrase").is_duplicated() | (pl.col("length") == 1))
         .group_by("phrase", maintain_order=True)
         .agg(
-            pl.col("topic", "length", "worth").first(),
+            pl.col("topic", "length", "worth", "alone").first(),
             "start",
             sources=pl.col("source").n_unique(),
-            wholeness=(smoothed("opens") * smoothed("closes")).round(6),
+            wholeness=smoothed("opens") * smoothed("closes"),
+        )
+        .with_columns(
+            wholeness=pl.when(pl.col("length") == 1).then("alone").otherwise("wholeness").round(6)
         )
         .sort(
-            pl.col("worth") * pl.col("wholeness") * pl.col("sources").log1p(),
+            pl.col("worth") * pl.col("wholeness").sqrt() * pl.col("sources").log1p(),
             descending=True,
             maintain_order=True,
         )
@@ -186,12 +225,15 @@ def find_candidates(
     spelling = tokens.words.to_list()
     grammar = grammar_of(rules.language)
     modifiers, vague = set(grammar.modifiers.split()), set(grammar.vague.split())
+    is_cased = rules.language in WITH_CASES
     for topic, length, starts, sources, wholeness in phrases.iter_rows():
         words = tuple(spelling[word] for word in tokens.ids[starts[0] : starts[0] + length])
-        if words[-1] in modifiers or (length == 1 and words[0] in vague):
-            wholeness *= 0.15
         if rules.language == "zh":
             # With no articles, a word's neighbours say little, and its part of speech says more.
-            wholeness = wholeness**0.25 * chinese_nouns(words)
+            wholeness = wholeness**0.3 * chinese_nouns(words)
+        if words[-1] in modifiers or (length == 1 and words[0] in vague):
+            wholeness *= 0.15
+        elif grammar.poor_endings and re.search(grammar.poor_endings, words[0 if is_cased else -1]):
+            wholeness *= 0.5 if length == 1 else 0.62
         candidates[topic].append(Candidate(words, sources, wholeness, starts))
     return candidates

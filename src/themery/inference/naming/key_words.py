@@ -1,49 +1,113 @@
-"""How much each word says about a topic."""
+"""How much each word says about a topic, and which of the topic's documents have it."""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from themery.core.arrays import Array, largest
+from themery.core.arrays import Array, largest, positions_in_runs
+from themery.core.corpus import Corpus
+from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
+from themery.core.word_forms import stem
+from themery.inference.naming.sample import spread
+from themery.text.languages.grammar import PLURAL_IN_S
 from themery.text.recipe import Rules
 from themery.text.tokens.normalize import phrase_names
+from themery.text.tokens.token_ids import strings
 
-_MOST_WORDS = 150
+_MOST_WORDS = 80
+_MOST_DOCUMENTS, _FEWEST_DOCUMENTS, _MOST_TOKENS = 300, 30, 20_000
 
 
-def phrase_parts(rules: Rules) -> dict[str, list[str]]:
-    """The words that make up each of the vocabulary's phrases."""
-    phrases = rules.given_phrases + rules.found_phrases
-    names = phrase_names(pl.Series(phrases, dtype=pl.List(pl.String)))
+class KeyWords(NamedTuple):
+    """A topic's leading words. The vocabulary's phrases count for the words in them.
+
+    Attributes:
+        worth: At most 1. It is large for a word that is common in the topic, spread over its
+            documents, and rare outside it.
+        documents: A bit for each of a sample of the topic's documents, set if it has the word.
+        by_id: The worth of each word of the vocabulary; for a phrase, that of its best word.
+    """
+
+    worth: dict[str, float]
+    documents: dict[str, int]
+    by_id: Array
+
+
+def _phrase_parts(rules: Rules, wanted: set[str]) -> dict[str, list[str]]:
+    """The words that make up each of the `wanted` words that is a phrase."""
     small = {phrase: phrase.split("_") for phrase in rules.small_phrases}
+    phrases = rules.given_phrases + rules.found_phrases
+    # Polars reads strings many times faster than lists of them.
+    names = phrase_names(strings(map("\n".join, phrases)).str.split("\n"))
     whole = {
         name: [word for part in parts for word in small.get(part, [part])]
         for name, parts in zip(names.to_list(), phrases, strict=True)
+        if name in wanted
     }
     return small | whole
 
 
-def key_words(
-    model: TopicModel, topic: int, language: str | None, totals: Array, parts: dict[str, list[str]]
-) -> dict[str, float]:
-    """A topic's leading words, each with a worth of at most 1. Phrases count for their words.
+def _documents_with(corpus: Corpus, rows: Array, ids: Array) -> list[int]:
+    """For each word, a bit for each of an even sample of the rows."""
+    affordable = int(_MOST_TOKENS * len(rows) / max(corpus.lengths[rows].sum(), 1))
+    rows = np.sort(spread(rows, min(max(affordable, _FEWEST_DOCUMENTS), _MOST_DOCUMENTS)))
+    places = np.full(len(corpus.vocabulary), len(ids), np.int16)
+    places[ids] = np.arange(len(ids))
+    tokens = held(corpus, "words")[positions_in_runs(corpus.offsets, rows)]
+    has_word = np.zeros((len(ids) + 1, len(rows)), bool)
+    has_word[places[tokens], np.repeat(np.arange(len(rows)), corpus.lengths[rows])] = True
+    return [int.from_bytes(bits.tobytes(), "big") for bits in np.packbits(has_word[:-1], axis=1)]
 
-    A word is worth much if it is both common in the topic and rare outside it. `totals` has each
-    word's weight in all the topics together.
-    """
-    ids = model.vocabulary.of_language(language)
-    weights = model.word_weights[model.position(topic)]
-    best = ids[largest(weights[ids], _MOST_WORDS)]
-    best = best[weights[best] > weights[best].max(initial=0) / 500]
-    own: dict[str, float] = {}
-    everywhere: dict[str, float] = {}
-    for word, weight, total in zip(
-        model.vocabulary.spelt(best), weights[best].tolist(), totals[best].tolist(), strict=True
-    ):
-        for part in parts.get(word, [word]):
-            own[part] = own.get(part, 0) + weight
-            everywhere[part] = everywhere.get(part, 0) + total
-    counts = np.array(list(own.values()))
-    exclusivity = counts / np.array(list(everywhere.values()))
-    worth = counts**0.7 * exclusivity**0.7
-    return dict(zip(own, (worth / worth.max(initial=1e-30)).tolist(), strict=True))
+
+def key_words(
+    model: TopicModel,
+    corpus: Corpus,
+    typical: dict[int, Array],
+    language: str | None,
+    rules: Rules,
+) -> list[KeyWords]:
+    """The key words of each topic in `typical`, which has its `typical_rows`."""
+    allowed = model.vocabulary.of_language(language)
+    totals = model.word_weights.sum(axis=0)
+    leading = {}
+    for topic in typical:
+        weights = model.word_weights[model.position(topic)]
+        ids = allowed[largest(weights[allowed], _MOST_WORDS)]
+        ids = ids[weights[ids] > weights[ids].max(initial=0) / 500]
+        leading[topic] = ids, model.vocabulary.spelt(ids), weights[ids]
+    parts = _phrase_parts(rules, {word for _, words, _ in leading.values() for word in words})
+
+    found = []
+    for topic, (ids, words, weights) in leading.items():
+        own: dict[str, float] = defaultdict(float)
+        everywhere: dict[str, float] = defaultdict(float)
+        documents: dict[str, int] = defaultdict(int)
+        having = _documents_with(corpus, typical[topic], ids)
+        for word, weight, total, bits in zip(
+            words, weights.tolist(), totals[ids].tolist(), having, strict=True
+        ):
+            for part in parts.get(word) or (word,):
+                own[part] += weight
+                everywhere[part] += total
+                documents[part] |= bits
+        if rules.language in PLURAL_IN_S:
+            # A word is as weighty as its singular and plural together.
+            for word in [word for word in own if word + "s" in own]:
+                forms = word, word + "s"
+                if stem(word, rules.language) == stem(word + "s", rules.language):
+                    own |= dict.fromkeys(forms, sum(own[form] for form in forms))
+                    everywhere |= dict.fromkeys(forms, sum(everywhere[form] for form in forms))
+                    documents |= dict.fromkeys(forms, documents[word] | documents[word + "s"])
+        counts = np.array(list(own.values()))
+        exclusivity = counts / np.array(list(everywhere.values()))
+        # A word that a few documents repeat, such as a person's name, does not speak for the rest.
+        reach = np.array([bits.bit_count() for bits in documents.values()]) + 0.5
+        worth = counts**0.35 * reach**0.35 * exclusivity**0.65
+        worth /= worth.max(initial=1e-30)
+        by_word = dict(zip(own, worth.tolist(), strict=True))
+        by_id = np.zeros(len(model.vocabulary), np.float32)
+        by_id[ids] = [max(by_word[part] for part in parts.get(word, [word])) for word in words]
+        found.append(KeyWords(by_word, dict(documents), by_id))
+    return found

@@ -1,16 +1,19 @@
 """Giving a model its names, and keeping them true as it is edited."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+
+import polars as pl
 
 from themery.core.arrays import Array, largest
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
 from themery.core.naming import PhrasesPart, QuotationsPart
-from themery.inference.naming.candidates import find_candidates, read_tokens
-from themery.inference.naming.choosing import in_plural, options_for
-from themery.inference.naming.key_words import key_words, phrase_parts
+from themery.inference.naming.candidates import Candidate, Tokens, find_candidates, read_tokens
+from themery.inference.naming.choosing import Option, in_plural, options_for
+from themery.inference.naming.key_words import key_words
 from themery.inference.naming.meaning import aptness, encoder_for, mean_direction
 from themery.inference.naming.sample import candidate_rows, sampled_sentences, typical_rows
 from themery.inference.naming.wording import joined, spelt, typical_sentences
@@ -20,7 +23,8 @@ _TOPICS_AT_ONCE = 100
 _LEADING_WORDS = 10
 # A name holds while this many of the words that led the topic are still near its top.
 _WORDS_KEPT = 7
-_OPTIONS, _OPTIONS_ENCODED = 6, 24
+# How many of a topic's best phrases are tried as the start of its name.
+_STARTS, _STARTS_ENCODED = 4, 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class Proposal:
     name: str
     phrases: list[str]
     words: list[str]
+
+
+_NO_NAME = Proposal(0, "", [], [])
 
 
 def can_be_named(model: TopicModel, corpus: Corpus) -> bool:
@@ -58,21 +65,24 @@ def with_names(
     if not can_be_named(model, corpus):
         return model
     topics = model.topic_ids if topics is None else topics
-    proposals: dict[int, list[Proposal]] = {}
+    proposals: dict[int, Iterable[Proposal]] = {}
+    scores = {}
     quotations = dict.fromkeys(topics, "")
     for language, own in _by_language(model, topics).items():
         for start in range(0, len(own), _TOPICS_AT_ONCE):
             batch = own[start : start + _TOPICS_AT_ONCE]
             for topic, found, quotation in _proposals(model, corpus, batch, language):
-                proposals[topic], quotations[topic] = found, quotation
+                first = next(found, _NO_NAME)
+                proposals[topic] = chain([first], found)
+                scores[topic], quotations[topic] = first.score, quotation
     others = [topic for topic in model.topic_ids if topic not in quotations]
     taken = {_key(model.name(topic)) for topic in others}
     taken |= {_key(model.names[topic]) for topic in topics if topic in model.names}
     entries = {}
     # Where two topics want one name, it goes to the one that it fits better.
-    for topic in sorted(topics, key=lambda t: -max((p.score for p in proposals[t]), default=0)):
+    for topic in sorted(topics, key=lambda topic: -scores[topic]):
         free = (each for each in proposals[topic] if _key(each.name) not in taken)
-        best = next(free, Proposal(0, "", [], []))
+        best = next(free, _NO_NAME)
         taken.add(_key(best.name))
         entries[topic] = {
             "name": best.name,
@@ -121,7 +131,7 @@ def _leading_words(model: TopicModel, topic: int, n: int) -> list[str]:
 
 def _key(name: str) -> frozenset[str]:
     """Names that have the same words in another order are not distinct."""
-    return frozenset(name.casefold().split())
+    return frozenset(name.casefold().replace(",", "").split())
 
 
 def _by_language(model: TopicModel, topics: Sequence[int]) -> dict[str | None, list[int]]:
@@ -139,44 +149,55 @@ def _by_language(model: TopicModel, topics: Sequence[int]) -> dict[str | None, l
 
 def _proposals(
     model: TopicModel, corpus: Corpus, topics: list[int], language: str | None
-) -> Iterator[tuple[int, list[Proposal], str]]:
+) -> Iterator[tuple[int, Iterator[Proposal], str]]:
     """Each topic with its possible names, best first, and its typical sentence."""
     recipe = Recipe.from_json(corpus.recipe)
     rules = recipe.rules_for(language)
     rows = candidate_rows(corpus, language)
     typical = typical_rows(model, rows, topics) if len(rows) else []
     if not any(map(len, typical)):
-        yield from ((topic, [], "") for topic in topics)
+        yield from ((topic, iter(()), "") for topic in topics)
         return
-    totals: Array = model.word_weights.sum(axis=0)
-    parts = phrase_parts(rules)
-    keys = [key_words(model, topic, language, totals, parts) for topic in topics]
-    sentences = sampled_sentences(corpus, typical, recipe, rules)
-    tokens = read_tokens(sentences, keys, recipe, rules)
+    keys = key_words(model, corpus, dict(zip(topics, typical, strict=True)), language, rules)
+    worths = [each.by_id for each in keys]
+    sentences = sampled_sentences(corpus, typical, worths, model.n_topics, recipe, rules)
+    tokens = read_tokens(sentences, [each.worth for each in keys], recipe, rules)
     candidates = find_candidates(tokens, sentences, rules, len(topics))
     quotations = typical_sentences(tokens, sentences)
-    texts = sentences["text"]
     encoder = encoder_for(corpus)
+    n_starts = _STARTS_ENCODED if encoder else _STARTS
     for place, topic in enumerate(topics):
-        most = max((each.sources for each in candidates[place]), default=0)
-        options = options_for(candidates[place], keys[place], rules.language, min(3, 1 + most // 4))
+        own = candidates[place]
+        options = options_for(own, keys[place], rules.language, n_starts)
         leading = set(_leading_words(model, topic, 150))
-        spellings: dict[tuple[str, ...], str] = {}
-        proposals = []
-        for score, chosen in options[: _OPTIONS_ENCODED if encoder else _OPTIONS]:
-            phrases = [in_plural(each, candidates[place], rules.language) for each in chosen]
-            for phrase in phrases:
-                if phrase.words not in spellings:
-                    spellings[phrase.words] = spelt(phrase, tokens, texts, rules.language)
-            typed = [spellings[phrase.words] for phrase in phrases]
-            words = [word for phrase in phrases for word in (*phrase.words, "_".join(phrase.words))]
-            known = list(dict.fromkeys(word for word in words if word in leading))
-            proposals.append(Proposal(score, joined(typed, rules.language), typed, known))
-        if encoder and proposals:
+        proposals = _worded(options, own, leading, tokens, sentences["text"], rules.language)
+        if encoder and options:
+            listed = list(proposals)
             directions = mean_direction(corpus, typical[place]), mean_direction(corpus, rows)
-            factors = aptness(encoder, [each.name for each in proposals], *directions)
-            proposals = _reweighed(proposals, factors)
+            factors = aptness(encoder, [each.name for each in listed], *directions)
+            proposals = iter(_reweighed(listed, factors))
         yield topic, proposals, quotations.get(place, "")
+
+
+def _worded(
+    options: list[Option],
+    candidates: list[Candidate],
+    leading: set[str],
+    tokens: Tokens,
+    texts: pl.Series,
+    language: str,
+) -> Iterator[Proposal]:
+    """Each option in words, once it is asked for: the first is nearly always taken."""
+    spellings: dict[tuple[str, ...], str] = {}
+    for score, chosen in options:
+        phrases = [in_plural(each, candidates, language) for each in chosen]
+        for phrase in phrases:
+            if phrase.words not in spellings:
+                spellings[phrase.words] = spelt(phrase, tokens, texts, language)
+        typed = [spellings[phrase.words] for phrase in phrases]
+        words = [word for phrase in phrases for word in (*phrase.words, "_".join(phrase.words))]
+        known = list(dict.fromkeys(word for word in words if word in leading))
+        yield Proposal(score, joined(typed, language), typed, known)
 
 
 def _reweighed(proposals: list[Proposal], factors: Array) -> list[Proposal]:

@@ -12,7 +12,7 @@ from themery.text.languages.grammar import grammar_of
 from themery.text.languages.scripts import UNSPACED
 from themery.text.tokens.normalize import without_clitics
 
-_SPELLINGS_COMPARED = 30
+_SPELLINGS_COMPARED = 40
 _IDEAL_TOKENS = 18
 _LONGEST_QUOTATION = 240
 _CLEAN_SENTENCE = r"^[\p{Lu}\p{Lo}¿¡][^<>|@=_*#\\{}\[\]~^]*[.!?。！？।؟۔]$"
@@ -21,8 +21,13 @@ _CLEAN_SENTENCE = r"^[\p{Lu}\p{Lo}¿¡][^<>|@=_*#\\{}\[\]~^]*[.!?。！？।؟�
 def spelt(phrase: Candidate, tokens: Tokens, texts: pl.Series, language: str) -> str:
     """A phrase in its commonest spelling, with the capitals that it has inside a sentence."""
     forms, size = tokens.forms, len(phrase.words)
-    inside = [at for at in phrase.starts if at > forms.offsets[tokens.sentences[at]]]
-    starts = (inside or phrase.starts)[:_SPELLINGS_COMPARED]
+    compared = phrase.starts[:_SPELLINGS_COMPARED]
+    inside = [at for at in compared if at > forms.offsets[tokens.sentences[at]]]
+    # The capital of *Supreme Court* is not the word's own.
+    last = len(forms.ids) - 1
+    capital = tokens.is_capital
+    apart = [at for at in inside if not (capital[at - 1] or capital[min(at + size, last)])]
+    starts = apart or inside or compared
     spellings = [tuple(forms.ids[at : at + size].tolist()) for at in starts]
     commonest = Counter(spellings).most_common(1)[0][0]
     typed = [forms.words[form] for form in commonest]
@@ -35,14 +40,15 @@ def spelt(phrase: Candidate, tokens: Tokens, texts: pl.Series, language: str) ->
 
 def joined(phrases: Sequence[str], language: str) -> str:
     """A name from its phrases. It opens with a capital, unless its first word has one, as iOS."""
-    joiner = grammar_of(language).joiner
+    grammar = grammar_of(language)
+    joiner = grammar.joiner
     if language == "de":  # With no article, "der freien Software" is "freie Software".
         phrases = [re.sub(r"^([a-zäöüß]{3,}e)n(?= [A-ZÄÖÜ])", r"\1", each) for each in phrases]
     if any(joiner in phrase for phrase in phrases):
-        phrases, joiner = sorted(phrases, key=lambda phrase: joiner in phrase), ", "
+        phrases, joiner = sorted(phrases, key=lambda phrase: joiner in phrase), grammar.comma
     elif language == "es" and re.match("(?i)h?[ií](?![aeo])", phrases[-1]):
         joiner = " e "
-    name = joiner.join(phrases)
+    name = joiner.join(filter(None, [grammar.comma.join(phrases[:-1]), phrases[-1]]))
     if not name.split()[0].islower():
         return name
     initial = "İ" if name[0] == "i" and language in ("tr", "az") else name[0].title()

@@ -13,6 +13,8 @@ class Grammar(NamedTuple):
         links: Words that may stand inside a noun phrase.
         modifiers: Common verbs, adjectives and adverbs, which make a poor end to a name.
         vague: Nouns that say little with no other word.
+        poor_endings: A pattern for words that are seldom nouns, or not in the case of a name.
+        comma: What stands between the first two of three phrases.
     """
 
     joiner: str = ", "
@@ -21,6 +23,8 @@ class Grammar(NamedTuple):
     links: str = ""
     modifiers: str = ""
     vague: str = ""
+    poor_endings: str = ""
+    comma: str = ", "
 
 
 _GRAMMARS = {
@@ -33,11 +37,14 @@ _GRAMMARS = {
         "seen saw tell told try tried trying give given come came look find found keep put mean "
         "fell rose ask asked called "
         "provide provides amend amends require requires establish establishes "
-        "good better best bad worse worst great old new long big small little high low wrong "
+        "right good better best bad worse worst great old new long big small little high low wrong "
         "different certain available possible boring interesting funny real sure important "
         "first last next early earlier later today tonight yesterday recently currently",
         "way ways thing things time times item items stuff people year years day days part kind "
-        "example fact number percent million billion purposes title section article",
+        "example fact number percent million billion purposes title section article "
+        "course lot thanks problem question week month inc corp co ltd mr etc person point thank sort "
+        "means cents inches miles feet",
+        r"\w{2}(?:[^e]ed|[^ip]ly|ous|ful|ical|ional|[^t]able)$",
     ),
     "de": Grammar(
         " und ",
@@ -88,13 +95,22 @@ _GRAMMARS = {
         "в на с для о об из по от к при",
         "и в на с для по",
         "год году года годах лет время времени",
+        r"\w{3}(?:[еиюя]т|ся|сь|ть|[аяи]л[аио]?|[ая]х|[ео][вмй]|[ая]ми?|ого|ых|ую|ии|[ую])$",
     ),
-    "zh": Grammar("与", "", "的 个 在 对", "的", vague="东西 感觉 时间 情况"),
-    "ja": Grammar("と", "", "の", "の"),
+    "zh": Grammar(
+        "与",
+        "",
+        "的 个 在 对",
+        "的",
+        vague="东西 感觉 时间 情况 问题 图 组图 图文 快讯",
+        comma="、",
+    ),
+    "ja": Grammar("と", "", "の", "の", comma="、"),
     "ko": Grammar(" 및 "),
-    "th": Grammar("และ"),
-    "ar": Grammar(" و"),
+    "th": Grammar("และ", comma=" "),
+    "ar": Grammar(" و", comma=" و"),
 }
+PLURAL_IN_S = ("en", "es", "fr", "pt")
 WITH_CASES = ("cs", "el", "fi", "hr", "hu", "pl", "ru", "sk", "tr", "uk")
 _AND = {
     "bg": "и", "ca": "i", "cs": "a", "el": "και", "fa": "و", "fi": "ja", "hi": "और", "hr": "i",

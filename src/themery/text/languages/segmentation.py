@@ -109,4 +109,4 @@ def chinese_nouns(words: Sequence[str]) -> float:
     is_noun = last.startswith("n") or last in ("vn", "an", "eng", "j", "l", "x")
     opens_badly = len(words) > 1 and first in ("v", "d")
     is_character = len("".join(words)) == 1
-    return (1.0 if is_noun else 0.5) * (0.6 if opens_badly else 1) * (0.25 if is_character else 1)
+    return (1.0 if is_noun else 0.7) * (0.6 if opens_badly else 1) * (0.25 if is_character else 1)
