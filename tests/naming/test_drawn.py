@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -9,11 +10,15 @@ import themery
 from tests.naming.subjects import SUBJECTS, estimator, message_corpus, messages, topic_of
 from themery import edits
 from themery.analysis.anonymity import without_rare_words
+from themery.analysis.tree import topic_tree
 from themery.cli import run
 from themery.core.errors import InputError
 from themery.core.naming import ByTopicPart, DescriptionsPart
+from themery.core.parts.common import HierarchyPart
 from themery.encoders import encoded
 from themery.inference.naming.names import with_names
+from themery.inference.naming.sample import sampled_sentences
+from themery.text.recipe import Recipe
 
 
 def names_of(model):
@@ -105,7 +110,9 @@ def test_without_text_a_name_needs_five_documents(project):
     model = with_names(estimator(4).fit(corpus).model_, corpus)
     rare, common = topic_of(model, "heron"), topic_of(model, "charger")
     assert model.name(rare) == "Purple heron"
-    private = without_rare_words(model, corpus, 5)
+    groups = {"Purple heron and cards": [rare], "Phones": [common]}
+    private = without_rare_words(model.with_parts(HierarchyPart(groups=groups)), corpus, 5)
+    assert list(HierarchyPart.of(private).groups) == [f"Group of topic {rare}", "Phones"]
     assert "purple heron" not in private.name(rare).lower()
     assert private.name(common) == model.name(common)
     assert not any(map(private.description, private.topic_ids))
@@ -185,7 +192,17 @@ def test_a_broad_topic_is_named_by_three_things_that_cover_it():
 
 
 def test_a_long_text_is_read_where_it_speaks_of_its_topic():
-    filler = "And then it was so, as it is. " * 200
-    texts = [text + " " + filler for text in messages()]
-    model = estimator().fit(message_corpus(texts, keep_boilerplate=True)).model_
-    assert model.name(topic_of(model, "charger")).startswith("iPhone battery")
+    filler = "The mild weather suits a long walk. " * 400
+    told = "The charger ruined the battery."
+    texts = [f"{filler} {told} {filler * 4}"]
+    corpus = message_corpus(texts, keep_boilerplate=True, split="none", phrases=False)
+    worth = np.zeros(len(corpus.vocabulary))
+    worth[corpus.vocabulary.ids("charger")] = 1
+    recipe = Recipe.from_json(corpus.recipe)
+    sample = sampled_sentences(corpus, [np.array([0])], [worth], 1, recipe, recipe.rules_for(None))
+    assert told in sample["text"]
+
+
+def test_a_group_is_named_by_phrases_of_its_topics(project):
+    name = topic_tree(project.model).name
+    assert sum(subject.lower() in name.lower() for subject in SUBJECTS) >= 2

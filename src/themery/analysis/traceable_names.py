@@ -9,6 +9,7 @@ from themery.core.corpus import Corpus
 from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
 from themery.core.naming import DescriptionsPart, PhrasesPart, QuotationsPart, WrittenPart
+from themery.core.parts.common import HierarchyPart
 from themery.text.spans import search_lines
 
 _ROWS_AT_ONCE = 5_000
@@ -43,21 +44,35 @@ def without_traceable_names(
         else written.entry(topic) | {"description": ""}
         for topic, own in runs.items()
     }
-    model = _without_copied_wording(model, corpus, sources, least)
+    withheld = [phrase for topic in rare for phrase in phrases[topic] if counts[phrase] < least]
+    model = _without_copied_wording(model, corpus, sources, least, withheld)
     return model.without_part(QuotationsPart).with_parts(drawn.updated(rare), written.updated(kept))
 
 
 def _without_copied_wording(
-    model: TopicModel, corpus: Corpus, sources: Array, least: int
+    model: TopicModel, corpus: Corpus, sources: Array, least: int, rare_phrases: list[str]
 ) -> TopicModel:
-    """The user's names and descriptions may quote, or have a word too rare for the vocabulary."""
+    """The user's names and descriptions may quote, or have a word too rare for the vocabulary.
+
+    So may a group's name, which may also have one of the `rare_phrases` from its topics' names.
+    """
     described = model.part(DescriptionsPart) or DescriptionsPart()
-    texts = [*model.names.values(), *described.entries.values()]
+    hierarchy = model.part(HierarchyPart) or HierarchyPart()
+    texts = [*model.names.values(), *described.entries.values(), *hierarchy.groups]
     runs = {text: _runs(text, corpus, _OWN_RUNS) for text in texts}
     counts = _sources_of(set().union(*runs.values()), corpus, sources, least)
     copied = {text for text, own in runs.items() if any(0 < counts[run] < least for run in own)}
     names = {topic: name for topic, name in model.names.items() if name not in copied}
     withheld = {int(topic): None for topic, text in described.entries.items() if text in copied}
+    groups = {}
+    for (name, topics), words in zip(
+        hierarchy.groups.items(), _words(list(hierarchy.groups), corpus), strict=True
+    ):
+        line = f" {' '.join(words)} "
+        is_traceable = name in copied or any(f" {phrase} " in line for phrase in rare_phrases)
+        groups[f"Group of topic {min(topics)}" if is_traceable else name] = topics
+    if groups:
+        model = model.with_parts(hierarchy | {"groups": groups})
     return model.with_parts(described.updated(withheld)).renamed(names)
 
 

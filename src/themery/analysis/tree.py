@@ -12,6 +12,7 @@ from themery.analysis.warnings import own_word_shares
 from themery.core.arrays import Array, largest
 from themery.core.errors import SettingError
 from themery.core.model import TopicModel
+from themery.core.naming import PhrasesPart
 
 _WORDS_IN_A_NAME, _WORDS_CONSIDERED = 3, 30
 _STEM_LETTERS = 4
@@ -26,7 +27,10 @@ class _Words:
         self._totals = self.shares.sum(axis=0) + np.float32(1e-12)
 
     def name_of(self, topics: tuple[int, ...]) -> str:
-        """A few words that many of these topics use, and that the others use little."""
+        """Phrases from these topics' names; or, if they have none, a few of their words.
+
+        Those are preferred that many of these topics use, and that the others use little.
+        """
         model = self.model
         if len(topics) == 1:
             return model.name(topics[0])
@@ -36,6 +40,13 @@ class _Words:
         # Roots favour a word that is in several topics over one that leads just one.
         common = np.sqrt(model.shares[places]).astype(np.float32) @ np.sqrt(own)
         scores = common * np.sqrt(own.sum(axis=0) / self._totals[ids])
+        if model.part(PhrasesPart):
+            from themery.inference.naming.groups import group_name
+
+            by_id = np.zeros(len(model.vocabulary))
+            by_id[ids] = scores
+            if name := group_name(model, topics, by_id):
+                return name
         by_stem: dict[str, str] = {}
         for place in largest(scores, _WORDS_CONSIDERED).tolist():
             word = model.vocabulary[int(ids[place])].replace("_", " ")
@@ -66,7 +77,7 @@ class Branch:
 
     @cached_property
     def name(self) -> str:
-        """A topic's name, or a few words that a branch's topics have in common."""
+        """A topic's name, or a few phrases that cover a branch's topics."""
         return self._words.name_of(self.topics)
 
     def cut(self, n: int) -> list["Branch"]:

@@ -25,6 +25,8 @@ _LONGEST = 5
 # Where words are written with no spaces, a space or a hyphen ends a phrase, as in a headline.
 _GAP = rf"([{UNSPACED}])[\s-]+([{UNSPACED}])|([{UNSPACED}])-(\w)"
 _CANDIDATES = 30
+# Enough uses of a phrase to tell its commonest spelling.
+_STARTS_KEPT = 40
 # What a token is. The edge of a sentence counts as punctuation.
 _PUNCTUATION, _CONTENT, _ARTICLE, _PREPOSITION, _STOP_WORD, _OTHER = range(6)
 # By that, how much it speaks for a whole noun phrase when it comes before one, and after one.
@@ -44,7 +46,7 @@ class Candidate(NamedTuple):
         words: Its words, as the vocabulary spells them, function words included.
         sources: How many of the sampled documents have it.
         wholeness: From 0 to 1, how surely it is a whole noun phrase.
-        starts: The tokens at which it begins.
+        starts: The first few tokens at which it begins.
     """
 
     words: tuple[str, ...]
@@ -202,7 +204,6 @@ def find_candidates(
 
     phrases = (
         occurrences.lazy()
-        .filter(pl.col("phrase").is_duplicated() | (pl.col("length") == 1))
         .group_by("phrase", maintain_order=True)
         .agg(
             pl.col("topic", "length", "worth", "alone").first(),
@@ -210,6 +211,7 @@ def find_candidates(
             sources=pl.col("source").n_unique(),
             wholeness=smoothed("opens") * smoothed("closes"),
         )
+        .filter((pl.col("start").list.len() > 1) | (pl.col("length") == 1))
         .with_columns(
             wholeness=pl.when(pl.col("length") == 1).then("alone").otherwise("wholeness").round(6)
         )
@@ -219,6 +221,7 @@ def find_candidates(
             maintain_order=True,
         )
         .filter(pl.int_range(pl.len()).over("topic", pl.col("length") > 1) < _CANDIDATES)
+        .with_columns(pl.col("start").list.head(_STARTS_KEPT))
         .select("topic", "length", "start", "sources", "wholeness")
         .collect()
     )
@@ -227,7 +230,9 @@ def find_candidates(
     modifiers, vague = set(grammar.modifiers.split()), set(grammar.vague.split())
     is_cased = rules.language in WITH_CASES
     for topic, length, starts, sources, wholeness in phrases.iter_rows():
-        words = tuple(spelling[word] for word in tokens.ids[starts[0] : starts[0] + length])
+        words = tuple(
+            spelling[word] for word in tokens.ids[starts[0] : starts[0] + length].tolist()
+        )
         if rules.language == "zh":
             # With no articles, a word's neighbours say little, and its part of speech says more.
             wholeness = wholeness**0.3 * chinese_nouns(words)

@@ -153,7 +153,7 @@ def _proposals(
     """Each topic with its possible names, best first, and its typical sentence."""
     recipe = Recipe.from_json(corpus.recipe)
     rules = recipe.rules_for(language)
-    rows = candidate_rows(corpus, language)
+    rows = candidate_rows(model, corpus, language, len(topics))
     typical = typical_rows(model, rows, topics) if len(rows) else []
     if not any(map(len, typical)):
         yield from ((topic, iter(()), "") for topic in topics)

@@ -15,11 +15,11 @@ from themery.text.recipe import Recipe, Rules
 from themery.text.sentences import sentence_texts
 from themery.text.tokens.markup import without_markup
 
-_MOST_CANDIDATES = 50_000
+_MOST_CANDIDATES, _MOST_CANDIDATES_FOR_SOME = 50_000, 10_000
 _MOST_DOCUMENTS = 300
 _FEWEST_DOCUMENTS = 10
 # The letters that are read for each topic: a part of the corpus, within these bounds.
-_PART_READ, _FEWEST_LETTERS, _MOST_LETTERS = 0.05, 18_000, 30_000
+_PART_READ, _FEWEST_LETTERS, _MOST_LETTERS = 0.05, 15_000, 30_000
 # A kept word stands for about so many letters of text.
 _LETTERS_PER_TOKEN = 12
 _LETTERS_PER_DOCUMENT = 400
@@ -27,20 +27,23 @@ _LETTERS_PER_DOCUMENT = 400
 _BROKEN = 100
 
 
-def candidate_rows(corpus: Corpus, language: str | None) -> Array:
-    """The rows that have words, in this language. Of a large corpus, an even sample."""
+def candidate_rows(model: TopicModel, corpus: Corpus, language: str | None, n_topics: int) -> Array:
+    """The rows that have words, in this language, but for copies of others.
+
+    Of a large corpus it is an even sample, which is smaller when only some topics are named.
+    """
     is_wanted = corpus.lengths > 0
+    if model.assignments is not None and model.assignments.copies is not None:
+        is_wanted[model.assignments.copies[:, 0]] = False
     if language is not None and corpus.documents.languages is not None:
         is_wanted &= corpus.documents.languages.eq_missing(language).to_numpy()
     rows = np.flatnonzero(is_wanted)
-    return rows[:: len(rows) // _MOST_CANDIDATES + 1]
+    most = _MOST_CANDIDATES if n_topics >= min(model.n_topics, 50) else _MOST_CANDIDATES_FOR_SOME
+    return rows[:: len(rows) // most + 1]
 
 
 def typical_rows(model: TopicModel, rows: Array, topics: Sequence[int]) -> list[Array]:
-    """For each topic, about as many rows as it leads, best first.
-
-    The very best are often near copies of one another, and would name only a corner of the topic.
-    """
+    """For each topic, about as many rows as it leads, best first."""
     weights = model.weights_of(rows)
     lengths = model.doc_lengths[rows]
     leaders = weights.argmax(axis=1)

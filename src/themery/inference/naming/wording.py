@@ -12,7 +12,6 @@ from themery.text.languages.grammar import grammar_of
 from themery.text.languages.scripts import UNSPACED
 from themery.text.tokens.normalize import without_clitics
 
-_SPELLINGS_COMPARED = 40
 _IDEAL_TOKENS = 18
 _LONGEST_QUOTATION = 240
 _CLEAN_SENTENCE = r"^[\p{Lu}\p{Lo}¿¡][^<>|@=_*#\\{}\[\]~^]*[.!?。！？।؟۔]$"
@@ -21,13 +20,12 @@ _CLEAN_SENTENCE = r"^[\p{Lu}\p{Lo}¿¡][^<>|@=_*#\\{}\[\]~^]*[.!?。！？।؟�
 def spelt(phrase: Candidate, tokens: Tokens, texts: pl.Series, language: str) -> str:
     """A phrase in its commonest spelling, with the capitals that it has inside a sentence."""
     forms, size = tokens.forms, len(phrase.words)
-    compared = phrase.starts[:_SPELLINGS_COMPARED]
-    inside = [at for at in compared if at > forms.offsets[tokens.sentences[at]]]
+    inside = [at for at in phrase.starts if at > forms.offsets[tokens.sentences[at]]]
     # The capital of *Supreme Court* is not the word's own.
     last = len(forms.ids) - 1
     capital = tokens.is_capital
     apart = [at for at in inside if not (capital[at - 1] or capital[min(at + size, last)])]
-    starts = apart or inside or compared
+    starts = apart or inside or phrase.starts
     spellings = [tuple(forms.ids[at : at + size].tolist()) for at in starts]
     commonest = Counter(spellings).most_common(1)[0][0]
     typed = [forms.words[form] for form in commonest]
@@ -57,7 +55,9 @@ def joined(phrases: Sequence[str], language: str) -> str:
 
 def typical_sentences(tokens: Tokens, sentences: pl.DataFrame) -> dict[int, str]:
     """For each topic's place, the clean and brief sentence that has most of its key words."""
-    _, firsts = np.unique(tokens.sentences * len(tokens.words) + tokens.ids, return_index=True)
+    keys = np.flatnonzero(tokens.worth)
+    pairs = tokens.sentences[keys] * len(tokens.words) + tokens.ids[keys]
+    firsts = keys[np.unique(pairs, return_index=True)[1]]
     worth = np.bincount(tokens.sentences[firsts], tokens.worth[firsts] ** 1.5, len(sentences))
     lengths = tokens.forms.lengths
     brevity = np.minimum(1, _IDEAL_TOKENS / np.maximum(lengths, 1)) ** 0.6

@@ -42,8 +42,8 @@ _GRAMMARS = {
         "first last next early earlier later today tonight yesterday recently currently",
         "way ways thing things time times item items stuff people year years day days part kind "
         "example fact number percent million billion purposes title section article "
-        "course lot thanks problem question week month inc corp co ltd mr etc person point thank sort "
-        "means cents inches miles feet",
+        "course lot thanks problem question week month inc corp co ltd mr etc person "
+        "point thank sort means cent cents inch inches mile miles feet",
         r"\w{2}(?:[^e]ed|[^ip]ly|ous|ful|ical|ional|[^t]able)$",
     ),
     "de": Grammar(
