@@ -50,7 +50,7 @@ def ranked_word_ids(
     if not 0 <= weight <= 1:
         raise SettingError(f"The weight of frequency must be from 0 to 1, not {weight}.")
     if by == "probability" or (by, weight) == ("relevance", 1) or model.signed:
-        return model.top_word_ids(topic, n, language)
+        return model.likeliest_word_ids(topic, n, language)
     ids = model.vocabulary.of_language(language)
     probabilities, counts = model.topic_word[model.position(topic), ids], model.word_counts[ids]
     if by == "frex":

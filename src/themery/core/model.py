@@ -37,6 +37,10 @@ Wanted = TypeVar("Wanted")
 
 NO_TOPIC = -1
 MAX_TOPICS = 10_000
+GENERAL_NAME = "General words"
+_GENERAL_DESCRIPTION = "Words that suit any theme. Most documents have some, so this is no theme."
+# A topic's own word is so many times as common there as in the rest, and has so many tokens there.
+_OWN_WORD_RATIO, _OWN_WORD_TOKENS, _CANDIDATES_A_WORD = 4, 5, 5
 
 
 @deferrable("doc_weights")
@@ -290,6 +294,33 @@ class TopicModel:
         return sums
 
     def top_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
+        """The ids of `top_words`."""
+        if not any(part.prefers_own_words for part in self.parts.values()):
+            return self.likeliest_word_ids(topic, n, language)
+        ids = self.likeliest_word_ids(topic, _CANDIDATES_A_WORD * n, language)
+        is_own = self._is_own(topic, ids, language) | np.isin(ids, self._placed_words(topic))
+        is_own[:1] = True
+        return np.asarray(ids[np.sort(np.argsort(~is_own, kind="stable")[:n])])
+
+    def _is_own(self, topic: int, ids: Array, language: str | None) -> Array:
+        here, everywhere = self.word_weights[self.position(topic)], self._word_totals
+        words = self.vocabulary.of_language(language)
+        size = float(here[words].sum())
+        elsewhere = (everywhere[ids] - here[ids]) / max(float(everywhere[words].sum()) - size, 1)
+        return np.asarray(
+            here[ids] >= np.maximum(_OWN_WORD_RATIO * size * elsewhere, _OWN_WORD_TOKENS)
+        )
+
+    @cached_property
+    def _word_totals(self) -> Array:
+        return np.asarray(self.word_weights.sum(axis=0))
+
+    def _placed_words(self, topic: int) -> list[int]:
+        """Those that the user put in the topic, and those that they put them above."""
+        ranks = (rank for rank in self.constraints.get("promises", ()) if rank[0] == topic)
+        return [word for rank in ranks for word in rank[1:3] if word is not None]
+
+    def likeliest_word_ids(self, topic: int, n: int = 10, language: str | None = None) -> Array:
         """The ids of a topic's likeliest words, best first, with one form of each word."""
         ids = self.vocabulary.of_language(language)
         weights = self.word_weights[self.position(topic), ids]
@@ -309,7 +340,11 @@ class TopicModel:
         return np.asarray(ids[np.array(first_forms(words), bool) | np.isin(ids, placed)])
 
     def top_words(self, topic: int, n: int = 10, language: str | None = None) -> list[str]:
-        """A topic's likeliest words, best first."""
+        """A topic's leading words, the likeliest first.
+
+        The standard model passes over a word that is not far commoner here than in the other
+        topics, unless it is the likeliest or the user placed it. `ranked_words` has other orders.
+        """
         return [self.vocabulary[word] for word in self.top_word_ids(topic, n, language).tolist()]
 
     def opposite_words(self, topic: int, n: int = 10) -> list[str]:
@@ -336,7 +371,14 @@ class TopicModel:
     def _given_name(self, topic: int) -> str | None:
         self.position(topic)
         written, drawn = (self._entry(kind, topic) or {} for kind in (WrittenPart, PhrasesPart))
-        return self.names.get(topic) or written.get("name") or drawn.get("name")
+        own = GENERAL_NAME if topic == self.general_topic else drawn.get("name")
+        return self.names.get(topic) or written.get("name") or own
+
+    @property
+    def general_topic(self) -> int | None:
+        """The topic of the words that suit every theme, until the user names it or removes it."""
+        topic = self.fit.general_topic
+        return topic if topic in self.topic_ids and topic not in self.names else None
 
     def description(self, topic: int) -> str:
         """A sentence on a topic: the user's, or a language model's, or a typical quotation.
@@ -349,7 +391,8 @@ class TopicModel:
         self.position(topic)
         written = (self._entry(WrittenPart, topic) or {}).get("description")
         own, quotation = self._entry(DescriptionsPart, topic), self._entry(QuotationsPart, topic)
-        return str(own or written or quotation or "")
+        drawn = _GENERAL_DESCRIPTION if topic == self.general_topic else quotation
+        return str(own or written or drawn or "")
 
     def writer(self, topic: int) -> str | None:
         """The language model that wrote the topic's `name` or `description`, if one did."""

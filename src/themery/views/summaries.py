@@ -91,9 +91,10 @@ def summarise_topics(
     sparks: Mapping[int, str] | None = None,
     cautions: Mapping[int, Sequence[WarningBadge]] | None = None,
 ) -> list[TopicSummary]:
-    """Every topic, largest first. `documents` counts those whose main topic it is.
+    """Every topic, largest first, but any general words last.
 
-    With `n_words` 0 there are no word lists, which take most of the time.
+    `documents` counts those whose main topic it is. With `n_words` 0 there are no word lists,
+    which take most of the time.
     """
     mains = np.bincount(model.main_topics + 1, minlength=max(model.topic_ids) + 2)
     summaries = [
@@ -108,4 +109,4 @@ def summarise_topics(
         )
         for topic, share in zip(model.topic_ids, model.shares.tolist(), strict=True)
     ]
-    return sorted(summaries, key=lambda summary: -summary.share)
+    return sorted(summaries, key=lambda each: (each.id == model.general_topic, -each.share))

@@ -68,6 +68,8 @@ class Part(Mapping[str, Any]):
     editor: ClassVar[str | None] = None
     # Whether the fit rests on a matrix's leading directions, which hardly depend on the seed.
     is_spectral: ClassVar[bool] = False
+    # Whether a topic's `top_words` pass over those that are nearly as common in the other topics.
+    prefers_own_words: ClassVar[bool] = False
 
     def __init_subclass__(cls, key: str | None = None) -> None:
         for name in get_annotations(cls):

@@ -11,6 +11,7 @@ from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.core.parts.common import LanguagesPart
 from themery.encoders import encoded
+from themery.inference.background import focus, is_background
 from themery.inference.gibbs.fit import GibbsFit
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.neighbour.consensus import consensus_groups
@@ -133,8 +134,17 @@ class NeighbourLDA(SampledEstimator):
             monitor.note(f"These are plain LDA's topics, from the words alone, because {reason}.")
             model = self._run_with_links(fit, workers, monitor)
             return model.with_parts(model.fit | {"plain_because": reason})
-        self._add_prior(fit, self._prior(corpus, sample, seed, workers, monitor), workers, monitor)
-        return self._run_with_links(fit, workers, monitor)
+        prior = self._prior(corpus, sample, seed, workers, monitor)
+        self._add_prior(fit, prior, workers, monitor)
+        model = self._run_with_links(fit, workers, monitor)
+        some = model.take(sample.rows)
+        is_seeded = prior.background < len(self._seed_ids(corpus))
+        if (
+            is_seeded
+            or not is_background(some, focus(some), some.topic_tokens > 0)[prior.background]
+        ):
+            return model
+        return model.with_parts(model.fit | {"general_topic": prior.background})
 
     @property
     def _strength(self) -> float:

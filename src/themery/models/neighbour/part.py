@@ -36,6 +36,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
 
     # The graph does not depend on the seed, so two fits would agree even on noise.
     is_spectral = True
+    prefers_own_words = True
 
     strength: float
     background: int

@@ -239,7 +239,8 @@ class Report:
         self.unit = "passage" if corpus.parents else "document"
         self._compare()
         self._summarise()
-        self.first_page = first_page(model, self.topics, self.over_time, self.by_groups, with_text)
+        tested = self.over_time, self.by_groups
+        self.first_page = first_page(model, corpus, self.topics, *tested, with_text)
         self.set_aside = set_aside_note(model)
         order = [topic.id for topic in self.topics]
         self.grids = [(each.column, _grid(model, each, order)) for each in self.groupings]

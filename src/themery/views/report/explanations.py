@@ -59,7 +59,8 @@ def _grids(report: Report) -> Iterator[str]:
 
 
 def _topics(report: Report) -> Iterator[str]:
-    yield "Largest first."
+    has_general = report.topics[-1].id == report.model.general_topic
+    yield "Largest first, but with the general words last." if has_general else "Largest first."
     if report.with_text and report.options.quotes:
         yield f"The quotations come from the {report.unit}s most about the topic."
     if trend := report.trend:

@@ -1,18 +1,25 @@
 """The report's first page: the main themes and the tested findings, in sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from themery.analysis.hierarchy import topic_groups
 from themery.analysis.statistics.findings import ColumnFindings, Finding
-from themery.core.messages import counted, one_line
+from themery.analysis.warnings import TITLES
+from themery.core.corpus import Corpus
+from themery.core.messages import counted, one_line, row_noun
 from themery.core.model import TopicModel
+from themery.text.copies import find_copies
 from themery.views.summaries import TopicSummary
 from themery.views.templating import percent
 
 _THEMES = 5
 _CHANGES, _DIFFERENCES = 6, 6
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 60, 110
+# A theme's share without copies is given too, if they change it by this part.
+_TELLING_COPIES = 0.1
 _NO_STRUCTURE = "no structure found"
 # The mark keeps what follows a name in its place, if that name runs from right to left.
 _LEFT_TO_RIGHT = "\u200e"
@@ -67,29 +74,69 @@ def _sentence(topic: TopicSummary, said: str, chart: str, aside: str = "") -> Se
     return Sentence(_name(topic.name), said, topic.id, chart, aside, warnings)
 
 
-def _themes(model: TopicModel, topics: list[TopicSummary], with_text: bool) -> Part:
-    """The largest topics, with each of the user's groups as one."""
-    whole = "the squared scores" if model.signed else "the collection"
+def _is_general(model: TopicModel, topic: TopicSummary) -> bool:
+    """Whether it holds words that suit any theme, and the user has not made it one by naming it."""
+    is_flagged = any(caution.title == TITLES["background"] for caution in topic.cautions)
+    return topic.id == model.general_topic or (is_flagged and topic.id not in model.names)
+
+
+@dataclass(frozen=True)
+class _Theme:
+    """A topic or a group of them. `share` counts every document, and `alone` no copy."""
+
+    share: float
+    alone: float
+    sentence: Sentence
+
+    def stated(self, whole: str) -> Sentence:
+        said = f"makes up {percent(self.share)} of {whole}"
+        if abs(self.share - self.alone) > _TELLING_COPIES * self.share:
+            said += f", or {percent(self.alone)} without copies"
+        return replace(self.sentence, said=f"{said}.")
+
+
+def _description(model: TopicModel, topic: int) -> str:
+    description = one_line(model.description(topic), _LONGEST_DESCRIPTION)
+    is_cut_quotation = description.startswith("“") and description.endswith("…")
+    return f"{description}”" if is_cut_quotation else description
+
+
+def _themes(model: TopicModel, corpus: Corpus, topics: list[TopicSummary], with_text: bool) -> Part:
+    """The themes that are largest without copies, with each of the user's groups as one."""
+    copies = find_copies(corpus)[:, 0]
+    originals = model.take(np.delete(np.arange(len(corpus)), copies)) if len(copies) else model
+    alone = dict(zip(model.topic_ids, originals.shares.tolist(), strict=True))
     # Nothing checks a group's name for rare words.
     groups = topic_groups(model) if with_text else []
     grouped = {topic for group in groups for topic in group.topics}
-    themes = []
+    themes, general = [], []
     for group in groups:
-        said = f"makes up {percent(group.share)} of {whole}."
         names = one_line("; ".join(map(model.name, group.topics)), _LONGEST_DESCRIPTION)
-        sentence = Sentence(_name(group.name), said, group.topics[0], "overview", names)
-        themes.append((group.share, sentence))
-    for topic in [each for each in topics if each.id not in grouped][:_THEMES]:
-        said = f"makes up {percent(topic.share)} of {whole}."
-        description = one_line(model.description(topic.id), _LONGEST_DESCRIPTION)
-        if description.startswith("“") and description.endswith("…"):
-            description += "”"
-        themes.append((topic.share, _sentence(topic, said, "overview", description)))
-    leading = sorted(themes, key=lambda theme: -theme[0])[:_THEMES]
-    note = ""
-    if len(topics) - len(grouped) + len(groups) > _THEMES:
-        note = f"Together these make up {percent(sum(share for share, _ in leading))}."
-    return Part("The main themes", [sentence for _, sentence in leading], note)
+        sentence = Sentence(_name(group.name), "", group.topics[0], "overview", names)
+        themes.append(_Theme(group.share, sum(alone[topic] for topic in group.topics), sentence))
+    for topic in (each for each in topics if each.id not in grouped):
+        if _is_general(model, topic):
+            general.append(topic)
+        else:
+            sentence = _sentence(topic, "", "overview", _description(model, topic.id))
+            themes.append(_Theme(topic.share, alone[topic.id], sentence))
+    leading = sorted(themes, key=lambda theme: -theme.alone)[:_THEMES]
+
+    notes = []
+    if len(themes) > _THEMES:
+        notes.append(f"Together these make up {percent(sum(each.share for each in leading))}.")
+    if general:
+        share = sum(topic.share for topic in general)
+        notes.append(f"General words, which suit any theme, make up {percent(share)}.")
+    if len(copies):
+        repeated = counted(len(copies), f"repeated {row_noun(corpus)}")
+        notes.append(f"The shares include {repeated}, but the order does not.")
+    whole = "the squared scores" if model.signed else "the collection"
+    return Part("The main themes", [each.stated(whole) for each in leading], " ".join(notes))
+
+
+def _themes_first(tested: ColumnFindings, general: set[int]) -> ColumnFindings:
+    return replace(tested, found=sorted(tested.found, key=lambda each: each.topic in general))
 
 
 def _shares(finding: Finding) -> list[str]:
@@ -158,6 +205,7 @@ def _differences(
 
 def first_page(
     model: TopicModel,
+    corpus: Corpus,
     topics: list[TopicSummary],
     over_time: ColumnFindings | None,
     by_groups: Sequence[ColumnFindings],
@@ -168,12 +216,14 @@ def first_page(
         if caution.title == _NO_STRUCTURE:
             return FirstPage([], caution.text)
     by_id = {topic.id: topic for topic in topics}
-    parts = [_themes(model, topics, with_text)]
+    general = {topic.id for topic in topics if _is_general(model, topic)}
+    parts = [_themes(model, corpus, topics, with_text)]
     room = _DIFFERENCES
     if over_time is None:
         room += _CHANGES
     else:
-        parts.append(_changes(over_time, by_id))
+        parts.append(_changes(_themes_first(over_time, general), by_id))
     for number, tested in enumerate(by_groups):
-        parts.append(_differences(tested, number, by_id, max(room // len(by_groups), 1)))
+        n_shown = max(room // len(by_groups), 1)
+        parts.append(_differences(_themes_first(tested, general), number, by_id, n_shown))
     return FirstPage(parts)
