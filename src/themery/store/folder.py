@@ -366,9 +366,15 @@ def _reserved(path: Path, overwrite: bool) -> Iterator[None]:
 
 def _why_not_a_project(path: Path) -> ProjectError:
     if not path.exists():
-        return ProjectError(f"There is no project at {path}. Make one with `themery fit`.")
+        return ProjectError(
+            f"There is no project at {path}. Check its name, or make one with `themery fit` in a "
+            "terminal."
+        )
     if not is_project(path):
-        return ProjectError(f"{path} is not a Themery project. Make one with `themery fit`.")
+        return ProjectError(
+            f"{path} is not a Themery project. Check its name, or make one with `themery fit` in "
+            "a terminal."
+        )
     if any((path / DATA).glob("*.parquet")) and not (path / CHECKPOINT).exists():
         return damaged(path / DATABASE, "it is missing, or the fit was stopped while saving")
     return ProjectError(f"The fit of {path} has not finished. Run the same fit again to resume it.")

@@ -107,7 +107,7 @@ def from_tokens(
     """A corpus of exactly these tokens. `language` is one code, or one for each document."""
     tokens = token_lists(lists)
     if not tokens.list.len().sum():
-        raise CorpusError("There are no tokens: every document is empty.")
+        raise CorpusError("There are no words: every document is empty.")
     documents = numbered(len(tokens), metadata, language)
     given = documents.languages
     texts = as_text(tokens)

@@ -43,7 +43,10 @@ def _named(covariates: list[Covariate], name: str | None) -> list[str]:
         return known
     alike = [each for each in known if each.casefold() == name.strip().casefold()]
     if not alike and name not in known:
-        raise UnknownError(f"The model has no covariate {name!r}. Try {listed(known)}.")
+        raise UnknownError(
+            f"The model has no covariate {name!r}: it was not fitted with that column. Try "
+            f"{listed(known)}."
+        )
     return [name] if name in known else alike
 
 

@@ -234,7 +234,7 @@ def wording_by_group(
     """
     check_same_documents(model, corpus)
     check_level(level)
-    model.require_probabilities("tokens of a topic to compare")
+    model.require_probabilities("words of a topic to compare")
     column, (rows, sets), labels = group_members(corpus, by)
     names = labels["group"].fill_null(BLANK).to_list()
     chosen = _chosen_sets(names, groups, column)

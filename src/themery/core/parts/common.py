@@ -62,7 +62,7 @@ class AssignmentsPart(Part, key="assignments"):
             other. A copy's tokens have no topic, like a stop word's.
     """
 
-    missing = "This needs a model that was fitted by Gibbs sampling."
+    missing = "This needs a model that was fitted by Gibbs sampling, such as the standard one."
     editor = "gibbs"
 
     topics: Array

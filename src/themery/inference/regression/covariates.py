@@ -168,8 +168,9 @@ def learn_design(corpus: Corpus, names: Sequence[str]) -> tuple[list[Covariate],
     if n_terms > MAX_TERMS:
         widest = max(covariates, key=lambda each: each.n_terms)
         raise LimitError(
-            f"The covariates make {n_terms:,} terms, {widest.n_terms:,} of them from "
-            f"{widest.column!r}; the limit is {MAX_TERMS}. Join rare values, or leave a column out."
+            f"The columns make {n_terms:,} terms, {widest.n_terms:,} of them from "
+            f"{widest.column!r}; the limit is {MAX_TERMS}. Join rare values, or leave a column "
+            "out."
         )
     if n_terms and n_terms + 2 > n_used:
         raise CorpusError(
@@ -194,7 +195,7 @@ def _refuse_collinear(covariates: list[Covariate], design: Any) -> None:
         owners = [each.column for each in covariates for _ in range(each.n_terms)]
         names = list(dict.fromkeys(owners[term] for term in np.flatnonzero(involved)))
         raise CorpusError(
-            f"The covariates {listed(names)} are collinear, which means that one follows from the "
+            f"The columns {listed(names)} are collinear, which means that one follows from the "
             "rest, in whole or in part. So their effects cannot be told apart. Leave one of them "
             "out."
         )

@@ -144,4 +144,4 @@ def effects_drawn(model: TopicModel, table: pl.DataFrame) -> Chart:
     if table.n_unique(["covariate", "comparison"]) == 1:
         return interval_chart(f"Effects of {comparisons[0]}", table, topics)
     labels = [f"{left}\u200e  |  {right}" for left, right in zip(comparisons, topics, strict=True)]
-    return interval_chart("Effects of the covariates", table, labels)
+    return interval_chart("How the shares differ with each column", table, labels)

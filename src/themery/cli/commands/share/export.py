@@ -39,7 +39,8 @@ def export(
         typer.Argument(
             metavar="WHAT",
             help="workbook, documents, passages, topics, words, trends, groups, labels, "
-            "given-labels, sources or corpus. Some models add tables of their own.",
+            "given-labels, sources, or corpus for the word counts. Some models add "
+            "tables of their own.",
         ),
     ],
     output: Output = None,
