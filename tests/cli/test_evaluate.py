@@ -82,9 +82,9 @@ def test_through_mallets_state_file(themery, fitted):
 def test_unknown_words_of_held_out_documents_are_counted(themery, fitted):
     Path("new.csv").write_text("id,body\n1,wheat zebra and soil keel\n2,violin yak yak opera\n")
     shown = themery("evaluate p --held-out-from new.csv")
-    assert "3 tokens of unknown words" in shown.out and "Added" not in shown.err
+    assert "3 uses of unknown words" in shown.out and "Added" not in shown.err
     themery("edit p stop-word keel")
-    assert "4 tokens of unknown words" in themery("evaluate p --held-out-from new.csv").out
+    assert "4 uses of unknown words" in themery("evaluate p --held-out-from new.csv").out
 
 
 def test_a_reference_may_be_counts_with_their_vocabulary(themery, fitted):

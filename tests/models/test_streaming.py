@@ -188,7 +188,7 @@ def test_a_bad_setting_is_named(setting):
 def test_misuse_is_a_clear_error():
     stream = StreamingLDA(2, n_jobs=1)
     assert not hasattr(stream, "model_")
-    for bad, message in [("one string", "one string"), ([], "no tokens|empty|no documents")]:
+    for bad, message in [("one string", "one string"), ([], "empty|no documents")]:
         with pytest.raises(themery.ThemeryError, match=message):
             stream.partial_fit(bad)
     with pytest.raises(SettingError, match="cannot change"):

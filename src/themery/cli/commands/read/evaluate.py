@@ -200,7 +200,7 @@ def _settings(name: str, score: dict[str, Any]) -> str:
             f"for each word, by {score['method']}, on {counted(score['documents'], 'document')} "
             f"{whose}; perplexity {score['perplexity']:,.0f}; left out: "
             f"{counted(score['seen_documents'], 'fitted document')}, and "
-            f"{counted(score['unknown_tokens'], 'token')} of unknown words"
+            f"{counted(score['unknown_tokens'], 'use')} of unknown words"
         )
     if name == "stability":
         seeds = counted(score["other_seeds"], "other random start")
