@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from tests.streams import stream_of, texts_of
 from tests.web.serving import serving
 from themery import Project, analysis
+from themery.analysis.statistics.findings import findings
 
 FLAGS = "-k 4 --batch-size 20 --warm-up 100 --threads 1 --keep 100"
 LINES = [
@@ -100,3 +101,4 @@ def test_topics_that_move_make_no_trend_and_hide_none(themery, keep, planted):
         assert curves.filter(pl.col("low") > overall)["value"].max() == curves["value"].max()
     else:
         assert curves.filter(~overall.is_between("low", "high")).height <= 0.08 * curves.height
+        assert not findings(project.model, project.corpus, [trend], "auto", 1)[0].found

@@ -9,6 +9,7 @@ import polars as pl
 from themery.analysis.hierarchy import shown_topics
 from themery.analysis.statistics.formula_effects import adjusted_chances, chances_of, share_outcomes
 from themery.analysis.statistics.shares import Breakdown
+from themery.analysis.statistics.stream_trends import with_drifts
 from themery.core.arrays import Array, largest, spread_sample
 from themery.core.corpus import Corpus
 from themery.core.model import TopicModel
@@ -128,6 +129,8 @@ def _estimates(
     rows, places, weights = rows[kept], places[kept], weights[kept]
 
     outcomes = share_outcomes(model, corpus, rows=rows)
+    if breakdown.unit != "group":
+        outcomes = with_drifts(outcomes, model, corpus)
     sources = sources_under(corpus, unit, outcomes.link)
     found = find_unit(corpus, sources, rows, places, unit=breakdown.clustered_by or NONE)
     units = found.numbers[rows]
