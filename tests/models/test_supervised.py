@@ -16,7 +16,8 @@ from tests.sampled import Interrupter
 from themery.core.errors import Cancelled, DamagedError
 from themery.inference.transform import infer
 from themery.models.supervised import predictor, test_set
-from themery.models.supervised.responses import as_column, read_response
+from themery.models.supervised.predictor import Supervision, _trust
+from themery.models.supervised.responses import Response, as_column, read_response
 from themery.views.tables import documents_table
 
 
@@ -289,6 +290,14 @@ def test_a_response_of_noise_is_predicted_no_worse_than_by_its_average():
     test = estimator.model_.parts["response"]["test"]
     assert test["error"] < 1.015 * test["baseline"]
     assert estimator.predict(documents[300:]).std() < 0.15
+
+
+@pytest.mark.parametrize(("slope", "trust"), [(1, 1), (0.86, 0.98), (0.5, 0.75), (0, 0.04)])
+def test_guesses_that_nearly_hold_for_the_hidden_documents_are_hardly_shrunk(slope, trust):
+    guesses, rows = np.linspace(-1, 1, 50)[:, None], np.arange(50)
+    response = Response("y", slope * guesses[:, 0], None, rows)
+    supervision = Supervision(response, rows >= 0, rows >= 0, rows, rows, None, 0)
+    assert _trust(guesses, np.zeros(1), supervision, rows >= 0) == pytest.approx(trust, abs=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

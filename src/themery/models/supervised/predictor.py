@@ -173,7 +173,10 @@ def _trust(guesses: Array, usual: Array, supervision: Supervision, rows: Array) 
     """How far to go from the `usual` guess towards the `guesses` for these hidden documents.
 
     The sampler bent its topics to the responses that it saw, so a regression on those documents
-    finds more than there is. The hidden ones show how much of it holds.
+    finds more than there is. The hidden ones show how much of it holds, but they show too little:
+    their words helped to shape the topics, so their guesses scatter more than new documents' do,
+    even under topics counted without them. Squaring the shrinkage that suits them leaves a strong
+    signal alone, and still takes noise to the average.
     """
     response, counts = supervision.response, supervision.weights(rows)
     outcomes = response.outcomes[rows]
@@ -183,7 +186,8 @@ def _trust(guesses: Array, usual: Array, supervision: Supervision, rows: Array) 
         expected = drawn_in if response.classes is None else softmax(drawn_in)
         return float(counts @ ((outcomes - expected) ** 2).sum(axis=1))
 
-    return float(min(_TRUSTS, key=error))
+    shrinkage = 1 - min(_TRUSTS, key=error)
+    return float(1 - shrinkage**2)
 
 
 def _calibrated_by_fold(guesses: Array, supervision: Supervision, folds: Array) -> Array:
