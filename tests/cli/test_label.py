@@ -128,3 +128,13 @@ def test_from_topics_to_several_labels_and_a_screenful(themery, fitted, monkeypa
     assert "Saved: Price." in themery("label posts.themery unclear").out
     assert "guess" in pl.read_csv(themery("label posts.themery mistakes").out.encode()).columns
     assert "Price; Staff" in themery("export posts.themery labels").out
+
+
+def test_a_review_records_who_approved(themery, fitted, monkeypatch):
+    themery("label posts.themery from-topics")
+    name = Project.open(fitted).labels.names[0]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    themery("label posts.themery --coder Ann review", name)
+    last = Project.open(fitted).labels.history()[-1]
+    assert last.action == "approve"
+    assert last.description.endswith(", by Ann")

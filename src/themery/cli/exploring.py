@@ -39,8 +39,9 @@ UnitColumn = Annotated[
     str,
     typer.Option(
         metavar="COL",
-        help="A column, such as the author, whose documents tend to be alike and so are not "
-        "separate evidence. auto looks for one; none counts every document apart, even copies.",
+        help="A column, such as the author, whose documents may be alike and so are not "
+        "separate evidence. auto looks for one; none counts every document apart, even "
+        "copies.",
     ),
 ]
 Rank = Annotated[

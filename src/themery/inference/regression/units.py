@@ -265,7 +265,7 @@ def describe_units(column: str | None, n_copies: int) -> str:
         sentences.append(f"{n_copies:,} {verb} another, wholly or nearly; each source counts once.")
     if column is not None:
         sentences.append(
-            f"Documents with the same {column!r} tend to be alike, so they do not count as "
-            "separate evidence: the intervals are clustered by that column."
+            f"Documents with the same {column!r} may be alike, so they do not count as separate "
+            "evidence: the intervals are clustered by that column."
         )
     return " ".join(sentences)
