@@ -155,7 +155,7 @@ class _Visit:
         yield "Merge two topics", edit(edit="merge", keep=1, absorb=2)
         yield "Delete a topic", edit(edit="delete", topic=11)
         yield "Link two words", edit(edit="must-link", words=["cowboy", "sheriff"])
-        yield "Undo", self._act("move", "steer", to="undo")
+        yield "Undo", self._act("undo", "steer")
         yield "The overview after the edits", self._get("", "parts/badges")
         yield f"Add {ADDED:,} documents", self._adding()
         yield "Search after adding", self._get("documents?q=western")

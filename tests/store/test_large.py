@@ -24,7 +24,8 @@ from tests.store.test_faults import disk_full_at, flipped, posix
 from tests.store.test_revisions import with_topics
 from themery import Project, edits
 from themery.core.errors import DamagedError, ProjectError
-from themery.core.lazy_arrays import held
+from themery.core.lazy_arrays import held, inserted
+from themery.core.parts.common import AssignmentsPart
 from themery.core.sizes import SIZES
 from themery.models.lsi.part import LoadingsPart
 from themery.project.search import search
@@ -259,3 +260,30 @@ def test_rows_are_chosen_alike_on_disk_and_in_memory(project, model):
         for rows in ([-401], [400], [True, False]):
             with pytest.raises(IndexError):
                 either.proportions(rows)
+
+
+def test_inserted_tokens_cost_only_themselves(tmp_path, corpus, reads):
+    model = make_model(corpus)
+    path = Project.create(tmp_path / "p", corpus, Fixed(model)).path
+    expected, rng = model.assignments.topics, np.random.default_rng(0)
+    for n_last in (0, 3, 2500):
+        project, size = Project.open(path), size_of(path / "data")
+        stored = project.model.assignments.stored["topics"]
+        places = np.sort([0, 0, 1024, *rng.integers(len(stored), size=5), *[len(stored)] * n_last])
+        values = rng.integers(6, size=len(places)).astype(np.uint16)
+        longer = inserted(stored, places, values)
+        reads.clear()
+        project.commit(project.model.with_parts(AssignmentsPart(topics=longer, beta=0.01)), {})
+        assert not [key for key in reads if "topics" in key]
+        assert size_of(path / "data") - size < values.nbytes + expected.nbytes / 4
+        expected = np.insert(expected, places, values)
+        assert_same(longer.whole(), expected)
+        assert_same(Project.open(path).model.assignments.topics, expected)
+
+        project = Project.open(path)
+        project.commit(edited := nudged(project.model, n_last), {})
+        expected = edited.assignments.topics
+        assert_same(Project.open(path).model.assignments.topics, expected)
+    shorter = AssignmentsPart(topics=expected[:-3000], beta=0.01)
+    project.commit(project.model.with_parts(shorter), {})
+    assert_same(Project.open(path).model.assignments.topics, expected[:-3000])

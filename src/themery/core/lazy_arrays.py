@@ -105,6 +105,45 @@ class Joined(Deferred):
         return part if own is None else part.piece(own)
 
 
+class Inserted(Deferred):
+    """`np.insert(base, places, values)` for a deferred array of one dimension. `places` rise.
+
+    Each piece is the base's own, with the values that fall in it. Those that come after the base's
+    end make further pieces. So a project stores only the values, and copies nothing.
+    """
+
+    def __init__(self, base: Any, places: Array, values: Array) -> None:
+        self.base, self._places, self._values = base, places, values.astype(base.dtype)
+        self.dtype, self.shape, self.ndim = base.dtype, (len(base) + len(values),), 1
+        self.nbytes = self.shape[0] * base.dtype.itemsize
+        self._cuts = np.searchsorted(places, base.starts)
+        starts, step = base.starts + self._cuts, int(np.diff(base.starts).max())
+        later = np.arange(starts[-1], self.shape[0], step)
+        super().__init__(np.concatenate([starts[:-1], later, self.shape]))
+
+    def insertions(self, number: int) -> tuple[Array, Array]:
+        """The places within one of the base's pieces, and the values that go there."""
+        own = slice(self._cuts[number], self._cuts[number + 1])
+        return self._places[own] - self.base.starts[number], self._values[own]
+
+    def piece(self, number: int) -> Array:
+        if number < len(self.base.starts) - 1:
+            return np.insert(self.base.piece(number), *self.insertions(number))
+        first, end = self.starts[number : number + 2] - len(self.base)
+        return self._values[first:end]
+
+    def _each(self, work: Callable[[int], Any], numbers: Sequence[int]) -> Iterator[Any]:
+        return iter(self.base._each(work, numbers))
+
+
+def inserted(base: Any, places: Array, values: Array) -> Any:
+    """`np.insert` at rising places. What is deferred stays so."""
+    if isinstance(base, Deferred):
+        return Inserted(base, places, values)
+    within = np.searchsorted(places, len(base))
+    return np.concatenate([np.insert(base, places[:within], values[:within]), values[within:]])
+
+
 def _same(value: Any) -> Any:
     return value
 

@@ -13,7 +13,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import ProjectError
-from themery.core.lazy_arrays import Deferred, held, whole
+from themery.core.lazy_arrays import Deferred, Inserted, held, whole
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
 from themery.core.vocabulary import Vocabulary
@@ -64,7 +64,7 @@ def to_json(value: Any, what: str) -> bytes:
 def packed(values: Mapping[str, Any]) -> Values:
     arrays: Values = {}
     for name, value in values.items():
-        if isinstance(value, StoredArray) and value.loaded is None:
+        if isinstance(value, StoredArray | Inserted) and value.loaded is None:
             arrays[name] = value
         elif not isinstance(value := whole(value), np.ndarray):
             arrays[name + _JSON] = np.frombuffer(to_json(value, name), np.uint8)
