@@ -8,6 +8,7 @@ import pytest
 from tests.themed import themed_corpus, themed_frame, true_model
 from themery import ThemeryError, analysis
 from themery.analysis.statistics.shares import mean_intervals
+from themery.core.columns import parent_rows
 from themery.views.tables import documents_table
 
 CORPUS = themed_corpus()
@@ -94,3 +95,18 @@ def test_more_passages_of_the_same_documents_are_no_more_evidence():
         rows = analysis.trends(true_model(corpus), corpus, period="month").of(7)
         widths.append((rows["high"] - rows["low"]).drop_nulls().to_list())
     assert widths[1] == pytest.approx(widths[0], rel=0.02)
+
+
+@pytest.mark.parametrize("split", [None, "paragraphs"])
+def test_a_trend_within_some_rows_is_their_own_mean(split):
+    corpus = themed_corpus(split=split)
+    model = true_model(corpus)
+    table = documents_table(model, corpus)
+    fits = (table["desk"] == "sea") & (table["day"].dt.month() > 1)
+    within = fits.fill_null(False).to_numpy()[parent_rows(corpus)]
+    rows = analysis.trends(model, corpus, period="month", within=within).of(2).drop_nulls("share")
+    means = table.filter(fits).group_by(pl.col("day").dt.month()).agg(pl.mean("topic_2"))
+    assert rows["period"][0] == "2024-02"
+    assert rows["share"].to_list() == pytest.approx(means.sort("day")["topic_2"].to_list())
+    grouped = analysis.groups(model, corpus, "desk", within=within).of(2).drop_nulls("share")
+    assert grouped["group"].to_list() == ["sea"]

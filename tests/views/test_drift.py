@@ -2,6 +2,7 @@
 
 import json
 
+import docx
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ import themery
 from tests.browser import browser, page  # noqa: F401
 from tests.drifting import FALLS, RISES, drifting_corpus, topic_with
 from tests.web.serving import serving, settled
+from themery import views
 from themery.cli import run
 from themery.views.panels import View, panels_of
 from themery.views.panels.time import drift_chart
@@ -101,3 +103,13 @@ def test_the_workbench_follows_the_words_that_are_typed(project, page):  # noqa:
             if shown == RISES:
                 expect(picture).not_to_contain_text(FALLS)
         expect(page.locator(".drift-problem")).to_contain_text("<b>enginee")
+
+
+def test_the_word_report_has_the_panels_that_have_no_chart(project, tmp_path):
+    views.write_report(project, tmp_path / "report.docx")
+    tables = docx.Document(tmp_path / "report.docx").tables
+    cells = [[[cell.text for cell in row.cells] for row in table.rows] for table in tables]
+    (changes,) = (rows for rows in cells if rows[0] == ["Topic", "Fell", "Rose"])
+    assert any(RISES in row[2] for row in changes)
+    periods = [rows for rows in cells if rows[0][0] == "Period"]
+    assert [len(rows) for rows in periods] == [1 + 6] * 3

@@ -88,7 +88,7 @@ def test_charts_lead_to_their_documents(page, client, project):
     expect(page.get_by_label(f"Name of topic {farm}")).to_be_visible()
     settled(page)
     page.get_by_label("Relevance").fill("0")
-    page.locator("#period").select_option("month")
+    page.locator("#every").select_option("month")
     expect(page.locator("#trend a")).to_have_count(4)  # March has no document, and so no point.
     page.reload()
     expect(page.get_by_label("Relevance")).to_have_value("0")

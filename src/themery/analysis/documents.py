@@ -84,13 +84,17 @@ def _leading_ids(own: PeriodTopics, topic: int, n: int, language: str | None) ->
     return own.top_word_ids(topic, n, language)
 
 
-def best_rows(model: TopicModel, corpus: Corpus, topic: int, n: int) -> list[int]:
+def best_rows(
+    model: TopicModel, corpus: Corpus, topic: int, n: int, within: Array | None = None
+) -> list[int]:
     """The rows that best show a topic. Of several copies of a document, only one is taken.
 
     A multilingual model's languages take turns, so that a reader of any of them has evidence. So
-    do the two ends of an axis.
+    do the two ends of an axis. `within` is true for each row that may be taken.
     """
     scores = topic_scores(model, topic)
+    if within is not None:
+        scores = scores * within
     if model.signed:
         signs = np.sign(model.doc_weights[:, model.position(topic)])
         lists = [_best_in(model, corpus, topic, scores * (signs == end), n) for end in (1, -1)]

@@ -165,28 +165,32 @@ class WordDocument:
         self._document.add_picture(io.BytesIO(png), width=Inches(inches))
 
     def table(
-        self, header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[int] = ()
+        self, header: Sequence[str] | None, rows: Sequence[Sequence[str]], right: Sequence[int] = ()
     ) -> None:
         """A table ruled as journals rule them. `right` has the places of the columns of numbers."""
         from docx.enum.text import WD_ALIGN_PARAGRAPH
         from docx.oxml import OxmlElement
         from docx.shared import Inches, Pt, RGBColor
 
-        table = self._document.add_table(0, len(header), "Light Shading")
+        lines = list(rows) if header is None else [header, *rows]
+        table = self._document.add_table(0, len(lines[0]), "Light Shading")
         table.autofit = False
-        lengths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        lengths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         sizes = [min(max(length, _NARROWEST), _WIDEST) + 3 for length in lengths]
         for column, size in zip(table.columns, sizes, strict=True):
             column.width = Inches(self._inches * size / sum(sizes))
         look = table._tbl.tblPr.xpath("w:tblLook")[0]
         namespace = look.tag.removesuffix("tblLook")
         look.attrib.clear()
-        look.set(namespace + "val", "0620")  # The same three, as LibreOffice reads them.
-        for name in ("firstRow", "noHBand", "noVBand"):
+        look.set(
+            namespace + "val", "0600" if header is None else "0620"
+        )  # As LibreOffice reads it.
+        look.set(namespace + "firstRow", "0" if header is None else "1")
+        for name in ("noHBand", "noVBand"):
             look.set(namespace + name, "1")
-        for number, values in enumerate([header, *rows]):
+        for number, values in enumerate(lines):
             row = table.add_row()
-            if number == 0:  # It is repeated on each page.
+            if number == 0 and header is not None:  # It is repeated on each page.
                 row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
             for place, (cell, value) in enumerate(zip(row.cells, values, strict=True)):
                 paragraph = cell.paragraphs[0]

@@ -7,8 +7,9 @@ from markupsafe import Markup
 
 from themery import views
 from themery.core.errors import ChartError, SettingError
+from themery.project.filters import DocumentFilter
 from themery.views.charts.base import Chart
-from themery.web.session import ShownRevision
+from themery.web.session import NO_FILTER, ShownRevision
 
 _TREND_WIDTH = 620
 _REACH = "9"  # The least radius, in pixels, within which a click finds a mark.
@@ -22,6 +23,7 @@ def chart_of(
     by: str | None = None,
     unit: str = "auto",
     roll_up: bool = False,
+    chosen: DocumentFilter = NO_FILTER,
 ) -> Chart:
     model, topics = shown.at_level(roll_up), None if topic is None else [topic]
     match name:
@@ -34,10 +36,10 @@ def chart_of(
         case "words" if topic is not None:
             chart = views.words_chart(model, topic)
         case "trends":
-            trend = shown.trend(period, unit, roll_up)
+            trend = shown.trend(period, unit, roll_up, chosen)
             chart = views.trend_chart(model, trend, topics, _TREND_WIDTH)
         case "groups":
-            chart = views.group_chart(model, shown.groups(by, unit, roll_up), topics)
+            chart = views.group_chart(model, shown.groups(by, unit, roll_up, chosen), topics)
         case _:
             raise SettingError(f"There is no chart {name!r}.")
     assert isinstance(chart, Chart)

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array
 from themery.core.columns import metadata_column
 from themery.core.model import TopicModel
 from themery.core.periods import (
@@ -38,9 +37,22 @@ def filter_of(request: WebRequest) -> DocumentFilter:
     )
 
 
-def rows_of(shown: ShownRevision, chosen: DocumentFilter) -> Array | None:
-    """True for each row that fits; None if the filter asks nothing."""
-    return shown.kept(("filter", chosen), lambda: chosen.rows(shown.project)) if chosen else None
+def filter_sent(request: WebRequest) -> DocumentFilter:
+    """The filter of a request whose own values have the same names: it comes as one, `filter`."""
+    return filter_of(
+        WebRequest(request.site, request.http, dict(parse_qsl(request.text("filter"))))
+    )
+
+
+def fits_nothing(request: WebRequest) -> bool:
+    """Whether the page's filter leaves no document with words."""
+    rows = request.shown.rows_of(filter_of(request))
+    return rows is not None and not request.shown.model.doc_lengths[rows].any()
+
+
+def query_of(chosen: DocumentFilter) -> str:
+    """The filter, as the query of an address."""
+    return urlencode(_values(chosen))
 
 
 def scope_of(chosen: DocumentFilter) -> DocumentFilter:
@@ -51,7 +63,7 @@ def scope_of(chosen: DocumentFilter) -> DocumentFilter:
 def filtered_model(request: WebRequest) -> TopicModel:
     """The topics over the documents that fit the page's filter."""
     shown, chosen = request.shown, filter_of(request)
-    if (rows := rows_of(shown, chosen)) is None:
+    if (rows := shown.rows_of(chosen)) is None:
         return shown.model
     return shown.kept(("filtered", chosen), lambda: shown.model.take(np.flatnonzero(rows)))
 
@@ -85,12 +97,12 @@ def _groups(shown: ShownRevision) -> dict[str, list[str]]:
 def filter_form(request: WebRequest, counted: bool = True) -> dict[str, Any]:
     """What filter.html draws. Unless `counted`, the documents that fit are not looked for."""
     shown, chosen = request.shown, filter_of(request)
-    rows = rows_of(shown, chosen) if counted else None
+    rows = shown.rows_of(chosen) if counted else None
     periods, groups = shown.kept("filter choices", lambda: (_periods(shown), _groups(shown)))
     if chosen.period and chosen.period not in periods:
         periods = [chosen.period, *periods]
     if chosen.by and (chosen.group or "") not in groups.get(chosen.by, []):
         groups = groups | {chosen.by: [chosen.group or "", *groups.get(chosen.by, [])]}
     form = {"chosen": chosen, "periods": periods, "groups": groups}
-    form |= {"query": urlencode(_values(chosen)), "count": None if rows is None else rows.sum()}
+    form |= {"query": query_of(chosen), "count": None if rows is None else rows.sum()}
     return {"filter": form, "scope": _values(scope_of(chosen))}

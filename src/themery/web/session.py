@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -17,6 +18,7 @@ from themery.analysis.statistics.groups import group_columns, groups
 from themery.analysis.statistics.shares import Breakdown
 from themery.analysis.statistics.trends import date_column, trends
 from themery.analysis.warnings import TopicWarning
+from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.memory import release_freed_memory
@@ -24,6 +26,7 @@ from themery.core.messages import row_noun
 from themery.core.model import TopicModel
 from themery.inference.regression.units import AUTO
 from themery.project import Project, Revision, StaleError
+from themery.project.filters import DocumentFilter
 from themery.project.judging import project_warnings
 from themery.runtime.monitor import Monitor
 from themery.steering.changes import TopicChange
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
+NO_FILTER = DocumentFilter()
 _KEPT = 128
 # What is slow to work out and names no topic, so that it is still true after a rename.
 _NAMELESS = ("warnings", "quotes", "related", "documents", "diagnostics", "group columns")
@@ -170,15 +174,31 @@ class ShownRevision:
         """The model; or, with `roll_up`, one that has a topic for each group of topics."""
         return self.kept(("model", roll_up), lambda: at_level(self.model, roll_up))
 
-    def trend(
-        self, period: str | None = None, unit: str = AUTO, roll_up: bool = False
-    ) -> Breakdown:
-        model, key = self.at_level(roll_up), ("trend", period, unit, roll_up)
-        return self.kept(key, lambda: trends(model, self.corpus, period=period, unit=unit))
+    def rows_of(self, chosen: DocumentFilter) -> Array | None:
+        """True for each row that fits; None if the filter asks nothing."""
+        return self.kept(("filter", chosen), lambda: chosen.rows(self.project)) if chosen else None
 
-    def groups(self, by: str | None, unit: str = AUTO, roll_up: bool = False) -> Breakdown:
-        model, key = self.at_level(roll_up), ("groups", by, unit, roll_up)
-        return self.kept(key, lambda: groups(model, self.corpus, by, unit=unit))
+    def trend(
+        self,
+        period: str | None = None,
+        unit: str = AUTO,
+        roll_up: bool = False,
+        chosen: DocumentFilter = NO_FILTER,
+    ) -> Breakdown:
+        model, within = self.at_level(roll_up), self.rows_of(chosen)
+        find = partial(trends, model, self.corpus, period=period, unit=unit, within=within)
+        return self.kept(("trend", period, unit, roll_up, chosen), find)
+
+    def groups(
+        self,
+        by: str | None,
+        unit: str = AUTO,
+        roll_up: bool = False,
+        chosen: DocumentFilter = NO_FILTER,
+    ) -> Breakdown:
+        model, within = self.at_level(roll_up), self.rows_of(chosen)
+        find = partial(groups, model, self.corpus, by, unit=unit, within=within)
+        return self.kept(("groups", by, unit, roll_up, chosen), find)
 
 
 class Session:

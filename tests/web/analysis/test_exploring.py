@@ -9,6 +9,8 @@ from tests.web.serving import settled
 from tests.web.tabs import in_force
 from themery import analysis, edits
 from themery.analysis.hierarchy import group_names, set_aside_topics
+from themery.core.periods import date_column
+from themery.project.filters import DocumentFilter
 
 
 def member(page, topic):
@@ -144,3 +146,26 @@ def test_the_map_keeps_its_places_and_leaves_out_what_is_set_aside(bench, colour
 def test_rows_that_are_not_on_the_map_are_refused(bench, rows):
     bench.project()
     assert bench.client.get(f"/p/{bench.name}/parts/pointed?rows={rows}").status == 400
+
+
+def test_a_topics_page_follows_the_filter(bench):
+    project = bench.project()
+    page = bench.tab("")
+    page.get_by_label("Within").select_option(label="sea")
+    expect(page.locator("#filter")).to_contain_text("33 of 100 documents")
+    settled(page)
+    page.locator(".card .topic-name").first.click()
+    expect(page.locator(".topic-head")).to_contain_text("of what fits the filter")
+    expect(page.locator("#groups tr")).to_have_count(1)
+    expect(page.locator(".hits .heading")).to_contain_text(["sea"] * 5)
+    points = page.locator("#trend a")
+    expect(points.first).to_have_attribute("href", re.compile("group=sea"))
+    labels = [point.get_attribute("aria-label") for point in points.all()]
+    rows = DocumentFilter(by="desk", group="sea").rows(project)
+    dated = project.corpus.documents.metadata[date_column(project.corpus)].filter(rows).count()
+    assert sum(int(re.search(r"of (\d+) doc", label)[1]) for label in labels) == dated
+    settled(page)
+    page.get_by_label("Words to look for").fill("nowhere")
+    page.keyboard.press("Enter")
+    expect(page.locator("#trend")).to_have_text("No document fits the filter.")
+    settled(page)

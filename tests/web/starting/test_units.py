@@ -43,7 +43,7 @@ def test_commands_say_the_unit_and_export_both_counts(speeches, capsys):
 
 
 def test_the_workbench_says_the_unit_and_takes_another(speeches, client, page):
-    page.goto(client.url(f"/p/speeches/topics/{speeches.model.topic_ids[0]}") + "&by=side")
+    page.goto(client.url(f"/p/speeches/topics/{speeches.model.topic_ids[0]}") + "&across=side")
     for place in ("#groups", "#trend", "#panel-effects"):
         expect(page.locator(place)).to_contain_text(CLUSTERED)
     settled(page)

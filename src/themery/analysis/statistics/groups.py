@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from themery.analysis.statistics.shares import Breakdown, break_down, check_points
+from themery.analysis.statistics.shares import Breakdown, break_down, check_points, restricted
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
 from themery.core.columns import input_documents, metadata_column
@@ -96,6 +96,8 @@ def groups(
     by: str | None = None,
     level: float = 0.95,
     unit: str | None = "auto",
+    *,
+    within: Array | None = None,
 ) -> Breakdown:
     """Each topic's share of the documents with each value of a column, with a confidence interval.
 
@@ -105,7 +107,10 @@ def groups(
 
     Copies and translations count as one source. `unit` names a column whose documents are not
     independent, such as the author; "auto" looks for one, and "none" counts every document apart.
+
+    `within` is true for each row that is to count, as `DocumentFilter.rows` gives.
     """
     column, members, labels = group_members(corpus, _only_column(corpus) if by is None else by)
     check_points(labels.height, model, "Choose a column with fewer values.")
+    model = restricted(model, corpus, within)
     return break_down(model, corpus, members, labels, column=column, level=level, unit=unit)

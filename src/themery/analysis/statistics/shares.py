@@ -12,6 +12,7 @@ from themery.core.columns import BLANK as BLANK
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError, UnknownError
+from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
 from themery.inference.regression.units import AUTO, Unit, describe_units, find_unit, sources_under
 
@@ -21,6 +22,20 @@ MAX_POINTS = 20_000_000
 def check_points(n_sets: int, model: TopicModel, advice: str) -> None:
     if (points := n_sets * model.n_topics) > MAX_POINTS:
         raise LimitError(f"That would be {points:,} points; the limit is {MAX_POINTS:,}. {advice}")
+
+
+def restricted(model: TopicModel, corpus: Corpus, within: Array | None) -> TopicModel:
+    """The model, with no words in the rows where `within` is false, so that they do not count."""
+    if within is None:
+        return model
+    check_same_documents(model, corpus)
+    within = np.asarray(within)
+    if within.dtype != bool or within.shape != (len(corpus),):
+        raise SettingError(f"`within` needs True or False for each of the {len(corpus):,} rows.")
+    weights = held(model, "doc_weights")
+    if corpus.parents is not None:  # A document is the sum of its passages.
+        weights = model.doc_weights * within[:, None]
+    return model.with_documents(weights, model.doc_lengths * within, model.document_bans)
 
 
 def mean_intervals(

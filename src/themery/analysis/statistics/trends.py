@@ -14,6 +14,7 @@ from themery.analysis.statistics.shares import (
     break_down,
     check_points,
     is_sparse_period,
+    restricted,
 )
 from themery.analysis.statistics.stream_trends import (
     by_common_words,
@@ -23,7 +24,7 @@ from themery.analysis.statistics.stream_trends import (
 )
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.columns import metadata_column
+from themery.core.columns import metadata_column, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.model import TopicModel
@@ -123,6 +124,7 @@ def trends(
     unit: str | None = "auto",
     *,
     by: str | None = None,
+    within: Array | None = None,
 ) -> Breakdown:
     """Each topic's share of the documents in each calendar period, with a confidence interval.
 
@@ -135,13 +137,20 @@ def trends(
     A stream's trend covers every document that it took in, also those that it no longer holds.
 
     `by` names a column, each `group` of which has a trend of its own among the documents held.
+    `within` is true for each row that is to count, as `DocumentFilter.rows` gives.
     """
     if period is not None and period not in PERIODS:
         raise SettingError(f"A period is one of {', '.join(PERIODS)}; not {period!r}.")
     column = _dates(corpus, date)
     dated = days_of(column)
     rows, days = dated.is_not_null().arg_true().to_numpy(), dated.drop_nulls().to_numpy()
-    summed = summed_days(model, corpus, column.name) if by is None else None
+    if within is not None and len(rows):
+        model = restricted(model, corpus, within)
+        fits = np.isin(rows, parent_rows(corpus)[within])
+        rows, days = rows[fits], days[fits]
+        if not len(rows):
+            raise CorpusError("None of the documents that fit has a date.")
+    summed = summed_days(model, corpus, column.name) if by is None and within is None else None
     if summed is not None:
         days = np.concatenate([days, summed])
     if not len(rows):

@@ -16,6 +16,7 @@ from themery.views.panels import Panel
 from themery.views.report.contents import Report, TopicSection
 from themery.views.report.explanations import explanations
 from themery.views.report.first_page import Sentence
+from themery.views.report.word_panels import add_html
 from themery.views.summaries import WordList
 from themery.views.templating import percent
 from themery.views.word import NOTE, Picture, Run, WordDocument
@@ -145,9 +146,9 @@ class _Writer:
             self.document.paragraph(panel.finding)
         if panel.chart:
             self.document.line(self._chart(panel.chart, _WIDE))
-            self.document.paragraph(panel.guide, NOTE)
-        else:
-            self.document.paragraph("The report as a web page has this part in full.", NOTE)
+        if panel.html:
+            add_html(self.document, panel.html)
+        self.document.paragraph(panel.guide, NOTE)
 
     def codes(self) -> None:
         document = self.document
@@ -184,9 +185,7 @@ class _Writer:
         lines: list[Line] = [[Run(f"{report.size_of(section)}. {section.description}")]]
         if not report.first_page.refusal:
             lines += [[Run("Warning: ", bold=True), Run(each.text)] for each in topic.cautions]
-        if report.model.signed:
-            lines += [[Run(panel.html.striptags())] for panel in section.panels if panel.html]
-        else:
+        if not report.model.signed:
             words = _words("Likeliest words", topic.word_lists)
             lines.append(words + _words("Distinctive words", section.distinctive))
         for line in lines:
@@ -194,7 +193,22 @@ class _Writer:
         shares = [self._chart(section.trend, _TREND)] if section.trend else []
         shares += [_groups(column, rows) for column, rows in section.groups]
         shares += [[Run(panel.finding)] for panel in section.panels if panel.finding]
+        if report.model.signed:  # An axis has its panels in place of lists of words.
+            for panel in section.panels:
+                add_html(document, panel.html or "")
         document.side_by_side([list(map(_quotation, section.quotations)), shares])
+
+    def topic_panels(self) -> None:
+        """What the web page folds away under each topic."""
+        sections = [section for section in self.report.sections if section.panels]
+        if self.report.model.signed or not sections:
+            return
+        self.document.heading("Appendix: more on each topic")
+        for section in sections:
+            self.document.heading(f"{section.summary.id}  {section.summary.name}", 2)
+            for panel in section.panels:
+                self.document.heading(panel.title, 3)
+                self._panel(panel)
 
     def appendix(self) -> None:
         report, document, methods = self.report, self.document, self.report.methods
@@ -227,4 +241,5 @@ def report_docx(report: Report) -> tuple[bytes, list[str]]:
     writer.codes()
     writer.topics()
     writer.appendix()
+    writer.topic_panels()
     return writer.document.to_bytes(), writer.failures

@@ -14,7 +14,7 @@ from themery.core.messages import counted
 from themery.steering import edits
 from themery.views.map_colours import drawn_map
 from themery.web.actions import action
-from themery.web.filters import filter_form, filter_of, rows_of
+from themery.web.filters import filter_form, filter_of
 from themery.web.history import LABELS, TOPICS
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, WebRequest, page
@@ -60,7 +60,7 @@ def points(request: WebRequest) -> Response:
         ("drawn map", by, roll_up),
         lambda: drawn_map(shown.at_level(roll_up), shown.corpus, shown.document_map, by),
     )
-    table, fits = drawn.points, rows_of(shown, filter_of(request))
+    table, fits = drawn.points, shown.rows_of(filter_of(request))
     rows = table["position"].to_numpy()
     values: dict[str, Any] = {
         axis: (table[axis].to_numpy() * _GRID).astype(np.int32).tolist() for axis in "xy"

@@ -20,7 +20,7 @@ from themery.core.lazy_arrays import held
 from themery.core.messages import one_line
 from themery.project.search import search
 from themery.views.templating import cell
-from themery.web.filters import filter_form, filter_of, rows_of, scope_of
+from themery.web.filters import filter_form, filter_of, scope_of
 from themery.web.request import PROJECT, Paging, WebRequest, page
 from themery.web.session import ShownRevision
 
@@ -63,7 +63,7 @@ def _documents_at_point(request: WebRequest, topic: int) -> pl.DataFrame:
 
 def _rows_at_point(request: WebRequest) -> Array | None:
     """True for each row of the filter's period and group."""
-    return rows_of(request.shown, scope_of(filter_of(request)))
+    return request.shown.rows_of(scope_of(filter_of(request)))
 
 
 def _searched(request: WebRequest, query: str, topic: int | None) -> tuple[list[Quoted], Paging]:

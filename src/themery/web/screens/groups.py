@@ -6,7 +6,7 @@ from themery.analysis.hierarchy import group_names, set_aside_topics, shown_topi
 from themery.analysis.tree import topic_tree
 from themery.views.summaries import summarise_topics
 from themery.web.charts import chart_of, picture
-from themery.web.filters import filter_form, filtered_model
+from themery.web.filters import filter_form, filter_of, filtered_model, fits_nothing, query_of
 from themery.web.request import PROJECT, WebRequest, page
 from themery.web.screens.overview import facts
 
@@ -43,11 +43,18 @@ def tree(request: WebRequest) -> Response:
 @page(f"{PROJECT}/parts/rolled-up", heavy=True)
 def rolled_up(request: WebRequest) -> Response:
     shown = request.shown
+    if fits_nothing(request):
+        return request.render("parts/nothing_fits.html")
+    chosen = filter_of(request)
     by = request.text("across") or (None if shown.dated else next(iter(shown.group_columns), None))
     name = "groups" if by else "trends"
-    shares = shown.groups(by, roll_up=True) if by else shown.trend(roll_up=True)
+    if by:
+        shares = shown.groups(by, roll_up=True, chosen=chosen)
+    else:
+        shares = shown.trend(roll_up=True, chosen=chosen)
     drawn = shown.kept(
-        ("rolled-up chart", by), lambda: picture(chart_of(shown, name, by=by, roll_up=True))
+        ("rolled-up chart", by, chosen),
+        lambda: picture(chart_of(shown, name, by=by, roll_up=True, chosen=chosen)),
     )
-    asked = {"chart": name, "by": by or "", "roll_up": "on"}
+    asked = {"chart": name, "by": by or "", "roll_up": "on", "filter": query_of(chosen)}
     return request.render("overview/rolled_up.html", picture=drawn, note=shares.note, asked=asked)

@@ -13,7 +13,7 @@ from themery.views.panels import offered
 from themery.views.summaries import TopicSummary, spark_path, summarise_topics, word_lists
 from themery.views.templating import percent
 from themery.web.charts import chart_of, picture
-from themery.web.filters import filter_form, filtered_model
+from themery.web.filters import filter_form, filter_of, filtered_model, fits_nothing
 from themery.web.request import PROJECT, Paging, WebRequest, page
 
 _CARDS_A_PAGE = 48
@@ -66,7 +66,10 @@ def overview(request: WebRequest) -> Response:
 
 @page(f"{PROJECT}/parts/sparks", heavy=True)
 def sparks(request: WebRequest) -> Response:
-    trend, (topics, _) = request.shown.trend(), _listed(request)
+    if fits_nothing(request):
+        return request.render("parts/sparks.html", paths={}, periods=None)
+    trend = request.shown.trend(chosen=filter_of(request))
+    topics, _ = _listed(request)
     paths = {topic.id: spark_path(trend.of(topic.id)) for topic in topics}
     return request.render(
         "parts/sparks.html", paths=paths, periods=trend.of(topics[0].id)["period"]

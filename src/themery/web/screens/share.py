@@ -22,6 +22,7 @@ from themery.views.writing import WRITERS, frames_of, write_table
 from themery.web import uploads
 from themery.web.actions import action, task
 from themery.web.charts import chart_of
+from themery.web.filters import filter_sent
 from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
 from themery.web.request import PROJECT, WebRequest, page
@@ -122,7 +123,8 @@ def chart(request: WebRequest) -> Outcome:
     else:
         period, by = request.text("period") or None, request.text("by") or None
         roll_up = bool(request.text("roll_up"))
-        drawn = chart_of(request.shown, name, topic, period, by, request.unit, roll_up)
+        chosen = filter_sent(request)
+        drawn = chart_of(request.shown, name, topic, period, by, request.unit, roll_up, chosen)
     return offer(request, (name if topic is None else f"{name}-{topic}") + ending, drawn.save)
 
 

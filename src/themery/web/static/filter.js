@@ -8,14 +8,29 @@ import { redraw } from "./page.js";
 
 const SCREENS = ["/", "/groups", "/document-map", "/documents"];
 const NAMES = ["q", "meaning", "topic", "period", "by", "group", "page"];
-const isFiltered = ({ pathname }) => SCREENS.some((screen) => pathname === base() + screen);
+const key = () => `filter ${base()}`;
+const topicOf = ({ pathname }) => pathname.startsWith(`${base()}/topics/`) && pathname.match(/\/(\d+)$/)?.[1];
+const isFiltered = (place) => topicOf(place) || SCREENS.some((screen) => place.pathname === base() + screen);
 
 document.addEventListener("drawn", () => {
-  const key = `filter ${base()}`;
   // Where such a screen has no form, it has refused the filter, which must not be tried again.
-  if (isFiltered(location)) sessionStorage.setItem(key, one("[data-filter]")?.dataset.filter ?? "");
-  for (const link of all(".side > a, .tabs a").filter(isFiltered)) link.search = sessionStorage.getItem(key) ?? "";
+  if (isFiltered(location)) sessionStorage.setItem(key(), one("[data-filter]")?.dataset.filter ?? "");
+  for (const link of all(".side > a, .tabs a").filter(isFiltered)) link.search = sessionStorage.getItem(key()) ?? "";
 });
+
+// Links to topics come and go with the page's parts, so each gets the filter as it is followed.
+function carryToTopic(link) {
+  const address = new URL(link.getAttribute("href"), location.href);
+  const topic = topicOf(address);
+  if (!topic || link.getAttribute("href").startsWith("#") || (address.search && !("carried" in link.dataset))) return;
+  address.search = sessionStorage.getItem(key()) ?? "";
+  // A topic's own page is not narrowed to that topic.
+  if (address.searchParams.get("topic") === topic) address.searchParams.delete("topic");
+  link.dataset.carried = "";
+  link.setAttribute("href", address);
+}
+
+for (const type of ["pointerdown", "click"]) on(type, "a[href]", carryToTopic);
 
 on("submit", "form[data-filter]", async (form, event) => {
   event.preventDefault();
