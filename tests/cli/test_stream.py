@@ -63,6 +63,7 @@ def assert_as_unbroken(unbroken, rows=None):
     assert_array_equal(found.model.word_weights, expected.model.word_weights)
     assert_array_equal(found.model.doc_weights, expected.model.doc_weights)
     assert found.corpus.metadata.equals(expected.corpus.metadata)
+    assert found.corpus.sources["documents"].sum() == len(LINES)
 
 
 def piped(monkeypatch, text):
@@ -322,3 +323,33 @@ def test_mistakes_are_named_and_lose_nothing(themery, feed, monkeypatch):
     assert "does not hold" in themery("stream p bad.jsonl -o taken.csv", status=1).err
     assert len(rows_of(themery("stream p bad.jsonl"))) == 10
     assert Path("taken.csv").read_text() == "mine"
+
+
+def test_the_ledger_accounts_for_every_input_over_several_runs(themery):
+    def sources():
+        return [tuple(row.values()) for row in rows_of(themery("export p sources"))]
+
+    rows = [f"{row},{text}\n" for row, text in enumerate(TEXTS)]
+    Path("a.csv").write_text("".join(["Posts\n", "id,text\n", *rows[:200], ",\n", *rows[200:400]]))
+    Path("b.csv").write_text("".join(["id,text\n", *rows[400:450], "1,one,too many\n"]))
+    Path("more").mkdir()
+    Path("more/1.txt").write_text(TEXTS[500])
+    Path("more/2.pdf").write_text("%PDF-")
+    themery(f"stream p a.csv more {FLAGS}")
+    themery(f"stream p b.csv {FLAGS}", status=1)
+    found = sources()
+    assert [(source, status, count) for source, status, _, count in found] == [
+        ("a.csv", "read", "400"),
+        ("a.csv, 1 blank row", "left out", "0"),
+        ("a.csv, row 1", "left out", "0"),
+        ("more/1.txt", "read", "1"),
+        ("more/2.pdf", "left out", "0"),
+        ("b.csv", "partly read", "50"),
+        ("b.csv, the rest", "left out", "0"),
+        ("152 earlier documents", "left out", "0"),
+    ]
+    assert "Line 52 of 'b.csv'" in found[-2][2]
+    Path("b.csv").write_text("".join(["id,text\n", *rows[400:460]]))
+    themery(f"stream p a.csv b.csv {FLAGS}")
+    assert sources()[:5] == found[:5]
+    assert sources()[5] == ("b.csv", "read", "", "60")

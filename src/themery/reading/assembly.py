@@ -153,7 +153,7 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
         best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
         questions = [name for name in others if _is_question(name, table)]
-        notes.append(_questions_note(best, questions) if questions else _text_note(best, others))
+        notes.append(_choice_note(best, others, questions))
         _record_unread_answers(table, questions)
     picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
     # A fit that did without ids may have declined this very column, for its repeats.
@@ -178,24 +178,26 @@ def _record_unread_answers(table: Table, questions: list[str]) -> None:
             file.left_out.append(LeftOut(part, reason))
 
 
-def _questions_note(best: str, others: list[str]) -> str:
-    return Message(
-        f"Using the column {listed([best])} as the text. That leaves out the answers to "
-        f"{counted(len(others), 'other question')}: {listed(others)}.",
-        Advice("To make each answer a document, use {}.", Setting("questions", "all")),
-        Advice("Or pick or join columns with {}.", Setting("text")),
-    )
-
-
-def _text_note(best: str, others: list[str]) -> str:
-    note = f"Using the column {best!r} as the text."
+def text_note(best: str, others: list[str]) -> str:
+    """Which column was taken as the text, and which others might have been."""
+    note = f"Using the column {listed([best])} as the text."
     if not others:
         return note
     return Message(
         f"{note} There is also text in {listed(others)}.",
         Advice("Pick or join columns with {}.", Setting("text")),
-        Advice("To make each answer a document, use {}.", Setting("questions", "all")),
     )
+
+
+def _choice_note(best: str, others: list[str], questions: list[str]) -> str:
+    if not others:
+        return text_note(best, [])
+    advice = Advice("To make each answer a document, use {}.", Setting("questions", "all"))
+    if not questions:
+        return Message(text_note(best, others), advice)
+    count = counted(len(questions), "other question")
+    loss = f"That leaves out the answers to {count}: {listed(questions)}."
+    return Message(text_note(best, []), loss, advice)
 
 
 def _texts(table: Table, columns: list[str]) -> pl.Series:

@@ -17,17 +17,18 @@ from typing import Any
 
 import polars as pl
 
-from themery.core.advice import Advice, Message, Setting
+from themery.core.advice import Advice, Message, Setting, without_advice
 from themery.core.documents import Documents
 from themery.core.errors import InputError, SettingError, ThemeryError
 from themery.core.messages import listed
 from themery.reading import limits
-from themery.reading.assembly import Wishes
+from themery.reading.assembly import Wishes, text_note
 from themery.reading.columns import find_name, pick_id, pick_text, texts_of
 from themery.reading.detection import format_named, format_of
+from themery.reading.ledger import File, LeftOut, ledger_of
 from themery.reading.line_reader import POLL_SECONDS, LineReader, LineRecords, SizedRecord
 from themery.reading.sources import read_input
-from themery.reading.streams import Stream
+from themery.reading.streams import STANDARD_INPUT, Stream
 from themery.reading.table import Options, Table, as_text
 from themery.reading.tables.csv import CsvRecords, dialect_of
 from themery.reading.tables.json import JsonRecords
@@ -76,6 +77,9 @@ class Feed:
         reading: The reading options of `themery.read`.
         layout: That of the stream. What it has not yet settled is filled in.
         stopping: Says when to give up waiting, and hand over whatever has come.
+
+    Attributes:
+        source: What the ledger calls the input. The folders above it are private.
     """
 
     def __init__(
@@ -97,6 +101,7 @@ class Feed:
         self._wishes = Wishes(named, dict(layout.columns))
         self._reader = None if path.is_dir() else LineReader(path, reading.get("encoding"))
         self.name = self._reader.name if self._reader else repr(str(path))
+        self.source = self.name if path == STANDARD_INPUT else path.resolve().name
         self.is_pipe = bool(self._reader and self._reader.is_pipe)
         self._parser: LineRecords | None = None
         self._whole: Documents | None = None
@@ -106,10 +111,33 @@ class Feed:
         self._left_out: set[str] = set()
         self._problem: ThemeryError | None = None
         self._finished = False
+        self._is_cut_short = False
 
     def close(self) -> None:
         if self._reader:
             self._reader.close()
+
+    @property
+    def is_read(self) -> bool:
+        """Whether every row of the input has been handed out."""
+        if self._whole is not None:
+            return self._position >= len(self._whole)
+        return self._finished and not (self._records or self._problem or self._is_cut_short)
+
+    def ledger(self, n_rows: int) -> pl.DataFrame:
+        """The input's entries as they stand, if the stream has taken so many rows from it."""
+        if self._whole is not None and self._whole.ledger is not None and self.is_read:
+            entries = self._whole.ledger
+            if self._reader and entries["file"].n_unique() == 1:
+                return entries.with_columns(file=pl.lit(self.source))
+            return entries.with_columns(file=f"{self.source}/" + pl.col("file"))
+        left_out = self._parser.left_out() if self._parser else []
+        if self._problem:
+            reason = without_advice(self._problem.message).replace(self.name, repr(self.source))
+            left_out.append(LeftOut("the rest", reason))
+        elif not self.is_read and not self.is_pipe:
+            left_out.append(LeftOut("the rest", "The stream has not come to it yet."))
+        return ledger_of([File(self.source, n_rows, left_out=left_out)])
 
     def read(self, most: int, wait: float) -> pl.DataFrame | None:
         """Up to `most` rows, within `wait` seconds of the first; none if a pipe is idle.
@@ -121,6 +149,7 @@ class Feed:
         if self._whole is not None:
             first, self._position = self._position, self._position + most
             if first >= len(self._whole) or self._stopping():
+                self._position = first
                 return None
             release_texts()
             return self._conformed(rows_of(self._whole.take(slice(first, self._position))))
@@ -151,7 +180,7 @@ class Feed:
         if self._stopping():
             reader.close()
             if not self.is_pipe or reader.drained:
-                self._finished = True
+                self._finished = self._is_cut_short = True
                 return
         try:
             lines = reader.lines(wait, self._stopping)
@@ -265,8 +294,9 @@ class Feed:
         if is_lines:
             notes.append(f"Reading each line of {self.name} as a document.")
         elif not columns["text"]:
-            columns["text"] = [pick_text(table, list(chain(*columns.values())))[0]]
-            notes.append(f"Using the column {columns['text'][0]!r} as the text.")
+            best, others = pick_text(table, list(chain(*columns.values())))
+            columns["text"] = [best]
+            notes.append(text_note(best, others))
         picks_id = is_first and not columns["id"] and not self._wishes.declines("id", table)
         if picks_id and (name := pick_id(frame.drop(columns["text"]))):
             columns["id"] = [name]

@@ -19,6 +19,7 @@ import polars as pl
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
 from themery.core.sizes import SIZES
+from themery.reading.ledger import LeftOut
 from themery.reading.limits import Limit
 from themery.reading.streams import STANDARD_INPUT, encoding_of, file_errors
 from themery.reading.table import string_series
@@ -177,6 +178,10 @@ class LineRecords:
 
     def __init__(self, name: str) -> None:
         self.name, self.line = name, 0
+
+    def left_out(self) -> list[LeftOut]:
+        """What the lines so far had that is no record."""
+        return []
 
     def parse(self, lines: list[str], is_last: bool) -> Iterator[SizedRecord]:
         """The records that these lines complete."""

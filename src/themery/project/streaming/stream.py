@@ -30,6 +30,7 @@ from themery.project.streaming.daily_sums import DailySums
 from themery.project.streaming.journal import Journal, documents_of, numbered, typed_documents
 from themery.project.streaming.offsets import Offsets, RepeatFilter
 from themery.project.streaming.options import Listener, StreamOptions, refuse_changes
+from themery.project.streaming.sources import Sources
 from themery.reading.feed import LANGUAGE, Feed, Layout, rows_of
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -105,6 +106,8 @@ class Follower:
         self._keep = self._options.keep or start["keep"]
         self._sums = DailySums(project.model, project.corpus, start["rows"])
         self._journal = Journal(project.store, start["rows"], window, self._keep)
+        counts = self._journal.state.get("counts", {})
+        self._sources = Sources(input_documents(project.corpus).ledger, start["rows"], counts)
         vars(self._layout).update(self._journal.state.get("layout", start["layout"]))
         with project.store.reading() as tables:
             self._offsets = Offsets(tables)
@@ -163,15 +166,23 @@ class Follower:
     def _follow_one(self, path: Path) -> None:
         options = self._options
         feed = Feed(path, options.reading, self._layout, self._listener.note, self._stopping)
+        has_new_rows = False
         with closing(feed):
             rows = self._begin(feed) if self.project is None else pl.DataFrame()
             repeat_filter = RepeatFilter(self._offsets, feed, options.as_new, self._listener.note)
-            while rows is not None:
-                if rows.height and (new := repeat_filter.unseen(rows)).height:
-                    self._take(new)
-                self._checkpoint_if_due()
-                is_over = self._stopping() and not feed.is_pipe
-                rows = None if is_over else feed.read(SIZES.stream_read_rows, options.wait)
+            try:
+                while rows is not None:
+                    if rows.height and (new := repeat_filter.unseen(rows)).height:
+                        self._take(new, feed)
+                        has_new_rows = True
+                    self._checkpoint_if_due()
+                    is_over = self._stopping() and not feed.is_pipe
+                    rows = None if is_over else feed.read(SIZES.stream_read_rows, options.wait)
+            finally:
+                # An input that is read again after a crash may have nothing new.
+                is_known = self.project is not None and feed.source in self._sources.counts
+                if has_new_rows or (is_known and feed.is_read):
+                    self._sources.enter(feed)
         repeat_filter.finish(self._stopping())
 
     def _begin(self, feed: Feed) -> pl.DataFrame | None:
@@ -190,7 +201,8 @@ class Follower:
             opening = opening if rows is None else pl.concat([opening, rows], how="diagonal")
             typed = self._prepared(opening, 0)
             try:
-                corpus = read_opening(documents_of(typed, self._layout), words)
+                documents = documents_of(typed, self._layout)
+                corpus = read_opening(replace(documents, ledger=feed.ledger(len(documents))), words)
                 break
             except CorpusError:  # There is no word yet.
                 if rows is None or opening.height > 10 * most:
@@ -227,14 +239,17 @@ class Follower:
             rows = rows.with_columns(languages.alias(LANGUAGE))
         return numbered(rows, first, self._layout)
 
-    def _take(self, rows: pl.DataFrame) -> None:
+    def _take(self, rows: pl.DataFrame, feed: Feed) -> None:
         assert self.project is not None
         if self._is_fitted:  # From here on `add` is refused: a checkpoint would lose its documents.
             self._save()
             self._is_fitted = False
         rows = self._prepared(rows, self._journal.rows)
+        self._sources.count(feed, rows.height)
+        self._sources.enter(feed)
         with self.project.store.writing() as tables:
             self._journal.log(tables, rows)
+            self._journal.put(tables, counts=self._sources.counts)
             self._journal.put(tables, mark=self._listener.mark(), layout=asdict(self._layout))
             self._offsets.save(tables)
         self._learn(rows, answer=True)
@@ -269,6 +284,7 @@ class Follower:
     def _saved(self) -> None:
         self._saved_rows, self._saved_steps = self._journal.rows, self._stream.learner.steps
         self._saved_at = time.monotonic()
+        self._sources.is_saved = True
 
     def _checkpoint_if_due(self) -> None:
         has_learnt = self._stream.learner.steps > self._saved_steps
@@ -280,7 +296,9 @@ class Follower:
             self._checkpoint()
 
     def _checkpoint(self) -> None:
-        if self.project is not None and self._journal.rows != self._saved_rows:
+        if self.project is None:
+            return
+        if self._journal.rows != self._saved_rows or not self._sources.is_saved:
             self._save()
             self._listener.note(f"Saved after {counted(self._journal.rows, 'document')}.")
 
@@ -292,6 +310,8 @@ class Follower:
         while window is None or self._journal.lacks_labelled(window):
             window = self._journal.window()
             documents = typed_documents(window, self._layout, topics.recipe.get("date_format"))
+            ledger = self._sources.ledger(self._journal.rows - window.height)
+            documents = replace(documents, ledger=ledger)
             corpus = replace(read_like(documents, topics.recipe, topics.vocabulary), notes=())
             model = with_proportions(topics, corpus, self._workers, Monitor())
         self._sums.settle(window, corpus, self._layout)

@@ -11,9 +11,10 @@ from typing import Any
 import polars as pl
 
 from themery.core.errors import InputError
-from themery.core.messages import listed
+from themery.core.messages import counted, listed
 from themery.core.sizes import SIZES
 from themery.reading.columns import distinct_names
+from themery.reading.ledger import LeftOut
 from themery.reading.line_reader import RECORD, LineRecords, SizedRecord
 from themery.reading.sharing import ShardError, read_stretches
 from themery.reading.streams import Stream
@@ -158,6 +159,18 @@ class CsvRecords(LineRecords):
         self._parser = CsvParser(dialect, name)
         self._options = options
         self._earlier = list(earlier)
+        self._about_header: list[LeftOut] = []
+        # They are counted and not listed, since a stream may never end.
+        self._n_blank = 0
+        self._n_headers = 0
+
+    def left_out(self) -> list[LeftOut]:
+        counts = (
+            (self._n_blank, "blank row", "There is nothing there."),
+            (self._n_headers, "repeated header", "A header is no document."),
+        )
+        extra = [LeftOut(counted(n, noun), why, is_loss=False) for n, noun, why in counts if n]
+        return self._about_header + extra
 
     def parse(self, lines: list[str], is_last: bool) -> Iterator[SizedRecord]:
         numbered = []
@@ -177,6 +190,7 @@ class CsvRecords(LineRecords):
                 return
             header = header_of(head, self.name, self._options)
             self._header_as_typed = header.names
+            self._about_header = header.left_out
             self.header = distinct_names(self._header_as_typed)
             if not filled(self._header_as_typed) and len(self.header) == len(self._earlier):
                 self.header = self._earlier
@@ -185,7 +199,11 @@ class CsvRecords(LineRecords):
         for place, row in numbered:
             if any(map(str.strip, row[width:])):
                 raise _too_many_fields(self._parser, place, row, width)
-            if row != self._header_as_typed and (width == 1 or filled(row)):
+            if width > 1 and not filled(row):
+                self._n_blank += 1
+            elif row == self._header_as_typed:
+                self._n_headers += 1
+            else:
                 yield row, sum(map(len, row)) + 1
 
     def frame(self, records: list[Any]) -> pl.DataFrame:
