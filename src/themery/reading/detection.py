@@ -1,7 +1,9 @@
 """Which format a file is in, and the table that it holds."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from themery.core.advice import Advice, Setting
 from themery.core.errors import InputError, SettingError
@@ -114,15 +116,25 @@ def format_by_signature(stream: Stream) -> str | None:
 def format_by_start(stream: Stream) -> str | None:
     """The format whose `matches` knows the start of this text."""
     suffix = suffix_of(stream.path)
-    is_open = _SUFFIXES.get(suffix) in (None, "text")
-    start = None
-    for format in reversed(REGISTRY.values()):
-        if format.matches and (is_open or suffix in format.suffixes):
-            if start is None:
-                start = re.sub(COLOUR_CODE, "", stream.read_text(MATCHED_CHARACTERS))
-            if format.matches(start):
-                return format.name
-    return None
+    candidates = _candidates(suffix if suffix in _SUFFIXES else "")
+    if not candidates:
+        return None
+    start = stream.read_text(MATCHED_CHARACTERS)
+    if "\x1b" in start:
+        start = re.sub(COLOUR_CODE, "", start)
+    return next((name for name, matches in candidates.items() if matches(start)), None)
+
+
+@cache
+def _candidates(suffix: str) -> dict[str, Callable[[str], bool]]:
+    """The formats that such a file may be in, last first; none if its extension settles it."""
+    by_suffix = _SUFFIXES.get(suffix)
+    found = {
+        format.name: format.matches
+        for format in reversed(REGISTRY.values())
+        if format.matches and (by_suffix in (None, "text") or suffix in format.suffixes)
+    }
+    return {} if list(found) == [by_suffix] else found
 
 
 def _format_of_zip(stream: Stream) -> str:

@@ -368,6 +368,7 @@ def _format_of_member(stream: Stream, options: Options) -> Format:
         return REGISTRY["scan"]
     given = options.format if options.format in REGISTRY else None
     # A download or an attachment often has no extension, and its bytes must not pass for words.
+    given = given or ("eml" if exports.is_in_maildir(stream.path) else None)
     found = format_by_signature(stream) or given or format_by_start(stream)
     found = found or ("slack" if exports.is_slack_day(stream.path) else None)
     format = REGISTRY.get(found or _document_format(stream.path) or "text")

@@ -130,8 +130,6 @@ def encoding_of(data: IO[bytes]) -> str:
 
 def text_of_bytes(content: bytes) -> str:
     """A part of a file, such as a message's body, in an encoding that nothing states."""
-    with suppress(UnicodeError):
-        return content.decode("utf-8-sig")
     return content.decode(encoding_of(io.BytesIO(content)), "replace")
 
 

@@ -8,6 +8,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
+from functools import lru_cache
 
 from themery.core.errors import InputError, LimitError
 from themery.core.messages import counted
@@ -213,13 +214,14 @@ def _decoded(header: str) -> str:
     return " ".join(header.split())
 
 
-def _people(header: str) -> list[str] | None:
+@lru_cache(maxsize=4096)  # The same people write again and again, and parsing is slow.
+def _people(header: str) -> str | None:
     """Addresses, which are steadier than names; or, where there are none, what was written."""
     found = []
     with suppress(RecursionError):
         found = [address for _, address in getaddresses([header[:10_000]]) if "@" in address]
     people = [_decoded(address).lower() for address in found] or [_decoded(header)]
-    return people if any(people) else None
+    return "; ".join(people) or None
 
 
 def _date(header: str) -> str | None:

@@ -96,6 +96,8 @@ class CsvParser:
         self._row = 0
         self._line = 0
         self._lines_done = 0
+        is_sign_of_prose = not dialect.spaced and dialect.separator != "\t"
+        self._prose_mark = f"{dialect.separator} " if is_sign_of_prose else None
         separator = re.escape(dialect.separator)
         start = separator + " *" if dialect.spaced else separator
         self._field = re.compile(
@@ -146,7 +148,8 @@ class CsvParser:
                         is_plain = len(row) == width and (stop == start + 1 or self.quoted)
                         if not is_plain and self._is_doubtful(row, lines[start:stop]):
                             break
-                        if stop - start >= _FEWEST_LINES_WITHOUT_TABS:
+                        is_long = stop - start >= _FEWEST_LINES_WITHOUT_TABS
+                        if is_long and self._may_be_row(lines[start + 1]):
                             self._note_rows_in_a_cell(lines[start:stop])
                         if bare_na and "NA" in row:
                             row = self._without_na(row, lines[start:stop])
@@ -170,6 +173,12 @@ class CsvParser:
             limits.LINE.check(size, f"Line {self._next_place.named(self.name)}")
         self.pending = lines[start:]
         self._lines_done += start
+
+    def _may_be_row(self, line: str) -> bool:
+        """A quick look at one line within quotes, which clears most cells of prose."""
+        if self.dialect.separator not in line:
+            return line.isspace()
+        return self._prose_mark is None or self._prose_mark not in line
 
     def _note_rows_in_a_cell(self, lines: list[str]) -> None:
         n_separators = self.dialect.width - 1
@@ -207,7 +216,7 @@ class CsvParser:
         separator = self.dialect.separator
         if separator == "\t":
             return self._are_rows(lines)
-        if not self.dialect.spaced and any(f"{separator} " in line for line in lines[1:-1]):
+        if self._prose_mark and self._prose_mark in "".join(lines[1:-1]):
             return False
         # A few lines are rows only if each starts with a number or a date, as ids do.
         written = list(filter(str.strip, lines))
