@@ -32,9 +32,10 @@ def assert_counts_equal_a_recount(model):
     chain.sweep()
     draft.take_from(chain, tokens)
     counts = np.zeros(chain.edge_counts().shape, int)
-    states = np.column_stack([CORPUS.words, draft.choices, draft.places])[
-        draft.places != UNASSIGNED
-    ]
+    choices = draft.choices_of(slice(None))
+    choices[tokens] = chain.assignments()[1] if len(chain.assignments()[1]) else 0
+    states = np.column_stack([CORPUS.words, choices, draft.places[:]])
+    states = states[draft.places[:] != UNASSIGNED]
     for (word, choice, place), n in zip(
         *np.unique(states, axis=0, return_counts=True), strict=True
     ):

@@ -19,10 +19,11 @@ from themery.inference.transform import infer
 NEGLIGIBLE = 0.005
 # Tokens that move draw others of their document after them: seldom more than this many each.
 _KNOCK_ON = 10
-# Fewer documents than this are simply all folded in.
-_FEWEST_SCREENED = 20_000
+# In a corpus with fewer documents than this, all that have a removed word are folded in.
+_FEWEST_SCREENED = 50_000
 
 _FINGERPRINTS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
+_COPY_GROUPS: WeakKeyDictionary[Corpus, Array] = WeakKeyDictionary()
 
 
 def fingerprints(corpus: Corpus) -> Array:
@@ -39,8 +40,21 @@ def fingerprints(corpus: Corpus) -> Array:
     return _FINGERPRINTS[corpus]
 
 
+def is_copy_of(corpus: Corpus, is_chosen: Array) -> Array:
+    """True for the chosen documents, and for any that have the same words as one of them."""
+    if not is_chosen.any():
+        return is_chosen
+    if corpus not in _COPY_GROUPS:
+        _COPY_GROUPS[corpus] = np.unique(fingerprints(corpus), return_inverse=True)[1]
+    groups, has_chosen = _COPY_GROUPS[corpus], np.zeros(len(corpus), bool)
+    has_chosen[groups[is_chosen]] = True
+    return np.asarray(has_chosen[groups])
+
+
 def with_copies(corpus: Corpus, rows: Array) -> Array:
-    return np.flatnonzero(np.isin(fingerprints(corpus), fingerprints(corpus)[rows]))
+    is_chosen = np.zeros(len(corpus), bool)
+    is_chosen[rows] = True
+    return np.flatnonzero(is_copy_of(corpus, is_chosen))
 
 
 def _fold_in_barred(
@@ -61,55 +75,59 @@ def _fold_in_barred(
 
 
 def may_move(
-    before: TopicModel, after: TopicModel, topic: int, word: int, rows: Array, uses: Array
+    before: TopicModel,
+    after: TopicModel,
+    topic: int,
+    word: int,
+    weights: Array,
+    lengths: Array,
+    uses: Array,
 ) -> Array:
-    """Which of the rows that use a word may change, now that it has left a topic.
+    """Which of some documents that use a word may change, now that it has left a topic.
 
-    Those are the rows that have some of the topic, and those where the word's tokens would be
+    Those are the ones that have some of the topic, and those where the word's tokens would be
     shared out differently by even a small part of what is `NEGLIGIBLE`.
     """
-    may = np.ones(len(rows), bool)
-    if len(rows) < _FEWEST_SCREENED:
-        return may
-    columns = []
+    if len(before.doc_lengths) < _FEWEST_SCREENED:
+        return np.ones(len(uses), bool)
+    mix, shares = weights + before.doc_prior.astype(np.float32), []
     for model in (before, after):
-        weights = model.interpretation.fold_in_weights(model)
-        columns.append(weights[:, word] / np.maximum(weights.sum(axis=1), 1e-30))
-    for start in range(0, len(rows), SIZES.refresh_batch_rows):
-        own = slice(start, start + SIZES.refresh_batch_rows)
-        tokens = before.weights_of(rows[own])
-        mix = tokens + before.doc_prior.astype(np.float32)
-        then, now = (normalise_rows(mix * column) for column in columns)
-        shifted = uses[own] * np.abs(now - then).sum(axis=1) / 2
-        least = NEGLIGIBLE * before.doc_lengths[rows[own]]
-        may[own] = (shifted * _KNOCK_ON > least) | (tokens[:, before.position(topic)] > least)
-    return may
+        table = model.interpretation.fold_in_weights(model)
+        shares.append(normalise_rows(mix * (table[:, word] / np.maximum(table.sum(axis=1), 1e-30))))
+    shifted = uses * np.abs(shares[1] - shares[0]).sum(axis=1) / 2
+    least = NEGLIGIBLE * lengths
+    has_topic = weights[:, before.position(topic)] > least
+    return np.asarray((shifted * _KNOCK_ON > least) | has_topic)
 
 
-def refreshed(
-    model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None, in_place: bool = False
-) -> TopicModel:
-    """The model with these documents, and their copies, folded in again.
-
-    With `in_place`, its `doc_weights` belong to no other model, and are overwritten.
-    """
-    rows = with_copies(corpus, rows)
-    if not len(rows):
-        return model
-    barred = [(k, int(np.searchsorted(rows, row)), row) for k, row in model.document_bans]
-    bans = [(k, place) for k, place, row in barred if place < len(rows) and rows[place] == row]
-    chosen = bare_documents(corpus, slice(0, len(rows)) if len(rows) == len(corpus) else rows)
+def folded_in_again(
+    model: TopicModel, corpus: Corpus, rows: Array, old: Array, n_jobs: int | None
+) -> tuple[Array, Array, Array]:
+    """The weights and lengths of these sorted rows, and whether each is far from the `old`."""
+    pairs = np.array(model.document_bans, np.int64).reshape(-1, 2)
+    pairs = pairs[np.isin(pairs[:, 1], rows)]
+    barred = np.searchsorted(rows, pairs[:, 1])
+    bans = list(zip(pairs[:, 0].tolist(), barred.tolist(), strict=True))
+    is_stretch = rows[-1] - rows[0] + 1 == len(rows)
+    chosen = bare_documents(corpus, slice(int(rows[0]), int(rows[-1]) + 1) if is_stretch else rows)
     weights, lengths = _fold_in_barred(model, chosen, bans, n_jobs)
     moved = np.empty(len(rows), bool)
     for start in range(0, len(rows), SIZES.refresh_batch_rows):
         own = slice(start, start + SIZES.refresh_batch_rows)
-        change = np.abs(weights[own] - model.doc_weights[rows[own]]).sum(axis=1)
-        moved[own] = change > 2 * NEGLIGIBLE * lengths[own]
+        moved[own] = np.abs(weights[own] - old[own]).sum(axis=1) > 2 * NEGLIGIBLE * lengths[own]
+    moved[barred] = True
+    return weights, lengths, moved
+
+
+def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None) -> TopicModel:
+    """The model with these documents, and their copies, folded in again."""
+    rows = with_copies(corpus, rows)
+    if not len(rows):
+        return model
+    weights, lengths, moved = folded_in_again(model, corpus, rows, model.weights_of(rows), n_jobs)
     moved |= lengths != model.doc_lengths[rows]
-    moved[[place for _, place in bans]] = True
     moved = np.isin(rows, with_copies(corpus, rows[moved]))
-    doc_weights = model.doc_weights if in_place else model.doc_weights.copy()
-    doc_lengths = model.doc_lengths.copy()
+    doc_weights, doc_lengths = model.doc_weights.copy(), model.doc_lengths.copy()
     doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
     return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from weakref import finalize
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from themery.core.arrays import Array
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError, LimitError
+from themery.core.lazy_arrays import replaced
 from themery.core.model import MAX_TOPICS, TopicModel
 from themery.core.parts.common import AssignmentsPart
 from themery.inference.gibbs.assignments import Assignments
@@ -22,8 +22,7 @@ from themery.inference.gibbs.driver import Sampler, run_chain
 from themery.inference.gibbs.priors import Terms, learn_by_fixed_point
 from themery.inference.gibbs.rank_constraints import enforce_ranks
 from themery.inference.gibbs.schedule import ROUND, Schedule
-from themery.inference.gibbs.token_scans import looked_up, tokens_where
-from themery.inference.refresh import NEGLIGIBLE, may_move, refreshed
+from themery.inference.refreshed_weights import Reach, RefreshedWeights
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -31,10 +30,6 @@ _MOST_RESAMPLINGS = 12
 _SAMPLES = 5
 # A weight that changes by less than this share has only been rounded differently.
 _ROUNDING = 1e-5
-
-# The counts that an edit ended with, for the next edit to start from. They go by the `id` of its
-# assignments, which outlast a model that is then given new names.
-_last_counts: dict[int, Array] = {}
 
 
 @dataclass
@@ -75,24 +70,29 @@ class Draft(Assignments):
 
     Attributes:
         weights: Topics by words: the averaged weights, less the boosts.
-        stale: True for each document whose topics must be found again.
+        stale: True for each document whose topics must be found again. The `touch_` methods
+            name others, which are looked for only when their weights are read.
     """
 
     def __init__(
-        self, model: TopicModel, corpus: Corpus, workers: Workers, monitor: Monitor
+        self,
+        model: TopicModel,
+        corpus: Corpus,
+        workers: Workers,
+        monitor: Monitor,
+        elsewhere: Array | None = None,
     ) -> None:
-        super().__init__(model, corpus, workers, monitor)
+        super().__init__(model, corpus, workers, monitor, elsewhere)
         self.names = dict(model.names)
-        self.doc_weights = model.doc_weights
         self.learns_alpha = model.settings.get("doc_topic_prior") is None and not self.prior
         self.stale = np.zeros(len(corpus), bool)
-        self._removals: list[tuple[int, Collection[int]]] = []
-        topics = AssignmentsPart.of(model).topics
-        self._old_places = topics if self._has_ids_in_order else self.places.copy()
+        self._touched_topics: set[int] = set()
+        self._touched_words: set[int] = set()
+        self._removals: list[list[int]] = []
+        self._merges: list[list[int]] = []
+        self._has_moved_prior = False
         self._old_ranks = set(self.rules.ranks)
-        counts = _last_counts.get(id(topics)) if self._is_plain else None
-        counts = super().edge_counts() if counts is None else counts
-        self._old_counts = counts if self._is_plain else None
+        counts = self.edge_counts()
         self._reference = self._weights_of(counts)
         self.weights = model.word_weights.copy()
         for topic in sorted({topic for topic, _ in self.rules.boosts}):
@@ -100,31 +100,6 @@ class Draft(Assignments):
             row = self.weights[self.place(topic)]
             row -= self._gain(counts, self.place(topic), boosts)
             np.maximum(row, np.minimum(self._reference[self.place(topic)], self.beta), out=row)
-
-    @property
-    def _is_plain(self) -> bool:
-        return not (self.has_own_routes or self.rules.must or self.rules.cannot)
-
-    @property
-    def _has_ids_in_order(self) -> bool:
-        """Whether each topic's place is its id, as it is until a topic is removed."""
-        return self.ids == list(range(len(self.ids)))
-
-    def _moved_tokens(self) -> Array:
-        return tokens_where(np.not_equal, self.places, self._old_places)
-
-    def edge_counts(self) -> Array:
-        """Where each word is just one edge, only the tokens that have moved are counted."""
-        if self._old_counts is None or not self._is_plain:
-            return super().edge_counts()
-        tokens = self._moved_tokens()
-        if len(tokens) > len(self.places) / 8:
-            return super().edge_counts()
-        words = self.corpus.words[tokens]
-        choices = np.zeros(len(tokens), np.uint16)
-        now = self._counts_of(words, self.places[tokens], choices)
-        then = self._counts_of(words, self._old_places[tokens], choices)
-        return np.asarray(self._old_counts + now - then)
 
     def _weights_of(self, counts: Array) -> Array:
         weights = self.structure.word_weights(counts, self.beta)
@@ -149,22 +124,14 @@ class Draft(Assignments):
         return gain
 
     def touch_words(self, words: Collection[int]) -> None:
-        self.stale[self.rows_of(self._all_tokens_of(words))] = True
+        self._touched_words.update(map(int, words))
 
     def touch_removed_words(self, topic: int, words: Collection[int]) -> None:
         """`touch_words`, for words that leave one topic. Many of their documents hardly notice."""
-        self._removals.append((topic, words))
-
-    def _touch_removals(self, model: TopicModel) -> None:
-        for topic, words in self._removals:
-            for word in words:
-                tokens = self._all_tokens_of([word])
-                rows, uses = np.unique(self.rows_of(tokens), return_counts=True)
-                self.stale[rows[may_move(self.model, model, topic, word, rows, uses)]] = True
+        self._removals += [[topic, word] for word in words]
 
     def touch_topic(self, topic: int) -> None:
-        weights = self.doc_weights[:, self.place(topic)]
-        self.stale |= weights > NEGLIGIBLE * self.model.doc_lengths
+        self._touched_topics.add(topic)
 
     def add_topic(self, alpha: float) -> int:
         """Add an empty topic, and return its id."""
@@ -174,13 +141,10 @@ class Draft(Assignments):
                 f"A model can have {MAX_TOPICS:,} topics, and {UNASSIGNED:,} over all its edits."
             )
         self.rules.next_topic += 1
-        self.ids.append(topic)
+        self.places.add_topic(topic)
         self.alpha = np.append(self.alpha, alpha)
-        if self._old_counts is not None:
-            self._old_counts = np.pad(self._old_counts, ((0, 0), (0, 1)))
         self.weights = np.pad(self.weights, ((0, 1), (0, 0)))
         self._reference = np.pad(self._reference, ((0, 1), (0, 0)))
-        self.doc_weights = np.pad(self.doc_weights, ((0, 0), (0, 1)))
         return topic
 
     def move_prior(self, source: int | None, target: int, rows: Array, shares: Array) -> None:
@@ -193,7 +157,7 @@ class Draft(Assignments):
             examples = bare_documents(self.corpus, rows)
             self.prior = self.prior.with_move(source, target, examples, shares, self.workers)
             if source is None:
-                self.stale |= self.prior.rows_moved(self.corpus, self.workers)
+                self._has_moved_prior = True
             else:
                 self.touch_topic(source)
 
@@ -208,6 +172,7 @@ class Draft(Assignments):
         if absorb in self.names:
             self.names.setdefault(keep, self.names[absorb])
         self.rules.merge(keep, absorb)
+        self._merges.append([keep, absorb])
         self._remove(absorb, into)
 
     def delete_topic(self, topic: int) -> None:
@@ -219,22 +184,7 @@ class Draft(Assignments):
         place = self.place(topic)
         if self.prior:
             self.prior = self.prior.without(topic, None if heir == UNASSIGNED else self.ids[heir])
-        renumbered = np.arange(UNASSIGNED + 1, dtype=np.uint16)
-        renumbered[place + 1 : UNASSIGNED] -= 1
-        renumbered[place] = renumbered[heir]
-        looked_up(renumbered, self.places, out=self.places)
-        self._old_places = looked_up(renumbered, self._old_places)
-
-        def without_column(table: Array) -> Array:
-            left = np.delete(table, place, axis=1)
-            if heir != UNASSIGNED:
-                left[:, renumbered[heir]] += table[:, place]
-            return left
-
-        self.doc_weights = without_column(self.doc_weights)
-        if self._old_counts is not None:
-            self._old_counts = without_column(self._old_counts)
-        self.ids.remove(topic)
+        self.places.remove_topic(place, heir)
         self.names.pop(topic, None)
         self.alpha = np.delete(self.alpha, place)
         self.weights = np.delete(self.weights, place, axis=0)
@@ -243,7 +193,7 @@ class Draft(Assignments):
     def sweep_all(self, sweeps: int) -> None:
         """Go on with the fit under the edits, and average the weights afresh."""
         self.resample()
-        free = self.places != UNASSIGNED
+        free = self.places.topics != UNASSIGNED
         chain = self.chain(np.arange(len(self.corpus)), free)
         lengths = length_terms(chain.group_counts.dense().sum(axis=1))
         sampler = _RefiningSampler(chain, self.learns_alpha, lengths)
@@ -257,8 +207,11 @@ class Draft(Assignments):
         self._reference = self._weights_of(chain.edge_counts())
         self.stale[:] = True
 
-    def finish(self) -> TopicModel:
-        """Give every token a topic that the rules allow, and end with the edited model."""
+    def finish(self, wait: bool = True) -> TopicModel:
+        """Give every token a topic that the rules allow, and end with the edited model.
+
+        Without `wait`, its documents' weights are found when they are first read.
+        """
         if all(self.resample() for _ in range(_MOST_RESAMPLINGS)):
             raise EditError(
                 "The links and removals cannot all be met with these topics. The model needs "
@@ -267,46 +220,51 @@ class Draft(Assignments):
         counts = self.edge_counts()
         weights = self._moved_weights(self._weights_of(counts))
         self._enforce_ranks(weights, counts)
-        self.stale[self.rows_of(self._moved_tokens())] = True
+        self.stale |= self.places.changed_rows()
         self.stale[self.copies[:, 0]] |= self.stale[self.copies[:, 1]]
 
         self.rules.rounds += 1
-        topics = self._taken_topics()
-        part = {**self.model.parts["assignments"], "topics": topics}
+        part = AssignmentsPart.of(self.model).stored | {"topics": self.places.finish()}
         part.pop("routes", None)
-        if self.choices.any():
+        if self.choices is not None and self.choices.any():
             part["routes"] = self.choices
-        model = replace(
+        model = replaced(
             self.model,
             topic_ids=self.ids,
             word_weights=weights,
-            doc_weights=self.doc_weights,
+            doc_weights=np.broadcast_to(np.float32(0), (len(self.corpus), len(self.ids))),
             doc_prior=self.alpha,
+            doc_lengths=self._known_lengths(weights),
             names=self.names,
             parts={**self.model.parts, "assignments": part, "constraints": self.rules.as_part()},
         )
         if self.prior:
             model = model.with_parts(self.prior)
             changed = _steered_words(Constraints.of(self.model)) ^ _steered_words(self.rules)
-            changed -= {(topic, word) for topic, words in self._removals for word in words}
+            changed -= {(topic, word) for topic, word in self._removals}
             self.touch_words({word for topic, word in changed if topic in self.ids})
-        self._touch_removals(model)
-        rows, is_copy = np.flatnonzero(self.stale), self.doc_weights is not self.model.doc_weights
-        model = refreshed(model, self.corpus, rows, self.workers.count, in_place=is_copy)
-        if self._is_plain:
-            _last_counts[id(topics)] = counts
-            finalize(topics, _last_counts.pop, id(topics))
-        return model
+        found = RefreshedWeights(self.model, model, self.corpus, self._reach(), self.workers.count)
+        return replaced(model, doc_weights=found.whole() if wait else found)
 
-    def _taken_topics(self) -> Array:
-        """Each token's topic id. `places` is used up, which spares a copy."""
-        topics = self.places
-        if not self._has_ids_in_order:
-            ids = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
-            ids[: len(self.ids)] = self.ids
-            looked_up(ids, topics, out=topics)
-        del self.places, self._old_places
-        return topics
+    def _reach(self) -> Reach:
+        return Reach(
+            rows=np.packbits(self.stale),
+            topics=sorted(self._touched_topics & set(self.model.topic_ids)),
+            words=sorted(self._touched_words),
+            removals=self._removals,
+            by_prior=self._has_moved_prior,
+            merges=self._merges,
+        )
+
+    def _known_lengths(self, weights: Array) -> Array:
+        """Each document's tokens of the words that some topic has."""
+        model, corpus = self.model, self.corpus
+        is_known = weights.any(axis=0)
+        is_whole = model.doc_lengths.sum() == self.places.counts.sum(axis=1)[is_known].sum()
+        if is_whole and np.array_equal(is_known, model.word_weights.any(axis=0)):
+            return model.doc_lengths
+        unknown = self.places.of_words(np.flatnonzero(~is_known))
+        return corpus.lengths - np.bincount(self.rows_of(unknown), minlength=len(corpus))
 
     def _moved_weights(self, current: Array) -> Array:
         """The averaged weights, moved as the state's have. What averaging added to a cell goes

@@ -101,6 +101,26 @@ class Routes:
         route = self.first_route[word] + choice
         return list(self.step_edges[self.first_step[route] : self.first_step[route + 1]].tolist())
 
+    def edge_counts(self, word_counts: Array, choices: Mapping[int, Array]) -> Array:
+        """Edges by topics, from words by topics, when a word takes one route in each topic.
+
+        `choices` has that route for each topic. A word that it leaves out takes its first.
+        """
+        routed = np.flatnonzero(~self.plain_words)
+        counts = np.zeros((len(self.edge_nodes), word_counts.shape[1]), np.int32)
+        counts[: self.n_words] = word_counts
+        counts[routed] = 0
+        routes = np.repeat(self.first_route[routed, None], word_counts.shape[1], axis=1)
+        for word, chosen in choices.items():
+            routes[np.searchsorted(routed, word)] += chosen
+        rows, topics = np.nonzero(word_counts[routed])
+        taken = routes[rows, topics]
+        n_steps = np.diff(self.first_step)[taken]
+        edges = self.step_edges[positions_in_runs(self.first_step, taken)]
+        tokens = word_counts[routed[rows], topics]
+        np.add.at(counts, (edges, np.repeat(topics, n_steps)), np.repeat(tokens, n_steps))
+        return counts
+
     @cached_property
     def n_nodes(self) -> int:
         return max(self.n_roots, int(self.edge_nodes.max()) + 1)

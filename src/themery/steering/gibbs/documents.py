@@ -72,7 +72,10 @@ def _move_tokens(draft: Draft, rows: Array, place: int) -> Array:
     tokens = draft.tokens_in(rows)
     tokens = tokens[draft.places[tokens] != UNASSIGNED]
     words, numbers = np.unique(draft.corpus.words[tokens], return_inverse=True)
-    can_move = draft.allowed(words)[numbers, place]
+    # A word that is kept apart from another may follow only where it is at home already.
+    is_apart = np.isin(words, [word for each in draft.tree.components for word in each.words])
+    is_shut_out = is_apart & (draft.word_counts(words)[:, place] == 0)
+    can_move = (draft.allowed(words)[:, place] & ~is_shut_out)[numbers]
     draft.places[tokens[can_move]] = place
     draft.stale[rows] = True
     return np.asarray(tokens[~can_move])

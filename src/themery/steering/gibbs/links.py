@@ -14,7 +14,7 @@ from themery.inference.gibbs.assignments import SWEEPS
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
-from themery.inference.gibbs.token_scans import NO_TOKENS
+from themery.inference.gibbs.token_places import NO_TOKENS
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
 from themery.steering.gibbs.topics import split_tokens
 from themery.steering.gibbs.words import LEADING, led_topics, spelt, word_ids
@@ -36,7 +36,7 @@ def tokens_to_forget(draft: Draft, words: list[int], strategy: str) -> Array:
     if strategy == "all":
         return np.arange(len(draft.places))
     tokens = draft.tokens_of(words)
-    return tokens if strategy == "term" else draft.tokens_in(np.unique(draft.rows_of(tokens)))
+    return tokens if strategy == "term" else draft.tokens_in(draft.rows_with(tokens))
 
 
 def _linked_words(draft: Draft, edit: Link, links: list[list[int]]) -> list[int]:
@@ -61,7 +61,7 @@ def _redraw(
     if edit.unassign not in (None, "topic"):
         around = tokens_to_forget(draft, words, str(edit.unassign))
         start = np.full(len(around), UNASSIGNED)
-    loose = ~np.isin(around, fixed)
+    loose = np.isin(around, fixed, invert=True, kind="table")
     sweeps = _RESTART_SWEEPS if edit.unassign == "all" else SWEEPS
     draft.resample(around[loose], start[loose], sweeps=sweeps)
 
@@ -70,7 +70,7 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     words = _linked_words(draft, edit, draft.rules.must)
     group = np.array(sorted(draft.tree.with_groups(words)))
     tokens = draft.tokens_of(group)
-    counts = draft.word_counts(group, tokens)
+    counts = draft.word_counts(group)
     possible = draft.allowed(group).all(axis=0)
     if not possible.any():
         raise EditError(f"Every topic has had one of {spelt(draft, group)} removed.")
@@ -91,8 +91,10 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     sources = [k for k in np.array(draft.ids)[strong.any(axis=0)].tolist() if k != home]
     moving = draft.held_by(sources, tokens)
     led = {topic for word in words for topic in led_topics(draft, word)} & set(sources)
-    rows = np.unique(draft.rows_of(draft.held_by(led, moving)))
-    around = draft.held_by(led, draft.tokens_in(rows))
+    is_near = np.zeros(len(draft.corpus), bool)
+    is_near[draft.rows_of(draft.held_by(led, moving))] = True
+    around = draft.places.in_topics([draft.place(topic) for topic in led])
+    around = around[is_near[draft.rows_of(around)]]
     draft.places[moving] = draft.place(home)
     for topic in set(draft.ids) - {home}:
         draft.rules.release(topic, group.tolist())

@@ -8,10 +8,12 @@ import numpy as np
 
 from themery.analysis.coherence import count_top_words
 from themery.analysis.warnings import CHAIN_GROUP, CHAIN_WINDOW, CHAIN_WORDS, two_groups
-from themery.core.arrays import Array, largest, offsets_of, spread_sample
+from themery.core.arrays import Array, largest, offsets_of, row_ranges, spread_sample
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import EditError
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.constraints import seed_ranks
 from themery.inference.gibbs.draft import Draft
@@ -22,7 +24,11 @@ from themery.text.notes import some
 _HALVING_SWEEPS = 40
 # So small that most documents fall on one side.
 _HALVING_ALPHA = 0.05
+# So large that words change sides freely.
+_HALVING_BETA = 0.1
 _PROPOSED_WORDS = 5
+# Counting pairs of words is cheap, so it takes this many times the usual sample.
+_PAIR_SAMPLES = 4
 # A new topic looks for its words in the documents richest in seeds: this many topics' worth.
 _CREATION_REACH = 3
 _LEAST_REACH = 20_000
@@ -66,17 +72,44 @@ def refine(draft: Draft, edit: Refine) -> None:
 
 
 def split_tokens(
-    draft: Draft, topic: int, going: Sequence[int], staying: Sequence[int], firm: bool = True
+    draft: Draft, topic: int, going: Sequence[int], staying: Sequence[int]
 ) -> tuple[Array, Array]:
-    """A topic's tokens, and which of them belong with the words `going`.
+    """A topic's tokens, and which of them belong with the words `going`, not with `staying`."""
+    tokens = draft.places.in_topics([draft.place(topic)])
+    sample = _sample_of(draft, tokens)
+    goes = _halves(draft, sample, going, staying, firm=True)
+    if len(sample) == len(tokens):
+        return tokens, goes
+    words, n_words = draft.corpus.words[sample], len(draft.corpus.vocabulary)
+    counts = np.array([np.bincount(words[side], minlength=n_words) for side in (~goes, goes)])
+    weights = counts + max(draft.beta, _HALVING_BETA)
+    weights[0, list(going)] = 0
+    weights[1, list(staying)] = 0
+    alpha = np.full(2, _HALVING_ALPHA)
+    return tokens, draft.places.parted(tokens, weights, alpha, draft.seed()) == 1
 
-    Two topics are fitted to just these tokens. With `firm`, the named words cannot change sides.
-    """
-    tokens = np.flatnonzero(draft.places == draft.place(topic))
+
+def _sample_of(draft: Draft, tokens: Array) -> Array:
+    """The tokens; or, if there are many, those in a sample of their documents."""
+    is_sampled = np.zeros(len(draft.corpus), bool)
+    is_sampled[draft.sample_of(draft.rows_with(tokens), len(tokens))] = True
+    return np.asarray(tokens[is_sampled[draft.rows_of(tokens)]])
+
+
+def renumbered(values: Array) -> tuple[Array, Array]:
+    """`np.unique` with the inverse, for ids. It needs no sorting."""
+    is_used = np.bincount(values) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[values]
+
+
+def _halves(
+    draft: Draft, tokens: Array, going: Sequence[int], staying: Sequence[int], firm: bool
+) -> Array:
+    """Fit two topics to just these tokens. With `firm`, the named words cannot change sides."""
     if not len(tokens):
-        return tokens, np.zeros(0, bool)
-    used, words = np.unique(draft.corpus.words[tokens], return_inverse=True)
-    documents, rows = np.unique(draft.rows_of(tokens), return_inverse=True)
+        return np.zeros(0, bool)
+    used, words = renumbered(draft.corpus.words[tokens])
+    documents, rows = renumbered(draft.rows_of(tokens))
     groups = np.unique(draft.groups[documents], return_inverse=True)[1]
     goes, stays = np.isin(used, going)[words], np.isin(used, staying)[words]
 
@@ -95,7 +128,7 @@ def split_tokens(
         corpus,
         sides.astype(np.uint16),
         np.full(2, _HALVING_ALPHA),
-        max(draft.beta, 0.1),  # A large β lets words change sides freely.
+        max(draft.beta, _HALVING_BETA),
         draft.workers,
         seed=draft.seed(),
         groups=groups,
@@ -104,7 +137,7 @@ def split_tokens(
     for sweep in range(_HALVING_SWEEPS):
         chain.sweep()
         draft.monitor.advance("Parting a topic", sweep, _HALVING_SWEEPS)
-    return tokens, chain.topics() == 1
+    return np.asarray(chain.topics() == 1)
 
 
 def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[int]:
@@ -117,13 +150,12 @@ def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[
     top = top[model.word_weights[draft.place(edit.topic), top] >= 1 + draft.beta]
     first = np.arange(len(top)) % 2 == 0
     if len(top) >= 2 * CHAIN_GROUP:
-        together = count_top_words(
-            model, draft.corpus, top[None], CHAIN_WINDOW, draft.workers.count
-        )
+        rows = draft.sample_of(np.arange(len(draft.corpus)), draft.corpus.n_tokens // _PAIR_SAMPLES)
+        corpus = draft.corpus if len(rows) == len(draft.corpus) else bare_documents(draft.corpus, rows)
+        together = count_top_words(model, corpus, top[None], CHAIN_WINDOW, draft.workers.count)
         first = two_groups(together.npmi()[0])[0]
-    tokens, goes = split_tokens(
-        draft, edit.topic, top[~first].tolist(), top[first].tolist(), firm=False
-    )
+    tokens = _sample_of(draft, draft.places.in_topics([draft.place(edit.topic)]))
+    goes = _halves(draft, tokens, top[~first].tolist(), top[first].tolist(), firm=False)
     words = draft.corpus.words[tokens]
     to_stay = goes[np.isin(words, staying)] if staying else goes
     if 2 * to_stay.sum() > len(to_stay):
@@ -156,7 +188,7 @@ def _seed(draft: Draft, topic: int, words: list[int]) -> None:
 
 def split_prior(draft: Draft, old: int, new: int, tokens: Array, goes: Array) -> None:
     """The documents that are largely in the topic show how its prior is parted."""
-    rows, owners = np.unique(draft.rows_of(tokens), return_inverse=True)
+    rows, owners = renumbered(draft.rows_of(tokens))
     held = np.bincount(owners)
     shares, weights = np.bincount(owners, goes) / held, held / draft.corpus.lengths[rows]
     telling = np.flatnonzero(weights >= _TELLING_SHARE * weights.max())
@@ -175,7 +207,7 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
             "one."
         )
     tokens, goes = split_tokens(draft, old, going, staying)
-    if not np.isin(draft.corpus.words[tokens], going).any():
+    if not draft.word_counts(np.array(going))[:, draft.place(old)].any():
         raise EditError(f"Topic {old} has none of {spelt(draft, seeds)}. Create a topic instead.")
     if goes.all():
         raise EditError(f"Nothing would be left of topic {old}. Name fewer words.")
@@ -211,31 +243,54 @@ def create_topic(draft: Draft, edit: CreateTopic) -> None:
     hits = np.bincount(draft.rows_of(seeded), minlength=len(corpus))
     richest = largest(hits / np.sqrt(corpus.lengths + 20), int(np.count_nonzero(hits)))
     rows = np.sort(richest[offsets_of(corpus.lengths[richest])[:-1] < reach])
-    tokens = draft.tokens_in(np.flatnonzero(np.isin(draft.groups, draft.groups[rows])))
+    rows = draft.with_linked(rows)
     draft.stale[hits > 0] = True
-
-    # A word with no count in a topic is slow to enter it. So each starts there as often as these
-    # documents use it more than the others do.
-    words = corpus.words[tokens]
-    here = np.bincount(words, minlength=len(corpus.vocabulary))
-    expected = corpus.word_counts * (len(tokens) / len(corpus.words))
-    excess = np.maximum(here - 1 - expected, 0) / np.maximum(here, 1)
-    strength = (np.maximum(hits, 1) / (np.maximum(hits, 1) + 1))[draft.rows_of(tokens)]
-    joins = np.random.default_rng(draft.seed()).random(len(tokens)) < excess[words] * strength
-    is_seed = np.isin(tokens, seeded)
-    draft.places[tokens[is_seed]] = draft.place(topic)
-    start = np.where(joins, draft.place(topic), draft.places[tokens])[~is_seed]
-    elsewhere = np.setdiff1d(seeded, tokens, assume_unique=True)
-    start = np.concatenate([start, np.full(len(elsewhere), UNASSIGNED)])
-    draft.resample(np.concatenate([tokens[~is_seed], elsewhere]), start, about=[topic])
+    is_reached = np.zeros(len(corpus), bool)
+    is_reached[rows] = True
+    is_inside = is_reached[draft.rows_of(seeded)]
+    tokens, start = _tokens_around(draft, topic, rows, draft.tree.with_groups(seeds), hits)
+    draft.places[seeded[is_inside]] = draft.place(topic)
+    elsewhere = seeded[~is_inside]
+    start = np.concatenate([start, np.full(len(elsewhere), UNASSIGNED, np.uint16)])
+    tokens = np.concatenate([tokens, elsewhere])
+    draft.resample(tokens, start, about=[topic])
     if draft.prior:
         _create_prior(draft, topic)
+
+
+def _tokens_around(
+    draft: Draft, topic: int, rows: Array, seeds: list[int], hits: Array
+) -> tuple[Array, Array]:
+    """These documents' tokens but for the seeds, and the places that they start from.
+
+    A word with no count in a topic is slow to enter it. So each starts there as often as these
+    documents use it more than the others do.
+    """
+    corpus = draft.corpus
+    stretches = row_ranges(offsets_of(corpus.lengths[rows]), SIZES.corpus_batch_tokens)
+    batches = [draft.tokens_in(rows[own]) for own in stretches]
+    here = sum(np.bincount(corpus.words[b], minlength=len(corpus.vocabulary)) for b in batches)
+    expected = corpus.word_counts * (corpus.lengths[rows].sum() / corpus.n_tokens)
+    excess = np.maximum(here - 1 - expected, 0) / np.maximum(here, 1)
+    strength = np.maximum(hits[rows], 1) / (np.maximum(hits[rows], 1) + 1)
+    is_other = np.ones(len(corpus.vocabulary), bool)
+    is_other[seeds] = False
+    rng, starts = np.random.default_rng(draft.seed()), []
+    for number, own in enumerate(stretches):
+        tokens, start = batches[number], draft.places[batches[number]]
+        words = corpus.words[tokens]
+        chances = excess[words] * np.repeat(strength[own], corpus.lengths[rows[own]])
+        start[rng.random(len(tokens)) < chances] = draft.place(topic)
+        kept = is_other[words]
+        batches[number] = tokens[kept]
+        starts.append(start[kept])
+    return np.concatenate(batches), np.concatenate(starts)
 
 
 def _create_prior(draft: Draft, topic: int) -> None:
     """The documents whose tokens joined the topic, among a sample of the others, show its prior."""
     lengths = draft.corpus.lengths
-    joined = draft.rows_of(np.flatnonzero(draft.places == draft.place(topic)))
+    joined = draft.rows_of(draft.places.in_topics([draft.place(topic)]))
     shares = np.bincount(joined, minlength=len(lengths)) / np.maximum(lengths, 1)
     members = np.flatnonzero(shares)
     members = members[spread_sample(len(members), _MOST_EXAMPLES // 4)]

@@ -11,7 +11,7 @@ from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.draft import Draft
 from themery.models.neighbour.estimator import NeighbourLDA
 from themery.steering.edits import LookInside, ReduceTopics
-from themery.steering.gibbs.topics import merge_topics, split_prior
+from themery.steering.gibbs.topics import merge_topics, renumbered, split_prior
 from themery.steering.hierarchy import merges_along_tree
 
 # A document with less of the topic than this has only strays, which say nothing of its parts.
@@ -30,7 +30,7 @@ def look_inside(draft: Draft, edit: LookInside) -> None:
             "Looking inside would part a topic by language. Split it by naming words instead."
         )
     old = edit.topic
-    tokens = np.flatnonzero(draft.places == draft.place(old))
+    tokens = draft.places.in_topics([draft.place(old)])
     parts = _parts_of(draft, edit, tokens)
     sizes = np.bincount(parts)
     # The largest part keeps the id.
@@ -54,22 +54,30 @@ def look_inside(draft: Draft, edit: LookInside) -> None:
 
 def _parts_of(draft: Draft, edit: LookInside, tokens: Array) -> Array:
     """The part of each of a topic's tokens, by the default model fitted to those tokens alone."""
-    rows, owners, held = np.unique(draft.rows_of(tokens), return_inverse=True, return_counts=True)
+    rows, owners = renumbered(draft.rows_of(tokens))
+    held = np.bincount(owners)
     shares = held / draft.corpus.lengths[rows]
     telling = np.flatnonzero(shares >= _LEAST_SHARE * shares.max(initial=0))
     if len(telling) < _LEAST_DOCUMENTS_EACH * edit.n:
         raise EditError(f"Topic {edit.topic} has too few documents to make {edit.n} topics of.")
-    used, words = np.unique(draft.corpus.words[tokens], return_inverse=True)
+    sample = draft.sample_of(telling, int(held[telling].sum()))
+    is_fitted = np.isin(owners, sample)
+    used, words = renumbered(draft.corpus.words[tokens])
     inside = replace(
-        bare_documents(draft.corpus, rows),
+        bare_documents(draft.corpus, rows[sample]),
         vocabulary=draft.corpus.vocabulary.take(used.tolist()),
-        words=words.astype(np.int32),
-        offsets=offsets_of(held),
+        words=words[is_fitted],
+        offsets=offsets_of(held[sample]),
     )
     estimator = NeighbourLDA(edit.n, random_state=draft.seed() % 2**31, n_jobs=draft.workers.count)
-    model = estimator.fit(inside.take(telling)).model_
+    model = estimator.fit(inside).model_
     assert model.assignments is not None
     parts = model.topic_word.argmax(axis=0)[words]
-    fitted, topics = np.isin(owners, telling), model.assignments.topics
-    parts[fitted] = np.where(topics == UNASSIGNED, parts[fitted], topics)
+    if len(sample) < len(telling):
+        weights = np.zeros((model.n_topics, len(draft.corpus.vocabulary)), np.float32)
+        weights[:, used] = model.word_weights
+        drawn = draft.places.parted(tokens, weights, model.doc_prior, draft.seed())
+        parts = np.where(np.isin(owners, telling) & (drawn != UNASSIGNED), drawn, parts)
+    topics = model.assignments.topics
+    parts[is_fitted] = np.where(topics == UNASSIGNED, parts[is_fitted], topics)
     return np.asarray(parts)

@@ -78,13 +78,12 @@ def _promote(draft: Draft, topic: int, word: int, above: int, start: int | None)
     rules.boosts[topic, word] = rules.boosts.get((topic, word), 0) + lack
     tokens = draft.tokens_of([word])
     tokens = tokens[draft.places[tokens] != draft.place(topic)]
-    places, choices = draft.places[tokens], draft.choices[tokens]
+    state = draft.state_of(tokens)
     draft.resample(tokens, start, about=[topic])
     if start is None:
         joined = np.flatnonzero(draft.places[tokens] == draft.place(topic))
         spare = np.random.default_rng(word).permutation(joined)[int(lack) :]
-        draft.places[tokens[spare]] = places[spare]
-        draft.choices[tokens[spare]] = choices[spare]
+        draft.put_back(tokens, state, spare)
     draft.touch_words(draft.tree.group(word))
 
 
@@ -133,7 +132,7 @@ def stop_word(draft: Draft, edit: StopWord) -> None:
     (word,) = word_ids(draft, [edit.word], edit.language)
     rules = draft.rules
     tokens = draft.tokens_of([word])
-    if len(tokens) == np.count_nonzero(draft.places != UNASSIGNED):
+    if len(tokens) == draft.word_counts().sum():
         raise EditError(f"{edit.word!r} is the last word, and a model needs one.")
     rules.stop_words.append(word)
     draft.places[tokens] = UNASSIGNED
@@ -176,7 +175,7 @@ def with_matching_rows(draft: Draft, rows: Array) -> Array:
     while count < len(rows):
         count = len(rows)
         rows = with_copies(draft.corpus, rows[draft.corpus.lengths[rows] > 0])
-        rows = np.flatnonzero(np.isin(draft.groups, draft.groups[rows]))
+        rows = draft.with_linked(rows)
     return rows
 
 
