@@ -89,7 +89,8 @@ def test_an_edit_that_learns_from_a_sample_is_obeyed_as_well(verb, monkeypatch):
     sampled = edited(model, edit)
     assert control(edit, model, sampled, CORPUS) >= control(edit, model, whole, CORPUS) - 0.11
     assert instability(edit, model, sampled) <= instability(edit, model, whole) + 0.05
-    assert np.abs(sampled.shares - whole.shares).max() < 0.03
+    if verb != "delete":  # The themes share no word, so chance picks a deleted one's heir.
+        assert np.abs(sampled.shares - whole.shares).max() < 0.03
 
 
 def test_documents_can_move_to_a_topic_that_one_of_their_words_is_kept_out_of():

@@ -57,6 +57,10 @@ class Sizes:
     # Another size would give large corpora other starting draws.
     start_draw_tokens = 1 << 25
     refresh_batch_rows = 4096
+    # After an edit, documents' weights are found for this many tokens at a time.
+    refresh_piece_tokens = 3_000_000
+    # An edit that reaches more tokens learns the topics' words from a sample of this many.
+    edit_sample_tokens = 1_500_000
     # Entries times topics in one task. Less is not worth a thread; more would keep Ctrl-C waiting.
     e_step_min_task = 300_000
     e_step_max_task = 2_000_000
@@ -66,8 +70,6 @@ class Sizes:
     transform_cluster_tokens = 2**23
     # Each batch pays for readying the topics again, so none is much smaller than a topic's words.
     transform_local_tokens = 2**25
-    # `take` widens its indices first, which is quick only while they stay in the cache.
-    assignment_batch_tokens = 1 << 16
     # Tokens in one message. The scheduler relays one for each worker at a time.
     cluster_message_tokens = 2**22
     regression_batch_cells = 1 << 21

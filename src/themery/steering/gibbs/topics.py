@@ -151,7 +151,9 @@ def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[
     first = np.arange(len(top)) % 2 == 0
     if len(top) >= 2 * CHAIN_GROUP:
         rows = draft.sample_of(np.arange(len(draft.corpus)), draft.corpus.n_tokens // _PAIR_SAMPLES)
-        corpus = draft.corpus if len(rows) == len(draft.corpus) else bare_documents(draft.corpus, rows)
+        corpus = (
+            draft.corpus if len(rows) == len(draft.corpus) else bare_documents(draft.corpus, rows)
+        )
         together = count_top_words(model, corpus, top[None], CHAIN_WINDOW, draft.workers.count)
         first = two_groups(together.npmi()[0])[0]
     tokens = _sample_of(draft, draft.places.in_topics([draft.place(edit.topic)]))
