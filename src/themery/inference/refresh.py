@@ -119,15 +119,21 @@ def folded_in_again(
     return weights, lengths, moved
 
 
-def refreshed(model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None) -> TopicModel:
-    """The model with these documents, and their copies, folded in again."""
+def refreshed(
+    model: TopicModel, corpus: Corpus, rows: Array, n_jobs: int | None, in_place: bool = False
+) -> TopicModel:
+    """The model with these documents, and their copies, folded in again.
+
+    With `in_place`, its `doc_weights` belong to no other model, and are overwritten.
+    """
     rows = with_copies(corpus, rows)
     if not len(rows):
         return model
     weights, lengths, moved = folded_in_again(model, corpus, rows, model.weights_of(rows), n_jobs)
     moved |= lengths != model.doc_lengths[rows]
     moved = np.isin(rows, with_copies(corpus, rows[moved]))
-    doc_weights, doc_lengths = model.doc_weights.copy(), model.doc_lengths.copy()
+    doc_weights = model.doc_weights if in_place else model.doc_weights.copy()
+    doc_lengths = model.doc_lengths.copy()
     doc_weights[rows[moved]], doc_lengths[rows] = weights[moved], lengths
     return replace(model, doc_weights=doc_weights, doc_lengths=doc_lengths)
 
