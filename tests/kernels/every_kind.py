@@ -16,10 +16,14 @@ from tests.models.neighbour.short_texts import short_texts
 from tests.planted import disjoint_topics, drawn_from
 from themery import analysis, kernels
 from themery.analysis.mutual_information import mutual_information
+from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.token_places import TokenPlaces
 from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
 from themery.kernels.text_tokens import renumber
 from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.registry import KINDS
+from themery.runtime.workers import Workers
+from themery.steering.applying import apply_edit
 from themery.text import token_spans
 from themery.text.copies import find_sources
 
@@ -65,6 +69,11 @@ def results():
     yield "information", mutual_information(model, corpus, 3).topics
     yield "map", analysis.document_map(model, corpus)["position"].to_numpy()
     yield "drawn", topics_drawn_from(model, corpus, np.random.default_rng(0))
+    yield "edited", apply_edit(model, corpus, themery.edits.DeleteTopic(0)).model.word_weights
+    places = TokenPlaces(corpus, model.assignments.topics, model.topic_ids, Workers(1))
+    tokens = np.arange(0, corpus.n_tokens, 2)
+    places[tokens] = UNASSIGNED
+    yield "settled", places.drawn(tokens, UNASSIGNED, model.word_weights, model.doc_prior, 0)
     # Only a cluster, or a great deal of text, would reach these.
     renumber(ids := np.array([2, 0], np.int32), np.array([5, 6, 7], np.int32))
     counts, rows = np.arange(32, dtype=np.int32).reshape(2, 16) % 3, np.array([1])
