@@ -59,12 +59,13 @@ def _standing_for(phrase: Candidate, word: Candidate) -> float:
     return float(min(1, phrase.sources / word.sources / enough) ** 0.45)
 
 
-def _score(
-    phrase: Candidate, worth: dict[str, float], singles: dict[str, Candidate], most: int
-) -> float:
+def _score(phrase: Candidate, keys: KeyWords, singles: dict[str, Candidate], most: int) -> float:
     """Each word's worth, less for a phrase that is rare beside the `most` sources of any word."""
+    worth = keys.worth
     if len(phrase.words) == 1:
-        return worth.get(phrase.words[0], 0) * phrase.wholeness
+        (word,) = phrase.words
+        # *Care* says little alone, in a topic where it is mostly part of *health care*.
+        return worth.get(word, 0) * phrase.wholeness * (1 - 0.6 * keys.in_phrases.get(word, 0) ** 2)
     content = [word for word in phrase.words if word in worth]
     if any(are_alike(*pair) for pair in combinations(content, 2)):
         return 0
@@ -100,9 +101,7 @@ def _best_phrases(candidates: list[Candidate], keys: KeyWords, language: str) ->
     ]
     fragments = _fragments(candidates)
     scored = [
-        (_score(each, keys.worth, singles, most), each)
-        for each in common
-        if each.words not in fragments
+        (_score(each, keys, singles, most), each) for each in common if each.words not in fragments
     ]
     scored.sort(key=lambda pair: -pair[0])
     best = [(score, each) for score, each in scored[:_COMBINED] if score > 0]
@@ -172,9 +171,9 @@ def options_for(
     """
     phrases = _best_phrases(candidates, keys, language)
     least = max(2, max((each.sources for each in candidates), default=0) / 60)
-    compounds = {
-        each.words: each for each in candidates if each.sources >= least and each.wholeness > _WHOLE
-    }
+    # One that often comes before another noun, as *health care* does, is whole enough here.
+    said = [each for each in candidates if each.sources >= least and each.wholeness > _WHOLE / 2]
+    compounds = {each.words: each for each in said}
     options: dict[tuple[tuple[str, ...], ...], Option] = {}
     for first in phrases[:n_starts]:
         score, name = first.score, [first]

@@ -11,7 +11,7 @@ from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
 from themery.core.word_forms import stem
 from themery.inference.naming.sample import spread
-from themery.text.languages.grammar import PLURAL_IN_S
+from themery.text.languages.grammar import PLURAL_IN_S, grammar_of
 from themery.text.recipe import Rules
 from themery.text.tokens.normalize import phrase_names
 from themery.text.tokens.token_ids import strings
@@ -27,12 +27,56 @@ class KeyWords(NamedTuple):
         worth: At most 1. It is large for a word that is common in the topic, spread over its
             documents, and rare outside it.
         documents: A bit for each of a sample of the topic's documents, set if it has the word.
+        in_phrases: The part of a word's weight that is in the vocabulary's phrases, if any is.
         by_id: The worth of each word of the vocabulary; for a phrase, that of its best word.
     """
 
     worth: dict[str, float]
     documents: dict[str, int]
+    in_phrases: dict[str, float]
     by_id: Array
+
+
+class _Tally:
+    """For each word: its weight in a topic, in its phrases and everywhere; and its documents."""
+
+    def __init__(self) -> None:
+        self.own: dict[str, float] = defaultdict(float)
+        self.phrased: dict[str, float] = defaultdict(float)
+        self.everywhere: dict[str, float] = defaultdict(float)
+        self.documents: dict[str, int] = defaultdict(int)
+
+    def add(self, words: list[str], weight: float, total: float, documents: int) -> None:
+        """Count one entry of the vocabulary, which is a word or a phrase of several."""
+        for word in words:
+            self.own[word] += weight
+            self.everywhere[word] += total
+            self.documents[word] |= documents
+            if len(words) > 1:
+                self.phrased[word] += weight
+
+    def join_plurals(self, language: str) -> None:
+        """Make a singular and its plural each as weighty as the two together."""
+        if language not in PLURAL_IN_S:
+            return
+        for word in [word for word in self.own if word + "s" in self.own]:
+            plural = word + "s"
+            if stem(word, language) == stem(plural, language):
+                forms = word, plural
+                for weights in (self.own, self.everywhere):
+                    weights.update(dict.fromkeys(forms, weights[word] + weights[plural]))
+                either = self.documents[word] | self.documents[plural]
+                self.documents.update(dict.fromkeys(forms, either))
+
+    def worth(self, vague: set[str]) -> dict[str, float]:
+        counts = np.array(list(self.own.values()))
+        exclusivity = counts / np.array(list(self.everywhere.values()))
+        # A word that a few documents repeat, such as a person's name, does not speak for the rest.
+        reach = np.array([bits.bit_count() for bits in self.documents.values()]) + 0.5
+        worth = counts**0.35 * reach**0.35 * exclusivity**0.65
+        worth *= [0.4 if word in vague else 1 for word in self.own]
+        worth /= worth.max(initial=1e-30)
+        return dict(zip(self.own, worth.tolist(), strict=True))
 
 
 def _phrase_parts(rules: Rules, wanted: set[str]) -> dict[str, list[str]]:
@@ -79,35 +123,18 @@ def key_words(
         leading[topic] = ids, model.vocabulary.spelt(ids), weights[ids]
     parts = _phrase_parts(rules, {word for _, words, _ in leading.values() for word in words})
 
+    vague = set(grammar_of(rules.language).vague.split())
     found = []
     for topic, (ids, words, weights) in leading.items():
-        own: dict[str, float] = defaultdict(float)
-        everywhere: dict[str, float] = defaultdict(float)
-        documents: dict[str, int] = defaultdict(int)
         having = _documents_with(corpus, typical[topic], ids)
-        for word, weight, total, bits in zip(
-            words, weights.tolist(), totals[ids].tolist(), having, strict=True
-        ):
-            for part in parts.get(word) or (word,):
-                own[part] += weight
-                everywhere[part] += total
-                documents[part] |= bits
-        if rules.language in PLURAL_IN_S:
-            # A word is as weighty as its singular and plural together.
-            for word in [word for word in own if word + "s" in own]:
-                forms = word, word + "s"
-                if stem(word, rules.language) == stem(word + "s", rules.language):
-                    own |= dict.fromkeys(forms, sum(own[form] for form in forms))
-                    everywhere |= dict.fromkeys(forms, sum(everywhere[form] for form in forms))
-                    documents |= dict.fromkeys(forms, documents[word] | documents[word + "s"])
-        counts = np.array(list(own.values()))
-        exclusivity = counts / np.array(list(everywhere.values()))
-        # A word that a few documents repeat, such as a person's name, does not speak for the rest.
-        reach = np.array([bits.bit_count() for bits in documents.values()]) + 0.5
-        worth = counts**0.35 * reach**0.35 * exclusivity**0.65
-        worth /= worth.max(initial=1e-30)
-        by_word = dict(zip(own, worth.tolist(), strict=True))
+        tally = _Tally()
+        entries = zip(words, weights.tolist(), totals[ids].tolist(), having, strict=True)
+        for word, weight, total, documents in entries:
+            tally.add(parts.get(word, [word]), weight, total, documents)
+        tally.join_plurals(rules.language)
+        worth = tally.worth(vague)
+        in_phrases = {word: weight / tally.own[word] for word, weight in tally.phrased.items()}
         by_id = np.zeros(len(model.vocabulary), np.float32)
-        by_id[ids] = [max(by_word[part] for part in parts.get(word, [word])) for word in words]
-        found.append(KeyWords(by_word, dict(documents), by_id))
+        by_id[ids] = [max(worth[part] for part in parts.get(word, [word])) for word in words]
+        found.append(KeyWords(worth, dict(tally.documents), in_phrases, by_id))
     return found
