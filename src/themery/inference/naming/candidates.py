@@ -222,14 +222,14 @@ def find_candidates(
         )
         .filter(pl.int_range(pl.len()).over("topic", pl.col("length") > 1) < _CANDIDATES)
         .with_columns(pl.col("start").list.head(_STARTS_KEPT))
-        .select("topic", "length", "start", "sources", "wholeness")
+        .select("topic", "length", "start", "sources", "wholeness", "worth")
         .collect()
     )
     spelling = tokens.words.to_list()
     grammar = grammar_of(rules.language)
     modifiers, vague = set(grammar.modifiers.split()), set(grammar.vague.split())
     is_cased = rules.language in WITH_CASES
-    for topic, length, starts, sources, wholeness in phrases.iter_rows():
+    for topic, length, starts, sources, wholeness, worth in phrases.iter_rows():
         words = tuple(
             spelling[word] for word in tokens.ids[starts[0] : starts[0] + length].tolist()
         )
@@ -240,5 +240,7 @@ def find_candidates(
             wholeness *= 0.15
         elif grammar.poor_endings and re.search(grammar.poor_endings, words[0 if is_cased else -1]):
             wholeness *= 0.5 if length == 1 else 0.62
+        if length == 1 and worth == 1 and words[0] not in modifiers | vague:
+            wholeness = max(wholeness, 0.45)  # A verb is better than a name that misses the point.
         candidates[topic].append(Candidate(words, sources, wholeness, starts))
     return candidates
