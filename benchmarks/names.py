@@ -63,8 +63,9 @@ def _added_to_command(texts: pl.DataFrame) -> float:
     with tempfile.TemporaryDirectory() as folder:
         texts.write_parquet(Path(folder, "texts.parquet"))
         command = [sys.executable, "-c", TIMED_COMMAND, "fit", "texts.parquet", "-k", "20"]
-        whole, printed = timed(partial(subprocess.check_output, command, cwd=folder, text=True))
-    naming = sum(map(float, re.findall(r"^naming (\S+)$", printed, re.MULTILINE)))
+        fit = partial(subprocess.check_output, command, cwd=folder, stderr=subprocess.STDOUT)
+        whole, printed = timed(fit)
+    naming = sum(map(float, re.findall(r"^naming (\S+)$", printed.decode(), re.MULTILINE)))
     return 100 * naming / (whole - naming)
 
 
