@@ -12,7 +12,7 @@ from tests.correlated import drawn, overlapping_topics
 from tests.web.serving import settled
 from themery.cli import run
 
-CLUSTERED = "Documents with the same 'country' tend to be alike"
+CLUSTERED = "Documents with the same 'country' may be alike"
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_commands_say_the_unit_and_export_both_counts(speeches, capsys):
         assert run([*command, path]) == 0
         assert CLUSTERED in " ".join(capsys.readouterr().err.split())
         assert run([*command, path, "--unit", "none"]) == 0
-        assert "tend to be alike" not in capsys.readouterr().err
+        assert "may be alike" not in capsys.readouterr().err
         assert run(["export", path, *command, "--unit", "country"]) == 0
         rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
         assert {row["unit"] for row in rows} == {"country"}
