@@ -28,14 +28,14 @@ _ALIASES = {"ldac": "lda-c", "matrixmarket": "matrix-market", "mm": "matrix-mark
 _ALIASES |= {"mtx": "matrix-market", "excel": "xlsx", "txt": "lines", "jsonlines": "jsonl"}
 _UNSUPPORTED = {
     b"\xac\xed": "MALLET's binary format. Give the text that it was imported from",
-    b"BZh91AY": "bzip2. Unpack it first",
-    b"\xfd7zXZ": "xz. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "Zstandard. Unpack it first",
-    b"7z\xbc\xaf": "7-Zip. Unpack it first",
-    b"Rar!\x1a": "RAR. Unpack it first",
+    b"BZh91AY": "packed with bzip2. Unpack it first",
+    b"\xfd7zXZ": "packed with xz. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard. Unpack it first",
+    b"7z\xbc\xaf": "packed with 7-Zip. Unpack it first",
+    b"Rar!\x1a": "packed with RAR. Unpack it first",
     b"!BDN": "an Outlook data file. Convert it to mbox, or drag its messages into a folder",
     b"SQLite format": "a database. Export the table as CSV",
-    b"ARROW1": "Arrow. Save it as Parquet",
+    b"ARROW1": "an Arrow table. Save it as Parquet",
 }
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*")
 _SAMPLE_CHARACTERS = 200_000
@@ -108,7 +108,10 @@ def format_by_signature(stream: Stream) -> str | None:
         return _format_of_zip(stream)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         if suffix_of(stream.path) in (".doc", ".docx", ".ppt", ".pptx", ".msg"):
-            raise InputError(f"{stream.name} has a password, or is damaged.")
+            raise InputError(
+                f"{stream.name} has a password, or is damaged. Open it, and save a copy with no "
+                "password."
+            )
         return "xlsx"
     return None
 
@@ -141,7 +144,10 @@ def _format_of_zip(stream: Stream) -> str:
     names = zip_names(stream)
     if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names):
         if (suffix := suffix_of(stream.path)) in (".pptx", ".odp", ".odt"):
-            raise InputError(f"{stream.name} is damaged, or is not {suffix[1:]}.")
+            raise InputError(
+                f"{stream.name} is damaged, or is not really a {suffix} file. Open it in the "
+                "program that made it, and save a new copy."
+            )
         return "xlsx"
     return "zip"
 

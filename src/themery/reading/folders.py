@@ -323,7 +323,7 @@ def _read_table_if_text(member: Member, options: Options) -> Table:
     try:
         table = _read_table(member, options)
         if not table.roles.get("text") and not open_questions(table):
-            raise InputError("No column holds running text.")
+            raise InputError("No column holds running text, such as sentences or answers.")
     except InputError as error:
         files = [File(member.path, failure=error.message)]
         note = Message(f"Left out {member.path!r}.", error.message)
@@ -404,15 +404,23 @@ def read_files(members: list[Member], name: str, options: Options) -> Table:
         table.frame = table.frame.with_columns(folders)
     how = "each as a document"
     if any(file.unit for file in table.files):
-        how = f"which hold {counted(table.frame.height, 'document')}"
+        how = f"with {counted(table.frame.height, 'document')}"
         if "file" not in table.frame.columns:
             paths = table.frame["path"].str.replace(r"#\d+$", "")
             table.frame = table.frame.with_columns(paths.alias("file"))
     table.notes.insert(0, f"Read {counted(len(members), 'file')} in {name}, {how}.")
     if failures:
         count = counted(len(failures), "file")
-        table.notes.append(Message(f"Could not read {count}, kept as blank documents.", reasons))
+        table.notes.append(
+            Message(f"Could not read {count}. Each is kept as a blank document.", reasons)
+        )
     if recoded:
         advice = Advice("If letters look wrong, set {}.", Setting("encoding"))
-        table.notes.append(Message(f"Not in UTF-8: {listed(recoded)}.", advice))
+        table.notes.append(
+            Message(
+                "These files store their letters in an encoding other than the usual UTF-8: "
+                f"{listed(recoded)}.",
+                advice,
+            )
+        )
     return table

@@ -319,7 +319,7 @@ class Assignments:
             self.rules.release(topic, [word])
             self.notes.append(
                 f"{self.corpus.vocabulary[word]!r} had been placed in topic {topic}, but leaves "
-                "it because of a cannot-link."
+                "it because it is kept apart from a word there."
             )
 
     def _boosts(self) -> dict[tuple[int, int], float]:

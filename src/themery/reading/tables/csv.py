@@ -141,7 +141,7 @@ def _parse_shard(
 
 def _too_many_fields(parser: CsvParser, place: Place, row: Row, width: int) -> InputError:
     return InputError(
-        f"Line {place.named(parser.name)} has {len(row):,} fields, but the header has "
+        f"Line {place.named(parser.name)} has {len(row):,} fields (cells), but the header has "
         f"{width:,}; the first extra one is {listed([row[width]])}. Put text that holds "
         f"{parser.dialect.separator!r} in double quotes, or name every column."
     )
