@@ -7,6 +7,7 @@ _HEADINGS = {
     "covariate": "Column",
     "discovery": "Unlikely to be chance",
     "effect": "Difference in share",
+    "error": "Standard error",
     "held_out": "Fit to unseen text",
     "high": "Interval to",
     "low": "Interval from",
