@@ -87,7 +87,7 @@ PROJECTS = FITS | {
     "correlated": FITS["correlated"].replace("-k 3", "-k 6 --covariate theme --covariate side"),
 }
 ARGUMENTS = {"LABEL": "music", "KEEP": "music", "ABSORB": "sailing", "COLUMN": "theme"}
-ARGUMENTS |= {"NEW": "songs", "DOC": "006", "DOC...": "006", "LABEL...": "music"}
+ARGUMENTS |= {"NEW": "songs", "DOC": "006", "DOC...": "030", "LABEL...": "music"}
 ARGUMENTS |= {"FILE": "posts.csv", "TEXT": "violins", "PROBABILITY": "0.3"}
 
 # A line starts with the kind of model in the project `p`.

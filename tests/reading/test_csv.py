@@ -180,7 +180,7 @@ def test_quotes_that_are_only_text(saved):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('id,text\n1,"a\nb"\n2,one, two\n', "Line 4 .* 3 fields, but the header has 2"),
+        ('id,text\n1,"a\nb"\n2,one, two\n', "Line 4 .* 3 fields .cells., but the header has 2"),
         ('id,text\n1,fine\n2,"never closed\n3,swallowed\n', "line 3 .* not closed"),
         ("id,text\n", "header .* but no rows"),
         ("", "is empty"),
