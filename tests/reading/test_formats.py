@@ -228,7 +228,7 @@ def test_json_arrays_under_a_header_are_rows(saved):
     [
         ("a.xls", "<html><table><tr><td>text<tr><td>one<tr><td>two</table>", "save as xlsx"),
         ("a.xml", '<?xml version="1.0"?>\n<docs>\n<doc>one</doc>\n</docs>', "is XML"),
-        ("a.pptx", samples.zipped({"[Content_Types].xml": "<a/>"}), "is not pptx"),
+        ("a.pptx", samples.zipped({"[Content_Types].xml": "<a/>"}), "is not really a .pptx file"),
     ],
     ids=["xls", "xml", "pptx"],
 )
