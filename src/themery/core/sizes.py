@@ -101,6 +101,7 @@ class Sizes:
     # A segment is built in memory, which takes several times this much text.
     search_segment_bytes = 48 << 20
     search_piece_bytes = 1 << 20
+    wording_sample_tokens = 5_000_000
     language_batch_tokens = 4_000_000
     # Less than this is counted faster than a thread starts.
     coherence_task_tokens = 200_000
@@ -116,6 +117,8 @@ class Sizes:
 
     # Projects and their files.
 
+    # Documents that join a larger corpus are sampled apart from it.
+    add_whole_corpus_tokens = 2_000_000
     label_export_rows = 40_000
     mallet_batch_rows = 500_000
     search_piece_positions = 1 << 15

@@ -13,6 +13,7 @@ import numpy as np
 
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, ProjectError, UnknownError
+from themery.core.lazy_arrays import Inserted, held
 from themery.core.model import TopicModel
 from themery.project.batching import ByBatch, batches_like, with_work_options
 from themery.project.checkpoints import Checkpointer
@@ -283,6 +284,9 @@ class Project:
         if all(isinstance(value, str | int | list) for value in given.values()):
             action["reading"] = given  # Without it, no script could read the files again.
         self.commit(added.model, {**action, "text": str(added)}, corpus=added.corpus, base=base)
+        if isinstance(held(added.corpus, "words"), Inserted):
+            # The stored arrays take the place of those that lean on the former revision's.
+            self.store.snapshot = self.store.snapshot.at(self.revision)
         return added
 
     def documents_of(self, revision: int) -> Corpus:

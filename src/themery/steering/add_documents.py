@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import Array
+from themery.core.arrays import Array, positions_in_runs
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
+from themery.core.lazy_arrays import inserted, replaced
 from themery.core.messages import counted
 from themery.core.model import TopicModel
+from themery.core.parts.common import AssignmentsPart
+from themery.core.sizes import SIZES
 from themery.encoders import encoded_like
 from themery.inference.gibbs.chain import UNASSIGNED
+from themery.inference.gibbs.constraints import Constraints
 from themery.inference.gibbs.draft import Draft
 from themery.inference.naming.names import with_names_renewed
 from themery.inference.new_documents import read_for
@@ -23,7 +28,7 @@ from themery.models.anchors.part import AnchorsPart
 from themery.models.multilingual.routes import routes_for
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.steering.append_corpus import RowFinder, appended
+from themery.steering.append_corpus import RowFinder, Tokens, appended, repeated_rows
 from themery.steering.gibbs.words import ban_documents
 from themery.text import language_code, language_name
 from themery.text.copies import find_copies
@@ -84,10 +89,12 @@ def add_documents(
         )
     _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
     new = encoded_like(model, new, n_jobs, monitor)
-    whole = appended(corpus, new, finder)
+    whole, gained = appended(corpus, new, finder)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
-        if model.assignments:
-            grown = _sampled(model, corpus, whole, workers, monitor)
+        if _can_sample_apart(model, whole):
+            grown = _sampled_apart(model, corpus, whole, gained, workers, monitor)
+        elif model.assignments:
+            grown = _sampled(model, whole, workers, monitor)
         elif grow:
             grown = _folded_in(model, whole, workers)
         else:
@@ -143,11 +150,81 @@ def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:
     )
 
 
+def _can_sample_apart(model: TopicModel, whole: Corpus) -> bool:
+    """Whether the corpus is large, and no link ties the new tokens to those of other rows."""
+    part, rules = model.assignments, model.constraints
+    if part is None or whole.n_tokens <= SIZES.add_whole_corpus_tokens:
+        return False
+    has_routes = "routes" in part or "routes" in model.parts
+    return not (has_routes or "groups" in part or rules.must or rules.cannot)
+
+
+def _sampled_apart(
+    model: TopicModel,
+    old: Corpus,
+    whole: Corpus,
+    gained: Tokens,
+    workers: Workers,
+    monitor: Monitor,
+) -> TopicModel:
+    """`_sampled`, for just the rows that are concerned. The model's weights stand for the rest."""
+    word_counts = np.bincount(gained.words, minlength=len(whole.vocabulary))
+    word_counts[: len(model.vocabulary)] += model.word_counts
+    new_rows = np.arange(len(old), len(whole))
+    banned = np.array([row for _, row in model.document_bans], np.int64)
+    repeated = repeated_rows(whole, len(old), word_counts, workers)
+    rows = np.flatnonzero(np.bincount(np.concatenate([gained.rows, banned, repeated, new_rows])))
+    old_rows = rows[rows < len(old)]
+    part, some = AssignmentsPart.of(model), bare_documents(whole, rows)
+    own = part | {"topics": part.stored["topics"][positions_in_runs(old.offsets, old_rows)]}
+    if part.copies is not None:  # What they repeat is not among these rows, and stays as it is.
+        places = np.flatnonzero(np.isin(old_rows, part.copies[:, 0]))
+        own |= {"copies": np.column_stack([places, places])}
+    before = model.take(old_rows).with_parts(own)
+    after = _sampled(before, some, workers, monitor, _counts_elsewhere(before, some))
+
+    drawn = AssignmentsPart.of(after)
+    is_gained = some.words >= len(model.vocabulary)
+    is_gained[some.offsets[len(old_rows)] :] = True
+    part |= {"topics": inserted(part.stored["topics"], gained.places, drawn.topics[is_gained])}
+    if drawn.copies is not None:
+        pairs = rows[drawn.copies]
+        part |= {"copies": np.concatenate([part["copies"], pairs[pairs[:, 0] >= len(old)]])}
+    bans = [(topic, int(rows[place])) for topic, place in after.document_bans]
+    weights = np.empty((len(whole), model.n_topics), np.float32)
+    for span, batch in model.batches():
+        weights[span] = batch.doc_weights
+    weights[rows] = after.doc_weights
+    lengths = np.pad(model.doc_lengths, (0, len(whole) - len(old)))
+    lengths[rows] = after.doc_lengths
+    grown = after.with_documents(weights, lengths, bans).with_parts(part)
+    return replaced(grown, word_counts=word_counts)
+
+
+def _counts_elsewhere(model: TopicModel, some: Corpus) -> Array:
+    """Words by topics: the tokens that the weights hold, beyond those of the model's own rows."""
+    part = AssignmentsPart.of(model)
+    counts = np.zeros((len(some.vocabulary), model.n_topics))
+    counts[: len(model.vocabulary)] = model.word_weights.T - part.beta
+    for (topic, word), amount in Constraints.of(model).boosts.items():
+        counts[word, model.position(topic)] -= amount
+    words = some.words[: some.offsets[len(model.doc_lengths)]]
+    words = words[words < len(model.vocabulary)]
+    for place, topic in enumerate(model.topic_ids):
+        np.subtract.at(counts[:, place], words[part.topics == topic], 1)
+    return np.rint(counts.clip(0)).astype(np.int32)
+
+
 def _sampled(
-    model: TopicModel, old: Corpus, whole: Corpus, workers: Workers, monitor: Monitor
+    model: TopicModel,
+    whole: Corpus,
+    workers: Workers,
+    monitor: Monitor,
+    elsewhere: Array | None = None,
 ) -> TopicModel:
     """Draw topics for the new tokens only."""
-    kept = whole.words[: whole.offsets[len(old)]] < len(old.vocabulary)
+    n_old = len(model.doc_lengths)
+    kept = whole.words[: whole.offsets[n_old]] < len(model.vocabulary)
 
     def spread(values: Array, blank: int) -> Array:
         longer = np.full(len(whole.words), blank, np.uint16)
@@ -163,19 +240,18 @@ def _sampled(
         part["groups"] = linked_groups(whole, model.settings["link"])
     if "copies" in part:
         found = find_copies(whole)
-        part["copies"] = np.concatenate([part["copies"], found[found[:, 0] >= len(old)]])
+        part["copies"] = np.concatenate([part["copies"], found[found[:, 0] >= n_old]])
     if "routes" in parts:
         method, pairs = parts["languages"]["method"], parts["languages"]["pairs"]
         routes = routes_for(method, language_numbers(whole.vocabulary), pairs, whole.word_counts)
         parts["routes"] = routes.as_part()
-    draft = Draft(
-        replace(_padded(model, whole, part["beta"]), parts=parts), whole, workers, monitor
-    )
+    padded = replace(_padded(model, whole, part["beta"]), parts=parts)
+    draft = Draft(padded, whole, workers, monitor, elsewhere)
     for topic in draft.ids:
         if rows := [row for banned, row in draft.rules.document_bans if banned == topic]:
             ban_documents(draft, topic, np.array(rows))
     draft.resample(sweeps=_SWEEPS)
-    draft.stale[len(old) :] = True
+    draft.stale[n_old:] = True
     return draft.finish()
 
 

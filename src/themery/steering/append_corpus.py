@@ -3,27 +3,33 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
-from themery.core.lazy_arrays import Deferred, Joined, held, pieces_of, replaced
+from themery.core.lazy_arrays import Deferred, Joined, held, inserted, pieces_of, replaced
+from themery.core.sizes import SIZES
+from themery.inference.refresh import with_copies
 from themery.reading.columns import distinct_names
 from themery.reading.ledger import File, ledger_of
 from themery.reading.tables.joining import matched_names, with_shared_types
+from themery.runtime.workers import Workers
 from themery.text import read_like
 from themery.text.apply_recipe import check_size
+from themery.text.copies import find_copies
 from themery.text.notes import some
 from themery.text.recipe import Recipe
 
 # Shorter texts, such as answers to a survey, often repeat by chance.
 _TELLING_BYTES = 50
+_TELLING_WORDS = 2
 _ENTITY = "&#?[A-Za-z0-9]+;"
 _WITH_DOTLESS_I = ("tr", "az")
 
@@ -200,48 +206,92 @@ def _rows_that_may_spell(old: Corpus, words: list[str]) -> Array | None:
     return rows if len(rows) <= len(old) / 2 else None
 
 
-def _with_new_words(old: Corpus, new: Corpus, finder: RowFinder | None) -> tuple[Array, Array]:
-    """The old documents' tokens and lengths, with their uses of words that had been too rare."""
+class Tokens(NamedTuple):
+    """Tokens to insert: for each, the old token that it goes before, its row, and its word."""
+
+    places: Array
+    rows: Array
+    words: Array
+
+
+def _old_uses(old: Corpus, new: Corpus, finder: RowFinder | None) -> Tokens:
+    """The old documents' uses of the new words, which had been too rare."""
     n_known = len(old.vocabulary)
+    none = Tokens(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32))
     if len(new.vocabulary) == n_known or not old.documents.has_texts:
-        return old.words, old.lengths
+        return none
     words = list(new.vocabulary.words[n_known:])
     rows = finder(words) if finder else None
     if rows is None:
         rows = _rows_that_may_spell(old, words)
     if rows is not None and not len(rows):
-        return old.words, old.lengths
+        return none
     some = old if rows is None else old.take(rows)
     again = read_like(some, old.recipe, new.vocabulary)
     is_known = again.words < n_known
     if len(again) != len(some) or not np.array_equal(again.words[is_known], some.words):
-        return old.words, old.lengths
-    if rows is None:
-        return again.words, again.lengths
+        return none
 
     # Each new token goes after the old tokens of its row that came before it.
     tokens = np.flatnonzero(~is_known)
     owners = np.searchsorted(again.offsets, tokens, "right") - 1
     within = tokens - np.arange(len(tokens)) - some.offsets[owners]
-    lengths = old.lengths.copy()
-    lengths[rows] = again.lengths
-    return np.insert(old.words, old.offsets[rows[owners]] + within, again.words[tokens]), lengths
+    owners = owners if rows is None else rows[owners]
+    return Tokens(old.offsets[owners] + within, owners, again.words[tokens])
 
 
-def appended(old: Corpus, new: Corpus, finder: RowFinder | None = None) -> Corpus:
-    """`new`'s vocabulary begins with `old`'s. The old tokens stay in order, first of all."""
+def appended(old: Corpus, new: Corpus, finder: RowFinder | None = None) -> tuple[Corpus, Tokens]:
+    """The joined corpus, and the tokens that it has gained. `new`'s vocabulary begins with `old`'s.
+
+    The old tokens stay in order, and those that are on disk stay there.
+    """
     check_size(old.n_tokens + new.n_tokens)
     if old.parents is not None:
         documents, parents = _with_passages(old, old.parents, new)
     else:
         documents = _joined(old.documents, _numbered_on(old.documents, new.documents))
         parents = None
-    words, lengths = _with_new_words(old, new, finder)
-    return replaced(
+    uses = _old_uses(old, new, finder)
+    gained = Tokens(
+        np.concatenate([uses.places, np.full(new.n_tokens, old.n_tokens)]),
+        np.concatenate([uses.rows, len(old) + new.token_rows()]),
+        np.concatenate([uses.words, new.words]),
+    )
+    lengths = np.bincount(gained.rows, minlength=len(documents))
+    lengths[: len(old)] += old.lengths
+    whole = replaced(
         old,
         vocabulary=new.vocabulary,
-        words=np.concatenate([words, new.words]),
-        offsets=offsets_of(np.concatenate([lengths, new.lengths])),
+        words=inserted(held(old, "words"), gained.places, gained.words),
+        offsets=offsets_of(lengths),
         documents=documents,
         parents=parents,
     )
+    return whole, gained
+
+
+def repeated_rows(whole: Corpus, n_old: int, word_counts: Array, workers: Workers) -> Array:
+    """The old rows that a new one repeats, wholly or nearly.
+
+    Only those that have one of a new row's two rarest words are compared.
+    """
+    new = bare_documents(whole, slice(n_old, len(whole)))
+    uses = pl.DataFrame({"row": new.token_rows(), "word": new.words, "n": word_counts[new.words]})
+    rarest = uses.unique().sort("n", "word").group_by("row").head(_TELLING_WORDS)["word"]
+    is_telling = np.zeros(len(word_counts), bool)
+    is_telling[rarest.to_numpy()] = True
+    is_compared = np.arange(len(whole)) >= n_old
+
+    def mark(rows: slice) -> None:
+        offsets = whole.offsets[rows.start : rows.stop + 1]
+        words = held(whole, "words")[int(offsets[0]) : int(offsets[-1])]
+        tokens = offsets[0] + np.flatnonzero(is_telling.take(words))
+        is_compared[rows.start + np.searchsorted(offsets, tokens, "right") - 1] = True
+
+    workers.run(mark, row_ranges(whole.offsets[: n_old + 1], SIZES.corpus_batch_tokens))
+    rows = np.flatnonzero(is_compared)
+    compared = bare_documents(whole, rows)
+    pairs = rows[find_copies(compared)]
+    exact = rows[with_copies(compared, np.flatnonzero((rows >= n_old) & (compared.lengths > 0)))]
+    found = np.union1d(pairs[pairs[:, 0] >= n_old, 1], exact)
+    return found[found < n_old]
