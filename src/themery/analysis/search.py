@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -200,9 +201,11 @@ def parse_query(query: str, recipe: dict[str, Any]) -> list[Term]:
     if len(found) > MAX_TERMS:
         raise LimitError(f"A search may have {MAX_TERMS} words; this one has {len(found):,}.")
     codes = list(Recipe.from_json(recipe).scripts)
+    typed = [phrase or word for _, phrase, word in found for _ in codes]
+    lines = search_words(typed, recipe, codes * len(found) if codes[1:] else None)
     terms = []
-    for minus, phrase, word in found:
-        cut = search_words([phrase or word] * len(codes), recipe, codes if codes[1:] else None)
+    for place, (minus, _, word) in enumerate(found):
+        cut = lines[place * len(codes) : (place + 1) * len(codes)]
         spellings = frozenset(tuple(words) for words in cut if words)
         if HAS_UNSPACED.search(word) and len(spellings) == 1 and not minus:
             # Where words are typed without spaces, a run of them is not meant as a phrase.
@@ -235,11 +238,22 @@ def _chunks_near(text: str, sought: list[str]) -> Iterator[re.Match[str]]:
         yield from _CHUNK.finditer(text, starts[place], starts[place + 1])
 
 
-def _with_hits(text: str, terms: list[Term], corpus: Corpus, row: int) -> TokenSpans:
-    """The text, with the stretches that hold a word of the query as its tokens."""
-    distinct = list(set(_CHUNK.findall(" ".join(set(text.split())))))
+def _with_hits(corpus: Corpus, rows: list[int], terms: list[Term]) -> Iterator[TokenSpans]:
+    """Each row's text, with the stretches that hold a word of the query as its tokens."""
+    texts = [text_of(corpus, row) for row in rows]
+    chunks = [list(set(_CHUNK.findall(" ".join(set(text.split()))))) for text in texts]
+    starts = offsets_of(np.array([len(own) for own in chunks], np.int64))
     languages = corpus.documents.languages
-    lines = search_lines(distinct, corpus.recipe, None if languages is None else languages[row])
+    if languages is not None:
+        languages = languages.gather(np.repeat(np.array(rows, np.int64), np.diff(starts)))
+    # Cutting has a fixed cost, so all the texts' chunks are cut at once.
+    lines = search_lines(list(chain.from_iterable(chunks)), corpus.recipe, languages)
+    for place, text in enumerate(texts):
+        yield _hits_in(text, chunks[place], lines[starts[place] : starts[place + 1]], terms)
+
+
+def _hits_in(text: str, distinct: list[str], lines: pl.Series, terms: list[Term]) -> TokenSpans:
+    """`lines` has the words of each of the text's `distinct` chunks."""
     sought = sorted(
         {(word, term.prefix) for term in terms for words in term.spellings for word in words}
     )
@@ -271,7 +285,17 @@ def query_scores(
     meaning: bool = False,
 ) -> Array:
     """How well each document fits a query; 0 if it does not. See `search_documents`."""
-    terms = parse_query(query, corpus.recipe)
+    return _scores(model, corpus, query, parse_query(query, corpus.recipe), index, meaning)
+
+
+def _scores(
+    model: TopicModel,
+    corpus: Corpus,
+    query: str,
+    terms: list[Term],
+    index: SearchIndex | None,
+    meaning: bool,
+) -> Array:
     if meaning:
         require_vectors(corpus)
     if meaning and (encoder := encoder_of(model)):
@@ -309,19 +333,19 @@ def search_documents(
     check_how_many(n)
     terms = parse_query(query, corpus.recipe)
     on_topic = 1 if topic is None else topic_scores(model, topic) * is_about(model, topic)
-    scores = query_scores(model, corpus, query, index, meaning) * on_topic
+    scores = _scores(model, corpus, query, terms, index, meaning) * on_topic
     if within is not None:
         scores *= within
-    total = int(np.count_nonzero(scores))
+    fitting = np.flatnonzero(scores)
     wanted = [term for term in terms if not term.excluded]
     documents = []
-    for row in largest(scores, min(skip + n, total))[skip:].tolist():
-        located = _with_hits(text_of(corpus, row), wanted, corpus, row)
+    rows = fitting[largest(scores[fitting], skip + n)[skip:]].tolist()
+    for row, located in zip(rows, _with_hits(corpus, rows, wanted), strict=True):
         shown = int(model.main_topics[row]) if topic is None else topic
         hits = np.arange(len(located.words))
         pieces = quote(located, hits, np.ones(len(hits)), shown)
         documents.append(quoted_on(model, corpus, row, shown, pieces))
-    return Found(total, documents)
+    return Found(len(fitting), documents)
 
 
 def documents_named(corpus: Corpus, name: str) -> Array:

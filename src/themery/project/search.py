@@ -52,7 +52,7 @@ def search(
     meaning: bool = False,
 ) -> Found:
     """`themery.analysis.search_documents` on the project's current documents."""
-    parse_query(query, project.corpus.recipe)  # Refuse a bad query before building anything.
+    _refuse_before_building(project, query)
     asked = project.model, project.corpus, query, topic, n, skip
     return _with_index(
         project, monitor, lambda index: search_documents(*asked, index, within, meaning)
@@ -61,9 +61,14 @@ def search(
 
 def search_scores(project: Project, query: str, meaning: bool = False) -> Array:
     """How well each of the project's documents fits a query; 0 if it does not."""
-    parse_query(query, project.corpus.recipe)
+    _refuse_before_building(project, query)
     asked = project.model, project.corpus, query
     return _with_index(project, None, lambda index: query_scores(*asked, index, meaning))
+
+
+def _refuse_before_building(project: Project, query: str) -> None:
+    if project.corpus not in _loaded:
+        parse_query(query, project.corpus.recipe)
 
 
 def prepare_index(project: Project, monitor: Monitor) -> None:

@@ -63,8 +63,8 @@ def warm(session: Session) -> None:
         lambda: shown.warnings,
         lambda: chart_of(shown, "words", shown.topics[0].id).svg(),
         lambda: _rehearse_edit(shown),
-        lambda: (session.project.labels.suggestion(), session.project.labels.progress()),
         lambda: search(shown.project, shown.model.vocabulary[0]),
+        lambda: (session.project.labels.suggestion(), session.project.labels.progress()),
     )
     for step in steps:
         with suppress(ThemeryError, MemoryError):  # The page that needs it will say what is wrong.
