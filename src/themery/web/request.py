@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlencode
+from weakref import proxy
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.requests import Request
@@ -187,8 +188,10 @@ class WebRequest:
         return "?" + urlencode({name: value for name, value in values.items() if value is not None})
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        shared = {"request": self, "root": self.site.root, "base": self.base, "shown": self._shown}
-        shared["link"] = self.base + "/topics/{}"
+        # A template's macros keep its values in a cycle, which would keep a whole revision alive.
+        shown = values.pop("shown", self._shown)
+        shared = {"request": proxy(self), "shown": shown and proxy(shown)}
+        shared |= {"root": self.site.root, "base": self.base, "link": self.base + "/topics/{}"}
         return HTMLResponse(_templates().get_template(template).render(shared | values), status)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
+from weakref import WeakSet
 
 import polars as pl
 
@@ -208,6 +209,7 @@ class Session:
         self.project = Project.open(path)
         self.size_choice: SizeChoice | None = None
         self._shown = ShownRevision(self.project)
+        self._former: WeakSet[ShownRevision] = WeakSet()
         self._lock = threading.RLock()
 
     def _catch_up(self) -> ShownRevision:
@@ -217,6 +219,7 @@ class Session:
             self.project, self.size_choice = Project.open(self.project.path), None
         if self.project.store.snapshot is not self._shown.project.store.snapshot:
             before, self._shown = self._shown, ShownRevision(self.project)
+            self._former.add(before)
             if self.project.store.snapshot.only_renames(before.project.store.snapshot):
                 self._shown.kept.take_from(before.kept, _NAMELESS)
             if self.project.store.snapshot.has_corpus_of(before.project.store.snapshot):
@@ -239,8 +242,8 @@ class Session:
             monitor.advance("Waiting for the change before", 0, 0)
         try:
             self._catch_up()
-            if self.project.store.snapshot.is_large:
-                # A page that was drawn keeps its revision in a cycle, which is seldom looked for.
+            if self._former and self.project.store.snapshot.is_large:
+                # A page that failed may keep its revision in a cycle, which is seldom looked for.
                 gc.collect()
             yield self.project
         finally:
