@@ -11,6 +11,7 @@ from tests.analysis.planted_shares import debate, panel, with_shares
 from themery import ThemeryError, analysis, views
 from themery.cli import run
 from themery.core.lazy_arrays import replaced
+from themery.core.sizes import SIZES
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,18 @@ def test_planted_words_are_found_and_quoted_and_pet_words_are_not(project):
     assert not other.table["clear"].any()
     naive = analysis.wording_by_group(model, corpus, topic_of(model, "b"), "side", unit="none")
     assert naive.table["error"].mean() < other.table["error"].mean()
+
+
+def test_a_very_large_corpus_is_worded_from_a_sample(project, monkeypatch):
+    model, corpus = project.model, project.corpus
+    monkeypatch.setattr(SIZES, "wording_sample_tokens", 0.45 * corpus.n_tokens)
+    wording = analysis.wording_by_group(model, corpus, topic_of(model, "a"), "side")
+    assert wording.n_sampled == pytest.approx(0.45 * len(corpus), abs=2)
+    assert f"a sample of {wording.n_sampled:,} documents" in wording.note
+    clear = set(wording.table.filter("clear", group="left")["word"])
+    assert clear and clear <= {f"a{place}" for place in range(10, 15)}
+    other = analysis.wording_by_group(model, corpus, topic_of(model, "b"), "side")
+    assert not other.table["clear"].any()
 
 
 def test_a_trend_by_group_is_each_groups_own_mean(project):

@@ -12,10 +12,11 @@ from numbers import Integral
 
 import numpy as np
 
-from themery.core.arrays import Array, largest, offsets_of, positions_in_runs
+from themery.core.arrays import Array, largest, offsets_of, positions_in_runs, row_ranges
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import CorpusError, SettingError
+from themery.core.lazy_arrays import held
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.core.sizes import SIZES
@@ -84,7 +85,7 @@ def has_word_order(corpus: Corpus) -> bool:
     """False for counts laid out as tokens, word by word: windows over them would mean nothing."""
     if corpus.documents.has_texts:
         return True
-    words = corpus.words[:_ORDER_SAMPLE]
+    words = held(corpus, "words")[:_ORDER_SAMPLE]
     rows = np.searchsorted(corpus.offsets, np.arange(len(words)), side="right")
     keys = rows * len(corpus.vocabulary) + words
     steps = np.diff(keys)
@@ -104,26 +105,29 @@ def count_pairs(
 
     if window is not None and (not isinstance(window, Integral) or window < 2):
         raise SettingError(f"A window must be 2 tokens or more, not {window!r}.")
-    if not len(corpus.words):
+    if not corpus.n_tokens:
         raise CorpusError("The reference corpus has none of the model's words.")
     span = int(
-        min(window if window and has_word_order(corpus) else len(corpus.words), len(corpus.words))
+        min(window, corpus.n_tokens) if window and has_word_order(corpus) else corpus.n_tokens
     )
     listed = lists != NO_WORD
     entries = np.argwhere(listed)[np.argsort(lists[listed], kind="stable")]
     first_entry = offsets_of(np.bincount(lists[listed], minlength=len(corpus.vocabulary)))
     with Workers(n_jobs) as workers:
-        n_tasks = min(workers.count, len(corpus.words) // SIZES.coherence_task_tokens + 1)
+        n_tasks = min(workers.count, corpus.n_tokens // SIZES.coherence_task_tokens + 1)
         shape = (n_tasks, *lists.shape, lists.shape[1])
         require_memory(8 * (n_tasks + 6) * lists.size * shape[-1], "This score", "Use fewer words.")
         parts = np.zeros(shape, np.int64)
-        cuts = np.searchsorted(corpus.offsets, np.linspace(0, len(corpus.words), n_tasks + 1))
+        cuts = np.searchsorted(corpus.offsets, np.linspace(0, corpus.n_tokens, n_tasks + 1))
 
         def count(task: tuple[Array, Sequence[int]]) -> None:
             part, (start, stop) = task
             offsets = corpus.offsets[start : stop + 1]
-            covered = np.zeros(lists.shape, np.int64)
-            count_contexts(offsets, corpus.words, span, first_entry, entries, covered, part)
+            for rows in row_ranges(offsets, SIZES.corpus_batch_tokens):
+                own = offsets[rows.start : rows.stop + 1]
+                words = held(corpus, "words")[int(own[0]) : int(own[-1])]
+                covered = np.zeros(lists.shape, np.int64)
+                count_contexts(own - own[0], words, span, first_entry, entries, covered, part)
 
         workers.run(count, list(zip(parts, pairwise(cuts), strict=True)))
     halves = parts.sum(axis=0)

@@ -1,6 +1,7 @@
 """MALLET's diagnostics of each topic, from the topic of every token."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from themery.core.arrays import Array, normalise_rows, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
+from themery.core.lazy_arrays import whole
 from themery.core.model import TopicModel
 from themery.core.parts.common import AssignmentsPart
 from themery.core.sizes import SIZES
@@ -27,7 +29,8 @@ TOP_WORDS = 20
 _TALLIES = 6
 
 
-def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
+def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Any:
+    """Each token's topic, which may be `Deferred`."""
     if model.assignments is None:
         raise SettingError(
             f"{purpose} needs the topic of every word in every document, and this {model.kind} "
@@ -38,7 +41,7 @@ def _check_assigned(model: TopicModel, corpus: Corpus, purpose: str) -> Array:
             ),
         )
     check_same_documents(model, corpus)
-    topics = model.assignments.topics
+    topics = model.assignments.stored["topics"]
     if len(topics) != corpus.n_tokens or corpus.vocabulary != model.vocabulary:
         raise CorpusError(f"{purpose} needs the very corpus that the model was fitted to.")
     return topics
@@ -55,7 +58,7 @@ def _assigned(model: TopicModel, corpus: Corpus, topics: Array) -> tuple[Corpus,
 
 def assigned_tokens(model: TopicModel, corpus: Corpus, purpose: str) -> tuple[Corpus, Array]:
     """The tokens that have a topic, and its position for each. `purpose` is for the refusal."""
-    return _assigned(model, corpus, _check_assigned(model, corpus, purpose))
+    return _assigned(model, corpus, whole(_check_assigned(model, corpus, purpose)))
 
 
 def _batches(model: TopicModel, corpus: Corpus) -> Iterator[tuple[Corpus, Array]]:
@@ -65,7 +68,7 @@ def _batches(model: TopicModel, corpus: Corpus) -> Iterator[tuple[Corpus, Array]
     for rows in row_ranges(
         offsets + model.n_topics * np.arange(len(offsets)), SIZES.document_batch_cells
     ):
-        own = topics[offsets[rows.start] : offsets[rows.stop]]
+        own = topics[int(offsets[rows.start]) : int(offsets[rows.stop])]
         if len((batch := _assigned(model, bare_documents(corpus, rows), own))[1]):
             yield batch
 

@@ -8,7 +8,7 @@ from themery.core.arrays import Array, offsets_of, positions_in_runs, row_ranges
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
-from themery.core.lazy_arrays import held, joined, replaced
+from themery.core.lazy_arrays import held, replaced
 from themery.core.sizes import SIZES
 
 
@@ -19,8 +19,10 @@ def bare_documents(corpus: Corpus, rows: Array | slice) -> Corpus:
         taken = words[int(corpus.offsets[rows.start]) : int(corpus.offsets[rows.stop])]
     else:
         # Positions are twice the size of the words at them, so a batch's are made at a time.
-        stretches = row_ranges(offsets, SIZES.document_batch_cells)
-        taken = joined([words[positions_in_runs(corpus.offsets, rows[own])] for own in stretches])
+        taken = np.empty(offsets[-1], np.int32)
+        for own in row_ranges(offsets, SIZES.document_batch_cells):
+            positions = positions_in_runs(corpus.offsets, rows[own])
+            taken[offsets[own.start] : offsets[own.stop]] = words[positions]
     documents = Documents.numbered(len(offsets) - 1)
     if (vectors := held(corpus.documents, "vectors")) is not None:
         documents = replaced(documents, vectors=vectors[rows])

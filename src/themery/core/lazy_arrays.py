@@ -66,17 +66,18 @@ class Deferred(ABC):
             return self._stretch(0, 0)
         if rows.min() < 0 or rows.max() >= len(self):
             raise IndexError(f"There are only {len(self):,} rows.")
-        order = np.argsort(rows, kind="stable")
-        ordered = rows[order].astype(np.int64, copy=False)
+        if np.any(rows[1:] < rows[:-1]):
+            order = np.argsort(rows, kind="stable")
+            places = np.empty_like(order)
+            places[order] = np.arange(len(order))
+            return self[rows[order]][places]
+        ordered = rows.astype(np.int64, copy=False)
         cuts = np.searchsorted(ordered, self.starts)
 
         def picked(n: int) -> Any:
             return _detached(self.piece(n)[ordered[cuts[n] : cuts[n + 1]] - self.starts[n]])
 
-        found = list(self._each(picked, np.flatnonzero(np.diff(cuts)).tolist()))
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return joined(found)[places]
+        return joined(list(self._each(picked, np.flatnonzero(np.diff(cuts)).tolist())))
 
     def _stretch(self, start: int, stop: int) -> Any:
         first = min(int(np.searchsorted(self.starts, start, "right")), len(self.starts) - 1) - 1

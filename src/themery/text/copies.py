@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
+from themery.runtime.workers import Workers
 from themery.text.languages.linked_documents import linked_groups
 
 # Near-copies share this part of their shingles (Jaccard's index), and at least this many.
@@ -24,6 +25,7 @@ _SHORT = 11
 _TELLING_WORDS, _TELLING_KEPT_WORDS = 7, 5
 # A shorter text was copied if it has the same metadata each time, against odds as long as these.
 _CHANCE = 1e-4
+_TASK_TOKENS = 10_000_000
 _PASSED_ON = r"^\s*rt\b|\bvia @\w+|@\w+|https?://\S+"
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,4}|\w+"
 
@@ -104,7 +106,9 @@ def connected(pairs: Array, n_items: int) -> Array:
 
 def _neighbours(keys: Array) -> Array:
     """Pairs of positions: each with the one before it that has the same key."""
-    order = np.argsort(keys, kind="stable")
+    # A stable sort is several times slower, so it is kept for the few keys that repeat.
+    repeated = np.flatnonzero(pl.Series(keys).is_duplicated().to_numpy())
+    order = repeated[np.argsort(keys[repeated], kind="stable")]
     places = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
     return np.column_stack([order[places], order[places + 1]])
 
@@ -122,10 +126,11 @@ def _candidates(corpus: Corpus, owners: Array, n_documents: int, n_bands: int) -
         offsets = offsets_of(corpus.lengths[rows])
         min_hash(offsets, np.array(words), owners[rows], factors, hashes, signatures)
     signed = np.flatnonzero(signatures[:, 0] < unset)
-    codes = np.zeros(0, np.int64)
+    found = []
     for band in signatures.view(np.uint64).T:
         pairs = signed[_neighbours(band[signed])]
-        codes = np.union1d(codes, pairs[:, 0] * n_documents + pairs[:, 1])
+        found.append(pairs[:, 0] * n_documents + pairs[:, 1])
+    codes = pl.Series(np.concatenate(found)).sort().unique(maintain_order=True).to_numpy()
     return np.column_stack(np.divmod(codes, max(n_documents, 1)))
 
 
@@ -135,16 +140,22 @@ def _resemblance(corpus: Corpus, owners: Array, pairs: Array, least_shared: int)
 
     if not len(pairs):
         return np.zeros(0)
-    documents, places = np.unique(pairs, return_inverse=True)
+    is_paired = np.bincount(pairs.ravel()) > 0
+    documents, places = np.flatnonzero(is_paired), offsets_of(is_paired)[pairs]
     rows = np.flatnonzero(np.isin(owners, documents))
     words = bare_documents(corpus, rows[np.argsort(owners[rows], kind="stable")]).words
     lengths = np.bincount(owners, corpus.lengths)[documents].astype(np.int64)
     longest = int(lengths.max())
-    hashes = np.empty((2, longest), np.uint32)
-    tally = np.zeros(1 << max(16, (16 * longest).bit_length()), np.int32)
     counts = np.empty(pairs.shape, np.int64)
     offsets = offsets_of(lengths)
-    count_shared(offsets, words, places.reshape(pairs.shape), hashes, tally, counts)
+
+    def count(own: slice) -> None:
+        hashes = np.empty((2, longest), np.uint32)
+        tally = np.zeros(1 << max(16, (16 * longest).bit_length()), np.int32)
+        count_shared(offsets, words, places[own], hashes, tally, counts[own])
+
+    with Workers() as workers:
+        workers.run(count, row_ranges(offsets_of(lengths[places[:, 0]]), _TASK_TOKENS))
     shared, either = counts.T
     return np.where(shared >= least_shared, shared / either.clip(1), 0)
 

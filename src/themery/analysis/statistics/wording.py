@@ -4,6 +4,7 @@ The estimate is that of Monroe, Colaresi and Quinn (2008). Their variance takes 
 independent, and so finds each writer's pet words. Here it is that among the units, if greater.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -18,8 +19,9 @@ from themery.analysis.statistics.intervals import check_level
 from themery.analysis.statistics.shares import BLANK
 from themery.analysis.token_topics import locate_tokens, quote
 from themery.analysis.warnings import check_same_documents, stopped_words
-from themery.core.arrays import Array, largest
-from themery.core.columns import parent_rows
+from themery.core.arrays import Array, largest, spread_sample
+from themery.core.batches import bare_documents
+from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError, UnknownError
 from themery.core.messages import listed
@@ -51,6 +53,7 @@ class Wording:
         quotations: For each group, a passage on the topic with its own words marked.
         clustered_by: The column whose documents were not taken as independent, if any.
         too_few: The groups that were left out, since they or the others hardly use the topic.
+        n_sampled: The documents that were counted, if they are a sample of a very large corpus.
     """
 
     topic: int
@@ -60,6 +63,7 @@ class Wording:
     quotations: dict[str, Quoted]
     clustered_by: str | None
     too_few: list[str]
+    n_sampled: int | None = None
 
     def __repr__(self) -> str:
         return repr(self.table)
@@ -74,6 +78,8 @@ class Wording:
     @property
     def note(self) -> str:
         sentences = [describe_units(self.clustered_by, 0)]
+        if self.n_sampled:
+            sentences.append(f"The words were counted in a sample of {self.n_sampled:,} documents.")
         if self.too_few:
             sentences.append(
                 f"Too few documents use this topic in {listed(self.too_few)} to compare."
@@ -83,13 +89,18 @@ class Wording:
         return " ".join(filter(None, sentences))
 
 
-def topic_counts(model: TopicModel, corpus: Corpus, topic: int) -> Any:
-    """Rows by words, sparse: how many of the tokens are expected to be the topic's."""
+def topic_counts(model: TopicModel, corpus: Corpus, topic: int, within: Array | None = None) -> Any:
+    """Rows by words, sparse: how many of the tokens are expected to be the topic's.
+
+    `within` is true for each row that is to be counted.
+    """
     from scipy.sparse import csr_array
 
     place = model.position(topic)
     rows = np.flatnonzero(model.doc_weights[:, place] > _TRACE)
-    counts = corpus.with_vocabulary(model.vocabulary).counts[rows].tocoo()
+    if within is not None:
+        rows = rows[within[rows]]
+    counts = bare_documents(corpus, rows).with_vocabulary(model.vocabulary).counts.tocoo()
     word_topic = np.ascontiguousarray(model.topic_word.T, np.float32)
     expected = np.zeros(counts.nnz)
     step = max(1, SIZES.regression_batch_cells // model.n_topics)
@@ -205,6 +216,17 @@ def _chosen_sets(names: list[str], groups: Sequence[str] | None, column: str) ->
     return sets
 
 
+def _sampled(corpus: Corpus, rows: Array) -> Array | None:
+    """True for an even sample of these input documents, if they have far more tokens than that."""
+    lengths = np.bincount(parent_rows(corpus), corpus.lengths, len(input_documents(corpus)))
+    share = SIZES.wording_sample_tokens / max(lengths[rows].sum(), 1)
+    if share >= 0.5:
+        return None
+    chosen = np.zeros(len(lengths), bool)
+    chosen[rows[spread_sample(len(rows), math.ceil(share * len(rows)))]] = True
+    return chosen
+
+
 def wording_by_group(
     model: TopicModel,
     corpus: Corpus,
@@ -250,9 +272,12 @@ def wording_by_group(
         )
     weights = np.zeros(len(sources))
     weights[compared] = source_weights(sources[compared])
+    sampled = _sampled(corpus, compared)
+    if sampled is not None:
+        weights *= sampled
     weights, units = weights[parents], found.numbers[parents]
 
-    counts = topic_counts(model, corpus, topic)
+    counts = topic_counts(model, corpus, topic, None if sampled is None else sampled[parents])
     tokens = weights @ counts * ~stopped_words(model)
     words = largest(tokens, _MOST_WORDS)
     words = words[tokens[words] >= _LEAST_TOKENS]
@@ -278,4 +303,6 @@ def wording_by_group(
         name = own_rows["group"][0]
         leading = own_rows.head(_QUOTED_WORDS)
         quotations[name] = _quotation(model, corpus, topic, counts, members[name], leading)
-    return Wording(topic, column, level, table.drop("id"), quotations, found.column, too_few)
+    n_sampled = None if sampled is None else int(sampled.sum())
+    table = table.drop("id")
+    return Wording(topic, column, level, table, quotations, found.column, too_few, n_sampled)
