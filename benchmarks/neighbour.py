@@ -26,7 +26,7 @@ def _mixed() -> None:
     table = Table("Hellinger distance to planted topics", ["α", "Tokens", "LDA", "Neighbour"])
     topics = np.random.default_rng(0).dirichlet(np.full(1000, 0.02), 10)
     for alpha in (0.1, 1.0):
-        for length in (100, 20, 10):
+        for length in (100, 20, 10, 8, 6):
             corpus, _ = drawn_from(topics, 2000, length, alpha)
             found = [kind(10).fit(corpus).model_.topic_word for kind in MODELS]
             table.row(alpha, length, *(match_topics(topics, each)[2].mean() for each in found))

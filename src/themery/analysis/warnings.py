@@ -30,7 +30,6 @@ from themery.core.errors import CorpusError
 from themery.core.lazy_arrays import replaced
 from themery.core.model import TopicModel
 from themery.core.topic_matching import without_smoothing
-from themery.inference.background import focus, is_background
 from themery.inference.structure import why_no_structure
 
 if TYPE_CHECKING:
@@ -47,6 +46,7 @@ CHAIN_WITHIN = 0.15
 CHAIN_BETWEEN = 0.1
 CHAIN_MEETINGS = 3
 CHAIN_TOKENS = 10_000_000
+BACKGROUND_FOCUS = 0.3
 ONE_DOCUMENT_SHARE = 0.5
 UNUSED_SHARE = 0.02
 
@@ -234,14 +234,39 @@ def two_groups(scores: Array) -> tuple[Array, float, float]:
     return first, float(within), float(np.median(scores[np.outer(first, ~first)]))
 
 
+def focus(model: TopicModel) -> Array:
+    """For each topic: 1 if it has its documents to itself, 0 if all have the same share of it.
+
+    It is the mutual information of a token's document and whether the token is of this topic,
+    over the entropy of the latter.
+    """
+    tokens = max(float(model.topic_tokens.sum()), 1e-9)
+    after = np.zeros(model.n_topics)
+    for _, batch in model.batches():
+        lengths = batch.doc_weights.sum(axis=1, dtype=np.float32)
+        after += lengths @ _entropy(batch.doc_weights / np.maximum(lengths, 1e-9)[:, None])
+    before = _entropy(model.topic_tokens / tokens)
+    return np.asarray(np.clip(1 - after / tokens / np.maximum(before, 1e-9), 0, 1), float)
+
+
+def _entropy(chances: Array) -> Array:
+    """Of a yes or a no. SciPy's `entr` takes several times as long."""
+    yes, no = np.clip(chances, 1e-30, 1), np.clip(1 - chances, 1e-30, 1)
+    return np.asarray(-(yes * np.log(yes) + no * np.log(no)))
+
+
 def background_topics(model: TopicModel) -> list[BackgroundTopic]:
     """Topics that are a little of most documents, where the model's other topics are not."""
+    used = in_use(model)
     values = focus(model)
-    found = is_background(model, values, in_use(model))
+    if used.sum() < 3:  # Each of two topics is exactly as focused as the other.
+        return []
+    limit = min(BACKGROUND_FOCUS, 0.7 * float(np.median(values[used])))
+    common = model.topic_tokens >= model.topic_tokens.mean() / 2
     return [
         BackgroundTopic(topic := model.topic_ids[k], float(values[k]), model.top_words(topic))
         for k in np.argsort(values, kind="stable")
-        if found[k]
+        if common[k] and values[k] < limit
     ]
 
 

@@ -37,8 +37,6 @@ Wanted = TypeVar("Wanted")
 
 NO_TOPIC = -1
 MAX_TOPICS = 10_000
-GENERAL_NAME = "General words"
-_GENERAL_DESCRIPTION = "Words that suit any theme. Most documents have some, so this is no theme."
 # A topic's own word is so many times as common there as in the rest, and has so many tokens there.
 _OWN_WORD_RATIO, _OWN_WORD_TOKENS, _CANDIDATES_A_WORD = 4, 5, 5
 
@@ -371,14 +369,7 @@ class TopicModel:
     def _given_name(self, topic: int) -> str | None:
         self.position(topic)
         written, drawn = (self._entry(kind, topic) or {} for kind in (WrittenPart, PhrasesPart))
-        own = GENERAL_NAME if topic == self.general_topic else drawn.get("name")
-        return self.names.get(topic) or written.get("name") or own
-
-    @property
-    def general_topic(self) -> int | None:
-        """The topic of the words that suit every theme, until the user names it or removes it."""
-        topic = self.fit.general_topic
-        return topic if topic in self.topic_ids and topic not in self.names else None
+        return self.names.get(topic) or written.get("name") or drawn.get("name")
 
     def description(self, topic: int) -> str:
         """A sentence on a topic: the user's, or a language model's, or a typical quotation.
@@ -391,8 +382,7 @@ class TopicModel:
         self.position(topic)
         written = (self._entry(WrittenPart, topic) or {}).get("description")
         own, quotation = self._entry(DescriptionsPart, topic), self._entry(QuotationsPart, topic)
-        drawn = _GENERAL_DESCRIPTION if topic == self.general_topic else quotation
-        return str(own or written or drawn or "")
+        return str(own or written or quotation or "")
 
     def writer(self, topic: int) -> str | None:
         """The language model that wrote the topic's `name` or `description`, if one did."""

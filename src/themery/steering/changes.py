@@ -154,5 +154,5 @@ def _top_words(model: TopicModel, topic: int) -> list[int]:
     if topic not in model.topic_ids:
         return []
     languages: list[str | None] = [*model.vocabulary.by_language] or [None]
-    lists = [model.top_word_ids(topic, COMPARED, code).tolist() for code in languages]
+    lists = [model.likeliest_word_ids(topic, COMPARED, code).tolist() for code in languages]
     return [word for rank in zip_longest(*lists) for word in rank if word is not None]

@@ -91,10 +91,9 @@ def summarise_topics(
     sparks: Mapping[int, str] | None = None,
     cautions: Mapping[int, Sequence[WarningBadge]] | None = None,
 ) -> list[TopicSummary]:
-    """Every topic, largest first, but any general words last.
+    """Every topic, largest first. `documents` counts those whose main topic it is.
 
-    `documents` counts those whose main topic it is. With `n_words` 0 there are no word lists,
-    which take most of the time.
+    With `n_words` 0 there are no word lists, which take most of the time.
     """
     mains = np.bincount(model.main_topics + 1, minlength=max(model.topic_ids) + 2)
     summaries = [
@@ -109,4 +108,4 @@ def summarise_topics(
         )
         for topic, share in zip(model.topic_ids, model.shares.tolist(), strict=True)
     ]
-    return sorted(summaries, key=lambda each: (each.id == model.general_topic, -each.share))
+    return sorted(summaries, key=lambda summary: -summary.share)

@@ -62,13 +62,19 @@ def test_vectors_decide_where_words_say_nothing_and_no_score_sees_them():
         drawn_from(disjoint_topics(4, 50), 300, 50, 1)[0],
         drawn_from(disjoint_topics(4, 50), 20, 700, 0.1)[0],
         CORPUS[:11],
+        drawn_from(disjoint_topics(4, 50), 1000, 10, 1)[0],
     ],
-    ids=["mixed", "long", "few"],
+    ids=["mixed", "long", "few", "short and mixed"],
 )
 def test_it_is_plain_lda_where_neighbours_cannot_help(corpus):
     ours, plain = (kind(4, max_sweeps=20).fit(corpus) for kind in (NeighbourLDA, LDA))
     assert ours.prior_strength_ == 0
     assert_array_equal(ours.model_.doc_weights, plain.model_.doc_weights)
+
+
+def test_short_texts_of_one_topic_each_keep_the_prior():
+    corpus = drawn_from(disjoint_topics(4, 50), 400, 10, 0.01)[0]
+    assert NeighbourLDA(4).fit(corpus).prior_strength_ == 1
 
 
 def test_the_strength_can_be_chosen():

@@ -22,7 +22,6 @@ class FitPart(Part, key="fit"):
         topic_word_prior: β, in a fit that has one. A correlated fit calls it `word_prior`.
         lacks_structure: Whether the documents' words go together no more than by chance.
         plain_because: Why a neighbour model is plain LDA, as a clause, if it had to be.
-        general_topic: The topic that gathered the words which suit every theme, if one did.
     """
 
     sweeps: int
@@ -35,7 +34,6 @@ class FitPart(Part, key="fit"):
     evidence: Array | None = None
     lacks_structure: bool = False
     plain_because: str | None = None
-    general_topic: int | None = None
 
 
 class ChainsPart(Part, key="chains"):

@@ -47,8 +47,8 @@ def note_on_copies(corpus: Corpus, n_copies: int) -> str:
     noun = row_noun(corpus)
     subject = f"1 {noun} repeats" if n_copies == 1 else f"{n_copies:,} {noun}s repeat"
     return (
-        f"{subject} another, wholly or nearly. Each text counts once in finding the topics, but "
-        f"the topics' shares count every {noun}, copies too."
+        f"Apart from very short ones, {subject} another, wholly or nearly. Each text counts once "
+        f"in finding the topics, but the topics' shares count every {noun}, copies too."
     )
 
 

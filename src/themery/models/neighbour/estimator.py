@@ -11,7 +11,6 @@ from themery.core.errors import SettingError
 from themery.core.model import TopicModel
 from themery.core.parts.common import LanguagesPart
 from themery.encoders import encoded
-from themery.inference.background import focus, is_background
 from themery.inference.gibbs.fit import GibbsFit
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.neighbour.consensus import consensus_groups
@@ -33,9 +32,8 @@ from themery.runtime.workers import Workers
 _MAX_STRENGTH = 100
 # A group needs this many documents, and the sample holds up to this many for each.
 _FEWEST_DOCUMENTS_A_TOPIC, _DOCUMENTS_A_TOPIC, _LARGEST_SAMPLE = 3, 50, 50_000
-# Shorter documents have too few tokens to show a mix. Longer ones say enough themselves, and their
-# neighbours are those by the same author or country.
-_SHORT, _LONG = 12, 600
+# Longer documents say enough themselves, and their neighbours share an author or a country.
+_LONG = 600
 # The chain starts where it will stay, so it needs no burn-in, and its samples may lie close.
 _ALPHA_SUM, _TOLERANCE, _SAMPLES, _LAG = 0.5, 2e-3, 10, 2
 
@@ -136,15 +134,7 @@ class NeighbourLDA(SampledEstimator):
             return model.with_parts(model.fit | {"plain_because": reason})
         prior = self._prior(corpus, sample, seed, workers, monitor)
         self._add_prior(fit, prior, workers, monitor)
-        model = self._run_with_links(fit, workers, monitor)
-        some = model.take(sample.rows)
-        is_seeded = prior.background < len(self._seed_ids(corpus))
-        if (
-            is_seeded
-            or not is_background(some, focus(some), some.topic_tokens > 0)[prior.background]
-        ):
-            return model
-        return model.with_parts(model.fit | {"general_topic": prior.background})
+        return self._run_with_links(fit, workers, monitor)
 
     @property
     def _strength(self) -> float:
@@ -163,7 +153,7 @@ class NeighbourLDA(SampledEstimator):
             return None
         if np.median(corpus.lengths[corpus.lengths > 0]) > _LONG:
             return _TOO_LONG
-        if sample.mean_length > _SHORT and neighbours_add_nothing(sample, n_topics, workers):
+        if neighbours_add_nothing(sample, n_topics, workers):
             return _TRULY_MIXED
         return None
 

@@ -33,9 +33,6 @@ if TYPE_CHECKING:
 # Saved models are read with these constants, so a change to any is a change of format.
 # A document of N tokens has 8 + N/4 pseudo-counts. Past this length, its own words say enough.
 _LEAST_COUNTS, _COUNTS_A_TOKEN, _LONGEST = 8, 0.25, 240
-# And so many more in the vaguest topic, for each token past the first few. Words that suit every
-# theme then gather there. A short text has few of those, and would only swell that topic.
-_BACKGROUND_A_TOKEN, _BACKGROUND_FROM = 0.08, 15
 # No share is ever quite 0, so that one which is deleted or barred leaves others to take its place.
 _LEAST_SCORE, _WIDEST_GATE = -60, 0.999
 _GATE_PENALTY = 1.0
@@ -69,17 +66,7 @@ def learn_prior(
                 "vector_mean": mean,
             }
 
-    sums = np.stack([np.bincount(groups, axis, n_topics) for axis in graph.points.T], axis=1)
-    sizes = np.bincount(groups, minlength=n_topics)
-    cohesion = np.where(sizes > 0, np.linalg.norm(sums, axis=1) / np.maximum(sizes, 1), 1)
-    return NeighbourPrior(
-        strength=strength,
-        background=int(cohesion.argmin()),
-        idf=idf,
-        by_words=by_words,
-        transfers=[],
-        **of_vectors,
-    )
+    return NeighbourPrior(strength=strength, idf=idf, by_words=by_words, transfers=[], **of_vectors)
 
 
 class PriorOf:
@@ -124,15 +111,13 @@ class PriorOf:
         words, meanings = self.features(corpus, rows)
         scores = scores_of(words, meanings, self._weights)
         lengths = np.minimum(corpus.lengths[rows], _LONGEST).astype(np.float32)
-        of_groups = _LEAST_COUNTS + _COUNTS_A_TOKEN * lengths
-        totals = of_groups + _BACKGROUND_A_TOKEN * np.maximum(lengths - _BACKGROUND_FROM, 0)
+        totals = _LEAST_COUNTS + _COUNTS_A_TOKEN * lengths
 
         n_ids = max([n_groups, *(1 + (target or 0) for _, target, _ in prior.transfers)])
         shares = np.zeros((len(scores), max(n_ids, max(topic_ids) + 1)), np.float32)
         own = scores[:, :n_groups]
         own = np.exp(np.maximum(own - own.max(axis=1, keepdims=True), _LEAST_SCORE))
-        shares[:, :n_groups] = _summing_to(own, of_groups / totals)
-        shares[:, prior.background] += 1 - of_groups / totals
+        shares[:, :n_groups] = _summing_to(own, np.ones_like(totals))
         for source, target, gate in prior.transfers:
             opening = np.ones(len(shares), np.float32)
             if gate is not None:

@@ -143,10 +143,10 @@ def _halves(
 def _proposed_words(draft: Draft, edit: SplitTopic, staying: list[int]) -> list[int]:
     """The words that best mark the lesser of a topic's two themes."""
     model, vocabulary = draft.model, draft.corpus.vocabulary
-    top = model.top_word_ids(edit.topic, CHAIN_WORDS, edit.language)
+    top = model.likeliest_word_ids(edit.topic, CHAIN_WORDS, edit.language)
     # Words of two languages never meet in a document, so one language must speak for the topic.
     code = vocabulary.languages[top[0]] if vocabulary.languages and len(top) else None
-    top = model.top_word_ids(edit.topic, CHAIN_WORDS, code)
+    top = model.likeliest_word_ids(edit.topic, CHAIN_WORDS, code)
     top = top[model.word_weights[draft.place(edit.topic), top] >= 1 + draft.beta]
     first = np.arange(len(top)) % 2 == 0
     if len(top) >= 2 * CHAIN_GROUP:

@@ -59,8 +59,7 @@ def _grids(report: Report) -> Iterator[str]:
 
 
 def _topics(report: Report) -> Iterator[str]:
-    has_general = report.topics[-1].id == report.model.general_topic
-    yield "Largest first, but with the general words last." if has_general else "Largest first."
+    yield "Largest first."
     if report.with_text and report.options.quotes:
         yield f"The quotations come from the {report.unit}s most about the topic."
     if trend := report.trend:

@@ -77,7 +77,7 @@ def _sentence(topic: TopicSummary, said: str, chart: str, aside: str = "") -> Se
 def _is_general(model: TopicModel, topic: TopicSummary) -> bool:
     """Whether it holds words that suit any theme, and the user has not made it one by naming it."""
     is_flagged = any(caution.title == TITLES["background"] for caution in topic.cautions)
-    return topic.id == model.general_topic or (is_flagged and topic.id not in model.names)
+    return is_flagged and topic.id not in model.names
 
 
 @dataclass(frozen=True)
