@@ -15,8 +15,10 @@ from themery.core.model import TopicModel
 from themery.core.parts import Part
 from themery.core.parts.common import AssignmentsPart
 from themery.core.sizes import SIZES
+from themery.inference.finding import STAGE
 from themery.inference.gibbs.document_prior import DocumentPriorPart
 from themery.inference.refresh import NEGLIGIBLE, folded_in_again, is_copy_of, may_move
+from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 
@@ -53,7 +55,6 @@ class RefreshedWeights(Deferred):
     Attributes:
         base: The weights before the edit, until all these have been found.
         depth: How many edits in a row have left their weights to be found, with this one.
-        is_saved: Whether a project has stored them.
     """
 
     def __init__(
@@ -65,7 +66,7 @@ class RefreshedWeights(Deferred):
         n_jobs: int | None = None,
     ) -> None:
         self.base = held(before, "doc_weights")
-        self.reach, self.is_saved = reach, False
+        self.reach = reach
         self.depth: int = 1 + (self.base.depth if is_pending(self.base) else 0)
         self.shape, self.ndim = (len(corpus), after.n_topics), 2
         self.dtype = np.dtype(np.float32)
@@ -91,9 +92,17 @@ class RefreshedWeights(Deferred):
         self._find(np.unique(rows))
         return np.asarray(self._table[rows])
 
+    def find_all(self, monitor: Monitor | None = None) -> Array:
+        """All the rows. The monitor hears between pieces, when other threads may read too."""
+        n_pieces = len(self.starts) - 1
+        for number in range(n_pieces):
+            if monitor and n_pieces > 1:
+                monitor.advance(STAGE, number, n_pieces)
+            self.piece(number)
+        return self._table
+
     def _load(self) -> Array:
-        for _ in self.pieces():
-            pass
+        self.find_all().flags.writeable = False
         self.base = None
         return self._table
 

@@ -214,18 +214,23 @@ class Project:
         n_jobs: int | None = None,
         monitor: Monitor | None = None,
         next_topic: int = 0,
+        wait: bool = True,
     ) -> "Change":
         """Make one of `themery.edits`, save it as the next revision, and say what changed.
 
         An edit that cannot be met raises `EditError`, and changes nothing. `base` is `commit`'s.
         A new topic gets an id that the project has never used, and at least `next_topic`.
+
+        In a large project, most of an edit's time goes on the documents' shares. With `wait=False`
+        it returns as soon as the topics are saved, and the shares are found when they are read.
+        They are the same either way. `catch_up` finds and saves them all.
         """
         from themery.steering.applying import apply_edit
         from themery.steering.edits import RenameTopic
 
         base = self._base(base)
         next_topic = max(next_topic, self.store.next_topic())
-        change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor, next_topic)
+        change = apply_edit(self.model, self.corpus, edit, n_jobs, monitor, next_topic, wait)
         action: dict[str, Any] = {
             "action": "edit",
             "edit": edit.to_json(),
@@ -240,6 +245,26 @@ class Project:
             action["named"] = change.edit.worded({id: self.model.name(id) for id in topics})
         self.store.commit(change.model, action, None, base, renaming=renaming)
         return change
+
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether the documents' shares are saved. Only an edit with `wait=False` leaves them."""
+        return self.store.snapshot.is_caught_up
+
+    def catch_up(self, monitor: Monitor | None = None) -> None:
+        """Find and save the documents' shares that an edit with `wait=False` left for later.
+
+        Args:
+            monitor: Receives progress, and may cancel.
+
+        Example:
+            >>> project.edit(themery.edits.DeleteTopic(3), wait=False)
+            >>> project.model.top_words(4)
+            >>> project.catch_up()
+        """
+        if not self.is_caught_up:
+            held(self.model, "doc_weights").find_all(monitor)
+            self.store.catch_up()
 
     def offered_edits(self) -> list[type["Edit"]]:
         """The kinds of edit that this project's model takes."""

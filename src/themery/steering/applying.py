@@ -9,8 +9,10 @@ from functools import partial
 
 from themery.core.corpus import Corpus
 from themery.core.errors import EditError
+from themery.core.lazy_arrays import held, replaced
 from themery.core.model import TopicModel
 from themery.core.parts import InferencePart
+from themery.core.sizes import SIZES
 from themery.models.lda.part import VariationalPart
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -18,6 +20,9 @@ from themery.steering.any_model import ModelDraft
 from themery.steering.changes import Change
 from themery.steering.edits import KINDS, Edit, MustLink
 from themery.steering.hierarchy import with_hierarchy_kept
+
+# Each edit whose documents have not caught up keeps its topics in memory.
+_MOST_EDITS_BEHIND = 24
 
 
 def editors_of(model: TopicModel) -> list[str]:
@@ -42,6 +47,7 @@ def apply_edit(
     n_jobs: int | None = None,
     monitor: Monitor | None = None,
     next_topic: int = 0,
+    wait: bool = True,
 ) -> Change:
     """Make an edit. The result depends on nothing else: not on time, nor on threads.
 
@@ -52,6 +58,7 @@ def apply_edit(
         n_jobs: How many threads to use; all by default.
         monitor: Hears of progress, and can cancel.
         next_topic: The least id for a new topic, if undone edits have used the model's next ones.
+        wait: If false, a large sampled model finds its documents' weights when they are read.
 
     Returns:
         What changed, with the edited model in `Change.model`.
@@ -72,13 +79,22 @@ def apply_edit(
                     model, corpus, edit, workers, monitor or Monitor(), next_topic
                 )
             change = replace(change, model=with_hierarchy_kept(model, change.model, edit))
-            return _with_names_renewed(change)
+            change = _with_names_renewed(change)
+            return change if editor != "gibbs" else _with_weights_found(change, wait, monitor)
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."
     if model.part(VariationalPart) and "gibbs" in edit.handlers:
         message += " For the other edits, fit it by Gibbs sampling, as the standard model is."
     raise EditError(message)
+
+
+def _with_weights_found(change: Change, wait: bool, monitor: Monitor | None) -> Change:
+    weights = held(change.model, "doc_weights")
+    is_small = change.corpus.n_tokens < SIZES.late_refresh_min_tokens
+    if wait or is_small or weights.depth > _MOST_EDITS_BEHIND:
+        return replace(change, model=replaced(change.model, doc_weights=weights.find_all(monitor)))
+    return change
 
 
 def _with_names_renewed(change: Change) -> Change:
@@ -120,7 +136,7 @@ def _edit_gibbs(
         draft = Draft(model, corpus, workers, monitor)
         draft.rules.next_topic = max(draft.rules.next_topic, next_topic)
         made = edit.handler("gibbs")(draft, edit) or edit
-        edited = draft.finish()
+        edited = draft.finish(wait=False)
     if isinstance(edit, MustLink):
         check_together(edited, edit)
     return Change(made, edited, model, corpus, tuple(draft.notes))

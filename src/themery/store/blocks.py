@@ -95,6 +95,8 @@ class StoredArray(ParallelDecoding):
             array[self.starts[number] : self.starts[number + 1]] = self.piece(number)
 
         list(self._each(fill, range(len(self.starts) - 1)))
+        # Every edit changes these, and must be able to compare with them and not read them again.
+        array.flags.writeable = self._name != "parts/assignments/topics"
         return array
 
 

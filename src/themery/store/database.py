@@ -53,6 +53,12 @@ class Rows(Mapping[Any, Any]):
         """The values as JSON, for a caller that remembers what it has made of them."""
         return self._rows.values()
 
+    def encoded_row(self, key: Key) -> bytes:
+        return self._rows[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._rows
+
     def __iter__(self) -> Iterator[Any]:
         return iter(sorted(self._rows, key=lambda key: (isinstance(key, str), key)))
 

@@ -17,14 +17,15 @@ from themery.core.corpus import Corpus
 from themery.core.errors import ProjectError
 from themery.core.model import TopicModel
 from themery.runtime.files import PARTIAL, check_writable, file_errors_explained
-from themery.store import database
-from themery.store.database import Tables
+from themery.store import database, refreshes
+from themery.store.database import Rows, Tables
 from themery.store.errors import RESTORE, StaleError, damaged
 from themery.store.files import Arrays, Files
 from themery.store.packs import Pack, write_pack
 from themery.store.repair import advice_for
 from themery.store.revisions import Revision, Snapshot, files_of
 from themery.store.uploads import in_this_project, inputs_of, remove_uploads
+from themery.store.values import weight_arrays
 
 DATABASE = "project.sqlite"
 CHECKPOINT = "checkpoint.safetensors"
@@ -89,13 +90,15 @@ def _files(path: Path) -> Files:
             return set()
         with database.reading(path / DATABASE) as tables:
             names = set(tables.rows("arrays").values())
-            return names.union(*map(_files_named_in, tables.rows("revisions").encoded()))
+            for table in ("revisions", refreshes.TABLE):
+                names.update(*map(_files_named_in, tables.rows(table).encoded()))
+            return names
 
     def advice(name: str) -> str:
         with suppress(ProjectError), database.reading(path / DATABASE) as tables:
             records = dict(tables.rows("revisions"))
             head = tables.rows("state")["head"]
-            return advice_for(path / DATA / name, records, head)
+            return advice_for(path / DATA / name, records, tables.rows(refreshes.TABLE), head)
         return RESTORE
 
     return Files(path / DATA, in_use, advice)
@@ -216,11 +219,11 @@ class Store:
                 tables.put("state", "next_topic", next_topic)
                 for undone in tables.rows("revisions"):
                     if forget or undone > base:
-                        tables.delete("revisions", undone)
+                        _delete_revision(tables, undone)
                 tables.put("revisions", number, record)
                 tables.put("state", "head", number)
                 tables.put("state", "last", number)
-                snapshot = Snapshot(self._files, tables.rows("revisions"), number)
+                snapshot = self._snapshot(tables, number)
             snapshot.share_corpus(previous)
             if renaming:
                 snapshot.remember_renamed(model, previous)
@@ -229,6 +232,20 @@ class Store:
             self.snapshot = snapshot
             _tidy(self.path)
         return number
+
+    def catch_up(self) -> None:
+        """Save the documents' weights, if the revision was committed without them."""
+        snapshot = self.snapshot
+        if snapshot.is_caught_up:
+            return
+        number = snapshot.record["refresh"][1]
+        weight_arrays(snapshot.model)  # Other writers need not wait for this.
+        with self.writing() as tables:
+            rows = tables.rows(refreshes.TABLE)
+            if number not in rows and number in tables.rows("revisions"):
+                tables.put(refreshes.TABLE, number, snapshot.write_weights(rows))
+            rows = tables.rows(refreshes.TABLE)
+        snapshot.remember_weights(rows)
 
     def next_topic(self) -> int:
         """An id above that of every topic that a change has made, even one that was undone."""
@@ -245,7 +262,7 @@ class Store:
         for number in records:
             if number > state["head"]:
                 with suppress(ProjectError):
-                    highest = max(highest, *Snapshot(self._files, records, number).model.topic_ids)
+                    highest = max(highest, *self._snapshot(tables, number).model.topic_ids)
         return highest + 1
 
     def move_head(self, step: int, base: int) -> Revision:
@@ -279,9 +296,9 @@ class Store:
                 records = tables.rows("revisions")
                 undone = [_entry(records, number, base) for number in records if number > base]
                 for revision in undone:
-                    tables.delete("revisions", revision.number)
+                    _delete_revision(tables, revision.number)
                 clean(tables)
-                snapshot = Snapshot(self._files, tables.rows("revisions"), base)
+                snapshot = self._snapshot(tables, base)
             snapshot.share_corpus(self.snapshot)
             self.snapshot = snapshot
             database.vacuum(self.path / DATABASE)
@@ -314,10 +331,13 @@ class Store:
             raise StaleError(f"{self.path} has been replaced by a new fit. Open it again.")
         return tables
 
+    def _snapshot(self, tables: Tables, number: int) -> Snapshot:
+        return Snapshot(self._files, tables.rows("revisions"), number, tables.rows(refreshes.TABLE))
+
     def _show_head(self, tables: Tables) -> Snapshot:
         snapshot, head = self.snapshot, tables.rows("state")["head"]
         if head != snapshot.number:
-            snapshot = Snapshot(self._files, tables.rows("revisions"), head)
+            snapshot = self._snapshot(tables, head)
             snapshot.share_corpus(self.snapshot)
             self.snapshot = snapshot
         return snapshot
@@ -332,9 +352,21 @@ class Store:
         return self._show_head(tables)
 
 
-def _entry(records: Mapping[int, Any], number: int, head: int) -> Revision:
-    record = records[number]
-    return Revision(number, record["action"], datetime.fromisoformat(record["time"]), number > head)
+def _delete_revision(tables: Tables, number: int) -> None:
+    tables.delete("revisions", number)
+    tables.delete(refreshes.TABLE, number)
+
+
+@lru_cache(maxsize=_REVISIONS_REMEMBERED)
+def _action_and_time(record: bytes) -> tuple[str, datetime]:
+    """Most of a record is the places of its arrays, which a history has no use for."""
+    parsed = json.loads(record)
+    return json.dumps(parsed["action"]), datetime.fromisoformat(parsed["time"])
+
+
+def _entry(records: Rows, number: int, head: int) -> Revision:
+    action, time = _action_and_time(records.encoded_row(number))
+    return Revision(number, json.loads(action), time, number > head)
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import ProjectError
-from themery.core.lazy_arrays import Deferred
+from themery.core.lazy_arrays import Deferred, held
 from themery.core.model import TopicModel
+from themery.store import refreshes
 from themery.store.deltas import Deltas
 from themery.store.documents import StoredColumn, files_in, read_documents, write_documents
 from themery.store.files import Arrays, Files
@@ -24,13 +24,15 @@ from themery.store.values import (
     corpus_from,
     model_arrays,
     model_from,
+    named_values,
     packed,
+    topic_orders,
     unpacked,
 )
 
 Record = dict[str, Any]
 
-_TOPIC_AXES = {"word_weights": 0, "doc_weights": 1}
+_REACH = "reach/"
 _NO_FILES: Record = {"file": None, "pack": None}
 _NOTHING: Record = {"model": {}, "corpus": {}, "documents": None, "parents": None, "rows": 0}
 
@@ -53,9 +55,10 @@ class Revision:
 
 
 def files_of(record: Record) -> Iterator[str]:
-    for section in (record["model"], record["corpus"]):
-        yield from filter(None, map(section.get, _NO_FILES))
-    for table in filter(None, (record["documents"], record["parents"])):
+    """Those that a revision's record names, or a row of the table of weights."""
+    for section in ("model", "corpus", refreshes.TABLE):
+        yield from filter(None, map(record.get(section, {}).get, _NO_FILES))
+    for table in filter(None, map(record.get, ("documents", "parents"))):
         yield from files_in(table)
 
 
@@ -64,13 +67,12 @@ def _copies(arrays: Values) -> Values:
     return {name: a if isinstance(a, Deferred) else a.copy() for name, a in arrays.items()}
 
 
-def _topic_orders(old: Values, topic_ids: list[int]) -> dict[str, Array]:
-    old_ids = unpacked(old["topic_ids.json"]) if old else topic_ids
-    if old_ids == topic_ids:
-        return {}
-    places = {topic: place for place, topic in enumerate(old_ids)}
-    order = [places.get(topic, -1) for topic in topic_ids]
-    return {name: np.array([axis, *order], np.int64) for name, axis in _TOPIC_AXES.items()}
+def _arrays_of(model: TopicModel, record: Record, number: int) -> Values:
+    arrays = model_arrays(model, with_weights="refresh" not in record)
+    if number in record.get("refresh", ()):
+        reach = held(model, "doc_weights").reach
+        arrays |= packed({_REACH + name: value for name, value in reach.items()})
+    return arrays
 
 
 class Snapshot:
@@ -80,11 +82,18 @@ class Snapshot:
     one in place would commit a model that seemed to have no differences.
     """
 
-    def __init__(self, files: Files, records: Mapping[int, Record], number: int) -> None:
+    def __init__(
+        self,
+        files: Files,
+        records: Mapping[int, Record],
+        number: int,
+        weights: Mapping[int, refreshes.Row] | None = None,
+    ) -> None:
         self.number = number
         self.record = records[number] if number else _NOTHING
         self._files = files
         self._records = records
+        self._weights = weights or {}
         self._stored: dict[str, Values] = {}
 
     @property
@@ -94,7 +103,7 @@ class Snapshot:
 
     def at(self, number: int) -> "Snapshot":
         """Another revision of the same history."""
-        return Snapshot(self._files, self._records, number)
+        return Snapshot(self._files, self._records, number, self._weights)
 
     def _arrays(self, section: str) -> Values:
         if section not in self._stored:
@@ -104,7 +113,39 @@ class Snapshot:
 
     @cached_property
     def model(self) -> TopicModel:
-        return model_from(_copies(self._arrays("model")))
+        if "refresh" not in self.record:
+            return self._model_with({})
+        before, after = self.record["refresh"]
+        if self.is_caught_up:
+            return self._model_with(refreshes.read_weights(self._files, self._weights, after))
+        from themery.inference.refreshed_weights import Reach, RefreshedWeights
+
+        edited = self if after == self.number else self.at(after)
+        stored = named_values(edited._arrays("model"))
+        names = [name for name in stored if name.startswith(_REACH)]
+        reach = Reach(**{name.removeprefix(_REACH): stored[name] for name in names})
+        shape = self.record["rows"], len(stored["topic_ids"])
+        bare = edited._model_with({"doc_weights": np.broadcast_to(np.float32(0), shape)})
+        earlier = self.at(before)
+        earlier.corpus = self.corpus
+        weights = RefreshedWeights(earlier.model, bare, self.corpus, reach)
+        return self._model_with({"doc_weights": weights})
+
+    def _model_with(self, weights: Values) -> TopicModel:
+        arrays = self._arrays("model")
+        own = {name: arrays[name] for name in arrays if not name.startswith(_REACH)}
+        return model_from(_copies(own) | weights)
+
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether the documents' weights were on disk when this was read, or were saved by it."""
+        return "refresh" not in self.record or self.record["refresh"][1] in self._weights
+
+    def write_weights(self, rows: Mapping[int, refreshes.Row]) -> refreshes.Row:
+        return refreshes.write_weights(self._files, rows, self.record["refresh"][1], self.model)
+
+    def remember_weights(self, rows: Mapping[int, refreshes.Row]) -> None:
+        self._weights = rows
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -157,6 +198,17 @@ class Snapshot:
     def _with_names(self, model: TopicModel) -> Values:
         return self._arrays("model") | packed({"names": list(model.names.items())})
 
+    def _refresh_of(self, model: TopicModel, number: int) -> list[int] | None:
+        """If the next model's weights are not to be saved with it, the edit that gives them."""
+        weights = held(model, "doc_weights")
+        if "model" not in vars(self) or not isinstance(weights, Deferred):
+            return None
+        ours = held(self.model, "doc_weights")
+        if weights is ours:
+            is_intact = weights.loaded is None or not weights.loaded.flags.writeable
+            return self.record.get("refresh") if is_intact else None
+        return [self.number, number] if getattr(weights, "base", None) is ours else None
+
     def write_next(
         self,
         number: int,
@@ -176,8 +228,15 @@ class Snapshot:
             )
         record: Record = self.record | {"action": dict(action), "rows": rows}
         record["time"] = datetime.now(UTC).isoformat()
-        orders = _topic_orders(self._arrays("model"), model.topic_ids)
-        new = self._with_names(model) if renaming else model_arrays(model)
+        old = self._arrays("model")
+        orders = topic_orders(unpacked(old["topic_ids.json"]), model.topic_ids) if old else {}
+        if renaming:
+            new = self._with_names(model)
+        else:
+            record.pop("refresh", None)
+            if corpus is None and (refresh := self._refresh_of(model, number)):
+                record["refresh"] = refresh
+            new = _arrays_of(model, record, number)
         record["model"] = self._extended("model", number, new, orders)
         if corpus is None:
             record["corpus"] = record["corpus"] | _NO_FILES
@@ -198,4 +257,8 @@ class Snapshot:
             self.corpus = corpus
         if self.number > 1:  # More edits are likely after an edit; after a fit, save the memory.
             large = Deltas(**self.record["model"]).large(self._files, self._records, "model")
-            self._stored["model"] = _copies(model_arrays(model) | large)
+            arrays = _arrays_of(model, self.record, self.number)
+            for name, stored in large.items():
+                if isinstance(arrays[name], np.ndarray) and not arrays[name].flags.writeable:
+                    stored.loaded = arrays[name]
+            self._stored["model"] = _copies(arrays | large)

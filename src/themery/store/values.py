@@ -26,6 +26,7 @@ Values = dict[str, Any]
 
 
 _JSON = ".json"
+_TOPIC_AXES = {"word_weights": 0, "doc_weights": 1}
 _SHARES, _MAIN_TOPICS = "summary/shares", "summary/main_topics"
 
 
@@ -80,7 +81,7 @@ def unpacked(array: Array) -> Any:
     return json.loads(array.tobytes())
 
 
-def _values(arrays: Values) -> dict[str, Any]:
+def named_values(arrays: Values) -> dict[str, Any]:
     return {
         name.removesuffix(_JSON): unpacked(array) if name.endswith(_JSON) else array
         for name, array in arrays.items()
@@ -96,19 +97,35 @@ def _escaped(name: str) -> str:
     return quote(name, safe="").replace(".", "%2E")
 
 
-def model_arrays(model: TopicModel) -> Values:
-    values = _fields(model) | {"names": list(model.names.items()), "parts": list(model.parts)}
-    for part, content in model.parts.items():
-        for key, value in content.stored.items():
-            values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
-    if is_large("doc_weights", values["doc_weights"]):  # Listing topics need not read the weights.
+def topic_orders(old_ids: list[int], topic_ids: list[int]) -> dict[str, Array]:
+    """What aligns each array that has an axis of topics with its version for the old ones."""
+    if old_ids == topic_ids:
+        return {}
+    places = {topic: place for place, topic in enumerate(old_ids)}
+    order = [places.get(topic, -1) for topic in topic_ids]
+    return {name: np.array([axis, *order], np.int64) for name, axis in _TOPIC_AXES.items()}
+
+
+def weight_arrays(model: TopicModel) -> Values:
+    """The documents' weights. If they are large, also what listing the topics needs of them."""
+    values = {"doc_weights": held(model, "doc_weights")}
+    if is_large("doc_weights", values["doc_weights"]):
         shares, main_topics = in_order(partial(getattr, model), ("shares", "main_topics"))
         values |= {_SHARES: shares, _MAIN_TOPICS: main_topics.astype(np.int32)}
     return packed(values)
 
 
+def model_arrays(model: TopicModel, with_weights: bool = True) -> Values:
+    values = _fields(model) | {"names": list(model.names.items()), "parts": list(model.parts)}
+    for part, content in model.parts.items():
+        for key, value in content.stored.items():
+            values[f"parts/{_escaped(part)}/{_escaped(key)}"] = value
+    del values["doc_weights"]
+    return packed(values) | (weight_arrays(model) if with_weights else {})
+
+
 def model_from(arrays: Values) -> TopicModel:
-    values = _values(arrays)
+    values = named_values(arrays)
     parts: dict[str, Any] = {part: {} for part in values["parts"]}
     for name in sorted(name for name in values if name.startswith("parts/")):
         _, part, key = map(unquote, name.split("/"))
@@ -133,7 +150,7 @@ def corpus_arrays(corpus: Corpus) -> Values:
 
 
 def corpus_from(arrays: Values, documents: Documents, parents: Documents | None) -> Corpus:
-    values = _values(arrays)
+    values = named_values(arrays)
     if parents is not None:
         values["parents"] = Parents(parents, values.pop("parent_rows"), values.pop("parent_starts"))
     values.update(vocabulary=Vocabulary(*values["vocabulary"]), notes=tuple(values["notes"]))

@@ -244,7 +244,7 @@ class Draft(Assignments):
             changed -= {(topic, word) for topic, word in self._removals}
             self.touch_words({word for topic, word in changed if topic in self.ids})
         found = RefreshedWeights(self.model, model, self.corpus, self._reach(), self.workers.count)
-        return replaced(model, doc_weights=found.whole() if wait else found)
+        return replaced(model, doc_weights=found.find_all() if wait else found)
 
     def _reach(self) -> Reach:
         return Reach(

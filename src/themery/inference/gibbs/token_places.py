@@ -35,23 +35,32 @@ def rows_of(corpus: Corpus, tokens: Array) -> Array:
     return rows
 
 
+def _read_only(array: Array) -> Array:
+    if not array.flags.writeable:
+        return array
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class TokenPlaces:
     """`places[tokens]` gets or sets some tokens' topic positions, which may be `UNASSIGNED`.
 
     Attributes:
         ids: The topics, in order. Change them only by `add_topic` and `remove_topic`.
-        topics: Each token's topic id.
+        topics: Each token's topic id, read-only.
         counts: Words by topics, with a last column for the tokens that have none.
     """
 
     def __init__(self, corpus: Corpus, topics: Array, ids: list[int], workers: Workers) -> None:
         self._corpus, self._workers = corpus, workers
         self.ids = list(ids)
-        self.topics = self._original = topics
+        self.topics = self._original = _read_only(topics)
+        self._own: Array | None = None
         self._heirs = np.arange(UNASSIGNED + 1, dtype=np.uint16)
         self._number_topics()
         if _known_counts.get(id(topics), ([],))[0] != self.ids:
-            self._remember(self._counted())
+            self._remember(topics, self._counted())
         self.counts = _known_counts[id(topics)][1].copy()
 
     def _number_topics(self) -> None:
@@ -61,9 +70,9 @@ class TokenPlaces:
         self._topic_at = np.full(UNASSIGNED + 1, UNASSIGNED, np.uint16)
         self._topic_at[: len(self.ids)] = self.ids
 
-    def _remember(self, counts: Array) -> None:
-        _known_counts[id(self.topics)] = list(self.ids), counts
-        finalize(self.topics, _known_counts.pop, id(self.topics), None)
+    def _remember(self, topics: Array, counts: Array) -> None:
+        _known_counts[id(topics)] = list(self.ids), counts
+        finalize(topics, _known_counts.pop, id(topics), None)
 
     def _counted(self) -> Array:
         words, shape = self._corpus.words, (len(self._corpus.vocabulary), len(self.ids) + 1)
@@ -92,21 +101,21 @@ class TokenPlaces:
             return
         if tokens.min() < 0 or tokens.max() >= len(self):
             raise IndexError(f"There are only {len(self):,} tokens.")
-        self._copy_once()
         targets = np.empty(len(tokens), np.uint16)
         targets[:] = self._topic_at[places]
-        state = self._corpus.words, self.topics, self._columns, self.counts
+        state = self._corpus.words, self._writable(), self._columns, self.counts
         gibbs_edits.move_tokens(np.ascontiguousarray(tokens, np.int64), targets, *state)
 
-    def _copy_once(self) -> None:
-        if self.topics is self._original:
+    def _writable(self) -> Array:
+        if self._own is None:
             copy = mmap.zeros(len(self), np.uint16, mmap.is_on_disk(self.topics))
             self._in_batches(lambda span: np.copyto(copy[span], self._original[span]))
-            self.topics = copy
+            self._own, self.topics = copy, _read_only(copy)
+        return self._own
 
     def set_all(self, places: Array) -> None:
-        self._copy_once()
-        self._in_batches(lambda span: self._topic_at.take(places[span], out=self.topics[span]))
+        topics = self._writable()
+        self._in_batches(lambda span: self._topic_at.take(places[span], out=topics[span]))
         self.counts = self._counted()
 
     def _tokens_where(self, keys: Array, is_wanted: Array) -> Array:
@@ -172,7 +181,7 @@ class TokenPlaces:
 
     def finish(self) -> Array:
         """Each token's topic id, which must not change again."""
-        self._remember(self.counts)
+        self._remember(self.topics, self.counts)
         return self.topics
 
     def drawn(
