@@ -141,6 +141,13 @@ def _counts(format: str) -> Writer:
 # A name, its file's suffix, the usual number of documents, and its writer.
 _FORMATS: dict[str, tuple[str, int, Writer]] = {
     "csv": (".csv", 10_000, pl.DataFrame.write_csv),
+    "csv-many-lines": (
+        ".csv",
+        10_000,
+        lambda frame, path: frame.with_columns(
+            pl.col("text").str.replace_all(". ", ".\n", literal=True)
+        ).write_csv(path),
+    ),
     "gzip": (
         ".csv.gz",
         5_000,

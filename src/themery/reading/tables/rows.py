@@ -92,11 +92,11 @@ def gather(rows: Iterable[Row], names: list[str], name: str, shelf: MappedString
         count = 0
         wanted = FIRST_ROWS
         while True:
-            batch = []
-            for row in islice(rows, wanted):
-                if len(row) > width and any(map(str.strip, row[width:])):
-                    raise RowTooLongError(row, width)
-                batch.append(row)
+            batch: list[Row] = []
+            try:
+                batch.extend(islice(rows, wanted))
+            finally:  # Of two faults, the earlier is named.
+                _check_widths(batch, width)
             if any(batch):
                 n_empty_at_end = next(at for at, row in enumerate(reversed(batch)) if row)
                 last_written = count + len(batch) - n_empty_at_end
@@ -109,6 +109,14 @@ def gather(rows: Iterable[Row], names: list[str], name: str, shelf: MappedString
             wanted = min(rows_that_fit(part), most_rows)
 
     return shelf.gather(parts()), last_written
+
+
+def _check_widths(rows: list[Row], width: int) -> None:
+    if max(map(len, rows), default=0) <= width:
+        return
+    for row in rows:
+        if any(map(str.strip, row[width:])):
+            raise RowTooLongError(row, width)
 
 
 def _joined(parts: Iterable[Gathered], name: str, shelf: MappedStrings) -> Gathered:
