@@ -91,7 +91,7 @@ def test_no_small_period_or_group_is_shown(tmp_path):
     lone = themery.analysis.trends(project.model, project.corpus, period="year").table
     for share in lone.filter(period="2003")["share"]:
         assert repr(share) in whole and repr(share) not in private
-    assert "2001 – 2004" in private and "north" in private
+    assert "2001 to 2004" in private and "north" in private
 
 
 def test_drift_has_no_rare_word_and_no_small_period(tmp_path):

@@ -207,3 +207,16 @@ def test_negative_numbers_are_drawn_with_a_plain_minus():
     table = pl.DataFrame({"x": [-3000.0, 1000.0]})
     drawn = views.Chart("Signs", alt.Chart(table).mark_point().encode(x="x:Q"), table).svg()
     assert ">-2,000<" in drawn and "−" not in drawn
+
+
+def test_the_report_counts_no_unread_file_and_gives_weeks_as_days(tmp_path):
+    (tmp_path / "mail").mkdir()
+    for number, text in enumerate([*filter(str.strip, themed_frame()["text"])][:40]):
+        message = f"From: ana@example.org\nDate: {1 + number % 28} Jan 2024 09:00\n\n{text}"
+        (tmp_path / f"mail/{number}.eml").write_text(message)
+    (tmp_path / "mail/damaged.pdf").write_text("%PDF-")
+    project = Project.create(tmp_path / "p", read(tmp_path / "mail"), LDA(2, max_sweeps=5))
+    html = report_html(project, ReportOptions(period="week"))
+    assert "<dt>Documents</dt><dd>40</dd>" in html and "We analysed 40 documents" in html
+    assert "<dd>1 Jan 2024 to 28 Jan 2024</dd>" in html
+    assert "with no word left" not in html

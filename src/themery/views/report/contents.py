@@ -22,9 +22,10 @@ from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.lazy_arrays import held, pieces_of
-from themery.core.ledger import READ, summary
+from themery.core.ledger import READ, n_documents_read, summary
 from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
+from themery.core.periods import written_span
 from themery.project import Project
 from themery.project.judging import project_warnings
 from themery.text.languages.codes import UNKNOWN, language_name
@@ -326,14 +327,15 @@ class Report:
     @property
     def facts(self) -> list[tuple[str, str]]:
         """What stands under the title."""
-        facts = [("Documents", f"{len(input_documents(self.corpus)):,}")]
+        documents = input_documents(self.corpus)
+        facts = [("Documents", f"{n_documents_read(documents.ledger, len(documents)):,}")]
         if self.corpus.parents:
             facts.append(("Passages", f"{len(self.corpus):,}"))
         facts.append(("Words analysed", f"{self.model.doc_lengths.sum():,}"))
         facts.append(("Topics", f"{len(self.topics):,}"))
         if self.trend:
-            periods = self.trend.of(self.topics[0].id)["period"]
-            facts.append(("Period", f"{periods[0]} – {periods[-1]}"))
+            periods = self.trend.of(self.topics[0].id)
+            facts.append(("Period", written_span(periods, self.trend.unit)))
         if names := [language_name(code) for code in self.languages]:
             listed = ", ".join(names) if len(names) <= _LANGUAGES_NAMED else str(len(names))
             facts.append(("Language" if len(names) == 1 else "Languages", listed))

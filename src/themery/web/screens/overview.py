@@ -6,7 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from themery.analysis.hierarchy import set_aside_note
 from themery.core.columns import input_documents
-from themery.core.ledger import has_losses, summary
+from themery.core.ledger import has_losses, n_documents_read, summary
 from themery.text.languages.codes import UNKNOWN
 from themery.text.recipe import Recipe
 from themery.views.panels import offered
@@ -41,8 +41,8 @@ def facts(request: WebRequest) -> dict[str, object]:
     codes = request.shown.kept("languages", lambda: list(Recipe.from_json(corpus.recipe).scripts))
     languages = [code for code in codes if code != UNKNOWN]
     structured = bool(offered(request.shown.model, "overview"))
-    n_documents = len(input_documents(corpus))
     ledger = input_documents(corpus).ledger
+    n_documents = n_documents_read(ledger, len(input_documents(corpus)))
     return {
         "n_documents": n_documents,
         "languages": languages,
