@@ -245,7 +245,10 @@ def _metadata(
         for column in rest
         if not table.typed and column.dtype == pl.String and column.name not in done
     ]
-    notes = [] if table.is_extracted else table.notes
+    notes = table.notes
+    if table.is_extracted:  # Nobody can tidy these columns, so a note would be of no use.
+        notes = []
+        untyped = [column.str.replace_all("\xa0", " ", literal=True) for column in untyped]
     typed = typed_columns(
         untyped, wishes.date_format, table.point_is_decimal, notes, table.rows_where
     )

@@ -120,3 +120,17 @@ def test_records_that_lack_some_fields_are_no_transcript(saved, tag):
     ]
     with pytest.raises(InputError, match="records with tagged fields"):
         read_input(saved("\n".join(lines), "records.txt"))
+
+
+def test_a_speaker_is_the_same_with_no_break_spaces(saved):
+    cues = [f"{n}\n00:00:0{n},000 --> 00:00:09,000\n{'AB'[n % 2]} Lind: Yes.\n" for n in range(6)]
+    reading = read_input(saved("\n".join(cues).replace("A Lind: ", "A\xa0Lind:\xa0", 1), "a.srt"))
+    assert column(reading, "speaker") == ["A Lind", "B Lind"] * 3
+
+
+def test_a_chat_keeps_a_message_that_a_spreadsheet_quoted_and_names_undated_lines(saved):
+    lines = [f"13/01/2024, 09:0{n} - Ana: Yes." for n in range(4)]
+    lines[2] = '13/01/2024," 09:02 - Bo: She said ""no""."'
+    reading = read_input(saved("\n".join(["and then, it left", *lines]), "chat.txt"))
+    assert texts(reading) == ["Yes.", "Yes.", 'She said "no".', "Yes."]
+    assert reading.documents.ledger["status"][0] == "partly read"

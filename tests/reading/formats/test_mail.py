@@ -98,7 +98,7 @@ def test_a_forward_of_a_forward_stays_in_any_language():
     assert own_words(indent(second, "> ", bool), is_forwarded=True) == "See below.\n\nIt is late."
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_apple_mails_flags_are_no_text_and_its_attachments_are_named(saved, line_end):
     message = mail("Plans")
     message.set_content("The plan is ready.")

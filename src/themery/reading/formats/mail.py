@@ -27,8 +27,8 @@ _FROM_LINE = re.compile(
 _HEADERS = re.compile(r"(?:[A-Za-z][\w.-]*+:.*+\n(?:[ \t].*+(?:\n|\Z))*+){3,}+")
 _OF_MAIL = {"message-id", "received", "mime-version", "newsgroups", "return-path", "lines", "date"}
 # Apple Mail puts a message's length before it, and its flags after it.
-_EMLX_LENGTH = re.compile(rb"\d{1,12} *\r?\n")
-_EMLX_FLAGS = re.compile(rb"<\?xml [^<>]*>\s*<(?:!DOCTYPE )?plist")
+_EMLX_LENGTH = re.compile(rb"\d{1,12} *(?:\r\n?|\n)")
+_EMLX_FLAGS = re.compile(rb"<\?xml[^<>]*>[^<>]{0,20}<(?:!DOCTYPE[^<>]{1,2})?plist")
 _SIGNATURES = re.compile(r"application/(x-)?(pgp|pkcs7)-signature")
 
 

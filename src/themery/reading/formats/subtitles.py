@@ -80,7 +80,7 @@ def _cues(lines: Iterable[str]) -> Iterator[_Cue]:
         elif start is not None:
             is_empty = False
             voice = _VOICE.search(line)
-            text = html.unescape(_STYLE.sub("", line)).strip()
+            text = html.unescape(_STYLE.sub("", line)).replace("\xa0", " ").strip()
             is_next_number = line.strip().isdigit() and _TIMING.match(following)
             if text and not is_next_number:
                 yield _Cue(start, voice[1].strip() if voice else None, text)

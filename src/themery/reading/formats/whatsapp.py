@@ -31,6 +31,7 @@ _PLACEHOLDER = re.compile(
     r"|(?:This message was|You) deleted(?: this message)?\.?"
 )
 _EDITED = re.compile(r" ?<This message was edited>$")
+_QUOTED_CELL = re.compile(r'(?m)^\[?\d[\d./-]{5,9}," ?\d')
 _SEPARATORS = ("\t", ";", ",")
 # Where the year, the month and the day stand.
 _ORDERS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))
@@ -75,6 +76,7 @@ def read(stream: Stream, options: Options) -> Contents:
     first_line = start.lstrip().partition("\n")[0]
     used = [each for each in _SEPARATORS if each in first_line[:14] or first_line.endswith(each)]
     is_table = suffix_of(stream.path) in (".csv", ".tsv") or "\t" in used
+    is_table = is_table or _QUOTED_CELL.search(start) is not None
     separator = _separator(start, [*(used if is_table else ()), "", *_SEPARATORS])
     with stream.lines() as lines:
         messages = list(_messages(_rejoined(lines, separator or "")))
@@ -83,7 +85,10 @@ def read(stream: Stream, options: Options) -> Contents:
     for number, message in enumerate(messages, 1):
         whole = "\n".join(message.lines).strip()
         sender = _SENDER.match(whole)
-        if sender is None or not message.day:
+        if not message.day:
+            yield LeftOut("the lines above the first message", "They have no date and time.")
+            continue
+        if sender is None:
             notices.append(number)
             continue
         first, _, rest = whole[sender.end() :].partition("\n")
