@@ -4,6 +4,7 @@ from themery.core.arrays import Array
 from themery.kernels.categorical import at
 from themery.kernels.gibbs_tables import TopicLists
 from themery.kernels.jit import kernel
+from themery.kernels.simd import LANES, count_below, fill, load
 
 
 @kernel
@@ -32,20 +33,23 @@ def sum_roots(edges: Array, edge_nodes: Array, totals: Array) -> None:
 
 @kernel
 def tally_rows(table: Array, rows: Array, histogram: Array, large: Array) -> int:
-    """Add 1 to `histogram[count, topic]` for each count in these rows.
+    """Add 1 to `histogram[count, topic]` for each count in these rows. Zeros may be left out.
 
     Counts past the histogram are listed in `large`, as (count, topic); their number is returned.
     """
     listed = 0
     for row in rows:
         counts = table[row]
-        for topic in range(histogram.shape[1]):
-            count = counts[at(topic)]
-            if count < len(histogram):
-                histogram[at(count), at(topic)] += 1
-            else:
-                large[listed, 0], large[listed, 1] = count, topic
-                listed += 1
+        for column in range(0, histogram.shape[1], LANES):
+            if count_below(fill(0), load(counts, column)) == 0:
+                continue
+            for topic in range(column, min(column + LANES, histogram.shape[1])):
+                count = counts[at(topic)]
+                if count < len(histogram):
+                    histogram[at(count), at(topic)] += 1
+                else:
+                    large[listed, 0], large[listed, 1] = count, topic
+                    listed += 1
     return listed
 
 

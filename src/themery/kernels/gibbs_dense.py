@@ -48,7 +48,7 @@ def kernel_for(width: int) -> Callable[..., None]:
         None, Numba compiles those steps away.
         """
         words, groups, topics = tokens.words, tokens.groups, tokens.topics
-        in_group, in_word, totals, total_priors, alpha = counts
+        in_group, in_word, totals, total_priors, alpha, _ = counts
         scales, sums = scratch[:width], scratch[width:]
         shares = sums[BATCH * stride :]
         lanes = sums[BATCH * stride + BATCH :].view(np.int32)

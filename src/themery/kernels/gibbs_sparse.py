@@ -1,176 +1,262 @@
-"""The Gibbs kernel for many topics, and for words with routes.
+"""The Gibbs kernel for plain words and many topics. Its work hardly grows with their number.
 
-Tokens come in runs of one word, whose weight in every topic is worked out once. A token then
-changes at most two of those weights. Numba compiles away the branches on `lists` and `tables`
-when they are None.
+Tokens come in runs of one word, whose weights are held in a row, and a draw visits only the topics
+of the token's document, as in F+LDA (Yu, Hsieh, Yun, Vishwanathan and Dhillon 2015).
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from themery.core.arrays import Array
-from themery.kernels.categorical import at, choose
-from themery.kernels.gibbs_routes import choose_route, count_route, fill_route_weights, word_weight
-from themery.kernels.gibbs_tables import Counts, RouteTables, Tokens, TopicLists
+from themery.kernels.categorical import at, choose_in_lane, choose_lane
+from themery.kernels.gibbs_occupied import is_occupied, occupy
+from themery.kernels.gibbs_tables import Counts, Tokens, TopicLists
 from themery.kernels.gibbs_topic_lists import join, leave, place_of
+from themery.kernels.gibbs_word_rows import (
+    WordRows,
+    choose_by_prior,
+    prefetch_word,
+    prior_mass,
+    reweigh,
+    start_row,
+    take_word,
+)
 from themery.kernels.jit import inline, kernel
 from themery.kernels.random import mix, uniform
-from themery.kernels.simd import LANES, fill, gather, last, load, prefetch, running_sum, store
+from themery.kernels.simd import (
+    LANES,
+    aligned_zeros,
+    count_below,
+    fill,
+    find,
+    gather,
+    load,
+    lowest_bit,
+    prefetch,
+    store,
+    without_key,
+)
+from themery.kernels.simd_math import total
 
-_LOOK_AHEAD = 16
+STRIPES = 8
+_STAMPS = 1024
+
+# A stretch of whole runs, and the draw that is being made for it.
+_STRIPE = np.dtype(
+    [
+        ("next", np.int64),
+        ("stop", np.int64),
+        ("row", np.int64),
+        ("word", np.int32),
+        ("group", np.int32),
+        ("old", np.int32),
+        ("new", np.int32),
+        ("old_place", np.int32),  # In the group's list.
+        ("new_place", np.int32),
+        ("span", np.int64),  # The list's length, in whole vectors.
+        ("prior_mass", np.float32),
+        ("share", np.float32),  # How far the draw fell into the weight of the group's other topics.
+    ],
+    align=True,
+)
 
 
-def scratch_size(width: int) -> int:
-    return 2 * width + LANES
+class Scratch(NamedTuple):
+    stripes: Array
+    rows: WordRows
+    stamps: Array  # For each group's hash, the last batch that had it.
+
+    @classmethod
+    def of(cls, n_stripes: int, width: int) -> "Scratch":
+        stripes = np.zeros(n_stripes, _STRIPE)
+        stripes["row"] = np.arange(n_stripes) * (width + LANES)
+        rows = WordRows(*aligned_zeros((len(WordRows._fields), n_stripes * (width + LANES))))
+        return cls(stripes, rows, np.zeros(_STAMPS, np.int32))
 
 
 @inline
-def _plain_weight(counts: Counts, row: int, topic: int, beta: np.float32, less: int) -> np.float32:
-    weight: np.float32 = (np.float32(counts.edges[at(row + topic)] - less) + beta) / (
-        np.float32(counts.totals[at(topic)] - less) + counts.total_priors[at(topic)]
-    )
-    return weight
+def _cut_stripes(start: int, stop: int, words: Array, stripes: Array) -> None:
+    """Share out the tokens about equally, keeping each word's together."""
+    cut = start
+    for number in range(len(stripes)):
+        stripe = stripes[number]
+        stripe.next = cut
+        cut = max(cut, start + (stop - start) * (number + 1) // len(stripes))
+        while start < cut < stop and words[at(cut)] == words[at(cut - 1)]:
+            cut += 1
+        stripe.stop = cut
 
 
 @inline
-def _prior_mass(alpha: Array, weights: Array, sums: Array) -> np.float32:
-    running = fill(0)
-    for column in range(0, len(alpha), LANES):
-        running += load(alpha, column) * load(weights, column)
-        store(sums, column, running)
-    mass: np.float32 = last(running_sum(running))
-    return mass
+def _start_run(
+    stripe: Any, words: Array, counts: Counts, rows: WordRows, before: int, beta: np.float32
+) -> None:
+    word = words[at(stripe.next)]
+    if stripe.next + LANES < stripe.stop:  # Ask for the next word, if it is near.
+        same = count_below(load(words, stripe.next), fill(word + 1))
+        prefetch_word(counts, words[at(stripe.next + same)])
+    take_word(rows, stripe.row, counts, before, word, beta)
+    stripe.word = word
+    stripe.prior_mass = prior_mass(rows, stripe.row, counts)
+
+
+@inline
+def _look_ahead(token: int, stop: int, tokens: Tokens, counts: Counts, lists: TopicLists) -> None:
+    """Ask memory for what is coming. The processor cannot follow so many stripes by itself."""
+    prefetch(tokens.words, token + 2 * LANES)
+    prefetch(tokens.groups, token + 2 * LANES)
+    prefetch(tokens.topics, token + 2 * LANES)
+    first = lists.starts[at(tokens.groups[at(min(token + 2, stop - 1))])]
+    for column in (0, LANES):
+        prefetch(lists.topics, first + column)
+        prefetch(counts.groups, first + column)
+
+
+@inline
+def _moves(
+    stripe: Any, counts: Counts, lists: TopicLists, rows: WordRows, beta: np.float32, share: float
+) -> bool:
+    """Whether this share of the token's weight passes its first part, so that it may move."""
+    row, old = stripe.row, np.int64(stripe.old)
+    first, size = lists.starts[at(stripe.group)], np.int64(lists.sizes[at(stripe.group)])
+    running, span, old_place = fill(0), 0, size
+    while True:
+        listed = gather(rows.weights, row, lists.topics, first + span)
+        listed = without_key(lists.topics, first + span, old, listed)
+        running += load(counts.groups, first + span) * listed
+        store(rows.sums, row + span, running)
+        lane = find(lists.topics, first + span, old)
+        old_place = min(old_place, span + lane + size * (lane == LANES))
+        span += LANES
+        if span >= size:
+            break
+
+    in_word = np.float32(counts.edges[at(stripe.word * len(counts.alpha) + old)] - 1)
+    in_topic = np.float32(counts.totals[at(old)] - 1)
+    own_weight = (in_word + beta) / (in_topic + counts.total_priors[at(old)])
+    staying = np.float32(counts.groups[at(first + old_place)] - 1) * own_weight
+    left_out = counts.alpha[at(old)] * (rows.weights[at(row + old)] - own_weight)
+    by_prior = max(stripe.prior_mass - left_out, np.float32(0))
+    by_group = total(running)
+    draw = share * (staying + by_prior + by_group) - staying
+    stripe.share = draw / by_group
+    stripe.old_place = old_place
+    stripe.span = span
+    moves: bool = draw > 0
+    return moves
+
+
+@inline
+def _choose(
+    stripe: Any,
+    counts: Counts,
+    lists: TopicLists,
+    rows: WordRows,
+    n_topics: int,
+    counter: np.uint64,
+) -> None:
+    group = at(stripe.group)
+    if stripe.share <= 1:
+        lane = choose_lane(rows.sums, stripe.row, stripe.span, stripe.share)
+        place = choose_in_lane(rows.sums, stripe.row, stripe.span, lane)
+        stripe.new_place = min(place, lists.sizes[group] - 1)
+        stripe.new = lists.topics[at(lists.starts[group] + stripe.new_place)]
+        if stripe.new < n_topics:  # Rounding could give the column of unassigned tokens.
+            return
+    stripe.new = min(choose_by_prior(rows, stripe.row, counts, counter), n_topics - 1)
+    stripe.new_place = place_of(lists, group, stripe.new)
+
+
+@inline
+def _leave_topic(stripe: Any, counts: Counts, rows: WordRows, beta: np.float32) -> None:
+    old = np.int64(stripe.old)
+    edge = at(stripe.word * len(counts.alpha) + old)
+    in_word = counts.edges[edge] - 1
+    counts.edges[edge] = in_word
+    counts.totals[at(old)] -= 1
+    stripe.prior_mass += reweigh(rows, stripe.row, counts, old, in_word, beta)
+
+
+@inline
+def _join_topic(stripe: Any, counts: Counts, rows: WordRows, beta: np.float32) -> None:
+    width, word, new = len(counts.alpha), np.int64(stripe.word), np.int64(stripe.new)
+    # A vector of zeros is not in the cache, so nothing waits to read it.
+    occupied = is_occupied(counts.occupied, width, word, new)
+    in_word = counts.edges[at((word * width + new) * occupied)] * occupied + 1
+    occupy(counts.occupied, width, word, new)
+    counts.edges[at(word * width + new)] = in_word
+    counts.totals[at(new)] += 1
+    stripe.prior_mass += reweigh(rows, stripe.row, counts, new, in_word, beta)
 
 
 @kernel
-def sweep_runs(
+def sweep_sparse(
     start: int,
     stop: int,
     tokens: Tokens,
     counts: Counts,
-    lists: TopicLists | None,
-    tables: RouteTables | None,
-    roots: int,
+    lists: TopicLists,
     n_topics: int,
-    scratch: Array,
+    scratch: Scratch,
     beta: np.float32,
     stream: np.uint64,
 ) -> None:
     """Redraw tokens `start..stop`, which are sorted by word.
 
-    A token's weight has three parts: its own topic, which it mostly keeps; the other topics of its
-    document; and, with sparse lists, α times the word's weights, whose sum is kept up to date.
+    A token's weight has three parts: n_dk in its own topic, which it mostly keeps; n_dk in the
+    other topics of its document; and α, whose sum is kept up to date.
+
+    One draw is a long chain of steps that wait on each other. So a batch takes the next token of
+    each stripe, no two of one word or document, and each step is done for the whole batch.
+    `active` and `moving` have a bit for each stripe.
     """
-    words, groups, topics = tokens.words, tokens.groups, tokens.topics
-    in_group, edges, totals, total_priors, alpha = counts
-    width = len(alpha)
-    weights, sums = scratch[:width], scratch[width:]
-    word, coming_word, mask, word_row, prior_mass = -1, -1, 0, 0, np.float32(0)
+    stripes, rows, stamps = scratch
+    for place in range(_STAMPS):
+        stamps[place] = 0
+    _cut_stripes(start, stop, tokens.words, stripes)
+    active = at(0)
+    for number in range(len(stripes)):
+        stripe = stripes[number]
+        if stripe.next < stripe.stop:
+            active |= at(1) << at(number)
+            start_row(rows, stripe.row, counts, beta)
+            stripe.word = -1
 
-    for index in range(start, stop):
-        token, ahead = at(index), at(min(index + _LOOK_AHEAD, stop - 1))
-        if tables is None and words[ahead] != coming_word:
-            coming_word = words[ahead]
-            for column in range(0, width, LANES):
-                prefetch(edges, coming_word * width + column)
-        group, old = groups[token], int(topics[token])
-        if tables is not None and tables.group_mask_rows[at(group)] != mask:
-            word = -1
-            mask = tables.group_mask_rows[at(group)]
-        if words[token] != word:
-            word = words[token]
-            word_row = word * width
-            if tables is not None:
-                fill_route_weights(tables, edges, roots, word, group, weights)
-            else:
-                for column in range(0, width, LANES):
-                    divisor = load(totals, column) + load(total_priors, column)
-                    store(weights, column, (load(edges, word_row + column) + fill(beta)) / divisor)
-            if lists is not None:
-                prior_mass = _prior_mass(alpha, weights, sums)
+    batch = 0
+    while active:
+        batch += 1
+        moving, waiting = at(0), active
+        while waiting:
+            stripe, bit = stripes[at(lowest_bit(waiting))], waiting & -waiting
+            waiting ^= bit
+            token = stripe.next
+            group = tokens.groups[at(token)]
+            if stamps[at(group) % at(_STAMPS)] == batch:
+                continue
+            stamps[at(group) % at(_STAMPS)] = batch
+            _look_ahead(token, stop, tokens, counts, lists)
+            word = tokens.words[at(token)]
+            if word != stripe.word:
+                before = word if stripe.word < 0 else stripe.word
+                _start_run(stripe, tokens.words, counts, rows, before, beta)
+            stripe.group, stripe.old = group, tokens.topics[at(token)]
+            stripe.next = token + 1
+            active ^= bit * at(token + 1 == stripe.stop)
+            share = uniform(stream + at(token))
+            moving |= bit * at(_moves(stripe, counts, lists, rows, beta, share))
 
-        if tables is not None:
-            route = tables.first_route[at(word)] + tokens.routes[token]
-            count_route(tables, edges, roots, width, route, old, -1)
-            own_weight = word_weight(tables, edges, roots, width, word, old)
-        else:
-            own_weight = _plain_weight(counts, word_row, old, beta, 1)
-        counted_weight = weights[at(old)]
-        weights[at(old)] = 0
-        other_prior_mass, running = np.float32(0), fill(0)
+        waiting = moving
+        while waiting:
+            stripe = stripes[at(lowest_bit(waiting))]
+            waiting &= waiting - at(1)
+            _leave_topic(stripe, counts, rows, beta)
+            _choose(stripe, counts, lists, rows, n_topics, mix(stream + at(stripe.next - 1)))
 
-        if lists is not None:
-            row, next_row = lists.starts[at(group)], lists.starts[at(groups[ahead])]
-            for column in (0, 2 * LANES):
-                prefetch(lists.topics, next_row + column)
-                prefetch(in_group, next_row + column)
-            size = lists.sizes[at(group)]
-            span = (size + LANES - 1) & -LANES
-            for column in range(0, span, LANES):
-                listed_weights = gather(weights, 0, lists.topics, row + column)
-                running += load(in_group, row + column) * listed_weights
-                store(sums, column, running)
-            old_place = place_of(lists, group, old)
-            other_prior_mass = max(prior_mass - alpha[at(old)] * counted_weight, np.float32(0))
-        else:
-            row = group * width
-            size = n_topics
-            span = width
-            old_place = old
-            for column in range(0, width, LANES):
-                prefetch(in_group, groups[ahead] * width + column)
-                group_term = load(in_group, row + column) + load(alpha, column)
-                running += group_term * load(weights, column)
-                store(sums, column, running)
-
-        stay = (np.float32(in_group[at(row + old_place)] - 1) + alpha[at(old)]) * own_weight
-        group_mass = last(running_sum(running))
-        draw = uniform(stream + token) * (stay + group_mass + other_prior_mass) - stay
-        new = new_place = old
-        if draw > 0:
-            if draw <= group_mass or other_prior_mass == 0:
-                share = min(draw / group_mass, np.float32(1))
-                new = new_place = min(choose(sums, span, share), size - 1)
-                if lists is not None:
-                    new = int(lists.topics[at(row + new_place)])
-            elif lists is not None:
-                share = min((draw - group_mass) / other_prior_mass, np.float32(1))
-                other_prior_mass = _prior_mass(alpha, weights, sums)
-                new = min(choose(sums, width, share), n_topics - 1)
-                new_place = place_of(lists, group, new)
-            if weights[at(new)] == 0:  # Only rounding gets here, and it must not break a ban.
-                new = old
-
-        if tables is not None:
-            first = tables.first_route[at(word)]
-            choice = 0
-            if tables.first_route[at(word + 1)] > first + 1:
-                weight = own_weight if new == old else weights[at(new)]
-                draw = uniform(mix(stream + token)) * weight
-                choice = choose_route(tables, edges, roots, width, word, new, draw)
-            count_route(tables, edges, roots, width, first + choice, new, 1)
-            if new == old and choice != tokens.routes[token]:
-                counted_weight = word_weight(tables, edges, roots, width, word, old)
-                prior_mass = other_prior_mass + alpha[at(old)] * counted_weight
-            tokens.routes[token] = choice
-        if new == old:
-            weights[at(old)] = counted_weight
-            continue
-
-        topics[token] = new
-        if lists is not None:
-            join(lists, in_group, group, new, new_place)
-            leave(lists, in_group, group, old_place)
-        else:
-            in_group[at(row + old)] -= 1
-            in_group[at(row + new)] += 1
-        if tables is not None:
-            new_weight = word_weight(tables, edges, roots, width, word, new)
-        else:
-            edges[at(word_row + old)] -= 1
-            edges[at(word_row + new)] += 1
-            totals[at(old)] -= 1
-            totals[at(new)] += 1
-            new_weight = _plain_weight(counts, word_row, new, beta, 0)
-        gain = alpha[at(old)] * own_weight + alpha[at(new)] * (new_weight - weights[at(new)])
-        prior_mass = other_prior_mass + gain
-        weights[at(old)], weights[at(new)] = own_weight, new_weight
+        while moving:
+            stripe = stripes[at(lowest_bit(moving))]
+            moving &= moving - at(1)
+            _join_topic(stripe, counts, rows, beta)
+            tokens.topics[at(stripe.next - 1)] = stripe.new
+            join(lists, counts.groups, stripe.group, stripe.new, stripe.new_place)
+            leave(lists, counts.groups, stripe.group, stripe.old_place)

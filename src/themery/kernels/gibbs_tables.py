@@ -26,6 +26,7 @@ class Counts(NamedTuple):
     totals: Array  # This cell's copy of the row of the root that its plain words hang from.
     total_priors: Array  # Vβ for each topic; infinite in the padding, which so has no weight.
     alpha: Array
+    occupied: Array  # For each edge, a bit for each vector of its row. A clear one means all zeros.
 
 
 class TopicLists(NamedTuple):

@@ -35,11 +35,14 @@ def leave(lists: TopicLists, counts: Array, group: int, place: int) -> None:
     start = lists.starts[at(group)]
     entry = at(start + place)
     counts[entry] -= 1
-    if counts[entry] == 0:
-        lists.sizes[at(group)] -= 1
-        end = at(start + lists.sizes[at(group)])
-        lists.topics[entry], counts[entry] = lists.topics[end], counts[end]
-        lists.topics[end], counts[end] = 0, 0
+    # A branch here would often be mispredicted. With no gap, the entry is copied onto itself.
+    emptied = counts[entry] == 0
+    end = at(start + lists.sizes[at(group)] - 1)
+    lists.sizes[at(group)] -= emptied
+    source = end if emptied else entry
+    lists.topics[entry], counts[entry] = lists.topics[source], counts[source]
+    lists.topics[end] *= not emptied
+    counts[end] *= not emptied
 
 
 @kernel

@@ -139,6 +139,20 @@ def find(call: _Call) -> Any:
     return builder.zext(lane, call.context.get_value_type(types.intp))
 
 
+@_primitive(_lanes)
+def without_key(call: _Call) -> Any:
+    """without_key(uint16 keys, start, key, lanes): the lanes, with 0 where 16 keys hold the key."""
+    builder = call.builder
+    equal = builder.icmp_unsigned("==", call.vector_at(), call.spread(call.cast(2, types.uint16)))
+    return builder.select(equal, ir.Constant(_FLOATS, [0.0] * LANES), call.values[3])
+
+
+@_primitive(types.intp)
+def lowest_bit(call: _Call) -> Any:
+    """lowest_bit(uint64 bits): the place of the lowest bit that is set."""
+    return call.builder.cttz(call.cast(0, types.uint64), cgutils.false_bit)
+
+
 @_primitive(types.void)
 def store(call: _Call) -> None:
     """store(float32 array, start, lanes)"""

@@ -1,6 +1,7 @@
 """The production sampler against answers worked out without it."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -144,7 +145,8 @@ def medium():
     return drawn_from(topics, 700, 60, 0.2)[0]
 
 
-def test_a_batched_grid_reaches_the_likelihood_of_the_exact_sampler(medium):
+@both_kernels
+def test_a_batched_grid_reaches_the_likelihood_of_the_exact_sampler(medium, sparse):
     def likelihoods(**options):
         for seed in range(5):
             chain = random_chain(medium, 8, seed=seed, **options)
@@ -154,7 +156,8 @@ def test_a_batched_grid_reaches_the_likelihood_of_the_exact_sampler(medium):
             yield chain.log_joint() / len(medium.words)
 
     # One cell of the sparse kernel draws every token from fresh counts.
-    exact, grid = list(likelihoods(blocks=1, sparse=True)), list(likelihoods(blocks=8))
+    exact = list(likelihoods(blocks=1, sparse=True))
+    grid = list(likelihoods(blocks=8, sparse=sparse))
     assert abs(np.median(grid) - np.median(exact)) < np.ptp(exact + grid) < 0.15
     assert min(exact) - 0.01 < np.median(grid) < max(exact) + 0.01
 
@@ -170,6 +173,25 @@ def test_threads_change_nothing_and_counts_stay_true(medium, sparse, n_topics):
         assert_counts_match_a_recount(chain)
     assert_array_equal(results[0], results[1])
     assert_array_equal(results[0], results[2])
+
+
+@pytest.mark.parametrize("n_topics", [16, 300, 1100])
+def test_skipping_empty_vectors_changes_nothing(medium, n_topics):
+    skipping, reading_all = (random_chain(medium, n_topics, sparse=True, blocks=2) for _ in "ab")
+    for _ in range(6):
+        skipping.sweep()
+        reading_all.word_counts.changed()
+        reading_all.sweep()
+    assert_array_equal(skipping.topics(), reading_all.topics())
+    assert_counts_match_a_recount(skipping)
+
+
+def test_a_word_is_counted_whole_where_some_of_its_documents_have_bans(medium):
+    routes = replace(Routes.flat(np.zeros(400, int)), group_bans={(d, 299) for d in range(300)})
+    start = np.zeros(medium.n_tokens, np.uint16)
+    chain = Chain(medium, start, np.full(300, 0.1), 0.01, ONE_THREAD, routes=routes, blocks=2)
+    assert not np.any(visits(chain, 4)[:, : medium.offsets[300]] == 299)
+    assert_counts_match_a_recount(chain)
 
 
 @both_kernels

@@ -29,6 +29,7 @@ class Columns:
         of_edges[routes.step_edges] = of_nodes[routes.edge_nodes[routes.step_edges]] = of_steps
         of_nodes[: routes.n_roots] = -1
         self._tables = counts.edges, counts.nodes
+        self._changed = counts.changed
         self._rows = [
             [np.flatnonzero(of == c) for of in (of_edges, of_nodes)] for c in range(blocks)
         ]
@@ -46,6 +47,7 @@ class Columns:
         packed = np.frombuffer(message, np.uint16)
         for table, rows in zip(self._tables, self._rows[column], strict=True):
             packed = packed[unpack_rows(table, rows, packed) :]
+        self._changed(self._rows[column][0])
 
 
 class RingPartition(Partition):

@@ -19,6 +19,7 @@ from themery.kernels.gibbs_counts import (
     tally_lists,
     tally_rows,
 )
+from themery.kernels.gibbs_occupied import all_occupied
 from themery.kernels.gibbs_routes import count_routes
 from themery.kernels.gibbs_tables import RouteTables, TopicLists
 from themery.kernels.gibbs_topic_lists import fill_lists, sort_lists
@@ -166,6 +167,8 @@ class WordCounts:
     ) -> None:
         self.routes, self.n_topics, self.width = routes, n_topics, width
         self.edges = aligned_zeros((len(routes.edge_nodes), width), np.int32)
+        self._whole_row = all_occupied(width)
+        self.occupied = np.tile(self._whole_row, (len(self.edges), 1))
         self.nodes = aligned_zeros((routes.n_nodes + blocks * routes.n_roots, width), np.int32)
         self.roots = self.nodes[: routes.n_roots]
         self.totals = np.zeros(self.roots.shape, np.int64)
@@ -209,7 +212,12 @@ class WordCounts:
                 count_routes(*piece, some_choices, self.tables, self.edges.ravel(), self.width)
         self._sum_roots()
 
+    def changed(self, edges: Array | slice = slice(None)) -> None:
+        """Call this after writing to rows of `edges`, or the sparse kernel would miss counts."""
+        self.occupied[edges] = self._whole_row
+
     def _sum_roots(self) -> None:
+        self.changed()
         totals = np.zeros_like(self.totals)
         sum_roots(self.edges, self.routes.edge_nodes, totals)
         self.set_totals(totals)

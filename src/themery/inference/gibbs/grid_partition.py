@@ -14,7 +14,7 @@ from themery.inference.gibbs.grid import Assigned, Grid, Plan
 from themery.inference.gibbs.memory_plan import Placement
 from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Priors
-from themery.kernels import gibbs_dense, gibbs_sparse
+from themery.kernels import gibbs_dense, gibbs_routed, gibbs_sparse
 from themery.kernels.gibbs_tables import Counts
 from themery.kernels.simd import aligned_zeros
 from themery.kernels.supervised import Regression
@@ -102,17 +102,19 @@ class Partition:
             self._fixed = assigned.topics.copy(), assigned.choices.copy()
 
         self._alpha = aligned_zeros(width)
-        room = max(gibbs_dense.scratch_size(width), gibbs_sparse.scratch_size(width))
-        scratch = [aligned_zeros(room) for _ in rows]
+        room = max(gibbs_dense.scratch_size(width), gibbs_routed.scratch_size(width))
+        self._scratch = [aligned_zeros(room) for _ in rows]
+        # A corpus of one cell is small enough to be drawn token by token.
+        stripes = gibbs_sparse.STRIPES if plan.blocks > 1 else 1
+        self._stripes = [gibbs_sparse.Scratch.of(stripes, width) for _ in rows if setup.sparse]
         self._cells = [
-            [self._calls(row, column, scratch[row]) for column in range(plan.blocks)]
-            for row in range(len(rows))
+            [self._calls(row, column) for column in range(plan.blocks)] for row in range(len(rows))
         ]
 
     def _sweep_dense(self, *arguments: Any) -> None:
         gibbs_dense.kernel_for(self.setup.width)(self.regression, *arguments)
 
-    def _calls(self, row: int, column: int, scratch: Array) -> list[_Call]:
+    def _calls(self, row: int, column: int) -> list[_Call]:
         """The kernel calls that sweep one cell, waiting only for β and the random stream."""
         words, lists, n_roots = self.word_counts, self.group_counts.lists, self.routes.n_roots
         calls: list[_Call] = []
@@ -126,16 +128,20 @@ class Partition:
                 words.root_copies[row, root],
                 words.node_priors[root],
                 self._alpha,
+                words.occupied.ravel(),
             )
-            head, tail = (start, stop, self._grid.tokens, counts), (self.n_topics, scratch)
-            if kind < n_roots and lists is None:
-                calls.append(partial(self._sweep_dense, *head, *tail))
-                continue
-            if tables := words.tables if kind == n_roots else None:
+            head = start, stop, self._grid.tokens, counts
+            tail = self.n_topics, self._scratch[row]
+            if kind == n_roots and (tables := words.tables):
                 masks = tables.group_mask_rows[self._first_group :]
                 tables = tables._replace(group_mask_rows=masks)
-            roots = self.routes.n_nodes + row * n_roots
-            calls.append(partial(gibbs_sparse.sweep_runs, *head, lists, tables, roots, *tail))
+                roots = self.routes.n_nodes + row * n_roots
+                calls.append(partial(gibbs_routed.sweep_routed, *head, lists, tables, roots, *tail))
+            elif lists is None:
+                calls.append(partial(self._sweep_dense, *head, *tail))
+            else:
+                own = lists, self.n_topics, self._stripes[row]
+                calls.append(partial(gibbs_sparse.sweep_sparse, *head, *own))
         return calls
 
     def set_priors(self, alpha: Array, beta: float) -> None:
