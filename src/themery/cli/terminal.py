@@ -100,7 +100,7 @@ def show_table(
 
     On a terminal the last column wraps; in a file or a pipe each row is one line.
     """
-    columns = [[header, *_cells(values)] for header, *values in zip_longest(headers, *rows)]
+    columns = [[str(header), *_cells(values)] for header, *values in zip_longest(headers, *rows)]
     widths, padded = zip(*(_padded(each, each[0] in right) for each in columns), strict=True)
     if sys.stdout.isatty():
         is_too_wide = sum(widths) + len(_GAP) * (len(widths) - 1) > get_terminal_size().columns
