@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.store.samples import assert_same
 from tests.store.small_pieces import keep_in_pieces
 from tests.themed import themed_frame
-from themery import NeighbourLDA, Project, edits, read
+from themery import LDA, NeighbourLDA, Project, edits, read
+from themery.core.errors import InputError
 from themery.core.sizes import SIZES
 from themery.inference.gibbs.chain import UNASSIGNED
 
@@ -67,3 +68,16 @@ def test_old_tokens_are_not_written_again(project):
         assert pack.stat().st_size < 4 * (project.corpus.n_tokens - n_tokens) + 1500 < 2 * n_tokens
     change = project.edit(edits.StopWord("tapir"))
     assert_same(Project.open(project.path).model, change.model)
+
+
+@pytest.mark.parametrize("split", [False, 8])
+def test_a_file_with_no_ids_is_not_added_twice(split, tmp_path, monkeypatch):
+    keep_in_pieces(monkeypatch, 2048)
+    monkeypatch.setattr(SIZES, "add_whole_corpus_tokens", 0)
+    texts = themed_frame()["text"].to_list()
+    corpus = read(texts[:80], language="en", split=split)
+    Project.create(tmp_path / "p", corpus, LDA(3, max_sweeps=20, n_jobs=1))
+    project = Project.open(tmp_path / "p")
+    assert project.add(texts[80:]).n_documents == len(texts) - 80
+    with pytest.raises(InputError, match="already has"):
+        project.add(texts[80:])

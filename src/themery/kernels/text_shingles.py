@@ -66,3 +66,22 @@ def count_shared(
             tally[hashes[0, place] & mask] = 0
         counts[pair, 0] = shared
         counts[pair, 1] = n_one + n_other - shared
+
+
+@kernel
+def mark_shingles(offsets: Array, words: Array, hashes: Array, marks: Array) -> None:
+    """Mark the rows' shingles in a table whose length is a power of two."""
+    for row in range(len(offsets) - 1):
+        for place in range(_shingle(words[offsets[row] : offsets[row + 1]], hashes)):
+            marks[hashes[place] & (len(marks) - 1)] = 1
+
+
+@kernel
+def share_marked(offsets: Array, words: Array, hashes: Array, marks: Array, shares: Array) -> None:
+    """The part of each row's shingles that is marked."""
+    for row in range(len(shares)):
+        n_shingles = _shingle(words[offsets[row] : offsets[row + 1]], hashes)
+        marked = 0
+        for place in range(n_shingles):
+            marked += marks[hashes[place] & (len(marks) - 1)]
+        shares[row] = marked / max(n_shingles, 1)

@@ -28,10 +28,10 @@ from themery.models.anchors.part import AnchorsPart
 from themery.models.multilingual.routes import routes_for
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
-from themery.steering.append_corpus import RowFinder, Tokens, appended, repeated_rows
+from themery.steering.append_corpus import RowFinder, Tokens, appended
 from themery.steering.gibbs.words import ban_documents
 from themery.text import language_code, language_name
-from themery.text.copies import find_copies
+from themery.text.copies import find_copies, rows_repeated_by
 from themery.text.languages.codes import UNKNOWN
 from themery.text.languages.detection import discover
 from themery.text.languages.dictionaries import language_numbers
@@ -89,10 +89,12 @@ def add_documents(
         )
     _refuse_other_languages(new, len(model.vocabulary), reading_options.get("language"))
     new = encoded_like(model, new, n_jobs, monitor)
-    whole, gained = appended(corpus, new, finder)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
-        if _can_sample_apart(model, whole):
-            grown = _sampled_apart(model, corpus, whole, gained, workers, monitor)
+        is_large = corpus.n_tokens > SIZES.add_whole_corpus_tokens and not model.has_pictures
+        repeated = rows_repeated_by(corpus, new, workers) if is_large else None
+        whole, gained = appended(corpus, new, finder, repeated)
+        if repeated is not None and _can_sample_apart(model):
+            grown = _sampled_apart(model, corpus, whole, gained, repeated, workers, monitor)
         elif model.assignments:
             grown = _sampled(model, whole, workers, monitor)
         elif grow:
@@ -150,10 +152,10 @@ def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:
     )
 
 
-def _can_sample_apart(model: TopicModel, whole: Corpus) -> bool:
-    """Whether the corpus is large, and no link ties the new tokens to those of other rows."""
+def _can_sample_apart(model: TopicModel) -> bool:
+    """Whether the model is sampled, and no link ties the new tokens to those of other rows."""
     part, rules = model.assignments, model.constraints
-    if part is None or whole.n_tokens <= SIZES.add_whole_corpus_tokens:
+    if part is None:
         return False
     has_routes = "routes" in part or "routes" in model.parts
     return not (has_routes or "groups" in part or rules.must or rules.cannot)
@@ -164,15 +166,13 @@ def _sampled_apart(
     old: Corpus,
     whole: Corpus,
     gained: Tokens,
+    repeated: Array,
     workers: Workers,
     monitor: Monitor,
 ) -> TopicModel:
     """`_sampled`, for just the rows that are concerned. The model's weights stand for the rest."""
-    word_counts = np.bincount(gained.words, minlength=len(whole.vocabulary))
-    word_counts[: len(model.vocabulary)] += model.word_counts
     new_rows = np.arange(len(old), len(whole))
     banned = np.array([row for _, row in model.document_bans], np.int64)
-    repeated = repeated_rows(whole, len(old), word_counts, workers)
     rows = np.flatnonzero(np.bincount(np.concatenate([gained.rows, banned, repeated, new_rows])))
     old_rows = rows[rows < len(old)]
     part, some = AssignmentsPart.of(model), bare_documents(whole, rows)
@@ -197,6 +197,8 @@ def _sampled_apart(
     weights[rows] = after.doc_weights
     lengths = np.pad(model.doc_lengths, (0, len(whole) - len(old)))
     lengths[rows] = after.doc_lengths
+    word_counts = np.bincount(gained.words, minlength=len(whole.vocabulary))
+    word_counts[: len(model.vocabulary)] += model.word_counts
     grown = after.with_documents(weights, lengths, bans).with_parts(part)
     return replaced(grown, word_counts=word_counts)
 

@@ -9,27 +9,22 @@ import numpy as np
 import polars as pl
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import Array, offsets_of, row_ranges
+from themery.core.arrays import Array, offsets_of
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents, Parents
 from themery.core.errors import InputError
 from themery.core.lazy_arrays import Deferred, Joined, held, inserted, pieces_of, replaced
-from themery.core.sizes import SIZES
-from themery.inference.refresh import with_copies
 from themery.reading.columns import distinct_names
 from themery.reading.ledger import File, ledger_of
 from themery.reading.tables.joining import matched_names, with_shared_types
-from themery.runtime.workers import Workers
 from themery.text import read_like
 from themery.text.apply_recipe import check_size
-from themery.text.copies import find_copies
 from themery.text.notes import some
 from themery.text.recipe import Recipe
 
 # Shorter texts, such as answers to a survey, often repeat by chance.
 _TELLING_BYTES = 50
-_TELLING_WORDS = 2
 _ENTITY = "&#?[A-Za-z0-9]+;"
 _WITH_DOTLESS_I = ("tr", "az")
 
@@ -37,7 +32,7 @@ _WITH_DOTLESS_I = ("tr", "az")
 RowFinder = Callable[[list[str]], Array | None]
 
 
-def _refuse_repeats(old: Documents, new: Documents) -> None:
+def _refuse_repeats(old: Documents, new: Documents, suspects: Array | None) -> None:
     """With no ids, only its texts can show that a file, or most of it, was added before."""
     if held(old, "pictures") is not None and new.pictures is not None:
         kind = "pictures"
@@ -48,7 +43,8 @@ def _refuse_repeats(old: Documents, new: Documents) -> None:
     else:
         return
     prints = given.hash().to_numpy()
-    known = [piece.hash() for piece in pieces_of(held(old, kind))]
+    compared = held(old, kind) if suspects is None else held(old, kind)[suspects]
+    known = [piece.hash() for piece in pieces_of(compared)]
     if (repeats := int(np.isin(prints, pl.concat(known).to_numpy()).sum())) > max(
         1, len(given) / 2
     ):
@@ -58,10 +54,10 @@ def _refuse_repeats(old: Documents, new: Documents) -> None:
         )
 
 
-def _numbered_on(old: Documents, new: Documents) -> Documents:
+def _numbered_on(old: Documents, new: Documents, suspects: Array | None) -> Documents:
     """The new documents, with ids that go with the old ones."""
     if old.ids.dtype != pl.String:
-        _refuse_repeats(old, new)
+        _refuse_repeats(old, new, suspects)
         metadata = new.metadata
         if new.ids.dtype == pl.String:  # Their own ids are worth keeping.
             name = distinct_names([*metadata.columns, "given_id"])[-1]
@@ -76,7 +72,7 @@ def _numbered_on(old: Documents, new: Documents) -> Documents:
             Advice("Name their id column with {}.", Setting("id")),
             "" if new.pictures is None else "Or give the pictures in a dict, by name.",
         )
-    if len(repeated := new.ids.filter(new.ids.is_in(old.ids.implode()))):
+    if len(repeated := old.ids.filter(old.ids.is_in(new.ids.implode()))):
         raise InputError(
             f"The project already has the documents {some(repeated.to_list())}. Nothing was "
             "added. Give only new documents, each with an id of its own."
@@ -167,11 +163,14 @@ def _joined_origins(old: Documents, new: Documents) -> pl.DataFrame | None:
     return pl.concat(parts, rechunk=True)
 
 
-def _with_passages(old: Corpus, parents: Parents, new: Corpus) -> tuple[Documents, Parents]:
+def _with_passages(
+    old: Corpus, parents: Parents, new: Corpus, suspects: Array | None
+) -> tuple[Documents, Parents]:
     rows = np.arange(len(new))
     cut = new.parents or Parents(new.documents, rows, np.zeros(len(new), np.int64))
     used, owners = np.unique(cut.rows, return_inverse=True)
-    whole = _numbered_on(parents.documents, cut.documents.take(used))
+    suspects = None if suspects is None else np.unique(parents.rows[suspects])
+    whole = _numbered_on(parents.documents, cut.documents.take(used), suspects)
     numbers = pl.Series(rows - np.searchsorted(owners, owners) + 1).cast(pl.String)
     inherited = whole.take(owners)
     passages = replace(
@@ -214,6 +213,15 @@ class Tokens(NamedTuple):
     words: Array
 
 
+def _have_same_tokens(one: Corpus, other: Corpus) -> Array:
+    """True for each row that is the same in both. One that came as tokens may not be."""
+    is_same = np.asarray(one.lengths == other.lengths)
+    rows = np.flatnonzero(is_same)
+    ours, theirs = bare_documents(one, rows), bare_documents(other, rows)
+    is_same[rows[ours.token_rows()[ours.words != theirs.words]]] = False
+    return is_same
+
+
 def _old_uses(old: Corpus, new: Corpus, finder: RowFinder | None) -> Tokens:
     """The old documents' uses of the new words, which had been too rare."""
     n_known = len(old.vocabulary)
@@ -228,28 +236,33 @@ def _old_uses(old: Corpus, new: Corpus, finder: RowFinder | None) -> Tokens:
         return none
     some = old if rows is None else old.take(rows)
     again = read_like(some, old.recipe, new.vocabulary)
-    is_known = again.words < n_known
-    if len(again) != len(some) or not np.array_equal(again.words[is_known], some.words):
+    if len(again) != len(some):
         return none
-
-    # Each new token goes after the old tokens of its row that came before it.
+    is_known = again.words < n_known
     tokens = np.flatnonzero(~is_known)
     owners = np.searchsorted(again.offsets, tokens, "right") - 1
-    within = tokens - np.arange(len(tokens)) - some.offsets[owners]
+    # Each new token goes after the old tokens of its row that came before it.
+    within = tokens - again.offsets[owners]
+    within -= np.arange(len(tokens)) - np.searchsorted(owners, owners)
+    is_placed = _have_same_tokens(some, again.keep_tokens(is_known))[owners]
+    tokens, owners, within = tokens[is_placed], owners[is_placed], within[is_placed]
     owners = owners if rows is None else rows[owners]
     return Tokens(old.offsets[owners] + within, owners, again.words[tokens])
 
 
-def appended(old: Corpus, new: Corpus, finder: RowFinder | None = None) -> tuple[Corpus, Tokens]:
+def appended(
+    old: Corpus, new: Corpus, finder: RowFinder | None = None, suspects: Array | None = None
+) -> tuple[Corpus, Tokens]:
     """The joined corpus, and the tokens that it has gained. `new`'s vocabulary begins with `old`'s.
 
-    The old tokens stay in order, and those that are on disk stay there.
+    The old tokens stay in order, and those that are on disk stay there. `suspects` are the only
+    old rows that may be repeated, if those are known.
     """
     check_size(old.n_tokens + new.n_tokens)
     if old.parents is not None:
-        documents, parents = _with_passages(old, old.parents, new)
+        documents, parents = _with_passages(old, old.parents, new, suspects)
     else:
-        documents = _joined(old.documents, _numbered_on(old.documents, new.documents))
+        documents = _joined(old.documents, _numbered_on(old.documents, new.documents, suspects))
         parents = None
     uses = _old_uses(old, new, finder)
     gained = Tokens(
@@ -268,30 +281,3 @@ def appended(old: Corpus, new: Corpus, finder: RowFinder | None = None) -> tuple
         parents=parents,
     )
     return whole, gained
-
-
-def repeated_rows(whole: Corpus, n_old: int, word_counts: Array, workers: Workers) -> Array:
-    """The old rows that a new one repeats, wholly or nearly.
-
-    Only those that have one of a new row's two rarest words are compared.
-    """
-    new = bare_documents(whole, slice(n_old, len(whole)))
-    uses = pl.DataFrame({"row": new.token_rows(), "word": new.words, "n": word_counts[new.words]})
-    rarest = uses.unique().sort("n", "word").group_by("row").head(_TELLING_WORDS)["word"]
-    is_telling = np.zeros(len(word_counts), bool)
-    is_telling[rarest.to_numpy()] = True
-    is_compared = np.arange(len(whole)) >= n_old
-
-    def mark(rows: slice) -> None:
-        offsets = whole.offsets[rows.start : rows.stop + 1]
-        words = held(whole, "words")[int(offsets[0]) : int(offsets[-1])]
-        tokens = offsets[0] + np.flatnonzero(is_telling.take(words))
-        is_compared[rows.start + np.searchsorted(offsets, tokens, "right") - 1] = True
-
-    workers.run(mark, row_ranges(whole.offsets[: n_old + 1], SIZES.corpus_batch_tokens))
-    rows = np.flatnonzero(is_compared)
-    compared = bare_documents(whole, rows)
-    pairs = rows[find_copies(compared)]
-    exact = rows[with_copies(compared, np.flatnonzero((rows >= n_old) & (compared.lengths > 0)))]
-    found = np.union1d(pairs[pairs[:, 0] >= n_old, 1], exact)
-    return found[found < n_old]

@@ -1,5 +1,8 @@
 """Which documents are one source: copies, near-copies and translations of each other."""
 
+from threading import Lock
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +10,8 @@ from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
+from themery.core.lazy_arrays import held
+from themery.core.sizes import SIZES
 from themery.runtime.workers import Workers
 from themery.text.languages.linked_documents import linked_groups
 
@@ -28,6 +33,8 @@ _CHANCE = 1e-4
 _TASK_TOKENS = 10_000_000
 _PASSED_ON = r"^\s*rt\b|\bvia @\w+|@\w+|https?://\S+"
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,4}|\w+"
+
+_finding: WeakKeyDictionary[Corpus, Lock] = WeakKeyDictionary()
 
 
 def find_sources(corpus: Corpus, link: str | None = None) -> Array:
@@ -51,14 +58,20 @@ def find_sources(corpus: Corpus, link: str | None = None) -> Array:
         [0, 1, 0, 2]
     """
     known: dict[str | None, Array] = vars(corpus).setdefault("_sources", {})
-    if link not in known:
-        n_documents = len(input_documents(corpus))
-        lengths = np.bincount(parent_rows(corpus), corpus.lengths, n_documents).astype(np.int64)
-        pairs = [_near_copies(corpus, n_documents), _short_copies(corpus, lengths)]
-        if link is not None:
-            pairs.append(parent_rows(corpus)[_neighbours(linked_groups(corpus, link))])
-        known[link] = connected(np.concatenate(pairs), n_documents)
+    # A page that asks while the workbench is finding them waits for that answer.
+    with _finding.setdefault(corpus, Lock()):
+        if link not in known:
+            known[link] = _sources(corpus, link)
     return known[link]
+
+
+def _sources(corpus: Corpus, link: str | None) -> Array:
+    n_documents = len(input_documents(corpus))
+    lengths = np.bincount(parent_rows(corpus), corpus.lengths, n_documents).astype(np.int64)
+    pairs = [_near_copies(corpus, n_documents), _short_copies(corpus, lengths)]
+    if link is not None:
+        pairs.append(parent_rows(corpus)[_neighbours(linked_groups(corpus, link))])
+    return connected(np.concatenate(pairs), n_documents)
 
 
 def rows_without_copies(corpus: Corpus, link: str | None = None) -> Array:
@@ -91,6 +104,29 @@ def find_copies(corpus: Corpus) -> Array:
         firsts = np.unique(pairs[:, 1], return_index=True)[1]
         vars(corpus)["_copies"] = np.ascontiguousarray(pairs[firsts, ::-1])
     return np.asarray(vars(corpus)["_copies"])
+
+
+def rows_repeated_by(corpus: Corpus, others: Corpus, workers: Workers) -> Array:
+    """The rows that one of the others may repeat: all that `find_copies` would, and a few more.
+
+    It takes one quick pass, since a copied row has most of its shingles among the others'. Their
+    vocabulary begins with the corpus's.
+    """
+    from themery.kernels.text_shingles import mark_shingles, share_marked
+
+    later = others.keep_tokens(others.words < len(corpus.vocabulary))
+    longest = max(corpus.lengths.max(), later.lengths.max())
+    marks = np.zeros(1 << (8 * later.n_tokens).bit_length(), np.uint8)
+    mark_shingles(later.offsets, later.words, np.empty(longest, np.uint32), marks)
+    shares = np.zeros(len(corpus))
+
+    def compare(rows: slice) -> None:
+        offsets = corpus.offsets[rows.start : rows.stop + 1]
+        words = held(corpus, "words")[int(offsets[0]) : int(offsets[-1])]
+        share_marked(offsets - offsets[0], words, np.empty(longest, np.uint32), marks, shares[rows])
+
+    workers.run(compare, row_ranges(corpus.offsets, SIZES.corpus_batch_tokens))
+    return np.flatnonzero(shares >= _COPY_RESEMBLANCE)
 
 
 def connected(pairs: Array, n_items: int) -> Array:

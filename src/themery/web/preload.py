@@ -52,6 +52,7 @@ def _rehearse_edit(shown: ShownRevision) -> None:
 def warm(session: Session) -> None:
     from themery.analysis.documents import best_documents
     from themery.project.search import search
+    from themery.text.copies import find_sources
     from themery.views.charts import drawing
     from themery.web.charts import chart_of
 
@@ -64,6 +65,7 @@ def warm(session: Session) -> None:
         lambda: chart_of(shown, "words", shown.topics[0].id).svg(),
         lambda: _rehearse_edit(shown),
         lambda: search(shown.project, shown.model.vocabulary[0]),
+        lambda: (shown.group_columns or shown.dated) and find_sources(shown.corpus),
         lambda: (session.project.labels.suggestion(), session.project.labels.progress()),
     )
     for step in steps:
