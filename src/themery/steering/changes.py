@@ -18,13 +18,12 @@ COMPARED = 20
 
 
 @dataclass(frozen=True)
-class TopicChange:
-    """One topic, before and after. A deleted topic has the name and words that it had.
+class WordChange:
+    """One topic's words, before and after. A deleted topic has the name and words that it had.
 
     Attributes:
         words: Its top words now. `words_in` are new among them, and `words_out` have left.
             Languages take turns, so that the start of a list shows them all.
-        documents_in, documents_out: How many documents gained or lost it as their main topic.
     """
 
     topic: int
@@ -33,6 +32,16 @@ class TopicChange:
     words: list[str]
     words_in: list[str]
     words_out: list[str]
+
+
+@dataclass(frozen=True)
+class TopicChange(WordChange):
+    """One topic's words and documents, before and after.
+
+    Attributes:
+        documents_in, documents_out: How many documents gained or lost it as their main topic.
+    """
+
     share_before: float
     share_after: float
     documents_in: int
@@ -100,43 +109,59 @@ class Change:
         return list(map(DocumentMove, self.corpus.ids.gather(rows).to_list(), before, after))
 
     @cached_property
+    def words(self) -> list[WordChange]:
+        """The topics whose name or top words changed, the most changed first.
+
+        Unlike `topics`, this needs nothing of the documents, and so never waits for their shares.
+        """
+        changed = filter(self._has_other_words, self._topic_ids)
+        return sorted(map(self._words_of, changed), key=self._order)
+
+    @cached_property
     def topics(self) -> list[TopicChange]:
         """The topics whose name, top words or documents changed, the most changed first."""
-        ids = dict.fromkeys(self.before.topic_ids + self.model.topic_ids)
-        found = [change for topic in ids if (change := self._compared(topic))]
-        named = self.edit.named("topic")
-        return sorted(
-            found,
-            key=lambda change: (
-                change.status == "changed" and change.topic not in named,
-                -len(change.words_in),
-                -change.documents_in - change.documents_out,
-            ),
-        )
+        old, new = self.before, self.model
+        worded = {change.topic: change for change in self.words}
+        leaving, joining = (model.main_topics[self._moved_rows] for model in (old, new))
+        found = []
+        for topic in self._topic_ids:
+            lost, gained = int((leaving == topic).sum()), int((joining == topic).sum())
+            if topic in worded or lost or gained:
+                words = worded.get(topic) or self._words_of(topic)
+                numbers = _share(old, topic), _share(new, topic), gained, lost
+                found.append(TopicChange(*vars(words).values(), *numbers))
+        return sorted(found, key=lambda c: (*self._order(c), -c.documents_in - c.documents_out))
 
-    def _compared(self, topic: int) -> TopicChange | None:
+    @property
+    def _topic_ids(self) -> list[int]:
+        return list(dict.fromkeys(self.before.topic_ids + self.model.topic_ids))
+
+    def _order(self, change: WordChange) -> tuple[bool, int]:
+        is_bystander = change.status == "changed" and change.topic not in self.edit.named("topic")
+        return is_bystander, -len(change.words_in)
+
+    def _has_other_words(self, topic: int) -> bool:
+        old, new = self.before, self.model
+        if topic not in old.topic_ids or topic not in new.topic_ids:
+            return True
+        if old.names.get(topic) != new.names.get(topic):
+            return True
+        if np.array_equal(*(model.word_weights[model.position(topic)] for model in (old, new))):
+            return False
+        return _top_words(old, topic) != _top_words(new, topic)
+
+    def _words_of(self, topic: int) -> WordChange:
         old, new = self.before, self.model
         existed, exists = topic in old.topic_ids, topic in new.topic_ids
-        lost, gained = (int((m.main_topics[self._moved_rows] == topic).sum()) for m in (old, new))
-        unmoved = existed and exists and not lost + gained
-        unmoved = unmoved and old.names.get(topic) == new.names.get(topic)
-        if unmoved and np.array_equal(*(m.word_weights[m.position(topic)] for m in (old, new))):
-            return None
         was, now = _top_words(old, topic), _top_words(new, topic)
-        if unmoved and was == now:
-            return None
         spelling = new.vocabulary
-        return TopicChange(
+        return WordChange(
             topic,
             (new if exists else old).name(topic),
             "deleted" if not exists else "changed" if existed else "created",
             [spelling[word] for word in (now if exists else was)],
             [spelling[word] for word in now if word not in was],
             [spelling[word] for word in was if word not in now],
-            float(old.shares[old.position(topic)]) if existed else 0.0,
-            float(new.shares[new.position(topic)]) if exists else 0.0,
-            gained,
-            lost,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -148,6 +173,10 @@ class Change:
             "topics": [asdict(topic) for topic in self.topics],
             "documents": [vars(move) for move in self.documents],
         }
+
+
+def _share(model: TopicModel, topic: int) -> float:
+    return float(model.shares[model.position(topic)]) if topic in model.topic_ids else 0.0
 
 
 def _top_words(model: TopicModel, topic: int) -> list[int]:

@@ -3,13 +3,13 @@
 import gc
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
 
 import polars as pl
@@ -22,6 +22,7 @@ from themery.analysis.warnings import TopicWarning
 from themery.core.arrays import Array
 from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
+from themery.core.errors import Cancelled, ThemeryError
 from themery.core.memory import release_freed_memory
 from themery.core.messages import row_noun
 from themery.core.model import TopicModel
@@ -30,7 +31,7 @@ from themery.project import Project, Revision, StaleError
 from themery.project.filters import DocumentFilter
 from themery.project.judging import project_warnings
 from themery.runtime.monitor import Monitor
-from themery.steering.changes import TopicChange
+from themery.steering.changes import Change, WordChange
 from themery.views.summaries import TopicSummary, summarise_topics
 
 if TYPE_CHECKING:
@@ -74,11 +75,30 @@ class Cache:
 
 @dataclass(frozen=True)
 class LastChange:
-    """How the topics came to be as they are, for highlighting. `words` are those it named."""
+    """How the topics came to be as they are, for highlighting.
+
+    Attributes:
+        topics: Each is a `TopicChange` if the change `has_documents`.
+        words: Those that it named.
+        unfinished: The change, while its documents' shares are awaited.
+    """
 
     text: str
-    topics: dict[int, TopicChange]
+    topics: Mapping[int, WordChange]
     words: frozenset[str] = frozenset()
+    has_documents: bool = False
+    unfinished: Change | None = None
+
+    def finished(self) -> "LastChange":
+        if self.unfinished is None:
+            return self
+        topics = {each.topic: each for each in self.unfinished.topics}
+        return replace(self, topics=topics, has_documents=True, unfinished=None)
+
+
+class NamedTopic(NamedTuple):
+    id: int
+    name: str
 
 
 class ShownRevision:
@@ -86,12 +106,14 @@ class ShownRevision:
 
     Attributes:
         source: The open project that this is a revision of. It has the labels.
+        caught_up: Set once a page can use the documents' shares without waiting long for them.
     """
 
     def __init__(self, project: Project) -> None:
         self.source, self.project = project, Project(copy(project.store))
         self.kept = Cache()
         self.last_change: LastChange | None = None
+        self.caught_up = threading.Event()
 
     @property
     def additions(self) -> list[str]:
@@ -133,6 +155,13 @@ class ShownRevision:
     def topics(self) -> list[TopicSummary]:
         """Largest first. A page ranks the words of only the topics that it shows."""
         return self.kept("topics", lambda: summarise_topics(self.model, n_words=0))
+
+    @property
+    def named_topics(self) -> list[NamedTopic]:
+        """In order of number. Unlike `topics`, these never wait for the documents' shares."""
+        model = self.model
+        ids = sorted(model.topic_ids)
+        return self.kept("names", lambda: [NamedTopic(id, model.name(id)) for id in ids])
 
     @property
     def group_names(self) -> dict[int, str]:
@@ -202,6 +231,18 @@ class ShownRevision:
         return self.kept(("groups", by, unit, roll_up, chosen), find)
 
 
+class _GivingWay(Monitor):
+    """Work on a revision that pauses for each change, and ends if it is no longer the one shown."""
+
+    def __init__(self, is_idle: threading.Event, is_shown: Callable[[], bool]) -> None:
+        self._is_idle, self._is_shown = is_idle, is_shown
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        self._is_idle.wait()
+        if not self._is_shown():
+            raise Cancelled("Another revision is shown.")
+
+
 class Session:
     """An open project, shared by every tab. Changes take turns, and pages never wait for one."""
 
@@ -211,8 +252,30 @@ class Session:
         self._shown = ShownRevision(self.project)
         self._former: WeakSet[ShownRevision] = WeakSet()
         self._lock = threading.RLock()
+        self._is_idle = threading.Event()
+        self._is_idle.set()
+        self._find_shares(self._shown)
 
-    def _catch_up(self) -> ShownRevision:
+    def _find_shares(self, shown: ShownRevision) -> None:
+        """An edit of a large project leaves the documents' shares to be found behind the scenes."""
+        monitor = _GivingWay(self._is_idle, lambda: self._shown is shown)
+
+        def find() -> None:
+            try:
+                with suppress(ThemeryError, MemoryError):  # A page that needs them will say why.
+                    monitor.advance("", 0, 0)
+                    shown.project.catch_up(monitor)
+                    shown.last_change = shown.last_change and shown.last_change.finished()
+            finally:
+                shown.caught_up.set()
+                release_freed_memory()
+
+        if shown.project.is_caught_up:
+            shown.caught_up.set()
+        else:
+            threading.Thread(target=find, daemon=True).start()
+
+    def _refresh(self) -> ShownRevision:
         try:
             self.project.refresh()
         except StaleError:  # A new fit has replaced it.
@@ -220,6 +283,7 @@ class Session:
         if self.project.store.snapshot is not self._shown.project.store.snapshot:
             before, self._shown = self._shown, ShownRevision(self.project)
             self._former.add(before)
+            self._find_shares(self._shown)
             if self.project.store.snapshot.only_renames(before.project.store.snapshot):
                 self._shown.kept.take_from(before.kept, _NAMELESS)
             if self.project.store.snapshot.has_corpus_of(before.project.store.snapshot):
@@ -230,7 +294,7 @@ class Session:
         """The current revision, whoever made it; during a change, the one before."""
         if self._lock.acquire(blocking=False):
             try:
-                self._catch_up()
+                self._refresh()
             finally:
                 self._lock.release()
         return self._shown
@@ -241,18 +305,21 @@ class Session:
         while not self._lock.acquire(timeout=0.2):
             monitor.advance("Waiting for the change before", 0, 0)
         try:
-            self._catch_up()
+            self._is_idle.clear()
+            self._refresh()
             if self._former and self.project.store.snapshot.is_large:
                 # A page that failed may keep its revision in a cycle, which is seldom looked for.
                 gc.collect()
             yield self.project
         finally:
             try:
-                self._catch_up()
+                self._refresh()
             finally:
+                self._is_idle.set()
                 self._lock.release()
                 release_freed_memory()
 
     def highlight(self, change: LastChange) -> None:
         """Within `changing`, say what has just changed."""
-        self._catch_up().last_change = change
+        shown = self._refresh()
+        shown.last_change = change.finished() if shown.caught_up.is_set() else change

@@ -1,10 +1,11 @@
 """Steer: every edit."""
 
 import numpy as np
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 
 from themery.analysis.warnings import stopped_words
 from themery.core.errors import EditError
+from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
 from themery.core.word_lists import split_words
 from themery.project.revision_text import described_with_names
@@ -23,13 +24,18 @@ _TOPICS_A_PAGE = 40
 
 def highlight(request: WebRequest, before: TopicModel, text: str, made: list[edits.Edit]) -> None:
     """Mark on the next pages what has changed since `before`."""
+    from themery.inference.refreshed_weights import is_pending
+
     project = request.project
     after = project.model
     if before.doc_lengths.shape != after.doc_lengths.shape:  # Documents came or went.
         return
     change = Change(made[-1] if made else edits.Edit(), after, before, project.corpus)
     words = frozenset(word for edit in made for word in edit.named("word"))
-    request.session.highlight(LastChange(text, {each.topic: each for each in change.topics}, words))
+    by_words = {each.topic: each for each in change.words}
+    # Edits in quick succession skip their shares, and counting the moves is not worth finding them.
+    unfinished = None if is_pending(held(before, "doc_weights")) else change
+    request.session.highlight(LastChange(text, by_words, words, unfinished=unfinished))
 
 
 @action(f"{PROJECT}/edit", "Changing the topics", checks=[TOPICS])
@@ -68,7 +74,7 @@ def _make(request: WebRequest, wanted: list[edits.Edit]) -> Outcome:
     project = request.project
     before = project.model
     for each in wanted:
-        change = project.edit(each, base=project.revision, monitor=request.monitor)
+        change = project.edit(each, base=project.revision, monitor=request.monitor, wait=False)
         made.append(change.edit)
         texts.append(described_with_names(project.history()[-1]))
         notes += change.notes
@@ -92,15 +98,17 @@ def pair(request: WebRequest) -> Outcome:
 def steer(request: WebRequest) -> Response:
     shown, model = request.shown, request.shown.model
     # In order of number, so that a card stays where it is when its share changes.
-    topics = sorted(shown.topics, key=lambda topic: topic.id)
+    topics = shown.named_topics
     asked = request.number("topic", -1)
     place = next((place for place, topic in enumerate(topics) if topic.id == asked), 0)
     paging = request.paging(len(topics), _TOPICS_A_PAGE, place // _TOPICS_A_PAGE + 1)
     n_words = COMPARED // 2 if model.languages else COMPARED
     rules = model.constraints
+    shares = model.shares if shown.caught_up.is_set() else None
     return request.render(
         "steer.html",
         cards=[(topic, top_words(model, topic.id, n_words)) for topic in topics[paging.rows]],
+        shares=shares,
         paging=paging,
         asked=asked,
         stopped=words_of(model, np.flatnonzero(stopped_words(model)).tolist()),
@@ -110,6 +118,13 @@ def steer(request: WebRequest) -> Response:
             for ids in rules.get(kind, ())
         ],
     )
+
+
+@page(f"{PROJECT}/parts/caught-up")
+def caught_up(request: WebRequest) -> Response:
+    """It answers when the documents' shares are ready, and has the page drawn again."""
+    request.shown.caught_up.wait()
+    return HTMLResponse("<p data-redraws></p>")
 
 
 @page(f"{PROJECT}/parts/suggestions", heavy=True)

@@ -17,6 +17,7 @@ from themery.web.charts import chart_of, picture
 from themery.web.filters import filter_form, filter_of, filtered_model, fits_nothing, query_of
 from themery.web.request import PROJECT, WebRequest, page
 from themery.web.screens.documents import with_headings
+from themery.web.session import NamedTopic
 from themery.web.words import top_words
 
 _TOPIC = PROJECT + "/topics/{topic:int}"
@@ -44,6 +45,9 @@ def _documents_at(request: WebRequest, topic: int, **point: Any) -> str:
 @page(_TOPIC)
 def topic_page(request: WebRequest) -> Response:
     shown, topic = request.shown, request.topic()
+    if not shown.caught_up.is_set():
+        named = NamedTopic(topic, shown.model.name(topic))
+        return request.render("topic_words.html", topic=named, **_words(request))
     place = next(place for place, summary in enumerate(shown.topics) if summary.id == topic)
     chosen, model = filter_of(request), filtered_model(request)
     summaries = shown.topics if model is shown.model else summarise_topics(model, n_words=0)

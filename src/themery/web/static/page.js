@@ -2,6 +2,7 @@
 //
 // data-part="ADDRESS"   is filled from there, with the page's query. data-drawn: not at first.
 // data-into="ID"        in a part's reply, goes into that element instead.
+// data-redraws          in a part's reply, has the whole page drawn again.
 // data-reloads="ID"     a control whose value is kept in the address, and reloads that part.
 // data-reveal           is scrolled into view.
 import { all, base, make, on, one } from "./dom.js";
@@ -48,6 +49,7 @@ async function loadPart(part) {
   try {
     const reply = await newest(part.id, part.dataset.part + location.search);
     if (!reply || !part.isConnected) return;
+    if (one("[data-redraws]", reply)) return redraw();
     for (const piece of all("[data-into]", reply)) {
       document.getElementById(piece.dataset.into)?.replaceChildren(...piece.childNodes);
       piece.remove();
