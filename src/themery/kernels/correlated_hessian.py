@@ -89,9 +89,9 @@ def _add_response(swept: Array, n_topics: int, shares: Array, row: int, weight: 
 def measure_curvature(
     offsets: Array, words: Array, counts: Array, word_topic: Array, precision: Array,
     shares: Array, expected: Array, weights: Array, least: float, rows: Array, squares: Array,
-    heights: Array,
-) -> None:  # fmt: skip
-    """Take ½ ln|H| from each document's height, and add up the H⁻¹.
+    every: int,
+) -> float:  # fmt: skip
+    """For one document in `every`, add up the H⁻¹, and return the sum of the ln|H|.
 
     `squares` is four square matrices: two of scratch space, the sum of the H⁻¹, and the sum of
     (diag θ − θθᵀ) H⁻¹ times `weights`, if there are any. `rows` has room for `WORDS_AT_ONCE`.
@@ -99,7 +99,8 @@ def measure_curvature(
     """
     n_topics, width = precision.shape
     hessian, swept, spread, response = squares[0], squares[1], squares[2], squares[3]
-    for row in range(len(offsets) - 1):
+    log_determinants = 0.0
+    for row in range(0, len(offsets) - 1, every):
         for place in range(0, n_topics * width, LANES):
             store(hessian, place, load(precision, place))
         length = 0.0
@@ -127,8 +128,9 @@ def measure_curvature(
             log_determinant = _sweep(swept, n_topics, least, rows)
             if not np.isnan(log_determinant):
                 break
-        heights[row] -= 0.5 * log_determinant
+        log_determinants += log_determinant
         for topic in range(n_topics):
             add_row(spread, topic, -1, swept, topic, topic + 1)
         if len(weights):
             _add_response(swept, n_topics, shares, row, weights[row], rows, response)
+    return log_determinants

@@ -96,6 +96,7 @@ class Posteriors:
         self._shape = counts.shape[0], padded(n_topics)
         self.scores, self.shares, self.expected = (aligned_zeros(self._shape) for _ in range(3))
         self._heights = np.zeros(counts.shape[0])
+        self._lower = np.tri(n_topics, dtype=bool)
         sizes = np.diff(self._offsets) + n_topics
         self.spans = split_by_cost(
             sizes * (padded(n_topics) // 16) * (n_topics + 60), SIZES.correlated_task
@@ -119,18 +120,22 @@ class Posteriors:
         found = self.scores[span], self.shares[span], self.expected[span], self._heights[span]
         return find_modes(*given, means, tolerance, *lists, *scratch, *found)
 
-    def measure(self, span: slice, topics: Topics, weights: Array | None = None) -> Moments:
-        """The moments of documents that are at their modes."""
+    def measure(
+        self, span: slice, topics: Topics, weights: Array | None = None, every: int = 1
+    ) -> Moments:
+        """The moments of documents that are at their modes, from the H of one in `every`."""
         n_topics, width, heights = self._n_topics, self._shape[1], self._heights[span]
         rows, squares = aligned_zeros((WORDS_AT_ONCE, width)), aligned_zeros((4, width, width))
         found = self.shares[span], self.expected[span]
         own = np.zeros(0) if weights is None else weights[span]
         least = topics.least_precision / 4
-        measure_curvature(*self._given(span, topics), *found, own, least, rows, squares, heights)
-        evidence = heights.sum() + len(heights) * topics.log_determinant / 2
-        spread, response = squares[2:, :n_topics, :n_topics]
-        spread = np.tril(spread) + np.tril(spread, -1).T
-        return Moments(evidence, spread.astype(np.float64), response.astype(np.float64))
+        given = self._given(span, topics)
+        log_determinants = measure_curvature(*given, *found, own, least, rows, squares, every)
+        scale = len(heights) / len(heights[::every])
+        volumes = len(heights) * topics.log_determinant - scale * log_determinants
+        spread, response = scale * squares[2:, :n_topics, :n_topics].astype(np.float64)
+        spread = np.where(self._lower, spread, spread.T)
+        return Moments(heights.sum() + volumes / 2, spread, response)
 
     @cached_property
     def _by_word(self) -> tuple[Array, Array, Array, list[slice]]:

@@ -17,7 +17,7 @@ from themery.runtime.workers import Workers
 
 # Each document inverts a topics-by-topics matrix in each pass.
 MAX_TOPICS = 500
-_PASSES, _TOLERANCE = 500, 1e-5
+_PASSES, _TOLERANCE = 500, 5e-5
 
 
 @dataclass(eq=False, repr=False)
@@ -33,7 +33,7 @@ class CorrelatedTopics(TopicEstimator):
         shrinkage: From 0 to 1: how far the correlations are drawn towards none.
         max_iter: The most passes over the documents; 500 by default.
         tol: The fit has converged when three passes in a row each change the log evidence by less
-            than this share; 1e-5 by default. With 0 it runs exactly `max_iter` passes.
+            than this share; 5e-5 by default. With 0 it runs exactly `max_iter` passes.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
         cluster: A Dask client or address, for new documents. The fit runs on this machine.

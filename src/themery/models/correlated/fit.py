@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from themery.models.anchors.anchoring import Anchoring, recover_topics
 from themery.models.anchors.fit import fit_anchors
 from themery.models.anchors.rectification import ROUNDS
 from themery.models.correlated.e_step import Moments, Posteriors, Topics, centred, padded_rows
+from themery.models.correlated.momentum import covariance_ahead, momentum, weights_ahead
 from themery.models.correlated.part import CorrelationPart
 from themery.models.correlated.prevalence import Prevalence
 from themery.runtime.blas import single_threaded_blas
@@ -33,8 +35,8 @@ _FIRST_VARIANCE = 20
 _STARTING_TOKENS = 0.5
 # Pseudo-documents with uncorrelated scores, which keep the covariance from becoming singular.
 _PRIOR_DOCUMENTS, _PRIOR_VARIANCE = 1, 1.0
-# EM creeps, so each word goes on by this share of its last change in log weight, within limits.
-_OVER_RELAXATION, _MOST_CHANGE = 0.8, 4
+# Most passes measure the curvature of about this many documents, and one in so many of them all.
+_MEASURED_DOCUMENTS, _MEASURE_ALL_EVERY = 4000, 10
 _MODE_TOLERANCE = 1e-3
 # The evidence is no bound, and may pause or dip, so one small change proves nothing.
 _CALM_PASSES = 3
@@ -69,6 +71,15 @@ def usual_prior(corpus: Corpus, n_topics: int) -> float:
     out about four times too large, and predicts held-out words worse."""
     average = len(corpus.words) / (n_topics * len(corpus.vocabulary))
     return float(np.clip(0.04 * np.sqrt(average), 0.01, 1))
+
+
+def _first_state(weights: Array, covariance: Array, coefficients: Array, scores: Array) -> State:
+    """A state has the last pass's results, and the points `ahead` at which the next one starts."""
+    found = {"weights": weights, "covariance": covariance, "coefficients": coefficients}
+    found["scores"] = scores
+    ahead = {f"{name}_ahead": value for name, value in found.items()}
+    own = {"trace": np.zeros(0), "correction": np.eye(len(covariance))}
+    return found | ahead | own
 
 
 @dataclass(frozen=True)
@@ -113,77 +124,86 @@ class CorrelatedFit:
         weights = model.word_weights.T.astype(np.float32, order="C")
         if self._learns_words:
             weights += np.float32(self._settings.topic_word_prior)
-        return {
-            "weights": weights,
-            "ahead": weights,
-            "covariance": centred(scatter),
-            "coefficients": coefficients,
-            "scores": scores,
-            "trace": np.zeros(0),
-        }
+        return _first_state(weights, centred(scatter), coefficients, scores)
 
     def _start(self) -> State:
         n_topics, seed = self._settings.n_topics, self._settings.seed
         topics = spectral_start(self._corpus, n_topics, seed, self._workers, self._monitor)
         weights = topics.T.astype(np.float32, order="C")
-        return {
-            "weights": weights,
-            "ahead": weights,
-            "covariance": centred(_FIRST_VARIANCE * np.eye(n_topics)),
-            "coefficients": np.zeros((self._prevalence.n_columns, n_topics)),
-            "scores": np.zeros((len(self._documents.scores), n_topics), np.float32),
-            "trace": np.zeros(0),
-        }
+        covariance = centred(_FIRST_VARIANCE * np.eye(n_topics))
+        coefficients = np.zeros((self._prevalence.n_columns, n_topics))
+        scores = np.zeros((len(self._documents.scores), n_topics), np.float32)
+        return _first_state(weights, covariance, coefficients, scores)
 
     def _e_step(
-        self, state: State, words: Array, weights: Array | None = None
-    ) -> tuple[Topics, Array, Moments]:
-        """Move the documents to their modes. Returns the topics, the prior means and the sums."""
+        self, state: State, point: str, strides: set[int], weights: Array | None = None
+    ) -> tuple[Topics, dict[int, Moments]]:
+        """Move the documents to their modes, under the parameters whose names end in `point`.
+
+        Returns the topics and, for each stride, the sums as told by one document in so many.
+        """
         documents, n_topics = self._documents, self._settings.n_topics
+        words = state[f"weights{point}"]
         totals = words.sum(axis=0, dtype=np.float64).astype(np.float32)
-        topics = Topics.of(padded_rows(words / totals), state["covariance"])
-        means = self._prevalence.means(state["coefficients"])
-        documents.scores[:, :n_topics] = state["scores"]
-        found: dict[int, Moments] = {}
+        topics = Topics.of(padded_rows(words / totals), state[f"covariance{point}"])
+        means = self._prevalence.means(state[f"coefficients{point}"])
+        documents.scores[:, :n_topics] = state[f"scores{point}"]
+        found: dict[tuple[int, int], Moments] = {}
 
         def measure(span: slice) -> None:
             documents.find_modes(span, topics, padded_rows(means[span]), _MODE_TOLERANCE)
-            found[span.start] = documents.measure(span, topics, weights)
+            for stride in strides:
+                found[span.start, stride] = documents.measure(span, topics, weights, stride)
 
-        sums = Moments(0.0, *np.zeros((2, n_topics, n_topics)))
+        sums = dict.fromkeys(strides, Moments(0.0, *np.zeros((2, n_topics, n_topics))))
         for batch in documents.batches():
             self._workers.run(measure, batch)
-            for span in batch:
-                sums = sums.plus(found.pop(span.start))
+            for span, stride in product(batch, strides):
+                sums[stride] = sums[stride].plus(found.pop((span.start, stride)))
             self._monitor.advance("Fitting", len(state["trace"]), self._likely_passes(state))
-        return topics, means, sums
+        return topics, sums
 
     def _em_step(self, state: State) -> State:
-        settings, n_topics = self._settings, self._settings.n_topics
-        topics, _, sums = self._e_step(state, state["ahead"])
-        tokens = self._documents.word_tokens(topics)[:, :n_topics]
-        ahead = weights = tokens + np.float32(settings.topic_word_prior)
-        if not self._learns_words:
-            ahead = weights = state["weights"]
-        elif len(state["trace"]):
-            change = (weights / state["ahead"]).clip(1 / _MOST_CHANGE, _MOST_CHANGE)
-            ahead = weights * change**_OVER_RELAXATION
+        settings, n_topics, passes = self._settings, self._settings.n_topics, len(state["trace"])
+        stride = max(1, len(state["scores"]) // _MEASURED_DOCUMENTS)
+        measures_all = stride > 1 and passes % _MEASURE_ALL_EVERY == 1
+        topics, sums = self._e_step(state, "_ahead", {stride, 1} if measures_all else {stride})
+        # The sample is always the same, and so is most of its error, which can be taken out.
+        correction = state["correction"]
+        if measures_all:
+            whole, sample = (np.linalg.cholesky(sums[each].spread) for each in (1, stride))
+            correction = whole @ np.linalg.inv(sample)
+        spread = correction @ sums[stride].spread @ correction.T
+
+        weights = state["weights"]
+        if self._learns_words:
+            tokens = self._documents.word_tokens(topics)[:, :n_topics]
+            weights = tokens + np.float32(settings.topic_word_prior)
         scores = self._documents.scores[:, :n_topics]
         scores = scores - scores.mean(axis=1, keepdims=True)
         coefficients = self._prevalence.regress(scores)
-        residuals = scores - self._prevalence.means(coefficients)
-        scatter = sums.spread + residuals.T @ residuals
-        scatter += _PRIOR_DOCUMENTS * _PRIOR_VARIANCE * np.eye(n_topics)
-        covariance = centred(scatter) / (len(scores) + _PRIOR_DOCUMENTS)
-        apart = centred(np.diag(np.diag(covariance))) * n_topics / max(n_topics - 1, 1)
+        covariance = self._covariance(scores - self._prevalence.means(coefficients), spread)
+        share = momentum(passes)
         return {
             "weights": weights,
-            "ahead": ahead,
-            "covariance": covariance + settings.shrinkage * (apart - covariance),
+            "covariance": covariance,
             "coefficients": coefficients,
+            "weights_ahead": weights_ahead(weights, state["weights"], share),
+            "covariance_ahead": covariance_ahead(covariance, state["covariance"], share),
+            "coefficients_ahead": coefficients + share * (coefficients - state["coefficients"]),
             "scores": scores,
-            "trace": np.append(state["trace"], sums.evidence / len(self._corpus.words)),
+            "scores_ahead": scores + np.float32(share) * (scores - state["scores"]),
+            "trace": np.append(state["trace"], sums[stride].evidence / len(self._corpus.words)),
+            "correction": correction,
         }
+
+    def _covariance(self, residuals: Array, spread: Array) -> Array:
+        n_topics = self._settings.n_topics
+        scatter = spread + residuals.T @ residuals
+        scatter += _PRIOR_DOCUMENTS * _PRIOR_VARIANCE * np.eye(n_topics)
+        covariance = centred(scatter) / (len(residuals) + _PRIOR_DOCUMENTS)
+        apart = centred(np.diag(np.diag(covariance))) * n_topics / max(n_topics - 1, 1)
+        return np.asarray(covariance + self._settings.shrinkage * (apart - covariance))
 
     def _has_converged(self, state: State) -> bool:
         recent = state["trace"][-_CALM_PASSES - 1 :]
@@ -202,7 +222,7 @@ class CorrelatedFit:
             learns_words: Whether those topics may change. If not, only the prior is fitted.
         """
         self._learns_words = learns_words
-        checkpoints = Checkpoints(self._monitor, *self._identity, self._settings)
+        checkpoints = Checkpoints(self._monitor, "momentum", *self._identity, self._settings)
         with single_threaded_blas():
             given = self._start_from(start) if start else None
         state = given or checkpoints.load() or self._start()
@@ -238,9 +258,9 @@ class CorrelatedFit:
         if not self._covariates:
             nothing = np.zeros((0, n_topics))
             return Effects(nothing, nothing, nothing, [], 0), np.zeros((n_topics, n_topics))
-        topics, _, sums = self._e_step(state, state["weights"], prevalence.passage_weights)
+        topics, sums = self._e_step(state, "", {1}, prevalence.passage_weights)
         shares, scores = self._documents.shares[:, :n_topics], self._documents.scores[:, :n_topics]
-        response = prevalence.response(topics.precision[:, :n_topics].astype(np.float64), sums)
+        response = prevalence.response(topics.precision[:, :n_topics].astype(np.float64), sums[1])
         effects = regress_shares(
             self._corpus,
             self._covariates,
