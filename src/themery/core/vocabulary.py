@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import overload
 
 import numpy as np
@@ -70,6 +71,9 @@ class Vocabulary(Sequence[str]):
 
     def ids_in(self, other: "Vocabulary") -> Array:
         """For each word here, its id in `other`, or -1."""
+        if other.languages is None:  # Each word has one id, which a plain lookup finds far sooner.
+            places = dict(zip(other.words, range(len(other)), strict=True))
+            return np.fromiter(map(places.get, self.words, repeat(-1)), np.int32, len(self))
         languages = self.languages or (None,) * len(self)
         matches = map(other.ids, self.words, languages)
         return np.fromiter((ids[0] if ids else -1 for ids in matches), np.int32, len(self))

@@ -1,68 +1,83 @@
-"""One topic's list of words as a broken stick (Zhai and Boyd-Graber 2013).
+"""Topics' lists of words as broken sticks (Zhai and Boyd-Graber 2013).
 
 Position t has a Beta(ν1, ν2) share of what the positions before it leave. `mass` is ν1 - 1, and
-`rest` is ν2. `slots` gives each word's number in the minibatch, or -1.
+`rest` is ν2. The lists are the rows of these tables, in whole vectors, with room to spare.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 
 from themery.core.arrays import Array
 from themery.kernels.categorical import at
 from themery.kernels.jit import inline, kernel
+from themery.kernels.simd import LANES, fill, last, load, previous, running_sum, store
+from themery.kernels.simd_math import log
 
 # How much of a count of mentions is left after one minibatch.
 RECENT_DECAY, LASTING_DECAY = 0.8, 0.98
 # A fading number becomes 0 here, before it reaches the slow, subnormal range.
 _FADED = 1e-25
-# From here up, exp ψ(y) = u + 1/(24u) with u = y - 1/2, to one part in ten million.
-_LARGE = 16.0
 
 
 @inline
-def _digamma_remainder(y: float) -> float:
+def _digamma_remainder(y: Any) -> Any:
     """ψ(y) - ln(y + 7/2) for y ≥ 1: four steps of the recurrence, then the asymptotic series."""
-    outer, inner = y * (y + 3), (y + 1) * (y + 2)
-    square = 1 / ((y + 3.5) * (y + 3.5))
-    series = square * (1 / 24 - square * (7 / 960 - square * (31 / 8064)))
-    return series - (2 * y + 3) * (outer + inner) / (outer * inner)
+    outer = y * (y + fill(3))
+    middle = y + fill(3.5)
+    square = fill(1) / (middle * middle)
+    series = square * (fill(1 / 24) - square * (fill(7 / 960) - square * fill(31 / 8064)))
+    return series - (y + y + fill(3)) * (fill(1) / outer + fill(1) / (outer + fill(2)))
+
+
+@inline
+def _digamma_rise(y: Any, more: Any) -> Any:
+    """ψ(y + more) - ψ(y), which keeps its precision however small a part of y `more` is."""
+    growth = more / (y + fill(3.5))
+    ratio = fill(1) + growth
+    rounded_away = (growth - (ratio - fill(1))) / ratio
+    return log(ratio) + rounded_away + (_digamma_remainder(y + more) - _digamma_remainder(y))
+
+
+@inline
+def _break_stick(mass: Array, rest: Array, length: int, left: Array) -> None:
+    """E[ln] of what is left of the stick before each position, and after the last."""
+    before = 0.0
+    for place in range(0, length + 1, LANES):
+        taken = running_sum(_digamma_rise(load(rest, place), load(mass, place) + fill(1)))
+        store(left, place, fill(before) - previous(taken))
+        before -= last(taken)
 
 
 @kernel
 def weigh_words(
-    words: Array, mass: Array, rest: Array, slots: Array, places: Array, log_weights: Array
-) -> None:
-    """E[ln φ] of each word of the minibatch, and its position in the list or -1.
+    words: Array, mass: Array, rest: Array, lengths: Array, slots: Array, left: Array,
+    chosen: Array, places: Array, log_weights: Array,
+) -> None:  # fmt: skip
+    """For each topic, E[ln φ] of each word of the minibatch, and its position in the list or -1.
 
-    A word that is not in the list gets all that is left of the stick.
+    A word that is not in the list gets all that is left of the stick. `slots` gives each word's
+    column in the results, which is the last for any that the minibatch lacks. `left` is scratch
+    space as long as a list, and `chosen` two rows of it as long as the results.
     """
-    for slot in range(len(places)):
-        places[slot] = -1
-    # What is left is exp(offset) * left: a product spares a logarithm at every position.
-    offset, left = 0.0, 1.0
-    for place in range(len(words)):
-        first, second = 1.0 + mass[place], np.float64(rest[place])
-        both = first + second
-        slot = slots[at(words[place])]
-        if slot >= 0:
-            places[at(slot)] = place
-            remainder = _digamma_remainder(first) - _digamma_remainder(both)
-            ratio = (first + 3.5) / (both + 3.5)
-            log_weights[at(slot)] = offset + math.log(left * ratio) + remainder
-        if second >= _LARGE:
-            low, high = second - 0.5, both - 0.5
-            left *= (24 * low * low + 1) * high / ((24 * high * high + 1) * low)
-        else:
-            left *= (second + 3.5) / (both + 3.5)
-            offset += _digamma_remainder(second) - _digamma_remainder(both)
-        if left < 1e-200:
-            offset = offset + math.log(left)
-            left = 1.0
-    leftover = offset + math.log(left)
-    for slot in range(len(places)):
-        if places[slot] < 0:
-            log_weights[slot] = leftover
+    n_slots = places.shape[1]
+    for topic in range(len(lengths)):
+        length = lengths[topic]
+        _break_stick(mass[topic], rest[topic], length, left)
+        for slot in range(n_slots):
+            places[topic, slot] = -1
+        for place in range(length):
+            places[topic, at(slots[at(words[topic, at(place)])])] = place
+        for slot in range(n_slots):
+            is_listed = places[topic, slot] >= 0
+            own = at(places[topic, slot] if is_listed else length)
+            log_weights[topic, slot] = left[own]
+            chosen[0, slot] = mass[topic, own]
+            chosen[1, slot] = rest[topic, own] * np.float32(is_listed)
+        row = log_weights[topic]
+        for slot in range(0, n_slots, LANES):
+            fall = _digamma_rise(load(chosen, slot) + fill(1), load(chosen, n_slots + slot))
+            store(row, slot, load(row, slot) - fall)
 
 
 @inline

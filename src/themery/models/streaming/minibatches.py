@@ -14,8 +14,11 @@ from themery.core.memory import require_memory
 from themery.core.sizes import SIZES
 from themery.kernels.simd import LANES, aligned_zeros, padded
 from themery.kernels.streaming_minibatch import (
+    SEAT_COLUMNS,
+    SEATS,
     count_documents,
     count_words,
+    exponentiate,
     number_words,
     sample_documents,
 )
@@ -84,36 +87,27 @@ def sample_tokens(
     require_memory(16 * log_weights.size, "One minibatch", "Lower batch_size, or split the texts.")
     word_topic, prior = aligned_zeros((len(batch.words), width)), aligned_zeros(width)
 
-    def exponentiate(first: int) -> None:
-        own = log_weights[:, first : first + SIZES.minibatch_task_words]
-        own = own - own.max(axis=0)
-        # The floor keeps every product clear of the slow, subnormal range.
-        np.maximum(own, -60, out=own)
-        word_topic[first : first + SIZES.minibatch_task_words, :n_topics] = np.exp(own, out=own).T
+    def weigh(first: int) -> None:
+        own = slice(first, first + SIZES.minibatch_task_words)
+        exponentiate(log_weights[:, own], word_topic[own])
 
-    workers.run(exponentiate, range(0, len(batch.words), SIZES.minibatch_task_words))
+    workers.run(weigh, range(0, len(batch.words), SIZES.minibatch_task_words))
+    word_topic[:, n_topics:] = 0
     prior[:n_topics] = alpha
     word_keys = np.fromiter(map(zlib.crc32, map(str.encode, batch.words)), np.uint64)
     samples = np.empty((len(batch.tokens), kept), np.uint16)
-    starts = np.flatnonzero(
-        np.diff(batch.offsets[:-1] // SIZES.minibatch_task_tokens, prepend=-1)
-    ).tolist()
+    given = batch.offsets, batch.tokens, word_keys, word_topic.ravel(), prior, n_topics, sweeps
+    # The longest come first, so that none is left to be sampled alone at the end.
+    documents = np.argsort(-np.diff(batch.offsets))
+    n_tasks = min(workers.count, 1 + len(batch.tokens) // SIZES.minibatch_task_tokens)
 
-    def sample(rows: tuple[int, int]) -> None:
-        sample_documents(
-            batch.offsets[rows[0] : rows[1] + 1],
-            batch.tokens,
-            word_keys,
-            word_topic.ravel(),
-            prior,
-            n_topics,
-            sweeps,
-            np.uint64(key),
-            aligned_zeros(2 * width + LANES),
-            samples,
-        )
+    def sample(task: int) -> None:
+        seats = np.empty((SEATS, SEAT_COLUMNS), np.int64)
+        counts, sums = aligned_zeros((2, SEATS * (width + LANES)))
+        own = documents[task::n_tasks].copy()
+        sample_documents(own, *given, np.uint64(key), seats, counts, sums, samples)
 
-    workers.run(sample, list(pairwise([*starts, len(batch)])))
+    workers.run(sample, range(n_tasks))
     return samples
 
 

@@ -11,6 +11,7 @@ from themery.core.arrays import Array, offsets_of
 from themery.core.errors import DamagedError
 from themery.core.memory import require_memory
 from themery.core.sizes import SIZES
+from themery.kernels.simd import LANES, padded
 from themery.kernels.streaming_stick_breaking import expected_shares, update_sticks, weigh_words
 from themery.runtime.workers import Workers
 
@@ -52,7 +53,7 @@ class WordLists:
         self.table: list[str] = []
         self.counts = np.zeros(0, np.int64)
         self.lengths = np.zeros(n_topics, np.int64)
-        self.columns = {name: np.zeros((n_topics, 0), kind) for name, kind in _COLUMNS.items()}
+        self.columns = {name: np.zeros((n_topics, LANES), kind) for name, kind in _COLUMNS.items()}
         self._ids: dict[str, int] = {}
 
     def of(self, topic: int, name: str) -> Array:
@@ -69,18 +70,21 @@ class WordLists:
 
     def weigh(self, ids: Array, workers: Workers) -> tuple[Array, Array]:
         """Topics by these words: ln g, and the position in the list or -1."""
-        slots = np.full(len(self.table), -1, np.int32)
+        n_slots, room = padded(len(ids) + 1), self.columns["words"].shape[1]
+        slots = np.full(len(self.table), n_slots - 1, np.int32)
         slots[ids[ids >= 0]] = np.flatnonzero(ids >= 0)
-        log_weights = np.empty((len(self.lengths), len(ids)), np.float32)
+        log_weights = np.empty((len(self.lengths), n_slots), np.float32)
         places = np.empty(log_weights.shape, np.int32)
 
         def weigh_topics(topics: range) -> None:
-            for topic in topics:
-                words, mass, rest = (self.of(topic, name) for name in ("words", "mass", "rest"))
-                weigh_words(words, mass, rest, slots, places[topic], log_weights[topic])
+            rows = slice(topics.start, topics.stop)
+            lists = [self.columns[name][rows] for name in ("words", "mass", "rest")]
+            scratch = np.empty(room, np.float32), np.empty((2, n_slots), np.float32)
+            found = places[rows], log_weights[rows]
+            weigh_words(*lists, self.lengths[rows], slots, *scratch, *found)  # type: ignore[call-arg]
 
         workers.run(weigh_topics, self._tasks())
-        return log_weights, places
+        return log_weights[:, : len(ids)], places[:, : len(ids)]
 
     def admit(self, words: Sequence[str], ids: Array, counts: Array) -> Array:
         """Put the words that have no id in the table, add their tokens, and return every id."""
@@ -105,7 +109,7 @@ class WordLists:
         workers: Workers,
     ) -> None:
         """One gradient step towards `scale * tokens`. `places` is `weigh`'s, and is used up."""
-        needed = self.lengths + np.count_nonzero(places < 0, axis=1)
+        needed = self.lengths + len(ids)
         self._make_room(int(needed.max()))
 
         def update_topics(topics: range) -> None:
@@ -224,9 +228,9 @@ class WordLists:
 
     def _make_room(self, needed: int) -> None:
         n_topics, room = self.columns["words"].shape
-        if needed <= room:
+        if needed < room:
             return
-        wider = needed + needed // 4
+        wider = padded(needed + needed // 4 + 1)
         # A model is made from a copy of the lists, and holds another.
         advice = "Ask for fewer topics, or lower words_per_topic."
         require_memory(3 * 4 * len(_COLUMNS) * n_topics * wider, "Following these topics", advice)
