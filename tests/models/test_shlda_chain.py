@@ -14,6 +14,7 @@ from themery.core.model import TopicModel
 from themery.inference.transform import infer
 from themery.kernels.shlda_tables import Priors
 from themery.models.shlda.chain import TreeChain, TreeState
+from themery.models.shlda.part import TreePart
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences
 
@@ -71,10 +72,11 @@ def test_the_sampler_matches_enumeration(n_levels):
     with Workers(1) as workers:
         chain = chain_of(WORDS, [2, 2], [2], [1.0], n_levels, workers)
     state, sigma = chain.state, chain.priors.sigma[chain.slot_levels]
+    slots = np.arange(len(sigma))
     for noise in rng.normal(size=(sweeps, len(sigma) + 1)):
         chain.sweep()
         # A draw from the prior, moved by the miss, is one from the slants' Gaussian conditional.
-        shares, drawn = chain.seating.node_counts[0] / 4, noise[1:] * sigma**0.5
+        shares, drawn = chain.node_counts(slots)[0] / 4, noise[1:] * sigma**0.5
         miss = 1 - shares @ drawn - 0.5 * noise[0]
         state.slants[:] = drawn + sigma * shares * miss / (0.25 + sigma @ shares**2)
         shared[2 * n_levels - np.count_nonzero(chain.tables) - 1] += 1
@@ -105,7 +107,7 @@ def test_counts_always_match_the_state(shards):
             np.add.at(counts, (chain.seating.words, chain.token_slots()), 1)
             assert_array_equal(chain.word_counts, counts)
             assert_array_equal(chain.sizes, counts.sum(axis=0))
-            assert_array_equal(chain.seating.node_counts.sum(axis=0), chain.sizes)
+            assert_array_equal(chain.node_counts(np.arange(48)).sum(axis=0), chain.sizes)
             assert tables[0] == len(set(chain.state.seats))
             assert_array_equal(np.bincount(chain.state.parents[16:], tables[16:], 32), tables[:32])
     assert np.count_nonzero(tables) > 6
@@ -137,7 +139,8 @@ def test_a_sentence_folds_in_to_its_exact_posterior():
     tree |= {"tables": np.array([10, 7, 5, 2, 3, 3]), "gamma": np.ones(3)}
     tree |= {"alpha": 1.0, "m": 0.3, "pi": 1e9}
     corpus = corpus_of([[0, 2, 3, 2]])
-    model = TopicModel.without_proportions(corpus, topic_word, np.ones(6), {"tree": tree})
+    parts = {"tree": TreePart(**tree)}
+    model = TopicModel.without_proportions(corpus, topic_word, np.ones(6), parts)
 
     priors = {(0, 1, 2): 7 * 5 / 8, (0, 1, 3): 7 * 2 / 8, (0, 4, 5): 3 * 3 / 4}
     expected = np.zeros(6)

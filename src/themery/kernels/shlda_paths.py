@@ -9,7 +9,9 @@ from themery.kernels.jit import inline
 from themery.kernels.random import uniform
 from themery.kernels.shlda_tables import Nodes, Priors, Scratch
 from themery.kernels.simd import LANES, fill, gather, load, maximum, store
-from themery.kernels.simd_math import exp, log, total
+from themery.kernels.simd_digamma import peak
+from themery.kernels.simd_exp2 import LOG2_E, rough_exp2
+from themery.kernels.simd_math import log, total
 
 # Word probabilities are scaled so that this many can be multiplied before a logarithm is taken.
 _FACTORS, _SCALE = 5, 1e5
@@ -22,21 +24,27 @@ def _fit_words(nodes: Nodes, priors: Priors, level: int, work: Scratch) -> None:
     count = work.held[level]
     width = len(nodes.sizes)
     beta = priors.beta[level]
+    start, stop = nodes.level_starts[level], nodes.level_starts[level + 1]
+    for column in range(start, stop, LANES):
+        store(work.fits, column, fill(0))
+        store(work.products, column, fill(1))
     for place in range(count):
-        work.copies[at(place)] = beta + work.seen[at(words[at(place)])]
-        work.seen[at(words[at(place)])] += 1
+        word = words[at(place)]
+        copies = fill(beta + work.seen[at(word)])
+        work.seen[at(word)] += 1
+        smoothing = fill(priors.n_words * beta + place)
+        takes_log = place % _FACTORS == _FACTORS - 1 or place == count - 1
+        for column in range(start, stop, LANES):
+            uses = load(nodes.word_counts, word * width + column) + copies
+            size = load(nodes.sizes, column) + smoothing
+            product = load(work.products, column) * (uses * fill(_SCALE) / size)
+            if takes_log:
+                fit = load(work.fits, column) + log(maximum(product, fill(1e-37)))
+                store(work.fits, column, fit)
+                product = fill(1)
+            store(work.products, column, product)
     for place in range(count):
         work.seen[at(words[at(place)])] = 0
-    for column in range(nodes.level_starts[level], nodes.level_starts[level + 1], LANES):
-        size = (load(nodes.sizes, column) + fill(priors.n_words * beta)) * fill(1 / _SCALE)
-        fit = fill(0)
-        for first in range(0, count, _FACTORS):
-            product = fill(1)
-            for place in range(first, min(first + _FACTORS, count)):
-                uses = load(nodes.word_counts, words[at(place)] * width + column)
-                product *= (uses + fill(work.copies[at(place)])) / (size + fill(place / _SCALE))
-            fit += log(maximum(product, fill(1e-37)))
-        store(work.fits, column, fit)
 
 
 @inline
@@ -79,8 +87,11 @@ def weigh_paths(nodes: Nodes, priors: Priors, miss: float, share: float, work: S
             fit, shift = fill(0), fill(0)
             reach = load(nodes.mine, 0)  # Only the root's own lane is set.
             if level:
-                fit = load(work.fits, column) + gather(work.fits, 0, nodes.parents, column)
+                fit = load(work.fits, column)
                 shift = load(nodes.slants, column) * fill(work.held[level] * share)
+                reach = tables * fill(work.onward[0])
+            if level > 1:
+                fit += gather(work.fits, 0, nodes.parents, column)
                 shift += gather(work.shifts, 0, nodes.parents, column)
                 reach = tables * gather(work.onward, 0, nodes.parents, column)
             store(work.fits, column, fit)
@@ -96,13 +107,10 @@ def weigh_paths(nodes: Nodes, priors: Priors, miss: float, share: float, work: S
             store(work.likes, column, score)
             best = maximum(best, score)
 
-    store(work.sums, 0, best)
-    peak = work.sums[0]
-    for lane in range(1, LANES):
-        peak = max(peak, work.sums[lane])
+    most = fill(peak(best))
     running = fill(0)
     for column in range(0, width, LANES):
-        like = exp(maximum(load(work.likes, column) - fill(peak), fill(-60)))
+        like = rough_exp2((load(work.likes, column) - most) * fill(LOG2_E), 87)
         store(work.likes, column, like)
         running += like * load(work.chances, column)
         store(work.sums, column, running)

@@ -10,6 +10,8 @@ from themery.kernels.jit import inline, kernel
 from themery.kernels.random import uniform
 from themery.kernels.shlda_paths import draw_leaf, weigh_paths
 from themery.kernels.shlda_tables import Nodes, Priors, Scratch, Seating
+from themery.kernels.simd import LANES, fill, load, prefetch, store
+from themery.kernels.simd_exp2 import LOG2_E, rough_exp2
 
 # Where the random numbers for sentences and tables start, after those for tokens.
 _SEAT_DRAWS, _PATH_DRAWS, _DRAWS_EACH = 1 << 38, 2 << 38, 16
@@ -95,14 +97,6 @@ def _reseat(
 
 
 @inline
-def _small_exp(x: float) -> float:
-    """A token seldom moves its document's prediction far, and then a short series is as exact."""
-    if abs(x) < 0.125:
-        return 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
-    return math.exp(min(x, 200.0))
-
-
-@inline
 def _redraw_levels(
     nodes: Nodes,
     seating: Seating,
@@ -118,10 +112,17 @@ def _redraw_levels(
     odds = work.odds
     bottom = len(work.path) - 1
     _trace(nodes, seating.leaves[seating.seats[sentence]], path)
-    others, stays, precision = depths.sum() - 1, priors.m * priors.pi, 1 / priors.rho
+    others, stays = depths.sum() - 1, priors.m * priors.pi
+    # In these units the response's likelihood is a power of 2.
+    unit = math.sqrt(LOG2_E / (2 * priors.rho))
+    miss *= unit
+    for level in range(bottom + 1):
+        work.slants[at(level)] = nodes.slants[at(path[at(level)])] * share * unit
+    slants = load(work.slants, 0)
     for token in range(seating.first_token[sentence], seating.first_token[sentence + 1]):
         old, row = at(seating.levels[at(token)]), seating.words[at(token)] * len(nodes.sizes)
-        slant = nodes.slants[at(path[old])]
+        changes = slants - fill(work.slants[old])
+        store(work.tilts, 0, rough_exp2(changes * (fill(2 * miss) - changes), 120))
         left = others
         stick = 1.0
         running = 0.0
@@ -130,12 +131,11 @@ def _redraw_levels(
             beta = priors.beta[at(level)]
             own = at(level) == old
             here = depths[at(level)] - own
-            piece = stick * (stays + here) / (priors.pi + left) if level < bottom else stick
+            piece = stick * ((stays + here) / (priors.pi + left)) if level < bottom else stick
             stick, left = stick - piece, left - here
             uses = nodes.word_counts[at(row) + slot] - own + beta
-            change = (nodes.slants[slot] - slant) * share
-            tilt = _small_exp(change * (miss - change / 2) * precision)
-            running += piece * tilt * uses / (nodes.sizes[slot] - own + priors.n_words * beta)
+            chance = uses / (nodes.sizes[slot] - own + priors.n_words * beta)
+            running += piece * chance * work.tilts[at(level)]
             odds[at(level)] = running
         draw = running * uniform(stream + at(token))
         new = 0
@@ -146,8 +146,48 @@ def _redraw_levels(
             nodes.word_counts[at(row + path[depth])] += step
             nodes.sizes[at(path[depth])] += step
             depths[depth] += step
-        miss -= (nodes.slants[at(path[at(new)])] - slant) * share
-    return miss
+        miss -= work.slants[at(new)] - work.slants[old]
+    return miss / unit
+
+
+@inline
+def _prefetch_words(nodes: Nodes, seating: Seating, sentence: int) -> None:
+    """Ask for a sentence's word counts while the one before it is drawn."""
+    width = len(nodes.sizes)
+    for token in range(seating.first_token[sentence], seating.first_token[sentence + 1]):
+        row = seating.words[at(token)] * width
+        for column in range(0, width, LANES):
+            prefetch(nodes.word_counts, row + column)
+
+
+@inline
+def _sentences(seating: Seating, document: int) -> tuple[int, int]:
+    first, stop = seating.first_row[document], seating.first_row[document + 1]
+    return seating.first_sentence[first], seating.first_sentence[stop]
+
+
+@inline
+def _prediction(nodes: Nodes, seating: Seating, document: int, path: Array) -> tuple[float, float]:
+    """The mean slant of a document's tokens, and one token's share in it."""
+    first, stop = _sentences(seating, document)
+    slants = 0.0
+    for sentence in range(first, stop):
+        _trace(nodes, seating.leaves[seating.seats[sentence]], path)
+        for token in range(seating.first_token[sentence], seating.first_token[sentence + 1]):
+            slants += nodes.slants[at(path[at(seating.levels[at(token)])])]
+    share = 1 / max(seating.first_token[stop] - seating.first_token[first], 1)
+    return slants * share, share
+
+
+@kernel
+def count_nodes(nodes: Nodes, seating: Seating, columns: Array, path: Array, counts: Array) -> None:
+    """Add up each document's tokens at each node. `columns` has each slot's place in `counts`."""
+    for document in range(len(counts)):
+        first, stop = _sentences(seating, document)
+        for sentence in range(first, stop):
+            _trace(nodes, seating.leaves[seating.seats[sentence]], path)
+            for token in range(seating.first_token[sentence], seating.first_token[sentence + 1]):
+                counts[document, at(columns[at(path[at(seating.levels[at(token)])])])] += 1
 
 
 @kernel
@@ -163,40 +203,32 @@ def sweep_tree(
     """In documents `start..stop`, redraw each sentence's table and levels, then each path."""
     work.free[:] = 0
     for document in range(start, stop):
-        counts = seating.node_counts[document]
         miss = 0.0
         share = 0.0
         if not math.isnan(seating.responses[document]):
-            miss, share = seating.responses[document], 1 / max(counts.sum(), 1)
-            for slot in range(len(counts)):
-                if counts[slot]:
-                    miss -= counts[slot] * share * nodes.slants[slot]
-        counts[:] = 0
+            prediction, share = _prediction(nodes, seating, document, work.path)
+            miss = seating.responses[document] - prediction
         for row in range(seating.first_row[document], seating.first_row[document + 1]):
-            first, last = seating.first_sentence[row], seating.first_sentence[row + 1]
+            first, after = seating.first_sentence[row], seating.first_sentence[row + 1]
             work.depths[:], end = 0, first
-            for token in range(seating.first_token[first], seating.first_token[last]):
+            for token in range(seating.first_token[first], seating.first_token[after]):
                 work.depths[at(seating.levels[at(token)])] += 1
-            for sentence in range(first, last):
+            for sentence in range(first, after):
                 end = max(end, seating.seats[sentence] + 1)
             # Sentences and then tables go through one call, which halves the time to compile.
-            for step in range(first, 2 * last - first):
-                is_table = step >= last
-                mover = step - (last - first) * is_table
+            for step in range(first, 2 * after - first):
+                is_table = step >= after
+                mover = step - (after - first) * is_table
                 if is_table and seating.guests[mover] < 2:  # Its one sentence has just moved.
                     continue
                 draws = stream + at(
                     (_PATH_DRAWS if is_table else _SEAT_DRAWS) + mover * _DRAWS_EACH
                 )
-                span = first, last, end
+                if not is_table and mover + 1 < len(seating.seats):
+                    _prefetch_words(nodes, seating, mover + 1)
+                span = first, after, end
                 miss, end = _reseat(
                     nodes, seating, priors, span, mover, is_table, miss, share, work, draws
                 )
                 if not is_table:
                     miss = _redraw_levels(nodes, seating, priors, mover, miss, share, work, stream)
-            for sentence in range(first, last):
-                _trace(nodes, seating.leaves[seating.seats[sentence]], work.path)
-                for token in range(
-                    seating.first_token[sentence], seating.first_token[sentence + 1]
-                ):
-                    counts[at(work.path[at(seating.levels[at(token)])])] += 1

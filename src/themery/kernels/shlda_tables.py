@@ -38,7 +38,6 @@ class Seating(NamedTuple):
     first_sentence: Array
     first_row: Array
     responses: Array  # Standardised; NaN for an unlabelled document.
-    node_counts: Array  # Documents by slots.
 
 
 class Priors(NamedTuple):
@@ -56,13 +55,15 @@ class Priors(NamedTuple):
 
 class Scratch(NamedTuple):
     block: Array  # Levels by places: the words that have been lifted out of the tree.
-    copies: Array  # For each place, how many of the same word come before it.
-    seen: Array
+    seen: Array  # For each word, its copies so far in the block.
     held: Array  # The block's tokens at each level.
     path: Array
     free: Array  # A free slot on each level, or 0.
     depths: Array  # The row's tokens at each level.
     odds: Array
+    slants: Array  # Those of the path, by level.
+    tilts: Array  # The response's likelihood if a token moved to each level, over that now.
+    products: Array
     fits: Array
     shifts: Array
     onward: Array
@@ -74,6 +75,6 @@ class Scratch(NamedTuple):
 def scratch_for(n_levels: int, width: int, n_words: int, longest: int) -> Scratch:
     block = np.empty((n_levels, longest), np.int32)
     by_level = [np.zeros(n_levels, np.int64) for _ in range(4)]
-    by_slot = [aligned_zeros(width + LANES) for _ in range(6)]
-    words = np.empty(longest, np.float32), np.zeros(n_words, np.int32)
-    return Scratch(block, *words, *by_level, np.zeros(n_levels), *by_slot)  # type: ignore[call-arg]
+    by_slot = [aligned_zeros(width + LANES) for _ in range(9)]
+    seen = np.zeros(n_words, np.int32)
+    return Scratch(block, seen, *by_level, np.zeros(n_levels), *by_slot)  # type: ignore[call-arg]

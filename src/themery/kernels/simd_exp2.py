@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from themery.kernels.jit import inline
 from themery.kernels.simd import _FLOATS, _INTS, _Call, _lanes, _primitive, fill, maximum
 from themery.kernels.simd_math import _FRACTION_BITS, _ROUNDER, _each
+
+LOG2_E = 1 / np.log(2)
 
 
 @_primitive(_lanes)

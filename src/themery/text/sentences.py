@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from themery.core.arrays import Array, offsets_of
+from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.corpus import Corpus
 from themery.text.apply_recipe import Lexicon, by_language, content_words
 from themery.text.languages.detection import assign
@@ -66,6 +66,11 @@ def _written_ends(corpus: Corpus) -> Array:
     for rules, rows in by_language(recipe, languages):
         lexicon = Lexicon(corpus.vocabulary, rules.language)
         pieces = _split(texts.gather(rows))
+        # A text of one sentence need not be read again. Its last stop leaves an empty piece.
+        several = (pieces.list.len() - (pieces.list.last() == "") > 1).to_numpy()
+        if not several.any():
+            continue
+        rows, pieces = rows[several], pieces.filter(several)
         stream = content_words(pieces.explode(empty_as_null=False), recipe, rules, lexicon.words)
         read = stream.renumbered(lexicon.ids_of(stream.words)).offsets
         counts = pieces.list.len().to_numpy().astype(np.int64)
@@ -75,6 +80,24 @@ def _written_ends(corpus: Corpus) -> Array:
             corpus.offsets[row] + (read[1:] - before) * corpus.lengths[row] // np.maximum(size, 1)
         )
     return np.concatenate(ends)
+
+
+def _ends_sentence(corpus: Corpus) -> Array:
+    """A mask of the tokens that end a written sentence. The corpus keeps it, as it is slow."""
+    if "_sentence_ends" not in vars(corpus):
+        marks = np.zeros(1 + len(corpus.words), bool)
+        marks[_written_ends(corpus)] = True
+        vars(corpus)["_sentence_ends"] = marks[1:]
+    return np.asarray(vars(corpus)["_sentence_ends"])
+
+
+def take_with_sentences(corpus: Corpus, rows: Array) -> Corpus:
+    """`corpus.take(rows)`, whose sentences need not be found again if the corpus's have been."""
+    taken = corpus.take(rows)
+    if "_sentence_ends" in vars(corpus):
+        tokens = positions_in_runs(corpus.offsets, rows)
+        vars(taken)["_sentence_ends"] = _ends_sentence(corpus)[tokens]
+    return taken
 
 
 def _unordered(corpus: Corpus) -> Array:
@@ -92,7 +115,9 @@ def sentences_of(corpus: Corpus) -> Sentences:
     Token lists, and text that runs on without punctuation, are cut into even runs. Counts have no
     order, so their tokens are dealt among the runs like cards.
     """
-    bounds = np.unique(np.concatenate([corpus.offsets, _written_ends(corpus)]))
+    bounds = np.append(False, _ends_sentence(corpus))
+    bounds[corpus.offsets] = True
+    bounds = np.flatnonzero(bounds)
     starts = bounds[:-1]
     lengths = np.diff(bounds)
     longest = _USUAL if corpus.documents.texts is None else _LONGEST

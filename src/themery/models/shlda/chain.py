@@ -8,7 +8,7 @@ from scipy.special import gammaln
 
 from themery.core.arrays import Array
 from themery.core.sizes import SIZES
-from themery.kernels.shlda_sweep import sweep_tree
+from themery.kernels.shlda_sweep import count_nodes, sweep_tree
 from themery.kernels.shlda_tables import Nodes, Priors, Scratch, Seating, scratch_for
 from themery.kernels.simd import aligned_zeros
 from themery.models.supervised.slants import likeliest_slants
@@ -65,7 +65,7 @@ class TreeChain:
         self._first_stream = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
         self.slot_levels = np.repeat(np.arange(len(priors.beta)), np.diff(level_starts))
         words, first_token, first_sentence = sentences
-        width, n_documents = int(level_starts[-1]), len(responses)
+        width = int(level_starts[-1])
         token_starts = first_token[first_sentence[first_row]]
         self._lengths = np.diff(token_starts)
         self.seating = Seating(
@@ -78,7 +78,6 @@ class TreeChain:
             first_sentence,
             first_row,
             np.array(responses, float),
-            np.zeros((n_documents, width), np.int32),
         )
 
         # One array holds every count that the shards share, so that one merge serves them all.
@@ -87,8 +86,6 @@ class TreeChain:
         self.word_counts, self.sizes, self.tables = self._parts(self._copies[-1])
         slots = self.token_slots()
         np.add.at(self.word_counts.ravel(), words * np.int64(width) + slots, np.int32(1))
-        cells = np.repeat(np.arange(n_documents) * width, self._lengths) + slots
-        np.add.at(self.seating.node_counts.ravel(), cells, np.int32(1))
         self.sizes[:] = np.bincount(slots, minlength=width)
         paths = self.paths(state.leaves[self.seating.guests > 0])
         self.tables[:] = np.bincount(paths.ravel(), minlength=width)
@@ -162,12 +159,21 @@ class TreeChain:
                 between_rounds()
         self.sweeps += 1
 
+    def node_counts(self, slots: Array) -> Array:
+        """Documents by these slots: their tokens."""
+        columns = np.full(len(self.sizes), len(slots))
+        columns[slots] = np.arange(len(slots))
+        counts = np.zeros((len(self._lengths), len(slots) + 1), np.int32)
+        nodes, work = self._shards[0]
+        count_nodes(nodes, self.seating, columns, work.path, counts)
+        return counts[:, :-1]
+
     def fit_slants(self) -> None:
         """Give the nodes their likeliest slants. The root's stays 0."""
         slots = np.flatnonzero(self.tables)[1:]
         self.state.slants[:] = 0
         self.state.slants[slots] = likeliest_slants(
-            self.seating.node_counts[:, slots],
+            self.node_counts(slots),
             self._lengths,
             self.seating.responses[:, None],
             self.priors.rho / self.priors.sigma[self.slot_levels[slots]],

@@ -21,8 +21,11 @@ from themery.runtime.workers import Workers
 
 MAX_LEAVES = 1000
 
-_MAX_SWEEPS, _BURN_IN, _TOLERANCE = 500, 40, 1e-3
-_N_SAMPLES, _LAG = 5, 5
+_MAX_SWEEPS = 500
+# Past this many tokens the tolerance grows with them, within limits. The likelihood creeps on for
+# a hundred sweeps more, but neither predictions nor coherence gain by it.
+_TOLERANCE, _PATIENT_TOKENS, _MOST_TOLERANCE = 1e-3, 50_000, 0.015
+_BURN_IN, _N_SAMPLES, _LAG = 40, 5, 3
 _ROOT_BETA, _BETA = 1.0, 0.1
 
 
@@ -51,7 +54,8 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         slant_variance: σ of a leaf's slant, in the same units. Higher nodes have less.
         max_sweeps: The most passes over the tokens; 500 by default.
         tol: The fit has converged when 30 sweeps change the log likelihood by less than this
-            share. With 0 it runs exactly `max_sweeps` sweeps.
+            share: by default 0.001, or up to 0.015 for a large corpus. With 0 it runs exactly
+            `max_sweeps` sweeps.
         random_state: The seed. One seed gives one result, on any number of threads.
         n_jobs: Threads; all the cores by default.
         cluster: A Dask client or address, for new documents. The fit runs on this machine.
@@ -120,8 +124,12 @@ class SupervisedHierarchicalLDA(PredictingEstimator):
         branches = self._branches()
         priors = self._priors(len(branches) + 1, len(corpus.vocabulary))
         sweeps = _MAX_SWEEPS if self.max_sweeps is None else self.max_sweeps
-        burn_in = min(_BURN_IN, whole_number("max_sweeps", sweeps) // 2)
-        tol = non_negative("tol", _TOLERANCE if self.tol is None else self.tol)
+        is_small = len(corpus.words) <= _PATIENT_TOKENS
+        burn_in = min(_BURN_IN * is_small, whole_number("max_sweeps", sweeps) // 2)
+        usual = np.clip(
+            _TOLERANCE * len(corpus.words) / _PATIENT_TOKENS, _TOLERANCE, _MOST_TOLERANCE
+        )
+        tol = non_negative("tol", float(usual) if self.tol is None else self.tol)
         schedule = Schedule(int(sweeps), burn_in, tol, _N_SAMPLES, _LAG, False, False, "")
         supervision = self._supervision(corpus, seed)
         if len(classes := supervision.response.classes or ()) > 2:

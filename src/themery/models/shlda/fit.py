@@ -20,6 +20,7 @@ from themery.kernels.shlda_tables import Priors
 from themery.kernels.simd import LANES, padded
 from themery.models.shlda.chain import TreeChain, TreeState, shard_count
 from themery.models.supervised.predictor import Assigned, Supervision, with_predictor
+from themery.models.supervised.slants import SLANTS_EVERY
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 from themery.text.sentences import Sentences, sentences_of
@@ -43,7 +44,8 @@ class _TreeSampler(Sampler):
 
     def advance(self, stop: int, report: Callable[[int], None]) -> None:
         while self.chain.sweeps < stop:
-            self.chain.fit_slants()
+            if self.chain.sweeps % SLANTS_EVERY == 0:
+                self.chain.fit_slants()
             self.chain.sweep(partial(report, self.chain.sweeps))
 
     def end_round(self) -> float:

@@ -27,6 +27,7 @@ from themery.models.supervised.transform import pooling, softmax, word_features
 from themery.runtime.blas import single_threaded_blas
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
+from themery.text.sentences import take_with_sentences
 
 # Beside words, topics are penalised harder: the responses shaped them, which no fold can undo.
 _TOPIC_SCALE = 0.3
@@ -120,7 +121,7 @@ def _blind_weights(
         counts = np.bincount(cells[token_folds != fold], minlength=model.word_weights.size)
         topics = (counts.reshape(model.n_topics, -1) + state.beta[:, None]).astype(np.float32)
         rows, others = np.flatnonzero(folds == fold), replace(model, word_weights=topics)
-        weights[rows] = infer(others, corpus.take(rows), workers.count).doc_weights
+        weights[rows] = infer(others, take_with_sentences(corpus, rows), workers.count).doc_weights
     return weights
 
 

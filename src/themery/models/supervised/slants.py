@@ -1,6 +1,7 @@
 """Regressions of a response on topics, and on words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,18 +59,27 @@ class Design:
         n_topics = self.shares.shape[1]
         return np.asarray(self.shares @ weights[:n_topics] + self.words @ weights[n_topics:])
 
+    @cached_property
+    def _single_precision(self) -> "Design":
+        """Conjugate gradients wait on memory, and stop far short of this precision."""
+        return Design(self.shares.astype(np.float32), self.words.astype(np.float32))
+
     def solve(self, targets: Array, penalty: float, start: Array | None = None) -> Array:
         """The weights that minimise the squared error plus `penalty` times their own squares."""
         shares, size = self.shares, self.shares.shape[1] + self.words.shape[1]
         if size == shares.shape[1]:
             return np.linalg.solve(shares.T @ shares + penalty * np.eye(size), shares.T @ targets)
 
-        def back(errors: Array) -> Array:
-            return np.concatenate([errors @ shares, self.words.T @ errors])
+        rough = self._single_precision
 
-        normal = LinearOperator(
-            (size, size), lambda w: back(self.times(w)) + penalty * w, dtype=float
-        )
+        def back(errors: Array) -> Array:
+            errors = errors.astype(np.float32)
+            return np.concatenate([errors @ rough.shares, rough.words.T @ errors], dtype=float)
+
+        def apply(weights: Array) -> Array:
+            return back(rough.times(weights.astype(np.float32))) + penalty * weights
+
+        normal = LinearOperator((size, size), apply, dtype=float)
         options: dict[str, Any] = {"rtol": _TOLERANCE, "maxiter": _MAX_STEPS}
         columns = [
             cg(normal, back(column), None if start is None else start[:, number], **options)[0]
@@ -83,6 +93,7 @@ class Design:
         """The best penalty, and each document's prediction under it from the other folds."""
         numbers = np.unique(folds).tolist()
         others = {fold: self.take(folds != fold) for fold in numbers}
+        own = {fold: self.take(folds == fold) for fold in numbers}
         weights: dict[int, Array] = {}
         best = np.inf, 0.0, targets
 
@@ -95,7 +106,7 @@ class Design:
             workers.run(solve, [(fold, penalty) for fold in numbers])
             guesses = np.empty_like(targets)
             for fold in numbers:
-                guesses[folds == fold] = self.take(folds == fold).times(weights[fold])
+                guesses[folds == fold] = own[fold].times(weights[fold])
             error = float(np.mean((guesses - targets) ** 2))
             if error >= best[0]:
                 break
