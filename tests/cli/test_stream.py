@@ -350,6 +350,9 @@ def test_the_ledger_accounts_for_every_input_over_several_runs(themery):
     ]
     assert "Line 52 of 'b.csv'" in found[-2][2]
     Path("b.csv").write_text("".join(["id,text\n", *rows[400:460]]))
-    themery(f"stream p a.csv b.csv {FLAGS}")
+    Path("more/1.txt").unlink()
+    Path("more/2.pdf").unlink()
+    Path("more/3.txt").write_text(TEXTS[501])
+    themery(f"stream p a.csv b.csv more {FLAGS}")
     assert sources()[:5] == found[:5]
-    assert sources()[5] == ("b.csv", "read", "", "60")
+    assert sources()[5:7] == [("b.csv", "read", "", "60"), ("more/3.txt", "read", "", "1")]

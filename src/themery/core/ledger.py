@@ -60,7 +60,11 @@ def with_boilerplate(ledger: pl.DataFrame | None, examples: pl.Series) -> pl.Dat
 
 def n_documents_read(ledger: pl.DataFrame | None, n_rows: int) -> int:
     """How many of these rows are documents. A file that could not be read keeps a blank one."""
-    return n_rows if ledger is None else min(int(ledger["documents"].sum()), n_rows)
+    if ledger is None:
+        return n_rows
+    n_unread = ledger.filter(pl.col("part").is_null(), pl.col("status") == LEFT_OUT).height
+    n_unaccounted = max(n_rows - int(ledger["documents"].sum()), 0)
+    return n_rows - min(n_unread, n_unaccounted)
 
 
 def has_losses(ledger: pl.DataFrame | None) -> bool:

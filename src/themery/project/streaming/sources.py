@@ -46,7 +46,8 @@ class Sources:
         """Put in an input's entries as they now stand."""
         name = feed.source
         entries = feed.ledger(self.counts.get(name, 0))
-        is_own = _is_of(name)
+        # A folder's earlier files stay listed, though they may be gone from it.
+        is_own = pl.col("file").is_in([name, *entries["file"]]).fill_null(False)
         if not self._entries.filter(is_own).equals(entries):
             self._entries = pl.concat([self._entries.filter(~is_own), entries], rechunk=True)
             self.is_saved = False
@@ -66,9 +67,3 @@ class Sources:
             entry = (None, part, None, None, LEFT_OUT, _NOT_HELD, 0)
             parts.append(pl.DataFrame([entry], LEDGER_SCHEMA, orient="row"))
         return pl.concat(parts, rechunk=True)
-
-
-def _is_of(name: str) -> pl.Expr:
-    """Whether an entry is of this input, or of a file in it."""
-    file = pl.col("file")
-    return ((file == name) | file.str.starts_with(f"{name}/")).fill_null(False)
