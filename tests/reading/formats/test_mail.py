@@ -105,7 +105,7 @@ def test_apple_mails_flags_are_no_text_and_its_attachments_are_named(saved, line
     message.add_alternative("<p>The plan is ready.</p>", subtype="html")
     message.get_payload(1).add_attachment(b"%PDF", "application", "pdf", filename="plan.pdf")
     plain = mail("Plans")
-    plain.set_content("It sails at noon.")
+    plain.set_content("It sails at noon.\n> When?")
     flags = '<?xml version="1.0"?>\n<!DOCTYPE plist>\n<plist><key>flags</key></plist>\n'
     for name, content in (("1", message.as_string()), ("2", plain.as_string())):
         whole = f"{len(content)}   \n{content}{flags}"

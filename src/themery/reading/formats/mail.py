@@ -138,7 +138,7 @@ def _document(content: bytes, threads: dict[str, str], name: str) -> tuple[Docum
     }
     if "x-gmail-labels" in headers:
         columns["labels"] = _decoded(headers["x-gmail-labels"])
-    body = body.replace("\r\n", "\n")
+    body = body.replace("\r\n", "\n").replace("\r", "\n")
     text = own_words(body, is_forward(subject))
     return Document(text, columns), text != body.strip()
 
