@@ -45,6 +45,18 @@ def test_overlapping_topics_are_recovered(topics):
     assert np.abs(infer(model_of(topics, 0.1), corpus).doc_topic - truth).sum(axis=1).mean() < 0.1
 
 
+@pytest.mark.parametrize("length", [5, 40, 400])
+def test_the_shares_are_near_the_fixed_point_of_the_expected_draw(topics, length):
+    corpus, _ = drawn_from(topics, 20, length, 0.3)
+    words = corpus.words.reshape(20, length)
+    shares = np.zeros((20, length, 19))
+    for _ in range(300):
+        weights = topics.T[words] * (0.5 + shares.sum(axis=1, keepdims=True) - shares)
+        shares = (shares + weights / weights.sum(axis=2, keepdims=True)) / 2
+    found = infer(model_of(topics, 0.5), corpus).doc_weights
+    assert np.abs(found - shares.sum(axis=1)).sum(axis=1).mean() / 2 < 0.02 * length
+
+
 def test_a_document_depends_on_nothing_but_its_words(topics):
     model, (corpus, _) = model_of(topics, 0.1), drawn_from(topics, 4000, 80, 0.2)
     before, together = model.word_weights.copy(), infer(model, corpus, n_jobs=1).doc_topic

@@ -9,14 +9,14 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
 from themery.core.sizes import SIZES
 from themery.inference.finding import STAGE, require_room_for_documents, scale_to_peaks
-from themery.kernels.fold_in import fold_in_documents
+from themery.kernels.fold_in import Scratch, fold_in_documents
 from themery.kernels.simd import aligned_zeros, padded
 from themery.runtime.chunks import run_in_spans, split_by_cost
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 # A document is done when a round moves less than this share of its tokens.
-_TOLERANCE = 2e-3
+_TOLERANCE = 5e-3
 _MAX_ROUNDS = 50
 
 
@@ -48,7 +48,6 @@ def fold_in(
     doc_weights = np.zeros((len(corpus), n_topics), np.float32)
 
     def fold_in_span(span: slice) -> None:
-        room = min(n_words, int(corpus.lengths[span].max()))
         priors = prior
         if pseudo_counts is not None:
             extra = pseudo_counts(corpus, span)
@@ -61,9 +60,7 @@ def fold_in(
             priors,
             _MAX_ROUNDS,
             _TOLERANCE,
-            np.full(n_words, -1, np.int32),
-            np.empty((room, 2), np.int64),
-            aligned_zeros((room + 3) * width),
+            Scratch.of(n_words, int(corpus.lengths[span].max()), width),
             doc_weights[span],
         )
         if pseudo_counts is not None:
