@@ -12,7 +12,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -56,6 +56,17 @@ def zeros(shape: int | tuple[int, ...], dtype: DTypeLike, on_disk: bool) -> Arra
             for start in range(0, size, 1 << 24):
                 file.write(bytes(min(1 << 24, size - start)))
         return mapped(file, dtype).reshape(shape)
+
+
+def table_by_batches(n_rows: int, width: int, rows_at: Callable[[slice], Array]) -> Array:
+    """A table of float64, from stretches of its rows. A large one is on disk, to be released."""
+    table = zeros((n_rows, width), np.float64, 8 * n_rows * width >= SIZES.large_array_bytes)
+    step = max(1, SIZES.model_batch_cells // max(1, width))
+    for start in range(0, n_rows, step):
+        rows = slice(start, start + step)
+        table[rows] = rows_at(rows)
+        release(table[rows])
+    return table
 
 
 class GrowingArray:

@@ -21,6 +21,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from themery.core.errors import SettingError, ThemeryError, UnknownError
+from themery.core.memory import release_freed_memory
 from themery.reading.limits import Limit
 from themery.views.templating import shared_styles
 from themery.web import screens
@@ -67,6 +68,9 @@ def _page(site: Site, draw: Page, heavy: bool, http: Request) -> Response:
         return draw(request)
     except Exception as error:
         return _error_page(request, error)
+    finally:
+        if heavy:
+            release_freed_memory()
 
 
 async def _values(http: Request) -> dict[str, Any]:

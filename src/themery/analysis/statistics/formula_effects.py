@@ -16,6 +16,7 @@ from themery.core.columns import metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError, UnknownError
 from themery.core.messages import counted, listed
+from themery.core.mmap import table_by_batches
 from themery.core.model import TopicModel
 from themery.core.periods import date_column
 from themery.inference.regression.formula_fit import Estimates, FormulaFit, Outcomes
@@ -349,13 +350,15 @@ def share_outcomes(
     whole = model.rolled_up(corpus.parents)
     filled = np.flatnonzero(whole.doc_lengths)
     rows = filled if rows is None else rows
-    shares = whole.proportions(rows)
+    shape = len(rows), model.n_topics
+    shares = table_by_batches(*shape, lambda own: whole.proportions(rows[own]))
     variances = None
     if uncertainty and not model.signed:
         # The variance of a Dirichlet whose parameters are the document's tokens and the prior.
-        variances = 1 - shares
-        variances *= shares
-        variances /= (whole.doc_lengths[rows] + model.doc_prior.sum() + 1)[:, None]
+        totals = (whole.doc_lengths[rows] + model.doc_prior.sum() + 1)[:, None]
+        variances = table_by_batches(
+            *shape, lambda own: (1 - shares[own]) * shares[own] / totals[own]
+        )
     pulls = prior_pulls(model, corpus, filled)
     if pulls is not None:
         pulls = pulls[np.searchsorted(filled, rows)]

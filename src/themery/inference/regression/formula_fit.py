@@ -14,6 +14,7 @@ from themery.core.columns import input_documents, metadata_column
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, LimitError, SettingError
 from themery.core.messages import counted, listed
+from themery.core.mmap import release, table_by_batches
 from themery.inference.regression.clustered_errors import clustered_regression
 from themery.inference.regression.covariates import MAX_TERMS
 from themery.inference.regression.effects import source_weights
@@ -57,10 +58,18 @@ class Outcomes(NamedTuple):
     def kept(self, wanted: Array) -> "Outcomes":
         if wanted.all():
             return self
-        variances = None if self.variances is None else self.variances[wanted]
-        pulls = None if self.pulls is None else self.pulls[wanted]
-        drifts = None if self.drifts is None else self.drifts[wanted]
-        return Outcomes(self.rows[wanted], self.values[wanted], variances, pulls, self.link, drifts)
+        places = np.flatnonzero(wanted)
+
+        def chosen(table: Array | None) -> Any:
+            if table is None:
+                return None
+            rows = table_by_batches(len(places), table.shape[1], lambda own: table[places[own]])
+            release(table)
+            return rows
+
+        tables = map(chosen, (self.values, self.variances, self.pulls, self.drifts))
+        values, variances, pulls, drifts = tables
+        return Outcomes(self.rows[wanted], values, variances, pulls, self.link, drifts)
 
 
 class Estimates(NamedTuple):
@@ -141,7 +150,7 @@ class FormulaFit:
 
     @property
     def n_units(self) -> int:
-        return len(np.unique(self.unit.numbers))
+        return pl.Series(self.unit.numbers).n_unique()
 
     def average(self, variable: Variable) -> Array:
         """The mean of each of a variable's terms."""
@@ -166,7 +175,9 @@ class FormulaFit:
             return set()
         units = self.sources if variable.column == self.unit.column else self.unit.numbers
         stride = int(units.max()) + 1
-        counts = np.bincount(np.unique(variable.values * stride + units) // stride)
+        counts = np.bincount(
+            pl.Series(variable.values * stride + units).unique().to_numpy() // stride
+        )
         return set(np.flatnonzero(counts == 1).tolist())
 
     def unclustered(self) -> Self:
@@ -207,6 +218,7 @@ class FormulaFit:
             drifts = drifts - np.average(drifts, axis=0, weights=self.weights)
             shifts = reduced[decided] @ self._coefficients(drifts)
         estimates[:, decided] = np.broadcast_arrays(effects, errors, freedom, shifts)
+        release(values, variances, pulls)
         return Estimates(*estimates)
 
     def _coefficients(self, values: Array) -> Array:
