@@ -11,7 +11,7 @@ from themery import LDA, Corpus, Project, edits, read
 from themery.core.sizes import SIZES
 from themery.inference import refresh, refreshed_weights
 from themery.inference.gibbs.chain import UNASSIGNED
-from themery.inference.gibbs.token_places import TokenPlaces, rows_of
+from themery.inference.gibbs.token_places import TokenPlaces
 from themery.project.search import rows_that_may_have
 from themery.runtime.workers import Workers
 from themery.text import read_like
@@ -55,7 +55,7 @@ def test_the_counts_follow_every_move(monkeypatch):
     moved = np.flatnonzero(places.topics != topics)
     places.remove_topic(1, 2)
     assert_array_equal(np.flatnonzero(places.changed_rows()), np.unique(CORPUS.token_rows()[moved]))
-    assert_array_equal(rows_of(CORPUS, tokens), CORPUS.token_rows()[tokens])
+    assert_array_equal(places.rows_of(tokens), CORPUS.token_rows()[tokens])
 
     columns, counts = np.minimum(places[:], len(places.ids)), np.zeros_like(places.counts)
     np.add.at(counts, (CORPUS.words, columns), 1)

@@ -76,21 +76,31 @@ class RefreshedWeights(Deferred):
         # Each piece pays for readying the topics, so none is much smaller than they are.
         size = max(SIZES.refresh_piece_tokens, after.word_weights.size)
         super().__init__(np.array([0, *(rows.stop for rows in row_ranges(corpus.offsets, size))]))
-        self._table = mmap.zeros(self.shape, self.dtype, mmap.spills(2 * self.nbytes))
         self._is_found = np.zeros(len(corpus), bool)
+        # Naming asks each edit for the same sample of rows, and that asks the edit before it.
+        self._sample = np.zeros(0, np.int64), np.zeros((0, after.n_topics), np.float32)
         self._finding = threading.Lock()
+
+    @cached_property
+    def _table(self) -> Array:
+        return mmap.zeros(self.shape, self.dtype, mmap.spills(2 * self.nbytes))
 
     def piece(self, number: int) -> Array:
         rows = slice(*self.starts[number : number + 2].tolist())
-        self._find(np.arange(rows.start, rows.stop))
+        if not self._is_found[rows].all():
+            with self._finding:
+                if not self._is_found[rows].all():
+                    self._table[rows] = self._weights_of(np.arange(rows.start, rows.stop))
+                    self._is_found[rows] = True
         return self._table[rows]
 
     def __getitem__(self, rows: slice | Array) -> Array:
         """Rows that are scattered are found by themselves, and not with all of their pieces."""
         if isinstance(rows, slice) or self.loaded is not None:
             return np.asarray(super().__getitem__(rows))
-        self._find(np.unique(rows))
-        return np.asarray(self._table[rows])
+        distinct, places = np.unique(rows, return_inverse=True)
+        self._sample = sample = distinct, self._peek(distinct)
+        return np.asarray(sample[1][places])
 
     def find_all(self, monitor: Monitor | None = None) -> Array:
         """All the rows. The monitor hears between pieces, when other threads may read too."""
@@ -106,21 +116,19 @@ class RefreshedWeights(Deferred):
         self.base = None
         return self._table
 
-    def _find(self, rows: Array) -> None:
-        if self._is_found[rows].all():
-            return
-        with self._finding:
-            if len(rows := rows[~self._is_found[rows]]):
-                self._table[rows] = self._weights_of(rows)
-                self._is_found[rows] = True
-
     def _peek(self, rows: Array) -> Array:
-        """These rows, without keeping them: edits in a row would each fill a table."""
+        """These sorted rows, without keeping them: edits in a row would each fill a table."""
         with self._finding:
-            weights, is_missing = self._table[rows], ~self._is_found[rows]
-            if is_missing.any():
-                weights[is_missing] = self._weights_of(rows[is_missing])
-        return np.asarray(weights)
+            known, known_weights = self._sample
+            if len(rows) <= len(known) and np.isin(rows, known).all():
+                return np.asarray(known_weights[np.searchsorted(known, rows)])
+            weights = np.empty((len(rows), self.shape[1]), np.float32)
+            is_found = self._is_found[rows]
+            if is_found.any():
+                weights[is_found] = self._table[rows[is_found]]
+            if not is_found.all():
+                weights[~is_found] = self._weights_of(rows[~is_found])
+        return weights
 
     def _weights_of(self, rows: Array) -> Array:
         base = self.base

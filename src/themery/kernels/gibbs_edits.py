@@ -6,7 +6,7 @@ from themery.core.arrays import Array
 from themery.kernels.categorical import at, choose
 from themery.kernels.jit import kernel
 from themery.kernels.random import uniform
-from themery.kernels.simd import LANES, fill, load, store
+from themery.kernels.simd import LANES, fill, load, prefetch, store
 
 
 @kernel
@@ -99,6 +99,8 @@ def draw_tokens(
     while first < len(tokens):
         row, end = rows[first], first
         while end < len(tokens) and rows[end] == row:
+            for column in range(0, width, LANES):
+                prefetch(word_topic, words[at(tokens[at(end)])] * width + column)
             end += 1
         for column in range(0, width, LANES):
             store(fixed, column, fill(0))

@@ -76,7 +76,7 @@ def _helpful_splits(model: TopicModel, corpus: Corpus) -> Iterator[Suggestion]:
         named = tuple(stay) if model.assignments else ()
         edit = SplitTopic(chain.topic, tuple(go), stay=named, language=chain.language)
         try:
-            tried = apply_edit(model, corpus, edit).model
+            tried = apply_edit(model, corpus, edit, wait=False).model
         except EditError:  # Such as one that an earlier link forbids.
             continue
         if npmi(tried, texts).mean() > coherence:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
+import numpy as np
+
 from themery.core.batches import bare_documents
 from themery.core.errors import ThemeryError
 from themery.core.memory import release_freed_memory
@@ -47,6 +49,19 @@ def _rehearse_edit(shown: ShownRevision) -> None:
         language = languages[word] if languages else None
         edit = RemoveWord(int(topics[0]), model.vocabulary[word], language=language)
         apply_edit(replace(model, parts=assigned), corpus, edit, n_jobs=1)
+
+
+def prepare_to_edit(shown: ShownRevision) -> None:
+    """Read and count a large project's tokens, while the user looks for something to change."""
+    from themery.inference.gibbs.token_places import TokenPlaces
+    from themery.inference.refresh import with_copies
+    from themery.runtime.workers import Workers
+
+    model, corpus = shown.model, shown.corpus
+    if model.assignments and shown.project.store.snapshot.is_large:
+        with Workers() as workers:
+            TokenPlaces(corpus, model.assignments.topics, model.topic_ids, workers)
+        with_copies(corpus, np.array([0]))
 
 
 def warm(session: Session) -> None:

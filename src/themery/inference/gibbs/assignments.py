@@ -19,7 +19,7 @@ from themery.inference.gibbs.counts import WordCounts
 from themery.inference.gibbs.document_prior import DocumentPriorPart
 from themery.inference.gibbs.link_tree_prior import Component, LinkTree
 from themery.inference.gibbs.routes import Routes
-from themery.inference.gibbs.token_places import NO_TOKENS, TokenPlaces, rows_of
+from themery.inference.gibbs.token_places import NO_TOKENS, TokenPlaces
 from themery.kernels.simd import padded
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
@@ -132,7 +132,7 @@ class Assignments:
         return positions_in_runs(self.corpus.offsets, rows)
 
     def rows_of(self, tokens: Array) -> Array:
-        return rows_of(self.corpus, tokens)
+        return self.places.rows_of(tokens)
 
     def rows_with(self, tokens: Array) -> Array:
         """The documents that have one of these tokens, in order."""

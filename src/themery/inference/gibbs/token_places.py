@@ -20,7 +20,7 @@ from themery.runtime.workers import Workers
 
 NO_TOKENS = np.zeros(0, np.int64)
 # With the topics' words fixed, a document's tokens settle in very few sweeps.
-_SETTLING_SWEEPS = 3
+_SETTLING_SWEEPS = 2
 _COUNTING_THREADS = 4
 
 # The topic ids and counts of assignments that are still in use, for the next edit to start from.
@@ -28,11 +28,11 @@ _COUNTING_THREADS = 4
 _known_counts: dict[int, tuple[list[int], Array]] = {}
 
 
-def rows_of(corpus: Corpus, tokens: Array) -> Array:
-    """Each token's document."""
-    rows = np.empty(len(tokens), np.int32)
-    gibbs_edits.find_rows(corpus.offsets, np.ascontiguousarray(tokens, np.int64), rows)
-    return rows
+def is_among(tokens: Array, ordered: Array) -> Array:
+    """`np.isin`, which would sort them all or make a table as long as the corpus."""
+    if not len(ordered):
+        return np.zeros(len(tokens), bool)
+    return np.asarray(ordered.take(np.searchsorted(ordered, tokens), mode="clip") == tokens)
 
 
 def _read_only(array: Array) -> Array:
@@ -87,14 +87,31 @@ class TokenPlaces:
         self._workers.run(count, range(n_parts))
         return np.asarray(tables.sum(axis=0, dtype=np.int32))
 
-    def _in_batches(self, work: Callable[[slice], object]) -> None:
-        run_in_blocks(work, len(self.topics), SIZES.corpus_batch_tokens, self._workers)
+    def _in_batches(self, work: Callable[[slice], object], count: int | None = None) -> None:
+        run_in_blocks(
+            work, len(self) if count is None else count, SIZES.corpus_batch_tokens, self._workers
+        )
 
     def __len__(self) -> int:
         return len(self.topics)
 
     def __getitem__(self, tokens: Array | slice) -> Array:
-        return np.asarray(self._places[self.topics[tokens]])
+        if isinstance(tokens, slice):
+            return np.asarray(self._places[self.topics[tokens]])
+        places = np.empty(len(tokens), np.uint16)
+
+        def look_up(span: slice) -> None:
+            places[span] = self._places.take(self.topics.take(tokens[span]))
+
+        self._in_batches(look_up, len(tokens))
+        return places
+
+    def rows_of(self, tokens: Array) -> Array:
+        """Each token's document."""
+        tokens, rows = np.ascontiguousarray(tokens, np.int64), np.empty(len(tokens), np.int32)
+        offsets = self._corpus.offsets
+        self._in_batches(lambda s: gibbs_edits.find_rows(offsets, tokens[s], rows[s]), len(tokens))
+        return rows
 
     def __setitem__(self, tokens: Array, places: Array | int) -> None:
         if not len(tokens):
@@ -150,6 +167,8 @@ class TokenPlaces:
             tokens = self.of_words(words)
         else:
             tokens = self._tokens_where(self.topics, columns[self._columns])
+        if len(tokens) == self.counts[cells].sum():
+            return tokens
         is_in = cells[self._corpus.words[tokens], self._columns[self.topics[tokens]]]
         return np.asarray(tokens[is_in])
 
@@ -212,7 +231,7 @@ class TokenPlaces:
         totals = np.maximum(weights.sum(axis=1, keepdims=True, dtype=np.float64), 1e-30)
         word_topic[:, :n_topics] = (weights / totals.astype(np.float32)).T
         prior[:n_topics] = alpha
-        rows, places = rows_of(corpus, tokens), np.empty(len(tokens), np.uint16)
+        rows, places = self.rows_of(tokens), np.empty(len(tokens), np.uint16)
         places[:] = np.minimum(start, n_topics)
         text = corpus.offsets, corpus.words, others, self._columns
         topics = word_topic.ravel(), prior, n_topics

@@ -14,7 +14,7 @@ from themery.inference.gibbs.assignments import SWEEPS
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
-from themery.inference.gibbs.token_places import NO_TOKENS
+from themery.inference.gibbs.token_places import NO_TOKENS, is_among
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
 from themery.steering.gibbs.topics import split_tokens
 from themery.steering.gibbs.words import LEADING, led_topics, spelt, word_ids
@@ -61,7 +61,7 @@ def _redraw(
     if edit.unassign not in (None, "topic"):
         around = tokens_to_forget(draft, words, str(edit.unassign))
         start = np.full(len(around), UNASSIGNED)
-    loose = np.isin(around, fixed, invert=True, kind="table")
+    loose = ~is_among(around, np.sort(fixed))
     sweeps = _RESTART_SWEEPS if edit.unassign == "all" else SWEEPS
     draft.resample(around[loose], start[loose], sweeps=sweeps)
 

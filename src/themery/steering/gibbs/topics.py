@@ -31,7 +31,7 @@ _PROPOSED_WORDS = 5
 _PAIR_SAMPLES = 4
 # A new topic looks for its words in the documents richest in seeds: this many topics' worth.
 _CREATION_REACH = 3
-_LEAST_REACH = 20_000
+_LEAST_REACH, _MOST_REACH = 20_000, 5_000_000
 # A document with this share of a topic is an example of it, and so many teach the documents' prior.
 _TELLING_SHARE, _MOST_EXAMPLES = 0.4, 4_000
 
@@ -237,7 +237,7 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
 def create_topic(draft: Draft, edit: CreateTopic) -> None:
     corpus = draft.corpus
     seeds = word_ids(draft, edit.words, edit.language)
-    reach = max(_CREATION_REACH * len(corpus.words) / len(draft.ids), _LEAST_REACH)
+    reach = np.clip(_CREATION_REACH * corpus.n_tokens / len(draft.ids), _LEAST_REACH, _MOST_REACH)
     topic = draft.add_topic(float(np.median(draft.alpha)))
     _seed(draft, topic, seeds)
     seeded = draft.tokens_of(draft.tree.with_groups(seeds))

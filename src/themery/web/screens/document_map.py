@@ -111,7 +111,7 @@ def move_selection(request: WebRequest) -> Outcome:
     wanted: edits.Edit = edits.CreateTopicFromDocuments(ids)
     if request.text("topic"):
         wanted = edits.MoveDocuments(request.topic(), ids)
-    change = project.edit(wanted, monitor=request.monitor)
+    change = project.edit(wanted, monitor=request.monitor, wait=False)
     (topic,) = change.created or wanted.named("topic")
     if change.created and (name := request.text("name").strip()):
         project.edit(edits.RenameTopic(topic, name))

@@ -15,6 +15,7 @@ from themery.text import find_word
 from themery.web.actions import action
 from themery.web.history import TOPICS
 from themery.web.jobs import Outcome
+from themery.web.preload import prepare_to_edit
 from themery.web.request import PROJECT, WebRequest, page
 from themery.web.session import LastChange
 from themery.web.words import top_words, words_of
@@ -129,5 +130,6 @@ def caught_up(request: WebRequest) -> Response:
 
 @page(f"{PROJECT}/parts/suggestions", heavy=True)
 def suggestions(request: WebRequest) -> Response:
+    prepare_to_edit(request.shown)
     found = request.shown.kept("suggestions", request.shown.project.suggest_edits)
     return request.render("parts/suggestions.html", suggestions=found)
