@@ -86,7 +86,7 @@ def test_no_small_period_or_group_is_shown(tmp_path):
     project = fitted(tmp_path / "p", themery.LDA(3, random_state=0))
     options = {"period": "year", "by": "desk"}
     whole, private = report_html(project, ReportOptions(**options)), bare(project, **options)
-    for secret in ("1987", "(blank)", "topic_documents"):
+    for secret in ("1987", "(blank)", "With this main topic"):
         assert secret in whole and secret not in private
     lone = themery.analysis.trends(project.model, project.corpus, period="year").table
     for share in lone.filter(period="2003")["share"]:

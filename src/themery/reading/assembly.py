@@ -196,7 +196,8 @@ def _choice_note(best: str, others: list[str], questions: list[str]) -> str:
     if not questions:
         return Message(text_note(best, others), advice)
     count = counted(len(questions), "other question")
-    loss = f"That leaves out the answers to {count}: {listed(questions)}."
+    loss = f"That leaves out the answers to {count}: {listed(questions[:2])}"
+    loss += ", and the rest." if len(questions) > 2 else "."
     return Message(text_note(best, []), loss, advice)
 
 

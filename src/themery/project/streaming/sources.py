@@ -66,4 +66,4 @@ class Sources:
             part = counted(n_not_held, "earlier document")
             entry = (None, part, None, None, LEFT_OUT, _NOT_HELD, 0)
             parts.append(pl.DataFrame([entry], LEDGER_SCHEMA, orient="row"))
-        return pl.concat(parts, rechunk=True)
+        return pl.concat(parts).sort(pl.col("file").is_null(), maintain_order=True)
