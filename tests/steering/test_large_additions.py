@@ -38,6 +38,8 @@ def test_they_end_as_if_the_whole_corpus_had_been_sampled(project, monkeypatch):
     topic = int(project.model.main_topics[7])
     project.edit(edits.RemoveDocument(topic, "doc007"))
     project.edit(edits.AddWord(0, project.model.top_words(1)[5]))
+    project.edit(edits.MustLink(project.model.top_words(2)[:2]))
+    project.edit(edits.CannotLink(project.model.top_words(1)[:2]))
     new, n_old = more(project, "okapi"), len(project.corpus)
     apart = project.add(new)
     assert_same(project.model, apart.model)

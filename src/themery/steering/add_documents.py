@@ -10,7 +10,7 @@ from themery.core.arrays import Array, positions_in_runs
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
-from themery.core.lazy_arrays import inserted, replaced
+from themery.core.lazy_arrays import held, inserted
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.parts.common import AssignmentsPart
@@ -23,6 +23,7 @@ from themery.inference.naming.names import with_names_renewed
 from themery.inference.new_documents import read_for
 from themery.inference.refresh import refreshed
 from themery.inference.transform import infer
+from themery.kernels.gibbs_edits import count_tokens
 from themery.kernels.jit import announcing_compilation
 from themery.models.anchors.part import AnchorsPart
 from themery.models.multilingual.routes import routes_for
@@ -40,6 +41,7 @@ from themery.text.notes import some
 from themery.text.recipe import Recipe
 
 _SWEEPS = 60
+_COUNTING_THREADS = 4
 # As in a fit, a rarer language is read as the main one.
 _STRAY_SHARE = 0.01
 _TOPICS_STAY = (
@@ -153,12 +155,11 @@ def _padded(model: TopicModel, whole: Corpus, weight: float) -> TopicModel:
 
 
 def _can_sample_apart(model: TopicModel) -> bool:
-    """Whether the model is sampled, and no link ties the new tokens to those of other rows."""
-    part, rules = model.assignments, model.constraints
-    if part is None:
+    """Whether the model is sampled, and has neither routes of its own nor linked documents."""
+    part = model.assignments
+    if not Constraints.of(model).merged:
         return False
-    has_routes = "routes" in part or "routes" in model.parts
-    return not (has_routes or "groups" in part or rules.must or rules.cannot)
+    return not (part is None or "groups" in part or "routes" in part or "routes" in model.parts)
 
 
 def _sampled_apart(
@@ -170,7 +171,7 @@ def _sampled_apart(
     workers: Workers,
     monitor: Monitor,
 ) -> TopicModel:
-    """`_sampled`, for just the rows that are concerned. The model's weights stand for the rest."""
+    """`_sampled`, for just the rows that are concerned. The others' tokens are only counted."""
     new_rows = np.arange(len(old), len(whole))
     banned = np.array([row for _, row in model.document_bans], np.int64)
     rows = np.flatnonzero(np.bincount(np.concatenate([gained.rows, banned, repeated, new_rows])))
@@ -181,7 +182,14 @@ def _sampled_apart(
         places = np.flatnonzero(np.isin(old_rows, part.copies[:, 0]))
         own |= {"copies": np.column_stack([places, places])}
     before = model.take(old_rows).with_parts(own)
-    after = _sampled(before, some, workers, monitor, _counts_elsewhere(before, some))
+    word_counts = np.bincount(gained.words, minlength=len(whole.vocabulary))
+    word_counts[: len(model.vocabulary)] += model.word_counts
+    vars(some)["word_counts"] = word_counts  # Links are weighed by the whole corpus.
+    known = bare_documents(some, slice(0, len(old_rows))).with_vocabulary(old.vocabulary)
+    elsewhere = _word_topic_counts(model, old, workers)
+    elsewhere -= _word_topic_counts(before, known, workers)
+    elsewhere = np.pad(elsewhere, ((0, len(whole.vocabulary) - len(elsewhere)), (0, 0)))
+    after = _sampled(before, some, workers, monitor, elsewhere)
 
     drawn = AssignmentsPart.of(after)
     is_gained = some.words >= len(model.vocabulary)
@@ -197,24 +205,24 @@ def _sampled_apart(
     weights[rows] = after.doc_weights
     lengths = np.pad(model.doc_lengths, (0, len(whole) - len(old)))
     lengths[rows] = after.doc_lengths
-    word_counts = np.bincount(gained.words, minlength=len(whole.vocabulary))
-    word_counts[: len(model.vocabulary)] += model.word_counts
-    grown = after.with_documents(weights, lengths, bans).with_parts(part)
-    return replaced(grown, word_counts=word_counts)
+    return after.with_documents(weights, lengths, bans).with_parts(part)
 
 
-def _counts_elsewhere(model: TopicModel, some: Corpus) -> Array:
-    """Words by topics: the tokens that the weights hold, beyond those of the model's own rows."""
-    part = AssignmentsPart.of(model)
-    counts = np.zeros((len(some.vocabulary), model.n_topics))
-    counts[: len(model.vocabulary)] = model.word_weights.T - part.beta
-    for (topic, word), amount in Constraints.of(model).boosts.items():
-        counts[word, model.position(topic)] -= amount
-    words = some.words[: some.offsets[len(model.doc_lengths)]]
-    words = words[words < len(model.vocabulary)]
-    for place, topic in enumerate(model.topic_ids):
-        np.subtract.at(counts[:, place], words[part.topics == topic], 1)
-    return np.rint(counts.clip(0)).astype(np.int32)
+def _word_topic_counts(model: TopicModel, corpus: Corpus, workers: Workers) -> Array:
+    """Words by topics: the assigned tokens. Those on disk are read a batch at a time."""
+    words, topics = held(corpus, "words"), AssignmentsPart.of(model).stored["topics"]
+    columns = np.full(UNASSIGNED + 1, model.n_topics, np.uint16)
+    columns[model.topic_ids] = np.arange(model.n_topics)
+    n_parts, step = min(workers.count, _COUNTING_THREADS), SIZES.corpus_batch_tokens
+    tables = np.zeros((n_parts, len(corpus.vocabulary), model.n_topics + 1), np.int32)
+
+    def count(part: int) -> None:
+        for start in range(part * step, corpus.n_tokens, n_parts * step):
+            span = slice(start, start + step)
+            count_tokens(words[span], topics[span], columns, tables[part])
+
+    workers.run(count, range(n_parts))
+    return np.asarray(tables.sum(axis=0, dtype=np.int32)[:, :-1])
 
 
 def _sampled(
