@@ -1,6 +1,8 @@
 """A project that is kept and worked through in pieces gives what one that is held whole does."""
 
+import gc
 import shutil
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +25,7 @@ from themery.core.errors import LimitError
 from themery.core.lazy_arrays import held
 from themery.core.sizes import SIZES
 from themery.project.judging import project_warnings
+from themery.project.labels import let_go_of_former_revision
 from themery.project.search import search
 from themery.views import writing
 from themery.views.tables import Batches
@@ -195,8 +198,13 @@ def test_a_large_collection_is_labelled_from_a_sample(fit, tmp_path, monkeypatch
     assert labels.texts(overview["id"]).equals(overview["text"])
     others = table["source"] == "predicted"
     assert labels.predict(frame)["label"].filter(others).equals(table["label"].filter(others))
+    former, terms = weakref.ref(project.model), labels.view().collection._reference._tfidf
     project.edit(edits.MergeTopics(1, 2))
+    let_go_of_former_revision(labels)
+    gc.collect()
+    assert former() is None
     assert labels.suggest() in truth
+    assert labels.view().collection._reference._tfidf is terms
 
 
 @pytest.mark.parametrize("height", [None, 12])

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _GRAPH_THEMES = 64
 _UNLABELLED = 4000
+# What no edit of the topics changes.
+_LASTING = {"_tfidf", "_languages", "_runs", "_scanned", "_graph"}
 
 
 def _readable(tokens: list[str]) -> str:
@@ -85,12 +87,19 @@ class Collection:
         """The collection after an edit, with whatever the edit has left true."""
         edited = Collection(fitted, corpus, self.passages)
         if corpus is self.corpus and np.array_equal(edited._pairs, self._pairs):
-            kept = {"_tfidf", "_languages", "_runs", "_scanned", "_graph"} & vars(self).keys()
+            kept = _LASTING & vars(self).keys()
             vars(edited).update({name: vars(self)[name] for name in kept})
             if self.is_large and "_reference" in vars(self):
                 sample = edited.model.take(self.pool), self._reference.corpus
                 vars(edited)["_reference"] = self._reference.with_model(*sample)
         return edited
+
+    def emptied(self) -> "Collection":
+        """Only what `with_model` carries over, so that the model's large arrays can go."""
+        left = Collection(self.fitted.take(np.zeros(0, np.int64)), self.corpus, self.passages)
+        lasting = (_LASTING | {"_reference"} if self.is_large else _LASTING) & vars(self).keys()
+        vars(left).update({name: vars(self)[name] for name in lasting})
+        return left
 
     @property
     def is_large(self) -> bool:
@@ -139,11 +148,18 @@ class Collection:
         pooled = (self.pool[places] == rows) & (self.like is None)
         if pooled.all():
             return self._reference.features_of(places)
-        others = self.part(rows[~pooled], self._reference).features
+        others = self._features_outside_pool(rows[~pooled])
         if not pooled.any():
             return others
         both = Features.stacked([self._reference.features_of(places[pooled]), others])
         return both.take(np.argsort(np.argsort(~pooled, kind="stable")))
+
+    def _features_outside_pool(self, rows: Array) -> Features:
+        """The latest are kept, since the classifiers of a check ask for the same rows in turn."""
+        latest: tuple[Array, Features] | None = vars(self).get("_latest")
+        if latest is None or not np.array_equal(latest[0], rows):
+            latest = vars(self)["_latest"] = rows, self.part(rows, self._reference).features
+        return latest[1]
 
     def feature_batches(self, rows: Array) -> Iterator[tuple[slice, Features]]:
         """Stretches of `rows`, each with its features."""

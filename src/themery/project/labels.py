@@ -29,6 +29,8 @@ from themery.reading.values import as_categories, without_missing
 if TYPE_CHECKING:
     from themery.analysis.statistics.formula_effects import FormulaEffects
 
+_NO_REVISION = -1
+
 
 @dataclass(frozen=True)
 class LabelChange:
@@ -543,3 +545,14 @@ class Labels:
         if self._passages:
             action["passages"] = True
         return self._project.commit(model, action, base=base)
+
+
+def let_go_of_former_revision(labels: Labels) -> None:
+    """Keep no earlier revision in memory until the labels are next looked at."""
+    with labels._lock:
+        snapshot = labels._project.store.snapshot
+        if labels._shown is None or labels._shown[0] == snapshot.number:
+            return
+        view, labels._shown = labels._shown[1], None
+        if view.collection.corpus is vars(snapshot).get("corpus"):
+            labels._shown = _NO_REVISION, LabelView(view.collection.emptied(), view.state)

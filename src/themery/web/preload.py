@@ -64,6 +64,14 @@ def prepare_to_edit(shown: ShownRevision) -> None:
         with_copies(corpus, np.array([0]))
 
 
+def _prepare_labels(session: Session) -> None:
+    """A large collection's features take much memory, so they wait until it has labels."""
+    labels = session.project.labels
+    if not labels.view().collection.is_large or labels.names:
+        labels.suggestion()
+        labels.progress()
+
+
 def warm(session: Session) -> None:
     from themery.analysis.documents import best_documents
     from themery.project.search import search
@@ -81,9 +89,9 @@ def warm(session: Session) -> None:
         lambda: _rehearse_edit(shown),
         lambda: search(shown.project, shown.model.vocabulary[0]),
         lambda: (shown.group_columns or shown.dated) and find_sources(shown.corpus),
-        lambda: (session.project.labels.suggestion(), session.project.labels.progress()),
+        lambda: _prepare_labels(session),
     )
     for step in steps:
         with suppress(ThemeryError, MemoryError):  # The page that needs it will say what is wrong.
             step()
-    release_freed_memory()
+        release_freed_memory()

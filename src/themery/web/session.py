@@ -276,6 +276,8 @@ class Session:
             threading.Thread(target=find, daemon=True).start()
 
     def _refresh(self) -> ShownRevision:
+        from themery.project.labels import let_go_of_former_revision
+
         try:
             self.project.refresh()
         except StaleError:  # A new fit has replaced it.
@@ -283,6 +285,8 @@ class Session:
         if self.project.store.snapshot is not self._shown.project.store.snapshot:
             before, self._shown = self._shown, ShownRevision(self.project)
             self._former.add(before)
+            if self.project.store.snapshot.is_large:
+                let_go_of_former_revision(self.project.labels)
             self._find_shares(self._shown)
             if self.project.store.snapshot.only_renames(before.project.store.snapshot):
                 self._shown.kept.take_from(before.kept, _NAMELESS)
