@@ -112,7 +112,7 @@ class _Visit:
 
     def __init__(self, bench: Bench, client: Client, path: Path) -> None:
         self._bench, self._client, self._base = bench, client, f"/p/{path.stem}"
-        project = themery.Project.open(path)
+        self._path, project = path, themery.Project.open(path)
         self._ids, self._model = project.corpus.ids, project.model
 
     def _get(self, *pages: str) -> Callable[[], Any]:
@@ -141,21 +141,28 @@ class _Visit:
         yield "Steer, with suggested edits", get("steer", "parts/suggestions")
 
     def edits(self) -> Steps:
-        """Each is timed until the page of topics has come."""
-        edit = partial(self._act, "edit", "steer")
+        """Each is timed until the page of topics has come, and then until the shares have too."""
         words = [self._model.top_words(topic) for topic in range(TOPICS)]
-        own = self._ids.filter(self._model.main_topics == 9).head(20).to_list()
-        yield "Rename", edit(edit="rename", topic=3, name="Westerns")
-        yield "Remove a word from a topic", edit(edit="remove-word", topic=5, word=words[5][8])
-        yield "Add a word to a topic", edit(edit="add-word", topic=6, word=words[5][7])
-        yield "Stop a word", edit(edit="stop-word", word=words[4][9])
-        yield "Move 20 documents", edit(edit="move-documents", topic=8, documents=own)
-        yield "Split a topic", edit(edit="split", topic=10)
-        yield "Create a topic", edit(edit="create", words=["zombie", "vampire", "werewolf"])
-        yield "Merge two topics", edit(edit="merge", keep=1, absorb=2)
-        yield "Delete a topic", edit(edit="delete", topic=11)
-        yield "Link two words", edit(edit="must-link", words=["cowboy", "sheriff"])
-        yield "Undo", self._act("undo", "steer")
+        own = self._ids.filter(self._model.main_topics == 9).head(21).to_list()
+        edits: dict[str, dict[str, Any]] = {
+            "rename": {"topic": 3, "name": "Westerns"},
+            "remove-word": {"topic": 5, "word": words[5][8]},
+            "add-word": {"topic": 6, "word": words[5][7]},
+            "promote-word": {"topic": 7, "word": words[7][8], "above": words[7][1]},
+            "stop-word": {"word": words[4][9]},
+            "remove-document": {"topic": 9, "document": own[0]},
+            "move-documents": {"topic": 8, "documents": own[1:]},
+            "split": {"topic": 10},
+            "create": {"words": ["zombie", "vampire", "werewolf"]},
+            "merge": {"keep": 1, "absorb": 2},
+            "delete": {"topic": 11},
+            "must-link": {"words": ["cowboy", "sheriff"]},
+            "cannot-link": {"words": words[12][:2]},
+        }
+        for verb, values in edits.items():
+            yield f"Edit: {verb}", self._act("edit", "steer", edit=verb, **values)
+            yield f"Edit: {verb}, the shares afterwards", self._get("parts/caught-up")
+        yield "Undo", self._act("move", "steer", to=themery.Project.open(self._path).revision - 1)
         yield "The overview after the edits", self._get("", "parts/badges")
         yield f"Add {ADDED:,} documents", self._adding()
         yield "Search after adding", self._get("documents?q=western")
@@ -166,14 +173,17 @@ class _Visit:
         return self._act("add-documents", "steer", batch="new-1")
 
     def finishing(self) -> Steps:
+        yield "Check: scores", self._get("parts/scores")
+        yield "Check: diagnostics", self._get("parts/diagnostics")
+        # With labels it would predict every document's, which is far more work than all the rest.
+        yield "Report, with no labels", self._act("report", with_text="on")
         yield "Label, the first visit", self._get("label")
         for n in range(4):
             values = {"do": "assign", "document": self._ids[n * 7919], "label": n % 2}
             yield f"Label, answer {n + 1}", self._act("labels", "label", **values)
         yield "Documents to label", self._get("parts/label-overview")
-        yield "Check: scores", self._get("parts/scores")
-        yield "Check: diagnostics", self._get("parts/diagnostics")
-        yield "Report", self._act("report", with_text="on")
+        yield "Edit after labelling", self._act("edit", "steer", edit="stop-word", word="plot")
+        yield "Edit after labelling, the shares afterwards", self._get("parts/caught-up")
 
 
 def _workbench(bench: Bench, path: Path) -> Iterator[Row]:
