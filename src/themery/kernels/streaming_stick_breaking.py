@@ -134,6 +134,14 @@ def update_sticks(
 
 
 @kernel
+def add_up_mass(words: Array, mass: Array, lengths: Array, totals: Array) -> None:
+    """Add each word's mass in every list to its total."""
+    for topic in range(len(lengths)):
+        for place in range(lengths[topic]):
+            totals[at(words[topic, at(place)])] += mass[topic, at(place)]
+
+
+@kernel
 def expected_shares(mass: Array, concentration: float, shares: Array) -> float:
     """E[φ] at each position. Returns what is left for the words that are not in the list.
 

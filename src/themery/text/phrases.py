@@ -167,6 +167,8 @@ def join_phrases(stream: TokenIds, phrases: Sequence[Sequence[str]]) -> TokenIds
     """The stream with each occurrence of a phrase as one token; the leftmost longest wins."""
     from themery.kernels.text_tokens import join
 
+    if len(stream.words) < len(phrases):  # A short text can hold few of them.
+        phrases = list(filter(set(stream.words).issuperset, phrases))
     if not phrases:
         return stream
     flat = strings(chain.from_iterable(phrases))

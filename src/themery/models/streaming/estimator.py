@@ -166,12 +166,14 @@ class StreamingLDA(TopicEstimator):
             self._columns = corpus.vocabulary
             return corpus
         self._columns = None
-        source = X if isinstance(X, Corpus) else as_list(X, "documents")
+        source: Any = X if isinstance(X, Corpus) else as_list(X, "documents")
+        are_texts = not isinstance(source, Corpus) and isinstance(first_entry(source), str)
+        if are_texts:
+            source = replace(numbered(len(source), None), texts=as_texts(source))
         if not is_first:
             return read_unbounded(source, self.stream_.recipe)
-        if not isinstance(source, Corpus) and isinstance(first_entry(source), str):
-            documents = replace(numbered(len(source), None), texts=as_texts(source))
-            source = read_opening(documents, opening_options())
+        if are_texts:
+            source = read_opening(source, opening_options())
         return self._corpus(source)
 
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:

@@ -4,14 +4,15 @@ The topics change only when a minibatch is full. A document's topics come from t
 stood before its minibatch, so it is answered at once, and nothing depends on how the stream is cut.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from themery.core.arrays import Array, largest
+from themery.core.arrays import Array, largest, offsets_of
 from themery.core.parts.common import COMMON_TOKENS, COMMON_WORDS
 from themery.models.streaming.base_distribution import CharacterModel
 from themery.models.streaming.minibatches import (
@@ -89,23 +90,24 @@ class Learner:
         self,
         documents: Minibatch,
         workers: Workers,
-        on_arrival: Callable[[Minibatch], None] | None = None,
+        common_readings: list[Array] | None = None,
     ) -> Iterator[tuple[Array, Array]]:
         """Take documents in. For each stretch, yields their tokens of each topic and known tokens.
 
-        Ctrl-C leaves the state whole, between two stretches. `on_arrival` is shown each stretch
-        before the topics learn from it.
+        Ctrl-C leaves the state whole, between two stretches. Each stretch's tokens of each topic
+        by its common words alone are added to any list of `common_readings`.
         """
         size, n_topics = self.schedule.batch_size, len(self.schedule.alpha)
         for stretch in documents.cut(max(size - len(self.waiting), 1), size):
-            if on_arrival:
-                on_arrival(stretch)
             joined = self.waiting.followed_by(stretch)
             batch = joined if len(joined) >= size else stretch
-            ids, places, samples = self._sample(batch, workers)
-            counts = document_counts(batch, samples, ids >= 0, n_topics)[
-                len(batch) - len(stretch) :
-            ]
+            own = slice(len(batch) - len(stretch), None)
+            ids = self.lists.ids_of(batch.words)
+            log_weights, places = self.lists.weigh(ids, workers)
+            samples = self._drawn(batch, log_weights, workers)
+            counts = document_counts(batch, samples, ids >= 0, n_topics)[own]
+            if common_readings is not None:
+                common_readings.append(self._by_common_words(batch, ids, log_weights, workers)[own])
             with holding_interrupts():
                 self.documents += len(stretch)
                 self.waiting = joined if len(joined) < size else Minibatch()
@@ -118,19 +120,24 @@ class Learner:
                         self.risen = with_new_rises(self.risen, now, self.documents, self.steps)
             yield (counts / KEPT_SWEEPS).astype(np.float32), counts.sum(axis=1) // KEPT_SWEEPS
 
-    def by_common_words(self, documents: Minibatch, workers: Workers) -> Array:
+    def _by_common_words(
+        self, batch: Minibatch, ids: Array, log_weights: Array, workers: Workers
+    ) -> Array:
         """The documents' tokens of each topic, if only the lists' heaviest words are read."""
         common = np.zeros(len(self.lists.table) + 1, bool)  # The last is for unknown words.
         mass = self.lists.total_mass()
         heaviest = largest(mass, COMMON_WORDS)
         scale = max(self.documents, _USUAL_OPENING) / self.schedule.total_samples
         common[heaviest] = mass[heaviest] * scale >= COMMON_TOKENS
-        kept = common[self.lists.ids_of(documents.words)][documents.tokens]
-        offsets = np.append(0, np.cumsum(kept))[documents.offsets]
-        shortened = Minibatch(documents.words, documents.tokens[kept], offsets)
-        batch = next(shortened.cut(len(shortened), len(shortened)))
-        ids, _, samples = self._sample(batch, workers)
-        counts = document_counts(batch, samples, ids >= 0, len(self.schedule.alpha))
+        is_common = common[ids]
+        kept = is_common[batch.tokens]
+        shortened = Minibatch(
+            list(compress(batch.words, is_common.tolist())),
+            (np.cumsum(is_common, dtype=np.int32) - 1)[batch.tokens[kept]],
+            offsets_of(kept)[batch.offsets],
+        )
+        samples = self._drawn(shortened, log_weights.compress(is_common, axis=1), workers)
+        counts = document_counts(shortened, samples, is_common[is_common], len(log_weights))
         return (counts / KEPT_SWEEPS).astype(np.float32)
 
     def current_lists(self, workers: Workers) -> WordLists:
@@ -145,9 +152,11 @@ class Learner:
     def _sample(self, batch: Minibatch, workers: Workers) -> tuple[Array, Array, Array]:
         ids = self.lists.ids_of(batch.words)
         log_weights, places = self.lists.weigh(ids, workers)
+        return ids, places, self._drawn(batch, log_weights, workers)
+
+    def _drawn(self, batch: Minibatch, log_weights: Array, workers: Workers) -> Array:
         key = np.random.SeedSequence([self.schedule.seed, self.steps]).generate_state(1, np.uint64)
-        samples = sample_tokens(batch, log_weights, self.schedule.alpha, int(key[0]), workers)
-        return ids, places, samples
+        return sample_tokens(batch, log_weights, self.schedule.alpha, int(key[0]), workers)
 
     def _learn(
         self, batch: Minibatch, ids: Array, places: Array, samples: Array, workers: Workers

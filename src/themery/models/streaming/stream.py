@@ -1,7 +1,7 @@
 """A stream in the terms that the rest of Themery uses: corpora go in, and models come out."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,11 +55,11 @@ class TopicStream:
         corpus: Corpus,
         workers: Workers,
         monitor: Monitor,
-        on_arrival: Callable[[Minibatch], None] | None = None,
+        common_readings: list[Array] | None = None,
     ) -> TopicModel:
         """Learn from the documents. Returns their topics on arrival, as a model with no words."""
         first, answers = self.learner.documents, []
-        for answer in self.learner.take(self._documents(corpus), workers, on_arrival):
+        for answer in self.learner.take(self._documents(corpus), workers, common_readings):
             answers.append(answer)
             monitor.advance(_STAGE, self.learner.documents - first, len(corpus))
         no_weights = np.zeros((len(self.learner.schedule.alpha), 0), np.float32)
@@ -71,11 +71,7 @@ class TopicStream:
     ) -> tuple[TopicModel, TopicModel]:
         """`take_in`, and also the documents' topics on arrival by their common words alone."""
         weights: list[Array] = []
-
-        def read_common_words(stretch: Minibatch) -> None:
-            weights.append(self.learner.by_common_words(stretch, workers))
-
-        arrived = self.take_in(corpus, workers, Monitor(), read_common_words)
+        arrived = self.take_in(corpus, workers, Monitor(), weights)
         return arrived, arrived.with_documents(np.concatenate(weights), arrived.doc_lengths)
 
     def take_in_rows(

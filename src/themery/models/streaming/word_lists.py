@@ -12,7 +12,12 @@ from themery.core.errors import DamagedError
 from themery.core.memory import require_memory
 from themery.core.sizes import SIZES
 from themery.kernels.simd import LANES, padded
-from themery.kernels.streaming_stick_breaking import expected_shares, update_sticks, weigh_words
+from themery.kernels.streaming_stick_breaking import (
+    add_up_mass,
+    expected_shares,
+    update_sticks,
+    weigh_words,
+)
 from themery.runtime.workers import Workers
 
 _COLUMNS = {
@@ -163,8 +168,7 @@ class WordLists:
     def total_mass(self) -> Array:
         """The weight of each word of the table, over all the topics."""
         mass = np.zeros(len(self.table), np.float32)
-        for topic in range(len(self.lengths)):
-            np.add.at(mass, self.of(topic, "words"), self.of(topic, "mass"))
+        add_up_mass(self.columns["words"], self.columns["mass"], self.lengths, mass)
         return mass
 
     def shares(self, topic: int, concentration: float) -> tuple[Array, float]:
