@@ -1,6 +1,6 @@
 """Supervised LDA (Blei and McAuliffe 2007)."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -12,6 +12,7 @@ from themery.core.errors import LimitError
 from themery.core.memory import require_memory
 from themery.core.model import TopicModel
 from themery.core.parts.common import AssignmentsPart
+from themery.inference.gibbs.schedule import Schedule
 from themery.models.gibbs_base import SampledEstimator
 from themery.models.supervised.base import PredictingEstimator
 from themery.models.supervised.chain import SupervisedChain
@@ -21,6 +22,8 @@ from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
 MAX_SUPERVISED_TOPICS = 1000
+
+_PATIENT_TOKENS, _BURN_IN, _TOLERANCE = 200_000, 250, 2e-3
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +41,8 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         slant_variance: σ, the prior variance of a topic's slant, in the same units.
         cluster: A Dask client or address, for new documents. The fit runs on this machine.
 
-    The other arguments are `LDA`'s.
+    The other arguments are `LDA`'s. Past 200,000 tokens, `burn_in` is at most 250 by default, and
+    `tol` is 0.002.
 
     Example:
         >>> reviews = [["dull", "slow"], ["witty", "warm"], ["slow", "dull"], ["warm", "witty"]]
@@ -73,6 +77,12 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
     def _fits_on_cluster(self) -> bool:
         return False
 
+    def _shortened(self, schedule: Schedule) -> Schedule:
+        """Sweeps cost twice LDA's, and a large corpus predicts about as well after half as many."""
+        if self.burn_in is None:
+            schedule = replace(schedule, burn_in=min(schedule.burn_in, _BURN_IN))
+        return schedule if self.tol is not None else replace(schedule, tol=_TOLERANCE)
+
     def _fit(self, corpus: Corpus, seed: int, workers: Workers, monitor: Monitor) -> TopicModel:
         n_topics = int(self.n_components)
         if n_topics > MAX_SUPERVISED_TOPICS:
@@ -82,6 +92,8 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         noise = float(prior("response_variance", self.response_variance)[0])
         spread = float(prior("slant_variance", self.slant_variance)[0])
         fit, supervision = self.gibbs_fit(corpus, seed), self._supervision(corpus, seed)
+        if len(corpus.words) > _PATIENT_TOKENS:
+            fit.schedule = self._shortened(fit.schedule)
         targets, documents = supervision.targets, supervision.response.documents
         needed = len(corpus) * (64 * n_topics + 60 * targets.shape[1]) + 45 * len(corpus.words)
         require_memory(needed, "This fit", "Ask for fewer topics, or give fewer documents.")
