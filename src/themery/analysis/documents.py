@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, pairwise, zip_longest
 
 import numpy as np
@@ -129,7 +130,7 @@ def _best_in(
     ):
         words = candidates.words[start:end]
         # Among documents that are all on the topic, prefer those that show why it has its name.
-        shown = len(np.unique(words[leading[own][words]]))
+        shown = len(set(words[leading[own][words]].tolist()))
         distinct.setdefault(words.tobytes(), (-scores[row] * (1 + shown / _LEADING_WORDS), row))
     return sorted(distinct.values())[:n]
 
@@ -142,6 +143,7 @@ def quote_rows(
     quoted = []
     owns = own_topics(model, corpus, rows)
     texts = locate_tokens(model, corpus, rows)
+    leading_ids = cache(_leading_ids)
     for row, topic, own, located in zip(rows, topics, owns, texts, strict=True):
         if topic == NO_TOPIC:
             pieces = quote(located, located.words[:0], np.zeros(0), topic)
@@ -150,7 +152,7 @@ def quote_rows(
         place = model.position(topic)
         tokens = np.flatnonzero(likeliest_topics(own, row, located.words) == place)
         # Nearly every word of such a document is on the topic, and marking them all says nothing.
-        marked = [_leading_ids(own, topic, _MARKED_WORDS, code) for code in languages_of(model)]
+        marked = [leading_ids(own, topic, _MARKED_WORDS, code) for code in languages_of(model)]
         leading = np.isin(located.words[tokens], np.concatenate(marked))
         tokens = tokens[leading] if leading.any() else tokens
         # The root lets a topic's leading words count most, but not for everything.

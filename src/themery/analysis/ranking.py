@@ -54,7 +54,7 @@ def ranked_word_ids(
     ids = model.vocabulary.of_language(language)
     probabilities, counts = model.topic_word[model.position(topic), ids], model.word_counts[ids]
     if by == "frex":
-        scores = frex(probabilities, model.topic_word.sum(axis=0)[ids], weight)
+        scores = frex(probabilities, model.topic_word_totals[ids], weight)
     else:
         scores = relevance(probabilities, _corpus_shares(model)[ids], weight)
     enough = np.clip(counts.sum() // _TOKENS_PER_COUNT, 1, _MIN_COUNT)

@@ -191,6 +191,11 @@ class TopicModel:
         return self.interpretation.topic_word(self)
 
     @cached_property
+    def topic_word_totals(self) -> Array:
+        """Each word's `topic_word`, summed over the topics."""
+        return np.asarray(self.topic_word.sum(axis=0))
+
+    @cached_property
     def word_shares(self) -> Array:
         """`topic_word`; or, if `signed`, its squares, which sum to 1 as well."""
         return self.interpretation.word_shares(self)

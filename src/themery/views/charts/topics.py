@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 import polars as pl
+from altair.utils.schemapi import debug_mode
 
 from themery.analysis.hierarchy import set_aside_note, shown_topics
 from themery.analysis.similarity import compare_models, topic_map
@@ -135,6 +136,8 @@ def _chosen(model: TopicModel, breakdown: Breakdown, topics: Sequence[int] | Non
     return breakdown.table.filter(pl.col("topic").is_in(shown_topics(model)))
 
 
+# A report has dozens of these, and checking each piece against the schema would be most of it.
+@debug_mode(False)
 def trend_chart(
     model: TopicModel,
     trend: Breakdown,
