@@ -1,7 +1,7 @@
 """The streaming model: accuracy, speed beside gensim, memory, and small piles.
 
 The stream is 20 Newsgroups: the training posts shuffled, then the test posts shuffled. Parts for
-`--only`: accuracy, dynamic, speed, memory, small. With `development`, the stream is the training
+`--only`: accuracy, speed, memory, small. With `development`, the stream is the training
 posts alone, and the last 30% of them are scored.
 """
 
@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
-from scipy.special import digamma
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -25,18 +24,10 @@ from sklearn.svm import SVC
 
 import themery
 from benchmarks.harness import Bench, Table, timed
-from themery.core.arrays import Array, normalise_rows
+from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.vocabulary import Vocabulary
-from themery.models.streaming.minibatches import (
-    KEPT_SWEEPS,
-    Minibatch,
-    document_counts,
-    sample_tokens,
-    word_counts,
-)
-from themery.runtime.workers import Workers
 from themery.text.open_vocabulary import opening_options, read_opening, read_unbounded
 
 TOPICS, BATCH, OPENING, HASHES = 50, 155, 2000, 30_000
@@ -78,29 +69,6 @@ def hashes_of(corpus: Corpus) -> Array:
     return np.array([zlib.crc32(word.encode()) for word in corpus.vocabulary])
 
 
-def in_dictionary(corpus: Corpus) -> Array:
-    import simplemma
-
-    return np.array([simplemma.is_known(word, "en") for word in corpus.vocabulary])
-
-
-def fixed_vocabularies(corpus: Corpus) -> Iterator[tuple[str, Corpus]]:
-    def only(kept: Array) -> Array:
-        return np.where(kept, np.cumsum(kept) - 1, -1)
-
-    listed, hashes = only(in_dictionary(corpus)), hashes_of(corpus)
-    for name, ids in {
-        "the first minibatch's words": only(corpus[:BATCH].word_counts > 0),
-        f"the first {OPENING:,} posts' words": only(corpus[:OPENING].word_counts > 0),
-        "a dictionary": listed,
-        "a dictionary, other words hashed onto it": np.where(
-            listed >= 0, listed, hashes % (listed.max() + 1)
-        ),
-        f"{HASHES:,} hashes": hashes % HASHES,
-    }.items():
-        yield name, renumbered(corpus, ids)
-
-
 def variational(corpus: Corpus) -> Array:
     """Online variational Bayes. Each minibatch but the first is answered before it is learnt."""
     lda = themery.LDA(
@@ -121,30 +89,11 @@ def variational(corpus: Corpus) -> Array:
     return np.concatenate(features)
 
 
-def hybrid(corpus: Corpus) -> Array:
-    """Dirichlet topics, with the streaming model's own sampler as the local step."""
-    topics = np.random.default_rng(0).gamma(100, 0.01, (TOPICS, len(corpus.vocabulary)))
-    stream, features = Minibatch(list(corpus.vocabulary), corpus.words, corpus.offsets), []
-    with Workers(1) as workers:
-        for number, batch in enumerate(stream.cut(BATCH, BATCH), 1):
-            ids, step = list(map(int, batch.words)), (OFFSET + number) ** -DECAY
-            log_weights = digamma(topics[:, ids]) - digamma(topics.sum(axis=1, keepdims=True))
-            samples = sample_tokens(batch, log_weights, np.full(TOPICS, PRIOR), number, workers)
-            counts = document_counts(batch, samples, np.ones(len(ids), bool), TOPICS)
-            features.append(counts / KEPT_SWEEPS + PRIOR)
-            topics *= 1 - step
-            topics += step * PRIOR
-            scale = len(corpus) / len(batch) / KEPT_SWEEPS
-            topics[:, ids] += step * scale * word_counts(batch, samples, TOPICS)[0]
-    return normalise_rows(np.concatenate(features))
-
-
 def measure_accuracy(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
     table = Table("Accuracy %, on arrival", ["Model", "Vocabulary", "Words", "Each seed"])
     for name, settings, seeds in (
         ("StreamingLDA", {}, bench.runs),
         ("StreamingLDA, warm_up=0", {"warm_up": 0}, bench.runs),
-        ("StreamingLDA, character_model=True", {"character_model": True}, 1),
     ):
         streams = (
             themery.StreamingLDA(TOPICS, random_state=seed, n_jobs=1, **settings)
@@ -152,19 +101,11 @@ def measure_accuracy(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         )
         scores = [accuracy(stream.partial_fit_transform(corpus), posts) for stream in streams]
         table.row(name, "open", len(corpus.vocabulary), ", ".join(f"{s:.1f}" for s in scores))
-    for name, fixed in fixed_vocabularies(corpus):
-        for method in (variational, hybrid):
-            table.row(method.__name__, name, len(fixed.vocabulary), accuracy(method(fixed), posts))
-
-
-def measure_dynamic(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
-    kept = np.flatnonzero(in_dictionary(corpus) & (corpus.word_counts >= 5))
-    corpus = corpus.with_vocabulary(corpus.vocabulary.take(kept))
-    slices = pl.DataFrame({"slice": np.arange(len(corpus)) // (10 * BATCH)})
-    corpus = replace(corpus, documents=replace(corpus.documents, metadata=slices))
-    features = themery.DynamicTopics(TOPICS, time="slice", period=1).fit_transform(corpus)
-    table = Table("Accuracy %, with all the posts at once", ["Model", "Words", "Accuracy"])
-    table.row("DynamicTopics", len(kept), accuracy(features, posts))
+    # Of the fixed vocabularies that were tried, such as a dictionary or hashes, this is the best.
+    kept = corpus[:OPENING].word_counts > 0
+    fixed = renumbered(corpus, np.where(kept, np.cumsum(kept) - 1, -1))
+    score = accuracy(variational(fixed), posts)
+    table.row("Online LDA", f"the first {OPENING:,} posts'", len(fixed.vocabulary), f"{score:.1f}")
 
 
 def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
@@ -215,7 +156,8 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         return subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
     themery.StreamingLDA(TOPICS).fit(texts[:400])  # Loads the kernels.
-    table = Table("Speed", ["What", "Minibatch", "Seconds", "Documents a second", "Times gensim"])
+    columns = ["What", "Minibatch", "Seconds", "Documents a second", "Times gensim on counts"]
+    table = Table("Speed, in s. gensim's default minibatch is 2,000, and ours 155", columns)
     with tempfile.TemporaryDirectory() as folder:
         posts.select("id", "text").write_ndjson(Path(folder, "posts.jsonl"))
         for size in (BATCH, GENSIM_BATCH):
@@ -225,7 +167,6 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
             works: dict[str, Callable[[], object]] = {
                 "tokens": on_tokens,
                 "tokens, warm_up=0": partial(on_tokens, warm_up=0),
-                "tokens, warm_up=0, one thread": partial(on_tokens, warm_up=0, n_jobs=1),
             }
             if size == BATCH:
                 works |= {
@@ -237,6 +178,11 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
             for name, work in works.items():
                 seconds = bench.time(work)[0]
                 table.row(name, size, seconds, len(corpus) / seconds, peer / seconds)
+
+    stream = themery.StreamingLDA(TOPICS, warm_up=0).partial_fit(texts[:OPENING])
+    recipe = stream.stream_.recipe
+    seconds = bench.time(lambda: [read_unbounded([text], recipe) for text in texts[:100]])[0]
+    Table("Cutting one post into words, in ms a call", ["Ms"]).row(10 * seconds)
 
 
 def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
@@ -288,7 +234,6 @@ def run(bench: Bench) -> None:
     parts = {
         "memory": measure_memory,
         "accuracy": measure_accuracy,
-        "dynamic": measure_dynamic,
         "speed": measure_speed,
         "small": measure_small,
     }

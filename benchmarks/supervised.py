@@ -1,7 +1,8 @@
 """Supervised LDA's speed beside tomotopy's, and both supervised models' errors beside regressions.
 
 Errors are mean squared errors on unseen documents, as shares of the response's variance.
-`--only speed`, `errors` or `tree` runs one part, and a corpus's name one corpus.
+`--only speed`, `errors` or `shuffled` runs one part, and a corpus's name one corpus. Short texts
+are in `shapes`.
 """
 
 import warnings
@@ -17,7 +18,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 import themery
 from benchmarks.harness import Bench, Table, timed
 from benchmarks.peers.samplers import Clock
-from themery.cli.commands.read.slants import list_slants
+from themery.runtime.monitor import Monitor
 
 SWEEPS, PRIOR, FOLDS = 100, 0.1, 5
 CORPORA = ("movie_scale", "convote")
@@ -121,15 +122,22 @@ def _errors(bench: Bench) -> None:
         table.row(name, *np.mean(errors, axis=0).tolist())
 
 
-def _tree(bench: Bench) -> None:
-    corpus = themery.read(bench.path("convote.parquet"), text="text")
-    tree = themery.SupervisedHierarchicalLDA(response="response", response_type="number")
-    seconds, _ = timed(lambda: tree.fit(corpus, monitor=Clock()))
-    print(f"\n### A default tree on convote: {tree.n_iter_} sweeps in {seconds:.1f} s\n")
-    list_slants(tree.model_)
+def _shuffled(bench: Bench) -> None:
+    """With nothing to predict, an honest error is about 1 or more."""
+    columns = ["Corpus", "As the model reports it", "On unseen documents", "Slants shown"]
+    table = Table("Supervised LDA's error with shuffled responses, on the first fold", columns)
+    for name in bench.chosen(*CORPORA):
+        (corpus, y), test = next(_folds(bench, name))
+        shuffled = np.random.default_rng(0).permutation(y)
+        model = themery.SupervisedLDA().fit(corpus, shuffled, monitor=Monitor())
+        own = model.model_.parts["response"]["test"]
+        reported = (own["error"] / own["baseline"]) ** 2
+        unseen = np.random.default_rng(1).permutation(test[1])
+        error = np.mean((model.predict(test[0]) - unseen) ** 2) / unseen.var()
+        table.row(name, f"{reported:.3f}", f"{error:.3f}", "yes" if model.has_slants_ else "no")
 
 
 def run(bench: Bench) -> None:
-    parts = {"speed": _speed, "errors": _errors, "tree": _tree}
+    parts = {"speed": _speed, "errors": _errors, "shuffled": _shuffled}
     for name in bench.chosen(*parts):
         parts[name](bench)
