@@ -1,6 +1,6 @@
 """How good the topics are, beside BERTopic's and turftopic's, and how quick the encoder is.
 
-Parts: `quality`, `speed`, `languages`; `--only` takes corpora too. `--runs` is the number of seeds.
+Parts: quality, sizes, speed, languages; `--only` takes corpora too. `--runs` counts the seeds.
 The peers run in the Python that PEERS_PYTHON names, or in this one. Their results and all vectors
 are kept in the temporary folder, so that a second run only fits ours.
 """
@@ -24,6 +24,7 @@ from benchmarks.harness import Bench, Table
 from benchmarks.peers import clustering
 from benchmarks.peers.clustering import PEERS, TOP_WORDS, Result
 from benchmarks.peers.crosslingual import N_TOPICS, Task, accuracies
+from themery.analysis.ranking import ranked_words
 from themery.encoders import hub
 from themery.runtime.monitor import Monitor
 
@@ -46,6 +47,7 @@ UNTUNED = {
 LONG = ("20newsgroups", "bills_summaries", "newsfirst_en", "debian_en")
 OURS = ("LDA", "Words only", "With the encoder")
 SAMPLE, LARGEST_WHOLE = 4000, 4500
+MANY_LABELS = 20
 
 _BERTOPIC_JOB = """
 import sys, polars, bertopic
@@ -57,7 +59,7 @@ model.save(sys.argv[3], serialization="safetensors")
 
 def run(bench: Bench) -> None:
     FOLDER.mkdir(exist_ok=True)
-    parts = {"quality": quality, "speed": speed, "languages": languages}
+    parts = {"quality": quality, "sizes": sizes, "speed": speed, "languages": languages}
     for name in bench.chosen(*parts):
         parts[name](bench)
 
@@ -92,11 +94,9 @@ def vectors_of(name: str, texts: pl.Series, encoder: str) -> np.ndarray:
     return np.load(path)
 
 
-def result_of(estimator: Any, corpus: Any) -> Result:
-    model = estimator.fit(corpus).model_
-    tops = np.argsort(-model.word_weights)[:, :TOP_WORDS].tolist()
-    words = [[_joined(corpus.vocabulary[word]) for word in top] for top in tops]
-    return model.main_topics.tolist(), words
+def result_of(model: themery.TopicModel, words_of: Any) -> Result:
+    lists = [words_of(model, topic, TOP_WORDS) for topic in model.topic_ids]
+    return model.main_topics.tolist(), [list(map(_joined, words)) for words in lists]
 
 
 def scores(results: list[Result], labels: pl.Series, documents: list[list[str]]) -> list[float]:
@@ -123,7 +123,7 @@ def scores(results: list[Result], labels: pl.Series, documents: list[list[str]])
 
 
 def corpus_scores(bench: Bench, name: str) -> list[list[float]]:
-    """Tools by scores."""
+    """Tools by `scores`, and then the NPMI and diversity of the workbench's lists."""
     frame, seeds = pl.read_parquet(task_file(bench, name)), range(bench.runs)
     corpus = themery.Corpus.from_texts(frame["text"], split=False)
     encoded = corpus.with_vectors(vectors_of(name, frame["text"], encoder_for(name)))
@@ -131,12 +131,17 @@ def corpus_scores(bench: Bench, name: str) -> list[list[float]]:
     rows = []
     neighbour = themery.NeighbourLDA
     for kind, given in ((themery.LDA, corpus), (neighbour, corpus), (neighbour, encoded)):
-        results = [result_of(kind(k, random_state=seed), given) for seed in seeds]
-        rows.append(scores(results, frame["label"], documents))
+        models = [kind(k, random_state=seed).fit(given).model_ for seed in seeds]
+        printed, on_cards = (
+            scores([result_of(model, words_of) for model in models], frame["label"], documents)
+            for words_of in (themery.TopicModel.top_words, ranked_words)
+        )
+        rows.append(printed + on_cards[1:3])
     for peer in PEERS:
         files = [clustering.result_file(FOLDER, name, peer, seed) for seed in seeds]
         results = [json.loads(file.read_text()) for file in files]
-        rows.append(scores(results, frame["label"], [words.split() for words in frame["words"]]))
+        found = scores(results, frame["label"], [words.split() for words in frame["words"]])
+        rows.append(found + found[1:3])
     return rows
 
 
@@ -158,11 +163,25 @@ def quality(bench: Bench) -> None:
         ("NPMI", names, 1),
         ("NPMI, long texts", LONG, 1),
         ("Diversity", names, 2),
+        ("NPMI, long texts, in the workbench's order", LONG, 4),
+        ("Diversity, in the workbench's order", names, 5),
         ("Agreement of seeds", names, 3),
     )
     for title, some, column in summaries:
         if values := [found[name][:, column] for name in some if name in found]:
             table.row(f"**{title}**", *(f"{value:.3f}" for value in np.mean(values, axis=0)))
+
+
+def sizes(bench: Bench) -> None:
+    """What `-k auto` chooses, on every corpus that has many labels."""
+    table = Table("Topics that -k auto chooses", ["Corpus", "Labels", *OURS[1:]])
+    for name in bench.chosen(*TUNED, *UNTUNED):
+        frame = pl.read_parquet(task_file(bench, name))
+        if (n_labels := frame["label"].n_unique()) >= MANY_LABELS:
+            corpus = themery.Corpus.from_texts(frame["text"], split=False)
+            encoded = corpus.with_vectors(vectors_of(name, frame["text"], encoder_for(name)))
+            chosen = [themery.suggest_k(each).best for each in (corpus, encoded)]
+            table.row(f"`{name}`", n_labels, *chosen)
 
 
 def speed(bench: Bench) -> None:

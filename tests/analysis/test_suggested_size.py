@@ -25,6 +25,12 @@ def test_it_finds_the_planted_number_on_any_threads(n_themes):
     assert themery.suggest_k(corpus, n_jobs=2) == found
 
 
+def test_vectors_show_themes_that_the_words_do_not():
+    noise = np.random.default_rng(0).normal(0, 0.1, (600, 12))
+    corpus = planted(4).with_vectors(np.eye(12)[np.arange(600) % 12] + noise)
+    assert themery.suggest_k(corpus).best == 12
+
+
 def test_it_keeps_to_the_fewest_and_to_what_a_little_text_supports():
     assert themery.suggest_k(planted(4), fewest=7).best >= 7
     little = themery.suggest_k(planted(4, 12))

@@ -94,7 +94,7 @@ def test_a_project_keeps_vectors_and_grows(tmp_path):
     with pytest.raises(InputError, match="vectors of 12 numbers"):
         project.add(lists)
     project.add(Corpus.from_tokens(lists).with_vectors(new.vectors))
-    project.edit(edits.SplitTopic(0))
+    project.edit(edits.SplitTopic(0, before.top_words(0)[1:2]))
     project.undo()
     grown = Project.open(tmp_path / "p")
     assert_array_equal(grown.corpus.vectors[len(themes) :], new.vectors)

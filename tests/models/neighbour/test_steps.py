@@ -16,6 +16,7 @@ from themery.models.neighbour.consensus import consensus_groups
 from themery.models.neighbour.features import Sample, with_stems
 from themery.models.neighbour.graph import nearest_neighbours, neighbour_graph
 from themery.models.neighbour.mixing import neighbours_add_nothing
+from themery.models.neighbour.refinement import refined_groups
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
@@ -86,3 +87,12 @@ def test_neighbours_add_something_only_if_there_are_finer_themes(alpha):
     finer = Sample.of(drawn_from(topics, 500, 60, 0.02)[0], 500)
     assert neighbours_add_nothing(mixed, 5, ONE_THREAD)
     assert not neighbours_add_nothing(finer, 5, ONE_THREAD)
+
+
+def test_misplaced_documents_go_back_to_their_theme_in_large_groups_only():
+    corpus, themes = short_texts()
+    groups = np.where(np.arange(len(themes)) % 7 == 0, (themes + 1) % 6, themes)
+    graph = neighbour_graph(corpus, ONE_THREAD)
+    assert_array_equal(refined_groups(graph, groups, 6, ONE_THREAD), themes)
+    small = neighbour_graph(corpus[:60], ONE_THREAD)
+    assert_array_equal(refined_groups(small, groups[:60], 6, ONE_THREAD), groups[:60])

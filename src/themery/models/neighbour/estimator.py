@@ -25,6 +25,7 @@ from themery.models.neighbour.graph import SAMPLE_SIZE, graph_of
 from themery.models.neighbour.mixing import neighbours_add_nothing
 from themery.models.neighbour.part import NeighbourPrior
 from themery.models.neighbour.prior import learn_prior, whole_pseudo_counts
+from themery.models.neighbour.refinement import refined_groups
 from themery.models.validation import non_negative
 from themery.runtime.monitor import Monitor, PrintingMonitor
 from themery.runtime.workers import Workers
@@ -162,8 +163,10 @@ class NeighbourLDA(SampledEstimator):
     ) -> NeighbourPrior:
         n_topics, seeds = int(self.n_components), self._seed_ids(corpus)
         with sharded(self.cluster, monitor) as shards:
-            graph = graph_of(sample, corpus.vocabulary, n_topics, workers, monitor, shards.client)
+            where = workers, monitor, shards.client
+            graph = graph_of(sample, corpus.vocabulary, n_topics, *where, keeps_words=True)
         groups = consensus_groups(graph.points, n_topics, seed, workers, monitor)
+        groups = refined_groups(graph, groups, n_topics, workers)
         if seeds:
             from themery.models.neighbour.seeds import seeded_groups
 

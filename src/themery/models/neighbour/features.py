@@ -1,6 +1,7 @@
 """Documents as rows of numbers, whose dot products say how alike they are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,7 +70,16 @@ class Sample:
             languages = language_numbers(corpus.vocabulary)[first_words]
         return cls(rows[kept], counts, vectors[kept], languages)
 
-    @property
+    @cached_property
+    def idf(self) -> Array:
+        return inverse_document_frequency(self.counts)
+
+    @cached_property
+    def words(self) -> csr_matrix:
+        """Their `sublinear_tfidf`."""
+        return sublinear_tfidf(self.counts, self.idf)
+
+    @cached_property
     def mean_length(self) -> float:
         return float(self.counts.data.sum() / len(self.rows))
 

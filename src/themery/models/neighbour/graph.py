@@ -43,7 +43,8 @@ _ROWS_AT_ONCE, _ROWS_A_TASK = 256, 8 * 256
 _WORDS_ASKED = 40
 # The focus of a word that is in too few documents to tell, and how many pairs that guess is worth.
 _USUAL_FOCUS, _USUAL_FOCUS_PAIRS, _LEAST_FOCUS = 0.15, 2, 0.01
-_FOCUS_POWER, _FIRST_GRAPH_WEIGHT = 0.5, 0.8
+_FOCUS_POWER = 0.5
+_FIRST_GRAPH_WEIGHT, _FIRST_GRAPH_BESIDE_VECTORS = 0.8, 0.3
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,14 @@ def graph_of(
     workers: Workers,
     monitor: Monitor,
     client: Any = None,
+    *,
+    keeps_words: bool = False,
 ) -> NeighbourGraph:
-    """`neighbour_graph`, for a sample that has been drawn. A Dask `client`'s workers search."""
+    """`neighbour_graph`, for a sample that has been drawn. A Dask `client`'s workers search.
+
+    With `keeps_words`, a graph of the words alone has a say in the points even beside vectors.
+    That suits topics, which a single telling word can mark.
+    """
     where = workers, monitor, client
     words = with_stems(sample.counts, vocabulary)
     with single_threaded_blas():
@@ -118,10 +125,11 @@ def graph_of(
         weights = _focus(words, rough.points, workers) ** np.float32(_FOCUS_POWER)
         words = tfidf(words, weights)
         graph = _graph(sample, words, sample.meanings, n_topics, n_components, *where)
-        if sample.vectors is not None:
+        if sample.vectors is not None and (not keeps_words or sample.languages is not None):
             return graph
-        # With only words to go by, the two graphs' errors partly cancel.
-        both = np.hstack([graph.points, np.float32(_FIRST_GRAPH_WEIGHT) * rough.points])
+        # The two graphs' errors partly cancel.
+        weight = _FIRST_GRAPH_WEIGHT if sample.vectors is None else _FIRST_GRAPH_BESIDE_VECTORS
+        both = np.hstack([graph.points, np.float32(weight) * rough.points])
         return replace(graph, points=unit(principal_components(both, graph.points.shape[1])))
 
 

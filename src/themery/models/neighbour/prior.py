@@ -17,7 +17,6 @@ from themery.core.model import TopicModel
 from themery.core.vocabulary import Vocabulary
 from themery.inference.fold_in import fold_in
 from themery.inference.gibbs.constraints import Constraints
-from themery.inference.tfidf import inverse_document_frequency
 from themery.models.neighbour.algebra import product, unit, widened, with_values
 from themery.models.neighbour.features import sublinear_tfidf
 from themery.models.neighbour.part import NeighbourPrior
@@ -52,8 +51,7 @@ def learn_prior(
 ) -> NeighbourPrior:
     """The prior that says which of these groups of the graph's documents any document is like."""
     sample = graph.sample
-    idf = inverse_document_frequency(sample.counts)
-    words, nothing = sublinear_tfidf(sample.counts, idf), np.zeros((len(groups), 0), np.float32)
+    words, nothing = sample.words, np.zeros((len(groups), 0), np.float32)
     of_vectors: dict[str, Any] = {}
     with single_threaded_blas():
         by_words = discriminant(words, nothing, 1, groups, n_topics, workers, monitor)
@@ -66,7 +64,9 @@ def learn_prior(
                 "vector_mean": mean,
             }
 
-    return NeighbourPrior(strength=strength, idf=idf, by_words=by_words, transfers=[], **of_vectors)
+    return NeighbourPrior(
+        strength=strength, idf=sample.idf, by_words=by_words, transfers=[], **of_vectors
+    )
 
 
 class PriorOf:

@@ -11,7 +11,8 @@ from themery.runtime.workers import Workers
 
 STAGE = "Learning from similar documents"
 
-_ITERATIONS = 8
+# The groups' regression has a large penalty, and so settles sooner than an edit's.
+_ITERATIONS, _ITERATIONS_FOR_GROUPS = 8, 6
 _PENALTY = 8.0
 # How far, on average, a document's score for its own group lies above its other scores.
 _MARGIN = 7.0
@@ -39,6 +40,7 @@ def ridge(
     penalty: float,
     workers: Workers,
     monitor: Monitor,
+    n_iterations: int = _ITERATIONS,
 ) -> Array:
     """Penalised least squares for each column of `targets`, by preconditioned conjugate gradients.
 
@@ -73,8 +75,8 @@ def ridge(
     residuals = backward(targets)
     weights, directions = np.zeros_like(residuals), preconditioned(residuals)
     sizes = _dots(residuals, directions)
-    for done in range(_ITERATIONS):
-        monitor.advance(STAGE, done, _ITERATIONS)
+    for done in range(n_iterations):
+        monitor.advance(STAGE, done, n_iterations)
         images = backward(forward(directions)) + np.float32(penalty) * directions
         steps = sizes / _dots(directions, images)
         weights += steps * directions
@@ -112,7 +114,8 @@ def discriminant(
     """
     targets = np.zeros((len(groups), n_groups), np.float32)
     targets[np.arange(len(groups)), groups] = 1
-    weights = ridge(words, meanings, word_trust, targets, _PENALTY, workers, monitor)
+    given = words, meanings, word_trust, targets, _PENALTY
+    weights = ridge(*given, workers, monitor, _ITERATIONS_FOR_GROUPS)
     scores = scores_of(words, meanings, weights)
 
     centres = targets.T @ scores / np.maximum(targets.sum(axis=0), 1)[:, None]
