@@ -22,7 +22,7 @@ _POINT_TOKENS, _LEAST_BY_VECTORS, _MOST_POINT_WEIGHT = 3, 0.1, 0.4
 
 
 def refined_groups(graph: NeighbourGraph, groups: Array, n_groups: int, workers: Workers) -> Array:
-    """A few rounds of spherical k-means from these groups, on the tf-idf and the points together."""
+    """A few rounds of spherical k-means from these groups, on both tf-idf and points."""
     sample = graph.sample
     size = len(groups) / n_groups
     is_small = size < _FEWEST_DOCUMENTS or size * sample.mean_length < _FEWEST_TOKENS
