@@ -32,8 +32,7 @@ def test_scikit_learn_is_loaded_without_what_no_fit_uses():
     subprocess.run([sys.executable, "-c", LOADING], check=True)
 
 
-def test_a_rehearsal_loads_the_kernels_of_the_default_fit(monkeypatch):
-    monkeypatch.setattr(rehearsal, "USUAL_SIZES", (20,))
+def test_a_rehearsal_loads_the_kernels_of_the_default_fit():
     rehearsal.rehearse_fit()
     assert neighbour_graph.nearest_rows.signatures
-    assert gibbs_dense.kernel_for(32).signatures
+    assert any(gibbs_dense.kernel_for(width).signatures for width in (gibbs_dense.ANY_WIDTH, 16))

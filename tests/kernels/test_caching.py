@@ -9,6 +9,7 @@ import pytest
 
 from tests.store.test_faults import disk_full_at
 from themery.kernels import caching
+from themery.kernels.jit import is_compiled
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
 
@@ -78,3 +79,11 @@ def test_a_damaged_file_is_replaced(fresh_kernel, tmp_path, damage):
         add = fresh_kernel(1)
         assert add(1) == 2
         assert is_loaded(add) == expected
+
+
+def test_a_kernel_knows_without_compiling_what_it_has_code_for(fresh_kernel):
+    assert not is_compiled(fresh_kernel(1), 5)
+    assert fresh_kernel(1)(5) == 6
+    assert is_compiled(fresh_kernel(1), 7)
+    assert not is_compiled(fresh_kernel(1), 0.5)
+    assert not is_compiled(fresh_kernel(2), 7)

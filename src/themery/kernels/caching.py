@@ -78,6 +78,9 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(sig, target_context)
         return None
 
+    def has(self, sig: Any, target_context: Any) -> bool:
+        return self._cache_file.load(self._index_key(sig, target_context.codegen())) is not None
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # The disk is full, say. The code is in memory all the same.
             super().save_overload(sig, data)

@@ -17,15 +17,19 @@ from themery.kernels.supervised import Regression, likelihood_ratio, update_resi
 # document's row comes from main memory, which takes as long as drawing a few batches.
 _LOOK_AHEAD = 4 * BATCH
 
+ANY_WIDTH = 0
+
 
 def scratch_size(width: int) -> int:
     return width + BATCH * (width + LANES) + 2 * BATCH
 
 
 @cache
-def kernel_for(width: int) -> Callable[..., None]:
-    """The kernel for rows of this width. Knowing it unrolls the loops, which saves a fifth."""
-    stride = width + LANES
+def kernel_for(known_width: int) -> Callable[..., None]:
+    """The kernel for rows of this width, or of `ANY_WIDTH`. All give the same bits.
+
+    Knowing the width unrolls the loops, which saves a fifth.
+    """
 
     def sweep_dense(
         regression: Regression | None,
@@ -49,6 +53,8 @@ def kernel_for(width: int) -> Callable[..., None]:
         """
         words, groups, topics = tokens.words, tokens.groups, tokens.topics
         in_group, in_word, totals, total_priors, alpha, _ = counts
+        width = known_width or len(alpha)
+        stride = width + LANES
         scales, sums = scratch[:width], scratch[width:]
         shares = sums[BATCH * stride :]
         lanes = sums[BATCH * stride + BATCH :].view(np.int32)
@@ -106,5 +112,5 @@ def kernel_for(width: int) -> Callable[..., None]:
             start += size
 
     # Cache files go by name. Processes that compile two widths at once must not share one.
-    sweep_dense.__qualname__ = f"sweep_dense_{width}"
+    sweep_dense.__qualname__ = f"sweep_dense_{known_width}"
     return kernel(sweep_dense)

@@ -23,6 +23,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def is_compiled(compiled: Any, *arguments: Any) -> bool:
+    """Whether a kernel has code for such arguments, in memory or on disk."""
+    signature = tuple(map(compiled.typeof_pyval, arguments))
+    cache = compiled._cache
+    return signature in compiled.overloads or (
+        isinstance(cache, KernelCache) and cache.has(signature, compiled.targetctx)
+    )
+
+
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}

@@ -10,8 +10,10 @@ from scipy.special import gammaln, logsumexp
 
 from tests.planted import corpus_of, disjoint_topics, drawn_from
 from themery import ThemeryError
+from themery.inference.gibbs import grid_partition
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.routes import Routes
+from themery.kernels import gibbs_dense
 from themery.runtime.workers import Workers
 
 TINY = corpus_of([[0, 0, 1], [1, 2, 2]])
@@ -173,6 +175,15 @@ def test_threads_change_nothing_and_counts_stay_true(medium, sparse, n_topics):
         assert_counts_match_a_recount(chain)
     assert_array_equal(results[0], results[1])
     assert_array_equal(results[0], results[2])
+
+
+def test_only_a_long_chain_compiles_for_its_width_and_the_bits_are_the_same(medium, monkeypatch):
+    monkeypatch.setattr(grid_partition, "is_compiled", lambda *_: False)
+    short = visits(random_chain(medium, 230), 3)
+    assert not gibbs_dense.kernel_for(240).signatures
+    monkeypatch.setattr(grid_partition, "DRAWS_WORTH_COMPILING", 2 * medium.n_tokens)
+    assert_array_equal(visits(random_chain(medium, 230), 3), short)
+    assert gibbs_dense.kernel_for(240).signatures
 
 
 @pytest.mark.parametrize("n_topics", [16, 300, 1100])

@@ -16,6 +16,7 @@ from themery.inference.gibbs.routes import Routes
 from themery.inference.gibbs.schedule import Priors
 from themery.kernels import gibbs_dense, gibbs_routed, gibbs_sparse
 from themery.kernels.gibbs_tables import Counts
+from themery.kernels.jit import is_compiled
 from themery.kernels.simd import aligned_zeros
 from themery.kernels.supervised import Regression
 from themery.runtime.chunks import copied, pieces
@@ -26,6 +27,8 @@ UNASSIGNED = 2**16 - 1
 
 # Tokens on disk are let go whenever about this many have been visited.
 _TOKENS_BETWEEN_RELEASES = 2**24
+
+DRAWS_WORTH_COMPILING = 10**8
 
 _Call = Callable[[np.float32, np.uint64], None]
 
@@ -102,6 +105,7 @@ class Partition:
             self._fixed = assigned.topics.copy(), assigned.choices.copy()
 
         self._alpha = aligned_zeros(width)
+        self._has_own_kernel: bool | None = None
         room = max(gibbs_dense.scratch_size(width), gibbs_routed.scratch_size(width))
         self._scratch = [aligned_zeros(room) for _ in rows]
         # A corpus of one cell is small enough to be drawn token by token.
@@ -112,7 +116,13 @@ class Partition:
         ]
 
     def _sweep_dense(self, *arguments: Any) -> None:
-        gibbs_dense.kernel_for(self.setup.width)(self.regression, *arguments)
+        """A short chain would lose more by compiling a kernel for its width than it would gain."""
+        own = gibbs_dense.kernel_for(self.setup.width)
+        if self._has_own_kernel is None:
+            self._has_own_kernel = is_compiled(own, self.regression, *arguments)
+        is_long = (self.sweeps + 1) * self.setup.plan.first_tokens[-1] >= DRAWS_WORTH_COMPILING
+        shared = gibbs_dense.kernel_for(gibbs_dense.ANY_WIDTH)
+        (own if self._has_own_kernel or is_long else shared)(self.regression, *arguments)
 
     def _calls(self, row: int, column: int) -> list[_Call]:
         """The kernel calls that sweep one cell, waiting only for β and the random stream."""

@@ -4,7 +4,6 @@ As a program, it compiles the sampler's while another process reads the document
 """
 
 import sys
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from themery.inference.gibbs.schedule import Schedule
 from themery.runtime.monitor import Monitor
 from themery.runtime.workers import Workers
 
-# The sampler has a kernel for each multiple of 16 topics. These are the likeliest, in order.
-USUAL_SIZES = (20, 10, 40, 60, 70, 90)
 _THEMES = (
     "river harbour sailor anchor island voyage",
     "garden orchard flower meadow harvest blossom",
@@ -30,13 +27,13 @@ def _texts() -> list[str]:
     return [f"The {' '.join(rng.choice(words, 24))} of it. Read on." for words in themes]
 
 
-def rehearse_sampler(sizes: Iterable[int]) -> None:
-    """Compile the Gibbs sampler and the fold-in, for these numbers of topics."""
+def rehearse_sampler(n_topics: int) -> None:
+    """Compile the Gibbs sampler, dense or sparse as so many topics need, and the fold-in."""
     corpus = Corpus.from_tokens(text.split() for text in _texts())
     schedule = Schedule(20, burn_in=0, tol=0, n_samples=1, lag=1)
     with Workers(1) as workers:
-        for size in sizes:
-            GibbsFit(corpus, np.full(size, 0.1), 0.01, schedule, 0).run(workers, Monitor())
+        alpha = np.full(min(n_topics, SPARSE_FROM), 0.1)
+        GibbsFit(corpus, alpha, 0.01, schedule, 0).run(workers, Monitor())
 
 
 def rehearse_fit() -> None:
@@ -45,8 +42,7 @@ def rehearse_fit() -> None:
 
     corpus = Corpus.from_texts(_texts(), language="en", max_share=1.0)
     NeighbourLDA(len(_THEMES), prior_strength=1, n_jobs=1).fit(corpus, monitor=Monitor())
-    rehearse_sampler(USUAL_SIZES)
 
 
 if __name__ == "__main__":
-    rehearse_sampler([min(int(size), SPARSE_FROM) for size in sys.argv[1:]] or USUAL_SIZES)
+    rehearse_sampler(int(sys.argv[1]) if sys.argv[1:] else len(_THEMES))
