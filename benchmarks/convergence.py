@@ -35,9 +35,9 @@ def run(bench: Bench) -> None:
         "Seconds to a finished model (and its log likelihood)",
         ["Corpus", "tomotopy", "Themery passes it", "Ratio", "Themery finishes", "Ratio", "Sweeps"],
     )
-    for name in bench.chosen("20newsgroups", "ap", "imdb"):
+    for name in bench.chosen("20newsgroups", "ap", if_named=["imdb"]):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
-        samplers.themery(TOPICS, THREADS, 1, 0)  # Loads the kernels.
+        samplers.warm_up(TOPICS)
         seeds = range(bench.runs)
         runs = [samplers.tomotopy(TOPICS, THREADS, SWEEPS, seed) for seed in seeds]
         theirs, target = map(statistics.median, zip(*runs, strict=True))

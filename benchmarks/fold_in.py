@@ -15,7 +15,7 @@ from themery.inference.held_out import halves, score_tokens
 from themery.inference.transform import infer
 
 TOPICS, THREADS = 50, 2
-_MOST_DOCUMENTS = 10_000
+_MOST_DOCUMENTS = 4000
 
 
 def _compare(bench: Bench, name: str, table: Table) -> None:
@@ -33,6 +33,7 @@ def _compare(bench: Bench, name: str, table: Table) -> None:
 
     documents = [[peer.make_doc(tokens) for tokens in seen] for _ in range(bench.runs)]
     theirs, their_topics = bench.time(lambda: peer.infer(documents.pop(), workers=THREADS)[0])
+    infer(model, seen[:10], THREADS)  # Loads the kernel.
     ours, our_topics = bench.time(lambda: infer(model, seen, THREADS).doc_topic)
     perplexities = [
         score_tokens(scored, np.array(found), model.topic_word).perplexity
@@ -44,5 +45,5 @@ def _compare(bench: Bench, name: str, table: Table) -> None:
 def run(bench: Bench) -> None:
     columns = ["Corpus", "Documents", "Themery, s", "tomotopy, s", "Ratio"]
     table = Table("Fold-in", [*columns, "Our perplexity", "Its perplexity"])
-    for name in bench.chosen("20newsgroups", "ap", "imdb"):
+    for name in bench.chosen("20newsgroups", "ap", if_named=["imdb"]):
         _compare(bench, name, table)

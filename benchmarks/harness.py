@@ -27,9 +27,9 @@ class Bench:
     def frame(self, corpus: str) -> pl.DataFrame:
         return pl.read_parquet(self.path(f"{corpus}.parquet"))
 
-    def chosen(self, *names: str) -> list[str]:
-        """The corpora or parts that `--only` names; all of them when it names none."""
-        return [name for name in names if name in self.only] or list(names)
+    def chosen(self, *names: str, if_named: Sequence[str] = ()) -> list[str]:
+        """The corpora or parts that `--only` names; all of `names` when it names none."""
+        return [name for name in (*names, *if_named) if name in self.only] or list(names)
 
     def time(self, work: Callable[[], Any]) -> tuple[float, Any]:
         """The median seconds that `work` takes, and its last result."""

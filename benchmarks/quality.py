@@ -12,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import themery
 from benchmarks.harness import Bench, Table, timed
-from benchmarks.peers.samplers import tomotopy_model
+from benchmarks.peers.samplers import Samplers, tomotopy_model
 
 TOPICS = 20
 
@@ -66,9 +66,10 @@ def run(bench: Bench) -> None:
     if "variational" in bench.chosen("gibbs", "variational"):
         tools |= {"scikit-learn": _scikit_learn, "gensim": _gensim}
     table = Table("Default models", ["Corpus", "Tool", "Seconds", "NPMI", "NMI"])
-    for name in bench.chosen("20newsgroups", "bills_tenor"):
+    for name in bench.chosen("20newsgroups", if_named=["bills_tenor"]):
         corpus = themery.read(bench.path(f"{name}.parquet"), text="text")
         corpus = corpus.take(np.flatnonzero(corpus.lengths))
+        Samplers(corpus).warm_up(TOPICS)
         for tool, fit in tools.items():
             results = []
             for seed in range(bench.runs):

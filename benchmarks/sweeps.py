@@ -1,8 +1,9 @@
 """Nanoseconds for each token in each Gibbs sweep, beside the other samplers.
 
-Every exact sampler runs once on the first corpus. Only those within 1.2x of the fastest there run
-on the others, and only the fastest is repeated for a median. topica's warp sampler makes a cheaper
-and weaker step, so it stands apart with its likelihood; it is repeated where it is the fastest.
+Every exact sampler runs once on AP. Those within 1.4x of the fastest there run on the other
+corpora, with one thread, and only the fastest is repeated for a median. topica's warp sampler makes
+a cheaper and weaker step, so it stands apart with its likelihood; it is repeated where it is the
+fastest.
 """
 
 import statistics
@@ -14,12 +15,34 @@ from benchmarks.harness import Bench, Table
 from benchmarks.peers.samplers import Run, Samplers
 
 SWEEPS = 30
-_CONTENDER = 1.2
+TOPICS = (20, 100, 500, 1000, 2000)
+_CONTENDER = 1.4
+# tomotopy visits every topic, so past this many it cannot catch up with the sparse samplers.
+_MOST_FOR_TOMOTOPY = 500
 
 
 def _median(sample: Callable[[int], Run], runs: int, *done: Run) -> Run:
     results = [*done, *map(sample, range(len(done), runs))]
     return Run(*map(statistics.median, zip(*results, strict=True)))
+
+
+def _measure(
+    bench: Bench, samplers: Samplers, setting: tuple[int, int], names: list[str]
+) -> tuple[Run, Run, dict[str, Run]]:
+    """The runs of Themery, of warp, and of the named peers from the fastest on."""
+    samplers.warm_up(setting[0])
+    ours = _median(partial(samplers.themery, *setting, SWEEPS), bench.runs)
+
+    peers = {peer: partial(samplers.exact_peers[peer], *setting, SWEEPS) for peer in names}
+    exact = dict(sorted(((peer, sample(0)) for peer, sample in peers.items()), key=lambda p: p[1]))
+    fastest = next(iter(exact))
+    exact[fastest] = _median(peers[fastest], bench.runs, exact[fastest])
+
+    warp_sample = partial(samplers.topica, "warp", *setting, SWEEPS)
+    warp = warp_sample(0)
+    if warp.seconds < exact[fastest].seconds:
+        warp = _median(warp_sample, bench.runs, warp)
+    return ours, warp, exact
 
 
 def run(bench: Bench) -> None:
@@ -29,36 +52,29 @@ def run(bench: Bench) -> None:
         ["Corpus", "Topics", "Threads", *ours_and_exact, "topica warp", "Ratio", "Other peers"],
     )
     contenders: dict[tuple[int, int], list[str]] = {}
-    for name in bench.chosen("20newsgroups", "ap", "imdb"):
+    for name in bench.chosen("ap", "20newsgroups", if_named=["imdb"]):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
         scale = 1e9 / SWEEPS / len(samplers.corpus.words)
 
         def shown(result: Run, scale: float = scale) -> str:
             return f"{result.seconds * scale:.1f} ({result.log_likelihood:.2f})"
 
-        for setting in [(topics, threads) for topics in (20, 100, 500) for threads in (1, 2)]:
-            samplers.themery(*setting, 1, 0)  # Loads the kernels.
-            ours = _median(partial(samplers.themery, *setting, SWEEPS), bench.runs)
-
-            names = contenders.get(setting, samplers.exact_peers)
-            peers = {peer: partial(samplers.exact_peers[peer], *setting, SWEEPS) for peer in names}
-            first = {peer: sample(0) for peer, sample in peers.items()}
-            fastest = min(first, key=first.__getitem__)
-            cut = _CONTENDER * first[fastest].seconds
-            contenders.setdefault(setting, [peer for peer in first if first[peer].seconds <= cut])
-            exact = _median(peers[fastest], bench.runs, first.pop(fastest))
-
-            warp_sample = partial(samplers.topica, "warp", *setting, SWEEPS)
-            warp = warp_sample(0)
-            if warp.seconds < exact.seconds:
-                warp = _median(warp_sample, bench.runs, warp)
+        thread_counts = (1, 2) if name == "ap" else (1,)
+        for setting in [(topics, threads) for topics in TOPICS for threads in thread_counts]:
+            names = contenders.get(setting, list(samplers.exact_peers))
+            if setting[0] > _MOST_FOR_TOMOTOPY:
+                names = [peer for peer in names if peer != "tomotopy"]
+            ours, warp, exact = _measure(bench, samplers, setting, names)
+            fastest, *others = exact
+            cut = _CONTENDER * exact[fastest].seconds
+            contenders.setdefault(setting, [peer for peer in exact if exact[peer].seconds <= cut])
             table.row(
                 name,
                 *setting,
                 shown(ours),
-                f"{fastest} {shown(exact)}",
-                f"{exact.seconds / ours.seconds:.1f}x",
+                f"{fastest} {shown(exact[fastest])}",
+                f"{exact[fastest].seconds / ours.seconds:.1f}x",
                 shown(warp),
                 f"{warp.seconds / ours.seconds:.1f}x",
-                ", ".join(f"{peer} {shown(result)}" for peer, result in first.items()),
+                ", ".join(f"{peer} {shown(exact[peer])}" for peer in others),
             )

@@ -1,9 +1,12 @@
 """`themery fit FILE` from process start to exit, beside benchmarks/peers/pipeline.py.
 
-Parts: `time` (20 Newsgroups), `memory` (IMDB), `compilation`.
+Themery fits its default model, chooses the number of topics, names them and saves a project. The
+script reads the file, runs `CountVectorizer` and makes 1,000 sweeps of tomotopy with 20 topics.
+`--only imdb` takes a larger file, and `--only compilation` just the first fit on a new machine.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,10 +16,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import Bench, Table, timed
+from benchmarks.harness import Bench, Table
 
-# tomotopy allocates everything before its first sweep, so its peak needs only a few.
-_MEMORY_SWEEPS = 20
+_SMALL = "bills_summaries"
 
 
 def _ours(file: Path, folder: str) -> list[str | Path]:
@@ -24,43 +26,52 @@ def _ours(file: Path, folder: str) -> list[str | Path]:
     return [sys.executable, "-m", "themery", "fit", file, *output]
 
 
-def _theirs(file: Path, sweeps: int) -> list[str | Path]:
-    return [sys.executable, Path(__file__).parent / "peers/pipeline.py", file, str(sweeps)]
+def _theirs(file: Path) -> list[str | Path]:
+    return [sys.executable, Path(__file__).parent / "peers/pipeline.py", file, "1000"]
 
 
-def _run(command: list[str | Path], **variables: str) -> None:
-    subprocess.run(command, check=True, capture_output=True, env={**os.environ, **variables})
-
-
-def _peak_megabytes(command: list[str | Path]) -> float:
-    peak = 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+def _run(command: list[str | Path], **variables: str) -> tuple[float, float]:
+    """The seconds that it takes, and its peak megabytes."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    peak, start = 0, time.perf_counter()
+    with psutil.Popen(command, env={**os.environ, **variables}, **quiet) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.005)
+            time.sleep(0.01)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return peak / 1e6
+    return time.perf_counter() - start, peak / 1e6
+
+
+def _medians(command: list[str | Path], runs: int) -> list[float]:
+    results = [_run(command) for _ in range(runs)]
+    return list(map(statistics.median, zip(*results, strict=True)))
+
+
+def _compare(bench: Bench, names: list[str], folder: str) -> None:
+    columns = ["Corpus", "Themery, s", "The script, s", "Ratio", "Themery, MB", "The script, MB"]
+    table = Table("File to saved topics: seconds, and peak memory", columns)
+    for name in names:
+        file = bench.path(f"{name}.parquet")
+        _run(_ours(file, folder))  # Compiles the kernels that this file needs.
+        ours, our_peak = _medians(_ours(file, folder), bench.runs)
+        theirs, their_peak = _medians(_theirs(file), bench.runs)
+        table.row(name, ours, theirs, f"{theirs / ours:.1f}x", our_peak, their_peak)
+
+
+def _first_fit(bench: Bench, folder: str) -> None:
+    table = Table(f"Seconds for `{_SMALL}` on a new machine, in this order", ["Fit", "Seconds"])
+    command = _ours(bench.path(f"{_SMALL}.parquet"), folder)
+    fits = {"The first": [], "The same again": [], "70 topics": ["-k", "70"], "Again": ["-k", "70"]}
+    for name, flags in fits.items():
+        table.row(name, _run([*command, *flags], NUMBA_CACHE_DIR=folder)[0])
 
 
 def run(bench: Bench) -> None:
-    parts = bench.chosen("time", "memory", "compilation")
-    table = Table("The whole job", ["Measure", "Themery", "CountVectorizer and tomotopy", "Ratio"])
+    parts = bench.chosen("20newsgroups", "ap", "compilation", if_named=["imdb"])
     with tempfile.TemporaryDirectory() as folder:
-        small = _ours(bench.path("bills_summaries.parquet"), folder)
-        _run(small)  # Compiles the kernels.
-        if "time" in parts:
-            file = bench.path("20newsgroups.parquet")
-            ours, _ = bench.time(lambda: _run(_ours(file, folder)))
-            theirs, _ = bench.time(lambda: _run(_theirs(file, 1000)))
-            table.row("20 Newsgroups, seconds", ours, theirs, f"{theirs / ours:.1f}x")
-        if "memory" in parts:
-            file = bench.path("imdb.parquet")
-            ours = _peak_megabytes(_ours(file, folder))
-            theirs = _peak_megabytes(_theirs(file, _MEMORY_SWEEPS))
-            table.row("IMDB, peak MB", ours, theirs, f"{theirs / ours:.2f}x")
+        if names := [part for part in parts if part != "compilation"]:
+            _compare(bench, names, folder)
         if "compilation" in parts:
-            cold, _ = timed(lambda: _run(small, NUMBA_CACHE_DIR=folder))
-            warm, _ = timed(lambda: _run(small, NUMBA_CACHE_DIR=folder))
-            table.row("The first fit's compilation, seconds", cold - warm, None, None)
+            _first_fit(bench, folder)

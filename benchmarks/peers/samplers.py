@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,7 @@ from scipy.special import gammaln
 
 import themery
 from benchmarks.harness import timed
+from themery.inference.gibbs import grid_partition
 from themery.runtime.monitor import Monitor
 
 ALPHA_SUM, BETA = 5.0, 0.01
@@ -87,6 +89,11 @@ class Samplers:
             "topica": lambda *settings: self.topica("sparse", *settings),
         }
         return {**peers, "MALLET": self.mallet} if shutil.which("mallet") else peers
+
+    def warm_up(self, n_topics: int) -> None:
+        """Compile the kernels that a full fit would, which the few sweeps of a timing would not."""
+        with patch.object(grid_partition, "DRAWS_WORTH_COMPILING", 0):
+            fixed_prior_lda(n_topics, 2, 1, 0).fit(self.corpus[:500])
 
     def themery(self, n_topics: int, threads: int, sweeps: int, seed: int) -> Run:
         clock = Clock()
