@@ -1,7 +1,13 @@
-"""LSI beside scikit-learn and gensim, and the mixture of unigrams beside topica's GSDMM.
+"""[LSI and the mixture of unigrams](models/baselines.md), from ready counts to a result for each
+document.
 
-The parts, for `--only`: lsi, mixture. Every tool gets the same tokens, in its own form and outside
-the timing, and ends with a result for each document. gensim runs once.
+Every tool gets the same tokens, in its own form and outside the timing. The texts are the bodies of
+20 Newsgroups, and titles of bills. LSI runs on two threads, beside scikit-learn's tf-idf and
+`TruncatedSVD`, and gensim's `LsiModel` with as many passes as ours. "Captured" is the share of the
+tf-idf rows' squared length that the components hold. The mixture's peer is topica's `GSDMM`, which
+is one chain on one thread. Its table is of one seed, and gensim and topica run once.
+
+The parts, for `--only`, are `lsi` and `mixture`.
 """
 
 import warnings
@@ -19,7 +25,7 @@ from benchmarks.harness import Bench, Table, timed
 
 CORPORA = {"20newsgroups": "body", "bills_tenor": "text"}
 COMPONENTS = (20, 100)
-N_TOPICS = 20
+N_TOPICS, THREADS = 20, 2
 
 
 @cache
@@ -55,50 +61,44 @@ def _gensim_axes(counts: Any, count: int) -> np.ndarray:
 
 
 def lsi(bench: Bench) -> None:
-    columns = ["Corpus", "Components", "Tool", "Threads", "s", "Times ours", "Captured"]
-    table = Table("LSI: the share of the tf-idf rows' squared length that is captured", columns)
+    columns = ["Corpus", "Components", "Tool", "Seconds", "Times Themery's", "Captured"]
+    table = Table("LSI", columns)
     for name in CORPORA:
         corpus = _corpus(bench, name)
         counts, rows = corpus.counts, TfidfTransformer().fit_transform(corpus.counts)
         _our_axes(corpus[:200], 2, 1)  # Loads the kernels.
+        _gensim_axes(counts[:50], 2)  # Imports it.
         for count in COMPONENTS:
-            for threads in (1, 2):
-                found = {
-                    "Themery": bench.time(partial(_our_axes, corpus, count, threads)),
-                    "scikit-learn": bench.time(partial(_scikit_axes, counts, count, threads)),
-                }
-                if threads == 2:
-                    _gensim_axes(counts[:50], 2)  # Imports it.
-                    found["gensim"] = timed(partial(_gensim_axes, counts, count))
-                for tool, (seconds, axes) in found.items():
-                    captured = np.square(rows @ axes.T).sum() / len(corpus)
-                    ratio = seconds / found["Themery"][0]
-                    table.row(name, count, tool, threads, seconds, ratio, f"{captured:.3%}")
+            found = {
+                "Themery": bench.time(partial(_our_axes, corpus, count, THREADS)),
+                "scikit-learn": bench.time(partial(_scikit_axes, counts, count, THREADS)),
+                "gensim": timed(partial(_gensim_axes, counts, count)),
+            }
+            for tool, (seconds, axes) in found.items():
+                captured = np.square(rows @ axes.T).sum() / len(corpus)
+                ratio = seconds / found["Themery"][0]
+                table.row(f"`{name}`", count, tool, seconds, f"{ratio:.1f}x", f"{captured:.3%}")
 
 
 def mixture(bench: Bench) -> None:
     import topica
 
     warnings.filterwarnings("ignore", "GSDMM")  # Its advice on long texts, and on the topics' cap.
-    columns = ["Corpus", "Tool", "Threads", "s", "NMI with the labels"]
-    table = Table(f"One topic for each document, {N_TOPICS} topics: medians of the seeds", columns)
+    columns = ["Corpus", "Tool", "Threads", "Seconds", "NMI with the labels"]
+    table = Table(f"The mixture, with {N_TOPICS} topics", columns)
     for name in CORPORA:
         corpus = _corpus(bench, name)
         nmi = partial(normalized_mutual_info_score, corpus.metadata["label"].to_numpy())
         themery.MixtureOfUnigrams(2).fit(corpus[:200])
-        for n_chains, threads in ((5, 2), (5, 1), (1, 1)):
-            runs = []
-            for seed in range(bench.runs):
-                ours = themery.MixtureOfUnigrams(N_TOPICS, n_chains=n_chains, random_state=seed)
-                seconds, _ = timed(partial(ours.set_params(n_jobs=threads).fit, corpus))
-                runs.append((seconds, nmi(ours.model_.main_topics)))
-            table.row(name, f"Themery, n_chains={n_chains}", threads, *np.median(runs, axis=0))
-        documents, runs = topica.Corpus.from_documents(list(corpus)), []
-        for seed in range(bench.runs):
-            peer = topica.GSDMM(N_TOPICS, seed=seed)
-            seconds, _ = timed(partial(peer.fit, documents))
-            runs.append((seconds, nmi(peer.doc_cluster)))
-        table.row(name, "topica GSDMM, one chain", 1, *np.median(runs, axis=0))
+        for tool, n_chains, threads in (("five chains", 5, THREADS), ("one chain", 1, 1)):
+            ours = themery.MixtureOfUnigrams(N_TOPICS, n_chains=n_chains, n_jobs=threads)
+            seconds, _ = bench.time(partial(ours.fit, corpus))
+            agreement = nmi(ours.model_.main_topics)
+            table.row(f"`{name}`", f"Themery, {tool}", threads, seconds, agreement)
+        documents = topica.Corpus.from_documents(list(corpus))
+        peer = topica.GSDMM(N_TOPICS, seed=0)
+        seconds, _ = timed(partial(peer.fit, documents))
+        table.row(f"`{name}`", "topica's `GSDMM`", 1, seconds, nmi(peer.doc_cluster))
 
 
 def run(bench: Bench) -> None:

@@ -1,12 +1,22 @@
-"""Labelling with an encoder, from a codebook, and with several labels, beside logistic regression.
+"""A simulated user [labels](../coding.md) about 4,000 documents, with the default model and 20
+topics.
 
-Parts for --only: answers, names, several, steps. It needs the extra `encoder`. `several` reads
-NLU++ (Casanueva et al. 2022): the folder nlupp of PolyAI-LDN/task-specific-datasets.
+The user starts from two random documents, and answers each suggestion with its true class. Accuracy
+is over all the documents, and counts an unclear prediction by its best guess. "Clear" is the share
+of predictions that are not unclear after 100 answers, and the calibration error is the mean gap
+between confidence and accuracy, in ten bands. The encoder is `all-MiniLM-L6-v2`. The peer is
+scikit-learn's logistic regression on the same vectors, given the labels of 100 random documents, or
+of the 100 nearest to the centres of k-means.
+
+The second table starts from a codebook of bare names, beside giving each document the name that is
+nearest by the encoder. The third allows several labels for a document, on the utterances of NLU++
+that have an intent. Those two are of one seed. The defaults were tuned on these corpora, with other
+seeds, and on the banking part of NLU++. [The workbench](#the-workbench) has the time of an answer.
+
+The parts, for `--only`, are `answers`, `names` and `several`.
 """
 
 import json
-import statistics
-import tempfile
 import warnings
 from functools import cache
 from itertools import islice
@@ -20,7 +30,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from threadpoolctl import threadpool_limits
 
 import themery
-from benchmarks.harness import Bench, Table, timed
+from benchmarks.harness import Bench, Table
 from benchmarks.simulated_user import simulate
 from themery.core.arrays import Array
 from themery.encoders import Encoder, encoded
@@ -30,9 +40,10 @@ from themery.labelling.learner import Learner
 from themery.labelling.ledger import UNCLEAR_BELOW, Code
 
 CORPORA = ("banking77", "stackoverflow_titles", "bills_107th")
-RUNS, TOPICS, DOCUMENTS = 5, 20, 4000
+TOPICS, DOCUMENTS = 20, 4000
+READINGS = {"the encoder": "auto", "words only": None}
 # Tuning used the seeds below these.
-SEEDS = range(100, 100 + RUNS)
+SEEDS = (100, 101, 102)
 
 
 def _collection(texts: pl.Series, encoder: str | None) -> Collection:
@@ -72,11 +83,11 @@ def _scores(learner: Learner, classes: Array) -> list[float]:
 
 
 def answers(bench: Bench) -> None:
-    columns = ["Corpus", "Encoder", "50 answers", "100", "Kept", "Right of those", "ECE"]
-    peers = ["Regression: random documents", "k-means centres"]
-    table = Table(f"Accuracy over the collection, mean of {RUNS} runs", columns + peers)
+    columns = ["Corpus", "With", "50 answers", "100 answers", "Clear", "Accuracy of the clear"]
+    columns += ["Calibration error", "Regression, random", "Regression, k-means"]
+    table = Table(f"Accuracy, as means of {len(SEEDS)} seeds", columns)
     for name in CORPORA:
-        for encoder in ("auto", None):
+        for reading, encoder in READINGS.items():
             collection, _, classes = _fitted(bench, name, encoder)
             vectors, results = collection.corpus.vectors, []
             for seed in SEEDS:
@@ -87,7 +98,8 @@ def answers(bench: Bench) -> None:
                     centres = KMeans(100, random_state=seed).fit(vectors).cluster_centers_
                     for rows in (drawn, pairwise_distances_argmin(centres, vectors)):
                         results[-1].append(_peer_accuracy(vectors, classes, rows))
-            table.row(name, encoder or "none", *np.mean(results, axis=0).tolist())
+            blanks = [] if encoder else [None, None]
+            table.row(f"`{name}`", reading, *np.mean(results, axis=0).tolist(), *blanks)
 
 
 def _coded(collection: Collection, wording: list[str], given: Array, counts: list[int], **options):
@@ -107,10 +119,10 @@ def _coded(collection: Collection, wording: list[str], given: Array, counts: lis
 
 
 def names(bench: Bench) -> None:
-    columns = ["Corpus", "Encoder", "No answers", "100 answers", "The nearest name"]
-    table = Table("Accuracy from the labels' names, one run", columns)
+    columns = ["Corpus", "With", "No answers", "100 answers", "The nearest name"]
+    table = Table("Accuracy from a codebook of names", columns)
     for name in ("banking77", "bills_107th"):  # The other's labels are numbers.
-        for encoder in ("auto", None):
+        for reading, encoder in READINGS.items():
             collection, wording, classes = _fitted(bench, name, encoder)
             given = classes[:, None] == np.arange(len(wording))
             learners = _coded(collection, wording.tolist(), given, [0, 100])
@@ -119,7 +131,7 @@ def names(bench: Bench) -> None:
                 named = Encoder().encode(np.char.replace(wording, "_", " ").tolist())
                 nearest = (collection.corpus.vectors @ named.T).argmax(axis=1)
                 found.append(float(np.mean(nearest == classes)))
-            table.row(name, encoder or "none", *found)
+            table.row(f"`{name}`", reading, *found, *([] if encoder else [None]))
 
 
 def _nlu(bench: Bench, domain: str) -> tuple[pl.Series, list[str], Array]:
@@ -134,7 +146,7 @@ def _nlu(bench: Bench, domain: str) -> tuple[pl.Series, list[str], Array]:
 def several(bench: Bench) -> None:
     counts = [100, 200]
     columns = ["Domain", "Method", *(f"{count} answers" for count in counts)]
-    table = Table("NLU++: micro F1 on the documents that are left, one run", columns)
+    table = Table("Several labels: micro F1 on the unlabelled documents of NLU++", columns)
     for domain in ("banking", "hotels"):
         texts, intents, given = _nlu(bench, domain)
 
@@ -144,9 +156,9 @@ def several(bench: Bench) -> None:
 
         with_encoder, everyone = _collection(texts, "auto"), np.arange(len(texts))
         for method, collection, wording in (
-            ("words", _collection(texts, None), []),
-            ("encoder", with_encoder, []),
-            ("encoder and names", with_encoder, intents),
+            ("words only", _collection(texts, None), []),
+            ("the encoder", with_encoder, []),
+            ("the encoder and the intents' names", with_encoder, intents),
         ):
             learners = _coded(collection, wording, given, counts, several=True)
             scores = [f1(own.coded(everyone, UNCLEAR_BELOW), own.rows) for own in learners]
@@ -155,34 +167,11 @@ def several(bench: Bench) -> None:
         peer = OneVsRestClassifier(_peer().set_params(class_weight="balanced"))
         drawn = [order[:count] for count in counts]
         scores = [f1(peer.fit(vectors[own], given[own]).predict(vectors), own) for own in drawn]
-        table.row(domain, "regression, random documents", *scores)
-
-
-def steps(bench: Bench) -> None:
-    """A step saves an answer, refits, and returns the next document with its guesses."""
-    columns = ["banking77", "First suggestion", "Median", "9 in 10 under", "Slowest"]
-    table = Table("Seconds for each of 100 steps, with the encoder", columns)
-    collection, wording, classes = _fitted(bench, "banking77", "auto")
-    for way in ("from nothing", "from a codebook", "several labels"):
-        with tempfile.TemporaryDirectory() as folder:
-            estimator = themery.NeighbourLDA(TOPICS, encoder="auto")
-            labels = themery.Project.create(folder, collection.corpus, estimator).labels
-            first, _ = timed(labels.suggestion)
-            if way == "from a codebook":
-                labels.import_codebook(wording.tolist())
-            labels.allow_several(way == "several labels")
-
-            def step(labels=labels) -> None:
-                document = labels.suggest()
-                labels.assign(document, str(wording[classes[document]]))
-                labels.suggestion()
-
-            seconds = sorted(timed(step)[0] for _ in range(100))
-        table.row(way, first, statistics.median(seconds), seconds[90], seconds[-1])
+        table.row(domain, "balanced regression, on random documents", *scores)
 
 
 def run(bench: Bench) -> None:
-    parts = {"answers": answers, "names": names, "several": several, "steps": steps}
+    parts = {"answers": answers, "names": names, "several": several}
     # The regression warns that labels are many, or missing from the answers.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
         for name in bench.chosen(*parts):

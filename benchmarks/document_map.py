@@ -1,6 +1,12 @@
-"""The map of the documents: its layout beside UMAP's, the whole job, and panning in a browser.
+"""The map of the documents, under the default model with 20 topics.
 
-Parts: umap (it needs umap-learn), whole and panning.
+Themery and umap-learn 0.6 lay out the same points, one for each post of 20 Newsgroups, after both
+have compiled their kernels. "Neighbours kept" is the share of a point's 15 nearest by cosine that
+are among its 15 nearest on the map. The whole map also includes finding those points. It is then
+panned in Chromium for 120 frames, each of which draws every dot again. A browser draws at most 60
+frames a second, which is one in 16.7 ms.
+
+The parts, for `--only`, are `umap` and `whole`.
 """
 
 import tempfile
@@ -31,9 +37,8 @@ _PANNING = """async () => {
 }"""
 
 
-def _fitted(bench: Bench, name: str) -> tuple[themery.TopicModel, themery.Corpus]:
-    corpus = themery.read(bench.path(f"{name}.parquet"), text="text", split=False)
-    return themery.NeighbourLDA(20).fit(corpus).model_, corpus
+def _corpus(bench: Bench, name: str) -> themery.Corpus:
+    return themery.read(bench.path(f"{name}.parquet"), text="text", split=False)
 
 
 def _recall(points: np.ndarray, places: np.ndarray) -> float:
@@ -49,26 +54,19 @@ def _beside_umap(bench: Bench) -> None:
     from umap import UMAP
 
     warnings.simplefilter("ignore")
-    model, corpus = _fitted(bench, "20newsgroups")
-    table = Table("20 Newsgroups: the same points laid out", ["Tool", "Seconds", "Recall at 15"])
+    corpus = _corpus(bench, "20newsgroups")
+    model = themery.NeighbourLDA(20).fit(corpus).model_
+    table = Table("The same points laid out", ["Tool", "Seconds", "Neighbours kept"])
     with Workers() as workers:
         points = centred(document_points(model, corpus, np.flatnonzero(corpus.lengths), workers))
         layouts = {"Themery": partial(lay_out, workers=workers)}
-        for name, is_old in (("UMAP", True), ("UMAP, new layout", False)):
+        for is_old in (True, False):
+            name = f"umap-learn, `compatibility_layout={is_old}`"
             layouts[name] = UMAP(metric="cosine", compatibility_layout=is_old).fit_transform
         for name, layout in layouts.items():
             layout(points[:4500])  # Enough for it to compile all that it will use.
             seconds, places = bench.time(partial(layout, points))
-            table.row(name, seconds, _recall(points, places))
-
-
-def _whole(bench: Bench) -> None:
-    table = Table("From a fitted model to the map", ["Corpus", "Documents", "Seconds"])
-    for name in ("20newsgroups", "stackoverflow_titles", "imdb"):
-        model, corpus = _fitted(bench, name)
-        themery.analysis.document_map(model, corpus, size=100)
-        seconds, places = bench.time(partial(themery.analysis.document_map, model, corpus))
-        table.row(name, places.height, seconds)
+            table.row(name, seconds, f"{_recall(points, places):.0%}")
 
 
 def frame_times(folder: Path, project: str) -> np.ndarray:
@@ -82,16 +80,20 @@ def frame_times(folder: Path, project: str) -> np.ndarray:
         return np.diff(page.evaluate(_PANNING))
 
 
-def _panning(bench: Bench) -> None:
-    corpus = themery.read(bench.path("imdb.parquet"), text="text", split=False)
-    with tempfile.TemporaryDirectory() as folder:
-        themery.Project.create(Path(folder, "imdb.themery"), corpus, themery.NeighbourLDA(20))
-        times = frame_times(Path(folder), "imdb")
-    table = Table("Panning 100,000 dots, milliseconds a frame", ["Median", "95th percentile"])
-    table.row(*map(float, np.percentile(times, [50, 95])))
+def _whole(bench: Bench) -> None:
+    columns = ["Corpus", "Documents", "From the model to the map, s"]
+    table = Table("The whole map", [*columns, "The median frame, ms", "95th percentile, ms"])
+    for name in ("20newsgroups", "imdb"):
+        with tempfile.TemporaryDirectory() as folder:
+            path, corpus = Path(folder, f"{name}.themery"), _corpus(bench, name)
+            model = themery.Project.create(path, corpus, themery.NeighbourLDA(20)).model
+            themery.analysis.document_map(model, corpus, size=100)  # Loads the kernels.
+            seconds, places = bench.time(partial(themery.analysis.document_map, model, corpus))
+            frames = np.percentile(frame_times(Path(folder), name), [50, 95]).tolist()
+        table.row(f"`{name}`", f"{places.height:,}", seconds, *frames)
 
 
 def run(bench: Bench) -> None:
-    parts = {"umap": _beside_umap, "whole": _whole, "panning": _panning}
+    parts = {"umap": _beside_umap, "whole": _whole}
     for name in bench.chosen(*parts):
         parts[name](bench)

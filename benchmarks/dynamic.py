@@ -1,13 +1,15 @@
-"""The dynamic model beside tomotopy's `DTModel` and static LDA, and on a large corpus.
+"""[Dynamic topics](models/dynamic.md) on the paragraphs of the State of the Union speeches, in 12
+periods of 20 years, with 20 topics and two threads.
 
-Parts: `demo` (State of the Union paragraphs in 12 periods of 20 years, 20 topics, two threads, a
-tenth held out), `tomotopy` (the same, with that slow peer) and `un_general_debate`.
+A tenth of the paragraphs are held out, and half of each predicts its other half. Themery's time
+includes its static start. tomotopy's `DTModel` has the same tokens and its default settings, and
+runs once. Its topics are also scored with Themery's fold-in, in case its own inference is the
+weaker.
+
+The parts, for `--only`, are `ours` and the slow `tomotopy`.
 """
 
-import sys
-import tempfile
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,7 @@ def _tomotopy(train: Any, test: Any, model: Any) -> tuple[float, float, float]:
     return seconds, *np.exp(-totals / scored.n_tokens).tolist()
 
 
-def _demo(bench: Bench, with_peer: bool) -> None:
+def run(bench: Bench) -> None:
     corpus = themery.read(speeches(), "text", "id", "date", "en", split="paragraphs")
     rows = np.random.default_rng(0).permutation(np.flatnonzero(corpus.lengths))
     train, test = (
@@ -60,36 +62,13 @@ def _demo(bench: Bench, with_peer: bool) -> None:
     dynamic = themery.DynamicTopics(TOPICS, period=STARTS, n_jobs=THREADS)
     dynamic.fit(test)  # Load the kernels.
 
-    table = Table(f"The demo: {train}", ["Model", "Seconds", "Ratio", "Held-out perplexity"])
+    columns = ["Model", "Seconds", "Times Themery's", "Held-out perplexity"]
+    table = Table(f"A fit to {train.n_tokens:,} tokens", columns)
     ours, _ = bench.time(lambda: dynamic.fit(train))
-    table.row("DynamicTopics", ours, "", completion(dynamic.model_, test).perplexity)
+    table.row("`DynamicTopics`", ours, "", completion(dynamic.model_, test).perplexity)
     seconds, static = bench.time(lambda: themery.LDA(TOPICS, n_jobs=THREADS).fit(train))
-    table.row("LDA", seconds, "", completion(static.model_, test).perplexity)
-    if with_peer:
+    table.row("`LDA`, with no periods", seconds, "", completion(static.model_, test).perplexity)
+    if "tomotopy" in bench.chosen("ours", "tomotopy"):
         seconds, own, helped = _tomotopy(train, test, dynamic.model_)
         table.row(f"tomotopy, {SWEEPS:,} sweeps", seconds, f"{seconds / ours:.0f}x", own)
-        table.row("its topics, with our fold-in", "", "", helped)
-
-
-def _large(bench: Bench) -> None:
-    import resource
-
-    corpus = themery.read(bench.path("un_general_debate.parquet"), text="text")
-    dynamic = themery.DynamicTopics(30, period="year", n_jobs=THREADS)
-    seconds, model = timed(lambda: dynamic.fit(corpus).model_)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "model"))
-        size = path.stat().st_size / 2**20
-    columns = ["Periods", "Passes", "Seconds", "Peak, with reading, GB", "Saved model, MB"]
-    table = Table(f"un_general_debate: {corpus}", columns)
-    table.row(len(dynamic.periods_), dynamic.n_iter_, seconds, peak, size)
-
-
-def run(bench: Bench) -> None:
-    parts = bench.chosen("un_general_debate", "demo", "tomotopy")
-    if "un_general_debate" in parts:  # First, so that the process's peak is its own.
-        _large(bench)
-    if {"demo", "tomotopy"} & set(parts):
-        _demo(bench, "tomotopy" in parts)
+        table.row("Its topics, with Themery's fold-in", "", "", helped)

@@ -1,7 +1,21 @@
-"""Effects by formula and wording by group: their truth in simulation, and their speed.
+"""[Effects by formula and wording by group](statistics.md) are checked on simulated texts, and
+timed beside topica's structural topic model (`STM`). [False findings](#false-findings) has real
+texts.
 
-The parts, for `--only`: coverage, wording, large, topica. The peer runs once.
+The intervals are those of `bloc * s(year)` in 100 simulated panels of countries, where nothing has
+an effect. One more panel has a hump of 30 points, with its peak in 1993. Wording is tried on 20
+simulated debates, in which one side uses five words thrice as often and every speaker has pet
+words.
+
+Beside topica, each tool fits 20 topics to the same tokens of `poliblog5k`, and estimates `label +
+s(date)`. topica runs once, with 25 draws of the shares. The last table gives both tools topica's
+topics, and compares their effects of `label`. Themery takes the shares as given, so its intervals
+leave out the uncertainty that those draws add.
+
+The parts, for `--only`, are `coverage`, `wording`, `large` and `topica`.
 """
+
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,8 +30,9 @@ N_TOPICS, DRAWS, DEBATES = 20, 100, 20
 
 def coverage(bench: Bench) -> None:
     """No column has an effect, so an interval covers when it holds zero."""
-    columns = ["Units", "bloc", "year", "bloc × year", "Curves' bands", "Hump's peak", "Its height"]
-    table = Table("95% intervals that hold the truth, %; and a hump of 30 points in 1993", columns)
+    columns = ["Countries", "Bloc, %", "Year, %", "Bloc × year, %", "Curves' bands, %"]
+    columns += ["The hump's peak", "Its height, points"]
+    table = Table("95% intervals that hold the truth, and the hump as it is found", columns)
     for n_units in (14, 200):
         rng, tables, bands = np.random.default_rng(0), [], []
         for _ in range(DRAWS):
@@ -32,13 +47,19 @@ def coverage(bench: Bench) -> None:
         east = estimate_effects(*humped, "bloc * s(year)").predictions()
         east = east.filter(topic=0, group="East")
         peak, height = east["value"][east["share"].arg_max()], np.ptp(east["share"].to_numpy())
-        table.row(n_units, *(100 * (1 - covered)), 100 * np.mean(bands), peak, 100 * height)
+        table.row(
+            n_units,
+            *(100 * (1 - covered)),
+            100 * np.mean(bands),
+            f"{float(peak):.0f}",
+            100 * height,
+        )
 
 
 def wording(bench: Bench) -> None:
     """One side uses five words of one topic thrice as often, and each speaker has pet words."""
-    columns = ["Speakers", "Unit", "Planted words found", "False words"]
-    table = Table("Words that a side is said to favour, in all three topics", columns)
+    columns = ["Speakers", "`--unit`", "Planted words found", "False, of those named"]
+    table = Table("Words that a side is said to favour", columns)
     planted = [f"a{place}" for place in range(10, 15)]
     for n_speakers in (14, 200):
         found = {"auto": [], "none": []}
@@ -60,13 +81,12 @@ def wording(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    table = Table("100,000 documents and 100 topics", ["Formula", "Unit", "s"])
+    table = Table("Effects on 100,000 documents and 100 topics", ["Formula", "Seconds"])
     model, corpus = with_shares(*panel(np.random.default_rng(0), 2000, 50, 100))
     estimate_effects(model, corpus, "bloc + s(year)")  # Loads the libraries, and finds the copies.
     for formula in ("bloc + year", "bloc * s(year)"):
-        for unit in ("auto", "country", "none"):
-            seconds, _ = bench.time(lambda f=formula, u=unit: estimate_effects(model, corpus, f, u))
-            table.row(formula, unit, seconds)
+        seconds, _ = bench.time(partial(estimate_effects, model, corpus, formula))
+        table.row(f"`{formula}`", seconds)
 
 
 def topica(bench: Bench) -> None:
@@ -85,18 +105,19 @@ def topica(bench: Bench) -> None:
         kind(2).fit(corpus[:300])  # Loads the kernels.
     first = ours(themery.LDA(2, max_sweeps=2))
     design = first.fit.design.toarray()[:, 1:]
-    table = Table("poliblog5k, 20 topics: fit and effects", ["Tool", "s"])
+    table = Table("A fit and its effects", ["Model", "Seconds"])
     for kind in (themery.NeighbourLDA, themery.LDA, themery.CorrelatedTopics):
-        table.row(kind.__name__, bench.time(lambda kind=kind: ours(kind(N_TOPICS)))[0])
+        table.row(f"`{kind.__name__}`", bench.time(lambda kind=kind: ours(kind(N_TOPICS)))[0])
     documents = peer.Corpus.from_documents(lists)
     fitting, stm = timed(lambda: peer.STM(N_TOPICS).fit(documents, design))
     estimating, theirs = timed(lambda: peer.stm.estimate_effect(stm, design, nsims=25))
-    table.row("topica STM", fitting + estimating)
+    table.row("topica's `STM`", fitting + estimating)
 
     data = with_shares(corpus.metadata, np.asarray(stm.doc_topic), length=corpus.lengths)
     found = estimate_effects(*data, formula, "none").table.filter(covariate="label").sort("topic")
-    columns = ["topica", "r", "Greatest gap, points", "Same verdict", "Our width over theirs"]
-    table = Table("Effects of label on the same topics", columns)
+    columns = ["topica's effects", "Correlation", "Greatest gap, points", "Same verdict"]
+    columns += ["Themery's intervals, times as wide"]
+    table = Table("Effects of `label` on the same topics", columns)
     plain = peer.stm.estimate_effect(np.asarray(stm.doc_topic), design)
     for name, each in (("on the same shares", plain), ("on 25 draws of the shares", theirs)):
         effects, low, high = np.array([(e.coef[1], e.ci_low[1], e.ci_high[1]) for e in each]).T

@@ -1,12 +1,23 @@
-"""How often 95% intervals miss when the metadata is random, and find an effect that was planted.
+"""How often [the 95% intervals](statistics.md) miss when the metadata is random, and how often they
+find an effect that was planted.
 
-Each corpus is fitted once, and its metadata is drawn again and again. A row of the table is a way
-for documents to depend on each other, and `STATISTICS` has a function for each column.
+Each row is a way for documents to depend on each other. Plain corpora are 800 texts. Copies add 50
+repeats of each of eight texts, and near-copies also lose a word in twenty. Passages are the 800
+texts cut into pieces of 50 words. In panels, whole countries or speakers are dealt out.
+
+Each corpus is fitted once, by textbook LDA with 20 topics, and is then given a random side and year
+60 times. The goal is at most 8% of misses. The second table takes every document as independent, in
+20 draws, to show what the default guards against. The third plants an effect in each topic in turn.
+The formula is `side * year`, and the side is to be found with the year held equal. Among 14
+countries the two are planted alike, so there it cannot be found.
+
+The parts, for `--only`, are `plain`, `copies`, `near-copies`, `passages` and `panels`; naming
+`refits` adds a slow table, with a correlated and a supervised model fitted afresh at each draw.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -28,7 +39,6 @@ from themery.models.supervised.responses import read_response
 from themery.runtime.monitor import Monitor
 
 TOPICS, DRAWS, REFITS, YEARS = 20, 60, 10, 4
-MOST_MISSES = 0.08
 # Of the independent units, this part is sorted by a topic's share, and the rest at random.
 PLANTED = 0.5
 
@@ -234,18 +244,18 @@ def slants_in_refits(case: Case) -> str:
 
 
 def run(bench: Bench) -> None:
-    """`--only refits` adds columns for which the model is fitted again at each draw."""
-    refits = "refits" in bench.only
-    title = "95% intervals that miss (and with --unit none); planted effects that are found"
-    refitted = ["Effects, refitted", "Fits that show slants"] * refits
-    table, worst = Table(title, ["Documents", *STATISTICS, *refitted]), 0.0
-    for case in cases(bench):
-        cells = []
-        for statistic in STATISTICS.values():
-            misses, naive = missed(case, statistic, "auto"), missed(case, statistic, "none", 20)
-            cells.append(f"{misses:.1%} ({naive:.0%}); {found(case, statistic):.0%}")
-            worst = max(worst, misses)
-        if refits:
-            cells += [f"{missed_in_refits(case):.1%}", slants_in_refits(case)]
-        table.row(case.name, *cells)
-    print(f"\nThe worst cell misses {worst:.1%}; the goal is at most {MOST_MISSES:.0%}.")
+    every = list(cases(bench))
+    measures: dict[str, Callable[[Case, Statistic], float]] = {
+        "95% intervals that miss": partial(missed, unit="auto"),
+        "Those that miss with `--unit none`": partial(missed, unit="none", draws=20),
+        "Planted effects that are found": found,
+    }
+    for title, measure in measures.items():
+        table = Table(title, ["Documents", *STATISTICS])
+        for case in every:
+            table.row(case.name, *(f"{measure(case, each):.1%}" for each in STATISTICS.values()))
+    if "refits" in bench.only:
+        columns = ["Documents", "Effects that miss", "Fits that show slants: random; planted"]
+        table = Table("With a new fit at each draw", columns)
+        for case in every:
+            table.row(case.name, f"{missed_in_refits(case):.1%}", slants_in_refits(case))

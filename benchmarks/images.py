@@ -1,7 +1,17 @@
-"""Pictures: annotation of held-out scenes of digits, and pictures read and fitted in a second.
+"""[Topics of pictures](models/pictures.md): how well they caption new pictures, and how fast they
+are.
 
-The digits and the photographs ship with scikit-learn, so nothing under `--data` is needed.
-`--only annotation` or `--only speed` runs one part. The peer pipeline needs scikit-image.
+A scene is a grid of scikit-learn's handwritten digits, of three kinds, captioned with those kinds.
+Forty topics are fitted to 600 scenes, with one seed. The 300 held-out scenes are made of digits
+that none of those has. Shuffled captions, and always giving the commonest words, show what chance
+scores.
+
+Speed is of 200 JPEG files of 640 by 480 pixels, with 20 topics. The usual pipeline is
+scikit-image's `hog` and `rgb2lab` on both cores, `MiniBatchKMeans`, and ten passes of
+`LatentDirichletAllocation`, timed once. Themery's fit runs until it has converged. Both use the
+same sizes of picture, patch and codebook, and the quality of their topics is not compared.
+
+The parts, for `--only`, are `annotation` and `speed`.
 """
 
 import tempfile
@@ -17,7 +27,7 @@ from benchmarks.harness import Bench, Table, timed
 
 FITTED, HELD_OUT, DIGITS_A_SCENE, TOPICS = 600, 300, 3, 40
 # Tiles along a side, and the settings that are tried on such scenes.
-SCENES = [(2, {}), (2, {"picture_size": 32}), (4, {}), (4, {"picture_size": 64})]
+SCENES = [(2, {}), (2, {"picture_size": 32}), (4, {})]
 PHOTOS, PHOTO_TOPICS, PEER_SWEEPS = 200, 20, 10
 
 
@@ -49,7 +59,7 @@ def precision(answers, captions):
 
 
 def annotation():
-    title = f"Precision of {DIGITS_A_SCENE} words on {HELD_OUT} held-out scenes, {TOPICS} topics"
+    title = "The share of a held-out scene's three best words that are right"
     table = Table(title, ["Scenes", "Settings", "Themery", "Shuffled captions", "Commonest words"])
     for side, settings in SCENES:
         (pictures, captions), (unseen, truth) = split_scenes(side)
@@ -59,7 +69,7 @@ def annotation():
         scores = [precision(model.annotate(unseen, DIGITS_A_SCENE), truth) for model in models]
         counts = Counter(word for caption in captions for word in caption)
         commonest = [word for word, _ in counts.most_common(DIGITS_A_SCENE)]
-        named = ", ".join(f"{name}={value}" for name, value in settings.items()) or "default"
+        named = ", ".join(f"`{name}={value}`" for name, value in settings.items()) or "default"
         table.row(f"{side} by {side}", named, *scores, precision([commonest] * HELD_OUT, truth))
 
 
@@ -116,8 +126,7 @@ def speed(bench):
         peer_reading, (counts, codebook) = timed(lambda: peer_read(paths))
         peer_fitting, _ = timed(lambda: lda.fit(counts))
         peer_applying, _ = timed(lambda: lda.transform(peer_read(paths, codebook)[0]))
-    title = f"Pictures a second: {PHOTOS} JPEG files of 640 by 480, {PHOTO_TOPICS} topics"
-    table = Table(title, ["Step", "Themery", "scikit-image and scikit-learn", "Ratio"])
+    table = Table("Pictures a second", ["Step", "Themery", "The usual pipeline", "Times faster"])
     for step, ours, theirs in (
         ("Files to visual words, learning them", reading, peer_reading),
         ("Files to topics", reading + fitting, peer_reading + peer_fitting),

@@ -1,6 +1,13 @@
-"""Labels' shares: how often their intervals cover the truth, and how narrow they are.
+"""How often the 95% intervals of [labels' shares](labels.md) hold the true share, and how narrow
+they are.
 
-Parts for --only: simulated, banking77, stackoverflow_titles, bills_107th.
+The first table simulates 2,000 documents with nine labels, 500 times for each row and 200 times for
+the groups. The second uses the default model on 4,000 real documents. There a simulated user
+answers 100 suggestions, and then a random check of 200 is drawn 10 times, so its percentages are
+rough. Rare labels have under 2.5% of the documents. The width is a multiple of that of Jeffreys's
+interval from the random check alone, so under 1 means that the predictions helped.
+
+The parts, for `--only`, are `simulated`, `banking77`, `stackoverflow_titles` and `bills_107th`.
 """
 
 from dataclasses import replace
@@ -21,7 +28,8 @@ from themery.labelling.shares import Estimates, Evidence, countable, estimate, g
 SHARES = np.array([0.3, 0.22, 0.16, 0.12, 0.08, 0.05, 0.04, 0.02, 0.01])
 RARE = 0.025
 CORPORA = ("banking77", "stackoverflow_titles", "bills_107th")
-COLUMNS = ["covers %", "rare labels %", "width against the check alone"]
+COLUMNS = ["Hold the truth, %", "For rare labels, %", "Width against the check alone"]
+CHECKS = 10
 
 
 def population(n: int, rng: np.random.Generator, bias: float = 0) -> tuple[Array, Array]:
@@ -64,20 +72,20 @@ def judged(found: Estimates, truth: Array, members: Array, drawn: Array) -> Arra
     return np.stack([true, covered, found.high - found.low, alone]).reshape(4, -1)
 
 
-def summed(trials: list[Array]) -> tuple[float, float, float]:
+def summed(trials: list[Array]) -> tuple[float, float, float | None]:
     """The values of `COLUMNS`."""
     true, covered, width, alone = np.hstack(trials)
     rare = covered[true < RARE]
     return (
         100 * covered.mean(),
-        100 * rare.mean() if len(rare) else np.nan,
+        100 * rare.mean() if len(rare) else None,
         width.sum() / alone.sum(),
     )
 
 
 def simulated(
     n_checked: int, runs: int, bias: float = 0, n_groups: int = 1, weighted: bool = False
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float | None]:
     rng, size, trials = np.random.default_rng(0), 2000, []
     for _ in range(runs):
         truth, predicted = population(size, rng, bias)
@@ -89,11 +97,11 @@ def simulated(
     return summed(trials)
 
 
-def on_corpus(frame: pl.DataFrame, runs: int) -> tuple[float, ...]:
+def on_corpus(frame: pl.DataFrame, runs: int) -> tuple[float | None, ...]:
     """The accuracy and `COLUMNS` after 100 suggested answers and 200 random ones."""
     frame = frame.sample(min(4000, frame.height), seed=0)
     corpus = themery.Corpus.from_texts(frame["text"])
-    collection = Collection(themery.LDA(20).fit(corpus).model_, corpus)
+    collection = Collection(themery.NeighbourLDA(20).fit(corpus).model_, corpus)
     gold = np.unique(frame["label"].to_numpy(), return_inverse=True)[1]
     truth = np.eye(gold.max() + 1)[gold]
     nothing = np.zeros(0, np.int64)
@@ -121,13 +129,14 @@ def run(bench: Bench) -> None:
     if "simulated" in parts:
         truth, predicted = population(100_000, np.random.default_rng(0))
         accuracy = np.mean(truth.argmax(axis=1) == predicted.argmax(axis=1))
-        table = Table(f"2,000 documents, predicted with accuracy {accuracy:.2f}", ["", *COLUMNS])
+        title = f"Simulated documents, predicted with an accuracy of {accuracy:.2f}"
+        table = Table(title, ["Random answers", *COLUMNS])
         for n_checked in (50, 100, 200, 400):
-            table.row(f"{n_checked} checked", *simulated(n_checked, 500))
+            table.row(n_checked, *simulated(n_checked, 500))
         table.row("200, biased predictions", *simulated(200, 500, bias=0.5))
         table.row("200, with weights", *simulated(200, 500, weighted=True))
         table.row("400, in four groups", *simulated(400, 200, n_groups=4))
     if corpora := [name for name in CORPORA if name in parts]:
-        table = Table("100 suggested answers, then 200 random", ["corpus", "accuracy", *COLUMNS])
+        table = Table("Real documents", ["Corpus", "Accuracy", *COLUMNS])
         for name in corpora:
-            table.row(name, *on_corpus(bench.frame(name), 10 * bench.runs))
+            table.row(f"`{name}`", *on_corpus(bench.frame(name), CHECKS))

@@ -1,13 +1,24 @@
-"""Topics across languages: labels carried over, coherence, and finding translations.
+"""[The multilingual models](models/multilingual.md) carry labels between languages, and find
+translations.
 
-`--only` takes corpora, methods (`joint`, `anchors`, ...) and `debian_handbook_9lang`. `--runs` is
-the number of seeds.
+For labels, 20 topics are fitted to the training documents of English and of Chinese (zh, with
+CC-CEDICT) or Sinhala (si). A linear support vector machine learns one language's labels from the
+proportions, and is tested on held-out documents of each (Yuan, Van Durme and Boyd-Graber 2018). So
+"en to zh" is the percentage of Chinese documents that it gets right after learning from English
+ones. NPMI is over 15 words, on the training documents. The defaults were chosen on training
+documents of ECNews and of Amazon reviews, and not on Newsfirst. Every row is one seed, and across
+languages another seed can differ by several points, or by more on a corpus as small as Newsfirst.
+
+For translations, 50 topics are fitted to four fifths of the Debian Handbook, in nine languages. A
+held-out document's translation is found if it is the nearest document in its language (Mimno et al.
+2009). topica's `PolylingualLDA` gets the same tokens, and its defaults.
+
+The parts, for `--only`, are `ecnews_en_zh`, `newsfirst_en_si` and `debian_handbook_9lang`.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,7 +29,6 @@ from benchmarks.peers.crosslingual import (
     CORPORA,
     N_TOP_WORDS,
     N_TOPICS,
-    Task,
     accuracies,
     load_task,
 )
@@ -27,8 +37,13 @@ from themery.inference.transform import infer
 from themery.text import read_like
 
 HANDBOOK, HANDBOOK_TOPICS = "debian_handbook_9lang", 50
-METHODS = ("joint", "tree", "mcta", "anchors", "borrowing")
-REFERENCES = {"en": "imdb", "zh": "shopping_reviews_zh"}
+METHODS = {
+    "`tree`, the default": partial(themery.MultilingualLDA, method="tree"),
+    "`joint`": partial(themery.MultilingualLDA, method="joint"),
+    "`mcta`": partial(themery.MultilingualLDA, method="mcta"),
+    "Anchors": themery.MultilingualAnchors,
+    "Anchors, `borrow=0.5`": partial(themery.MultilingualAnchors, borrow=0.5),
+}
 
 
 def run(bench: Bench) -> None:
@@ -39,43 +54,23 @@ def run(bench: Bench) -> None:
             carry_labels(bench, name)
 
 
-@cache
-def reference(bench: Bench, code: str) -> Any:
-    texts = bench.frame(REFERENCES[code])["text"]
-    return themery.Corpus.from_texts(texts, language=code, phrases=False)
-
-
-def measure(bench: Bench, task: Task, method: str, seed: int) -> list[float]:
-    """The accuracies; NPMI on the training documents, then outside; and the fit's seconds."""
-    given = {"dictionary": task.dictionary, "random_state": seed}
-    if method in ("anchors", "borrowing"):
-        borrow = 0.5 if method == "borrowing" else 0
-        estimator = themery.MultilingualAnchors(N_TOPICS, borrow=borrow, **given)
-    else:
-        estimator = themery.MultilingualLDA(N_TOPICS, method=method, **given)
-    seconds, model = timed(lambda: estimator.fit(task.train).model_)
-    codes = list(task.train.vocabulary.by_language)
-    judged = [(task.train, code) for code in codes]
-    judged += [(reference(bench, code), code) for code in codes if code in REFERENCES]
-    scores = [npmi(model, texts, N_TOP_WORDS, language=code).mean() for texts, code in judged]
-    return [*accuracies(task, model), *scores, seconds]
-
-
 def carry_labels(bench: Bench, name: str) -> None:
     task = load_task(bench, name)
     codes = list(task.train.vocabulary.by_language)
-    columns = [f"{one} to {other}" for one, other in task.directions]
-    columns += [f"NPMI {code}" for code in codes]
-    columns += [f"Outside {code}" for code in codes if code in REFERENCES]
-    table = Table(f"{name}, medians of {bench.runs} seeds", ["Method", *columns, "Seconds"])
-    table.row("majority class", *(task.majority(other) for _, other in task.directions))
-    for method in bench.chosen(*METHODS):
-        rows = [measure(bench, task, method, seed) for seed in range(bench.runs)]
-        table.row(method, *np.median(rows, axis=0).tolist())
+    columns = [f"{one} to {other}, %" for one, other in task.directions]
+    columns += [f"NPMI, {code}" for code in codes]
+    table = Table(f"Labels that are right, on `{name}`", ["Method", *columns, "Seconds to fit"])
+    majorities = [task.majority(other) for _, other in task.directions]
+    table.row("The commonest label", *majorities, None, None, None)
+    for method, kind in METHODS.items():
+        estimator = kind(N_TOPICS, dictionary=task.dictionary)
+        seconds, _ = timed(partial(estimator.fit, task.train))
+        model = estimator.model_
+        scores = [npmi(model, task.train, N_TOP_WORDS, language=code).mean() for code in codes]
+        table.row(method, *accuracies(task, model), *map(float, scores), seconds)
 
 
 def find_translations(bench: Bench) -> None:
-    """Mimno et al.'s test: is the nearest held-out document in another language the translation?"""
     frame = bench.frame(HANDBOOK).with_columns(pl.col("group").rank("dense"))
     is_held_out = pl.col("group") % 5 == 0
     train, test = frame.filter(~is_held_out), frame.filter(is_held_out)
@@ -83,37 +78,33 @@ def find_translations(bench: Bench) -> None:
     held_out = read_like(test["text"], corpus.recipe, corpus.vocabulary, language=test["lang"])
     codes = list(corpus.vocabulary.by_language)
 
-    def ours(seed: int, threads: int | None) -> tuple[float, np.ndarray]:
-        lda = themery.MultilingualLDA(
-            HANDBOOK_TOPICS, link="group", random_state=seed, n_jobs=threads
-        )
+    def ours(threads: int | None) -> tuple[float, np.ndarray]:
+        lda = themery.MultilingualLDA(HANDBOOK_TOPICS, link="group", n_jobs=threads)
         seconds, _ = timed(lambda: lda.fit(corpus))
         return seconds, infer(lda.model_, held_out).doc_topic
 
-    def peer(seed: int, sweeps: int) -> tuple[float, np.ndarray]:
+    def peer() -> tuple[float, np.ndarray]:
         import topica
 
         written = dict(zip(train.select("lang", "group").iter_rows(), corpus, strict=True))
         groups = train["group"].unique().sort()
         tuples = {code: [written.get((code, group), []) for group in groups] for code in codes}
-        model = topica.PolylingualLDA(HANDBOOK_TOPICS, iters=sweeps, seed=seed)
+        model = topica.PolylingualLDA(HANDBOOK_TOPICS, iters=1000, seed=0)
         seconds, _ = timed(lambda: model.fit(tuples))
         rows = list(zip(test["lang"], held_out, strict=True))
         alone = {code: [words if own == code else [] for own, words in rows] for code in codes}
         return seconds, model.transform(alone)
 
-    tools: dict[str, Callable[[int], tuple[float, np.ndarray]]] = {
-        "Themery": lambda seed: ours(seed, None),
-        "Themery, one thread": lambda seed: ours(seed, 1),
-        "topica (1,000 sweeps, its default)": lambda seed: peer(seed, 1000),
-        "topica (300 sweeps)": lambda seed: peer(seed, 300),
+    tools: dict[str, Callable[[], tuple[float, np.ndarray]]] = {
+        "Themery": partial(ours, None),
+        "Themery, on one thread": partial(ours, 1),
+        "topica, 1,000 sweeps": peer,
     }
     themery.MultilingualLDA(2, link="group", max_sweeps=2).fit(corpus)  # Load the kernels.
-    table = Table(f"{HANDBOOK}, medians of {bench.runs} seeds", ["Tool", "Found, %", "Seconds"])
+    table = Table("Translations in the Debian Handbook", ["Tool", "Found, %", "Seconds to fit"])
     for name, tool in tools.items():
-        results = [tool(seed) for seed in range(bench.runs)]
-        rows = [(found_share(test, topics), seconds) for seconds, topics in results]
-        table.row(name, *np.median(rows, axis=0).tolist())
+        seconds, topics = tool()
+        table.row(name, found_share(test, topics), seconds)
 
 
 def found_share(documents: pl.DataFrame, doc_topic: np.ndarray) -> float:

@@ -1,12 +1,18 @@
-"""Reading and reporting: similar documents, search, the report, and the intervals' coverage.
+"""Search and the report, on 20 Newsgroups under the default model with 50 topics; and the intervals
+of shares.
 
-Parts: `similar`, `report`, `intervals`. Fits are short, since their quality changes no timing. They
-are kept in the temporary folder, so that a second run only measures.
+A query asks for ten documents, and its search index is already stored. [A million
+documents](#a-million-documents) has the times on larger projects. The intervals are those of a mean
+share, beside Student's t. They are tried on 60 simulated corpora of 12 periods, whose documents are
+drawn from Dirichlet distributions over 20 topics, with shares from about 1% to 14%.
+
+The parts, for `--only`, are `commands` and `intervals`.
 """
 
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +21,8 @@ from scipy import stats
 import themery
 from benchmarks.harness import Bench, Table, timed
 from themery import analysis
-from themery.analysis.search import SearchIndex
 from themery.analysis.statistics.shares import mean_intervals
 from themery.project.search import search
-from themery.store import is_project
-
-FOLDER = Path(tempfile.gettempdir()) / "themery-benchmark-report"
-
-
-def fitted(bench: Bench, name: str, n_topics: int, sweeps: int, **options: str) -> themery.Project:
-    path = FOLDER / f"{name}.themery"
-    if not is_project(path):
-        corpus = themery.read(bench.frame(name), "text", "id", **options)
-        themery.Project.create(path, corpus, themery.LDA(n_topics, max_sweeps=sweeps))
-    return themery.Project.open(path)
 
 
 def command(*arguments: object) -> None:
@@ -36,37 +30,37 @@ def command(*arguments: object) -> None:
     subprocess.run(line, check=True, capture_output=True)
 
 
-def similar(bench: Bench) -> None:
-    project = fitted(bench, "imdb", 100, 8)
+def queries(bench: Bench, project: themery.Project) -> None:
     model, corpus = project.model, project.corpus
-    table = Table("IMDB, 100 topics", ["Query", "First, ms", "Later, ms", "Command, s"])
-    table.row(
-        "building the search index", 1000 * timed(lambda: SearchIndex.build(corpus))[0], None, None
-    )
-    search(themery.Project.open(project.path), "film")  # So that the index is stored.
-    ids = iter(corpus.ids[::997])
-    queries = {
+    columns = ["Query", "First in a process, ms", "Later, ms", "The whole command, s"]
+    table = Table("`themery documents`", columns)
+    search(themery.Project.open(project.path), "orbit")  # So that the index is stored.
+    ids = iter(corpus.ids[::97])
+    asked = {
         "--like": (corpus.ids[0], lambda: analysis.similar_documents(model, corpus, next(ids))),
-        "--search": ("zombie comedy", lambda: search(project, "zombie comedy")),
+        "--search": ("space shuttle", lambda: search(project, "space shuttle")),
     }
-    for flag, (value, query) in queries.items():
+    for flag, (value, query) in asked.items():
         first, later = timed(query)[0], bench.time(query)[0]
-        whole = timed(lambda: command("documents", project.path, flag, value))[0]  # noqa: B023
-        table.row(flag, 1000 * first, 1000 * later, whole)
+        whole, _ = bench.time(partial(command, "documents", project.path, flag, value))
+        table.row(f"`{flag}`", 1000 * first, 1000 * later, whole)
 
 
-def report(bench: Bench) -> None:
-    table = Table("themery report, start to exit", ["Corpus", "Topics", "Seconds", "MB"])
-    for name, options in {"20newsgroups": {}, "poliblog5k": {"date": "date"}}.items():
-        project, output = fitted(bench, name, 50, 60, **options), FOLDER / "report.html"
-        seconds, _ = bench.time(lambda: command("report", project.path, "-o", output))  # noqa: B023
-        table.row(name, 50, seconds, output.stat().st_size / 1e6)
+def commands(bench: Bench) -> None:
+    corpus = themery.read(bench.frame("20newsgroups"), "text", "id")
+    with tempfile.TemporaryDirectory() as folder:
+        path, output = Path(folder, "posts.themery"), Path(folder, "report.html")
+        themery.Project.create(path, corpus, themery.NeighbourLDA(50))
+        queries(bench, themery.Project.open(path))
+        seconds, _ = bench.time(partial(command, "report", path, "-o", output))
+        table = Table("`themery report`", ["From start to exit, s", "The file, MB"])
+        table.row(seconds, output.stat().st_size / 1e6)
 
 
 def intervals(bench: Bench) -> None:
-    """Twenty topics with shares from 1% to 14%, in 12 periods whose true shares differ."""
     rng, n_sets = np.random.default_rng(1), 12
-    table = Table("Coverage of 95% intervals", ["Documents a period", "Themery", "Student's t"])
+    columns = ["Documents in a period", "Themery", "Student's t"]
+    table = Table("95% intervals that hold the truth", columns)
     for size in (5, 20, 100, 500):
         ours, usual = [], []
         for _ in range(60):
@@ -82,6 +76,6 @@ def intervals(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    parts = {"similar": similar, "report": report, "intervals": intervals}
+    parts = {"commands": commands, "intervals": intervals}
     for name in bench.chosen(*parts):
         parts[name](bench)

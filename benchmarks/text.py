@@ -1,9 +1,16 @@
-"""Text to counts: against `CountVectorizer`, and at ten times the size in each script.
+"""From a list of strings to a sparse matrix of counts, with the default settings on both sides.
 
-Parts: `english`, `chinese`, `scaling`. Each run is a new process, so that loading dictionaries,
-the language identifier and compiled kernels is counted. Importing libraries and starting Numba is
-timed apart, as start-up. Both sides start from a list of strings, use their default settings, and
-end with a sparse count matrix.
+The peer is scikit-learn's `CountVectorizer`, with jieba for Chinese. Themery uses both cores, and
+also detects the language and finds phrases. Each run is a new process, so its time includes loading
+stop lists, dictionaries, the language identifier and the compiled kernels. It leaves out importing
+the libraries, which is shown as start-up, and compiling, which a machine does once. Memory is the
+peak growth in resident size after start-up. Themery's includes the corpus's own copy of the texts.
+
+Other scripts have no large corpus here. Theirs are 30,000 documents of five NTREX sentences drawn
+at random, which flatters them: the vocabulary does not grow, and a repeated clause of Thai or
+Japanese is cut into words only once.
+
+The parts, for `--only`, are `english`, `chinese` and `scripts`.
 """
 
 import statistics
@@ -19,9 +26,17 @@ import polars as pl
 from benchmarks.harness import Bench, Table, timed
 
 Counter = Callable[[list[str]], Any]
-ENGLISH = ("20newsgroups", "imdb", "un_general_debate")
+ENGLISH = ("20newsgroups", "imdb")
 CHINESE = ("shopping_reviews_zh", "thucnews_titles_zh")
-OTHER_SCRIPTS = ("ru", "el", "ar", "hi", "si", "ta", "th", "ko", "ja")
+OTHER_SCRIPTS = {
+    "Russian": "ru",
+    "Arabic": "ar",
+    "Hindi": "hi",
+    "Tamil": "ta",
+    "Thai": "th",
+    "Korean": "ko",
+    "Japanese": "ja",
+}
 
 
 class Run(NamedTuple):
@@ -85,14 +100,15 @@ def _megabytes(texts: pl.Series) -> float:
 
 
 def _compare(bench: Bench, name: str, peer: Callable[[], Counter], corpora: list[str]) -> None:
-    columns = ["Corpus", "MB", "Themery s", "Peer s", "Ratio", "Themery peak MB", "Peer peak MB"]
-    columns += ["Themery start-up s", "Peer start-up s"]
-    table = Table(f"Text to counts against {name}", columns)
+    columns = ["Corpus", "Text, MB", "Themery, s", "Peer, s", "Times faster"]
+    columns += ["Themery's memory, MB", "Peer's, MB", "Themery's start-up, s", "Peer's, s"]
+    table = Table(f"Beside {name}", columns)
     for corpus in corpora:
         texts = bench.frame(corpus)["text"].fill_null("")
         runs = [_measure(bench, tool, texts) for tool in (_themery, peer)]
         (ours, theirs), peaks, start_ups = zip(*runs, strict=True)
-        table.row(corpus, _megabytes(texts), ours, theirs, theirs / ours, *peaks, *start_ups)
+        times = ours, theirs, theirs / ours
+        table.row(f"`{corpus}`", _megabytes(texts), *times, *peaks, *start_ups)
 
 
 def _recombined(bench: Bench, language: str, n_docs: int) -> pl.Series:
@@ -103,24 +119,20 @@ def _recombined(bench: Bench, language: str, n_docs: int) -> pl.Series:
     return drawn.reshape((-1, 5)).arr.join("\n")
 
 
-def _scaling(bench: Bench) -> None:
-    columns = ["Text", "MB", "s", "Peak MB", "s at 10x", "Peak MB at 10x"]
-    table = Table("Text to counts at the usual size and ten times it", columns)
-    for name in ("imdb", "shopping_reviews_zh", *OTHER_SCRIPTS):
-        if name in OTHER_SCRIPTS:
-            large = _recombined(bench, name, 30_000)
-        else:
-            large = bench.frame(name)["text"].fill_null("")
-        usual = large.gather_every(10)
-        figures = (*_measure(bench, _themery, usual)[:2], *_measure(bench, _themery, large)[:2])
-        table.row(name, _megabytes(usual), *figures)
+def _scripts(bench: Bench) -> None:
+    table = Table("Other scripts", ["Language", "Text, MB", "Seconds", "Memory, MB"])
+    for name, language in OTHER_SCRIPTS.items():
+        texts = _recombined(bench, language, 30_000)
+        found = _measure(bench, _themery, texts)
+        table.row(name, _megabytes(texts), found.seconds, found.megabytes)
 
 
 def run(bench: Bench) -> None:
-    parts = bench.chosen("english", "chinese", "scaling")
+    parts = bench.chosen("english", "chinese", "scripts")
+    _one_run(_themery, bench.frame("bills_summaries")["text"].to_list())  # Compiles the kernels.
     if "english" in parts:
-        _compare(bench, "CountVectorizer", _count_vectorizer, bench.chosen(*ENGLISH))
+        _compare(bench, "`CountVectorizer`", _count_vectorizer, bench.chosen(*ENGLISH))
     if "chinese" in parts:
-        _compare(bench, "jieba and CountVectorizer", _jieba, bench.chosen(*CHINESE))
-    if "scaling" in parts:
-        _scaling(bench)
+        _compare(bench, "jieba and `CountVectorizer`", _jieba, bench.chosen(*CHINESE))
+    if "scripts" in parts:
+        _scripts(bench)

@@ -1,7 +1,13 @@
-"""Variational LDA beside scikit-learn, gensim and topica: 20 Newsgroups, 20 topics, one thread.
+"""[Variational LDA](models/variational.md) on 20 Newsgroups, with 20 topics, one thread and one
+seed.
 
-Parts: `batch`, `online`. Every tool has the same counts, priors, batches and limits on a document.
-A tenth of the posts are held out, and one fold-in scores every tool's topics on them.
+Every tool has the same counts, priors of 1/20, batches, and at most 100 rounds for a document. A
+tenth of the posts are held out, and one fold-in scores every tool's topics on them. Themery's times
+include finding every document's proportions. In batch, it is stopped at the first pass that reaches
+scikit-learn's bound, and is also run with its defaults, which learn the priors. Online, it gives
+documents fewer rounds while the topics form, unless `max_doc_update_iter` is set.
+
+The parts, for `--only`, are `batch` and `online`.
 """
 
 import os
@@ -36,8 +42,8 @@ def _batch(bench: Bench, train: Any, test: Any) -> None:
 
     counts, peer = train.counts, LatentDirichletAllocation(TOPICS, random_state=0)
     theirs, _ = timed(lambda: peer.fit(counts))
-    columns = ["Tool", "Passes", "Seconds", "Ratio", "Perplexity of the bound", "Held out"]
-    table = Table("Batch", columns)
+    columns = ["Tool", "Passes", "Seconds", "Times faster"]
+    table = Table("In batch", [*columns, "Perplexity of the bound", "Held-out perplexity"])
     table.row("scikit-learn", 10, theirs, "", peer.bound_, _held_out(train, test, peer.components_))
 
     def ours(passes: int | None, **given: Any) -> Any:
@@ -47,8 +53,7 @@ def _batch(bench: Bench, train: Any, test: Any) -> None:
 
     enough = next(n for n in range(5, 100) if ours(n, **_FIXED).bound_ <= peer.bound_)
     for name, fit in {
-        "Themery, to its perplexity": partial(ours, enough, **_FIXED),
-        "Themery, on two threads": partial(ours, enough, n_jobs=2, **_FIXED),
+        "Themery, to scikit-learn's bound": partial(ours, enough, **_FIXED),
         "Themery, by default": partial(ours, None),
     }.items():
         seconds, lda = bench.time(fit)
@@ -56,54 +61,52 @@ def _batch(bench: Bench, train: Any, test: Any) -> None:
         table.row(name, lda.n_iter_, seconds, f"{theirs / seconds:.0f}x", lda.bound_, score)
 
 
-def _estimator(kind: Any, train: Any, seed: int, **given: Any) -> Fitted:
+def _estimator(kind: Any, train: Any, **given: Any) -> Fitted:
     steps = {"batch_size": BATCH, "learning_offset": OFFSET, "learning_decay": DECAY}
-    lda = kind(TOPICS, learning_method="online", max_iter=PASSES, random_state=seed, **steps)
+    lda = kind(TOPICS, learning_method="online", max_iter=PASSES, random_state=0, **steps)
     counts = train.counts
     return timed(lambda: lda.set_params(**_FIXED, **given).fit(counts))[0], lda.components_
 
 
-def _gensim(train: Any, seed: int) -> Fitted:
+def _gensim(train: Any) -> Fitted:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
 
     bags, words = list(Sparse2Corpus(train.counts, False)), dict(enumerate(train.vocabulary))
     steps = {"chunksize": BATCH, "passes": PASSES, "offset": OFFSET, "decay": DECAY}
     given = {"alpha": PRIOR, "eta": PRIOR, "iterations": 100, "eval_every": None}
-    seconds, lda = timed(lambda: LdaModel(bags, TOPICS, words, random_state=seed, **steps, **given))
+    seconds, lda = timed(lambda: LdaModel(bags, TOPICS, words, random_state=0, **steps, **given))
     return seconds, lda.get_topics()
 
 
-def _topica(train: Any, seed: int) -> Fitted:
+def _topica(train: Any) -> Fitted:
     os.environ["RAYON_NUM_THREADS"] = "1"
     import topica
 
     corpus = topica.Corpus.from_documents(list(train))
     steps = {"batch_size": BATCH, "tau": OFFSET, "kappa": DECAY}
-    lda = topica.OnlineLDA(TOPICS, alpha_sum=TOPICS * PRIOR, beta=PRIOR, seed=seed, **steps)
+    lda = topica.OnlineLDA(TOPICS, alpha_sum=TOPICS * PRIOR, beta=PRIOR, seed=0, **steps)
     seconds, _ = timed(lambda: lda.fit(corpus, iters=PASSES, progress=False))
     order = train.vocabulary.ids_in(themery.Vocabulary(lda.vocabulary))
     return seconds, np.asarray(lda.topic_word)[:, order]
 
 
 def _online(bench: Bench, train: Any, test: Any) -> None:
-    tools: dict[str, Callable[[Any, int], Fitted]] = {
+    tools: dict[str, Callable[[Any], Fitted]] = {
         "Themery": partial(_estimator, themery.LDA, n_jobs=1, tol=0),
-        "Themery, on two threads": partial(_estimator, themery.LDA, n_jobs=2, tol=0),
-        "Themery, with no warm-up": partial(
+        "Themery, `max_doc_update_iter=100`": partial(
             _estimator, themery.LDA, n_jobs=1, tol=0, max_doc_update_iter=100
         ),
-        "gensim": _gensim,
-        "topica": _topica,
+        "gensim's `LdaModel`": _gensim,
+        "topica's `OnlineLDA`": _topica,
     }
-    columns = ["Tool", "Seconds", "Ratio", "Held out", "Its range"]
-    table, ours = Table(f"Online, {PASSES} passes, medians of {bench.runs} seeds", columns), 0.0
+    columns = ["Tool", "Seconds", "Times Themery's", "Held-out perplexity"]
+    table, ours = Table(f"Online, in {PASSES} passes with batches of {BATCH}", columns), 0.0
     for name, fit in tools.items():
-        times, topics = zip(*(fit(train, seed) for seed in range(bench.runs)), strict=True)
-        scores = [_held_out(train, test, topic_word) for topic_word in topics]
+        times, topics = zip(*(fit(train) for _ in range(bench.runs)), strict=True)
         seconds = statistics.median(times)
-        ours, spread = ours or seconds, f"{min(scores):,.0f} to {max(scores):,.0f}"
-        table.row(name, seconds, f"{seconds / ours:.1f}x", statistics.median(scores), spread)
+        ours = ours or seconds
+        table.row(name, seconds, f"{seconds / ours:.1f}x", _held_out(train, test, topics[0]))
 
 
 def run(bench: Bench) -> None:

@@ -1,28 +1,39 @@
-"""The workbench: pages on IMDB, gestures on 20 Newsgroups, and pages during a fit.
+"""A real `themery serve`, on 20 Newsgroups under the default model with 20 topics. [A million
+documents](#a-million-documents) has larger projects.
 
-A real `themery serve` is driven over HTTP and by Chromium. `--only pages`, `gestures` or `fit`.
-A project in the current folder called imdb.themery or 20newsgroups.themery is copied, not refitted.
+A page is timed from the request to its last byte, on a first visit, once the server has prepared
+search, edits and labelling. Charts, warnings and suggested edits load after their page. A gesture
+is timed in Chromium, from the key, click or drop to the frame that shows its result, on each of
+three topics. Pages are also asked for while a fit of 200 topics has every core.
+
+The last table is of labelling in Python, on one thread, with the encoder on 4,000 questions of
+`banking77`. A step saves an answer, learns from it, and returns the next document with its guesses.
+
+The parts, for `--only`, are `pages`, `gestures`, `fit` and `answers`.
 """
 
-import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.browser import chromium
 from tests.web.serving import Client
+from themery.encoders import encoded
 
+TOPICS = 20
 # The clock starts at the user's key, click or drop, and stops at the frame that shows the result.
 _STOPWATCH = """() => { window.shownAfter = new Promise((resolve) => {
   let began;
@@ -33,14 +44,6 @@ _STOPWATCH = """() => { window.shownAfter = new Promise((resolve) => {
   const stop = () => requestAnimationFrame(() => setTimeout(painted));
   document.addEventListener("drawn", stop, { once: true });
 }); }"""
-
-
-def _project(bench: Bench, home: Path, name: str, estimator: themery.LDA) -> themery.Project:
-    path = home / f"{name}.themery"
-    if Path(path.name).is_dir():
-        shutil.copytree(path.name, path)
-        return themery.Project.open(path)
-    return themery.Project.create(path, themery.read(bench.path(f"{name}.parquet")), estimator)
 
 
 @contextmanager
@@ -61,63 +64,46 @@ def served(project: themery.Project) -> Iterator[tuple[Client, Callable[[], None
 
 
 def _fetch(client: Client, path: str) -> float:
-    seconds, reply = timed(lambda: client.get(path))
+    seconds, reply = timed(lambda: client.get(f"/p/20newsgroups/{path}"))
     assert reply.status == 200, (path, reply.status)
     return seconds
 
 
+def _timings(title: str, times: dict[str, list[float]]) -> None:
+    table = Table(title, ["What", "Median, ms", "Slowest, ms"])
+    for name, seconds in times.items():
+        table.row(name, 1000 * statistics.median(seconds), 1000 * max(seconds))
+
+
 def _pages(project: themery.Project) -> None:
-    ids = [quote(str(id), safe="") for id in project.corpus.ids.gather_every(9973).head(10)]
-    words = ["zombie", "love", "great acting", "western", "bad", "music", "holmes", "war", "dvd"]
+    ids = [quote(str(id), safe="") for id in project.corpus.ids.gather_every(1999)]
+    words = ["space", "god", "hard drive", "hockey", "good", "encryption", "gun", "windows"]
     pages = {
-        "Overview": [f"?page={number}" for number in (1, 2, 3)],
-        "Topic": [f"topics/{topic}" for topic in range(0, 100, 10)],
-        "A topic's documents": [f"documents?topic={topic}&page=3" for topic in range(5, 100, 10)],
+        "Topic": [f"topics/{topic}" for topic in range(0, TOPICS, 2)],
+        "A topic's documents": [f"documents?topic={topic}&page=3" for topic in range(1, TOPICS, 2)],
         "Search": [f"documents?q={quote(word)}" for word in words],
         "Document": [f"document?id={id}" for id in ids],
-        "Steer": ["steer", "steer?page=2"],
+        "Steer": ["steer"],
         "Label": ["label", *(f"label?id={id}" for id in ids[:3])],
-        "Check, Share, History": ["check", "share", "history"],
-    }
-    parts = {
-        "Warnings": "parts/badges",
-        "Map": "parts/map",
-        "Groups": "topics/7/parts/groups",
-        "Similar documents": f"parts/similar?id={ids[0]}",
-        "Suggested edits": "parts/suggestions",
-        "Documents to label": "parts/label-overview",
+        "Check, Share and History": ["check", "share", "history"],
+        "Parts that load after their page": [
+            "parts/badges",
+            "parts/map",
+            "topics/7/parts/groups",
+            f"parts/similar?id={ids[0]}",
+            "parts/suggestions",
+            "parts/label-overview",
+        ],
     }
     began = time.perf_counter()
     with served(project) as (client, rest):
-        _fetch(client, "/p/imdb/")
+        _fetch(client, "")
         first = time.perf_counter() - began
         rest()
-        print(f"\nFirst page {first:.1f} s after the command; all prepared after", end=" ")
-        print(f"{time.perf_counter() - began:.1f} s.")
-        table = Table("IMDB: first visits, in ms", ["Page", "Visits", "Median", "Slowest"])
-        for name, paths in pages.items():
-            times = [1000 * _fetch(client, f"/p/imdb/{path}") for path in paths]
-            table.row(name, len(times), statistics.median(times), max(times))
-        table = Table("IMDB: parts that load afterwards, in ms", ["Part", "First visit"])
-        for name, path in parts.items():
-            table.row(name, 1000 * _fetch(client, f"/p/imdb/{path}"))
-        _after_changes(client, project)
-
-
-def _after_changes(client: Client, project: themery.Project) -> None:
-    """A change leaves nothing of the page worked out."""
-    times: dict[str, list[float]] = {"Label": [], "Steer": []}
-    for n in range(12):
-        answer = {"do": "assign", "document": project.corpus.ids[n * 7919], "label": n % 4}
-        assert client.act("/p/imdb/labels", answer).status == 200
-        times["Label"].append(1000 * _fetch(client, "/p/imdb/label"))
-    for topic in range(3):
-        edit = {"edit": "remove-word", "topic": topic, "word": project.model.top_words(topic)[1]}
-        assert client.act("/p/imdb/edit", edit, client.revision("imdb")).status == 200
-        times["Steer"].append(1000 * _fetch(client, "/p/imdb/steer"))
-    table = Table("IMDB: straight after a change, in ms", ["Page", "Visits", "Median", "Slowest"])
-    for name, each in times.items():
-        table.row(name, len(each), statistics.median(each), max(each))
+        table = Table("Seconds from the command", ["To the first page", "Until all is prepared"])
+        table.row(first, time.perf_counter() - began)
+        times = {name: [_fetch(client, path) for path in paths] for name, paths in pages.items()}
+    _timings("Pages", times)
 
 
 def _gestures(project: themery.Project) -> None:
@@ -165,45 +151,68 @@ def _gestures(project: themery.Project) -> None:
             "Merge": lambda n: card(n + 1).locator(".handle").drag_to(card(n)),
             "Delete": lambda n: by_menu(n, "Delete"),
         }
-        table = Table("20 Newsgroups: gesture to result, in s", ["Gesture", "Median", "Slowest"])
-        undos = []
+        times: dict[str, list[float]] = {name: [] for name in (*gestures, "Undo")}
         for name, gesture in gestures.items():
-            times = []
             for n in (0, 3, 6):
-                times.append(measure(lambda gesture=gesture, n=n: gesture(n)))
-                undos.append(measure(page.locator("#undo").click))
-            table.row(name, statistics.median(times), max(times))
-        table.row("Undo", statistics.median(undos), max(undos))
+                times[name].append(measure(partial(gesture, n)))
+                times["Undo"].append(measure(page.locator("#undo").click))
 
         page.goto(client.url("/p/20newsgroups/label"))
-        times = []
+        times["Label a document"] = []
         for n in range(8):
             page.get_by_label("New label").fill(f"Label {n % 3}")
-            times.append(measure(lambda: page.keyboard.press("Enter")))
-        table.row("Label a document", statistics.median(times), max(times))
+            times["Label a document"].append(measure(lambda: page.keyboard.press("Enter")))
+    _timings("From a gesture to its result", times)
 
 
 def _during_fit(project: themery.Project) -> None:
     with served(project) as (client, rest):
         rest()
-        job = client.begin("/p/20newsgroups/refit", {"topics": 100}).json["job"]
-        pages = [f"topics/{topic}" for topic in range(20)] + ["", "steer", "documents?q=space"]
-        times = [1000 * _fetch(client, f"/p/20newsgroups/{path}") for path in pages]
+        job = client.begin("/p/20newsgroups/refit", {"topics": 200}).json["job"]
+        pages = [f"topics/{topic}" for topic in range(TOPICS)] + ["", "steer", "documents?q=space"]
+        times = [_fetch(client, path) for path in pages]
         assert client.get(f"/jobs/{job}").status == 202, "The fit ended before the pages did."
         seconds, _ = timed(lambda: client.send("DELETE", f"/jobs/{job}"))
         assert client.get(f"/jobs/{job}").json["cancelled"]
-        columns = ["Pages", "Median", "Slowest", "Cancel"]
-        table = Table("20 Newsgroups: while 100 topics are fitted on every core, in ms", columns)
-        table.row(len(times), statistics.median(times), max(times), 1000 * seconds)
+    _timings("During a fit", {"Pages": times, "Cancel": [seconds]})
+
+
+def _steps(labels: Any, classes: dict[Any, str]) -> list[float]:
+    def step() -> None:
+        document = labels.suggest()
+        labels.assign(document, classes[document])
+        labels.suggestion()
+
+    return [timed(step)[0] for _ in range(100)]
+
+
+def _answers(bench: Bench) -> None:
+    frame = bench.frame("banking77").sample(4000, seed=0)
+    corpus = encoded(themery.Corpus.from_texts(frame["text"]), "auto")
+    classes = dict(zip(corpus.ids, frame["label"], strict=True))
+    codebook = frame["label"].unique().sort().to_list()
+    times = {}
+    for way, names in (("100 steps", []), ("100 steps from a codebook of 77 labels", codebook)):
+        with TemporaryDirectory() as folder:
+            estimator = themery.NeighbourLDA(TOPICS, encoder="auto")
+            labels = themery.Project.create(folder, corpus, estimator).labels
+            with threadpool_limits(1):
+                times.setdefault("The first suggestion", [timed(labels.suggestion)[0]])
+                if names:
+                    labels.import_codebook(names)
+                times[way] = _steps(labels, classes)
+    _timings("Labelling with the encoder", times)
 
 
 def run(bench: Bench) -> None:
-    for part in bench.chosen("pages", "gestures", "fit"):
+    served_parts = {"pages": _pages, "gestures": _gestures, "fit": _during_fit}
+    parts = bench.chosen(*served_parts, "answers")
+    if chosen := [served_parts[name] for name in parts if name in served_parts]:
+        corpus = themery.read(bench.path("20newsgroups.parquet"))
         with TemporaryDirectory() as folder:
-            if part == "pages":
-                _pages(
-                    _project(bench, Path(folder), "imdb", themery.LDA(100, max_sweeps=30, tol=0))
-                )
-            else:
-                project = _project(bench, Path(folder), "20newsgroups", themery.LDA(20))
-                (_gestures if part == "gestures" else _during_fit)(project)
+            path = Path(folder, "20newsgroups.themery")
+            project = themery.Project.create(path, corpus, themery.NeighbourLDA(TOPICS))
+            for part in chosen:
+                part(project)
+    if "answers" in parts:
+        _answers(bench)

@@ -23,7 +23,6 @@ N_TOPICS, N_TOP_WORDS = 20, 15
 # Each corpus's dictionary, and whether its texts are already cut into words.
 CORPORA = {
     "ecnews_en_zh": ("dict_cedict_zh_en.txt.gz", True),
-    "amazon_en_zh": ("dict_cedict_zh_en.txt.gz", True),
     "newsfirst_en_si": ("dict_en_si.txt.gz", False),
 }
 
@@ -48,18 +47,10 @@ class Task:
         return 100 * int(labels.value_counts()["count"].max()) / len(labels)
 
 
-def load_task(bench: Bench, name: str, development: bool = False, most: int | None = None) -> Task:
-    """With `development`, a fifth of the training documents stand in for the test documents.
-
-    `most` keeps a random sample of that many training documents, for quick trials.
-    """
+def load_task(bench: Bench, name: str) -> Task:
     dictionary, tokenised = CORPORA[name]
     frame = bench.frame(name)
     train, test = frame.filter(split="train"), frame.filter(split="test")
-    if development or most:
-        train = train.sample(min(most or train.height, train.height), shuffle=True, seed=0)
-    if development:
-        train, test = train.slice(train.height // 5), train.head(train.height // 5)
 
     def source(rows: pl.DataFrame) -> Any:
         return rows["text"].str.extract_all(r"\S+").to_list() if tokenised else rows["text"]
