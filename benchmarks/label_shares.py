@@ -1,4 +1,4 @@
-"""How often the 95% intervals of [labels' shares](labels.md) hold the true share, and how narrow
+"""How often the 95% intervals of [labels' shares](../coding.md) hold the true share, and how narrow
 they are.
 
 The first table simulates 2,000 documents with nine labels, 500 times for each row and 200 times for

@@ -1,7 +1,9 @@
-"""Guided labelling: the simulated user's purity, the audit, other languages, and time to answer.
+"""A tool for work on guided labelling, under textbook LDA. It compares the rules that choose
+documents, and measures the audit, feedback to the topics, other languages, and the time of an
+answer.
 
-Parts for --only: purity (or any of its corpora), bodies, audit, feedback, languages, speed,
-imported.
+The parts, for `--only`, are `purity` or any of its corpora, `bodies`, `audit`, `feedback`,
+`languages`, `speed` and `imported`.
 """
 
 import statistics

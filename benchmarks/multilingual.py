@@ -7,7 +7,8 @@ proportions, and is tested on held-out documents of each (Yuan, Van Durme and Bo
 "en to zh" is the percentage of Chinese documents that it gets right after learning from English
 ones. NPMI is over 15 words, on the training documents. The defaults were chosen on training
 documents of ECNews and of Amazon reviews, and not on Newsfirst. Every row is one seed, and across
-languages another seed can differ by several points, or by more on a corpus as small as Newsfirst.
+languages another seed can differ by several points, or by more on a corpus as small as Newsfirst. A
+fit's time includes reading the dictionary, and loading any kernels that it is the first to use.
 
 For translations, 50 topics are fitted to four fifths of the Debian Handbook, in nine languages. A
 held-out document's translation is found if it is the nearest document in its language (Mimno et al.
