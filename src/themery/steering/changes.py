@@ -1,6 +1,7 @@
 """What an edit changed: which words and documents moved, in which topics."""
 
-from dataclasses import asdict, dataclass
+from copy import copy
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import DocumentId
 from themery.core.model import NO_TOPIC, TopicModel
+from themery.core.parts.common import AssignmentsPart
 from themery.steering.edits import Edit, RenameTopic
 
 # Topics are compared on this many top words of each language.
@@ -75,6 +77,12 @@ class Change:
 
     def __repr__(self) -> str:
         return f"<Change: {self.edit}; {self.tokens_moved:,} tokens moved>"
+
+    def without_old_tokens(self) -> "Change":
+        """For keeping until `topics` is wanted: the assignments before the edit are let go."""
+        before = copy(self.before)  # A copy keeps the shares that have been worked out.
+        vars(before)["parts"] = self.before.without_part(AssignmentsPart).parts
+        return replace(self, before=before)
 
     @property
     def created(self) -> list[int]:

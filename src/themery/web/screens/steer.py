@@ -35,7 +35,8 @@ def highlight(request: WebRequest, before: TopicModel, text: str, made: list[edi
     words = frozenset(word for edit in made for word in edit.named("word"))
     by_words = {each.topic: each for each in change.words}
     # Edits in quick succession skip their shares, and counting the moves is not worth finding them.
-    unfinished = None if is_pending(held(before, "doc_weights")) else change
+    is_behind = is_pending(held(before, "doc_weights"))
+    unfinished = None if is_behind else change.without_old_tokens()
     request.session.highlight(LastChange(text, by_words, words, unfinished=unfinished))
 
 
