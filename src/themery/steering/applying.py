@@ -22,7 +22,7 @@ from themery.steering.edits import KINDS, Edit, MustLink
 from themery.steering.hierarchy import with_hierarchy_kept
 
 # Each edit whose documents have not caught up keeps its topics in memory.
-_MOST_EDITS_BEHIND = 24
+_MOST_EDITS_BEHIND = 16
 
 
 def editors_of(model: TopicModel) -> list[str]:

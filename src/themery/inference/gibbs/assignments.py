@@ -410,10 +410,12 @@ class Assignments:
             self.places[tokens] = start
         self.places[tokens[self._is_idle(tokens)]] = UNASSIGNED
         chosen = self.unassign_violations()
-        chosen = np.concatenate([chosen, tokens[self.places[tokens] != UNASSIGNED]])
+        if len(placed := tokens[self.places[tokens] != UNASSIGNED]):
+            chosen = np.concatenate([chosen, placed])
+            chosen.sort(kind="stable")
+        del placed
         if not len(chosen):
             return False
-        chosen.sort(kind="stable")
         # The documents' own priors would hold the tokens where the user does not want them.
         self._draw(chosen, sweeps, with_prior=not about)
         del chosen

@@ -16,7 +16,7 @@ from themery.inference.gibbs.constraints import SHOWN, RankConstraint
 from themery.inference.gibbs.draft import Draft
 from themery.inference.gibbs.token_places import NO_TOKENS, is_among
 from themery.steering.edits import CannotLink, Link, MustLink, Unlink
-from themery.steering.gibbs.topics import split_tokens
+from themery.steering.gibbs.topics import MOST_REACH, richest_rows, split_tokens
 from themery.steering.gibbs.words import LEADING, led_topics, spelt, word_ids
 from themery.text import find_word
 
@@ -91,10 +91,8 @@ def must_link(draft: Draft, edit: MustLink) -> None:
     sources = [k for k in np.array(draft.ids)[strong.any(axis=0)].tolist() if k != home]
     moving = draft.held_by(sources, tokens)
     led = {topic for word in words for topic in led_topics(draft, word)} & set(sources)
-    is_near = np.zeros(len(draft.corpus), bool)
-    is_near[draft.rows_of(draft.held_by(led, moving))] = True
-    around = draft.places.in_topics([draft.place(topic) for topic in led])
-    around = around[is_near[draft.rows_of(around)]]
+    hits = np.bincount(draft.rows_of(draft.held_by(led, moving)), minlength=len(draft.corpus))
+    around = draft.held_by(led, draft.tokens_in(richest_rows(draft, hits, MOST_REACH)))
     draft.places[moving] = draft.place(home)
     for topic in set(draft.ids) - {home}:
         draft.rules.release(topic, group.tolist())

@@ -8,7 +8,14 @@ import numpy as np
 
 from themery.analysis.coherence import count_top_words
 from themery.analysis.warnings import CHAIN_GROUP, CHAIN_WINDOW, CHAIN_WORDS, two_groups
-from themery.core.arrays import Array, largest, offsets_of, row_ranges, spread_sample
+from themery.core.arrays import (
+    Array,
+    largest,
+    offsets_of,
+    positions_in_runs,
+    row_ranges,
+    spread_sample,
+)
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
@@ -26,12 +33,16 @@ _HALVING_SWEEPS = 40
 _HALVING_ALPHA = 0.05
 # So large that words change sides freely.
 _HALVING_BETA = 0.1
+# Two topics are learnt from a sample this many times smaller than the usual one.
+_HALVING_THRIFT = 3
 _PROPOSED_WORDS = 5
 # Counting pairs of words is cheap, so it takes this many times the usual sample.
 _PAIR_SAMPLES = 4
 # A new topic looks for its words in the documents richest in seeds: this many topics' worth.
 _CREATION_REACH = 3
-_LEAST_REACH, _MOST_REACH = 20_000, 5_000_000
+_LEAST_REACH = 20_000
+# No edit draws more of the text around its words again. Only very common words would reach more.
+MOST_REACH = 5_000_000
 # A document with this share of a topic is an example of it, and so many teach the documents' prior.
 _TELLING_SHARE, _MOST_EXAMPLES = 0.4, 4_000
 
@@ -91,9 +102,9 @@ def split_tokens(
 
 def _sample_of(draft: Draft, tokens: Array) -> Array:
     """The tokens; or, if there are many, those in a sample of their documents."""
-    is_sampled = np.zeros(len(draft.corpus), bool)
-    is_sampled[draft.sample_of(draft.rows_with(tokens), len(tokens))] = True
-    return np.asarray(tokens[is_sampled[draft.rows_of(tokens)]])
+    firsts = np.searchsorted(tokens, draft.corpus.offsets)
+    rows = draft.sample_of(np.flatnonzero(np.diff(firsts)), _HALVING_THRIFT * len(tokens))
+    return np.asarray(tokens[positions_in_runs(firsts, rows)])
 
 
 def renumbered(values: Array) -> tuple[Array, Array]:
@@ -190,9 +201,11 @@ def _seed(draft: Draft, topic: int, words: list[int]) -> None:
 
 def split_prior(draft: Draft, old: int, new: int, tokens: Array, goes: Array) -> None:
     """The documents that are largely in the topic show how its prior is parted."""
-    rows, owners = renumbered(draft.rows_of(tokens))
-    held = np.bincount(owners)
-    shares, weights = np.bincount(owners, goes) / held, held / draft.corpus.lengths[rows]
+    firsts = np.searchsorted(tokens, draft.corpus.offsets)
+    rows = np.flatnonzero(np.diff(firsts))
+    held = np.diff(firsts)[rows]
+    shares = np.add.reduceat(goes, firsts[rows], dtype=np.int32) / held
+    weights = held / draft.corpus.lengths[rows]
     telling = np.flatnonzero(weights >= _TELLING_SHARE * weights.max())
     telling = telling[spread_sample(len(telling), _MOST_EXAMPLES)]
     draft.move_prior(old, new, rows[telling], shares[telling])
@@ -234,18 +247,26 @@ def split_topic(draft: Draft, edit: SplitTopic) -> SplitTopic:
     return replace(edit, words=tuple(vocabulary[word] for word in seeds), language=language)
 
 
+def richest_rows(draft: Draft, hits: Array, reach: float) -> Array:
+    """In order, the documents with the most hits for their length, up to `reach` tokens in all."""
+    rows = np.flatnonzero(hits)
+    lengths = draft.corpus.lengths[rows]
+    if lengths.sum() <= reach:
+        return rows
+    richest = largest(hits[rows] / np.sqrt(lengths + 20), len(rows))
+    return np.sort(rows[richest[offsets_of(lengths[richest])[:-1] < reach]])
+
+
 def create_topic(draft: Draft, edit: CreateTopic) -> None:
     corpus = draft.corpus
     seeds = word_ids(draft, edit.words, edit.language)
-    reach = np.clip(_CREATION_REACH * corpus.n_tokens / len(draft.ids), _LEAST_REACH, _MOST_REACH)
+    reach = min(max(_CREATION_REACH * corpus.n_tokens / len(draft.ids), _LEAST_REACH), MOST_REACH)
     topic = draft.add_topic(float(np.median(draft.alpha)))
     _seed(draft, topic, seeds)
     seeded = draft.tokens_of(draft.tree.with_groups(seeds))
 
     hits = np.bincount(draft.rows_of(seeded), minlength=len(corpus))
-    richest = largest(hits / np.sqrt(corpus.lengths + 20), int(np.count_nonzero(hits)))
-    rows = np.sort(richest[offsets_of(corpus.lengths[richest])[:-1] < reach])
-    rows = draft.with_linked(rows)
+    rows = draft.with_linked(richest_rows(draft, hits, reach))
     draft.stale[hits > 0] = True
     is_reached = np.zeros(len(corpus), bool)
     is_reached[rows] = True
