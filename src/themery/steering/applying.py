@@ -79,8 +79,9 @@ def apply_edit(
                     model, corpus, edit, workers, monitor or Monitor(), next_topic
                 )
             change = replace(change, model=with_hierarchy_kept(model, change.model, edit))
-            change = _with_names_renewed(change)
-            return change if editor != "gibbs" else _with_weights_found(change, wait, monitor)
+            if editor == "gibbs":
+                change = _with_weights_found(change, wait, monitor)
+            return _with_names_renewed(change)
     offered = ", ".join(kind.verb for kind in offered_edits(model))
     verb = getattr(edit, "verb", "that edit")
     message = f"This {model.kind} model cannot take {verb}. It takes {offered}."

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from themery.core.arrays import Array
+from themery.core.arrays import Array, largest
 from themery.core.vocabulary import Vocabulary
 from themery.inference.gibbs.constraints import RankConstraint
 
@@ -15,7 +15,34 @@ _SPARE_PASSES = 40
 
 def peers_of(word: int, vocabulary: Vocabulary) -> Array:
     """The words that this one is ranked among: those of its language."""
-    return vocabulary.of_language(vocabulary.languages[word] if vocabulary.languages else None)
+    return vocabulary.of_language(_language(word, vocabulary))
+
+
+def _language(word: int, vocabulary: Vocabulary) -> str | None:
+    return vocabulary.languages[word] if vocabulary.languages else None
+
+
+def _rivals(
+    bare: Array, ranks: Sequence[RankConstraint], plain_words: Array, vocabulary: Vocabulary
+) -> dict[str | None, Array]:
+    """In each language, the words with no constraint that could stand in a ranked word's way.
+
+    Those are the likeliest, and any linked ones, since boosts change no others.
+    """
+    is_free = np.ones(len(bare), bool)
+    is_free[[rank.word for rank in ranks]] = False
+    most, rivals = max((rank.within for rank in ranks), default=0), {}
+    for language in {_language(rank.word, vocabulary) for rank in ranks}:
+        ids = vocabulary.of_language(language)
+        plain = ids[(is_free & plain_words)[ids]]
+        weights = bare[plain]
+        # Most words have the same small weight, and so many ties would slow the selection.
+        is_heavy = weights > weights.sum() / max(len(weights), 1)
+        if np.count_nonzero(is_heavy) >= most:
+            plain, weights = plain[is_heavy], weights[is_heavy]
+        linked = ids[(is_free & ~plain_words)[ids]]
+        rivals[language] = np.concatenate([plain[largest(weights, most)], linked])
+    return rivals
 
 
 def enforce_ranks(
@@ -30,15 +57,13 @@ def enforce_ranks(
     `bare` is the topic's weights with no boost, and `gain` says what boosts would add to them.
     """
     ranked = [rank.word for rank in ranks]
+    rivals = _rivals(bare, ranks, plain_words, vocabulary)
 
     def threshold(row: Array, rank: RankConstraint) -> float:
         if rank.above is not None:
             return float(row[rank.above])
-        others = row.copy()
-        others[ranked] = 0
-        others = others[peers_of(rank.word, vocabulary)]
-        place = len(others) - rank.within
-        return float(np.partition(others, place)[place]) if place >= 0 else 0.0
+        others = np.sort(row[rivals[_language(rank.word, vocabulary)]])
+        return float(others[-rank.within]) if len(others) >= rank.within else 0.0
 
     row = bare.copy()
     boosts = dict.fromkeys(ranked, 0.0)

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from themery.core.arrays import Array, offsets_of, positions_in_runs
 from themery.core.errors import LimitError, SettingError
 from themery.core.parts.common import RoutesPart
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_ROUTES_OF_A_WORD = 2**16
 
@@ -187,33 +191,45 @@ class Routes:
             table[self.edge_nodes[edge], topic] += boost
         return table
 
+    @cached_property
+    def _node_edges(self) -> "csr_array":
+        """Nodes by edges: 1 where the edge hangs from the node."""
+        from scipy.sparse import csr_array
+
+        edges = np.arange(len(self.edge_nodes))
+        shape = (self.n_nodes, len(edges))
+        return csr_array((np.ones(len(edges)), (self.edge_nodes, edges)), shape)
+
+    @cached_property
+    def _paths(self) -> tuple[Array, Array, Array, Array]:
+        """The routes and steps of the words that are not plain, and where their runs start."""
+        routed = np.flatnonzero(~self.plain_words)
+        routes = positions_in_runs(self.first_route, routed)
+        steps = self.step_edges[positions_in_runs(self.first_step, routes)]
+        step_starts = offsets_of(np.diff(self.first_step)[routes])[:-1]
+        return routes, steps, step_starts, offsets_of(np.diff(self.first_route)[routed])[:-1]
+
     def word_weights(self, edge_counts: Array, beta: float) -> Array:
         """Topics by words, from edges-by-topics counts: φ times the total of the word's root.
 
         So a plain word's weight is its count plus β, and changes only when its count does.
         """
-        from scipy.sparse import csr_array
-
         weights = edge_counts.astype(np.float32)
         weights += (self.edge_scales * beta + self.edge_fixed).astype(np.float32)[:, None]
         for place, boost in self.boosts.items():
             weights[place] += boost
         routed = np.flatnonzero(~self.plain_words)
         if len(routed):
-            edges = np.arange(len(weights))
-            shape = (self.n_nodes, len(edges))
-            totals = csr_array((np.ones(len(edges)), (self.edge_nodes, edges)), shape) @ weights
-            routes = positions_in_runs(self.first_route, routed)
-            steps = self.step_edges[positions_in_runs(self.first_step, routes)]
-            step_starts = offsets_of(np.diff(self.first_step)[routes])[:-1]
-            route_starts = offsets_of(np.diff(self.first_route)[routed])[:-1]
+            totals = self._node_edges @ weights
+            routes, steps, step_starts, route_starts = self._paths
             along = np.multiply.reduceat(
                 weights[steps] / totals[self.edge_nodes[steps]], step_starts
             )
             summed = np.add.reduceat(along * self.route_weights[routes, None], route_starts)
             weights[routed] = summed * totals[self.edge_nodes[routed]]
         weights = weights[: self.n_words]
-        weights *= self.route_weights[self.first_route[:-1], None] ** self.plain_words[:, None]
+        if np.any(self.route_weights != 1):
+            weights *= self.route_weights[self.first_route[:-1], None] ** self.plain_words[:, None]
         for place in self.word_bans:
             weights[place] = 0
         return np.ascontiguousarray(weights.T)
