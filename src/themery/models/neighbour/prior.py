@@ -155,8 +155,9 @@ class Steered:
 
     def _marked(self, model: TopicModel, pairs: set[tuple[int, int]]) -> Array:
         table = np.zeros((len(self._words), model.n_topics), np.float32)
-        for topic, word in pairs:
-            table[np.searchsorted(self._words, word), model.position(topic)] = 1
+        places = {topic: place for place, topic in enumerate(model.topic_ids)}
+        rows = np.searchsorted(self._words, [word for _, word in pairs])
+        table[rows, [places[topic] for topic, _ in pairs]] = 1
         return table
 
     def applied(self, shares: Array, words: csr_matrix) -> Array:
