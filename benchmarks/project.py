@@ -15,7 +15,7 @@ import themery
 from benchmarks.harness import Bench, Table, timed
 from tests.store.samples import Fixed, make_model, nudged, size_of
 
-EDITS = 200
+EDITS = 100
 
 
 def _command(*arguments: object) -> None:

@@ -1,8 +1,10 @@
-"""Edits: their time, control and stability at 50 topics; and the tree sampler beside a naive one.
+"""Edits of the default model: their time, control and stability; and the tree sampler's speed.
 
-Parts: edits (with refit, to time tomotopy's beside them), imdb, in-a-row, refined and trees.
+The parts are edits, in-a-row and trees. These are slow, and run only if `--only` names them: refit
+(tomotopy's, beside the edits), sampled (learning from a sample, on IMDB) and refined.
 """
 
+import shutil
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -18,13 +20,15 @@ from tests.naive_tree import NaiveChain
 from tests.store.samples import size_of
 from themery import edits
 from themery.core.errors import EditError
+from themery.core.sizes import SIZES
 from themery.inference.gibbs.chain import UNASSIGNED, Chain
 from themery.inference.gibbs.link_tree_prior import LinkTree
 from themery.inference.held_out import completion
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit
 
-TOPICS, EDITS = 50, 200
+TOPICS, EDITS, IN_A_ROW = 50, 36, 350
+USUAL, SLOW = ("edits", "in-a-row", "trees"), ("refit", "sampled", "refined")
 
 
 def _made(project, edit):
@@ -32,7 +36,7 @@ def _made(project, edit):
     return change.topics, change.documents, change
 
 
-def _from_one_base(name, project, count):
+def _from_one_base(name, project, count=EDITS):
     """Each edit is timed until it is on disk and its report is ready. Returns the median."""
     base, corpus, rng, rows = project.model, project.corpus, np.random.default_rng(1), []
     for number in range(-len(KINDS), count):  # The first round loads the kernels.
@@ -56,20 +60,39 @@ def _from_one_base(name, project, count):
     return times[0]
 
 
-def _in_a_row(project, folder):
+def _next_edit(project, rng, number):
+    """The seconds that a random edit takes, or None if it is refused."""
+    edit = random_edit(KINDS[number % len(KINDS)], project.model, project.corpus, rng)
+    try:
+        return timed(partial(project.edit, edit))[0]
+    except EditError:
+        return None
+
+
+def _in_a_row(corpus, folder):
+    """The last edits take turns with others on a fresh copy, so both meet the same machine."""
+    few = corpus.take(np.arange(0, len(corpus), 6))
+    project = themery.Project.create(folder / "row", few, themery.NeighbourLDA(30))
+    fresh = themery.Project.open(shutil.copytree(project.path, folder / "fresh"))
     project.model.save(folder / "model")
-    size, rng, made, refused, seconds = size_of(project.path), np.random.default_rng(2), 0, 0, []
-    while made < EDITS:
-        edit = random_edit(KINDS[(made + refused) % len(KINDS)], project.model, project.corpus, rng)
-        try:
-            seconds.append(timed(partial(project.edit, edit))[0])
-            made += 1
-        except EditError as error:
-            print(f"Refused: {edit}. {error}")
-            refused += 1
+    size, rng, made, tried = size_of(project.path), np.random.default_rng(2), 0, 0
+    while made < IN_A_ROW:
+        made += _next_edit(project, rng, tried) is not None
+        tried += 1
     growth = (size_of(project.path) - size) / (folder / "model").stat().st_size
-    table = Table(f"{EDITS} edits in a row", ["Growth, in models", "Median, s", "95th percentile"])
-    table.row(growth, *np.percentile(seconds, [50, 95]).tolist())
+    pairs = [[_next_edit(each, rng, n) for each in (fresh, project)] for n in range(2 * len(KINDS))]
+    first, last = np.median([pair for pair in pairs if None not in pair], axis=0).tolist()
+    title = f"Median seconds of an edit of {len(few):,} posts at 30 topics"
+    columns = ["The first edits", f"After {IN_A_ROW} others", "Ratio", "Growth, in models"]
+    Table(title, columns).row(first, last, last / first, growth)
+
+
+def _sampled(project):
+    """The same edits, learnt from a sample and from all the tokens that they reach."""
+    _from_one_base("IMDB, by sample", project)
+    usual, SIZES.edit_sample_tokens = SIZES.edit_sample_tokens, 10 * project.corpus.n_tokens
+    _from_one_base("IMDB, by all tokens", project)
+    SIZES.edit_sample_tokens = usual
 
 
 def _refined(base, corpus, held_out):
@@ -95,8 +118,12 @@ def _refined(base, corpus, held_out):
 def _trees(corpus):
     """Half the links are must-links and half cannot-links, between the 5,000 commonest words."""
     columns = ["Topics", "Links", "Linked tokens, %", "Naive, ns a token", "Themery", "Ratio"]
-    table, rng = Table("A sweep on one thread", columns), np.random.default_rng(0)
+    table, rng = (
+        Table("A sweep of half the posts, on one thread", columns),
+        np.random.default_rng(0),
+    )
     pairs = rng.permutation(np.argsort(-corpus.word_counts)[:5000]).reshape(-1, 2).tolist()
+    corpus = corpus.take(np.arange(0, len(corpus), 2))
     for n_topics in (100, 500):
         start = rng.integers(n_topics, size=len(corpus.words), dtype=np.uint16)
         priors = np.full(n_topics, ALPHA_SUM / n_topics), BETA
@@ -105,7 +132,7 @@ def _trees(corpus):
             for _ in range(60):
                 chain.sweep()
         settled = chain.topics()
-        for n_links in (50, 100, 200, 500):
+        for n_links in (50, 500):
             links = pairs[:n_links]
             routes = LinkTree(links[::2], links[1::2], corpus.vocabulary).routes(corpus.word_counts)
             linked = np.isin(corpus.words, links)
@@ -114,7 +141,7 @@ def _trees(corpus):
             chain.sweep()
             ours = float(np.median([timed(chain.sweep)[0] for _ in range(5)]))
             naive = NaiveChain(chain)
-            if n_links == 50:
+            if (n_topics, n_links) == (100, 50):  # The first sweep compiles.
                 naive.sweep()
             theirs, nanoseconds = timed(naive.sweep)[0], 1e9 / len(corpus.words)
             times = theirs * nanoseconds, ours * nanoseconds
@@ -122,25 +149,23 @@ def _trees(corpus):
 
 
 def run(bench: Bench) -> None:
-    parts = bench.chosen("edits", "refit", "in-a-row", "imdb", "refined", "trees")
+    parts = bench.chosen(*USUAL, *SLOW) if set(bench.only) & set(SLOW) else bench.chosen(*USUAL)
     corpus = themery.read(bench.path("20newsgroups.parquet"), text="text")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if {"edits", "refit", "in-a-row"} & set(parts):
-            project = themery.Project.create(folder / "news", corpus, themery.LDA(TOPICS))
         if {"edits", "refit"} & set(parts):
-            median = _from_one_base("20 Newsgroups", project, EDITS)
+            project = themery.Project.create(folder / "news", corpus, themery.NeighbourLDA(TOPICS))
+            median = _from_one_base("20 Newsgroups", project)
         if "refit" in parts:
             peer = tomotopy_model([tokens for tokens in corpus if tokens], TOPICS, 0, learn=True)
             seconds, _ = timed(partial(peer.train, 1000, workers=Workers().count))
             table = Table("Beside a refit", ["tomotopy, 1,000 sweeps, s", "Over the median edit"])
             table.row(seconds, seconds / median)
         if "in-a-row" in parts:
-            _in_a_row(project, folder)
-        if "imdb" in parts:
+            _in_a_row(corpus, folder)
+        if "sampled" in parts:
             reviews = themery.read(bench.path("imdb.parquet"), text="text")
-            estimator = themery.LDA(TOPICS, max_sweeps=100)
-            _from_one_base("IMDB", themery.Project.create(folder / "imdb", reviews, estimator), 36)
+            _sampled(themery.Project.create(folder / "imdb", reviews, themery.NeighbourLDA(20)))
     if "refined" in parts:
         held = np.arange(len(corpus)) % 10 == 9
         training, held_out = (corpus.take(np.flatnonzero(rows)) for rows in (~held, held))
