@@ -27,7 +27,7 @@ from themery.core.sizes import SIZES
 from themery.project.project import Project
 from themery.runtime.monitor import Monitor
 from themery.store import StaleError, Store, Tables
-from themery.store.packs import Pack
+from themery.store.packs import Pack, in_order
 from themery.store.revisions import Snapshot
 from themery.text import search_words
 from themery.text.recipe import Recipe
@@ -101,8 +101,8 @@ def rows_that_may_have(project: Project, words: list[str]) -> Array | None:
     keys = _index_words(words, recipe, snapshot.corpus.recipe)
 
     def rows_in(index: SearchIndex) -> Array:
-        found = [first + segment.rows_with(keys) for first, segment in index.segments]
-        return np.unique(np.concatenate(found))
+        found = in_order(lambda each: each[0] + each[1].rows_with(keys), index.segments)
+        return np.unique(np.concatenate(list(found)))
 
     return _with_index(project, None, rows_in)
 
@@ -152,8 +152,9 @@ def _index(
         if corpus.documents.has_texts:
             wanted, segments = list(_stretches(snapshot)), []
             keys = {key for key, _ in wanted}
-            for key, rows in wanted:
-                if (segment := _kept(store, key, doubting)) is None:
+            stored = list(in_order(lambda each: _kept(store, each[0], doubting), wanted))
+            for (key, rows), segment in zip(wanted, stored, strict=True):
+                if segment is None:
                     monitor.advance("Preparing the search", rows.start, len(corpus))
                     segment = Segment.build(corpus, rows)
                     if _keep(store, key, segment, keys):

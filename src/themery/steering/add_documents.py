@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from themery.core.advice import Advice, Setting
-from themery.core.arrays import Array, positions_in_runs
+from themery.core.arrays import Array, positions_in_runs, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError
-from themery.core.lazy_arrays import held, inserted
+from themery.core.lazy_arrays import inserted
 from themery.core.messages import counted
 from themery.core.model import TopicModel
 from themery.core.parts.common import AssignmentsPart
@@ -32,7 +32,7 @@ from themery.runtime.workers import Workers
 from themery.steering.append_corpus import RowFinder, Tokens, appended
 from themery.steering.gibbs.words import ban_documents
 from themery.text import language_code, language_name
-from themery.text.copies import find_copies, rows_repeated_by
+from themery.text.copies import Shingles, find_copies
 from themery.text.languages.codes import UNKNOWN
 from themery.text.languages.detection import discover
 from themery.text.languages.dictionaries import language_numbers
@@ -93,10 +93,10 @@ def add_documents(
     new = encoded_like(model, new, n_jobs, monitor)
     with announcing_compilation(monitor.note), Workers(n_jobs) as workers:
         is_large = corpus.n_tokens > SIZES.add_whole_corpus_tokens and not model.has_pictures
-        repeated = rows_repeated_by(corpus, new, workers) if is_large else None
+        repeated, counts = _surveyed(model, corpus, new, workers) if is_large else (None, None)
         whole, gained = appended(corpus, new, finder, repeated)
-        if repeated is not None and _can_sample_apart(model):
-            grown = _sampled_apart(model, corpus, whole, gained, repeated, workers, monitor)
+        if repeated is not None and counts is not None:
+            grown = _sampled_apart(model, corpus, whole, gained, repeated, counts, workers, monitor)
         elif model.assignments:
             grown = _sampled(model, whole, workers, monitor)
         elif grow:
@@ -162,12 +162,47 @@ def _can_sample_apart(model: TopicModel) -> bool:
     return not (part is None or "groups" in part or "routes" in part or "routes" in model.parts)
 
 
+def _columns(model: TopicModel) -> Array:
+    """Each topic id's position. The one past the last is for tokens that have no topic."""
+    columns = np.full(UNASSIGNED + 1, model.n_topics, np.uint16)
+    columns[model.topic_ids] = np.arange(model.n_topics)
+    return columns
+
+
+def _surveyed(
+    model: TopicModel, old: Corpus, new: Corpus, workers: Workers
+) -> tuple[Array, Array | None]:
+    """The old rows that may be repeated, and the tokens by word and topic, from one pass.
+
+    There are no counts unless the new documents can be sampled apart.
+    """
+    shingles = Shingles(new.keep_tokens(new.words < len(old.vocabulary)))
+    is_repeated, columns = np.zeros(len(old), bool), _columns(model)
+    topics = AssignmentsPart.of(model).stored["topics"] if _can_sample_apart(model) else None
+    batches = row_ranges(old.offsets, SIZES.document_batch_cells)
+    n_parts = min(workers.count, _COUNTING_THREADS)
+    tables = np.zeros((n_parts, len(old.vocabulary), model.n_topics + 1), np.int32)
+
+    def survey(part: int) -> None:
+        for rows in batches[part::n_parts]:
+            batch = bare_documents(old, rows)
+            is_repeated[rows] = shingles.may_repeat(batch)
+            if topics is not None:
+                own = topics[int(old.offsets[rows.start]) : int(old.offsets[rows.stop])]
+                count_tokens(batch.words, own, columns, tables[part])
+
+    workers.run(survey, range(n_parts))
+    counts = None if topics is None else tables.sum(axis=0, dtype=np.int32)
+    return np.flatnonzero(is_repeated), counts
+
+
 def _sampled_apart(
     model: TopicModel,
     old: Corpus,
     whole: Corpus,
     gained: Tokens,
     repeated: Array,
+    counts: Array,
     workers: Workers,
     monitor: Monitor,
 ) -> TopicModel:
@@ -186,9 +221,10 @@ def _sampled_apart(
     word_counts[: len(model.vocabulary)] += model.word_counts
     vars(some)["word_counts"] = word_counts  # Links are weighed by the whole corpus.
     known = bare_documents(some, slice(0, len(old_rows))).with_vocabulary(old.vocabulary)
-    elsewhere = _word_topic_counts(model, old, workers)
-    elsewhere -= _word_topic_counts(before, known, workers)
-    elsewhere = np.pad(elsewhere, ((0, len(whole.vocabulary) - len(elsewhere)), (0, 0)))
+    own_counts = np.zeros_like(counts)
+    count_tokens(known.words, own["topics"], _columns(model), own_counts)
+    n_new_words = len(whole.vocabulary) - len(counts)
+    elsewhere = np.pad((counts - own_counts)[:, :-1], ((0, n_new_words), (0, 0)))
     after = _sampled(before, some, workers, monitor, elsewhere)
 
     drawn = AssignmentsPart.of(after)
@@ -206,23 +242,6 @@ def _sampled_apart(
     lengths = np.pad(model.doc_lengths, (0, len(whole) - len(old)))
     lengths[rows] = after.doc_lengths
     return after.with_documents(weights, lengths, bans).with_parts(part)
-
-
-def _word_topic_counts(model: TopicModel, corpus: Corpus, workers: Workers) -> Array:
-    """Words by topics: the assigned tokens. Those on disk are read a batch at a time."""
-    words, topics = held(corpus, "words"), AssignmentsPart.of(model).stored["topics"]
-    columns = np.full(UNASSIGNED + 1, model.n_topics, np.uint16)
-    columns[model.topic_ids] = np.arange(model.n_topics)
-    n_parts, step = min(workers.count, _COUNTING_THREADS), SIZES.corpus_batch_tokens
-    tables = np.zeros((n_parts, len(corpus.vocabulary), model.n_topics + 1), np.int32)
-
-    def count(part: int) -> None:
-        for start in range(part * step, corpus.n_tokens, n_parts * step):
-            span = slice(start, start + step)
-            count_tokens(words[span], topics[span], columns, tables[part])
-
-    workers.run(count, range(n_parts))
-    return np.asarray(tables.sum(axis=0, dtype=np.int32)[:, :-1])
 
 
 def _sampled(

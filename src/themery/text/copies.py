@@ -10,8 +10,6 @@ from themery.core.arrays import Array, offsets_of, row_ranges
 from themery.core.batches import bare_documents
 from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
-from themery.core.lazy_arrays import held
-from themery.core.sizes import SIZES
 from themery.runtime.workers import Workers
 from themery.text.languages.linked_documents import linked_groups
 
@@ -106,27 +104,22 @@ def find_copies(corpus: Corpus) -> Array:
     return np.asarray(vars(corpus)["_copies"])
 
 
-def rows_repeated_by(corpus: Corpus, others: Corpus, workers: Workers) -> Array:
-    """The rows that one of the others may repeat: all that `find_copies` would, and a few more.
+class Shingles:
+    """Those of some new documents. They tell in one quick pass which old ones may be repeated."""
 
-    It takes one quick pass, since a copied row has most of its shingles among the others'. Their
-    vocabulary begins with the corpus's.
-    """
-    from themery.kernels.text_shingles import mark_shingles, share_marked
+    def __init__(self, new: Corpus) -> None:
+        from themery.kernels.text_shingles import mark_shingles
 
-    later = others.keep_tokens(others.words < len(corpus.vocabulary))
-    longest = max(corpus.lengths.max(), later.lengths.max())
-    marks = np.zeros(1 << (8 * later.n_tokens).bit_length(), np.uint8)
-    mark_shingles(later.offsets, later.words, np.empty(longest, np.uint32), marks)
-    shares = np.zeros(len(corpus))
+        self._marks = np.zeros(1 << (8 * new.n_tokens).bit_length(), np.uint8)
+        mark_shingles(new.offsets, new.words, np.empty(new.n_tokens, np.uint32), self._marks)
 
-    def compare(rows: slice) -> None:
-        offsets = corpus.offsets[rows.start : rows.stop + 1]
-        words = held(corpus, "words")[int(offsets[0]) : int(offsets[-1])]
-        share_marked(offsets - offsets[0], words, np.empty(longest, np.uint32), marks, shares[rows])
+    def may_repeat(self, old: Corpus) -> Array:
+        """True for each row that `find_copies` could pair with a new one, and for few others."""
+        from themery.kernels.text_shingles import share_marked
 
-    workers.run(compare, row_ranges(corpus.offsets, SIZES.corpus_batch_tokens))
-    return np.flatnonzero(shares >= _COPY_RESEMBLANCE)
+        shares, hashes = np.zeros(len(old)), np.empty(old.lengths.max(initial=0), np.uint32)
+        share_marked(old.offsets, old.words, hashes, self._marks, shares)
+        return shares >= _COPY_RESEMBLANCE
 
 
 def connected(pairs: Array, n_items: int) -> Array:
