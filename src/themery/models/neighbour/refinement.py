@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 
 from themery.core.arrays import Array
 from themery.models.neighbour.algebra import product, unit
+from themery.models.neighbour.features import Sample
 from themery.models.neighbour.graph import NeighbourGraph
 from themery.runtime.blas import single_threaded_blas
 from themery.runtime.workers import Workers
@@ -19,6 +20,8 @@ _FEWEST_DOCUMENTS, _FEWEST_TOKENS = 30, 400
 _NEIGHBOURS_SAY = 0.2
 # Beside its words, a document's point counts for as much as so many tokens, within these bounds.
 _POINT_TOKENS, _LEAST_BY_VECTORS, _MOST_POINT_WEIGHT = 3, 0.1, 0.4
+# With no vectors, a short text's few words have had their say in its point already.
+_SHORT, _SHORT_POINT_WEIGHT = 15, 1.4
 
 
 def refined_groups(graph: NeighbourGraph, groups: Array, n_groups: int, workers: Workers) -> Array:
@@ -28,8 +31,7 @@ def refined_groups(graph: NeighbourGraph, groups: Array, n_groups: int, workers:
     is_small = size < _FEWEST_DOCUMENTS or size * sample.mean_length < _FEWEST_TOKENS
     if is_small or sample.languages is not None:  # Words would part the languages.
         return groups
-    least = 0 if sample.vectors is None else _LEAST_BY_VECTORS
-    weight = np.float32(np.clip(_POINT_TOKENS / sample.mean_length, least, _MOST_POINT_WEIGHT))
+    weight = np.float32(_point_weight(sample))
     rows, ones = np.arange(len(groups)), np.ones(len(groups), np.float32)
     with single_threaded_blas():
         for _ in range(_ROUNDS):
@@ -42,6 +44,13 @@ def refined_groups(graph: NeighbourGraph, groups: Array, n_groups: int, workers:
                 break
             groups = chosen
     return groups
+
+
+def _point_weight(sample: Sample) -> float:
+    weight = _POINT_TOKENS / sample.mean_length
+    if sample.vectors is not None:
+        return min(max(weight, _LEAST_BY_VECTORS), _MOST_POINT_WEIGHT)
+    return _SHORT_POINT_WEIGHT if sample.mean_length < _SHORT else weight
 
 
 def _cosines(words: csr_matrix, members: csr_matrix, groups: Array, workers: Workers) -> Array:
