@@ -24,6 +24,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
 
     Attributes:
         strength: A factor on the number of pseudo-counts.
+        background: In a model of format 2, the topic of which every long document has a little.
         idf: Each word's weight.
         by_words, by_vectors: The weights, with a column for each of the first topics.
         word_trust: How much the words count beside the vectors.
@@ -38,6 +39,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
     prefers_own_words = True
 
     strength: float
+    background: int | None = None
     idf: Array
     by_words: Array
     by_vectors: Array | None = None
@@ -59,7 +61,7 @@ class NeighbourPrior(DocumentPriorPart, key="neighbours"):
             first_word = 1 + len(self.vector_mean)
             tables += [(self.by_vectors, first_word, n_groups)]
             tables += [(self.gates_by_vectors, first_word, self.n_gates)] if self.n_gates else []
-        fits = 0 < len(self.idf) <= n_words
+        fits = 0 < len(self.idf) <= n_words and 0 <= (self.background or 0) < n_groups
         fits &= all(gate is None or 0 <= gate < self.n_gates for *_, gate in self.transfers)
         for table, first_word, width in tables:
             shape = () if table is None else table.shape

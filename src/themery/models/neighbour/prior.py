@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 # Saved models are read with these constants, so a change to any is a change of format.
 # A document of N tokens has 8 + N/4 pseudo-counts. Past this length, its own words say enough.
 _LEAST_COUNTS, _COUNTS_A_TOKEN, _LONGEST = 8, 0.25, 240
+# And so many more in a stored background topic, for each token past the first few.
+_BACKGROUND_A_TOKEN, _BACKGROUND_FROM = 0.08, 15
 # No share is ever quite 0, so that one which is deleted or barred leaves others to take its place.
 _LEAST_SCORE, _WIDEST_GATE = -60, 0.999
 _GATE_PENALTY = 1.0
@@ -118,6 +120,10 @@ class PriorOf:
         own = scores[:, :n_groups]
         own = np.exp(np.maximum(own - own.max(axis=1, keepdims=True), _LEAST_SCORE))
         shares[:, :n_groups] = _summing_to(own, np.ones_like(totals))
+        if prior.background is not None:
+            extra = _BACKGROUND_A_TOKEN * np.maximum(lengths - _BACKGROUND_FROM, 0)
+            shares[:, prior.background] += extra / totals
+            totals = totals + extra
         for source, target, gate in prior.transfers:
             opening = np.ones(len(shares), np.float32)
             if gate is not None:
