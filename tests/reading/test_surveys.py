@@ -167,3 +167,14 @@ def test_answers_that_are_not_analysed_are_in_the_ledger_and_the_note(saved):
     assert 'questions="all"' in reading.notes[0]
     for choice in ({"questions": "all"}, {"text": "What did you like?"}):
         assert read_input(path, **choice).documents.ledger["status"].to_list() == ["read"]
+
+
+def test_a_question_of_boxes_to_tick_is_not_an_open_one(saved):
+    choices = [f"I heard of it from {who}" for who in ("a friend", "the radio", "a poster", "work")]
+    choices += ["On the web (a search, or an advert)", "I have always known of it"]
+    ticked = [", ".join(c for k, c in enumerate(choices) if n >> k & 1) for n in range(1, 61)]
+    opinions = [f"Room {n} was cold, and dark" for n in range(60)]
+    header = ["How did you hear of us?", "What should we change?"]
+    path = saved(workbook(Data=[header, *map(list, zip(ticked, opinions, strict=True))]), "s.xlsx")
+    for options in {}, {"questions": "all"}:
+        assert read_input(path, **options).documents.texts.to_list() == opinions

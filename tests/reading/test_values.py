@@ -160,6 +160,8 @@ def test_an_ambiguous_number_follows_the_file_or_stays_text(saved):
 def test_what_keeps_a_column_from_its_type_is_named():
     assert "row 4, which has 'about 5'" in read_column(["1", "2", "3", "about 5"])[1]
     assert "'Bob', 'BOB' differ only in case" in read_column(["Bob", "BOB", "Ana"])[1]
+    note = read_column(["Bob", "Ana", "BOB", "ana."])[1]
+    assert "'Bob', 'BOB' differ" in note and "So do 'Ana', 'ana.'" in note
 
 
 @seeded

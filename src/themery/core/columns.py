@@ -37,6 +37,9 @@ def column_of(documents: Documents, name: str) -> pl.Series:
     alike = [known for known in columns if known.strip().casefold() == name.strip().casefold()]
     if name in columns or len(alike) == 1:
         return columns[name if name in columns else alike[0]]
-    known = ", ".join(map(repr, get_close_matches(name, columns) or list(columns)[:30]))
+    # A survey's columns are named by whole questions, of which people type a word or two.
+    containing = [known for known in columns if name.strip().casefold() in known.casefold()]
+    likely = containing[:5] or get_close_matches(name, columns)
+    known = ", ".join(map(repr, likely or list(columns)[:30]))
     advice = f"Try {known}." if known else "These documents have no columns besides their text."
     raise UnknownError(f"There is no column {name!r}. {advice}")

@@ -15,6 +15,7 @@ from themery.reading.columns import (
     columns_like,
     find_name,
     ids_of,
+    is_question,
     open_questions,
     pick_id,
     pick_text,
@@ -152,7 +153,7 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
     if not columns["text"]:
         best, others = pick_text(table, columns["id"] + columns["date"] + columns["language"])
         columns["text"] = [best]
-        questions = [name for name in others if _is_question(name, table)]
+        questions = [name for name in others if is_question(name, table)]
         notes.append(_choice_note(best, others, questions))
         _record_unread_answers(table, questions)
     picks_id = not columns["id"] and "id" not in table.roles and not wishes.declines("id", table)
@@ -163,11 +164,6 @@ def _roles(table: Table, wishes: Wishes) -> dict[str, list[str]]:
         columns["id"] = [name]
         notes.append(f"Using the column {name!r} as the ids.")
     return columns
-
-
-def _is_question(name: str, table: Table) -> bool:
-    is_marked = name in table.open_ended or bool(table.questions.get(name))
-    return is_marked or "?" in name or "？" in name
 
 
 def _record_unread_answers(table: Table, questions: list[str]) -> None:

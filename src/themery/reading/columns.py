@@ -20,6 +20,8 @@ _FEWEST_TO_JUDGE = 10
 # Words in a cell, on average: more than a person's name has, a sentence's, more than a choice's.
 _PHRASE_WORDS, _SENTENCE_WORDS, _CHOICE_WORDS = 2.5, 4, 15
 _MOST_CHOICES = 12
+# A choice is ticked by a few people at least, and the choices make up most of what is written.
+_FEWEST_TICKS, _FEWEST_ANSWERS, _TICKED_SHARE = 3, 30, 0.85
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
 _WORD = rf"(?:^|[\s,;|])\p{{L}}|{_UNSPACED}"
 _CODE = r"\S*[/@_]\S*|(?-u:\b)[A-Za-z]+-?[0-9][-0-9A-Za-z]*"
@@ -115,6 +117,8 @@ def pick_text(table: Table, in_use: Sequence[str] = ()) -> tuple[str, list[str]]
             return 0
         if key in TEXT_NAMES or name in table.open_ended:
             return 3 * words
+        if _is_closed_question(name, samples[name], table):
+            return words / 100  # Only where there is nothing else.
         if _ends_as_text(name) or _is_running_text(samples[name]):
             return words
         is_constant = frame.height > 2 and samples[name].n_unique() == 1
@@ -146,7 +150,26 @@ def _open_among(samples: dict[str, pl.Series], table: Table) -> list[str]:
         name
         for name, sample in samples.items()
         if _is_running_text(sample, _PHRASE_WORDS if name in table.open_ended else _SENTENCE_WORDS)
+        and not _is_closed_question(name, sample, table)
     ]
+
+
+def is_question(name: str, table: Table) -> bool:
+    """Whether a column holds the answers to a survey's question."""
+    is_marked = name in table.open_ended or bool(table.questions.get(name))
+    return is_marked or "?" in name or "？" in name or "all that apply" in name.lower()
+
+
+def _is_closed_question(name: str, sample: pl.Series, table: Table) -> bool:
+    """Whether people ticked choices. Those of "all that apply" are joined in endless ways."""
+    written = sample.filter(~is_blank(sample))
+    if name in table.open_ended or not is_question(name, table) or len(written) < _FEWEST_ANSWERS:
+        return False
+    parts = written.str.extract_all("[^,;|]+").explode().str.strip_chars()
+    counts = parts.rename("part").value_counts()
+    letters = counts["part"].str.len_chars() * counts["count"]
+    ticked = letters.filter(counts["count"] >= _FEWEST_TICKS)
+    return bool(ticked.sum() >= _TICKED_SHARE * letters.sum())
 
 
 def _samples(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, pl.Series]:

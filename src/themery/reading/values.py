@@ -235,12 +235,16 @@ def _near_repeats(column: pl.Series) -> list[str]:
     if len(distinct) > 1000:
         return []
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    alike = distinct.filter(keys.is_duplicated())
-    if alike.is_empty():
+    repeated = keys.filter(keys.is_duplicated()).unique(maintain_order=True)
+    if repeated.is_empty():
         return []
+    alike = distinct.filter(keys == repeated[0])
+    more = f" So do {len(repeated) - 1:,} other sets of values." if len(repeated) > 2 else ""
+    if len(repeated) == 2:
+        more = f" So do {listed(distinct.filter(keys == repeated[1]))}."
     return [
         (
             f"In the column {column.name!r}, {listed(alike)} differ only in case, in the width of "
-            "letters or in a full stop. They stay separate values."
+            f"letters or in a full stop.{more} They stay separate values."
         )
     ]
