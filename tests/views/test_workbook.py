@@ -1,5 +1,6 @@
 import csv
 import zipfile
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -123,3 +124,15 @@ def test_exports_name_their_topics(tmp_path):
     project = project_of(tmp_path / "p", LIKED)
     project.edit(edits.RenameTopic(1, "Sailing"))
     assert set(words_table(project.model).filter(topic=1)["name"]) == {"Sailing"}
+
+
+def test_dates_stay_dates_on_the_first_sheet(tmp_path):
+    sent = [datetime(2024, 3, 1 + row % 20, 9, 30, 15) for row in range(60)]
+    table = {"sent": sent, "day": [time.date() for time in sent], "part": "2024-13-45"}
+    path = tmp_path / "survey.xlsx"
+    pl.DataFrame(table | {"text": LIKED}).write_excel(path)
+    corpus = themery.read(path, phrases=False, language="en")
+    project = Project.create(tmp_path / "p", corpus, TrueTopics(), inputs=[path])
+    write_workbook(project, tmp_path / "coded.xlsx", by=[])
+    first = sheets_of(tmp_path / "coded.xlsx")["Answers"][1]
+    assert first[:3] == [sent[0], sent[0].date(), "2024-13-45"]

@@ -18,8 +18,14 @@ _DOCUMENTS_EACH = 5
 LONGEST_LABEL = 60
 
 
-def group_columns(corpus: Corpus) -> list[str]:
-    """The columns that sort the documents into a few named groups, those with most groups first."""
+def group_columns(
+    corpus: Corpus, most: int = _MOST_VALUES, longest: int = LONGEST_LABEL
+) -> list[str]:
+    """The columns that sort the documents into a few named groups, those with most groups first.
+
+    Args:
+        most, longest: The most groups that a column may have, and characters in a group's name.
+    """
     found, dates = {}, date_column(corpus)
     for column in input_documents(corpus).metadata:
         kind = column.dtype
@@ -27,11 +33,11 @@ def group_columns(corpus: Corpus) -> list[str]:
         if not nameable or column.name == dates:
             continue
         values = column.drop_nulls()
-        if values.head(1000).n_unique() > _MOST_VALUES:
+        if values.head(1000).n_unique() > most:
             continue
         distinct = values.unique().cast(pl.String)
-        few = 2 <= len(distinct) <= min(_MOST_VALUES, len(values) // _DOCUMENTS_EACH)
-        if few and (distinct.str.len_chars() <= LONGEST_LABEL).all():
+        few = 2 <= len(distinct) <= min(most, len(values) // _DOCUMENTS_EACH)
+        if few and (distinct.str.len_chars() <= longest).all():
             found[column.name] = len(distinct)
     return sorted(found, key=lambda name: -found[name])
 

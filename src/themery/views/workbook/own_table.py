@@ -19,6 +19,8 @@ _FILE_OPTIONS = ("format", "encoding", "sheet", "header_row")
 # Not 007, nor a number too long for Excel, nor 1.234, which may mean a thousand.
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _DECIMAL = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?"
+_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_TIME = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,16 @@ def _with_numbers(column: pl.Series, point_is_decimal: bool) -> pl.Series:
         return given.cast(pl.Int64)
     is_decimal = point_is_decimal and given.str.contains(f"^{_DECIMAL}$").all()
     return given.cast(pl.Float64) if is_decimal else given
+
+
+def _with_dates(column: pl.Series) -> pl.Series:
+    """Dates that can be read in only one way, which is how those of a workbook's cells arrive."""
+    if column.dtype != pl.String or not column.str.contains(f"^{_DAY}(?: {_TIME})?$").all():
+        return column
+    days = column.str.to_date("%Y-%m-%d", strict=False)
+    times = column.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    dates = days if times.is_null().all() else times.fill_null(days.cast(pl.Datetime("us")))
+    return dates if dates.null_count() == column.null_count() else column
 
 
 def _holds(table: Table, documents: Documents, positions: Array) -> bool:
@@ -91,7 +103,8 @@ def _read_again(project: Project, documents: Documents) -> OwnTable | None:
         return None
     frame, first = table.frame, rows[0]
     if not table.typed:
-        frame = pl.DataFrame([_with_numbers(column, table.point_is_decimal) for column in frame])
+        columns = (_with_numbers(column, table.point_is_decimal) for column in frame)
+        frame = pl.DataFrame([_with_dates(column) for column in columns])
     if reading.get("where"):  # Rows that the user left out, perhaps for want of consent, stay out.
         kept = np.isin(rows, wanted)
         frame, rows = frame.filter(kept), rows[kept]

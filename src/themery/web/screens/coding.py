@@ -18,16 +18,19 @@ from themery.web.screens.share import offer
 
 _A_PAGE = 20
 _LONGEST_TEXT = 20_000
+# A table has room for what a chart has not: every country, or a choice that is a whole sentence.
+_MOST_GROUPS, _LONGEST_GROUP = 100, 200
 
 
 def _choices(request: WebRequest) -> dict[str, Any]:
     """The columns that can be counted by, those that are at first, and those that could weigh."""
+    from themery.analysis.statistics.groups import group_columns
     from themery.views.workbook.counts import usual_columns
     from themery.views.workbook.own_table import question_column
 
     corpus = request.shown.corpus
     documents, date = input_documents(corpus), date_column(corpus)
-    grouping = {*request.shown.group_columns, date}
+    grouping = {*group_columns(corpus, _MOST_GROUPS, _LONGEST_GROUP), date}
     return {
         "grouping": [name for name in documents.metadata.columns if name in grouping],
         "usual": usual_columns(corpus),
@@ -41,6 +44,7 @@ def shares(request: WebRequest) -> Response:
     from themery.project.coding.shares import label_shares
 
     values: dict[str, Any] = _choices(request) | {"margin": request.number("points", 5) / 100}
+    values["usual"] = [*values["usual"], request.text("by")]
     by, weights = request.text("by") or values["question"], request.text("weights") or "auto"
     try:
         found = label_shares(request.labels.view(), by, weights=weights)
