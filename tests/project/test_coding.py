@@ -82,3 +82,41 @@ def test_an_approval_keeps_its_coder_and_is_no_test_of_agreement(labels):
     assert not labels.is_by_another(20, "cy")
     labels.assign(20, "farming", coder="Ann", second=True)
     assert labels.agreement().documents == 0
+
+
+@pytest.fixture
+def with_nothings(tmp_path):
+    """A fifth of the answers have no known word, and ten are blank."""
+    nothings = ["Nothing", "nothing ", "NOTHING!", "Nothing."] * 5
+    others = [f"not {'so ' * n}much" for n in range(1, 31)]
+    texts = [*TEXTS, *nothings, *others, *[""] * 10]
+    labels = project_of(tmp_path / "p", texts).labels
+    for row in range(8):
+        labels.assign(row, GOLD[row])
+    assert labels.progress().unreadable == 50
+    return labels
+
+
+def test_answers_with_no_known_word_are_checked_and_have_their_share(with_nothings):
+    labels = with_nothings
+    assert labels.shares()["share"].sum() == pytest.approx(1, abs=1e-4)
+    drawn = []
+    for _ in range(50):
+        drawn.append(document := labels.audit().document)
+        labels.assign(document, GOLD[document] if document < 200 else "nothing")
+    shares = labels.shares()
+    nothing = shares.row(by_predicate=pl.col("label") == "nothing", named=True)
+    assert (nothing["out_of"], nothing["checked"]) == (250, 50)
+    assert 0.1 < nothing["low"] < 0.2 < nothing["high"] < 0.35
+    assert shares["share"].sum() == pytest.approx(1, abs=1e-4)
+    assert labels.progress().accuracy.audited == sum(document < 200 for document in drawn)
+
+
+def test_one_answer_labels_every_spelling_of_a_short_text(with_nothings):
+    labels = with_nothings
+    listed = labels.unclear(1000)
+    assert (listed["text"][0], listed["guess"][0]) == ("Nothing", None)
+    assert listed["guess"].null_count() == 31
+    labels.assign(listed["id"][0], "nothing")
+    assert labels.table()["label"][200:221].to_list() == ["nothing"] * 20 + [None]
+    assert labels.progress().unreadable == 30

@@ -45,6 +45,11 @@ def show_progress(progress: "Progress") -> None:
             f"{counted(progress.unclear, 'prediction')} too weak to keep. Answer them with: "
             "themery label PROJECT unclear"
         )
+    if progress.unreadable and progress.can_predict:
+        show(
+            f"{counted(progress.unreadable, 'document')} with no known word, so no prediction. "
+            "Answer them with: themery label PROJECT unclear"
+        )
     if found := progress.accuracy:
         show(
             f"About {found.estimate:.0%} of the predictions are right (95% interval "

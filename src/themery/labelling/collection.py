@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _GRAPH_THEMES = 64
 _UNLABELLED = 4000
+_SHORT_ANSWER_BYTES = 40
 # What no edit of the topics changes.
 _LASTING = {"_tfidf", "_languages", "_runs", "_scanned", "_graph"}
 
@@ -40,6 +41,15 @@ def _readable(tokens: list[str]) -> str:
     if sum(1 for _ in groupby(tokens)) > len(counts):
         return " ".join(tokens)
     return " ".join(word if n == 1 else f"{word}×{n}" for word, n in counts.most_common())
+
+
+def _prints_of(texts: pl.Series) -> Array:
+    """A number for each text. Short answers such as "Nothing!" and "nothing" get the same one."""
+    prints = texts.hash().to_numpy().copy()
+    short = np.flatnonzero((texts.str.len_bytes() <= _SHORT_ANSWER_BYTES).to_numpy())
+    plain = texts.gather(short).str.strip_chars().str.to_lowercase()
+    prints[short] = plain.str.replace(r"(\p{L})[\s.!。]+$", "${1}").hash().to_numpy()
+    return np.asarray(prints)
 
 
 def _is_all(rows: Array, count: int) -> bool:
@@ -328,7 +338,10 @@ class Collection:
         for rows in starmap(slice, pairwise([*cuts, len(self)])):
             texts = self.texts_of(rows)
             blanks[rows] = ~texts.str.contains(r"\S").to_numpy()
-            prints[rows] = (column[rows] if self._has_pictures else texts).hash().to_numpy()
+            if self._has_pictures:
+                prints[rows] = column[rows].hash().to_numpy()
+            else:
+                prints[rows] = _prints_of(texts)
         return blanks, prints
 
     @property
@@ -337,5 +350,5 @@ class Collection:
 
     @property
     def prints(self) -> Array:
-        """A number that exact copies share. Equal words are not enough: *not* is a stop word."""
+        """A number that copies share. Equal words are not enough: *not* is a stop word."""
         return self._scanned[1]

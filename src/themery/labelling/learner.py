@@ -302,6 +302,11 @@ class Learner:
         return np.flatnonzero(self.unseen & self.collection.is_readable)
 
     @cached_property
+    def unreadable(self) -> Array:
+        """The unseen documents that only a person can label, since they have no known word."""
+        return np.flatnonzero(self.unseen & ~self.collection.is_readable)
+
+    @cached_property
     def offered(self) -> Array:
         """The candidates in the collection's `pool`, for as long as it has any."""
         pool = self.collection.pool
@@ -322,13 +327,17 @@ class Learner:
 
     @cached_property
     def next_audit(self) -> int | None:
-        """The first candidate in a random order that no answer affects."""
-        return best_of(self._random_keys(_AUDIT), self.candidates) if len(self.candidates) else None
+        """The first unseen document in a random order that no answer affects.
+
+        It may be one that the classifier cannot read, since the shares count those too.
+        """
+        rows = np.flatnonzero(self.unseen)
+        return best_of(self._random_keys(_AUDIT), rows) if len(rows) else None
 
     def precede_audit(self, rows: Array) -> Array:
-        """True for the rows that stand before every candidate in the audit's order."""
+        """True for the rows that stand before every unseen document in the audit's order."""
         keys = self._random_keys(_AUDIT)
-        return np.asarray(keys[rows] > keys[self.candidates].max(initial=-1))
+        return np.asarray(keys[rows] > keys[self.unseen].max(initial=-1))
 
     @cached_property
     def _gains(self) -> Array:

@@ -121,6 +121,7 @@ class Progress:
         estimated: Whether the `labels`' predicted counts come from a sample of the documents.
         misses: The random documents that `accuracy` counts as wrong.
         unclear: The predictions that are too weak to keep. `labels` does not count them.
+        unreadable: The documents that have no label and no known word, so no prediction.
     """
 
     documents: int
@@ -138,6 +139,7 @@ class Progress:
     misses: list[Miss] = field(default_factory=list)
     unclear: int = 0
     can_predict: bool = True
+    unreadable: int = 0
 
     @property
     def covered(self) -> int:

@@ -150,12 +150,23 @@ def answers_needed(found: Estimates, sizes: Array, margin: float, level: float =
 
 
 def countable(learner: Learner) -> Array:
-    """True for the documents that are labelled, or that could be predicted and checked."""
-    collection = learner.collection
-    labelled = np.isin(collection.prints, collection.prints[learner.rows])
-    counted = (collection.is_readable | labelled) & ~collection.is_blank
+    """True for the documents that have text or a label.
+
+    Those with no known word count: "Nothing" is a whole kind of answer, and is all stop words.
+    """
+    counted = ~learner.collection.is_blank
     counted[learner.rows] = True
     return np.asarray(counted)
+
+
+def _expected(judge: Learner, rows: Array, scale: float) -> Array:
+    """The labels' probabilities. A document that cannot be read gets those of the average one."""
+    shares = judge.probabilities(rows, scale)
+    is_unreadable = ~judge.collection.is_readable[rows]
+    typical = judge.collection.sample[0]
+    if is_unreadable.any() and len(typical):
+        shares[is_unreadable] = judge.probabilities(typical, scale).mean(axis=0)
+    return shares
 
 
 def _copy_weights(learner: Learner, rows: Array, n_open: int) -> Array:
@@ -194,13 +205,13 @@ def gather(learner: Learner, audited: Array, members: csr_matrix) -> Evidence:
     for fold in range(min(_FOLDS, len(audited))):
         held = audited[fold::_FOLDS]
         judges.append(learner.knowing(~np.isin(answered, answered[held])))
-        residuals[fold::_FOLDS] -= judges[-1].probabilities(learner.rows[held], learner.scale)
+        residuals[fold::_FOLDS] -= _expected(judges[-1], learner.rows[held], learner.scale)
     judges = judges or [learner]
 
     predicted, squared = np.zeros((2, members.shape[0], given.shape[1]))
     for start in range(0, len(unknown), SIZES.label_batch_rows):
         rows = unknown[start : start + SIZES.label_batch_rows]
-        shares = np.mean([judge.probabilities(rows, learner.scale) for judge in judges], axis=0)
+        shares = np.mean([_expected(judge, rows, learner.scale) for judge in judges], axis=0)
         predicted += columns[:, rows] @ shares
         squared += columns[:, rows] @ shares**2
 

@@ -124,8 +124,13 @@ class LabelView:
 
     @property
     def _drawn(self) -> Array:
-        is_readable = self.collection.is_readable[self.learner.rows]
-        return np.flatnonzero((self._hows == "audit") & is_readable)
+        return np.flatnonzero(self._hows == "audit")
+
+    @property
+    def audited_predictions(self) -> Array:
+        """Those of `audited` that the classifier can read, and so can be right or wrong about."""
+        is_readable = self.collection.is_readable[self.learner.rows[self.audited]]
+        return np.asarray(self.audited[is_readable])
 
     def coded(self, rows: Array) -> Array:
         """Rows by label numbers: true for the user's labels, or else for the clear predictions."""
@@ -217,10 +222,20 @@ class LabelView:
         return np.asarray(self._open[largest(confidences, count)])
 
     def unclear(self, n: int) -> Array:
-        """The weak predictions, with those first whose answers would teach the most."""
+        """The documents that are left with no label, in the order that saves most work.
+
+        Repeated texts with no known word come first, since one answer labels all their copies.
+        Then come the weak predictions that would teach the most, and the other unreadable texts.
+        """
         confidences = self.learner.predictions_of(self._open).confidences
         rows = self._open[confidences < self.state.ledger.unclear_below]
-        return np.asarray(rows[largest(self.learner.urgencies()[rows], n)])
+        weak = rows[largest(self.learner.urgencies()[rows], n)]
+        unreadable = self.learner.unreadable
+        prints = self.collection.prints[unreadable]
+        _, firsts, copies = np.unique(prints, return_index=True, return_counts=True)
+        commonest = unreadable[firsts[np.lexsort((firsts, -copies))]]
+        n_repeated = np.count_nonzero(copies > 1)
+        return np.concatenate([commonest[:n_repeated], weak, commonest[n_repeated:]])[:n]
 
     @cached_property
     def mistakes(self) -> pl.DataFrame:
@@ -270,7 +285,7 @@ class LabelView:
         learner = self.learner
         collection = self.collection
         names = self.state.ledger.names
-        hows, drawn, audited = self._hows, self._drawn, self.audited
+        hows, drawn, audited = self._hows, self._drawn, self.audited_predictions
         guesses = audited_guesses(learner, audited)
         answers = learner.answers[audited]
         if guesses is not None:  # A guess is right if it is any of the answer's labels.
@@ -291,15 +306,16 @@ class LabelView:
             themes=len(themes),
             uncovered=np.setdiff1d(themes, topics[learner.rows]).tolist(),
             labels=[LabelCount(names[k], int(by_user[k]), int(predicted[k])) for k in names],
-            audited=len(audited),
+            audited=len(self.audited),
             accuracy=accuracy_of(guesses, answers),
             # Approving what the classifier already believes changes little, and proves nothing.
             recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
-            lapsed=len(drawn) - len(audited),
+            lapsed=len(drawn) - len(self.audited),
             estimated=collection.is_large,
             misses=[] if guesses is None else self._misses(audited, answers, guesses),
             unclear=round(scale * int(unclear.sum())),
             can_predict=learner.can_predict,
+            unreadable=len(learner.unreadable),
         )
 
     def _misses(self, audited: Array, answers: Array, guesses: Array) -> list[Miss]:

@@ -157,7 +157,7 @@ class Labels:
         return view.listing(view.surest(view.state.ledger.number(tidy_name(label)), n))
 
     def unclear(self, n: int = 100) -> pl.DataFrame:
-        """Predictions that are too weak to keep, the most useful first, each with its `guess`."""
+        """Documents that are left with no label, the most useful first, each with any `guess`."""
         view = self.view()
         return view.listing(view.unclear(n))
 

@@ -18,7 +18,7 @@ _FOLDS = 5
 
 def _corrected_labels(view: LabelView, rows: Array) -> Array:
     """All the documents by label numbers. Each of `rows` is right on average."""
-    learner, checked = view.learner, view.audited
+    learner, checked = view.learner, view.audited_predictions
     values = np.zeros((len(view.collection), learner.given.shape[1]))
     values[learner.rows] = learner.given
     left = np.setdiff1d(rows, learner.rows)

@@ -31,7 +31,7 @@ class Shares:
 
     Attributes:
         labels, groups: The names of the columns and the rows of `found`.
-        sizes: Each group's documents, less those that could be neither predicted nor checked.
+        sizes: Each group's documents, less those that are blank.
         weights: The column of survey weights, if one was used.
         n_checked, n_unlabelled: The random answers, and the documents that no person has read.
     """

@@ -58,6 +58,10 @@ def coding_method(codes: Codes, shares: Shares | None, weights: str | None) -> d
             f"right without having been seen (95% interval {accuracy.low:.0%} to "
             f"{accuracy.high:.0%}). That includes predictions which would be left as unclear."
         )
+        if codes.view.state.ledger.several:
+            paragraphs["Accuracy"] += (
+                " A prediction counts as right if its likeliest code is one of the answer's codes."
+            )
     if (agreement := agreement_of(codes.view)).documents:
         left = len(agreement.unsettled)
         unsettled = f" That leaves {counted(left, 'disagreement')} to settle." if left else ""
@@ -70,7 +74,7 @@ def coding_method(codes: Codes, shares: Shares | None, weights: str | None) -> d
             "Counting predictions gives too much to some codes and too little to others, so quote "
             "the corrected shares. The correction uses the mistakes found in the random check "
             "(prediction-powered inference; Angelopoulos and others, 2023). The shares take in "
-            f"the unclear answers but not those with no known word. {shares.note}"
+            f"every answer that is not blank, whether or not it has a code. {shares.note}"
         )
     elif set(codes.sources.drop_nulls()) <= {"by hand", "approved", UNREADABLE}:
         paragraphs["Counts"] = counting
