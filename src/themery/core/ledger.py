@@ -44,6 +44,14 @@ def sources_table(ledger: pl.DataFrame | None) -> pl.DataFrame:
     return ledger.select(source, "status", "reason", "documents")
 
 
+def unread_files(ledger: pl.DataFrame | None) -> pl.DataFrame:
+    """The entries of the files that were left out, and then of those that were partly read."""
+    if ledger is None:
+        return sources_table(None)
+    files = ledger.filter(pl.col("part").is_null(), pl.col("status") != READ)
+    return sources_table(files.sort(pl.col("status") != LEFT_OUT, maintain_order=True))
+
+
 def with_boilerplate(ledger: pl.DataFrame | None, examples: pl.Series) -> pl.DataFrame | None:
     """The ledger, and an entry for each line of boilerplate. These belong to no one file."""
     if ledger is None or examples.is_empty():
@@ -69,9 +77,7 @@ def n_documents_read(ledger: pl.DataFrame | None, n_rows: int) -> int:
 
 def has_losses(ledger: pl.DataFrame | None) -> bool:
     """Whether any file was left out, or only partly read."""
-    if ledger is None:
-        return False
-    return bool((ledger.filter(pl.col("part").is_null())["status"] != READ).any())
+    return not unread_files(ledger).is_empty()
 
 
 def summary(ledger: pl.DataFrame | None, with_parts: bool = True) -> str:
@@ -128,4 +134,6 @@ def rows_where(
         else:
             places.append(f"{_numbered(own['row'], units.get(file, 'row'))} of {file!r}")
     n_more = len(positions) - _MOST_NAMED
-    return " and ".join([*places, f"{n_more:,} more"] if n_more > 0 else places)
+    *others, last = [*places, f"{n_more:,} more"] if n_more > 0 else places or [""]
+    has_commas = any(", " in place for place in others)
+    return f"{('; ' if has_commas else ', ').join(others)} and {last}" if others else last

@@ -130,7 +130,8 @@ class Feed:
             entries = self._whole.ledger
             if self._reader and entries["file"].n_unique() == 1:
                 return entries.with_columns(file=pl.lit(self.source))
-            return entries.with_columns(file=f"{self.source}/" + pl.col("file"))
+            paths = f"{self.source}/" + pl.col("file")
+            return entries.with_columns(file=paths.fill_null(self.source))
         left_out = self._parser.left_out() if self._parser else []
         if self._problem:
             reason = without_advice(self._problem.message).replace(self.name, repr(self.source))

@@ -44,6 +44,7 @@ from themery.reading.table import Options, Table
 
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
+_MAIL_RECORD = "It is a mail server's own record, and no delivered message."
 _MOST_REASONS = 20
 _MOST_SAMPLED = 12
 _UTF8_NAME = 0x800
@@ -190,6 +191,8 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
     if own and len(own) == len(members):
         raise InputError(f"There is only what Themery wrote in {name}: {listed(own)}.")
     members = _apart_from(members, own)
+    records = sorted(exports.maildir_records({member.path for member in members}))
+    members = _apart_from(members, records)
     documents, tables = _choose([member for member in members if member.open], options)
     others = _apart_from(members, [member.path for member in documents + tables])
     paths = [member.path for member in others]
@@ -214,13 +217,19 @@ def _read_members(members: list[Member], name: str, options: Options) -> list[Ta
             advice = Message(
                 advice, Advice("To read its tables, use {}.", Setting("format", "tables"))
             )
+        if not options.ocr and any(map(is_picture, paths)):
+            advice = Message(
+                advice, Advice("If the pictures are of pages, use {}.", Setting("ocr", True))
+            )
         count = counted(len(others), "file")
         first.notes.append(
             Message(f"Left out {count} of other kinds in {name}: {listed(paths)}.", advice)
         )
     if own:
         first.notes.append(left_out_note(own, name))
-    result[-1].files += [File(member.path, failure=_why_not_read(member)) for member in others]
+    is_chat = _chat_among(members, options) != set()
+    result[-1].files += [File(each.path, failure=_why_not_read(each, is_chat)) for each in others]
+    result[-1].files += [File(path, failure=_MAIL_RECORD) for path in records]
     result[-1].files += [File(path, failure=WRITTEN_BY_THEMERY) for path in own]
     return result
 
@@ -230,9 +239,14 @@ def _apart_from(members: list[Member], paths: list[str]) -> list[Member]:
     return [member for member in members if member.path not in unwanted]
 
 
+def _chat_among(members: list[Member], options: Options) -> set[str]:
+    """The files of messages, if the collection is a chat's export and no format was asked for."""
+    return set() if options.format else exports.messages_among({each.path for each in members})
+
+
 def _choose(files: list[Member], options: Options) -> tuple[list[Member], list[Member]]:
     """The files to read as documents, and those to read as tables."""
-    if options.format is None and (messages := exports.messages_among({m.path for m in files})):
+    if messages := _chat_among(files, options):
         return [member for member in files if member.path in messages], []
     tables = [member for member in files if suffix_of(member.path) in TABLE_SUFFIXES]
     documents = [
@@ -261,11 +275,13 @@ def _is_about_the_data(path: str) -> bool:
     return _ABOUT_THE_DATA.fullmatch(path) is not None
 
 
-def _why_not_read(member: Member) -> str:
+def _why_not_read(member: Member, is_chat: bool) -> str:
     if member.open is None:
         return "It is a link to a folder, a locked folder, or no ordinary file."
     if is_picture(member.path):
-        return "It is a picture."
+        return "It is a picture, and any writing in it was not read."
+    if is_chat:
+        return "It came with an exported chat, of which only the messages were read."
     if suffix_of(member.path) in TABLE_SUFFIXES:
         return "It is a table, and the documents beside it were read."
     if _document_format(member.path):
@@ -344,6 +360,8 @@ def _extract(member: Member, options: Options) -> _Extract:
     try:
         with member.open() as stream:
             format = _format_of_member(stream, options)
+            if format.name != "text" and not stream.head(1):
+                raise InputError(f"{stream.name} is empty.")
             format, items = contents_of(stream, format, options)
             contents = list(items)
     except InputError as error:

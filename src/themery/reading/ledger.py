@@ -1,6 +1,7 @@
 """What the readers record of each file, from which the ledger is made."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,27 +74,44 @@ def without_shared_folder(files: Sequence[File]) -> None:
 
 
 def ledger_of(files: Sequence[File]) -> pl.DataFrame:
-    """An entry for each file, followed by one for each run of its parts that were left out."""
+    """An entry for each file, followed by one for each run of its parts that were left out.
+
+    What several files lose as a matter of course, as messages lose their quoted replies, has one
+    entry at the end. An entry for each would bury the files that could not be read.
+    """
     entries: list[tuple[Any, ...]] = []
+    counts = Counter(key for file in files for key in map(_routine, file.left_out) if key)
+    shared = {key: count for key, count in counts.items() if count > 1}
     for file in files:
         path = file.path.encode(errors="replace").decode()
         status, reason = _status(file)
         entries.append((path, None, None, None, status, reason, 0 if file.failure else file.n_rows))
-        runs = [(run, left_out) for left_out in file.left_out for run in _runs(left_out.numbers)]
+        own = [left_out for left_out in file.left_out if _routine(left_out) not in shared]
+        runs = [(run, left_out) for left_out in own for run in _runs(left_out.numbers)]
         runs.sort(key=lambda item: item[0][0] or 0)
         for (first, last), left_out in runs:
             entries.append((path, left_out.part, first, last, LEFT_OUT, left_out.reason, 0))
+    for (part, reason), count in shared.items():
+        entries.append((None, f"in {count:,} files, {part}", None, None, LEFT_OUT, reason, 0))
     ledger = pl.DataFrame(entries, LEDGER_SCHEMA, orient="row")
     return ledger.rechunk()
 
 
+def _routine(left_out: LeftOut) -> tuple[str, str] | None:
+    """The part and the reason, if nobody would miss it or ask where in its file it was."""
+    if left_out.is_loss or len(left_out.numbers):
+        return None
+    return left_out.part, left_out.reason
+
+
 def _status(file: File) -> tuple[str, str | None]:
-    if file.failure:
-        return LEFT_OUT, without_advice(file.failure).encode(errors="replace").decode()
     losses = [left_out for left_out in file.left_out if left_out.is_loss]
+    reasons = [f"Left out {loss.size}. {loss.reason}" for loss in losses[:3]]
+    if file.failure:
+        failure = without_advice(file.failure).encode(errors="replace").decode()
+        return LEFT_OUT, " ".join([failure, *reasons])
     if not losses:
         return READ, None
-    reasons = [f"Left out {loss.size}. {loss.reason}" for loss in losses[:3]]
     return PARTLY_READ if file.n_rows else LEFT_OUT, " ".join(reasons)
 
 

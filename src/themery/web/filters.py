@@ -18,9 +18,11 @@ from themery.core.periods import (
     period_starts,
 )
 from themery.project.filters import DocumentFilter
+from themery.views.writers import writer_columns
 from themery.web.request import WebRequest
 from themery.web.session import ShownRevision
 
+_MOST_WRITERS = 100
 _MOST_PERIODS, _MOST_COLUMNS = 400, 12
 
 
@@ -91,6 +93,11 @@ def _groups(shown: ShownRevision) -> dict[str, list[str]]:
     for name in shown.group_columns[:_MOST_COLUMNS]:
         values = metadata_column(shown.corpus, name).drop_nulls().unique().sort()
         found[name] = list(dict.fromkeys(filter(None, values.cast(pl.String).str.strip_chars())))
+    for name in writer_columns(shown.corpus):  # A mailbox has too many senders to be groups.
+        names = metadata_column(shown.corpus, name).cast(pl.String).str.strip_chars().alias("name")
+        counts = names.filter(names != "").value_counts()
+        most = counts.sort("count", "name", descending=[True, False]).head(_MOST_WRITERS)
+        found.setdefault(name, sorted(most["name"]))
     return found
 
 

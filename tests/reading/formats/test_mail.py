@@ -17,6 +17,7 @@ OUTLOOK = "From: Bo Lind\nSent: Monday\nTo: Ana\nSubject: Ferry\n\nIs it late?"
     "rest",
     [
         "On Mon, 1 Jan 2024, Bo Lind <\nbo@example.org> wrote:\n\n> Is it late?\n>> Well?",
+        "From: Bo Lind <bo@example.org>\nDate: Mon, 1 Jan 2024 09:00\n\n> Is it late?",
         "Am 01.01.2024 um 09:00 schrieb Bo Lind:\n> Is it late?",
         "On 1/1/24, bo@example.org wrote:\nIs it late?",
         f"-----Original Message-----\n{OUTLOOK}",

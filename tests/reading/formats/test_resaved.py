@@ -78,3 +78,28 @@ def test_a_sheet_is_used_or_refused_among_several_files(tmp_path):
             read_input(source, sheet="Answers")
     pl.DataFrame({"text": TEXTS}).write_excel(tmp_path / "c.xlsx", "Answers")
     assert len(read_input(tmp_path, sheet="Answers").documents) == 36
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("layout", ["day last", "indented", "own columns"])
+def test_a_chat_that_was_rearranged_in_a_spreadsheet(tmp_path, name, separator, layout):
+    cells = [line.split(",") for line in CHAT]
+    rows = {
+        "day last": [[*row[1:], row[0]] for row in cells],
+        "indented": [["", *row] for row in cells],
+        "own columns": [["date", "time", "sender", "message"]]
+        + [["13/01/2024", f"{10 + n}:00", "Ana Ruiz", text] for n, text in enumerate(TEXTS)],
+    }
+    assert texts_in(tmp_path / name, as_csv(rows[layout], delimiter=separator)) == TEXTS
+    columns = read_input(tmp_path / name).documents.metadata
+    assert (columns["sender"][0], columns["date"][0].day) == ("Ana Ruiz", 13)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Café Паром 港 👩 open", "utf-8"), ("Café open", "cp1252")],
+)
+def test_bare_letters_in_rtf(tmp_path, text, encoding):
+    (tmp_path / "a.rtf").write_bytes(rf"{{\rtf1\ansi\uc0 {text}\par}}".encode(encoding))
+    assert read_input(tmp_path / "a.rtf").documents.texts.to_list() == [text]

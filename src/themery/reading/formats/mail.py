@@ -11,7 +11,7 @@ from email.utils import getaddresses, parsedate_to_datetime
 from functools import lru_cache
 
 from themery.core.errors import InputError, LimitError
-from themery.core.messages import counted
+from themery.core.messages import counted, listed
 from themery.reading import limits
 from themery.reading.documents import Contents, Document
 from themery.reading.formats.html import text_of_html
@@ -29,6 +29,8 @@ _OF_MAIL = {"message-id", "received", "mime-version", "newsgroups", "return-path
 # Apple Mail puts a message's length before it, and its flags after it.
 _EMLX_LENGTH = re.compile(rb"\d{1,12} *(?:\r\n?|\n)")
 _EMLX_FLAGS = re.compile(rb"<\?xml[^<>]*>[^<>]{0,20}<(?:!DOCTYPE[^<>]{1,2})?plist")
+# The names that an encrypted message's body goes by, in PGP and S/MIME.
+_ENCRYPTED = re.compile(r".*[/.]pgp-encrypted|application/(x-)?pkcs7-mime|smime\.p7m")
 _SIGNATURES = re.compile(r"application/(x-)?(pgp|pkcs7)-signature")
 
 
@@ -62,7 +64,8 @@ def read_mbox(stream: Stream, options: Options) -> Contents:
     if n_quoting:
         yield left_out_quotes(f" in {counted(n_quoting, 'message')}")
     if n_with_attachments:
-        yield left_out_attachments(f" of {counted(n_with_attachments, 'message')}")
+        part = f"the attachments of {counted(n_with_attachments, 'message')}"
+        yield LeftOut(part, "Only their names are read, into the column 'attachments'.")
 
 
 def read_message(stream: Stream, options: Options) -> Contents:
@@ -78,8 +81,8 @@ def read_message(stream: Stream, options: Options) -> Contents:
     yield document
     if has_quotes:
         yield left_out_quotes()
-    if document.columns and document.columns["attachments"]:
-        yield left_out_attachments()
+    if document.columns and (names := document.columns["attachments"]):
+        yield left_out_attachments(names)
 
 
 def left_out_quotes(where: str = "") -> LeftOut:
@@ -87,8 +90,12 @@ def left_out_quotes(where: str = "") -> LeftOut:
     return LeftOut(f"the quoted replies and signatures{where}", reason, is_loss=False)
 
 
-def left_out_attachments(where: str = "") -> LeftOut:
-    return LeftOut(f"the attachments{where}", "Only their names are read.")
+def left_out_attachments(names: list[str]) -> LeftOut:
+    """What one message had attached. The body of an encrypted message is an attachment too."""
+    if any(map(_ENCRYPTED.fullmatch, names)):
+        reason = "Open the message in its mail program, and save its text."
+        return LeftOut("the encrypted or sealed part", reason)
+    return LeftOut("the attachments", f"Only their names are read: {listed(names)}.")
 
 
 def _messages(stream: Stream) -> Iterator[bytes]:

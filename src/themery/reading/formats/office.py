@@ -1,5 +1,6 @@
 """Slides, RTF, OpenDocument text and old Word files, all read by anydoc."""
 
+import re
 import struct
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -46,7 +47,7 @@ def text_of(content: bytes, name: str) -> str:
     import anydoc
 
     try:
-        document = anydoc.to_document(content)
+        document = anydoc.to_document(_with_utf8_escaped(content))
     except anydoc.EncryptedError:
         raise InputError(f"{name} has a password. Save a copy without one.") from None
     except anydoc.ResourceLimitError:
@@ -60,6 +61,23 @@ def text_of(content: bytes, name: str) -> str:
         ) from None
     blocks = [*document.blocks, *(block for note in document.notes for block in note.blocks)]
     return "\n\n".join(filter(None, map(str.strip, _paragraphs(blocks))))
+
+
+def _with_utf8_escaped(content: bytes) -> bytes:
+    """Scripts write bare UTF-8 into RTF, where it would be read in the file's code page."""
+    if not content.startswith(b"{\\rtf") or content.isascii():
+        return content
+    try:
+        source = content.decode()
+    except UnicodeDecodeError:
+        return content
+    return re.sub(r"[^\x00-\x7f]+", _rtf_escape, source).encode()
+
+
+def _rtf_escape(found: re.Match[str]) -> str:
+    """RTF spells a character as its signed UTF-16 units, each with a stand-in for old readers."""
+    units = struct.iter_unpack("<h", found[0].encode("utf-16-le"))
+    return "{\\uc1" + "".join(f"\\u{unit}?" for (unit,) in units) + "}"
 
 
 def _paragraphs(blocks: Iterable[Any]) -> Iterator[str]:

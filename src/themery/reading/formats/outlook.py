@@ -45,7 +45,7 @@ def read(stream: Stream, options: Options) -> Contents:
     if text != body.strip():
         yield mail.left_out_quotes()
     if attachments:
-        yield mail.left_out_attachments()
+        yield mail.left_out_attachments(attachments)
 
 
 def _bytes(message: Any, path: str) -> bytes:

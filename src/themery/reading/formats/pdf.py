@@ -48,16 +48,15 @@ def read(stream: Stream, options: Options) -> Contents:
         raise InputError(f"{stream.name} {reason}.") from None
     if options.ocr:
         unread = [number for number in scanned if not pages[number - 1].strip()]
-        reason = "Text recognition (OCR) found no text there."
+        reason = remedy = "Text recognition (OCR) found no text there."
     else:
         unread = scanned
-        reason = Message(
-            "There is only a picture.", Advice("{} reads scans.", Setting("ocr", True))
-        )
+        remedy = Message(Advice("To read scans, use {}.", Setting("ocr", True)))
+        reason = Message("There is only a picture.", remedy)
     # PDFium marks a hyphen that only breaks a word across lines.
     text = paragraphs(re.sub("[\x02\ufffe]", "", "\u2029".join(pages)).replace("\r\n", "\n"))
     if unread and (not text or (len(unread) == len(pages) and _is_all_stamps(pages))):
-        raise InputError(f"{stream.name} is a scan, with only pictures of its text.", reason)
+        raise InputError(f"{stream.name} is a scan, with only pictures of its text.", remedy)
     if not text:
         raise InputError(f"{stream.name} has no text.")
     yield Document(text)

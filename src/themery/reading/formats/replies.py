@@ -28,6 +28,8 @@ _WROTE = (
 )
 _ATTRIBUTION = re.compile(rf"(?i)(?:{_WROTE}).{{0,120}}[:：]$|@.*[:：]$|<.+ at .+>:$")
 _STARTS_ATTRIBUTION = re.compile(r"(?:On|Am|Le|El|Em|Il|Op|Den|In article) .*[\d<]|-+ On ")
+# Mew, a mail program, names what it quotes by two or three of its headers.
+_QUOTED_HEADERS = re.compile(r"(?m)^From: .*\n(?:Subject: .*\n)?Date: .*\n(?=\n?>)")
 _SIGNATURE = re.compile(r"-- ?|Sent (?:from|with|via) .{2,50}|Get Outlook for .{2,60}")
 # Where a list's archive took an attachment out.
 _SCRUBBED = re.compile(r"-{14} next part -{14}\n(?:A|An) [\w -]+ was scrubbed")
@@ -72,7 +74,7 @@ def own_words(body: str, is_forwarded: bool = False) -> str:
 def _unquoted(body: str) -> str:
     kept: list[str] = []
     is_quote = False
-    for line in body.split("\n"):
+    for line in _QUOTED_HEADERS.sub("", body).split("\n"):
         line = line.rstrip()
         if line.lstrip().startswith(">"):
             if not is_quote:

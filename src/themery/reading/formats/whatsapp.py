@@ -32,6 +32,8 @@ _PLACEHOLDER = re.compile(
 )
 _EDITED = re.compile(r" ?<This message was edited>$")
 _QUOTED_CELL = re.compile(r'(?m)^\[?\d[\d./-]{5,9}," ?\d')
+# A spreadsheet's column of days, moved from before the times to after the messages.
+_DAY_LAST = re.compile(r"(?m)^( ?\d\d?:\d\d.{0,9} - .*?),+(\d{1,4}[./-]\d\d?[./-]\d{1,4})\r?$")
 _SEPARATORS = ("\t", ";", ",")
 # Where the year, the month and the day stand.
 _ORDERS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))
@@ -45,7 +47,8 @@ class _Message(NamedTuple):
 
 
 def matches(start: str) -> bool:
-    if _STAMP.search(start[:300].replace('"', "").replace(";", ",")) is None:
+    top = start[:1000].replace('"', "").replace(";", ",")
+    if not _STAMP.search(top[:300]) and not _DAY_LAST.search(top.replace("\t", ",")):
         return False
     return _separator(start, ("", *_SEPARATORS)) is not None
 
@@ -62,7 +65,7 @@ def _rejoined(lines: Iterable[str], separator: str) -> Iterable[str]:
         return lines
     csv.field_size_limit(limits.LINE.most)
     rows = (next(csv.reader([line.rstrip("\n")], delimiter=separator), []) for line in lines)
-    return (",".join(row).rstrip(",") for row in rows)
+    return (_DAY_LAST.sub(r"\2,\1", ",".join(row).strip(",")) for row in rows)
 
 
 def _is_chat(lines: list[str]) -> bool:

@@ -22,7 +22,7 @@ from themery.core.columns import input_documents
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.lazy_arrays import held, pieces_of
-from themery.core.ledger import READ, n_documents_read, summary
+from themery.core.ledger import READ, n_documents_read, summary, unread_files
 from themery.core.messages import counted, one_line
 from themery.core.model import TopicModel
 from themery.core.periods import written_span
@@ -46,6 +46,7 @@ from themery.views.summaries import (
     word_lists,
 )
 from themery.views.workbook.section import codes_section
+from themery.views.writers import byline, writers
 
 CHARTED_TOPICS = 60
 
@@ -58,6 +59,7 @@ _MAPPED_DOCUMENTS = 5000
 _GRID_GROUPS = 30
 _RELATED_WITHIN = 0.8
 _MOST_SOURCES = 5000
+_MOST_UNREAD = 200
 
 
 @dataclass(frozen=True)
@@ -160,14 +162,18 @@ def _quotations(project: Project, options: ReportOptions) -> dict[int | None, li
 
 
 def _sources(corpus: Corpus) -> dict[str, Any] | None:
-    """The ledger. If it is too long for a page, what was not read comes first."""
+    """The ledger, and its files that were not wholly read. If it is cut, losses come first."""
     entries = corpus.sources
     if entries.is_empty():
         return None
     if entries.height > _MOST_SOURCES:
         entries = entries.sort(pl.col("status") == READ, maintain_order=True)
+    ledger = input_documents(corpus).ledger
+    unread = unread_files(ledger)
     return {
-        "summary": summary(input_documents(corpus).ledger),
+        "summary": summary(ledger),
+        "unread": unread.head(_MOST_UNREAD).to_dicts(),
+        "n_more_unread": max(unread.height - _MOST_UNREAD, 0),
         "entries": entries.head(_MOST_SOURCES).to_dicts(),
         "n_more": max(entries.height - _MOST_SOURCES, 0),
     }
@@ -245,6 +251,7 @@ class Report:
         self.set_aside = set_aside_note(model)
         order = [topic.id for topic in self.topics]
         self.grids = [(each.column, _grid(model, each, order)) for each in self.groupings]
+        self.writers = writers(model, corpus) if with_text else None
         self.map = _map(model, project, with_text)
         self._view = View(model, corpus, with_text, "#topic-{}", unit=options.unit)
         self.panels = panels_of(self._view)
@@ -340,6 +347,10 @@ class Report:
             listed = ", ".join(names) if len(names) <= _LANGUAGES_NAMED else str(len(names))
             facts.append(("Language" if len(names) == 1 else "Languages", listed))
         return facts
+
+    def byline(self, quoted: Quoted) -> str:
+        """Who wrote a quotation and when, if its writer is known."""
+        return byline(self.corpus, quoted.row)
 
     def size_of(self, section: TopicSection) -> str:
         """How many documents a topic leads in, and whether a language model wrote of it."""

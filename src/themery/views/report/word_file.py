@@ -44,11 +44,12 @@ def _words(title: str, lists: Sequence[WordList]) -> Line:
     return line
 
 
-def _quotation(quoted: Quoted) -> Line:
+def _quotation(quoted: Quoted, byline: str) -> Line:
     line: Line = [Picture(quoted.picture, *_THUMBNAIL)] if quoted.picture else []
     for text, topic in quoted.pieces:
         line.append(Run(text.replace("\n", " "), bold=topic is not None))
-    return [*line, Run(f" (Document {one_line(str(quoted.id), 80)})", italic=True)]
+    source = "; ".join(filter(None, [byline, f"Document {one_line(str(quoted.id), 80)}"]))
+    return [*line, Run(f" ({source})", italic=True)]
 
 
 def _interval(low: float | None, high: float | None) -> str:
@@ -114,6 +115,10 @@ class _Writer:
                 document.line(self._sentence(sentence), "List Bullet")
             if part.note:
                 document.paragraph(part.note, NOTE if part.sentences else None)
+        if report.sources and report.sources["unread"]:
+            document.heading("What could not be read", 2)
+            summary = Run(f"{report.sources['summary']} ")
+            document.line([summary, Run("Sources", link="sources")])
         document.paragraph(self.says["guide"], NOTE)
         if report.set_aside:
             document.paragraph(report.set_aside, NOTE)
@@ -128,6 +133,11 @@ class _Writer:
             rows.append([f"{topic.id}  {topic.name}", listed, percent(topic.share)])
         document.table(["Topic", "Leading words", "Share"], rows, right=[2])
         document.paragraph(self.says["checks"], NOTE)
+        if report.writers:
+            document.heading("Who wrote about what, and when")
+            rows = [[w.name, f"{w.documents:,}", w.when, w.topics] for w in report.writers.rows]
+            document.table(["Writer", "Documents", "When", "Main topics"], rows, right=[1])
+            document.paragraph(report.writers.note, NOTE)
         if report.map:
             document.heading(report.map.title)
             document.line(self._chart(report.map, _MAP))
@@ -196,7 +206,8 @@ class _Writer:
         if report.model.signed:  # An axis has its panels in place of lists of words.
             for panel in section.panels:
                 add_html(document, panel.html or "")
-        document.side_by_side([list(map(_quotation, section.quotations)), shares])
+        quotations = [_quotation(each, report.byline(each)) for each in section.quotations]
+        document.side_by_side([quotations, shares])
 
     def topic_panels(self) -> None:
         """What the web page folds away under each topic."""
@@ -224,10 +235,13 @@ class _Writer:
             written = (f"{name}: {one_line(value, _LONGEST_SETTING)}" for name, value in rows)
             document.paragraph("; ".join(written) + ".", NOTE)
         if sources := report.sources:
-            document.heading("Sources", 2)
+            document.heading("Sources", 2, bookmark="sources")
             document.paragraph(str(sources["summary"]))
-            entries = sorted(sources["entries"], key=lambda entry: not entry["reason"])
-            shown = [[e["source"], e["status"], e["reason"] or ""] for e in entries[:_MOST_SOURCES]]
+            entries, unread = sources["entries"], sources["unread"]
+            others = [entry for entry in entries if entry not in unread]
+            others.sort(key=lambda entry: not entry["reason"])
+            listed = unread + others[: max(_MOST_SOURCES - len(unread), 0)]
+            shown = [[e["source"], e["status"], e["reason"] or ""] for e in listed]
             document.table(["Source", "Status", "Reason"], shown)
             if n_more := len(entries) - len(shown) + sources["n_more"]:
                 document.paragraph(f"The project’s table of sources has {n_more:,} more.", NOTE)
