@@ -27,7 +27,7 @@ from themery.inference.held_out import completion
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit
 
-TOPICS, EDITS, IN_A_ROW = 50, 36, 350
+TOPICS, EDITS, IN_A_ROW = 50, 24, 350
 USUAL, SLOW = ("edits", "in-a-row", "trees"), ("refit", "sampled", "refined")
 
 
@@ -71,7 +71,7 @@ def _next_edit(project, rng, number):
 
 def _in_a_row(corpus, folder):
     """The last edits take turns with others on a fresh copy, so both meet the same machine."""
-    few = corpus.take(np.arange(0, len(corpus), 6))
+    few = corpus.take(np.arange(0, len(corpus), 10))
     project = themery.Project.create(folder / "row", few, themery.NeighbourLDA(30))
     fresh = themery.Project.open(shutil.copytree(project.path, folder / "fresh"))
     project.model.save(folder / "model")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import partial
+from itertools import chain
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -49,7 +50,12 @@ def _check_keys(value: Any) -> None:
         if not all(isinstance(key, str) for key in value):
             raise TypeError("it holds a dict whose keys are not all strings")
         value = list(value.values())
-    if isinstance(value, list | tuple) and not set(map(type, value)) <= {str, int, float}:
+    if not isinstance(value, list | tuple):
+        return
+    kinds = set(map(type, value))
+    if kinds and kinds <= {list, tuple}:  # Phrases and bans are many short lists.
+        _check_keys(list(chain.from_iterable(value)))
+    elif not kinds <= {str, int, float, bool, type(None)}:
         for item in value:
             _check_keys(item)
 
