@@ -191,7 +191,9 @@ def is_pending(weights: object) -> bool:
 
 def _uses(documents: Corpus, words: Sequence[int]) -> Array:
     """How often each document has any of these words."""
+    if not words:
+        return np.zeros(len(documents), np.int64)
     is_wanted = np.zeros(len(documents.vocabulary), bool)
     is_wanted[list(words)] = True
-    tokens = np.flatnonzero(is_wanted[documents.words]) if words else []
+    tokens = np.flatnonzero(is_wanted[documents.words])
     return np.diff(np.searchsorted(tokens, documents.offsets))

@@ -136,8 +136,15 @@ class Change:
             lost, gained = int((leaving == topic).sum()), int((joining == topic).sum())
             if topic in worded or lost or gained:
                 words = worded.get(topic) or self._words_of(topic)
-                numbers = _share(old, topic), _share(new, topic), gained, lost
-                found.append(TopicChange(*vars(words).values(), *numbers))
+                found.append(
+                    TopicChange(
+                        **vars(words),
+                        share_before=_share(old, topic),
+                        share_after=_share(new, topic),
+                        documents_in=gained,
+                        documents_out=lost,
+                    )
+                )
         return sorted(found, key=lambda c: (*self._order(c), -c.documents_in - c.documents_out))
 
     @property

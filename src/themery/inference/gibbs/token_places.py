@@ -160,7 +160,7 @@ class TokenPlaces:
     def in_cells(self, cells: Array) -> Array:
         """The tokens behind these cells of `counts`, which are given as a mask."""
         cells = cells & (self.counts > 0)
-        words, columns = np.flatnonzero(cells.any(axis=1)), cells.any(axis=0)
+        words, columns = np.flatnonzero(cells.any(axis=1)), np.asarray(cells.any(axis=0))
         if not len(words):
             return NO_TOKENS
         if self.counts[words].sum() <= self.counts[:, columns].sum():
