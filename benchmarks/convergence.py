@@ -1,8 +1,11 @@
-"""The time to a finished model, beside tomotopy's 1,000 sweeps.
+"""The time to a finished textbook LDA, beside 1,000 sweeps of tomotopy.
 
-Both have 50 topics, two threads and the same fixed priors. Themery's time is the whole of `fit`,
-with its default schedule and stopping rule; tomotopy's is its sweeps alone. Themery passes
-tomotopy's likelihood late in burn-in, and then settles, so both moments are given.
+Both have 50 topics, two threads, one seed, and the same tokens and fixed priors. Themery's time is
+the whole of `fit`, with its default stopping rule and the documents' proportions. tomotopy's is its
+sweeps alone. Themery may pass tomotopy's last likelihood late in burn-in, overshoot and then
+settle, so both moments are given. A higher likelihood is better.
+
+The parts, for `--only`, are `20newsgroups`, `ap`, and `imdb`, which runs only if it is named.
 """
 
 import statistics
@@ -31,24 +34,25 @@ def _fit(corpus: Any, seed: int, target: float) -> tuple[float, float, float, fl
 
 
 def run(bench: Bench) -> None:
+    ours = ["Themery passes it", "Times faster", "Themery finishes", "Times faster"]
     table = Table(
-        "Seconds to a finished model (and its log likelihood)",
-        ["Corpus", "tomotopy", "Themery passes it", "Ratio", "Themery finishes", "Ratio", "Sweeps"],
+        "Seconds to a finished model (and its log likelihood for a token)",
+        ["Corpus", "tomotopy", *ours, "Themery's sweeps"],
     )
     for name in bench.chosen("20newsgroups", "ap", if_named=["imdb"]):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
         samplers.warm_up(TOPICS)
-        seeds = range(bench.runs)
-        runs = [samplers.tomotopy(TOPICS, THREADS, SWEEPS, seed) for seed in seeds]
+        repeats = range(bench.runs)
+        runs = [samplers.tomotopy(TOPICS, THREADS, SWEEPS, 0) for _ in repeats]
         theirs, target = map(statistics.median, zip(*runs, strict=True))
-        fits = [_fit(samplers.corpus, seed, target) for seed in seeds]
+        fits = [_fit(samplers.corpus, 0, target) for _ in repeats]
         reached, finished, likelihood, sweeps = map(statistics.median, zip(*fits, strict=True))
         table.row(
-            name,
+            f"`{name}`",
             f"{theirs:.1f} ({target:.3f})",
             reached,
             f"{theirs / reached:.1f}x",
             f"{finished:.1f} ({likelihood:.3f})",
             f"{theirs / finished:.1f}x",
-            sweeps,
+            int(sweeps),
         )

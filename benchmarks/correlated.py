@@ -1,6 +1,12 @@
-"""Correlated topics beside topica. `false_findings` and `effects` test their effects.
+"""[Correlated topics](models/correlated.md) beside topica's `CTM`, and beside our textbook LDA.
 
-The parts, for `--only`: speed, others. The peer runs once. Short texts are in `shapes`.
+Each tool runs once to its own default stop, with one seed, on nine tenths of the documents. In each
+of the rest, the tool finds the shares from half of the tokens, and one function scores the other
+half. The default β was chosen on `poliblog5k`, 20 Newsgroups and bill titles, and the corpora of
+the second table played no part. [Effects](#effects) and [False findings](#false-findings) test the
+intervals.
+
+The parts, for `--only`, are `speed` and `others`.
 """
 
 from dataclasses import replace
@@ -60,30 +66,30 @@ def _row(table: Table, *cells: Any) -> None:
 
 def speed(bench: Bench) -> None:
     parts = _split(_poliblog(bench))
-    table = Table("poliblog5k, 20 topics", ["Tool", "Threads", "s", "Passes", "Perplexity"])
+    columns = ["Tool", "Threads", "Seconds", "Passes", "Held-out perplexity"]
+    table = Table("`poliblog5k`, with 20 topics", columns)
     themery.CorrelatedTopics(2, max_iter=1).fit(parts[1])  # Loads the kernels.
     for threads in (1, 2):
-        for seed in range(bench.runs):
-            estimator = themery.CorrelatedTopics(N_TOPICS, random_state=seed, n_jobs=threads)
-            _row(table, f"Themery, seed {seed}", threads, *_ours(estimator, *parts))
-        _row(table, "topica CTM", threads, *_topica(N_TOPICS, threads, *parts))
+        estimator = themery.CorrelatedTopics(N_TOPICS, n_jobs=threads)
+        _row(table, "Themery", threads, *_ours(estimator, *parts))
+        _row(table, "topica's `CTM`", threads, *_topica(N_TOPICS, threads, *parts))
 
 
 def others(bench: Bench) -> None:
-    columns = ["Corpus", "Tokens", "Topics", "Tool", "s", "Passes", "Perplexity"]
-    table = Table("Other corpora, two threads", columns)
+    columns = ["Corpus", "Tokens", "Topics", "Model", "Seconds", "Passes or sweeps"]
+    table = Table("Other corpora, on two threads", [*columns, "Held-out perplexity"])
     for name, n_topics, with_peer in (
         ("convote", 20, True),
         ("ap", 100, False),
         ("thucnews_titles_zh", 20, False),
     ):
         parts = _split(themery.read(bench.path(f"{name}.parquet"), text="text"))
-        row = partial(_row, table, name, f"{len(parts[0].words):,}", n_topics)
+        row = partial(_row, table, f"`{name}`", f"{len(parts[0].words):,}", n_topics)
         for kind in (themery.CorrelatedTopics, themery.LDA):
             kind(2).fit(parts[1][:200])
-            row(kind.__name__, *_ours(kind(n_topics, n_jobs=2), *parts))
+            row(f"`{kind.__name__}`", *_ours(kind(n_topics, n_jobs=2), *parts))
         if with_peer:
-            row("topica CTM", *_topica(n_topics, 2, *parts))
+            row("topica's `CTM`", *_topica(n_topics, 2, *parts))
 
 
 def run(bench: Bench) -> None:

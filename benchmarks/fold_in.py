@@ -1,7 +1,10 @@
-"""New documents' topics, beside tomotopy's `infer`, with the very same 50 topics on two threads.
+"""Finding the topics of new documents, beside tomotopy's `infer`, on two threads.
 
-tomotopy fits the topics. Each tool sees half of each held-out document, and the other half scores
-the proportions that it found.
+tomotopy fits 50 topics to half of the documents, and both tools are given those very topics. Each
+sees half of every held-out document. The other half gives the perplexity of the proportions that it
+found, where lower is better.
+
+The parts, for `--only`, are `20newsgroups`, `ap`, and `imdb`, which runs only if it is named.
 """
 
 from dataclasses import replace
@@ -34,16 +37,18 @@ def _compare(bench: Bench, name: str, table: Table) -> None:
     documents = [[peer.make_doc(tokens) for tokens in seen] for _ in range(bench.runs)]
     theirs, their_topics = bench.time(lambda: peer.infer(documents.pop(), workers=THREADS)[0])
     infer(model, seen[:10], THREADS)  # Loads the kernel.
+    infer(model, seen, THREADS)  # Loads the kernels.
     ours, our_topics = bench.time(lambda: infer(model, seen, THREADS).doc_topic)
     perplexities = [
         score_tokens(scored, np.array(found), model.topic_word).perplexity
         for found in (our_topics, their_topics)
     ]
-    table.row(name, len(seen), ours, theirs, f"{theirs / ours:.0f}x", *perplexities)
+    times = ours, theirs, f"{theirs / ours:.0f}x"
+    table.row(f"`{name}`", f"{len(seen):,}", *times, *perplexities)
 
 
 def run(bench: Bench) -> None:
     columns = ["Corpus", "Documents", "Themery, s", "tomotopy, s", "Ratio"]
-    table = Table("Fold-in", [*columns, "Our perplexity", "Its perplexity"])
+    table = Table("Time and perplexity", [*columns, "Themery's perplexity", "tomotopy's"])
     for name in bench.chosen("20newsgroups", "ap", if_named=["imdb"]):
         _compare(bench, name, table)

@@ -1,6 +1,16 @@
-"""Coherence beside gensim and tomotopy, diagnostics beside MALLET, and choosing a size.
+"""The speed of [the checks](checks.md), their agreement with gensim and MALLET, and a search for
+the number of topics.
 
-`--only` takes speed, agreement, mallet, planted or auto. MALLET must be on the PATH for its part.
+Coherence is timed with each tool's input already built, and gensim runs once. To compare scores
+with gensim's, the texts keep each word once in a document, and only topics whose words all meet
+count, since [the definitions differ](checks.md) elsewhere. MALLET takes up a state of ours,
+diagnoses it, and hands it back. It prints four decimals.
+
+The search is `choose_k`, which `--model lda -k auto` uses. Each number of planted topics has three
+corpora, with documents of 100, 40 and 12 tokens. [The default model's
+choice](#how-good-the-topics-are) is made in another way.
+
+The parts, for `--only`, are `speed`, `agreement`, `mallet`, `planted` and `auto`.
 """
 
 import shutil
@@ -60,7 +70,7 @@ def speed(bench: Bench) -> None:
     model = themery.LDA(50, max_sweeps=100, tol=0).fit(corpus).model_
     table = Table(
         "NPMI of 50 topics on 20 Newsgroups: 10 words, windows of 10",
-        ["Tool", "Seconds", "Times ours", "Median score"],
+        ["Tool", "Seconds", "Times Themery's", "Median score"],
     )
     coherence.npmi(model, corpus)
     ours, _ = bench.time(partial(coherence.npmi, model, corpus))
@@ -72,7 +82,9 @@ def speed(bench: Bench) -> None:
     }
     for tool, (seconds, scores) in timings.items():
         table.row(tool, seconds, seconds / ours, float(np.median(scores)))
-    table.row("Themery's warnings", bench.time(partial(topic_warnings, model, corpus))[0], "", "")
+    table.row(
+        "All of Themery's warnings", bench.time(partial(topic_warnings, model, corpus))[0], "", ""
+    )
 
 
 def agreement(bench: Bench) -> None:
@@ -90,11 +102,12 @@ def agreement(bench: Bench) -> None:
         "c_v": (coherence.c_v(model, corpus, 5), 110),
         "u_mass": (umass, None),
     }
-    table = Table("Beside gensim, on 5 words", ["Measure", "Topics compared", "Largest difference"])
+    columns = ["Measure", "Topics compared", "Largest difference"]
+    table = Table("Agreement with gensim, on five words", columns)
     for measure, (scores, window) in ours.items():
         all_meet = count_pairs(corpus, lists, window).counts.all(axis=(1, 2))
         differences = np.abs(scores - _gensim(model, corpus, measure, 5)())[all_meet]
-        table.row(measure, len(differences), float(differences.max()))
+        table.row(f"`{measure}`", len(differences), float(differences.max()))
 
 
 def mallet(bench: Bench) -> None:
@@ -134,7 +147,7 @@ BY_TOP_WORDS = ("word-length", "coherence", "token-doc-diff", "exclusivity")
 
 
 def planted(bench: Bench) -> None:
-    table = Table("The size chosen on planted corpora", ["Truth", "Chosen, on three corpora"])
+    table = Table("The number of topics in planted corpora", ["Planted", "Chosen, in each corpus"])
     for truth in (5, 10, 17, 25, 45):
         picks = []
         for seed, (documents, length) in enumerate([(30, 100), (80, 40), (200, 12)]):
@@ -149,8 +162,8 @@ def auto(bench: Bench) -> None:
     themery.choose_k(corpus.take(range(100)), sizes=[2])
     fit, _ = timed(lambda: themery.LDA(20).fit(corpus))
     seconds, choice = timed(lambda: themery.choose_k(corpus))
-    columns = ["Chosen", "Sizes tried", "Seconds", "A fit of 20 topics", "Fits"]
-    table = Table("Choosing the size on 20 Newsgroups", columns)
+    columns = ["Chosen", "Numbers tried", "Seconds", "One fit of 20 topics, s", "Times that"]
+    table = Table("Choosing the number of topics on 20 Newsgroups", columns)
     table.row(choice.best, choice.table.height, seconds, fit, seconds / fit)
 
 

@@ -1,8 +1,14 @@
-"""Topics' names: what they cost, and a blind comparison with three words and with BERTopic's.
+"""What it costs to name 20 topics of the default model, with no encoder.
 
-Parts: time, sheets and score. `sheets` writes four shuffled, unlabelled sheets to the folder
-`name-sheets`, and their key beside it. A judge answers them in the order of their numbers, without
-the key, in files there whose names begin with `answers`. `score` reads those.
+The cost is shown as a percentage of the fit alone, of reading and fitting, and of a whole `themery
+fit`, where imports and cold caches count too.
+
+The benchmark can also prepare a blind comparison of the names with three top words and with
+BERTopic's names. That needs a judge, so this page has no figures from it. A judge answers the
+sheets in the order of their numbers, without the key, in files whose names begin with `answers`.
+
+The parts, for `--only`, are any of the corpora; `sheets`, which writes shuffled sheets to the
+folder `name-sheets` and their key beside it; and `score`, which reads the answers from that folder.
 """
 
 import json
@@ -73,11 +79,13 @@ def _time(bench: Bench) -> None:
     columns = [
         "Corpus",
         "Naming, s",
-        "To the fit alone",
-        "To reading and fitting",
-        "To the command",
+        "Added to the fit, %",
+        "To reading and fitting, %",
+        "To the command, %",
     ]
-    table = Table("What naming 20 topics adds, %", columns)
+    table = Table("Naming 20 topics", columns)
+    small = themery.read(bench.frame("bills_summaries").select("text"))
+    themery.NeighbourLDA(20).fit(small)  # Loads the kernels.
     for name in bench.chosen("20newsgroups", "sotu", "banking77", "bills_summaries"):
         texts = bench.frame(name).select("text")
         reading, corpus = bench.time(partial(themery.read, texts))
@@ -85,7 +93,8 @@ def _time(bench: Bench) -> None:
         naming, _ = bench.time(partial(with_names, estimator.model_, corpus))
         fitting = whole - naming
         command = float(np.median([_added_to_command(texts) for _ in range(bench.runs)]))
-        table.row(name, naming, 100 * naming / fitting, 100 * naming / (reading + fitting), command)
+        added = 100 * naming / fitting, 100 * naming / (reading + fitting)
+        table.row(f"`{name}`", naming, *added, command)
 
 
 def _fitted(bench: Bench, name: str) -> tuple[themery.TopicModel, themery.Corpus]:

@@ -1,7 +1,11 @@
-"""Saving, opening and committing to a project, and the commands' time from start to exit.
+"""Saving a project of 50 topics, committing 200 edits to it in a row, and opening it.
 
 The model has random assignments, which weigh as much as fitted ones and pack no better. Each edit
-changes 2% of the assignments, the rows of 2,500 documents and 40,000 word weights.
+changes 2% of the assignments, the rows of 2,500 documents and 40,000 word weights. Saving covers
+the corpus, its text and the model. Opening reads the model, and is timed after every tenth edit.
+Growth is the disk that the edits add, in copies of the saved model.
+
+The parts, for `--only`, are `start-up`, `20newsgroups` and `imdb`.
 """
 
 import statistics
@@ -38,7 +42,7 @@ def _storage(bench: Bench, name: str, folder: Path, table: Table) -> None:
         if edit % 10 == 9:  # Among these is the longest chain of patches.
             openings.append(timed(partial(themery.load, path))[0])
     table.row(
-        name,
+        f"`{name}`",
         saving,
         statistics.median(commits),
         statistics.quantiles(commits, n=20)[-1],
@@ -53,9 +57,9 @@ def _start_up(bench: Bench, folder: Path) -> None:
     posts.select(posts["body"].str.slice(0, 300)).write_csv(folder / "posts.csv")
     fit = ("fit", folder / "posts.csv", "-o", folder / "posts", "--overwrite")
     _command(*fit)  # Compile the kernels first.
-    table = Table("Start to exit, 500 short documents", ["Command", "Seconds"])
+    table = Table("Commands on 500 short documents, from start to exit", ["Command", "Seconds"])
     for arguments in (("--help",), fit, ("topics", folder / "posts")):
-        table.row(arguments[0], bench.time(partial(_command, *arguments))[0])
+        table.row(f"`themery {arguments[0]}`", bench.time(partial(_command, *arguments))[0])
 
 
 def run(bench: Bench) -> None:
@@ -64,7 +68,8 @@ def run(bench: Bench) -> None:
         if "start-up" in parts:
             _start_up(bench, Path(folder))
         if corpora := [name for name in parts if name != "start-up"]:
-            columns = ["Corpus", "Save, s", "Commit, s", "95th percentile", "Growth, in models"]
-            table = Table(f"{EDITS} edits at 50 topics", [*columns, "Open, s", "Slowest"])
+            columns = ["Corpus", "Save, s", "The median commit, s", "95th percentile, s"]
+            columns += ["Growth, in models", "The median opening, s", "The slowest, s"]
+            table = Table(f"{EDITS} edits in a row", columns)
             for name in corpora:
                 _storage(bench, name, Path(folder), table)

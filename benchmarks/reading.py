@@ -1,7 +1,11 @@
-"""Reading each format at a usual size and ten times it: time and memory should grow linearly.
+"""Reading [each format](formats.md) at a usual size and at ten times it. Time and memory should
+grow no more than tenfold.
 
-The documents are IMDB reviews. Each file is read in a new process, after a small one of its kind
-has loaded the libraries. Memory is the growth of the process's peak over the first read.
+The documents are IMDB reviews, or random counts of the same size. Each file is read in a new
+process, after a small one of its kind has loaded the libraries. Memory is the growth of that
+process's peak. A growth means little where the smaller figure is near zero.
+
+The parts, for `--only`, are the formats, as the table names them.
 """
 
 import gzip
@@ -178,7 +182,8 @@ _FORMATS: dict[str, tuple[str, int, Writer]] = {
 
 def run(bench: Bench) -> None:
     reviews = bench.frame("imdb")
-    columns = ["Format", "Documents", "s", "MB", "10x: s", "10x: MB", "Time ratio", "Memory ratio"]
+    columns = ["Format", "Documents", "Seconds", "Memory, MB", "Tenfold, s", "Tenfold, MB"]
+    columns += ["Time grows by", "Memory grows by"]
     table = Table("Reading at the usual size and ten times it", columns)
     for name in bench.chosen(*_FORMATS):
         suffix, usual, write = _FORMATS[name]
@@ -192,7 +197,7 @@ def run(bench: Bench) -> None:
                 _measure(paths[20], paths[size], size, bench) for size in (usual, 10 * usual)
             )
         ratios = (more / max(less, 1e-3) for less, more in zip(small, large, strict=True))
-        table.row(name, f"{usual:,}", *small, *large, *ratios)
+        table.row(f"`{name}`", f"{usual:,}", *small, *large, *ratios)
 
 
 def _measure(warm_up: Path, path: Path, size: int, bench: Bench) -> tuple[float, float]:

@@ -52,7 +52,9 @@ def commands(bench: Bench) -> None:
         path, output = Path(folder, "posts.themery"), Path(folder, "report.html")
         themery.Project.create(path, corpus, themery.NeighbourLDA(50))
         queries(bench, themery.Project.open(path))
-        seconds, _ = bench.time(partial(command, "report", path, "-o", output))
+        write = partial(command, "report", path, "-o", output)
+        write()  # Compiles the kernels.
+        seconds, _ = bench.time(write)
         table = Table("`themery report`", ["From start to exit, s", "The file, MB"])
         table.row(seconds, output.stat().st_size / 1e6)
 

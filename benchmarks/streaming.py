@@ -1,8 +1,23 @@
-"""The streaming model: accuracy, speed beside gensim, memory, and small piles.
+"""[Streaming LDA](models/streaming.md) with 50 topics on 20 Newsgroups: the training posts
+shuffled, and then the test posts shuffled.
 
-The stream is 20 Newsgroups: the training posts shuffled, then the test posts shuffled. Parts for
-`--only`: accuracy, speed, memory, small. With `development`, the stream is the training
-posts alone, and the last 30% of them are scored.
+For accuracy, every model has the same tokens, one seed, and minibatches of 155. A post's features
+are its proportions on arrival. A linear support vector machine learns from the training posts, and
+is scored on the test posts. The defaults were chosen on the training posts alone. Online LDA needs
+a fixed vocabulary, and gets the best of those that were tried. It has no warm-up, so compare it
+with `warm_up=0`.
+
+For speed, gensim's `LdaModel` gets ready counts of 30,000 hashed words, and returns no proportions.
+Themery has every word, and answers every post. From texts, gensim has more to do too: its own
+tokenizer and hashing, and a second pass for the proportions. gensim's default minibatch is 2,000,
+and Themery's is 155.
+
+For memory, the posts go round and round, with every fourth token replaced by a word that is never
+seen before or after. The resident size includes the benchmark's own data. The last table is of
+plain `fit` on a small pile that is sorted by label, as means of three seeds.
+
+The parts, for `--only`, are `memory`, `accuracy`, `speed` and `small`; with `development`, the
+stream is the training posts alone, and the last 30% of them are scored.
 """
 
 import subprocess
@@ -31,6 +46,7 @@ from themery.core.vocabulary import Vocabulary
 from themery.text.open_vocabulary import opening_options, read_opening, read_unbounded
 
 TOPICS, BATCH, OPENING, HASHES = 50, 155, 2000, 30_000
+SEEDS = 3
 GENSIM_BATCH = 2000  # Its default.
 OFFSET, DECAY, PRIOR = 64.0, 0.6, 1 / TOPICS
 
@@ -90,22 +106,17 @@ def variational(corpus: Corpus) -> Array:
 
 
 def measure_accuracy(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
-    table = Table("Accuracy %, on arrival", ["Model", "Vocabulary", "Words", "Each seed"])
-    for name, settings, seeds in (
-        ("StreamingLDA", {}, bench.runs),
-        ("StreamingLDA, warm_up=0", {"warm_up": 0}, bench.runs),
-    ):
-        streams = (
-            themery.StreamingLDA(TOPICS, random_state=seed, n_jobs=1, **settings)
-            for seed in range(seeds)
-        )
-        scores = [accuracy(stream.partial_fit_transform(corpus), posts) for stream in streams]
-        table.row(name, "open", len(corpus.vocabulary), ", ".join(f"{s:.1f}" for s in scores))
+    table = Table("Test posts given the right newsgroup", ["Model", "Words", "Right, %"])
+    for name, settings in (("`StreamingLDA`", {}), ("With `warm_up=0`", {"warm_up": 0})):
+        stream = themery.StreamingLDA(TOPICS, n_jobs=1).set_params(**settings)
+        score = accuracy(stream.partial_fit_transform(corpus), posts)
+        table.row(name, f"{len(corpus.vocabulary):,}", score)
     # Of the fixed vocabularies that were tried, such as a dictionary or hashes, this is the best.
     kept = corpus[:OPENING].word_counts > 0
     fixed = renumbered(corpus, np.where(kept, np.cumsum(kept) - 1, -1))
     score = accuracy(variational(fixed), posts)
-    table.row("Online LDA", f"the first {OPENING:,} posts'", len(fixed.vocabulary), f"{score:.1f}")
+    name = f"Online LDA, on the words of the first {OPENING:,} posts"
+    table.row(name, f"{len(fixed.vocabulary):,}", score)
 
 
 def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
@@ -156,24 +167,25 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         return subprocess.run(line, cwd=folder, check=True, capture_output=True)
 
     themery.StreamingLDA(TOPICS).fit(texts[:400])  # Loads the kernels.
-    columns = ["What", "Minibatch", "Seconds", "Documents a second", "Times gensim on counts"]
-    table = Table("Speed, in s. gensim's default minibatch is 2,000, and ours 155", columns)
+    columns = ["Tool and input", "Minibatch", "Seconds", "Documents a second"]
+    columns += ["Times as fast as gensim on counts"]
+    table = Table("The whole stream", columns)
     with tempfile.TemporaryDirectory() as folder:
         posts.select("id", "text").write_ndjson(Path(folder, "posts.jsonl"))
         for size in (BATCH, GENSIM_BATCH):
             peer = timed(partial(gensim, size))[0]
-            table.row("gensim", size, peer, len(corpus) / peer, 1)
+            table.row("gensim, counts", size, peer, len(corpus) / peer, 1)
             on_tokens = partial(ours, corpus, OPENING, batch_size=size)
             works: dict[str, Callable[[], object]] = {
-                "tokens": on_tokens,
-                "tokens, warm_up=0": partial(on_tokens, warm_up=0),
+                "Themery, tokens": on_tokens,
+                "Themery, tokens, `warm_up=0`": partial(on_tokens, warm_up=0),
             }
             if size == BATCH:
                 works |= {
-                    "gensim from texts, with proportions": gensim_on_text,
-                    "texts, 2,000 in a call": partial(ours, texts, OPENING),
-                    "texts, 155 in a call": partial(ours, texts, BATCH),
-                    "themery stream, from start to exit": partial(command, Path(folder)),
+                    "gensim, texts, with proportions": gensim_on_text,
+                    "Themery, texts, 2,000 in a call": partial(ours, texts, OPENING),
+                    "Themery, texts, 155 in a call": partial(ours, texts, BATCH),
+                    "`themery stream`, from start to exit": partial(command, Path(folder)),
                 }
             for name, work in works.items():
                 seconds = bench.time(work)[0]
@@ -182,13 +194,14 @@ def measure_speed(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
     stream = themery.StreamingLDA(TOPICS, warm_up=0).partial_fit(texts[:OPENING])
     recipe = stream.stream_.recipe
     seconds = bench.time(lambda: [read_unbounded([text], recipe) for text in texts[:100]])[0]
-    Table("Cutting one post into words, in ms a call", ["Ms"]).row(10 * seconds)
+    Table("Cutting one post into words", ["Milliseconds for a call"]).row(10 * seconds)
 
 
 def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
     """Posts in which every fourth token is a word that was never seen, and never comes again."""
     stream, process = themery.StreamingLDA(TOPICS, warm_up=0), psutil.Process()
-    table = Table("Memory", ["Minibatches", "New words", "Words held", "Lists MB", "Resident MB"])
+    columns = ["Minibatches", "New words so far", "Words held", "Word lists, MB", "Resident, MB"]
+    table = Table("Memory, as new words keep coming", columns)
     names, invented = np.array(corpus.vocabulary.words, object), 0
     for number in range(1000):
         batch = corpus.take(np.arange(number * BATCH, (number + 1) * BATCH) % len(corpus))
@@ -202,13 +215,14 @@ def measure_memory(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
         if number + 1 in (100, 200, 400, 600, 800, 1000):
             lists = stream.stream_.learner.lists
             sizes = sum(c.nbytes for c in lists.columns.values()), process.memory_info().rss
-            table.row(number + 1, invented, len(lists.table), *(size / 1e6 for size in sizes))
+            counts = (f"{count:,}" for count in (number + 1, invented, len(lists.table)))
+            table.row(*counts, *(size / 1e6 for size in sizes))
 
 
 def measure_small(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
     """Plain `fit` on 400 documents, sorted by label."""
-    columns = ["Corpus", "StreamingLDA", "StreamingLDA, warm_up=0", "LDA"]
-    table = Table("400 documents, 10 topics: main topic against label (NMI)", columns)
+    columns = ["Corpus", "`StreamingLDA`", "With `warm_up=0`", "`LDA`"]
+    table = Table("NMI with the labels, for 400 documents and ten topics", columns)
     for name in ("20newsgroups", "bills_summaries"):
         frame = bench.frame(name)
         largest = frame["label"].value_counts().sort("count", "label")["label"].tail(10)
@@ -220,12 +234,10 @@ def measure_small(bench: Bench, posts: pl.DataFrame, corpus: Corpus) -> None:
             themery.StreamingLDA(10, warm_up=0),
             themery.LDA(10),
         ):
-            models = (
-                estimator.set_params(random_state=s).fit(pile).model_ for s in range(bench.runs)
-            )
+            models = (estimator.set_params(random_state=s).fit(pile).model_ for s in range(SEEDS))
             scores = [normalized_mutual_info_score(frame["label"], m.main_topics) for m in models]
             cells.append(float(np.mean(scores)))
-        table.row(name, *cells)
+        table.row(f"`{name}`", *cells)
 
 
 def run(bench: Bench) -> None:

@@ -1,8 +1,16 @@
-"""Supervised LDA's speed beside tomotopy's, and both supervised models' errors beside regressions.
+"""[The supervised models](models/supervised.md) predict the ratings of film reviews
+(`movie_scale`), and the party of speakers in the US House (`convote`).
 
-Errors are mean squared errors on unseen documents, as shares of the response's variance.
-`--only speed`, `errors` or `shuffled` runs one part, and a corpus's name one corpus. Short texts
-are in `shapes`.
+An error is a mean squared error on unseen documents, as a share of the response's variance, so 1 is
+no better than the mean. For speed, supervised LDA and tomotopy's `SLDAModel` both make 100 sweeps
+with α = β = 0.1, once, and keep their own defaults for the response.
+
+The ridge regressions use 20 topics of textbook LDA and tf-idf words, and are tuned within the
+training folds. Two of our defaults, supervised LDA's ρ and the penalty on a tree's nodes beside its
+words, were chosen on another split of the same corpora. With shuffled responses there is nothing to
+predict, so an honest error is about 1 or more, and no slants should be shown.
+
+The parts, for `--only`, are `speed`, `errors` and `shuffled`, and either corpus.
 """
 
 import warnings
@@ -72,7 +80,7 @@ def _tomotopy(train: Part, test: Part, n_topics: int, threads: int) -> tuple[flo
 
 def _speed(bench: Bench) -> None:
     table = Table(
-        f"Nanoseconds a token a sweep over {SWEEPS} sweeps (and the error on the first fold)",
+        "Nanoseconds for a token in a sweep (and the error on the first fold)",
         ["Corpus", "Topics", "Threads", "Themery", "tomotopy", "Ratio"],
     )
     for name in bench.chosen(*CORPORA):
@@ -82,7 +90,7 @@ def _speed(bench: Bench) -> None:
         for setting in ((20, 1), (50, 2)):
             runs = [fit(train, test, *setting) for fit in (_ours, _tomotopy)]
             cells = [f"{seconds * scale:.1f} ({error:.3f})" for seconds, error in runs]
-            table.row(name, *setting, *cells, f"{runs[1][0] / runs[0][0]:.1f}x")
+            table.row(f"`{name}`", *setting, *cells, f"{runs[1][0] / runs[0][0]:.1f}x")
 
 
 def _regression(train: Part, test: Part) -> tuple[float, float]:
@@ -119,7 +127,7 @@ def _errors(bench: Bench) -> None:
             )
             for train, test in _folds(bench, name)
         ]
-        table.row(name, *np.mean(errors, axis=0).tolist())
+        table.row(f"`{name}`", *np.mean(errors, axis=0).tolist())
 
 
 def _shuffled(bench: Bench) -> None:
@@ -134,7 +142,8 @@ def _shuffled(bench: Bench) -> None:
         reported = (own["error"] / own["baseline"]) ** 2
         unseen = np.random.default_rng(1).permutation(test[1])
         error = np.mean((model.predict(test[0]) - unseen) ** 2) / unseen.var()
-        table.row(name, f"{reported:.3f}", f"{error:.3f}", "yes" if model.has_slants_ else "no")
+        shown = "yes" if model.has_slants_ else "no"
+        table.row(f"`{name}`", f"{reported:.3f}", f"{error:.3f}", shown)
 
 
 def run(bench: Bench) -> None:

@@ -129,7 +129,8 @@ def _scripts(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     parts = bench.chosen("english", "chinese", "scripts")
-    _one_run(_themery, bench.frame("bills_summaries")["text"].to_list())  # Compiles the kernels.
+    for corpus in ("bills_summaries", "thucnews_titles_zh"):  # Compiles the kernels.
+        _themery()(bench.frame(corpus)["text"].to_list())
     if "english" in parts:
         _compare(bench, "`CountVectorizer`", _count_vectorizer, bench.chosen(*ENGLISH))
     if "chinese" in parts:

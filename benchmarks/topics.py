@@ -1,8 +1,25 @@
-"""How good the topics are, beside BERTopic's and turftopic's, and how quick the encoder is.
+"""How well each tool's topics match the labels that people gave, on 13 corpora.
 
-Parts: quality, sizes, speed, languages; `--only` takes corpora too. `--runs` counts the seeds.
-The peers run in the Python that PEERS_PYTHON names, or in this one. Their results and all vectors
-are kept in the temporary folder, so that a second run only fits ours.
+Each corpus is a sample of 4,000 documents, or all if it has at most 4,500, with as many topics as
+labels. "Words only" and "With the encoder" are the default model, [Neighbour
+LDA](models/neighbour.md), which was tuned on the first six corpora and not on the other seven.
+
+The peers are BERTopic 0.17 and turftopic 0.28. All encode with `all-MiniLM-L6-v2`, or
+`paraphrase-multilingual-MiniLM-L12-v2` for Chinese. BERTopic's defaults choose their own number of
+topics, and its outliers count as one. The peers name their topics from Themery's words, so that
+stop words do not count against them. Their fits are kept, and may be from an earlier run.
+
+NPMI and diversity, the share of listed words that are distinct, are over ten words. NPMI has
+documents as contexts, and gives -1 to words that never meet, as many do in short texts. The
+workbench orders our words in another way, and the peers' lists are the same in those rows.
+Agreement is the AMI of two seeds.
+
+From a file to saved topics, each tool has a new process, its defaults, and the same encoder,
+already on disk. The last table [carries labels between languages](#several-languages), with 8,000
+training and 2,000 test documents of ECNews. A topic is shared if each language has over a tenth of
+it.
+
+The parts, for `--only`, are `quality`, `sizes`, `speed` and `languages`, and any of the corpora.
 """
 
 import json
@@ -28,6 +45,7 @@ from themery.analysis.ranking import ranked_words
 from themery.encoders import hub
 from themery.runtime.monitor import Monitor
 
+# The peers' results and all vectors are kept here, so that a second run fits only ours.
 FOLDER = Path(tempfile.gettempdir()) / "themery-benchmark-topics"
 PEERS_PYTHON = os.environ.get("PEERS_PYTHON", sys.executable)
 TUNED = (
@@ -47,7 +65,7 @@ UNTUNED = {
 LONG = ("20newsgroups", "bills_summaries", "newsfirst_en", "debian_en")
 OURS = ("LDA", "Words only", "With the encoder")
 SAMPLE, LARGEST_WHOLE = 4000, 4500
-MANY_LABELS = 20
+MANY_LABELS, SEEDS = 20, 3
 
 _BERTOPIC_JOB = """
 import sys, polars, bertopic
@@ -124,7 +142,7 @@ def scores(results: list[Result], labels: pl.Series, documents: list[list[str]])
 
 def corpus_scores(bench: Bench, name: str) -> list[list[float]]:
     """Tools by `scores`, and then the NPMI and diversity of the workbench's lists."""
-    frame, seeds = pl.read_parquet(task_file(bench, name)), range(bench.runs)
+    frame, seeds = pl.read_parquet(task_file(bench, name)), range(SEEDS)
     corpus = themery.Corpus.from_texts(frame["text"], split=False)
     encoded = corpus.with_vectors(vectors_of(name, frame["text"], encoder_for(name)))
     k, documents = frame["label"].n_unique(), [list(map(_joined, tokens)) for tokens in corpus]
@@ -149,10 +167,13 @@ def quality(bench: Bench) -> None:
     names = bench.chosen(*TUNED, *UNTUNED)
     for name in names:
         task_file(bench, name)
-    peers = [PEERS_PYTHON, "-P", clustering.__file__, FOLDER, str(bench.runs), *names]
+    peers = [PEERS_PYTHON, "-P", clustering.__file__, FOLDER, str(SEEDS), *names]
     subprocess.run(peers, check=True, stdout=subprocess.DEVNULL)
 
-    table = Table(f"NMI, means of {bench.runs} seeds", ["Corpus", *OURS, *PEERS.values()])
+    table = Table(
+        f"NMI with the labels, and other scores below, as means of {SEEDS} seeds",
+        ["Corpus", *OURS, *PEERS.values()],
+    )
     found = {}
     for name in names:
         found[name] = np.array(corpus_scores(bench, name))
@@ -174,7 +195,7 @@ def quality(bench: Bench) -> None:
 
 def sizes(bench: Bench) -> None:
     """What `-k auto` chooses, on every corpus that has many labels."""
-    table = Table("Topics that -k auto chooses", ["Corpus", "Labels", *OURS[1:]])
+    table = Table("The number of topics that `-k auto` chooses", ["Corpus", "Labels", *OURS[1:]])
     for name in bench.chosen(*TUNED, *UNTUNED):
         frame = pl.read_parquet(task_file(bench, name))
         if (n_labels := frame["label"].n_unique()) >= MANY_LABELS:
@@ -186,7 +207,8 @@ def sizes(bench: Bench) -> None:
 
 def speed(bench: Bench) -> None:
     """From a file to saved topics, each in a new process, with the model on disk already."""
-    table = Table("File to saved topics, seconds", ["Corpus", "Themery", "BERTopic", "Ratio"])
+    columns = ["Sample of", "`themery fit --encoder auto`", "BERTopic", "Times faster"]
+    table = Table("Seconds from a file to saved topics", columns)
     for name in bench.chosen("banking77", "bills_summaries", "20newsgroups"):
         path, model = task_file(bench, name), hub.split_name(hub.ENGLISH)[0]
         ours = [sys.executable, "-m", "themery", "fit", path, "--text", "text", "--overwrite"]
@@ -196,7 +218,7 @@ def speed(bench: Bench) -> None:
             bench.time(lambda line=line: subprocess.run(line, check=True, capture_output=True))[0]
             for line in (ours, theirs)
         ]
-        table.row(name, *seconds, seconds[1] / seconds[0])
+        table.row(f"`{name}`", *seconds, seconds[1] / seconds[0])
 
 
 def languages(bench: Bench) -> None:
@@ -220,11 +242,12 @@ def languages(bench: Bench) -> None:
         "The encoder, no dictionary": themery.NeighbourLDA(),
     }
     columns = [f"{one} to {other}" for one, other in task.directions]
-    table = Table("ECNews, percent right", ["Method", *columns, "Shared topics"])
+    title = f"Percent of labels right in English (en) and Chinese (zh), as means of {SEEDS} seeds"
+    table = Table(title, ["Method", *columns, f"Shared topics, of {N_TOPICS}"])
     is_english = (task.train.metadata["lang"] == "en").to_numpy()
     for tool, estimator in tools.items():
         results = []
-        for seed in range(bench.runs):
+        for seed in range(SEEDS):
             estimator.set_params(n_components=N_TOPICS, random_state=seed)
             model = estimator.fit(task.train, monitor=Monitor()).model_
             english = model.doc_topic[is_english].sum(axis=0) / model.doc_topic.sum(axis=0)

@@ -1,8 +1,14 @@
-"""`themery fit FILE` from process start to exit, beside benchmarks/peers/pipeline.py.
+"""`themery fit FILE` with no settings, from the start of the process to its exit, beside the usual
+script.
 
 Themery fits its default model, chooses the number of topics, names them and saves a project. The
-script reads the file, runs `CountVectorizer` and makes 1,000 sweeps of tomotopy with 20 topics.
-`--only imdb` takes a larger file, and `--only compilation` just the first fit on a new machine.
+script reads the file, runs `CountVectorizer`, makes 1,000 sweeps of tomotopy's LDA with 20 topics
+on two threads, and prints them. So this compares the jobs that people run, and [not the same
+model](#a-finished-lda). Memory is the peak resident size. The first table has the kernels compiled
+already, and the second starts with none.
+
+The parts, for `--only`, are `20newsgroups`, `ap`, `compilation`, and `imdb`, which runs only if it
+is named.
 """
 
 import os
@@ -57,7 +63,7 @@ def _compare(bench: Bench, names: list[str], folder: str) -> None:
         _run(_ours(file, folder))  # Compiles the kernels that this file needs.
         ours, our_peak = _medians(_ours(file, folder), bench.runs)
         theirs, their_peak = _medians(_theirs(file), bench.runs)
-        table.row(name, ours, theirs, f"{theirs / ours:.1f}x", our_peak, their_peak)
+        table.row(f"`{name}`", ours, theirs, f"{theirs / ours:.1f}x", our_peak, their_peak)
 
 
 def _first_fit(bench: Bench, folder: str) -> None:
