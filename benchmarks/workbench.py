@@ -172,9 +172,12 @@ def _during_fit(project: themery.Project) -> None:
         pages = [f"topics/{topic}" for topic in range(TOPICS)] + ["", "steer", "documents?q=space"]
         times = [_fetch(client, path) for path in pages]
         assert client.get(f"/jobs/{job}").status == 202, "The fit ended before the pages did."
-        seconds, _ = timed(lambda: client.send("DELETE", f"/jobs/{job}"))
-        assert client.get(f"/jobs/{job}").json["cancelled"]
-    _timings("During a fit", {"Pages": times, "Cancel": [seconds]})
+        began = time.perf_counter()
+        while (reply := client.send("DELETE", f"/jobs/{job}")).status == 202:
+            pass
+        seconds = time.perf_counter() - began
+        assert reply.json["cancelled"]
+    _timings("During a fit", {"Pages": times, "Cancel, until the fit has stopped": [seconds]})
 
 
 def _steps(labels: Any, classes: dict[Any, str]) -> list[float]:
