@@ -1,9 +1,9 @@
 """Nanoseconds for each token in each Gibbs sweep, beside the other samplers.
 
-Every exact sampler runs once on AP. Those within 1.4x of the fastest there run on the other
-corpora, with one thread, and only the fastest is repeated for a median. topica's warp sampler makes
-a cheaper and weaker step, so it stands apart with its likelihood; it is repeated where it is the
-fastest.
+Every exact sampler runs once on AP with one thread. Those within 1.4x of the fastest there run
+with two threads and on the other corpora, and only the fastest is repeated for a median. topica's
+warp sampler makes a cheaper and weaker step, so it stands apart with its likelihood; it is repeated
+where it is the fastest.
 """
 
 import statistics
@@ -16,6 +16,7 @@ from benchmarks.peers.samplers import Run, Samplers
 
 SWEEPS = 30
 TOPICS = (20, 100, 500, 1000, 2000)
+_TOPICS_ON_TWO_THREADS = (20, 100, 500)
 _CONTENDER = 1.4
 # tomotopy visits every topic, so past this many it cannot catch up with the sparse samplers.
 _MOST_FOR_TOMOTOPY = 500
@@ -51,7 +52,7 @@ def run(bench: Bench) -> None:
         f"Nanoseconds a token a sweep over {SWEEPS} sweeps (and the log likelihood after them)",
         ["Corpus", "Topics", "Threads", *ours_and_exact, "topica warp", "Ratio", "Other peers"],
     )
-    contenders: dict[tuple[int, int], list[str]] = {}
+    contenders: dict[int, list[str]] = {}
     for name in bench.chosen("ap", "20newsgroups", if_named=["imdb"]):
         samplers = Samplers(themery.read(bench.path(f"{name}.parquet"), text="text"))
         scale = 1e9 / SWEEPS / len(samplers.corpus.words)
@@ -59,15 +60,18 @@ def run(bench: Bench) -> None:
         def shown(result: Run, scale: float = scale) -> str:
             return f"{result.seconds * scale:.1f} ({result.log_likelihood:.2f})"
 
-        thread_counts = (1, 2) if name == "ap" else (1,)
-        for setting in [(topics, threads) for topics in TOPICS for threads in thread_counts]:
-            names = contenders.get(setting, list(samplers.exact_peers))
-            if setting[0] > _MOST_FOR_TOMOTOPY:
+        settings = [(topics, 1) for topics in TOPICS]
+        if name == "ap":
+            settings += [(topics, 2) for topics in _TOPICS_ON_TWO_THREADS]
+        for setting in settings:
+            topics, _ = setting
+            names = contenders.get(topics, list(samplers.exact_peers))
+            if topics > _MOST_FOR_TOMOTOPY:
                 names = [peer for peer in names if peer != "tomotopy"]
             ours, warp, exact = _measure(bench, samplers, setting, names)
             fastest, *others = exact
             cut = _CONTENDER * exact[fastest].seconds
-            contenders.setdefault(setting, [peer for peer in exact if exact[peer].seconds <= cut])
+            contenders.setdefault(topics, [peer for peer in exact if exact[peer].seconds <= cut])
             table.row(
                 name,
                 *setting,
