@@ -1,7 +1,19 @@
-"""Edits of the default model: their time, control and stability; and the tree sampler's speed.
+"""Random [edits](edits.md) of twelve kinds, to the default model of 20 Newsgroups with 50 topics.
 
-The parts are edits, in-a-row and trees. These are slow, and run only if `--only` names them: refit
-(tomotopy's, beside the edits), sampled (learning from a sample, on IMDB) and refined.
+Each edit is on displayed words or documents, is made on the same model through `Project.edit`, and
+is timed until it is on disk and its report is ready. There are only a few of each kind, so trust
+the last row most. *Control* is 1 when the ranked lists show just what was asked (Smith-Renner et
+al. 2020), and a refused edit scores 0. *Instability* is the share of the other topics' top 20 words
+that change. [A million documents](#a-million-documents) has edits to larger projects.
+
+The second table asks whether edits slow down as they pile up. Growth is the disk that they add, in
+copies of the saved model. The third times a sweep with linked words, beside a compiled sampler that
+works out every topic and route for every token. Half of the links are must-links and half
+cannot-links, between pairs of the 5,000 commonest words.
+
+The parts, for `--only`, are `edits`, `in-a-row` and `trees`, and three slow ones that run only if
+named: `refit` times tomotopy's refit, `sampled` edits IMDB, and `refined` sweeps on after each
+edit.
 """
 
 import shutil
@@ -51,7 +63,8 @@ def _from_one_base(name, project, count=EDITS):
         project.undo()
         scores = control(edit, base, change.model, corpus), instability(edit, base, change.model)
         rows += [(edit.verb, seconds, *scores, change.tokens_moved)] * (number >= 0)
-    columns = ["Edit", "Median, s", "95th percentile", "Control", "Instability", "Tokens moved"]
+    columns = ["Edit", "Median, s", "95th percentile, s", "Control", "Instability"]
+    columns += ["Tokens moved"]
     table = Table(f"{len(rows)} edits, {name}: {len(corpus.words):,} tokens", columns)
     for verb in (*KINDS, "all"):
         seconds, *scores, moved = np.array([r[1:] for r in rows if verb in (r[0], "all")]).T
@@ -117,11 +130,9 @@ def _refined(base, corpus, held_out):
 
 def _trees(corpus):
     """Half the links are must-links and half cannot-links, between the 5,000 commonest words."""
-    columns = ["Topics", "Links", "Linked tokens, %", "Naive, ns a token", "Themery", "Ratio"]
-    table, rng = (
-        Table("A sweep of half the posts, on one thread", columns),
-        np.random.default_rng(0),
-    )
+    columns = ["Topics", "Links", "Linked tokens, %", "Naive", "Themery", "Times faster"]
+    table = Table("Nanoseconds for a token in a sweep of half the posts, on one thread", columns)
+    rng = np.random.default_rng(0)
     pairs = rng.permutation(np.argsort(-corpus.word_counts)[:5000]).reshape(-1, 2).tolist()
     corpus = corpus.take(np.arange(0, len(corpus), 2))
     for n_topics in (100, 500):

@@ -1,9 +1,15 @@
-"""Nanoseconds for each token in each Gibbs sweep, beside the other samplers.
+"""The cost of one token in one Gibbs sweep of textbook LDA, over 30 sweeps from a random start.
 
-Every exact sampler runs once on AP with one thread. Those within 1.4x of the fastest there run
-with two threads and on the other corpora, and only the fastest is repeated for a median. topica's
-warp sampler makes a cheaper and weaker step, so it stands apart with its likelihood; it is repeated
-where it is the fastest.
+All tools have the same tokens, and are given Σα = 5 and β = 0.01. No set-up or compiling is timed.
+The log likelihood of a token after the sweeps is in brackets, and higher is better. Themery's first
+sweeps [cool](models/sampler.md#the-course-of-a-fit) to those priors, which raises its likelihood.
+
+The exact peers are tomotopy, MALLET and topica's sparse sampler. Each runs on AP with one thread,
+and only those within 1.4 times the fastest there run in the other rows. tomotopy visits every topic
+for every token, so it is left out above 500 topics. topica's warp sampler makes a cheaper and much
+weaker step, so it stands apart: compare its likelihood as well as its time.
+
+The parts, for `--only`, are `ap`, `20newsgroups`, and `imdb`, which runs only if it is named.
 """
 
 import statistics
@@ -49,7 +55,7 @@ def _measure(
 def run(bench: Bench) -> None:
     ours_and_exact = ["Themery", "Fastest exact peer", "Ratio"]
     table = Table(
-        f"Nanoseconds a token a sweep over {SWEEPS} sweeps (and the log likelihood after them)",
+        f"Nanoseconds for a token in a sweep (and the log likelihood after {SWEEPS} sweeps)",
         ["Corpus", "Topics", "Threads", *ours_and_exact, "topica warp", "Ratio", "Other peers"],
     )
     contenders: dict[int, list[str]] = {}
@@ -73,7 +79,7 @@ def run(bench: Bench) -> None:
             cut = _CONTENDER * exact[fastest].seconds
             contenders.setdefault(topics, [peer for peer in exact if exact[peer].seconds <= cut])
             table.row(
-                name,
+                f"`{name}`",
                 *setting,
                 shown(ours),
                 f"{fastest} {shown(exact[fastest])}",
