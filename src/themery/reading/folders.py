@@ -45,6 +45,7 @@ from themery.reading.table import Options, Table
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|\.\.[^/]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
 _MAIL_RECORD = "It is a mail server's own record, and no delivered message."
+_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz")
 _MOST_REASONS = 20
 _MOST_SAMPLED = 12
 _UTF8_NAME = 0x800
@@ -286,6 +287,10 @@ def _why_not_read(member: Member, is_chat: bool) -> str:
         return "It is a table, and the documents beside it were read."
     if _document_format(member.path):
         return "It is a document, and the tables beside it were read."
+    if suffix_of(member.path) in _ARCHIVES:
+        return "It is an archive of other files. Unpack it into the folder."
+    if suffix_of(member.path) in (".pst", ".ost"):
+        return "It is an Outlook mailbox. Convert it to mbox, and put that in the folder."
     return "Themery does not read files of this kind in a folder."
 
 

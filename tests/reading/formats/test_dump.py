@@ -40,6 +40,8 @@ def test_quoted_replies_have_one_entry_for_all_the_files(saved, tmp_path):
     [
         ("a.mbox", "", "is empty"),
         ("a.msg", "", "is empty"),
+        ("a.zip", "PK", "Unpack it"),
+        ("a.pst", "!BDN", "Convert it to mbox"),
         ("a.tiff", "II*", "any writing in it was not read"),
         ("a.eml", "From: a@b.c\nContent-Type: application/pkcs7-mime\n\nMIAG", "encrypted"),
         ("a.eml", "From: a@b.c\nContent-Type: application/pdf; name=plan.pdf\n\n%PDF", "plan.pdf"),
