@@ -115,7 +115,12 @@ def _look_ahead(token: int, stop: int, tokens: Tokens, counts: Counts, lists: To
 
 @inline
 def _moves(
-    stripe: Any, counts: Counts, lists: TopicLists, rows: WordRows, beta: np.float32, share: float
+    stripe: Any,
+    counts: Counts,
+    lists: TopicLists,
+    rows: WordRows,
+    beta: np.float32,
+    share: np.float32,
 ) -> bool:
     """Whether this share of the token's weight passes its first part, so that it may move."""
     row, old = stripe.row, np.int64(stripe.old)
@@ -165,12 +170,12 @@ def _choose(
         if stripe.new < n_topics:  # Rounding could give the column of unassigned tokens.
             return
     stripe.new = min(choose_by_prior(rows, stripe.row, counts, counter), n_topics - 1)
-    stripe.new_place = place_of(lists, group, stripe.new)
+    stripe.new_place = place_of(lists, stripe.group, stripe.new)
 
 
 @inline
 def _leave_topic(stripe: Any, counts: Counts, rows: WordRows, beta: np.float32) -> None:
-    old = np.int64(stripe.old)
+    old = stripe.old
     edge = at(stripe.word * len(counts.alpha) + old)
     in_word = counts.edges[edge] - 1
     counts.edges[edge] = in_word
@@ -180,7 +185,7 @@ def _leave_topic(stripe: Any, counts: Counts, rows: WordRows, beta: np.float32) 
 
 @inline
 def _join_topic(stripe: Any, counts: Counts, rows: WordRows, beta: np.float32) -> None:
-    width, word, new = len(counts.alpha), np.int64(stripe.word), np.int64(stripe.new)
+    width, word, new = len(counts.alpha), stripe.word, stripe.new
     # A vector of zeros is not in the cache, so nothing waits to read it.
     occupied = is_occupied(counts.occupied, width, word, new)
     in_word = counts.edges[at((word * width + new) * occupied)] * occupied + 1
