@@ -12,6 +12,7 @@ import polars as pl
 
 import themery
 from themery.core.arrays import Array, offsets_of, positions_in_runs
+from themery.inference.gibbs.chain import UNASSIGNED
 from themery.text import read_like
 
 _FULL_STOP = ". "
@@ -43,6 +44,9 @@ class Reviews:
     def times(self, copies: int) -> tuple[themery.Corpus, themery.TopicModel]:
         corpus, model, documents = self.corpus, self.model, self.corpus.documents
         assigned = model.assignments
+        # A review that repeats another has no assignments, but its sentences will need some.
+        mains = np.repeat(model.main_topics, corpus.lengths).astype(np.uint16)
+        filled = np.where(assigned.topics == UNASSIGNED, mains, assigned.topics)
         owners = pl.Series("row", np.repeat(np.arange(len(corpus)), self._counts)).set_sorted()
         texts, words, topics = [documents.texts], [corpus.words], [assigned.topics]
         lengths, weights = [corpus.lengths], [model.doc_weights]
@@ -52,7 +56,7 @@ class Reviews:
             texts.append(joined.list.join(_FULL_STOP))
             places = positions_in_runs(self._cut.offsets, order)
             words.append(corpus.words[places])
-            topics.append(assigned.topics[places])
+            topics.append(filled[places])
             lengths.append(np.diff(offsets_of(self._cut.lengths[order])[offsets_of(self._counts)]))
             cells = np.repeat(np.arange(len(corpus)) * model.n_topics, lengths[-1]) + topics[-1]
             counts = np.bincount(cells, minlength=model.doc_weights.size)

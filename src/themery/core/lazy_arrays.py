@@ -134,7 +134,7 @@ class Inserted(Deferred):
         return self._values[first:end]
 
     def _each(self, work: Callable[[int], Any], numbers: Sequence[int]) -> Iterator[Any]:
-        return iter(self.base._each(work, numbers))
+        yield from self.base._each(work, numbers)
 
 
 def inserted(base: Any, places: Array, values: Array) -> Any:
