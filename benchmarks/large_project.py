@@ -1,11 +1,13 @@
 """Projects of 100,000 and a million documents: the commands, and a whole visit to the workbench.
 
-Both are the default model of IMDB, with 20 topics; the larger has the reviews' sentences dealt out
-ten times over. Each figure is one run, and memory is the peak resident size of the process. In the
-workbench each request follows the one before at once, from the moment that the server starts.
+Both are the default model of IMDB, with 20 topics. The larger is not fitted afresh, but has the
+reviews' sentences dealt out ten times over; [a large file](#a-large-file) times a real fit. Each
+figure is one run, with the files in the system's cache, and memory is the peak resident size of the
+process. A command is timed from start to exit. In the workbench, each request follows the one
+before at once, from the moment that the server starts, and an edit is timed until the page of
+topics has come.
 
-`--only` takes a size, and `commands` or `workbench`. A project in the current folder called
-imdb100000.themery or imdb1000000.themery is copied in place of making one.
+The parts, for `--only`, are the sizes `100000` and `1000000`, and `commands` and `workbench`.
 """
 
 import shutil
@@ -67,6 +69,7 @@ def _reviews(path: Path) -> Reviews:
 
 
 def _made(bench: Bench, size: int, path: Path) -> Iterator[Row]:
+    """A project of that name in the current folder is copied, in place of making one."""
     if (kept := Path(f"imdb{size}.themery")).is_dir():
         shutil.copytree(kept, path)
         return
