@@ -12,6 +12,8 @@ from tests.correlated import drawn, overlapping_topics, with_columns
 from tests.themed import themed_corpus, themed_frame, true_model
 from themery import ThemeryError, analysis
 from themery.analysis.statistics.intervals import Sums, intervals
+from themery.core.corpus import Corpus
+from themery.inference.regression.units import find_unit
 from themery.views.charts.topics import trend_chart
 from themery.views.summaries import spark_path
 
@@ -125,3 +127,9 @@ def test_three_thousand_years_of_days_are_refused():
     corpus = with_columns(themed_corpus(), day=days)
     with pytest.raises(ThemeryError, match="longer period"):
         analysis.trends(true_model(corpus), corpus, "day", "day")
+
+
+def test_blanks_in_another_column_do_not_hide_the_unit():
+    towns = [town for town in "abcdef" for _ in range(5)]
+    corpus = Corpus.from_tokens([["word"]] * 30, {"note": [""] * 30, "town": towns})
+    assert find_unit(corpus, np.arange(30), np.arange(30), np.arange(30) // 15).column == "town"

@@ -47,7 +47,7 @@ class _Evidence(NamedTuple):
 def _numbered(columns: list[pl.Series]) -> Iterator[Array]:
     """For each column, a number from 0 for each value. Each blank is a value of its own."""
     labels = pl.all().cast(pl.String).str.strip_chars()
-    ranked = pl.when(labels != "", labels != "NaN").then(labels).rank("dense").fill_null(0)
+    ranked = labels.replace(["", "NaN"], None).rank("dense").fill_null(0)
     for first in range(0, len(columns), _COLUMNS_AT_ONCE):
         for column in pl.DataFrame(columns[first : first + _COLUMNS_AT_ONCE]).select(ranked):
             ranks = column.to_numpy().astype(np.int64)
