@@ -165,19 +165,26 @@ def _gestures(project: themery.Project) -> None:
     _timings("From a gesture to its result", times)
 
 
+def _cancel(client: Client, job: str) -> dict[str, Any]:
+    while (reply := client.send("DELETE", f"/jobs/{job}")).status == 202:
+        pass
+    return reply.json
+
+
 def _during_fit(project: themery.Project) -> None:
     with served(project) as (client, rest):
         rest()
-        job = client.begin("/p/20newsgroups/refit", {"topics": 200}).json["job"]
+        begin = partial(client.begin, "/p/20newsgroups/refit", {"topics": 200})
+        job = begin().json["job"]
         pages = [f"topics/{topic}" for topic in range(TOPICS)] + ["", "steer", "documents?q=space"]
         times = [_fetch(client, path) for path in pages]
         assert client.get(f"/jobs/{job}").status == 202, "The fit ended before the pages did."
-        began = time.perf_counter()
-        while (reply := client.send("DELETE", f"/jobs/{job}")).status == 202:
-            pass
-        seconds = time.perf_counter() - began
-        assert reply.json["cancelled"]
-    _timings("During a fit", {"Pages": times, "Cancel, until the fit has stopped": [seconds]})
+        _cancel(client, job)
+
+        # That fit may have been too near its end to stop, so another is cancelled early on.
+        seconds, outcome = timed(partial(_cancel, client, begin().json["job"]))
+        assert outcome.get("cancelled"), outcome
+    _timings("During a fit", {"Pages": times, "Cancel, early in the fit": [seconds]})
 
 
 def _steps(labels: Any, classes: dict[Any, str]) -> list[float]:
