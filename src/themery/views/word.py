@@ -176,6 +176,8 @@ class WordDocument:
         table = self._document.add_table(0, len(lines[0]), "Light Shading")
         table.autofit = False
         lengths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        for place in right if header else ():  # A bold heading of one word must not break.
+            lengths[place] = max(lengths[place], len(lines[0][place]) + 3)
         sizes = [min(max(length, _NARROWEST), _WIDEST) + 3 for length in lengths]
         for column, size in zip(table.columns, sizes, strict=True):
             column.width = Inches(self._inches * size / sum(sizes))

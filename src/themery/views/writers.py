@@ -10,7 +10,7 @@ from themery.analysis.statistics.groups import column_groups
 from themery.analysis.statistics.shares import break_down
 from themery.core.columns import input_documents, parent_rows
 from themery.core.corpus import Corpus
-from themery.core.messages import counted, one_line
+from themery.core.messages import one_line
 from themery.core.model import TopicModel
 from themery.core.periods import date_column
 
@@ -96,7 +96,7 @@ def _note(names: pl.Series, n_shown: int) -> str:
     if (n_writers := names.drop_nulls().n_unique()) > n_shown:
         sentences.append(f"Of {n_writers:,} writers, these {n_shown} have the most documents.")
     if names.null_count():
-        sentences.append(f"No writer is known for {counted(names.null_count(), 'document')}.")
+        sentences.append("Documents that name no writer are not counted here.")
     return " ".join(sentences)
 
 

@@ -78,6 +78,15 @@ def test_a_maildir_with_a_mailbox_that_looks_hidden(saved, tmp_path, is_zipped):
     assert texts(read_input(source)) == exports.TEXTS[:4]
 
 
+@pytest.mark.parametrize(
+    ("written", "sender"),
+    [("Kim at example.org (Kim Bo)", "kim@example.org"), ("Kim at work", "Kim at work")],
+)
+def test_an_address_from_a_lists_archive(saved, written, sender):
+    reading = read_input(saved(f"From: {written}\n\nIt left late.", "a.eml"))
+    assert reading.documents.metadata["sender"].to_list() == [sender]
+
+
 def test_an_outlook_message(saved):
     content = exports.outlook_message("RE: Ferry", f"It left late.\r\n\r\n{OUTLOOK}")
     reading = read_input(saved(content, "a.msg"))

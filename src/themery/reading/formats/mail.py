@@ -31,6 +31,8 @@ _EMLX_LENGTH = re.compile(rb"\d{1,12} *(?:\r\n?|\n)")
 _EMLX_FLAGS = re.compile(rb"<\?xml[^<>]*>[^<>]{0,20}<(?:!DOCTYPE[^<>]{1,2})?plist")
 # The names that an encrypted message's body goes by, in PGP and S/MIME.
 _ENCRYPTED = re.compile(r".*[/.]pgp-encrypted|application/(x-)?pkcs7-mime|smime\.p7m")
+# A mailing list's archive writes "kim at example.org (Kim)".
+_DISGUISED = re.compile(r"^([\w.+-]{1,64}) at ([\w-]+\.[\w.-]+)(?= \(|$)")
 _SIGNATURES = re.compile(r"application/(x-)?(pgp|pkcs7)-signature")
 
 
@@ -225,6 +227,7 @@ def _decoded(header: str) -> str:
 def _people(header: str) -> str | None:
     """Addresses, which are steadier than names; or, where there are none, what was written."""
     found = []
+    header = _DISGUISED.sub(r"\1@\2", header)
     with suppress(RecursionError):
         found = [address for _, address in getaddresses([header[:10_000]]) if "@" in address]
     people = [_decoded(address).lower() for address in found] or [_decoded(header)]
