@@ -120,3 +120,9 @@ def test_one_answer_labels_every_spelling_of_a_short_text(with_nothings):
     labels.assign(listed["id"][0], "nothing")
     assert labels.table()["label"][200:221].to_list() == ["nothing"] * 20 + [None]
     assert labels.progress().unreadable == 30
+
+
+def test_answers_that_teach_nothing_do_not_settle_the_predictions(with_nothings):
+    for row in range(220, 245):
+        with_nothings.assign(row, "music")
+    assert not with_nothings.progress().settled

@@ -136,3 +136,12 @@ def test_dates_stay_dates_on_the_first_sheet(tmp_path):
     write_workbook(project, tmp_path / "coded.xlsx", by=[])
     first = sheets_of(tmp_path / "coded.xlsx")["Answers"][1]
     assert first[:3] == [sent[0], sent[0].date(), "2024-13-45"]
+
+
+def test_the_method_says_when_unsure_predictions_were_kept(survey, tmp_path):
+    project = survey[0]
+    project.labels.from_topics()
+    project.labels.set_unclear_below(0)
+    write_workbook(project, tmp_path / "coded.xlsx")
+    coding = dict(sheets_of(tmp_path / "coded.xlsx")["Method"])["Coding"]
+    assert "Every prediction was kept" in coding and "unclear" not in coding

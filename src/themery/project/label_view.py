@@ -291,6 +291,8 @@ class LabelView:
         if guesses is not None:  # A guess is right if it is any of the answer's labels.
             is_right = learner.given[audited, guesses] & (guesses != NO_LABEL)
             answers = np.where(is_right, guesses, answers)
+        # An approval, or an answer that the classifier cannot read, changes little in any case.
+        is_telling = (hows != "approve") & collection.is_readable[learner.rows]
         by_user = learner.given.sum(axis=0)
         left = ~np.isin(collection.pool, learner.rows)
         scale = (len(collection) - len(learner.rows)) / max(int(left.sum()), 1)
@@ -308,8 +310,7 @@ class LabelView:
             labels=[LabelCount(names[k], int(by_user[k]), int(predicted[k])) for k in names],
             audited=len(self.audited),
             accuracy=accuracy_of(guesses, answers),
-            # Approving what the classifier already believes changes little, and proves nothing.
-            recent_change=recent_change(learner, np.flatnonzero(hows != "approve")),
+            recent_change=recent_change(learner, np.flatnonzero(is_telling)),
             lapsed=len(drawn) - len(self.audited),
             estimated=collection.is_large,
             misses=[] if guesses is None else self._misses(audited, answers, guesses),

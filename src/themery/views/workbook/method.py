@@ -36,10 +36,11 @@ def _coding(codes: Codes) -> str:
             f"and an answer is unclear if that is under {UNCLEAR_BELOW:.0%}."
         )
     ledger = codes.view.state.ledger
-    text += (
-        " The confidence is the estimated chance that a prediction is right, and one under "
-        f"{ledger.unclear_below:.0%} is unclear."
-    )
+    text += " The confidence is the estimated chance that a prediction is right"
+    if ledger.unclear_below:
+        text += f", and one under {ledger.unclear_below:.0%} is unclear."
+    else:
+        text += ". Every prediction was kept, however unsure."
     if ledger.several:
         text += " An answer can have several codes, so percentages can add up to more than 100."
     return text
@@ -56,8 +57,10 @@ def coding_method(codes: Codes, shares: Shares | None, weights: str | None) -> d
         paragraphs["Accuracy"] = (
             f"In a random check, {accuracy.right:,} of {accuracy.audited:,} answers were predicted "
             f"right without having been seen (95% interval {accuracy.low:.0%} to "
-            f"{accuracy.high:.0%}). That includes predictions which would be left as unclear."
+            f"{accuracy.high:.0%})."
         )
+        if codes.view.state.ledger.unclear_below:
+            paragraphs["Accuracy"] += " That includes predictions which would be left as unclear."
         if codes.view.state.ledger.several:
             paragraphs["Accuracy"] += (
                 " A prediction counts as right if its likeliest code is one of the answer's codes."
