@@ -169,7 +169,7 @@ def _is_closed_question(name: str, sample: pl.Series, table: Table) -> bool:
     counts = parts.rename("part").value_counts()
     letters = counts["part"].str.len_chars() * counts["count"]
     ticked = letters.filter(counts["count"] >= _FEWEST_TICKS)
-    return bool(ticked.sum() >= _TICKED_SHARE * letters.sum())
+    return int(ticked.sum()) >= _TICKED_SHARE * int(letters.sum())
 
 
 def _samples(frame: pl.DataFrame, in_use: Sequence[str] = ()) -> dict[str, pl.Series]:
