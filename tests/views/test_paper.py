@@ -5,6 +5,7 @@ import io
 import re
 import runpy
 import sys
+from types import SimpleNamespace
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
@@ -19,8 +20,10 @@ from scipy.io import mmread
 import themery
 from tests.manual_files import speeches
 from themery import Project, analysis, views
+from themery.cli import run
 from themery.core.errors import ProjectError, SettingError
-from themery.edits import DescribeTopic, RenameTopic, StopWord
+from themery.edits import DescribeTopic, MergeTopics, RenameTopic, StopWord
+from themery.views.paper.tables import PaperTable
 
 NAME = r"R&D at 100% \input{x}, and the long dispute over arms between the two superpowers"
 
@@ -88,7 +91,7 @@ def test_a_table_that_the_user_has_changed_is_kept(project, tmp_path):
 
 def test_the_methods_cite_exactly_their_references(project, effects):
     methods = views.paper_methods(project, effects)
-    for words in ("1 further stop word", "12 values of 'country'", "did not check", "on bloc"):
+    for words in ("1 further stop word", "12 clusters by 'country'", "did not check", "on bloc"):
         assert words in methods.paragraph
     keys = {entry.key for entry in bibtexparser.parse_string(methods.bibtex()).entries}
     assert set(re.findall(r"cite\w*\{(\w+)\}", methods.latex())) == keys
@@ -160,3 +163,78 @@ def test_the_files_for_r_agree_with_the_model(project, tmp_path):
     assert np.array_equal(counts.sum(axis=1), project.model.doc_lengths)
     assert np.allclose(theta.to_numpy(), project.model.doc_topic, atol=1e-6)
     assert meta.select("bloc", "year").equals(speeches().select("bloc", "year"))
+
+
+@pytest.fixture(scope="module")
+def with_copies(tmp_path_factory):
+    table = speeches()
+    table = pl.concat([table, table.head(7)]).with_columns(weight=1 + pl.col("year") % 3)
+    folder = tmp_path_factory.mktemp("copies")
+    table.write_csv(folder / "speeches.csv")
+    corpus = themery.read(folder / "speeches.csv", max_share=0.3)
+    estimator = themery.NeighbourLDA(6, prior_strength=1)
+    project = Project.create(folder / "p.themery", corpus, estimator)
+    project.edit(MergeTopics(0, 1))
+    project.edit(RenameTopic(0, "Arms"))
+    return project
+
+
+def test_the_methods_say_how_the_standard_model_was_fitted(with_copies):
+    methods = views.paper_methods(with_copies)
+    for words in (
+        "in over 30% of the documents",
+        "(neighbour LDA)",
+        "at strength 1, adds pseudo-counts to α",
+        "The fit was for 6 topics",
+        "has 5 topics",
+        "named 4 topics automatically",
+    ):
+        assert words in methods.paragraph
+    assert "The Themery project. Themery" in str(methods)
+    assert "Blei, David M.; Ng, Andrew Y. and Jordan" in str(methods)
+    assert "passed over" in views.paper_topics(with_copies.model).note
+
+
+def test_the_method_of_effects_says_how_documents_were_weighted(with_copies):
+    model, corpus = with_copies.model, with_copies.corpus
+    weighted = analysis.estimate_effects(model, corpus, "bloc", "country", weights="weight")
+    assert weighted.fit.n_copies == np.count_nonzero(model.doc_lengths[-7:]) > 1
+    for words in ("weighted least squares", "those in 'weight'", f"{weighted.fit.n_copies} repeat"):
+        assert words in weighted.method
+    plain = analysis.estimate_effects(model, corpus, "bloc", "none")
+    assert "weight" not in plain.method and "copies" not in plain.method
+    own = analysis.estimate_effects(model, corpus, "country", "country")
+    assert "'country' itself are not clustered" in own.method
+
+
+def test_one_covariate_is_shown_with_the_others_held_equal(project, tmp_path):
+    formula = "bloc + s(year, df=4)"
+    both = analysis.estimate_effects(project.model, project.corpus, formula, "country")
+    expected = both.table.filter(covariate="bloc")
+    assert both.only("BLOC").table.equals(expected)
+    assert both.only("year").axes == ("year", None)
+    flags = [str(project.path), "--formula", formula, "--unit", "country", "--covariate", "bloc"]
+    assert run(["effects", *flags, "--chart", str(tmp_path / "f.svg")]) == 0
+    drawn = pl.read_csv(tmp_path / "f.table.csv")
+    np.testing.assert_allclose(drawn["effect"], expected["effect"], atol=1e-5)
+    assert run(["table", *flags, "-o", str(tmp_path / "t.docx")]) == 0
+    assert len(docx.Document(tmp_path / "t.docx").tables[0].rows) == 1 + expected.height
+
+
+def test_numbers_in_a_word_table_have_room_beside_long_names():
+    rows = [[NAME, NAME, "−11.24*", "[−10.60, −5.32]", "<0.001"]]
+    header = ["Comparison", "Topic", "Effect", "95% interval", "q"]
+    content = PaperTable("Effects", header, rows, (2, 3, 4), "").word()
+    widths = [column.width.pt for column in docx.Document(io.BytesIO(content)).tables[0].columns]
+    assert sum(widths) == pytest.approx(6 * 72, abs=1)
+    for width, number in zip(widths[2:], rows[0][2:], strict=True):
+        assert width - 10.8 > 0.6 * 9 * len(number)  # Word's margins, and digits at 9 points.
+
+
+def test_a_bundle_names_the_commit_that_was_installed(project, tmp_path, monkeypatch):
+    origin = '{"url": "file:///private", "vcs_info": {"vcs": "git", "commit_id": "abc123"}}'
+    installed = SimpleNamespace(read_text=lambda name: origin)
+    monkeypatch.setattr("themery.views.paper.bundle.distribution", lambda name: installed)
+    views.write_bundle(project, tmp_path / "b.zip")
+    readme = ZipFile(tmp_path / "b.zip").read("README.md").decode()
+    assert "git+ADDRESS@abc123" in readme and "private" not in readme

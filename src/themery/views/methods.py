@@ -35,6 +35,7 @@ _CHOICES = {
     "combiner",
 }
 _LONGEST_VALUE = 2000
+_MODEL_NAMES = {"neighbour": "neighbour LDA", "lda": "LDA", "lsi": "LSI", "shlda": "SHLDA"}
 # These edits leave every topic's words and documents as they were.
 _NAMING = {"rename", "describe", "rename-group"}
 _ARRANGING = {"group", "ungroup", "leave-group", "propose-groups", "set-aside", "bring-back"}
@@ -165,10 +166,10 @@ def _sentences(
         rows = counted(empty, row_noun(corpus))
         if private and empty < LEAST_DOCUMENTS:
             rows = f"few {row_noun(corpus)}s"
-        yield f"No share counts the {rows} with no word left."
+        yield f"The topics' shares leave out the {rows} with no word left."
     seed = model.settings.get("random_state")
     yield (
-        f"The model ({model.kind}) was fitted with {maker}"
+        f"The model ({_MODEL_NAMES.get(model.kind, model.kind)}) was fitted with {maker}"
         + ("." if seed is None else f", from random seed {seed}.")
     )
     yield from (method(model) for method in offered(model, "method"))
@@ -208,7 +209,11 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
     changed = {0: "was not changed afterwards", 1: "was then changed once"}.get(
         count, f"was then changed {count:,} times"
     )
-    last = f"It {changed}, and has {counted(model.n_topics, 'topic')}."
+    last = f"The model {changed}, and has {counted(model.n_topics, 'topic')}."
+    kinds = {entry.action.get("action") for entry in done}
+    asked = model.settings.get("n_components")
+    if isinstance(asked, int) and asked != model.n_topics and not kinds & {"polish", "switch"}:
+        last = f"The fit was for {counted(asked, 'topic')}. {last}"
     if compared := done[0].action.get("topics_compared"):
         last += (
             f" The number for the fit, {done[0].action['topics_chosen']}, was chosen automatically "
@@ -219,7 +224,6 @@ def describe_methods(project: Project, with_text: bool = True) -> Methods:
             f" The number for the fit, {suggested[1]}, was chosen automatically, by the silhouette "
             "and modularity of clusters in a graph of similar documents."
         )
-    kinds = {entry.action.get("action") for entry in done}
     if "polish" in kinds:
         last += " It began as an anchor model, which Gibbs sampling then polished."
     if "switch" in kinds:

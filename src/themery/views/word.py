@@ -16,10 +16,32 @@ _TABLE_POINTS = 9
 _TEXT_INCHES, _COMPACT_INCHES = 6.0, 7.0
 # A column is as wide as its longest cell, within these numbers of characters.
 _NARROWEST, _WIDEST = 6, 40
+# A digit in a wide font, and the two margins of a cell.
+_DIGIT_INCHES, _MARGIN_INCHES = 0.64 * _TABLE_POINTS / 72, 0.18
 
 
 def _text(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def _column_inches(
+    lines: Sequence[Sequence[str]], numbers: Sequence[int], inches: float
+) -> list[float]:
+    """Text can wrap and a number cannot, so the columns of numbers get their room first."""
+    columns = list(zip(*lines, strict=True))
+    sizes = [min(max(_NARROWEST, *map(len, column)), _WIDEST) + 3 for column in columns]
+    widths = [inches * size / sum(sizes) for size in sizes]
+    needed = {}
+    for place in numbers:
+        first, *cells = columns[place]
+        heading = max(map(len, first.split()), default=0) + 2  # It is bold, and so wider.
+        longest = max([heading, *map(len, cells)])
+        needed[place] = max(widths[place], longest * _DIGIT_INCHES + _MARGIN_INCHES)
+    text_inches = sum(width for place, width in enumerate(widths) if place not in needed)
+    left = inches - sum(needed.values())
+    if not text_inches or left < text_inches / 2:  # There is no room to give.
+        return widths
+    return [needed.get(place, width * left / text_inches) for place, width in enumerate(widths)]
 
 
 def is_ours(content: bytes) -> bool:
@@ -175,12 +197,9 @@ class WordDocument:
         lines = list(rows) if header is None else [header, *rows]
         table = self._document.add_table(0, len(lines[0]), "Light Shading")
         table.autofit = False
-        lengths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        for place in right if header else ():  # A bold heading of one word must not break.
-            lengths[place] = max(lengths[place], len(lines[0][place]) + 3)
-        sizes = [min(max(length, _NARROWEST), _WIDEST) + 3 for length in lengths]
-        for column, size in zip(table.columns, sizes, strict=True):
-            column.width = Inches(self._inches * size / sum(sizes))
+        widths = _column_inches(lines, right, self._inches)
+        for column, inches in zip(table.columns, widths, strict=True):
+            column.width = Inches(inches)
         look = table._tbl.tblPr.xpath("w:tblLook")[0]
         namespace = look.tag.removesuffix("tblLook")
         look.attrib.clear()

@@ -9,6 +9,7 @@ import polars as pl
 
 from themery.analysis.statistics.effects import prior_pulls
 from themery.analysis.statistics.intervals import check_level
+from themery.analysis.statistics.regression_method import regression_sentences
 from themery.analysis.statistics.stream_trends import with_drifts
 from themery.analysis.warnings import check_same_documents
 from themery.core.arrays import Array
@@ -42,6 +43,7 @@ class FormulaEffects:
         topics: Each topic's name, by its id.
         fit: The design, the unit and the weights.
         undecided: The comparisons that the documents cannot make, which have no row.
+        covariate: The column that `only` chose, if any.
     """
 
     table: pl.DataFrame
@@ -49,6 +51,7 @@ class FormulaEffects:
     level: float
     fit: FormulaFit
     undecided: list[str]
+    covariate: str | None = None
 
     def __repr__(self) -> str:
         return repr(self.table)
@@ -78,7 +81,7 @@ class FormulaEffects:
     def note(self) -> str:
         """Sentences on what counts as independent, and on what was left out."""
         fit = self.fit
-        sentences = [describe_units(None, self.n_documents - len(np.unique(fit.sources)))]
+        sentences = [describe_units(None, fit.n_copies)]
         sentences.append(describe_units(self.clustered_by, 0))
         if fit.n_blank:
             sentences.append(f"Left out {counted(fit.n_blank, 'document')} with a blank value.")
@@ -95,30 +98,31 @@ class FormulaEffects:
     @property
     def method(self) -> str:
         """Sentences for a paper, on how the effects and their intervals were made."""
-        independent = f"the {self.n_units:,} values of {self.clustered_by!r}"
-        if self.clustered_by is None:
-            independent = "documents, apart from copies of one another,"
-        sentences = [
-            f"Each share was regressed on {self.formula} by least squares, in "
-            f"{counted(self.n_documents, 'document')}.",
-            "Standard errors are cluster-robust (CR2), with Bell and McCaffrey's (2002) degrees "
-            f"of freedom, and assume that {independent} are independent.",
-        ]
-        if self.fit.outcomes.variances is not None:
-            sentences.append(
-                "They include the posterior variance of each document's shares, and take the "
-                "topics as given."
+        return " ".join(regression_sentences(self.fit))
+
+    @property
+    def terms(self) -> list[tuple[Variable, ...]]:
+        """The terms of the formula that the `table` has."""
+        if self.covariate is None:
+            return self.fit.terms
+        chosen = self.variable(self.covariate)
+        return [term for term in self.fit.terms if chosen in term]
+
+    def only(self, covariate: str) -> "FormulaEffects":
+        """One column's comparisons and interactions, with the other columns still held equal.
+
+        Example:
+            `estimate_effects(model, corpus, "bloc + year").only("bloc").table`
+        """
+        chosen = replace(self, covariate=self.variable(covariate).column)
+        names = [_term_name(term) for term in chosen.terms]
+        table = self.table.filter(pl.col("covariate").is_in(names))
+        if table.is_empty():
+            raise CorpusError(
+                f"The documents cannot show the effect of {chosen.covariate!r}: it follows from "
+                "the formula's other columns."
             )
-        if self.fit.outcomes.drifts is not None:
-            sentences.append(
-                "A stream's topics move, so the intervals also cover what its commonest words "
-                "alone would show."
-            )
-        sentences.append(
-            "The false discovery rate is controlled across each covariate's comparisons and all "
-            "topics (Benjamini and Hochberg 1995)."
-        )
-        return " ".join(sentences)
+        return replace(chosen, table=table)
 
     def variable(self, column: str) -> Variable:
         """The formula's variable for a column, whatever the letter case of its name."""
@@ -132,10 +136,10 @@ class FormulaEffects:
     @property
     def axes(self) -> tuple[str, str | None]:
         """The `over` and `by` that `predictions` takes by default: a measurement, and groups."""
-        variables = self.fit.variables
+        variables = list(dict.fromkeys(each for term in self.terms for each in term))
         measures = [each for each in variables if isinstance(each, Line)]
         over = max(measures, key=lambda each: each.n_terms, default=variables[0])
-        joined = [each for term in self.fit.terms if over in term for each in term]
+        joined = [each for term in self.terms if over in term for each in term]
         others = [*joined, *variables] if measures else joined
         groups = (each for each in others if isinstance(each, Category) and each is not over)
         return over.column, next(
@@ -297,11 +301,15 @@ def adjusted_chances(chances: Array) -> Array:
     return adjusted
 
 
+def _term_name(term: Sequence[Variable]) -> str:
+    return " × ".join(each.column for each in term)
+
+
 def _comparisons(fit: FormulaFit, term: Sequence[Variable]) -> tuple[pl.DataFrame, Array, Array]:
     """A term's comparisons: their rows, their contrasts, and whether each has a lone level."""
     averages = {each: fit.average(each) for each in fit.variables}
     lone_levels = [fit.lone_levels(each) for each in term]
-    covariate = " × ".join(each.column for each in term)
+    covariate = _term_name(term)
     rows, contrasts, lone = [], [], []
     for parts in product(*(each.comparisons() for each in term)):
         name = parts[0].name if len(parts) == 1 else " × ".join(f"({p.name})" for p in parts)

@@ -96,6 +96,7 @@ class FormulaFit:
         aliases: Kept terms by all terms: how each follows from those that were kept.
         sources, unit: For each document that is used, its source and its unit.
         n_blank: The documents that were left out for lack of a value or a weight.
+        weighted_by: The column of sampling weights, if any.
     """
 
     formula: str
@@ -108,6 +109,7 @@ class FormulaFit:
     sources: Array
     unit: Unit
     n_blank: int
+    weighted_by: str | None = None
 
     @classmethod
     def of(
@@ -140,13 +142,18 @@ class FormulaFit:
         kept, aliases = _independent_terms(design)
         spelt = " + ".join(":".join(map(str, term)) for term in written)
         arrays = own_weights, design[:, kept], kept, aliases, sources[rows]
-        return cls(
-            spelt, terms, outcomes, *arrays, Unit(found.column, found.numbers[rows]), n_blank
-        )
+        units = Unit(found.column, found.numbers[rows])
+        weighted_by = None if weights is None else metadata_column(corpus, weights).name
+        return cls(spelt, terms, outcomes, *arrays, units, n_blank, weighted_by)
 
     @property
     def variables(self) -> list[Variable]:
         return [term[0] for term in self.terms if len(term) == 1]
+
+    @property
+    def n_copies(self) -> int:
+        """The documents that repeat or translate an earlier one."""
+        return len(self.sources) - len(np.unique(self.sources))
 
     @property
     def n_units(self) -> int:

@@ -131,7 +131,7 @@ def formula_chart(
     model: TopicModel | None, effects: "FormulaEffects", topics: Sequence[int] | None = None
 ) -> Chart:
     """The chart that suits a formula: curves if it has one or an interaction, else the effects."""
-    if any(len(term) > 1 or term[0].is_curved for term in effects.fit.terms):
+    if any(len(term) > 1 or term[0].is_curved for term in effects.terms):
         return curves_chart(model, effects, topics)
     table, names = _of_topics(effects.table, _chosen_labels(model, effects, topics))
     drawn = _effect_rows("Effects", table, names, "discovery")

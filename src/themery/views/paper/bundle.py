@@ -7,7 +7,7 @@ import os
 import platform
 import re
 import shutil
-from importlib.metadata import PackageNotFoundError, requires, version
+from importlib.metadata import PackageNotFoundError, distribution, requires, version
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,8 +28,12 @@ _README = """# Replication files
 
 ## To rebuild the model
 
-{texts} Then, in this folder, with Python {python}:
+{texts}
 
+Install Themery {version} with Python {python}, from its repository, whose address goes in place of
+`ADDRESS`. In this folder:
+
+    pip install "themery @ git+ADDRESS{at_commit}"
     pip install -r requirements.txt
     python rebuild.py
 
@@ -107,6 +111,13 @@ def _requirements() -> str:
     return "".join(lines)
 
 
+def _commit() -> str | None:
+    """The commit that was installed from git. Commits with one version may fit differently."""
+    origin = json.loads(distribution("themery").read_text("direct_url.json") or "{}")
+    commit: str | None = origin.get("vcs_info", {}).get("commit_id")
+    return commit
+
+
 def _write_project(project: Project, archive: ZipFile) -> None:
     """A copy of the project goes in, purged of what `undo` took out."""
     with TemporaryDirectory("", "themery-", mmap.folder(), ignore_cleanup_errors=True) as folder:
@@ -148,8 +159,13 @@ def write_bundle(
     written = json.dumps(settings, indent=2, ensure_ascii=False)
     for source, place in places.items():
         written = written.replace(json.dumps(source, ensure_ascii=False), json.dumps(place))
+    commit = _commit()
     readme = _README.format(
-        paragraph=methods.paragraph, texts=_TEXTS[with_text], python=settings["python"]
+        paragraph=methods.paragraph,
+        texts=_TEXTS[with_text],
+        version=version("themery"),
+        python=settings["python"],
+        at_commit=f"@{commit}" if commit else "",
     )
     with new_archive(project, Path(path), "bundle", overwrite) as archive:
         archive.writestr("README.md", readme)

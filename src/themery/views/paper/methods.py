@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from themery.core.messages import counted
+from themery.core.model import TopicModel
 from themery.project import Project, judging
 from themery.views.methods import describe_methods
 from themery.views.paper import references
@@ -38,7 +39,10 @@ class PaperMethods:
     references: list[Reference]
 
     def __str__(self) -> str:
-        return "\n\n".join([self.paragraph, "\n".join(map(str, self.references))]).strip()
+        return "\n\n".join([self.paragraph, "\n".join(self._listed())])
+
+    def _listed(self) -> list[str]:
+        return sorted([*map(str, self.references), references.own_reference()])
 
     def bibtex(self) -> str:
         """The references, and Themery itself."""
@@ -59,7 +63,7 @@ class PaperMethods:
         document.heading("Methods")
         document.paragraph(self.paragraph)
         document.heading("References")
-        for reference in sorted(map(str, self.references)):
+        for reference in self._listed():
             document.paragraph(reference)
         return document.to_bytes()
 
@@ -92,6 +96,12 @@ def _changes(project: Project) -> Iterator[str]:
         yield f"We {in_words(steps)}."
 
 
+def _names(model: TopicModel) -> Iterator[str]:
+    drawn = [t for t in model.topic_ids if t not in model.names and not model.writer(t)]
+    if drawn:
+        yield f"Themery named {counted(len(drawn), 'topic')} automatically."
+
+
 def _stability(project: Project) -> Iterator[str]:
     if (checked := judging.kept_stability(project)) is None:
         yield "We did not check whether other random seeds give the same topics."
@@ -114,7 +124,7 @@ def paper_methods(project: Project, effects: "FormulaEffects | None" = None) -> 
         `paper_methods(project, effects).save("methods.tex")`
     """
     cited = references.references_of(project.model)
-    sentences = [describe_methods(project).paragraph, *_changes(project)]
+    sentences = [describe_methods(project).paragraph, *_changes(project), *_names(project.model)]
     if cited:
         sentences.append(f"The model builds on earlier work ({'; '.join(c.cited for c in cited)}).")
     sentences += _stability(project)

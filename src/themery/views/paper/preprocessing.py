@@ -12,11 +12,12 @@ def in_words(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def _dropped(rules: Rules, noun_of_rows: str) -> list[str]:
+def _dropped(rules: Rules, max_share: float | None, noun_of_rows: str) -> list[str]:
+    too_many = "too many" if max_share is None else f"over {100 * max_share:g}% of the"
     lists = [
         (rules.stop_words, "a list of {}", "stop word"),
         (rules.derived_stop_words, "{} learnt from the documents", "stop word"),
-        (rules.too_common, f"{{}} found in too many {noun_of_rows}s", "word"),
+        (rules.too_common, f"{{}} found in {too_many} {noun_of_rows}s", "word"),
         (rules.of_one_source, "{} peculiar to one source", "word"),
     ]
     dropped = [text.format(counted(len(words), noun)) for words, text, noun in lists if words]
@@ -40,7 +41,7 @@ def preprocessing_steps(recipe: Recipe, noun_of_rows: str) -> Iterator[str]:
     for rules in recipe.rules:
         we = f"In {language_name(rules.language)}, we" if len(recipe.rules) > 1 else "We"
         steps = []
-        if dropped := _dropped(rules, noun_of_rows):
+        if dropped := _dropped(rules, recipe.max_share, noun_of_rows):
             steps.append(f"dropped {in_words(dropped)}")
         if n_phrases := len(rules.found_phrases) + len(rules.small_phrases):
             steps.append(f"joined {counted(n_phrases, 'phrase')} found in the text")

@@ -34,7 +34,9 @@ class Reference:
     def __str__(self) -> str:
         pages = self.pages and self.pages.replace("--", "–")
         place = ", ".join(str(each) for each in (self.source, self.volume, pages) if each)
-        return f"{self.authors} ({self.year}). {self.title}. {place}."
+        *others, last = self.authors.split(" and ")
+        authors = f"{'; '.join(others)} and {last}" if others else last
+        return f"{authors} ({self.year}). {self.title}. {place}."
 
     def bibtex(self) -> str:
         kind, source = ("article", "journal") if self.volume else ("inproceedings", "booktitle")
@@ -43,6 +45,12 @@ class Reference:
         fields["year"] = str(self.year)
         lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
         return f"@{kind}{{{self.key},\n{lines}}}\n"
+
+
+def own_reference() -> str:
+    """Themery's line in a list of references."""
+    title = "Themery: a topic-modelling workbench"
+    return f"The Themery project. {title}. Version {version('themery')}."
 
 
 def own_bibtex() -> str:

@@ -96,6 +96,11 @@ def paper_topics(
         words = model.interpretation.topic_summary(model, topic, n_words).replace("_", " ")
         rows.append([str(topic), model.name(topic), f"{100 * shares[topic]:.1f}", words])
     note = f"A share is the topic’s mean share of the {model.interpretation.whole}."
+    if any(part.prefers_own_words for part in model.parts.values()):
+        note += (
+            " Words are in order of probability. After the first, those that are not far commoner"
+            " in this topic than in the others are passed over."
+        )
     if len(rows) < model.n_topics:
         note += f" The table has {len(rows)} of the model’s {model.n_topics} topics."
     header = ["Topic", "Name", "Share (%)", "Leading words"]
@@ -130,5 +135,8 @@ def paper_effects(effects: "FormulaEffects", topics: Sequence[int] | None = None
         f"{effects.method} * marks q under {1 - effects.level:.3g}; the intervals are not "
         "corrected."
     )
+    if table["low"].has_nulls():
+        one = "document" if effects.clustered_by is None else repr(effects.clustered_by)
+        note += f" A group with only one {one} has no interval."
     header = ["Comparison", "Topic", "Effect", f"{level:g}% interval", "q"]
     return PaperTable("Effects on the topics’ shares", header, rows, (2, 3, 4), note)

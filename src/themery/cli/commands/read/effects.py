@@ -149,7 +149,8 @@ def effects(
         str | None,
         typer.Option(
             metavar="COL",
-            help="Show only this one of the columns that a correlated model was fitted with.",
+            help="Show only this column of the formula, or of those that a correlated model was "
+            "fitted with. The others are still held equal.",
         ),
     ] = None,
     topics: Topics = None,
@@ -191,7 +192,7 @@ def effects(
 
     own_flags = "--weights", "--roll-up", "--labels", "--curves", "--robustness"
     used_only("with --formula", formula is not None, *own_flags)
-    used_only("without --formula", formula is None, "--covariate")
+    used_only("without --robustness", not robustness, "--covariate")
     used_only("with --robustness", robustness, "--seeds", "--threads")
     used_only(
         "without --robustness", not robustness, "--roll-up", "--labels", "--curves", "--topic"
@@ -206,6 +207,8 @@ def effects(
         found = opened.labels.effects(formula, unit, weights=weights, level=level)
     else:
         found = estimate_effects(model, opened.corpus, formula, unit, weights=weights, level=level)
+    if covariate is not None:
+        found = found.only(covariate)
     if unknown := [topic for topic in topics or () if topic not in found.topics]:
         raise UnknownError(f"There is no topic {unknown[0]}. Try {listed(list(found.topics))}.")
     if found.note:

@@ -51,6 +51,13 @@ def table(
     project: ProjectPath,
     output: Annotated[Path, _output("A .tex or .docx.")],
     formula: Formula = None,
+    covariate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL",
+            help="Show only this column of the formula. The others are still held equal.",
+        ),
+    ] = None,
     topics: Topics = None,
     n_words: Annotated[
         int, typer.Option("-n", "--words", min=1, metavar="N", help="Words of each topic.")
@@ -65,13 +72,15 @@ def table(
     from themery.views.paper.tables import paper_effects, paper_topics
 
     used_only("without --formula", formula is None, "--words")
+    used_only("with --formula", formula is not None, "--covariate")
     opened = open_project(project)
     opened.check_output(output)
     model = at_level(opened.model, roll_up)
     for topic in topics or ():
         model.position(topic)
     if effects := _effects(opened, model, formula, unit, weights, level):
-        made = paper_effects(effects, topics or shown_topics(model))
+        shown = effects if covariate is None else effects.only(covariate)
+        made = paper_effects(shown, topics or shown_topics(model))
     else:
         made = paper_topics(model, n_words, topics)
     made.save(output, overwrite=overwriting())
