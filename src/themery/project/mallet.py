@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from themery.analysis.diagnostics import assigned_tokens, count_table
+from themery.analysis.token_topics import PeriodTopics, likeliest_topics
 from themery.core.arrays import Array, offsets_of
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
@@ -148,17 +149,31 @@ def _opening(path: Path) -> list[list[str]]:
     return [header.split(), token.split()[:-1]]
 
 
+def _with_copies_assigned(model: TopicModel, corpus: Corpus) -> TopicModel:
+    """MALLET refuses a state that lacks any token of its corpus, and a copy's have no topic."""
+    part = model.assignments
+    if part is None or part.copies is None or len(part.topics) != corpus.n_tokens:
+        return model
+    topics, ids = part.topics.copy(), np.array(model.topic_ids)
+    for row in part.copies[:, 0].tolist():
+        tokens = np.arange(corpus.offsets[row], corpus.offsets[row + 1])
+        places = likeliest_topics(PeriodTopics(model), row, corpus.words[tokens])
+        topics[tokens[places >= 0]] = ids[places[places >= 0]]
+    return model.with_parts(part | {"topics": topics})
+
+
 def write_state(
     model: TopicModel, corpus: Corpus, path: str | PathLike[str], *, overwrite: bool = False
 ) -> None:
     """Write a state file, packed if its name ends in `.gz`, as MALLET expects.
 
     Topics are numbered from 0 in the order of `topic_ids`, and words as MALLET numbers them when
-    it imports the corpus. A token that has no topic is left out. Without `overwrite`, only a
-    state of the same documents is replaced.
+    it imports the corpus. A stopped word is left out, and each word of a copy has its likeliest
+    topic. Without `overwrite`, only a state of the same documents is replaced.
     """
     path = Path(path)
     refuse_project_files(path)
+    model = _with_copies_assigned(model, corpus)
     corpus, topics = assigned_tokens(model, corpus, "MALLET's state file")
     rows = corpus.token_rows()
     ids, firsts = np.unique(corpus.words, return_index=True)
