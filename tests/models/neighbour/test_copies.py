@@ -4,6 +4,7 @@ import pytest
 import themery
 from themery import edits
 from themery.inference.gibbs.chain import UNASSIGNED
+from themery.project.mallet import read_state, write_state
 from themery.runtime.monitor import Monitor
 from themery.steering.add_documents import add_documents
 from themery.steering.applying import apply_edit
@@ -72,6 +73,22 @@ def test_copies_still_count_once_after_an_edit(corpus, edit):
     assert (has_topic == (corpus.token_rows() < N_ORIGINALS)).all()
     assert story_tokens(model) < 3
     assert np.allclose(model.doc_weights.sum(axis=1), corpus.lengths, rtol=0.01)
+
+
+@pytest.mark.parametrize("strength", [0, 1])
+def test_a_topic_that_is_made_from_a_near_copy_has_its_words(corpus, strength):
+    edit = edits.CreateTopicFromDocuments((N_ORIGINALS + 3,))
+    model = apply_edit(fitted(corpus, prior_strength=strength), corpus, edit).model
+    assert model.word_weights[3, model.vocabulary.index("story0")] == pytest.approx(1, abs=0.4)
+    assert (model.assignments.topics[corpus.offsets[N_ORIGINALS] :] == UNASSIGNED).all()
+
+
+def test_mallets_state_has_the_copies_as_its_corpus_does(corpus, tmp_path):
+    model = apply_edit(fitted(corpus, prior_strength=1), corpus, edits.StopWord("story1")).model
+    write_state(model, corpus, tmp_path / "state.txt")
+    again, listed = read_state(tmp_path / "state.txt")
+    assert list(listed) == [[word for word in words if word != "story1"] for words in corpus]
+    assert (again.main_topics == model.main_topics).all()
 
 
 def test_copies_that_are_added_later_count_once():

@@ -57,6 +57,20 @@ def move_documents(draft: Draft, edit: MoveDocuments) -> None:
 def create_topic_from_documents(draft: Draft, edit: CreateTopicFromDocuments) -> None:
     topic = draft.add_topic(float(np.median(draft.alpha)))
     move_documents(draft, MoveDocuments(topic, edit.documents))
+    # A copy's tokens do not count, so the text that it repeats must give the topic its words.
+    named = np.concatenate([_worded_rows(draft, each) for each in edit.documents])
+    _move_tokens(draft, _originals_of(draft, named), draft.place(topic))
+
+
+def _originals_of(draft: Draft, rows: Array) -> Array:
+    """The texts that count in place of the copies among these rows."""
+    repeated = dict(draft.copies.tolist())
+    originals = set()
+    for row in repeated.keys() & rows.tolist():
+        while row in repeated:
+            row = repeated[row]
+        originals.add(row)
+    return np.array(sorted(originals), np.int64)
 
 
 def _worded_rows(draft: Draft, document: str | int) -> Array:
