@@ -58,6 +58,17 @@ def test_nothing_is_folded_in_until_it_is_read_nor_once_it_is_saved(project, mon
     assert digest(Project.open(project.path).model) == digest(project.model)
 
 
+def test_shares_that_are_read_and_never_saved_do_not_pile_up(project, monkeypatch):
+    monkeypatch.setattr(SIZES, "max_edits_behind", 2)
+    were_saved = []
+    for number in range(6):
+        project.edit(edits.StopWord(f"w{number}"), wait=False)
+        weights = project.model.doc_weights
+        were_saved.append(project.is_caught_up)
+    assert were_saved == [False, False, True] * 2
+    assert_array_equal(Project.open(project.path).model.doc_weights, weights)
+
+
 def test_the_shares_of_an_edit_that_was_dropped_leave_no_file(project):
     files = set((project.path / "data").iterdir())
     project.edit(edits.DeleteTopic(2), wait=False)

@@ -61,6 +61,8 @@ class Sizes:
     refresh_piece_tokens = 3_000_000
     # In a corpus of fewer tokens they are found so soon that an edit always waits for them.
     late_refresh_min_tokens = 5_000_000
+    # So many edits in a row may leave them unsaved. Each costs memory, and time at every opening.
+    max_edits_behind = 16
     # An edit that reaches more tokens learns the topics' words from a sample of this many.
     edit_sample_tokens = 1_500_000
     # Entries times topics in one task. Less is not worth a thread; more would keep Ctrl-C waiting.

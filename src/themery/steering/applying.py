@@ -21,9 +21,6 @@ from themery.steering.changes import Change
 from themery.steering.edits import KINDS, Edit, MustLink
 from themery.steering.hierarchy import with_hierarchy_kept
 
-# Each edit whose documents have not caught up keeps its topics in memory.
-_MOST_EDITS_BEHIND = 16
-
 
 def editors_of(model: TopicModel) -> list[str]:
     """The `EDITORS` that can work on this model, the most particular first."""
@@ -93,7 +90,7 @@ def apply_edit(
 def _with_weights_found(change: Change, wait: bool, monitor: Monitor | None) -> Change:
     weights = held(change.model, "doc_weights")
     is_small = change.corpus.n_tokens < SIZES.late_refresh_min_tokens
-    if wait or is_small or weights.depth > _MOST_EDITS_BEHIND:
+    if wait or is_small or weights.depth > SIZES.max_edits_behind:
         return replace(change, model=replaced(change.model, doc_weights=weights.find_all(monitor)))
     return change
 

@@ -13,6 +13,7 @@ from themery.core.documents import Documents
 from themery.core.errors import ProjectError
 from themery.core.lazy_arrays import Deferred, held
 from themery.core.model import TopicModel
+from themery.core.sizes import SIZES
 from themery.store import refreshes
 from themery.store.deltas import Deltas
 from themery.store.documents import StoredColumn, files_in, read_documents, write_documents
@@ -207,7 +208,17 @@ class Snapshot:
         if weights is ours:
             is_intact = weights.loaded is None or not weights.loaded.flags.writeable
             return self.record.get("refresh") if is_intact else None
-        return [self.number, number] if getattr(weights, "base", None) is ours else None
+        may_wait = self._edits_behind() < SIZES.max_edits_behind
+        is_ours_edited = getattr(weights, "base", None) is ours
+        return [self.number, number] if may_wait and is_ours_edited else None
+
+    def _edits_behind(self) -> int:
+        """How many edits' weights would have to be found again, to read this revision's."""
+        record, count = self.record, 0
+        while "refresh" in record and record["refresh"][1] not in self._weights:
+            record = self._records[record["refresh"][0]]
+            count += 1
+        return count
 
     def write_next(
         self,
