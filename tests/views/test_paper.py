@@ -227,8 +227,8 @@ def test_numbers_in_a_word_table_have_room_beside_long_names():
     content = PaperTable("Effects", header, rows, (2, 3, 4), "").word()
     widths = [column.width.pt for column in docx.Document(io.BytesIO(content)).tables[0].columns]
     assert sum(widths) == pytest.approx(6 * 72, abs=1)
-    for width, number in zip(widths[2:], rows[0][2:], strict=True):
-        assert width - 10.8 > 0.6 * 9 * len(number)  # Word's margins, and digits at 9 points.
+    for width, whole in zip(widths, [*header[:2], *rows[0][2:]], strict=True):
+        assert width - 10.8 > 0.6 * 9 * len(whole)  # Word's margins, and digits at 9 points.
 
 
 def test_a_bundle_names_the_commit_that_was_installed(project, tmp_path, monkeypatch):

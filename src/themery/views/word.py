@@ -14,8 +14,8 @@ _LINK_COLOUR = "0072B2"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TABLE_POINTS = 9
 _TEXT_INCHES, _COMPACT_INCHES = 6.0, 7.0
-# A column is as wide as its longest cell, within these numbers of characters.
-_NARROWEST, _WIDEST = 6, 40
+# A column is as wide as its longest cell, up to this many characters.
+_WIDEST = 40
 # A digit in a wide font, and the two margins of a cell.
 _DIGIT_INCHES, _MARGIN_INCHES = 0.64 * _TABLE_POINTS / 72, 0.18
 
@@ -27,21 +27,17 @@ def _text(text: str) -> str:
 def _column_inches(
     lines: Sequence[Sequence[str]], numbers: Sequence[int], inches: float
 ) -> list[float]:
-    """Text can wrap and a number cannot, so the columns of numbers get their room first."""
-    columns = list(zip(*lines, strict=True))
-    sizes = [min(max(_NARROWEST, *map(len, column)), _WIDEST) + 3 for column in columns]
-    widths = [inches * size / sum(sizes) for size in sizes]
-    needed = {}
-    for place in numbers:
-        first, *cells = columns[place]
-        heading = max(map(len, first.split()), default=0) + 2  # It is bold, and so wider.
-        longest = max([heading, *map(len, cells)])
-        needed[place] = max(widths[place], longest * _DIGIT_INCHES + _MARGIN_INCHES)
-    text_inches = sum(width for place, width in enumerate(widths) if place not in needed)
-    left = inches - sum(needed.values())
-    if not text_inches or left < text_inches / 2:  # There is no room to give.
-        return widths
-    return [needed.get(place, width * left / text_inches) for place, width in enumerate(widths)]
+    """No number or word of a heading may break. The room that is left goes to longer cells."""
+    least, wanted = [], []
+    for place, (first, *cells) in enumerate(zip(*lines, strict=True)):
+        heading = max(map(len, first.split()), default=0) + 1  # It is bold, and so wider.
+        longest = max(map(len, [first, *cells]))
+        unbroken = max([heading, *map(len, cells if place in numbers else [])])
+        least.append(min(unbroken, _WIDEST) * _DIGIT_INCHES + _MARGIN_INCHES)
+        wanted.append(max(min(longest, _WIDEST) - unbroken, 0) + 1)
+    spare = max(inches - sum(least), 0)
+    widths = [own + spare * more / sum(wanted) for own, more in zip(least, wanted, strict=True)]
+    return [width * inches / sum(widths) for width in widths]
 
 
 def is_ours(content: bytes) -> bool:

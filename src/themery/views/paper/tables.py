@@ -99,7 +99,7 @@ def paper_topics(
     if any(part.prefers_own_words for part in model.parts.values()):
         note += (
             " Words are in order of probability. After the first, those that are not far commoner"
-            " in this topic than in the others are passed over."
+            " in this topic than in the others are passed over, unless too few would be left."
         )
     if len(rows) < model.n_topics:
         note += f" The table has {len(rows)} of the model’s {model.n_topics} topics."

@@ -108,6 +108,14 @@ def effects_asked(request: WebRequest, question: Question) -> "FormulaEffects":
     )
 
 
+def _shown_effects(request: WebRequest, question: Question) -> "FormulaEffects":
+    """A column that is only held equal would crowd out the groups that were asked about."""
+    effects = effects_asked(request, question)
+    if question.by and question.control and not question.over:
+        return effects.only(question.by)
+    return effects
+
+
 def _names(request: WebRequest, question: Question) -> dict[int, str]:
     """The topics, groups or labels that can be chosen."""
     if (model := _model(request, question)) is None:
@@ -133,7 +141,7 @@ def chart_asked(request: WebRequest, question: Question) -> "Chart":
     from themery.views.charts.effects import curves_chart, formula_chart
     from themery.views.charts.topics import trend_chart
 
-    model, effects = _model(request, question), effects_asked(request, question)
+    model, effects = _model(request, question), _shown_effects(request, question)
     topics, by = _drawn_topics(request, question, effects), question.by or None
     if not question.over:
         return formula_chart(model, effects, topics)
@@ -188,7 +196,7 @@ def effects_part(request: WebRequest) -> Response:
     from themery.analysis.statistics.effect_sentences import effect_sentences
 
     question = Question.asked(request)
-    effects, topic = effects_asked(request, question), _topic(request, question)
+    effects, topic = _shown_effects(request, question), _topic(request, question)
     topics = list(_names(request, question)) if topic is None else [topic]
     return request.render(
         "parts/effects.html",
