@@ -181,7 +181,10 @@ def _sentences(
         yield f"It is plain LDA, because {fit.plain_because}."
     if (sampled := model.assignments) and sampled.copies is not None and len(sampled.copies):
         repeated = counted(len(sampled.copies), f"repeated {row_noun(corpus)}")
-        yield f"The topics were found without {repeated}, which the shares include."
+        yield (
+            f"The topics were found without {repeated} (close copies, of five words or more), "
+            "which the shares include."
+        )
     if "sweeps" in fit and not model.part(StreamPart):  # A stream never converges.
         ending = "had converged" if fit.converged else "was not shown to have converged"
         passes = "1 pass" if fit.sweeps == 1 else f"{fit.sweeps:,} passes"
