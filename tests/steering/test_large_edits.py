@@ -93,6 +93,15 @@ def test_an_edit_that_learns_from_a_sample_is_obeyed_as_well(verb, monkeypatch):
         assert np.abs(sampled.shares - whole.shares).max() < 0.03
 
 
+def test_a_moved_document_stays_when_a_topic_is_created_unless_from_it():
+    topic = (int(fitted().main_topics[0]) + 1) % 4
+    model = edited(fitted(), edits.MoveDocuments(topic, [0]))
+    words = list(dict.fromkeys(CORPUS.tokens(0)))[:3]
+    for edit in (edits.CreateTopic(words), edits.CreateTopicFromDocuments([1])):
+        assert edited(model, edit).doc_topic[0, topic] == 1
+    assert edited(model, edits.CreateTopicFromDocuments([0])).doc_topic[0, 4] == 1
+
+
 def test_documents_can_move_to_a_topic_that_one_of_their_words_is_kept_out_of():
     model = edited(fitted(), edits.CannotLink(["w0", "w1"]))
     row = next(row for row, words in enumerate(CORPUS) if "w1" in words)

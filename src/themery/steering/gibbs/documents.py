@@ -12,6 +12,7 @@ from themery.inference.tfidf import inverse_document_frequency
 from themery.models.neighbour.algebra import centred, unit
 from themery.models.neighbour.features import sublinear_tfidf
 from themery.steering.edits import CreateTopicFromDocuments, MoveDocuments
+from themery.steering.gibbs.topics import add_empty_topic
 from themery.steering.gibbs.words import rows_named, spelt, with_matching_rows
 
 MAX_MOVED = 2_000
@@ -55,7 +56,7 @@ def move_documents(draft: Draft, edit: MoveDocuments) -> None:
 
 
 def create_topic_from_documents(draft: Draft, edit: CreateTopicFromDocuments) -> None:
-    topic = draft.add_topic(float(np.median(draft.alpha)))
+    topic = add_empty_topic(draft)
     move_documents(draft, MoveDocuments(topic, edit.documents))
     # A copy's tokens do not count, so the text that it repeats must give the topic its words.
     named = np.concatenate([_worded_rows(draft, each) for each in edit.documents])

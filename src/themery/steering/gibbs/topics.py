@@ -257,11 +257,21 @@ def richest_rows(draft: Draft, hits: Array, reach: float) -> Array:
     return np.sort(rows[richest[offsets_of(lengths[richest])[:-1] < reach]])
 
 
+def add_empty_topic(draft: Draft) -> int:
+    """Returns its id. Documents that were moved to another topic are barred from this one too."""
+    barred = Counter(row for _, row in draft.rules.document_bans)
+    # Between two topics, one ban may as well be a removal, which leaves the document free.
+    moved = [row for row, count in barred.items() if count >= max(len(draft.ids) - 1, 2)]
+    topic = draft.add_topic(float(np.median(draft.alpha)))
+    draft.rules.document_bans |= {(topic, row) for row in moved}
+    return topic
+
+
 def create_topic(draft: Draft, edit: CreateTopic) -> None:
     corpus = draft.corpus
     seeds = word_ids(draft, edit.words, edit.language)
     reach = min(max(_CREATION_REACH * corpus.n_tokens / len(draft.ids), _LEAST_REACH), MOST_REACH)
-    topic = draft.add_topic(float(np.median(draft.alpha)))
+    topic = add_empty_topic(draft)
     _seed(draft, topic, seeds)
     seeded = draft.tokens_of(draft.tree.with_groups(seeds))
 
