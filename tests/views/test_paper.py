@@ -238,3 +238,11 @@ def test_a_bundle_names_the_commit_that_was_installed(project, tmp_path, monkeyp
     views.write_bundle(project, tmp_path / "b.zip")
     readme = ZipFile(tmp_path / "b.zip").read("README.md").decode()
     assert "git+ADDRESS@abc123" in readme and "private" not in readme
+
+
+def test_a_figure_with_no_title_still_says_what_is_compared(project, tmp_path):
+    effects = analysis.estimate_effects(project.model, project.corpus, "year", "country")
+    style = views.FigureStyle("85mm", 8, "")
+    figure, _ = views.formula_chart(project.model, effects).save(tmp_path / "f.svg", style)
+    texts = fromstring(figure.read_text()).itertext()
+    assert any(text.startswith("year: ") for text in texts)

@@ -106,8 +106,12 @@ def interval_chart(
     colour = {"condition": sign, "value": ACCENT}
     fill = {"condition": [{**sign[0], "value": "white"}, sign[1]], "value": ACCENT}
     unit, n_ticks = ("Percentage points", 4) if panels else (_POINTS, 6)
+    lines = [unit]
+    comparisons = {comparison_label(row) for row in table.iter_rows(named=True)}
+    if len(comparisons) == 1:  # Pages and papers leave out the title, which says it too.
+        lines.append(one_line(comparisons.pop(), 40))
     across = alt.X(
-        "low:Q", title=unit, axis={"tickCount": n_ticks, "format": ",.4~f", "grid": False}
+        "low:Q", title=lines, axis={"tickCount": n_ticks, "format": ",.4~f", "grid": False}
     )
     figure = alt.layer(
         alt.Chart().mark_rule(color=INK).encode(x=alt.datum(0)),
