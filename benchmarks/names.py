@@ -3,9 +3,16 @@
 The cost is shown as a percentage of the fit alone, of reading and fitting, and of a whole `themery
 fit`, where imports and cold caches count too.
 
-The benchmark can also prepare a blind comparison of the names with three top words and with
-BERTopic's names. That needs a judge, so this page has no figures from it. A judge answers the
-sheets in the order of their numbers, without the key, in files whose names begin with `answers`.
+The benchmark also prepares a comparison for a judge, on 12 topics of each of five corpora, one in
+Chinese and one in Portuguese. The judge answers the sheets in the order of their numbers, without
+the key, in files whose names begin with `answers`. These judgements are model-labelled, by a model
+that had not seen the method but could tell the kinds of name by their form:
+
+- Beside three top words, the names won for 34 of 60 topics, tied for 14 and lost for 12.
+- Beside BERTopic's default names, which keep stop words, they won for 52, tied for 4 and lost for
+  4. All those ties and losses were in Chinese.
+- Of 200 documents, 157 were matched to their main topic from the names alone, and then 162 from ten
+  top words.
 
 The parts, for `--only`, are any of the corpora; `sheets`, which writes shuffled sheets to the
 folder `name-sheets` and their key beside it; and `score`, which reads the answers from that folder.

@@ -3,6 +3,7 @@
 Each corpus is a sample of 4,000 documents, or all if it has at most 4,500, with as many topics as
 labels. "Words only" and "With the encoder" are the default model, [Neighbour
 LDA](models/neighbour.md), which was tuned on the first six corpora and not on the other seven.
+Those were scored a few times while it was made, and a fall on `bills_tenor` led to one retuning.
 
 The peers are BERTopic 0.17 and turftopic 0.28. All encode with `all-MiniLM-L6-v2`, or
 `paraphrase-multilingual-MiniLM-L12-v2` for Chinese. BERTopic's defaults choose their own number of
