@@ -74,7 +74,8 @@ def test_a_fit_in_files_holds_no_array_with_an_entry_for_each_token(monkeypatch)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < corpus.n_tokens / 2
+    # The grid's cells take about 2 MB at any size. The narrowest array has a byte for each token.
+    assert peak < corpus.n_tokens
 
 
 def test_the_way_that_fits_is_chosen(monkeypatch):
