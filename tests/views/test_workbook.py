@@ -1,4 +1,5 @@
 import csv
+import re
 import zipfile
 from datetime import datetime
 
@@ -71,6 +72,26 @@ def test_the_first_sheet_is_the_users_table_with_each_questions_codes(survey, tm
     with zipfile.ZipFile(tmp_path / "coded.xlsx") as archive:
         assert sum(name.startswith("xl/charts/chart") for name in archive.namelist()) == 4
         assert not any(b"<f>" in archive.read(n) for n in archive.namelist() if "sheets/sheet" in n)
+
+
+def test_the_chart_of_groups_plots_the_corrected_shares(tmp_path):
+    texts, themes = themed_texts(200)
+    sides = pl.DataFrame({"side": ["a", "b"] * 99 + ["few"] * 2})
+    project, path = project_of(tmp_path / "p", texts, sides), tmp_path / "coded.xlsx"
+    for number in range(40):  # The words do not show the odd ones, so the predictions miss them.
+        document = project.labels.audit().document
+        project.labels.assign(document, themes[document] if number % 4 else "odd")
+    write_workbook(project, path, by="side")
+    rows, shares = sheets_of(path)["By side"], project.labels.shares("side")
+    with zipfile.ZipFile(path) as archive:
+        chart = archive.read("xl/charts/chart2.xml").decode()
+    assert "Corrected share of the commonest codes, by side (where 5 or more" in chart
+    series = re.findall(r"<c:val><c:numRef><c:f>[^!]+!\$(\w)\$(\d+):\$\w\$(\d+)", chart)
+    assert [column for column, _, _ in series] == ["B", "C"]
+    for place, (_, first, last) in enumerate(series, 1):
+        plotted = {row[0]: row[place] for row in rows[int(first) - 1 : int(last)]}
+        own = shares.filter(group="ab"[place - 1]).select("label", "share")
+        assert plotted == pytest.approx(dict(own.iter_rows()))
 
 
 def test_from_topics_alone_and_after_the_file_has_changed(survey, tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 from themery.core.arrays import Array
 from themery.core.messages import one_line
 from themery.labelling.ledger import Code
+from themery.labelling.shares import LEAST_CHECKED
 from themery.views.workbook.codes import N_EXAMPLES
 from themery.views.workbook.counts import Tally
 from themery.views.workbook.own_table import unused_name
@@ -177,7 +178,10 @@ def _block(page: Sheet, tally: Tally, title: str, rows: Iterable[Any], number_fo
     return top
 
 
-def _group_chart(page: Sheet, tally: Tally, top: int, in_time: bool) -> None:
+def _group_chart(
+    page: Sheet, tally: Tally, top: int, in_time: bool, measure: str, has_values: Array
+) -> None:
+    """A chart of the table of this `measure`, whose header is in the row `top`."""
     n_codes, n_groups = min(len(tally.names) - 1, _CHARTED_BY_GROUP), len(tally.groups)
     if in_time:
         chart, height = page.book.add_chart({"type": "line"}), 360
@@ -185,9 +189,13 @@ def _group_chart(page: Sheet, tally: Tally, top: int, in_time: bool) -> None:
         for row, colour in zip(range(top + 1, top + 1 + n_codes), _COLOURS, strict=False):
             periods, values = page.cells(top, 1, top, n_groups), page.cells(row, 1, row, n_groups)
             named = {"name": [page.sheet.name, row, 0], "line": {"color": colour}}
+            if not has_values.all():  # A period between two gaps has no line to show it.
+                paint = {"color": colour}
+                named["marker"] = {"type": "circle", "fill": paint, "border": paint}
             chart.add_series({"categories": periods, "values": values} | named)
     else:
-        largest = np.sort(np.argsort(-tally.sizes, kind="stable")[: len(_COLOURS)]) + 1
+        by_size = np.argsort(-tally.sizes, kind="stable")
+        largest = np.sort(by_size[has_values[by_size]][: len(_COLOURS)]) + 1
         chart, height = _bars(page.book), 120 + n_codes * (12 + 7 * len(largest))
         for column, colour in zip(largest.tolist(), _COLOURS, strict=False):
             codes = page.cells(top + 1, 0, top + n_codes, 0)
@@ -195,7 +203,10 @@ def _group_chart(page: Sheet, tally: Tally, top: int, in_time: bool) -> None:
             named = {"name": [page.sheet.name, top, column], "fill": {"color": colour}}
             chart.add_series({"categories": codes, "values": values, "gap": 80} | named)
     chart.set_legend({"position": "bottom"})
-    page.chart(chart, f"The commonest codes, by {one_line(str(tally.by), 70)}", height)
+    title = f"{measure} of the commonest codes, by {one_line(str(tally.by), 70)}"
+    if not has_values.all():
+        title += f" (where {LEAST_CHECKED} or more answers were checked)"
+    page.chart(chart, title, height)
 
 
 def _by_group(page: Sheet, tally: Tally, in_time: bool) -> None:
@@ -207,11 +218,16 @@ def _by_group(page: Sheet, tally: Tally, in_time: bool) -> None:
     page.row += 1
     top = _block(page, tally, "Percentage", tally.percentages, "0.0%")
     corrected = tally.corrected()
+    measure = "Percentage" if corrected is None else "Uncorrected percentage"
+    has_values = np.ones(len(tally.groups), bool)
     if corrected is not None and not np.isnan(corrected).all():
+        measure, has_values = "Corrected share", ~np.isnan(corrected[0]).all(axis=0)
+        page.row += 1
+        top = _block(page, tally, measure, corrected[0], "0.0%")
         page.row += 1
         rows = ([_interval(*ends) for ends in own] for own in corrected.transpose(1, 2, 0))
         _block(page, tally, "Corrected share (95% interval)", rows, "@")
-    _group_chart(page, tally, top, in_time)
+    _group_chart(page, tally, top, in_time, measure, has_values)
 
 
 def add_counts(book: Any, tallies: Sequence[Tally], in_time: bool = False) -> None:
