@@ -126,3 +126,22 @@ def test_answers_that_teach_nothing_do_not_settle_the_predictions(with_nothings)
     for row in range(220, 245):
         with_nothings.assign(row, "music")
     assert not with_nothings.progress().settled
+
+
+def test_effects_count_the_answers_with_no_known_word(tmp_path):
+    """Only side b gives them: 20 of its 170 answers are one text, and 50 are all different."""
+    texts = [*TEXTS, *["Nothing"] * 20, *(f"not {'so ' * n}much" for n in range(50)), "", ""]
+    sides = pl.DataFrame({"side": [*METADATA["side"], *["b"] * 72]})
+    labels = project_of(tmp_path / "p", texts, sides).labels
+    for _ in range(80):
+        document = labels.audit().document
+        labels.assign(document, GOLD[document] if document < 200 else "nothing")
+    for unit in ("none", "auto"):
+        found = labels.effects("side", unit)
+        assert len(found.fit.outcomes.rows) == 270
+        nothing = found.table.row(by_predicate=pl.col("name") == "nothing", named=True)
+        assert -0.7 < nothing["low"] < -70 / 170 < nothing["high"] < -0.15
+    while asked := labels.audit():
+        labels.assign(asked.document, GOLD[asked.document] if asked.document < 200 else "nothing")
+    exact = labels.effects("side", "none").table.filter(name="nothing")
+    assert exact["effect"].item() == pytest.approx(-70 / 170)

@@ -159,7 +159,7 @@ def countable(learner: Learner) -> Array:
     return np.asarray(counted)
 
 
-def _expected(judge: Learner, rows: Array, scale: float) -> Array:
+def expected_labels(judge: Learner, rows: Array, scale: float | None = None) -> Array:
     """The labels' probabilities. A document that cannot be read gets those of the average one."""
     shares = judge.probabilities(rows, scale)
     is_unreadable = ~judge.collection.is_readable[rows]
@@ -169,15 +169,33 @@ def _expected(judge: Learner, rows: Array, scale: float) -> Array:
     return shares
 
 
+def answers_of_copies(learner: Learner, rows: Array) -> Array:
+    """For each of these labelled documents and their copies, its place among the answers.
+
+    A copy takes the latest answer to its text, unless it has its own. `rows` are in order.
+    """
+    prints = learner.collection.prints
+    answered = prints[learner.rows]
+    order = np.argsort(answered, kind="stable")
+    places = order[np.searchsorted(answered[order], prints[rows], "right") - 1]
+    places[np.searchsorted(rows, learner.rows)] = np.arange(len(learner.rows))
+    return np.asarray(places)
+
+
+def chances_of_draw(learner: Learner, rows: Array, n_open: int) -> tuple[Array, Array]:
+    """For each random answer, its text's copies, and the chance that none of them was drawn."""
+    prints = learner.collection.prints
+    texts, counts = np.unique(prints[np.isin(prints, prints[rows])], return_counts=True)
+    copies = counts[np.searchsorted(texts, prints[rows])]
+    return copies, (1 - len(rows) / (len(rows) + n_open + 1)) ** copies
+
+
 def _copy_weights(learner: Learner, rows: Array, n_open: int) -> Array:
     """How much each random answer says of the rest (Horvitz and Thompson 1952).
 
     A text with many copies was all but sure to be drawn, and its copies are now known.
     """
-    prints = learner.collection.prints
-    texts, counts = np.unique(prints[np.isin(prints, prints[rows])], return_counts=True)
-    copies = counts[np.searchsorted(texts, prints[rows])]
-    passed_over = (1 - len(rows) / (len(rows) + n_open + 1)) ** copies
+    copies, passed_over = chances_of_draw(learner, rows, n_open)
     return np.asarray(_ratio(copies * passed_over, 1 - passed_over))
 
 
@@ -194,24 +212,20 @@ def gather(learner: Learner, audited: Array, members: csr_matrix) -> Evidence:
     is_known = np.isin(prints, answered)
     counted = countable(learner)
     known, unknown = np.flatnonzero(counted & is_known), np.flatnonzero(counted & ~is_known)
-
-    # A copy takes the latest answer to its text, unless it has its own.
-    order = np.argsort(answered, kind="stable")
-    places = order[np.searchsorted(answered[order], prints[known], "right") - 1]
-    places[np.searchsorted(known, learner.rows)] = np.arange(len(learner.rows))
+    places = answers_of_copies(learner, known)
 
     residuals = given[audited]
     judges = []
     for fold in range(min(_FOLDS, len(audited))):
         held = audited[fold::_FOLDS]
         judges.append(learner.knowing(~np.isin(answered, answered[held])))
-        residuals[fold::_FOLDS] -= _expected(judges[-1], learner.rows[held], learner.scale)
+        residuals[fold::_FOLDS] -= expected_labels(judges[-1], learner.rows[held], learner.scale)
     judges = judges or [learner]
 
     predicted, squared = np.zeros((2, members.shape[0], given.shape[1]))
     for start in range(0, len(unknown), SIZES.label_batch_rows):
         rows = unknown[start : start + SIZES.label_batch_rows]
-        shares = np.mean([_expected(judge, rows, learner.scale) for judge in judges], axis=0)
+        shares = np.mean([expected_labels(judge, rows, learner.scale) for judge in judges], axis=0)
         predicted += columns[:, rows] @ shares
         squared += columns[:, rows] @ shares**2
 
