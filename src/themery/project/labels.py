@@ -1,10 +1,10 @@
 """`project.labels`: label a whole collection from a few answers."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,22 +12,17 @@ import polars as pl
 from themery.core.advice import Advice, Setting
 from themery.core.documents import DocumentId
 from themery.core.errors import CorpusError, SettingError, UnknownError
-from themery.core.sizes import SIZES
 from themery.labelling.active_selection import DEFAULT
 from themery.labelling.collection import Collection
 from themery.labelling.evidence import Evidence, evidence_for
 from themery.labelling.ledger import Code, Event, describe, label_key, tidy_name, tidy_names
-from themery.labelling.progress import Progress
 from themery.labelling.reviewing import alike
-from themery.project.coding.coders import Agreement, agreement_of, row_apart, second_opinion
+from themery.project.coding.coders import row_apart, second_opinion
+from themery.project.coding.columns import label_column
 from themery.project.label_log import LabelLog
+from themery.project.label_results import LabelResults
 from themery.project.label_view import Gap, Guess, LabelView, Suggestion
-from themery.project.project import Inferred, Project
-from themery.reading.columns import find_name
-from themery.reading.values import as_categories, without_missing
-
-if TYPE_CHECKING:
-    from themery.analysis.statistics.formula_effects import FormulaEffects
+from themery.project.project import Project
 
 _NO_REVISION = -1
 
@@ -42,7 +37,7 @@ class LabelChange:
     undone: bool
 
 
-class Labels:
+class Labels(LabelResults):
     """The user's labels, and the predictions that follow from them.
 
     Every change is on disk before its call returns, and any thread may call. Labels have a
@@ -260,35 +255,14 @@ class Labels:
         """Take the user's label off a document."""
         self._log.append({"action": "clear", "document": self._name_of(document)})
 
-    def _column(self, column: str) -> pl.Series:
-        """A metadata column as names of labels, null where it is blank."""
-        metadata = self.view().collection.documents.metadata
-        if (name := find_name(column, metadata.columns)) is None:
-            known = ", ".join(metadata.columns) or "none"
-            raise UnknownError(f"There is no column {column!r}. The other columns are: {known}.")
-        values = metadata[name]
-        if values.dtype.is_nested():
-            raise SettingError(f"The column {column!r} holds lists. A document has one label.")
-        values = as_categories(values)
-        # Among numbers NA is a blank, but among names it is one more name: North America, say.
-        # A spreadsheet's error, such as #N/A, is a blank among either.
-        unmarked = without_missing(values)
-        has_names = unmarked.cast(pl.Float64, strict=False).null_count() > unmarked.null_count()
-        meant = values.str.to_lowercase().is_in(list(map(str.lower, self.names)))
-        if has_names:
-            meant |= ~values.str.starts_with("#")
-        values = values.zip_with(meant.fill_null(False), unmarked)
-        if values.null_count() == len(values):
-            raise CorpusError(f"The column {column!r} is empty.")
-        return values
-
     def import_column(self, column: str, *, replace: bool = False) -> int:
         """Take the labels in a metadata column as answers, and return how many.
 
         Blank cells are left to be predicted. NA, None and the like are labels in a column of names,
         and blanks in one of numbers. An answer already given stays, unless `replace`.
         """
-        view, values = self.view(), self._column(column)
+        view = self.view()
+        values = label_column(view, column)
         named = {value: tidy_name(value) for value in values.drop_nulls().unique()}
         names = {
             row: named[value]
@@ -359,6 +333,11 @@ class Labels:
         self._enter([entry_of(label, description, examples, group)])
 
     @property
+    def can_predict(self) -> bool:
+        """Whether two different labels have answers, or words in the codebook."""
+        return bool(self._log.read().ledger.names) and self.view().learner.can_predict
+
+    @property
     def several(self) -> bool:
         """Whether a document may be predicted to have several labels."""
         return self._log.read().ledger.several
@@ -413,80 +392,7 @@ class Labels:
             for place, event in enumerate((*state.done, *reversed(state.undone)))
         ]
 
-    # Results
-
-    def table(self, *, with_text: bool = False) -> pl.DataFrame:
-        """`id`, `label`, `source` (user, predicted or unclear) and `confidence`, in input order.
-
-        The last three are null where there is nothing to go on, and `label` where it is unclear.
-        With `several`, `labels` has them all, parted by semicolons.
-        """
-        view = self.view()
-        if not with_text:
-            return view.table[:]
-        return view.table.with_columns(text=view.collection.texts_of(slice(0, view.table.height)))
-
-    def table_in_batches(self, *, with_text: bool = False) -> Iterator[pl.DataFrame]:
-        """`table`, a batch of rows at a time."""
-        view = self.view()
-        for start in range(0, len(view.collection), SIZES.label_export_rows):
-            rows = np.arange(start, min(start + SIZES.label_export_rows, len(view.collection)))
-            table = view.rows_of_table(rows)
-            yield table.with_columns(text=view.collection.texts_of(rows)) if with_text else table
-
-    def predict(self, source: Any, **options: Any) -> pl.DataFrame:
-        """`table` for new documents: what `Project.infer` takes, or what it returned."""
-        view = self.view()
-        if view.learner.classifier is None:
-            raise CorpusError("Nothing can be predicted until two different labels are in use.")
-        new = source if isinstance(source, Inferred) else self._project.infer(source, **options)
-        model = view.collection.fitted
-        if (new.model.topic_ids, new.model.vocabulary) != (model.topic_ids, model.vocabulary):
-            raise SettingError("The topics or words have changed. Infer these documents again.")
-        documents = Collection(new.model, new.corpus, self._passages, like=view.collection)
-        return view.table_of(documents, np.arange(len(documents)))
-
-    @property
-    def can_predict(self) -> bool:
-        """Whether two different labels have answers, or words in the codebook."""
-        return bool(self._log.read().ledger.names) and self.view().learner.can_predict
-
-    def progress(self) -> Progress:
-        """Themes covered, documents for each label, accuracy, and whether to go on."""
-        return self.view().progress
-
-    def shares(
-        self,
-        by: str | None = None,
-        *,
-        period: str | None = None,
-        weights: str | None = "auto",
-        level: float = 0.95,
-    ) -> pl.DataFrame:
-        """Each label's share of the documents, corrected by the random check, with an interval.
-
-        Args:
-            by: A column of groups, or of dates.
-            period: What dates are counted by, such as "month". Left out, one is chosen.
-            weights: The column of survey weights; "auto" to look for one, or "none".
-
-        Returns:
-            `label`, any `group`, `documents`, `share`, `low` and `high`; then the size of the
-            group, `out_of`, and its random answers, `checked`. Under five give no interval.
-
-        Example:
-            `project.labels.shares(by="region")`
-        """
-        from themery.project.coding.shares import label_shares
-
-        found = label_shares(self.view(), by, period, weights, level)
-        return found.table(with_groups=by is not None or period is not None)
-
-    def answers_needed(self, margin: float = 0.05, by: str | None = None, **options: Any) -> int:
-        """About how many more random answers would bring all of `shares` within the margin."""
-        from themery.project.coding.shares import label_shares
-
-        return label_shares(self.view(), by, **options).answers_needed(margin)
+    # Several coders
 
     def second_opinion(self, coder: str) -> Suggestion | None:
         """A random document that only others have coded, without their labels or any guess.
@@ -494,10 +400,6 @@ class Labels:
         Answer with `assign(document, label, coder=coder, second=True)`.
         """
         return second_opinion(self.view(), coder)
-
-    def agreement(self) -> Agreement:
-        """Krippendorff's alpha between the coders, and the disagreements that are left."""
-        return agreement_of(self.view())
 
     def is_by_another(self, document: DocumentId, coder: str) -> bool:
         """Whether the document's labels were given by somebody other than this coder."""
@@ -511,25 +413,7 @@ class Labels:
         row = view.collection.documents.row(document)
         self._answer(view, "settle", {row: tidy_names(label)}, keep=False)
 
-    def curve(self, gold: str) -> pl.DataFrame:
-        """Purity, Rand and NMI against a metadata column, by answers given and minutes of work."""
-        return self.view().curve(self._column(gold))
-
-    def effects(
-        self,
-        formula: str,
-        unit: str | None = "auto",
-        *,
-        weights: str | None = None,
-        level: float = 0.95,
-    ) -> "FormulaEffects":
-        """`analysis.estimate_effects` for each label's share of the documents.
-
-        Predicted labels are corrected by the random check, which needs 30 documents or more.
-        """
-        from themery.project.coding.effects import label_effects
-
-        return label_effects(self.view(), formula, unit, weights, level)
+    # The topics
 
     def feed_back(self, strength: float = 5.0, *, n_jobs: int | None = None) -> int:
         """Draw the topics towards the user's labels, as a revision that `Project.undo` takes back.
