@@ -9,6 +9,7 @@ from themery.core.arrays import Array
 from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import UnknownError
+from themery.core.ledger import LEFT_OUT
 
 # The name of the group whose cells are empty.
 BLANK = "(blank)"
@@ -22,6 +23,24 @@ def input_documents(corpus: Corpus) -> Documents:
 def parent_rows(corpus: Corpus) -> Array:
     """For each row, the position of its input document."""
     return np.arange(len(corpus)) if corpus.parents is None else corpus.parents.rows
+
+
+def from_files(documents: Documents, is_wanted: pl.Expr) -> Array:
+    """True for the documents of the files whose entries in the ledger meet a condition."""
+    ledger, origins = documents.ledger, documents.origins
+    if ledger is None or origins is None:
+        return np.zeros(len(documents), bool)
+    wanted = ledger.filter(pl.col("part").is_null(), is_wanted)
+    if wanted.is_empty() or "file" not in origins.columns:  # With no such column, one file has all.
+        return np.full(len(documents), wanted["documents"].sum() > 0)
+    return np.asarray(origins["file"].is_in(wanted["file"].implode()).to_numpy())
+
+
+def unread_rows(corpus: Corpus) -> Array:
+    """True for the blank rows that stand for files that could not be read, and are no documents."""
+    is_unread = from_files(input_documents(corpus), pl.col("status") == LEFT_OUT)
+    # A file of the same name may have been read and added since.
+    return np.asarray(is_unread[parent_rows(corpus)] & (corpus.lengths == 0))
 
 
 def metadata_column(corpus: Corpus, name: str) -> pl.Series:

@@ -20,7 +20,7 @@ from themery.analysis.statistics.shares import Breakdown
 from themery.analysis.statistics.trends import date_column, trends
 from themery.analysis.warnings import TopicWarning
 from themery.core.arrays import Array
-from themery.core.columns import input_documents
+from themery.core.columns import input_documents, unread_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import Cancelled, ThemeryError
 from themery.core.memory import release_freed_memory
@@ -146,6 +146,11 @@ class ShownRevision:
     @property
     def unit(self) -> str:
         return row_noun(self.corpus)
+
+    @property
+    def n_read(self) -> int:
+        """How many of the `unit` there are. The blanks that stand for unread files do not count."""
+        return self.kept("read", lambda: len(self.corpus) - int(unread_rows(self.corpus).sum()))
 
     @property
     def history(self) -> list[Revision]:

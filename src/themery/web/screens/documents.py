@@ -15,7 +15,7 @@ from themery.analysis.similarity import similar_documents
 from themery.analysis.statistics.trends import period_of
 from themery.analysis.token_topics import colour_document, find_document
 from themery.core.arrays import Array
-from themery.core.columns import BLANK, input_documents
+from themery.core.columns import BLANK, input_documents, unread_rows
 from themery.core.lazy_arrays import held
 from themery.core.messages import one_line
 from themery.project.search import search
@@ -99,7 +99,7 @@ def _listed(request: WebRequest, topic: int | None) -> tuple[list[Quoted], Pagin
 
     def best_first() -> Array:
         if topic is None:
-            return np.arange(len(shown.corpus))
+            return np.flatnonzero(~unread_rows(shown.corpus))
         rows = np.flatnonzero(model.main_topics == topic)
         return rows[np.argsort(-topic_scores(model, topic)[rows], kind="stable")]
 
