@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from themery.analysis import anonymity
@@ -18,7 +19,7 @@ from themery.analysis.statistics.findings import ColumnFindings, findings
 from themery.analysis.statistics.groups import LONGEST_LABEL, group_columns, groups
 from themery.analysis.statistics.shares import Breakdown
 from themery.analysis.statistics.trends import date_column, trends
-from themery.core.columns import input_documents
+from themery.core.columns import input_documents, unread_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError
 from themery.core.lazy_arrays import held, pieces_of
@@ -37,6 +38,7 @@ from themery.views.charts.topics import group_chart, map_chart, trend_chart
 from themery.views.methods import describe_methods
 from themery.views.panels import Panel, View, offered, panels_of
 from themery.views.report.first_page import first_page
+from themery.views.saving_dates import has_saving_date, own_period
 from themery.views.summaries import (
     TopicSummary,
     WarningBadge,
@@ -331,18 +333,30 @@ class Report:
             sections.append(section)
         return sections
 
+    def _periods(self, trend: Breakdown) -> list[tuple[str, str]]:
+        """The dates on which files were saved must not pass for the documents' own period."""
+        whole = written_span(trend.of(self.topics[0].id), trend.unit)
+        if not has_saving_date(self.corpus, trend.column).any():
+            return [("Period", whole)]
+        if (own := own_period(self.corpus, trend.column, trend.unit)) is None:
+            return [("Files last saved", whole)]
+        if own == whole:
+            return [("Period", whole)]
+        stretched = ("Period with files’ saving dates", whole)
+        # Its ends may rest on one document, which a report without text must not tell of.
+        return [("Period", own), stretched] if self.with_text else [stretched]
+
     @property
     def facts(self) -> list[tuple[str, str]]:
         """What stands under the title."""
         documents = input_documents(self.corpus)
         facts = [("Documents", f"{n_documents_read(documents.ledger, len(documents)):,}")]
         if self.corpus.parents:
-            facts.append(("Passages", f"{len(self.corpus):,}"))
+            facts.append(("Passages", f"{np.count_nonzero(~unread_rows(self.corpus)):,}"))
         facts.append(("Words analysed", f"{self.model.doc_lengths.sum():,}"))
         facts.append(("Topics", f"{len(self.topics):,}"))
         if self.trend:
-            periods = self.trend.of(self.topics[0].id)
-            facts.append(("Period", written_span(periods, self.trend.unit)))
+            facts += self._periods(self.trend)
         if names := [language_name(code) for code in self.languages]:
             listed = ", ".join(names) if len(names) <= _LANGUAGES_NAMED else str(len(names))
             facts.append(("Language" if len(names) == 1 else "Languages", listed))

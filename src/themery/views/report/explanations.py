@@ -9,6 +9,7 @@ from themery.core.columns import input_documents
 from themery.core.messages import counted
 from themery.project.judging import kept_stability
 from themery.views.report.contents import CHARTED_TOPICS, Report
+from themery.views.saving_dates import has_saving_date
 
 
 def _n_tests(report: Report) -> int:
@@ -127,6 +128,11 @@ def _statistics(report: Report) -> Iterator[str]:
     if report.trend and (left_out := report.trend.left_out):
         count = f" ({left_out:,})" if left_out >= report.least else ""
         yield f"The trends leave out documents with no date or no word{count}."
+    if report.trend and has_saving_date(report.corpus, report.trend.column).any():
+        yield (
+            "In the trends, slides and OpenDocument files have the date of their last saving, "
+            "which may be long after they were written."
+        )
     if not _n_tests(report):
         return
     if report.over_time:

@@ -136,7 +136,7 @@ class _Writer:
         if report.writers:
             document.heading("Who wrote about what, and when")
             rows = [[w.name, f"{w.documents:,}", w.when, w.topics] for w in report.writers.rows]
-            document.table(["Writer", "Documents", "When", "Main topics"], rows, right=[1])
+            document.table(["Name or address", "Documents", "When", "Main topics"], rows, right=[1])
             document.paragraph(report.writers.note, NOTE)
         if report.map:
             document.heading(report.map.title)
