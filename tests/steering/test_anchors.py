@@ -220,3 +220,18 @@ def test_move_up_is_one_place_and_a_stopped_word_comes_back(estimator):
     assert words[1] in restored.top_words(0, 5)
     with pytest.raises(ThemeryError, match="No edit has made"):
         edited(restored, edits.RestoreWord(words[1]))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"must_link": [["w0", "w20"]]},
+        {"cannot_link": [["w0", "w1"]]},
+        {"seed_words": [["w0"]]},
+        {"max_iter": 5},
+        {"learning_method": "batch"},
+    ],
+)
+def test_polishing_refuses_what_it_would_not_obey(model, setting):
+    with pytest.raises(ThemeryError, match=f"Polishing does not take {min(setting)},"):
+        polish(model, CORPUS, **setting)

@@ -177,6 +177,7 @@ def test_words_are_paired_and_anchors_polished(client, tmp_path):
     client.act("/p/news/pair", {"words": ["en:dog", "de:hund"]}, client.revision("news"))
     matches = client.get("/p/news/vocabulary?q=Dog&language=de").json
     assert [(match["text"], match["meanings"]) for match in matches] == [("hund", ["dog"])]
+    assert "Multilingual LDA goes on" in client.get("/p/news/anchors").text
     assert client.act("/p/news/polish", {}, client.revision("news")).status == 200
     assert [entry.action["action"] for entry in project.history()] == ["fit", "pairs", "polish"]
     assert "Keep together" in client.get("/p/news/steer").text

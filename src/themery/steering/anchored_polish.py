@@ -9,7 +9,7 @@ import numpy as np
 
 from themery.core.advice import Message
 from themery.core.corpus import Corpus
-from themery.core.errors import CorpusError, EditError
+from themery.core.errors import CorpusError, EditError, SettingError
 from themery.core.model import TopicModel
 from themery.core.naming import with_wording_of
 from themery.core.parts.common import AssignmentsPart
@@ -19,6 +19,7 @@ from themery.kernels.jit import announcing_compilation
 from themery.models.anchors.anchoring import Anchoring
 from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.anchors.part import AnchorsPart
+from themery.models.lda.learning_method import beyond_plain_sampling
 from themery.models.registry import estimator_for
 from themery.models.validation import as_json, seed_from
 from themery.runtime.monitor import Monitor
@@ -46,6 +47,11 @@ def _edits_to_replay(state: Anchoring, model: TopicModel) -> Iterator[edits.Edit
 
 
 def _estimator(model: TopicModel, settings: dict[str, Any]) -> Any:
+    if refused := beyond_plain_sampling(settings):
+        raise SettingError(
+            f"Polishing does not take {', '.join(refused)}, only the priors and schedule of Gibbs "
+            "sampling. To link or add words, polish first and then edit the topics."
+        )
     # Cooling from large priors would melt the topics that are to be kept.
     own = {"burn_in": 0, "random_state": model.settings.get("random_state", 0)}
     if model.languages is None:
@@ -67,8 +73,8 @@ def polish(
 ) -> TopicModel:
     """An LDA model (multilingual, if this one is) with the same topic ids and names.
 
-    Stopped, removed, added and promoted words stay so. `settings` are `LDA`'s sampling arguments,
-    such as `max_sweeps` or `doc_topic_prior`.
+    Stopped, removed, added and promoted words stay so. `settings` are `LDA`'s priors and schedule,
+    such as `max_sweeps` or `doc_topic_prior`. Links and seed words are refused: edit afterwards.
     """
     if not model.part(AnchorsPart):
         raise EditError(f"Only an anchor model can be polished, not this {model.kind} model.")

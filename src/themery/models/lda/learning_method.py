@@ -1,6 +1,6 @@
 """Which way of fitting `LDA`'s arguments ask for, and the plan that they give variational Bayes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,8 @@ _DEFAULTS: dict[str, Any] = {
     "mean_change_tol": 1e-3,
     "max_doc_update_iter": 100,
 }
-_FOR_LINKS = ("must_link", "cannot_link", "seed_words", "merge_links")
+_WORD_LISTS = ("must_link", "cannot_link", "seed_words")
+_FOR_LINKS = (*_WORD_LISTS, "merge_links")
 _FOR_GIBBS = (
     "max_sweeps",
     "burn_in",
@@ -66,6 +67,16 @@ def variational_arguments(lda: "LDA") -> list[str]:
     given = _given(lda, _DEFAULTS)
     if isinstance(lda.evaluate_every, int | np.integer) and lda.evaluate_every <= 0:
         given.remove("evaluate_every")  # That is "never", which asks nothing of either method.
+    return given
+
+
+def beyond_plain_sampling(settings: Mapping[str, Any]) -> list[str]:
+    """Those of some arguments of `LDA` that its `gibbs_fit` would not obey."""
+    given = [name for name in (*_WORD_LISTS, *_DEFAULTS) if settings.get(name) is not None]
+    if settings.get("learning_method") not in (None, "gibbs"):
+        given.append("learning_method")
+    if settings.get("verbose"):
+        given.append("verbose")
     return given
 
 
