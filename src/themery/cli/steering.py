@@ -7,7 +7,7 @@ from themery.core.messages import counted
 from themery.steering.edits import Edit
 
 if TYPE_CHECKING:
-    from themery.steering.changes import Change
+    from themery.steering.changes import Change, TopicChange
 
 _TOPICS_SHOWN, _WORDS_SHOWN = 8, 10
 
@@ -18,6 +18,25 @@ def command_line(project: object, edit: Edit) -> str:
     return "themery edit " + " ".join(map(typed, arguments))
 
 
+def _words(change: "Change", topic: "TopicChange") -> str:
+    """A topic's words as a fit lists them, and then those that came and went."""
+    from themery.analysis.languages import is_multilingual
+
+    model = change.before if topic.status == "deleted" else change.model
+    came, went = topic.words_in, topic.words_out
+    if is_multilingual(model):  # There is one line for all the languages, so they take turns.
+        listed = ", ".join(topic.words[:_WORDS_SHOWN])
+    else:
+        listed = model.interpretation.topic_summary(model, topic.topic, _WORDS_SHOWN)
+        if topic.status == "changed":
+            was = change.before.top_words(topic.topic, _WORDS_SHOWN)
+            now = model.top_words(topic.topic, _WORDS_SHOWN)
+            came = [word for word in now if word not in was]
+            went = [word for word in was if word not in now]
+    moves = [f"+{word}" for word in came[:4]] + [f"-{word}" for word in went[:4]]
+    return f"{listed} ({' '.join(moves)})" if moves and topic.status == "changed" else listed
+
+
 def show_change(change: "Change") -> None:
     show(f"{change.edit}.")
     for message in change.notes:
@@ -25,12 +44,7 @@ def show_change(change: "Change") -> None:
     rows = []
     for topic in change.topics[:_TOPICS_SHOWN]:
         name = change.model.names.get(topic.topic)
-        words = ", ".join(topic.words[:_WORDS_SHOWN])
-        if topic.status == "changed":
-            moves = [f"+{word}" for word in topic.words_in[:4]]
-            moves += [f"-{word}" for word in topic.words_out[:4]]
-            if moves:
-                words += f" ({' '.join(moves)})"
+        words = _words(change, topic)
         rows.append(
             (
                 str(topic.topic),

@@ -24,7 +24,8 @@ class WordChange:
     """One topic's words, before and after. A deleted topic has the name and words that it had.
 
     Attributes:
-        words: Its top words now. `words_in` are new among them, and `words_out` have left.
+        words: Its likeliest words now, with any that `TopicModel.top_words` passes over.
+            `words_in` are new among them, and `words_out` have left.
             Languages take turns, so that the start of a list shows them all.
     """
 

@@ -4,6 +4,7 @@ import pytest
 import themery
 from themery import analysis, edits
 from themery.analysis.warnings import TITLES
+from themery.cli.steering import show_change
 from themery.steering.applying import apply_edit
 from themery.views.report.first_page import first_page
 from themery.views.summaries import WarningBadge, summarise_topics
@@ -44,13 +45,15 @@ def test_the_main_themes_pass_over_general_words_and_copies(model, corpus):
     assert "59 repeated documents" in themes.note
 
 
-def test_top_words_pass_over_a_word_that_every_topic_has():
+def test_top_words_pass_over_a_word_that_every_topic_has(capsys):
     rng = np.random.default_rng(0)
     documents = [[*rng.choice(words, 7).tolist(), words[0], "bank"] for words in THEMES[:3] * 60]
     corpus = themery.Corpus.from_tokens(documents)
     model = themery.NeighbourLDA(3, prior_strength=1).fit(corpus).model_
     assert "bank" in analysis.ranked_words(model, 0, by="probability")
     assert "bank" not in model.top_words(0)
+    show_change(apply_edit(model, corpus, edits.RenameTopic(0, "Mine")))
+    assert "Mine: " + ", ".join(model.top_words(0)) in " ".join(capsys.readouterr().out.split())
     edit = edits.PromoteWord(0, model.top_words(0)[4], "bank")
     shown = apply_edit(model, corpus, edit).model.top_words(0)
     assert shown.index(edit.word) < shown.index("bank")
