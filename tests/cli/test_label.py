@@ -138,3 +138,13 @@ def test_a_review_records_who_approved(themery, fitted, monkeypatch):
     last = Project.open(fitted).labels.history()[-1]
     assert last.action == "approve"
     assert last.description.endswith(", by Ann")
+
+
+def test_hints_name_the_project(themery, fitted, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("first\n"))
+    session = themery("label posts.themery")
+    assert "`themery label posts.themery several`" in session.err
+    gaps = themery("label posts.themery gaps").out
+    assert "PROJECT" not in session.out + session.err + gaps
+    mistake = themery("label posts.themery rename a --passages", status=1).err
+    assert "themery label posts.themery --passages rename" in mistake

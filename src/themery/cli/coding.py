@@ -61,7 +61,7 @@ def show_shares(shares: "Shares", with_groups: bool, margin: float, output: Path
     note(f"{advice} Give them with --audit." if shares.answers_needed(margin) else advice)
 
 
-def show_agreement(labels: "Labels") -> None:
+def show_agreement(labels: "Labels", command: str) -> None:
     found = labels.agreement()
     show(found.summary)
     if not found.documents:
@@ -79,4 +79,4 @@ def show_agreement(labels: "Labels") -> None:
             show(f"  {one_line(coder)}: {'; '.join(names)}")
     if found.unsettled:
         left = counted(len(found.unsettled), "disagreement")
-        note(f"That leaves {left}. End one with: themery label PROJECT settle DOC LABEL")
+        note(f"That leaves {left}. End one with: {command} settle DOC LABEL")

@@ -26,11 +26,12 @@ HELP = """Type a label's number, or a name; a new name makes a new label. Answer
   Enter      take the first guess        /skip   pass over this document
   /more      show the whole text         /undo   take back the last change
   /progress  show where you stand        /quit   stop
-  A + B      give several labels, after `themery label PROJECT several`
+  A + B      give several labels, after `{command} several`
   =NAME      a name that is a number or a command, or starts with /"""
 
 
-def show_progress(progress: "Progress") -> None:
+def show_progress(progress: "Progress", command: str) -> None:
+    """`command` is what the user types before an action, such as `themery label posts.themery`."""
     skipped = f", {progress.skipped:,} skipped" if progress.skipped else ""
     show(
         f"{progress.labelled:,} of {counted(progress.documents, 'document')} labelled{skipped}; "
@@ -43,12 +44,12 @@ def show_progress(progress: "Progress") -> None:
     if progress.unclear:
         show(
             f"{counted(progress.unclear, 'prediction')} too weak to keep. Answer them with: "
-            "themery label PROJECT unclear"
+            f"{command} unclear"
         )
     if progress.unreadable and progress.can_predict:
         show(
             f"{counted(progress.unreadable, 'document')} with no known word, so no prediction. "
-            "Answer them with: themery label PROJECT unclear"
+            f"Answer them with: {command} unclear"
         )
     if found := progress.accuracy:
         show(
@@ -67,11 +68,11 @@ def show_progress(progress: "Progress") -> None:
     show(progress.advice)
 
 
-def show_gaps(labels: "Labels", or_else: str = "") -> None:
+def show_gaps(labels: "Labels", command: str, or_else: str = "") -> None:
     if gaps := labels.gaps():
         show(
-            "No label covers these sets of similar documents. To label one, type: themery label "
-            "PROJECT alike DOC"
+            "No label covers these sets of similar documents. To label one, type: "
+            f"{command} alike DOC"
         )
         rows = [(gap.size, str(gap.documents[0]), ", ".join(gap.words)) for gap in gaps]
         show_table(["Documents", "Typical one", "Words"], rows, right=["Documents"])
@@ -122,8 +123,14 @@ class Dialogue:
     """Asks about one document after another, until the user stops or none is left."""
 
     def __init__(
-        self, labels: "Labels", model: "TopicModel", coder: str = "", second: bool = False
+        self,
+        labels: "Labels",
+        model: "TopicModel",
+        command: str,
+        coder: str = "",
+        second: bool = False,
     ) -> None:
+        self._typed, self._help = command, HELP.format(command=command)
         self._labels, self._model = labels, model
         self._coder, self._second = coder.strip(), second
         # What /undo may take back: not what someone else does while this dialogue runs.
@@ -159,7 +166,7 @@ class Dialogue:
         if sys.stdin.isatty():  # Without line editing, an arrow key would become part of a name.
             with suppress(ImportError):  # Windows has none, and its console needs none.
                 import_module("readline")
-        note(HELP)
+        note(self._help)
         answered = 0
         while (asked := self._next(method, audit, review, unclear)) is not None:
             outcome = self._ask(asked, reviewing=review is not None)
@@ -168,9 +175,9 @@ class Dialogue:
             answered += outcome == "saved"
             if outcome == "saved" and answered % _PROGRESS_EVERY == 0:
                 show()
-                show_progress(self._labels.progress())
+                show_progress(self._labels.progress(), self._typed)
         show()
-        show_progress(self._labels.progress())
+        show_progress(self._labels.progress(), self._typed)
 
     def _next(
         self, method: str, audit: bool, review: str | None, unclear: bool
@@ -243,20 +250,20 @@ class Dialogue:
                 if changes[-1] not in self._undoable:
                     raise SettingError(
                         f"The last change ({changes[-1].description}) was made elsewhere. Correct "
-                        "your own with `themery label PROJECT assign DOC LABEL`."
+                        f"your own with `{self._typed} assign DOC LABEL`."
                     )
                 show(f"Undid: {self._labels.undo()}.")
                 return "changed"
             case ["quit"]:
                 return "quit"
             case ["help"]:
-                note(HELP)
+                note(self._help)
             case ["more"]:
                 show(asked.text.replace("\r\n", "\n"))
             case ["progress"]:
-                show_progress(self._labels.progress())
+                show_progress(self._labels.progress(), self._typed)
             case _:
-                raise SettingError(f"There is no command /{word}.\n{HELP}")
+                raise SettingError(f"There is no command /{word}.\n{self._help}")
         return None
 
     def _answer(self, line: str, asked: "Suggestion", names: list[str], reviewing: bool) -> str:

@@ -91,7 +91,9 @@ def _probability(typed: str) -> float:
         raise SettingError(f"Give a probability, such as 0.5 or 50%, not {typed!r}.") from None
 
 
-def _change(labels: "Labels", action: str, values: list[str], coder: str, second: bool) -> str:
+def _change(
+    labels: "Labels", action: str, values: list[str], coder: str, second: bool, start: str
+) -> str:
     if action == "import":
         from themery.labelling.importing import note_on_blank_marks
 
@@ -104,8 +106,8 @@ def _change(labels: "Labels", action: str, values: list[str], coder: str, second
             taken = counted(labels.import_codebook(Path(values[0])), "label")
         else:
             taken = counted(labels.from_topics(groups=action == "from-groups"), "label")
-        show_progress(labels.progress())
-        show_gaps(labels)
+        show_progress(labels.progress(), start)
+        show_gaps(labels, start)
         return f"Took {taken}."
     if action == "feedback":
         labels.feed_back()
@@ -181,10 +183,11 @@ def label(
     action, *values = words or [""]
     if action and action not in _ACTIONS:
         raise SettingError(f"There is no action {action!r}. Choose from: {_USAGE}.")
+    start = f"themery label {typed(project)}" + (" --passages" if passages else "")
     follows = _ACTIONS.get(action, "")
     extra = len(values) - len(follows.split())
     if extra < 0 or (extra and not follows.endswith("...")):
-        usage = f"themery label PROJECT {action} {follows}".strip()
+        usage = f"{start} {action} {follows}".strip()
         raise SettingError(f"Type `{usage}`, with quotes round a name that has spaces.")
     used_by(action or "labelling", _ACTION_FLAGS)
     used_only("without --audit, which asks about random documents", not audit, "--method")
@@ -200,7 +203,7 @@ def label(
 
     if action in ("", "review", "unclear"):
         review = values[0] if values else None
-        Dialogue(labels, opened.model, coder, second).run(
+        Dialogue(labels, opened.model, start, coder, second).run(
             method, audit, review, action == "unclear"
         )
         table = "label {} table --passages" if passages else "export {} labels"
@@ -210,15 +213,15 @@ def label(
         derived = {name: getattr(progress, name) for name in ("covered", "settled", "advice")}
         show_json(asdict(progress) | derived)
     elif action == "progress":
-        show_progress(labels.progress())
+        show_progress(labels.progress(), start)
     elif action == "mistakes":
         deliver(labels.mistakes(), output)
     elif action == "gaps":
         show_gaps(
-            labels, or_else="Every sizeable set of similar documents is near one of your labels."
+            labels, start, "Every sizeable set of similar documents is near one of your labels."
         )
     elif action == "alike":
-        Dialogue(labels, opened.model, coder).label_alike(values[0])
+        Dialogue(labels, opened.model, start, coder).label_alike(values[0])
     elif action == "show":
         show_labelled(labels, values[0])
     elif action == "shares":
@@ -227,7 +230,7 @@ def label(
         found = label_shares(labels.view(), by, period, weights)
         show_shares(found, bool(by or period), margin, output)
     elif action == "agreement":
-        show_agreement(labels)
+        show_agreement(labels, start)
     elif action == "history":
         rows = [
             (
@@ -248,4 +251,4 @@ def label(
         if output or not chart:
             deliver(curve, output)
     else:
-        note(_change(labels, action, values, coder, second))
+        note(_change(labels, action, values, coder, second, start))
