@@ -96,7 +96,7 @@ def test_translations_are_one_source():
     model = replace(model, settings={**model.settings, "link": "story"})
     trend = analysis.trends(model, corpus, period="year")
     assert trend.of(7).select("documents", "sources").row(0) == (99, 50)
-    assert "49 documents repeat or translate another" in trend.note
+    assert "49 documents repeat or translate another, wholly or in large part" in trend.note
 
 
 def test_a_topic_that_has_long_been_absent_has_a_narrow_band():

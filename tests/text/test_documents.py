@@ -67,7 +67,7 @@ def test_filters_adapt_to_the_corpus():
 def test_copies_are_counted_and_make_neither_common_words_nor_phrases():
     corpus = from_texts(prose(100) + ["Sign the climate petition"] * 300)
     assert all_tokens(corpus)[100:] == [["sign", "climate", "petition"]] * 300
-    assert any("299 duplicate documents" in note for note in corpus.notes)
+    assert any("299 duplicate documents, whose whole text" in note for note in corpus.notes)
 
 
 def test_every_token_of_a_huge_document_counts():

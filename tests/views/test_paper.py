@@ -23,6 +23,9 @@ from themery import Project, analysis, views
 from themery.cli import run
 from themery.core.errors import ProjectError, SettingError
 from themery.edits import DescribeTopic, MergeTopics, RenameTopic, StopWord
+from themery.text.recipe import Recipe, Rules
+from themery.views.paper.latex import escaped
+from themery.views.paper.preprocessing import preprocessing_steps
 from themery.views.paper.tables import PaperTable
 
 NAME = r"R&D at 100% \input{x}, and the long dispute over arms between the two superpowers"
@@ -246,3 +249,14 @@ def test_a_figure_with_no_title_still_says_what_is_compared(project, tmp_path):
     figure, _ = views.formula_chart(project.model, effects).save(tmp_path / "f.svg", style)
     texts = fromstring(figure.read_text()).itertext()
     assert any(text.startswith("year: ") for text in texts)
+
+
+def test_quotation_marks_open_and_close_in_latex():
+    assert escaped("by 'speaker' ('a b'), as in Bell's") == "by ‘speaker’ (‘a b’), as in Bell's"
+    assert escaped("""by "voter's age" in the '90s""") == "by “voter's age” in the '90s"
+
+
+def test_the_methods_state_the_automatic_limit_on_common_words():
+    recipe = Recipe(rules=[Rules(language="en", too_common=["film"])])
+    steps = " ".join(preprocessing_steps(recipe, "document"))
+    assert "in over 50% and among the most widespread 1% of words, or in over 90%" in steps

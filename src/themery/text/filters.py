@@ -14,6 +14,9 @@ from themery.text.tokens.tokenize import ADDRESS, CODE_SYMBOLS, HANDLE
 
 LONGEST_WORD = 64
 DEFAULT_MAX_WORDS = 100_000
+# With no `max_share`, a word goes if over this share of the documents have it, and it is among
+# the most widespread one in so many words.
+AUTOMATIC_MAX_SHARES = ((0.5, 100), (0.9, 10))
 _FEWEST_DOCUMENTS_FOR_SHARES = 20
 _NUMBER = r"^\P{L}*$|^\d+(?:st|nd|rd|th|s|am|pm|er|e|ème|º|ª)$"
 _JAPANESE_ENDING = (
@@ -119,7 +122,7 @@ def filter_by_frequency(
         spread = docs - stream.counts_in(~originals)[1]
         ranked = np.sort(spread[fates == FilterResult.KEPT])[::-1]
         # In long documents or a small vocabulary most words are widespread, so few may go.
-        for share, one_in in ((0.5, 100), (0.9, 10)) if len(ranked) else ():
+        for share, one_in in AUTOMATIC_MAX_SHARES if len(ranked) else ():
             limit = max(share * n_originals, ranked[len(ranked) // one_in])
             fates[spread > limit] = FilterResult.TOO_COMMON
 

@@ -144,7 +144,10 @@ def size_notes(corpus: Corpus, n_copies: int) -> Iterator[str]:
         parents = counted(len(corpus.parents.documents), "document")
         yield f"Split {parents} into {counted(len(corpus), unit)}."
     if n_copies:
-        found = f"Found {counted(n_copies, f'duplicate {unit}')}; every copy is kept."
+        found = (
+            f"Found {counted(n_copies, f'duplicate {unit}')}, whose whole text, however short, is "
+            "the same as an earlier one's; every copy is kept."
+        )
         advice = Advice("To keep only the first, use {}.", Setting("drop_duplicates", True))
         is_from_files = corpus.parents is None and corpus.documents.ledger is not None
         yield Message(found, advice) if is_from_files else found

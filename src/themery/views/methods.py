@@ -182,7 +182,7 @@ def _sentences(
     if (sampled := model.assignments) and sampled.copies is not None and len(sampled.copies):
         repeated = counted(len(sampled.copies), f"repeated {row_noun(corpus)}")
         yield (
-            f"The topics were found without {repeated} (close copies, of five words or more), "
+            f"The topics were found without {repeated} (close copies, of five kept words or more), "
             "which the shares include."
         )
     if "sweeps" in fit and not model.part(StreamPart):  # A stream never converges.

@@ -53,7 +53,7 @@ def test_a_copied_story_counts_once_and_its_copies_share_its_topics(corpus, opti
     assert set(model.main_topics[N_ORIGINALS - 1 :]) == {model.main_topics[0]}
     assert (model.doc_weights[N_ORIGINALS::2] == model.doc_weights[N_ORIGINALS - 1]).all()
     assert (model.doc_lengths == corpus.lengths).all()
-    assert any("60 documents repeat another" in note for note in monitor.notes)
+    assert any("five kept words or more, 60 documents repeat" in note for note in monitor.notes)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ def _estimates(fit: FormulaFit) -> Iterator[str]:
     if fit.n_copies:
         copies = counted(fit.n_copies, "repeat")
         yield (
-            f"A text and its copies, near-copies or translations ({copies} in all) shared the "
+            "A text and those that repeat or translate it, wholly or in large part "
+            f"({copies} in all, with short ones where chance would not explain it), shared the "
             "weight of one document, and were in one cluster."
         )
 

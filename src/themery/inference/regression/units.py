@@ -262,7 +262,10 @@ def describe_units(column: str | None, n_copies: int) -> str:
         verb = (
             "document repeats or translates" if n_copies == 1 else "documents repeat or translate"
         )
-        sentences.append(f"{n_copies:,} {verb} another, wholly or nearly; each source counts once.")
+        sentences.append(
+            f"{n_copies:,} {verb} another, wholly or in large part, with short ones where chance "
+            "would not explain it; in these intervals, each source counts once."
+        )
     if column is not None:
         sentences.append(
             f"Documents with the same {column!r} may be alike, so they do not count as separate "

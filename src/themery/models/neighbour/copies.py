@@ -47,8 +47,9 @@ def note_on_copies(corpus: Corpus, n_copies: int) -> str:
     noun = row_noun(corpus)
     subject = f"1 {noun} repeats" if n_copies == 1 else f"{n_copies:,} {noun}s repeat"
     return (
-        f"Apart from very short ones, {subject} another, wholly or nearly. Each text counts once "
-        f"in finding the topics, but the topics' shares count every {noun}, copies too."
+        f"Of those with five kept words or more, {subject} another, wholly or nearly. Each such "
+        f"text counts once in finding the topics, but the topics' shares count every {noun}, "
+        "copies too."
     )
 
 

@@ -21,6 +21,9 @@ _SPELLINGS = {
 }
 _TABLE = str.maketrans(_SPELLINGS)
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f\u200e\u200f]")
+# LaTeX sets a straight quotation mark as a closing one, wherever it stands.
+_SINGLE_QUOTED = re.compile(r"(?<!\w)'(?=\S)(.{1,200}?)(?<=\S)'(?!\w)")
+_DOUBLE_QUOTED = re.compile(r'(?<!\w)"([^"]+)"')
 
 
 def escaped(text: str) -> str:
@@ -30,4 +33,7 @@ def escaped(text: str) -> str:
         >>> print(escaped("R&D: 5%"))
         R\\&D: 5\\%
     """
-    return _UNSEEN.sub("", " ".join(text.split())).translate(_TABLE)
+    line = _UNSEEN.sub("", " ".join(text.split()))
+    line = _SINGLE_QUOTED.sub(r"‘\1’", line)
+    line = _DOUBLE_QUOTED.sub(r"“\1”", line)
+    return line.translate(_TABLE)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from themery.core.messages import counted
+from themery.text.filters import AUTOMATIC_MAX_SHARES
 from themery.text.languages.codes import language_name
 from themery.text.recipe import Recipe, Rules
 
@@ -12,12 +13,21 @@ def in_words(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
+def _too_many(max_share: float | None, noun_of_rows: str) -> str:
+    if max_share is not None:
+        return f"over {100 * max_share:g}% of the {noun_of_rows}s"
+    limits = ", or ".join(
+        f"in over {share:.0%} and among the most widespread {1 / one_in:.0%} of words"
+        for share, one_in in AUTOMATIC_MAX_SHARES
+    )
+    return f"too many of the distinct {noun_of_rows}s ({limits})"
+
+
 def _dropped(rules: Rules, max_share: float | None, noun_of_rows: str) -> list[str]:
-    too_many = "too many" if max_share is None else f"over {100 * max_share:g}% of the"
     lists = [
         (rules.stop_words, "a list of {}", "stop word"),
         (rules.derived_stop_words, "{} learnt from the documents", "stop word"),
-        (rules.too_common, f"{{}} found in {too_many} {noun_of_rows}s", "word"),
+        (rules.too_common, f"{{}} found in {_too_many(max_share, noun_of_rows)}", "word"),
         (rules.of_one_source, "{} peculiar to one source", "word"),
     ]
     dropped = [text.format(counted(len(words), noun)) for words, text, noun in lists if words]

@@ -130,7 +130,10 @@ def _themes(model: TopicModel, corpus: Corpus, topics: list[TopicSummary], with_
         notes.append(f"General words, which suit any theme, make up {percent(share)}.")
     if len(copies):
         repeated = counted(len(copies), f"repeated {row_noun(corpus)}")
-        notes.append(f"The shares include {repeated}, but the order does not.")
+        notes.append(
+            f"The shares include {repeated} (close copies, apart from very short ones), but the "
+            "order does not."
+        )
     whole = "the squared scores" if model.signed else "the collection"
     return Part("The main themes", [each.stated(whole) for each in leading], " ".join(notes))
 
