@@ -23,7 +23,7 @@ ATTRIBUTES = {
     "project.names": ("themery.project.naming.names", "Names"),
 }
 NOTICE = "<!-- Written by `make docs`. Change its source, and not this page. -->"
-SECTION = re.compile(r"^(\w[\w ]*):\n((?:    .*\n|\n)+)", re.M)
+SECTION = re.compile(r"^(\w[\w ]*|Args .*):\n((?:    .*\n|\n)+)", re.M)
 
 
 def _section(match: re.Match[str]) -> str:
