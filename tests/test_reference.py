@@ -2,6 +2,8 @@
 
 import re
 import sys
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -54,3 +56,15 @@ def test_a_recorded_run_replaces_the_results_and_keeps_the_method(tmp_path, monk
     assert method and kept == method
     assert result["rows"] == [["Ours", "0.123"]]
     assert "**Measured on 9.9, with `--runs 3`:**" in figures.page()
+
+
+def test_arguments_under_a_long_heading_are_a_list():
+    assert "\n- `max_iter`: The most passes" in generate._described(themery.LDA)
+
+
+def test_the_version_is_the_cited_one_and_no_release_while_changes_are_unreleased():
+    root = Path(__file__).parents[1]
+    version = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"\nversion: {version}\n" in (root / "CITATION.cff").read_text("utf-8")
+    is_unreleased = "\n## Unreleased\n" in (root / "CHANGELOG.md").read_text("utf-8")
+    assert (".dev" in version) == is_unreleased
