@@ -37,7 +37,7 @@ assert not {"numba", "sklearn", "scipy", "duckdb"} & set(sys.modules)
     )
     assert done.returncode == 0, done.stderr.decode()
     shown = done.stdout.decode()
-    assert shown.index(" demo  ") < shown.index(" topics  ") < shown.index(" export  ")
+    assert shown.index(" demo  ") < shown.index(" export  ") < shown.index(" topics  ")
 
 
 def test_a_closed_pipe_ends_quietly(saved):

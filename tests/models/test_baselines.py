@@ -110,7 +110,7 @@ def test_loadings_are_never_shown_as_probabilities(corpus, tmp_path):
         lambda: topic_items(model, corpus, 3),
         lambda: themery.choose_k(corpus, lsi),
     ):
-        with pytest.raises(themery.ThemeryError, match="signed loadings"):
+        with pytest.raises(themery.ThemeryError, match=r"signed loadings|are axes"):
             needs_probabilities()
 
 

@@ -100,16 +100,19 @@ class SampledEstimator(TopicEstimator):
             )
         return seeds
 
+    def _may_restart(self, fit: GibbsFit) -> bool:
+        """A fit whose length or number of chains was chosen gets just that."""
+        return (
+            fit.schedule.learn_alpha
+            and self.max_sweeps is None
+            and fit.n_chains == 1
+            and self._first_topics is None
+        )
+
     def _run_with_links(self, fit: GibbsFit, workers: Workers, monitor: Monitor) -> TopicModel:
         """Run the fit under the estimator's links and seed words."""
         if self.must_link is None and self.cannot_link is None and self.seed_words is None:
-            # A fit whose length or number of chains was chosen gets just that.
-            fit.restarts = (
-                fit.schedule.learn_alpha
-                and self.max_sweeps is None
-                and fit.n_chains == 1
-                and self._first_topics is None
-            )
+            fit.restarts = self._may_restart(fit)
             return fit.run(workers, monitor)
 
         from themery.inference.gibbs.constrained_fit import run_with_links, word_sets

@@ -98,7 +98,7 @@ OPTIONS = (
     Option(
         "passes",
         "N",
-        "The most passes over the text, for a model that does not take --sweeps.",
+        "The most passes over the text, for a model that makes no sweeps.",
         int,
         "max_iter",
         minimum=1,

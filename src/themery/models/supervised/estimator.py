@@ -101,6 +101,7 @@ class SupervisedLDA(PredictingEstimator, SampledEstimator):
         fit.chain_type = partial(
             SupervisedChain, targets=targets, documents=documents, noise=noise, spread=spread
         )
+        fit.restarts = self._may_restart(fit)
         digest = sha256(targets.tobytes() + documents.tobytes()).hexdigest()
         model = fit.run(workers, monitor, (digest, noise, spread))
         # An edit that moved tokens would leave the slants stale, so the assignments are not kept.
