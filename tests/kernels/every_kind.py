@@ -16,16 +16,18 @@ from tests.models.neighbour.short_texts import short_texts
 from tests.planted import disjoint_topics, drawn_from
 from themery import analysis, kernels
 from themery.analysis.mutual_information import mutual_information
+from themery.analysis.search import Segment
 from themery.inference.gibbs.chain import UNASSIGNED
 from themery.inference.gibbs.token_places import TokenPlaces
 from themery.kernels.cluster_packing import pack_rows, packed_room, unpack_rows
+from themery.kernels.streaming_stick_breaking import add_up_mass
 from themery.kernels.text_tokens import renumber
 from themery.models.anchors.gibbs_start import topics_drawn_from
 from themery.models.registry import KINDS
 from themery.runtime.workers import Workers
 from themery.steering.applying import apply_edit
 from themery.text import token_spans
-from themery.text.copies import find_sources
+from themery.text.copies import Shingles, find_sources
 
 
 def texts():
@@ -58,6 +60,8 @@ def results():
     read = themery.read(texts(), language="en")
     yield "reading", read.words, token_spans(texts()[0], read.recipe, read.vocabulary)
     yield "copies", find_sources(read.take([0, 1, 0, 2]))
+    yield "repeats", Shingles(read.take([1])).may_repeat(read)
+    yield "index", Segment.build(read, slice(0, 20)).positions
     for split in (5, "paragraphs"):
         marked_up = ["One fox.\n\nTwo <br> foxes</p> 中文。 <br"] * 3
         cut = themery.read(marked_up, language="en", split=split)
@@ -80,7 +84,9 @@ def results():
     packed = np.zeros(packed_room(1, 16), np.uint16)
     pack_rows(counts, rows, np.empty(16, np.int32), packed)
     unpack_rows(counts, rows - 1, packed)
-    yield "large", ids, packed, counts
+    mass, listed = np.zeros(3, np.float32), np.array([[2, 0], [0, 1]], np.int32)
+    add_up_mass(listed, np.ones((2, 2), np.float32), np.array([2, 1]), mass)
+    yield "large", ids, packed, counts, mass
 
 
 def line_of(name, *arrays):
