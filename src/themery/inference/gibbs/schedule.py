@@ -109,10 +109,6 @@ class Schedule:
 
 
 def default_burn_in(n_tokens: int, max_sweeps: int) -> int:
-    """Slower cooling finds better topics, though little better past 300 sweeps.
-
-    A small corpus, which is likeliest to get stuck, can afford more.
-    """
-    sweeps = np.interp(n_tokens, [2e5, 4e5, 1.3e6, 1.6e6], [500, 300, 300, _FULL_BURN_IN])
-    affordable = int(sweeps) // ROUND * ROUND
+    """Slower cooling finds better topics, and a small corpus can afford it."""
+    affordable = int(np.clip(4e8 / max(n_tokens, 1), _FULL_BURN_IN, 500)) // ROUND * ROUND
     return min(affordable, 2 * max_sweeps // 3)
