@@ -26,11 +26,13 @@ def test_damage_to_a_later_revision_is_mended_by_undo(themery, fitted, harm):  #
 
 
 def test_the_labels_outlive_every_other_file(themery, fitted):  # noqa: F811
-    Project.open(fitted).labels.assign("000", "Farming")
+    labels = Project.open(fitted).labels
+    labels.allow_several()
+    labels.assign("000", ["Farming", "Trade"])
     for path in (fitted / "data").iterdir():
         path.unlink()
     message = themery("topics posts.themery", status=1).err
     assert "given-labels" in message
     assert "undo" not in message
     saved = rows_of(themery("export posts.themery given-labels"))
-    assert saved == [{"id": "000", "label": "Farming"}]
+    assert saved == [{"id": "000", "label": "Farming"}, {"id": "000", "label": "Trade"}]

@@ -1,8 +1,7 @@
-"""Detectors of the usual faults of topics. None refits the model or needs its assignments.
+"""Plain warnings on each topic, and the detectors of the usual faults that are behind them.
 
-Each returns its findings, worst first, with topic ids and the numbers behind them.
-
-Plain warnings on each topic, from the detectors in `faults`.
+A detector returns its findings, worst first, with topic ids and the numbers behind them. None
+refits the model or needs its assignments.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import polars as pl
 
-from themery.analysis import warnings as faults
 from themery.analysis.coherence import (
     NO_WORD,
     count_top_words,
@@ -335,7 +333,7 @@ def topic_warnings(
     `stability` adds the topics that other seeds did not find. A project keeps one: see
     `themery.project.judging.project_warnings`.
     """
-    faults.check_same_documents(model, corpus)
+    check_same_documents(model, corpus)
     warnings: dict[int, list[TopicWarning]] = {topic: [] for topic in model.topic_ids}
     # Axes are meant to mix themes and share words.
     found = () if model.signed else _findings(model, corpus)
@@ -361,12 +359,12 @@ def _few(words: Sequence[str]) -> str:
 
 def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
     tokens = model.topic_tokens
-    unused = faults.unused_topics(model)
+    unused = unused_topics(model)
     for topic in unused:
         count = round(float(tokens[model.position(topic)]))
         reason = f"it accounts for about {count:,} of {tokens.sum():,.0f} words"
         yield topic, "unused", reason, {"tokens": count}
-    narrow = faults.one_document_topics(model, corpus)
+    narrow = one_document_topics(model, corpus)
     for one in narrow:
         reason = f"{one.share:.0%} of its words are in document {one.document}"
         yield one.topic, "one-document", reason, {"document": one.document, "share": one.share}
@@ -379,23 +377,23 @@ def _findings(model: TopicModel, corpus: Corpus) -> _Findings:
             )
             yield source.topic, "one-source", reason, asdict(source)
     repeated = set()
-    for pair in faults.near_duplicates(model):
+    for pair in near_duplicates(model):
         for topic, other in (pair.topics, pair.topics[::-1]):
             if topic not in repeated:
                 repeated.add(topic)
                 evidence = {"other": other, "overlap": pair.overlap, "words": pair.words}
                 yield topic, "duplicate", f"topic {other} also has {_few(pair.words)}", evidence
-    for chain in faults.chained_topics(model, corpus):
+    for chain in chained_topics(model, corpus):
         one_side, other_side = map(_few, chain.groups)
         reason = f"“{one_side}” and “{other_side}” seldom appear together"
         yield chain.topic, "mixed", reason, {**asdict(chain), "groups": list(chain.groups)}
-    for thin in faults.background_topics(model):
+    for thin in background_topics(model):
         reason = "many documents have a little of it, but few are about it"
         yield thin.topic, "background", reason, {"focus": thin.focus, "words": thin.words}
 
 
 def _unstable(model: TopicModel, stability: "Stability | None") -> _Findings:
-    unused = [] if model.signed else faults.unused_topics(model)
+    unused = [] if model.signed else unused_topics(model)
     for lost in stability.lost_topics(model) if stability else ():
         if lost["topic"] not in unused:
             reason = (

@@ -95,7 +95,8 @@ def _given_labels(project: Project, options: ExportOptions) -> pl.DataFrame:
     rows = []
     for table in ("labels", "passage_labels"):
         ledger = LabelLog(project.store, table).read().ledger
-        rows += [(id, ledger.names[answer.label]) for id, answer in ledger.answers.items()]
+        for id, answer in ledger.answers.items():
+            rows += [(id, ledger.names[label]) for label in answer.labels]
     return pl.DataFrame(rows, {"id": pl.String, "label": pl.String}, orient="row")
 
 
