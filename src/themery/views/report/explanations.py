@@ -104,11 +104,12 @@ def _checks(report: Report) -> Iterator[str]:
 
 
 def _statistics(report: Report) -> Iterator[str]:
-    yield (
-        "A topic’s likeliest words are its commonest, even if other topics use them as much. Its "
-        "distinctive words are both common in it and rare in the others (FREX, with the two "
-        "weighed equally)."
-    )
+    if not report.model.signed:
+        yield (
+            "A topic’s likeliest words are its commonest, even if other topics use them as much. "
+            "Its distinctive words are both common in it and rare in the others (FREX, with the "
+            "two weighed equally)."
+        )
     yield "Related topics are those that use the most similar words (by the Hellinger distance)."
     breakdowns = [each for each in [report.trend, *report.groupings] if each]
     if breakdowns:

@@ -131,7 +131,8 @@ class _Writer:
             words = [word for each in topic.word_lists if not each.patches for word in each.words]
             listed = ", ".join(words[:5]).replace("_", " ")
             rows.append([f"{topic.id}  {topic.name}", listed, percent(topic.share)])
-        document.table(["Topic", "Likeliest words", "Share"], rows, right=[2])
+        heading = "Words at its positive end" if report.model.signed else "Likeliest words"
+        document.table(["Topic", heading, "Share"], rows, right=[2])
         document.paragraph(self.says["checks"], NOTE)
         if report.writers:
             document.heading("Who wrote about what, and when")
