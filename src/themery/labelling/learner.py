@@ -261,7 +261,9 @@ class Learner:
         return self._with_answers(collection.pool) if collection.is_large else self.predictions
 
     def predictions_of(self, rows: Array) -> Predictions:
-        if self.collection.is_large and "predictions" not in vars(self):
+        """A large collection is predicted whole, and kept, only once all of it is asked for."""
+        is_part = len(rows) < len(self.collection)
+        if self.collection.is_large and is_part and "predictions" not in vars(self):
             return self._with_answers(rows)
         return Predictions(*(values[rows] for values in self.predictions))
 
