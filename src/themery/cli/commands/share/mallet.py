@@ -26,7 +26,8 @@ def import_mallet(
 
     with TerminalMonitor("Reading"):
         project = import_state(state, output, overwrite)
-    note(f"Saved {output}: {counted(len(project.corpus), 'document')}, with words but no texts.")
+    n_documents = int((project.corpus.lengths > 0).sum())  # The file omits the empty ones.
+    note(f"Saved {output}: {counted(n_documents, 'document')}, with words but no texts.")
     list_topics(project.model, project.corpus)
 
 
