@@ -10,6 +10,7 @@ from themery.core.corpus import Corpus
 from themery.core.documents import Documents
 from themery.core.errors import UnknownError
 from themery.core.ledger import LEFT_OUT
+from themery.core.spellings import with_commonest_spellings
 
 # The name of the group whose cells are empty.
 BLANK = "(blank)"
@@ -44,11 +45,16 @@ def unread_rows(corpus: Corpus) -> Array:
 
 
 def metadata_column(corpus: Corpus, name: str) -> pl.Series:
-    """A column of the input documents, whatever the letter case of its name."""
+    """A column of the input documents, as `column_of` gives it."""
     return column_of(input_documents(corpus), name)
 
 
 def column_of(documents: Documents, name: str) -> pl.Series:
+    """A column to group or compare by, in which "male" and "Male" are one name."""
+    return with_commonest_spellings(column_as_written(documents, name))
+
+
+def column_as_written(documents: Documents, name: str) -> pl.Series:
     """A column of these documents, whatever the letter case of its name."""
     columns = {column.name: column for column in documents.metadata}
     if documents.languages is not None:

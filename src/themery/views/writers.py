@@ -14,6 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.messages import one_line
 from themery.core.model import TopicModel
 from themery.core.periods import date_column
+from themery.core.spellings import with_commonest_spellings
 from themery.views.saving_dates import has_saving_date
 
 _ROLES = ("sender", "speaker", "author")
@@ -62,10 +63,9 @@ def _folded(names: pl.Series) -> pl.Series:
     name = pl.col("name")
     addresses = name.str.to_lowercase().str.extract_all(_ADDRESS).list.unique()
     address = pl.when(addresses.list.len() == 1).then(addresses.list.first())
-    counts = names.drop_nulls().value_counts().sort("count", "name", descending=[True, False])
-    commonest = name.first().over(name.str.to_lowercase().str.replace_all(r"\s+", " "))
-    spellings = counts.select(pl.coalesce(address, commonest)).to_series()
-    return names.replace(counts["name"], spellings)
+    names = with_commonest_spellings(names)
+    distinct = names.drop_nulls().unique().to_frame()
+    return names.replace(distinct["name"], distinct.select(pl.coalesce(address, name)).to_series())
 
 
 def _dates(corpus: Corpus) -> pl.Series | None:

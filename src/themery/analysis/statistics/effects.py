@@ -10,7 +10,7 @@ from themery.analysis.statistics.intervals import check_level
 from themery.analysis.warnings import check_same_documents
 from themery.core.advice import Advice, Setting
 from themery.core.arrays import Array
-from themery.core.columns import metadata_column, parent_rows
+from themery.core.columns import column_as_written, input_documents, parent_rows
 from themery.core.corpus import Corpus
 from themery.core.errors import SettingError, UnknownError
 from themery.core.messages import listed
@@ -62,7 +62,8 @@ def _fitted(
     # Documents that were added since the fit come last.
     fitted = np.unique(parents[rows])[: sum(prior.design[0].documents)]
     rows = rows[parents[rows] <= fitted[-1]]
-    terms = [each.terms(metadata_column(corpus, each.column))[0] for each in prior.design]
+    documents = input_documents(corpus)
+    terms = [each.terms(column_as_written(documents, each.column))[0] for each in prior.design]
     design = hstack([csr_array(np.ones((terms[0].shape[0], 1))), *terms], format="csr")
     sources = sources_under(corpus, unit)
     shares = model.proportions(rows)

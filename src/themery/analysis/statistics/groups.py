@@ -11,6 +11,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, SettingError
 from themery.core.model import TopicModel
 from themery.core.periods import date_column
+from themery.core.spellings import with_commonest_spellings
 
 _MOST_VALUES = 30
 _BANDS = 5
@@ -35,7 +36,7 @@ def group_columns(
         values = column.drop_nulls()
         if values.head(1000).n_unique() > most:
             continue
-        distinct = values.unique().cast(pl.String)
+        distinct = with_commonest_spellings(values.unique()).unique().cast(pl.String)
         few = 2 <= len(distinct) <= min(most, len(values) // _DOCUMENTS_EACH)
         if few and (distinct.str.len_chars() <= longest).all():
             found[column.name] = len(distinct)
@@ -107,9 +108,9 @@ def groups(
 ) -> Breakdown:
     """Each topic's share of the documents with each value of a column, with a confidence interval.
 
-    Blanks are a group of their own. Measurements with many values are cut into five bands. Where
-    the column holds lists, a document is in each group that it lists. `by` may be left out when
-    only one column makes a few groups.
+    Blanks are a group of their own, and letter case is ignored. Measurements with many values are
+    cut into five bands. Where the column holds lists, a document is in each group that it lists.
+    `by` may be left out when only one column makes a few groups.
 
     Copies and translations count as one source. `unit` names a column whose documents are not
     independent, such as the author; "auto" looks for one, and "none" counts every document apart.

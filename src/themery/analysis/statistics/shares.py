@@ -14,6 +14,7 @@ from themery.core.corpus import Corpus
 from themery.core.errors import LimitError, SettingError, UnknownError
 from themery.core.lazy_arrays import held
 from themery.core.model import TopicModel
+from themery.core.spellings import spelt_as
 from themery.inference.regression.units import AUTO, Unit, describe_units, find_unit, sources_under
 
 MAX_POINTS = 20_000_000
@@ -118,7 +119,9 @@ class Breakdown:
         """
         keys = self._keys.to_list()
         is_blank = key is None or (key == BLANK and BLANK not in keys)
-        if (wanted := None if is_blank else str(key)) not in keys:
+        spelt = spelt_as(pl.Series([str(key)]), self._keys.drop_nulls().to_list())
+        wanted = None if is_blank else spelt.item()
+        if wanted not in keys:
             known = ", ".join(repr(each or BLANK) for each in keys[:12])
             if len(keys) > 12:
                 known += ", ..."

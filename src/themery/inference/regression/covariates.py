@@ -8,11 +8,18 @@ import numpy as np
 import polars as pl
 
 from themery.core.arrays import Array
-from themery.core.columns import BLANK, input_documents, metadata_column, parent_rows
+from themery.core.columns import (
+    BLANK,
+    column_as_written,
+    input_documents,
+    metadata_column,
+    parent_rows,
+)
 from themery.core.corpus import Corpus
 from themery.core.errors import CorpusError, InputError, LimitError, UnknownError
 from themery.core.ledger import rows_where
 from themery.core.messages import counted, listed
+from themery.core.spellings import spelt_as
 from themery.reading.table import as_text
 from themery.reading.values import as_categories, as_dates, as_numbers, is_date, is_textual
 from themery.runtime.monitor import Monitor
@@ -132,6 +139,7 @@ class Covariate:
 
         values = covariate_values(column, self.kind)
         if self.kind == "category":
+            values = spelt_as(values, self.levels)
             levels = values.cast(pl.Enum(self.levels), strict=False).to_physical()
             places = levels.cast(pl.Int64).fill_null(-1).to_numpy()
             rows = np.flatnonzero(places > 0)
@@ -212,7 +220,7 @@ def prior_means(
         own, first = coefficients[first : first + each.n_terms], first + each.n_terms
         average = (each.average()[:, None] * own).sum(axis=0)
         try:
-            column = metadata_column(corpus, each.column)
+            column = column_as_written(input_documents(corpus), each.column)
             terms, unknown = each.terms(column)
         except (UnknownError, InputError) as error:
             lacking = f"These documents have no column {each.column!r}."

@@ -31,6 +31,8 @@ def _supervision(model: TopicModel, part: ResponsePart, change: Regrouping) -> S
         found = Supervision.of(response.pooled(corpus.parents), corpus, unit, seed)
     except ThemeryError:
         return None
+    if len(response.classes or ()) != len(part.classes or ()):
+        return None
     # Responses that were added since would put some that shaped the topics among the hidden.
     is_same = found.usable.sum() == part.labelled and np.allclose(
         found.average(found.usable), part.average
