@@ -178,7 +178,6 @@ class _Visit:
     def finishing(self) -> Steps:
         yield "Check: scores", self._get("parts/scores")
         yield "Check: diagnostics", self._get("parts/diagnostics")
-        # With labels it would predict every document's, which is far more work than all the rest.
         yield "Report, with no labels", self._act("report", with_text="on")
         yield "Label, the first visit", self._get("label")
         for n in range(4):
@@ -187,6 +186,7 @@ class _Visit:
         yield "Documents to label", self._get("parts/label-overview")
         yield "Edit after labelling", self._act("edit", "steer", edit="stop-word", word="plot")
         yield "Edit after labelling, the shares afterwards", self._get("parts/caught-up")
+        yield "Report, with every label predicted", self._act("report", with_text="on")
 
 
 def _workbench(bench: Bench, path: Path) -> Iterator[Row]:
