@@ -188,6 +188,7 @@ def test_any_lines_come_back(saved, middle):
         ("a.mallet", b"\xac\xed\x00\x05", "MALLET's binary format"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "ImageTopics"),
         ("a.bin", b"\x89BIN\r\n\x1a\n\0\0\0\rIHDR\0\0", "not in a known format"),
+        ("a.csv", bytes(range(256)) * 20, "not in a known format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

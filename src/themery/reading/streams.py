@@ -67,6 +67,9 @@ class Stream:
                 lines.seek(0)
             yield lines
         except UnicodeError:
+            # Only UTF-16 and UTF-32 text has zero bytes.
+            if b"\0" in self.head(_DECLARATION_BYTES) and encoding_of(self.data) == "utf-8":
+                raise InputError(f"{self.name} is not text, and not in a known format.") from None
             line = self._line_of_fault(self.encoding)
             raise InputError(
                 f"{self.name} is not text in the {self.encoding} encoding, at line {line:,}.",
