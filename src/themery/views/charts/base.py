@@ -30,6 +30,8 @@ INK = "#1c2733"
 MUTED = "#5b6875"
 RULE = "#e2e6ea"
 FONT = "Helvetica Neue, Arial, Noto Sans, sans-serif"
+# A Linux browser that has none of those uses DejaVu Sans, which is wider, so labels get its room.
+_BROWSER_FONT = FONT.replace("sans-serif", "DejaVu Sans, sans-serif")
 
 _LABELS = {"labelColor": MUTED, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
 THEME: dict[str, Any] = {
@@ -140,7 +142,9 @@ class Chart:
 
     def svg(self, titled: bool = True) -> str:
         """The picture as SVG. Raises `ChartError` if it cannot be drawn."""
-        return drawing.draw(json.dumps(self.spec(titled))).decode()
+        spec = self.spec(titled)
+        spec["config"]["font"] = _BROWSER_FONT
+        return drawing.draw(json.dumps(spec)).decode()
 
     def png(self, scale: float = 2) -> bytes:
         """The picture as PNG, with `scale` pixels to each unit of its size."""
