@@ -103,7 +103,7 @@ def _docx(text: str) -> bytes:
         f"<w:r><w:t>{html.escape(word)} </w:t></w:r>" for word in text.split() if word.isprintable()
     )
     body = f'<w:document xmlns:w="{space}"><w:body><w:p>{runs}</w:p></w:body></w:document>'
-    return zipped({"word/document.xml": body})
+    return zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": body})
 
 
 def _pdf(text: str) -> bytes:
