@@ -55,7 +55,7 @@ class Table:
         _print_row(columns)
         _print_row(["---"] * len(columns))
         self._rows: list[list[str]] = []
-        TABLES.append({"text": title, "columns": list(map(_shown, columns)), "rows": self._rows})
+        TABLES.append({"title": title, "columns": list(map(_shown, columns)), "rows": self._rows})
 
     def row(self, *cells: Any) -> None:
         self._rows.append([_shown(cell) for cell in cells])

@@ -78,7 +78,7 @@ def write_photos(folder):
     photos, rng = load_sample_images().images, np.random.default_rng(0)
     for number in range(PHOTOS):
         photo = Image.fromarray(photos[number % 2]).rotate(rng.uniform(-20, 20))
-        left, top = rng.integers(40, 260), rng.integers(40, 160)
+        left, top = int(rng.integers(40, 260)), int(rng.integers(40, 160))
         crop = photo.crop((left, top, left + 320, top + 240)).resize((640, 480))
         crop.save(folder / f"{number}.jpg", quality=90)
     return sorted(folder.iterdir())

@@ -43,8 +43,8 @@ def test_a_name_has_its_signature_and_its_arguments(pages):
     assert "- `n_components`: The number of topics." in page
 
 
-def test_a_recorded_run_replaces_the_results_and_keeps_the_method(tmp_path, monkeypatch):
-    method = [block for block in figures.load()["sweeps"]["blocks"] if "code" not in block]
+def test_a_recorded_run_replaces_its_own_tables_and_is_marked(tmp_path, monkeypatch):
+    before = figures.load()
     copy = tmp_path / "figures.json"
     copy.write_bytes(figures.FILE.read_bytes())
     monkeypatch.setattr(figures, "FILE", copy)
@@ -52,10 +52,10 @@ def test_a_recorded_run_replaces_the_results_and_keeps_the_method(tmp_path, monk
     monkeypatch.setattr(command, "import_module", lambda _: benchmark)
     monkeypatch.setattr(sys, "argv", ["benchmarks", "sweeps", "--data", ".", "--record", "9.9"])
     command.main()
-    *kept, result = figures.load()["sweeps"]["blocks"]
-    assert method and kept == method
-    assert result["rows"] == [["Ours", "0.123"]]
-    assert "**Measured on 9.9, with `--runs 3`:**" in figures.page()
+    after = figures.load()
+    assert [table["rows"] for table in after["sweeps"]["tables"]] == [[["Ours", "0.123"]]]
+    assert [name for name in before if before[name] != after[name]] == ["sweeps"]
+    assert "**These figures were measured on 9.9. Times are medians of 3.**" in figures.page()
 
 
 def test_arguments_under_a_long_heading_are_a_list():
